@@ -1,0 +1,3 @@
+from hsdisctl.cli.app import main
+
+main()

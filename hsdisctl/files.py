@@ -1,0 +1,50 @@
+"""File operations that leave either the old state or the new one, never something between."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PARTIAL = ".hsdisctl-partial"
+"""Ends the name of whatever is still being written."""
+
+
+def sha256(path: Path) -> str:
+    import hashlib
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def remove(path: Path) -> None:
+    """Delete a file, link or tree, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(destination: Path) -> Iterator[Path]:
+    """A path to fill with a file or folder, which then replaces `destination` in one step.
+
+    The rename replaces a link itself, so nothing is ever written through one.
+    """
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    partial = destination.with_name(f".{destination.name}.{os.urandom(4).hex()}{PARTIAL}")
+    try:
+        yield partial
+        partial.replace(destination)
+    finally:
+        remove(partial)
+
+
+def write(destination: Path, content: bytes, mode: int = 0o644) -> None:
+    """Replace a file durably, with `mode` whatever the umask is."""
+    with staged(destination) as partial:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.chmod(mode)

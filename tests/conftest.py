@@ -1,0 +1,86 @@
+"""Fixtures that keep every test away from the user's JDKs and folders."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.lab import jvms
+from tests.lab.cache import ROOT
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+CORPUS = Path(__file__).parents[2] / "shared/corpus"
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory, worker_id):
+    """One temporary HSDISCTL_HOME for the whole run, so that each plugin is built once."""
+    base = tmp_path_factory.getbasetemp()
+    home = (base if worker_id == "master" else base.parent) / "hsdisctl-home"
+    home.mkdir(exist_ok=True)
+    (ROOT / "downloads").mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):  # another worker was first
+        (home / "downloads").symlink_to(ROOT / "downloads")
+    return home
+
+
+@pytest.fixture(autouse=True)
+def isolated(shared_home, monkeypatch):
+    monkeypatch.setenv("HSDISCTL_HOME", str(shared_home))
+    for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "LD_LIBRARY_PATH"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def hsdisctl(shared_home):
+    """Runs the real command. It must exit with `status` (None: any), and never with a traceback."""
+
+    def run(*arguments, status=0, env=None, timeout=900, **options):
+        environment = os.environ | {"HSDISCTL_HOME": shared_home} | (env or {})
+        result = subprocess.run(
+            [sys.executable, "-m", "hsdisctl", *map(str, arguments)],
+            env={name: str(value) for name, value in environment.items() if value is not None},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+            check=False,
+            **options,
+        )
+        assert "Traceback (most recent" not in result.stderr, result.stderr
+        assert status in (None, result.returncode), result.stdout[-3000:] + result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def machine_jdk():
+    """This machine's own JDK: read it, run it, but never change it."""
+    javac = shutil.which("javac")
+    assert javac, "the tests need a JDK on PATH"
+    return Path(javac).resolve().parent.parent
+
+
+@pytest.fixture
+def jdk_copy(machine_jdk, tmp_path):
+    return jvms.copy_jdk(machine_jdk, tmp_path / "jdk")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus of public logs is not beside this checkout")
+    return CORPUS

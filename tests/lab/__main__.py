@@ -1,0 +1,51 @@
+"""`python -m tests.lab` installs and caches everything that the lab tests use."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from tests.lab import debian, jvms, wine
+from tests.lab.cache import ROOT
+
+HOST_PACKAGES = (
+    "autoconf",
+    "binutils-multiarch",
+    "build-essential",
+    "file",
+    "musl",
+    "pax-utils",
+    "qemu-user",
+    "unzip",
+    "wine",
+    "wine64",
+    "zip",
+)
+
+
+def conda_jdks():
+    # One after another: micromamba locks its package cache.
+    for version in jvms.LINUX_VERSIONS:
+        jvms.linux_jdk(version)
+    for version in jvms.WINDOWS_VERSIONS:
+        jvms.windows_jdk(version)
+
+
+def main():
+    started = time.monotonic()
+    debian.install(*HOST_PACKAGES)
+    parts = [
+        conda_jdks,
+        partial(debian.source_archive, "trixie", "openjdk-21"),
+        wine.x64,
+        *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
+        wine.arm64,
+        jvms.macos_jre,
+    ]
+    with ThreadPoolExecutor(3) as pool:
+        for future in [pool.submit(part) for part in parts]:
+            future.result()
+    print(f"The lab is ready in {ROOT} ({time.monotonic() - started:.0f} s)")
+
+
+if __name__ == "__main__":
+    main()
