@@ -1,0 +1,1 @@
+"""Benchmarks: each module has `benchmarks(bench)`, which yields its comparisons."""

@@ -1,0 +1,25 @@
+"""`python -m tests.bench [NAME...]` prints the table in docs/benchmarks.md."""
+
+import os
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from tests.bench.timing import Bench
+from tests.lab.cache import ROOT
+
+modules = sorted(Path(__file__).parent.glob("bench_*.py"))
+names = sys.argv[1:] or [module.stem.removeprefix("bench_") for module in modules]
+
+print("| Job | hsdisctl | Peer | Its time | Ratio | Goal |\n|---|---|---|---|---|---|")
+for name in names:
+    with tempfile.TemporaryDirectory() as temporary:
+        home = Path(temporary, "home")
+        home.mkdir()
+        (ROOT / "downloads").mkdir(exist_ok=True)
+        (home / "downloads").symlink_to(ROOT / "downloads")
+        os.environ["HSDISCTL_HOME"] = str(home)
+        module = import_module(f"tests.bench.bench_{name}")
+        for comparison in module.benchmarks(Bench(Path(temporary))):
+            print(comparison.row(), flush=True)
