@@ -1,0 +1,225 @@
+"""ELF, read as a loader reads it: through its segments, never its sections."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from elftools.elf.constants import P_FLAGS
+from elftools.elf.enums import ENUM_DT_FLAGS, ENUM_DT_FLAGS_1
+from elftools.elf.structs import ELFStructs
+
+from hsdisctl.binary.elf_symbols import ElfSymbols, Relocations
+from hsdisctl.binary.record import Binary, Need
+from hsdisctl.binary.source import DAMAGED, MAX_TABLE, DamageError, Source, counted, string_at
+
+# By machine, word size and byte order.
+_CPUS = {
+    ("EM_X86_64", 64, "little"): "x86_64",
+    ("EM_386", 32, "little"): "x86",
+    ("EM_AARCH64", 64, "little"): "aarch64",
+    ("EM_ARM", 32, "little"): "arm",
+    ("EM_PPC64", 64, "little"): "ppc64le",
+    ("EM_PPC64", 64, "big"): "ppc64",
+    ("EM_S390", 64, "big"): "s390x",
+    ("EM_RISCV", 64, "little"): "riscv64",
+}
+# Where glibc takes a library without PT_GNU_STACK to need an executable stack.
+_STACK_EXECUTABLE_BY_DEFAULT = ("x86_64", "x86", "arm", "s390x")
+_TABLES = (
+    *("DT_SYMTAB", "DT_STRTAB", "DT_HASH", "DT_GNU_HASH", "DT_VERSYM", "DT_VERDEF", "DT_VERNEED"),
+    *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
+)
+_WEAK_VERSION = 2
+
+
+def read(source: Source) -> Binary:
+    elf = _Elf(source)
+    needed = elf.needed()
+    interpreter = elf.interpreter()
+    is_musl = "ld-musl-" in (interpreter or "") or any(_is_musl(need.name) for need in needed)
+    is_program = elf.has_flag_1("DF_1_PIE")
+    return Binary(
+        path=source.path,
+        format="elf",
+        cpu=elf.cpu,
+        system="linux-musl" if is_musl else "linux",
+        is_library=elf.header.e_type == "ET_DYN" and bool(elf.tags) and not is_program,
+        symbols=elf.symbols(),
+        needed=needed,
+        soname=next(iter(elf.texts("DT_SONAME")), None),
+        rpath=elf.folders("DT_RPATH"),
+        runpath=elf.folders("DT_RUNPATH"),
+        versions=frozenset(elf.defined_versions.values()),
+        interpreter=interpreter,
+        executable_stack=elf.has_executable_stack(),
+        skips_system_folders=elf.has_flag_1("DF_1_NODEFLIB"),
+    )
+
+
+def _is_musl(library: str) -> bool:
+    return library == "libc.so" or library.startswith(("libc.musl-", "ld-musl-"))
+
+
+@cache
+def _structs(bits: int, little_endian: bool) -> Any:
+    """pyelftools' records alone: its ELFFile imports all of DWARF and needs section headers."""
+    structs = ELFStructs(little_endian, bits)
+    structs.create_basic_structs()
+    structs.create_advanced_structs()
+    return structs
+
+
+class _Elf:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        start = source.read(0, 64)
+        self.bits = {1: 32, 2: 64}[start[4]]
+        self.byte_order = {1: "little", 2: "big"}[start[5]]
+        self.structs = _structs(self.bits, self.byte_order == "little")
+        self.header = self.structs.Elf_Ehdr.parse(start)
+        self.segments = self._segments()
+        self.tags = list(self._tags())
+        self.values = dict(self.tags)
+        self.strings = self._table("DT_STRTAB", self.values.get("DT_STRSZ"))
+        self.defined_versions = dict(self._version_definitions())
+        self.version_needs = list(self._version_needs())
+
+    @property
+    def cpu(self) -> str:
+        machine = self.header.e_machine
+        description = f"{self.bits}-bit {self.byte_order}-endian ELF machine {machine}"
+        return _CPUS.get((machine, self.bits, self.byte_order), description)
+
+    def texts(self, tag: str) -> list[str]:
+        return [string_at(self.strings, value) for name, value in self.tags if name == tag]
+
+    def folders(self, tag: str) -> tuple[str, ...]:
+        return tuple(folder for text in self.texts(tag) for folder in text.split(":"))
+
+    def has_flag_1(self, flag: str) -> bool:
+        return bool(self.values.get("DT_FLAGS_1", 0) & ENUM_DT_FLAGS_1[flag])
+
+    def needed(self) -> tuple[Need, ...]:
+        versions: dict[str, list[str]] = {}
+        for library, version in self.version_needs:
+            if not version.vna_flags & _WEAK_VERSION:
+                versions.setdefault(library, []).append(string_at(self.strings, version.vna_name))
+        return tuple(Need(name, tuple(versions.get(name, ()))) for name in self.texts("DT_NEEDED"))
+
+    def interpreter(self) -> str | None:
+        segment = self._segment("PT_INTERP")
+        if segment is None:
+            return None
+        return string_at(self.source.read(segment.p_offset, segment.p_filesz), 0)
+
+    def has_executable_stack(self) -> bool:
+        segment = self._segment("PT_GNU_STACK")
+        if segment is None:
+            return self.cpu in _STACK_EXECUTABLE_BY_DEFAULT
+        return bool(segment.p_flags & P_FLAGS.PF_X)
+
+    def symbols(self) -> ElfSymbols:
+        return ElfSymbols(
+            bits=self.bits,
+            byte_order=self.byte_order,
+            entries=self._table("DT_SYMTAB"),
+            strings=self.strings,
+            gnu_hash=self._table("DT_GNU_HASH"),
+            version_indexes=self._table("DT_VERSYM"),
+            defined_versions=self.defined_versions,
+            needed_versions={
+                version.vna_other: (library, string_at(self.strings, version.vna_name))
+                for library, version in self.version_needs
+            },
+            relocations=tuple(self._relocations()),
+        )
+
+    def _segments(self) -> list[Any]:
+        record = self.structs.Elf_Phdr
+        size = record.sizeof()
+        segments = [
+            record.parse(self.source.read(self.header.e_phoff + index * size, size))
+            for index in counted(self.header.e_phnum)
+        ]
+        for segment in segments:
+            if segment.p_type == "PT_LOAD":
+                self.source.require(segment.p_offset, segment.p_filesz)
+        return segments
+
+    def _segment(self, kind: str) -> Any:
+        return next((segment for segment in self.segments if segment.p_type == kind), None)
+
+    def _tags(self) -> Iterator[tuple[str, int]]:
+        segment = self._segment("PT_DYNAMIC")
+        if segment is None:
+            return
+        size = self.structs.Elf_Dyn.sizeof()
+        for index in counted(segment.p_filesz // size):
+            tag = self.structs.Elf_Dyn.parse(
+                self.source.read(segment.p_offset + index * size, size)
+            )
+            if tag.d_tag == "DT_NULL":
+                return
+            yield tag.d_tag, tag.d_val
+
+    def _table(self, tag: str, size: int | None = None, skip: int = 0) -> bytes:
+        """The table that `tag` points at. One of unstated size ends where the next begins."""
+        if tag not in self.values or size == 0:
+            return b""
+        address = self.values[tag]
+        for segment in self.segments:
+            end = segment.p_vaddr + segment.p_filesz
+            if segment.p_type == "PT_LOAD" and segment.p_vaddr <= address < end:
+                if size is None:
+                    later = [at for name in _TABLES if (at := self.values.get(name, 0)) > address]
+                    size = min(end, address + MAX_TABLE, *later) - address
+                offset = segment.p_offset + address - segment.p_vaddr
+                return self.source.read(offset + skip, size - skip)
+        raise DamageError(DAMAGED)
+
+    def _version_definitions(self) -> Iterator[tuple[int, str]]:
+        table = self._table("DT_VERDEF")
+        count = self.values.get("DT_VERDEFNUM", 0)
+        for offset, entry in _chain(table, 0, count, self.structs.Elf_Verdef, "vd_next"):
+            name = _record_at(table, offset + entry.vd_aux, self.structs.Elf_Verdaux).vda_name
+            yield entry.vd_ndx, string_at(self.strings, name)
+
+    def _version_needs(self) -> Iterator[tuple[str, Any]]:
+        table = self._table("DT_VERNEED")
+        count = self.values.get("DT_VERNEEDNUM", 0)
+        libraries = list(_chain(table, 0, count, self.structs.Elf_Verneed, "vn_next"))
+        counted(sum(entry.vn_cnt for _, entry in libraries))
+        for offset, entry in libraries:
+            first, record = offset + entry.vn_aux, self.structs.Elf_Vernaux
+            for _, version in _chain(table, first, entry.vn_cnt, record, "vna_next"):
+                yield string_at(self.strings, entry.vn_file), version
+
+    def _relocations(self) -> Iterator[Relocations]:
+        for tag, words in (("DT_REL", 2), ("DT_RELA", 3)):
+            # Relative ones come first and name no symbol; they are most of a large library's.
+            relative = self.values.get(f"{tag}COUNT", 0) * words * self.bits // 8
+            table = self._table(tag, self.values.get(f"{tag}SZ", 0), skip=relative)
+            yield Relocations(table, words, lazy=False)
+        binds_now = (
+            "DT_BIND_NOW" in self.values
+            or self.values.get("DT_FLAGS", 0) & ENUM_DT_FLAGS["DF_BIND_NOW"]
+            or self.has_flag_1("DF_1_NOW")
+        )
+        table = self._table("DT_JMPREL", self.values.get("DT_PLTRELSZ", 0))
+        yield Relocations(
+            table, 3 if "DT_RELA" in self.values or self.bits == 64 else 2, not binds_now
+        )
+
+
+def _record_at(table: bytes, offset: int, record: Any) -> Any:
+    return record.parse(table[offset : offset + record.sizeof()])
+
+
+def _chain(
+    table: bytes, offset: int, count: int, record: Any, link: str
+) -> Iterator[tuple[int, Any]]:
+    """Records that each give the distance to the next, with their offsets."""
+    for _ in counted(count):
+        entry = _record_at(table, offset, record)
+        yield offset, entry
+        offset += entry[link]

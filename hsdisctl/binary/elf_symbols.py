@@ -1,0 +1,151 @@
+"""ELF's dynamic symbols, searched in place.
+
+pyelftools takes over a second to decode the symbols of LLVM's library, and one load
+looks up thousands, so these tables are indexed as arrays.
+"""
+
+import struct
+import sys
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from hsdisctl.binary.record import Import, Symbols
+from hsdisctl.binary.source import string_at
+
+_LOCAL, _WEAK = 0, 2
+_UNVERSIONED = 1
+_HIDDEN = 0x8000
+_LONGEST_CHAIN = 4096
+
+
+class Relocations(NamedTuple):
+    table: bytes
+    words_per_entry: int
+    lazy: bool
+
+
+@dataclass
+class ElfSymbols(Symbols):
+    bits: int
+    byte_order: str
+    entries: bytes
+    strings: bytes
+    gnu_hash: bytes
+    version_indexes: bytes
+    defined_versions: dict[int, str]
+    needed_versions: dict[int, tuple[str, str]]
+    """Index: the library, and the version that it must define."""
+    relocations: tuple[Relocations, ...]
+
+    def imports(self) -> Sequence[Import]:
+        lazy_by_index: dict[int, bool] = {}
+        for relocations in self.relocations:
+            for index in self._symbols_named_by(relocations):
+                lazy_by_index[index] = relocations.lazy and lazy_by_index.get(index, True)
+        imports = []
+        for index in sorted(lazy_by_index):
+            if not 0 < index < self._count:
+                continue
+            name, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
+            if not section and info >> 4 not in (_LOCAL, _WEAK):
+                library, version = self.needed_versions.get(self._version(index), (None, None))
+                imports.append(
+                    Import(string_at(self.strings, name), library, version, lazy_by_index[index])
+                )
+        return imports
+
+    def defines(self, name: str, version: str | None) -> bool:
+        for index in self._indexes_for(name):
+            if index >= self._count:
+                break
+            at, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
+            is_exported = section and info >> 4 != _LOCAL
+            if is_exported and string_at(self.strings, at) == name and self._fits(index, version):
+                return True
+        return False
+
+    def _fits(self, index: int, version: str | None) -> bool:
+        number = self._version(index)
+        if version is None:
+            return not number & _HIDDEN
+        return number <= _UNVERSIONED or self.defined_versions.get(number & ~_HIDDEN) == version
+
+    def _version(self, index: int) -> int:
+        return self._versions[index] if index < len(self._versions) else _UNVERSIONED
+
+    def _indexes_for(self, name: str) -> Iterable[int]:
+        return self._hash_chain(name) if self.gnu_hash else self._by_name.get(name, ())
+
+    def _hash_chain(self, name: str) -> Iterator[int]:
+        words = self._hash_words
+        if len(words) < 4 or not words[0]:
+            return
+        bucket_count, first_hashed, filter_words = words[:3]
+        buckets = 4 + filter_words * self.bits // 32
+        chains = buckets + bucket_count - first_hashed
+        wanted = _gnu_hash(name)
+        if buckets + bucket_count > len(words):
+            return
+        start = words[buckets + wanted % bucket_count]
+        if not start or start < first_hashed:
+            return
+        for index in range(start, min(len(words) - chains, start + _LONGEST_CHAIN)):
+            found = words[chains + index]
+            if found | 1 == wanted | 1:
+                yield index
+            if found & 1:  # marks the end of a chain
+                return
+
+    def _symbols_named_by(self, relocations: Relocations) -> set[int]:
+        # r_info is an entry's second word. Its upper 32 or 24 bits are the symbol.
+        halves = self._array("I", relocations.table)
+        if self.bits == 32:
+            return {info >> 8 for info in halves[1 :: relocations.words_per_entry]}
+        upper_half = 3 if self.byte_order == "little" else 2
+        return set(halves[upper_half :: 2 * relocations.words_per_entry])
+
+    def _array(self, code: str, table: bytes) -> "array[int]":
+        numbers = array(code)
+        numbers.frombytes(table[: len(table) - len(table) % numbers.itemsize])
+        if self.byte_order != sys.byteorder:
+            numbers.byteswap()
+        return numbers
+
+    @cached_property
+    def _layout(self) -> struct.Struct:
+        """A symbol's st_name, st_info and st_shndx."""
+        order = "<" if self.byte_order == "little" else ">"
+        return struct.Struct(order + ("IBxH16x" if self.bits == 64 else "I8xBxH"))
+
+    @cached_property
+    def _count(self) -> int:
+        return len(self.entries) // self._layout.size
+
+    @cached_property
+    def _hash_words(self) -> "array[int]":
+        return self._array("I", self.gnu_hash)
+
+    @cached_property
+    def _versions(self) -> "array[int]":
+        return self._array("H", self.version_indexes)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        """For the few files without a GNU hash table."""
+        indexes: dict[str, list[int]] = {}
+        entries = self._layout.iter_unpack(self.entries[: self._count * self._layout.size])
+        for index, (name, _, section) in enumerate(entries):
+            if section:
+                indexes.setdefault(string_at(self.strings, name), []).append(index)
+        return indexes
+
+
+@lru_cache(maxsize=1)  # one name is looked for in library after library
+def _gnu_hash(name: str) -> int:
+    value = 5381
+    for byte in name.encode(errors="replace"):
+        value = (value * 33 + byte) & 0xFFFFFFFF
+    return value
