@@ -29,6 +29,8 @@ _TABLES = (
     *("DT_SYMTAB", "DT_STRTAB", "DT_HASH", "DT_GNU_HASH", "DT_VERSYM", "DT_VERDEF", "DT_VERNEED"),
     *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
 )
+_GLOB_DAT = {"x86_64": 6, "x86": 6, "aarch64": 1025, "arm": 21, "ppc64le": 20, "s390x": 10}
+_DT_RELA = 7
 _WEAK_VERSION = 2
 
 
@@ -132,6 +134,9 @@ class _Elf:
                 for library, version in self.version_needs
             },
             relocations=tuple(self._relocations()),
+            call_relocations=self._call_relocations(),
+            got_relocation=_GLOB_DAT.get(self.cpu),
+            binds_now=self._binds_now(),
         )
 
     def _segments(self) -> list[Any]:
@@ -199,16 +204,15 @@ class _Elf:
             # Relative ones come first and name no symbol; they are most of a large library's.
             relative = self.values.get(f"{tag}COUNT", 0) * words * self.bits // 8
             table = self._table(tag, self.values.get(f"{tag}SZ", 0), skip=relative)
-            yield Relocations(table, words, lazy=False)
-        binds_now = (
-            "DT_BIND_NOW" in self.values
-            or self.values.get("DT_FLAGS", 0) & ENUM_DT_FLAGS["DF_BIND_NOW"]
-            or self.has_flag_1("DF_1_NOW")
-        )
+            yield Relocations(table, words)
+
+    def _call_relocations(self) -> Relocations:
         table = self._table("DT_JMPREL", self.values.get("DT_PLTRELSZ", 0))
-        yield Relocations(
-            table, 3 if "DT_RELA" in self.values or self.bits == 64 else 2, not binds_now
-        )
+        return Relocations(table, 3 if self.values.get("DT_PLTREL") == _DT_RELA else 2)
+
+    def _binds_now(self) -> bool:
+        has_flag = bool(self.values.get("DT_FLAGS", 0) & ENUM_DT_FLAGS["DF_BIND_NOW"])
+        return has_flag or "DT_BIND_NOW" in self.values or self.has_flag_1("DF_1_NOW")
 
 
 def _record_at(table: bytes, offset: int, record: Any) -> Any:

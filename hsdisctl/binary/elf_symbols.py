@@ -24,7 +24,6 @@ _LONGEST_CHAIN = 4096
 class Relocations(NamedTuple):
     table: bytes
     words_per_entry: int
-    lazy: bool
 
 
 @dataclass
@@ -39,22 +38,27 @@ class ElfSymbols(Symbols):
     needed_versions: dict[int, tuple[str, str]]
     """Index: the library, and the version that it must define."""
     relocations: tuple[Relocations, ...]
+    call_relocations: Relocations
+    got_relocation: int | None
+    """This CPU's GLOB_DAT type."""
+    binds_now: bool
 
     def imports(self) -> Sequence[Import]:
-        lazy_by_index: dict[int, bool] = {}
-        for relocations in self.relocations:
-            for index in self._symbols_named_by(relocations):
-                lazy_by_index[index] = relocations.lazy and lazy_by_index.get(index, True)
+        calls = {index for index, _ in self._references(self.call_relocations)}
+        others = {reference for table in self.relocations for reference in self._references(table)}
+        at_load = {index for index, _ in others}
+        in_data = {index for index, kind in others if kind != self.got_relocation}
         imports = []
-        for index in sorted(lazy_by_index):
+        for index in sorted(calls | at_load):
             if not 0 < index < self._count:
                 continue
-            name, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
+            at, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
             if not section and info >> 4 not in (_LOCAL, _WEAK):
                 library, version = self.needed_versions.get(self._version(index), (None, None))
-                imports.append(
-                    Import(string_at(self.strings, name), library, version, lazy_by_index[index])
-                )
+                lazy = not self.binds_now and index not in at_load
+                deferrable = not self.binds_now and index not in in_data
+                name = string_at(self.strings, at)
+                imports.append(Import(name, library, version, lazy, deferrable))
         return imports
 
     def defines(self, name: str, version: str | None) -> bool:
@@ -99,13 +103,11 @@ class ElfSymbols(Symbols):
             if found & 1:  # marks the end of a chain
                 return
 
-    def _symbols_named_by(self, relocations: Relocations) -> set[int]:
-        # r_info is an entry's second word. Its upper 32 or 24 bits are the symbol.
-        halves = self._array("I", relocations.table)
-        if self.bits == 32:
-            return {info >> 8 for info in halves[1 :: relocations.words_per_entry]}
-        upper_half = 3 if self.byte_order == "little" else 2
-        return set(halves[upper_half :: 2 * relocations.words_per_entry])
+    def _references(self, relocations: Relocations) -> list[tuple[int, int]]:
+        """The distinct pairs of symbol and relocation type, from each entry's r_info."""
+        words = self._array("Q" if self.bits == 64 else "I", relocations.table)
+        types = 1 << 32 if self.bits == 64 else 1 << 8
+        return [divmod(info, types) for info in set(words[1 :: relocations.words_per_entry])]
 
     def _array(self, code: str, table: bytes) -> "array[int]":
         numbers = array(code)

@@ -49,6 +49,7 @@ def read(source: Source, cpu: str | None) -> Binary:
         other_cpus=tuple(name for name in slices if name != own_cpu),
         rpath=tuple(folder for _, folder in image.names(mach_o.LC_RPATH)),
         signed=bool(image.records(mach_o.LC_CODE_SIGNATURE)),
+        sdk_version=image.sdk_version(),
     )
 
 
@@ -99,6 +100,10 @@ class _Image:
         for kind, command in self.commands:
             if kind in kinds:
                 yield kind, string_at(command, int.from_bytes(command[8:12], "little"))
+
+    def sdk_version(self) -> int:
+        builds = (command for kind, command in self.commands if kind == mach_o.LC_BUILD_VERSION)
+        return int.from_bytes(next(builds, b"")[18:20], "little")  # the upper half of `sdk`
 
     def symbols(self, needed: tuple[Need, ...]) -> "_MachOSymbols":
         trie = lazy_bindings = bindings = b""

@@ -45,6 +45,8 @@ class Import(NamedTuple):
     version: str | None = None
     lazy: bool = False
     """The loader may put off binding it until its first call."""
+    deferrable: bool = False
+    """ELF: it is lazy, or reached only through the GOT, which musl also leaves for later."""
 
 
 class Symbols(Protocol):
@@ -86,6 +88,8 @@ class Binary:
     """ELF: linked with `-z nodefaultlib`."""
     signed: bool = False
     """It carries a Mach-O or Authenticode signature, which is not verified."""
+    sdk_version: int = 0
+    """Mach-O: the major version of the macOS SDK that it was built with, if stated."""
 
     @property
     def target(self) -> Target:

@@ -1,0 +1,32 @@
+"""The lists in recipes/loaders.toml."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cache
+
+from hsdisctl import data, paths
+
+
+class _Windows(data.Record, frozen=True):
+    known_dlls: frozenset[str]
+
+
+class Facts(data.Record, frozen=True):
+    os_libraries: dict[str, tuple[str, ...]]
+    windows: _Windows
+    multiarch: dict[str, str]
+    musl_cpus: dict[str, str]
+    suppliers: dict[str, tuple[str, ...]]
+
+
+@cache
+def facts() -> Facts:
+    return data.load(paths.shipped("recipes/loaders.toml"), Facts)
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name.lower(), pattern) for pattern in patterns)
+
+
+def supplier_of(name: str) -> str | None:
+    return next((who for who, names in facts().suppliers.items() if matches(name, names)), None)

@@ -1,0 +1,108 @@
+"""A process that is about to load a library."""
+
+from pathlib import Path
+
+from hsdisctl.binary import Binary, Need, read_binary
+from hsdisctl.loader import binding
+from hsdisctl.loader.machine import Machine
+from hsdisctl.loader.results import Effect, Load, Place, Problem
+from hsdisctl.loader.rules import Module, Request, Rules
+from hsdisctl.loader.search import Searcher
+from hsdisctl.loader.walk import Walk
+
+
+class Process:
+    """Make one with `java` or `alone`. Each file is read once, so make another after a change."""
+
+    def __init__(self, rules: Rules, jvm: Binary | None = None) -> None:
+        self._rules = rules
+        self._searcher = Searcher(rules)
+        self._caller = program = rules.program
+        self._loaded = [program] if program.binary else []
+        needs = list(program.binary.needed) if program.binary else []
+        if rules.c_library:
+            needs.append(Need(rules.c_library))
+        walk = Walk(rules, self._searcher, self._loaded)
+        walk.load_needs(program, needs)
+        if jvm:
+            self._caller = walk.load(Request(Need(str(jvm.path)), program, opened=True)) or program
+        self._loaded = walk.modules
+        self.startup_problems: tuple[Problem, ...] = ()
+        """What the launcher or the JVM needs and cannot find: a sign of a wrong sysroot."""
+        if rules.machine.is_local or rules.machine.sysroot:
+            self.startup_problems = _by_effect(walk.problems)
+        else:  # java is taken to start there, so that machine has whatever it needs
+            self._loaded += [Module(problem.name, None) for problem in walk.problems]
+
+    @classmethod
+    def java(cls, machine: Machine, launcher: Path | None, jvm: Path) -> "Process":
+        """A java process that has loaded the JVM library `jvm`, which makes the requests.
+
+        Raises NotABinaryError if either file is unusable. Without a launcher, the JVM's
+        grandparent folder (`bin` on Windows) stands for the executable's.
+        """
+        library = read_binary(machine.follow(jvm.absolute()))
+        program = None
+        if launcher:
+            program = read_binary(machine.follow(launcher.absolute()), library.cpu)
+        folder = program.path.parent if program else library.path.parent.parent
+        rules = _rules_for(machine)(machine, library.cpu, Module("", program), folder)
+        rules.start_java(library.path)
+        return cls(rules, library)
+
+    @classmethod
+    def alone(cls, machine: Machine, library: Binary) -> "Process":
+        """A process with only the C library, whose program lies beside `library`."""
+        folder = library.path.absolute().parent
+        return cls(_rules_for(machine)(machine, library.cpu, Module("", None), folder))
+
+    def load(self, request: str | Path) -> Load:
+        """Replay one LoadLibrary or dlopen(RTLD_LAZY), which leaves the process as it was.
+
+        A Path is a file on this machine. A str is a bare name to search for, or such a path.
+        No content of any file makes this raise.
+        """
+        name = str(request.absolute()) if isinstance(request, Path) else request
+        walk = Walk(self._rules, self._searcher, self._loaded)
+        root = walk.load(Request(Need(name), self._caller, opened=True))
+        reached = binding.closure([root])
+        unbound = list(binding.check(walk, binding.closure([*self._loaded, root])))
+        problems = self._rules.review(walk.new, walk.modules, walk.problems + unbound)
+        searched = reached if self._rules.lookup_searches_dependencies else reached[:1]
+        sources = tuple(module.binary for module in searched if module.binary)
+        return Load(walk.tree(), _by_effect(problems), sources)
+
+    def search_folders(self, needed_by: Binary | None = None) -> tuple[Place, ...]:
+        """Where a bare name is looked for, in order and each once. No library is read.
+
+        That is the JVM's own request or, with `needed_by`, a dependency of that plugin.
+        """
+        request = Request(Need(""), self._caller, opened=True)
+        if needed_by:
+            request = Request(Need(""), Module("", needed_by, self._caller, opened=True))
+        places: dict[str, Place] = {}
+        for place in map(self._rules.respelled, self._rules.folders(request)):
+            places.setdefault(place.text, place)
+        return tuple(places.values())
+
+
+def _by_effect(problems: list[Problem]) -> tuple[Problem, ...]:
+    return tuple(sorted(problems, key=lambda problem: list(Effect).index(problem.effect)))
+
+
+def _rules_for(machine: Machine) -> type[Rules]:
+    if machine.system == "windows":
+        from hsdisctl.loader.windows import Windows
+
+        return Windows
+    if machine.system == "macos":
+        from hsdisctl.loader.dyld import Dyld
+
+        return Dyld
+    if machine.system == "linux-musl":
+        from hsdisctl.loader.musl import Musl
+
+        return Musl
+    from hsdisctl.loader.glibc import Glibc
+
+    return Glibc
