@@ -1,0 +1,1 @@
+"""JDKs: what one is, where they live, and what differs between their versions."""

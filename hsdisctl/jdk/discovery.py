@@ -1,0 +1,104 @@
+"""Finds every JDK on this machine, in the places that recipes/jdk-homes.toml lists."""
+
+import glob
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsdisctl import data, paths
+from hsdisctl.errors import InputError
+from hsdisctl.jdk.identify import identify
+from hsdisctl.jdk.model import Jdk
+
+_VARIABLE = re.compile(r"\$\{(.+?)\}")
+
+
+class _WindowsInstallers(data.Record, frozen=True):
+    roots: tuple[str, ...]
+    vendors: tuple[str, ...]
+
+
+class _Places(data.Record, frozen=True):
+    folders: dict[str, tuple[str, ...]]
+    windows: _WindowsInstallers
+    registry: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Found:
+    jdk: Jdk
+    sources: tuple[str, ...]
+    """Who knows of it: JAVA_HOME, PATH, SDKMAN and so on."""
+
+
+def discover() -> list[Found]:
+    """Each JDK once, the newest first."""
+    sources: dict[Path, list[str]] = {}
+    for source, place in _candidates():
+        sources.setdefault(Path(os.path.realpath(place)), []).append(source)
+    by_jdk: dict[Jdk, list[str]] = {}
+    for path, names in sources.items():
+        with suppress(InputError, OSError):
+            by_jdk.setdefault(identify(path), []).extend(names)
+    found = [Found(jdk, tuple(dict.fromkeys(names))) for jdk, names in by_jdk.items()]
+    return sorted(found, key=lambda each: each.jdk.version or (), reverse=True)
+
+
+def _candidates() -> Iterator[tuple[str, str]]:
+    places = data.load(paths.shipped("recipes/jdk-homes.toml"), _Places)
+    if java_home := os.environ.get("JAVA_HOME"):
+        yield "JAVA_HOME", java_home.strip('"')
+    if java := shutil.which("java"):
+        yield "PATH", java
+    installers = tuple(
+        f"{root}/{vendor}/*" for root in places.windows.roots for vendor in places.windows.vendors
+    )
+    for source, patterns in (*places.folders.items(), ("system", installers)):
+        yield from ((source, path) for pattern in patterns for path in _matches(pattern))
+    yield from (("Maven", home) for home in _maven_toolchains())
+    yield from (("registry", home) for home in _registered(places.registry))
+
+
+def _matches(pattern: str) -> list[str]:
+    values = {
+        name: os.path.expanduser("~") if name == "home" else os.environ.get(name, "")  # noqa: PTH111
+        for name in _VARIABLE.findall(pattern)
+    }
+    if not all(values.values()):
+        return []
+    filled = _VARIABLE.sub(lambda match: glob.escape(values[match[1]]), pattern)
+    return sorted(glob.glob(filled))  # noqa: PTH207
+
+
+def _maven_toolchains() -> Iterator[str]:
+    for toolchains in _matches("${home}/.m2/toolchains.xml"):
+        from xml.etree import ElementTree
+
+        with suppress(OSError, ElementTree.ParseError):
+            for element in ElementTree.parse(toolchains).iterfind(".//{*}jdkHome"):
+                home = (element.text or "").strip()
+                yield from _matches(home.replace("${env.", "${").replace("${user.", "${"))
+
+
+def _registered(keys: dict[str, str]) -> list[str]:
+    homes: list[str] = []
+    if sys.platform == "win32":
+        import winreg
+        from itertools import product
+
+        for root, (key, value) in product(("SOFTWARE", r"SOFTWARE\WOW6432Node"), keys.items()):
+            parent, _, child = key.partition("\\*")
+            with (
+                suppress(OSError),
+                winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, rf"{root}\{parent}") as versions,
+            ):
+                for index in range(winreg.QueryInfoKey(versions)[0]):
+                    name = winreg.EnumKey(versions, index) + child
+                    with suppress(OSError), winreg.OpenKey(versions, name) as version:
+                        homes.append(str(winreg.QueryValueEx(version, value)[0]))
+    return homes

@@ -1,0 +1,66 @@
+"""One JDK, and the places where its HotSpot looks for the plugin."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hsdisctl import data
+from hsdisctl.jdk import manifest
+from hsdisctl.target import Target
+
+Vm = Literal["HotSpot", "Zero", "OpenJ9"]
+
+
+@dataclass(frozen=True)
+class Jdk:
+    home: Path
+    version_text: str | None
+    vendor: str | None
+    vm: Vm
+    target: Target
+    java: Path
+    jvm_libraries: tuple[Path, ...]
+    """One for each VM variant, such as server and client. The default one is first."""
+
+    def __str__(self) -> str:
+        vendor = f"{self.vendor}, " if self.vendor else ""
+        return f"JDK {self.version_text or '(no version)'} ({vendor}{self.target}) at {self.home}"
+
+    @property
+    def version(self) -> manifest.Version | None:
+        return manifest.parse_version(self.version_text or "")
+
+    @property
+    def row(self) -> manifest.Row:
+        return manifest.row_for(self.version)
+
+    @property
+    def jvm_library(self) -> Path:
+        return self.jvm_libraries[0]
+
+    @property
+    def plugin_path(self) -> Path:
+        """Where the plugin serves every VM variant."""
+        return self.jvm_library.parent.parent / self.target.plugin_name
+
+    @property
+    def dependency_folder(self) -> Path:
+        """Where the OS loader finds a library that the plugin needs."""
+        return self.java.parent if self.target.os == "windows" else self.plugin_path.parent
+
+    def search_order(self, jvm_library: Path | None = None) -> tuple[Path, ...]:
+        """What HotSpot asks the OS to load, in order. The last is a bare name."""
+        jvm_library = jvm_library or self.jvm_library
+        values = {
+            "vm": jvm_library.parent,
+            "above-vm": jvm_library.parent.parent,
+            "lib": jvm_library.name.partition("jvm")[0],
+            "name": self.target.plugin_name,
+        }
+        return tuple(Path(data.fill(template, values)) for template in self.row.search_order)
+
+    def plugins_inside(self) -> tuple[Path, ...]:
+        """Files and links within this JDK that one of its VMs would try, in search order."""
+        tried = (path for jvm in self.jvm_libraries for path in self.search_order(jvm))
+        present = (p for p in tried if p.is_absolute() and (p.is_symlink() or p.exists()))
+        return tuple(dict.fromkeys(present))
