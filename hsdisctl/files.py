@@ -31,13 +31,33 @@ def staged(destination: Path) -> Iterator[Path]:
 
     The rename replaces a link itself, so nothing is ever written through one.
     """
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    partial = destination.with_name(f".{destination.name}.{os.urandom(4).hex()}{PARTIAL}")
+    partial = _partial_beside(destination)
     try:
         yield partial
         partial.replace(destination)
     finally:
         remove(partial)
+
+
+@contextmanager
+def scratch(neighbour: Path) -> Iterator[Path]:
+    """A temporary folder on the same disk as `neighbour`, so that a rename can move things out."""
+    folder = _partial_beside(neighbour)
+    try:
+        folder.mkdir()
+        yield folder
+    finally:
+        remove(folder)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for other processes that hold `path`. The OS lets go if this one is killed."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path):
+        yield
 
 
 def write(destination: Path, content: bytes, mode: int = 0o644) -> None:
@@ -48,3 +68,8 @@ def write(destination: Path, content: bytes, mode: int = 0o644) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.chmod(mode)
+
+
+def _partial_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{os.urandom(6).hex()}{PARTIAL}")

@@ -6,6 +6,8 @@ import sysconfig
 from dataclasses import dataclass
 from functools import cache
 
+import msgspec
+
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
 
@@ -13,6 +15,7 @@ from hsdisctl.errors import InputError
 class Cpu(data.Record, frozen=True):
     hotspot: str
     aliases: tuple[str, ...] = ()
+    names: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 class System(data.Record, frozen=True):
@@ -50,6 +53,11 @@ class Target:
     def hotspot_cpu(self) -> str:
         cpu = _table().cpus.get(self.cpu)
         return cpu.hotspot if cpu else self.cpu
+
+    @property
+    def cpu_names(self) -> dict[str, str]:
+        """What compilers and decoders call this CPU."""
+        return _table().cpus[self.cpu].names
 
     @property
     def plugin_name(self) -> str:

@@ -1,0 +1,110 @@
+"""A build's inputs: pinned in recipes/sources.toml, or the user's own from --source."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from hsdisctl import data, files, paths
+from hsdisctl.errors import InputError
+from hsdisctl.target import Target
+
+
+class Archive(data.Record, frozen=True):
+    file: str
+    sha256: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
+    host: str = "*"
+    url: str | None = None
+
+    @property
+    def path(self) -> Path:
+        return paths.cache_dir() / "downloads" / self.file
+
+
+class Pin(data.Record, frozen=True):
+    version: str
+    marker: str
+    archives: tuple[Archive, ...]
+    package: str | None = None
+    subfolder: str = ""
+    tool: bool = False
+    version_file: str | None = None
+    version_pattern: str = ""
+
+    @property
+    def major(self) -> int:
+        return int(self.version.partition(".")[0])
+
+
+@cache
+def pins() -> dict[str, Pin]:
+    return data.load(paths.shipped("recipes/sources.toml"), dict[str, Pin])
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    pin: Pin
+    host: Target
+    parts: tuple[str, ...] = ()
+    """What to unpack: files or folders, with * standing for part of one name."""
+    given: Path | None = None
+    """The user's archive or checkout, which replaces the pinned archive."""
+
+    def __str__(self) -> str:
+        return f"{self.name} from {self.given}" if self.given else f"{self.name} {self.pin.version}"
+
+    @property
+    def archive(self) -> Archive:
+        for archive in self.pin.archives:
+            if fnmatchcase(str(self.host), archive.host):
+                return archive
+        raise InputError(
+            f"{self} is not published for {self.host}.",
+            "Build on another machine with `hsdisctl build --target T --output DIR`, and use "
+            "`hsdisctl install --from` here.",
+        )
+
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        """The recipe's parts, and the files that show whether this is the right source."""
+        extra = (self.pin.marker, self.pin.version_file)
+        return tuple(dict.fromkeys((*self.parts, *filter(None, extra))))
+
+    @cached_property
+    def identity(self) -> str:
+        """A SHA-256 of the archive, or of the parts of a checkout that the build reads."""
+        if self.given is None:
+            return self.archive.sha256
+        if self.given.is_file():
+            return files.sha256(self.given)
+        root, names = self.checkout_files()
+        listing = "".join(f"{name}\0{files.sha256(root / name)}\n" for name in names)
+        return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+
+    def checkout_files(self) -> tuple[Path, list[str]]:
+        assert self.given is not None
+        nested = self.given / self.pin.subfolder
+        root = nested if (nested / self.pin.marker).exists() else self.given
+        self.check(root)
+        matches = [match for part in self.wanted for match in root.glob(part)]
+        found = {p for match in matches for p in (match, *match.rglob("*")) if p.is_file()}
+        return root, sorted(path.relative_to(root).as_posix() for path in found)
+
+    def check(self, root: Path) -> None:
+        """Refuse a tree that is another project, or another major version."""
+        next_step = f"Give the source of {self.name} {self.pin.major}, or leave out --source."
+        if not (root / self.pin.marker).exists():
+            raise InputError(f"{self} is not its source: it has no {self.pin.marker}.", next_step)
+        if self.pin.version_file:
+            path = root / self.pin.version_file
+            text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
+            major = re.search(self.pin.version_pattern, text)
+            if not major or int(major[1]) != self.pin.major:
+                found = f"version {major[1]}" if major else "of an unknown version"
+                raise InputError(f"{self} is {found}, not {self.pin.major}.", next_step)

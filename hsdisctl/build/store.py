@@ -1,0 +1,75 @@
+"""Built plugins, each in a folder named by a hash of all that went into it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from hsdisctl import files, paths
+from hsdisctl.target import Target, parse_target
+
+NOTICE_SUFFIX = ".NOTICE.txt"
+_RECORD = "entry.json"
+
+
+class _Record(msgspec.Struct, frozen=True):
+    format: Literal[1]
+    recipe: str
+    target: str
+    files: dict[str, str]
+    inputs: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    recipe: str
+    target: Target
+    files: Mapping[str, str]
+    """Name and SHA-256 of the plugin and of all that travels with it."""
+    inputs: Mapping[str, str]
+
+    @property
+    def library(self) -> Path:
+        return self.folder / self.target.plugin_name
+
+    def copy_to(self, folder: Path) -> Path:
+        """Returns the plugin's new path."""
+        for name in self.files:
+            mode = 0o644 if name.endswith(NOTICE_SUFFIX) else 0o755
+            files.write(folder / name, (self.folder / name).read_bytes(), mode)
+        return folder / self.library.name
+
+
+def find(name: str) -> Entry | None:
+    """A damaged entry counts as absent, so it is built again."""
+    folder = _folder(name)
+    try:
+        record = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
+        intact = all(files.sha256(folder / file) == sha for file, sha in record.files.items())
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    target = parse_target(record.target)
+    if not intact or target.plugin_name not in record.files:
+        return None
+    return Entry(folder, record.recipe, target, record.files, record.inputs)
+
+
+def add(
+    name: str, recipe: str, target: Target, contents: Mapping[str, bytes], inputs: dict[str, str]
+) -> Entry:
+    folder = _folder(name)
+    with files.staged(folder) as partial:
+        for file, content in contents.items():
+            files.write(partial / file, content, 0o644 if file.endswith(NOTICE_SUFFIX) else 0o755)
+        digests = {file: files.sha256(partial / file) for file in contents}
+        record = _Record(1, recipe, str(target), digests, inputs)
+        files.write(partial / _RECORD, msgspec.json.format(msgspec.json.encode(record)))
+        files.remove(folder)
+    return Entry(folder, recipe, target, digests, inputs)
+
+
+def _folder(name: str) -> Path:
+    return paths.cache_dir() / "store" / name

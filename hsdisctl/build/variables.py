@@ -1,0 +1,74 @@
+"""The ${variables} and `when` conditions of recipes."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from itertools import product
+from typing import Any, TypeVar
+
+import msgspec
+
+from hsdisctl.data import PLACEHOLDER
+from hsdisctl.errors import InputError
+
+T = TypeVar("T")
+
+Condition = dict[str, tuple[str, ...]]
+"""Holds if each named fact matches one of its patterns."""
+
+Value = str | tuple[str, ...]
+
+
+def holds(condition: Condition | None, facts: Mapping[str, str]) -> bool:
+    return all(
+        any(fnmatchcase(_fact(name, facts), pattern) for pattern in patterns)
+        for name, patterns in (condition or {}).items()
+    )
+
+
+class Variables:
+    """`facts` are taken literally; a recipe's `definitions` may refer to facts and each other."""
+
+    def __init__(self, facts: Mapping[str, str], definitions: Mapping[str, Value]) -> None:
+        self._facts = facts
+        self._definitions = definitions
+
+    def words(self, templates: Iterable[str]) -> list[str]:
+        """A word that names a list is repeated for each item: -I${dirs} gives -Ia -Ib."""
+        words = []
+        for template in templates:
+            pieces = PLACEHOLDER.split(template)
+            choices = [self._lookup(p) if i % 2 else [p] for i, p in enumerate(pieces)]
+            words += ["".join(choice) for choice in product(*choices)]
+        return words
+
+    def text(self, template: str) -> str:
+        return PLACEHOLDER.sub(lambda match: " ".join(self._lookup(match[1])), template)
+
+    def fill(self, record: T) -> T:
+        """A copy of a record with every string in it expanded."""
+        return msgspec.convert(self._expand(msgspec.to_builtins(record)), type(record))
+
+    def _expand(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {key: self._expand(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            are_words = all(isinstance(item, str) for item in value)
+            return self.words(value) if are_words else [self._expand(item) for item in value]
+        return value
+
+    def _lookup(self, name: str) -> list[str]:
+        if name not in self._definitions:
+            return [_fact(name, self._facts)]
+        value = self._definitions[name]
+        return [self.text(value)] if isinstance(value, str) else self.words(value)
+
+
+def _fact(name: str, facts: Mapping[str, str]) -> str:
+    if name not in facts:
+        raise InputError(
+            f"The recipe uses ${{{name}}}, which is not defined for this target.",
+            f"Define it under [[variables]], or use one of: {', '.join(sorted(facts))}.",
+        )
+    return facts[name]
