@@ -18,7 +18,7 @@ _EXPORT, _IMPORT, _SECURITY, _DELAY_IMPORT = (
     for name in ("EXPORT", "IMPORT", "SECURITY", "DELAY_IMPORT")
 )
 _EXPORT_HEADER = struct.Struct("<12x7I")
-_NT_HEADERS_SIZE = 248
+_E_LFANEW, _SIZE_OF_HEADERS = 0x3C, 0x54
 _ARM64X_SECTION = b".a64xrm"
 
 
@@ -32,11 +32,11 @@ class _BoundedMap(mmap.mmap):
 
 
 def read(source: Source) -> Binary:
-    nt_headers = int.from_bytes(source.read(0x3C, 4), "little")
-    source.require(nt_headers, _NT_HEADERS_SIZE)
+    _require_headers(source)
     with _BoundedMap(source.file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         image = pefile.PE(data=content, fast_load=True)
-        _require_sections(image, source)
+        for section in image.sections:
+            source.require(section.PointerToRawData, section.SizeOfRawData)
         image.parse_data_directories([_IMPORT, _DELAY_IMPORT])
         libraries = list(_imported_libraries(image))
         exports = _read_exports(image)
@@ -57,12 +57,10 @@ def read(source: Source) -> Binary:
     )
 
 
-def _require_sections(image: Any, source: Source) -> None:
-    header = image.FILE_HEADER
-    table = image.OPTIONAL_HEADER.get_file_offset() + header.SizeOfOptionalHeader
-    source.require(table, header.NumberOfSections * 40)
-    for section in image.sections:
-        source.require(section.PointerToRawData, section.SizeOfRawData)
+def _require_headers(source: Source) -> None:
+    """pefile's errors do not tell a cut file from a damaged one."""
+    nt_headers = int.from_bytes(source.read(_E_LFANEW, 4), "little")
+    source.require(0, int.from_bytes(source.read(nt_headers + _SIZE_OF_HEADERS, 4), "little"))
 
 
 def _directory(image: Any, index: int) -> tuple[int, int]:

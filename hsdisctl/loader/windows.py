@@ -20,7 +20,8 @@ class Windows(Rules):
         yield self._system_folder()
         yield self._in_windows("\\System", "16-bit system folder")
         yield self._in_windows("", "Windows folder")
-        yield self.place(".", "working directory")
+        directory = self.place(".", "working directory")
+        yield directory if directory.path else replace(directory, text=".\\")
         if "PATH" not in self.machine.environment and not self.machine.is_local:
             yield Place("%PATH%\\", None, "PATH")
         for folder in self.machine.environment.get("PATH", "").split(";"):

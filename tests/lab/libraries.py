@@ -21,7 +21,7 @@ from tests.lab.cache import ROOT, cached, run
 _OWN_SOURCE = Path(__file__).read_bytes()
 _CLANG_CPUS = {"x86": "i686", "arm": "armv7", "ppc64le": "powerpc64le", "ppc64": "powerpc64"}
 _PE_MACHINES = {"x86_64": "i386:x86-64", "x86": "i386", "aarch64": "arm64"}
-_FLAGS = ("-w", "-fno-stack-protector", "-fno-builtin")
+_FLAGS = ("-w", "-Wno-implicit", "-fno-stack-protector", "-fno-builtin")
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _elf(spec, work, sources):
         flags += [tags, f"-rpath={':'.join(map(str, spec.runpath or spec.rpath))}"]
     kind = [] if spec.program else ["-shared"]
     if spec.cpu == "x86_64":
-        compiler = ["gcc", *_FLAGS, "-fPIC", "-mstackrealign", "-nostdlib", *kind]
+        compiler = ["gcc", *_FLAGS, "-fPIC", "-mincoming-stack-boundary=3", "-nostdlib", *kind]
         inputs += ["-lc"] if has_real_libc else []
         run(*compiler, *(f"-Wl,{flag}" for flag in flags), *sources, *inputs, "-oout", cwd=work)
     else:
