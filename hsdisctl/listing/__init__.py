@@ -1,0 +1,24 @@
+"""Every form in which HotSpot prints machine code, read into one model.
+
+for block in read_blocks(Path("hotspot.log")):
+    print(block.origin.method, block.origin.compiler, len(block.instructions))
+"""
+
+from hsdisctl.listing.blocks import Options
+from hsdisctl.listing.crash import Crash
+from hsdisctl.listing.model import APPROXIMATE, Block, Instruction, Method, Origin, Syntax
+from hsdisctl.listing.reader import Item, read_blocks, read_log
+
+__all__ = [
+    "APPROXIMATE",
+    "Block",
+    "Crash",
+    "Instruction",
+    "Item",
+    "Method",
+    "Options",
+    "Origin",
+    "Syntax",
+    "read_blocks",
+    "read_log",
+]

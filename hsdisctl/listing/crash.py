@@ -1,0 +1,137 @@
+"""Finds the instruction that a crash report is about, and says only what the report supports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from hsdisctl.listing import blocks, cpus, hexrows, operands, report
+from hsdisctl.listing.cpus import Cpu
+from hsdisctl.listing.decoder import Decoder, as_bytes, decoder_for
+from hsdisctl.listing.hexrows import HexRows
+from hsdisctl.listing.model import Block, Instruction, Origin
+from hsdisctl.listing.operands import Access
+from hsdisctl.listing.pages import Page
+from hsdisctl.listing.remarks import remarks, same_place, why_no_instruction
+from hsdisctl.listing.report import Report
+
+_THUMB_BIT = 0x20
+_DATA_ROW = 8
+
+
+@dataclass(frozen=True)
+class Register:
+    name: str
+    value: int
+    meaning: str | None
+
+
+@dataclass(frozen=True)
+class Crash:
+    report: Report
+    cpu: str | None
+    code: tuple[Instruction, ...] = ()
+    """The code around `report.dump_pc`: the whole method if the report has it."""
+    fault: Instruction | None = None
+    why_no_fault: str | None = None
+    registers: tuple[Register, ...] = ()
+    """Those that the faulting instruction names."""
+    access: Access | None = None
+    matches_fault_address: bool | None = None
+    """None where the report gives nothing to compare with."""
+    remarks: tuple[str, ...] = ()
+
+
+def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Crash]:
+    """The crash, then the whole report with its code decoded."""
+    facts, text = report.parse(page.text), page.text
+    title = report.DUMP_TITLE.search(text)
+    dump = title and blocks.DUMP.match(text, title.end())
+    if dump and not page.cpu:
+        raise cpus.unknown_cpu()
+    if not (dump and page.cpu):
+        yield _without_fault(facts, page.cpu, HexRows(), ())
+        yield from blocks.read(page, options)
+        return
+
+    in_thumb = page.cpu.name == "arm" and facts.registers.get("cpsr", 0) & _THUMB_BIT
+    decoder = decoder_for(cpus.THUMB if in_thumb else page.cpu, options.syntax)
+    rows = hexrows.parse(dump[0], page.cpu)
+    around = _decode_dump(rows, facts, decoder)
+    above = list(blocks.read(replace(page, text=text[: dump.start()]), options))
+    below = list(blocks.read(replace(page, text=text[dump.end() :]), options))
+
+    methods = (item for item in above + below if isinstance(item, Block) and not item.printed)
+    with_pc = (each.instructions for each in methods if _starts_at(each.instructions, facts.pc))
+    yield _diagnose(facts, rows, next(with_pc, around), decoder)
+    yield from above
+    if not around:
+        yield dump[0]
+    elif not options.wanted:
+        yield Block(Origin("Instructions"), page.cpu.name, around)
+    yield from below
+
+
+def _decode_dump(rows: HexRows, facts: Report, decoder: Decoder) -> tuple[Instruction, ...]:
+    entry = facts.method_entry
+    starts = [start for start in (facts.dump_pc, entry, facts.function_entry) if start]
+    instructions: list[Instruction] = []
+    for address, run in sorted(rows.runs.items()):
+        # What lies before a compiled method is its header and constants.
+        data = entry - address if entry and address < entry < address + len(run) else 0
+        for offset in range(0, data, _DATA_ROW):
+            raw = bytes(run[offset : min(offset + _DATA_ROW, data)])
+            instructions.append(as_bytes(raw, address + offset, "data"))
+        instructions += decoder.decode(bytes(run[data:]), address + data, starts)
+    return tuple(instructions)
+
+
+def _starts_at(code: tuple[Instruction, ...], address: int | None) -> Instruction | None:
+    return next((each for each in code if each.address == address and each.certain), None)
+
+
+def _without_fault(
+    facts: Report, cpu: Cpu | None, rows: HexRows, code: tuple[Instruction, ...]
+) -> Crash:
+    reason = why_no_instruction(facts, rows)
+    return Crash(facts, cpu.name if cpu else None, code, None, reason, remarks=remarks(facts))
+
+
+def _diagnose(
+    facts: Report, rows: HexRows, code: tuple[Instruction, ...], decoder: Decoder
+) -> Crash:
+    cpu, pc = decoder.cpu, facts.pc
+    at_pc = rows.bytes_from(pc) if pc and not facts.own_stop else b""
+    if not (pc and at_pc):
+        return _without_fault(facts, cpu, rows, code)
+    fault = decoder.first(at_pc, pc)
+    if fault.kind == "unknown" and len(at_pc) < cpu.longest:
+        return _without_fault(facts, cpu, rows, code)
+    if (listed := _starts_at(code, pc)) and listed.bytes == fault.bytes:
+        fault = listed  # which has HotSpot's comments
+
+    registers = operands.Registers(cpu, facts.registers)
+    in_att = decoder_for(cpu).first(at_pc, pc)
+    used = operands.registers_used(in_att, registers)
+    touched = operands.accesses(in_att, registers)
+    matching = [access for access in touched if same_place(access.address, facts, cpu)]
+    access = next(iter(matching or touched), None)
+    return Crash(
+        facts,
+        cpu.name,
+        code,
+        fault,
+        registers=tuple(Register(n, facts.registers[n], facts.meanings.get(n)) for n in used),
+        access=access,
+        matches_fault_address=bool(matching) if access and facts.names_data_address else None,
+        remarks=remarks(facts, fault, access, _straddling(facts, rows, decoder)),
+    )
+
+
+def _straddling(facts: Report, rows: HexRows, decoder: Decoder) -> Instruction | None:
+    """The instruction that pc is in the middle of, as seen from the method's entry."""
+    entry, pc = facts.method_entry, facts.pc
+    if not (entry and pc):
+        return None
+    for each in decoder.decode(rows.bytes_from(entry), entry, [entry]):
+        if each.address < pc < each.address + len(each.bytes):
+            return each if each.certain and each.kind == "code" else None
+    return None

@@ -1,0 +1,42 @@
+"""Reads any HotSpot log from top to bottom."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from hsdisctl.listing import blocks, cpus, source
+from hsdisctl.listing.blocks import Options
+from hsdisctl.listing.crash import Crash, read_crash
+from hsdisctl.listing.model import Block
+from hsdisctl.listing.pages import Page, paginate
+
+Item = str | Block | Crash
+"""Text is whole lines that are not code. A crash comes just before its report's text and blocks."""
+
+DEFAULTS = Options()
+
+
+def read_blocks(
+    log: Path | str, arch: str | None = None, options: Options = DEFAULTS
+) -> Iterator[Block]:
+    """The code in a log, whether it was hex or already disassembled."""
+    return (item for item in read_log(log, arch, options) if isinstance(item, Block))
+
+
+def read_log(
+    log: Path | str, arch: str | None = None, options: Options = DEFAULTS
+) -> Iterator[Item]:
+    """Everything in a log, in order. A `str` is the log's text, not its name."""
+    file = log.open("rb") if isinstance(log, Path) else io.BufferedReader(io.BytesIO(log.encode()))
+    with file:
+        for page in read_pages(file, arch):
+            yield from read_page(page, options)
+
+
+def read_pages(stream: io.BufferedReader, arch: str | None = None) -> Iterator[Page]:
+    """The quick first half of `read_log`. Other processes can do `read_page`, the second."""
+    return paginate(source.read_text(stream), cpus.cpu_called(arch) if arch else None)
+
+
+def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
+    return read_crash(page, options) if page.is_crash else blocks.read(page, options)
