@@ -1,16 +1,25 @@
 """ELF, read as a loader reads it: through its segments, never its sections."""
 
+import struct
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from elftools.elf.constants import P_FLAGS
-from elftools.elf.enums import ENUM_DT_FLAGS, ENUM_DT_FLAGS_1
+from elftools.elf.enums import ENUM_D_TAG_COMMON, ENUM_DT_FLAGS, ENUM_DT_FLAGS_1
 from elftools.elf.structs import ELFStructs
 
 from hsdisctl.binary.elf_symbols import ElfSymbols, Relocations
 from hsdisctl.binary.record import Binary, Need
-from hsdisctl.binary.source import DAMAGED, MAX_TABLE, DamageError, Source, counted, string_at
+from hsdisctl.binary.source import (
+    DAMAGED,
+    MAX_ENTRIES,
+    MAX_TABLE,
+    DamageError,
+    Source,
+    counted,
+    string_at,
+)
 
 # By machine, word size and byte order.
 _CPUS = {
@@ -30,7 +39,7 @@ _TABLES = (
     *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
 )
 _GLOB_DAT = {"x86_64": 6, "x86": 6, "aarch64": 1025, "arm": 21, "ppc64le": 20, "s390x": 10}
-_DT_RELA = 7
+_TAG_NAMES = {number: name for name, number in ENUM_D_TAG_COMMON.items()}
 _WEAK_VERSION = 2
 
 
@@ -158,14 +167,14 @@ class _Elf:
         segment = self._segment("PT_DYNAMIC")
         if segment is None:
             return
-        size = self.structs.Elf_Dyn.sizeof()
-        for index in counted(segment.p_filesz // size):
-            tag = self.structs.Elf_Dyn.parse(
-                self.source.read(segment.p_offset + index * size, size)
-            )
-            if tag.d_tag == "DT_NULL":
+        order = "<" if self.byte_order == "little" else ">"
+        layout = struct.Struct(order + ("QQ" if self.bits == 64 else "II"))
+        count = min(segment.p_filesz // layout.size, MAX_ENTRIES)
+        table = self.source.read(segment.p_offset, count * layout.size)
+        for tag, value in layout.iter_unpack(table):
+            if not tag:
                 return
-            yield tag.d_tag, tag.d_val
+            yield _TAG_NAMES.get(tag, ""), value
 
     def _table(self, tag: str, size: int | None = None, skip: int = 0) -> bytes:
         """The table that `tag` points at. One of unstated size ends where the next begins."""
@@ -208,7 +217,8 @@ class _Elf:
 
     def _call_relocations(self) -> Relocations:
         table = self._table("DT_JMPREL", self.values.get("DT_PLTRELSZ", 0))
-        return Relocations(table, 3 if self.values.get("DT_PLTREL") == _DT_RELA else 2)
+        has_addends = self.values.get("DT_PLTREL") == ENUM_D_TAG_COMMON["DT_RELA"]
+        return Relocations(table, 3 if has_addends else 2)
 
     def _binds_now(self) -> bool:
         has_flag = bool(self.values.get("DT_FLAGS", 0) & ENUM_DT_FLAGS["DF_BIND_NOW"])

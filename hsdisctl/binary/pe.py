@@ -19,7 +19,7 @@ _EXPORT, _IMPORT, _SECURITY, _DELAY_IMPORT = (
 )
 _EXPORT_HEADER = struct.Struct("<12x7I")
 _E_LFANEW, _SIZE_OF_HEADERS = 0x3C, 0x54
-_ARM64X_SECTION = b".a64xrm"
+_ARM64X_SECTIONS = (b".a64xrm", b".hexpthk")
 
 
 class _BoundedMap(mmap.mmap):
@@ -42,7 +42,7 @@ def read(source: Source) -> Binary:
         exports = _read_exports(image)
     machine = image.FILE_HEADER.Machine
     cpu = _CPUS.get(machine, f"PE machine {machine:#x}")
-    is_hybrid = any(section.Name.startswith(_ARM64X_SECTION) for section in image.sections)
+    is_hybrid = any(section.Name.startswith(_ARM64X_SECTIONS) for section in image.sections)
     return Binary(
         path=source.path,
         format="pe",

@@ -135,7 +135,9 @@ def _failure(request: Request, search: Search, delayed: bool) -> Problem:
     else:
         cause = Cause.MISSING_DEPENDENCY if asker else Cause.ABSENT
         is_sure = all(candidate.outcome is Outcome.ABSENT for candidate in search.candidates)
-        what = "is not where the loader looks" if is_sure else "is in no folder that can be seen"
+        what = "is not where the loader looks" + (
+            "" if is_sure else ", as far as can be seen from here"
+        )
     return Problem(
         cause,
         effect_of(delayed),
