@@ -60,6 +60,13 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+def make_public_folder(folder: Path) -> None:
+    """A folder that everyone can read, whatever the umask is."""
+    if not folder.is_dir():
+        folder.mkdir()
+        folder.chmod(0o755)
+
+
 def write(destination: Path, content: bytes, mode: int = 0o644) -> None:
     """Replace a file durably, with `mode` whatever the umask is."""
     with staged(destination) as partial:

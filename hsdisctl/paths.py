@@ -1,9 +1,15 @@
 """Where hsdisctl keeps its own files."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
+
+CACHE_PARTS = ("downloads", "tools", "store", "work", "logs", "locks")
+_CONTENTS = (*CACHE_PARTS, "plugins")
 
 
 def shipped(relative: str) -> Path:
@@ -20,6 +26,38 @@ def cache_dir() -> Path:
 def data_dir() -> Path:
     """What `install --user` placed, which cleaning the cache must not break."""
     return _own_folder("data")
+
+
+@contextmanager
+def kept_for_their_owner() -> Iterator[None]:
+    """sudo may keep HOME or HSDISCTL_HOME. What root makes there is handed to their owner."""
+    if sys.platform == "win32" or os.geteuid() != 0:
+        yield
+        return
+    sys.dont_write_bytecode |= "SUDO_UID" in os.environ
+    folders = {cache_dir().resolve(), data_dir().resolve()}
+    anchors = {each: next(p for p in (each, *each.parents) if p.exists()) for each in folders}
+    try:
+        yield
+    finally:
+        for folder, anchor in anchors.items():
+            _hand_over(folder, anchor)
+
+
+def _hand_over(folder: Path, anchor: Path) -> None:
+    """`anchor` is the nearest folder that was there before: `folder` itself, or one above it."""
+    owner = anchor.stat()
+    if sys.platform != "win32" and owner.st_uid != 0:
+        made_above = [path for path in (folder, *folder.parents) if anchor in path.parents]
+        for path in (*made_above, *(p for name in _CONTENTS for p in _tree(folder / name))):
+            with suppress(OSError):
+                if path.lstat().st_uid == 0:
+                    os.lchown(path, owner.st_uid, owner.st_gid)
+
+
+def _tree(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in () if folder.is_symlink() else os.walk(folder):
+        yield from (Path(parent, name) for name in ("", *folders, *names))
 
 
 def _own_folder(kind: str) -> Path:

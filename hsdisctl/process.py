@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from hsdisctl.errors import HsdisctlError
 
@@ -20,6 +22,13 @@ _running: set[subprocess.Popen[bytes]] = set()
 
 class NotStartedError(HsdisctlError):
     """The program is missing, or this machine cannot run it."""
+
+    def __init__(self, program: str | Path, reason: str) -> None:
+        super().__init__(
+            f"Could not start {program}: {reason}.",
+            "Check that it is installed, and that this machine can run it.",
+        )
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,21 @@ def run(
     return Finished(child.returncode, "\n".join(lines), timed_out.is_set())
 
 
+def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+    """Hand this process's streams, signals and exit status over to `command`."""
+    with _starting(command):
+        if sys.platform == "win32":
+            # Windows has no exec, and finds mvn.cmd and the new PATH only if told.
+            program = shutil.which(command[0], path=env.get("PATH")) or command[0]
+            signal.signal(signal.SIGINT, lambda *_: None)  # the console tells the child too
+            status = subprocess.call([program, *command[1:]], env=env)
+            sys.exit(status - (1 << 32) if status >> 31 else status)
+        else:
+            for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(ignored_by_python, signal.SIG_DFL)
+            os.execvpe(command[0], list(command), env)
+
+
 def kill_all() -> None:
     """End what other threads are running, which Ctrl-C does not reach."""
     for child in list(_running):
@@ -92,10 +116,7 @@ def _starting(command: Command) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise NotStartedError(
-            f"Could not start {command[0]}: {error.strerror}",
-            "Check that it is installed, and that this machine can run it.",
-        ) from error
+        raise NotStartedError(command[0], error.strerror or str(error)) from error
 
 
 def _kill_tree(child: subprocess.Popen[bytes]) -> None:

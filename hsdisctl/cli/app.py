@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import hsdisctl
+from hsdisctl import paths
 from hsdisctl.cli import output
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 
@@ -44,7 +45,8 @@ def main() -> NoReturn:
     # A polite kill unwinds like Ctrl-C, so that work in progress is rolled back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(_run(arguments))
+        with paths.kept_for_their_owner():
+            sys.exit(_run(arguments))
     except HsdisctlError as error:
         failure = error
     except OSError as error:
@@ -65,7 +67,12 @@ def create_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
     for name, summary in COMMANDS.items():
         if name in loaded:
             module = import_module(f"hsdisctl.cli.commands.{name}")
-            app.command(name, short_help=summary, epilog=_epilog(module.EXAMPLES))(module.command)
+            app.command(
+                name,
+                short_help=summary,
+                epilog=_epilog(module.EXAMPLES),
+                context_settings=getattr(module, "CONTEXT", None),
+            )(module.command)
         else:
             app.command(name, help=summary)(lambda: None)
     return app
@@ -73,12 +80,18 @@ def create_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
 
 def _run(arguments: list[str]) -> int:
     named = [word for word in arguments if not word.startswith("-")][:1]
-    app = create_app(COMMANDS if "_HSDISCTL_COMPLETE" in os.environ else named)
+    loaded = COMMANDS if "_HSDISCTL_COMPLETE" in os.environ else named
     try:
-        status = app(arguments, prog_name="hsdisctl", standalone_mode=False)
+        status = create_app(loaded)(arguments, prog_name="hsdisctl", standalone_mode=False)
+    except KeyboardInterrupt:  # before typer, which reports it as this status, has taken over
+        status = INTERRUPTED
     except typer.TyperException as error:
         topic = " ".join(["hsdisctl", *(name for name in named if name in COMMANDS)])
         raise InputError(error.format_message(), f"See `{topic} --help`.") from error
+    if status == INTERRUPTED:
+        stopped = HsdisctlError("Interrupted.", "Nothing is half done: run it again to go on.")
+        stopped.exit_status = INTERRUPTED
+        raise stopped
     return status or 0
 
 

@@ -21,6 +21,7 @@ JdkArguments = Annotated[
     list[str] | None,
     typer.Argument(metavar="[JDK]...", help=f"For each, {JDK_HELP}. Default: JAVA_HOME, or PATH."),
 ]
+AllOption = Annotated[bool, typer.Option("--all", help="Every JDK that `hsdisctl list` finds.")]
 RecipeOption = Annotated[
     str | None,
     typer.Option("--recipe", metavar="R", help="One of `hsdisctl recipes`. Default: capstone."),

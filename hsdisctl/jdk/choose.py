@@ -20,7 +20,7 @@ def choose_jdk(typed: str | None, progress: Progress = SILENT) -> Jdk:
     elif version := version_in(typed):
         jdk = _installed_version(typed, version, progress)
     elif Path(typed).name == typed and not Path(typed).exists() and (java := shutil.which(typed)):
-        jdk = jdk_behind(Path(java))
+        jdk = _jdk_behind(Path(java))
     else:
         jdk = identify(Path(os.path.expanduser(typed)))  # noqa: PTH111
     if caveat := manifest.caveat(jdk.version):
@@ -35,7 +35,16 @@ def version_in(typed: str) -> manifest.Version | None:
     return None
 
 
-def jdk_behind(java: Path) -> Jdk:
+def jdk_for_command(program: str) -> Jdk | None:
+    """The JDK that `program` is likely to start: its own if it is a java, else the default."""
+    with suppress(InputError):
+        if Path(program).stem == "java" and (java := shutil.which(program)):
+            return _jdk_behind(Path(java))
+        return _default_jdk(SILENT)
+    return None
+
+
+def _jdk_behind(java: Path) -> Jdk:
     """A `java` from PATH may be a shim: macOS's, Oracle's, asdf's. Then only it knows its home."""
     try:
         return identify(java)
@@ -54,7 +63,7 @@ def _default_jdk(progress: Progress) -> Jdk:
     java = shutil.which("java")
     if not java_home:
         if java:
-            return jdk_behind(Path(java))
+            return _jdk_behind(Path(java))
         raise InputError(
             "No JDK was named, JAVA_HOME is not set, and there is no java on PATH.",
             "Name a JDK by its folder; `hsdisctl list` shows those on this machine.",

@@ -59,8 +59,7 @@ class Jdk:
         }
         return tuple(Path(data.fill(template, values)) for template in self.row.search_order)
 
-    def plugins_inside(self) -> tuple[Path, ...]:
-        """Files and links within this JDK that one of its VMs would try, in search order."""
+    def places_inside(self) -> tuple[Path, ...]:
+        """The full paths that any of this JDK's VMs tries, each once."""
         tried = (path for jvm in self.jvm_libraries for path in self.search_order(jvm))
-        present = (p for p in tried if p.is_absolute() and (p.is_symlink() or p.exists()))
-        return tuple(dict.fromkeys(present))
+        return tuple(dict.fromkeys(path for path in tried if path.is_absolute()))

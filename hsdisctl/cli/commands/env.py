@@ -1,0 +1,40 @@
+import os
+from typing import Annotated
+
+import typer
+
+from hsdisctl.cli import options, output
+from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli.views.install import hidden_notice
+from hsdisctl.jdk.choose import choose_jdk, jdk_for_command
+from hsdisctl.launch.shells import Shell, library_path_line, usual_shell
+from hsdisctl.launch.supply import supply
+from hsdisctl.target import host
+
+EXAMPLES = ('eval "$(hsdisctl env)"', "hsdisctl env --shell powershell | Invoke-Expression")
+
+
+def command(
+    jdk: options.JdkOption = None,
+    shell: Annotated[Shell | None, typer.Option(help="Default: your login shell's kind.")] = None,
+    as_json: output.JsonOption = False,
+) -> None:
+    """Print the line that makes the plugin loadable in a shell. No JDK or profile is changed.
+
+    For a profile, run `hsdisctl install --user` first: its folder outlives a cleaned cache.
+    """
+    progress = StepPrinter()
+    chosen = choose_jdk(jdk, progress) if jdk else jdk_for_command("java")
+    supplied = supply(chosen, None, progress)
+    if supplied.hidden_by:
+        progress.note(hidden_notice(supplied.hidden_by))
+    target = chosen.target if chosen else host()
+    folder = supplied.plugin.parent
+    line = library_path_line(
+        target, folder, shell or usual_shell(target, os.environ.get("SHELL", ""))
+    )
+    if as_json:
+        fields = {"variable": target.traits.library_path, "folder": folder, "line": line}
+        output.print_json(fields | {"hidden_by": supplied.hidden_by})
+    else:
+        output.say(line)

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from hsdisctl.cli import batch, options, output
+from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli.views import install as view
+from hsdisctl.install.installer import uninstall
+from hsdisctl.install.site import Site
+from hsdisctl.target import all_targets
+
+EXAMPLES = ("hsdisctl uninstall", "hsdisctl uninstall --user", "hsdisctl uninstall --all --dry-run")
+
+
+def command(
+    jdks: options.JdkArguments = None,
+    every: options.AllOption = False,
+    user: Annotated[bool, typer.Option("--user", help="Undo `install --user`.")] = False,
+    dry_run: options.DryRunOption = False,
+    as_json: output.JsonOption = False,
+) -> None:
+    """Remove what install placed, and restore what it displaced."""
+    progress = StepPrinter()
+    if user:
+        named = [jdk.target for jdk in batch.chosen_jdks(jdks, False, progress)] if jdks else []
+        present = [target for target in all_targets() if Site.for_user(target).state.exists()]
+        sites = {f"Your plugin for {target}": Site.for_user(target) for target in named or present}
+    else:
+        chosen = batch.chosen_jdks(jdks, every, progress)
+        served = [jdk for jdk in chosen if (jdk.plugin_path.parent / Site.STATE).exists()]
+        sites = {str(jdk): Site.inside(jdk) for jdk in (served if every else chosen)}
+
+    def uninstall_one(title: str) -> dict[str, object]:
+        changes = uninstall(sites[title], dry_run=dry_run)
+        if not as_json:
+            view.show_uninstalled(title, sites[title], changes, dry_run=dry_run)
+        return view.uninstalled_json(sites[title], changes)
+
+    if not sites and not as_json:
+        output.say("Nothing of hsdisctl's to remove.")
+    batch.for_each(sites, uninstall_one, as_json)

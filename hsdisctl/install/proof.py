@@ -1,0 +1,60 @@
+"""Shows that an installed plugin works: in the JVM itself, wherever that can run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.probe.coverage import Coverage
+from hsdisctl.probe.live import Ending, Observation, observe
+
+
+@dataclass(frozen=True)
+class Proof:
+    coverage: Coverage | None
+    """What the JVM printed. None if only the files were checked."""
+    why_not_run: str = ""
+
+
+def prove(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None = None) -> Proof:
+    """Raises unless it is `plugin`, and not some other copy, that gives the JDK its assembly."""
+    seen = observe(jdk, settings)
+    if seen.ending is Ending.CANNOT_RUN:
+        if objections := _objections(jdk, plugin, settings):
+            raise _refusal(jdk, "could not load it", objections)
+        return Proof(None, seen.reason)
+    if seen.ending is not Ending.FINISHED:
+        raise _refusal(jdk, "does not survive it", (seen.reason,))
+    if not seen.prints_assembly or not _loaded_this(seen, plugin, by_name=bool(settings)):
+        errors = tuple(each.error for each in seen.attempts if each.request == str(plugin))
+        evidence = _objections(jdk, plugin, settings) or tuple(filter(None, errors))
+        raise _refusal(jdk, "printed no assembly with it", evidence)
+    return Proof(seen.coverage)
+
+
+def _loaded_this(seen: Observation, plugin: Path, *, by_name: bool) -> bool:
+    if seen.loaded is None:
+        return True
+    loaded = Path(seen.loaded)
+    # Only the last two names are compared: the JVM may print the rest in a legacy code page.
+    return loaded.parts[-2:] == plugin.parts[-2:] if loaded.is_absolute() else by_name
+
+
+def _objections(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None) -> tuple[str, ...]:
+    from hsdisctl.loader import Effect
+    from hsdisctl.probe.prediction import machine_of, predict
+
+    machine = machine_of(jdk)
+    machine = replace(machine, environment={**machine.environment, **(settings or {})})
+    load = predict(jdk, machine).process.load(plugin)
+    return tuple(each.message for each in load.problems if each.effect is Effect.STOPS_LOAD)
+
+
+def _refusal(jdk: Jdk, what_happened: str, evidence: tuple[str, ...]) -> HsdisctlError:
+    return HsdisctlError(
+        f"The plugin was taken out again, because {jdk} {what_happened}.",
+        "The default recipe needs no other library: try `hsdisctl install` without --from or "
+        "--recipe. `hsdisctl doctor FILE` shows what a library needs.",
+        evidence,
+    )

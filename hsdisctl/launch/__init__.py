@@ -1,0 +1,1 @@
+"""Starts other programs with the plugin loadable, changing no JDK."""

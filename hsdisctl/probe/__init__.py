@@ -1,0 +1,1 @@
+"""What a JDK does about hsdis: predicted from its files, and asked of the running JVM."""
