@@ -86,7 +86,8 @@ def _block(
         instructions, footer = printed.parse(plain)
         cpu = page.cpu.name if page.cpu else cpus.cpu_of_text(plain)
 
-    if instructions:
+    is_stray_line = not is_hex and not origin.name and len(instructions) < 2
+    if instructions and not is_stray_line:
         original = None if is_hex else code
         yield Block(origin, cpu, tuple(instructions), above, tuple(footer), original, in_xml)
     else:

@@ -1,23 +1,13 @@
 """Picks blocks by the names that people type."""
 
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from hsdisctl.listing.model import Origin
 
 
-@dataclass(frozen=True)
-class NameFilter:
-    """Takes `add`, `Foo::add`, `Foo.add`, `com/acme/Foo`, `Foo::add(II)I`, stubs' names, and `*`."""
-
-    patterns: tuple[str, ...]
-
-    def __call__(self, origin: Origin) -> bool:
-        return any(_matches(pattern, origin) for pattern in self.patterns)
-
-
-def _matches(pattern: str, origin: Origin) -> bool:
+def matches(pattern: str, origin: Origin) -> bool:
+    """Takes `add`, `Foo::add`, `Foo.add`, `com/acme/Foo`, `add(II)I`, a stub's name, and `*`."""
     method = origin.method
     if not method:
         return _ends_with(pattern, origin.name) or pattern in origin.name.split()

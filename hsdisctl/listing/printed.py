@@ -10,7 +10,12 @@ MARGIN = r"(?:[ \t\u2190-\u21ff\u2500-\u257f]|[0-9.,]++%|=>)*"
 """What may stand before an address: indentation, and JMH's percentages and arrows."""
 
 ROW = re.compile(
-    rf"{MARGIN}0x([0-9a-f]{{8,16}}):[ \t]+((?:[0-9a-f]{{2}} )+ +)?([a-zA-Z(.{{][^;\n]*)(?:;(.*))?"
+    rf"""{MARGIN} 0x([0-9a-f]{{8,16}}): [ \t]+
+        ((?:[0-9a-f]{{2}}\ )+\ +)?  # Zing prints the bytes too
+        (?![0-9a-f]{{8}})
+        ( (?:[a-zA-Z.][\w.,]{{0,24}}+[+-]? | \(\w+\) | \{{\w+\}}) (?![^\s;]) [^;\n]* )
+        (?:;(.*))?""",
+    re.VERBOSE,
 )
 COMMENT = re.compile(rf"{MARGIN};(?!;)(.*)")
 

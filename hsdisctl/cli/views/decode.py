@@ -1,0 +1,71 @@
+"""Writes a decoded log as it comes: for a terminal, for a pipe, or as one JSON object."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import msgspec
+import typer
+
+from hsdisctl.cli import output
+from hsdisctl.cli.views import assembly
+from hsdisctl.cli.views import crash as crash_view
+from hsdisctl.errors import HsdisctlError, from_os_error
+from hsdisctl.listing import Block
+from hsdisctl.listing.convert import Converted
+
+
+def show(pages: Iterable[Converted[list[str | Block]]], full: bool) -> None:
+    for page in pages:
+        if page.crash:
+            crash_view.show(page.crash, with_arrows=True)
+            output.say()
+            if not full:
+                output.say(("--full shows the whole report, with all its code decoded.", "dim"))
+                continue
+        for item in page.body:
+            if isinstance(item, str):
+                assembly.show_text(item)
+            else:
+                assembly.show_block(item)
+
+
+def write_text(pages: Iterable[Converted[bytes]], full: bool) -> None:
+    for page in pages:
+        if page.crash:
+            crash_view.show(page.crash, with_arrows=False)
+            output.say()
+        if full or not page.crash:
+            _write(page.body)
+
+
+def write_json(pages: Iterator[Converted[bytes]]) -> None:
+    """The blocks come first, because what is known of the whole log is known only at its end."""
+    first = next(pages)  # a failure before any output is an ordinary one
+    _write(b'{"schema": %d, "blocks": [' % output.SCHEMA)
+    arch, crashes, separator, failure = None, [], b"\n", None
+    try:
+        for page in chain([first], pages):
+            arch = arch or page.cpu
+            if page.crash:
+                crashes.append(crash_view.as_json(page.crash))
+            if page.body:
+                _write(separator + page.body)
+                separator = b",\n"
+    except HsdisctlError as error:
+        failure = error
+    except OSError as error:
+        failure = from_os_error(error)
+
+    rest = {"arch": arch, "fault": crashes[0]["fault"] if crashes else None, "crashes": crashes}
+    if failure:
+        rest["error"] = output.error_json(failure)
+    _write(b"\n]," + msgspec.json.format(msgspec.json.encode(rest))[1:] + b"\n")
+    if failure:
+        output.show_error(failure)
+        raise typer.Exit(failure.exit_status)
+
+
+def _write(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()

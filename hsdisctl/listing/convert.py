@@ -1,0 +1,113 @@
+"""A whole log, decoded and put into some output form page by page."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from hsdisctl.errors import InputError
+from hsdisctl.listing import parallel, reader
+from hsdisctl.listing.blocks import Options
+from hsdisctl.listing.crash import Crash
+from hsdisctl.listing.methods import matches
+from hsdisctl.listing.model import Block, Origin, Syntax
+from hsdisctl.listing.pages import Page
+
+T = TypeVar("T")
+Form = Callable[[list[str | Block]], T]
+
+_PAGES_HELD_BACK = 8
+_OPTO_ASSEMBLY = re.compile(r"B\d+: #\t")
+_LOOKED_FOR = (
+    "a crash report (hs_err) with its `Instructions:` section",
+    "`[MachCode]` hex or assembly from -XX:+PrintAssembly",
+    "rows of hex such as `0x00007f3a10c4e5a0: 48 8b 46 10`",
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    arch: str | None = None
+    syntax: Syntax = "att"
+    methods: tuple[str, ...] = ()
+    """If there are any, all else is left out."""
+
+
+@dataclass(frozen=True)
+class Converted(Generic[T]):
+    body: T
+    crash: Crash | None
+    cpu: str | None
+    has_result: bool
+    passed_over: frozenset[str]
+    """The names of the blocks that were not asked for."""
+
+
+def convert(
+    stream: io.BufferedReader, request: Request, form: Form[T], in_parallel: bool = False
+) -> Iterator[Converted[T]]:
+    """Ends with an error if the log has no code; a small log then gives no pages at all."""
+    held: list[Converted[T]] = []
+    passed_over: set[str] = set()
+    found = False
+    for number, page in enumerate(_each_page(stream, request, form, in_parallel)):
+        found = found or page.has_result
+        if not found:
+            passed_over.update(page.passed_over)
+        held.append(page)
+        if found or number >= _PAGES_HELD_BACK:
+            yield from held
+            held.clear()
+    if not found:
+        raise _nothing_found(request, passed_over)
+
+
+def _each_page(
+    stream: io.BufferedReader, request: Request, form: Form[T], in_parallel: bool
+) -> Iterator[Converted[T]]:
+    pages = reader.read_pages(stream, request.arch)
+    convert_page = partial(_convert_page, request=request, form=form)
+    return (parallel.map_pages if in_parallel else map)(convert_page, pages)
+
+
+def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
+    passed_over: set[str] = set()
+
+    def wanted(origin: Origin) -> bool:
+        passed_over.add(origin.name)
+        return any(matches(pattern, origin) for pattern in request.methods)
+
+    items = list(
+        reader.read_page(page, Options(request.syntax, wanted if request.methods else None))
+    )
+    blocks = [item for item in items if isinstance(item, Block)]
+    crash = next((item for item in items if isinstance(item, Crash)), None)
+    if request.methods:
+        body, has_result = form([*blocks]), bool(blocks)
+    else:
+        body = form([item for item in items if not isinstance(item, Crash)])
+        has_result = bool(blocks or crash or _OPTO_ASSEMBLY.search(page.text))
+    cpu = page.cpu.name if page.cpu else next((block.cpu for block in blocks if block.cpu), None)
+    return Converted(body, crash, cpu, has_result, frozenset(passed_over))
+
+
+def _nothing_found(request: Request, names: set[str]) -> InputError:
+    if not names:
+        return InputError(
+            "There is nothing to decode. This looked for:",
+            "Give the JVM's own file or output. `hsdisctl asm` runs a program to get its code.",
+            _LOOKED_FOR,
+        )
+
+    from difflib import get_close_matches
+
+    short = {name.rpartition(".")[2]: name for name in sorted(names) if name}
+    near = get_close_matches(request.methods[0], short, n=5, cutoff=0)
+    return InputError(
+        f"No method in the log matches {' or '.join(request.methods)}."
+        + (" The nearest are:" if near else ""),
+        "Write a name as Class::method; * stands for anything. Inlined methods have no block.",
+        tuple(short[name] for name in near),
+    )
