@@ -51,12 +51,12 @@ def scratch(neighbour: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait for other processes that hold `path`. The OS lets go if this one is killed."""
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Wait for other holders, or raise TimeoutError. The OS lets go if this process is killed."""
     from filelock import FileLock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path):
+    with FileLock(path, blocking=wait):
         yield
 
 

@@ -8,6 +8,9 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 
+INSTALL_STATE = ".hsdisctl"
+"""The folder, beside an installed plugin, that holds its receipt and displaced files."""
+
 CACHE_PARTS = ("downloads", "tools", "store", "work", "logs", "locks")
 _CONTENTS = (*CACHE_PARTS, "plugins")
 
@@ -23,9 +26,9 @@ def cache_dir() -> Path:
     return _own_folder("cache")
 
 
-def data_dir() -> Path:
-    """What `install --user` placed, which cleaning the cache must not break."""
-    return _own_folder("data")
+def user_plugin_folder(target: str) -> Path:
+    """For `install --user`. It is data, not cache: a shell profile may name it."""
+    return _own_folder("data") / "plugins" / target
 
 
 @contextmanager
@@ -35,7 +38,7 @@ def kept_for_their_owner() -> Iterator[None]:
         yield
         return
     sys.dont_write_bytecode |= "SUDO_UID" in os.environ
-    folders = {cache_dir().resolve(), data_dir().resolve()}
+    folders = {cache_dir().resolve(), _own_folder("data").resolve()}
     anchors = {each: next(p for p in (each, *each.parents) if p.exists()) for each in folders}
     try:
         yield

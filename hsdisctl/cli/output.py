@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TextIO
 
 import typer
@@ -34,6 +34,17 @@ def say(*parts: Part, err: bool = False) -> None:
     """Print one line, made of plain strings and (text, style) pairs."""
     colour = wants_colour(sys.stderr if err else sys.stdout)
     typer.echo("".join(_paint(part, colour) for part in parts), err=err)
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
+    """Aligned columns. Nothing is cut or wrapped, so a path can be copied from any terminal."""
+    lines: list[Sequence[Part]] = [[(heading, "bold") for heading in headings], *rows]
+    lengths = [[len(_paint(cell, colour=False)) for cell in line] for line in lines]
+    widths = [max(column) for column in zip(*lengths, strict=True)]
+    for line, used in zip(lines, lengths, strict=True):
+        gaps = [" " * (width - length + 2) for width, length in zip(widths, used, strict=True)]
+        parts = [part for pair in zip(line, gaps, strict=True) for part in pair]
+        say(*parts[:-1])
 
 
 def print_json(fields: Mapping[str, object]) -> None:

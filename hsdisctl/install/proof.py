@@ -7,7 +7,8 @@ from pathlib import Path
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.probe.coverage import Coverage
-from hsdisctl.probe.live import Ending, Observation, observe
+from hsdisctl.probe.live import observe
+from hsdisctl.probe.observation import Ending, Observation
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
 from hsdisctl import files, paths
 from hsdisctl.errors import HsdisctlError
@@ -16,8 +15,6 @@ from hsdisctl.target import Target
 
 @dataclass(frozen=True)
 class Site:
-    STATE: ClassVar = ".hsdisctl"
-
     plugin: Path
     dependency_folder: Path
     boundary: Path
@@ -39,7 +36,7 @@ class Site:
 
     @classmethod
     def for_user(cls, target: Target) -> "Site":
-        folder = (paths.data_dir() / "plugins" / str(target)).resolve()
+        folder = paths.user_plugin_folder(str(target)).resolve()
         return cls(folder / target.plugin_name, folder, folder)
 
     @property
@@ -49,7 +46,7 @@ class Site:
     @property
     def state(self) -> Path:
         """Holds the receipt and displaced files, which so share the fate of the JDK."""
-        return self.folder / self.STATE
+        return self.folder / paths.INSTALL_STATE
 
     def name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.folder)).as_posix()

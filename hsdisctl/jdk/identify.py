@@ -48,6 +48,10 @@ def identify(path: Path) -> Jdk:
     raise NotAJdkError(path, "it holds no JVM library (libjvm or jvm.dll)")
 
 
+def is_launcher_name(name: str) -> bool:
+    return name.lower().removesuffix(".exe") in ("java", "javaw", "javac")
+
+
 def read_release(path: Path) -> dict[str, str]:
     """The `release` file, which is optional, and in which every key is."""
     pairs = re.findall(r'^\s*(\w+)\s*=\s*"?(.*?)"?\s*$', _text_of(path), re.MULTILINE)
@@ -56,7 +60,7 @@ def read_release(path: Path) -> dict[str, str]:
 
 def _possible_homes(path: Path) -> Iterator[Path]:
     if path.is_file():
-        if path.name.lower().removesuffix(".exe") not in ("java", "javaw", "javac"):
+        if not is_launcher_name(path.name):
             return
         path = path.parent
     if path.name == "bin":

@@ -6,19 +6,18 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from hsdisctl import process
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.probe.coverage import Coverage, measure
+from hsdisctl.probe.coverage import measure
+from hsdisctl.probe.observation import Ending, Observation, TracedAttempt
 from hsdisctl.target import host
 
 TIME_LIMIT = 20
 
 # `java -version` calls these, and their intrinsics use the widest vectors that the CPU has.
-_METHODS = ("java.lang.String::indexOf", "java.lang.String::hashCode")
+_METHODS = tuple(f"java.lang.String::{name}" for name in ("<init>", "indexOf", "hashCode"))
 _FLAGS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
     "-XX:+UnlockDiagnosticVMOptions",
@@ -43,36 +42,6 @@ _LEAVE_NOTHING = (
 _OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
 
 _ATTEMPT = re.compile(r"shared library load of (.*hsdis-\w+\.\w+?) (?:was successful|failed, (.*))")
-
-
-class Ending(StrEnum):
-    FINISHED = "finished"
-    CRASHED = "crashed"
-    HUNG = "hung"
-    CANNOT_RUN = "cannot-run"
-    """Not even `java -version` works here, so the plugin was not put to the test."""
-
-
-@dataclass(frozen=True)
-class TracedAttempt:
-    request: str
-    error: str | None
-
-
-@dataclass(frozen=True)
-class Observation:
-    ending: Ending
-    reason: str = ""
-    """Why the JVM did not finish."""
-    attempts: tuple[TracedAttempt, ...] = ()
-    """Empty where the JVM cannot log them."""
-    loaded: str | None = None
-    """The request that succeeded, if the JVM says."""
-    coverage: Coverage | None = None
-
-    @property
-    def prints_assembly(self) -> bool:
-        return self.ending is Ending.FINISHED and bool(self.coverage and self.coverage.instructions)
 
 
 def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tests.lab import debian, jvms, wine
+from tests.lab import debian, jvms, libraries, wine
 from tests.lab.cache import ROOT
 
 HOST_PACKAGES = (
@@ -12,6 +12,8 @@ HOST_PACKAGES = (
     "binutils-multiarch",
     "build-essential",
     "file",
+    "libcapstone-dev",
+    "llvm-dev",
     "musl",
     "pax-utils",
     "qemu-user",
@@ -40,6 +42,7 @@ def main():
         *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
         wine.arm64,
         jvms.macos_jre,
+        libraries.zig,
     ]
     with ThreadPoolExecutor(3) as pool:
         for future in [pool.submit(part) for part in parts]:

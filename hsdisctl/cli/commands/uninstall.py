@@ -7,6 +7,7 @@ from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import install as view
 from hsdisctl.install.installer import uninstall
 from hsdisctl.install.site import Site
+from hsdisctl.paths import INSTALL_STATE
 from hsdisctl.target import all_targets
 
 EXAMPLES = ("hsdisctl uninstall", "hsdisctl uninstall --user", "hsdisctl uninstall --all --dry-run")
@@ -27,7 +28,7 @@ def command(
         sites = {f"Your plugin for {target}": Site.for_user(target) for target in named or present}
     else:
         chosen = batch.chosen_jdks(jdks, every, progress)
-        served = [jdk for jdk in chosen if (jdk.plugin_path.parent / Site.STATE).exists()]
+        served = [jdk for jdk in chosen if jdk.plugin_path.with_name(INSTALL_STATE).exists()]
         sites = {str(jdk): Site.inside(jdk) for jdk in (served if every else chosen)}
 
     def uninstall_one(title: str) -> dict[str, object]:

@@ -1,0 +1,89 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hsdisctl.cli import options, output
+from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli.views import doctor as view
+from hsdisctl.doctor.diagnosis import diagnose
+from hsdisctl.doctor.findings import Installation
+from hsdisctl.errors import InputError
+from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.jdk.identify import is_launcher_name
+from hsdisctl.jdk.model import Jdk
+
+EXAMPLES = (
+    "hsdisctl doctor",
+    "hsdisctl doctor 21 --fix",
+    "hsdisctl doctor jdk-aarch64 --no-run --sysroot /mnt/c",
+    "hsdisctl doctor hsdis-aarch64.dll",
+)
+
+
+def command(
+    subject: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[JDK|LIBRARY]", help=f"A JDK ({options.JDK_HELP}), or one library file."
+        ),
+    ] = None,
+    no_run: Annotated[bool, typer.Option("--no-run", help="Go by the files alone.")] = False,
+    sysroot: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The root, or drive C:, of the JDK's own machine."),
+    ] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Install the cure, and check again.")] = False,
+    dry_run: options.DryRunOption = False,
+    as_json: output.JsonOption = False,
+) -> None:
+    """Replay HotSpot's search and the OS loader, then ask the JVM itself.
+
+    Without --fix nothing is downloaded or written.
+    """
+    fixed: dict[str, object] = {}
+    if subject and _is_library(Path(subject)):
+        if fix:
+            raise InputError("--fix needs a JDK, not a library.", "Name the JDK that should work.")
+
+        from hsdisctl.doctor.library import diagnose_library
+
+        report = diagnose_library(Path(subject).absolute(), sysroot)
+    else:
+        jdk = choose_jdk(subject, StepPrinter())
+        report = diagnose(jdk, run=not no_run, sysroot=sysroot)
+        cure = next((each.installation for each in report.findings if each.installation), None)
+        if fix and cure:
+            if not as_json:
+                view.show_report(report)
+            fixed = {"fix": _apply(jdk, cure, dry_run, as_json)}
+            if dry_run and not as_json:
+                raise typer.Exit(0 if report.ok else 1)
+            report = diagnose(jdk, run=not no_run, sysroot=sysroot)
+    if as_json:
+        output.print_json(view.report_json(report) | fixed)
+    else:
+        view.show_report(report)
+    raise typer.Exit(0 if report.ok else 1)
+
+
+def _is_library(path: Path) -> bool:
+    return os.path.lexists(path) and not path.is_dir() and not is_launcher_name(path.name)
+
+
+def _apply(jdk: Jdk, cure: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
+    from hsdisctl.build.recipe import DEFAULT_RECIPE
+    from hsdisctl.cli.views.install import installed_json, show_installed
+    from hsdisctl.install.installer import Order, install, plan_install
+
+    order = Order(cure.recipe or DEFAULT_RECIPE, cure.file)
+    result = plan_install(jdk, order)
+    if not as_json:
+        output.say(f"\nThe plan is to install {result.origin}:")
+        show_installed(result, for_user=False, dry_run=True)
+    if not dry_run:
+        result = install(jdk, order, StepPrinter())
+        if not as_json:
+            output.say("Done. Checking again:\n")
+    return installed_json(result, for_user=False)

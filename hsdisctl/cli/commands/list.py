@@ -1,0 +1,34 @@
+from hsdisctl.cli import output
+from hsdisctl.cli.views.jdks import HEADINGS, jdk_cells, jdk_json
+from hsdisctl.doctor.survey import State, survey
+from hsdisctl.jdk.discovery import discover
+
+EXAMPLES = ("hsdisctl list", "hsdisctl list --json")
+
+_STYLES: dict[State, output.Style] = {
+    State.BROKEN: "bad",
+    State.NOT_INSTALLED: "warning",
+    State.UNSUPPORTED: "dim",
+}
+
+
+def command(as_json: output.JsonOption = False) -> None:
+    """List every JDK on this machine, with its hsdis state. No JVM is started."""
+    found = discover()
+    entries = list(zip(found, survey(each.jdk for each in found), strict=True))
+    if as_json:
+        jdks = [jdk_json(f.jdk) | {"hsdis": state, "sources": f.sources} for f, state in entries]
+        output.print_json({"jdks": jdks})
+    elif entries:
+        rows: list[tuple[output.Part, ...]] = [
+            (*jdk_cells(f.jdk), (state, _STYLES.get(state, "good")), _home(f.jdk.home, f.sources))
+            for f, state in entries
+        ]
+        output.table((*HEADINGS, "hsdis", "Home"), rows)
+    else:
+        output.say("No JDK was found. Set JAVA_HOME, or name a JDK's folder to any command.")
+
+
+def _home(home: object, sources: tuple[str, ...]) -> str:
+    in_use = [source for source in sources if source in ("JAVA_HOME", "PATH")]
+    return f"{home} ({', '.join(in_use)})" if in_use else str(home)

@@ -1,0 +1,1 @@
+"""Says whether hsdis works in a JDK, and names the cause when it does not."""

@@ -1,0 +1,39 @@
+"""The doctor's answer."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from hsdisctl.doctor.findings import Finding
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.loader import Library
+
+
+class Result(StrEnum):
+    LOADED = "loaded"
+    ABSENT = "absent"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class AttemptReport:
+    path: str
+    outcome: Result
+    detail: str
+
+
+@dataclass(frozen=True)
+class Report:
+    subject: Jdk | Path
+    findings: tuple[Finding, ...]
+    attempts: tuple[AttemptReport, ...] = ()
+    loaded: Path | None = None
+    trees: tuple[Library, ...] = ()
+    """What each plugin file that was met needs."""
+    instructions: int | None = None
+    """How many the JVM printed. None if it was not run."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)

@@ -1,0 +1,1 @@
+"""Plain words for findings, JVM messages and the annotations in JIT output."""

@@ -1,0 +1,36 @@
+"""What a real JVM did when it was asked to print assembly."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hsdisctl.probe.coverage import Coverage
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    CRASHED = "crashed"
+    HUNG = "hung"
+    CANNOT_RUN = "cannot-run"
+    """Not even `java -version` works here, so the plugin was not put to the test."""
+
+
+@dataclass(frozen=True)
+class TracedAttempt:
+    request: str
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Observation:
+    ending: Ending
+    reason: str = ""
+    """Why the JVM did not finish."""
+    attempts: tuple[TracedAttempt, ...] = ()
+    """Empty where the JVM cannot log them."""
+    loaded: str | None = None
+    """The request that succeeded, if the JVM says."""
+    coverage: Coverage | None = None
+
+    @property
+    def prints_assembly(self) -> bool:
+        return self.ending is Ending.FINISHED and bool(self.coverage and self.coverage.instructions)
