@@ -1,15 +1,18 @@
 """Fixtures that keep every test away from the user's JDKs and folders."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hsdisctl.target import host
 from tests.lab import jvms
 from tests.lab.cache import ROOT
 
@@ -64,6 +67,22 @@ def hsdisctl(shared_home):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def plugin_for(hsdisctl):
+    """The default recipe's plugin for a target, in the store."""
+
+    @cache
+    def build(target):
+        return Path(json.loads(hsdisctl("build", "--target", target, "--json").stdout)["path"])
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def host_plugin(plugin_for):
+    return plugin_for(str(host()))
 
 
 @pytest.fixture(scope="session")

@@ -87,14 +87,17 @@ def _missing_dependency(problem: Problem, load: Load, cures: Cures, severity: Se
 
     installation, by_hand = Installation(), None
     copy = next(nearby.files_in(folders, name.lower().__eq__), None)
-    if copy and jdk and plugin and (destination := _destination(problem, jdk.dependency_folder)):
-        evidence.append(f"It lies nearby, at {copy}, and has to go in {destination.parent}.")
-        by_hand = copy_command(copy, destination)
-        if copy.parent == plugin.parent and plugin.is_relative_to(jdk.home):
-            in_reach = destination.parent.resolve() == jdk.dependency_folder
-            installation = Installation(file=plugin if in_reach else None)
-    elif copy:
+    destination = _destination(problem, jdk.dependency_folder) if jdk else None
+    if copy:
         evidence.append(f"It lies nearby, at {copy}, where the loader does not look.")
+    if destination:
+        evidence.append(f"It has to go in {destination.parent}.")
+    if copy and destination and jdk and plugin:
+        by_hand = copy_command(copy, destination)
+        # `install --from` takes along what lies beside the plugin, to the dependency folder.
+        travels = copy.parent == plugin.parent and plugin.is_relative_to(jdk.home)
+        if travels and destination.parent.resolve() == jdk.dependency_folder:
+            installation = Installation(file=plugin)
     return cures.finding(
         FindingId.MISSING_DEPENDENCY,
         severity,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.loader import disk
 from hsdisctl.paths import INSTALL_STATE
 
 # Every folder that some guide has told someone to use, for some JDK version on some OS.
@@ -25,5 +26,5 @@ def files_in(folders: Iterable[Path], wanted: Callable[[str], object]) -> Iterat
     for folder in dict.fromkeys(folders):
         names = []
         with suppress(OSError), os.scandir(folder) as entries:
-            names = [each.name for each in entries if wanted(each.name.lower()) and each.is_file()]
-        yield from (folder / name for name in sorted(names))
+            names = [each.name for each in entries if wanted(each.name.lower())]
+        yield from filter(disk.is_file, (folder / name for name in sorted(names)))

@@ -9,7 +9,7 @@ from hsdisctl.binary import NotABinaryError, read_binary
 from hsdisctl.doctor import nearby
 from hsdisctl.doctor.case import Case
 from hsdisctl.doctor.findings import Finding, FindingId, Installation
-from hsdisctl.loader import Outcome
+from hsdisctl.loader import Outcome, disk
 from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
 
 _LOOKS_LIKE_PLUGIN = re.compile(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
@@ -22,15 +22,16 @@ def near_misses(case: Case) -> Iterator[Finding]:
     searched = [
         at.path for at in prediction.process.search_folders() if at.path and not at.is_system
     ]
-    known = {path.resolve() for path in (*case.files_tried, *_later_places(case))}
+    follow = prediction.machine.follow
+    known = {follow(path) for path in (*case.files_tried, *_later_places(case))}
     found = list(
         nearby.files_in([*nearby.folders_of(jdk), *searched], _LOOKS_LIKE_PLUGIN.fullmatch)
     )
     if working_directory := prediction.machine.working_directory:
         found += nearby.files_in([working_directory], jdk.target.plugin_name.__eq__)
     for path in found:
-        if path.resolve() not in known:
-            known.add(path.resolve())
+        if follow(path) not in known:
+            known.add(follow(path))
             yield _near_miss(case, path)
 
 
@@ -55,7 +56,7 @@ def hidden_plugins(case: Case) -> Iterator[Finding]:
     if winner is None or (is_ours and case.works):
         return
     for path in _later_places(case):
-        if not path.is_file() or not prediction.is_usable(prediction.process.load(path)):
+        if not disk.is_file(path) or not prediction.is_usable(prediction.process.load(path)):
             continue
         if not filecmp.cmp(path, winner, shallow=False):
             yield case.cures.finding(

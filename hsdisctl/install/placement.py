@@ -120,9 +120,12 @@ def remove(site: Site) -> Changes:
 
 def _wanted(site: Site, package: Package, ours: dict[Path, str]) -> dict[Path, bytes]:
     """The plugin comes last, so that no JVM meets it before what it needs."""
-    libraries = {site.dependency_folder / name: data for name, data in package.dependencies.items()}
     # A library that the JDK has already, such as vcruntime140.dll, is its own business.
-    wanted = {p: data for p, data in libraries.items() if p in ours or not os.path.lexists(p)}
+    folder = site.dependency_folder
+    theirs = {path.name.lower() for path in folder.glob("*") if path not in ours}
+    wanted = {
+        folder / n: data for n, data in package.dependencies.items() if n.lower() not in theirs
+    }
     if package.notice:
         wanted[site.plugin.with_name(site.plugin.name + NOTICE_SUFFIX)] = package.notice
     return wanted | {site.plugin: package.plugin}

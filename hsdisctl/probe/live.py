@@ -17,7 +17,7 @@ from hsdisctl.target import host
 TIME_LIMIT = 20
 
 # `java -version` calls these, and their intrinsics use the widest vectors that the CPU has.
-_METHODS = tuple(f"java.lang.String::{name}" for name in ("<init>", "indexOf", "hashCode"))
+_METHODS = tuple(f"java.lang.String::{name}" for name in ("equals", "indexOf", "hashCode"))
 _FLAGS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
     "-XX:+UnlockDiagnosticVMOptions",

@@ -8,7 +8,9 @@
 #include <string.h>
 
 /* Every extension is on, except vendors' own and those that reuse a standard one's encodings. */
-#if defined(__x86_64__)
+#if defined(ARCH) && defined(MODE)
+/* Chosen by the caller, so that sanitizers on one CPU can check the decoders of all. */
+#elif defined(__x86_64__)
 #define ARCH CS_ARCH_X86
 #define MODE CS_MODE_64
 #elif defined(__i386__)

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tests.lab import debian, jvms, libraries, wine
+from tests.lab import debian, jvms, libraries, plugins, wine
 from tests.lab.cache import ROOT
 
 HOST_PACKAGES = (
@@ -43,6 +43,9 @@ def main():
         wine.arm64,
         jvms.macos_jre,
         libraries.zig,
+        plugins.fcml,
+        plugins.zero_vm,
+        partial(plugins.upstream, "llvm"),
     ]
     with ThreadPoolExecutor(3) as pool:
         for future in [pool.submit(part) for part in parts]:

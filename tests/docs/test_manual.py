@@ -1,0 +1,37 @@
+"""The manual stays in step with the product."""
+
+import re
+
+import pytest
+
+from hsdisctl.doctor.findings import FindingId
+from hsdisctl.explain.pages import page_ids, page_link, page_path
+from tests.docs.generate import ROOT, pages, regenerated
+
+each_page = pytest.mark.parametrize("page", pages(), ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def test_every_finding_has_a_page_and_every_page_a_finding():
+    assert page_ids() == sorted(FindingId)
+    for id_ in FindingId:
+        text = page_path(id_).read_text("utf-8")
+        assert text.startswith(f"# {id_}: ")
+        assert re.findall(r"^## (.+)", text, re.MULTILINE)[:3] == ["Symptom", "Cause", "Fix"]
+
+
+def test_links_go_to_the_installed_page_unless_a_site_is_named(monkeypatch):
+    assert page_link("shadowed") == page_path("shadowed").as_uri()
+    monkeypatch.setenv("HSDISCTL_DOCS_URL", "http://localhost/docs/")
+    assert page_link("shadowed") == "http://localhost/docs/troubleshooting/shadowed.md"
+
+
+@each_page
+def test_generated_parts_are_current(page):
+    text = page.read_text("utf-8")
+    assert regenerated(text) == text, "run: python -m tests.docs.generate"
+
+
+@each_page
+def test_relative_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

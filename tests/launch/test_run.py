@@ -1,0 +1,75 @@
+"""`run`, `env` and `install --user`: the plugin without changing a JDK."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from hsdisctl import process
+from hsdisctl.jdk.identify import identify
+from tests.lab.jvms import PRINT_HASHCODE
+from tests.support.java import has_assembly, output_of
+from tests.support.trees import snapshot
+
+pytestmark = pytest.mark.usefixtures("host_plugin")
+
+
+def test_a_jvm_forked_by_the_command_prints_assembly(hsdisctl, jdk_copy):
+    before = snapshot(jdk_copy)
+    script = f'echo "$JAVA_HOME"; {process.quote(["java", *PRINT_HASHCODE, "-version"])}; true'
+    shown = hsdisctl("run", "--jdk", jdk_copy, "--", "sh", "-c", script).stdout
+    assert shown.startswith(f"{jdk_copy}\n")
+    assert has_assembly(shown)
+    assert snapshot(jdk_copy) == before
+
+
+def test_arguments_streams_and_status_pass_through(hsdisctl):
+    words = ["--json", "--", "a b", "*", "", "--help"]
+    script = 'printf "<%s>" "$@"; cat; echo oops >&2; exit 7'
+    result = hsdisctl("run", "--", "sh", "-c", script, "sh", *words, status=7, input="typed")
+    assert result.stdout == "".join(f"<{word}>" for word in words) + "typed"
+    assert result.stderr == "oops\n"
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGPIPE"])
+def test_signals_reach_the_command_itself(name):
+    command = [sys.executable, "-m", "hsdisctl", "run", "sh", "-c", "echo ready; exec sleep 60"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        child.stdout.readline()
+        child.send_signal(signal.Signals[name])
+    assert child.returncode == -signal.Signals[name]
+
+
+def test_an_existing_library_path_is_kept_and_no_empty_entry_added(hsdisctl, host_plugin):
+    show = ("run", "--", "printenv", "LD_LIBRARY_PATH")
+    assert hsdisctl(*show).stdout == f"{host_plugin.parent}\n"
+    assert hsdisctl(*show, env={"LD_LIBRARY_PATH": "/x"}).stdout == f"{host_plugin.parent}:/x\n"
+
+
+def test_a_missing_command_is_named(hsdisctl):
+    assert "Could not start no-such-program" in hsdisctl("run", "no-such-program", status=1).stderr
+
+
+def test_the_printed_line_works_in_a_shell(hsdisctl, jdk_copy, host_plugin, tmp_path):
+    home = {"HSDISCTL_HOME": tmp_path / "it's `a` home", "SHELL": "/bin/sh"}
+    before = snapshot(jdk_copy)
+    said = hsdisctl("install", "--user", "--from", host_plugin, jdk_copy, env=home).stdout
+    line = hsdisctl("env", "--jdk", jdk_copy, env=home).stdout
+    assert "proved" in said
+    assert line in said
+    java = process.quote([jdk_copy / "bin/java", *PRINT_HASHCODE, "-version"])
+    assert has_assembly(output_of(["sh", "-c", line + java], env=os.environ))
+    assert snapshot(jdk_copy) == before
+
+    hsdisctl("uninstall", "--user", env=home)
+    assert not list(home["HSDISCTL_HOME"].glob("plugins/*"))
+
+
+def test_both_say_when_the_jdks_own_plugin_wins(hsdisctl, jdk_copy, host_plugin, tmp_path):
+    own = shutil.copy(host_plugin, identify(jdk_copy).plugin_path)
+    arguments = ("install", "--user", "--from", host_plugin, jdk_copy)
+    assert f"always wins: {own}" in hsdisctl(*arguments, env={"HSDISCTL_HOME": tmp_path}).stdout
+    assert f"always wins: {own}" in hsdisctl("run", jdk_copy / "bin/java", "-version").stderr
