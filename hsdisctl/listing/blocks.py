@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from hsdisctl.listing import cpus, headers, hexrows, printed
-from hsdisctl.listing.decoder import decoder_for
-from hsdisctl.listing.model import Block, Origin, Syntax
+from hsdisctl.listing import cpus, headers, hexrows, mending, printed
+from hsdisctl.listing.decoder import Decoder, decoder_for
+from hsdisctl.listing.model import Block, Instruction, Origin, Syntax
 from hsdisctl.listing.pages import Page
 
 _ADDRESS = re.compile(r"0x([0-9a-fA-F]{8,16}):[ \t]")
@@ -21,9 +21,10 @@ _LEAD_IN = re.compile(r"[ \t]*(?:\[[A-Z][\w ()]*\]$|# |= |;;|$)")
 _END = re.compile(
     r"""\n[ \t]*+(?: (\[/(?:MachCode|Disassembly)\].*\n) | \[MachCode\] | \[Disassembly\]
         | Compiled\ method\ \( | Decoding\  | </print_nmethod> | -\ -\ -\ \[ | -{20} | ={20}
-        | \.{4}[.\[] | ``` | \#\ A\ fatal | \[Entry\ Point\] )""",
+        | \.{4}[.\[] | ``` | \#\ A\ fatal )""",
     re.VERBOSE,
 )
+_DATA_STUB = re.compile(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|base64)")
 _ENTITY = re.compile("&(?:apos|lt|quot);")
 
 
@@ -34,35 +35,51 @@ class Options:
     """Blocks that this refuses are not decoded, and are left out."""
 
 
+@dataclass(frozen=True)
+class _Found:
+    start: int
+    end: int
+    address: int
+    is_hex: bool
+
+
 def read(page: Page, options: Options) -> Iterator[str | Block]:
+    done = 0
+    for found in _find_code(page):
+        above, code = page.text[done : found.start], page.text[found.start : found.end]
+        header = headers.read(above, found.address)
+        if header.offset:
+            yield above[: header.offset]
+        yield from _block(header, above[header.offset :], code, found.is_hex, page, options)
+        done = found.end
+    if done < len(page.text):
+        yield page.text[done:]
+
+
+def _find_code(page: Page) -> Iterator[_Found]:
     text = page.text
     # In a log, a dump of plain bytes is the stack or the program's own output.
     takes_dumps = page.is_whole_log and "[MachCode]" not in text and "[Entry Point]" not in text
     done = searched = 0
     while found := _ADDRESS.search(text, searched):
-        row = text.rfind("\n", 0, found.start()) + 1
+        row, address = text.rfind("\n", 0, found.start()) + 1, int(found[1], 16)
+        opener = text.rfind("[MachCode]", searched, row)
         searched = text.index("\n", found.start()) + 1
-        if _MACHCODE_ROW.match(text, row):
-            is_hex, end = True, _end_of_code(text, row)
+        if opener >= 0 and "[/MachCode]" not in text[opener:row]:
+            start, is_hex = text.rfind("\n", 0, opener) + 1, True
+        elif _MACHCODE_ROW.match(text, row):
+            start, is_hex = _start_of_lead_in(text, done, row), True
         elif dump := DUMP.match(text, row):
-            if not takes_dumps or "Top of Stack" in text[max(row - 100, 0) : row]:
-                searched = dump.end()
-                continue
-            is_hex, end = True, dump.end()
+            searched = dump.end()
+            if takes_dumps and "Top of Stack" not in text[max(row - 100, 0) : row]:
+                yield _Found(row, done := dump.end(), address, is_hex=True)
+            continue
         elif printed.ROW.match(text, row):
-            is_hex, end = False, _end_of_code(text, row)
+            start, is_hex = _start_of_lead_in(text, done, row), False
         else:
             continue
-
-        start = _start_of_lead_in(text, done, row)
-        above, code = text[done:start], text[start:end]
-        header = headers.read(above, int(found[1], 16))
-        if header.offset:
-            yield above[: header.offset]
-        yield from _block(header, above[header.offset :], code, is_hex, page, options)
-        done = searched = end
-    if done < len(text):
-        yield text[done:]
+        done = searched = _end_of_code(text, row)
+        yield _Found(start, done, address, is_hex)
 
 
 def _block(
@@ -74,31 +91,37 @@ def _block(
     if options.wanted and not options.wanted(origin):
         return
 
-    if is_hex:
-        if not page.cpu:
-            raise cpus.unknown_cpu()
-        rows = hexrows.parse(plain.replace("MachCode]", "Disassembly]"), page.cpu)
-        opened = [at for at, lines in rows.headings.items() if "[Disassembly]" in lines]
-        starts = header.starts or opened
-        instructions = hexrows.decode(rows, decoder_for(page.cpu, options.syntax), starts)
-        footer, cpu = rows.footer, page.cpu.name
-    else:
+    if not is_hex:
         instructions, footer = printed.parse(plain)
-        cpu = page.cpu.name if page.cpu else cpus.cpu_of_text(plain)
+    elif page.cpu:
+        instructions, footer = _decode(plain, header, decoder_for(page.cpu, options.syntax))
+    else:
+        raise cpus.unknown_cpu()
 
     is_stray_line = not is_hex and not origin.name and len(instructions) < 2
-    if instructions and not is_stray_line:
-        original = None if is_hex else code
-        yield Block(origin, cpu, tuple(instructions), above, tuple(footer), original, in_xml)
-    else:
+    if not instructions or is_stray_line:
         yield above + code
+        return
+    cpu = page.cpu.name if page.cpu else cpus.cpu_of_text(plain)
+    original = None if is_hex else code
+    yield Block(origin, cpu, tuple(instructions), above, tuple(footer), original, in_xml)
+
+
+def _decode(
+    text: str, header: headers.Header, decoder: Decoder
+) -> tuple[list[Instruction], list[str]]:
+    text = text.replace("MachCode]", "Disassembly]")
+    rows = hexrows.parse(text, decoder.cpu)
+    if len(rows.runs) > 1 or any(line.lstrip().startswith("0x") for line in rows.other_lines()):
+        rows = hexrows.parse(mending.mend(text, header.end), decoder.cpu)
+    if _DATA_STUB.match(header.origin.name):
+        return hexrows.decode_as_data(rows), rows.footer
+    opened = [at for at, lines in rows.headings.items() if lines[-1] == "[Disassembly]"]
+    return hexrows.decode(rows, decoder, header.starts or opened), rows.footer
 
 
 def _start_of_lead_in(text: str, earliest: int, row: int) -> int:
     """Goes up from a block's first row, over the labels and `# parm0` lines that belong to it."""
-    opener = text.rfind("[MachCode]", earliest, row)
-    if opener >= 0 and "[/MachCode]" not in text[opener:row]:
-        return max(text.rfind("\n", 0, opener) + 1, earliest)
     start = line = row
     while line > earliest:
         end = line - 1

@@ -19,11 +19,13 @@ WINDOW = 4
 
 Lines = tuple[str, ...]
 
-_RELOCATED = {
-    "{poll": re.compile("test|cmp"),
-    "{post_call_nop": re.compile("nop"),
-    "{": re.compile("call|j|movabs"),
-}
+# Where several instructions start in a window: by relocation, what to look for, best first.
+_RELOCATED = (
+    (re.compile(r"\{poll"), (("test", "cmp"),)),
+    (re.compile(r"\{post_call_nop"), ("nop",)),
+    (re.compile(r"\{(?:optimized )?\w+_call"), ("call", "movabs", "j")),
+    (re.compile(r"\{(?:oop|metadata|static_stub|\w+_word)"), ("movabs", "lea", "mov")),
+)
 
 
 def attach(
@@ -86,12 +88,14 @@ def _ending_in(
 
 
 def _relocated(instructions: Sequence[Instruction], starting: range, text: str) -> tuple[int, bool]:
-    if len(starting) <= 1:
-        return (starting.start, True) if starting else (starting.start - 1, False)
-    wanted = next(pattern for start, pattern in _RELOCATED.items() if text.startswith(start))
-    likely = [index for index in starting if wanted.match(instructions[index].text)]
-    if likely and not text.startswith(("{other", "{no_reloc")):
-        return likely[0], True
+    if not starting:
+        return starting.start - 1, False
+    if len(starting) == 1:
+        return starting.start, text != "{other}"  # which may point into an instruction
+    choices = next((choices for kind, choices in _RELOCATED if kind.match(text)), ())
+    for mnemonic in choices:
+        if likely := [index for index in starting if instructions[index].text.startswith(mnemonic)]:
+            return likely[-1], len(likely) == 1
     return starting[-1], False
 
 

@@ -47,7 +47,7 @@ _ALL = (
         name="x86",
         bits=32,
         capstone="X86 32",
-        idioms="558[13]ec|83c4.[048c]5d|558bec|5589e5",
+        idioms="898424....f[ef]ff|558[13]ec|83c4.[048c]5d|558bec|5589e5",
     ),
     Cpu("aarch64", 64, "AARCH64", "c0035fd6|1f2003d5|fd7b..a[89]|00013fd6|e[0-9]03[01].aa"),
     Cpu("arm", 32, "ARM ARM V8", "1eff2fe1|..4.2de9|..[48].bde8|..d0[48]de2"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hsdisctl.listing import blocks, cpus, hexrows, operands, report
 from hsdisctl.listing.cpus import Cpu
-from hsdisctl.listing.decoder import Decoder, as_bytes, decoder_for
+from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
 from hsdisctl.listing.hexrows import HexRows
 from hsdisctl.listing.model import Block, Instruction, Origin
 from hsdisctl.listing.operands import Access
@@ -14,7 +14,8 @@ from hsdisctl.listing.remarks import remarks, same_place, why_no_instruction
 from hsdisctl.listing.report import Report
 
 _THUMB_BIT = 0x20
-_DATA_ROW = 8
+
+Code = tuple[Instruction, ...]
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Register:
 class Crash:
     report: Report
     cpu: str | None
-    code: tuple[Instruction, ...] = ()
+    code: Code = ()
     """The code around `report.dump_pc`: the whole method if the report has it."""
     fault: Instruction | None = None
     why_no_fault: str | None = None
@@ -55,13 +56,13 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     in_thumb = page.cpu.name == "arm" and facts.registers.get("cpsr", 0) & _THUMB_BIT
     decoder = decoder_for(cpus.THUMB if in_thumb else page.cpu, options.syntax)
     rows = hexrows.parse(dump[0], page.cpu)
-    around = _decode_dump(rows, facts, decoder)
     above = list(blocks.read(replace(page, text=text[: dump.start()]), options))
     below = list(blocks.read(replace(page, text=text[dump.end() :]), options))
+    decoded = (item for item in above + below if isinstance(item, Block) and not item.printed)
+    method = next((it.instructions for it in decoded if _starts_at(it.instructions, facts.pc)), ())
+    around = _decode_dump(rows, facts, method, decoder)
 
-    methods = (item for item in above + below if isinstance(item, Block) and not item.printed)
-    with_pc = (each.instructions for each in methods if _starts_at(each.instructions, facts.pc))
-    yield _diagnose(facts, rows, next(with_pc, around), decoder)
+    yield _diagnose(facts, rows, method or around, decoder)
     yield from above
     if not around:
         yield dump[0]
@@ -70,34 +71,33 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     yield from below
 
 
-def _decode_dump(rows: HexRows, facts: Report, decoder: Decoder) -> tuple[Instruction, ...]:
-    entry = facts.method_entry
-    starts = [start for start in (facts.dump_pc, entry, facts.function_entry) if start]
+def _decode_dump(rows: HexRows, facts: Report, method: Code, decoder: Decoder) -> Code:
+    """What lies before a compiled method is its header and constants; what follows, tables."""
+    starts = [start for start in (facts.dump_pc, facts.method_entry, facts.function_entry) if start]
+    starts += (each.address for each in method if each.certain)
+    is_compiled = facts.method_entry is not None
+    code_start = facts.method_entry or 0
+    code_end = method[-1].address + len(method[-1].bytes) if method and is_compiled else 2**64
+
     instructions: list[Instruction] = []
     for address, run in sorted(rows.runs.items()):
-        # What lies before a compiled method is its header and constants.
-        data = entry - address if entry and address < entry < address + len(run) else 0
-        for offset in range(0, data, _DATA_ROW):
-            raw = bytes(run[offset : min(offset + _DATA_ROW, data)])
-            instructions.append(as_bytes(raw, address + offset, "data"))
-        instructions += decoder.decode(bytes(run[data:]), address + data, starts)
+        raw, first, last = bytes(run), max(code_start - address, 0), max(code_end - address, 0)
+        instructions += as_data(raw[:first], address)
+        instructions += decoder.decode(raw[first:last], address + first, starts)
+        instructions += as_data(raw[last:], address + last)
     return tuple(instructions)
 
 
-def _starts_at(code: tuple[Instruction, ...], address: int | None) -> Instruction | None:
+def _starts_at(code: Code, address: int | None) -> Instruction | None:
     return next((each for each in code if each.address == address and each.certain), None)
 
 
-def _without_fault(
-    facts: Report, cpu: Cpu | None, rows: HexRows, code: tuple[Instruction, ...]
-) -> Crash:
+def _without_fault(facts: Report, cpu: Cpu | None, rows: HexRows, code: Code) -> Crash:
     reason = why_no_instruction(facts, rows)
     return Crash(facts, cpu.name if cpu else None, code, None, reason, remarks=remarks(facts))
 
 
-def _diagnose(
-    facts: Report, rows: HexRows, code: tuple[Instruction, ...], decoder: Decoder
-) -> Crash:
+def _diagnose(facts: Report, rows: HexRows, code: Code, decoder: Decoder) -> Crash:
     cpu, pc = decoder.cpu, facts.pc
     at_pc = rows.bytes_from(pc) if pc and not facts.own_stop else b""
     if not (pc and at_pc):

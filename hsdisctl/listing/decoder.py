@@ -14,6 +14,7 @@ from hsdisctl.listing.model import Instruction, Kind, Syntax
 
 _BATCH = 2048
 """Bytes for one call of Capstone. Padding voids the rest of a batch."""
+_DATA_ROW = 8
 
 # x86 that Capstone refuses may still be real if it starts like APX, AVX or a two-byte opcode.
 _MAYBE_NEWER_X86 = re.compile(
@@ -34,7 +35,7 @@ class Decoder:
             engine.syntax = capstone.CS_OPT_SYNTAX_ATT
         self.cpu = cpu
         self._disassemble = engine.disasm_lite
-        self._address_format = f"#0{cpu.bits // 4 + 2}x"
+        self._address_digits = cpu.bits // 4
 
     def decode(self, code: bytes, address: int, starts: Iterable[int] = ()) -> list[Instruction]:
         """Every byte of `code`, which lies at `address`, in exactly one instruction.
@@ -107,26 +108,23 @@ class Decoder:
         return offset
 
     def _instruction(self, address: int, raw: bytes, mnemonic: str, operands: str) -> Instruction:
-        if not operands:
-            return Instruction(address, raw, mnemonic)
         padded, branches = _describe(mnemonic)
         if branches:
             others, space, last = operands.rpartition(" ")
             if target := absolute_target(last):
-                text = f"{padded}{others}{space}{target:{self._address_format}}"
+                text = f"{padded}{others}{space}0x{last[2:].zfill(self._address_digits)}"
                 return Instruction(address, raw, text, target)
-        return Instruction(address, raw, padded + operands)
+        return Instruction(address, raw, padded + operands if operands else mnemonic)
 
     def _padding(self, code: bytes, base: int, offset: int, end: int) -> Instruction:
-        run = _SAME_BYTES.match(code, offset, end)
-        assert run
-        size = len(run[0]) - len(run[0]) % self.cpu.alignment
+        size = _run_of_same_bytes(code, offset, end)
+        size -= size % self.cpu.alignment
         text = f"(padding) {size} x {code[offset]:#04x}"
-        return Instruction(base + offset, run[0][:size], text, kind="padding")
+        return Instruction(base + offset, code[offset : offset + size], text, kind="padding")
 
     def _unknown(self, code: bytes, base: int, offset: int) -> Instruction:
         size = self.cpu.size_of(code[offset : offset + 2]) if self.cpu.size_of else 1
-        return as_bytes(code[offset : offset + size], base + offset, "unknown")
+        return _as_bytes(code[offset : offset + size], base + offset, "unknown")
 
     def _agreed_start(self, code: bytes, candidates: Iterable[int]) -> int:
         """The first offset that decoding reaches from every candidate, or else the end."""
@@ -142,8 +140,11 @@ class Decoder:
         window = code[offset : offset + self.cpu.longest]
         if self.cpu.size_of:
             return [self.cpu.size_of(window[:2])]
-        for _, size, _, _ in self._disassemble(window, 0, 1):
-            return [size]
+        sizes = [size for _, size, _, _ in self._disassemble(window, 0, 1)]
+        if window.startswith(b"\0\0" if offset else b"\0"):  # padding, or the last byte of some
+            sizes.append(_run_of_same_bytes(code, offset, len(code)))
+        if sizes:
+            return sizes
         if _MAYBE_NEWER_X86.match(window):
             return range(2, self.cpu.longest + 1)
         is_cut_off = len(window) < self.cpu.longest
@@ -155,7 +156,7 @@ class Decoder:
         for skipped in range(-address % step, min(len(code), self.cpu.longest), step):
             guessed: list[Instruction] = []
             if self._sweep(code, address, skipped, len(code), guessed) == len(code):
-                lead = [as_bytes(code[:skipped], address, "unknown")] if skipped else []
+                lead = [_as_bytes(code[:skipped], address, "unknown")] if skipped else []
                 return lead + [replace(each, certain=False) for each in guessed]
 
         guessed, offset = [], 0
@@ -170,11 +171,21 @@ def decoder_for(cpu: Cpu, syntax: Syntax = "att") -> Decoder:
     return Decoder(cpu, syntax)
 
 
-def as_bytes(raw: bytes, address: int, kind: Kind) -> Instruction:
+def _as_bytes(raw: bytes, address: int, kind: Kind) -> Instruction:
     """Data, or what was not decoded. Not `.byte`: JITWatch takes no dot in an x86 mnemonic."""
     word = "(bad)  " if kind == "unknown" else "(data) "
     text = f"{word} {', '.join(f'{byte:#04x}' for byte in raw)}"
     return Instruction(address, raw, text, certain=kind != "unknown", kind=kind)
+
+
+def as_data(raw: bytes, address: int) -> list[Instruction]:
+    offsets = range(0, len(raw), _DATA_ROW)
+    return [_as_bytes(raw[at : at + _DATA_ROW], address + at, "data") for at in offsets]
+
+
+def _run_of_same_bytes(code: bytes, offset: int, end: int) -> int:
+    run = _SAME_BYTES.match(code, offset, end)
+    return run.end() - offset if run else 0
 
 
 @lru_cache(maxsize=4096)
@@ -187,7 +198,7 @@ def _show_literals_as_data(instructions: list[Instruction]) -> None:
     literals: set[int] = set()
     for index, each in enumerate(instructions):
         if each.address in literals and each.kind != "padding":
-            instructions[index] = as_bytes(each.bytes, each.address, "data")
+            instructions[index] = _as_bytes(each.bytes, each.address, "data")
         elif each.text.startswith("dcps1"):  # HotSpot's stop(), followed by its message's address
             literals.update((each.address + 4, each.address + 8))
         elif load := _LITERAL_LOAD.fullmatch(each.text):

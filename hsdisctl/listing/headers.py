@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from hsdisctl.listing.model import Method, Origin
 
 _COMPILED = re.compile(
-    r"""Compiled\ method\ \((?P<compiler>[\w/]+)\) \ *+ (?:\d+\ +)?? (?P<id>\d+) \ +
+    r"""Compiled\ method\ \((?P<compiler>[\w/]+)\) \ *+ (?:\d+\ +)?  # the time
+        (?P<id>\d+) (?!\ {7}\S{3}) \ +  # seven spaces and the name follow only a tier
         (?P<flags>[%s!bn\ ]*?) (?:(?P<tier>[0-4])\ +)?
         (?P<holder>[^\s:]{1,1000}) :: (?P<name>\S+) (?:\ @\ (?P<bci>\d+))?""",
     re.VERBOSE,
@@ -28,6 +29,7 @@ class Header:
     origin: Origin
     starts: tuple[int, ...] = ()
     """Addresses at which it says that code begins."""
+    end: int | None = None
 
 
 def read(above: str, address: int) -> Header:
@@ -84,7 +86,8 @@ def _compiled(above: str, address: int) -> Header | None:
         osr_bci=int(found["bci"]) if found["bci"] else None,
     )
     line_start = above.rfind("\n", 0, offset) + 1
-    return Header(line_start, origin, tuple(span.start for span in ranges.values()))
+    starts = tuple(span.start for span in ranges.values())
+    return Header(line_start, origin, starts, max((s.stop for s in ranges.values()), default=None))
 
 
 def _stub(above: str, address: int) -> Header | None:

@@ -4,13 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from hsdisctl.listing import comments
 from hsdisctl.listing.cpus import Cpu
-from hsdisctl.listing.decoder import Decoder
+from hsdisctl.listing.decoder import Decoder, as_data
 from hsdisctl.listing.model import SECTION_LABELS, Instruction
 
 _LINE = re.compile(
@@ -29,6 +30,9 @@ class HexRows:
     headings: dict[int, list[str]] = field(default_factory=dict)
     footer: list[str] = field(default_factory=list)
     has_unreadable: bool = False
+
+    def other_lines(self) -> Iterable[str]:
+        return chain(*self.headings.values(), self.footer)
 
     def bytes_from(self, address: int) -> bytes:
         for start, code in self.runs.items():
@@ -70,10 +74,21 @@ def decode(rows: HexRows, decoder: Decoder, starts: Iterable[int]) -> list[Instr
     instructions: list[Instruction] = []
     for address, code in sorted(rows.runs.items()):
         instructions += decoder.decode(bytes(code), address, known)
+    return _annotated(instructions, rows, in_windows=decoder.cpu.is_x86)
+
+
+def decode_as_data(rows: HexRows) -> list[Instruction]:
+    runs = sorted(rows.runs.items())
+    data = [row for address, code in runs for row in as_data(bytes(code), address)]
+    return _annotated(data, rows, in_windows=False)
+
+
+def _annotated(
+    instructions: list[Instruction], rows: HexRows, in_windows: bool
+) -> list[Instruction]:
     if not instructions:
         return []
-
-    comments.attach(instructions, rows.comments, in_windows=decoder.cpu.is_x86)
+    comments.attach(instructions, rows.comments, in_windows)
     for address, lines in rows.headings.items():
         index = max(bisect_right(instructions, address, key=attrgetter("address")) - 1, 0)
         below = instructions[index]

@@ -27,8 +27,8 @@ def read_log(
     log: Path | str, arch: str | None = None, options: Options = DEFAULTS
 ) -> Iterator[Item]:
     """Everything in a log, in order. A `str` is the log's text, not its name."""
-    file = log.open("rb") if isinstance(log, Path) else io.BufferedReader(io.BytesIO(log.encode()))
-    with file:
+    raw = io.FileIO(log) if isinstance(log, Path) else io.BytesIO(log.encode())
+    with io.BufferedReader(raw) as file:
         for page in read_pages(file, arch):
             yield from read_page(page, options)
 

@@ -74,9 +74,9 @@ def remarks(
 
 def _about_the_signal(facts: Report, access: Access | None) -> Iterator[str]:
     if facts.was_sent:
-        yield f"The signal was sent by a process ({facts.signal_code}), not caused by the code at pc."
+        yield f"The signal was sent by a process ({facts.signal_code}), not caused by this code."
     elif facts.signal and "CXX_EXCEPTION" in facts.signal:
-        yield "Native code threw a C++ exception. pc is where Windows raised it, not a faulty access."
+        yield "Native code threw a C++ exception. pc is where Windows raised it, not a fault."
     elif facts.hides_address:
         yield (
             f"The reported address {facts.fault_address:#x} is a placeholder, so this is no sign of"

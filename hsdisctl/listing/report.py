@@ -18,7 +18,8 @@ _FAULT_ADDRESS = re.compile(
 _REGISTER_SECTION = re.compile(r"Registers:\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)")
 _REGISTER = re.compile(rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?({_HEX})\b")
 _MEANING = re.compile(
-    rf"(?m)^[ \t]*([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?(?:{_HEX}:? ((?:is|points|<|\w+\+).*)|(\{{method.*))"
+    rf"(?m)^[ \t]*([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?"
+    rf"(?:{_HEX}:? ((?:is|points|<|\w+\+).*)|(\{{method.*))"
 )
 _STACK_POINTER = re.compile(rf"Top of Stack: \(sp=({_HEX})\)")
 _COMPILED_ENTRY = re.compile(rf"^J.* @ {_HEX} \[({_HEX})\+{_HEX}\]")

@@ -23,7 +23,7 @@ _LONGEST_PREFIX = 300
 
 
 def read_text(stream: io.BufferedReader) -> Iterator[str]:
-    """Pieces of whole lines, each as soon as it arrives. Bytes that are not UTF-8 become `\\xe9`."""
+    """Pieces of whole lines, each as soon as it arrives. What is not UTF-8 becomes `\\xe9`."""
     pieces, _ = webencodings.iter_decode(_chunks(stream), "utf-8", errors="backslashreplace")
     return _without_prefixes(_whole_lines(pieces))
 

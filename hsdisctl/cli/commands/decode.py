@@ -63,7 +63,7 @@ def command(
 
 def _open(file: Path) -> io.BufferedReader:
     try:
-        return open(0, "rb", closefd=False) if str(file) == "-" else file.open("rb")  # noqa: PTH123
+        return open(0, "rb", closefd=False) if str(file) == "-" else file.open("rb")
     except OSError as error:
         raise InputError(
             f"Could not read {file}: {error.strerror}",

@@ -6,7 +6,7 @@ from functools import lru_cache
 import msgspec
 
 from hsdisctl.cli import output
-from hsdisctl.listing import Block, Instruction, cpus, headers
+from hsdisctl.listing import Block, Instruction, headers
 
 COMMENT_COLUMN = 60
 
@@ -49,20 +49,18 @@ def comment_text(comment: str) -> str:
     return {"*": ";", "{": ";   "}.get(comment[0], "; ") + comment
 
 
-def address_digits(cpu: str | None) -> int:
-    return cpus.CPUS[cpu].bits // 4 if cpu else 16
-
-
 def _block_text(block: Block) -> str:
     if block.printed is not None:
         return block.header + block.printed
 
-    row = f"  0x%0{address_digits(block.cpu)}x:   %s"
+    is_narrow = block.cpu in ("x86", "arm") and block.instructions[-1].address < 2**32
+    width = 4 if is_narrow else 8
     lines: list[str] = []
     for instruction in block.instructions:
         if instruction.heading:
             lines += instruction.heading
-        line = row % (instruction.address, instruction.text)
+        # This is three times as fast as formatting the address with %016x.
+        line = f"  0x{instruction.address.to_bytes(width).hex()}:   {instruction.text}"
         if not instruction.certain:
             line += f"  ; {doubt(instruction)}"
         if instruction.comments:
