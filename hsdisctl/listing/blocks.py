@@ -17,7 +17,7 @@ _DUMP_ROW = rf"{_INDENT}0x[0-9a-fA-F]{{8,16}}:[0-9a-fA-F? \t]*\n"
 DUMP = re.compile(rf"{_DUMP_ROW}(?:\n{{0,2}}{_DUMP_ROW})*")
 """Rows of bytes or words. Mail programs put empty lines between them."""
 
-_LEAD_IN = re.compile(r"[ \t]*(?:\[[A-Z][\w ()]*\]$|# |= |;;|$)")
+_LEAD_IN = re.compile(r"[ \t]*(?:\[[A-Z][\w ()]*\][ \t]*$|# |= |;;|$)")
 _END = re.compile(
     r"""\n[ \t]*+(?: (\[/(?:MachCode|Disassembly)\].*\n) | \[MachCode\] | \[Disassembly\]
         | Compiled\ method\ \( | Decoding\  | </print_nmethod> | -\ -\ -\ \[ | -{20} | ={20}
@@ -116,7 +116,7 @@ def _decode(
         rows = hexrows.parse(mending.mend(text, header.end), decoder.cpu)
     if _DATA_STUB.match(header.origin.name):
         return hexrows.decode_as_data(rows), rows.footer
-    opened = [at for at, lines in rows.headings.items() if lines[-1] == "[Disassembly]"]
+    opened = [at for at, lines in rows.headings.items() if "[Disassembly]" in lines[0]]
     return hexrows.decode(rows, decoder, header.starts or opened), rows.footer
 
 

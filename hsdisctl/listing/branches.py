@@ -7,6 +7,7 @@ from hsdisctl.listing.model import Instruction
 
 _BRANCH = re.compile(r"call.?|j.*|loop.*|xbegin|b(?!ic|f[imx]|set|clr|inv|ext).*|[ct]bn?z|c\w*j\w*")
 _CALL = re.compile(r"call.?|blx?|bla|brasl?|jal")
+_NUMBER = re.compile(r"[\s,]#?(?:(-?0x[0-9a-f]+|-?[1-9][0-9]*|0)|([0-9a-f]+)h)$")
 _LOWEST_ADDRESS = 0x10000
 """Smaller numbers are operands of something else, such as x86's `bt`."""
 
@@ -31,9 +32,6 @@ def absolute_target(operand: str) -> int | None:
         address = int(operand, 16)
         return address if address >= _LOWEST_ADDRESS else None
     return None
-
-
-_NUMBER = re.compile(r"[\s,]#?(?:(-?0x[0-9a-f]+|-?[1-9][0-9]*|0)|([0-9a-f]+)h)$")
 
 
 def printed_target(text: str, address: int, next_address: int | None) -> int | None:

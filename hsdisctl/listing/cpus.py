@@ -69,7 +69,7 @@ _ALL = (
         64,
         "RISCV RISCV64 RISCV_A RISCV_C RISCV_FD RISCV_V RISCV_ZBA RISCV_ZBB RISCV_ZBC RISCV_ZBKB"
         " RISCV_ZBKC RISCV_ZBKX RISCV_ZBS RISCV_ZICFISS",
-        "67800000|130101[0f].|233[048c][18]10.|b3025140|23b00200|9[37]8202..|(?:06e.22e.|22e.06e.)",
+        "67800000|130101[0f].|233[048c][18]10.|b3025140|23b00200|97020000|83b2.b..|06e.22e.|22e.06e.",
         alignment=2,
         size_of=lambda code: 4 if code[0] & 3 == 3 else 2,
         fillers=(bytes(2),),
@@ -83,6 +83,7 @@ THUMB = replace(
     size_of=lambda code: 4 if code[-1] >= 0xE8 else 2,
 )
 
+_CHOOSE = f"Give --arch with one of: {', '.join(CPUS)}."
 _PLATFORM = re.compile(
     r"(?:# Java VM: .{0,300}?|\) for )\b(?:linux|windows|bsd|aix|solaris)-([a-z0-9_]+)"
 )
@@ -138,6 +139,3 @@ def unknown_cpu() -> InputError:
 def _count_idioms(cpu: Cpu, code: bytes) -> int:
     digits = 2 * cpu.alignment
     return sum(found.start() % digits == 0 for found in re.finditer(cpu.idioms, code.hex()))
-
-
-_CHOOSE = f"Give --arch with one of: {', '.join(CPUS)}."

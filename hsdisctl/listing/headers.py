@@ -19,6 +19,7 @@ _STUB = re.compile(
     r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
 )
 _METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^']+)' '([^']+)' in '([^']+)'")
+_ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 _LONGEST_STUB_HEADER = 1000
 
 
@@ -60,9 +61,6 @@ def escape(text: str) -> str:
     for character, entity in _ENTITIES:
         text = text.replace(character, entity)
     return text
-
-
-_ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 
 
 def _compiled(above: str, address: int) -> Header | None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hsdisctl.listing import comments
 from hsdisctl.listing.cpus import Cpu
 from hsdisctl.listing.decoder import Decoder, as_data
-from hsdisctl.listing.model import SECTION_LABELS, Instruction
+from hsdisctl.listing.model import Instruction, section_labels
 
 _LINE = re.compile(
     r"""[ \t]*+(?:=>[ \t]*)? 0x([0-9a-fA-F]{8,16}):[ \t]*+
@@ -69,7 +69,7 @@ def parse(text: str, cpu: Cpu) -> HexRows:
 
 def decode(rows: HexRows, decoder: Decoder, starts: Iterable[int]) -> list[Instruction]:
     """`starts` are known beginnings of instructions. Section labels give more."""
-    labelled = (at for at, lines in rows.headings.items() if set(lines) & set(SECTION_LABELS))
+    labelled = (at for at, lines in rows.headings.items() if section_labels(lines))
     known = {*starts, *labelled}
     instructions: list[Instruction] = []
     for address, code in sorted(rows.runs.items()):

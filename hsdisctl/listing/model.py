@@ -4,7 +4,7 @@ These are msgspec structs because a log holds millions of instructions. To chang
 with `msgspec.structs.replace`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +12,7 @@ from msgspec import Struct
 APPROXIMATE = " (approximate)"
 """Ends a comment that may belong to a neighbouring instruction."""
 
-SECTION_LABELS = (
+_SECTION_LABELS = (
     "[Instructions begin]",
     "[Entry Point]",
     "[Verified Entry Point]",
@@ -25,6 +25,10 @@ SECTION_LABELS = (
 
 Kind = Literal["code", "data", "padding", "unknown"]
 Syntax = Literal["att", "intel"]
+
+
+def section_labels(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(label for label in map(str.strip, lines) if label in _SECTION_LABELS)
 
 
 class Instruction(Struct, frozen=True, gc=False):
@@ -92,7 +96,7 @@ class Block(Struct, frozen=True):
         """The code, cut at each label such as `[Stub Code]`. Code above the first has no label."""
         label, first = "", 0
         for index, instruction in enumerate(self.instructions):
-            if labels := [line for line in instruction.heading if line in SECTION_LABELS]:
+            if instruction.heading and (labels := section_labels(instruction.heading)):
                 if index:
                     yield label, self.instructions[first:index]
                 label, first = labels[-1], index

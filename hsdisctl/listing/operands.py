@@ -29,6 +29,7 @@ _OTHER_NAMES = {
         "sl": "r10",
     },
 }
+Term = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,6 @@ def accesses(instruction: Instruction, registers: Registers) -> list[Access]:
     except KeyError:
         return []
     return [_total(terms, registers.cpu) for terms in sums if terms]
-
-
-Term = tuple[str, int]
 
 
 def _sums(instruction: Instruction, registers: Registers) -> list[list[Term]]:

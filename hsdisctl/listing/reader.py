@@ -27,8 +27,7 @@ def read_log(
     log: Path | str, arch: str | None = None, options: Options = DEFAULTS
 ) -> Iterator[Item]:
     """Everything in a log, in order. A `str` is the log's text, not its name."""
-    raw = io.FileIO(log) if isinstance(log, Path) else io.BytesIO(log.encode())
-    with io.BufferedReader(raw) as file:
+    with source.open_log(log) if isinstance(log, Path) else _in_memory(log) as file:
         for page in read_pages(file, arch):
             yield from read_page(page, options)
 
@@ -40,3 +39,7 @@ def read_pages(stream: io.BufferedReader, arch: str | None = None) -> Iterator[P
 
 def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
     return read_crash(page, options) if page.is_crash else blocks.read(page, options)
+
+
+def _in_memory(text: str) -> io.BufferedReader:
+    return io.BufferedReader(io.BytesIO(text.encode()), source.CHUNK)

@@ -15,7 +15,9 @@ _FAULT_ADDRESS = re.compile(
     rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
     rf"|ExceptionCode=0xc0000005, ExceptionInformation={_HEX}) ?({_HEX})"
 )
-_REGISTER_SECTION = re.compile(r"Registers:\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)")
+_REGISTER_SECTION = re.compile(
+    r"Registers:[ \t]*\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)"
+)
 _REGISTER = re.compile(rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?({_HEX})\b")
 _MEANING = re.compile(
     rf"(?m)^[ \t]*([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?"

@@ -4,6 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import webencodings
 
@@ -13,13 +14,18 @@ CHUNK = 512 * 1024
 LONGEST_LINE = 8 * 1024 * 1024
 
 # HotSpot starts a line with each of these, so whatever stands before one was added later.
-_LINE_START = re.compile(
+_MARKER = re.compile(
     r"\[MachCode\]|\[Disassembly\]|Compiled method \(|Decoding compiled method"
     r"|# A fatal error has|# There is insufficient memory|Instructions: \(pc="
-    r"|(?: {1,2}|=>)?0x[0-9a-f]{8,16}: "
 )
+_ROW = re.compile(r"(?<![^\s>|])(?:  |=>)?0x[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
 _PERFASM_MARGIN = re.compile(r"(?:\s|[\d.,]+%|[\u2190-\u21ff\u2500-\u257f])*")
 _LONGEST_PREFIX = 300
+
+
+def open_log(file: Path | int) -> io.BufferedReader:
+    """By path or descriptor. The buffer is large so that a small log comes as one piece."""
+    return io.BufferedReader(io.FileIO(file, closefd=isinstance(file, Path)), CHUNK)
 
 
 def read_text(stream: io.BufferedReader) -> Iterator[str]:
@@ -49,7 +55,7 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished = ""
     for piece in pieces:
-        text = unfinished + newlines.decode(piece)
+        text = unfinished + newlines.decode(piece).replace("\N{NO-BREAK SPACE}", " ")
         end = text.rfind("\n") + 1
         unfinished = text[end:]
         if end:
@@ -64,17 +70,18 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _without_prefixes(pieces: Iterable[str]) -> Iterator[str]:
-    prefix = None
+    prefix, has_markers = None, False
     for text in pieces:
-        prefix = _find_prefix(text) or prefix
+        found = _MARKER.search(text)
+        has_markers = has_markers or found is not None
+        if not has_markers:  # a paste of bare rows; in a log, a program may print such rows itself
+            found = _ROW.search(text)
+        prefix = (found and _prefix_before(found, text)) or prefix
         yield prefix.sub("", text) if prefix else text
 
 
-def _find_prefix(text: str) -> re.Pattern[str] | None:
-    """The shape of a timestamp, container name or quote mark before HotSpot's own lines."""
-    found = _LINE_START.search(text)
-    if not found:
-        return None
+def _prefix_before(found: re.Match[str], text: str) -> re.Pattern[str] | None:
+    """The shape of a timestamp, container name or quote mark before one of HotSpot's lines."""
     line_start = text.rfind("\n", 0, found.start()) + 1
     sample = text[line_start : found.start()]
     if len(sample) > _LONGEST_PREFIX or _PERFASM_MARGIN.fullmatch(sample):

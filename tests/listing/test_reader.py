@@ -33,6 +33,8 @@ SAVED_AS = {
     "timestamps": prefixed("2026-03-01T10:15:07.{n}Z "),
     "compose": prefixed("\x1b[36mapp-1  |\x1b[0m "),
     "syslog": prefixed("Mar  1 10:15:07 web java[{n}]: "),
+    "trailing-spaces": lambda text: text.replace("\n", "  \n").encode(),
+    "web-page": lambda text: text.replace(" ", "\xa0").encode(),
     "indented": prefixed("    "),
     "fenced": lambda text: f"It broke:\n```\n{text}```\nAny idea?".encode(),
     "double-spaced": lambda text: text.replace("\n", "\n\n").encode(),
@@ -156,8 +158,13 @@ def test_bytes_that_settle_no_cpu_need_arch():
 
 
 def test_a_programs_own_dump_stays_text(hex_log):
-    dump = "0x00000000: ca fe ba be 00 00 00 41\n"
-    assert dump in next(read_log(dump + hex_log))
+    for dump in ("0x00000000: ca fe ba be\n" * 5, "[main] 0x00000000: ca fe ba be\n" * 5):
+        assert dump in next(read_log(dump + hex_log))
+
+
+def test_a_quoted_paste_of_bare_rows():
+    (code,) = logs.code_in("> 0x0000000105922710:   f9400008 d65f03c0\n", arch="arm64")
+    assert len(code) == 2
 
 
 def test_an_endless_line_is_refused():

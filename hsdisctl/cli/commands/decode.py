@@ -14,6 +14,7 @@ from hsdisctl.cli.views import listing
 from hsdisctl.errors import InputError
 from hsdisctl.listing import Syntax
 from hsdisctl.listing.convert import Converted, Form, Request, convert
+from hsdisctl.listing.source import open_log
 
 EXAMPLES = (
     "hsdisctl decode hs_err_pid1234.log",
@@ -63,7 +64,7 @@ def command(
 
 def _open(file: Path) -> io.BufferedReader:
     try:
-        return open(0, "rb", closefd=False) if str(file) == "-" else file.open("rb")
+        return open_log(sys.stdin.fileno() if str(file) == "-" else file)
     except OSError as error:
         raise InputError(
             f"Could not read {file}: {error.strerror}",

@@ -1,5 +1,6 @@
 """Code for reading on a terminal: colour, and labels and arrows for branches."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl.cli import output
@@ -7,12 +8,14 @@ from hsdisctl.cli.output import Part, Style
 from hsdisctl.cli.views.listing import comment_text, doubt
 from hsdisctl.listing import Block, Instruction, headers
 from hsdisctl.listing.branches import jump_target
-from hsdisctl.listing.model import SECTION_LABELS
+from hsdisctl.listing.model import section_labels
 
 MOST_LANES = 5
 TEXT_WIDTH = 38
 
 Line = list[Part]
+
+_LAST_OPERAND = re.compile(r"[^\s,]+$")
 
 
 def show_block(block: Block) -> None:
@@ -57,7 +60,7 @@ def lines(code: Sequence[Instruction], marks: Mapping[int, str] | None = None) -
         address, mark = f"{instruction.address:#x}", marks.get(instruction.address)
         margin = " " * (len(address) + 3)
         for text in instruction.heading:
-            yield [margin, (above, "command"), (text, "bold" if text in SECTION_LABELS else "dim")]
+            yield [margin, (above, "command"), (text, "bold" if section_labels([text]) else "dim")]
 
         label = f"{labels[instruction.address]}:" if instruction.address in labels else ""
         words = _words(instruction, labels, "bad" if mark else None)
@@ -76,7 +79,7 @@ def _words(instruction: Instruction, labels: Mapping[int, str], style: Style | N
     text = instruction.text
     label = labels.get(jump_target(instruction) or 0)
     if label:
-        text = f"{text.rpartition(' ')[0]} {label}"
+        text = _LAST_OPERAND.sub(label, text)
     if style:
         return [(text, style)]
     if not instruction.certain:

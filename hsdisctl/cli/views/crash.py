@@ -8,7 +8,7 @@ from hsdisctl.cli import output
 from hsdisctl.cli.views import assembly
 from hsdisctl.cli.views.listing import instruction_json
 from hsdisctl.listing import Crash
-from hsdisctl.listing.model import SECTION_LABELS
+from hsdisctl.listing.model import section_labels
 
 BEFORE, AFTER = 12, 6
 
@@ -94,7 +94,7 @@ def _show_code(crash: Crash, with_arrows: bool) -> None:
     around = [
         replace(
             each,
-            heading=tuple(line for line in each.heading if line in SECTION_LABELS),
+            heading=section_labels(each.heading),
             target=each.target if with_arrows else None,
         )
         for each in code[max(row - BEFORE, 0) : row + AFTER + 1]
