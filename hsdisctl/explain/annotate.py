@@ -1,0 +1,31 @@
+"""Says what each instruction of a block is for, from its comments and from its neighbours."""
+
+from collections import defaultdict
+from itertools import chain
+
+from hsdisctl.explain import glossary, idioms, traps
+from hsdisctl.explain.glossary import Entry
+from hsdisctl.listing import Block
+
+__all__ = ["Entry", "annotate"]
+
+
+def annotate(block: Block, jdk: int | None = None) -> dict[int, tuple[Entry, ...]]:
+    """By address, the idioms that an instruction is part of, then the entries for its comments.
+
+    `Entry.topic` tells the two apart: "idioms" or "comments". `jdk` is the feature release that
+    compiled the block, such as 21. Without it, most uncommon traps have several possible reasons.
+    """
+    found: dict[int, list[Entry]] = defaultdict(list)
+    if family := idioms.FAMILIES.get(block.cpu or ""):
+        lines = idioms.spell(block.instructions, family)
+        for address, entry in chain(traps.find(lines, jdk), idioms.find(lines, family)):
+            found[address].append(entry)
+    for instruction in block.instructions:
+        for comment in instruction.comments:
+            if entries := glossary.found_in(comment, glossary.CODE_TOPICS):
+                found[instruction.address] += entries
+    return {
+        address: glossary.most_specific(sorted(entries, key=lambda each: each.topic != "idioms"))
+        for address, entries in sorted(found.items())
+    }

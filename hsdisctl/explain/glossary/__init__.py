@@ -1,0 +1,84 @@
+"""What the words, comments and idioms in a JVM's output mean. Each TOML file here is one topic."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from hsdisctl import data
+
+TOPICS = {
+    "messages": "Messages from the JVM",
+    "idioms": "The JIT's idioms",
+    "comments": "Comments on instructions",
+    "traps": "Why an uncommon trap is taken, and what follows",
+    "layout": "Headers, sections and tables",
+    "opto": "PrintOptoAssembly",
+    "profile": "Counters and profile data",
+    "perfasm": "JMH perfasm",
+    "openj9": "OpenJ9",
+}
+CODE_TOPICS = ("idioms", "comments")
+"""Enough for the comments on an instruction."""
+
+
+class Entry(data.Record):
+    id: str
+    topic: str
+    title: str
+    summary: str
+    """One line."""
+    text: str
+    """Paragraphs. An indented one is a command or sample, to be shown as it is."""
+    match: str | None = None
+    """A regular expression that finds it in a line."""
+    example: str | None = None
+    """A line that `match` finds it in."""
+    words: tuple[str, ...] = ()
+    """Other names to look it up by."""
+    see: tuple[str, ...] = ()
+    """Other entries, and pages of the troubleshooting wiki."""
+    replaces: tuple[str, ...] = ()
+    """Vaguer entries, which are left out wherever this one applies."""
+    code: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    """By CPU family, the runs of instructions that make the idiom: see idioms.py."""
+
+
+@cache
+def topic(name: str) -> Mapping[str, Entry]:
+    def with_names(tables: dict[str, Any]) -> dict[str, Any]:
+        return {key: {"id": key, "topic": name, **table} for key, table in tables.items()}
+
+    return data.load(Path(__file__).with_name(f"{name}.toml"), dict[str, Entry], with_names)
+
+
+def entries(topics: Iterable[str] = TOPICS) -> list[Entry]:
+    return [entry for name in topics for entry in topic(name).values()]
+
+
+def entry(entry_id: str) -> Entry:
+    return next(topic(name)[entry_id] for name in TOPICS if entry_id in topic(name))
+
+
+@lru_cache(maxsize=16384)
+def found_in(line: str, topics: tuple[str, ...] = tuple(TOPICS)) -> tuple[Entry, ...]:
+    """The entries for one line or comment, from left to right."""
+    starts = [
+        (found.start(), each) for pattern, each in _patterns(topics) if (found := pattern(line))
+    ]
+    return most_specific(each for _, each in sorted(starts, key=lambda pair: pair[0]))
+
+
+def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
+    """Each entry once, without those that another replaces."""
+    unique: dict[str, Entry] = {}
+    for each in found:
+        unique.setdefault(each.id, each)
+    replaced = {name for each in unique.values() for name in each.replaces}
+    return tuple(each for each in unique.values() if each.id not in replaced)
+
+
+@cache
+def _patterns(topics: tuple[str, ...]) -> list[tuple[Callable[[str], re.Match[str] | None], Entry]]:
+    return [(re.compile(each.match).search, each) for each in entries(topics) if each.match]
