@@ -10,11 +10,12 @@ from hsdisctl import files, process
 from hsdisctl.build.sources import Source
 from hsdisctl.build.workshop import in_parallel
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.progress import Progress
+from hsdisctl.progress import Progress, Report
 
 
-def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = False) -> None:
-    missing = [source for source in sources if not source.given and not _is_intact(source)]
+def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = False) -> list[Source]:
+    """Returns those that were not there yet."""
+    missing = [s for s in sources if not s.given and not s.archive.is_intact()]
     for source in missing:
         damaged = source.archive.path.exists()
         if offline:
@@ -25,22 +26,29 @@ def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = Fals
             )
         if damaged:
             progress.note(f"{source.archive.path} has the wrong SHA-256: fetching it again.")
-    if missing:
-        with progress.step(f"Download {', '.join(map(str, missing))}") as report:
-            in_parallel([partial(_download, source) for source in missing], report, len(missing))
+    if packages := [source for source in missing if source.pin.package]:
+        with progress.step(f"Download {', '.join(map(str, packages))}") as report:
+            in_parallel([partial(_from_index, each) for each in packages], report, len(packages))
+    for source in (source for source in missing if not source.pin.package):
+        with progress.step(f"Download {source}") as report:
+            _from_url(source, report)
+    return missing
 
 
-def _is_intact(source: Source) -> bool:
-    archive = source.archive
-    return archive.path.is_file() and files.sha256(archive.path) == archive.sha256
+def _from_url(source: Source, report: Report) -> None:
+    from hsdisctl.build import download
 
-
-def _download(source: Source) -> None:
-    if not source.pin.package:
+    try:
+        download.download(source.archive, report)
+    except download.DownloadError as error:
         raise HsdisctlError(
-            f"{source} is not on this machine.",
-            f"Download {source.archive.url}. {_way_round(source)}",
-        )
+            f"{source} could not be downloaded: {error}.",
+            f"Check the network, or set {download.MIRROR}. {_way_round(source)}",
+            (download.without_password(download.url_of(source.archive)),),
+        ) from error
+
+
+def _from_index(source: Source) -> None:
     with files.staged(source.archive.path) as partial_file, files.scratch(partial_file) as folder:
         _pip_download(source, folder).replace(partial_file)
 

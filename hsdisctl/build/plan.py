@@ -1,35 +1,24 @@
-"""Turns a request into a plan: the recipe's steps, with every path and input decided."""
+"""Turns a request into a plan: its inputs, and the store key that they add up to.
+
+That is all that a warm build needs. script.py works out the commands.
+"""
 
 import hashlib
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from hsdisctl import files, paths
-from hsdisctl.build.recipe import DEFAULT_RECIPE, Recipe, load_recipe, recipe_names
+from hsdisctl.build.recipe import Need, Recipe, load_recipe
+from hsdisctl.build.request import PREFIX, Request
 from hsdisctl.build.sources import Source, pins
-from hsdisctl.build.steps import Step
-from hsdisctl.build.variables import Variables, holds
+from hsdisctl.build.variables import Value, Variables, applying
 from hsdisctl.errors import InputError
-from hsdisctl.jdk import manifest
-from hsdisctl.jdk.model import Jdk
-from hsdisctl.target import Target, host
 
-_NO_BOOT_JDK = "<boot JDK>"
-
-
-@dataclass(frozen=True)
-class Request:
-    target: Target
-    row: manifest.Row
-    recipe: str = DEFAULT_RECIPE
-    jdk: Jdk | None = None
-    """The JDK that the plugin is for, which may also serve as the boot JDK."""
-    sources: Mapping[str, Path] = field(default_factory=dict)
-    offline: bool = False
+__all__ = ["Plan", "Request", "digest", "plan_build", "plugin_files"]
 
 
 @dataclass(frozen=True)
@@ -38,134 +27,104 @@ class Plan:
     recipe: Recipe
     name: str
     """Of its store entry, work folder and log."""
+    definitions: Mapping[str, Value]
     sources: tuple[Source, ...]
-    steps: tuple[Step, ...]
-    result: str
-    notices: tuple[str, ...]
-    missing: tuple[str, ...]
-    """What this machine lacks for it."""
+    identities: Mapping[str, str]
+    """A SHA-256 for each input."""
 
     @property
     def work(self) -> Path:
-        return _work_folder(self.name)
+        return paths.cache_dir() / "work" / self.name
+
+    @property
+    def jdk_source(self) -> Source | None:
+        return next((source for source in self.sources if source.name == "jdk"), None)
 
     def folder_of(self, source: Source) -> Path:
-        return _source_folder(source, self.work)
+        if source.pin.keep:
+            return paths.cache_dir() / "tools" / f"{source.name}-{source.identity[:12]}"
+        return self.work / source.name
 
 
 def plan_build(request: Request) -> Plan:
     recipe = load_recipe(request.recipe)
-    _check_served(recipe, request)
-    facts = _facts(request.target)
-    definitions = {
-        name: value
-        for group in recipe.variables
-        if holds(group.when, facts)
-        for name, value in group.set.items()
-    }
-    sources = _sources(recipe, request, Variables(facts, definitions))
-    programs = {name: shutil.which(name) for name in recipe.programs}
-    name = f"{recipe.name}-{request.target}-{_key(recipe, facts, sources, programs)}"
-    missing = [program for program, path in programs.items() if not path]
-
-    work = _work_folder(name)
-    facts |= {"work": str(work), "plugin": str(paths.shipped("recipes/plugin"))}
-    facts |= {source.name: str(_source_folder(source, work)) for source in sources}
-    if jdk_source := next((source for source in sources if source.name == "jdk"), None):
-        majors = manifest.row_for((jdk_source.pin.major,)).boot_jdks
-        facts["boot-jdk"] = _boot_jdk(majors, request.jdk)
-        if facts["boot-jdk"] == _NO_BOOT_JDK:
-            missing.append(f"a boot JDK ({' or '.join(map(str, majors))})")
-
+    _check_served(request)
+    _check_given(request)
+    facts = request.facts()
+    groups = applying(recipe.variables, facts)
+    definitions = {name: value for group in groups for name, value in group.set.items()}
     variables = Variables(facts, definitions)
-    return Plan(
-        request=request,
-        recipe=recipe,
-        name=name,
-        sources=sources,
-        steps=tuple(variables.fill(step) for step in recipe.steps if holds(step.when, facts)),
-        result=variables.text(recipe.result),
-        notices=tuple(variables.words(recipe.notices)),
-        missing=tuple(missing),
-    )
+    sources = _sources(recipe, request, variables)
+
+    identities = {source.name: source.identity for source in sources}
+    if prefix := request.sources.get(PREFIX):
+        installed = (path for each in recipe.prefix_files for path in sorted(prefix.glob(each)))
+        identities[PREFIX] = digest([str(prefix), _stamps(installed)])
+    programs = _programs(applying(recipe.needs, facts), variables)
+    own_files = plugin_files(recipe.plugin_files)
+    majors = [source.majors for source in sources]
+    key = digest([recipe, facts, identities, majors, own_files, _stamps(programs)])
+    name = f"{recipe.name}-{request.target}-{key[:16]}"
+    return Plan(request, recipe, name, definitions, sources, identities)
 
 
-def recipes_for(target: Target, row: manifest.Row) -> list[str]:
-    recipes = map(load_recipe, recipe_names())
-    return [each.name for each in recipes if target in each.builds_for() and each.serves(row)]
+def digest(parts: object) -> str:
+    text = repr(msgspec.to_builtins(parts))  # not JSON, which refuses undecodable paths
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _check_served(recipe: Recipe, request: Request) -> None:
-    if request.target not in recipe.builds_for() or not recipe.serves(request.row):
-        others = recipes_for(request.target, request.row)
+def plugin_files(patterns: Iterable[str]) -> dict[str, str]:
+    """The name and SHA-256 of each file in recipes/plugin/ that matches."""
+    root = paths.shipped("recipes/plugin")
+    found = (path for pattern in patterns for path in root.glob(pattern) if path.is_file())
+    return dict(sorted((path.relative_to(root).as_posix(), files.sha256(path)) for path in found))
+
+
+def _check_served(request: Request) -> None:
+    if reason := request.refusal():
+        others = [name for name in request.able_recipes() if name != request.recipe]
+        twin = request.recipe.removeprefix("jdk-")
+        next_step = f"Use --recipe {twin if twin in others else ' or '.join(others)}."
         raise InputError(
-            f"The {recipe.name} recipe cannot build for {request.target} on {host()}.",
-            f"Use --recipe {' or '.join(others)}." if others else "No recipe can.",
+            f"The {request.recipe} recipe cannot build for {request.target} on "
+            f"{request.host.target}: {reason}.",
+            next_step if others else "No recipe can.",
         )
 
 
-def _facts(target: Target) -> dict[str, str]:
-    return {
-        "target": str(target),
-        "cpu": target.cpu,
-        "system": target.system,
-        "os": target.os,
-        "triple": target.triple,
-        "library": target.plugin_name,
-        "host": str(host()),
-        "host.exe": ".exe" if host().os == "windows" else "",
-    } | {f"cpu.{tool}": name for tool, name in target.cpu_names.items()}
-
-
 def _sources(recipe: Recipe, request: Request, variables: Variables) -> tuple[Source, ...]:
-    for name, path in request.sources.items():
-        if name not in recipe.inputs:
-            raise InputError(
-                f"The {recipe.name} recipe has no input called {name!r}.",
-                f"--source takes one of: {', '.join(recipe.inputs)}.",
-            )
-        if not path.exists():
-            raise InputError(f"--source {name}: {path} does not exist.", "Check the path.")
+    inputs = applying(recipe.inputs, request.facts())
     sources = []
-    for name, wanted in recipe.inputs.items():
-        pin = pins()[wanted.pin or request.row.sources[recipe.name]]
-        source = Source(name, pin, host(), tuple(variables.words(wanted.unpack)))
-        sources.append(replace(source, given=request.sources.get(name)))
+    for name in dict.fromkeys(each.name for each in inputs):
+        entries = [each for each in inputs if each.name == name]
+        parts = tuple(variables.words(part for each in entries for part in each.unpack))
+        pin_name = request.row.sources[recipe.name] if name == "jdk" else entries[0].pin or name
+        pin, given = pins()[pin_name], request.sources.get(name)
+        majors = {pin.major}
+        if name == "jdk" and given and recipe.name in request.row.builds:
+            majors.add(request.row.major)
+        sources.append(Source(name, pin, request.host.target, parts, given, tuple(sorted(majors))))
     return tuple(sources)
 
 
-def _key(
-    recipe: Recipe,
-    facts: Mapping[str, str],
-    sources: tuple[Source, ...],
-    programs: Mapping[str, str | None],
-) -> str:
-    plugin = sorted(paths.shipped("recipes/plugin").rglob("*.*"))
-    inputs = [
-        recipe,
-        facts,
-        [source.identity for source in sources],
-        [files.sha256(path) for path in plugin],
-        [files.sha256(Path(path)) for path in programs.values() if path],
-    ]
-    return hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:16]
+def _check_given(request: Request) -> None:
+    names = request.source_names()
+    for name, path in request.sources.items():
+        if name not in names:
+            raise InputError(
+                f"This build by the {request.recipe} recipe has no input called {name!r}.",
+                f"--source takes one of: {', '.join(names)}.",
+            )
+        if not path.exists():
+            raise InputError(f"--source {name}: {path} does not exist.", "Check the path.")
 
 
-def _boot_jdk(majors: tuple[int, ...], named: Jdk | None) -> str:
-    from hsdisctl.jdk.discovery import discover
-
-    for jdk in filter(None, (named, *(found.jdk for found in discover()))):
-        has_javac = any(jdk.java.parent.glob("javac*"))
-        if jdk.version and jdk.version[0] in majors and jdk.target == host() and has_javac:
-            return str(jdk.home)
-    return _NO_BOOT_JDK
+def _programs(needs: Iterable[Need], variables: Variables) -> list[Path]:
+    names = variables.words(need.program for need in needs if need.program)
+    return [Path(path) for path in map(shutil.which, names) if path]
 
 
-def _work_folder(name: str) -> Path:
-    return paths.cache_dir() / "work" / name
-
-
-def _source_folder(source: Source, work: Path) -> Path:
-    if source.pin.tool:
-        return paths.cache_dir() / "tools" / f"{source.name}-{source.identity[:12]}"
-    return work / source.name
+def _stamps(found: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """Enough to notice an upgrade, without reading a whole compiler on every run."""
+    present = ((path, path.stat()) for path in found if path.exists())
+    return [(str(path), status.st_size, status.st_mtime_ns) for path, status in present]

@@ -25,6 +25,9 @@ class Archive(data.Record, frozen=True):
     def path(self) -> Path:
         return paths.cache_dir() / "downloads" / self.file
 
+    def is_intact(self) -> bool:
+        return self.path.is_file() and files.sha256(self.path) == self.sha256
+
 
 class Pin(data.Record, frozen=True):
     version: str
@@ -32,7 +35,7 @@ class Pin(data.Record, frozen=True):
     archives: tuple[Archive, ...]
     package: str | None = None
     subfolder: str = ""
-    tool: bool = False
+    keep: bool = False
     version_file: str | None = None
     version_pattern: str = ""
 
@@ -51,10 +54,12 @@ class Source:
     name: str
     pin: Pin
     host: Target
-    parts: tuple[str, ...] = ()
+    parts: tuple[str, ...]
     """What to unpack: files or folders, with * standing for part of one name."""
-    given: Path | None = None
+    given: Path | None
     """The user's archive or checkout, which replaces the pinned archive."""
+    majors: tuple[int, ...]
+    """The versions that it may be."""
 
     def __str__(self) -> str:
         return f"{self.name} from {self.given}" if self.given else f"{self.name} {self.pin.version}"
@@ -83,10 +88,11 @@ class Source:
             return self.archive.sha256
         if self.given.is_file():
             return files.sha256(self.given)
-        root, names = self.checkout_files()
+        root, names = self.checkout_files
         listing = "".join(f"{name}\0{files.sha256(root / name)}\n" for name in names)
         return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
 
+    @cached_property
     def checkout_files(self) -> tuple[Path, list[str]]:
         assert self.given is not None
         nested = self.given / self.pin.subfolder
@@ -98,13 +104,29 @@ class Source:
 
     def check(self, root: Path) -> None:
         """Refuse a tree that is another project, or another major version."""
-        next_step = f"Give the source of {self.name} {self.pin.major}, or leave out --source."
         if not (root / self.pin.marker).exists():
-            raise InputError(f"{self} is not its source: it has no {self.pin.marker}.", next_step)
+            raise self._refusal(f"is not its source: it has no {self.pin.marker}")
         if self.pin.version_file:
             path = root / self.pin.version_file
-            text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
-            major = re.search(self.pin.version_pattern, text)
-            if not major or int(major[1]) != self.pin.major:
-                found = f"version {major[1]}" if major else "of an unknown version"
-                raise InputError(f"{self} is {found}, not {self.pin.major}.", next_step)
+            self.checked_major(path.read_bytes() if path.is_file() else None)
+
+    def checked_major(self, version_file: bytes | None) -> int:
+        if version_file is None:
+            raise self._refusal(f"is of an unknown version: it has no {self.pin.version_file}")
+        major = re.search(self.pin.version_pattern, version_file.decode(errors="replace"))
+        if not major:
+            raise self._refusal("is of an unknown version")
+        if int(major[1]) not in self.majors:
+            raise self._refusal(f"is version {major[1]}, not {self._majors_text}")
+        return int(major[1])
+
+    @property
+    def _majors_text(self) -> str:
+        return " or ".join(map(str, self.majors))
+
+    def _refusal(self, problem: str) -> InputError:
+        other_way = "choose the version with --jdk" if self.name == "jdk" else "leave out --source"
+        return InputError(
+            f"{self} {problem}.",
+            f"Give the source of {self.name} {self._majors_text}, or {other_way}.",
+        )

@@ -1,19 +1,20 @@
 """The kinds of step that a recipe is made of. Paths in them start from the work folder."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hsdisctl import data, process
-from hsdisctl.build.variables import Condition
+from hsdisctl.build.variables import Conditional
 from hsdisctl.progress import Report
 
 if TYPE_CHECKING:
     from hsdisctl.build.workshop import Workshop
 
+Commands = tuple[tuple[str, ...], ...]
 
-class _Step(data.Record, frozen=True, tag_field="do", tag=str.lower, kw_only=True):
+
+class _Step(Conditional, frozen=True, tag_field="do", tag=str.lower):
     name: str
-    when: Condition | None = None
 
 
 class Compile(_Step, frozen=True):
@@ -23,12 +24,13 @@ class Compile(_Step, frozen=True):
     sources: tuple[str, ...]
     list: str
 
-    def describe(self) -> tuple[str, ...]:
-        return (process.quote([*self.compiler, "-c", *self.sources]),)
+    def describe(self) -> Commands:
+        return ((*self.compiler, "-c", *self.sources),)
 
     def run(self, workshop: "Workshop", report: Report) -> None:
         sources = [path for pattern in self.sources for path in workshop.matching(pattern)]
-        objects = {path: f"{index}-{path.stem}.o" for index, path in enumerate(sources)}
+        stem = Path(self.list).stem
+        objects = {path: f"{stem}-{index}-{path.stem}.o" for index, path in enumerate(sources)}
         # The largest go first, so that no core is left alone with one at the end.
         queue = sorted(sources, key=lambda path: -_weight(workshop.folder / path))
         commands = [[*self.compiler, "-c", str(path), "-o", objects[path]] for path in queue]
@@ -37,29 +39,42 @@ class Compile(_Step, frozen=True):
 
 
 class Run(_Step, frozen=True):
-    commands: tuple[tuple[str, ...], ...]
+    commands: Commands
     folder: str = "."
+    parallel: bool = False
+    shell: bool = False
+    """Unix commands: on Windows the plan hands them to a shell, with paths in its form."""
 
-    def describe(self) -> tuple[str, ...]:
-        place = () if self.folder == "." else (process.quote(["cd", self.folder]),)
-        return (*place, *(process.quote(command) for command in self.commands))
+    def describe(self) -> Commands:
+        return self.commands if self.folder == "." else (("cd", self.folder), *self.commands)
 
     def run(self, workshop: "Workshop", report: Report) -> None:
+        def follow_ninja(line: str) -> None:
+            if count := re.match(r"\[(\d+)/(\d+)\] ", line):
+                report(int(count[1]), int(count[2]))
+
+        (workshop.folder / self.folder).mkdir(parents=True, exist_ok=True)
+        if self.parallel:
+            workshop.run_in_parallel(self.commands, report, self.folder)
+            return
         for command in self.commands:
-            workshop.run(command, self.folder)
+            workshop.run(command, self.folder, follow_ninja)
 
 
 class Write(_Step, frozen=True):
     text: str
     files: tuple[str, ...]
+    executable: bool = False
 
-    def describe(self) -> tuple[str, ...]:
-        return (f"write {', '.join(self.files)}",)
+    def describe(self) -> Commands:
+        return (("write", *self.files, "<<<", self.text.strip()),)
 
     def run(self, workshop: "Workshop", report: Report) -> None:
         for path in (workshop.folder / name for name in self.files):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(self.text, "utf-8")
+            if self.executable:
+                path.chmod(0o755)
 
 
 Step = Compile | Run | Write

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hsdisctl.data import PLACEHOLDER
+from hsdisctl.data import PLACEHOLDER, Record
 from hsdisctl.errors import InputError
 
 T = TypeVar("T")
@@ -18,10 +18,21 @@ Condition = dict[str, tuple[str, ...]]
 Value = str | tuple[str, ...]
 
 
-def holds(condition: Condition | None, facts: Mapping[str, str]) -> bool:
+class Conditional(Record, frozen=True, kw_only=True):
+    when: Condition = msgspec.field(default_factory=dict)
+
+
+C = TypeVar("C", bound=Conditional)
+
+
+def applying(entries: Iterable[C], facts: Mapping[str, str]) -> list[C]:
+    return [entry for entry in entries if holds(entry.when, facts)]
+
+
+def holds(condition: Condition, facts: Mapping[str, str]) -> bool:
     return all(
         any(fnmatchcase(_fact(name, facts), pattern) for pattern in patterns)
-        for name, patterns in (condition or {}).items()
+        for name, patterns in condition.items()
     )
 
 

@@ -2,11 +2,13 @@
 
 import os
 import re
+import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from hsdisctl import process
@@ -14,6 +16,7 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.progress import Report
 
 _TIME_LIMIT = 4 * 3600
+_MEMORY_PER_JOB = 1 << 30
 _TELLING_LINE = re.compile(r"error|undefined|not found|cannot|could not|no space", re.IGNORECASE)
 # These would make the same inputs give other bytes, or make a build join the caller's `make`.
 _UNWANTED_SETTINGS = re.compile(
@@ -35,21 +38,24 @@ class Workshop:
     def matching(self, pattern: str) -> list[Path]:
         """Relative where the pattern is, so that no build depends on where it ran."""
         if Path(pattern).is_absolute():
-            return [Path(pattern)]
+            return [Path(pattern)] if Path(pattern).exists() else []
         found = (path.relative_to(self.folder) for path in self.folder.glob(pattern))
         return sorted(found, key=Path.as_posix)
 
-    def run(self, command: Sequence[str], folder: str = ".") -> None:
-        finished = process.run(
-            command, timeout=_TIME_LIMIT, cwd=self.folder / folder, env=self._environment()
-        )
+    def run(
+        self, command: Sequence[str], folder: str, on_line: Callable[[str], None] | None = None
+    ) -> None:
+        cwd, env = self.folder / folder, self._environment()
+        finished = process.run(command, timeout=_TIME_LIMIT, cwd=cwd, env=env, on_line=on_line)
         with self._log_lock, self.log.open("a", encoding="utf-8") as log:
             log.write(f"$ {process.quote(command)}\n{finished.output}\n")
         if finished.status != 0:
             raise self._failure(command, finished)
 
-    def run_in_parallel(self, commands: Iterable[Sequence[str]], report: Report) -> None:
-        in_parallel([partial(self.run, command) for command in commands], report, cores())
+    def run_in_parallel(
+        self, commands: Iterable[Sequence[str]], report: Report, folder: str = "."
+    ) -> None:
+        in_parallel([partial(self.run, command, folder) for command in commands], report, jobs())
 
     def _environment(self) -> dict[str, str]:
         kept = {k: v for k, v in os.environ.items() if not _UNWANTED_SETTINGS.fullmatch(k)}
@@ -70,18 +76,39 @@ class Workshop:
         )
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@cache
+def jobs() -> int:
+    """One for each core, as far as memory goes."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, *(size // _MEMORY_PER_JOB for size in _memory_limits())))
 
 
-def in_parallel(jobs: Sequence[Callable[[], object]], report: Report, workers: int) -> None:
-    """The first failure, or Ctrl-C, ends the other jobs."""
+def _memory_limits() -> Iterator[int]:
+    with suppress(OSError, ValueError):  # a container's limit, which reads "max" if there is none
+        yield int(Path("/sys/fs/cgroup/memory.max").read_text())
+    if sys.platform == "win32":
+        import ctypes
+
+        kilobytes = ctypes.c_uint64()
+        known = ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
+        yield kilobytes.value << 10 if known else sys.maxsize
+    else:
+        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def in_parallel(
+    work: Sequence[Callable[[], object]],
+    report: Report,
+    workers: int,
+    stop: Callable[[], None] = process.kill_all,
+) -> None:
+    """The first failure, or Ctrl-C, calls `stop` to end the rest."""
     with ThreadPoolExecutor(workers) as pool:
         try:
-            for done, job in enumerate(as_completed([pool.submit(job) for job in jobs]), 1):
+            for done, job in enumerate(as_completed([pool.submit(job) for job in work]), 1):
                 job.result()
-                report(done, len(jobs))
+                report(done, len(work))
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
-            process.kill_all()
+            stop()
             raise

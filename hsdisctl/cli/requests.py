@@ -1,16 +1,25 @@
 """Turns the options of `build` and `fetch` into a request."""
 
 from contextlib import suppress
+from typing import Annotated
 
-from hsdisctl.build.plan import Request
+import typer
+
+from hsdisctl.build.hosts import Host, shells
 from hsdisctl.build.recipe import DEFAULT_RECIPE
+from hsdisctl.build.request import Request
 from hsdisctl.cli.options import parse_sources
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.choose import choose_jdk, version_in
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.progress import Progress
-from hsdisctl.target import host, parse_target
+from hsdisctl.target import parse_target
+
+HostOption = Annotated[
+    str | None,
+    typer.Option("--host", metavar="T", help="The machine that will build. Default: this one."),
+]
 
 
 def build_request(
@@ -18,18 +27,31 @@ def build_request(
     target: str | None,
     recipe: str | None,
     sources: list[str] | None,
-    offline: bool,
+    host: Host,
     progress: Progress,
+    offline: bool = False,
 ) -> Request:
     row, jdk = choose_row(typed_jdk, progress)
+    usual_target = jdk.target if jdk and (typed_jdk or host.is_here) else host.target
     return Request(
-        target=parse_target(target) if target else jdk.target if jdk else host(),
+        target=parse_target(target) if target else usual_target,
         row=row,
         recipe=recipe or DEFAULT_RECIPE,
         jdk=jdk,
         sources=parse_sources(sources),
         offline=offline,
+        host=host,
     )
+
+
+def named_host(spelling: str | None, shell: str | None = None) -> Host:
+    host = Host(parse_target(spelling), shell) if spelling else Host(named_shell=shell)
+    if shell and (shell not in shells() or host.target.os != "windows"):
+        raise InputError(
+            f"{host.target} has no shell called {shell!r}.",
+            f"--shell is for Windows hosts, and takes one of: {', '.join(shells())}.",
+        )
+    return host
 
 
 def choose_row(typed: str | None, progress: Progress) -> tuple[manifest.Row, Jdk | None]:

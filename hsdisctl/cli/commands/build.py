@@ -6,14 +6,17 @@ import typer
 from hsdisctl.build.engine import build
 from hsdisctl.build.plan import plan_build
 from hsdisctl.cli import options, output
-from hsdisctl.cli.requests import build_request
+from hsdisctl.cli.requests import HostOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import build as view
+from hsdisctl.errors import InputError
 
 EXAMPLES = (
     "hsdisctl build",
     "hsdisctl build --jdk 21 --target aarch64-windows --output dist",
-    "hsdisctl build --jdk 21 --recipe jdk-capstone --source jdk=jdk21u --dry-run",
+    "hsdisctl build --recipe llvm --target aarch64-windows",
+    "hsdisctl build --jdk 21 --recipe jdk-capstone --source jdk=jdk21u --source boot-jdk=jdk-21",
+    "hsdisctl build --recipe jdk-llvm --target aarch64-windows --host x86_64-windows --dry-run",
 )
 
 
@@ -27,11 +30,22 @@ def command(
     source: options.SourceOption = None,
     offline: options.OfflineOption = False,
     dry_run: options.DryRunOption = False,
+    host: HostOption = None,
+    shell: Annotated[
+        str | None,
+        typer.Option("--shell", metavar="S", help="cygwin, msys2 or wsl. Default: the one found."),
+    ] = None,
     as_json: output.JsonOption = False,
 ) -> None:
     """Build the plugin for any JDK and target, and inspect it."""
     progress = StepPrinter()
-    plan = plan_build(build_request(jdk, target, recipe, source, offline, progress))
+    builder = named_host(host, shell)
+    if not builder.is_here and not dry_run:
+        raise InputError(
+            f"This machine is not {builder.target}, so it can only show that host's plan.",
+            "Add --dry-run, or use --target to build for another machine here.",
+        )
+    plan = plan_build(build_request(jdk, target, recipe, source, builder, progress, offline))
     if dry_run:
         view.show_plan(plan, as_json)
         return

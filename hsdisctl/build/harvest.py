@@ -1,0 +1,77 @@
+"""Inspects what a build made, and stores it with its licences and the libraries that it needs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hsdisctl.binary import Binary, NotABinaryError, read_binary
+from hsdisctl.build import store
+from hsdisctl.build.inspection import beyond_c_library, defects
+from hsdisctl.build.plan import Plan
+from hsdisctl.build.script import Script
+from hsdisctl.build.workshop import Workshop
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.progress import Progress
+from hsdisctl.target import Target
+
+
+def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.Entry:
+    plan, variables = script.plan, script.variables
+    recipe, target = plan.recipe, plan.request.target
+    result = plan.work / variables.text(recipe.result)
+    library = _inspected(result, plan, workshop.log)
+
+    folders = [plan.work / folder for folder in variables.words(recipe.library_folders)]
+    # A copy of the system's own libraries would shadow them for the whole JVM.
+    folders = [folder for folder in folders if folder.parent not in (Path("/"), Path("/usr"))]
+    carried, left = run_time_libraries(library, target, folders)
+    if left:
+        progress.note(f"{', '.join(left)} must be installed wherever this plugin runs.")
+
+    patterns = variables.words(recipe.notices)
+    licences = [plan.work / path for each in patterns for path in workshop.matching(each)]
+    notice = [f"{target.plugin_name} contains code under these licences.".encode()]
+    notice += [recipe.warning.encode()] if recipe.warning else []
+    notice += [b"==== %s\n\n%s" % (path.name.encode(), path.read_bytes()) for path in licences]
+
+    contents = {
+        target.plugin_name: result.read_bytes(),
+        target.plugin_name + store.NOTICE_SUFFIX: b"\n\n".join(notice),
+    } | {name: path.read_bytes() for name, path in carried.items()}
+    return store.add(plan.name, recipe.name, target, contents, dict(plan.identities))
+
+
+def run_time_libraries(
+    library: Binary, target: Target, folders: Sequence[Path]
+) -> tuple[dict[str, Path], list[str]]:
+    """Those that are in `folders`, and the names of those that are left to the system."""
+    fold = str.lower if target.os == "windows" else str
+    present = {fold(path.name): path for folder in folders[::-1] for path in folder.glob("*")}
+    carried: dict[str, Path] = {}
+    left = []
+    wanted = beyond_c_library(library, target)
+    for name in wanted:  # grows as it is walked
+        path = present.get(fold(name.rpartition("/")[2]))
+        if path is None:
+            left.append(name)
+        elif path.name not in carried:
+            carried[path.name] = path
+            wanted += beyond_c_library(read_binary(path, target.cpu), target)
+    return carried, list(dict.fromkeys(left))
+
+
+def _inspected(result: Path, plan: Plan, log: Path) -> Binary:
+    recipe, request = plan.recipe, plan.request
+    try:
+        library = read_binary(result)
+    except NotABinaryError as error:
+        found = [error.reason]
+    else:
+        found = defects(
+            library, request.target, request.row.entry_points, self_contained=recipe.self_contained
+        ) or [f"lacks {name}" for name in recipe.entry_points if not library.exports(name)]
+        if not found:
+            return library
+    raise HsdisctlError(
+        f"The library that {recipe.name} built {', and '.join(found)}.",
+        f"It was discarded. The build's log is {log}",
+    )

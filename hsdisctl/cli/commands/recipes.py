@@ -1,0 +1,15 @@
+from hsdisctl.build.recipe import recipe_names
+from hsdisctl.build.request import Request
+from hsdisctl.cli import output
+from hsdisctl.cli.requests import HostOption, named_host
+from hsdisctl.cli.views.recipes import show_recipes
+from hsdisctl.jdk import manifest
+
+EXAMPLES = ("hsdisctl recipes", "hsdisctl recipes --host x86_64-windows --json")
+
+
+def command(host: HostOption = None, as_json: output.JsonOption = False) -> None:
+    """List the recipes, what they take, and the targets that they build for on a host."""
+    builder, newest = named_host(host), manifest.rows()[-1]
+    requests = [Request(builder.target, newest, name, host=builder) for name in recipe_names()]
+    show_recipes(requests, as_json)

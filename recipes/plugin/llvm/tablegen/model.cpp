@@ -1,0 +1,17 @@
+// TableGen's model of a CPU.
+
+#include "utils/TableGen/Common/AsmWriterInst.cpp"
+#include "utils/TableGen/Common/CodeGenDAGPatterns.cpp"
+#include "utils/TableGen/Common/CodeGenHwModes.cpp"
+#include "utils/TableGen/Common/CodeGenInstAlias.cpp"
+#include "utils/TableGen/Common/CodeGenInstruction.cpp"
+#include "utils/TableGen/Common/CodeGenRegisters.cpp"
+#include "utils/TableGen/Common/CodeGenSchedule.cpp"
+#include "utils/TableGen/Common/CodeGenTarget.cpp"
+#include "utils/TableGen/Common/InfoByHwMode.cpp"
+#include "utils/TableGen/Common/PredicateExpander.cpp"
+#include "utils/TableGen/Common/SubtargetFeatureInfo.cpp"
+#include "utils/TableGen/Common/Types.cpp"
+#include "utils/TableGen/Common/VarLenCodeEmitterGen.cpp"
+#include "utils/TableGen/Basic/CodeGenIntrinsics.cpp"
+#include "utils/TableGen/Basic/SDNodeProperties.cpp"

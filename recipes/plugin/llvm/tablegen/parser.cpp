@@ -1,0 +1,18 @@
+// Reads .td files. With support.cpp it can already write the one table that model.cpp needs.
+
+#include "lib/TableGen/Record.cpp"
+#include "lib/TableGen/TGLexer.cpp"
+#include "lib/TableGen/TGParser.cpp"
+#include "lib/TableGen/Error.cpp"
+#include "lib/TableGen/Main.cpp"
+#include "lib/TableGen/SetTheory.cpp"
+#include "lib/TableGen/StringMatcher.cpp"
+#include "lib/TableGen/TableGenBackend.cpp"
+#include "lib/Support/FoldingSet.cpp"
+#include "lib/Support/IntEqClasses.cpp"
+#include "lib/Support/SmallPtrSet.cpp"
+#include "lib/Support/SmallVector.cpp"
+#include "lib/Support/StringMap.cpp"
+#include "lib/Support/StringRef.cpp"
+#include "lib/Support/xxhash.cpp"
+#include "utils/TableGen/VTEmitter.cpp"
