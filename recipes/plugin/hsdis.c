@@ -117,6 +117,17 @@ static size_t unknown_size(const struct request *request, size_t offset)
     return size < left ? size : left;
 }
 
+/* HotSpot fills gaps and unpatched x86 code with zeros. Read as `add`, an odd number of them
+ * would swallow the start of the next instruction. Returns how many to show on one line. */
+static size_t zero_padding(const struct request *request, size_t offset)
+{
+    size_t size = 0;
+    while (IS_X86 && size <= LONGEST_INSTRUCTION && offset + size < request->length &&
+           request->bytes[offset + size] == 0)
+        size++;
+    return size < 2 ? 0 : size > LONGEST_INSTRUCTION ? BYTES_PER_LINE : size;
+}
+
 static bool may_start_apx(uint8_t byte)
 {
     enum { REX2 = 0xd5, EVEX = 0x62 };
@@ -135,7 +146,8 @@ static unsigned starts_after(const struct request *request, size_t offset, size_
     for (size_t at = offset; at < offset + size; at++, starts >>= 1) {
         if (!(starts & 1))
             continue;
-        size_t rival = decode(request, at, 0, unused);
+        size_t zeros = zero_padding(request, at);
+        size_t rival = zeros ? zeros : decode(request, at, 0, unused);
         if (rival)
             starts |= 1u << rival;
         else if (at == offset || may_start_apx(request->bytes[at]))
@@ -229,9 +241,12 @@ static void print_listing(const struct request *request)
         }
 
         char text[INSTRUCTION_TEXT];
-        size = decode(request, offset, address, text);
+        size_t zeros = zero_padding(request, offset);
+        size = zeros ? zeros : decode(request, offset, address, text);
         bool known = size != 0;
-        if (known) {
+        if (zeros) {
+            PRINT(request, "(padding) %d x 0x00", (int)zeros);
+        } else if (known) {
             print_instruction(request, offset, text);
             if (starts != ALIGNED)
                 PRINT(request, "%s", "  ; may be misaligned");

@@ -128,6 +128,12 @@ def test_apx_is_marked_until_the_listing_is_aligned_again(library):
     assert "misaligned" not in lines[-1]
 
 
+@pytest.mark.parametrize(("zeros", "runs"), [(5, [5]), (17, [8, 9])])
+def test_zeros_at_a_patch_site_do_not_swallow_the_next_instruction(zeros, runs, library):
+    lines = disassemble(library, "00" * zeros + MOV).lines
+    assert lines == [*(f"(padding) {run} x 0x00" for run in runs), "movq    %rbx, %rax"]
+
+
 @given(st.binary(max_size=64), st.sampled_from([b"", b"intel"]))
 def test_every_byte_is_in_exactly_one_line(library, code, options):
     heard = disassemble(library, code, options)
