@@ -1,6 +1,7 @@
 """The one place that starts programs: argument lists, a time limit, no process left behind."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -11,12 +12,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from hsdisctl.errors import HsdisctlError
 
 Command = Sequence[str | Path]
 
+_GRACE = 5
+"""Seconds for a stopped program's shutdown hooks."""
+_LAST_OUTPUT = 0.5
+"""Seconds to wait for the end of a program's output, which a daemon it started may hold open."""
+
+_DRAINING_TIME = 2
 _running: set[subprocess.Popen[bytes]] = set()
 
 
@@ -39,6 +46,12 @@ class Finished:
     timed_out: bool
 
 
+@dataclass(frozen=True)
+class Ended:
+    status: int
+    stopped_by: Literal["time limit", "interrupt"] | None
+
+
 def run(
     command: Command,
     *,
@@ -48,7 +61,6 @@ def run(
     on_line: Callable[[str], None] | None = None,
 ) -> Finished:
     """Run to the end and capture the output. On a timeout or Ctrl-C its children die with it."""
-    timed_out = threading.Event()
     with _starting(command):
         child = subprocess.Popen(
             command,
@@ -59,39 +71,89 @@ def run(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+    lines: list[str] = []
+    timed_out = threading.Event()
+
+    def read() -> None:
+        assert child.stdout is not None
+        with child.stdout:
+            for raw in child.stdout:
+                lines.append(raw.decode(errors="replace").rstrip("\r\n"))
+                if on_line:
+                    on_line(lines[-1])
 
     def expire() -> None:
         timed_out.set()
         _kill_tree(child)
 
-    timer = threading.Timer(timeout, expire)
-    lines = []
-    with child:
-        try:
-            _running.add(child)
-            timer.start()
-            for raw in child.stdout or ():
-                lines.append(raw.decode(errors="replace").rstrip("\r\n"))
-                if on_line:
-                    on_line(lines[-1])
-            child.wait()
-        except BaseException:
-            _kill_tree(child)
-            raise
-        finally:
-            timer.cancel()
-            _running.discard(child)
+    # A timer, because wait(timeout) polls, and would add to the time of every short command.
+    timer, reader = threading.Timer(timeout, expire), threading.Thread(target=read, daemon=True)
+    try:
+        _running.add(child)
+        timer.start()
+        reader.start()
+        child.wait()
+    except BaseException:
+        _kill_tree(child)
+        child.wait()
+        raise
+    finally:
+        timer.cancel()
+        _running.discard(child)
+    reader.join(_DRAINING_TIME)  # a daemon that it started may hold the pipe open for ever
     return Finished(child.returncode, "\n".join(lines), timed_out.is_set())
+
+
+def attend(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    time_limit: float | None,
+    on_output: Callable[[bytes], None],
+) -> Ended:
+    """Run the user's program on this process's input, handing its output on as it comes.
+
+    Ctrl-C and the time limit ask it and its children to end, and are no failure.
+    """
+    with _starting(command):
+        child = subprocess.Popen(
+            _startable(command, env),
+            env=env,
+            bufsize=0,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+
+    def relay() -> None:
+        while child.stdout and (content := child.stdout.read(65536)):
+            with suppress(OSError):  # the program must not block on a full pipe
+                on_output(content)
+
+    reader = threading.Thread(target=relay, daemon=True)
+    stopped_by: Literal["time limit", "interrupt"] | None = None
+    try:
+        reader.start()
+        child.wait(time_limit)
+    except subprocess.TimeoutExpired:
+        stopped_by = "time limit"
+    except KeyboardInterrupt:
+        stopped_by = "interrupt"
+    if stopped_by:
+        try:
+            with suppress(KeyboardInterrupt):
+                _ask_to_end(child, reader)
+        finally:
+            _kill_tree(child)
+    reader.join(_LAST_OUTPUT)
+    return Ended(child.wait(), stopped_by)
 
 
 def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
     """Hand this process's streams, signals and exit status over to `command`."""
     with _starting(command):
         if sys.platform == "win32":
-            # Windows has no exec, and finds mvn.cmd and the new PATH only if told.
-            program = shutil.which(command[0], path=env.get("PATH")) or command[0]
             signal.signal(signal.SIGINT, lambda *_: None)  # the console tells the child too
-            status = subprocess.call([program, *command[1:]], env=env)
+            status = subprocess.call(_startable(command, env), env=env)  # there is no exec
             sys.exit(status - (1 << 32) if status >> 31 else status)
         else:
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -111,12 +173,44 @@ def quote(command: Command) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
+def _startable(command: Sequence[str], env: Mapping[str, str]) -> Sequence[str] | str:
+    """Windows finds mvn.cmd, and follows the new PATH, only if told."""
+    if sys.platform == "win32":
+        program = shutil.which(command[0], path=env.get("PATH")) or command[0]
+        command = [program, *command[1:]]
+        if program.lower().endswith((".cmd", ".bat")):
+            return _for_cmd(command)
+    return command
+
+
+def _for_cmd(words: Sequence[str]) -> str:
+    """cmd.exe runs a batch file, and would obey any & | < > or %NAME% in its arguments."""
+
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[\w#$*+\-./:?@\\]+", word):
+            return word
+        # An empty slice of %cd% after each % keeps it from pairing with a later one.
+        text = re.sub(r'(\\*)("|$)', r"\1\1\2\2", word).replace("%", "%%cd:~,%")
+        return f'"{text}"'
+
+    shell = os.environ.get("COMSPEC", "cmd.exe")
+    return f'"{shell}" /d /e:on /v:off /s /c "{" ".join(map(quoted, words))}"'
+
+
 @contextmanager
 def _starting(command: Command) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise NotStartedError(command[0], error.strerror or str(error)) from error
+
+
+def _ask_to_end(child: subprocess.Popen[bytes], reader: threading.Thread) -> None:
+    """Its children share its output, so the end of that is the end of them all."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGTERM)
+        reader.join(_GRACE)
 
 
 def _kill_tree(child: subprocess.Popen[bytes]) -> None:

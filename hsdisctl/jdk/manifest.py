@@ -21,6 +21,7 @@ class Row(data.Record, frozen=True):
     logs_attempts: bool
     failure_message: str
     emits_apx: bool
+    runs_source_files: bool
     build_system: Literal["makefile", "configure"]
     builds: tuple[str, ...]
     boot_jdks: tuple[int, ...]

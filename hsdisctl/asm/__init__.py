@@ -1,0 +1,1 @@
+"""Runs a program, and reads the code that the JIT made for some of its methods."""

@@ -1,0 +1,123 @@
+"""What each call in compiled code is for, as far as its comments and its neighbours tell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hsdisctl.asm.frames import bytecode_of
+from hsdisctl.explain.annotate import Entry
+from hsdisctl.listing import Block, Instruction
+
+RANGE_CHECK = "range check"
+UNNAMED = "unnamed stub"
+TRAP = "uncommon trap"
+
+Annotations = Mapping[int, tuple[Entry, ...]]
+
+_C1_TRAPS = {
+    "range_check|index_exception": RANGE_CHECK,
+    "null_pointer": "null check",
+    "throw_|handle_exception|unwind_exception|debug64|breakpoint": "exception",
+    "predicate_failed": "predicate",
+    "deoptimize": TRAP,
+}
+_CALL = re.compile(r"call.?|blr?")
+_RELOCATION = re.compile(r"\{(?:optimized )?(\w+)_call ?([^(}]*)")
+_STUB_AFFIXES = re.compile(r"^C[12] Runtime |^Stub::|_blob$| Runtime1 stub$")
+_COLLECTOR = re.compile(r"G1|g1_|\b[ZX]BarrierSet|Shenandoah|load_barrier|reference_barrier")
+_THREAD_AS_ARGUMENT = re.compile(r"movq? +(?:%r15, ?%\w+|\w+, ?(?:r15|x28))$")
+_ALLOCATING = re.compile(r"(?:a|multia)?new(?:array)?\b")
+_HALTS = ("int3", "hlt", "brk", "ud2")
+_LONGEST_SETUP = 8
+
+
+@dataclass(frozen=True)
+class Call:
+    kind: Literal["java", "runtime", "leaf", "collector", "trap"]
+    """A leaf does plain work, such as copying an array. A trap never comes back."""
+    name: str
+    """The method, the VM's routine or its purpose, or for a trap its reason."""
+
+
+def is_call(instruction: Instruction) -> bool:
+    return _CALL.fullmatch(instruction.mnemonic) is not None
+
+
+def is_return(instruction: Instruction) -> bool:
+    return instruction.mnemonic.startswith("ret")
+
+
+def find_calls(block: Block, annotations: Annotations) -> dict[int, Call]:
+    """By the instruction's index."""
+    code = block.instructions
+    calls = {
+        row: _from_glossary(annotations.get(each.address, ())) or _classify(code, row)
+        for row, each in enumerate(code)
+        if is_call(each)
+    }
+    # JDK 8 names no stub. After one that never returns, C2 halts and C1 does not jump back.
+    last_return = max((row for row, each in enumerate(code) if is_return(each)), default=len(code))
+    for row in calls:
+        following = [each.mnemonic for each in code[row + 1 : row + 3]]
+        if calls[row] == Call("runtime", UNNAMED) and following:
+            if block.origin.compiler != "c1":
+                if row + 1 in calls or following[0] in _HALTS:
+                    calls[row] = Call("trap", TRAP)
+            elif row > last_return and not {"jmp", "b"}.intersection(following):
+                calls[row] = Call("trap", UNNAMED)
+        elif (above := calls.get(row - 1)) and above.kind == "trap" and calls[row].kind == "leaf":
+            calls[row] = above
+    return calls
+
+
+def _from_glossary(entries: Sequence[Entry]) -> Call | None:
+    for entry in entries:
+        if entry.id == "entry-barrier":
+            return Call("runtime", "entry barrier")
+        if entry.id == "uncommon-trap":
+            reasons = (
+                id_.removeprefix("reason-") for id_ in entry.see if id_.startswith("reason-")
+            )
+            return Call("trap", next(reasons, TRAP).replace("-", " "))
+    return None
+
+
+def _classify(code: Sequence[Instruction], row: int) -> Call:
+    setup = _setup(code, row)
+    relocations = (_RELOCATION.match(text) for each in setup for text in each.comments)
+    relocation = next(filter(None, relocations), None)
+    bytecode = bytecode_of(code[row])
+    is_safepoint = any("OopMap" in text for text in code[row].comments)
+    if relocation[1] != "runtime" if relocation else is_safepoint:
+        return Call("java", bytecode.partition(" ")[2] or "a method")
+
+    name = _STUB_AFFIXES.sub("", relocation[2].strip()) if relocation else ""
+    for pattern, reason in _C1_TRAPS.items():
+        if re.search(pattern, name):
+            return Call("trap", reason)
+    if _COLLECTOR.search(name):
+        return Call("collector", name)
+    if is_safepoint:
+        return Call("runtime", _purpose(name, bytecode))
+    passes_thread = any(_THREAD_AS_ARGUMENT.match(each.text) for each in setup)
+    return Call("collector" if passes_thread and not name else "leaf", name or UNNAMED)
+
+
+def _purpose(name: str, bytecode: str) -> str:
+    if "new_" in name or (not name and _ALLOCATING.match(bytecode)):
+        return "allocation"
+    if "monitor" in name or (not name and bytecode.startswith("monitor")):
+        return "locking"
+    return name or UNNAMED
+
+
+def _setup(code: Sequence[Instruction], row: int) -> list[Instruction]:
+    """A call, then the instructions that load its address and arguments, backwards."""
+    setup = [code[row]]
+    for each in reversed(code[max(row - _LONGEST_SETUP, 0) : row]):
+        is_jump = each.target is not None or each.mnemonic.startswith("j")
+        if is_jump or is_call(each) or is_return(each):
+            break
+        setup.append(each)
+    return setup

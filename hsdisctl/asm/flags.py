@@ -1,0 +1,65 @@
+"""The JVM flags that make it print the methods, and keep that apart from the program's output."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsdisctl.asm.request import Request
+
+LOG_PREFIX = "jit-"
+_COMMAND = "-XX:CompileCommand="
+
+
+@dataclass(frozen=True)
+class Flags:
+    observing: tuple[str, ...]
+    altering: tuple[str, ...]
+    """Those that may change the code."""
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return (*self.observing, *self.altering)
+
+
+def for_hotspot(request: Request, folder: Path) -> Flags:
+    methods = dict.fromkeys("::".join(pattern.for_jvm()) for pattern in request.patterns)
+    # Unless its caller waits for the compiler, a short program ends before the code is there.
+    commands = ["print,{}", "option,{},bool,BackgroundCompilation,false"]
+    if request.opto:
+        commands.append("option,{},PrintOptoAssembly")
+    observing = [
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+DebugNonSafepoints",
+        "-XX:+LogCompilation",
+        "-XX:+PrintFlagsFinal",
+        "-XX:-DisplayVMOutput",
+        f"-XX:LogFile={folder / LOG_PREFIX}%p.log",
+        *(["-XX:PrintAssemblyOptions=intel"] if request.syntax == "intel" else []),
+        f"{_COMMAND}quiet",
+        *(_COMMAND + command.format(method) for method in methods for command in commands),
+    ]
+    altering = [f"{_COMMAND}dontinline,{method}" for method in methods if request.no_inline]
+    return Flags(tuple(observing), (*altering, *request.extra_flags))
+
+
+def for_openj9(request: Request, folder: Path, own_options: tuple[str, ...]) -> Flags:
+    """Only the last -Xjit counts, so ours repeats what the program's own says."""
+    jit = [each for each in (*own_options, *request.extra_flags) if each.startswith("-Xjit:")]
+    methods = "|".join("{}.{}(*".format(*pattern.for_jvm()) for pattern in request.patterns)
+    settings = [flag.removeprefix("-Xjit:") for flag in jit[-1:]]
+    if request.no_inline:
+        settings.append(f"dontInline={{{methods}}}")
+    settings.append(f"limit={{{methods}}}(traceFull,log={folder / LOG_PREFIX}trace)")
+    others = (flag for flag in request.extra_flags if flag not in jit)
+    return Flags((), (*others, f"-Xjit:{','.join(settings)}"))
+
+
+def as_tool_options(flags: Flags, folder: Path) -> str:
+    """For JAVA_TOOL_OPTIONS. JDK 8 ignores a long one, so the compile commands go in a file."""
+    options = [flag for flag in flags.all if not flag.startswith(_COMMAND)]
+    if commands := [flag.removeprefix(_COMMAND) for flag in flags.all if flag not in options]:
+        file = folder / "compile-commands"
+        file.write_text("\n".join(commands) + "\n", "utf-8")
+        options.append(f"-XX:CompileCommandFile={file}")
+    return " ".join(
+        f'"{option}"' if " " in option or "'" in option else option for option in options
+    )

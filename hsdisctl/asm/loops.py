@@ -1,0 +1,169 @@
+"""A verdict on each loop in the machine code. None always means that the code does not tell."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hsdisctl.asm import frames
+from hsdisctl.asm.calls import RANGE_CHECK, Annotations
+from hsdisctl.asm.checks import PERHAPS_RANGE_CHECK
+from hsdisctl.asm.cold import COLLECTOR, Cold
+from hsdisctl.asm.flow import Cycle, Flow, reach
+from hsdisctl.asm.frames import Stack
+from hsdisctl.asm.steps import step_of
+from hsdisctl.asm.vectors import Vectors, find_vectors
+from hsdisctl.listing import Instruction
+
+Role = Literal["main", "pre", "post", "outer", "strip"]
+"""C2 cuts a counted loop into a main loop and short ones before and after it. A strip loop only
+wraps a main loop, to poll for safepoints. An outer loop holds another Java loop."""
+
+_COLLECTOR_BARRIERS = {
+    "g1-pre-barrier": "G1 pre-write",
+    "g1-post-barrier": "G1 post-write",
+    "zgc-load-barrier": "ZGC load",
+    "zgc-store-barrier": "ZGC store",
+    "card-mark": "card mark",
+}
+_BARRIERS = _COLLECTOR_BARRIERS | {
+    "fence": "fence",
+    "ordered-access": "acquire/release",
+    "atomic-update": "atomic",
+}
+_LOOP_BYTECODES = ("iinc", "goto", "if", "")
+"""What marks a loop's line, best first."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Its figures leave out inner loops, and cold paths."""
+
+    address: int
+    place: Stack
+    """The Java loop that it came from, as far as the debug information tells."""
+    role: Role
+    depth: int
+    addresses: frozenset[int]
+    step: int | None
+    vectors: Vectors
+    range_checks: int | None
+    calls: tuple[str, ...] | None
+    """A name for each call."""
+    barriers: tuple[str, ...] | None
+    """Each kind once."""
+    allocations: int
+
+
+@dataclass(frozen=True)
+class Judge:
+    flow: Flow
+    cold: Cold
+    checks: dict[int, str]
+    annotations: Annotations
+    compiler: str
+    sve_bits: int | None
+
+    def loops(self) -> tuple[Loop, ...]:
+        """In the order of their code, each before its inner loops."""
+        return tuple(self._among(self.flow.cycles, self.flow.reachable, depth=0))
+
+    def _among(self, cycles: Sequence[Cycle], within: set[int], depth: int) -> Iterator[Loop]:
+        families = {
+            cycle: self._family(cycle, depth)
+            for cycle in cycles
+            if not cycle.blocks <= self.cold.blocks
+        }
+        workers = {
+            cycle: next(loop for loop in family if loop.role != "strip")
+            for cycle, family in families.items()
+        }
+        for cycle, family in families.items():
+            role = self._role(cycle, workers, within)
+            yield from (replace(x, role=role) if x is workers[cycle] else x for x in family)
+
+    def _family(self, cycle: Cycle, depth: int) -> list[Loop]:
+        loop = self._verdict(cycle, depth)
+        inner = list(self._among(cycle.inner, set(cycle.blocks) - {cycle.header}, depth + 1))
+        if len(inner) == 1 and self._only_polls(cycle, loop):
+            return [replace(loop, role="strip", place=inner[0].place, step=None), *inner]
+        return [replace(loop, role="outer", step=None) if inner else loop, *inner]
+
+    def _only_polls(self, cycle: Cycle, loop: Loop) -> bool:
+        """A strip loop polls at the inner loop's own jump back. A Java loop has its own."""
+        code = self.flow.instructions(cycle.own_blocks)
+        polls = [frames.stack_of(each) for each in code if "{poll}" in each.comments]
+        if len(polls) != 1 or loop.range_checks or loop.calls:
+            return False
+        inside = self.flow.instructions(cycle.inner[0].blocks)
+        lines = {frames.lines_of(stack) for stack in map(frames.stack_of, inside)}
+        return frames.lines_of(polls[0]) in lines and not any(
+            "{poll}" in x.comments for x in inside
+        )
+
+    def _role(self, cycle: Cycle, workers: dict[Cycle, Loop], within: set[int]) -> Role:
+        """Among copies of one Java loop, a copy that leads to or from a faster one serves it."""
+        loop = workers[cycle]
+        faster = {
+            other.header
+            for other, copy in workers.items()
+            if frames.lines_of(copy.place) == frames.lines_of(loop.place)
+            and _pace(copy) > _pace(loop)
+        }
+        flow = self.flow
+        if loop.role == "main" and loop.place and loop.step:
+            if faster & reach([cycle.header], flow.predecessors, within.__contains__):
+                return "post"
+            if faster & reach([cycle.header], flow.successors, within.__contains__):
+                return "pre"
+        return loop.role
+
+    def _verdict(self, cycle: Cycle, depth: int) -> Loop:
+        flow, cold = self.flow, self.cold
+        blocks = [block for block in cycle.own_blocks if block not in cold.blocks]
+        code = flow.instructions(blocks)
+        detours = [cold.slow_paths[block] for block in cycle.own_blocks if block in cold.slow_paths]
+        checks = [self.checks.get(block) for block in blocks]
+        calls = flow.calls_in(blocks)
+        has_collector = COLLECTOR in detours or any(call.kind == "collector" for call in calls)
+        loop = Loop(
+            address=flow.code[cycle.header].address,
+            place=_place(code),
+            role="main",
+            depth=depth,
+            addresses=frozenset(each.address for each in code),
+            step=step_of(flow.operations(flow.instructions(flow.path_round(cycle)))),
+            vectors=find_vectors(code, flow.cpu, self.sve_bits),
+            range_checks=checks.count(RANGE_CHECK),
+            calls=tuple(call.name for call in calls if call.kind != "collector"),
+            barriers=self._barriers(code, has_collector),
+            allocations=detours.count("allocation"),
+        )
+        leads_to = (each for block in cycle.blocks for each in flow.successors[block])
+        if not all(each.certain for each in code) or not flow.guessed.isdisjoint(leads_to):
+            unknown = Vectors(None)
+            return replace(
+                loop, step=None, vectors=unknown, range_checks=None, calls=None, barriers=None
+            )
+        if PERHAPS_RANGE_CHECK in checks or self.compiler not in ("c1", "c2"):
+            return replace(loop, range_checks=None)
+        return loop
+
+    def _barriers(self, code: Sequence[Instruction], has_collector: bool) -> tuple[str, ...]:
+        ids = {entry.id for each in code for entry in self.annotations.get(each.address, ())}
+        names = [name for id_, name in _BARRIERS.items() if id_ in ids]
+        is_unnamed = has_collector and ids.isdisjoint(_COLLECTOR_BARRIERS)
+        return ("GC", *names) if is_unnamed else tuple(names)
+
+
+def _pace(loop: Loop) -> int:
+    return abs(loop.step or 0)
+
+
+def _place(code: Sequence[Instruction]) -> Stack:
+    """The first line with a loop's own kind of bytecode, in the outermost method that has one."""
+    noted = [(frames.bytecode_of(each), frames.stack_of(each)) for each in code]
+    for prefix in _LOOP_BYTECODES:
+        found = [s for name, s in noted if name.startswith(prefix) and s and s[0].bci >= 0]
+        if found:
+            return min(found, key=lambda stack: (len(stack), stack[0].line or 0))
+    return ()

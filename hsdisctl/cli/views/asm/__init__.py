@@ -1,0 +1,1 @@
+"""What `asm` shows: on a terminal, as JSON, and as a web page."""

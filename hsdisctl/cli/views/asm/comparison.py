@@ -1,0 +1,97 @@
+"""Two runs side by side: what changed in each loop, then in the code."""
+
+from collections.abc import Sequence
+
+from hsdisctl.asm.compare import Comparison
+from hsdisctl.asm.loops import Loop
+from hsdisctl.asm.names import java_name
+from hsdisctl.asm.result import Result
+from hsdisctl.cli import output
+from hsdisctl.cli.output import Part, Style
+from hsdisctl.cli.views.asm import verdicts
+from hsdisctl.cli.views.asm.listing import Detail, source_changes
+
+SAME = "The code is the same, apart from addresses, registers and padding."
+HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")
+
+_STYLES: dict[str, Style] = {"-": "bad", "+": "good", " ": "dim"}
+
+
+def run_name(result: Result) -> str:
+    return " ".join([str(result.jdk), *result.flags.altering])
+
+
+def show(comparisons: Sequence[Comparison], results: Sequence[Result], detail: Detail) -> None:
+    for sign, result in zip("-+", results, strict=True):
+        output.say((f"{sign} {run_name(result)}", _STYLES[sign]))
+    for comparison in comparisons:
+        output.say()
+        output.say((title(comparison), "bold"))
+        for sign, side in zip("-+", (comparison.first, comparison.second), strict=True):
+            for note in side.notes if side else ():
+                output.say((f"note ({sign}): ", "warning"), note)
+        output.say(conclusion(comparison))
+        if cells := loop_changes(comparison, results):
+            output.say()
+            output.table(HEADINGS, cells)
+        if not detail.brief:
+            _show_hunks(comparison, results[0])
+
+
+def title(comparison: Comparison) -> str:
+    compilation = comparison.first or comparison.second
+    assert compilation
+    return java_name(compilation.method) + ", OSR" * compilation.block.origin.osr
+
+
+def conclusion(comparison: Comparison) -> str:
+    if not (comparison.first and comparison.second):
+        return f"Only the {'first' if comparison.first else 'second'} run has this code."
+    if comparison.same:
+        return SAME
+    signs = [change.sign for hunk in comparison.hunks for change in hunk]
+    return f"The code differs: {signs.count('-')} instructions went, and {signs.count('+')} came."
+
+
+def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list[Part]]:
+    """A row for each fact that differs. Main loops come first, and are named even if none does."""
+    rows: list[list[Part]] = []
+    pairs = [(before or after, before, after) for before, after in comparison.loops]
+    for loop, before, after in sorted(
+        pairs, key=lambda pair: not pair[0] or pair[0].role != "main"
+    ):
+        assert loop
+        changes = _changes(before, after)
+        if not changes and loop.role == "main":
+            changes = [["nothing", *[verdicts.caption(loop).partition(", ")[2]] * 2]]
+        head: list[Part] = [loop.role, verdicts.place(loop.place, results[0].sources)]
+        rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
+    return [] if comparison.same else rows
+
+
+def _changes(before: Loop | None, after: Loop | None) -> list[list[Part]]:
+    if not (before and after):
+        sides = (
+            verdicts.caption(each).partition(", ")[2] or "yes" if each else "none"
+            for each in (before, after)
+        )
+        return [["The loop", *sides]]
+    old, new = verdicts.facts(before), verdicts.facts(after)
+    return [[name, old[name], new[name]] for name in verdicts.FACTS if old[name] != new[name]]
+
+
+def _show_hunks(comparison: Comparison, result: Result) -> None:
+    for hunk in comparison.hunks:
+        output.say()
+        for change, has_source in zip(
+            hunk, source_changes([each.row for each in hunk]), strict=True
+        ):
+            row = change.row
+            if row.loop and row.starts_loop:
+                output.say((f"{change.sign} == {verdicts.caption(row.loop)}", "warning"))
+            label = f"{row.label}:" if row.label else ""
+            line: list[Part] = [(f"{change.sign} {label:<5}{row.text}", _STYLES[change.sign])]
+            if has_source:
+                gap = " " * max(52 - len(row.text), 1)
+                line.append((f"{gap}; {verdicts.place(row.stack, result.sources)}", "dim"))
+            output.say(*line)

@@ -1,0 +1,121 @@
+"""One compilation's code on a terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hsdisctl.asm import frames, layout
+from hsdisctl.asm.layout import Row
+from hsdisctl.asm.sources import Sources
+from hsdisctl.cli.output import Part
+from hsdisctl.cli.views.asm import verdicts
+from hsdisctl.cli.views.assembly import Line, _arrows
+from hsdisctl.cli.views.listing import comment_text
+from hsdisctl.listing.branches import jump_target
+
+_TEXT_WIDTH = 44
+_LONGEST_SOURCE = 160
+_NOT_WORTH_EXPLAINING = ("bytecode", "scope", "synchronization-entry")
+"""The listing shows source lines in place of these comments."""
+
+
+@dataclass(frozen=True)
+class Detail:
+    brief: bool = False
+    full: bool = False
+    explain: bool = False
+
+
+def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
+    """The arrows above, beside and below each row."""
+    index = {row.instruction.address: number for number, row in enumerate(rows)}
+    targets = (index.get(jump_target(row.instruction) or 0) for row in rows)
+    jumps = [(source, target) for source, target in enumerate(targets) if target is not None]
+    return _arrows(jumps, len(rows))
+
+
+def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
+    """For each row, whether a source line belongs above it."""
+    previous: frames.Lines = ()
+    for row in rows:
+        lines = frames.lines_of(row.stack)
+        is_news = bool(lines) and row.stack[0].bci >= 0 and (lines != previous or row.starts_loop)
+        previous = lines if is_news else previous
+        yield is_news
+
+
+def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Line]:
+    shown = [row for row in rows if detail.full or not row.cold]
+    folds = {} if detail.full else _folds(rows)
+    places = [
+        f"{row.instruction.address:#x}" if detail.full else f"{row.offset:x}" for row in shown
+    ]
+    margin = " " * (max(map(len, places)) + 2)
+    indent = " " * max(len(row.label) + 2 for row in shown)
+    explained: set[str] = set()
+
+    decorated = zip(shown, places, gutters(shown), source_changes(shown), strict=True)
+    for row, place, (above, beside, below), has_source in decorated:
+        before: Line = [margin, (above, "command"), indent]
+        after: Line = [margin, (below, "command"), indent]
+        if detail.full:
+            yield from ([*before, (text.strip(), "dim")] for text in row.instruction.heading)
+        if row.loop and row.starts_loop:
+            yield [*before[:2], (f"== {verdicts.caption(row.loop)}", "warning")]
+        if has_source:
+            yield [*before[:2], *_source(row, sources)]
+
+        label = f"{row.label}:" if row.label else ""
+        line: Line = [
+            (f"{place} ".rjust(len(margin)), "dim"),
+            (beside + label.ljust(len(indent)), "command"),
+        ]
+        line += _words(row)
+        notes = list(_notes(row, detail, explained))
+        if notes:
+            line += [" " * max(_TEXT_WIDTH - len(row.text), 1), notes[0]]
+        yield line
+        yield from ([*after, " " * _TEXT_WIDTH, note] for note in notes[1:])
+        if fold := folds.get(row.offset):
+            yield [*after, (f"... {fold}", "dim")]
+
+
+def _folds(rows: Sequence[Row]) -> dict[int, str]:
+    """What is left out, by the offset of the row above it."""
+    folds, above = {}, -1
+    for is_cold, run in layout.runs(rows):
+        if is_cold:
+            folds[above] = layout.summary(run)
+        above = run[-1].offset
+    return folds
+
+
+def _source(row: Row, sources: Sources) -> Line:
+    frame = row.stack[0]
+    text = sources.of(frame.holder).line(frame.line).strip()[:_LONGEST_SOURCE]
+    line: Line = [(f"{verdicts.place(row.stack, sources)}  {text}".rstrip(), "good")]
+    inlining = verdicts.inlining(row.stack, sources)
+    return [*line, (f"  ({inlining})", "dim")] if inlining else line
+
+
+def _words(row: Row) -> Line:
+    if not row.instruction.certain:
+        return [(row.text, "warning")]
+    mnemonic, space, operands = row.text.partition(" ")
+    is_branch = row.instruction.target is not None
+    return [(mnemonic, "bold"), (space + operands, "command") if is_branch else space + operands]
+
+
+def _notes(row: Row, detail: Detail, explained: set[str]) -> Iterator[Part]:
+    """Each entry of the glossary is spelled out once, where it first applies."""
+    entries = [
+        entry
+        for entry in row.entries
+        if detail.explain and entry.title not in explained
+        if detail.full or entry.id not in _NOT_WORTH_EXPLAINING
+    ]
+    explained.update(entry.title for entry in entries)
+    if row.note and not any(entry.title.lower() == row.note.lower() for entry in entries):
+        yield f"; {row.note}", "dim"
+    if detail.full:
+        yield from ((comment_text(comment), "dim") for comment in row.instruction.comments)
+    yield from (f"; {entry.title}: {entry.summary}" for entry in entries)

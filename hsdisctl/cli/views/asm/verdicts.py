@@ -1,0 +1,121 @@
+"""The words for a compilation and for its loops, which the terminal and the page share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from hsdisctl.asm.analysis import Compilation
+from hsdisctl.asm.frames import Stack
+from hsdisctl.asm.layout import Row
+from hsdisctl.asm.loops import Loop
+from hsdisctl.asm.result import Result
+from hsdisctl.asm.sources import Sources
+from hsdisctl.cli.output import Part
+
+FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", "Instructions")
+
+_UNKNOWN: Part = ("unknown", "warning")
+_COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "JVMCI", "openj9": "OpenJ9"}
+_MOST_NAMES = 3
+
+
+def text_of(part: Part) -> str:
+    return part if isinstance(part, str) else part[0]
+
+
+def origin(compilation: Compilation, result: Result) -> str:
+    """Such as `C2 (tier 4), JDK 21.0.9, x86_64`."""
+    block = compilation.block
+    compiler = _COMPILERS.get(compilation.compiler, compilation.compiler)
+    tier = f" (tier {compilation.tier})" if compilation.tier else ""
+    osr = f", OSR at bytecode {block.origin.osr_bci}" if block.origin.osr else ""
+    return f"{compiler}{tier}{osr}, JDK {compilation.release}, {block.cpu or result.jdk.target.cpu}"
+
+
+def table(
+    loops: Sequence[Loop], rows: Sequence[Row], sources: Sources
+) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
+    """The headings, and the cells for each loop. Loops that only serve a main loop are dim."""
+    labels = {row.instruction.address: row.label for row in rows}
+    columns = [name for name in FACTS if name != "Allocations" or any(x.allocations for x in loops)]
+    lines = []
+    enclosing: list[Loop] = []
+    for loop in loops:
+        enclosing = [each for each in enclosing if each.depth < loop.depth]
+        if loop.role == "strip":
+            continue
+        said = facts(loop)
+        name = f"{'  ' * len(enclosing)}{labels[loop.address]} {loop.role}"
+        cells = [(name, "bold"), place(loop.place, sources), *(said[each] for each in columns)]
+        if loop.role in ("pre", "post"):
+            cells = [(text_of(cell), "dim") for cell in cells]
+        lines.append((loop, cells))
+        enclosing.append(loop)
+    return ["Loop", "Source", *columns], lines
+
+
+def facts(loop: Loop) -> dict[str, Part]:
+    checks = loop.range_checks
+    calls = loop.calls and (f"{len(loop.calls)}: {_few(list(Counter(loop.calls)))}",)
+    cells: tuple[Part, ...] = (
+        str(loop.step or "-"),
+        _vectors(loop),
+        _UNKNOWN if checks is None else (f"{checks} left", "warning") if checks else "none",
+        _listed(calls),
+        _listed(loop.barriers),
+        (str(loop.allocations), "warning") if loop.allocations else "none",
+        str(len(loop.addresses)),
+    )
+    return dict(zip(FACTS, cells, strict=True))
+
+
+def caption(loop: Loop) -> str:
+    """For the head of the loop in a listing."""
+    if loop.role == "strip":
+        return "strip loop: polls for a safepoint between runs of its inner loop"
+    words = [f"{loop.role} loop"]
+    if loop.step:
+        words.append(f"step {loop.step}")
+    if loop.vectors.bits:
+        words.append(f"{loop.vectors.bits}-bit vectors")
+    if loop.range_checks:
+        words.append(f"{loop.range_checks} range check{'s' * (loop.range_checks > 1)}")
+    return ", ".join(words)
+
+
+def place(stack: Stack, sources: Sources) -> str:
+    if not stack:
+        return "?"
+    frame = stack[0]
+    return f"{sources.of(frame.holder).name}:{frame.line}" if frame.line else frame.method
+
+
+def inlining(stack: Stack, sources: Sources) -> str:
+    """Where inlined code came in, with the frames between folded away."""
+    if len(stack) < 2:
+        return ""
+    between = len(stack) - 2
+    through = f" through {stack[1].method if between == 1 else f'{between} methods'}" * bool(
+        between
+    )
+    return f"{stack[0].method}, inlined at {place(stack[-1:], sources)}{through}"
+
+
+def _vectors(loop: Loop) -> Part:
+    vectors = loop.vectors
+    if vectors.bits is None:
+        return (
+            (f"SVE, width unknown ({_few(vectors.operations)})", "good")
+            if vectors.operations
+            else _UNKNOWN
+        )
+    return (
+        (f"{vectors.bits}-bit ({_few(vectors.operations)})", "good") if vectors.bits else "scalar"
+    )
+
+
+def _listed(names: Sequence[str] | None) -> Part:
+    return _UNKNOWN if names is None else (", ".join(names), "warning") if names else "none"
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
