@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tests.lab import debian, jvms, libraries, plugins, wine
+from tests.lab import debian, jvms, libraries, plugins, windows_python, wine
 from tests.lab.cache import ROOT
 
 HOST_PACKAGES = (
@@ -24,25 +24,28 @@ HOST_PACKAGES = (
 )
 
 
-def conda_jdks():
+def conda_packages():
     # One after another: micromamba locks its package cache.
     for version in jvms.LINUX_VERSIONS:
         jvms.linux_jdk(version)
     for version in jvms.WINDOWS_VERSIONS:
         jvms.windows_jdk(version)
+    windows_python.interpreter()
+    jvms.conda("newest-python", "python")
 
 
 def main():
     started = time.monotonic()
     debian.install(*HOST_PACKAGES)
     parts = [
-        conda_jdks,
+        conda_packages,
         partial(debian.source_archive, "trixie", "openjdk-21"),
         wine.x64,
         *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
         wine.arm64,
         jvms.macos_jre,
         libraries.zig,
+        windows_python.packages,
         plugins.fcml,
         plugins.zero_vm,
         partial(plugins.upstream, "llvm"),

@@ -1,0 +1,136 @@
+"""hsdisctl itself on Windows: Windows Python and a Windows JDK, under wine."""
+
+import json
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from hsdisctl.files import sha256
+from tests.lab import jvms, windows_python, wine
+from tests.lab.cache import ROOT
+from tests.lab.wine import windows_path
+from tests.support.java import has_assembly
+from tests.support.trees import snapshot
+
+pytestmark = pytest.mark.lab
+
+HOT_LOOP = """
+public class Foo {
+    static int add(int[] values) { int sum = 0; for (int v : values) sum += v; return sum; }
+    public static void main(String[] arguments) {
+        for (int i = 0; i < 100_000; i++) add(new int[256]);
+        System.out.println("done");
+    }
+}"""
+
+
+@pytest.fixture
+def jdk(tmp_path):
+    return jvms.copy_jdk(jvms.windows_jdk(21), tmp_path / "Program Files/Zulu/jdk é 21")
+
+
+@pytest.fixture
+def windows(jdk, tmp_path):
+    """Runs the command with its output in a legacy code page, as a redirected console has it."""
+    x64 = wine.x64()
+    folders = (windows_python.CHECKOUT, windows_python.packages())
+    environment = x64.environment | {
+        "LC_ALL": "C.UTF-8",
+        "PYTHONPATH": ";".join(map(windows_path, folders)),
+        "PYTHONIOENCODING": "cp437",
+        "HSDISCTL_HOME": windows_path(tmp_path / "Zoë 漢字"),
+        "JAVA_HOME": windows_path(jdk),
+    }
+
+    def run(*arguments, status=0):
+        result = subprocess.run(
+            x64.command(windows_python.interpreter(), "-m", "hsdisctl", *map(str, arguments)),
+            env=environment,
+            cwd=tmp_path,
+            input="",
+            capture_output=True,
+            encoding="cp437",
+            timeout=300,
+            check=False,
+        )
+        everything = result.stdout + result.stderr
+        assert result.returncode == status, everything
+        return json.loads(result.stdout) if "--json" in arguments else everything
+
+    return run
+
+
+@pytest.fixture
+def dll(plugin_for):
+    return windows_path(plugin_for("x86_64-windows"))
+
+
+def test_build_gives_the_bytes_that_linux_does(windows, hsdisctl, plugin_for, tmp_path):
+    hsdisctl("fetch", "--host", "x86_64-windows")
+    wanted = shutil.ignore_patterns("*linux*", "[!cz]*", "cmake*")
+    shutil.copytree(ROOT / "downloads", tmp_path / "Zoë 漢字/downloads", ignore=wanted)
+    assert windows("build", "--offline", "--json")["sha256"] == sha256(plugin_for("x86_64-windows"))
+
+
+def test_list_doctor_install_uninstall(windows, jdk, dll):
+    before = snapshot(jdk)
+    assert windows("doctor", "--json", status=1)["findings"][0]["id"] == "not-installed"
+    assert "proved" in windows("install", "--from", dll)
+    report = windows("doctor", "--json")
+    assert (report["ran"], report["findings"]) == (True, [])
+    assert report["loaded"] == windows_path(jdk / "bin/hsdis-amd64.dll")
+    listed = {each["home"]: each["hsdis"] for each in windows("list", "--json")["jdks"]}
+    assert listed[windows_path(jdk)] == "installed"
+    windows("uninstall")
+    assert snapshot(jdk) == before
+
+
+def test_run_decode_and_asm(windows, jdk, dll, tmp_path):
+    java = ("java", *jvms.PRINT_HASHCODE, "-version")
+    hex_only = subprocess.run(
+        wine.x64().command(jdk / "bin/java.exe", *java[1:]),
+        env=wine.x64().environment | {"LC_ALL": "C.UTF-8"},
+        capture_output=True,
+        check=True,
+    )
+    (tmp_path / "hex é.log").write_bytes(hex_only.stdout)
+    assert has_assembly(windows("decode", "hex é.log").replace("MachCode", ""))
+
+    assert "proved" in windows("install", "--user", "--from", dll)
+    assert has_assembly(windows("run", "--jdk", "21", "--", *java))
+    windows("run", "--", "cmd", "/c", "exit", "7", status=7)
+    assert "Could not start" in windows("run", "--", "java" + "x" * 300, status=1)
+
+    (tmp_path / "Foo.java").write_text(HOT_LOOP)
+    (compilation,) = windows("asm", "Foo::add", "--json", "--", "Foo.java")["compilations"]
+    assert compilation["compiler"].lower() == "c2"
+
+
+def test_arguments_of_a_batch_file_stay_text(windows, dll, tmp_path):
+    windows("install", "--user", "--from", dll)
+    (tmp_path / "my tool.cmd").write_text("@echo [%1] [%2]\r\n")
+    shown = windows("run", "--", ".\\my tool.cmd", "a&echo>made.txt", "plain")
+    assert '["a&echo>made.txt"] [plain]' in shown
+    assert not (tmp_path / "made.txt").exists()
+
+
+def test_a_dll_in_use_is_left_whole(windows, jdk, dll, tmp_path):
+    before = snapshot(jdk)
+    windows("install", "--from", dll)
+    (tmp_path / "Wait.java").write_text(
+        "class Wait { public static void main(String[] a) throws Exception {"
+        ' new java.io.File("started").createNewFile(); System.in.read(); } }'
+    )
+    agent = f"-agentpath:{windows_path(jdk / 'bin/hsdis-amd64.dll')}"
+    x64 = wine.x64()
+    command = x64.command(jdk / "bin/java.exe", agent, "Wait.java")
+    environment = x64.environment | {"LC_ALL": "C.UTF-8"}
+    with subprocess.Popen(command, env=environment, cwd=tmp_path, stdin=subprocess.PIPE) as java:
+        while java.poll() is None and not (tmp_path / "started").exists():
+            time.sleep(0.1)
+        assert "Stop any JVM" in windows("uninstall", status=1)
+        assert windows("doctor", "--no-run", "--json")["ok"]
+    windows("uninstall")
+    assert snapshot(jdk) == before
