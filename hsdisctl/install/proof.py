@@ -20,26 +20,30 @@ class Proof:
 
 def prove(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None = None) -> Proof:
     """Raises unless it is `plugin`, and not some other copy, that gives the JDK its assembly."""
-    seen = observe(jdk, settings)
+    outside = plugin != jdk.plugin_path
+    # dyld lets this variable override even a full path, so another copy could take the test.
+    seen = observe(jdk, settings if outside else {"DYLD_LIBRARY_PATH": ""})
     if seen.ending is Ending.CANNOT_RUN:
         if objections := _objections(jdk, plugin, settings):
             raise _refusal(jdk, "could not load it", objections)
         return Proof(None, seen.reason)
     if seen.ending is not Ending.FINISHED:
         raise _refusal(jdk, "does not survive it", (seen.reason,))
-    if not seen.prints_assembly or not _loaded_this(seen, plugin, by_name=bool(settings)):
+    if not seen.prints_assembly or not _loaded_this(seen, plugin, outside=outside):
         errors = tuple(each.error for each in seen.attempts if each.request == str(plugin))
         evidence = _objections(jdk, plugin, settings) or tuple(filter(None, errors))
         raise _refusal(jdk, "printed no assembly with it", evidence)
     return Proof(seen.coverage)
 
 
-def _loaded_this(seen: Observation, plugin: Path, *, by_name: bool) -> bool:
+def _loaded_this(seen: Observation, plugin: Path, *, outside: bool) -> bool:
     if seen.loaded is None:
         return True
     loaded = Path(seen.loaded)
+    if outside:  # by its bare name or, on macOS, in place of a path that does not exist
+        return not (loaded.is_absolute() and loaded.exists())
     # Only the last two names are compared: the JVM may print the rest in a legacy code page.
-    return loaded.parts[-2:] == plugin.parts[-2:] if loaded.is_absolute() else by_name
+    return loaded.parts[-2:] == plugin.parts[-2:]
 
 
 def _objections(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None) -> tuple[str, ...]:
