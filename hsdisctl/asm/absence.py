@@ -54,7 +54,8 @@ class Inquiry:
         )
 
     def _not_declared(self, pattern: Pattern, holders: list[str], is_used: bool) -> Absence | None:
-        typed = [] if "*" in pattern.holder else [pattern.holder]
+        packages = () if "*" in pattern.holder else ("", "java.lang.", "java.util.")
+        typed = [package + pattern.holder for package in packages]
         declared = self._declared(holders or typed)
         matching = [each for each in declared if pattern.matches(each.method)]
         for kind in ("abstract", "native"):
@@ -170,7 +171,7 @@ def _not_hot(pattern: Pattern, tiers: list[int], calls: int) -> Absence:
     if tiers:
         message = (
             f"{pattern.typed} never got hot enough for C2: "
-            f"it reached tier {tiers[-1]} (C1) after {calls:,} calls, and stayed there."
+            f"it reached tier {tiers[-1]} (C1) at call {calls:,}, and stayed there."
         )
     else:
         message = f"{pattern.typed} never got hot: it ran in the interpreter, if it ran at all."

@@ -12,9 +12,11 @@ from hsdisctl.listing import Block, Instruction
 RANGE_CHECK = "range check"
 UNNAMED = "unnamed stub"
 TRAP = "uncommon trap"
+ALLOCATION = "allocation"
 
 Annotations = Mapping[int, tuple[Entry, ...]]
 
+INTO_JVM = "call into the JVM"
 _C1_TRAPS = {
     "range_check|index_exception": RANGE_CHECK,
     "null_pointer": "null check",
@@ -28,6 +30,7 @@ _STUB_AFFIXES = re.compile(r"^C[12] Runtime |^Stub::|_blob$| Runtime1 stub$")
 _COLLECTOR = re.compile(r"G1|g1_|\b[ZX]BarrierSet|Shenandoah|load_barrier|reference_barrier")
 _THREAD_AS_ARGUMENT = re.compile(r"movq? +(?:%r15, ?%\w+|\w+, ?(?:r15|x28))$")
 _ALLOCATING = re.compile(r"(?:a|multia)?new(?:array)?\b")
+_HELP = (ALLOCATION, "locking", "conversion", "entry barrier", "counter_overflow", INTO_JVM)
 _HALTS = ("int3", "hlt", "brk", "ud2")
 _LONGEST_SETUP = 8
 
@@ -38,6 +41,11 @@ class Call:
     """A leaf does plain work, such as copying an array. A trap never comes back."""
     name: str
     """The method, the VM's routine or its purpose, or for a trap its reason."""
+
+    @property
+    def is_usual(self) -> bool:
+        """False for the JVM's help with what compiled code mostly does alone."""
+        return self.kind in ("java", "leaf") or (self.kind == "runtime" and self.name not in _HELP)
 
 
 def is_call(instruction: Instruction) -> bool:
@@ -98,15 +106,19 @@ def _classify(code: Sequence[Instruction], row: int) -> Call:
             return Call("trap", reason)
     if _COLLECTOR.search(name):
         return Call("collector", name)
-    if is_safepoint:
+    if is_safepoint or "monitor" in name:
         return Call("runtime", _purpose(name, bytecode))
-    passes_thread = any(_THREAD_AS_ARGUMENT.match(each.text) for each in setup)
-    return Call("collector" if passes_thread and not name else "leaf", name or UNNAMED)
+    before = code[max(row - _LONGEST_SETUP, 0) : row]
+    if "fixup" in name or (len(setup) == 3 and any("cvtt" in each.mnemonic for each in before)):
+        return Call("runtime", "conversion")  # of NaN, or of a number that does not fit
+    if not name and any(_THREAD_AS_ARGUMENT.match(each.text) for each in setup):
+        return Call("runtime", INTO_JVM)
+    return Call("leaf", name or UNNAMED)
 
 
 def _purpose(name: str, bytecode: str) -> str:
     if "new_" in name or (not name and _ALLOCATING.match(bytecode)):
-        return "allocation"
+        return ALLOCATION
     if "monitor" in name or (not name and bytecode.startswith("monitor")):
         return "locking"
     return name or UNNAMED

@@ -55,7 +55,7 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
         )
     else:
         require_jit(jdk)
-        plugin, added = supply(jdk, progress=progress), flags.for_hotspot(request, folder)
+        plugin, added = supply(jdk, progress=progress), flags.for_hotspot(request, jdk.row, folder)
 
     settings = plugin.settings if plugin else {}
     environment = os.environ | selecting(jdk, settings)

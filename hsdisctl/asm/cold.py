@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hsdisctl.asm.calls import is_return
+from hsdisctl.asm.calls import INTO_JVM, UNNAMED, is_return
 from hsdisctl.asm.flow import Flow, is_conditional, reach
 
 COLLECTOR = "GC barrier"
@@ -73,8 +73,11 @@ def _purpose(flow: Flow, first: int, region: set[int]) -> str | None:
     if not calls or any(tests_thread_flag(flow, block) for block in region):
         return None
     is_guarded = all(tests_thread_flag(flow, block) for block in flow.predecessors[first])
-    if all(call.kind == "collector" or (is_guarded and call.kind == "leaf") for call in calls):
+    is_unnamed = all(call.name in (INTO_JVM, UNNAMED) for call in calls)
+    if all(call.kind == "collector" for call in calls) or (is_unnamed and is_guarded):
         return COLLECTOR
+    if all(call.name == INTO_JVM for call in calls):
+        return INTO_JVM
     is_straight = all(len(flow.successors[block]) == 1 for block in region)
     return calls[0].name if is_straight and [call.kind for call in calls] == ["runtime"] else None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl.asm.request import Request
+from hsdisctl.jdk.manifest import Row
 
 LOG_PREFIX = "jit-"
 _COMMAND = "-XX:CompileCommand="
@@ -20,10 +21,12 @@ class Flags:
         return (*self.observing, *self.altering)
 
 
-def for_hotspot(request: Request, folder: Path) -> Flags:
+def for_hotspot(request: Request, row: Row, folder: Path) -> Flags:
     methods = dict.fromkeys("::".join(pattern.for_jvm()) for pattern in request.patterns)
+    commands = ["print,{}"]
     # Unless its caller waits for the compiler, a short program ends before the code is there.
-    commands = ["print,{}", "option,{},bool,BackgroundCompilation,false"]
+    if row.waits_per_method:
+        commands.append("option,{},bool,BackgroundCompilation,false")
     if request.opto:
         commands.append("option,{},PrintOptoAssembly")
     observing = [
@@ -33,6 +36,7 @@ def for_hotspot(request: Request, folder: Path) -> Flags:
         "-XX:+PrintFlagsFinal",
         "-XX:-DisplayVMOutput",
         f"-XX:LogFile={folder / LOG_PREFIX}%p.log",
+        *([] if row.waits_per_method else ["-Xbatch"]),
         *(["-XX:PrintAssemblyOptions=intel"] if request.syntax == "intel" else []),
         f"{_COMMAND}quiet",
         *(_COMMAND + command.format(method) for method in methods for command in commands),

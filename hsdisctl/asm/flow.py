@@ -41,6 +41,8 @@ class Flow:
         self.calls = find_calls(block, annotations)
         self.row_at = {each.address: row for row, each in enumerate(code)}
         self.entry = self._row_under(("[Verified Entry Point]",), 0)
+        if block.origin.osr:
+            self.entry = _osr_entry(code, annotations, self.entry)
         self.stubs = self._row_under(_STUBS, len(code))
         """Where the method's own code ends."""
 
@@ -172,6 +174,16 @@ def is_padding(instruction: Instruction) -> bool:
     return (
         re.match(r"(?:data\d+ +)*(?:nop|hlt|udf|xchg +%?ax, ?%?ax)", instruction.text) is not None
     )
+
+
+def _osr_entry(code: Sequence[Instruction], annotations: Annotations, usual: int) -> int:
+    """No label marks it. It is the last prologue: C2 halts at the usual entry, and C1 has two."""
+    bangs = {
+        row
+        for row, each in enumerate(code)
+        if any(entry.id == "stack-bang" for entry in annotations.get(each.address, ()))
+    }
+    return max((row for row in bangs if row - 1 not in bangs), default=usual + 1)
 
 
 def _is_switch(instruction: Instruction) -> bool:

@@ -16,7 +16,7 @@ from hsdisctl.explain.annotate import Entry
 from hsdisctl.listing import Instruction
 from hsdisctl.listing.branches import jump_target
 
-_OBJECT = re.compile(r"\{(?:oop|metadata)\((?:a )?(.*?)(?:\{0x\w+\}.*)?\)?\}?")
+_OBJECT = re.compile(r"\{(?:oop|metadata)\((?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?\}?")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _purposes(compilation: Compilation) -> tuple[dict[int, str], dict[int, str],
     reason = ""
     for block in sorted(cold.blocks):
         if block < flow.entry:
-            reason = "receiver check"
+            reason = "unused entry" if compilation.block.origin.osr else "receiver check"
         elif block not in flow.reachable:
             traps = [call.name for call in flow.calls_in([block]) if call.kind == "trap"]
             reason = traps[0] if traps else "exception"
@@ -110,6 +110,6 @@ def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
         return re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), idioms[0])
     for comment in instruction.comments:
         if found := _OBJECT.fullmatch(comment):
-            return found[1]
+            return found[1].replace("'", "").replace("/", ".")
     bytecode = frames.bytecode_of(instruction)
     return bytecode if bytecode.startswith(("get", "put")) else ""

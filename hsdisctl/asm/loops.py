@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hsdisctl.asm import frames
-from hsdisctl.asm.calls import RANGE_CHECK, Annotations
+from hsdisctl.asm.calls import ALLOCATION, RANGE_CHECK, Annotations
 from hsdisctl.asm.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.asm.cold import COLLECTOR, Cold
 from hsdisctl.asm.flow import Cycle, Flow, reach
@@ -19,7 +19,7 @@ Role = Literal["main", "pre", "post", "outer", "strip"]
 wraps a main loop, to poll for safepoints. An outer loop holds another Java loop."""
 
 _COLLECTOR_BARRIERS = {
-    "g1-pre-barrier": "G1 pre-write",
+    "g1-pre-barrier": "SATB pre-write",
     "g1-post-barrier": "G1 post-write",
     "zgc-load-barrier": "ZGC load",
     "zgc-store-barrier": "ZGC store",
@@ -134,9 +134,9 @@ class Judge:
             step=step_of(flow.operations(flow.instructions(flow.path_round(cycle)))),
             vectors=find_vectors(code, flow.cpu, self.sve_bits),
             range_checks=checks.count(RANGE_CHECK),
-            calls=tuple(call.name for call in calls if call.kind != "collector"),
+            calls=tuple(call.name for call in calls if call.is_usual),
             barriers=self._barriers(code, has_collector),
-            allocations=detours.count("allocation"),
+            allocations=sum(call.name == ALLOCATION for call in flow.calls_in(cycle.own_blocks)),
         )
         leads_to = (each for block in cycle.blocks for each in flow.successors[block])
         if not all(each.certain for each in code) or not flow.guessed.isdisjoint(leads_to):
@@ -160,10 +160,19 @@ def _pace(loop: Loop) -> int:
 
 
 def _place(code: Sequence[Instruction]) -> Stack:
-    """The first line with a loop's own kind of bytecode, in the outermost method that has one."""
+    """The first line with a loop's own kind of bytecode, in a method that holds the whole loop."""
     noted = [(frames.bytecode_of(each), frames.stack_of(each)) for each in code]
+    noted = [(name, stack) for name, stack in noted if stack and stack[0].bci >= 0]
     for prefix in _LOOP_BYTECODES:
-        found = [s for name, s in noted if name.startswith(prefix) and s and s[0].bci >= 0]
-        if found:
-            return min(found, key=lambda stack: (len(stack), stack[0].line or 0))
+        if found := [stack for name, stack in noted if name.startswith(prefix)]:
+            place = min(found, key=lambda stack: (len(stack), stack[0].line or 0))
+            # An iterator's methods count and test for their caller. One stray note proves nothing.
+            while len(place) > 1 and sum(not _is_within(s, place) for _, s in noted) > 1:
+                place = place[1:]
+            return place
     return ()
+
+
+def _is_within(stack: Stack, place: Stack) -> bool:
+    """Whether it is in the same inlined call as `place`."""
+    return len(stack) >= len(place) and stack[1 - len(place) :] == place[1:]

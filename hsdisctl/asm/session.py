@@ -134,7 +134,11 @@ def _notes_on_origin(request: Request, run: Capture, picked: Picked, jvms: int) 
             "OSR only: this code is entered in the middle of a running loop, and can differ from "
             "a normal compilation. Call the method many times to get one."
         )
-    if compiled.compiler != "c1" and (reason := log.why_discarded(compiled.id)):
+    if (
+        compiled.compiler != "c1"
+        and not compiled.osr
+        and (reason := log.why_discarded(compiled.id))
+    ):
         yield f"The JVM later discarded this code: {reason}."
     if jvms > 1:
         yield f"From the JVM that ran {log.command[:80]}."

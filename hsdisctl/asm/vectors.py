@@ -18,7 +18,7 @@ _X86_BITS = {"x": 128, "y": 256, "z": 512}
 _X86_MOVE = re.compile(r"v?(?:mov(?:dq[au]\d*|[au]p[sd]|nt(?:dq|p[sd]))|lddqu|p?maskmov\w+)")
 _X86_NARROW = {"movd": 32, "vmovd": 32, "mov": 64, "vmovq": 64}
 _X86_PACKED = re.compile(
-    r"v?(?:p(?!insr|extr|broadcast)\w+|(?!mov|broadcast)\w+p[sdh]|cvt\w*2(?:dq|qq))"
+    r"v?(?:p(?!insr|extr|broadcast)\w+|(?!v?mov|v?broadcast)\w+p[sdh]|cvt\w*2(?:dq|qq))"
 )
 _X86_ALSO_SCALAR = re.compile(
     r"v?(?:(?:andn?|x?or|blendv|blendm|cmp\w*|min|max|shuf|unpck[lh])p[sd]|pxor[dq]?|pand|por"

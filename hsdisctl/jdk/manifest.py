@@ -22,6 +22,7 @@ class Row(data.Record, frozen=True):
     failure_message: str
     emits_apx: bool
     runs_source_files: bool
+    waits_per_method: bool
     build_system: Literal["makefile", "configure"]
     builds: tuple[str, ...]
     boot_jdks: tuple[int, ...]
