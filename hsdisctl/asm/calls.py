@@ -60,10 +60,14 @@ def find_calls(block: Block, annotations: Annotations) -> dict[int, Call]:
     """By the instruction's index."""
     code = block.instructions
     calls = {
-        row: _from_glossary(annotations.get(each.address, ())) or _classify(code, row)
+        row: _trap(annotations.get(each.address, ())) or _classify(code, row)
         for row, each in enumerate(code)
         if is_call(each)
     }
+    barriers = {each.target for each in code if _is_entry_barrier(annotations, each)}
+    for row in calls:
+        if code[row].address in barriers or _is_entry_barrier(annotations, code[row]):
+            calls[row] = Call("runtime", "entry barrier")
     # JDK 8 names no stub. After one that never returns, C2 halts and C1 does not jump back.
     last_return = max((row for row, each in enumerate(code) if is_return(each)), default=len(code))
     for row in calls:
@@ -79,10 +83,12 @@ def find_calls(block: Block, annotations: Annotations) -> dict[int, Call]:
     return calls
 
 
-def _from_glossary(entries: Sequence[Entry]) -> Call | None:
+def _is_entry_barrier(annotations: Annotations, instruction: Instruction) -> bool:
+    return any(entry.id == "entry-barrier" for entry in annotations.get(instruction.address, ()))
+
+
+def _trap(entries: Sequence[Entry]) -> Call | None:
     for entry in entries:
-        if entry.id == "entry-barrier":
-            return Call("runtime", "entry barrier")
         if entry.id == "uncommon-trap":
             reasons = (
                 id_.removeprefix("reason-") for id_ in entry.see if id_.startswith("reason-")

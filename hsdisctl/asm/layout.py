@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from hsdisctl.asm import frames
 from hsdisctl.asm.analysis import Compilation
@@ -61,6 +61,8 @@ def lay_out(compilation: Compilation, unfolded: bool = False) -> list[Row]:
         text = f"{instruction.text.rpartition(' ')[0]} {name}" if name else instruction.text
         said = check or (call and call.name)
         note = said if said and said not in text else _note(instruction, entries)
+        if target and target in cold:
+            entries += _trap_behind(compilation, target)
         label, loop, offset = labels.get(address, ""), loops.get(address), address - code[0].address
         rows.append(
             Row(instruction, offset, label, text, note, stack, entries, loop, cold.get(address, ""))
@@ -101,6 +103,16 @@ def _purposes(compilation: Compilation) -> tuple[dict[int, str], dict[int, str],
         flow.last(block).address: name for block, name in compilation.structure.checks.items()
     }
     return reasons, checks, {flow.code[row].address: call for row, call in flow.calls.items()}
+
+
+def _trap_behind(compilation: Compilation, address: int) -> tuple[Entry, ...]:
+    """The trap itself is folded away, so the branch that leads to it takes its explanation."""
+    assert compilation.structure
+    flow = compilation.structure.flow
+    row = flow.row_at[address]
+    path = flow.instructions(flow.straight_from(row)) if row in flow.rows else []
+    entries = (entry for each in path for entry in compilation.annotations.get(each.address, ()))
+    return tuple(islice((entry for entry in entries if entry.id == "uncommon-trap"), 1))
 
 
 def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:

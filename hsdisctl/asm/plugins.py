@@ -2,11 +2,14 @@
 
 import filecmp
 import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.asm.capture import Capture
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing import Block, Method
+from hsdisctl.listing import Block, Instruction, Method
 from hsdisctl.probe.coverage import measure
 
 # Capstone 4 names a vector register where an AVX-512 instruction has an index register.
@@ -20,7 +23,7 @@ def checked(block: Block | None, method: Method, run: Capture) -> Block:
         foreign = None
     fault = _fault(block, bool(foreign)) if block else "printed no code for"
     if block and not fault:
-        return block
+        return replace(block, instructions=tuple(_with_prefixes(block.instructions)))
     if foreign:
         raise HsdisctlError(
             f"The JDK's own plugin, {foreign}, {fault} {method}.",
@@ -32,6 +35,15 @@ def checked(block: Block | None, method: Method, run: Capture) -> Block:
         "If it was killed or crashed, run this again. Otherwise ask "
         + process.quote(["hsdisctl", "doctor", run.jdk.home]),
     )
+
+
+def _with_prefixes(code: Sequence[Instruction]) -> Iterator[Instruction]:
+    """LLVM prints `lock` as an instruction of its own."""
+    for above, each in zip((None, *code), code, strict=False):
+        if above and above.text == "lock":
+            yield replace(above, text=f"lock {each.text}", comments=above.comments + each.comments)
+        elif each.text != "lock":
+            yield each
 
 
 def _fault(block: Block, is_foreign: bool) -> str | None:

@@ -140,6 +140,8 @@ def _notes_on_origin(request: Request, run: Capture, picked: Picked, jvms: int) 
         and (reason := log.why_discarded(compiled.id))
     ):
         yield f"The JVM later discarded this code: {reason}."
+    if (parse_version(log.release) or ())[:1] != (run.jdk.version or ())[:1]:
+        yield f"The command chose its own JDK, {log.release}, over {run.jdk.version_text}."
     if jvms > 1:
         yield f"From the JVM that ran {log.command[:80]}."
     if run.source_file and run.jdk.row.runs_source_files and is_in_jdk(compiled.method.holder):

@@ -1,3 +1,4 @@
+import shutil
 import signal
 import sys
 from dataclasses import replace
@@ -143,7 +144,8 @@ def command(
 
         files.write(html.resolve(), page.render(results).encode())
         output.say(f"Wrote {html}", err=True)
-    report.show(results, Detail(brief or bool(html), full, explain), as_json)
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    report.show(results, Detail(brief or bool(html), full, explain, columns), as_json)
 
 
 def _split(words: list[str]) -> tuple[list[str], tuple[str, ...]]:

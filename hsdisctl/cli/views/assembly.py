@@ -56,7 +56,7 @@ def lines(code: Sequence[Instruction], marks: Mapping[int, str] | None = None) -
     labels = {address: f"L{number}" for number, address in enumerate(targets, 1)}
     label_width = len(f"L{len(labels)}: ") if labels else 0
 
-    for instruction, (above, beside, below) in zip(code, _arrows(jumps, len(code)), strict=True):
+    for instruction, (above, beside, below) in zip(code, arrows(jumps, len(code)), strict=True):
         address, mark = f"{instruction.address:#x}", marks.get(instruction.address)
         margin = " " * (len(address) + 3)
         for text in instruction.heading:
@@ -99,7 +99,7 @@ def _notes(instruction: Instruction, mark: str | None) -> Iterator[Part]:
         yield comment_text(comment), "good" if comment.startswith(("*", "-")) else "dim"
 
 
-def _arrows(jumps: list[tuple[int, int]], count: int) -> Iterator[tuple[str, str, str]]:
+def arrows(jumps: list[tuple[int, int]], count: int) -> Iterator[tuple[str, str, str]]:
     """For each row, what to draw above it, beside it and below it."""
     lanes = _lanes(jumps, count)
     for cells in zip(*reversed(lanes), strict=True) if lanes else [()] * count:

@@ -1,18 +1,20 @@
 """One compilation's code on a terminal."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hsdisctl.asm import frames, layout
 from hsdisctl.asm.layout import Row
+from hsdisctl.asm.loops import Loop
 from hsdisctl.asm.sources import Sources
-from hsdisctl.cli.output import Part
 from hsdisctl.cli.views.asm import verdicts
-from hsdisctl.cli.views.assembly import Line, _arrows
+from hsdisctl.cli.views.assembly import Line, arrows
 from hsdisctl.cli.views.listing import comment_text
 from hsdisctl.listing.branches import jump_target
 
 _TEXT_WIDTH = 44
+_NARROWEST_NOTE = 30
 _LONGEST_SOURCE = 160
 _NOT_WORTH_EXPLAINING = ("bytecode", "scope", "synchronization-entry")
 """The listing shows source lines in place of these comments."""
@@ -23,6 +25,8 @@ class Detail:
     brief: bool = False
     full: bool = False
     explain: bool = False
+    columns: int | None = None
+    """The terminal's width."""
 
 
 def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
@@ -30,7 +34,7 @@ def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
     index = {row.instruction.address: number for number, row in enumerate(rows)}
     targets = (index.get(jump_target(row.instruction) or 0) for row in rows)
     jumps = [(source, target) for source, target in enumerate(targets) if target is not None]
-    return _arrows(jumps, len(rows))
+    return arrows(jumps, len(rows))
 
 
 def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
@@ -52,6 +56,7 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
     margin = " " * (max(map(len, places)) + 2)
     indent = " " * max(len(row.label) + 2 for row in shown)
     explained: set[str] = set()
+    quoted: set[tuple[Loop | None, frames.Lines]] = set()
 
     decorated = zip(shown, places, gutters(shown), source_changes(shown), strict=True)
     for row, place, (above, beside, below), has_source in decorated:
@@ -61,7 +66,11 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
             yield from ([*before, (text.strip(), "dim")] for text in row.instruction.heading)
         if row.loop and row.starts_loop:
             yield [*before[:2], (f"== {verdicts.caption(row.loop)}", "warning")]
-        if has_source:
+        # Unrolled code goes back and forth between a few lines. Each is quoted once in a loop.
+        quotation = row.loop, frames.lines_of(row.stack)
+        is_repeat = has_source and quotation in quoted
+        if has_source and not is_repeat:
+            quoted.add(quotation)
             yield [*before[:2], *_source(row, sources)]
 
         label = f"{row.label}:" if row.label else ""
@@ -70,11 +79,19 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
             (beside + label.ljust(len(indent)), "command"),
         ]
         line += _words(row)
-        notes = list(_notes(row, detail, explained))
+        room = detail.columns and detail.columns - len(margin + beside + indent) - _TEXT_WIDTH
+        notes = list(_notes(row, detail, explained, room))
+        if is_repeat:
+            again: Line = [(f"; {verdicts.place(row.stack, sources)}", "good")]
+            notes = (
+                [[*again, " ", *notes[0]], *notes[1:]]
+                if notes and not detail.explain
+                else [again, *notes]
+            )
         if notes:
-            line += [" " * max(_TEXT_WIDTH - len(row.text), 1), notes[0]]
+            line += [" " * max(_TEXT_WIDTH - len(row.text), 1), *notes[0]]
         yield line
-        yield from ([*after, " " * _TEXT_WIDTH, note] for note in notes[1:])
+        yield from ([*after, " " * _TEXT_WIDTH, *note] for note in notes[1:])
         if fold := folds.get(row.offset):
             yield [*after, (f"... {fold}", "dim")]
 
@@ -105,7 +122,7 @@ def _words(row: Row) -> Line:
     return [(mnemonic, "bold"), (space + operands, "command") if is_branch else space + operands]
 
 
-def _notes(row: Row, detail: Detail, explained: set[str]) -> Iterator[Part]:
+def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> Iterator[Line]:
     """Each entry of the glossary is spelled out once, where it first applies."""
     entries = [
         entry
@@ -115,7 +132,10 @@ def _notes(row: Row, detail: Detail, explained: set[str]) -> Iterator[Part]:
     ]
     explained.update(entry.title for entry in entries)
     if row.note and not any(entry.title.lower() == row.note.lower() for entry in entries):
-        yield f"; {row.note}", "dim"
+        yield [(f"; {row.note}", "dim")]
     if detail.full:
-        yield from ((comment_text(comment), "dim") for comment in row.instruction.comments)
-    yield from (f"; {entry.title}: {entry.summary}" for entry in entries)
+        yield from ([(comment_text(comment), "dim")] for comment in row.instruction.comments)
+    for entry in entries:
+        text = f"{entry.title}: {entry.summary}"
+        parts = textwrap.wrap(text, max(room - 4, _NARROWEST_NOTE)) if room else [text]
+        yield from ([f";{'  ' * bool(number)} {part}"] for number, part in enumerate(parts))

@@ -49,7 +49,7 @@ def render(results: Sequence[Result]) -> str:
             for number, (each, result) in enumerate(compilations)
         ),
         _glossary(each for each, _ in compilations),
-        element("footer", f"Added flags: {process.quote(results[0].flags.observing)}"),
+        element("footer", f"Added flags: {process.quote(results[0].flags.all)}"),
     ]
     script = _asset("page.js")
     values = {

@@ -28,10 +28,7 @@ def show(results: Sequence[Result], detail: Detail, in_json: bool) -> None:
             comparison.show(compare(*results), results, detail)
         else:
             _show_one(results[0], detail)
-        output.say()
-        output.say(
-            (f"Added flags: {process.quote(results[0].flags.observing) or 'none else'}", "dim")
-        )
+        _show_setup(results)
     for result in results:
         if ending := _ending(result):
             output.say(("note: ", "warning"), ending, err=True)
@@ -58,8 +55,13 @@ def _show_one(result: Result, detail: Detail) -> None:
         if number:
             output.say()
         _show_compilation(compilation, result, detail)
+
+
+def _show_setup(results: Sequence[Result]) -> None:
     output.say()
-    output.say((str(result.jdk), "dim"))
+    for result in results[:1] if results[0].jdk == results[-1].jdk else results:
+        output.say((f"{result.jdk}, with these flags added:", "dim"))
+        output.say((f"  {process.quote(result.flags.all)}", "dim"))
 
 
 def _show_compilation(compilation: Compilation, result: Result, detail: Detail) -> None:
