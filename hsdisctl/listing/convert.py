@@ -23,6 +23,7 @@ _OPTO_ASSEMBLY = re.compile(r"B\d+: #\t")
 _LOOKED_FOR = (
     "a crash report (hs_err) with its `Instructions:` section",
     "`[MachCode]` hex or assembly from -XX:+PrintAssembly",
+    "an OpenJ9 trace log, from -Xjit with traceFull or traceCG",
     "rows of hex such as `0x00007f3a10c4e5a0: 48 8b 46 10`",
 )
 

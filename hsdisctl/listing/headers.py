@@ -19,6 +19,13 @@ _STUB = re.compile(
     r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
 )
 _METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^']+)' '([^']+)' in '([^']+)'")
+_REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*\n+(.*)")
+_REGION = re.compile(
+    r"""(?: (?P<compiler>c[12]|jvmci),\ level\ (?P<tier>\d), | \[0x\w+:0x\w+\]\ in )
+        \ (?!StubRoutines) (?P<holder>[^\s:]+) :: (?P<name>[^\s,\[]+)
+        (?:.*compile\ id\ (?P<id>\d+))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 _LONGEST_STUB_HEADER = 1000
 
@@ -35,7 +42,19 @@ class Header:
 
 def read(above: str, address: int) -> Header:
     """The header of the code at `address`. One that describes other addresses is not it."""
-    return _compiled(above, address) or _stub(above, address) or Header(len(above), Origin())
+    header = _compiled(above, address) or _stub(above, address) or _region(above)
+    return header or Header(len(above), Origin())
+
+
+def of_region(title: str) -> Origin:
+    """What the title of a hot region in JMH's perfasm says."""
+    found = _REGION.match(title)
+    if not found:
+        return Origin(title)
+    method = Method(found["holder"], found["name"])
+    compile_id, tier = (int(number) if number else None for number in found.group("id", "tier"))
+    compiler = found["compiler"] and found["compiler"].lower()
+    return Origin(str(method), method, compiler, compile_id, tier)
 
 
 def with_signature(origin: Origin, code: str) -> Origin:
@@ -95,6 +114,14 @@ def _stub(above: str, address: int) -> Header | None:
             name = " ".join(unescape(found[1]).split())
             return Header(found.start(), Origin(name), (span.start,))
     return None
+
+
+def _region(above: str) -> Header | None:
+    offset = above.rfind("[Hottest Region ")
+    found = _REGION_TITLE.match(above, offset) if offset >= 0 else None
+    if not found or "<total for region" in above[offset:]:
+        return None
+    return Header(above.rfind("\n", 0, offset) + 1, of_region(unescape(found[1]).strip(" ,")))
 
 
 def _span(low: str, high: str) -> range:

@@ -24,6 +24,7 @@ _SECTION_LABELS = (
 )
 
 Kind = Literal["code", "data", "padding", "unknown"]
+Stage = Literal["bytecodes", "trees", "instructions"]
 Syntax = Literal["att", "intel"]
 
 
@@ -69,11 +70,15 @@ class Origin(Struct, frozen=True):
     name: str = ""
     method: Method | None = None
     compiler: str | None = None
-    """`c1`, `c2` or `jvmci`. None for a native method's wrapper."""
+    """`c1`, `c2`, `jvmci` or `openj9`. None for a native method's wrapper."""
     compile_id: int | None = None
     tier: int | None = None
     osr: bool = False
     osr_bci: int | None = None
+    hotness: str | None = None
+    """What OpenJ9 has in place of a tier, such as `warm`."""
+    stage: Stage | None = None
+    """For what OpenJ9 lists before there is machine code. Addresses are then only indexes."""
 
 
 class Block(Struct, frozen=True):

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from hsdisctl.listing import cpus, hexrows
+from hsdisctl.listing import cpus, hexrows, openj9
 from hsdisctl.listing.cpus import Cpu
 
 LONGEST_PAGE = 8 * 1024 * 1024
@@ -18,8 +18,10 @@ _CRASH_BANNERS = (
 _CRASH_MARKS = (*_CRASH_BANNERS, "Instructions: (pc=")
 _CRASH_BANNER = re.compile(rf"(?m)^(?:[ \t]*#[ \t]*\n)?[ \t]*(?:{'|'.join(_CRASH_BANNERS)})")
 _CLOSERS = ("[/MachCode]", "[/Disassembly]")
-_METHOD_HEADERS = ("Compiled method (", "Decoding compiled method")
-_OPENING = re.compile(r"Compiled method \(|Decoding |\[(?:MachCode|Disas|0x)|0x[0-9a-fA-F]{8,16}:")
+_METHOD_HEADERS = ("Compiled method (", "Decoding compiled method", "[Hottest Region ")
+_OPENING = re.compile(
+    r"Compiled method \(|Decoding |\[(?:MachCode|Disas|0x|Hottest Region )|0x[0-9a-fA-F]{8,16}:"
+)
 _HEX_ROW = re.compile(
     r"0x([0-9a-fA-F]{8,16}):[ \t]+[0-9a-fA-F]{2,8}(?:[ \t|]+[0-9a-fA-F]{2,8})*[ \t|]*\n"
 )
@@ -32,10 +34,21 @@ class Page:
     cpu: Cpu | None
     is_crash: bool = False
     is_whole_log: bool = False
+    is_openj9: bool = False
 
 
 def paginate(pieces: Iterable[str], chosen: Cpu | None = None) -> Iterator[Page]:
     """`pieces` are runs of whole lines. A `chosen` CPU overrules the log."""
+    rest = iter(pieces)
+    first = next(rest, "")
+    if openj9.is_trace(first):
+        for compilation in openj9.compilations(chain([first], rest)):
+            yield Page(compilation, None, is_openj9=True)
+    else:
+        yield from _hotspot_pages(chain([first], rest), chosen)
+
+
+def _hotspot_pages(pieces: Iterable[str], chosen: Cpu | None) -> Iterator[Page]:
     cpu, pending, is_first = chosen, "", True
     for piece in pieces:
         pending += piece

@@ -1,10 +1,10 @@
-"""Reads any HotSpot log from top to bottom."""
+"""Reads any HotSpot log, or a trace log of OpenJ9's, from top to bottom."""
 
 import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from hsdisctl.listing import blocks, cpus, source
+from hsdisctl.listing import blocks, cpus, openj9, source
 from hsdisctl.listing.blocks import Options
 from hsdisctl.listing.crash import Crash, read_crash
 from hsdisctl.listing.model import Block
@@ -38,6 +38,8 @@ def read_pages(stream: io.BufferedReader, arch: str | None = None) -> Iterator[P
 
 
 def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
+    if page.is_openj9:
+        return openj9.read(page.text, options.wanted)
     return read_crash(page, options) if page.is_crash else blocks.read(page, options)
 
 

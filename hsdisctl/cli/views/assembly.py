@@ -20,7 +20,8 @@ _LAST_OPERAND = re.compile(r"[^\s,]+$")
 
 def show_block(block: Block) -> None:
     origin = block.origin
-    if block.printed and "%  " in block.printed:  # JMH has drawn its own arrows, and percentages
+    # JMH has drawn its own arrows, and OpenJ9's earlier stages have no addresses to draw them by.
+    if block.printed and (origin.stage or "%  " in block.printed):
         show_text(block.header + block.printed)
         return
     title, _, rest = (headers.unescape(block.header) if block.in_xml else block.header).partition(

@@ -86,6 +86,8 @@ def _block_json(block: Block) -> dict[str, object]:
         "compile_id": origin.compile_id,
         "tier": origin.tier,
         "osr": origin.osr,
+        "hotness": origin.hotness,
+        "stage": origin.stage,
         "sections": [
             {"label": label, "address": hex(code[0].address)}
             for label, code in block.sections()
