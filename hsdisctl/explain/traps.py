@@ -19,12 +19,12 @@ _UNNAMED_CALL = "{runtime_call}"
 _MOST_SPILLS = 40
 
 
-class Numbering(data.Record):
+class Numbering(data.Record, frozen=True):
     jdks: tuple[int, ...]
     reasons: tuple[str, ...]
 
 
-class Numbers(data.Record):
+class Numbers(data.Record, frozen=True):
     actions: tuple[str, ...]
     numberings: tuple[Numbering, ...]
 

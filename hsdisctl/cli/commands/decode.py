@@ -1,28 +1,25 @@
 import io
-import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
 from hsdisctl.cli import output
+from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import decode as view
 from hsdisctl.cli.views import listing
-from hsdisctl.errors import InputError
 from hsdisctl.listing import Syntax
 from hsdisctl.listing.convert import Converted, Form, Request, convert
-from hsdisctl.listing.source import open_log
 
 EXAMPLES = (
     "hsdisctl decode hs_err_pid1234.log",
     "hsdisctl decode hotspot.log --method String::hashCode --syntax intel",
     "kubectl logs app | hsdisctl decode - > app.asm",
 )
-
-BIG_FILE = 4 * 1024 * 1024
 
 T = TypeVar("T")
 
@@ -46,6 +43,9 @@ def command(
             show_default=False,
         ),
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say what the JIT's idioms and comments mean.")
+    ] = False,
     as_json: output.JsonOption = False,
 ) -> None:
     """Turn the hex in a crash report or log into assembly, for any CPU, with no JVM or plugin."""
@@ -53,27 +53,23 @@ def command(
     on_terminal = sys.stdout.isatty()
     if full is None:
         full = bool(method) or not on_terminal
-    with _open(file) as stream:
+    with open_argument(file) as stream:
         if as_json:
-            view.write_json(_pages(stream, request, listing.as_json))
+            view.write_json(_pages(stream, request, listing.as_json, explain))
         elif on_terminal:
-            view.show(_pages(stream, request, list), full)
+            view.show(_pages(stream, request, list, explain), full)
         else:
-            view.write_text(_pages(stream, request, listing.as_text), full)
+            view.write_text(_pages(stream, request, listing.as_text, explain), full)
 
 
-def _open(file: Path) -> io.BufferedReader:
-    try:
-        return open_log(sys.stdin.fileno() if str(file) == "-" else file)
-    except OSError as error:
-        raise InputError(
-            f"Could not read {file}: {error.strerror}",
-            "Give a crash report or log, or - to read standard input.",
-        ) from error
+def _pages(
+    stream: io.BufferedReader, request: Request, form: Form[T], explain: bool
+) -> Iterator[Converted[T]]:
+    if explain:
+        from hsdisctl.explain.notes import explained
 
-
-def _pages(stream: io.BufferedReader, request: Request, form: Form[T]) -> Iterator[Converted[T]]:
-    size = os.fstat(stream.fileno()).st_size if stream.seekable() else 0
+        form = partial(explained, form)
+    size = size_of(stream)
     pages = convert(stream, request, form, in_parallel=size > BIG_FILE)
     if size <= BIG_FILE or not sys.stderr.isatty():
         return pages

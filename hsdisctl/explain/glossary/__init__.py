@@ -10,6 +10,7 @@ from hsdisctl import data
 
 TOPICS = {
     "messages": "Messages from the JVM",
+    "no-assembly": "Why JMH perfasm shows no assembly",
     "idioms": "The JIT's idioms",
     "comments": "Comments on instructions",
     "traps": "Why an uncommon trap is taken, and what follows",
@@ -23,7 +24,7 @@ CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
 
 
-class Entry(data.Record):
+class Entry(data.Record, frozen=True):
     id: str
     topic: str
     title: str
@@ -43,6 +44,11 @@ class Entry(data.Record):
     """Vaguer entries, which are left out wherever this one applies."""
     code: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     """By CPU family, the runs of instructions that make the idiom: see idioms.py."""
+
+    @property
+    def is_news(self) -> bool:
+        """Whether it tells of something that happened, and is not just a part of a listing."""
+        return self.topic in ("messages", "no-assembly")
 
 
 @cache

@@ -1,0 +1,54 @@
+"""Finds a wiki page or a glossary entry by name, or the names nearest to one."""
+
+import re
+from dataclasses import dataclass
+
+from hsdisctl.explain import glossary, pages
+from hsdisctl.explain.glossary import Entry
+
+MOST_SUGGESTIONS = 5
+
+
+@dataclass(frozen=True)
+class WikiPage:
+    id: str
+    summary: str
+    markdown: str
+    link: str
+
+
+def page(name: str) -> WikiPage | None:
+    key = _key(name)
+    if key not in pages.page_ids():
+        return None
+    markdown = pages.page_path(key).read_text("utf-8")
+    summary = markdown.partition("\n")[0].partition(": ")[2]
+    return WikiPage(key, summary, markdown, pages.page_link(key))
+
+
+def entry(name: str) -> Entry | None:
+    return _names().get(_key(name))
+
+
+def near_names(text: str) -> list[str]:
+    """Ids that are spelled much like the text, then those of entries that mention it."""
+    from difflib import get_close_matches
+
+    key = _key(text)
+    ids = {name: each.id for name, each in _names().items()} | {id: id for id in pages.page_ids()}
+    near = [ids[name] for name in get_close_matches(key, ids, MOST_SUGGESTIONS, cutoff=0.7)]
+    if len(key) > 2:
+        near += [ids[name] for name in ids if key in name]
+        near += [each.id for each in glossary.entries() if key in _key(each.summary + each.text)]
+    return list(dict.fromkeys(near))[:MOST_SUGGESTIONS]
+
+
+def _names() -> dict[str, Entry]:
+    """An id wins over another entry's title or word."""
+    entries = glossary.entries()
+    others = {_key(name): each for each in entries for name in (each.title, *each.words)}
+    return others | {each.id: each for each in entries}
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "-", name.strip(" \t\n`'\"{}").lower())

@@ -1,0 +1,115 @@
+"""Writes the glossary's words into a decoded log, as comments on the lines that they explain."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from hsdisctl.explain import lines
+from hsdisctl.explain.annotate import annotate
+from hsdisctl.explain.glossary import Entry
+from hsdisctl.listing import Block, headers
+from hsdisctl.listing.convert import Form
+from hsdisctl.listing.printed import COMMENT
+
+T = TypeVar("T")
+
+NOTE = "=> "
+"""Starts each comment that is ours and not the JVM's."""
+
+_ROW_ADDRESS = re.compile(r"[^;]*?0x([0-9a-f]{8,16}):")
+_NOTE_COLUMN = 60
+
+
+def explained(form: Form[T], items: list[str | Block]) -> T:
+    """`form`, for items with notes added."""
+    jdk = lines.stated_jdk("".join(item for item in items if isinstance(item, str)))
+    said_in_text: set[str] = set()
+    return form(
+        [
+            _in_text(item, said_in_text) if isinstance(item, str) else _in_block(item, jdk)
+            for item in items
+        ]
+    )
+
+
+def _in_block(block: Block, jdk: int | None) -> Block:
+    notes = _by_address(block, jdk)
+    said: set[str] = set()
+    header = _in_text(block.header, said)
+    if block.printed is None:
+        printed = None
+    elif block.origin.stage:  # its rows have no addresses to go by
+        printed = _in_text(block.printed, {*said})
+    else:
+        printed = "".join(_in_rows(block.printed, notes, {*said}))
+
+    code = tuple(
+        replace(
+            each,
+            comments=each.comments + notes.get(each.address, ()),
+            heading=tuple(part for line in each.heading for part in _with_notes(line, said)),
+        )
+        if each.heading or each.address in notes
+        else each
+        for each in block.instructions
+    )
+    return replace(block, header=header, instructions=code, printed=printed)
+
+
+def _by_address(block: Block, jdk: int | None) -> dict[int, tuple[str, ...]]:
+    """Each entry is explained once. After that only idioms are named, where each begins."""
+    notes = {}
+    entries = annotate(block, jdk)
+    said: set[str] = set()
+    above: tuple[Entry, ...] = ()
+    for instruction in block.instructions:
+        here = entries.get(instruction.address, ())
+        if here:
+            begun = (each for each in here if each.topic == "idioms" and each not in above)
+            again = [NOTE + each.title for each in begun if each.title in said]
+            if words := (*again, *_new_notes(here, said)):
+                notes[instruction.address] = words
+        above = here
+    return notes
+
+
+def _in_rows(text: str, notes: Mapping[int, tuple[str, ...]], said: set[str]) -> Iterator[str]:
+    """A row's notes go below the JVM's comments on it."""
+    waiting: list[str] = []
+    for line in _split(text):
+        row = _ROW_ADDRESS.match(line)
+        if not row and COMMENT.match(line):
+            yield line
+            continue
+        yield from waiting
+        yield line if row else _in_text(line, said)
+        words = notes.get(int(row[1], 16), ()) if row else ()
+        waiting = [f"{' ' * _NOTE_COLUMN}; {each}\n" for each in words]
+    yield from waiting
+
+
+def _in_text(text: str, said: set[str]) -> str:
+    whole_lines = (line.removesuffix("\n") for line in _split(text))
+    return "".join(f"{part}\n" for line in whole_lines for part in _with_notes(line, said))
+
+
+def _with_notes(line: str, said: set[str]) -> Iterator[str]:
+    yield line
+    if not line.startswith("<"):  # XML's tags are for programs
+        for note in _new_notes(lines.in_line(headers.unescape(line)), said):
+            yield f"        ; {note}"
+
+
+def _new_notes(entries: Iterable[Entry], said: set[str]) -> Iterator[str]:
+    for entry in entries:
+        if entry.title not in said:
+            said.add(entry.title)
+            yield f"{NOTE}{entry.title}: {entry.summary}"
+
+
+def _split(text: str) -> list[str]:
+    """Unlike str.splitlines, at no other character than a newline."""
+    return io.StringIO(text, newline="\n").readlines()

@@ -1,0 +1,148 @@
+"""`explain` and `decode --explain`, as users run them."""
+
+import gzip
+import json
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from hsdisctl.explain.pages import page_path
+from hsdisctl.listing import read_blocks
+from tests.explain.reports import FENCE_REPORT, ids_in
+from tests.lab import jvms
+from tests.listing import logs
+
+NOT_LOADABLE = "Could not load hsdis-amd64.so; library not loadable; PrintAssembly is disabled\n"
+BANNER = """#
+# A fatal error has been detected by the Java Runtime Environment:
+#
+#  SIGSEGV (0xb) at pc=0x00007f5ae46b9427, pid=12, tid=13
+#
+# Problematic frame:
+# {frame}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (NOT_LOADABLE, "library-not-loadable"),
+        ("Could not load hsdis-i386.dll", "library-not-loadable"),
+        ("[0.036s][warning][os] Loading hsdis library failed", "loading-failed"),
+        ("Try to load hsdis library failed", "loading-failed"),
+        (
+            "Could not load /j/hsdis-amd64.so; entry point is missing; PrintAssembly is disabled",
+            "entry-point-is-missing",
+        ),
+        (
+            NOT_LOADABLE + "PrintAssembly request changed to PrintOptoAssembly",
+            "library-not-loadable changed-to-opto",
+        ),
+        ("PrintAssembly changed to PrintOptoAssembly", "changed-to-opto"),
+        ("Can't find dependent libraries", "dependency-not-found"),
+        ("libcapstone.so.4: cannot open shared object file", "dependency-not-found"),
+        ("lib/amd64/hsdis-amd64.so: cannot open shared object file", "load-attempt"),
+        ("  0x000000011aa0a2e0: 448b 5608", "machcode"),
+        ("mov %eax,-0x14000(%rsp)", "stack-bang"),
+        ("dmb ish", "fence"),
+        ("0x00007f32d92772ea: lock addl $0x0,(%rsp)  ;*putfield count", "fence bytecode"),
+        (NOT_LOADABLE + BANNER.format(frame="J 5 c2 Foo.bar()V"), "crash-side-effect"),
+        (BANNER.format(frame="C  [hsdis-amd64.so+0x1c2f3]"), "crash-in-plugin"),
+    ],
+)
+def test_pasted_text(text, expected):
+    assert ids_in(text) == expected.split()
+
+
+def test_a_finding_shows_its_page(hsdisctl):
+    page = page_path("missing-dependency").read_text("utf-8")
+    assert hsdisctl("explain", "missing-dependency").stdout == page
+    answer = json.loads(hsdisctl("explain", "Missing_Dependency", "--json").stdout)
+    assert answer["page"]["markdown"] == page
+
+
+def test_a_word_or_unquoted_text_shows_its_entry(hsdisctl):
+    assert hsdisctl("explain", "stack", "bang").stdout.startswith("Stack bang  [stack-bang]\n")
+    assert "[scope]" in hsdisctl("explain", "- Foo::add@12 (line 7)").stdout
+    assert "[j9-options]" in hsdisctl("explain", "-Xjit:count=0").stdout
+
+
+def test_an_unknown_word_gets_near_names(hsdisctl):
+    assert "  safepoint-poll\n" in hsdisctl("explain", "safpoint", status=2).stderr
+    answer = json.loads(hsdisctl("explain", "wrong-arch", "--json", status=2).stdout)
+    assert "wrong-architecture" in answer["error"]["details"]
+
+
+def test_bad_input_is_named(hsdisctl, tmp_path):
+    assert "Could not read" in hsdisctl("explain", "hs_err_pid1.log", status=2).stderr
+    assert "Is a directory" in hsdisctl("explain", tmp_path, status=2).stderr
+    assert "nothing to explain in standard" in hsdisctl("explain", input="hi\n", status=2).stderr
+    assert "no entry" in hsdisctl("explain", "x" * 5000, status=2).stderr
+
+
+def test_the_list_has_findings_and_entries(hsdisctl):
+    assert re.search(r"(?s)shadowed .* oop-map ", hsdisctl("explain", "--list").stdout)
+
+
+def test_a_log_reads_alike_from_a_file_a_pipe_and_gzip(hsdisctl, tmp_path):
+    plain, packed = tmp_path / "jmh.txt", tmp_path / "jmh.txt.gz"
+    plain.write_text(FENCE_REPORT, "utf-16", newline="\r\n")
+    packed.write_bytes(gzip.compress(FENCE_REPORT.encode()))
+    expected = hsdisctl("explain", input=FENCE_REPORT).stdout
+    assert "This is skid" in expected
+    for subject in (plain, packed, FENCE_REPORT):
+        assert hsdisctl("explain", subject).stdout == expected
+
+
+def test_pasted_escapes_stay_text(hsdisctl):
+    shown = hsdisctl("explain", "\x1b[2JLoading hsdis library failed").stdout
+    assert "> \\x1b[2JLoading" in shown
+
+
+def test_a_real_crash_comes_first(hsdisctl, machine_jdk, tmp_path):
+    report = logs.crash_report([machine_jdk / "bin/java"], tmp_path)
+    shown = hsdisctl("explain", input=NOT_LOADABLE + report).stdout
+    assert shown.startswith("Crash        SIGSEGV")
+    assert "[crash-side-effect]" in shown
+    assert "hsdisctl install" not in shown
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
+def test_what_each_jdk_prints_without_a_plugin(version):
+    java = [jvms.linux_jdk(version) / "bin/java", *jvms.PRINT_HASHCODE, "-version"]
+    found = ids_in(subprocess.run(java, capture_output=True, text=True, check=True).stdout)
+    assert ("library-not-loadable" in found) == (version <= 11)
+    assert ("machcode" in found) == (version >= 17)
+    assert ("loading-failed" in found) == (version >= 21)
+
+
+def without_notes(text):
+    return re.sub(r"(?m)^ *; => .*\n", "", text)
+
+
+def test_notes_are_added_to_hex_and_change_no_instruction(hsdisctl, machine_jdk):
+    log = logs.printed_code((machine_jdk / "bin/java",), "java.lang.String::hashCode")
+    plain, noted = (
+        hsdisctl("decode", "-", *more, input=log).stdout for more in ([], ["--explain"])
+    )
+    assert re.search(r"-0x\w+\(%rsp\) +; => Stack bang: Touches|str.*; => Stack bang", noted)
+    texts = [[each.text for block in read_blocks(text) for each in block.instructions]
+             for text in (plain, noted)]  # fmt: skip
+    assert texts[0] == texts[1] != []
+
+
+def test_notes_leave_printed_code_as_it_was(hsdisctl):
+    noted = hsdisctl("decode", "-", "--explain", input=FENCE_REPORT).stdout
+    assert re.search(r"lock addl.*\n +; => Memory fence", noted)
+    assert without_notes(noted) == FENCE_REPORT
+
+
+def test_notes_explain_opto_assembly_and_keep_xml_well_formed(hsdisctl, corpus):
+    log = corpus / "opto/jdk7_macos_x86_64_fastdebug_logcompilation.log"
+    noted = hsdisctl("decode", log, "--explain").stdout
+    assert re.search(r"reason=&apos;predicate.*\n.*Uncommon trap.*\n.*reason predicate", noted)
+    assert without_notes(noted) == hsdisctl("decode", log).stdout
+    ElementTree.fromstring(noted)
