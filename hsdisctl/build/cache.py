@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl import files, paths
+from hsdisctl.build.recipe import load_recipe, recipe_names
 from hsdisctl.build.sources import pins
 from hsdisctl.errors import HsdisctlError
-
-# HSDISCTL_HOME may be a folder with other things in it, so only names like ours are ever deleted.
-_OUR_NAME = re.compile(rf".+-[0-9a-f]{{12,16}}(\.log)?|.*{re.escape(files.PARTIAL)}")
+from hsdisctl.target import all_targets
 
 
 @dataclass(frozen=True)
@@ -24,12 +23,12 @@ class Part:
 
 
 def measure() -> list[Part]:
-    archives = {archive.file for pin in pins().values() for archive in pin.archives}
+    ours = _our_names()
     parts = []
     for name in paths.CACHE_PARTS:
         folder = paths.cache_dir() / name
         present = sorted(folder.iterdir()) if folder.is_dir() else []
-        entries = tuple(p for p in present if p.name in archives or _OUR_NAME.fullmatch(p.name))
+        entries = tuple(p for p in present if ours.fullmatch(p.name))
         if name != "locks":
             parts.append(Part(name, folder, entries, sum(map(_size, entries))))
     return parts
@@ -47,6 +46,21 @@ def clean(names: Collection[str]) -> None:
         for entry in (entry for part in measure() if part.name in names for entry in part.entries):
             with files.scratch(entry) as bin_:  # moved first: half a tool must never look whole
                 entry.rename(bin_ / entry.name)
+
+
+def _our_names() -> re.Pattern[str]:
+    """HSDISCTL_HOME may be a folder with other things in it, which must never be deleted."""
+    recipes = [load_recipe(name) for name in recipe_names()]
+    tools = {each.name for recipe in recipes for each in recipe.inputs}
+    tools |= {each.name for recipe in recipes for each in recipe.stages}
+    builds = {f"{recipe.name}-{target}" for recipe in recipes for target in all_targets()}
+    patterns = [re.escape(archive.file) for pin in pins().values() for archive in pin.archives]
+    patterns += [rf"{name}-[0-9a-f]{{12}}" for name in tools]
+    patterns += [
+        rf"(?:{'|'.join(builds)})-[0-9a-f]{{16}}(?:\.log)?",
+        f".*{re.escape(files.PARTIAL)}",
+    ]
+    return re.compile("|".join(patterns))
 
 
 def _size(path: Path) -> int:

@@ -14,7 +14,7 @@ import msgspec
 from hsdisctl import files, paths
 from hsdisctl.build.recipe import Need, Recipe, load_recipe
 from hsdisctl.build.request import PREFIX, Request
-from hsdisctl.build.sources import Source, pins
+from hsdisctl.build.sources import Source, pin_named
 from hsdisctl.build.variables import Value, Variables, applying
 from hsdisctl.errors import InputError
 
@@ -61,7 +61,8 @@ def plan_build(request: Request) -> Plan:
         installed = (path for each in recipe.prefix_files for path in sorted(prefix.glob(each)))
         identities[PREFIX] = digest([str(prefix), _stamps(installed)])
     programs = _programs(applying(recipe.needs, facts), variables)
-    own_files = plugin_files(recipe.plugin_files)
+    of_stages = [name for stage in applying(recipe.stages, facts) for name in stage.plugin_files]
+    own_files = plugin_files([*recipe.plugin_files, *of_stages])
     majors = [source.majors for source in sources]
     key = digest([recipe, facts, identities, majors, own_files, _stamps(programs)])
     name = f"{recipe.name}-{request.target}-{key[:16]}"
@@ -98,8 +99,8 @@ def _sources(recipe: Recipe, request: Request, variables: Variables) -> tuple[So
     for name in dict.fromkeys(each.name for each in inputs):
         entries = [each for each in inputs if each.name == name]
         parts = tuple(variables.words(part for each in entries for part in each.unpack))
-        pin_name = request.row.sources[recipe.name] if name == "jdk" else entries[0].pin or name
-        pin, given = pins()[pin_name], request.sources.get(name)
+        pin_name = request.row.sources.get(recipe.name) if name == "jdk" else entries[0].pin
+        pin, given = pin_named(pin_name or name), request.sources.get(name)
         majors = {pin.major}
         if name == "jdk" and given and recipe.name in request.row.builds:
             majors.add(request.row.major)

@@ -12,6 +12,7 @@ from hsdisctl import process
 from hsdisctl.build.bootjdk import BootJdk
 from hsdisctl.build.hosts import Host
 from hsdisctl.build.recipe import Need
+from hsdisctl.build.request import PREFIX
 from hsdisctl.build.script import Script
 from hsdisctl.errors import HsdisctlError
 
@@ -95,3 +96,5 @@ def _for_configure(boot_jdk: BootJdk, script: Script) -> Iterator[Lack]:
     if " " in str(script.plan.work):
         what = f"a folder without spaces, for configure (not {script.plan.work.parent})"
         yield Lack(what, "set HSDISCTL_HOME to one")
+    if " " in str(prefix := script.plan.request.sources.get(PREFIX)):
+        yield Lack(f"a prefix without spaces, for configure (not {prefix})", "name a link to it")

@@ -8,7 +8,6 @@ from hsdisctl.build import harvest, store
 from hsdisctl.build.fetch import fetch
 from hsdisctl.build.plan import Plan, plugin_files
 from hsdisctl.build.script import Script, SharedStage
-from hsdisctl.build.sources import Source
 from hsdisctl.build.steps import Step
 from hsdisctl.build.unpack import is_unpacked, unpack
 from hsdisctl.build.workshop import StepFailedError, Workshop
@@ -92,7 +91,7 @@ class _Run:
 
 def _prepare_sources(plan: Plan, progress: Progress) -> None:
     folders = {source.name: plan.folder_of(source) for source in plan.sources}
-    needed: list[Source] = [s for s in plan.sources if not is_unpacked(s, folders[s.name])]
+    needed = [s for s in plan.sources if not is_unpacked(s, folders[s.name])]
     if not needed:
         return
     fetch(needed, progress, offline=plan.request.offline)

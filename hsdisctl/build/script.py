@@ -64,7 +64,7 @@ def write_script(plan: Plan) -> Script:
 def _shared(stage: Stage, plan: Plan, places: Mapping[str, str]) -> SharedStage:
     """Inputs and earlier stages are in its key through their folders' names."""
     names = {name: Path(place).name for name, place in places.items()} | {"work": "work"}
-    commands = [step.describe() for step in _filled(stage.steps, plan, names)]
+    commands = [step.describe(repr) for step in _filled(stage.steps, plan, names)]
     own_files = plugin_files(stage.plugin_files)
     folder = paths.cache_dir() / "tools" / f"{stage.name}-{digest([commands, own_files])[:12]}"
     return SharedStage(stage.name, folder, _filled(stage.steps, plan, places), tuple(own_files))

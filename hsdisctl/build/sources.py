@@ -49,6 +49,15 @@ def pins() -> dict[str, Pin]:
     return data.load(paths.shipped("recipes/sources.toml"), dict[str, Pin])
 
 
+def pin_named(name: str) -> Pin:
+    if name not in pins():
+        raise InputError(
+            f"The recipe has an input {name!r} that is not pinned.",
+            "Pin it in sources.toml. For the JDK, name a pin under `sources` in manifest.toml.",
+        )
+    return pins()[name]
+
+
 @dataclass(frozen=True)
 class Source:
     name: str

@@ -1,6 +1,7 @@
 """The kinds of step that a recipe is made of. Paths in them start from the work folder."""
 
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from hsdisctl.progress import Report
 if TYPE_CHECKING:
     from hsdisctl.build.workshop import Workshop
 
-Commands = tuple[tuple[str, ...], ...]
+Quote = Callable[[Sequence[str]], str]
 
 
 class _Step(Conditional, frozen=True, tag_field="do", tag=str.lower):
@@ -24,8 +25,8 @@ class Compile(_Step, frozen=True):
     sources: tuple[str, ...]
     list: str
 
-    def describe(self) -> Commands:
-        return ((*self.compiler, "-c", *self.sources),)
+    def describe(self, quote: Quote) -> Sequence[str]:
+        return [quote([*self.compiler, "-c", *self.sources])]
 
     def run(self, workshop: "Workshop", report: Report) -> None:
         sources = [path for pattern in self.sources for path in workshop.matching(pattern)]
@@ -39,14 +40,15 @@ class Compile(_Step, frozen=True):
 
 
 class Run(_Step, frozen=True):
-    commands: Commands
+    commands: tuple[tuple[str, ...], ...]
     folder: str = "."
     parallel: bool = False
     shell: bool = False
     """Unix commands: on Windows the plan hands them to a shell, with paths in its form."""
 
-    def describe(self) -> Commands:
-        return self.commands if self.folder == "." else (("cd", self.folder), *self.commands)
+    def describe(self, quote: Quote) -> Sequence[str]:
+        place = [] if self.folder == "." else [("cd", self.folder)]
+        return [quote(command) for command in (*place, *self.commands)]
 
     def run(self, workshop: "Workshop", report: Report) -> None:
         def follow_ninja(line: str) -> None:
@@ -66,8 +68,8 @@ class Write(_Step, frozen=True):
     files: tuple[str, ...]
     executable: bool = False
 
-    def describe(self) -> Commands:
-        return (("write", *self.files, "<<<", self.text.strip()),)
+    def describe(self, quote: Quote) -> Sequence[str]:
+        return [f"write {', '.join(self.files)}:", *(f"  {s}" for s in self.text.splitlines())]
 
     def run(self, workshop: "Workshop", report: Report) -> None:
         for path in (workshop.folder / name for name in self.files):

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from hsdisctl import files, paths
+from hsdisctl.errors import InputError
 from hsdisctl.target import Target, parse_target
 
 NOTICE_SUFFIX = ".NOTICE.txt"
@@ -37,10 +38,20 @@ class Entry:
 
     def copy_to(self, folder: Path) -> Path:
         """Returns the plugin's new path."""
-        for name in self.files:
-            mode = 0o644 if name.endswith(NOTICE_SUFFIX) else 0o755
-            files.write(folder / name, (self.folder / name).read_bytes(), mode)
+        is_our_output = (folder / (self.library.name + NOTICE_SUFFIX)).exists()
+        for name, sha256 in () if is_our_output else self.files.items():
+            if (folder / name).exists() and files.sha256(folder / name) != sha256:
+                raise InputError(
+                    f"{folder / name} is someone else's file, so it was not replaced.",
+                    "Choose another folder. For a JDK, use `hsdisctl install`, which keeps it.",
+                )
+        for name in sorted(self.files, reverse=True):  # the notice before the plugin
+            files.write(folder / name, (self.folder / name).read_bytes(), mode_for(name))
         return folder / self.library.name
+
+
+def mode_for(name: str) -> int:
+    return 0o644 if name.endswith(NOTICE_SUFFIX) else 0o755
 
 
 def find(name: str) -> Entry | None:
@@ -63,7 +74,7 @@ def add(
     folder = _folder(name)
     with files.staged(folder) as partial:
         for file, content in contents.items():
-            files.write(partial / file, content, 0o644 if file.endswith(NOTICE_SUFFIX) else 0o755)
+            files.write(partial / file, content, mode_for(file))
         digests = {file: files.sha256(partial / file) for file in contents}
         record = _Record(1, recipe, str(target), digests, inputs)
         files.write(partial / _RECORD, msgspec.json.format(msgspec.json.encode(record)))

@@ -10,7 +10,7 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -112,12 +112,13 @@ def _add_parts(
 def _merge(new: Path, folder: Path) -> None:
     for path in new.iterdir():
         place = folder / path.name
-        if not place.exists():
-            with suppress(OSError):  # another build was first
+        try:
+            if not place.exists():
                 path.rename(place)
-        if not place.exists():
-            path.rename(place)
-        elif path.is_dir():
+        except OSError:
+            if not place.exists():  # else another build was first
+                raise
+        if path.is_dir():  # not moved
             _merge(path, place)
 
 

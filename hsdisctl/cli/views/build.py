@@ -19,7 +19,7 @@ def show_plan(plan: Plan, as_json: bool) -> None:
     missing = lacks(script) if host.is_here else []
     made = [stage for stage in script.stages if host.is_here and stage.folder.exists()]
     steps = [step for stage in script.stages if stage not in made for step in stage.steps]
-    commands = [(s.name, list(map(host.quote, s.describe()))) for s in (*steps, *script.steps)]
+    commands = [(step.name, step.describe(host.quote)) for step in (*steps, *script.steps)]
     if as_json:
         described = [{"name": name, "commands": lines} for name, lines in commands]
         details = {"host": host.target, "steps": described, "missing": list(map(asdict, missing))}
@@ -40,7 +40,7 @@ def show_plan(plan: Plan, as_json: bool) -> None:
         say(f"  {note}")
     for number, (name, lines) in enumerate(commands, 1):
         say((f"{number}. {name}", "bold"))
-        for line in "\n".join(lines).splitlines():
+        for line in lines:
             say(f"   {line}")
     for lack in missing:
         say(("Missing on this machine: ", "warning"), str(lack))
@@ -66,7 +66,11 @@ def show_built(plan: Plan, built: Built, path: Path, as_json: bool) -> None:
     say(f"  sha256   {sha256}")
     if others := _other_recipes(plan):
         say(f"  others   --recipe {', '.join(others)}")
-    say("Next: ", (process.quote(["hsdisctl", "install", "--from", path]), "command"))
+    if request.jdk and request.jdk.target == request.target:
+        lead, words = "Next: ", [str(request.jdk.home), "--from", str(path)]
+    else:
+        lead, words = "Next, with your JDK's home: ", ["JDK", "--from", str(path)]
+    say(lead, (process.quote(["hsdisctl", "install", *words]), "command"))
 
 
 def served_jdks(recipe: Recipe) -> str:

@@ -18,6 +18,7 @@
 #define NEW_DISASSEMBLER createX86Disassembler
 using Printer = X86ATTInstPrinter;
 #define INTEL_PRINTER X86IntelInstPrinter
+#define IS_X86 true
 
 // Only called for a stream of comments, which is never asked for.
 bool llvm::EmitAnyX86InstComments(const MCInst *, raw_ostream &, const MCInstrInfo &)
@@ -45,6 +46,13 @@ using Printer = AArch64InstPrinter;
 #define FEATURES "+armv8.6-a,+crypto,+fullfp16,+fp16fml"
 #define NEW_DISASSEMBLER createARMDisassembler
 using Printer = ARMInstPrinter;
+
+// Their own file needs the code generator. The JVM emits no Thumb code, where the pc is 4 ahead.
+bool ARM::isCDECoproc(size_t, const MCSubtargetInfo &) { return false; }
+uint64_t ARM_MC::evaluateBranchTarget(const MCInstrDesc &, uint64_t address, int64_t offset)
+{
+    return address + 8 + offset;
+}
 
 // The instruction table points to these, for the assembler's warnings.
 static bool no_warning(MCInst &, const MCSubtargetInfo &, std::string &) { return false; }
@@ -84,14 +92,18 @@ using Printer = SystemZInstPrinter;
 #include "MCTargetDesc/RISCVInstPrinter.cpp"
 #include "lib/TargetParser/RISCVTargetParser.cpp"
 #define NAMED(before, after) before##RISCV##after
-#define FEATURES                                                                                 \
-    "+64bit,+m,+a,+f,+d,+c,+v,+h,+b,+zabha,+zacas,+zalasr,+zawrs,+zbc,+zcb,+zcmop,+zfa,+zfbfmin," \
-    "+zfh,+zicbom,+zicbop,+zicboz,+zicfilp,+zicfiss,+zicond,+zifencei,+zihintntl,+zihintpause,"  \
-    "+zimop,+zk,+zks,+zvbb,+zvbc,+zvfbfwma,+zvfh,+zvkg,+zvkn,+zvks"
+#define FEATURES                                                                               \
+    "+64bit,+m,+a,+f,+d,+c,+v,+h,+b,+zabha,+zawrs,+zbc,+zcb,+zcmop,+zfa,+zfbfmin,+zfh,+zicbom," \
+    "+zicbop,+zicboz,+zicond,+zifencei,+zihintntl,+zihintpause,+zimop,+zk,+zks,+zvbb,+zvbc,"   \
+    "+zvfbfwma,+zvfh,+zvkg,+zvkn,+zvks,+experimental-zacas,+experimental-zalasr,"              \
+    "+experimental-zicfilp,+experimental-zicfiss"
 #define NEW_DISASSEMBLER createRISCVDisassembler
 using Printer = RISCVInstPrinter;
 #endif
 
+#ifndef IS_X86
+#define IS_X86 false
+#endif
 #ifndef FEATURES
 #define FEATURES ""
 #endif

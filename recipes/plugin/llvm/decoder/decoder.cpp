@@ -18,7 +18,11 @@ const char decoder_apx_advice[] = "";
 namespace {
 
 struct Syntax : MCAsmInfo {
-    Syntax() { CodePointerSize = sizeof(void *); }
+    Syntax()
+    {
+        CodePointerSize = sizeof(void *);
+        CommentString = ";";
+    }
 };
 
 MCInstrInfo *new_opcodes()
@@ -62,7 +66,8 @@ struct Decoder {
         printer.setPrintImmHex(true);
         printer.setPrintBranchImmAsAddress(true);
         raw_svector_ostream stream(text);
-        printer.printInst(&instruction, address, "", features, stream);
+        uint64_t branch_base = IS_X86 ? address + size : address;
+        printer.printInst(&instruction, branch_base, "", features, stream);
         stream << ' ';
         return size;
     }
@@ -76,7 +81,7 @@ bool is_prefix(StringRef word)
         "lock", "rep", "repne", "notrack", "xacquire", "xrelease", "data16", "data32", "addr16",
         "addr32", "rex64", "cs", "ds", "es", "fs", "gs", "ss",
     };
-    return word.starts_with("{") || is_contained(prefixes, word);
+    return IS_X86 && (word.starts_with("{") || is_contained(prefixes, word));
 }
 
 // LLVM puts tabs and spaces where each CPU's tradition has them. decoder.h wants one tab, after

@@ -28,7 +28,8 @@ std::string std::to_string(size_t number) { return utostr(number); }
 // ---- Static memory, because a JVM that crashed inside malloc would hang on malloc's lock. ----
 
 namespace pool {
-enum { BLOCKS = 24 * DECODER_SLOTS, BLOCK_SIZE = 4096 };
+// A decoder keeps about six blocks, the largest being 24 bytes for each register.
+enum { BLOCKS = 16 * DECODER_SLOTS, BLOCK_SIZE = 32 * 1024 };
 alignas(16) char blocks[BLOCKS][BLOCK_SIZE];
 std::atomic<int> taken[BLOCKS];
 
