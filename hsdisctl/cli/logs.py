@@ -2,7 +2,6 @@
 
 import io
 import os
-import sys
 from pathlib import Path
 
 from hsdisctl.errors import InputError
@@ -14,7 +13,7 @@ BIG_FILE = 4 * 1024 * 1024
 
 def open_argument(file: Path) -> io.BufferedReader:
     try:
-        return open_log(sys.stdin.fileno() if str(file) == "-" else file)
+        return open_log(0 if str(file) == "-" else file)
     except OSError as error:
         raise InputError(
             f"Could not read {file}: {error.strerror}",

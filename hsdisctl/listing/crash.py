@@ -1,5 +1,6 @@
 """Finds the instruction that a crash report is about, and says only what the report supports."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,8 @@ from hsdisctl.listing.remarks import remarks, same_place, why_no_instruction
 from hsdisctl.listing.report import Report
 
 _THUMB_BIT = 0x20
+_DUMP_REACH = 256
+_GAP_BEFORE_ROW = re.compile(r"(?:.*\S.*\n){0,20}?(?=[ \t]*(?:=>[ \t]*)?0x([0-9a-fA-F]{8,16}):)")
 
 Code = tuple[Instruction, ...]
 
@@ -44,8 +47,7 @@ class Crash:
 def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Crash]:
     """The crash, then the whole report with its code decoded."""
     facts, text = report.parse(page.text), page.text
-    title = report.DUMP_TITLE.search(text)
-    dump = title and blocks.DUMP.match(text, title.end())
+    dump = _find_dump(text)
     if dump and not page.cpu:
         raise cpus.unknown_cpu()
     if not (dump and page.cpu):
@@ -55,9 +57,9 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
 
     in_thumb = page.cpu.name == "arm" and facts.registers.get("cpsr", 0) & _THUMB_BIT
     decoder = decoder_for(cpus.THUMB if in_thumb else page.cpu, options.syntax)
-    rows = hexrows.parse(dump[0], page.cpu)
-    above = list(blocks.read(replace(page, text=text[: dump.start()]), options))
-    below = list(blocks.read(replace(page, text=text[dump.end() :]), options))
+    rows = hexrows.parse(text[dump], page.cpu)
+    above = list(blocks.read(replace(page, text=text[: dump.start]), options))
+    below = list(blocks.read(replace(page, text=text[dump.stop :]), options))
     decoded = (item for item in above + below if isinstance(item, Block) and not item.printed)
     method = next((it.instructions for it in decoded if _starts_at(it.instructions, facts.pc)), ())
     around = _decode_dump(rows, facts, method, decoder)
@@ -65,10 +67,24 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     yield _diagnose(facts, rows, method or around, decoder)
     yield from above
     if not around:
-        yield dump[0]
+        yield text[dump]
     elif not options.wanted:
         yield Block(Origin("Instructions"), page.cpu.name, around)
+        yield from (f"{line}\n" for line in rows.other_lines())
     yield from below
+
+
+def _find_dump(text: str) -> slice | None:
+    """The rows after `Instructions:`, with any lines that another program printed among them."""
+    if not (title := report.DUMP_TITLE.search(text)):
+        return None
+    pc, end = int(title[1], 16), title.end()
+    while gap := _GAP_BEFORE_ROW.match(text, end):
+        rows = blocks.DUMP.match(text, gap.end())
+        if not rows or (gap[0] and abs(int(gap[1], 16) - pc) > _DUMP_REACH):
+            break
+        end = rows.end()
+    return slice(title.end(), end) if end > title.end() else None
 
 
 def _decode_dump(rows: HexRows, facts: Report, method: Code, decoder: Decoder) -> Code:

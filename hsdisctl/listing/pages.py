@@ -74,7 +74,13 @@ def _pages(text: str, chosen: Cpu | None, cpu: Cpu | None, is_whole_log: bool) -
         del banners[0]  # mere prose above a report must not come before its answer
     for start, end in pairwise([0, *banners, len(text)]):
         part = text[start:end]
-        yield Page(part, chosen or cpus.stated_cpu(part) or cpu, _holds_crash(part))
+        # Above a report, prose may quote its banner.
+        is_crash = _holds_crash(part) if start or not banners else _is_report(part)
+        yield Page(part, chosen or cpus.stated_cpu(part) or cpu, is_crash)
+
+
+def _is_report(text: str) -> bool:
+    return "Instructions: (pc=" in text or _CRASH_BANNER.search(text) is not None
 
 
 def _holds_crash(text: str) -> bool:

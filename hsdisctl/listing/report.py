@@ -10,6 +10,7 @@ _OWN_STOP = re.compile(
 )
 _FRAME = re.compile(r"# Problematic frame:\s*#[ \t]*(.*)")
 _SIGINFO = re.compile(r"siginfo: ?(.*)")
+_SIGNAL_NAME = re.compile(r"(SIG[A-Z]+|EXCEPTION_\w+)")
 _SIGNAL_CODE = re.compile(r"si_code[:=] ?-?\d+ \((\w+)\)")
 _FAULT_ADDRESS = re.compile(
     rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
@@ -91,14 +92,17 @@ class Report:
 def parse(text: str) -> Report:
     signal = _SIGNAL.search(text)
     siginfo = _first(_SIGINFO, text) or ""
+    signal_name = signal[1] if signal else _first(_SIGNAL_NAME, siginfo)
     fault = _FAULT_ADDRESS.search(siginfo)
+    if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
+        fault = None  # the report is cut off inside the address
     dump_pc = _number(_first(DUMP_TITLE, text))
     section = _first(_REGISTER_SECTION, text) or ""
     registers = _registers(section)
     if sp := _first(_STACK_POINTER, text):
         registers.setdefault("sp", int(sp, 16))
     return Report(
-        signal=signal[1] if signal else None,
+        signal=signal_name,
         own_stop=None if signal else _first(_OWN_STOP, text),
         pc=int(signal[2], 16) if signal else dump_pc,
         dump_pc=dump_pc,

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hsdisctl.errors import InputError
 from hsdisctl.listing import Method, Options, Origin, read_blocks, read_log, source
 from hsdisctl.listing.methods import matches
+from hsdisctl.listing.prefixes import without_prefixes
 from tests.lab.cache import run
 from tests.listing import logs
 
@@ -33,6 +34,13 @@ SAVED_AS = {
     "timestamps": prefixed("2026-03-01T10:15:07.{n}Z "),
     "compose": prefixed("\x1b[36mapp-1  |\x1b[0m "),
     "syslog": prefixed("Mar  1 10:15:07 web java[{n}]: "),
+    "quoted-after-a-mention": lambda text: (
+        b"I get [MachCode], and # A fatal error has been detected:\n" + prefixed("> ")(text)
+    ),
+    "past-noon": lambda text: prefixed("11:59 AM ")(text).replace(b"AM", b"PM", 30),
+    "among-other-containers": lambda text: re.sub(
+        rb"(# A fatal.*\n|Instructions:.*\n.*\n)", rb"\1db-1 | ready\n", prefixed("app-1 | ")(text)
+    ),
     "trailing-spaces": lambda text: text.replace("\n", "  \n").encode(),
     "web-page": lambda text: text.replace(" ", "\xa0").encode(),
     "indented": prefixed("    "),
@@ -65,6 +73,16 @@ def test_the_size_of_the_pieces_changes_nothing(size, hex_log, hs_err, monkeypat
     whole = essence(hex_log + hs_err)
     monkeypatch.setattr(source, "CHUNK", size)
     assert essence(hex_log + hs_err) == whole
+
+
+def test_each_container_has_its_own_prefix(hex_log):
+    both = prefixed("app-1 | ")(hex_log) + prefixed("api-1 | ")(hex_log)
+    assert essence(both.decode()) == essence(hex_log) * 2
+
+
+def test_output_that_broke_into_a_line_is_no_prefix_however_the_log_arrives(hex_log):
+    log = f"Iteration 1: {hex_log[hex_log.index('Compiled method') :]}Iteration 2: 15.3 ns/op\n"
+    assert "".join(without_prefixes(log.splitlines(keepends=True))) == log
 
 
 @given(st.data())

@@ -1,0 +1,95 @@
+"""Removes what a logger, container or mail program put before each of HotSpot's lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+# HotSpot starts a line with each of these, so whatever stands before one may have been added.
+_MARKERS = (
+    "[MachCode]",
+    "[Disassembly]",
+    "Compiled method (",
+    "Decoding compiled method",
+    "# A fatal error has",
+    "# There is insufficient memory",
+    "Instructions: (pc=",
+)
+_ROW = re.compile(r"(?<![^\s>|])(?:  |=>)?0x[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
+_HOTSPOT_LINE = re.compile(r"\s*(?:#|0x|=>|\[[A-Z]|total in|relocation|main code|Code:)")
+_PERFASM_MARGIN = re.compile(r"(?:\s|[\d.,]+%|[\u2190-\u21ff\u2500-\u257f])*")
+_CALENDAR = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|AM|PM"
+
+_LONGEST_PREFIX = 300
+_MOST_PREFIXES = 32
+_LOOK_AHEAD = 4096
+_CONFIRMATIONS = 2
+
+
+def without_prefixes(pieces: Iterable[str]) -> Iterator[str]:
+    """`pieces` are runs of whole lines. A line is held back only while its prefix is in doubt."""
+    remover, held = _Remover(), ""
+    for piece in pieces:
+        text, held = remover.strip(held + piece, is_last=False)
+        if text:
+            yield text
+    if held:
+        yield remover.strip(held, is_last=True)[0]
+
+
+class _Remover:
+    """One log can have several prefixes: each container has its own."""
+
+    def __init__(self) -> None:
+        self._known: list[re.Pattern[str]] = []
+        self._has_markers = False
+
+    def strip(self, text: str, *, is_last: bool) -> tuple[str, str]:
+        """The text that is settled, and the rest."""
+        for prefix in self._known:
+            text = prefix.sub("", text)
+        while True:
+            for start, sample in self._candidates(text):
+                ahead = text[start : start + _LOOK_AHEAD]
+                following = ahead.splitlines()[1:]
+                shape = _shape_of(sample)
+                needed = min(_CONFIRMATIONS, len(following)) if is_last else _CONFIRMATIONS
+                if _confirmations(shape, following) >= needed:
+                    break
+                if not is_last and len(ahead) < _LOOK_AHEAD:
+                    return text[:start], text[start:]
+            else:
+                return text, ""
+            self._known = [*self._known[1 - _MOST_PREFIXES :], shape]
+            text = shape.sub("", text)
+
+    def _candidates(self, text: str) -> Iterator[tuple[int, str]]:
+        """Where each line starts that has something before HotSpot's text, and that something."""
+        offsets = sorted(at for marker in _MARKERS for at in _occurrences(marker, text))
+        self._has_markers = self._has_markers or bool(offsets)
+        # A paste of bare rows. In a log, a program may print such rows itself.
+        if not self._has_markers and not self._known and (row := _ROW.search(text)):
+            offsets = [row.start()]
+        for at in offsets:
+            start = text.rfind("\n", 0, at) + 1
+            if 0 < at - start <= _LONGEST_PREFIX and not _PERFASM_MARGIN.fullmatch(text[start:at]):
+                yield start, text[start:at]
+
+
+def _occurrences(marker: str, text: str) -> Iterator[int]:
+    at = text.find(marker)
+    while at >= 0:
+        yield at
+        at = text.find(marker, at + 1)
+
+
+def _shape_of(sample: str) -> re.Pattern[str]:
+    """Numbers, dates and the spaces that align them change from line to line."""
+    mark = sample.rstrip()
+    shape = re.sub(r"(?:\\ )+", " +", re.sub(r"\d+", r"\\d+", re.escape(mark)))
+    shape = re.sub(rf"\b(?:{_CALENDAR})\b", f"(?:{_CALENDAR})", shape)
+    return re.compile(rf"(?m)^{shape}[ \t]{{0,{max(len(sample) - len(mark), 1)}}}")
+
+
+def _confirmations(shape: re.Pattern[str], lines: list[str]) -> int:
+    """Output that merely broke into one of HotSpot's lines does not come before the next ones."""
+    prefixed = ((line, shape.match(line)) for line in lines)
+    return sum(bool(found and _HOTSPOT_LINE.match(line, found.end())) for line, found in prefixed)
