@@ -20,10 +20,9 @@ Command = Sequence[str | Path]
 
 _GRACE = 5
 """Seconds for a stopped program's shutdown hooks."""
-_LAST_OUTPUT = 0.5
+_LAST_OUTPUT = 2
 """Seconds to wait for the end of a program's output, which a daemon it started may hold open."""
 
-_DRAINING_TIME = 2
 _running: set[subprocess.Popen[bytes]] = set()
 
 
@@ -100,7 +99,7 @@ def run(
     finally:
         timer.cancel()
         _running.discard(child)
-    reader.join(_DRAINING_TIME)  # a daemon that it started may hold the pipe open for ever
+    reader.join(_LAST_OUTPUT)
     return Finished(child.returncode, "\n".join(lines), timed_out.is_set())
 
 
@@ -159,6 +158,16 @@ def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
             os.execvpe(command[0], list(command), env)
+
+
+def restore_locale() -> None:
+    """In the C locale Python exports a UTF-8 LC_CTYPE, which would change a JVM's file.encoding."""
+    if sys.platform == "linux" and os.environ.get("LC_CTYPE", "").startswith("C."):
+        with suppress(OSError):
+            given = Path("/proc/self/environ").read_bytes().split(b"\0")
+            del os.environ["LC_CTYPE"]
+            for setting in (each for each in given if each.startswith(b"LC_CTYPE=")):
+                os.environb[b"LC_CTYPE"] = setting.partition(b"=")[2]
 
 
 def kill_all() -> None:

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import hsdisctl
-from hsdisctl import paths
+from hsdisctl import paths, process
 from hsdisctl.cli import output
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 
@@ -42,6 +42,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    process.restore_locale()
     # A polite kill unwinds like Ctrl-C, so that work in progress is rolled back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -12,6 +12,7 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.progress import Progress
 
 T = TypeVar("T")
+Fields = dict[str, object]
 
 
 def chosen_jdks(typed: list[str] | None, every: bool, progress: Progress) -> list[Jdk]:
@@ -28,15 +29,18 @@ def chosen_jdks(typed: list[str] | None, every: bool, progress: Progress) -> lis
     return [found.jdk for found in discover()]
 
 
-def for_each(items: Iterable[T], act: Callable[[T], dict[str, object]], as_json: bool) -> None:
+def for_each(
+    items: Iterable[T], name: Callable[[T], Fields], act: Callable[[T], Fields], as_json: bool
+) -> None:
+    """Each result in the JSON is what `name` gives, with what `act` gives or its error."""
     results = []
     failures = []
     for item in items:
         try:
-            results.append(act(item))
+            results.append(name(item) | act(item))
         except (HsdisctlError, OSError) as error:
             failures.append(from_os_error(error) if isinstance(error, OSError) else error)
-            results.append({"error": output.error_json(failures[-1])})
+            results.append(name(item) | {"error": output.error_json(failures[-1])})
             output.show_error(failures[-1])
     if as_json:
         first_error = {"error": output.error_json(failures[0])} if failures else {}

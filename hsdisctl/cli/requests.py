@@ -1,6 +1,5 @@
 """Turns the options of `build` and `fetch` into a request."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ from hsdisctl.build.request import Request
 from hsdisctl.cli.options import parse_sources
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import manifest
-from hsdisctl.jdk.choose import choose_jdk, version_in
+from hsdisctl.jdk.choose import choose_jdk, default_jdk, version_in
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.progress import Progress
 from hsdisctl.target import parse_target
@@ -57,10 +56,8 @@ def named_host(spelling: str | None, shell: str | None = None) -> Host:
 def choose_row(typed: str | None, progress: Progress) -> tuple[manifest.Row, Jdk | None]:
     """Building needs no JDK: a version is enough, and with nothing to go by the newest is used."""
     if typed is None:
-        with suppress(InputError):
-            jdk = choose_jdk(None, progress)
-            return jdk.row, jdk
-        return manifest.rows()[-1], None
+        jdk = default_jdk(progress)
+        return jdk.row if jdk else manifest.rows()[-1], jdk
     if version := version_in(typed):
         if caveat := manifest.caveat(version):
             progress.note(caveat)

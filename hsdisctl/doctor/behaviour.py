@@ -51,7 +51,8 @@ def lacks_apx(case: Case) -> bool:
     loaded = case.prediction.loaded
     plugin = loaded.library.path if loaded and case.works else None
     could_emit = case.jdk.row.emits_apx and case.jdk.target.cpu == "x86_64"
-    return bool(plugin and could_emit and b"apstone" in plugin.read_bytes())
+    # Linked either way, the file has the name among its strings.
+    return bool(plugin and could_emit and b"capstone" in plugin.read_bytes().lower())
 
 
 def disagreement(case: Case) -> Iterator[Finding]:

@@ -37,7 +37,8 @@ class Cures:
         if self.jdk is None:
             return ["hsdisctl", "build", "--target", str(self.target), *recipe]
         file = ["--from", str(installation.file)] if installation.file else []
-        return ["hsdisctl", "install", str(self.jdk.home), *recipe, *file]
+        user = ["--user"] if self.jdk.is_link_farm else []
+        return ["hsdisctl", "install", str(self.jdk.home), *user, *recipe, *file]
 
 
 def copy_command(source: Path, destination: Path) -> process.Command:

@@ -12,7 +12,8 @@ from hsdisctl.doctor.report import AttemptReport, Report, Result
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.loader import Cause, Effect
 from hsdisctl.probe.observation import Ending, Observation
-from hsdisctl.probe.prediction import Attempt, Prediction, machine_of, predict
+from hsdisctl.probe.prediction import Attempt, Prediction, predict
+from hsdisctl.target import host
 
 _OTHER_VMS = {
     "Zero": (FindingId.NO_JIT, "This JDK's VM is Zero, which has no JIT and so no code to print."),
@@ -31,10 +32,13 @@ def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> Repo
 
     ran = seen is not None and seen.ending is not Ending.CANNOT_RUN
     case = Case(prediction, seen if ran else None)
+    findings = [finding for check in _CHECKS for finding in _guarded(check, case)]
+    if seen and not ran and jdk.target == host() and jdk.java.exists():
+        findings.insert(0, _broken_jdk("error", f"This JDK does not start: {seen.reason}."))
     files = {each.load.library.path: each.load.library for each in prediction.attempts}
     return Report(
         subject=jdk,
-        findings=ranked(finding for check in _CHECKS for finding in _guarded(check, case)),
+        findings=ranked(findings),
         attempts=_attempts(case),
         loaded=_loaded(case),
         trees=tuple(library for path, library in files.items() if path),
@@ -47,14 +51,14 @@ def _predict_and_observe(
     jdk: Jdk, run: bool, sysroot: Path | None
 ) -> tuple[Prediction, Observation | None]:
     if not run:
-        return predict(jdk, machine_of(jdk, sysroot)), None
+        return predict(jdk, sysroot), None
 
     from concurrent.futures import ThreadPoolExecutor
 
     from hsdisctl.probe.live import observe
 
     with ThreadPoolExecutor(1) as pool:  # the files are read while the JVM runs
-        prediction = pool.submit(lambda: predict(jdk, machine_of(jdk)))
+        prediction = pool.submit(predict, jdk)
         seen = observe(jdk)
         return prediction.result(), seen
 

@@ -1,6 +1,7 @@
 """Checks of where plugin files lie: none at all, a near miss, or one hiding another."""
 
 import filecmp
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ from hsdisctl.binary import NotABinaryError, read_binary
 from hsdisctl.doctor import nearby
 from hsdisctl.doctor.case import Case
 from hsdisctl.doctor.findings import Finding, FindingId, Installation
-from hsdisctl.loader import Outcome, disk
+from hsdisctl.loader import disk
 from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
 
 _LOOKS_LIKE_PLUGIN = re.compile(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
@@ -51,18 +52,18 @@ def nothing_installed(case: Case) -> Iterator[Finding]:
 
 def hidden_plugins(case: Case) -> Iterator[Finding]:
     prediction = case.prediction
-    winner = prediction.loaded.library.path if prediction.loaded else None
+    winner = prediction.last_file
     is_ours = winner == case.jdk.plugin_path and winner.with_name(INSTALL_STATE).is_dir()
     if winner is None or (is_ours and case.works):
         return
     for path in _later_places(case):
         if not disk.is_file(path) or not prediction.is_usable(prediction.process.load(path)):
             continue
-        if not filecmp.cmp(path, winner, shallow=False):
+        if not (prediction.works and filecmp.cmp(path, winner, shallow=False)):
             yield case.cures.finding(
                 FindingId.SHADOWED,
                 "warning" if case.works else "error",
-                f"{winner} is found first, and hides the usable {path}.",
+                f"{os.path.normpath(winner)} is found first, and hides the usable {path}.",
             )
             return
 
@@ -70,12 +71,11 @@ def hidden_plugins(case: Case) -> Iterator[Finding]:
 def _later_places(case: Case) -> list[Path]:
     """Where HotSpot and the OS would have gone on to look."""
     prediction, name = case.prediction, case.jdk.target.plugin_name
-    if not prediction.loaded:
+    if not prediction.last_file:
         return []
     remaining = case.jdk.search_order()[len(prediction.attempts) :]
     on_path = [at.path / name for at in prediction.process.search_folders() if at.path]
-    passed = prediction.loaded.library.candidates
-    earlier = {each.place.path for each in passed if each.outcome is not Outcome.TAKEN}
+    earlier = {each.place.path for each in prediction.attempts[-1].load.library.candidates}
     places = (*(path for path in remaining if path.is_absolute()), *on_path)
     return [path for path in dict.fromkeys(places) if path not in earlier]
 

@@ -12,7 +12,7 @@ from hsdisctl.install.site import Site
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.paths import INSTALL_STATE
-from hsdisctl.probe.prediction import machine_of, predict
+from hsdisctl.probe.prediction import predict
 from hsdisctl.target import Target
 
 
@@ -32,18 +32,13 @@ def survey(jdks: Iterable[Jdk]) -> Iterator[State]:
         try:
             if jdk.vm != "HotSpot" or not manifest.covers(jdk.version):
                 yield State.UNSUPPORTED
-            elif _has_plugin_file(jdk):
+            elif jdk.has_plugin_file():
                 yield _with_plugin(jdk)
             else:
                 kind = jdk.target, jdk.row.entry_points
                 yield bare.get(kind) or bare.setdefault(kind, _replayed(jdk))
         except (HsdisctlError, OSError):
             yield State.BROKEN
-
-
-def _has_plugin_file(jdk: Jdk) -> bool:
-    beside_launcher = jdk.java.with_name(jdk.target.plugin_name)
-    return any(map(os.path.lexists, (*jdk.places_inside(), beside_launcher)))
 
 
 def _with_plugin(jdk: Jdk) -> State:
@@ -58,9 +53,9 @@ def _with_plugin(jdk: Jdk) -> State:
 
 
 def _replayed(jdk: Jdk) -> State:
-    prediction = predict(jdk, machine_of(jdk))
+    prediction = predict(jdk)
     path = prediction.loaded.library.path if prediction.loaded else None
     if path and prediction.works:
         inside = path.resolve().is_relative_to(jdk.home) or path in jdk.places_inside()
         return State.OTHER_PLUGIN if inside else State.LIBRARY_PATH
-    return State.BROKEN if path or _has_plugin_file(jdk) else State.NOT_INSTALLED
+    return State.BROKEN if path or jdk.has_plugin_file() else State.NOT_INSTALLED

@@ -10,8 +10,9 @@ from pathlib import Path
 from hsdisctl import process
 from hsdisctl.build import store
 from hsdisctl.build.engine import build
-from hsdisctl.build.plan import Request, plan_build
+from hsdisctl.build.plan import plan_build
 from hsdisctl.build.recipe import DEFAULT_RECIPE
+from hsdisctl.build.request import Request
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.install import package, placement
 from hsdisctl.install.library_path import with_folder
@@ -55,7 +56,7 @@ def plan_install(jdk: Jdk, order: Order) -> Installed:
     elif entry := store.find(plan_build(_request(jdk, order)).name):
         contents = package.from_store(entry)
     changes = placement.plan_placement(site, contents)
-    hidden_by = plugin_within(jdk) if order.for_user else None
+    hidden_by = plugin_within(jdk, site.folder) if order.for_user else None
     return Installed(jdk, site, str(order.file or order.recipe), changes, None, hidden_by)
 
 
@@ -69,8 +70,8 @@ def install(jdk: Jdk, order: Order, progress: Progress = SILENT) -> Installed:
 
     settings = hidden_by = proof = None
     if order.for_user:
+        settings, hidden_by = with_folder(jdk.target, site.folder), plugin_within(jdk, site.folder)
         site.folder.mkdir(parents=True, exist_ok=True)
-        settings, hidden_by = with_folder(jdk.target, site.folder), plugin_within(jdk)
     retry = ["install", "--from", str(library), str(jdk.home)]
     with (
         _explaining_refusal(site, retry, offer_user=not order.for_user),
@@ -94,15 +95,16 @@ def uninstall(site: Site, *, dry_run: bool = False) -> Changes:
     return changes
 
 
-def plugin_within(jdk: Jdk) -> Path | None:
-    """The file in this JDK that HotSpot would load before any on the library path."""
-    if not any(path.exists() for path in jdk.places_inside()):
+def plugin_within(jdk: Jdk, folder: Path) -> Path | None:
+    """The file in this JDK, usable or not, that ends the search before it reaches `folder`."""
+    if not jdk.has_plugin_file():
         return None
 
-    from hsdisctl.probe.prediction import machine_of, predict
+    from hsdisctl.probe.prediction import predict
 
-    last = predict(jdk, machine_of(jdk)).attempts[-1]
-    return last.request if last.request.is_absolute() else None
+    met = predict(jdk, settings=with_folder(jdk.target, folder)).last_file
+    path = Path(os.path.normpath(met)) if met else None
+    return path if path and (path.is_relative_to(jdk.home) or path in jdk.places_inside()) else None
 
 
 def require_jit(jdk: Jdk) -> None:

@@ -1,5 +1,6 @@
 """What gets installed: a plugin and all that travels with it, read into memory."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,4 +47,5 @@ def from_file(path: Path, jdk: Jdk) -> Package:
             wanted += beyond_c_library(read_binary(neighbour, jdk.target.cpu), jdk.target)
     notice = neighbours.get((path.name + store.NOTICE_SUFFIX).lower())
     licences = notice.read_bytes() if notice else None
-    return Package(str(path), path.read_bytes(), licences, dependencies)
+    origin = os.fsencode(path).decode(errors="backslashreplace")
+    return Package(origin, path.read_bytes(), licences, dependencies)

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from hsdisctl import files
-from hsdisctl.build.store import NOTICE_SUFFIX
+from hsdisctl.build.store import NOTICE_SUFFIX, mode_for
 from hsdisctl.install import receipt
 from hsdisctl.install.package import Package
 from hsdisctl.install.receipt import Placed, Receipt
@@ -71,7 +71,7 @@ def placing(site: Site, package: Package) -> Iterator[Changes]:
             receipt.write(site, Receipt(receipt.FORMAT, _UNPROVED, old + new, {}))
         for path in changes.placed:
             _remember(undo, path)
-            files.write(path, wanted[path], 0o644 if path.name.endswith(NOTICE_SUFFIX) else 0o755)
+            files.write(path, wanted[path], mode_for(path.name))
         for path in changes.removed:
             _remember(undo, path)
             path.unlink()

@@ -1,7 +1,7 @@
 """Shows that an installed plugin works: in the JVM itself, wherever that can run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl.errors import HsdisctlError
@@ -48,18 +48,16 @@ def _loaded_this(seen: Observation, plugin: Path, *, outside: bool) -> bool:
 
 def _objections(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None) -> tuple[str, ...]:
     from hsdisctl.loader import Effect
-    from hsdisctl.probe.prediction import machine_of, predict
+    from hsdisctl.probe.prediction import predict
 
-    machine = machine_of(jdk)
-    machine = replace(machine, environment={**machine.environment, **(settings or {})})
-    load = predict(jdk, machine).process.load(plugin)
+    load = predict(jdk, settings=settings).process.load(plugin)
     return tuple(each.message for each in load.problems if each.effect is Effect.STOPS_LOAD)
 
 
 def _refusal(jdk: Jdk, what_happened: str, evidence: tuple[str, ...]) -> HsdisctlError:
     return HsdisctlError(
-        f"The plugin was taken out again, because {jdk} {what_happened}.",
-        "The default recipe needs no other library: try `hsdisctl install` without --from or "
-        "--recipe. `hsdisctl doctor FILE` shows what a library needs.",
+        f"The install was undone, because {jdk} {what_happened}.",
+        "`hsdisctl doctor` examines the JDK, or one library. The default recipe's plugin needs no "
+        "other library.",
         evidence,
     )

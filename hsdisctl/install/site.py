@@ -24,11 +24,11 @@ class Site:
 
     @classmethod
     def inside(cls, jdk: Jdk) -> "Site":
-        if not jdk.plugin_path.is_relative_to(jdk.home):
+        if jdk.is_link_farm:
             raise HsdisctlError(
                 f"The JVM of {jdk.home} is a link to {jdk.jvm_library}, and HotSpot looks for "
                 "the plugin there, outside this JDK.",
-                "Install into the JDK that the link leads to, or use `hsdisctl install --user`.",
+                "Name the JDK that the link leads to, or use --user.",
             )
         tried = (path for path in jdk.places_inside() if path.is_relative_to(jdk.home))
         earlier = tuple(path for path in tried if path != jdk.plugin_path)

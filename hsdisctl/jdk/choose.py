@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk import manifest
-from hsdisctl.jdk.identify import NotAJdkError, identify
+from hsdisctl.jdk.identify import NotAJdkError, identify, java_home
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.progress import SILENT, Progress
 
@@ -16,7 +16,7 @@ from hsdisctl.progress import SILENT, Progress
 def choose_jdk(typed: str | None, progress: Progress = SILENT) -> Jdk:
     """A path, or the version of an installed JDK. Left out: JAVA_HOME, else `java` on PATH."""
     if typed is None:
-        jdk = _default_jdk(progress)
+        jdk = _from_environment(progress)
     elif version := version_in(typed):
         jdk = _installed_version(typed, version, progress)
     elif Path(typed).name == typed and not Path(typed).exists() and (java := shutil.which(typed)):
@@ -35,13 +35,22 @@ def version_in(typed: str) -> manifest.Version | None:
     return None
 
 
-def jdk_for_command(program: str) -> Jdk | None:
+def default_jdk(progress: Progress) -> Jdk | None:
+    """For work that can do without one: None if neither JAVA_HOME nor PATH leads to a JDK."""
+    try:
+        return choose_jdk(None, progress)
+    except InputError as error:
+        if java_home():
+            progress.note(error.message)
+        return None
+
+
+def jdk_for_command(program: str, progress: Progress) -> Jdk | None:
     """The JDK that `program` is likely to start: its own if it is a java, else the default."""
-    with suppress(InputError):
-        if Path(program).stem == "java" and (java := shutil.which(program)):
+    if Path(program).stem == "java" and (java := shutil.which(program)):
+        with suppress(InputError):
             return _jdk_behind(Path(java))
-        return _default_jdk(SILENT)
-    return None
+    return default_jdk(progress)
 
 
 def _jdk_behind(java: Path) -> Jdk:
@@ -58,10 +67,10 @@ def _jdk_behind(java: Path) -> Jdk:
         raise
 
 
-def _default_jdk(progress: Progress) -> Jdk:
-    java_home = os.environ.get("JAVA_HOME", "").strip('"')
+def _from_environment(progress: Progress) -> Jdk:
+    home = java_home()
     java = shutil.which("java")
-    if not java_home:
+    if not home:
         if java:
             return _jdk_behind(Path(java))
         raise InputError(
@@ -69,7 +78,7 @@ def _default_jdk(progress: Progress) -> Jdk:
             "Name a JDK by its folder; `hsdisctl list` shows those on this machine.",
         )
     try:
-        jdk = identify(Path(java_home))
+        jdk = identify(Path(home))
     except NotAJdkError as error:
         raise InputError(
             f"JAVA_HOME: {error.message}", "Correct or unset JAVA_HOME, or name a JDK."

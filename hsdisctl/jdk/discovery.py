@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
-from hsdisctl.jdk.identify import identify
+from hsdisctl.jdk.identify import identify, java_home
 from hsdisctl.jdk.model import Jdk
 
 _VARIABLE = re.compile(r"\$\{(.+?)\}")
@@ -51,8 +51,8 @@ def discover() -> list[Found]:
 
 def _candidates() -> Iterator[tuple[str, str]]:
     places = data.load(paths.shipped("recipes/jdk-homes.toml"), _Places)
-    if java_home := os.environ.get("JAVA_HOME"):
-        yield "JAVA_HOME", java_home.strip('"')
+    if home := java_home():
+        yield "JAVA_HOME", home
     if java := shutil.which("java"):
         yield "PATH", java
     installers = tuple(

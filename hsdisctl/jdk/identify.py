@@ -1,6 +1,7 @@
 """Works out what JDK a path belongs to, from its files alone."""
 
 import mmap
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -46,6 +47,11 @@ def identify(path: Path) -> Jdk:
         if libraries := _jvm_libraries(home):
             return _describe(home, libraries)
     raise NotAJdkError(path, "it holds no JVM library (libjvm or jvm.dll)")
+
+
+def java_home() -> str:
+    """On Windows, people often set it with the quotes."""
+    return os.environ.get("JAVA_HOME", "").strip('"')
 
 
 def is_launcher_name(name: str) -> bool:

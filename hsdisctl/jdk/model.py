@@ -1,5 +1,6 @@
 """One JDK, and the places where its HotSpot looks for the plugin."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -44,6 +45,11 @@ class Jdk:
         return self.jvm_library.parent.parent / self.target.plugin_name
 
     @property
+    def is_link_farm(self) -> bool:
+        """Its JVM library really lies in another JDK, which is where HotSpot then looks."""
+        return not self.plugin_path.is_relative_to(self.home)
+
+    @property
     def dependency_folder(self) -> Path:
         """Where the OS loader finds a library that the plugin needs."""
         return self.java.parent if self.target.os == "windows" else self.plugin_path.parent
@@ -58,6 +64,11 @@ class Jdk:
             "name": self.target.plugin_name,
         }
         return tuple(Path(data.fill(template, values)) for template in self.row.search_order)
+
+    def has_plugin_file(self) -> bool:
+        """Also beside the launcher, whose own search path leads there."""
+        beside_launcher = self.java.with_name(self.target.plugin_name)
+        return any(map(os.path.lexists, (*self.places_inside(), beside_launcher)))
 
     def places_inside(self) -> tuple[Path, ...]:
         """The full paths that any of this JDK's VMs tries, each once."""

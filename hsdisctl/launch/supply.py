@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl.build.engine import build
-from hsdisctl.build.plan import Request, plan_build
+from hsdisctl.build.plan import plan_build
 from hsdisctl.build.recipe import DEFAULT_RECIPE
+from hsdisctl.build.request import Request
 from hsdisctl.install.installer import plugin_within
 from hsdisctl.install.library_path import with_folder
 from hsdisctl.install.site import Site
@@ -38,7 +39,7 @@ def supply(jdk: Jdk | None, recipe: str | None = None, progress: Progress = SILE
         # macOS drops DYLD_ variables at each system shell, and mvn and gradle are shell scripts.
         options = os.environ.get("JAVA_TOOL_OPTIONS", "")
         settings["JAVA_TOOL_OPTIONS"] = f'{options} "-agentpath:{plugin}"'.lstrip()
-    return Supply(plugin, settings, plugin_within(jdk) if jdk else None)
+    return Supply(plugin, settings, plugin_within(jdk, plugin.parent) if jdk else None)
 
 
 def selecting(jdk: Jdk, settings: dict[str, str]) -> dict[str, str]:

@@ -48,6 +48,8 @@ def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
     """`settings` are added to this process's environment."""
     if jdk.target.os != host().os:
         return Observation(Ending.CANNOT_RUN, f"it is for {jdk.target}, and this is {host()}")
+    if not jdk.java.exists():
+        return Observation(Ending.CANNOT_RUN, "it has no java launcher")
     environment = {k: v for k, v in os.environ.items() if k not in _OPTION_VARIABLES}
     environment |= settings or {}
     tracing = ["-Xlog:os=info"] if jdk.row.logs_attempts else []
@@ -62,7 +64,7 @@ def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
                 if baseline.status != 0:
                     return Observation(Ending.CANNOT_RUN, f"java -version {_failure(baseline)}")
     except process.NotStartedError as error:
-        return Observation(Ending.CANNOT_RUN, f"{jdk.target} does not start here ({error.reason})")
+        return Observation(Ending.CANNOT_RUN, f"{jdk.java} cannot be started ({error.reason})")
     return read_observation(finished)
 
 

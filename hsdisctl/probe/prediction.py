@@ -1,11 +1,12 @@
 """Replays HotSpot's search for the plugin against the model of the OS loader."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hsdisctl.binary import read_binary
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.loader import Load, Machine, Process
+from hsdisctl.loader import Load, Machine, Outcome, Process
 
 
 @dataclass(frozen=True)
@@ -32,18 +33,25 @@ class Prediction:
     def works(self) -> bool:
         return self.loaded is not None and self.is_usable(self.loaded)
 
+    @property
+    def last_file(self) -> Path | None:
+        """The file at which the search ended, whether or not it loaded."""
+        candidates = self.attempts[-1].load.library.candidates
+        ended = candidates and candidates[-1].outcome in (Outcome.TAKEN, Outcome.REFUSED)
+        return candidates[-1].place.path if ended else None
+
     def is_usable(self, load: Load) -> bool:
         return load.succeeds and any(map(load.provides, self.jdk.row.entry_points))
 
 
-def machine_of(jdk: Jdk, sysroot: Path | None = None) -> Machine:
-    return Machine.for_binary(
-        read_binary(jdk.java if jdk.java.exists() else jdk.jvm_library), sysroot
-    )
-
-
-def predict(jdk: Jdk, machine: Machine) -> Prediction:
-    process = Process.java(machine, jdk.java if jdk.java.exists() else None, jdk.jvm_library)
+def predict(
+    jdk: Jdk, sysroot: Path | None = None, settings: Mapping[str, str] | None = None
+) -> Prediction:
+    """`settings` are added to the environment. Raises NotABinaryError if the JDK is damaged."""
+    launcher = jdk.java if jdk.java.exists() else None
+    machine = Machine.for_binary(read_binary(launcher or jdk.jvm_library), sysroot)
+    machine = replace(machine, environment={**machine.environment, **(settings or {})})
+    process = Process.java(machine, launcher, jdk.jvm_library)
     attempts = []
     for request in jdk.search_order():
         attempts.append(Attempt(request, process.load(str(request))))

@@ -272,6 +272,18 @@ def test_a_damaged_jvm_library(home, doctor):
     assert doctor(home)["ids"] == ["broken-jdk"]
 
 
+def test_a_jdk_that_does_not_start_is_not_ok(home, host_plugin, doctor):
+    copy(host_plugin, home / "lib" / NAME)
+    (home / "lib/modules").unlink()
+    assert doctor(home)["ids"] == ["broken-jdk"]
+
+
+def test_a_damaged_file_in_the_jdk_hides_the_library_path(home, host_plugin, doctor):
+    (home / "lib" / NAME).write_text("<html>" * 100)
+    report = doctor(home, env={"LD_LIBRARY_PATH": host_plugin.parent})
+    assert report["ids"] == ["not-a-library", "shadowed"]
+
+
 def test_one_failing_check_spares_the_rest(home, monkeypatch):
     monkeypatch.setattr(placement.nearby, "folders_of", lambda jdk: 1 / 0)
     ids = {finding.id for finding in diagnose(identify(home), run=False).findings}

@@ -244,6 +244,13 @@ def test_a_jvm_that_is_a_link_to_another_jdk_is_not_followed(hsdisctl, jdk, mach
     assert snapshot(jdk.home) == before
 
 
+def test_output_does_not_replace_someone_elses_plugin(hsdisctl, jdk):
+    jdk.plugin_path.write_text("someone else's")
+    errors = hsdisctl("build", "--output", jdk.plugin_path.parent, status=2).stderr
+    assert "was not replaced" in errors
+    assert jdk.plugin_path.read_text() == "someone else's"
+
+
 def test_no_jdk_is_touched_if_one_name_is_wrong(hsdisctl, jdk, tmp_path):
     errors = hsdisctl("install", jdk.home, tmp_path / "nothing", status=2).stderr
     assert "is not a JDK" in errors
@@ -253,9 +260,9 @@ def test_no_jdk_is_touched_if_one_name_is_wrong(hsdisctl, jdk, tmp_path):
 def test_cleaning_the_cache_breaks_no_install(hsdisctl, jdk, host_plugin, tmp_path):
     home = {"HSDISCTL_HOME": tmp_path / "home"}
     shutil.copytree(host_plugin.parent, tmp_path / "home/store" / host_plugin.parent.name)
-    thesis = tmp_path / "home/work/thesis.tex"
-    thesis.parent.mkdir()
-    thesis.write_text("not the cache's")
+    theirs = tmp_path / "home/logs/gc-202405011200.log"
+    theirs.parent.mkdir()
+    theirs.write_text("not the cache's")
     before = snapshot(jdk.home)
     hsdisctl("install", "--user", "--offline", jdk.home, env=home)
     hsdisctl("install", "--offline", jdk.home, env=home)
@@ -263,7 +270,7 @@ def test_cleaning_the_cache_breaks_no_install(hsdisctl, jdk, host_plugin, tmp_pa
     report = json.loads(hsdisctl("cache", "--clean", "--json", env=home).stdout)
     assert report["freed_bytes"] > host_plugin.stat().st_size
     assert not list(tmp_path.glob("home/store/*"))
-    assert thesis.exists()
+    assert theirs.exists()
     assert has_assembly(print_hashcode(jdk.home))
     hsdisctl("uninstall", jdk.home, env=home)
     assert snapshot(jdk.home) == before

@@ -1,7 +1,6 @@
 """`run`, `env` and `install --user`: the plugin without changing a JDK."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -49,6 +48,13 @@ def test_an_existing_library_path_is_kept_and_no_empty_entry_added(hsdisctl, hos
     assert hsdisctl(*show, env={"LD_LIBRARY_PATH": "/x"}).stdout == f"{host_plugin.parent}:/x\n"
 
 
+@pytest.mark.parametrize("given", [None, "POSIX", "C.UTF-8"])
+def test_the_locale_is_the_callers_and_not_pythons(given, hsdisctl):
+    locale = {"LANG": None, "LC_ALL": None, "LC_CTYPE": given}
+    shown = hsdisctl("run", "--", "sh", "-c", 'echo "${LC_CTYPE-None}"', env=locale).stdout
+    assert shown == f"{given}\n"
+
+
 def test_a_missing_command_is_named(hsdisctl):
     assert "Could not start no-such-program" in hsdisctl("run", "no-such-program", status=1).stderr
 
@@ -68,8 +74,10 @@ def test_the_printed_line_works_in_a_shell(hsdisctl, jdk_copy, host_plugin, tmp_
     assert not list(home["HSDISCTL_HOME"].glob("plugins/*"))
 
 
-def test_both_say_when_the_jdks_own_plugin_wins(hsdisctl, jdk_copy, host_plugin, tmp_path):
-    own = shutil.copy(host_plugin, identify(jdk_copy).plugin_path)
+@pytest.mark.parametrize("size", [None, 100], ids=["usable", "damaged"])
+def test_both_say_when_the_jdks_own_plugin_wins(size, hsdisctl, jdk_copy, host_plugin, tmp_path):
+    own = identify(jdk_copy).plugin_path
+    own.write_bytes(host_plugin.read_bytes()[:size])
     arguments = ("install", "--user", "--from", host_plugin, jdk_copy)
     assert f"always wins: {own}" in hsdisctl(*arguments, env={"HSDISCTL_HOME": tmp_path}).stdout
     assert f"always wins: {own}" in hsdisctl("run", jdk_copy / "bin/java", "-version").stderr

@@ -6,6 +6,7 @@ import typer
 from hsdisctl import paths
 from hsdisctl.build import cache
 from hsdisctl.cli import options, output
+from hsdisctl.errors import InputError
 
 EXAMPLES = ("hsdisctl cache", "hsdisctl cache --clean --keep downloads", "hsdisctl cache --clean")
 
@@ -23,6 +24,8 @@ def command(
     as_json: output.JsonOption = False,
 ) -> None:
     """Show what the cache holds: downloads, unpacked tools, built plugins, work folders, logs."""
+    if (keep or dry_run) and not clean:
+        raise InputError("--keep and --dry-run go with --clean.", "Add --clean, or leave them out.")
     parts = cache.measure()
     doomed = {part.name: part.size for part in parts if clean and part.name not in (keep or ())}
     if clean and not dry_run:

@@ -42,6 +42,8 @@ def command(
 
     Without --fix nothing is downloaded or written.
     """
+    if dry_run and not fix:
+        raise InputError("--dry-run goes with --fix.", "Without --fix the doctor changes nothing.")
     fixed: dict[str, object] = {}
     if subject and _is_library(Path(subject)):
         if fix:

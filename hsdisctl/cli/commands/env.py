@@ -6,7 +6,7 @@ import typer
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views.install import hidden_notice
-from hsdisctl.jdk.choose import choose_jdk, jdk_for_command
+from hsdisctl.jdk.choose import choose_jdk, default_jdk
 from hsdisctl.launch.shells import Shell, library_path_line, usual_shell
 from hsdisctl.launch.supply import supply
 from hsdisctl.target import host
@@ -24,7 +24,7 @@ def command(
     For a profile, run `hsdisctl install --user` first: its folder outlives a cleaned cache.
     """
     progress = StepPrinter()
-    chosen = choose_jdk(jdk, progress) if jdk else jdk_for_command("java")
+    chosen = choose_jdk(jdk, progress) if jdk else default_jdk(progress)
     supplied = supply(chosen, None, progress)
     if supplied.hidden_by:
         progress.note(hidden_notice(supplied.hidden_by))

@@ -56,7 +56,7 @@ def command(
         chosen = list(filter(_can_use_hsdis, chosen))
         if not chosen:
             raise InputError("No HotSpot JDK was found on this machine.", "Name one by its folder.")
-    batch.for_each(chosen, install_one, as_json)
+    batch.for_each(chosen, lambda jdk: {"jdk": jdk.home}, install_one, as_json)
 
 
 def _can_use_hsdis(jdk: Jdk) -> bool:

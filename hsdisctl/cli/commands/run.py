@@ -28,7 +28,7 @@ def command(
     Arguments, input, output, signals and the exit status pass through unchanged.
     """
     progress = StepPrinter()
-    chosen = choose_jdk(jdk, progress) if jdk else jdk_for_command(words[0])
+    chosen = choose_jdk(jdk, progress) if jdk else jdk_for_command(words[0], progress)
     supplied = supply(chosen, recipe, progress)
     if supplied.hidden_by:
         progress.note(hidden_notice(supplied.hidden_by))

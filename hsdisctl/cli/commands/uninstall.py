@@ -35,8 +35,8 @@ def command(
         changes = uninstall(sites[title], dry_run=dry_run)
         if not as_json:
             view.show_uninstalled(title, sites[title], changes, dry_run=dry_run)
-        return view.uninstalled_json(sites[title], changes)
+        return view.uninstalled_json(changes)
 
     if not sites and not as_json:
         output.say("Nothing of hsdisctl's to remove.")
-    batch.for_each(sites, uninstall_one, as_json)
+    batch.for_each(sites, lambda title: {"path": sites[title].plugin}, uninstall_one, as_json)

@@ -28,7 +28,6 @@ def show_installed(result: Installed, *, for_user: bool, dry_run: bool) -> None:
 def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
     proof = result.proof
     return {
-        "jdk": result.jdk.home,
         "path": result.site.plugin,
         "origin": result.origin,
         "changed": bool(result.changes),
@@ -47,13 +46,13 @@ def show_uninstalled(title: str, site: Site, changes: Changes, *, dry_run: bool)
         say("  nothing of hsdisctl's to remove")
 
 
-def uninstalled_json(site: Site, changes: Changes) -> dict[str, object]:
+def uninstalled_json(changes: Changes) -> dict[str, object]:
     lists = {k: v for k, v in asdict(changes).items() if k not in ("placed", "displaced")}
-    return {"path": site.plugin, "changed": bool(changes)} | lists
+    return {"changed": bool(changes)} | lists
 
 
 def hidden_notice(plugin: object) -> str:
-    return f"the JDK has its own plugin, which always wins: {plugin}"
+    return f"the JDK has its own plugin, which always wins: {plugin} (`hsdisctl doctor` checks it)"
 
 
 def _show_changes(changes: Changes, site: Site, dry_run: bool) -> None:
