@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from hsdisctl.target import cpu_named
 
 _ATTRIBUTE = re.compile(r"(\w+)='([^']*)'")
 _NMETHOD = re.compile(r"<nmethod ([^>]*method='[^>]*)>")
+_THREAD_FILE = re.compile(r"<thread_logfile thread='\d+' filename='([^']*hs_c\d+_pid\d+\.log)'")
 _TAG_LINE = re.compile(r"(?m)^<.*\n")
 _TASK_EVENT = re.compile(r"<(task|klass|method|parse|intrinsic|failure) ([^>]*)>")
 _FLAG_LINE = re.compile(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
@@ -47,6 +49,15 @@ class Use:
 class JitLog:
     def __init__(self, path: Path) -> None:
         self._text = path.read_text("utf-8", errors="replace")
+        self._own_length = len(self._text)
+
+    def collect_threads(self) -> None:
+        """Each compiler thread logs to a temporary file, which a killed JVM leaves behind."""
+        for name in _THREAD_FILE.findall(self._text):
+            with suppress(OSError):
+                path = Path(unescape(name))
+                self._text += path.read_text("utf-8", errors="replace")
+                path.unlink()
 
     @property
     def started(self) -> int:
@@ -91,7 +102,7 @@ class JitLog:
         )
 
     def blocks(self, ids: Container[int], cpu: str, syntax: Syntax) -> dict[int, Block]:
-        """The code of these compilations, where it was printed to its end."""
+        """The code of these compilations, by id."""
         options = Options(syntax, wanted=lambda origin: origin.compile_id in ids)
         text = "".join(self._elements("<print_nmethod", "</print_nmethod>"))
         return {block.origin.compile_id or 0: block for block in read_blocks(text, cpu, options)}
@@ -152,7 +163,7 @@ class JitLog:
         end = 0
         while (start := self._text.find(opening, end)) >= 0:
             if (end := self._text.find(closing, start)) < 0:
-                return
+                end = self._own_length
             yield unescape(_TAG_LINE.sub("", self._text[start:end]))
 
 

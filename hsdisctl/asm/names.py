@@ -30,7 +30,7 @@ _PATTERN = re.compile(
     re.VERBOSE,
 )
 _PARAMETER = re.compile(
-    r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<![\w$])[\w$]+)?"
+    r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
 _SOURCE_LAUNCHER = "com.sun.tools."
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")

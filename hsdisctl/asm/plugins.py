@@ -12,7 +12,7 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import Block, Instruction, Method
 from hsdisctl.probe.coverage import measure
 
-# Capstone 4 names a vector register where an AVX-512 instruction has an index register.
+# In an instruction that uses zmm16 or above, Capstone 4 prints the index r10 as xmm10.
 _VECTOR_AS_INDEX = re.compile(r"(?!\w*(?:gather|scatter))\w+ .*[(\[][^)\]]*[xyz]mm")
 
 

@@ -44,6 +44,8 @@ def run(request: Request, jdk: Jdk, relay: Relay, progress: Progress = SILENT) -
             logs, (compilations, absences) = [], _from_traces(request, captured)
         else:
             logs = sorted(map(JitLog, captured.logs), key=lambda log: log.started)
+            for log in logs if captured.ended.status else ():
+                log.collect_threads()
             compilations, absences = _from_logs(request, captured, logs)
     given = [*filter(None, [captured.source_file]), *request.source_path]
     sources = Sources(given, [entry for log in logs for entry in log.class_path], jdk.home)
@@ -160,6 +162,7 @@ def _notes_on_code(block: Block, structure: Structure | None) -> Iterator[str]:
 
 def _from_traces(request: Request, run: Capture) -> Found:
     blocks = [block for path in run.logs for block in read_blocks(path)]
+    blocks = [block for block in blocks if not block.origin.stage]  # only the machine code
     note = "There are no loop verdicts for OpenJ9's code."
     compilations: list[Compilation] = []
     absences = []

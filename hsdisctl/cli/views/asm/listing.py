@@ -13,6 +13,7 @@ from hsdisctl.cli.views.assembly import Line, arrows
 from hsdisctl.cli.views.listing import comment_text
 from hsdisctl.listing.branches import jump_target
 
+_TOP = -1
 _TEXT_WIDTH = 44
 _NARROWEST_NOTE = 30
 _LONGEST_SOURCE = 160
@@ -58,6 +59,8 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
     explained: set[str] = set()
     quoted: set[tuple[Loop | None, frames.Lines]] = set()
 
+    if fold := folds.get(_TOP):
+        yield [margin, (f"... {fold}", "dim")]
     decorated = zip(shown, places, gutters(shown), source_changes(shown), strict=True)
     for row, place, (above, beside, below), has_source in decorated:
         before: Line = [margin, (above, "command"), indent]
@@ -98,7 +101,7 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
 
 def _folds(rows: Sequence[Row]) -> dict[int, str]:
     """What is left out, by the offset of the row above it."""
-    folds, above = {}, -1
+    folds, above = {}, _TOP
     for is_cold, run in layout.runs(rows):
         if is_cold:
             folds[above] = layout.summary(run)
@@ -134,8 +137,10 @@ def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> I
     if row.note and not any(entry.title.lower() == row.note.lower() for entry in entries):
         yield [(f"; {row.note}", "dim")]
     if detail.full:
-        yield from ([(comment_text(comment), "dim")] for comment in row.instruction.comments)
+        for comment in row.instruction.comments:
+            yield [(comment_text(comment), "dim")]
     for entry in entries:
         text = f"{entry.title}: {entry.summary}"
         parts = textwrap.wrap(text, max(room - 4, _NARROWEST_NOTE)) if room else [text]
-        yield from ([f";{'  ' * bool(number)} {part}"] for number, part in enumerate(parts))
+        for number, part in enumerate(parts):
+            yield [f";   {part}" if number else f"; {part}"]

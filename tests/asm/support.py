@@ -1,0 +1,22 @@
+"""The programs that asm is tried on, and ways to read its JSON."""
+
+import subprocess
+from pathlib import Path
+
+PROGRAMS = Path(__file__).parents[1] / "lab/programs"
+FOO = PROGRAMS / "Foo.java"
+KERNELS = ("-XX:CompileCommand=dontinline,*::outOfLine", "Kernels")
+
+
+def compile_programs(jdk, folder):
+    names = ("Foo.java", "Kernels.java", "Server.java", "com/acme/Codec.java")
+    subprocess.run([jdk / "bin/javac", "-d", folder, *(PROGRAMS / x for x in names)], check=True)
+    return folder
+
+
+def by_name(answer):
+    return {each["method"].rpartition("::")[2]: each for each in answer["compilations"]}
+
+
+def main_loops(compilation):
+    return [loop for loop in compilation["loops"] if loop["role"] == "main"]

@@ -1,0 +1,83 @@
+from fnmatch import fnmatchcase
+
+import pytest
+
+from hsdisctl.asm.names import java_name, parse
+from hsdisctl.asm.program import java_arguments
+from hsdisctl.errors import InputError
+from hsdisctl.listing import Method
+
+BYTES = Method("com.acme.Codec", "decode", "([BI)I")
+TEXT = Method("com.acme.Codec", "decode", "(Ljava/lang/String;[I)I")
+MAP = Method("com.acme.Codec", "encode", "(Ljava/util/Map$Entry;Ljava/lang/Object;)V")
+NEW = Method("com.acme.Codec$Table", "<init>", "()V")
+LAMBDA = Method("com.acme.Codec", "lambda$main$0", "(I)I")
+OTHER = Method("org.other.MyCodec", "decode", "([BI)I")
+JAVAC = Method("com.sun.tools.javac.util.Codec", "decode", "([BI)I")
+METHODS = (BYTES, TEXT, MAP, NEW, LAMBDA, OTHER, JAVAC)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Codec::decode", [BYTES, TEXT]),
+        ("com.acme.Codec.decode", [BYTES, TEXT]),
+        ("com/acme/Codec#decode", [BYTES, TEXT]),
+        ("decode", [BYTES, TEXT, OTHER]),
+        ("Codec::decode(byte[],int)", [BYTES]),
+        ("static int Codec.decode(final byte[] bytes, int seed)", [BYTES]),
+        ("Codec::decode([BI)I", [BYTES]),
+        ("Codec::decode,([BI)I", [BYTES]),
+        ("Codec::decode(String, int...)", [TEXT]),
+        ("Codec::decode(java.lang.String text, int... seeds)", [TEXT]),
+        ("Codec::decode(Ljava/lang/String;[I)", [TEXT]),
+        ("Codec::decode()", []),
+        ("Codec::encode(Map.Entry<K, List<V>>, T)", [MAP]),
+        ("Codec.Table::new", [NEW]),
+        ("Table::Table()", [NEW]),
+        ("Codec$Table::<init>", [NEW]),
+        ("Codec::lambda", [LAMBDA]),
+        ("Codec::lambda$main$0", [LAMBDA]),
+        ("Codec::*code", [BYTES, TEXT, MAP]),
+        ("C*c::d*e", [BYTES, TEXT]),
+        ("*Codec::decode(byte[], int)", [BYTES, OTHER]),
+        ("com.acme.*::*", [BYTES, TEXT, MAP, NEW, LAMBDA]),
+        ("Codec.*::*", [NEW]),
+        ("com.sun.tools.javac.util.Codec::decode", [JAVAC]),
+    ],
+)
+def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, meant):
+    pattern = parse(typed)
+    assert [method for method in METHODS if pattern.matches(method)] == meant
+    holder, name = pattern.for_jvm()
+    assert "*" not in holder.strip("*") + name.strip("*")
+    for method in meant:
+        assert fnmatchcase(method.holder.replace(".", "/"), holder)
+        assert fnmatchcase(method.name, name)
+
+
+def test_a_name_that_is_shown_can_be_typed():
+    for method in METHODS:
+        assert parse(java_name(method)).matches(method)
+
+
+@pytest.mark.parametrize("typed", ["", "Foo::", "Foo::add(", "Foo::a,b", "Foo::add(int,)", "a\nb;"])
+def test_what_is_no_name_is_refused(typed):
+    with pytest.raises(InputError, match="does not name a method"):
+        parse(typed)
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "rest"),
+    [
+        ("Foo.java -x", "", "Foo.java -x"),
+        ("java -Xmx1g -cp lib Main -cp", "-Xmx1g -cp lib", "Main -cp"),
+        ("-ea -jar app.jar", "-ea", "-jar app.jar"),
+        ("app.jar", "", "-jar app.jar"),
+        ("-p mods --module=app/Main -v", "-p mods", "--module=app/Main -v"),
+        ("@options Main", "", "@options Main"),
+    ],
+)
+def test_flags_go_between_the_jvms_options_and_the_programs(words, options, rest):
+    arguments = java_arguments(words.split())
+    assert (" ".join(arguments.options), " ".join(arguments.rest)) == (options, rest)
