@@ -48,7 +48,8 @@ def for_hotspot(request: Request, row: Row, folder: Path) -> Flags:
 def for_openj9(request: Request, folder: Path, own_options: tuple[str, ...]) -> Flags:
     """Only the last -Xjit counts, so ours repeats what the program's own says."""
     jit = [each for each in (*own_options, *request.extra_flags) if each.startswith("-Xjit:")]
-    methods = "|".join("{}.{}(*".format(*pattern.for_jvm()) for pattern in request.patterns)
+    names = (pattern.for_jvm() for pattern in request.patterns)
+    methods = "|".join(f"{holder.replace('.', '/')}.{name}(*" for holder, name in names)
     settings = [flag.removeprefix("-Xjit:") for flag in jit[-1:]]
     if request.no_inline:
         settings.append(f"dontInline={{{methods}}}")

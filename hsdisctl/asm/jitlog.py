@@ -18,6 +18,7 @@ _NMETHOD = re.compile(r"<nmethod ([^>]*method='[^>]*)>")
 _THREAD_FILE = re.compile(r"<thread_logfile thread='\d+' filename='([^']*hs_c\d+_pid\d+\.log)'")
 _TAG_LINE = re.compile(r"(?m)^<.*\n")
 _TASK_EVENT = re.compile(r"<(task|klass|method|parse|intrinsic|failure) ([^>]*)>")
+_COMPLAINT = re.compile(r"(?m)^(?:Error\b|\w+: An error|# A fatal error|# There is insufficient)")
 _FLAG_LINE = re.compile(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
 
 
@@ -146,9 +147,7 @@ class JitLog:
 
     def messages(self) -> list[str]:
         """What the VM would have said on the console about a start that failed, or a crash."""
-        found = re.search(
-            r"(?m)^(?:Error occurred during init|# A fatal error|# There is in)", self._text
-        )
+        found = _COMPLAINT.search(self._text, max(self._text.find("<tty>"), 0), self._own_length)
         if not found:
             return []
         said = self._text[found.start() :].partition("</tty>")[0]

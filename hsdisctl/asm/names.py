@@ -61,7 +61,7 @@ class Pattern:
         """A class and a method pattern that cover this one, within what a JVM can match."""
         *outer, simple = self.holder.split(".")
         # A dot may stand for / or $, so only the last name is safe, or else a lower-case package.
-        package = "/".join(takewhile(lambda part: part.islower() and "*" not in part, outer))
+        package = ".".join(takewhile(lambda part: part.islower() and "*" not in part, outer))
         if simple.strip("*"):
             holder = _covering(f"*{simple}")
         elif outer and not outer[-1].islower():

@@ -12,7 +12,8 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
 
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
-_MODULE_OPTIONS = (
+_COMPILER_OPTIONS = (
+    "--source",
     "-p",
     "--module-path",
     "--upgrade-module-path",
@@ -22,8 +23,7 @@ _MODULE_OPTIONS = (
     "--patch-module",
     "--limit-modules",
 )
-_COMPILER_OPTIONS = (*_CLASS_PATH, *_MODULE_OPTIONS, "--source")
-_TAKE_A_VALUE = (*_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
+_TAKE_A_VALUE = (*_CLASS_PATH, *_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
 _END_OF_OPTIONS = ("-jar", "-m", "--module")
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
@@ -81,7 +81,8 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
 
     class_path = arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH", ".")
     options = ["-encoding", "UTF-8", "-proc:none", "-cp", class_path]
-    for option in _MODULE_OPTIONS:
+    options += [option for option in arguments.options if option == "--enable-preview"]
+    for option in _COMPILER_OPTIONS:
         if value := arguments.value_of([option]):
             options += [option, value]
     finished = process.run([tool(jdk, "javac"), *options, "-d", folder, file], timeout=300)

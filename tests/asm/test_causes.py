@@ -49,18 +49,30 @@ def test_on_every_jdk(asm, old_classes, version):
     check(asm(*FOUND, *CAUSES, *program, jdk=jvms.linux_jdk(version), status=1))
 
 
+@pytest.mark.lab
+@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
+def test_every_jdk_takes_wildcards_through_the_environment(asm, old_classes, version):
+    program = ("--", "env", "java", "-cp", old_classes, "com.acme.Codec")
+    answer = asm("com.acme.*::d*e", "Codec.*::*", *program, jdk=jvms.linux_jdk(version))
+    assert [each["method"].removeprefix("com.acme.") for each in answer["compilations"]] == [
+        "Codec::decode",
+        "Codec::decode",
+        "Codec$Table::<init>",
+    ]
+
+
 def test_the_ways_out_work_and_are_labelled(asm, hsdisctl, classes):
     program = ("-cp", classes, "com.acme.Codec")
     answer = asm("Codec::size", "--no-inline", "--", "-XX:-TieredCompilation", *program)
     assert [each["compiler"] for each in answer["compilations"]] == ["c2"]
-    shown = hsdisctl("asm", "Codec::small", "--no-inline", "--", *program).stdout
+    shown = hsdisctl("asm", "Codec::small", "--no-inline", "--", "-Xbatch", *program).stdout
     assert "altered code: made with '-XX:CompileCommand=dontinline,*Codec::small'" in shown
 
 
 @pytest.mark.parametrize(
     ("words", "flags", "cause"),
     [
-        (["Codec::small", "--no-inline", "--osr"], [], "no-osr"),
+        (["Codec::small", "--no-inline", "--osr"], ["-Xbatch"], "no-osr"),
         (["Codec::size", "--tier", "3"], [], "other-tier"),
         (
             ["Codec::sumSmall"],

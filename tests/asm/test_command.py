@@ -60,9 +60,11 @@ def test_other_tiers_and_osr_on_request(asm, classes):
     assert {(3, False), (4, True), (4, False)} <= set(versions("--all"))
 
 
-def test_intel_full_and_explain(hsdisctl, classes):
+def test_intel_full_and_explain_on_a_console_without_unicode(hsdisctl, classes):
     options = ("--syntax", "intel", "--full", "--explain")
-    shown = hsdisctl("asm", "Foo::add", *options, "--", "-cp", classes, "Foo").stdout
+    words = ("Foo::add", *options, "--", "-cp", classes, "Foo")
+    shown = hsdisctl("asm", *words, env={"PYTHONIOENCODING": "cp1252"}).stdout
+    assert "\\u25" not in shown
     assert "Stack bang: " in shown
     assert "UncommonTrapBlob" in shown
     assert not re.search(r"%[re]\w\w|cold instructions", shown)

@@ -52,7 +52,7 @@ def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, mea
     holder, name = pattern.for_jvm()
     assert "*" not in holder.strip("*") + name.strip("*")
     for method in meant:
-        assert fnmatchcase(method.holder.replace(".", "/"), holder)
+        assert fnmatchcase(method.holder, holder)
         assert fnmatchcase(method.name, name)
 
 

@@ -92,6 +92,12 @@ def test_jdk_8_runs_a_source_file_as_later_ones_do(asm, hsdisctl, tmp_path):
     assert "<identifier> expected" in failed.stderr
 
 
+def test_a_complaint_that_goes_only_to_the_log_is_relayed(asm):
+    words = ("Foo::add", "--", "-XX:CompileCommand=nonsense", FOO)
+    error = asm(*words, jdk=jvms.linux_jdk(25), status=1)["error"]
+    assert "Error: Unrecognized option 'nonsense'" in error["details"]
+
+
 @each_jdk
 def test_verdicts_on_every_jdk_and_two_runs_are_the_same(kernels, version):
     jdk = jvms.linux_jdk(version)

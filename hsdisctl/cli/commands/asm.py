@@ -145,7 +145,8 @@ def command(
         files.write(html.resolve(), page.render(results).encode())
         output.say(f"Wrote {html}", err=True)
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    report.show(results, Detail(brief or bool(html), full, explain, columns), as_json)
+    unicode = sys.stdout.encoding.lower().startswith("utf")
+    report.show(results, Detail(brief or bool(html), full, explain, columns, unicode), as_json)
 
 
 def _split(words: list[str]) -> tuple[list[str], tuple[str, ...]]:

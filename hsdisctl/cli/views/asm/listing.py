@@ -13,6 +13,7 @@ from hsdisctl.cli.views.assembly import Line, arrows
 from hsdisctl.cli.views.listing import comment_text
 from hsdisctl.listing.branches import jump_target
 
+_ASCII_ARROWS = str.maketrans("│─┼╭╰┌└", "|-+,`,`")
 _TOP = -1
 _TEXT_WIDTH = 44
 _NARROWEST_NOTE = 30
@@ -28,6 +29,7 @@ class Detail:
     explain: bool = False
     columns: int | None = None
     """The terminal's width."""
+    unicode: bool = True
 
 
 def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
@@ -61,7 +63,9 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
 
     if fold := folds.get(_TOP):
         yield [margin, (f"... {fold}", "dim")]
-    decorated = zip(shown, places, gutters(shown), source_changes(shown), strict=True)
+    table = {} if detail.unicode else _ASCII_ARROWS
+    drawn = ([text.translate(table) for text in gutter] for gutter in gutters(shown))
+    decorated = zip(shown, places, drawn, source_changes(shown), strict=True)
     for row, place, (above, beside, below), has_source in decorated:
         before: Line = [margin, (above, "command"), indent]
         after: Line = [margin, (below, "command"), indent]
