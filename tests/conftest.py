@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.target import host
 from tests.lab import jvms
 from tests.lab.cache import ROOT
@@ -41,7 +41,9 @@ def shared_home(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(autouse=True)
-def isolated(shared_home, monkeypatch):
+def isolated(shared_home, machine_jdk, monkeypatch):
+    monkeypatch.setenv("PATH", str(machine_jdk / "bin"), prepend=os.pathsep)
+    monkeypatch.delenv("JAVA_HOME", raising=False)
     monkeypatch.setenv("HSDISCTL_HOME", str(shared_home))
     for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "LD_LIBRARY_PATH"):
         monkeypatch.delenv(name, raising=False)
@@ -86,11 +88,10 @@ def host_plugin(plugin_for):
 
 
 @pytest.fixture(scope="session")
-def machine_jdk():
-    """This machine's own JDK: read it, run it, but never change it."""
-    javac = shutil.which("javac")
-    assert javac, "the tests need a JDK on PATH"
-    return Path(javac).resolve().parent.parent
+def machine_jdk(tmp_path_factory):
+    """This machine's JDK, less any plugin that it has. Tests share it, so none changes it."""
+    home = choose_jdk(None).home
+    return jvms.copy_jdk(home, tmp_path_factory.mktemp("machine") / "jdk")
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from hsdisctl.binary import NotABinaryError, read_binary
 from hsdisctl.loader import Cause, Machine, Process
 from tests.lab.libraries import build
 
+pytestmark = pytest.mark.lab
+
 TERABYTE = 1 << 40
 # Each needs itself, so that damage also meets the loader as a cycle and as a symbol table.
 SAMPLES = {

@@ -10,6 +10,8 @@ from tests.lab import jvms
 from tests.lab.cache import run
 from tests.lab.libraries import build, fat
 
+pytestmark = pytest.mark.lab
+
 
 @pytest.mark.parametrize("target", all_targets(), ids=str)
 def test_every_target(target, tmp_path):
@@ -95,7 +97,6 @@ def test_symbols_of_the_jvm_agree_with_nm(machine_jdk):
         assert binary.exports(name) == (kind not in "Uwv"), name
 
 
-@pytest.mark.lab
 def test_real_jvms_for_other_systems():
     windows = read_binary(jvms.windows_jdk(21) / "bin/server/jvm.dll")
     macos = read_binary(jvms.macos_jre() / "lib/server/libjvm.dylib")

@@ -76,7 +76,7 @@ def macos_jre():
 
 def copy_jdk(home, destination):
     """A JDK that a test may change. Links are followed, so none leads back to the original."""
-    unused = ("jmods", "src.zip", "man", "docs", "demo", "sample", "legal", "include", "hsdis-*")
+    unused = ("jmods", "src.zip", "man", "docs", "demo", "sample", "legal", "include", "*hsdis*")
     shutil.copytree(
         home, destination, ignore=shutil.ignore_patterns(*unused), ignore_dangling_symlinks=True
     )

@@ -11,6 +11,8 @@ from tests.lab import jvms
 from tests.lab.libraries import build, fat
 from tests.loader.setups import HTML, Lib, Link, Setup, assert_expected, summary
 
+pytestmark = pytest.mark.lab
+
 TARGET = "aarch64-macos"
 P = "lib/server/hsdis.dylib"
 A = Lib(exports=["f"])
@@ -132,7 +134,6 @@ def test_reexported_library_supplies_symbols(tmp_path):
     assert summary(java(tmp_path).load(plugin)) == "ok"
 
 
-@pytest.mark.lab
 def test_every_library_of_a_real_jre_loads():
     home = jvms.macos_jre()
     machine = Machine.for_binary(read_binary(home / "bin/java"))

@@ -8,6 +8,8 @@ import pytest
 from tests.loader.oracles import on_linux
 from tests.loader.setups import FOLDER, HTML, Lib, Link, Setup, assert_agreement
 
+pytestmark = pytest.mark.lab
+
 P = "lib/hsdis.so"
 GOOD = Lib(exports=["entry"])
 PLAIN = Lib()
@@ -18,7 +20,6 @@ CALLS_F = Lib(imports={"liba.so": ["f"]})
 WANTS_V2 = Lib(imports={"liba.so": ["f@V2"]})
 MISSING = "missing-dependency"
 LATE_SYMBOL = "missing-symbol, first-call"
-MUSL = pytest.param("linux-musl", marks=pytest.mark.lab)
 
 
 def case(files, expected="ok", takes=None, musl=None, **options):
@@ -201,7 +202,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("system", ["linux", MUSL])
+@pytest.mark.parametrize("system", ["linux", "linux-musl"])
 @pytest.mark.parametrize("name", CASES)
 def test_named_setup(name, system, tmp_path):
     setup = CASES[name][system]
@@ -240,7 +241,7 @@ def random_setup(seed):
     )
 
 
-@pytest.mark.parametrize("system", ["linux", MUSL])
+@pytest.mark.parametrize("system", ["linux", "linux-musl"])
 @pytest.mark.parametrize("seed", range(20))
 def test_random_setup(seed, system, tmp_path):
     setup = random_setup(seed)

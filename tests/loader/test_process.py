@@ -19,6 +19,8 @@ from tests.lab.libraries import build
 from tests.loader.oracles import on_linux
 from tests.loader.setups import Lib, Setup, assert_agreement, summary
 
+pytestmark = pytest.mark.lab
+
 NOBODY = 65534
 
 
@@ -140,7 +142,6 @@ def test_damaged_cache_is_no_error(data):
     assert len(ld_so_cache.lookup(cut, "libc.so.6", "x86_64")) <= 4
 
 
-@pytest.mark.lab
 @pytest.mark.parametrize(("indexed", "expected"), [(True, "ok"), (False, "missing-dependency")])
 def test_library_known_only_to_the_cache(indexed, expected, tmp_path):
     sysroot = tmp_path / "root"
@@ -156,7 +157,6 @@ def test_library_known_only_to_the_cache(indexed, expected, tmp_path):
     assert_agreement(setup, root, *on_linux(setup, root, "linux", sysroot=sysroot))
 
 
-@pytest.mark.lab
 @pytest.mark.parametrize(
     ("suite", "package", "library", "expected"),
     [
@@ -179,7 +179,6 @@ def test_old_and_new_glibc_on_arm64(suite, package, library, expected, tmp_path)
     assert_agreement(setup, tmp_path, *on_linux(setup, tmp_path, "linux", "aarch64", sysroot))
 
 
-@pytest.mark.lab
 @pytest.mark.parametrize("target", jvms.EMULATED)
 def test_jdk_for_another_cpu_binds_in_its_sysroot(target):
     jvm = jvms.emulated_jvm(target)

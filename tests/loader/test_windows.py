@@ -10,6 +10,8 @@ from tests.lab.libraries import build
 from tests.loader.oracles import on_wine
 from tests.loader.setups import HTML, Lib, Setup, assert_agreement
 
+pytestmark = pytest.mark.lab
+
 P = "bin/server/hsdis.dll"
 GOOD = Lib(exports=["entry"])
 NEEDS_LLVM = Lib(exports=["entry"], imports={"LLVM-C.dll": ["f"]})
@@ -101,7 +103,6 @@ CASES = {
 }
 
 
-@pytest.mark.lab
 @pytest.mark.parametrize("name", CASES)
 def test_named_setup(name, tmp_path):
     assert_agreement(CASES[name], tmp_path, *on_wine(CASES[name], tmp_path, wine.x64(), "x86_64"))
@@ -130,14 +131,12 @@ def random_setup(seed):
     return Setup(files, None, request=request, path=tuple(rng.sample("xy", rng.randint(0, 2))))
 
 
-@pytest.mark.lab
 @pytest.mark.parametrize("seed", range(15))
 def test_random_setup(seed, tmp_path):
     setup = random_setup(seed)
     assert_agreement(setup, tmp_path, *on_wine(setup, tmp_path, wine.x64(), "x86_64"))
 
 
-@pytest.mark.lab
 @pytest.mark.parametrize(
     "name", ["dependency beside the plugin", "dependency beside java", "decoy for another cpu"]
 )
@@ -213,7 +212,6 @@ def test_forwards_that_go_round_in_a_circle(tmp_path):
     assert [problem.symbols for problem in java(tmp_path).load(plugin).problems] == [("f",)]
 
 
-@pytest.mark.lab
 def test_real_jdk_in_a_wine_prefix():
     home = jvms.windows_jdk(21)
     machine = Machine.foreign("windows", wine.x64().prefix)
