@@ -12,9 +12,10 @@ Nops do not count, and `[Verified Entry Point]` counts as a line. Besides:
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+
+from msgspec import Struct
 
 from hsdisctl.explain import glossary, spelling
 from hsdisctl.explain.glossary import Entry
@@ -28,8 +29,7 @@ _NOPS = ("nop", "xchg ax,ax")
 _NAME = re.compile(r"<(\w+)>")
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, gc=False):
     text: str
     instruction: Instruction
 
@@ -41,7 +41,10 @@ def spell(code: Sequence[Instruction], family: str) -> list[Line]:
     for instruction in code:
         if _VERIFIED_ENTRY in instruction.heading:
             lines.append(Line(_VERIFIED_ENTRY, instruction))
-        text = respell(instruction.text) if instruction.certain else ""
+        text = instruction.text
+        if instruction.target is not None:  # no pattern needs it, and it would defeat the cache
+            text = f"{text.rpartition(' ')[0] or instruction.mnemonic} 0"
+        text = respell(text) if instruction.certain else ""
         if not text.startswith(_NOPS):
             lines.append(Line(text, instruction))
     return lines

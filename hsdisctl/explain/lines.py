@@ -15,11 +15,16 @@ _ROW = re.compile(
     r"\n *0x[0-9a-f]+: +(?:([0-9a-f]{4} [0-9a-f]{4}\b).*|[a-z][^;#:\n]*(?=[;\n])|(?=;))"
 )
 _VARYING = re.compile(r"(?<=0x)[0-9a-f]{5,}|(?<![\w.])\d{5,}")
+_JAVA_NAMES = re.compile(r"(?<=; - )\S+@-?\d+(?: \(line \d+\))?")
 _ATTRIBUTE = re.compile(r" (?!reason=|action=)\w+='[^'\n]*'")
-_JDK = re.compile(
-    r"(?:JRE version: [^\n(]{0,80}\(|# VM version: JDK |java\.vm\.specification\.version=)"
-    r"(?:1\.)?(\d+)"
-)
+_JDK_LABELS = [
+    re.compile(rf"{label}(?:1\.)?(\d{{1,3}})")  # apart, each is a quick search for a literal
+    for label in (
+        r"JRE version: [^\n(]{0,80}\(",
+        "VM version: JDK ",
+        r"vm\.specification\.version=",
+    )
+]
 _BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
 
@@ -27,17 +32,21 @@ def in_line(line: str) -> tuple[Entry, ...]:
     return glossary.found_in(_alike(line)[:LONGEST_LINE])
 
 
-def entries_in(text: str) -> Iterator[Entry]:
-    """Lines that differ only in addresses and counts are looked up once."""
+def entries_in(text: str, topics: tuple[str, ...]) -> Iterator[Entry]:
+    """Lines that differ only in addresses, counts and Java's names are looked up once."""
     without_code = _ROW.sub(lambda row: "\n0000 0000" if row[1] else "\n", f"\n{text}")
-    for line in dict.fromkeys(map(_alike, dict.fromkeys(without_code.split("\n")))):
-        yield from glossary.found_in(line[:LONGEST_LINE])
+    distinct = dict.fromkeys(without_code.split("\n"))
+    for line in dict.fromkeys(map(_alike, distinct)):
+        yield from glossary.found_in(line[:LONGEST_LINE], topics)
 
 
-def stated_jdk(text: str) -> int | None:
-    """The feature release that a crash report, JMH or a compilation log names, if only one."""
-    releases = set(_JDK.findall(text))
-    return int(releases.pop()) if len(releases) == 1 else None
+def stated_jdks(text: str) -> set[int]:
+    """The feature releases that crash reports, JMH or a compilation log name."""
+    return {int(release) for label in _JDK_LABELS for release in label.findall(text)}
+
+
+def only_jdk(releases: set[int]) -> int | None:
+    return min(releases) if len(releases) == 1 else None
 
 
 def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
@@ -54,5 +63,5 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
 
 
 def _alike(line: str) -> str:
-    line = line[: 2 * LONGEST_LINE]
+    line = _JAVA_NAMES.sub("a::b@0", line[: 2 * LONGEST_LINE])
     return _VARYING.sub("00000000", _ATTRIBUTE.sub("", line) if line.startswith("<") else line)

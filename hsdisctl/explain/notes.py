@@ -2,7 +2,9 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -21,11 +23,14 @@ NOTE = "=> "
 
 _ROW_ADDRESS = re.compile(r"[^;]*?0x([0-9a-f]{8,16}):")
 _NOTE_COLUMN = 60
+_WIDTH_BESIDE_CODE = 56
+_WIDTH = 88
 
 
 def explained(form: Form[T], items: list[str | Block]) -> T:
     """`form`, for items with notes added."""
-    jdk = lines.stated_jdk("".join(item for item in items if isinstance(item, str)))
+    text = "".join(item for item in items if isinstance(item, str))
+    jdk = lines.only_jdk(lines.stated_jdks(text))
     said_in_text: set[str] = set()
     return form(
         [
@@ -70,7 +75,7 @@ def _by_address(block: Block, jdk: int | None) -> dict[int, tuple[str, ...]]:
         if here:
             begun = (each for each in here if each.topic == "idioms" and each not in above)
             again = [NOTE + each.title for each in begun if each.title in said]
-            if words := (*again, *_new_notes(here, said)):
+            if words := (*again, *_new_notes(here, said, _WIDTH_BESIDE_CODE)):
                 notes[instruction.address] = words
         above = here
     return notes
@@ -99,15 +104,20 @@ def _in_text(text: str, said: set[str]) -> str:
 def _with_notes(line: str, said: set[str]) -> Iterator[str]:
     yield line
     if not line.startswith("<"):  # XML's tags are for programs
-        for note in _new_notes(lines.in_line(headers.unescape(line)), said):
+        for note in _new_notes(lines.in_line(headers.unescape(line)), said, _WIDTH):
             yield f"        ; {note}"
 
 
-def _new_notes(entries: Iterable[Entry], said: set[str]) -> Iterator[str]:
+def _new_notes(entries: Iterable[Entry], said: set[str], width: int) -> Iterator[str]:
     for entry in entries:
         if entry.title not in said:
             said.add(entry.title)
-            yield f"{NOTE}{entry.title}: {entry.summary}"
+            yield from _wrapped(f"{entry.title}: {entry.summary}", width)
+
+
+@cache
+def _wrapped(note: str, width: int) -> list[str]:
+    return textwrap.wrap(note, width, initial_indent=NOTE, subsequent_indent=f"{NOTE}  ")
 
 
 def _split(text: str) -> list[str]:

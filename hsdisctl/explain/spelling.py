@@ -11,7 +11,7 @@ import re
 from functools import lru_cache
 
 _NUMBER = re.compile(r"\b(?:0x([0-9a-f]+)|([0-9][0-9a-f]*)h)\b")
-_ATT_MEMORY = re.compile(r"(-?\w*)\(%?(\w*)(?:,%(\w+)(?:,(\d))?)?\)")
+_ATT_MEMORY = re.compile(r"(-?\b\w{1,24}|)\(%?(\w*)(?:,%(\w+)(?:,(\d))?)?\)")
 _INTEL_SIZE = re.compile(r"\b(?:(byte)|\w*word) ptr ")
 _SUFFIXED = re.compile(
     r"(mov|movabs|add|sub|cmp|test|and|or|xor|shl|shr|sar|lea|push|pop|call|jmp|ret|nop|xchg|xadd"

@@ -3,11 +3,11 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary, hotspots, lines
-from hsdisctl.explain.annotate import annotate
+from hsdisctl.explain.annotate import idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.hotspots import Hotspot
 from hsdisctl.listing import Block, Crash, Item, headers, parallel, reader, source
@@ -44,25 +44,28 @@ class Survey:
         return not (self.crashes or self.regions or self.leading or self.terms)
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Found:
     """What one page holds."""
 
-    terms: list[Term] = field(default_factory=list)
-    crashes: list[Crash] = field(default_factory=list)
+    terms: list[Term]
+    crashes: list[Crash]
 
 
 def survey(stream: io.BufferedReader, in_parallel: bool = False) -> Survey:
     regions = RegionReader()
+    releases: set[int] = set()
 
     def pieces() -> Iterator[str]:
         for piece in source.read_text(stream):
             regions.feed(piece)
+            releases.update(lines.stated_jdks(piece))
             yield piece
 
+    pages = ((page, lines.only_jdk(releases)) for page in paginate(pieces()))
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
-    for found in (parallel.map_pages if in_parallel else map)(_read, paginate(pieces())):
+    for found in (parallel.map_pages if in_parallel else map)(_read, pages):
         crashes += found.crashes
         for term in found.terms:
             terms.setdefault(term.entry.title, term)  # uncommon traps share an id
@@ -70,29 +73,25 @@ def survey(stream: io.BufferedReader, in_parallel: bool = False) -> Survey:
     return _arranged(list(terms.values()), crashes, hot)
 
 
-def _read(page: Page) -> _Found:
+def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
+    page, jdk = page_and_jdk
     try:
         items: list[Item] = list(reader.read_page(page))
     except InputError:  # hex for an unknown CPU, whose comments can be explained all the same
         items = []
     blocks = [item for item in items if isinstance(item, Block)]
-    jdk = lines.stated_jdk(page.text)
-    entries = [
-        each for block in blocks for notes in annotate(block, jdk).values() for each in notes
-    ]
-    if not blocks and not page.is_crash:
+    entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
+    if not page.is_crash and not any(block.cpu for block in blocks):
         entries += lines.pasted_idioms(page.text, jdk)
     text = headers.unescape(page.text)
     # The rest of a crash report is not about compiled code, though it has some of the same words.
-    entries += (each for each in lines.entries_in(text) if each.is_news or not page.is_crash)
+    topics = (*glossary.NEWS_TOPICS, *glossary.CODE_TOPICS) if page.is_crash else glossary.TOPICS
+    entries += lines.entries_in(text, tuple(topics))
     unique = {each.title: each for each in entries}
+    crashes = (item for item in items if isinstance(item, Crash))
     return _Found(
         [Term(each, _quote(each, text)) for each in unique.values()],
-        [
-            item
-            for item in items
-            if isinstance(item, Crash) and (item.code or item.report.pc is not None)
-        ],
+        [each for each in crashes if each.code or each.report.pc is not None],  # not a mere banner
     )
 
 

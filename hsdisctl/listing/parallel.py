@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing.pages import Page
 
+P = TypeVar("P")
 T = TypeVar("T")
 
 MOST_WORKERS = 3
 """Each takes some 45 MB."""
 
 
-def map_pages(convert: Callable[[Page], T], pages: Iterable[Page]) -> Iterator[T]:
+def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
     """Like `map`, reading only a few pages ahead. `convert` must be picklable."""
     count = min(os.cpu_count() or 1, MOST_WORKERS)
     if count == 1:

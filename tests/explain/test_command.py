@@ -10,7 +10,7 @@ import pytest
 
 from hsdisctl.explain.pages import page_path
 from hsdisctl.listing import read_blocks
-from tests.explain.reports import FENCE_REPORT, ids_in
+from tests.explain.reports import FENCE_REPORT, ids_in, surveyed
 from tests.lab import jvms
 from tests.listing import logs
 
@@ -143,6 +143,19 @@ def test_notes_leave_printed_code_as_it_was(hsdisctl):
 def test_notes_explain_opto_assembly_and_keep_xml_well_formed(hsdisctl, corpus):
     log = corpus / "opto/jdk7_macos_x86_64_fastdebug_logcompilation.log"
     noted = hsdisctl("decode", log, "--explain").stdout
-    assert re.search(r"reason=&apos;predicate.*\n.*Uncommon trap.*\n.*reason predicate", noted)
+    assert re.search(r"reason=&apos;predicate.*\n.*Uncommon trap(.*\n)+?.*reason predicate", noted)
     assert without_notes(noted) == hsdisctl("decode", log).stdout
     ElementTree.fromstring(noted)
+
+
+def test_the_jdk_that_a_log_names_settles_trap_reasons():
+    code = """
+  0x00007f2039472740:   mov    $0xffffff45,%esi
+  0x00007f2039472745:   call   0x00007f2039459a80  ;   {runtime_call UncommonTrapBlob}
+"""
+    for head, reason in (
+        ("# VM version: JDK 17.0.6", "unstable_if"),
+        ("java.vm.specification.version=11", "unstable_fused_if"),
+        ("# VM version: JDK 17.0.6\n# VM version: JDK 11.0.2", "reason 23"),
+    ):
+        assert surveyed(head + code).terms[0].title == f"Uncommon trap ({reason}, reinterpret)"

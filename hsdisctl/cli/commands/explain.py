@@ -49,7 +49,7 @@ def command(
         glossary_view.show_alone(entry, as_json)
     elif _LIKE_A_FILE.fullmatch(text):
         _explain_file(Path(text), as_json)  # which says what is wrong with it
-    elif not _explain(io.BufferedReader(io.BytesIO(os.fsencode(text))), as_json):
+    elif not _explain(io.BufferedReader(io.BytesIO(os.fsencode(f"{text}\n"))), as_json):
         near = lookup.near_names(text)
         raise InputError(
             f"There is no entry for '{shorten(text, 80)}'." + (" The nearest are:" if near else ""),

@@ -20,6 +20,7 @@ TOPICS = {
     "perfasm": "JMH perfasm",
     "openj9": "OpenJ9",
 }
+NEWS_TOPICS = ("messages", "no-assembly")
 CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
 
@@ -48,7 +49,7 @@ class Entry(data.Record, frozen=True):
     @property
     def is_news(self) -> bool:
         """Whether it tells of something that happened, and is not just a part of a listing."""
-        return self.topic in ("messages", "no-assembly")
+        return self.topic in NEWS_TOPICS
 
 
 @cache
