@@ -1,6 +1,8 @@
 // TableGen is compiled as a few large files, so that LLVM's headers are read only a few times.
 // This one is all that surrounds the work, and is not worth optimising.
 
+#include "llvm/Support/Threading.h" // first: it uses a name that a later file makes ambiguous
+
 #include "lib/Support/Allocator.cpp"
 #include "lib/Support/APFloat.cpp"
 #include "lib/Support/APInt.cpp"
@@ -9,17 +11,14 @@
 #include "lib/Support/CommandLine.cpp"
 #include "lib/Support/ConvertUTF.cpp"
 #include "lib/Support/ConvertUTFWrapper.cpp"
-#include "lib/Support/CrashRecoveryContext.cpp"
 #include "lib/Support/Debug.cpp"
 #include "lib/Support/DebugCounter.cpp"
 #include "lib/Support/Errno.cpp"
 #include "lib/Support/Error.cpp"
-#include "lib/Support/ErrorHandling.cpp"
 #include "lib/Support/ExtensibleRTTI.cpp"
 #include "lib/Support/FormattedStream.cpp"
 #include "lib/Support/FormatVariadic.cpp"
 #include "lib/Support/GraphWriter.cpp"
-#include "lib/Support/InitLLVM.cpp"
 #include "lib/Support/JSON.cpp"
 #include "lib/Support/Locale.cpp"
 #include "lib/Support/ManagedStatic.cpp"
@@ -29,7 +28,6 @@
 #include "lib/Support/NativeFormatting.cpp"
 #include "lib/Support/Optional.cpp"
 #include "lib/Support/PrettyStackTrace.cpp"
-#include "lib/Support/RandomNumberGenerator.cpp"
 #include "lib/Support/Regex.cpp"
 #include "lib/Support/RISCVISAUtils.cpp"
 #include "lib/Support/Signposts.cpp"
@@ -44,6 +42,7 @@
 #include "lib/Support/Unicode.cpp"
 #include "lib/Support/VirtualFileSystem.cpp"
 #include "lib/Support/WithColor.cpp"
+#include "lib/Support/YAMLParser.cpp"
 #include "lib/TableGen/DetailedRecordsBackend.cpp"
 #include "lib/TableGen/JSONBackend.cpp"
 #include "utils/TableGen/TableGen.cpp"
@@ -57,3 +56,10 @@
 #include "lib/Support/Signals.cpp"
 #include "lib/Support/Threading.cpp"
 #include "lib/Support/Watchdog.cpp"
+#include "lib/Support/CrashRecoveryContext.cpp"
+#include "lib/Support/ErrorHandling.cpp"
+#include "lib/Support/InitLLVM.cpp"
+#include "lib/Support/RandomNumberGenerator.cpp"
+
+// After all the rest, which its one-letter macros would spoil.
+#include "lib/Support/MD5.cpp"
