@@ -10,7 +10,9 @@ from tests.bench.timing import Bench
 from tests.lab.cache import ROOT
 
 modules = sorted(Path(__file__).parent.glob("bench_*.py"))
-names = sys.argv[1:] or [module.stem.removeprefix("bench_") for module in modules]
+on_request = {"bench_llvm"}  # takes half an hour
+usual = [module.stem.removeprefix("bench_") for module in modules if module.stem not in on_request]
+names = sys.argv[1:] or usual
 
 print("| Job | hsdisctl | Peer | Its time | Ratio | Goal |\n|---|---|---|---|---|---|")
 for name in names:
