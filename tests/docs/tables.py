@@ -4,8 +4,15 @@ from importlib import import_module
 
 import typer.main
 
+from hsdisctl.build.hosts import Host
+from hsdisctl.build.recipe import recipe_names
+from hsdisctl.build.request import Request
+from hsdisctl.build.sources import pins
 from hsdisctl.cli.app import COMMANDS, create_app
+from hsdisctl.cli.views import manifest as manifest_view
 from hsdisctl.explain.pages import page_ids, page_path
+from hsdisctl.jdk import manifest
+from hsdisctl.target import all_targets, parse_target
 
 
 def table(headings, rows):
@@ -38,3 +45,30 @@ def _spelling(parameter):
     choices = "|".join(map(str, getattr(parameter.type, "choices", ())))
     value = "" if parameter.is_flag else parameter.metavar or choices or parameter.name.upper()
     return f"{', '.join(parameter.opts)} {value}".strip()
+
+
+def compatibility():
+    names = recipe_names()
+    rows = [
+        (row.since, row.evidence, *(manifest_view.compatibility(row, name) for name in names))
+        for row in manifest.rows()
+    ]
+    return table(("JDK", "Evidence", *(f"`{name}`" for name in names)), rows)
+
+
+def recipe_targets():
+    def targets(name, host):
+        able = Request(host, manifest.rows()[-1], name, host=Host(host)).able_targets()
+        return "all" if len(able) == len(all_targets()) else ", ".join(map(str, able)) or "none"
+
+    hosts = [parse_target(name) for name in ("x86_64-linux", "x86_64-windows", "aarch64-macos")]
+    rows = [(f"`{name}`", *(targets(name, host) for host in hosts)) for name in recipe_names()]
+    return table(("Recipe", *(f"On {host}" for host in hosts)), rows)
+
+
+def pinned_inputs():
+    def origin(pin):
+        return f"the package `{pin.package}`" if pin.package else f"<{pin.archives[0].url}>"
+
+    rows = [(name, pin.version, origin(pin)) for name, pin in pins().items()]
+    return table(("Pin", "Version", "From"), rows)
