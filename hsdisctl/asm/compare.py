@@ -76,7 +76,7 @@ def _paired(first: Compilation, second: Compilation) -> Iterator[tuple[Loop | No
     jobs: dict[object, tuple[list[Loop], list[Loop]]] = {}
     for side, compilation in enumerate((first, second)):
         for loop in compilation.loops:
-            if loop.role != "strip":
+            if loop.is_from_java:
                 # The JDK's own lines move from release to release.
                 place = [frames.lines_of(loop.place)[-1:], [frame.name for frame in loop.place]]
                 jobs.setdefault((str(place), loop.role), ([], []))[side].append(loop)

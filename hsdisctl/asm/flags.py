@@ -25,7 +25,8 @@ def for_hotspot(request: Request, row: Row, folder: Path) -> Flags:
     methods = dict.fromkeys("::".join(pattern.for_jvm()) for pattern in request.patterns)
     commands = ["print,{}"]
     # Unless its caller waits for the compiler, a short program ends before the code is there.
-    if row.waits_per_method:
+    all_wait = request.repeatable or not row.waits_per_method
+    if not all_wait:
         commands.append("option,{},bool,BackgroundCompilation,false")
     if request.opto:
         commands.append("option,{},PrintOptoAssembly")
@@ -36,7 +37,7 @@ def for_hotspot(request: Request, row: Row, folder: Path) -> Flags:
         "-XX:+PrintFlagsFinal",
         "-XX:-DisplayVMOutput",
         f"-XX:LogFile={folder / LOG_PREFIX}%p.log",
-        *([] if row.waits_per_method else ["-Xbatch"]),
+        *(["-Xbatch"] if all_wait else []),
         *(["-XX:PrintAssemblyOptions=intel"] if request.syntax == "intel" else []),
         f"{_COMMAND}quiet",
         *(_COMMAND + command.format(method) for method in methods for command in commands),

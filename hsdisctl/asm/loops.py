@@ -1,7 +1,10 @@
 """A verdict on each loop in the machine code. None always means that the code does not tell."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from hsdisctl.asm import frames
@@ -14,9 +17,10 @@ from hsdisctl.asm.steps import step_of
 from hsdisctl.asm.vectors import Vectors, find_vectors
 from hsdisctl.listing import Instruction
 
-Role = Literal["main", "pre", "post", "outer", "strip"]
+Role = Literal["main", "pre", "post", "outer", "strip", "builtin"]
 """C2 cuts a counted loop into a main loop and short ones before and after it. A strip loop only
-wraps a main loop, to poll for safepoints. An outer loop holds another Java loop."""
+wraps a main loop, to poll for safepoints. An outer loop holds another Java loop. A builtin loop is
+the JIT's own, such as the one that zeroes a new array or compares strings."""
 
 _COLLECTOR_BARRIERS = {
     "g1-pre-barrier": "SATB pre-write",
@@ -30,6 +34,7 @@ _BARRIERS = _COLLECTOR_BARRIERS | {
     "ordered-access": "acquire/release",
     "atomic-update": "atomic",
 }
+_HAS_BUILTIN = re.compile(r"a?new|invoke")
 _LOOP_BYTECODES = ("iinc", "goto", "if", "")
 """What marks a loop's line, best first."""
 
@@ -52,6 +57,10 @@ class Loop:
     barriers: tuple[str, ...] | None
     """Each kind once."""
     allocations: int
+
+    @property
+    def is_from_java(self) -> bool:
+        return self.role not in ("strip", "builtin")
 
 
 @dataclass(frozen=True)
@@ -84,9 +93,34 @@ class Judge:
     def _family(self, cycle: Cycle, depth: int) -> list[Loop]:
         loop = self._verdict(cycle, depth)
         inner = list(self._among(cycle.inner, set(cycle.blocks) - {cycle.header}, depth + 1))
-        if len(inner) == 1 and self._only_polls(cycle, loop):
+        if self._is_builtin(cycle):
+            return [replace(loop, role="builtin", place=self._stacks[cycle.header]), *inner]
+        if all(each.role == "builtin" for each in inner):
+            return [loop, *inner]
+        if len(cycle.inner) == 1 and self._only_polls(cycle, loop):
             return [replace(loop, role="strip", place=inner[0].place, step=None), *inner]
-        return [replace(loop, role="outer", step=None) if inner else loop, *inner]
+        return [replace(loop, role="outer", step=None), *inner]
+
+    @cached_property
+    def _stacks(self) -> list[Stack]:
+        return frames.stacks(self.flow.code)
+
+    def _is_builtin(self, cycle: Cycle) -> bool:
+        """The JIT emits it as part of one piece, which has debug information only at its end."""
+        *code, last = self.flow.instructions(sorted(cycle.blocks))
+        if frames.stack_of(last) and not _HAS_BUILTIN.match(frames.bytecode_of(last)):
+            return False
+        return bool(self._stacks[cycle.header]) and not any(map(frames.stack_of, code))
+
+    def _builtin_code(self, cycle: Cycle) -> Iterator[Instruction]:
+        """The pieces that hold builtin loops. Their vectors do not make this loop a vector loop."""
+        code = self.flow.code
+        for inner in filter(self._is_builtin, cycle.inner):
+            yield from takewhile(lambda each: not frames.stack_of(each), code[inner.header :: -1])
+            for each in code[inner.header :]:
+                yield each
+                if frames.stack_of(each):
+                    break
 
     def _only_polls(self, cycle: Cycle, loop: Loop) -> bool:
         """A strip loop polls at the inner loop's own jump back. A Java loop has its own."""
@@ -125,6 +159,7 @@ class Judge:
         checks = [self.checks.get(block) for block in blocks]
         calls = flow.calls_in(blocks)
         has_collector = COLLECTOR in detours or any(call.kind == "collector" for call in calls)
+        builtin = {each.address for each in self._builtin_code(cycle)}
         loop = Loop(
             address=flow.code[cycle.header].address,
             place=_place(code),
@@ -132,7 +167,9 @@ class Judge:
             depth=depth,
             addresses=frozenset(each.address for each in code),
             step=step_of(flow.operations(flow.instructions(flow.path_round(cycle)))),
-            vectors=find_vectors(code, flow.cpu, self.sve_bits),
+            vectors=find_vectors(
+                [x for x in code if x.address not in builtin], flow.cpu, self.sve_bits
+            ),
             range_checks=checks.count(RANGE_CHECK),
             calls=tuple(call.name for call in calls if call.is_usual),
             barriers=self._barriers(code, has_collector),

@@ -32,7 +32,8 @@ _PATTERN = re.compile(
 _PARAMETER = re.compile(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
-_SOURCE_LAUNCHER = "com.sun.tools."
+_ONLY_BY_NAME = ("com.sun.tools.", "$$Lambda")
+"""The compiler that runs a source file, and a lambda's glue, are no part of the program."""
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 
@@ -52,8 +53,7 @@ class Pattern:
         return fnmatchcase(method.name, self.name) and self.matches_class(method.holder)
 
     def matches_class(self, holder: str) -> bool:
-        """The compiler that runs a source file is no part of the program, unless it is named."""
-        if holder.startswith(_SOURCE_LAUNCHER) and not self.holder.startswith(_SOURCE_LAUNCHER):
+        if any(mark in holder and mark not in self.holder for mark in _ONLY_BY_NAME):
             return False
         return _ends_with(holder, self.holder)
 

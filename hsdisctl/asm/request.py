@@ -24,5 +24,7 @@ class Request:
     syntax: Syntax = "att"
     time_limit: float | None = None
     source_path: tuple[Path, ...] = ()
+    repeatable: bool = False
+    """Whether the code must not depend on how the program and the compilers raced."""
     extra_flags: tuple[str, ...] = ()
     """JVM flags that override the program's own, for the second run of a comparison."""

@@ -18,6 +18,9 @@ class Absence:
     next_step: str
 
 
+Found = tuple[list[Compilation], list[Absence]]
+
+
 @dataclass(frozen=True)
 class Result:
     jdk: Jdk

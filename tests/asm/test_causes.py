@@ -54,11 +54,8 @@ def test_on_every_jdk(asm, old_classes, version):
 def test_every_jdk_takes_wildcards_through_the_environment(asm, old_classes, version):
     program = ("--", "env", "java", "-cp", old_classes, "com.acme.Codec")
     answer = asm("com.acme.*::d*e", "Codec.*::*", *program, jdk=jvms.linux_jdk(version))
-    assert [each["method"].removeprefix("com.acme.") for each in answer["compilations"]] == [
-        "Codec::decode",
-        "Codec::decode",
-        "Codec$Table::<init>",
-    ]
+    names = [each["method"].removeprefix("com.acme.Codec") for each in answer["compilations"]]
+    assert names == ["::decode", "::decode", "$Table::<init>"]
 
 
 def test_the_ways_out_work_and_are_labelled(asm, hsdisctl, classes):

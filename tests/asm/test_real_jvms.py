@@ -46,6 +46,7 @@ def check(answer, bits):
     expected |= {"twoLoops": [(bits, False), (0, True)]}
     assert {name: facts(name) for name in expected} == expected
     assert (loops["addBytes"][0]["vector_bits"] > 0) == (bits > 0)
+    assert {loop["vector_bits"] for loop in loops["countEqual"]} == {0}
     # JDK 8 does not print a switch's table, and then the answer is unknown.
     assert all(loop["range_checks"] != 0 for loop in loops["dispatch"])
 

@@ -27,7 +27,7 @@ def benchmarks(bench):
         else:
             yield beside_java(bench, name, home, "Foo::add", [FOO], [FOO])
     program = ["-cp", classes, *KERNELS]
-    yield beside_java(bench, "asm 'Kernels::*', 21 methods", newest, "Kernels::*", program, program)
+    yield beside_java(bench, "asm 'Kernels::*', 22 methods", newest, "Kernels::*", program, program)
 
 
 def beside_java(bench, name, home, method, ours, theirs, first=None):

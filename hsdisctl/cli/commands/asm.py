@@ -117,14 +117,15 @@ def command(
     request = Request(
         patterns,
         arguments,
-        tier,
-        osr,
-        every,
-        no_inline,
-        opto,
-        syntax,
-        timeout,
-        (*(source_path or ()),),
+        tier=tier,
+        osr=osr,
+        every=every,
+        no_inline=no_inline,
+        opto=opto,
+        syntax=syntax,
+        time_limit=timeout,
+        source_path=tuple(source_path or ()),
+        repeatable=bool(vs or vs_flag),
     )
     progress = StepPrinter()
     first = choose_jdk(jdk or (arguments[0] if program.is_java(arguments[0]) else None), progress)

@@ -2,6 +2,7 @@
 public class Kernels {
     static final int SIZE = 1024;
     static volatile int published;
+    static int[] kept;
 
     static void addInts(int[] a, int[] b, int[] c) {
         for (int i = 0; i < a.length; i++) {
@@ -175,6 +176,16 @@ public class Kernels {
         }
     }
 
+    /** Scalar, though the JIT compares the strings and zeroes the array with vectors. */
+    static int countEqual(String[] words, String wanted) {
+        int count = 0;
+        for (int i = 0; i < words.length; i++) {
+            if (words[i].equals(wanted)) count++;
+            kept = new int[i + 20];
+        }
+        return count;
+    }
+
     static class Helper {
         static int outOfLine(int x) {
             return x * 7;
@@ -190,6 +201,9 @@ public class Kernels {
         int[][] rows = {a, b, a, b};
         Object[] objects = new Object[64];
         long[][] arrays = new long[64][];
+        String[] words = new String[16];
+        java.util.Arrays.fill(words, new String(new char[80]));
+        String wanted = new String(new char[80]);
         for (int i = 0; i < SIZE; i++) {
             index[i] = (i * 37 + 1) % SIZE;
         }
@@ -215,6 +229,7 @@ public class Kernels {
             storeReferences(objects, rows);
             publish(a);
             allocate(arrays);
+            countEqual(words, wanted);
         }
     }
 }

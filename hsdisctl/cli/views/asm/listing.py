@@ -8,6 +8,7 @@ from hsdisctl.asm import frames, layout
 from hsdisctl.asm.layout import Row
 from hsdisctl.asm.loops import Loop
 from hsdisctl.asm.sources import Sources
+from hsdisctl.cli.output import Part
 from hsdisctl.cli.views.asm import verdicts
 from hsdisctl.cli.views.assembly import Line, arrows
 from hsdisctl.cli.views.listing import comment_text
@@ -75,7 +76,7 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
             yield [*before[:2], (f"== {verdicts.caption(row.loop)}", "warning")]
         # Unrolled code goes back and forth between a few lines. Each is quoted once in a loop.
         quotation = row.loop, frames.lines_of(row.stack)
-        is_repeat = has_source and quotation in quoted
+        is_repeat = has_source and quotation in quoted and not row.note
         if has_source and not is_repeat:
             quoted.add(quotation)
             yield [*before[:2], *_source(row, sources)]
@@ -89,16 +90,11 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
         room = detail.columns and detail.columns - len(margin + beside + indent) - _TEXT_WIDTH
         notes = list(_notes(row, detail, explained, room))
         if is_repeat:
-            again: Line = [(f"; {verdicts.place(row.stack, sources)}", "good")]
-            notes = (
-                [[*again, " ", *notes[0]], *notes[1:]]
-                if notes and not detail.explain
-                else [again, *notes]
-            )
+            notes.insert(0, (f"; {verdicts.place(row.stack, sources)}", "good"))
         if notes:
-            line += [" " * max(_TEXT_WIDTH - len(row.text), 1), *notes[0]]
+            line += [" " * max(_TEXT_WIDTH - len(row.text), 1), notes[0]]
         yield line
-        yield from ([*after, " " * _TEXT_WIDTH, *note] for note in notes[1:])
+        yield from ([*after, " " * _TEXT_WIDTH, note] for note in notes[1:])
         if fold := folds.get(row.offset):
             yield [*after, (f"... {fold}", "dim")]
 
@@ -129,7 +125,7 @@ def _words(row: Row) -> Line:
     return [(mnemonic, "bold"), (space + operands, "command") if is_branch else space + operands]
 
 
-def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> Iterator[Line]:
+def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> Iterator[Part]:
     """Each entry of the glossary is spelled out once, where it first applies."""
     entries = [
         entry
@@ -139,12 +135,10 @@ def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> I
     ]
     explained.update(entry.title for entry in entries)
     if row.note and not any(entry.title.lower() == row.note.lower() for entry in entries):
-        yield [(f"; {row.note}", "dim")]
+        yield f"; {row.note}", "dim"
     if detail.full:
-        for comment in row.instruction.comments:
-            yield [(comment_text(comment), "dim")]
+        yield from ((comment_text(comment), "dim") for comment in row.instruction.comments)
     for entry in entries:
         text = f"{entry.title}: {entry.summary}"
         parts = textwrap.wrap(text, max(room - 4, _NARROWEST_NOTE)) if room else [text]
-        for number, part in enumerate(parts):
-            yield [f";   {part}" if number else f"; {part}"]
+        yield from (f";   {part}" if number else f"; {part}" for number, part in enumerate(parts))

@@ -41,12 +41,12 @@ def table(
     enclosing: list[Loop] = []
     for loop in loops:
         enclosing = [each for each in enclosing if each.depth < loop.depth]
-        if loop.role == "strip":
+        if not loop.is_from_java and any(each.is_from_java for each in loops):
             continue
         said = facts(loop)
         name = f"{'  ' * len(enclosing)}{labels[loop.address]} {loop.role}"
         cells = [(name, "bold"), place(loop.place, sources), *(said[each] for each in columns)]
-        if loop.role in ("pre", "post"):
+        if loop.role in ("pre", "post", "builtin"):
             cells = [(text_of(cell), "dim") for cell in cells]
         lines.append((loop, cells))
         enclosing.append(loop)
