@@ -1,11 +1,12 @@
 """Finds the Java source of a class, near the program or in the JDK."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from hsdisctl.asm.names import is_in_jdk
@@ -89,11 +90,20 @@ def _declaring(files: Sequence[Path], package: str, simple: str) -> Iterator[Sou
             yield SourceFile(path.name, tuple(text.split("\n")))
 
 
-def _in_archive(archive: Path, relative: Path) -> Iterator[SourceFile]:
-    """The JDK's has a folder for each module."""
-    wanted = relative.as_posix()
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as opened:
-        for name in opened.namelist():
-            if wanted in (name, name.partition("/")[2]):
-                text = zipfile.Path(opened, name).read_text("utf-8-sig", errors="replace")
-                yield SourceFile(relative.name, tuple(text.split("\n")))
+def _in_archive(path: Path, relative: Path) -> Iterator[SourceFile]:
+    with suppress(OSError, zipfile.BadZipFile, KeyError):
+        archive, names = _opened(path)
+        member = archive.open(names[relative.as_posix()])
+        with io.TextIOWrapper(member, "utf-8-sig", errors="replace") as file:
+            text = file.read()
+        yield SourceFile(relative.name, tuple(text.split("\n")))
+
+
+@cache
+def _opened(path: Path) -> tuple[zipfile.ZipFile, dict[str, str]]:
+    """Also by name without the first folder, which in the JDK's archive is a module's."""
+    archive = zipfile.ZipFile(path)
+    names = archive.namelist()
+    return archive, {name.partition("/")[2]: name for name in names} | {
+        name: name for name in names
+    }

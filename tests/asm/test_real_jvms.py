@@ -93,6 +93,13 @@ def test_jdk_8_runs_a_source_file_as_later_ones_do(asm, hsdisctl, tmp_path):
     assert "<identifier> expected" in failed.stderr
 
 
+@pytest.mark.parametrize("version", [8, 25])
+def test_inlined_code_of_the_jdk_is_quoted_from_its_archive(hsdisctl, old_classes, version):
+    words = ("Codec::decode(String, int[])", "--", "-cp", old_classes, "com.acme.Codec")
+    shown = hsdisctl("asm", "--jdk", jvms.linux_jdk(version), *words).stdout
+    assert re.search(r"String\w*\.java:\d+  return .*, inlined at Codec.java:\d+", shown)
+
+
 def test_a_complaint_that_goes_only_to_the_log_is_relayed(asm):
     words = ("Foo::add", "--", "-XX:CompileCommand=nonsense", FOO)
     error = asm(*words, jdk=jvms.linux_jdk(25), status=1)["error"]

@@ -50,7 +50,7 @@ def conclusion(comparison: Comparison) -> str:
     if comparison.same:
         return SAME
     signs = [change.sign for hunk in comparison.hunks for change in hunk]
-    return f"The code differs: {signs.count('-')} instructions went, and {signs.count('+')} came."
+    return f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions."
 
 
 def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list[Part]]:
