@@ -76,10 +76,10 @@ class _Run:
             try:
                 with self._progress.step(count * self._plan.recipe.resumes + step.name) as report:
                     step.run(self._workshop, report)
+                    mark.touch()
             except StepFailedError as error:
                 message = f"{step.name}: {error.message}"
                 raise HsdisctlError(message, error.next_step, error.details) from error
-            mark.touch()
 
     def _copy_in(self, names: Iterable[str]) -> None:
         """Steps see only the files that the key covers."""

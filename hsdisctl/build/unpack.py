@@ -157,7 +157,7 @@ def _members(source: Source) -> Iterator[_Member]:
             yield _Member(f"top/{name}", executable, opener, index / len(names))
         return
     size = path.stat().st_size
-    if path.suffix in (".whl", ".zip"):
+    if path.suffix.lower() in (".whl", ".zip"):
         with zipfile.ZipFile(path) as zipped:
             for entry in (entry for entry in zipped.infolist() if not entry.is_dir()):
                 executable = bool(entry.external_attr >> 16 & 0o100)
