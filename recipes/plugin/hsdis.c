@@ -50,6 +50,7 @@ struct request {
     const uint8_t *bytes;
     size_t length;
     bool intel;
+    bool shows_encoding;
     bool ends_lines;
     event_callback on_event;
     void *event_stream;
@@ -184,6 +185,15 @@ static void print_address(const struct request *request, uintptr_t address)
     PRINT(request, "0x%0*llx", (int)(2 * sizeof address), (unsigned long long)address);
 }
 
+/* HotSpot's own show-bytes cannot know where an x86 instruction ends. */
+static void print_encoding(const struct request *request, size_t offset, size_t size)
+{
+    char digits[3 * LONGEST_INSTRUCTION + 1];
+    for (size_t i = 0; i < size; i++)
+        snprintf(digits + 3 * i, 4, "%02x ", request->bytes[offset + i]);
+    PRINT(request, "%s ", digits);
+}
+
 static void print_instruction(const struct request *request, size_t offset, char *text)
 {
     char *operands = strchr(text, '\t');
@@ -221,8 +231,9 @@ static void print_help_once(const struct request *request)
     if (atomic_exchange(&printed, true))
         return;
     PRINT(request, "hsdis from hsdisctl, with %s. PrintAssemblyOptions:\n", decoder_name);
-    PRINT(request, "%s", "  intel  Intel syntax instead of AT&T (x86 only)\n");
-    PRINT(request, "%s", "  help   this text\n");
+    PRINT(request, "%s", "  intel     Intel syntax instead of AT&T (x86 only)\n");
+    PRINT(request, "%s", "  encoding  each instruction's bytes, in memory order\n");
+    PRINT(request, "%s", "  help      this text\n");
 }
 
 static void print_listing(const struct request *request)
@@ -244,6 +255,10 @@ static void print_listing(const struct request *request)
         size_t zeros = zero_padding(request, offset);
         size = zeros ? zeros : decode(request, offset, address, text);
         bool known = size != 0;
+        if (!known)
+            size = unknown_size(request, offset);
+        if (request->shows_encoding)
+            print_encoding(request, offset, size);
         if (zeros) {
             PRINT(request, "(padding) %d x 0x00", (int)zeros);
         } else if (known) {
@@ -251,7 +266,6 @@ static void print_listing(const struct request *request)
             if (starts != ALIGNED)
                 PRINT(request, "%s", "  ; may be misaligned");
         } else {
-            size = unknown_size(request, offset);
             print_unknown(request, offset, size);
         }
         if (IS_X86 && (!known || starts != ALIGNED))
@@ -277,6 +291,7 @@ EXPORT void *decode_instructions_virtual(uintptr_t start, uintptr_t end, unsigne
         .bytes = buffer,
         .length = asked < length ? asked : length,
         .intel = options && strstr(options, "intel"),
+        .shows_encoding = options && strstr(options, "encoding"),
         .ends_lines = newline || !on_event,
         .on_event = on_event,
         .event_stream = event_stream,

@@ -46,7 +46,7 @@ static void *work(void *first_seed)
             code[at] = (unsigned char)(rand_r(&seed) >> 8);
         uintptr_t next = START;
         decode_instructions_virtual(START, START + size, code, size, on_event, &next, on_print,
-                                    NULL, i % 2 ? "intel" : "", 0);
+                                    NULL, i % 2 ? "intel,encoding" : "", 0);
         if (next != START + size)
             exit(1);
         free(code);

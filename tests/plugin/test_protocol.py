@@ -83,6 +83,11 @@ def test_prints_att_by_default_and_intel_on_request(library):
     assert disassemble(library, MOV, None).lines == ["movq    %rbx, %rax"]
 
 
+def test_shows_each_instructions_bytes_on_request(library):
+    lines = disassemble(library, MOV + "06", b"encoding").lines
+    assert lines == ["48 89 d8  movq    %rbx, %rax", "06  (bad)   0x06  ; not decoded"]
+
+
 def test_says_nothing_about_hotspots_own_options(library):
     heard = disassemble(library, MOV, b"ppc64,hsdis-print-bytes,show-offset,align-instr")
     assert (heard.preamble, heard.lines) == ("", ["movq    %rbx, %rax"])
