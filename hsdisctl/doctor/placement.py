@@ -20,10 +20,12 @@ def near_misses(case: Case) -> Iterator[Finding]:
     if case.works:
         return
     jdk, prediction = case.jdk, case.prediction
-    searched = [
-        at.path for at in prediction.process.search_folders() if at.path and not at.is_system
-    ]
     follow = prediction.machine.follow
+    searched = [
+        follow(at.path)
+        for at in prediction.process.search_folders()
+        if at.path and not at.is_system
+    ]
     known = {follow(path) for path in (*case.files_tried, *_later_places(case))}
     found = list(
         nearby.files_in([*nearby.folders_of(jdk), *searched], _LOOKS_LIKE_PLUGIN.fullmatch)
@@ -33,7 +35,10 @@ def near_misses(case: Case) -> Iterator[Finding]:
     for path in found:
         if follow(path) not in known:
             known.add(follow(path))
-            yield _near_miss(case, path)
+            finding = _near_miss(case, path)
+            # Outside the JDK, a plugin for another target is probably meant for another JDK.
+            if finding.id is not FindingId.WRONG_ARCHITECTURE or path.is_relative_to(jdk.home):
+                yield finding
 
 
 def nothing_installed(case: Case) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 import sys
@@ -52,9 +53,8 @@ def test_every_command_line_in_help_and_manual_parses():
     texts += [line for page in pages() for line in typed_commands(page.read_text("utf-8"))]
     checked = 0
     for text in texts:
-        lexer = shlex.shlex(
-            text.replace('"$(', " ").replace(')"', " "), posix=True, punctuation_chars=True
-        )
+        plain = re.sub(r'"\$\((hsdisctl [^)]*)\)"', r"\1", text)  # eval "$(hsdisctl env)"
+        lexer = shlex.shlex(plain, posix=True, punctuation_chars=True)
         lexer.whitespace_split = True
         words = [*lexer, ";"]
         for at in (at for at, word in enumerate(words) if word.endswith("hsdisctl")):

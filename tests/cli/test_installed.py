@@ -23,7 +23,7 @@ WAYS = [
 
 @pytest.mark.parametrize(("form", "installer", "python"), WAYS)
 def test_the_main_job(form, installer, python, jdk_copy, tmp_path):
-    uv = (find_uv_bin(), "--native-tls", "--quiet")
+    uv = (find_uv_bin(), "--system-certs", "--quiet")
     if form == "git":
         package = f"git+{CHECKOUT.as_uri()}"
     else:

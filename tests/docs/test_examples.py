@@ -1,0 +1,88 @@
+"""Runs the manual's examples, as typed, in a folder that has the files that they name."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.docs.generate import ROOT, pages
+from tests.docs.snippets import typed_commands
+from tests.lab import jvms, libraries, plugins
+from tests.lab.cache import ROOT as LAB
+from tests.listing import logs
+from tests.support.java import print_hashcode
+
+# These are only parsed. Their features have tests of their own.
+NOT_RUN = {
+    "would change this machine's JDKs": r"install (--all|\d)|uninstall --all|/opt/jdk",
+    "takes minutes, or upstream's archives": r"--recipe (llvm|jdk-)(?!.*--dry-run)",
+    "is for another machine": r"/mnt/c|--from dist/|--host \S+$|-Xjit|jit\.log\.\d|powershell",
+    "needs the user's project or tools": r"mvn|gradle|-cp |\.jar\b|kubectl|report\.txt|\bjq\b| LOG",
+    "is the test command itself": r"python3 -m venv",
+}
+
+
+def runnable(page):
+    lines = typed_commands(page.read_text("utf-8")) if page.name != "commands.md" else ()
+    return [line for line in lines if not re.search("|".join(NOT_RUN.values()), line)]
+
+
+@pytest.fixture
+def shell(host_plugin, tmp_path):
+    home = tmp_path / "home"
+    shutil.copytree(host_plugin.parent, home / "store" / host_plugin.parent.name)
+    shutil.copytree(LAB / "downloads", home / "downloads", copy_function=os.symlink)
+    shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
+
+    def run(line, jdk):
+        folders = [Path(sys.executable).parent, jdk / "bin", os.environ["PATH"]]
+        settings = {"PATH": os.pathsep.join(map(str, folders)), "JAVA_HOME": str(jdk)}
+        settings |= {"HSDISCTL_HOME": str(home), "HOME": str(tmp_path)}
+        return subprocess.run(
+            line,
+            shell=True,
+            cwd=tmp_path,
+            env=os.environ | settings,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    return run
+
+
+def test_the_readmes_session(shell, jdk_copy):
+    session = re.search(r"```console\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    install, asm = (shell(line, jdk_copy) for line in typed_commands(session[0]))
+    assert (install.returncode, asm.returncode) == (0, 0), install.stderr + asm.stderr
+    for words in (
+        "placed",
+        "proved: the JVM printed",
+        "C2 (tier 4)",
+        "Range checks",
+        "== main loop",
+    ):
+        assert words in session[1]
+        assert words in install.stdout + asm.stdout
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("page", [page for page in pages() if runnable(page)], ids=lambda p: p.name)
+def test_each_page(page, shell, plugin_for, tmp_path):
+    jdk = jvms.copy_jdk(jvms.linux_jdk(21), tmp_path / "jdk")
+    for version in jvms.LINUX_VERSIONS:
+        (tmp_path / ".jdks").mkdir(exist_ok=True)
+        (tmp_path / f".jdks/{version}").symlink_to(jvms.linux_jdk(version))
+    shutil.copy(Path(jvms.__file__).with_name("programs") / "Foo.java", tmp_path)
+    libraries.build(tmp_path / "hsdis-aarch64.dll", "aarch64-windows", exports=[plugins.ENTRY])
+    (tmp_path / "hotspot.log").write_text(print_hashcode(jdk))
+    (tmp_path / "hs_err_pid1234.log").write_text(logs.crash_report([jdk / "bin/java"], tmp_path))
+
+    for line in runnable(page):
+        result = shell(line, jdk)
+        allowed = (0, 1) if "Not ok: not-installed" in result.stdout else (0,)
+        assert result.returncode in allowed, f"{line}\n{result.stdout[-2000:]}{result.stderr}"
