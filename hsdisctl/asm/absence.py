@@ -18,6 +18,8 @@ from hsdisctl.errors import HsdisctlError
 
 _MOST_CLASSES = 60
 _MOST_NAMES = 5
+_HUGE_METHOD = 8000
+"""Bytes. Only a debug build of HotSpot has a flag for it."""
 _WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
 
 
@@ -40,23 +42,26 @@ class Inquiry:
         found = [each for each in found if is_meant(each.method.holder)]
         uses = [use for use in self._uses if pattern.matches_name(use.method)]
         uses = [use for use in uses if is_meant(use.method.holder)]
+        matching: list[Declared] = []
         if not found:
-            known = {*self._own_classes, *(use.method.holder for use in self._uses)}
-            holders = sorted(filter(is_meant, known), key=lambda name: (is_in_jdk(name), name))
-            if absence := self._not_declared(pattern, holders, bool(uses)):
+            holders = sorted(filter(is_meant, self._known), key=lambda x: (is_in_jdk(x), x))
+            packages = () if "*" in pattern.holder else ("", "java.lang.", "java.util.")
+            declared = self._declared(holders or [each + pattern.holder for each in packages])
+            if absence := self._not_declared(pattern, declared, bool(holders), bool(uses)):
                 return absence
+            matching = [each for each in declared if pattern.matches(each.method)]
         tiers = sorted({each.tier for each in found})
         return (
-            self._other_version(pattern, tiers)
-            or self._switched_off(pattern, tiers)
-            or self._used_otherwise(pattern, uses, tiers)
+            self._switched_off(pattern, tiers)
+            or self._other_version(pattern, tiers)
+            or self._refused(pattern, uses, matching)
+            or self._used_otherwise(pattern, [x for x in uses if x.kind != "excluded"], tiers)
             or _not_hot(pattern, tiers, max((each.calls for each in found), default=0))
         )
 
-    def _not_declared(self, pattern: Pattern, holders: list[str], is_used: bool) -> Absence | None:
-        packages = () if "*" in pattern.holder else ("", "java.lang.", "java.util.")
-        typed = [package + pattern.holder for package in packages]
-        declared = self._declared(holders or typed)
+    def _not_declared(
+        self, pattern: Pattern, declared: list[Declared], has_class: bool, is_used: bool
+    ) -> Absence | None:
         matching = [each for each in declared if pattern.matches(each.method)]
         for kind in ("abstract", "native"):
             if matching and not is_used and all(kind in each.modifiers for each in matching):
@@ -65,7 +70,7 @@ class Inquiry:
                 return Absence(
                     pattern, kind, message, way_out if kind == "abstract" else "Name its caller."
                 )
-        if matching or (holders and not declared):
+        if matching or (has_class and not declared):
             return None
         if declared:
             near = _near_methods(pattern, declared)
@@ -90,9 +95,9 @@ class Inquiry:
             message = (
                 f"{pattern.typed} was compiled at tier {_either(map(str, tiers), 'and')} only."
             )
-            way_out = (
-                f"Ask for that tier, or add -XX:TieredStopAtLevel={request.tier} after the --."
-            )
+            way_out = "Ask for that tier."
+            if self._logs[-1].flag("TieredStopAtLevel") != str(request.tier):
+                way_out += f" Or add -XX:TieredStopAtLevel={request.tier} after the --."
             return Absence(pattern, "other-tier", message, way_out)
         return None
 
@@ -101,10 +106,35 @@ class Inquiry:
         if log.flag("UseCompiler") == "false":
             message = f"{pattern.typed} was not compiled: the JIT is off."
             return Absence(pattern, "jit-off", message, "Take -Xint out of the JVM's options.")
-        limit = int(log.flag("TieredStopAtLevel") or TOP_TIER)
-        if limit < (self._request.tier or TOP_TIER) and log.flag("TieredCompilation") == "true":
-            message = f"{pattern.typed} has no C2 code: -XX:TieredStopAtLevel={limit} is set."
-            return Absence(pattern, "jit-off", message, "Take that flag out." + _lower_tier(tiers))
+        tier, limit = self._request.tier or TOP_TIER, int(log.flag("TieredStopAtLevel") or TOP_TIER)
+        if log.flag("TieredCompilation") == "false":
+            flag = "-XX:-TieredCompilation" if tier < TOP_TIER else None
+        else:
+            flag = f"-XX:TieredStopAtLevel={limit}" if limit < tier else None
+        if not flag:
+            return None
+        code = "C2" if tier == TOP_TIER else f"tier {tier}"
+        message = f"{pattern.typed} has no {code} code: {flag} is set."
+        return Absence(pattern, "jit-off", message, f"Take out {flag}." + _lower_tier(tiers))
+
+    def _refused(
+        self, pattern: Pattern, uses: list[Use], matching: list[Declared]
+    ) -> Absence | None:
+        if any(use.kind == "excluded" and pattern.matches(use.method) for use in uses):
+            message = f"{pattern.typed} got hot, but the JVM's options exclude it from compilation."
+            way_out = (
+                "Take out the exclude or compileonly that does it: in -XX:CompileCommand, "
+                "-XX:CompileOnly or a file of compiler commands."
+            )
+            return Absence(pattern, "excluded", message, way_out)
+        huge = [java_name(each.method) for each in matching if each.size > _HUGE_METHOD]
+        if huge and self._logs[-1].flag("DontCompileHugeMethods") == "true":
+            message = (
+                f"The JVM compiles no method with over {_HUGE_METHOD:,} bytes of bytecode, "
+                f"such as {_either(huge, 'and')}."
+            )
+            way_out = "Split the method up, or add -XX:-DontCompileHugeMethods after the --."
+            return Absence(pattern, "too-big", message, way_out)
         return None
 
     def _used_otherwise(
@@ -149,6 +179,13 @@ class Inquiry:
     @cached_property
     def _uses(self) -> list[Use]:
         return [use for log in self._logs for use in log.uses()]
+
+    @cached_property
+    def _known(self) -> set[str]:
+        """Classes that exist. The logs name some that are on no path."""
+        compiled = (each for log in self._logs for each in log.compilations)
+        logged = {each.method.holder for each in compiled}
+        return logged.union(self._own_classes, (use.method.holder for use in self._uses))
 
     @cached_property
     def _own_classes(self) -> list[str]:

@@ -19,6 +19,12 @@ class Structure:
     checks: dict[int, str]
     loops: tuple[Loop, ...]
 
+    @property
+    def calls(self) -> tuple[str, ...]:
+        """A name for each call on the method's usual path."""
+        calls = self.flow.calls_in(sorted(self.flow.reachable - self.cold.blocks))
+        return tuple(call.name for call in calls if call.is_usual)
+
 
 @dataclass(frozen=True)
 class Compilation:

@@ -30,7 +30,17 @@ _STUB_AFFIXES = re.compile(r"^C[12] Runtime |^Stub::|_blob$| Runtime1 stub$")
 _COLLECTOR = re.compile(r"G1|g1_|\b[ZX]BarrierSet|Shenandoah|load_barrier|reference_barrier")
 _THREAD_AS_ARGUMENT = re.compile(r"movq? +(?:%r15, ?%\w+|\w+, ?(?:r15|x28))$")
 _ALLOCATING = re.compile(r"(?:a|multia)?new(?:array)?\b")
-_HELP = (ALLOCATION, "locking", "conversion", "entry barrier", "counter_overflow", INTO_JVM)
+_CLASS_AS_ARGUMENT = ("{metadata('", "{metadata({type array")
+_SUBTYPE_CHECK = re.compile(r"subtype_check|secondary_supers")
+_HELP = (
+    ALLOCATION,
+    "locking",
+    "conversion",
+    "subtype check",
+    "entry barrier",
+    "counter_overflow",
+    INTO_JVM,
+)
 _HALTS = ("int3", "hlt", "brk", "ud2")
 _LONGEST_SETUP = 8
 
@@ -107,13 +117,20 @@ def _classify(code: Sequence[Instruction], row: int) -> Call:
         return Call("java", bytecode.partition(" ")[2] or "a method")
 
     name = _STUB_AFFIXES.sub("", relocation[2].strip()) if relocation else ""
+    if name == "StubRoutines":  # that is only the block of code that the stub is in
+        name = code[row].text.partition("Stub::")[2] or name
     for pattern, reason in _C1_TRAPS.items():
         if re.search(pattern, name):
             return Call("trap", reason)
     if _COLLECTOR.search(name):
         return Call("collector", name)
-    if is_safepoint or "monitor" in name:
-        return Call("runtime", _purpose(name, bytecode))
+    if _SUBTYPE_CHECK.search(name):
+        return Call("runtime", "subtype check")
+    if "monitor" in (name or bytecode.partition(" ")[0]):
+        return Call("runtime", "locking")
+    if is_safepoint:
+        allocates = "new_" in name if name else _seems_to_allocate(setup, bytecode)
+        return Call("runtime", ALLOCATION if allocates else name or UNNAMED)
     before = code[max(row - _LONGEST_SETUP, 0) : row]
     if "fixup" in name or (len(setup) == 3 and any("cvtt" in each.mnemonic for each in before)):
         return Call("runtime", "conversion")  # of NaN, or of a number that does not fit
@@ -122,12 +139,11 @@ def _classify(code: Sequence[Instruction], row: int) -> Call:
     return Call("leaf", name or UNNAMED)
 
 
-def _purpose(name: str, bytecode: str) -> str:
-    if "new_" in name or (not name and _ALLOCATING.match(bytecode)):
-        return ALLOCATION
-    if "monitor" in name or (not name and bytecode.startswith("monitor")):
-        return "locking"
-    return name or UNNAMED
+def _seems_to_allocate(setup: Sequence[Instruction], bytecode: str) -> bool:
+    """An intrinsic such as `clone` has no `new`, but it too hands a class to the JVM."""
+    comments = (text for each in setup for text in each.comments)
+    takes_class = any(text.startswith(_CLASS_AS_ARGUMENT) for text in comments)
+    return bool(_ALLOCATING.match(bytecode)) or (takes_class and bytecode.startswith("invoke"))
 
 
 def _setup(code: Sequence[Instruction], row: int) -> list[Instruction]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl import process
-from hsdisctl.asm import flags, program
+from hsdisctl.asm import classes, flags, program
 from hsdisctl.asm.flags import Flags
 from hsdisctl.asm.program import JavaArguments
 from hsdisctl.asm.request import Request
@@ -48,6 +48,8 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
     source = arguments.source_file if arguments else None
     if source and not source.is_file():
         raise InputError(f"There is no file {source}.", "Give the path from this folder.")
+    if arguments and arguments.class_file:
+        raise _not_a_main_class(arguments.class_file, jdk)
     if jdk.vm == "OpenJ9":
         plugin, added = (
             None,
@@ -66,8 +68,8 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
         command = [str(jdk.java), *launched.options, *added.all, *launched.rest]
     else:
         command = list(request.words)
-        options = environment.get("JAVA_TOOL_OPTIONS", ""), flags.as_tool_options(added, folder)
-        environment["JAVA_TOOL_OPTIONS"] = " ".join(filter(None, options))
+        inherited = environment.get("JAVA_TOOL_OPTIONS", "")
+        environment["JAVA_TOOL_OPTIONS"] = flags.as_tool_options(added, folder, inherited)
 
     tail = bytearray()
 
@@ -81,3 +83,13 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
     lines = tail.decode(errors="replace").splitlines()
     said = tuple(line for line in lines if line.strip() and not line.startswith("Picked up "))
     return Capture(jdk, arguments, added, plugin, ended, said, folder)
+
+
+def _not_a_main_class(file: Path, jdk: Jdk) -> InputError:
+    declared = classes.methods_of([str(file)], [], jdk)
+    name = declared[0].method.holder if declared else file.stem
+    root = os.path.normpath(file.parent.joinpath(*[os.pardir] * name.count(".")))
+    return InputError(
+        f"java takes the name of a class, and not its file, {file}.",
+        f"After the --, write: {process.quote(['-cp', root, name])}",
+    )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hsdisctl.asm.calls import RANGE_CHECK, UNNAMED
 from hsdisctl.asm.cold import Cold, tests_thread_flag
 from hsdisctl.asm.flow import Flow, is_conditional
+from hsdisctl.asm.frames import bytecode_of
 from hsdisctl.listing import Instruction
 
 PERHAPS_RANGE_CHECK = "perhaps a range check"
@@ -30,13 +31,23 @@ def find_checks(flow: Flow, cold: Cold) -> dict[int, str]:
         exits = [cold.exits[successor] for successor in successors if successor in cold.exits]
         is_unsigned = _UNSIGNED_BRANCH.fullmatch(branch.mnemonic)
         if is_unsigned and registers and not (traps and exits) and exits != ["safepoint"]:
-            throws = any(_throws(flow, path, registers) for path in paths)
-            checks[block] = RANGE_CHECK if throws else PERHAPS_RANGE_CHECK
+            if any(_throws(flow, path, registers) for path in paths):
+                checks[block] = RANGE_CHECK
+            elif not _is_javas_own(flow, block):
+                checks[block] = PERHAPS_RANGE_CHECK
         elif is_unsigned and (UNNAMED in exits or not all(_certainties(flow, paths[-1]))):
             checks[block] = PERHAPS_RANGE_CHECK
         elif exits:
             checks[block] = exits[0]
     return checks
+
+
+def _is_javas_own(flow: Flow, block: int) -> bool:
+    """C2 folds `low <= x && x <= high` into one unsigned comparison with a constant."""
+    *before, branch = flow.instructions([block])
+    comparisons = [each for each in flow.operations(before) if each.mnemonic == "cmp"]
+    is_constant = bool(comparisons) and comparisons[-1].constant is not None
+    return is_constant and bytecode_of(branch).startswith("if")
 
 
 def _loads_index_exception(instruction: Instruction) -> bool:

@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -19,6 +19,7 @@ _MOST_FOLDERS = 20_000
 """The default class path is the working directory, which may be a whole disk."""
 
 _CLASS = re.compile(r"[\w -]*?\b(?:class|interface) ([^\s<]+).*\{")
+_BYTECODE = re.compile(r" +(\d+): [a-z]")
 _MEMBER = re.compile(r"  (.*?)([^\s(]+)\(.*;|  (static) \{\};")
 
 
@@ -26,6 +27,8 @@ _MEMBER = re.compile(r"  (.*?)([^\s(]+)\(.*;|  (static) \{\};")
 class Declared:
     method: Method
     modifiers: tuple[str, ...]
+    size: int = 0
+    """Of its bytecode, counting one byte for the last instruction."""
 
 
 def classes_on(class_path: Sequence[Path]) -> Iterator[str]:
@@ -39,13 +42,18 @@ def methods_of(holders: Sequence[str], class_path: Sequence[Path], jdk: Jdk) -> 
     """What javap finds of these classes, which is nothing if this is only a JRE."""
     path = os.pathsep.join(map(str, class_path)) or "."
     command = [str(tool(jdk, "javap")), "-J-Dfile.encoding=UTF-8", "-J-Dstdout.encoding=UTF-8"]
+    options = ["-p", "-s", "-c", "-cp", path]
     try:
-        output = process.run([*command, "-p", "-s", "-cp", path, *holders], timeout=60).output
+        output = process.run([*command, *options, *holders], timeout=60).output
     except process.NotStartedError:
         return []
-    declared, holder = [], ""
+    declared: list[Declared] = []
+    holder = ""
     for line, below in pairwise(output.splitlines()):
-        if found := _CLASS.fullmatch(line):
+        if found := _BYTECODE.match(line):
+            if not _BYTECODE.match(below) and declared:
+                declared[-1] = replace(declared[-1], size=int(found[1]) + 1)
+        elif found := _CLASS.fullmatch(line):
             holder = found[1]
         elif (found := _MEMBER.fullmatch(line)) and "descriptor: " in below:
             name = "<clinit>" if found[3] else CONSTRUCTOR if found[2] == holder else found[2]

@@ -9,6 +9,10 @@ COLLECTOR = "GC barrier"
 
 _LARGEST_SLOW_PATH = 24
 """Blocks."""
+_LONGEST_TEST = 6
+"""Instructions."""
+_SMALLEST_REGION = 18
+"""Bits of an address."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,10 @@ def _purpose(flow: Flow, first: int, region: set[int]) -> str | None:
     calls = flow.calls_in(region)
     if not calls or any(tests_thread_flag(flow, block) for block in region):
         return None
-    is_guarded = all(tests_thread_flag(flow, block) for block in flow.predecessors[first])
+    is_guarded = all(
+        tests_thread_flag(flow, block) or _tests_heap_region(flow, block)
+        for block in flow.predecessors[first]
+    )
     is_unnamed = all(call.name in (INTO_JVM, UNNAMED) for call in calls)
     if all(call.kind == "collector" for call in calls) or (is_unnamed and is_guarded):
         return COLLECTOR
@@ -82,9 +89,17 @@ def _purpose(flow: Flow, first: int, region: set[int]) -> str | None:
     return calls[0].name if is_straight and [call.kind for call in calls] == ["runtime"] else None
 
 
+def _tests_heap_region(flow: Flow, block: int) -> bool:
+    """Shenandoah shifts an address to a region's number, and looks up whether that is moving."""
+    last = flow.operations(flow.instructions([block])[-_LONGEST_TEST:])
+    shifts = (each.constant or 0 for each in last if each.mnemonic in ("shr", "lsr"))
+    reads_byte = any(x.mnemonic in ("ldrb", "ldrsb") or "byte" in x.memory for x in last)
+    return reads_byte and max(shifts, default=0) >= _SMALLEST_REGION
+
+
 def tests_thread_flag(flow: Flow, block: int) -> bool:
     """How a collector's barrier asks whether it has work to do."""
-    for operation in flow.operations(flow.instructions([block])[-6:]):
+    for operation in flow.operations(flow.instructions([block])[-_LONGEST_TEST:]):
         is_flag = operation.mnemonic in ("test", "ldrb", "ldrsb") or "byte" in operation.memory
         if operation.uses_thread and is_flag:
             return is_conditional(flow.last(block))

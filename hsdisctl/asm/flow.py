@@ -14,6 +14,7 @@ CPUS = ("x86_64", "aarch64")
 
 _CONDITIONAL = re.compile(r"j(?!mp)[a-z]+|b\.[a-z]+|[ct]bn?z")
 _JUMP = re.compile(r"jmp.?|br?")
+_ANY_JUMP = re.compile(f"{_CONDITIONAL.pattern}|{_JUMP.pattern}")
 _STOP = re.compile(r"hlt|int3|ud2|brk|udf|dcps\d")
 _STUBS = ("[Stub Code]", "[Exception Handler]", "[Deopt Handler Code]")
 _DISPATCH = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]+)")
@@ -37,6 +38,7 @@ class Cycle:
 class Flow:
     def __init__(self, block: Block, annotations: Annotations) -> None:
         self.cpu = block.cpu or ""
+        self._is_c1 = block.origin.compiler == "c1"
         self.code = code = block.instructions
         self.calls = find_calls(block, annotations)
         self.row_at = {each.address: row for row, each in enumerate(code)}
@@ -122,10 +124,20 @@ class Flow:
     def _successors(self, rows: range) -> list[int]:
         """The next block first, if it is one."""
         last = self.code[rows[-1]]
+        if self._awaits_patch(last):
+            return [rows.stop]
         found = [*self._cases.get(rows[-1], ())] if self._ends_flow(rows[-1]) else [rows.stop]
         if is_jump(last) and last.target in self.row_at:
             found.append(self.row_at[last.target])
         return [row for row in dict.fromkeys(found) if row < self.stubs]
+
+    def _awaits_patch(self, jump: Instruction) -> bool:
+        """C1 jumps to a call that overwrites this very jump, and then comes back to it."""
+        row = self.row_at.get(jump.target or 0)
+        if row is None or row not in self.calls or not _JUMP.fullmatch(jump.mnemonic):
+            return False
+        is_c1_stub = self._is_c1 and row + 1 < len(self.code)
+        return is_c1_stub and self.code[row + 1].target == jump.address
 
     def _guess_cases(self) -> set[int]:
         """Without its table, a switch is taken to lead to the unreached code below it."""
@@ -165,7 +177,7 @@ def is_conditional(instruction: Instruction) -> bool:
 
 
 def is_jump(instruction: Instruction) -> bool:
-    return is_conditional(instruction) or _JUMP.fullmatch(instruction.mnemonic) is not None
+    return _ANY_JUMP.fullmatch(instruction.mnemonic) is not None
 
 
 def is_padding(instruction: Instruction) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hsdisctl.listing import Instruction
@@ -27,7 +28,12 @@ Lines = tuple[tuple[str, str, int | None], ...]
 
 
 def stack_of(instruction: Instruction) -> Stack:
-    found = filter(None, map(_FRAME.match, instruction.comments))
+    return _stack_in(instruction.comments) if instruction.comments else ()
+
+
+@lru_cache(maxsize=16384)
+def _stack_in(comments: tuple[str, ...]) -> Stack:
+    found = filter(None, map(_FRAME.match, comments))
     return tuple(Frame(f[1], f[2], int(f[3]), int(f[4]) if f[4] else None) for f in found)
 
 

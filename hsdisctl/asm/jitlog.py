@@ -17,7 +17,11 @@ _ATTRIBUTE = re.compile(r"(\w+)='([^']*)'")
 _NMETHOD = re.compile(r"<nmethod ([^>]*method='[^>]*)>")
 _THREAD_FILE = re.compile(r"<thread_logfile thread='\d+' filename='([^']*hs_c\d+_pid\d+\.log)'")
 _TAG_LINE = re.compile(r"(?m)^<.*\n")
-_TASK_EVENT = re.compile(r"<(task|klass|method|parse|intrinsic|failure) ([^>]*)>")
+_TASK_EVENT = re.compile(
+    r"<(task|klass|method|parse|intrinsic|failure|make_not_compilable) ([^>]*)>"
+)
+_ESCAPES = re.compile(r"\\u[0-9a-f]{4}(?:\\u[0-9a-f]{4})*")
+_SURROGATE_PAIR = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
 _COMPLAINT = re.compile(r"(?m)^(?:Error\b|\w+: An error|# A fatal error|# There is insufficient)")
 _FLAG_LINE = re.compile(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
 
@@ -40,7 +44,7 @@ class Use:
     """What one compilation did with a method."""
 
     kind: str
-    """`inlined`, `intrinsic` or `failed`."""
+    """`inlined`, `intrinsic`, `failed` or `excluded`."""
     method: Method
     caller: Method
     tier: int
@@ -49,7 +53,7 @@ class Use:
 
 class JitLog:
     def __init__(self, path: Path) -> None:
-        self._text = path.read_text("utf-8", errors="replace")
+        self._text = _read(path)
         self._own_length = len(self._text)
 
     def collect_threads(self) -> None:
@@ -57,7 +61,7 @@ class JitLog:
         for name in _THREAD_FILE.findall(self._text):
             with suppress(OSError):
                 path = Path(unescape(name))
-                self._text += path.read_text("utf-8", errors="replace")
+                self._text += _read(path)
                 path.unlink()
 
     @property
@@ -80,8 +84,9 @@ class JitLog:
 
     @property
     def class_path(self) -> list[Path]:
-        entries = unescape(self._first(r"\njava\.class\.path=(.*)") or "").split(os.pathsep)
-        return [Path(entry).absolute() for entry in entries if entry]
+        """With the modules on the module path, each of which is a jar or a folder of classes."""
+        modules = [module for each in self._paths("jdk.module.path") for module in _modules(each)]
+        return [*self._paths("java.class.path"), *modules]
 
     def flag(self, name: str) -> str | None:
         return self._first(rf" {name} +:?= (\S+)")
@@ -132,12 +137,14 @@ class JitLog:
                 caller, tier = _method(tag["method"]), int(tag.get("level", TOP_TIER))
                 is_root = True
             elif name == "klass":
-                classes[tag["id"]] = unescape(tag["name"]).replace("/", ".")
+                classes[tag["id"]] = _decoded(tag["name"]).replace("/", ".")
             elif name == "method":
-                method = Method(classes.get(tag["holder"], ""), unescape(tag["name"]))
+                method = Method(classes.get(tag["holder"], ""), _decoded(tag["name"]))
                 methods[tag["id"]] = methods["latest"] = method
             elif name == "failure":
                 yield Use("failed", caller, caller, tier, unescape(tag.get("reason", "")))
+            elif name == "make_not_compilable" and "excluded" in tag.get("reason", ""):
+                yield Use("excluded", _method(tag["method"]), _method(tag["method"]), 0)
             elif name == "intrinsic" and "latest" in methods:
                 yield Use("intrinsic", methods["latest"], caller, tier)
             elif name == "parse" and tag["method"] in methods:
@@ -154,6 +161,10 @@ class JitLog:
         lines = unescape(_TAG_LINE.sub("", said)).splitlines()
         return [line for line in lines if line.strip("# ") and not _FLAG_LINE.match(line)][:20]
 
+    def _paths(self, property_: str) -> list[Path]:
+        entries = unescape(self._first(rf"\n{re.escape(property_)}=(.*)") or "").split(os.pathsep)
+        return [Path(entry).absolute() for entry in entries if entry]
+
     def _first(self, pattern: str) -> str | None:
         found = re.search(pattern, self._text)
         return found[1] if found else None
@@ -163,7 +174,34 @@ class JitLog:
         while (start := self._text.find(opening, end)) >= 0:
             if (end := self._text.find(closing, start)) < 0:
                 end = self._own_length
-            yield unescape(_TAG_LINE.sub("", self._text[start:end]))
+            yield _decoded(_TAG_LINE.sub("", self._text[start:end]))
+
+
+def _read(path: Path) -> str:
+    """The JVM's UTF-8 spells a character above U+FFFF as two surrogates."""
+
+    def joined(pair: re.Match[bytes]) -> bytes:
+        halves = pair[0].decode(errors="surrogatepass")
+        return halves.encode("utf-16", "surrogatepass").decode("utf-16").encode()
+
+    content = _SURROGATE_PAIR.sub(joined, path.read_bytes())
+    return content.replace(b"\r\n", b"\n").decode(errors="replace")
+
+
+def _decoded(text: str) -> str:
+    """HotSpot writes most names in ASCII, with Java's escapes for the rest."""
+
+    def spelled(escapes: re.Match[str]) -> str:
+        letters = bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")
+        return letters if letters.isprintable() else escapes[0]
+
+    return _ESCAPES.sub(spelled, unescape(text))
+
+
+def _modules(entry: Path) -> list[Path]:
+    if not entry.is_dir() or (entry / "module-info.class").exists():
+        return [entry]
+    return sorted(entry.glob("*"))
 
 
 def _attributes(text: str) -> dict[str, str]:
@@ -171,6 +209,6 @@ def _attributes(text: str) -> dict[str, str]:
 
 
 def _method(text: str) -> Method:
-    holder, _, rest = unescape(text).partition(" ")
+    holder, _, rest = _decoded(text).partition(" ")
     name, _, signature = rest.rpartition(" ")
     return Method(holder.replace("/", "."), name, signature)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
-from hsdisctl.asm import frames
+from hsdisctl.asm import copies, frames
 from hsdisctl.asm.calls import ALLOCATION, RANGE_CHECK, Annotations
 from hsdisctl.asm.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.asm.cold import COLLECTOR, Cold
@@ -35,8 +35,6 @@ _BARRIERS = _COLLECTOR_BARRIERS | {
     "atomic-update": "atomic",
 }
 _HAS_BUILTIN = re.compile(r"a?new|invoke")
-_LOOP_BYTECODES = ("iinc", "goto", "if", "")
-"""What marks a loop's line, best first."""
 
 
 @dataclass(frozen=True)
@@ -77,27 +75,41 @@ class Judge:
         return tuple(self._among(self.flow.cycles, self.flow.reachable, depth=0))
 
     def _among(self, cycles: Sequence[Cycle], within: set[int], depth: int) -> Iterator[Loop]:
-        families = {
-            cycle: self._family(cycle, depth)
+        nests = {
+            cycle: self._nest(cycle, depth)
             for cycle in cycles
             if not cycle.blocks <= self.cold.blocks
         }
         workers = {
-            cycle: next(loop for loop in family if loop.role != "strip")
-            for cycle, family in families.items()
+            cycle: next(loop for loop in nest if loop.role != "strip")
+            for cycle, nest in nests.items()
         }
-        for cycle, family in families.items():
-            role = self._role(cycle, workers, within)
-            yield from (replace(x, role=role) if x is workers[cycle] else x for x in family)
+        notes = {x: self._notes(x) for x in workers if workers[x].role == "main"}
+        for family in copies.families(notes):
+            place = copies.place_of([notes[cycle] for cycle in family])
+            paces = {cycle.header: abs(workers[cycle].step or 0) for cycle in family}
+            for cycle in family:
+                head, *inner = nests[cycle]
+                if head.role == "strip":  # only a main loop gets one
+                    inner = [replace(x, place=place) if x.role == "main" else x for x in inner]
+                else:
+                    head = replace(head, role=self._role(cycle.header, paces, within))
+                nests[cycle] = [replace(head, place=place), *inner]
+        for nest in nests.values():
+            yield from nest
 
-    def _family(self, cycle: Cycle, depth: int) -> list[Loop]:
+    def _notes(self, cycle: Cycle) -> copies.Notes:
+        return copies.notes_of(self.flow.instructions(sorted(cycle.blocks - self.cold.blocks)))
+
+    def _nest(self, cycle: Cycle, depth: int) -> list[Loop]:
+        """The loop, then those within it."""
         loop = self._verdict(cycle, depth)
         inner = list(self._among(cycle.inner, set(cycle.blocks) - {cycle.header}, depth + 1))
         if self._is_builtin(cycle):
             return [replace(loop, role="builtin", place=self._stacks[cycle.header]), *inner]
         if all(each.role == "builtin" for each in inner):
             return [loop, *inner]
-        if len(cycle.inner) == 1 and self._only_polls(cycle, loop):
+        if self._only_polls(cycle, loop):
             return [replace(loop, role="strip", place=inner[0].place, step=None), *inner]
         return [replace(loop, role="outer", step=None), *inner]
 
@@ -128,28 +140,34 @@ class Judge:
         polls = [frames.stack_of(each) for each in code if "{poll}" in each.comments]
         if len(polls) != 1 or loop.range_checks or loop.calls:
             return False
-        inside = self.flow.instructions(cycle.inner[0].blocks)
+        # There are several if C2 made one with Shenandoah's barriers and one without.
+        notes = {inner: self._notes(inner) for inner in cycle.inner}
+        if len(list(copies.families(notes))) > 1 or len({self._step(x) for x in notes}) > 1:
+            return False
+        inside = self.flow.instructions(block for inner in notes for block in inner.blocks)
         lines = {frames.lines_of(stack) for stack in map(frames.stack_of, inside)}
         return frames.lines_of(polls[0]) in lines and not any(
             "{poll}" in x.comments for x in inside
         )
 
-    def _role(self, cycle: Cycle, workers: dict[Cycle, Loop], within: set[int]) -> Role:
+    def _role(self, header: int, paces: dict[int, int], within: set[int]) -> Role:
         """Among copies of one Java loop, a copy that leads to or from a faster one serves it."""
-        loop = workers[cycle]
-        faster = {
-            other.header
-            for other, copy in workers.items()
-            if frames.lines_of(copy.place) == frames.lines_of(loop.place)
-            and _pace(copy) > _pace(loop)
-        }
+        faster = {other for other, pace in paces.items() if pace > paces[header] > 0}
+        if faster and faster & reach([header], self.flow.predecessors, within.__contains__):
+            return "post"
+        if faster and faster & reach([header], self.flow.successors, within.__contains__):
+            return "pre"
+        return "main"
+
+    def _step(self, cycle: Cycle) -> int | None:
+        """The counter is what the loop's way out tests, wherever in the pass that is."""
         flow = self.flow
-        if loop.role == "main" and loop.place and loop.step:
-            if faster & reach([cycle.header], flow.predecessors, within.__contains__):
-                return "post"
-            if faster & reach([cycle.header], flow.successors, within.__contains__):
-                return "pre"
-        return loop.role
+        path = flow.path_round(cycle)
+        leaving = {end: set(flow.successors[x]) - cycle.blocks for end, x in enumerate(path, 1)}
+        usual = [end for end in leaving if leaving[end] - self.cold.blocks]
+        ends = usual or [end for end in leaving if leaving[end]]
+        passes = (flow.instructions(path[end:] + path[:end]) for end in reversed(ends))
+        return next(filter(None, (step_of(flow.operations(each)) for each in passes)), None)
 
     def _verdict(self, cycle: Cycle, depth: int) -> Loop:
         flow, cold = self.flow, self.cold
@@ -162,11 +180,11 @@ class Judge:
         builtin = {each.address for each in self._builtin_code(cycle)}
         loop = Loop(
             address=flow.code[cycle.header].address,
-            place=_place(code),
+            place=copies.place_of([copies.notes_of(code)]),
             role="main",
             depth=depth,
             addresses=frozenset(each.address for each in code),
-            step=step_of(flow.operations(flow.instructions(flow.path_round(cycle)))),
+            step=self._step(cycle),
             vectors=find_vectors(
                 [x for x in code if x.address not in builtin], flow.cpu, self.sve_bits
             ),
@@ -190,26 +208,3 @@ class Judge:
         names = [name for id_, name in _BARRIERS.items() if id_ in ids]
         is_unnamed = has_collector and ids.isdisjoint(_COLLECTOR_BARRIERS)
         return ("GC", *names) if is_unnamed else tuple(names)
-
-
-def _pace(loop: Loop) -> int:
-    return abs(loop.step or 0)
-
-
-def _place(code: Sequence[Instruction]) -> Stack:
-    """The first line with a loop's own kind of bytecode, in a method that holds the whole loop."""
-    noted = [(frames.bytecode_of(each), frames.stack_of(each)) for each in code]
-    noted = [(name, stack) for name, stack in noted if stack and stack[0].bci >= 0]
-    for prefix in _LOOP_BYTECODES:
-        if found := [stack for name, stack in noted if name.startswith(prefix)]:
-            place = min(found, key=lambda stack: (len(stack), stack[0].line or 0))
-            # An iterator's methods count and test for their caller. One stray note proves nothing.
-            while len(place) > 1 and sum(not _is_within(s, place) for _, s in noted) > 1:
-                place = place[1:]
-            return place
-    return ()
-
-
-def _is_within(stack: Stack, place: Stack) -> bool:
-    """Whether it is in the same inlined call as `place`."""
-    return len(stack) >= len(place) and stack[1 - len(place) :] == place[1:]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import takewhile
 
 from hsdisctl.errors import InputError
@@ -50,15 +51,16 @@ class Pattern:
         return self.matches_name(method) and self._takes(method)
 
     def matches_name(self, method: Method) -> bool:
-        return fnmatchcase(method.name, self.name) and self.matches_class(method.holder)
+        is_named = any(fnmatchcase(method.name, name) for name in self._names)
+        return is_named and self.matches_class(method.holder)
 
     def matches_class(self, holder: str) -> bool:
         if any(mark in holder and mark not in self.holder for mark in _ONLY_BY_NAME):
             return False
         return _ends_with(holder, self.holder)
 
-    def for_jvm(self) -> tuple[str, str]:
-        """A class and a method pattern that cover this one, within what a JVM can match."""
+    def for_jvm(self) -> list[tuple[str, str]]:
+        """Class and method patterns that cover this one, within what a JVM can match."""
         *outer, simple = self.holder.split(".")
         # A dot may stand for / or $, so only the last name is safe, or else a lower-case package.
         package = ".".join(takewhile(lambda part: part.islower() and "*" not in part, outer))
@@ -68,7 +70,13 @@ class Pattern:
             holder = _covering(f"*{outer[-1]}*")
         else:
             holder = _covering(f"*{package}*")
-        return holder, _covering(self.name)
+        return [(holder, _covering(name)) for name in self._names]
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        """`Foo::Foo` means the constructors, and any method that has the name of its class."""
+        is_class = "*" not in self.name and self.name == re.split(r"[.$]", self.holder)[-1]
+        return (CONSTRUCTOR, self.name) if is_class else (self.name,)
 
     def _takes(self, method: Method) -> bool:
         if self.parameters is None or method.signature is None:
@@ -86,7 +94,7 @@ def parse(typed: str) -> Pattern:
         raise _not_a_method(typed)
     holder = (found["holder"] or "*").replace("/", ".")
     name = found["name"]
-    if name == "new" or ("*" not in name and name == re.split(r"[.$]", holder)[-1]):
+    if name == "new":
         name = CONSTRUCTOR
     elif name == "lambda":
         name = "lambda$*"
@@ -141,7 +149,8 @@ def _ends_with(name: str, pattern: str) -> bool:
 
 
 def _covering(pattern: str) -> str:
-    """A JVM takes * only at either end of a name."""
+    """A JVM takes * only at either end of a name, and has its own spelling above U+FFFF."""
+    pattern = re.sub(r"[^\0-\uffff]", "*", pattern)
     longest = max(pattern.split("*"), key=len)
     if not longest:
         return "*"

@@ -40,6 +40,11 @@ class JavaArguments:
         is_source = self.rest and (self.rest[0].endswith(".java") or "--source" in self.options)
         return Path(self.rest[0]) if is_source else None
 
+    @property
+    def class_file(self) -> Path | None:
+        """A class's file, given in place of its name."""
+        return Path(self.rest[0]) if self.rest and self.rest[0].endswith(".class") else None
+
     def value_of(self, names: Sequence[str]) -> str | None:
         pairs = zip(self.options, self.options[1:], strict=False)
         return next(reversed([value for name, value in pairs if name in names]), None)
@@ -56,7 +61,7 @@ def java_arguments(words: Sequence[str]) -> JavaArguments | None:
         words = words[1:]
     elif first.endswith(".jar"):
         words = ["-jar", *words]
-    elif not first.endswith(".java") and not Path(f"{first}.class").exists():
+    elif not first.endswith((".java", ".class")) and not Path(f"{first}.class").exists():
         is_script = Path(first).name != first and Path(first).is_file()
         if is_script or shutil.which(first):
             return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hsdisctl.asm import notes, openj9, plugins
+from hsdisctl.asm import flags, notes, openj9, plugins
 from hsdisctl.asm.absence import Inquiry
 from hsdisctl.asm.analysis import Compilation, analyse
 from hsdisctl.asm.capture import Capture, Relay, capture
@@ -23,10 +23,10 @@ from hsdisctl.progress import SILENT, Progress
 
 
 class ProgramFailedError(HsdisctlError):
-    def __init__(self, run: Capture, vm_messages: Sequence[str]) -> None:
+    def __init__(self, run: Capture, vm_messages: Sequence[str], next_step: str) -> None:
         super().__init__(
             f"The program failed, with exit status {run.ended.status}, before there was code.",
-            "Correct what it reported, then run this again.",
+            next_step,
             tuple(line for line in vm_messages if line not in run.last_output),
         )
         self.last_output = run.last_output
@@ -40,7 +40,7 @@ def run(request: Request, jdk: Jdk, relay: Relay, progress: Progress = SILENT) -
         if jdk.vm == "OpenJ9":
             compilations, absences = openj9.from_traces(request, captured)
             if not compilations:
-                _require_a_good_run(captured, logs)
+                _require_a_good_run(request, captured, logs)
         else:
             logs = sorted(map(JitLog, captured.logs), key=lambda log: log.started)
             compilations, absences = _from_logs(request, captured, logs)
@@ -67,15 +67,17 @@ def _from_logs(request: Request, run: Capture, logs: Sequence[JitLog]) -> Found:
         else:
             missing.append((pattern, own_only))
     if not picked:
-        _require_a_good_run(run, logs)
+        _require_a_good_run(request, run, logs)
     absences = [inquiry.why(*each) for each in missing]
     return list(_compilations(request, run, list(picked))), absences
 
 
-def _require_a_good_run(run: Capture, logs: Sequence[JitLog]) -> None:
-    """A failed program explains a lack of code better than anything about the method does."""
+def _require_a_good_run(request: Request, run: Capture, logs: Sequence[JitLog]) -> None:
+    """A program that failed early explains a lack of code better than the method does."""
     if run.ended.status != 0 and not run.ended.stopped_by:
-        raise ProgramFailedError(run, [line for log in logs for line in log.messages()])
+        messages = [line for log in logs for line in log.messages()]
+        if messages or not _got_to_work(request, run, logs):
+            raise ProgramFailedError(run, messages, _after_failure(request, run))
     if not run.logs and run.jdk.vm == "HotSpot":
         raise HsdisctlError(
             "The command started no JVM that took hsdisctl's options.",
@@ -84,11 +86,41 @@ def _require_a_good_run(run: Capture, logs: Sequence[JitLog]) -> None:
         )
 
 
+def _got_to_work(request: Request, run: Capture, logs: Sequence[JitLog]) -> bool:
+    """Whether any of the program's own methods was compiled. A build tool's prove nothing."""
+    holders = {each.method.holder for log in logs for each in log.compilations}
+    own = [holder for holder in holders if not is_in_jdk(holder)]
+    if run.arguments:
+        return bool(own)
+    return any(pattern.matches_class(holder) for pattern in request.patterns for holder in own)
+
+
+def _after_failure(request: Request, run: Capture) -> str:
+    first = request.words[0]
+    if any(line.endswith(f"main class {first}") for line in run.last_output):
+        return (
+            f"No command {first} is on PATH, so it was taken for a main class. "
+            "Check its spelling, or give the class path with -cp."
+        )
+    return "Correct what it reported, then run this again."
+
+
+def _require_our_commands(run: Capture, log: JitLog) -> None:
+    ours, used = run.folder / flags.COMMAND_FILE, log.flag("CompileCommandFile") or ""
+    if ours.exists() and not str(ours).startswith(used):  # `used` ends at its first space
+        raise HsdisctlError(
+            f"The command's own -XX:CompileCommandFile={used} replaced hsdisctl's, "
+            "so the JVM printed no code.",
+            "Name fewer methods, which need no file; or run java itself.",
+        )
+
+
 def _compilations(
     request: Request, run: Capture, picked: Sequence[Picked]
 ) -> Iterator[Compilation]:
     blocks: dict[JitLog, dict[int, Block]] = {}
     for log in {each.log for each in picked}:
+        _require_our_commands(run, log)
         ids = {each.compiled.id for each in picked if each.log is log}
         blocks[log] = log.blocks(ids, log.cpu or run.jdk.target.cpu, request.syntax)
     for each in picked:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from hsdisctl.asm.operations import Operation
 
@@ -53,6 +54,7 @@ def _effect(operation: Operation) -> tuple[str, str | None, int]:
     return first, None, 0
 
 
+@lru_cache(maxsize=4096)
 def _place(operand: str) -> str:
     """One name for a register's 32 and 64 bits."""
     for narrow, wide in ((r"^w(\d+)$", r"x\1"), (r"^e(\w\w)$", r"r\1"), (r"^(r\d+)d$", r"\1")):

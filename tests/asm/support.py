@@ -9,7 +9,7 @@ KERNELS = ("-XX:CompileCommand=dontinline,*::outOfLine", "Kernels")
 
 
 def compile_programs(jdk, folder):
-    names = ("Foo.java", "Kernels.java", "Server.java", "com/acme/Codec.java")
+    names = ("Foo.java", "Kernels.java", "Server.java", "Shapes.java", "com/acme/Codec.java")
     subprocess.run([jdk / "bin/javac", "-d", folder, *(PROGRAMS / x for x in names)], check=True)
     return folder
 

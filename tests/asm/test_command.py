@@ -108,6 +108,7 @@ def test_a_start_up_error_is_relayed(hsdisctl, words, evidence):
         (["Foo::add", "--vs-flag", "UseAVX=2", "--", FOO], 2, "not a JVM flag"),
         (["Foo::add", "--html", FOO, "--", FOO], 2, "would overwrite"),
         (["Foo::add", "--", "true"], 1, "started no JVM"),
+        (["Foo::add", "--", "mvnn", "exec:java"], 1, "No command mvnn is on PATH"),
         (["Foo::add", "--", "-Xint", FOO], 1, "the JIT is off"),
         (["Foo::add", "--", "-XX:TieredStopAtLevel=1", FOO], 1, "--tier 1 shows"),
         (["Foo::ad", "--", FOO], 1, "Did you mean Foo::add(int[], int[], int[])?"),
@@ -193,3 +194,16 @@ def test_sources_are_found_in_a_maven_layout_and_inlined_frames_are_folded(
     words = ("Codec::sumSmall", "--", "-cp", tmp_path / "app/target/classes", "com.acme.Codec")
     shown = hsdisctl("asm", *words, cwd=os.sep).stdout
     assert re.search(r"return x > 0 .*\(Codec::small, inlined at Codec.java:\d+\)", shown)
+
+
+def test_a_commands_own_file_of_compile_commands(asm, classes, tmp_path):
+    (tmp_path / "own").write_text("dontinline Foo::main\n")
+    program = ("--", "env", "java", f"-XX:CompileCommandFile={tmp_path}/own", "-cp", classes, "Foo")
+    assert list(by_name(asm("Foo::add", *program))) == ["add"]
+    many = ["Foo::add", *(f"Foo::other{number}" for number in range(12))]
+    assert "own replaced hsdisctl's" in asm(*many, *program, status=1)["error"]["message"]
+
+
+def test_a_class_file_gets_the_class_path_that_it_needs(hsdisctl, classes):
+    words = ("Codec::decode", "--", classes / "com/acme/Codec.class")
+    assert f"-cp {classes} com.acme.Codec" in hsdisctl("asm", *words, status=2).stderr

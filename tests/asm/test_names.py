@@ -14,7 +14,8 @@ NEW = Method("com.acme.Codec$Table", "<init>", "()V")
 LAMBDA = Method("com.acme.Codec", "lambda$main$0", "(I)I")
 OTHER = Method("org.other.MyCodec", "decode", "([BI)I")
 JAVAC = Method("com.sun.tools.javac.util.Codec", "decode", "([BI)I")
-METHODS = (BYTES, TEXT, MAP, NEW, LAMBDA, OTHER, JAVAC)
+NAMESAKE = Method("org.other.Table", "Table", "(I)V")
+METHODS = (BYTES, TEXT, MAP, NEW, NAMESAKE, LAMBDA, OTHER, JAVAC)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,8 @@ METHODS = (BYTES, TEXT, MAP, NEW, LAMBDA, OTHER, JAVAC)
         ("Codec::encode(Map.Entry<K, List<V>>, T)", [MAP]),
         ("Codec.Table::new", [NEW]),
         ("Table::Table()", [NEW]),
+        ("Table::Table", [NEW, NAMESAKE]),
+        ("Table::new", [NEW]),
         ("Codec$Table::<init>", [NEW]),
         ("Codec::lambda", [LAMBDA]),
         ("Codec::lambda$main$0", [LAMBDA]),
@@ -49,11 +52,10 @@ METHODS = (BYTES, TEXT, MAP, NEW, LAMBDA, OTHER, JAVAC)
 def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, meant):
     pattern = parse(typed)
     assert [method for method in METHODS if pattern.matches(method)] == meant
-    holder, name = pattern.for_jvm()
-    assert "*" not in holder.strip("*") + name.strip("*")
+    asked = pattern.for_jvm()
+    assert all("*" not in holder.strip("*") + name.strip("*") for holder, name in asked)
     for method in meant:
-        assert fnmatchcase(method.holder, holder)
-        assert fnmatchcase(method.name, name)
+        assert any(fnmatchcase(method.holder, x) and fnmatchcase(method.name, y) for x, y in asked)
 
 
 def test_a_name_that_is_shown_can_be_typed():

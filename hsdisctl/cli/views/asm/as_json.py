@@ -58,6 +58,7 @@ def _compilation(compilation: Compilation, explain: bool) -> Json:
         "arch": compilation.block.cpu,
         "notes": compilation.notes,
         "loops": list(map(_loop, compilation.loops)),
+        "calls": compilation.structure and compilation.structure.calls,
         "instructions": [_instruction(row, explain) for row in lay_out(compilation)],
         "opto": compilation.opto,
     }

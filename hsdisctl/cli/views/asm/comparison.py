@@ -55,7 +55,7 @@ def conclusion(comparison: Comparison) -> str:
 
 def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list[Part]]:
     """A row for each fact that differs. Main loops come first, and are named even if none does."""
-    rows: list[list[Part]] = []
+    rows = _call_changes(comparison)
     pairs = [(before or after, before, after) for before, after in comparison.loops]
     for loop, before, after in sorted(
         pairs, key=lambda pair: not pair[0] or pair[0].role != "main"
@@ -67,6 +67,14 @@ def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list
         head: list[Part] = [loop.role, verdicts.place(loop.place, results[0].sources)]
         rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
     return [] if comparison.same else rows
+
+
+def _call_changes(comparison: Comparison) -> list[list[Part]]:
+    """Where a run has no loop, a call may be doing the loop's work."""
+    sides = [x.structure for x in (comparison.first, comparison.second) if x and x.structure]
+    if len(sides) < 2 or all(side.loops for side in sides) or sides[0].calls == sides[1].calls:
+        return []
+    return [["no loop", "", "Calls", *(verdicts.calls(side.calls) for side in sides)]]
 
 
 def _changes(before: Loop | None, after: Loop | None) -> list[list[Part]]:

@@ -77,7 +77,7 @@ def _section(compilation: Compilation, result: Result, id_: str) -> Html:
         element("h1", java_name(compilation.method)),
         element("p", verdicts.origin(compilation, result), class_="dim"),
         (element("p", note, class_="warning") for note in notes),
-        _table(headings, cells) if cells else "",
+        _table(headings, cells) if cells else element("p", verdicts.without_loops(compilation)),
         element(
             "div",
             element("div", _sources(rows, result.sources), class_="pane source"),

@@ -78,8 +78,8 @@ def _show_compilation(compilation: Compilation, result: Result, detail: Detail) 
     if cells:
         output.say()
         output.table(headings, cells)
-    elif compilation.structure:
-        output.say("No loops.")
+    elif said := verdicts.without_loops(compilation):
+        output.say(said)
     if not detail.brief:
         lines = list(listing.lines(rows, result.sources, detail))
         output.say()

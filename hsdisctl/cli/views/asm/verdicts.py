@@ -53,19 +53,31 @@ def table(
     return ["Loop", "Source", *columns], lines
 
 
+def without_loops(compilation: Compilation) -> str:
+    """Nothing if it has loops. A call may be what C2 made of one, such as a fill."""
+    structure = compilation.structure
+    if not structure or structure.loops:
+        return ""
+    names = list(dict.fromkeys(structure.calls))
+    return f"No loops. Calls: {_few(names)}" if names else "No loops."
+
+
 def facts(loop: Loop) -> dict[str, Part]:
     checks = loop.range_checks
-    calls = loop.calls and (f"{len(loop.calls)}: {_few(list(Counter(loop.calls)))}",)
     cells: tuple[Part, ...] = (
         str(loop.step or "-"),
         _vectors(loop),
         _UNKNOWN if checks is None else (f"{checks} left", "warning") if checks else "none",
-        _listed(calls),
+        calls(loop.calls),
         _listed(loop.barriers),
         (str(loop.allocations), "warning") if loop.allocations else "none",
         str(len(loop.addresses)),
     )
     return dict(zip(FACTS, cells, strict=True))
+
+
+def calls(names: Sequence[str] | None) -> Part:
+    return _listed(names and [f"{len(names)}: {_few(list(Counter(names)))}"])
 
 
 def caption(loop: Loop) -> str:

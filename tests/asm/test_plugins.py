@@ -1,0 +1,49 @@
+"""What a plugin inside the JDK printed is not taken on trust."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from hsdisctl.asm.plugins import checked
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.listing import Method, read_blocks
+
+
+@pytest.fixture
+def check(tmp_path):
+    (tmp_path / "ours").write_text("one plugin")
+    (tmp_path / "theirs").write_text("another")
+    plugin = SimpleNamespace(plugin=tmp_path / "ours", hidden_by=tmp_path / "theirs")
+    run = SimpleNamespace(plugin=plugin, jdk=SimpleNamespace(home=tmp_path))
+
+    def check(text):
+        (block,) = read_blocks(
+            f"  0x00007f0000001000:   {text}\n  0x00007f0000001008:   retq\n", "x86_64"
+        )
+        return checked(block, Method("Foo", "add"), run).instructions[0].text
+
+    return check
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "vpaddd 0x10(%rsi, %xmm10, 4), %zmm16, %zmm16",
+        "vpaddd zmm16, zmm16, zmmword ptr [rsi + xmm10*4 + 0x10]",
+    ],
+)
+def test_a_vector_register_as_an_index_is_a_misreading(check, text):
+    with pytest.raises(HsdisctlError, match="misread the AVX-512"):
+        check(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "vpaddd 0x10(%rsi, %r10, 4), %zmm16, %zmm16",
+        "vpaddd zmm16, zmm16, zmmword ptr [rsi + r10*4 + 0x10]",
+        "vpgatherdd (%rsi, %zmm1, 4), %zmm0 {%k1}",
+    ],
+)
+def test_sound_vector_code_passes(check, text):
+    assert check(text) == text
