@@ -5,7 +5,9 @@ from functools import lru_cache
 
 from hsdisctl.listing.model import Instruction
 
-_BRANCH = re.compile(r"call.?|j.*|loop.*|xbegin|b(?!rk|ic|f[imx]|set|clr|inv|ext).*|[ct]bn?z|c\w*j\w*")
+_BRANCH = re.compile(
+    r"call.?|j.*|loop.*|xbegin|b(?!rk|ic|f[imx]|set|clr|inv|ext).*|[ct]bn?z|c\w*j\w*"
+)
 _CALL = re.compile(r"call.?|blx?|bla|brasl?|jal")
 _NUMBER = re.compile(r"[\s,]#?(?:(-?0x[0-9a-f]+|-?[1-9][0-9]*|0)|([0-9a-f]+)h)$")
 _LOWEST_ADDRESS = 0x10000

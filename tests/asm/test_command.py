@@ -45,6 +45,7 @@ def test_json_keeps_the_contract(asm, classes):
     assert (answer["schema"], answer["altering_flags"]) == (1, [])
     assert (found["method"], found["compiler"], found["osr"]) == ("Foo::add", "c2", False)
     assert {"address", "bytes", "text", "comments", "certain"} <= found["instructions"][0].keys()
+    assert all(each["bytes"] for each in found["instructions"])
     (loop,) = main_loops(found)
     assert loop["vector_bits"] >= 128
     assert loop["range_checks"] == 0
