@@ -13,7 +13,7 @@ RUNS = 3
 UPSTREAM = "unpack JDK 21, configure, make build-hsdis"
 HEADERS = (
     *("libasound2-dev", "libcups2-dev", "libfontconfig-dev", "libx11-dev", "libxext-dev"),
-    *("libxrandr-dev", "libxrender-dev", "libxt-dev", "libxtst-dev"),
+    *("libxrandr-dev", "libxrender-dev", "libxt-dev", "libxtst-dev", "libxi-dev", "libxfixes-dev"),
 )
 
 

@@ -32,6 +32,7 @@ def printed_code(java, methods="java.lang.String::*", plugin_folder=None):
     """What -XX:+PrintAssembly prints: hex, unless there is a plugin. `java` is a tuple of words."""
     options = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintAssembly", "-Xcomp", "-Xmx64m"]
     options += ["-XX:CompileCommand=quiet", f"-XX:CompileCommand=compileonly,{methods}"]
+    options += ["-XX:PrintAssemblyOptions=encoding"] if plugin_folder else []
     prefix = ["env", f"LD_LIBRARY_PATH={plugin_folder}"] if plugin_folder else []
     return run(*prefix, *java, *options, "-version", timeout=120)
 

@@ -86,10 +86,14 @@ def masked(text):
     return re.sub(r"-?0x[0-9a-f]{5,}|Stub::.*", "ADDRESS", text)
 
 
-def has_patch_site(block):
-    """C1 leaves an odd number of zeros behind a jump, and a plugin reads on through them."""
-    return any(each.kind == "padding" and len(each.bytes) % 2 and not each.bytes[0]
-               for each in block.instructions)  # fmt: skip
+def compiled_alike(decoded, printed):
+    """Two runs may pick other registers, or reach further for a call. Addresses always differ."""
+    code, start = b"".join(it.bytes for it in decoded.instructions), printed.instructions[0].address
+    return size_of(decoded) == size_of(printed) and all(
+        code.startswith(each.bytes, each.address - start)
+        for each in printed.instructions
+        if masked(each.text) == each.text
+    )
 
 
 @pytest.mark.parametrize("version", [17, 25])
@@ -102,8 +106,7 @@ def test_instructions_and_comments_are_the_plugins(version, hsdisctl):
     compared, placed = 0, Counter()
     for block in read_blocks(logs.printed_code(java, methods)):
         other = by_id.get((block.origin.name, block.origin.compile_id))
-        # Two runs compile alike, unless one had to reach further for a call or an address.
-        if not other or size_of(other) != size_of(block) or has_patch_site(block):
+        if not other or not compiled_alike(block, other):
             continue
         compared += 1
         shift = other.instructions[0].address - block.instructions[0].address
