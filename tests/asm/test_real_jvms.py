@@ -158,10 +158,10 @@ def test_two_runs_on_aarch64_are_the_same(kernels):
 
 
 def test_other_cpus_get_a_listing_and_no_verdict(asm, old_classes):
-    jvm = jvms.emulated_jvm("x86-linux")
+    jvm = jvms.emulated_jvm("s390x-linux")
     answer = asm("Foo::add", "--", *jvm.command("-cp", old_classes, "Foo"), jdk=jvm.home)
     (found,) = answer["compilations"]
-    assert (found["loops"], found["notes"]) == ([], ["There are no loop verdicts for x86 code."])
+    assert (found["loops"], found["notes"]) == ([], ["There are no loop verdicts for s390x code."])
     assert len(found["instructions"]) > 50
 
 
