@@ -18,8 +18,6 @@ from hsdisctl.build.sources import Source, pin_named
 from hsdisctl.build.variables import Value, Variables, applying
 from hsdisctl.errors import InputError
 
-__all__ = ["Plan", "Request", "digest", "plan_build", "plugin_files"]
-
 
 @dataclass(frozen=True)
 class Plan:

@@ -60,9 +60,10 @@ def command(
             if not as_json:
                 view.show_report(report)
             fixed = {"fix": _apply(jdk, cure, dry_run, as_json)}
-            if dry_run and not as_json:
+            if not dry_run:
+                report = diagnose(jdk, run=not no_run, sysroot=sysroot)
+            elif not as_json:  # the report and the plan have been shown
                 raise typer.Exit(0 if report.ok else 1)
-            report = diagnose(jdk, run=not no_run, sysroot=sysroot)
     if as_json:
         output.print_json(view.report_json(report) | fixed)
     else:
