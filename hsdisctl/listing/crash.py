@@ -16,7 +16,7 @@ from hsdisctl.listing.report import Report
 
 _THUMB_BIT = 0x20
 _DUMP_REACH = 256
-_GAP_BEFORE_ROW = re.compile(r"(?:.*\S.*\n){0,20}?(?=[ \t]*(?:=>[ \t]*)?0x([0-9a-fA-F]{8,16}):)")
+_GAP_BEFORE_ROW = re.compile(r"(?:.++\n){0,20}?(?=[ \t]*(?:=>[ \t]*)?0x([0-9a-fA-F]{8,16}):)")
 
 Code = tuple[Instruction, ...]
 

@@ -14,6 +14,13 @@ from tests.listing import logs
 AROUND_THE_CALLER = "hs_err/hs_err_jdk21_linux_x86_64_machcode.log"
 
 
+def test_a_report_that_lost_its_blank_lines_has_the_same_fault(corpus):
+    for report in sorted((corpus / "hs_err").iterdir()):
+        lines = report.read_text(errors="replace").splitlines(keepends=True)
+        squeezed = "".join(line for line in lines if line.strip())
+        assert logs.crash_in(squeezed).fault == logs.crash_in(report).fault, report.name
+
+
 def test_every_crash_gives_its_instruction_or_the_reason(corpus):
     with (corpus / "faults.tsv").open() as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
