@@ -11,6 +11,7 @@ from pathlib import Path
 from hsdisctl.asm.request import TOP_TIER
 from hsdisctl.listing import Block, Method, Options, Syntax, read_blocks
 from hsdisctl.listing.headers import unescape
+from hsdisctl.listing.values import without_values
 from hsdisctl.target import cpu_named
 
 _ATTRIBUTE = re.compile(r"(\w+)='([^']*)'")
@@ -107,10 +108,13 @@ class JitLog:
             if tag.get("compiler") and tag.get("compile_kind") != "c2n"
         )
 
-    def blocks(self, ids: Container[int], cpu: str, syntax: Syntax) -> dict[int, Block]:
+    def blocks(
+        self, ids: Container[int], cpu: str, syntax: Syntax, constants: bool
+    ) -> dict[int, Block]:
         """The code of these compilations, by id."""
         options = Options(syntax, wanted=lambda origin: origin.compile_id in ids)
         text = "".join(self._elements("<print_nmethod", "</print_nmethod>"))
+        text = text if constants else without_values(text)
         return {block.origin.compile_id or 0: block for block in read_blocks(text, cpu, options)}
 
     def opto(self, id_: int) -> str | None:

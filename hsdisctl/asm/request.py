@@ -21,6 +21,8 @@ class Request:
     """Every compilation, and not only each method's last."""
     no_inline: bool = False
     opto: bool = False
+    constants: bool = False
+    """Whether to show the run-time values that the code refers to."""
     syntax: Syntax = "att"
     time_limit: float | None = None
     source_path: tuple[Path, ...] = ()

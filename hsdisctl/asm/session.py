@@ -122,7 +122,9 @@ def _compilations(
     for log in {each.log for each in picked}:
         _require_our_commands(run, log)
         ids = {each.compiled.id for each in picked if each.log is log}
-        blocks[log] = log.blocks(ids, log.cpu or run.jdk.target.cpu, request.syntax)
+        blocks[log] = log.blocks(
+            ids, log.cpu or run.jdk.target.cpu, request.syntax, request.constants
+        )
     for each in picked:
         log, compiled = each.log, each.compiled
         block = plugins.checked(blocks[log].get(compiled.id), compiled.method, run)

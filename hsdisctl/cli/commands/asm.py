@@ -87,6 +87,9 @@ def command(
     opto: Annotated[
         bool, _flag("--opto", _VIEW, "C2's PrintOptoAssembly too, if the JVM has it.")
     ] = False,
+    constants: Annotated[
+        bool, _flag("--constants", _VIEW, "The strings and numbers that the code refers to.")
+    ] = False,
     source_path: Annotated[
         list[Path] | None,
         typer.Option(
@@ -122,6 +125,7 @@ def command(
         every=every,
         no_inline=no_inline,
         opto=opto,
+        constants=constants,
         syntax=syntax,
         time_limit=timeout,
         source_path=tuple(source_path or ()),
