@@ -1,4 +1,4 @@
-"""`nox` lints and tests; `nox -s lab`, `heavy` and `bench` are described in docs/development.md."""
+"""`nox` lints and tests. docs/development.md describes the other sessions."""
 
 import nox
 
@@ -40,6 +40,13 @@ def bench(session):
     """Every command beside its peer, installed as users install it."""
     prepare_lab(session, ".[test]")
     session.run("python", "-m", "tests.bench", *session.posargs)
+
+
+@nox.session
+def dist(session):
+    """Put in dist/ the source archive, and a wheel that carries the plugin for every target."""
+    session.install("build")
+    session.run("python", "-m", "build", *session.posargs, env={"HATCH_BUILD_HOOKS_ENABLE": "1"})
 
 
 def prepare_lab(session, *requirement):

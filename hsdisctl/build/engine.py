@@ -1,9 +1,9 @@
-"""Builds what a plan describes, unless the store has it."""
+"""Builds what a plan describes, unless the store or the wheel has it."""
 
 from dataclasses import dataclass
 
 from hsdisctl import files, paths
-from hsdisctl.build import store
+from hsdisctl.build import bundle, store
 from hsdisctl.build.plan import Plan
 from hsdisctl.progress import SILENT, Progress
 
@@ -12,20 +12,32 @@ from hsdisctl.progress import SILENT, Progress
 class Built:
     entry: store.Entry
     cached: bool
+    """Nothing had to be compiled."""
+
+    @property
+    def bundled(self) -> bool:
+        return bundle.holds(self.entry)
 
 
-def build(plan: Plan, progress: Progress = SILENT) -> Built:
+def find(plan: Plan) -> store.Entry | None:
+    """What `build` would return without compiling."""
+    return store.find(plan.name) or bundle.find(plan.request)
+
+
+def build(plan: Plan, progress: Progress = SILENT, *, rebuild: bool = False) -> Built:
     if plan.recipe.warning:
         progress.note(plan.recipe.warning)
-    if entry := store.find(plan.name):
+    if not rebuild and (entry := find(plan)):
         return Built(entry, cached=True)
 
+    # Imported late, since most runs end above.
     from hsdisctl.build import preflight, runner
     from hsdisctl.build.script import write_script
 
     script = write_script(plan)
     preflight.check(script)
     with files.locked(paths.cache_dir() / "locks" / plan.name):
-        if entry := store.find(plan.name):  # another process built it while this one waited
+        # Another process may have built it while this one waited.
+        if not rebuild and (entry := store.find(plan.name)):
             return Built(entry, cached=True)
         return Built(runner.run(script, progress), cached=False)

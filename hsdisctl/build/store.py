@@ -55,8 +55,11 @@ def mode_for(name: str) -> int:
 
 
 def find(name: str) -> Entry | None:
+    return read(_folder(name))
+
+
+def read(folder: Path) -> Entry | None:
     """A damaged entry counts as absent, so it is built again."""
-    folder = _folder(name)
     try:
         record = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
         intact = all(files.sha256(folder / file) == sha for file, sha in record.files.items())
