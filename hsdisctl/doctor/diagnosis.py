@@ -15,26 +15,22 @@ from hsdisctl.probe.observation import Ending, Observation
 from hsdisctl.probe.prediction import Attempt, Prediction, predict
 from hsdisctl.target import host
 
-_OTHER_VMS = {
-    "Zero": (FindingId.NO_JIT, "This JDK's VM is Zero, which has no JIT and so no code to print."),
-    "OpenJ9": (FindingId.OPENJ9, "This JDK's VM is OpenJ9, which never loads hsdis."),
-}
-
 
 def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> Report:
-    if jdk.vm in _OTHER_VMS:
-        id_, message = _OTHER_VMS[jdk.vm]
-        return Report(jdk, (Finding(id_, "error", message, f"hsdisctl explain {id_}"),))
+    if obstacle := jdk.obstacle:
+        message = f"This JDK's VM is {jdk.vm}, which {obstacle.reason}."
+        return Report(jdk, (_incurable(FindingId(obstacle.page), "error", message),))
     try:
         prediction, seen = _predict_and_observe(jdk, run and sysroot is None, sysroot)
     except NotABinaryError as error:
-        return Report(jdk, (_broken_jdk("error", error.message),))
+        return Report(jdk, (_incurable(FindingId.BROKEN_JDK, "error", error.message),))
 
     ran = seen is not None and seen.ending is not Ending.CANNOT_RUN
     case = Case(prediction, seen if ran else None)
     findings = [finding for check in _CHECKS for finding in _guarded(check, case)]
     if seen and not ran and jdk.target == host() and jdk.java.exists():
-        findings.insert(0, _broken_jdk("error", f"This JDK does not start: {seen.reason}."))
+        message = f"This JDK does not start: {seen.reason}."
+        findings.insert(0, _incurable(FindingId.BROKEN_JDK, "error", message))
     files = {each.load.library.path: each.load.library for each in prediction.attempts}
     return Report(
         subject=jdk,
@@ -78,7 +74,8 @@ def _startup(case: Case) -> Iterator[Finding]:
     if case.observation is None:
         for problem in case.prediction.process.startup_problems:
             if problem.effect is Effect.STOPS_LOAD:
-                yield _broken_jdk("warning", f"java itself may not start: {problem.message}")
+                message = f"java itself may not start: {problem.message}"
+                yield _incurable(FindingId.BROKEN_JDK, "warning", message)
 
 
 _CHECKS: tuple[Callable[[Case], Iterator[Finding]], ...] = (
@@ -99,16 +96,12 @@ def _guarded(check: Callable[[Case], Iterator[Finding]], case: Case) -> Iterator
         yield from check(case)
     except Exception as error:  # whatever stops one check, the others still have something to say
         name = check.__name__.strip("_").replace("_", " ")
-        yield Finding(
-            FindingId.CHECK_FAILED,
-            "warning" if case.works else "error",
-            f"The check for {name} could not finish: {error}",
-            f"hsdisctl explain {FindingId.CHECK_FAILED}",
-        )
+        message = f"The check for {name} could not finish: {error}"
+        yield _incurable(FindingId.CHECK_FAILED, "warning" if case.works else "error", message)
 
 
-def _broken_jdk(severity: Severity, message: str) -> Finding:
-    id_ = FindingId.BROKEN_JDK
+def _incurable(id_: FindingId, severity: Severity, message: str) -> Finding:
+    """No installation would help, so its page stands for the fix."""
     return Finding(id_, severity, message, f"hsdisctl explain {id_}")
 
 

@@ -9,7 +9,6 @@ from hsdisctl.build.inspection import beyond_c_library
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.install import receipt
 from hsdisctl.install.site import Site
-from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.paths import INSTALL_STATE
 from hsdisctl.probe.prediction import predict
@@ -30,7 +29,7 @@ def survey(jdks: Iterable[Jdk]) -> Iterator[State]:
     bare: dict[tuple[Target, tuple[str, ...]], State] = {}
     for jdk in jdks:
         try:
-            if jdk.vm != "HotSpot" or not manifest.covers(jdk.version):
+            if not jdk.can_use_hsdis:
                 yield State.UNSUPPORTED
             elif jdk.has_plugin_file():
                 yield _with_plugin(jdk)

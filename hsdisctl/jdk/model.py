@@ -3,13 +3,28 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hsdisctl import data
 from hsdisctl.jdk import manifest
 from hsdisctl.target import Target
 
 Vm = Literal["HotSpot", "Zero", "OpenJ9"]
+
+
+class Obstacle(NamedTuple):
+    """Why a VM has no use for the plugin."""
+
+    page: str
+    """In docs/troubleshooting/."""
+    reason: str
+    """Completes "This VM ..."."""
+
+
+_OBSTACLES = {
+    "Zero": Obstacle("no-jit", "has no JIT, and so no code to print"),
+    "OpenJ9": Obstacle("openj9", "prints its own code, and never loads hsdis"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,14 @@ class Jdk:
     @property
     def row(self) -> manifest.Row:
         return manifest.row_for(self.version)
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        return _OBSTACLES.get(self.vm)
+
+    @property
+    def can_use_hsdis(self) -> bool:
+        return not self.obstacle and manifest.covers(self.version)
 
     @property
     def jvm_library(self) -> Path:
