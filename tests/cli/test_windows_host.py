@@ -101,7 +101,7 @@ def test_run_decode_and_asm(windows, jdk, dll, tmp_path):
     assert "proved" in windows("install", "--user", "--from", dll)
     assert has_assembly(windows("run", "--jdk", "21", "--", *java))
     windows("run", "--", "cmd", "/c", "exit", "7", status=7)
-    assert "Could not start" in windows("run", "--", "java" + "x" * 300, status=1)
+    assert "Could not start" in windows("run", "--", "no-such-program", status=127)
 
     (tmp_path / "Foo.java").write_text(HOT_LOOP)
     (compilation,) = windows("asm", "Foo::add", "--json", "--", "Foo.java")["compilations"]

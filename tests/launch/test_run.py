@@ -55,8 +55,19 @@ def test_the_locale_is_the_callers_and_not_pythons(given, hsdisctl):
     assert shown == f"{given}\n"
 
 
-def test_a_missing_command_is_named(hsdisctl):
-    assert "Could not start no-such-program" in hsdisctl("run", "no-such-program", status=1).stderr
+@pytest.mark.parametrize(
+    ("program", "status"), [("no-such-program", 127), ("./notes.txt", 126), ("./notes.txt/x", 126)]
+)
+def test_a_command_that_cannot_start_exits_as_with_env(program, status, hsdisctl, tmp_path):
+    (tmp_path / "notes.txt").touch()
+    by_env = subprocess.run(["env", program], cwd=tmp_path, capture_output=True, check=False)
+    assert by_env.returncode == status
+    errors = hsdisctl("run", "--", program, status=status, cwd=tmp_path).stderr
+    assert f"Could not start {program}" in errors
+
+
+def test_an_empty_command_is_a_usage_error(hsdisctl):
+    assert "empty" in hsdisctl("run", "--", "", status=2).stderr
 
 
 def test_the_printed_line_works_in_a_shell(hsdisctl, jdk_copy, host_plugin, tmp_path):

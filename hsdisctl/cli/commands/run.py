@@ -7,6 +7,7 @@ from hsdisctl import process
 from hsdisctl.cli import options
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views.install import hidden_notice
+from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk, jdk_for_command
 from hsdisctl.launch.supply import selecting, supply
 
@@ -16,6 +17,8 @@ EXAMPLES = (
     "hsdisctl run -- mvn test",
 )
 CONTEXT = {"allow_interspersed_args": False}
+# As `env` and the shells report them.
+NOT_EXECUTABLE, NOT_FOUND = 126, 127
 
 
 def command(
@@ -25,12 +28,20 @@ def command(
 ) -> None:
     """Run a command so that every JVM it starts can load the plugin. No JDK is changed.
 
-    Arguments, input, output, signals and the exit status pass through unchanged.
+    Arguments, input, output, signals and the exit status pass through unchanged. A command that
+    is not found gives status 127, and one that cannot be executed gives 126.
     """
+    if not words[0]:
+        raise InputError("The command's name is empty.", "Is a variable unset? Name a program.")
     progress = StepPrinter()
     chosen = choose_jdk(jdk, progress) if jdk else jdk_for_command(words[0], progress)
     supplied = supply(chosen, recipe, progress)
     if supplied.hidden_by:
         progress.note(hidden_notice(supplied.hidden_by))
     settings = selecting(chosen, supplied.settings) if jdk and chosen else supplied.settings
-    process.become(words, os.environ | settings)
+    try:
+        process.become(words, os.environ | settings)
+    except process.NotStartedError as error:
+        is_missing = isinstance(error.__cause__, FileNotFoundError)
+        error.exit_status = NOT_FOUND if is_missing else NOT_EXECUTABLE
+        raise
