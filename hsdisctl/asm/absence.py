@@ -6,15 +6,16 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
-from hsdisctl.asm import classes, program
 from hsdisctl.asm.capture import Capture
-from hsdisctl.asm.classes import Declared
 from hsdisctl.asm.jitlog import JitLog, Use
-from hsdisctl.asm.names import Pattern, is_in_jdk, java_name
 from hsdisctl.asm.pick import compilations_of
 from hsdisctl.asm.request import TOP_TIER, Request
 from hsdisctl.asm.result import Absence
+from hsdisctl.capture import program
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.java import classes
+from hsdisctl.java.classes import Declared
+from hsdisctl.java.names import Pattern, is_in_jdk, java_name
 
 _MOST_CLASSES = 60
 _MOST_NAMES = 5

@@ -2,28 +2,11 @@
 
 from dataclasses import dataclass
 
-from hsdisctl.asm import flow as flows
-from hsdisctl.asm.calls import Annotations
-from hsdisctl.asm.checks import find_checks
-from hsdisctl.asm.cold import Cold, find_cold
-from hsdisctl.asm.flow import Flow
-from hsdisctl.asm.loops import Judge, Loop
-from hsdisctl.explain.annotate import annotate
-from hsdisctl.listing import Block, Method
-
-
-@dataclass(frozen=True)
-class Structure:
-    flow: Flow
-    cold: Cold
-    checks: dict[int, str]
-    loops: tuple[Loop, ...]
-
-    @property
-    def calls(self) -> tuple[str, ...]:
-        """A name for each call on the method's usual path."""
-        calls = self.flow.calls_in(sorted(self.flow.reachable - self.cold.blocks))
-        return tuple(call.name for call in calls if call.is_usual)
+from hsdisctl.analysis.calls import Annotations
+from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.verdict import Structure
+from hsdisctl.java.method import Method
+from hsdisctl.listing import Block
 
 
 @dataclass(frozen=True)
@@ -43,17 +26,3 @@ class Compilation:
     @property
     def loops(self) -> tuple[Loop, ...]:
         return self.structure.loops if self.structure else ()
-
-
-def analyse(
-    block: Block, compiler: str, jdk: int | None, sve_bits: int | None
-) -> tuple[Annotations, Structure | None]:
-    """`jdk` is the feature release that compiled the block."""
-    annotations = annotate(block, jdk)
-    if block.cpu not in flows.CPUS:
-        return annotations, None
-    flow = Flow(block, annotations)
-    cold = find_cold(flow)
-    checks = find_checks(flow, cold)
-    loops = Judge(flow, cold, checks, annotations, compiler, sve_bits).loops()
-    return annotations, Structure(flow, cold, checks, loops)

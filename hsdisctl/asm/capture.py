@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl import process
-from hsdisctl.asm import classes, flags, program
+from hsdisctl.asm import flags
 from hsdisctl.asm.flags import Flags
-from hsdisctl.asm.program import JavaArguments
 from hsdisctl.asm.request import Request
+from hsdisctl.capture import program
+from hsdisctl.capture.program import JavaArguments
 from hsdisctl.errors import InputError
 from hsdisctl.install.installer import require_jit
+from hsdisctl.java import classes
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.launch.supply import Supply, selecting, supply
 from hsdisctl.progress import Progress

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from hsdisctl.asm import frames
+from hsdisctl.analysis.flow import is_padding
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.flow import is_padding
 from hsdisctl.asm.layout import Row, lay_out
-from hsdisctl.asm.loops import Loop
-from hsdisctl.asm.operations import parse
 from hsdisctl.asm.result import Result
+from hsdisctl.isa.operations import parse
+from hsdisctl.listing import marks
 
 CONTEXT = 3
 
@@ -78,7 +78,7 @@ def _paired(first: Compilation, second: Compilation) -> Iterator[tuple[Loop | No
         for loop in compilation.loops:
             if loop.is_from_java:
                 # The JDK's own lines move from release to release.
-                place = [frames.lines_of(loop.place)[-1:], [frame.name for frame in loop.place]]
+                place = [marks.lines_of(loop.place)[-1:], [frame.name for frame in loop.place]]
                 jobs.setdefault((str(place), loop.role), ([], []))[side].append(loop)
     for before, after in jobs.values():
         yield from zip_longest(before, after)

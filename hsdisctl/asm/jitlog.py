@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from hsdisctl.asm.request import TOP_TIER
-from hsdisctl.listing import Block, Method, Options, Syntax, read_blocks
-from hsdisctl.listing.headers import unescape
-from hsdisctl.listing.values import without_values
+from hsdisctl.java.method import Method
+from hsdisctl.listing import Block, Options, Syntax, read_blocks
+from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.listing.hotspot.values import without_values
 from hsdisctl.target import cpu_named
 
 _ATTRIBUTE = re.compile(r"(\w+)='([^']*)'")

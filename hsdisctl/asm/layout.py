@@ -6,15 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from hsdisctl.asm import frames
+from hsdisctl.analysis.calls import Call
+from hsdisctl.analysis.flow import is_padding
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.calls import Call
-from hsdisctl.asm.flow import is_padding
-from hsdisctl.asm.frames import Stack
-from hsdisctl.asm.loops import Loop
 from hsdisctl.explain.annotate import Entry
-from hsdisctl.listing import Instruction
-from hsdisctl.listing.branches import jump_target
+from hsdisctl.listing import Instruction, marks
+from hsdisctl.listing.marks import Stack
 
 _OBJECT = re.compile(r"\{(?:oop|metadata)\((?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?\}?")
 
@@ -45,13 +43,13 @@ def lay_out(compilation: Compilation, unfolded: bool = False) -> list[Row]:
     code = compilation.block.instructions
     cold, checks, calls = _purposes(compilation)
     shown = [each for each in code if unfolded or each.address not in cold]
-    targets = {jump_target(each) for each in shown} | {loop.address for loop in compilation.loops}
+    targets = {each.jump_target for each in shown} | {loop.address for loop in compilation.loops}
     labelled = (each.address for each in shown if each.address in targets)
     labels = {address: f"L{number}" for number, address in enumerate(labelled, 1)}
     loops = {address: loop for loop in compilation.loops for address in loop.addresses}
 
     rows = []
-    for instruction, stack in zip(code, frames.stacks(code), strict=True):
+    for instruction, stack in zip(code, marks.stacks(code), strict=True):
         address, target = instruction.address, instruction.target
         entries = compilation.annotations.get(address, ())
         call, check = calls.get(address), checks.get(address)
@@ -123,5 +121,5 @@ def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
     for comment in instruction.comments:
         if found := _OBJECT.fullmatch(comment):
             return found[1].replace("'", "").replace("/", ".")
-    bytecode = frames.bytecode_of(instruction)
+    bytecode = marks.bytecode_of(instruction)
     return bytecode if bytecode.startswith(("get", "put")) else ""

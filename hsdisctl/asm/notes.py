@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.capture import Capture
-from hsdisctl.asm.names import is_in_jdk
 from hsdisctl.asm.pick import Picked
 from hsdisctl.asm.request import Request
+from hsdisctl.java.names import is_in_jdk
 from hsdisctl.jdk.manifest import parse_version
 
 

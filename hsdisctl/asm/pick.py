@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hsdisctl.asm.jitlog import Compiled, JitLog
-from hsdisctl.asm.names import Pattern, is_in_jdk
 from hsdisctl.asm.request import TOP_TIER, Request
-from hsdisctl.listing import Method
+from hsdisctl.java.method import Method
+from hsdisctl.java.names import Pattern, is_in_jdk
 
 
 @dataclass(frozen=True)

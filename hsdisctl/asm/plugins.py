@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from hsdisctl import process
 from hsdisctl.asm.capture import Capture
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing import Block, Instruction, Method
+from hsdisctl.java.method import Method
+from hsdisctl.listing import Block, Instruction
 from hsdisctl.probe.coverage import measure
 
 # In an instruction that uses zmm16 or above, Capstone 4 prints the index r10 as xmm10.

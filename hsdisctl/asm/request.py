@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hsdisctl.asm.names import Pattern
+from hsdisctl.java.names import Pattern
 from hsdisctl.listing import Syntax
 
 TOP_TIER = 4

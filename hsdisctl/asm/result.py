@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.flags import Flags
-from hsdisctl.asm.names import Pattern
-from hsdisctl.asm.sources import Sources
+from hsdisctl.java.names import Pattern
+from hsdisctl.java.sources import Sources
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.process import Ended
 

@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hsdisctl.analysis.verdict import analyse
 from hsdisctl.asm import flags, notes, openj9, plugins
 from hsdisctl.asm.absence import Inquiry
-from hsdisctl.asm.analysis import Compilation, analyse
+from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.capture import Capture, Relay, capture
 from hsdisctl.asm.jitlog import JitLog
-from hsdisctl.asm.names import Pattern, is_in_jdk
 from hsdisctl.asm.pick import Picked, compilations_of, pick
 from hsdisctl.asm.request import Request
 from hsdisctl.asm.result import Found, Result
-from hsdisctl.asm.sources import Sources
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.java.names import Pattern, is_in_jdk
+from hsdisctl.java.sources import Sources
 from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import Block

@@ -1,29 +1,21 @@
 """Lines and JSON for stdout and stderr. Text from outside is never taken as markup or escapes."""
 
 import os
-import re
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, TextIO
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, TextIO
 
 import typer
 
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.render import text
+from hsdisctl.render.text import Line, Part, printable
 
 SCHEMA = 1
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
-Style = Literal["good", "bad", "warning", "command", "bold", "dim"]
-Part = str | tuple[str, Style]
-
 _SGR = {"good": 32, "bad": 31, "warning": 33, "command": 36, "bold": 1, "dim": 2}
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """Control characters spelled out, so that a terminal shows them and does not obey them."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def wants_colour(stream: TextIO) -> bool:
@@ -36,15 +28,13 @@ def say(*parts: Part, err: bool = False) -> None:
     typer.echo("".join(_paint(part, colour) for part in parts), err=err)
 
 
+def show(lines: Iterable[Line], err: bool = False) -> None:
+    for line in lines:
+        say(*line, err=err)
+
+
 def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
-    """Aligned columns. Nothing is cut or wrapped, so a path can be copied from any terminal."""
-    lines: list[Sequence[Part]] = [[(heading, "bold") for heading in headings], *rows]
-    lengths = [[len(_paint(cell, colour=False)) for cell in line] for line in lines]
-    widths = [max(column) for column in zip(*lengths, strict=True)]
-    for line, used in zip(lines, lengths, strict=True):
-        gaps = [" " * (width - length + 2) for width, length in zip(widths, used, strict=True)]
-        parts = [part for pair in zip(line, gaps, strict=True) for part in pair]
-        say(*parts[:-1])
+    show(text.table(headings, rows))
 
 
 def print_json(fields: Mapping[str, object]) -> None:
@@ -70,5 +60,5 @@ def show_error(error: HsdisctlError, as_json: bool = False) -> None:
 def _paint(part: Part, colour: bool) -> str:
     if isinstance(part, str):
         return printable(part)
-    text, style = part
-    return f"\x1b[{_SGR[style]}m{printable(text)}\x1b[0m" if colour else printable(text)
+    words, style = part
+    return f"\x1b[{_SGR[style]}m{printable(words)}\x1b[0m" if colour else printable(words)

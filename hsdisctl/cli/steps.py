@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from hsdisctl.cli import output
 from hsdisctl.progress import SILENT, Progress, Report
+from hsdisctl.render.text import printable
 
 
 class StepPrinter(Progress):
@@ -36,5 +37,5 @@ def _bar(name: str) -> Iterator[Report]:
     )
     console = Console(stderr=True)
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(output.printable(name), total=None)
+        task = bar.add_task(printable(name), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from hsdisctl.explain import glossary, idioms, traps
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.listing import Block, openj9
+from hsdisctl.listing import Block
+from hsdisctl.listing.openj9 import trace as openj9
 
 __all__ = ["Entry", "annotate", "idioms_in"]
 

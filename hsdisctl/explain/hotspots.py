@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from hsdisctl.explain import glossary, spelling
+from hsdisctl.explain import glossary
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
+from hsdisctl.isa import spelling
 from hsdisctl.listing import Instruction
-from hsdisctl.listing.branches import jump_target
-from hsdisctl.listing.perfasm import Region
+from hsdisctl.listing.hotspot.perfasm import Region
 
 MOST_SHOWN = 5
 LEAST_SHARE = 0.05
@@ -80,7 +80,7 @@ def _hotspot(
         _source_from(code[row:]),
         source_is_own=bool(_source(instruction)),
         before=before,
-        is_jump_target=any(jump_target(each) == instruction.address for each in code),
+        is_jump_target=any(each.jump_target == instruction.address for each in code),
         cause=cause,
         fence=_fence(code[max(row - 1 - _STORE_WITHIN, 0) : row]) if is_volatile else None,
     )

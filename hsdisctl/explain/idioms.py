@@ -17,8 +17,9 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from hsdisctl.explain import glossary, spelling
+from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
+from hsdisctl.isa import spelling
 from hsdisctl.listing import Instruction
 
 FAMILIES = {"x86_64": "x86", "x86": "x86", "aarch64": "aarch64"}

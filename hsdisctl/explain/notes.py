@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from hsdisctl.explain import lines
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.listing import Block, headers
+from hsdisctl.listing import Block
 from hsdisctl.listing.convert import Form
-from hsdisctl.listing.printed import COMMENT
+from hsdisctl.listing.hotspot import headers
+from hsdisctl.listing.hotspot.printed import COMMENT
 
 T = TypeVar("T")
 

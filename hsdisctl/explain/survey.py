@@ -10,9 +10,10 @@ from hsdisctl.explain import glossary, hotspots, lines
 from hsdisctl.explain.annotate import idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.hotspots import Hotspot
-from hsdisctl.listing import Block, Crash, Item, headers, parallel, reader, source
+from hsdisctl.listing import Block, Crash, Item, parallel, reader, source
+from hsdisctl.listing.hotspot import headers
+from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
-from hsdisctl.listing.perfasm import Region, RegionReader
 
 _LONGEST_QUOTE = 300
 

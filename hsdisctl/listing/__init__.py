@@ -4,9 +4,10 @@ for block in read_blocks(Path("hotspot.log")):
     print(block.origin.method, block.origin.compiler, len(block.instructions))
 """
 
-from hsdisctl.listing.blocks import Options
-from hsdisctl.listing.crash import Crash
-from hsdisctl.listing.model import APPROXIMATE, Block, Instruction, Method, Origin, Syntax
+from hsdisctl.java.method import Method
+from hsdisctl.listing.crash.fault import Crash
+from hsdisctl.listing.hotspot.blocks import Options
+from hsdisctl.listing.model import APPROXIMATE, Block, Instruction, Origin, Syntax
 from hsdisctl.listing.reader import Item, read_blocks, read_log
 
 __all__ = [

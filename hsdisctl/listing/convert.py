@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import parallel, reader
-from hsdisctl.listing.blocks import Options
-from hsdisctl.listing.crash import Crash
+from hsdisctl.listing.crash.fault import Crash
+from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.methods import matches
 from hsdisctl.listing.model import Block, Origin, Syntax
 from hsdisctl.listing.pages import Page

@@ -1,87 +1,11 @@
-"""What decoding needs to know about each CPU, and which CPU a log came from."""
+"""Which CPU a log came from."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
 
 from hsdisctl import target
 from hsdisctl.errors import InputError
-
-
-@dataclass(frozen=True)
-class Cpu:
-    name: str
-    bits: int
-    capstone: str
-    """Capstone's architecture, then its modes. They are the plugin's too."""
-    idioms: str
-    """A pattern for the hex of what nearly all code holds, such as prologues and returns."""
-    byte_order: Literal["little", "big"] = "little"
-    alignment: int = 4
-    longest: int = 4
-    size_of: Callable[[bytes], int] | None = lambda code: 4
-    """An instruction's size from its first two bytes. On x86 only decoding it tells."""
-    fillers: tuple[bytes, ...] = (bytes(4),)
-    """What padding starts with."""
-
-    @property
-    def is_x86(self) -> bool:
-        return self.size_of is None
-
-
-_X86_64 = Cpu(
-    "x86_64",
-    64,
-    "X86 64",
-    "ff5548|4883[ec][c4].[08]|4881[ec][c4].[08]0.0000|554889e5|4[89c]8[9b][4-7][4c]24|0f1f4[04]00",
-    alignment=1,
-    longest=15,
-    size_of=None,
-    fillers=(b"\xf4\xf4", b"\0\0"),
-)
-_ALL = (
-    _X86_64,
-    replace(
-        _X86_64,
-        name="x86",
-        bits=32,
-        capstone="X86 32",
-        idioms="898424....f[ef]ff|558[13]ec|83c4.[048c]5d|558bec|5589e5",
-    ),
-    Cpu("aarch64", 64, "AARCH64", "c0035fd6|1f2003d5|fd7b..a[89]|00013fd6|e[0-9]03[01].aa"),
-    Cpu("arm", 32, "ARM ARM V8", "1eff2fe1|..4.2de9|..[48].bde8|..d0[48]de2"),
-    Cpu("ppc64le", 64, "PPC 64", "2[01]0[04]804e|a60[23].[89]7[c-f]|..ff21f8"),
-    Cpu("ppc64", 64, "PPC 64 BIG_ENDIAN", "4e800[04]2[01]|7[c-f].[89]0[23]a6|f821ff..", "big"),
-    Cpu(
-        "s390x",
-        64,
-        "SYSTEMZ BIG_ENDIAN SYSTEMZ_ARCH14",
-        "e3.0f...00[02]4|b90400..|eb..f...00[02]4|a7fb....",
-        "big",
-        alignment=2,
-        longest=6,
-        size_of=lambda code: (2, 4, 4, 6)[code[0] >> 6],
-        fillers=(bytes(2),),
-    ),
-    Cpu(
-        "riscv64",
-        64,
-        "RISCV RISCV64 RISCV_A RISCV_C RISCV_FD RISCV_V RISCV_ZBA RISCV_ZBB RISCV_ZBC RISCV_ZBKB"
-        " RISCV_ZBKC RISCV_ZBKX RISCV_ZBS RISCV_ZICFISS",
-        "67800000|130101[0f].|233[048c][18]10.|b3025140|23b00200|97020000|83b2.b..|06e.22e.|22e.06e.",
-        alignment=2,
-        size_of=lambda code: 4 if code[0] & 3 == 3 else 2,
-        fillers=(bytes(2),),
-    ),
-)
-CPUS = {cpu.name: cpu for cpu in _ALL}
-THUMB = replace(
-    CPUS["arm"],
-    capstone="ARM THUMB V8",
-    alignment=2,
-    size_of=lambda code: 4 if code[-1] >= 0xE8 else 2,
-)
+from hsdisctl.isa.cpus import CPUS, Cpu
 
 _CHOOSE = f"Give --arch with one of: {', '.join(CPUS)}."
 _PLATFORM = re.compile(
@@ -127,7 +51,7 @@ def cpu_of_code(bits: int, code_for: Callable[[Cpu], bytes]) -> Cpu | None:
     That bytes decode proves little: nearly any do on x86. `code_for` is asked for each CPU, because
     the bytes of a dump in words depend on the byte order.
     """
-    scores = {cpu: _count_idioms(cpu, code_for(cpu)) for cpu in _ALL if cpu.bits == bits}
+    scores = {cpu: _count_idioms(cpu, code_for(cpu)) for cpu in CPUS.values() if cpu.bits == bits}
     best, second, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
     return best if scores[best] >= max(2, 4 * scores[second]) else None
 

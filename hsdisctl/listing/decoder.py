@@ -8,8 +8,8 @@ from operator import or_
 
 from msgspec.structs import replace
 
-from hsdisctl.listing.branches import absolute_target, may_branch
-from hsdisctl.listing.cpus import Cpu
+from hsdisctl.isa.branches import absolute_target, may_branch
+from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing.model import Instruction, Kind, Syntax
 
 _BATCH = 2048

@@ -9,6 +9,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hsdisctl.isa import branches
+from hsdisctl.java.method import Method
+
 APPROXIMATE = " (approximate)"
 """Ends a comment that may belong to a neighbouring instruction."""
 
@@ -52,16 +55,10 @@ class Instruction(Struct, frozen=True, gc=False):
         """The first word, which on x86 may be a prefix such as `lock`."""
         return self.text.split(None, 1)[0]
 
-
-class Method(Struct, frozen=True):
-    holder: str
-    """With dots: `java.util.Map$Entry`."""
-    name: str
-    signature: str | None = None
-    """As the JVM writes it: `([II)V`. Hex output often lacks it."""
-
-    def __str__(self) -> str:
-        return f"{self.holder}::{self.name}"
+    @property
+    def jump_target(self) -> int | None:
+        """Where a direct jump goes. A call has none."""
+        return None if self.target is None or branches.is_call(self.mnemonic) else self.target
 
 
 class Origin(Struct, frozen=True):

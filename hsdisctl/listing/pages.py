@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from hsdisctl.listing import cpus, hexrows, openj9
-from hsdisctl.listing.cpus import Cpu
+from hsdisctl.isa.cpus import Cpu
+from hsdisctl.listing import cpus
+from hsdisctl.listing.hotspot import hexrows
+from hsdisctl.listing.openj9 import trace as openj9
 
 LONGEST_PAGE = 8 * 1024 * 1024
 

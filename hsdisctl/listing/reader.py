@@ -4,10 +4,12 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from hsdisctl.listing import blocks, cpus, openj9, source
-from hsdisctl.listing.blocks import Options
-from hsdisctl.listing.crash import Crash, read_crash
+from hsdisctl.listing import cpus, source
+from hsdisctl.listing.crash.fault import Crash, read_crash
+from hsdisctl.listing.hotspot import blocks
+from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.model import Block
+from hsdisctl.listing.openj9 import trace as openj9
 from hsdisctl.listing.pages import Page, paginate
 
 Item = str | Block | Crash

@@ -1,5 +1,5 @@
-from hsdisctl.asm.copies import families, place_of
-from hsdisctl.asm.frames import Frame
+from hsdisctl.analysis.copies import families, place_of
+from hsdisctl.listing.marks import Frame
 
 
 def notes(**lines):

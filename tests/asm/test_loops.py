@@ -2,7 +2,7 @@
 
 import pytest
 
-from hsdisctl.asm.analysis import analyse
+from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
 
 BASE = 0x7F0000001000

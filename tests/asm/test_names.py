@@ -2,10 +2,10 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from hsdisctl.asm.names import java_name, parse
-from hsdisctl.asm.program import java_arguments
+from hsdisctl.capture.program import java_arguments
 from hsdisctl.errors import InputError
-from hsdisctl.listing import Method
+from hsdisctl.java.method import Method
+from hsdisctl.java.names import java_name, parse
 
 BYTES = Method("com.acme.Codec", "decode", "([BI)I")
 TEXT = Method("com.acme.Codec", "decode", "(Ljava/lang/String;[I)I")

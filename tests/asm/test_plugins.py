@@ -6,7 +6,8 @@ import pytest
 
 from hsdisctl.asm.plugins import checked
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing import Method, read_blocks
+from hsdisctl.java.method import Method
+from hsdisctl.listing import read_blocks
 
 
 @pytest.fixture

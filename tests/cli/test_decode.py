@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from hsdisctl.cli.commands.decode import BIG_FILE
-from hsdisctl.cli.views import assembly
 from hsdisctl.listing import Instruction
+from hsdisctl.render import assembly
 from tests.lab.cache import run
 from tests.listing import logs
 

@@ -8,8 +8,9 @@ from collections import defaultdict
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.explain import spelling, traps
+from hsdisctl.explain import traps
 from hsdisctl.explain.annotate import annotate
+from hsdisctl.isa import spelling
 from hsdisctl.listing import Block, Instruction, Options, Origin, read_blocks
 from tests.lab import jvms
 from tests.lab.cache import run

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from hsdisctl.cli.views.listing import as_text
 from hsdisctl.listing import Crash, read_blocks, read_log
+from hsdisctl.render.listing import as_text
 from tests.listing import logs
 
 # Here pc is in the vsyscall page. The dump is around the return address on top of the stack, so

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from hsdisctl.isa.cpus import CPUS
 from hsdisctl.listing import Instruction
-from hsdisctl.listing.cpus import CPUS
-from hsdisctl.listing.operands import Registers, accesses
+from hsdisctl.listing.crash.operands import Registers, accesses
 from tests.listing.logs import crash_in
 
 

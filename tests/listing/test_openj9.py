@@ -6,7 +6,7 @@ import pytest
 
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.listing import read_blocks
-from hsdisctl.listing.openj9 import compilations, is_trace
+from hsdisctl.listing.openj9.trace import compilations, is_trace
 from tests.explain.reports import ids_in
 
 HEAD = '<?xml version="1.0" standalone="no"?>\n<jitlog>\n'

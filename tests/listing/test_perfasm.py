@@ -5,7 +5,7 @@ import re
 import pytest
 
 from hsdisctl.listing import read_blocks
-from hsdisctl.listing.perfasm import RegionReader, Run
+from hsdisctl.listing.hotspot.perfasm import RegionReader, Run
 from tests.explain.reports import FENCE_REPORT
 
 WEIGHTS = {0x4A: 0.82, 0x55: 0.08, 0x5B: 57.63, 0x5D: 9.0}

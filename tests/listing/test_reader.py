@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
-from hsdisctl.listing import Method, Options, Origin, read_blocks, read_log, source
+from hsdisctl.java.method import Method
+from hsdisctl.listing import Options, Origin, read_blocks, read_log, source
 from hsdisctl.listing.methods import matches
 from hsdisctl.listing.prefixes import without_prefixes
 from tests.lab.cache import run

@@ -8,14 +8,16 @@ from typing import Annotated
 import typer
 
 from hsdisctl import files
-from hsdisctl.asm import names, program, session
+from hsdisctl.asm import session
 from hsdisctl.asm.request import Request
 from hsdisctl.asm.result import Result
+from hsdisctl.capture import program
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views.asm import report
 from hsdisctl.cli.views.asm.listing import Detail
 from hsdisctl.errors import InputError
+from hsdisctl.java import names
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import Syntax

@@ -11,9 +11,9 @@ from hsdisctl.cli import output
 from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import decode as view
-from hsdisctl.cli.views import listing
 from hsdisctl.listing import Syntax
 from hsdisctl.listing.convert import Converted, Form, Request, convert
+from hsdisctl.render import listing
 
 EXAMPLES = (
     "hsdisctl decode hs_err_pid1234.log",

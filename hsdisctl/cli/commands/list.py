@@ -2,10 +2,11 @@ from hsdisctl.cli import output
 from hsdisctl.cli.views.jdks import HEADINGS, jdk_cells, jdk_json
 from hsdisctl.doctor.survey import State, survey
 from hsdisctl.jdk.discovery import discover
+from hsdisctl.render.text import Part, Style
 
 EXAMPLES = ("hsdisctl list", "hsdisctl list --json")
 
-_STYLES: dict[State, output.Style] = {
+_STYLES: dict[State, Style] = {
     State.BROKEN: "bad",
     State.NOT_INSTALLED: "warning",
     State.UNSUPPORTED: "dim",
@@ -20,7 +21,7 @@ def command(as_json: output.JsonOption = False) -> None:
         jdks = [jdk_json(f.jdk) | {"hsdis": state, "sources": f.sources} for f, state in entries]
         output.print_json({"jdks": jdks})
     elif entries:
-        rows: list[tuple[output.Part, ...]] = [
+        rows: list[tuple[Part, ...]] = [
             (*jdk_cells(f.jdk), (state, _STYLES.get(state, "good")), _home(f.jdk.home, f.sources))
             for f, state in entries
         ]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from hsdisctl.cli import output
-from hsdisctl.cli.views import assembly
-from hsdisctl.cli.views.listing import instruction_json
 from hsdisctl.listing import Crash
 from hsdisctl.listing.model import section_labels
+from hsdisctl.render import assembly
+from hsdisctl.render.listing import instruction_json
+from hsdisctl.render.text import Line
 
 BEFORE, AFTER = 12, 6
 
@@ -46,7 +47,7 @@ def as_json(crash: Crash) -> dict[str, object]:
     }
 
 
-def _answer(crash: Crash) -> Iterator[assembly.Line]:
+def _answer(crash: Crash) -> Iterator[Line]:
     report = crash.report
     if report.signal:
         code = f" ({report.signal_code})" if report.signal_code else ""
@@ -70,7 +71,7 @@ def _answer(crash: Crash) -> Iterator[assembly.Line]:
         ]
 
 
-def _address(crash: Crash) -> assembly.Line:
+def _address(crash: Crash) -> Line:
     report, access = crash.report, crash.access
     name = "si_addr" if (report.signal or "").startswith("SIG") else "the exception's address"
     reported = _hex(report.fault_address)

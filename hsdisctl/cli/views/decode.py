@@ -8,11 +8,11 @@ import msgspec
 import typer
 
 from hsdisctl.cli import output
-from hsdisctl.cli.views import assembly
 from hsdisctl.cli.views import crash as crash_view
 from hsdisctl.errors import HsdisctlError, from_os_error
 from hsdisctl.listing import Block
 from hsdisctl.listing.convert import Converted
+from hsdisctl.render import assembly
 
 
 def show(pages: Iterable[Converted[list[str | Block]]], full: bool) -> None:
@@ -25,9 +25,9 @@ def show(pages: Iterable[Converted[list[str | Block]]], full: bool) -> None:
                 continue
         for item in page.body:
             if isinstance(item, str):
-                assembly.show_text(item)
+                output.show(assembly.text_lines(item))
             else:
-                assembly.show_block(item)
+                output.show(assembly.block_lines(item))
 
 
 def write_text(pages: Iterable[Converted[bytes]], full: bool) -> None:

@@ -1,11 +1,12 @@
 """The doctor's report."""
 
-from hsdisctl.cli.output import Style, say
+from hsdisctl.cli.output import say
 from hsdisctl.cli.views.jdks import jdk_json
 from hsdisctl.doctor.findings import Finding
 from hsdisctl.doctor.report import Report, Result
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.loader import Library, State
+from hsdisctl.render.text import Style
 
 _RESULT_STYLES: dict[Result, Style] = {
     Result.LOADED: "good",

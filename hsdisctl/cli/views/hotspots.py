@@ -2,11 +2,11 @@
 
 from hsdisctl.cli import output
 from hsdisctl.cli.views.glossary import say_wrapped
-from hsdisctl.cli.views.listing import instruction_json
 from hsdisctl.explain.hotspots import Fence, Hotspot
 from hsdisctl.explain.survey import HotRegion
 from hsdisctl.listing import Instruction
-from hsdisctl.listing.perfasm import Run
+from hsdisctl.listing.hotspot.perfasm import Run
+from hsdisctl.render.listing import instruction_json
 
 INDENT = " " * 11
 

@@ -1,12 +1,12 @@
 """Results as JSON. A verdict that the code does not tell is null."""
 
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.compare import Comparison
-from hsdisctl.asm.frames import Stack
 from hsdisctl.asm.layout import Row, lay_out
-from hsdisctl.asm.loops import Loop
 from hsdisctl.asm.result import Result
-from hsdisctl.cli.views.listing import instruction_json
+from hsdisctl.listing.marks import Stack
+from hsdisctl.render.listing import instruction_json
 
 Json = dict[str, object]
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.compare import Comparison
-from hsdisctl.asm.loops import Loop
-from hsdisctl.asm.names import java_name
 from hsdisctl.asm.result import Result
 from hsdisctl.cli import output
-from hsdisctl.cli.output import Part, Style
 from hsdisctl.cli.views.asm import verdicts
 from hsdisctl.cli.views.asm.listing import Detail, source_changes
+from hsdisctl.java.names import java_name
+from hsdisctl.render.text import Part, Style
 
 SAME = "The code is the same, apart from addresses, registers and padding."
 HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")

@@ -4,15 +4,15 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hsdisctl.asm import frames, layout
+from hsdisctl.analysis.loops import Loop
+from hsdisctl.asm import layout
 from hsdisctl.asm.layout import Row
-from hsdisctl.asm.loops import Loop
-from hsdisctl.asm.sources import Sources
-from hsdisctl.cli.output import Part
 from hsdisctl.cli.views.asm import verdicts
-from hsdisctl.cli.views.assembly import Line, arrows
-from hsdisctl.cli.views.listing import comment_text
-from hsdisctl.listing.branches import jump_target
+from hsdisctl.java.sources import Sources
+from hsdisctl.listing import marks
+from hsdisctl.render.assembly import arrows
+from hsdisctl.render.listing import comment_text
+from hsdisctl.render.text import Line, Part
 
 _ASCII_ARROWS = str.maketrans("│─┼╭╰┌└", "|-+,`,`")
 _TOP = -1
@@ -36,16 +36,16 @@ class Detail:
 def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
     """The arrows above, beside and below each row."""
     index = {row.instruction.address: number for number, row in enumerate(rows)}
-    targets = (index.get(jump_target(row.instruction) or 0) for row in rows)
+    targets = (index.get(row.instruction.jump_target or 0) for row in rows)
     jumps = [(source, target) for source, target in enumerate(targets) if target is not None]
     return arrows(jumps, len(rows))
 
 
 def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
     """For each row, whether a source line belongs above it."""
-    previous: frames.Lines = ()
+    previous: marks.Lines = ()
     for row in rows:
-        lines = frames.lines_of(row.stack)
+        lines = marks.lines_of(row.stack)
         is_news = bool(lines) and row.stack[0].bci >= 0 and (lines != previous or row.starts_loop)
         previous = lines if is_news else previous
         yield is_news
@@ -60,7 +60,7 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
     margin = " " * (max(map(len, places)) + 2)
     indent = " " * max(len(row.label) + 2 for row in shown)
     explained: set[str] = set()
-    quoted: set[tuple[Loop | None, frames.Lines]] = set()
+    quoted: set[tuple[Loop | None, marks.Lines]] = set()
 
     if fold := folds.get(_TOP):
         yield [margin, (f"... {fold}", "dim")]
@@ -75,7 +75,7 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
         if row.loop and row.starts_loop:
             yield [*before[:2], (f"== {verdicts.caption(row.loop)}", "warning")]
         # Unrolled code goes back and forth between a few lines. Each is quoted once in a loop.
-        quotation = row.loop, frames.lines_of(row.stack)
+        quotation = row.loop, marks.lines_of(row.stack)
         is_repeat = has_source and quotation in quoted and not row.note
         if has_source and not is_repeat:
             quoted.add(quotation)

@@ -11,11 +11,11 @@ from hsdisctl.asm import layout
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.layout import Row
-from hsdisctl.asm.names import java_name
 from hsdisctl.asm.result import Result
-from hsdisctl.asm.sources import SourceFile, Sources
-from hsdisctl.cli.output import Part, printable
 from hsdisctl.cli.views.asm import comparison, listing, verdicts
+from hsdisctl.java.names import java_name
+from hsdisctl.java.sources import SourceFile, Sources
+from hsdisctl.render.text import Part, printable
 
 _CONTEXT = 3
 """Source lines around those that have code."""

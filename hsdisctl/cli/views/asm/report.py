@@ -10,12 +10,12 @@ from hsdisctl import process
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.compare import compare
 from hsdisctl.asm.layout import lay_out
-from hsdisctl.asm.names import java_name
 from hsdisctl.asm.result import Result
 from hsdisctl.cli import output
 from hsdisctl.cli.views.asm import as_json, comparison, listing, verdicts
 from hsdisctl.cli.views.asm.listing import Detail
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.java.names import java_name
 
 
 def show(results: Sequence[Result], detail: Detail, in_json: bool) -> None:

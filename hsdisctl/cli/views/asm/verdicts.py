@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.frames import Stack
 from hsdisctl.asm.layout import Row
-from hsdisctl.asm.loops import Loop
 from hsdisctl.asm.result import Result
-from hsdisctl.asm.sources import Sources
-from hsdisctl.cli.output import Part
+from hsdisctl.java.sources import Sources
+from hsdisctl.listing.marks import Stack
+from hsdisctl.render.text import Part
 
 FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", "Instructions")
 

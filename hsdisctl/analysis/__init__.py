@@ -1,0 +1,1 @@
+"""Pure functions from compiled code and the JIT's log to verdicts."""

@@ -1,0 +1,1 @@
+"""Launches the user's program so that its JVMs record what they compile."""

@@ -1,0 +1,106 @@
+"""The words after `--`: arguments for `java`, or a command that starts JVMs."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hsdisctl import process
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.jdk.tools import tool
+
+_CLASS_PATH = ("-cp", "-classpath", "--class-path")
+_COMPILER_OPTIONS = (
+    "--source",
+    "-p",
+    "--module-path",
+    "--upgrade-module-path",
+    "--add-modules",
+    "--add-exports",
+    "--add-reads",
+    "--patch-module",
+    "--limit-modules",
+)
+_TAKE_A_VALUE = (*_CLASS_PATH, *_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
+_END_OF_OPTIONS = ("-jar", "-m", "--module")
+_NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
+_TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
+
+
+@dataclass(frozen=True)
+class JavaArguments:
+    options: tuple[str, ...]
+    rest: tuple[str, ...]
+    """From `-jar`, the main class or the source file onwards."""
+
+    @property
+    def source_file(self) -> Path | None:
+        is_source = self.rest and (self.rest[0].endswith(".java") or "--source" in self.options)
+        return Path(self.rest[0]) if is_source else None
+
+    @property
+    def class_file(self) -> Path | None:
+        """A class's file, given in place of its name."""
+        return Path(self.rest[0]) if self.rest and self.rest[0].endswith(".class") else None
+
+    def value_of(self, names: Sequence[str]) -> str | None:
+        pairs = zip(self.options, self.options[1:], strict=False)
+        return next(reversed([value for name, value in pairs if name in names]), None)
+
+
+def is_java(word: str) -> bool:
+    return Path(word).name in ("java", "java.exe")
+
+
+def java_arguments(words: Sequence[str]) -> JavaArguments | None:
+    """None if the words are some other command."""
+    first = words[0]
+    if is_java(first):
+        words = words[1:]
+    elif first.endswith(".jar"):
+        words = ["-jar", *words]
+    elif not first.endswith((".java", ".class")) and not Path(f"{first}.class").exists():
+        is_script = Path(first).name != first and Path(first).is_file()
+        if is_script or shutil.which(first):
+            return None
+    end = 0
+    while end < len(words) and words[end].startswith("-"):
+        if words[end].partition("=")[0] in _END_OF_OPTIONS:
+            break
+        end += 2 if words[end] in _TAKE_A_VALUE else 1
+    return JavaArguments(tuple(words[:end]), tuple(words[end:]))
+
+
+def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> JavaArguments:
+    """Does what the source launcher does, but with the classes in `folder`."""
+    code = _NOT_CODE.sub("", source.read_text("utf-8", errors="replace"))
+    first = re.search(_TYPE, code)
+    package = re.search(r"\bpackage\s+([\w$.]+)", code)
+    public = re.search(rf"(?m)^public\s+(?:\w+\s+)*?{_TYPE}", code)
+    folder.mkdir()
+    # Unlike the launcher, javac wants a file to be named after its public class.
+    name = f"{public[1] if public else source.stem}.java"
+    file = source if source.name == name else shutil.copyfile(source, folder / name)
+
+    class_path = arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH", ".")
+    options = ["-encoding", "UTF-8", "-proc:none", "-cp", class_path]
+    options += [option for option in arguments.options if option == "--enable-preview"]
+    for option in _COMPILER_OPTIONS:
+        if value := arguments.value_of([option]):
+            options += [option, value]
+    finished = process.run([tool(jdk, "javac"), *options, "-d", folder, file], timeout=300)
+    if finished.status != 0:
+        raise HsdisctlError(
+            f"{source} does not compile with {jdk}.",
+            "Correct it, or choose another JDK with --jdk.",
+            tuple(finished.output.splitlines()[:30]),
+        )
+    main = (f"{package[1]}." if package else "") + (first[1] if first else source.stem)
+    return replace(
+        arguments,
+        options=(*arguments.options, "-cp", f"{folder}{os.pathsep}{class_path}"),
+        rest=(main, *arguments.rest[1:]),
+    )

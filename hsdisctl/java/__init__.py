@@ -1,0 +1,1 @@
+"""Java's own things: methods and their names, class files and sources."""

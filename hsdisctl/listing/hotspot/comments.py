@@ -1,0 +1,105 @@
+"""Puts the comments of `[MachCode]` on their instructions.
+
+HotSpot cannot tell where x86 instructions end, so it comments on windows of four bytes. Each kind
+of comment refers to its own kind of place: a relocation to where an instruction starts, debug
+information to where one ends.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from hsdisctl.isa.branches import is_call
+from hsdisctl.listing.model import APPROXIMATE, Instruction
+
+WINDOW = 4
+
+Lines = tuple[str, ...]
+
+# Where several instructions start in a window: by relocation, what to look for, best first.
+_RELOCATED = (
+    (re.compile(r"\{poll"), (("test", "cmp"),)),
+    (re.compile(r"\{post_call_nop"), ("nop",)),
+    (re.compile(r"\{(?:optimized )?\w+_call"), ("call", "movabs", "j")),
+    (re.compile(r"\{(?:oop|metadata|static_stub|\w+_word)"), ("movabs", "lea", "mov")),
+)
+
+
+def attach(
+    instructions: list[Instruction], comments: Iterable[tuple[int, str]], in_windows: bool
+) -> None:
+    """`comments` are addresses, in order, each with the text that HotSpot printed there."""
+    starts = [instruction.address for instruction in instructions]
+    placed: dict[int, Lines] = {}
+    relocations: dict[int, Lines] = {}
+    for address, text in comments:
+        exception, debug, relocation = _by_kind(text)
+        first = max(bisect_right(starts, address) - 1, 0)
+        starts_here = starts[first] == address
+        after = bisect_left(starts, address + WINDOW, first) if in_windows else first + 1
+
+        if exception:
+            placed[first] = placed.get(first, ()) + _marked(exception, starts_here)
+        if debug:
+            index, exact = first, starts_here
+            if in_windows:
+                index, exact = _ending_in(instructions, range(first, after), address, debug)
+            placed[index] = placed.get(index, ()) + _marked(debug, exact)
+        if relocation:
+            starting = range(first + (not starts_here), after)
+            index, exact = _relocated(instructions, starting, relocation[0])
+            relocations[index] = relocations.get(index, ()) + _marked(relocation, exact)
+
+    for index, lines in relocations.items():  # last, as a plugin has them
+        placed[index] = placed.get(index, ()) + lines
+    for index, lines in placed.items():
+        instruction = instructions[index]
+        if not instruction.certain:
+            lines = _marked(lines, exact=False)
+        instructions[index] = replace(instruction, comments=lines)
+
+
+@lru_cache(maxsize=4096)
+def _by_kind(text: str) -> tuple[Lines, Lines, Lines]:
+    """The lines about an implicit exception, the oop map and bytecode, and the relocation."""
+    lines = [line.strip("; \t") for line in text.split("\n")]
+    first = 1 if lines[0].startswith("implicit exception") else 0
+    last = len(lines) - 1 if lines[-1].startswith("{") else len(lines)
+    return tuple(lines[:first]), tuple(filter(None, lines[first:last])), tuple(lines[last:])
+
+
+def _ending_in(
+    instructions: Sequence[Instruction], touching: range, window: int, debug: Lines
+) -> tuple[int, bool]:
+    if not touching:
+        return touching.start, False
+    last = instructions[touching[-1]]
+    ending = touching if last.address + len(last.bytes) <= window + WINDOW else touching[:-1]
+    if len(ending) <= 1:
+        return touching.start, bool(ending)
+    # A call always has debug information, and HotSpot prints the first in the window.
+    call = next((index for index in ending if is_call(instructions[index].mnemonic)), None)
+    if call is not None:
+        return call, call == ending.start
+    return ending.start, False
+
+
+def _relocated(instructions: Sequence[Instruction], starting: range, text: str) -> tuple[int, bool]:
+    if not starting:
+        return starting.start - 1, False
+    if len(starting) == 1:
+        return starting.start, text != "{other}"  # which may point into an instruction
+    choices = next((choices for kind, choices in _RELOCATED if kind.match(text)), ())
+    for mnemonic in choices:
+        if likely := [index for index in starting if instructions[index].text.startswith(mnemonic)]:
+            return likely[-1], len(likely) == 1
+    return starting[-1], False
+
+
+def _marked(lines: Lines, exact: bool) -> Lines:
+    if exact:
+        return lines
+    return tuple(line.removesuffix(APPROXIMATE) + APPROXIMATE for line in lines)

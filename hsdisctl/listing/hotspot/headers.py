@@ -1,0 +1,129 @@
+"""What the lines above a block say about it."""
+
+import re
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from hsdisctl.java.method import Method
+from hsdisctl.listing.model import Origin
+
+_COMPILED = re.compile(
+    r"""Compiled\ method\ \((?P<compiler>[\w/]+)\) \ *+ (?:\d+\ +)?  # the time
+        (?P<id>\d+) (?!\ {7}\S{3}) \ +  # seven spaces and the name follow only a tier
+        (?P<flags>[%s!bn\ ]*?) (?:(?P<tier>[0-4])\ +)?
+        (?P<holder>[^\s:]{1,1000}) :: (?P<name>\S+) (?:\ @\ (?P<bci>\d+))?""",
+    re.VERBOSE,
+)
+_RANGE = re.compile(r"(total in heap|main code|stub code) +\[(0x[0-9a-f]+),(0x[0-9a-f]+)\]")
+_STUB = re.compile(
+    r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
+)
+_METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^']+)' '([^']+)' in '([^']+)'")
+_REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*\n+(.*)")
+_REGION = re.compile(
+    r"""(?: (?P<compiler>c[12]|jvmci),\ level\ (?P<tier>\d), | \[0x\w+:0x\w+\]\ in )
+        \ (?!StubRoutines) (?P<holder>[^\s:]+) :: (?P<name>[^\s,\[]+)
+        (?:.*compile\ id\ (?P<id>\d+))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
+_LONGEST_STUB_HEADER = 1000
+
+
+@dataclass(frozen=True)
+class Header:
+    offset: int
+    """Where it begins in the text above the block."""
+    origin: Origin
+    starts: tuple[int, ...] = ()
+    """Addresses at which it says that code begins."""
+    end: int | None = None
+
+
+def read(above: str, address: int) -> Header:
+    """The header of the code at `address`. One that describes other addresses is not it."""
+    header = _compiled(above, address) or _stub(above, address) or _region(above)
+    return header or Header(len(above), Origin())
+
+
+def of_region(title: str) -> Origin:
+    """What the title of a hot region in JMH's perfasm says."""
+    found = _REGION.match(title)
+    if not found:
+        return Origin(title)
+    method = Method(found["holder"], found["name"])
+    compile_id, tier = (int(number) if number else None for number in found.group("id", "tier"))
+    compiler = found["compiler"] and found["compiler"].lower()
+    return Origin(str(method), method, compiler, compile_id, tier)
+
+
+def with_signature(origin: Origin, code: str) -> Origin:
+    """Adds what a `# {method}` line in the code says, which before JDK 9 may be all there is."""
+    found = _METHOD.search(code)
+    if not found:
+        return origin
+    name, signature, holder = found.groups()
+    method = Method(
+        origin.method.holder if origin.method else holder.replace("/", "."), name, signature
+    )
+    return replace(origin, name=str(method), method=method)
+
+
+def unescape(text: str) -> str:
+    """Undoes what HotSpot does to text in its XML log."""
+    for character, entity in reversed(_ENTITIES):
+        text = text.replace(entity, character)
+    return text
+
+
+def escape(text: str) -> str:
+    for character, entity in _ENTITIES:
+        text = text.replace(character, entity)
+    return text
+
+
+def _compiled(above: str, address: int) -> Header | None:
+    offset = above.rfind("Compiled method (")
+    found = _COMPILED.match(above, offset) if offset >= 0 else None
+    if not found:
+        return None
+    ranges = {name: _span(low, high) for name, low, high in _RANGE.findall(above, offset)}
+    if address not in ranges.pop("total in heap", (address,)):
+        return None
+
+    method = Method(unescape(found["holder"]), unescape(found["name"]))
+    compiler = found["compiler"].lower()
+    origin = Origin(
+        str(method),
+        method,
+        compiler if compiler in ("c1", "c2", "jvmci") else None,
+        int(found["id"]),
+        int(found["tier"]) if found["tier"] else None,
+        osr="%" in found["flags"],
+        osr_bci=int(found["bci"]) if found["bci"] else None,
+    )
+    line_start = above.rfind("\n", 0, offset) + 1
+    starts = tuple(span.start for span in ranges.values())
+    return Header(line_start, origin, starts, max((s.stop for s in ranges.values()), default=None))
+
+
+def _stub(above: str, address: int) -> Header | None:
+    for found in _STUB.finditer(above, max(len(above) - _LONGEST_STUB_HEADER, 0)):
+        span = _span(found[2], found[3])
+        if address in span:
+            name = " ".join(unescape(found[1]).split())
+            return Header(found.start(), Origin(name), (span.start,))
+    return None
+
+
+def _region(above: str) -> Header | None:
+    offset = above.rfind("[Hottest Region ")
+    found = _REGION_TITLE.match(above, offset) if offset >= 0 else None
+    if not found or "<total for region" in above[offset:]:
+        return None
+    return Header(above.rfind("\n", 0, offset) + 1, of_region(unescape(found[1]).strip(" ,")))
+
+
+def _span(low: str, high: str) -> range:
+    return range(int(low, 16), int(high, 16))

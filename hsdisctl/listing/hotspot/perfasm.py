@@ -1,0 +1,125 @@
+"""The hot regions in a report of JMH's perfasm, with the samples on each instruction."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from hsdisctl.listing import cpus
+from hsdisctl.listing.hotspot import headers, printed
+from hsdisctl.listing.model import Block
+
+_NUMBER = re.compile(r"(\d+(?:[.,]\d+)?)(%?)")
+_CODE = re.compile(r"([^;a-zA-Z]{0,200}?)(0x([0-9a-f]{8,16}):\s.*|;.*)")
+_HEX_ROW = re.compile(r"0x\w+: +(?:;|[0-9a-f]{4} [0-9a-f]{4}\b)")
+_SAMPLED_ROW = re.compile(r"% [^\w\n%]{0,200}0x[0-9a-f]{8,16}:")
+_OPENING = re.compile(r"\.*\[Hottest Region (\d+)\]")
+_BENCHMARK = re.compile(r"# Benchmark: (\S+)")
+_PARAMETERS = re.compile(r"# Parameters: (.+)")
+_EVENT = re.compile(r"Column 1: (\S+) .*?(\d+) events\)")
+_PAST_REGION = ("....[", "# JMH", "# Benchmark")
+_MARKS = ("[Hottest Region ", "# Benchmark: ", "# Parameters: ", "Column 1: ")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the report says above its regions. A paste may have none of it."""
+
+    benchmark: str | None = None
+    event: str | None = None
+    samples: int | None = None
+
+
+@dataclass(frozen=True)
+class Region:
+    """Weights are for the first event, as JMH printed them."""
+
+    run: Run
+    number: int | None
+    title: str
+    weight: float | None
+    unit: str
+    """`%`, or nothing where the profiler was told to show counts."""
+    block: Block | None
+    """None if the report has no assembly for it."""
+    weights: Mapping[int, float]
+    """By address."""
+
+
+@dataclass
+class RegionReader:
+    """Takes a log piece by piece, and keeps nothing of it but the regions."""
+
+    _regions: list[Region] = field(default_factory=list)
+    _run: Run = field(default_factory=Run)
+    _number: int | None = None
+    _lines: list[str] = field(default_factory=list)
+
+    def feed(self, text: str) -> None:
+        """`text` is whole lines."""
+        is_open = self._number is not None or self._lines
+        if is_open or any(mark in text for mark in _MARKS) or _SAMPLED_ROW.search(text):
+            for line in text.split("\n"):
+                if line.strip():
+                    self._take(line)
+
+    def finish(self) -> list[Region]:
+        self._close()
+        return self._regions
+
+    def _take(self, line: str) -> None:
+        words = line.strip()
+        if found := _OPENING.match(words):
+            self._close()
+            self._number = int(found[1])
+        elif "<total for region" in line:
+            self._close(total=line)
+        elif _CODE.match(line) or (self._number is not None and not words.startswith(_PAST_REGION)):
+            self._lines.append(line)  # rows count even if they were pasted without their heading
+        else:
+            self._close()
+            self._run = _updated(self._run, words)
+
+    def _close(self, total: str | None = None) -> None:
+        number, lines = self._number, self._lines
+        self._number, self._lines = None, []
+        if number is not None or any(map(_SAMPLED_ROW.search, lines)):
+            self._regions.append(_region(self._run, number, lines, total))
+
+
+def _updated(run: Run, line: str) -> Run:
+    if found := _BENCHMARK.match(line):
+        return Run(found[1])
+    if (found := _PARAMETERS.match(line)) and run.benchmark:
+        return Run(f"{run.benchmark} {found[1]}")
+    if found := _EVENT.match(line):
+        return replace(run, event=found[1], samples=int(found[2]))
+    return run
+
+
+def _region(run: Run, number: int | None, lines: list[str], total: str | None) -> Region:
+    rows = [row for line in lines if (row := _CODE.match(line))]
+    title = "" if not lines or _CODE.match(lines[0]) else headers.unescape(lines[0]).strip(" ,")
+    counts = list(_leftmost_counts(rows))
+    whole = _NUMBER.search(total.partition("<")[0]) if total else None
+    every = [count for _, count in counts] + ([whole] if whole else [])
+    # Columns are aligned on the right, and blank where an event has no sample.
+    first_column = min((count.end() for count in every), default=0) + 2
+    weights = {address: _value(count) for address, count in counts if count.end() <= first_column}
+
+    code = headers.unescape("\n".join(row[2] for row in rows))
+    # Hex is of no use here: JMH counts only the samples on the first byte of each row.
+    instructions = [] if _HEX_ROW.search(code) else printed.parse(code)[0]
+    origin = headers.of_region(title)
+    block = Block(origin, cpus.cpu_of_text(code), tuple(instructions)) if instructions else None
+    unit = every[0][2] if every else "%"
+    return Region(run, number, title, _value(whole) if whole else None, unit, block, weights)
+
+
+def _leftmost_counts(rows: list[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:
+    for row in rows:
+        if row[3] and (count := _NUMBER.search(row[1])):
+            yield int(row[3], 16), count
+
+
+def _value(count: re.Match[str]) -> float:
+    return float(count[1].replace(",", "."))

@@ -1,0 +1,1 @@
+"""Readers for OpenJ9's trace logs."""

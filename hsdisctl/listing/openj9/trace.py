@@ -1,0 +1,137 @@
+"""The trace log of OpenJ9's JIT: each compilation's bytecodes, last trees and last instructions.
+
+The log lists the trees again after every pass, and the instructions after every phase. What stands
+between these listings is left out.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from hsdisctl.java.method import Method
+from hsdisctl.listing.model import Block, Instruction, Origin, Stage
+from hsdisctl.listing.openj9 import code as openj9_code
+
+COMPILER = "openj9"
+
+_SIGNS = re.compile(
+    r"""(?m)^[ \t]*(?: <jitlog> | <jitDump> | n\d+n\ .*\ bci=\[ | \d+,\ JB[a-z]
+        | (?:\w{8,18}\ [0-9a-f]{8}\ )?\[(?:0x)?[0-9a-fA-F]{8,16}\][ \t].*\#\ )""",
+    re.VERBOSE,
+)
+_LOOKED_AT = 16384
+_COMPILATION = re.compile(r"\n(?=<compile\b)")
+_SIGNATURE = re.compile(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
+_HOTNESS = re.compile(r'hotness="([\w-]+)"')
+_BYTECODE = re.compile(r"\n[ \t]*(\d+), (JB\w+)(.*)")
+_NODE = re.compile(r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)")
+_NODE_DETAILS = re.compile(r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\] bci=\[(-?\d+),(\d+),(\d+|-)\].*")
+_SYMBOL_FLAGS = re.compile(r" \[flags [^\]]*\]| \(\)")
+_NODE_COLUMN = 10
+
+
+def is_trace(text: str) -> bool:
+    """Whether this is how a trace log, or a paste from one, begins."""
+    return _SIGNS.search(text, 0, _LOOKED_AT) is not None
+
+
+def compilations(pieces: Iterable[str]) -> Iterator[str]:
+    """Regroups runs of whole lines, so that each is one compilation."""
+    pending: list[str] = []
+    for piece in pieces:
+        first, *others = _COMPILATION.split(f"\n{piece}")
+        pending.append(first[1:])
+        for start in others:
+            yield "".join(pending) + "\n"
+            pending = [start]
+    yield "".join(pending)
+
+
+def read(compilation: str, wanted: Callable[[Origin], bool] | None) -> Iterator[str | Block]:
+    text = f"\n{compilation}"
+    origin = _origin(text)
+    if not wanted or wanted(origin):
+        for block in _blocks(text, origin):
+            yield from (block, "\n")
+
+
+def _blocks(text: str, origin: Origin) -> Iterator[Block]:
+    yield from _listed(origin, "bytecodes", _bytecodes(text))
+    yield from _listed(origin, "trees", _trees(_last_listing(text, "trees"), origin.method))
+    code, cpu = openj9_code.encoded(text)
+    if code:
+        yield Block(origin, cpu, tuple(code), _title(origin, "machine code"))
+    else:
+        rows = openj9_code.unencoded(_last_listing(text, "instructions"))
+        yield from _listed(origin, "instructions", rows)
+
+
+def _origin(text: str) -> Origin:
+    signature, hotness = _SIGNATURE.search(text), _HOTNESS.search(text)
+    origin = Origin(compiler=COMPILER, hotness=hotness[1] if hotness else None)
+    if not signature:
+        return origin
+    method = Method(signature[1].replace("/", "."), signature[2], signature[3])
+    return replace(origin, name=str(method), method=method)
+
+
+def _title(origin: Origin, what: str) -> str:
+    method = f" of {origin.name}{origin.method.signature}" if origin.method else ""
+    hotness = f", {origin.hotness}" if origin.hotness else ""
+    return f"OpenJ9 {what}{method}{hotness}\n"
+
+
+def _listed(origin: Origin, stage: Stage, rows: list[Instruction]) -> Iterator[Block]:
+    if rows:
+        text = "".join(_line(row, numbered=stage == "bytecodes") for row in rows)
+        header = _title(origin, stage)
+        yield Block(replace(origin, stage=stage), None, tuple(rows), header, printed=text)
+
+
+def _line(row: Instruction, numbered: bool) -> str:
+    text = f"{row.address:6}, {row.text}" if numbered else f"  {row.text}"
+    line = f"{text:70} ; {', '.join(row.comments)}" if row.comments else text
+    return "".join(f"{each}\n" for each in (*row.heading, line))
+
+
+def _last_listing(text: str, tag: str) -> str:
+    """A paste has no tags, and is taken whole."""
+    start = text.rfind(f"\n<{tag}")
+    end = text.find(f"\n</{tag}>", max(start, 0))
+    return text[max(start, 0) : end if end >= 0 else None]
+
+
+def _bytecodes(text: str) -> list[Instruction]:
+    """The first run of them. Later ones are of inlined methods, and count from 0 again."""
+    found = _BYTECODE.finditer(text)
+    first = next(found, None)
+    rows = [first] if first else []
+    for row in found:
+        if int(row[1]) <= int(rows[-1][1]):
+            break
+        rows.append(row)
+    return [Instruction(int(row[1]), b"", " ".join([row[2], *row[3].split()])) for row in rows]
+
+
+def _trees(text: str, method: Method | None) -> list[Instruction]:
+    rows = []
+    for index, (number, gap, after_count, rest) in enumerate(_NODE.findall(text)):
+        depth = len(after_count) - 2 if after_count else len(number) + 2 + len(gap) - _NODE_COLUMN
+        details = _NODE_DETAILS.search(rest)
+        words = _SYMBOL_FLAGS.sub("", rest[: details.start()] if details else rest).split()
+        node = f"{f'n{number}n':{_NODE_COLUMN - 2}} {' ' * depth}{' '.join(words)}"
+        rows.append(Instruction(index, b"", node, comments=_position(details, method)))
+    return rows[:1] + [
+        replace(row, comments=()) if row.comments == above.comments else row
+        for above, row in pairwise(rows)
+    ]
+
+
+def _position(details: re.Match[str] | None, method: Method | None) -> tuple[str, ...]:
+    if not details:
+        return ()
+    site, index, line = details.groups()
+    where = f"inlined call {site}" if site != "-1" else str(method or "bytecode")
+    return (f"- {where}@{index}" + ("" if line == "-" else f" (line {line})"),)

@@ -1,0 +1,1 @@
+"""What one JVM compiled, whether that comes from a run, a log or a live process."""

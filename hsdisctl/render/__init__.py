@@ -1,0 +1,1 @@
+"""Results as styled lines, HTML and JSON. Nothing here prints."""

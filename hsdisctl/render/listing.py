@@ -1,0 +1,98 @@
+"""Code as plain text, laid out as HotSpot does with a plugin, and as JSON."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import msgspec
+
+from hsdisctl.listing import Block, Instruction
+from hsdisctl.listing.hotspot import headers
+from hsdisctl.render.text import printable
+
+COMMENT_COLUMN = 60
+
+_NEXT_COMMENT = "\n" + " " * COMMENT_COLUMN
+_PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
+
+
+def as_text(items: Iterable[str | Block]) -> bytes:
+    text = "".join(item if isinstance(item, str) else _block_text(item) for item in items)
+    encoded = text.encode()
+    # Searching for control characters is slow, and nearly all logs are plain ASCII.
+    return printable(text).encode() if encoded.translate(None, _PLAIN_ASCII) else encoded
+
+
+def as_json(items: Iterable[str | Block]) -> bytes:
+    """The blocks, as elements of an array, one to a line."""
+    blocks = (_block_json(item) for item in items if isinstance(item, Block))
+    return b",\n".join(map(msgspec.json.encode, blocks))
+
+
+def instruction_json(instruction: Instruction) -> dict[str, object]:
+    return {
+        "address": hex(instruction.address),
+        "bytes": instruction.bytes.hex(),
+        "text": instruction.text,
+        "comments": instruction.comments,
+        "certain": instruction.certain,
+        "kind": instruction.kind,
+        "target": instruction.target and hex(instruction.target),
+    }
+
+
+def doubt(instruction: Instruction) -> str:
+    """Why it is not certain, in the plugin's words."""
+    return "not decoded" if instruction.kind == "unknown" else "may be misaligned"
+
+
+def comment_text(comment: str) -> str:
+    """With the spacing that HotSpot gives each kind, which JITWatch goes by."""
+    return {"*": ";", "{": ";   "}.get(comment[0], "; ") + comment
+
+
+def _block_text(block: Block) -> str:
+    if block.printed is not None:
+        return block.header + block.printed
+
+    is_narrow = block.cpu in ("x86", "arm") and block.instructions[-1].address < 2**32
+    width = 4 if is_narrow else 8
+    lines: list[str] = []
+    for instruction in block.instructions:
+        if instruction.heading:
+            lines += instruction.heading
+        # This is three times as fast as formatting the address with %016x.
+        line = f"  0x{instruction.address.to_bytes(width).hex()}:   {instruction.text}"
+        if not instruction.certain:
+            line += f"  ; {doubt(instruction)}"
+        if instruction.comments:
+            line = line.ljust(COMMENT_COLUMN - 1) + _comments_text(instruction.comments)
+        lines.append(line)
+    lines += block.footer
+    if block.in_xml:  # where a line that starts with < is a tag
+        lines = [line if line[0] == "<" else headers.escape(line) for line in lines]
+    return block.header + "\n".join(lines) + "\n"
+
+
+@lru_cache(maxsize=4096)
+def _comments_text(comments: tuple[str, ...]) -> str:
+    return " " + _NEXT_COMMENT.join(map(comment_text, comments))
+
+
+def _block_json(block: Block) -> dict[str, object]:
+    origin = block.origin
+    return {
+        "name": origin.name,
+        "signature": origin.method and origin.method.signature,
+        "compiler": origin.compiler,
+        "compile_id": origin.compile_id,
+        "tier": origin.tier,
+        "osr": origin.osr,
+        "hotness": origin.hotness,
+        "stage": origin.stage,
+        "sections": [
+            {"label": label, "address": hex(code[0].address)}
+            for label, code in block.sections()
+            if label
+        ],
+        "instructions": list(map(instruction_json, block.instructions)),
+    }
