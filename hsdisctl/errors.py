@@ -1,6 +1,7 @@
 """Every failure that users see: what went wrong, and what to do next."""
 
 import errno
+from typing import Any
 
 
 class HsdisctlError(Exception):
@@ -13,6 +14,10 @@ class HsdisctlError(Exception):
         self.message = message
         self.next_step = next_step
         self.details = details
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process pickles its error, and subclasses have arguments of their own."""
+        return Exception.__new__, (type(self), self.message), self.__dict__
 
 
 class InputError(HsdisctlError):

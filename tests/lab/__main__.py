@@ -26,7 +26,7 @@ HOST_PACKAGES = (
 
 def conda_packages():
     # One after another: micromamba locks its package cache.
-    for version in jvms.LINUX_VERSIONS:
+    for version in (*jvms.LINUX_VERSIONS, *jvms.NEWEST_VERSIONS):
         jvms.linux_jdk(version)
     for version in jvms.WINDOWS_VERSIONS:
         jvms.windows_jdk(version)
