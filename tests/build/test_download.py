@@ -1,11 +1,14 @@
 """Archives by URL, from a server on loopback."""
 
+import gzip
 import hashlib
 import http.server
 import json
 import random
+import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +19,7 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.progress import SILENT
 from hsdisctl.target import host
 
-CONTENT = random.Random(1).randbytes(400_000)
+CONTENT = gzip.compress(random.Random(1).randbytes(400_000), mtime=0)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -33,6 +36,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = CONTENT[start:][::-1] if mood == "wrong" else CONTENT[start:]
         self.send_response(206 if start else 200)
         self.send_header("Content-Length", str(len(body)))
+        if mood == "says gzip":
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
         self.wfile.write(body[: 1 << 17] if mood == "cut" else body)
 
@@ -127,9 +132,51 @@ def test_a_mirror_replaces_upstream_and_its_password_is_not_shown(server, source
     assert server.seen == [("/mirror/a%2B1.tar.gz", None)]
 
 
-def test_a_mirror_that_is_no_url_is_named(server, source, monkeypatch):
-    monkeypatch.setenv(download.MIRROR, "/srv/mirror")
-    assert "address is not valid" in failure_of(source).message
+@pytest.mark.parametrize("address", ["gopher://127.0.0.1/", "http://["])
+def test_a_mirror_that_is_no_url_is_named(address, server, source, monkeypatch):
+    monkeypatch.setenv(download.MIRROR, address)
+    assert "is not valid" in failure_of(source).message
+
+
+@pytest.mark.parametrize("spell", [str, Path.as_uri])
+def test_a_folder_is_a_mirror_too(spell, server, source, monkeypatch, tmp_path):
+    folder = tmp_path / "a mirror é"
+    folder.mkdir()
+    monkeypatch.setenv(download.MIRROR, spell(folder))
+    assert "is missing" in failure_of(source).message
+    (folder / source.archive.file).write_text("another")
+    assert "wrong SHA-256" in failure_of(source).message
+    (folder / source.archive.file).write_bytes(CONTENT)
+    fetch([source], SILENT)
+    assert source.archive.path.read_bytes() == CONTENT
+    assert server.seen == []
+
+
+def test_an_archive_sent_as_gzip_encoded_stays_packed(server, source):
+    server.moods = ["says gzip"]
+    fetch([source], SILENT)
+    assert source.archive.path.read_bytes() == CONTENT
+
+
+def test_a_socks_proxy_is_used(server, source, monkeypatch):
+    class Socks5(socketserver.StreamRequestHandler):
+        """Accepts a connection to an IPv4 address, and answers in that server's place."""
+
+        def handle(self):
+            self.rfile.read(self.rfile.read(2)[1])
+            self.wfile.write(b"\5\0")
+            self.wfile.write(b"\5\0" + self.rfile.read(10)[2:])
+            Handler(self.request, self.client_address, self.server)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks5) as proxy:
+        proxy.seen, proxy.moods = [], ["well"]
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        fetch([source], SILENT)
+    assert source.archive.path.read_bytes() == CONTENT
+    assert (len(proxy.seen), len(server.seen)) == (1, 0)
 
 
 def test_downloads_at_once_share_one_transfer(server, source):
