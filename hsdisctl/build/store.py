@@ -38,16 +38,22 @@ class Entry:
 
     def copy_to(self, folder: Path) -> Path:
         """Returns the plugin's new path."""
-        is_our_output = (folder / (self.library.name + NOTICE_SUFFIX)).exists()
-        for name, sha256 in () if is_our_output else self.files.items():
-            if (folder / name).exists() and files.sha256(folder / name) != sha256:
+        for name in self.files:
+            if not self._may_replace(folder / name):
                 raise InputError(
-                    f"{folder / name} is someone else's file, so it was not replaced.",
+                    f"{folder / name} is not from this build, so it was not replaced.",
                     "Choose another folder. For a JDK, use `hsdisctl install`, which keeps it.",
                 )
         for name in sorted(self.files, reverse=True):  # the notice before the plugin
             files.write(folder / name, (self.folder / name).read_bytes(), mode_for(name))
         return folder / self.library.name
+
+    def _may_replace(self, path: Path) -> bool:
+        if not path.exists() or (present := files.sha256(path)) == self.files[path.name]:
+            return True
+        notice = path.with_name(self.library.name + NOTICE_SUFFIX)
+        # The notice marks an earlier output. An LLVM-C.dll beside it may still be the user's.
+        return notice.exists() and (path.name in (self.library.name, notice.name) or _has(present))
 
 
 def mode_for(name: str) -> int:
@@ -83,6 +89,11 @@ def add(
         files.write(partial / _RECORD, msgspec.json.format(msgspec.json.encode(record)))
         files.remove(folder)
     return Entry(folder, recipe, target, digests, inputs)
+
+
+def _has(sha256: str) -> bool:
+    records = paths.cache_dir().glob(f"store/*/{_RECORD}")
+    return any(sha256.encode() in record.read_bytes() for record in records)
 
 
 def _folder(name: str) -> Path:
