@@ -28,7 +28,7 @@ def measure() -> list[Part]:
     for name in paths.CACHE_PARTS:
         folder = paths.cache_dir() / name
         present = sorted(folder.iterdir()) if folder.is_dir() else []
-        entries = tuple(p for p in present if ours.fullmatch(p.name))
+        entries = tuple(p for p in present if _is_ours(p, ours))
         if name != "locks":
             parts.append(Part(name, folder, entries, sum(map(_size, entries))))
     return parts
@@ -48,8 +48,13 @@ def clean(names: Collection[str]) -> None:
                 entry.rename(bin_ / entry.name)
 
 
-def _our_names() -> re.Pattern[str]:
+def _is_ours(path: Path, names: re.Pattern[str]) -> bool:
     """HSDISCTL_HOME may be a folder with other things in it, which must never be deleted."""
+    is_work = path.parent.name == "work" and re.fullmatch("[0-9a-f]{16}", path.name)
+    return bool(is_work or names.fullmatch(path.name))
+
+
+def _our_names() -> re.Pattern[str]:
     recipes = [load_recipe(name) for name in recipe_names()]
     tools = {each.name for recipe in recipes for each in recipe.inputs}
     tools |= {each.name for recipe in recipes for each in recipe.stages}
