@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from hsdisctl import data, paths
@@ -65,31 +66,39 @@ def _candidates() -> Iterator[tuple[str, str]]:
 
 
 def _matches(pattern: str) -> list[str]:
+    filled = _filled(pattern, glob.escape)
+    return sorted(glob.glob(filled)) if filled else []  # noqa: PTH207
+
+
+def _filled(template: str, quote: Callable[[str], str] = str) -> str | None:
+    """None if a variable is unset."""
     values = {
         name: os.path.expanduser("~") if name == "home" else os.environ.get(name, "")  # noqa: PTH111
-        for name in _VARIABLE.findall(pattern)
+        for name in _VARIABLE.findall(template)
     }
     if not all(values.values()):
-        return []
-    filled = _VARIABLE.sub(lambda match: glob.escape(values[match[1]]), pattern)
-    return sorted(glob.glob(filled))  # noqa: PTH207
+        return None
+    return _VARIABLE.sub(lambda match: quote(values[match[1]]), template)
 
 
 def _maven_toolchains() -> Iterator[str]:
     for toolchains in _matches("${home}/.m2/toolchains.xml"):
-        from xml.etree import ElementTree
+        from lxml import etree  # slow to import, and few users have this file
 
-        with suppress(OSError, ElementTree.ParseError):
-            for element in ElementTree.parse(toolchains).iterfind(".//{*}jdkHome"):
-                home = (element.text or "").strip()
-                yield from _matches(home.replace("${env.", "${").replace("${user.", "${"))
+        # Maven's own parser is lenient too. Python's reads no encoding such as GBK or Shift JIS.
+        parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True)
+        with suppress(OSError, etree.XMLSyntaxError):
+            root = etree.fromstring(Path(toolchains).read_bytes(), parser)
+            for element in () if root is None else root.iter("{*}jdkHome"):
+                text = (element.text or "").strip()
+                if home := _filled(text.replace("${env.", "${").replace("${user.", "${")):
+                    yield home
 
 
 def _registered(keys: dict[str, str]) -> list[str]:
     homes: list[str] = []
     if sys.platform == "win32":
         import winreg
-        from itertools import product
 
         for root, (key, value) in product(("SOFTWARE", r"SOFTWARE\WOW6432Node"), keys.items()):
             parent, _, child = key.partition("\\*")

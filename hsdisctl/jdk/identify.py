@@ -74,6 +74,8 @@ def _possible_homes(path: Path) -> Iterator[Path]:
     if path.name == "jre" and _launcher(path.parent):
         path = path.parent
     yield from (home.resolve() for part in _HOMES_WITHIN if (home := path / part).is_dir())
+    if launcher := _launcher(path):  # a Nix package, or /usr: only a link leads to the home
+        yield from _possible_homes(real) if (real := launcher.resolve()) != launcher else ()
 
 
 def _launcher(home: Path) -> Path | None:

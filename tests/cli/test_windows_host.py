@@ -4,12 +4,13 @@ import json
 import shutil
 import subprocess
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from hsdisctl.files import sha256
 from tests.lab import jvms, windows_python, wine
-from tests.lab.cache import ROOT
+from tests.lab.cache import ROOT, run
 from tests.lab.wine import windows_path
 from tests.support.java import has_assembly
 from tests.support.trees import snapshot
@@ -85,6 +86,20 @@ def test_list_doctor_install_uninstall(windows, jdk, dll):
     assert listed[windows_path(jdk)] == "installed"
     windows("uninstall")
     assert snapshot(jdk) == before
+
+
+def test_jdks_known_only_to_the_registry(windows):
+    x64, homes = wine.x64(), [windows_path(jvms.windows_jdk(each)) for each in (17, 21)]
+    keys = {
+        r"HKLM\SOFTWARE\Microsoft\JDK\17.0.9\hotspot\MSI": "Path",
+        r"HKLM\SOFTWARE\Azul Systems\Zulu\zulu-21": "InstallationPath",
+    }
+    with ExitStack() as undo:
+        for (key, value), home in zip(keys.items(), homes, strict=True):
+            run(*x64.command("reg", "add", key, "/v", value, "/d", home, "/f"), env=x64.environment)
+            undo.callback(run, *x64.command("reg", "delete", key, "/f"), env=x64.environment)
+        listed = {each["home"]: each["sources"] for each in windows("list", "--json")["jdks"]}
+    assert [listed[home] for home in homes] == [["registry"]] * 2
 
 
 def test_run_decode_and_asm(windows, jdk, dll, tmp_path):

@@ -78,6 +78,14 @@ def test_a_home_is_found_from_around_it_and_through_links(within, real, tmp_path
         assert identify(path).home == home
 
 
+@pytest.mark.parametrize("link", ["bin", "bin/java"])
+def test_a_package_that_only_links_to_its_home(link, real, tmp_path):
+    home = skeleton(tmp_path / "lib/openjdk", real)
+    (tmp_path / link).parent.mkdir(exist_ok=True)
+    (tmp_path / link).symlink_to(home / link)
+    assert identify(tmp_path).home == home
+
+
 @pytest.mark.parametrize("release", [None, b"", b"\xff\xfe\0", b'MODULES="java.base"\n'])
 def test_a_thin_release_file_leaves_it_to_the_jvm_library(release, real, tmp_path):
     jdk = identify(skeleton(tmp_path, real, release))
