@@ -73,7 +73,7 @@ def _is_musl(library: str) -> bool:
 
 @cache
 def _structs(bits: int, little_endian: bool) -> Any:
-    """pyelftools' records alone: its ELFFile imports all of DWARF and needs section headers."""
+    """pyelftools' records alone: importing its ELFFile imports all of its DWARF reader."""
     structs = ELFStructs(little_endian, bits)
     structs.create_basic_structs()
     structs.create_advanced_structs()

@@ -21,6 +21,8 @@ _LIBRARY_COMMANDS = (
     mach_o.LC_REEXPORT_DYLIB,
     mach_o.LC_LOAD_UPWARD_DYLIB,
 )
+# The upper half of the field `sdk`. Code that also runs before macOS 10.14 has the second command.
+_SDK_MAJOR_AT = {mach_o.LC_BUILD_VERSION: 18, mach_o.LC_VERSION_MIN_MACOSX: 14}
 # A class file has the same magic as a fat file, and its version where the slices are counted.
 _OLDEST_CLASS_VERSION = 45
 
@@ -102,8 +104,10 @@ class _Image:
                 yield kind, string_at(command, int.from_bytes(command[8:12], "little"))
 
     def sdk_version(self) -> int:
-        builds = (command for kind, command in self.commands if kind == mach_o.LC_BUILD_VERSION)
-        return int.from_bytes(next(builds, b"")[18:20], "little")  # the upper half of `sdk`
+        for kind, command in self.commands:
+            if offset := _SDK_MAJOR_AT.get(kind):
+                return int.from_bytes(command[offset : offset + 2], "little")
+        return 0
 
     def symbols(self, needed: tuple[Need, ...]) -> "_MachOSymbols":
         trie = lazy_bindings = bindings = b""

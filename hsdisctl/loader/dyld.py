@@ -21,8 +21,9 @@ class Dyld(Rules):
         yield from self._listed_in("DYLD_LIBRARY_PATH")
         if request.opened:
             yield from self._rpaths(request.asker)
+            yield self.place("/usr/lib", "system folder")
         yield self.place(".", "working directory")
-        yield from self._fallbacks()
+        yield from self._fallbacks(request.asker)
 
     def files(self, request: Request) -> Iterator[Place]:
         name = request.need.name
@@ -43,7 +44,8 @@ class Dyld(Rules):
             yield self.named_file(request)
         else:
             yield self._expand(name, request.asker.binary, "the path given")
-        yield from (inside(folder, leaf) for folder in self._fallbacks())
+        if not request.opened:  # whatever dlopen(3) says, a path given to it has no fallbacks
+            yield from (inside(folder, leaf) for folder in self._fallbacks(request.asker))
 
     def answers_to(self, module: Module, name: str) -> bool:
         if name.startswith("@rpath/"):
@@ -82,11 +84,10 @@ class Dyld(Rules):
         texts = self.machine.environment.get(variable, "").split(":")
         return [self.place(text, variable) for text in texts if text]
 
-    def _fallbacks(self) -> list[Place]:
+    def _fallbacks(self, asker: Module) -> list[Place]:
         if listed := self._listed_in("DYLD_FALLBACK_LIBRARY_PATH"):
             return listed
-        program = self.program.binary
-        if program and program.sdk_version >= _FIRST_SDK_WITHOUT_FALLBACKS:
+        if asker.binary and asker.binary.sdk_version >= _FIRST_SDK_WITHOUT_FALLBACKS:
             return []
         return [self.place(text, "fallback folder") for text in ("/usr/local/lib", "/usr/lib")]
 

@@ -1,9 +1,17 @@
-"""The dyld model, on real Mach-O files. No dyld runs here: the rules come from dlopen(3)."""
+"""The dyld model, on real Mach-O files. No dyld runs here: the rules come from its source."""
 
 import os
 import struct
 
 import pytest
+from macholib.mach_o import (
+    LC_BUILD_VERSION,
+    LC_CODE_SIGNATURE,
+    LC_FUNCTION_STARTS,
+    LC_LOAD_DYLIB,
+    LC_REEXPORT_DYLIB,
+)
+from macholib.MachO import MachO
 
 from hsdisctl.binary import read_binary
 from hsdisctl.loader import Machine, Process, State
@@ -18,12 +26,6 @@ P = "lib/server/hsdis.dylib"
 A = Lib(exports=["f"])
 NEEDS_A = Lib("@rpath/liba.dylib")
 MISSING = "missing-dependency"
-LC_LOAD_DYLIB, LC_REEXPORT_DYLIB, LC_CODE_SIGNATURE, LC_FUNCTION_STARTS = (
-    0xC,
-    0x8000001F,
-    0x1D,
-    0x26,
-)
 
 CASES = {
     "plain": Setup({P: A}, takes=P),
@@ -31,6 +33,11 @@ CASES = {
     "linux plugin": Setup({P: Lib(system="linux")}, "wrong-architecture"),
     "bare name by the jvm's rpath": Setup({P: A}, request="hsdis.dylib", takes=P),
     "bare name in the working directory": Setup({"cwd/hsdis.dylib": A}, request="hsdis.dylib"),
+    "bare name in /usr/lib, before the working directory": Setup(
+        {"cwd/hsdis.dylib": A, "mac/usr/lib/hsdis.dylib": A},
+        request="hsdis.dylib",
+        takes="mac/usr/lib/hsdis.dylib",
+    ),
     "name in another case": Setup({"lib/server/HSDIS.dylib": A}, request=P),
     "the path overrides a full name": Setup(
         {P: A, "x/hsdis.dylib": A}, takes="x/hsdis.dylib", path=("x",)
@@ -81,13 +88,18 @@ def java(root, path=()):
     return Process.java(Machine("macos", root / "mac", environment, root / "cwd"), launcher, jvm)
 
 
-def change_command(path, old, new):
-    """Gives the last load command of one kind another kind, which zig's linker cannot write."""
-    content, offset, found = bytearray(path.read_bytes()), 32, None
+def last_command(content, wanted):
+    offset, found = 32, None
     for _ in range(struct.unpack_from("<I", content, 16)[0]):
         kind, size = struct.unpack_from("<II", content, offset)
-        found, offset = offset if kind == old else found, offset + size
-    struct.pack_into("<I", content, found, new)
+        found, offset = offset if kind == wanted else found, offset + size
+    return found
+
+
+def change_command(path, old, new):
+    """Gives the last load command of one kind another kind, which zig's linker cannot write."""
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, last_command(content, old), new)
     path.write_bytes(content)
 
 
@@ -96,6 +108,47 @@ def test_named_setup(name, tmp_path):
     setup = CASES[name]
     setup.write(tmp_path, "aarch64", "macos")
     assert_expected(setup, tmp_path, java(tmp_path, setup.path).load(setup.request_in(tmp_path)))
+
+
+def set_sdk(path, major):
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<H", content, last_command(content, LC_BUILD_VERSION) + 18, major)
+    path.write_bytes(content)
+
+
+def java_of_sdk(root, major):
+    java(root)
+    launcher, jvm = root / "bin/java", root / "lib/server/libjvm.dylib"
+    set_sdk(launcher, {13: 14, 14: 13}[major])  # which must not count
+    set_sdk(jvm, major)
+    return Process.java(Machine("macos", root / "mac"), launcher, jvm)
+
+
+@pytest.mark.parametrize(("sdk", "by_name"), [(13, "ok"), (14, "absent")])
+def test_only_a_bare_name_from_an_old_jvm_falls_back(sdk, by_name, tmp_path):
+    build(tmp_path / "mac/usr/local/lib/hsdis.dylib", TARGET)
+    process = java_of_sdk(tmp_path, sdk)
+    assert summary(process.load(tmp_path / P)) == "absent"
+    assert summary(process.load("hsdis.dylib")) == by_name
+
+
+@pytest.mark.parametrize(("jvm_sdk", "plugin_sdk", "expected"), [(14, 13, "ok"), (13, 14, MISSING)])
+def test_a_dependency_falls_back_by_the_plugins_sdk(jvm_sdk, plugin_sdk, expected, tmp_path):
+    build(tmp_path / "mac/usr/local/lib/liba.dylib", TARGET)
+    plugin = build(tmp_path / P, TARGET, imports={"/opt/gone/liba.dylib": []})
+    set_sdk(plugin, plugin_sdk)
+    assert summary(java_of_sdk(tmp_path, jvm_sdk).load(plugin)) == expected
+
+
+def test_the_sdk_is_read_from_either_load_command(plugin_for):
+    for target in ("x86_64-macos", "aarch64-macos"):
+        plugin = plugin_for(target)
+        (stated,) = [
+            record.sdk >> 16
+            for _, record, _ in MachO(str(plugin)).headers[0].commands
+            if hasattr(record, "sdk")
+        ]
+        assert read_binary(plugin).sdk_version == stated > 0
 
 
 def test_fat_file_needs_the_right_slice(tmp_path):
