@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from hsdisctl.analysis.calls import Annotations
 from hsdisctl.analysis.loops import Loop
-from hsdisctl.analysis.verdict import Structure
+from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
 
@@ -16,13 +15,14 @@ class Compilation:
     tier: int | None
     release: str
     """The version of the JDK that made it."""
-    block: Block
-    annotations: Annotations
-    structure: Structure | None
-    """None where hsdisctl cannot follow the code: on other CPUs, and on OpenJ9."""
+    verdict: Verdict
     notes: tuple[str, ...] = ()
     opto: str | None = None
 
     @property
+    def block(self) -> Block:
+        return self.verdict.block
+
+    @property
     def loops(self) -> tuple[Loop, ...]:
-        return self.structure.loops if self.structure else ()
+        return self.verdict.loops

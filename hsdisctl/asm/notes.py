@@ -32,10 +32,9 @@ def on_origin(request: Request, run: Capture, picked: Picked) -> Iterator[str]:
 
 
 def on_code(request: Request, compilation: Compilation) -> Iterator[str]:
-    structure = compilation.structure
-    if not structure:
+    if not compilation.verdict.is_followed:
         yield f"There are no loop verdicts for {compilation.block.cpu} code."
-    elif not all(each.certain for each in structure.flow.instructions(structure.flow.reachable)):
+    elif not compilation.verdict.is_decoded:
         yield "Some bytes were not decoded, and may hide a branch or a loop."
     if request.opto and not compilation.opto:
         yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."

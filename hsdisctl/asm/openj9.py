@@ -1,5 +1,6 @@
 """The machine code in OpenJ9's trace logs."""
 
+from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.capture import Capture
 from hsdisctl.asm.request import Request
@@ -16,7 +17,7 @@ def from_traces(request: Request, run: Capture) -> Found:
     for pattern in request.patterns:
         found = [
             Compilation(
-                method, "openj9", None, run.jdk.version_text or "?", block, {}, None, (note,)
+                method, "openj9", None, run.jdk.version_text or "?", Verdict(block, None), (note,)
             )
             for block in blocks
             if (method := block.origin.method) and pattern.matches(method)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.asm import flags, notes, openj9, plugins
 from hsdisctl.asm.absence import Inquiry
@@ -17,10 +19,10 @@ from hsdisctl.asm.result import Found, Result
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.java.names import Pattern, is_in_jdk
 from hsdisctl.java.sources import Sources
-from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import Block
 from hsdisctl.progress import SILENT, Progress
+from hsdisctl.recording.model import Jvm
 
 
 class ProgramFailedError(HsdisctlError):
@@ -129,18 +131,14 @@ def _compilations(
     for each in picked:
         log, compiled = each.log, each.compiled
         block = plugins.checked(blocks[log].get(compiled.id), compiled.method, run)
-        version = parse_version(log.release) or (None,)
-        vector_bytes = log.flag("MaxVectorSize")
-        sve_bits = 8 * int(vector_bytes) if vector_bytes else None
-        annotations, structure = analyse(block, compiled.compiler, version[0], sve_bits)
+        origin = structs.replace(block.origin, compiler=compiled.compiler)
+        jvm = Jvm(log.release, flags={"MaxVectorSize": log.flag("MaxVectorSize") or ""})
         compilation = Compilation(
             compiled.method,
             compiled.compiler,
             compiled.tier,
             log.release,
-            block,
-            annotations,
-            structure,
+            analyse(structs.replace(block, origin=origin), jvm),
             opto=log.opto(compiled.id) if request.opto else None,
         )
         said = (*notes.on_origin(request, run, each), *notes.on_code(request, compilation))

@@ -4,6 +4,7 @@ import pytest
 
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
+from hsdisctl.recording.model import Jvm
 
 BASE = 0x7F0000001000
 
@@ -20,7 +21,7 @@ def loops_of(body, cpu="x86_64", sve_bits=None):
     for name, row in (("TRAP", len(body) + 4), ("HOISTED", len(body) + 6)):
         text = text.replace(name, hex(BASE + 4 * row))
     (block,) = read_blocks(text, cpu)
-    return analyse(block, "c2", 21, sve_bits)[1].loops
+    return analyse(block, Jvm("21", flags={"MaxVectorSize": str((sve_bits or 0) // 8)})).loops
 
 
 def test_only_a_branch_to_the_range_check_trap_is_a_range_check():

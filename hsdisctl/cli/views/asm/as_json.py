@@ -1,11 +1,10 @@
 """Results as JSON. A verdict that the code does not tell is null."""
 
-from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.compare import Comparison
-from hsdisctl.asm.layout import Row, lay_out
 from hsdisctl.asm.result import Result
-from hsdisctl.listing.marks import Stack
+from hsdisctl.render import verdicts
+from hsdisctl.render.layout import Row, hunks, lay_out
 from hsdisctl.render.listing import instruction_json
 
 Json = dict[str, object]
@@ -39,10 +38,13 @@ def comparison(compared: Comparison) -> Json:
         "signature": compilation.method.signature,
         "same": compared.same,
         "loops": [
-            {"first": before and _loop(before), "second": after and _loop(after)}
+            {
+                "first": before and verdicts.loop_json(before),
+                "second": after and verdicts.loop_json(after),
+            }
             for before, after in compared.loops
         ],
-        "hunks": [[f"{each.sign}{each.row.text}" for each in hunk] for hunk in compared.hunks],
+        "hunks": [[sign + row.text for sign, row in hunk] for hunk in hunks(compared.difference)],
     }
 
 
@@ -57,9 +59,8 @@ def _compilation(compilation: Compilation, explain: bool) -> Json:
         "compile_id": origin.compile_id,
         "arch": compilation.block.cpu,
         "notes": compilation.notes,
-        "loops": list(map(_loop, compilation.loops)),
-        "calls": compilation.structure and compilation.structure.calls,
-        "instructions": [_instruction(row, explain) for row in lay_out(compilation)],
+        **verdicts.as_json(compilation.verdict),
+        "instructions": [_instruction(row, explain) for row in lay_out(compilation.verdict)],
         "opto": compilation.opto,
     }
 
@@ -67,7 +68,7 @@ def _compilation(compilation: Compilation, explain: bool) -> Json:
 def _instruction(row: Row, explain: bool) -> Json:
     fields = instruction_json(row.instruction) | {
         "cold": row.cold or None,
-        "source": _frames(row.stack),
+        "source": verdicts.frames_json(row.stack),
     }
     if explain:
         fields["explained"] = [
@@ -75,24 +76,3 @@ def _instruction(row: Row, explain: bool) -> Json:
             for entry in row.entries
         ]
     return fields
-
-
-def _loop(loop: Loop) -> Json:
-    return {
-        "address": hex(loop.address),
-        "role": loop.role,
-        "depth": loop.depth,
-        "source": _frames(loop.place),
-        "step": loop.step,
-        "vector_bits": loop.vectors.bits,
-        "vector_operations": loop.vectors.operations,
-        "range_checks": loop.range_checks,
-        "calls": loop.calls,
-        "barriers": loop.barriers,
-        "allocations": loop.allocations,
-        "size": len(loop.addresses),
-    }
-
-
-def _frames(stack: Stack) -> list[Json]:
-    return [{"method": f"{each.holder}::{each.name}", "line": each.line} for each in stack]

@@ -6,9 +6,9 @@ from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.compare import Comparison
 from hsdisctl.asm.result import Result
 from hsdisctl.cli import output
-from hsdisctl.cli.views.asm import verdicts
 from hsdisctl.cli.views.asm.listing import Detail, source_changes
 from hsdisctl.java.names import java_name
+from hsdisctl.render import layout, verdicts
 from hsdisctl.render.text import Part, Style
 
 SAME = "The code is the same, apart from addresses, registers and padding."
@@ -49,7 +49,7 @@ def conclusion(comparison: Comparison) -> str:
         return f"Only the {'first' if comparison.first else 'second'} run has this code."
     if comparison.same:
         return SAME
-    signs = [change.sign for hunk in comparison.hunks for change in hunk]
+    signs = [sign for hunk in layout.hunks(comparison.difference) for sign, _ in hunk]
     return f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions."
 
 
@@ -71,7 +71,7 @@ def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list
 
 def _call_changes(comparison: Comparison) -> list[list[Part]]:
     """Where a run has no loop, a call may be doing the loop's work."""
-    sides = [x.structure for x in (comparison.first, comparison.second) if x and x.structure]
+    sides = [x.verdict for x in (comparison.first, comparison.second) if x]
     if len(sides) < 2 or all(side.loops for side in sides) or sides[0].calls == sides[1].calls:
         return []
     return [["no loop", "", "Calls", *(verdicts.calls(side.calls) for side in sides)]]
@@ -89,16 +89,15 @@ def _changes(before: Loop | None, after: Loop | None) -> list[list[Part]]:
 
 
 def _show_hunks(comparison: Comparison, result: Result) -> None:
-    for hunk in comparison.hunks:
+    for hunk in layout.hunks(comparison.difference):
         output.say()
-        for change, has_source in zip(
-            hunk, source_changes([each.row for each in hunk]), strict=True
+        for (sign, row), has_source in zip(
+            hunk, source_changes([row for _, row in hunk]), strict=True
         ):
-            row = change.row
             if row.loop and row.starts_loop:
-                output.say((f"{change.sign} == {verdicts.caption(row.loop)}", "warning"))
+                output.say((f"{sign} == {verdicts.caption(row.loop)}", "warning"))
             label = f"{row.label}:" if row.label else ""
-            line: list[Part] = [(f"{change.sign} {label:<5}{row.text}", _STYLES[change.sign])]
+            line: list[Part] = [(f"{sign} {label:<5}{row.text}", _STYLES[sign])]
             if has_source:
                 gap = " " * max(52 - len(row.text), 1)
                 line.append((f"{gap}; {verdicts.place(row.stack, result.sources)}", "dim"))

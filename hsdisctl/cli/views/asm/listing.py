@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hsdisctl.analysis.loops import Loop
-from hsdisctl.asm import layout
-from hsdisctl.asm.layout import Row
-from hsdisctl.cli.views.asm import verdicts
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing import marks
+from hsdisctl.render import layout, verdicts
 from hsdisctl.render.assembly import arrows
+from hsdisctl.render.layout import Row
 from hsdisctl.render.listing import comment_text
 from hsdisctl.render.text import Line, Part
 

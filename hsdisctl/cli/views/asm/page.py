@@ -7,15 +7,17 @@ from html import escape
 from pathlib import Path
 
 from hsdisctl import data, process
-from hsdisctl.asm import layout
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.compare import Comparison, compare
-from hsdisctl.asm.layout import Row
 from hsdisctl.asm.result import Result
-from hsdisctl.cli.views.asm import comparison, listing, verdicts
+from hsdisctl.cli.views.asm import comparison, listing
+from hsdisctl.cli.views.asm.origin import origin
+from hsdisctl.explain.annotate import annotate
 from hsdisctl.java.names import java_name
 from hsdisctl.java.sources import SourceFile, Sources
-from hsdisctl.render.text import Part, printable
+from hsdisctl.render import layout, verdicts
+from hsdisctl.render.layout import Row
+from hsdisctl.render.text import Part, printable, text_of
 
 _CONTEXT = 3
 """Source lines around those that have code."""
@@ -63,7 +65,7 @@ def render(results: Sequence[Result]) -> str:
 
 
 def _section(compilation: Compilation, result: Result, id_: str) -> Html:
-    rows = layout.lay_out(compilation)
+    rows = layout.lay_out(compilation.verdict)
     headings, loops = verdicts.table(compilation.loops, rows, result.sources)
     cells = [
         [element("a", _part(first), href=f"#{id_}-{loop.address:x}"), *map(_part, others)]
@@ -75,9 +77,13 @@ def _section(compilation: Compilation, result: Result, id_: str) -> Html:
     return element(
         "section",
         element("h1", java_name(compilation.method)),
-        element("p", verdicts.origin(compilation, result), class_="dim"),
+        element("p", origin(compilation, result), class_="dim"),
         (element("p", note, class_="warning") for note in notes),
-        _table(headings, cells) if cells else element("p", verdicts.without_loops(compilation)),
+        *([_table(headings, cells)] if cells else []),
+        *(
+            element("p", "".join(map(text_of, line)))
+            for line in verdicts.remarks(compilation.verdict, rows, result.sources)
+        ),
         element(
             "div",
             element("div", _sources(rows, result.sources), class_="pane source"),
@@ -92,10 +98,8 @@ def _comparison(compared: Comparison, results: Sequence[Result]) -> Html:
     styles = {"-": "bad", "+": "good", " ": "dim"}
     cells = [list(map(_part, row)) for row in comparison.loop_changes(compared, results)]
     hunks = [
-        element(
-            "pre", (element("div", f"{x.sign} {x.row.text}", class_=styles[x.sign]) for x in hunk)
-        )
-        for hunk in compared.hunks
+        element("pre", (element("div", f"{x} {row.text}", class_=styles[x]) for x, row in hunk))
+        for hunk in layout.hunks(compared.difference)
     ]
     return element(
         "section",
@@ -190,7 +194,7 @@ def _glossary(compilations: Iterable[Compilation]) -> Html:
     entries = {
         entry.title: entry
         for compilation in compilations
-        for found in compilation.annotations.values()
+        for found in annotate(compilation.block, compilation.verdict.jdk).values()
         for entry in found
     }
     return element(

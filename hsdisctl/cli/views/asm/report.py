@@ -9,13 +9,15 @@ import typer
 from hsdisctl import process
 from hsdisctl.asm.analysis import Compilation
 from hsdisctl.asm.compare import compare
-from hsdisctl.asm.layout import lay_out
 from hsdisctl.asm.result import Result
 from hsdisctl.cli import output
-from hsdisctl.cli.views.asm import as_json, comparison, listing, verdicts
+from hsdisctl.cli.views.asm import as_json, comparison, listing
 from hsdisctl.cli.views.asm.listing import Detail
+from hsdisctl.cli.views.asm.origin import origin
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.java.names import java_name
+from hsdisctl.render import verdicts
+from hsdisctl.render.layout import lay_out
 
 
 def show(results: Sequence[Result], detail: Detail, in_json: bool) -> None:
@@ -65,10 +67,10 @@ def _show_setup(results: Sequence[Result]) -> None:
 
 
 def _show_compilation(compilation: Compilation, result: Result, detail: Detail) -> None:
-    rows = lay_out(compilation, unfolded=detail.full)
+    rows = lay_out(compilation.verdict, unfolded=detail.full)
     headings, loops = verdicts.table(compilation.loops, rows, result.sources)
     cells = [line for _, line in loops]
-    output.say((java_name(compilation.method), "bold"), "  ", verdicts.origin(compilation, result))
+    output.say((java_name(compilation.method), "bold"), "  ", origin(compilation, result))
     if result.flags.altering:
         output.say(
             ("altered code: ", "warning"), f"made with {process.quote(result.flags.altering)}"
@@ -78,8 +80,8 @@ def _show_compilation(compilation: Compilation, result: Result, detail: Detail) 
     if cells:
         output.say()
         output.table(headings, cells)
-    elif said := verdicts.without_loops(compilation):
-        output.say(said)
+    for line in verdicts.remarks(compilation.verdict, rows, result.sources):
+        output.say(*line)
     if not detail.brief:
         lines = list(listing.lines(rows, result.sources, detail))
         output.say()

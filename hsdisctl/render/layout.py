@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 
-from hsdisctl.analysis.calls import Call
+from hsdisctl.analysis.diff import Difference
 from hsdisctl.analysis.flow import is_padding
 from hsdisctl.analysis.loops import Loop
-from hsdisctl.asm.analysis import Compilation
-from hsdisctl.explain.annotate import Entry
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.explain.annotate import Entry, annotate
 from hsdisctl.listing import Instruction, marks
 from hsdisctl.listing.marks import Stack
 
@@ -38,34 +38,48 @@ class Row:
         return self.loop is not None and self.loop.address == self.instruction.address
 
 
-def lay_out(compilation: Compilation, unfolded: bool = False) -> list[Row]:
+def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     """A row for each instruction. Unless `unfolded`, branches to cold code name its purpose."""
-    code = compilation.block.instructions
-    cold, checks, calls = _purposes(compilation)
+    code, cold = verdict.block.instructions, verdict.cold
+    annotations = annotate(verdict.block, verdict.jdk)
     shown = [each for each in code if unfolded or each.address not in cold]
-    targets = {each.jump_target for each in shown} | {loop.address for loop in compilation.loops}
+    targets = {each.jump_target for each in shown} | {loop.address for loop in verdict.loops}
     labelled = (each.address for each in shown if each.address in targets)
     labels = {address: f"L{number}" for number, address in enumerate(labelled, 1)}
-    loops = {address: loop for loop in compilation.loops for address in loop.addresses}
 
     rows = []
     for instruction, stack in zip(code, marks.stacks(code), strict=True):
         address, target = instruction.address, instruction.target
-        entries = compilation.annotations.get(address, ())
-        call, check = calls.get(address), checks.get(address)
+        entries = annotations.get(address, ())
+        call, check = verdict.callees.get(address), verdict.checks.get(address)
         name = labels.get(target or 0)
         if not name and target and (call or target in cold):
             name = f"<{call.name if call else check or cold[target]}>"
         text = f"{instruction.text.rpartition(' ')[0]} {name}" if name else instruction.text
         said = check or (call and call.name)
         note = said if said and said not in text else _note(instruction, entries)
-        if target and target in cold:
-            entries += _trap_behind(compilation, target)
-        label, loop, offset = labels.get(address, ""), loops.get(address), address - code[0].address
+        # The trap itself is folded away, so the branch that leads to it takes its explanation.
+        behind = annotations.get(verdict.traps.get(address, -1), ())
+        entries += tuple(entry for entry in behind if entry.id == "uncommon-trap")
+        label, loop = labels.get(address, ""), verdict.loop_at(address)
+        offset = address - code[0].address
         rows.append(
             Row(instruction, offset, label, text, note, stack, entries, loop, cold.get(address, ""))
         )
     return rows
+
+
+def hunks(difference: Difference | None) -> list[list[tuple[str, Row]]]:
+    """Each change as its sign and its row."""
+    if not difference or not difference.hunks:
+        return []
+    first, second = (
+        {row.instruction.address: row for row in lay_out(side)} for side in difference.sides
+    )
+    return [
+        [(sign, (second if sign == "+" else first)[address]) for sign, address in hunk]
+        for hunk in difference.hunks
+    ]
 
 
 def runs(rows: Sequence[Row]) -> Iterator[tuple[bool, list[Row]]]:
@@ -79,38 +93,6 @@ def summary(cold_rows: Sequence[Row]) -> str:
     if not kinds:
         return ""
     return f"{kinds.total()} cold instruction{'s' * (kinds.total() > 1)}: {', '.join(kinds)}"
-
-
-def _purposes(compilation: Compilation) -> tuple[dict[int, str], dict[int, str], dict[int, Call]]:
-    """By address: why an instruction is cold, what a branch checks, and what a call is."""
-    if not compilation.structure:
-        return {}, {}, {}
-    flow, cold = compilation.structure.flow, compilation.structure.cold
-    reasons = {each.address: "stubs" for each in flow.code[flow.stubs :]}
-    reason = ""
-    for block in sorted(cold.blocks):
-        if block < flow.entry:
-            reason = "unused entry" if compilation.block.origin.osr else "receiver check"
-        elif block not in flow.reachable:
-            traps = [call.name for call in flow.calls_in([block]) if call.kind == "trap"]
-            reason = traps[0] if traps else "exception"
-        else:  # the later blocks of a slow path follow its first
-            reason = cold.exits.get(block) or cold.slow_paths.get(block) or reason
-        reasons |= {each.address: reason for each in flow.instructions([block])}
-    checks = {
-        flow.last(block).address: name for block, name in compilation.structure.checks.items()
-    }
-    return reasons, checks, {flow.code[row].address: call for row, call in flow.calls.items()}
-
-
-def _trap_behind(compilation: Compilation, address: int) -> tuple[Entry, ...]:
-    """The trap itself is folded away, so the branch that leads to it takes its explanation."""
-    assert compilation.structure
-    flow = compilation.structure.flow
-    row = flow.row_at[address]
-    path = flow.instructions(flow.straight_from(row)) if row in flow.rows else []
-    entries = (entry for each in path for entry in compilation.annotations.get(each.address, ()))
-    return tuple(islice((entry for entry in entries if entry.id == "uncommon-trap"), 1))
 
 
 def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:

@@ -1,34 +1,19 @@
-"""The words for a compilation and for its loops, which the terminal and the page share."""
+"""The words and the JSON for a verdict. In JSON, what the code does not tell is null."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from hsdisctl.analysis.loops import Loop
-from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.layout import Row
-from hsdisctl.asm.result import Result
+from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing.marks import Stack
-from hsdisctl.render.text import Part
+from hsdisctl.render.layout import Row
+from hsdisctl.render.text import Line, Part, text_of
 
 FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", "Instructions")
 
 _UNKNOWN: Part = ("unknown", "warning")
-_COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "JVMCI", "openj9": "OpenJ9"}
 _MOST_NAMES = 3
-
-
-def text_of(part: Part) -> str:
-    return part if isinstance(part, str) else part[0]
-
-
-def origin(compilation: Compilation, result: Result) -> str:
-    """Such as `C2 (tier 4), JDK 21.0.9, x86_64`."""
-    block = compilation.block
-    compiler = _COMPILERS.get(compilation.compiler, compilation.compiler)
-    tier = f" (tier {compilation.tier})" if compilation.tier else ""
-    osr = f", OSR at bytecode {block.origin.osr_bci}" if block.origin.osr else ""
-    return f"{compiler}{tier}{osr}, JDK {compilation.release}, {block.cpu or result.jdk.target.cpu}"
 
 
 def table(
@@ -53,13 +38,38 @@ def table(
     return ["Loop", "Source", *columns], lines
 
 
-def without_loops(compilation: Compilation) -> str:
-    """Nothing if it has loops. A call may be what C2 made of one, such as a fill."""
-    structure = compilation.structure
-    if not structure or structure.loops:
-        return ""
-    names = list(dict.fromkeys(structure.calls))
-    return f"No loops. Calls: {_few(names)}" if names else "No loops."
+def remarks(verdict: Verdict, rows: Sequence[Row], sources: Sources) -> list[Line]:
+    """What goes under the table, or in its place. A call may be what C2 made of a loop."""
+    if not verdict.is_followed or verdict.loops:
+        return []
+    names = list(dict.fromkeys(verdict.calls or ()))
+    return [[f"No loops. Calls: {_few(names)}" if names else "No loops."]]
+
+
+def as_json(verdict: Verdict) -> dict[str, object]:
+    """The keys that a verdict adds to its compilation."""
+    return {"loops": list(map(loop_json, verdict.loops)), "calls": verdict.calls}
+
+
+def loop_json(loop: Loop) -> dict[str, object]:
+    return {
+        "address": hex(loop.address),
+        "role": loop.role,
+        "depth": loop.depth,
+        "source": frames_json(loop.place),
+        "step": loop.step,
+        "vector_bits": loop.vectors.bits,
+        "vector_operations": loop.vectors.operations,
+        "range_checks": loop.range_checks,
+        "calls": loop.calls,
+        "barriers": loop.barriers,
+        "allocations": loop.allocations,
+        "size": len(loop.addresses),
+    }
+
+
+def frames_json(stack: Stack) -> list[dict[str, object]]:
+    return [{"method": f"{each.holder}::{each.name}", "line": each.line} for each in stack]
 
 
 def facts(loop: Loop) -> dict[str, Part]:
