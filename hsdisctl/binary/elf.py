@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.enums import ENUM_D_TAG_COMMON, ENUM_DT_FLAGS, ENUM_DT_FLAGS_1
@@ -41,6 +41,17 @@ _TABLES = (
 _GLOB_DAT = {"x86_64": 6, "x86": 6, "aarch64": 1025, "arm": 21, "ppc64le": 20, "s390x": 10}
 _TAG_NAMES = {number: name for name, number in ENUM_D_TAG_COMMON.items()}
 _WEAK_VERSION = 2
+# The version tables have hundreds of records, which pyelftools decodes too slowly.
+_VERDEF = "4xH6xII"  # vd_ndx, vd_aux, vd_next
+_VERNEED = "2xHIII"  # vn_cnt, vn_file, vn_aux, vn_next
+_VERNAUX = "4xHHII"  # vna_flags, vna_other, vna_name, vna_next
+
+
+class _VersionNeed(NamedTuple):
+    library: str
+    version: str
+    number: int
+    is_weak: bool
 
 
 def read(source: Source) -> Binary:
@@ -86,6 +97,7 @@ class _Elf:
         start = source.read(0, 64)
         self.bits = {1: 32, 2: 64}[start[4]]
         self.byte_order = {1: "little", 2: "big"}[start[5]]
+        self.order = "<" if self.byte_order == "little" else ">"
         self.structs = _structs(self.bits, self.byte_order == "little")
         self.header = self.structs.Elf_Ehdr.parse(start)
         self.segments = self._segments()
@@ -112,9 +124,9 @@ class _Elf:
 
     def needed(self) -> tuple[Need, ...]:
         versions: dict[str, list[str]] = {}
-        for library, version in self.version_needs:
-            if not version.vna_flags & _WEAK_VERSION:
-                versions.setdefault(library, []).append(string_at(self.strings, version.vna_name))
+        for need in self.version_needs:
+            if not need.is_weak:
+                versions.setdefault(need.library, []).append(need.version)
         return tuple(Need(name, tuple(versions.get(name, ()))) for name in self.texts("DT_NEEDED"))
 
     def interpreter(self) -> str | None:
@@ -139,8 +151,7 @@ class _Elf:
             version_indexes=self._table("DT_VERSYM"),
             defined_versions=self.defined_versions,
             needed_versions={
-                version.vna_other: (library, string_at(self.strings, version.vna_name))
-                for library, version in self.version_needs
+                each.number: (each.library, each.version) for each in self.version_needs
             },
             relocations=tuple(self._relocations()),
             call_relocations=self._call_relocations(),
@@ -167,8 +178,7 @@ class _Elf:
         segment = self._segment("PT_DYNAMIC")
         if segment is None:
             return
-        order = "<" if self.byte_order == "little" else ">"
-        layout = struct.Struct(order + ("QQ" if self.bits == 64 else "II"))
+        layout = struct.Struct(self.order + ("QQ" if self.bits == 64 else "II"))
         count = min(segment.p_filesz // layout.size, MAX_ENTRIES)
         table = self.source.read(segment.p_offset, count * layout.size)
         for tag, value in layout.iter_unpack(table):
@@ -192,21 +202,27 @@ class _Elf:
         raise DamageError(DAMAGED)
 
     def _version_definitions(self) -> Iterator[tuple[int, str]]:
-        table = self._table("DT_VERDEF")
-        count = self.values.get("DT_VERDEFNUM", 0)
-        for offset, entry in _chain(table, 0, count, self.structs.Elf_Verdef, "vd_next"):
-            name = _record_at(table, offset + entry.vd_aux, self.structs.Elf_Verdaux).vda_name
-            yield entry.vd_ndx, string_at(self.strings, name)
+        table, count = self._table("DT_VERDEF"), self.values.get("DT_VERDEFNUM", 0)
+        for offset, number, names in self._chain(table, 0, count, _VERDEF):
+            (name,) = struct.unpack_from(f"{self.order}I", table, offset + names)
+            yield number, string_at(self.strings, name)
 
-    def _version_needs(self) -> Iterator[tuple[str, Any]]:
-        table = self._table("DT_VERNEED")
-        count = self.values.get("DT_VERNEEDNUM", 0)
-        libraries = list(_chain(table, 0, count, self.structs.Elf_Verneed, "vn_next"))
-        counted(sum(entry.vn_cnt for _, entry in libraries))
-        for offset, entry in libraries:
-            first, record = offset + entry.vn_aux, self.structs.Elf_Vernaux
-            for _, version in _chain(table, first, entry.vn_cnt, record, "vna_next"):
-                yield string_at(self.strings, entry.vn_file), version
+    def _version_needs(self) -> Iterator[_VersionNeed]:
+        table, count = self._table("DT_VERNEED"), self.values.get("DT_VERNEEDNUM", 0)
+        libraries = list(self._chain(table, 0, count, _VERNEED))
+        counted(sum(versions for _, versions, _, _ in libraries))
+        for offset, versions, file, first in libraries:
+            library = string_at(self.strings, file)
+            for _, flags, number, name in self._chain(table, offset + first, versions, _VERNAUX):
+                is_weak = bool(flags & _WEAK_VERSION)
+                yield _VersionNeed(library, string_at(self.strings, name), number, is_weak)
+
+    def _chain(self, table: bytes, offset: int, count: int, layout: str) -> Iterator[list[int]]:
+        """The offset and fields of each record. Its last field is the distance to the next."""
+        for _ in counted(count):
+            *fields, distance = struct.unpack_from(self.order + layout, table, offset)
+            yield [offset, *fields]
+            offset += distance
 
     def _relocations(self) -> Iterator[Relocations]:
         for tag, words in (("DT_REL", 2), ("DT_RELA", 3)):
@@ -223,17 +239,3 @@ class _Elf:
     def _binds_now(self) -> bool:
         has_flag = bool(self.values.get("DT_FLAGS", 0) & ENUM_DT_FLAGS["DF_BIND_NOW"])
         return has_flag or "DT_BIND_NOW" in self.values or self.has_flag_1("DF_1_NOW")
-
-
-def _record_at(table: bytes, offset: int, record: Any) -> Any:
-    return record.parse(table[offset : offset + record.sizeof()])
-
-
-def _chain(
-    table: bytes, offset: int, count: int, record: Any, link: str
-) -> Iterator[tuple[int, Any]]:
-    """Records that each give the distance to the next, with their offsets."""
-    for _ in counted(count):
-        entry = _record_at(table, offset, record)
-        yield offset, entry
-        offset += entry[link]

@@ -26,7 +26,7 @@ class Relocations(NamedTuple):
     words_per_entry: int
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ElfSymbols(Symbols):
     bits: int
     byte_order: str

@@ -161,7 +161,7 @@ def _binds(opcodes: bytes, name: str) -> bool:
     return b"\x40" + name.encode() + b"\0" in opcodes
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class _MachOSymbols(Symbols):
     imported: list[Import]
     trie: bytes

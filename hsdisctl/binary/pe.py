@@ -130,7 +130,7 @@ def _read_exports(image: Any) -> _Exports:
     return _Exports(address, content, name, base, table("I", functions, count), list(named))
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class _PeSymbols(Symbols):
     imported: list[Import]
     exports: _Exports

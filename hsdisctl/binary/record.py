@@ -1,9 +1,10 @@
 """What a loader needs to know about a file, in the same terms for every format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from hsdisctl.errors import InputError
 from hsdisctl.target import Target
@@ -20,8 +21,7 @@ class NotABinaryError(InputError):
         self.reason = reason
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(Struct, frozen=True):
     """A library that a binary asks for."""
 
     name: str
@@ -61,8 +61,7 @@ class Symbols(Protocol):
         return None
 
 
-@dataclass(frozen=True)
-class Binary:
+class Binary(Struct, frozen=True, eq=False):
     path: Path
     format: Literal["pe", "elf", "macho"]
     cpu: str
@@ -70,7 +69,7 @@ class Binary:
     system: str
     """windows, macos, linux-musl if it asks for musl's library or loader, else linux."""
     is_library: bool
-    symbols: Symbols = field(repr=False, compare=False)
+    symbols: Symbols
     needed: tuple[Need, ...] = ()
     soname: str | None = None
     """SONAME, export name or install name."""

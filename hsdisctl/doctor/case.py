@@ -1,9 +1,10 @@
 """All that is known about one JDK, for the checks to draw conclusions from."""
 
 import os
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.doctor.cures import Cures
 from hsdisctl.jdk.model import Jdk
@@ -11,8 +12,7 @@ from hsdisctl.probe.observation import Ending, Observation
 from hsdisctl.probe.prediction import Prediction
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True, dict=True):
     prediction: Prediction
     observation: Observation | None
     """None if the JVM was not run, or could not be."""

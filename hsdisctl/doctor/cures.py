@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl import process
 from hsdisctl.doctor.findings import Finding, FindingId, Installation, Severity
@@ -13,8 +14,7 @@ from hsdisctl.target import Target
 _FRESH_PLUGIN = Installation()
 
 
-@dataclass(frozen=True)
-class Cures:
+class Cures(Struct, frozen=True):
     target: Target
     jdk: Jdk | None
 

@@ -1,10 +1,11 @@
 """One cause, with its evidence and its cure."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.explain.pages import page_link
 
@@ -38,16 +39,14 @@ class FindingId(StrEnum):
     CHECK_FAILED = "check-failed"
 
 
-@dataclass(frozen=True)
-class Installation:
+class Installation(Struct, frozen=True):
     """A cure that `doctor --fix` can apply."""
 
     file: Path | None = None
     recipe: str | None = None
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     id: FindingId
     severity: Severity
     message: str

@@ -1,8 +1,9 @@
 """The doctor's answer."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.doctor.findings import Finding
 from hsdisctl.jdk.model import Jdk
@@ -15,15 +16,13 @@ class Result(StrEnum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class AttemptReport:
+class AttemptReport(Struct, frozen=True):
     path: str
     outcome: Result
     detail: str
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     subject: Jdk | Path
     findings: tuple[Finding, ...]
     attempts: tuple[AttemptReport, ...] = ()

@@ -150,7 +150,7 @@ def _banner(jvm_library: Path) -> str:
         jvm_library.open("rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
     ):
-        if (at := content.find(b"), built on ")) >= 0:
+        if (at := content.rfind(b"), built on ")) >= 0:  # the strings come after the code
             start = content.rfind(b"\0", max(0, at - 400), at)
             return content[start + 1 : at + 1].decode(errors="replace") if start >= 0 else ""
     return ""

@@ -70,7 +70,10 @@ class _Binder:
         if link and not self._rules.flat_namespace:
             return self._lacks(link, symbol.name, module.delayed or symbol.lazy)
         version = symbol.version if self._rules.checks_versions else None
-        if link and link.binary and link.binary.exports(symbol.name, version):
+        likely = [link] if link else module.links.values()
+        if any(
+            each and each.binary and each.binary.exports(symbol.name, version) for each in likely
+        ):
             return False
         is_certain = self._all_seen or (link is not None and self._all_found)
         return is_certain and not any(

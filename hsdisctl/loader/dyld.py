@@ -75,7 +75,7 @@ class Dyld(Rules):
     def _expand(self, text: str, owner: Binary, rule: str) -> Place:
         token, separator, rest = text.partition("/")
         if token == "@loader_path":
-            return self.beneath(self.machine.follow(owner.path).parent, separator + rest, rule)
+            return self.beneath(self.follow(owner.path).parent, separator + rest, rule)
         if token == "@executable_path":
             return self.beneath(self.program_folder, separator + rest, rule)
         return self.place(text, rule)

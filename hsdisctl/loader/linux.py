@@ -47,7 +47,7 @@ class Linux(Rules):
     def settings_file(self, name: str) -> bytes | None:
         """The content of one of the machine's files, if it has it."""
         located = self.machine.locate(name)
-        if located is None or not disk.is_file(path := self.machine.follow(located)):
+        if located is None or not disk.is_file(path := self.follow(located)):
             return None
         try:
             with path.open("rb") as file:

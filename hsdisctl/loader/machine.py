@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+
+from msgspec import Struct, field
 
 from hsdisctl.binary import Binary
 from hsdisctl.errors import InputError
@@ -20,8 +21,7 @@ _EMULATED = {
 }
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(Struct, frozen=True):
     """With a system alone, a foreign machine of which only the files named to it can be seen."""
 
     system: str

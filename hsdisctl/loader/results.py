@@ -1,15 +1,15 @@
 """The account of one load: what was tried, what was taken, and what went wrong."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.binary import Binary
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """A file or folder that a loader looks at."""
 
     text: str
@@ -34,8 +34,7 @@ class Outcome(StrEnum):
     """The file is unusable, and the search ends."""
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     place: Place
     outcome: Outcome
     reason: str = ""
@@ -51,8 +50,7 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Library:
+class Library(Struct, frozen=True):
     """One request for a library, and the requests that it led to."""
 
     name: str
@@ -99,8 +97,7 @@ class Effect(StrEnum):
     WARNING = "warning"
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     cause: Cause
     effect: Effect
     message: str
@@ -119,12 +116,11 @@ class Problem:
     """Where a well-known missing library comes from: "LLVM", "the MinGW runtime"."""
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(Struct, frozen=True):
     library: Library
     problems: tuple[Problem, ...]
     """All of them, not only the loader's first. Those that stop the load lead."""
-    symbol_sources: tuple[Binary, ...] = field(repr=False)
+    symbol_sources: tuple[Binary, ...]
     """What dlsym or GetProcAddress searches."""
 
     @property

@@ -2,9 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hsdisctl.binary import Binary, Import, Need
 from hsdisctl.loader.facts import facts, matches
@@ -13,8 +16,7 @@ from hsdisctl.loader.results import Cause, Effect, Place, Problem
 from hsdisctl.target import Target
 
 
-@dataclass(eq=False)
-class Module:
+class Module(Struct, eq=False):
     """A library or program in the process."""
 
     name: str
@@ -75,6 +77,7 @@ class Rules(ABC):
         self.target = Target(cpu, machine.system)
         self.program = program
         self.program_folder = folder
+        self.follow = cache(machine.follow)  # every search meets the same folders
 
     @abstractmethod
     def folders(self, request: Request) -> Iterator[Place]:
@@ -148,8 +151,8 @@ class Rules(ABC):
         """The place named by a token such as $ORIGIN, which stands for `folder`, and `rest`."""
         path = Path(f"{folder}{rest}")
         if ".." in path.parts:
-            path = self.machine.follow(path.parent) / path.name
-        return seen(self.machine.follow(path) if path.name == ".." else path, rule)
+            path = self.follow(path.parent) / path.name
+        return seen(self.follow(path) if path.name == ".." else path, rule)
 
 
 def seen(path: Path, rule: str) -> Place:

@@ -1,7 +1,9 @@
 """Tries a loader's candidates for one library, in order."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.binary import Binary, NotABinaryError, read_binary
 from hsdisctl.loader import disk
@@ -11,8 +13,7 @@ from hsdisctl.loader.rules import Objection, Request, Rules
 _SUCCESSES = (Outcome.TAKEN, Outcome.ASSUMED)
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Struct, frozen=True):
     candidates: tuple[Candidate, ...]
     binary: Binary | None = None
     rejected: tuple[Place, Objection] | None = None
@@ -53,7 +54,7 @@ class Searcher:
                 return Candidate(place, Outcome.ASSUMED, "comes with the system"), None
             return Candidate(place, Outcome.UNSEEN, "cannot be seen from here"), None
         if place.path not in self._read:
-            real = self._rules.machine.follow(place.path)
+            real = self._rules.follow(place.path)
             if not disk.exists(real):
                 reason = "is a broken link" if disk.is_link(place.path) else "does not exist"
                 return Candidate(place, Outcome.ABSENT, reason), None

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from hsdisctl.binary import Binary, Need
 from hsdisctl.loader.facts import supplier_of
@@ -11,8 +12,7 @@ from hsdisctl.loader.rules import Module, Request, Rules, base_name, effect_of
 from hsdisctl.loader.search import Search, Searcher
 
 
-@dataclass(eq=False)
-class _Node:
+class _Node(Struct, eq=False):
     name: str
     state: State
     module: Module | None
@@ -115,7 +115,7 @@ class Walk:
 
 def _identity(rules: Rules, binary: Binary) -> object:
     """What makes two paths one library: the inode, or on Windows the path."""
-    real = rules.machine.follow(binary.path)
+    real = rules.follow(binary.path)
     if binary.format == "pe":
         return real
     try:

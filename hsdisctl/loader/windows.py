@@ -1,7 +1,8 @@
 """LoadLibrary's standard search order, with SafeDllSearchMode on, as it is by default."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl.binary import Binary
 from hsdisctl.loader import disk

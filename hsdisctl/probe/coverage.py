@@ -1,8 +1,9 @@
 """Compares what a plugin printed with the code ranges that HotSpot announced."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 _LONGEST_INSTRUCTION = 15
 _CODE_RANGE = re.compile(r"(?:main|stub) code +\[0x([0-9a-f]+),0x([0-9a-f]+)\]")
@@ -11,8 +12,7 @@ _LINE = re.compile(r"^ *0x([0-9a-f]+):[ \t]*([^;\n]*)", re.MULTILINE)
 _CONDITIONAL_BRANCH = re.compile(r"(?:j(?!mp)[a-z]+|b\.[a-z]+|[ct]bn?z)\s(?:.*[\s#])?#?(-?\w+)\s*")
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     instructions: int
     code_bytes: int
     lost_bytes: int

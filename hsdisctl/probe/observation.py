@@ -1,7 +1,8 @@
 """What a real JVM did when it was asked to print assembly."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from hsdisctl.probe.coverage import Coverage
 
@@ -14,14 +15,12 @@ class Ending(StrEnum):
     """Not even `java -version` works here, so the plugin was not put to the test."""
 
 
-@dataclass(frozen=True)
-class TracedAttempt:
+class TracedAttempt(Struct, frozen=True):
     request: str
     error: str | None
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     ending: Ending
     reason: str = ""
     """Why the JVM did not finish."""

@@ -1,23 +1,23 @@
 """Replays HotSpot's search for the plugin against the model of the OS loader."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.binary import read_binary
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.loader import Load, Machine, Outcome, Process
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     request: Path
     """A full path, or the bare name that the OS searches for."""
     load: Load
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(Struct, frozen=True):
     jdk: Jdk
     machine: Machine
     process: Process

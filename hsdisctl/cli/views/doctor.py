@@ -1,5 +1,7 @@
 """The doctor's report."""
 
+from msgspec.structs import asdict
+
 from hsdisctl.cli.output import say
 from hsdisctl.cli.views.jdks import jdk_json
 from hsdisctl.doctor.findings import Finding
@@ -42,7 +44,7 @@ def report_json(report: Report) -> dict[str, object]:
         "ok": report.ok,
         "jdk": jdk_json(subject) if isinstance(subject, Jdk) else None,
         "loaded": report.loaded,
-        "attempts": [vars(attempt) for attempt in report.attempts],
+        "attempts": [asdict(attempt) for attempt in report.attempts],
         "findings": [_finding_json(finding) for finding in report.findings],
         "imports": [_library_json(*entry) for tree in report.trees for entry in tree.walk()],
         "ran": report.instructions is not None,
