@@ -5,6 +5,7 @@ Tests that reproduce a public report give its address.
 
 import json
 import os
+import resource
 import shutil
 
 import pytest
@@ -179,6 +180,17 @@ def test_a_dependency_beside_the_plugin_is_told_where_to_go(home, doctor):
     assert doctor(home, "--no-run")["ok"]
 
 
+def test_fix_does_what_it_advises_for_a_jdk_made_of_links(home, doctor, host_plugin, tmp_path):
+    farm, own = tmp_path / "farm", {"HSDISCTL_HOME": tmp_path / "home"}
+    shutil.copytree(home, farm, copy_function=os.symlink)
+    shutil.copytree(host_plugin.parent, tmp_path / "home/store" / host_plugin.parent.name)
+    before = snapshot(home)
+    assert "--user" in doctor(farm, env=own)["findings"][0]["fix"]
+    assert "hsdisctl run" in doctor(farm, "--fix", env=own)["findings"][0]["evidence"][0]
+    assert (tmp_path / "home/plugins/x86_64-linux" / NAME).is_file()
+    assert snapshot(home) == before
+
+
 def test_another_major_version_is_no_substitute(home, doctor):
     # https://github.com/adoptium/adoptium/issues/213
     needing(home, "libstone.so.4")
@@ -213,8 +225,6 @@ def test_a_crash_leaves_no_file_behind(version, doctor, tmp_path):
 
 
 def allow_core_files():
-    import resource
-
     hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
     resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
 

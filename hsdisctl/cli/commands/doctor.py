@@ -9,6 +9,7 @@ from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import doctor as view
 from hsdisctl.doctor.diagnosis import diagnose
 from hsdisctl.doctor.findings import Installation
+from hsdisctl.doctor.library import diagnose_library
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.jdk.identify import is_launcher_name
@@ -48,9 +49,6 @@ def command(
     if subject and _is_library(Path(subject)):
         if fix:
             raise InputError("--fix needs a JDK, not a library.", "Name the JDK that should work.")
-
-        from hsdisctl.doctor.library import diagnose_library
-
         report = diagnose_library(Path(subject).absolute(), sysroot)
     else:
         jdk = choose_jdk(subject, StepPrinter())
@@ -76,17 +74,18 @@ def _is_library(path: Path) -> bool:
 
 
 def _apply(jdk: Jdk, cure: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
+    # Imported late: only --fix needs the build machinery.
     from hsdisctl.build.recipe import DEFAULT_RECIPE
     from hsdisctl.cli.views.install import installed_json, show_installed
     from hsdisctl.install.installer import Order, install, plan_install
 
-    order = Order(cure.recipe or DEFAULT_RECIPE, cure.file)
+    order = Order(cure.recipe or DEFAULT_RECIPE, cure.file, for_user=jdk.is_link_farm)
     result = plan_install(jdk, order)
     if not as_json:
         output.say(f"\nThe plan is to install {result.origin}:")
-        show_installed(result, for_user=False, dry_run=True)
+        show_installed(result, for_user=order.for_user, dry_run=True)
     if not dry_run:
         result = install(jdk, order, StepPrinter())
         if not as_json:
             output.say("Done. Checking again:\n")
-    return installed_json(result, for_user=False)
+    return installed_json(result, for_user=order.for_user)
