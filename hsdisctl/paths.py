@@ -67,7 +67,7 @@ def _own_folder(kind: str) -> Path:
     if chosen := os.environ.get("HSDISCTL_HOME"):
         return Path(chosen).expanduser().absolute()
 
-    import platformdirs
+    import platformdirs  # late, since most commands never need these folders
 
     folders = platformdirs.PlatformDirs("hsdisctl", appauthor=False)
     return folders.user_cache_path if kind == "cache" else folders.user_data_path

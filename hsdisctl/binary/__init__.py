@@ -46,6 +46,7 @@ def read_binary(path: Path, cpu: str | None = None) -> Binary:
 
 
 def _parse(source: Source, cpu: str | None) -> Binary:
+    # Each reader is imported at need, since that takes longer than reading a file with it.
     start = source.read(0, min(source.size, 512))
     if start.startswith(b"\x7fELF"):
         from hsdisctl.binary import elf

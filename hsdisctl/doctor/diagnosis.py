@@ -49,6 +49,7 @@ def _predict_and_observe(
     if not run:
         return predict(jdk, sysroot), None
 
+    # Imported late: they would add a tenth to the time of --no-run.
     from concurrent.futures import ThreadPoolExecutor
 
     from hsdisctl.probe.live import observe

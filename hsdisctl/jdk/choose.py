@@ -6,8 +6,10 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk import manifest
+from hsdisctl.jdk.discovery import discover
 from hsdisctl.jdk.identify import NotAJdkError, identify, java_home
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.progress import SILENT, Progress
@@ -58,8 +60,6 @@ def _jdk_behind(java: Path) -> Jdk:
     try:
         return identify(java)
     except NotAJdkError:
-        from hsdisctl import process
-
         with suppress(HsdisctlError):
             shown = process.run([java, "-XshowSettings:properties", "-version"], timeout=30)
             if home := re.search(r"^\s*java\.home = (.+)$", shown.output, re.MULTILINE):
@@ -91,8 +91,6 @@ def _from_environment(progress: Progress) -> Jdk:
 
 
 def _installed_version(typed: str, version: manifest.Version, progress: Progress) -> Jdk:
-    from hsdisctl.jdk.discovery import discover
-
     found = discover()
     matches = [each for each in found if (each.jdk.version or ())[: len(version)] == version]
     if not matches:
@@ -106,7 +104,7 @@ def _installed_version(typed: str, version: manifest.Version, progress: Progress
         key=lambda each: (
             "JAVA_HOME" not in each.sources,
             "PATH" not in each.sources,
-            each.jdk.vm != "HotSpot",
+            each.jdk.obstacle is not None,
         )
     )
     if len(matches) > 1:

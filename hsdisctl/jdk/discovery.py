@@ -7,9 +7,9 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
@@ -30,8 +30,7 @@ class _Places(data.Record, frozen=True):
     registry: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     jdk: Jdk
     sources: tuple[str, ...]
     """Who knows of it: JAVA_HOME, PATH, SDKMAN and so on."""

@@ -4,11 +4,22 @@ from pathlib import Path
 
 from hsdisctl.binary import Binary, Need, read_binary
 from hsdisctl.loader import binding
+from hsdisctl.loader.dyld import Dyld
+from hsdisctl.loader.glibc import Glibc
 from hsdisctl.loader.machine import Machine
+from hsdisctl.loader.musl import Musl
 from hsdisctl.loader.results import Effect, Load, Place, Problem
 from hsdisctl.loader.rules import Module, Request, Rules
 from hsdisctl.loader.search import Searcher
 from hsdisctl.loader.walk import Walk
+from hsdisctl.loader.windows import Windows
+
+_RULES: dict[str, type[Rules]] = {
+    "linux": Glibc,
+    "linux-musl": Musl,
+    "macos": Dyld,
+    "windows": Windows,
+}
 
 
 class Process:
@@ -46,7 +57,7 @@ class Process:
         if launcher:
             program = read_binary(machine.follow(launcher.absolute()), library.cpu)
         folder = program.path.parent if program else library.path.parent.parent
-        rules = _rules_for(machine)(machine, library.cpu, Module("", program), folder)
+        rules = _RULES[machine.system](machine, library.cpu, Module("", program), folder)
         rules.start_java(library.path)
         return cls(rules, library)
 
@@ -54,7 +65,7 @@ class Process:
     def alone(cls, machine: Machine, library: Binary) -> "Process":
         """A process with only the C library, whose program lies beside `library`."""
         folder = library.path.absolute().parent
-        return cls(_rules_for(machine)(machine, library.cpu, Module("", None), folder))
+        return cls(_RULES[machine.system](machine, library.cpu, Module("", None), folder))
 
     def load(self, request: str | Path) -> Load:
         """Replay one LoadLibrary or dlopen(RTLD_LAZY), which leaves the process as it was.
@@ -88,21 +99,3 @@ class Process:
 
 def _by_effect(problems: list[Problem]) -> tuple[Problem, ...]:
     return tuple(sorted(problems, key=lambda problem: list(Effect).index(problem.effect)))
-
-
-def _rules_for(machine: Machine) -> type[Rules]:
-    if machine.system == "windows":
-        from hsdisctl.loader.windows import Windows
-
-        return Windows
-    if machine.system == "macos":
-        from hsdisctl.loader.dyld import Dyld
-
-        return Dyld
-    if machine.system == "linux-musl":
-        from hsdisctl.loader.musl import Musl
-
-        return Musl
-    from hsdisctl.loader.glibc import Glibc
-
-    return Glibc

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from hsdisctl import data
 from hsdisctl.build.recipe import load_recipe, recipe_names
 from hsdisctl.build.sources import Pin, pins
-from hsdisctl.cli.output import print_json, say
+from hsdisctl.cli.output import print_json, say, table
 from hsdisctl.jdk.manifest import Row, row_for, rows
 
 _EVIDENCE = {
@@ -22,14 +22,11 @@ def show_all(as_json: bool) -> None:
     if as_json:
         print_json({"jdks": list(map(_described, rows()))})
         return
-    lines = [("JDK", "Evidence", "Boot JDK", *recipe_names())]
+    lines = []
     for row in rows():
         cells = (compatibility(row, name) for name in recipe_names())
         lines.append((row.since, row.evidence, _either(row.boot_jdks), *cells))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for index, line in enumerate(lines):
-        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
-        say(text.rstrip() if index else (text.rstrip(), "bold"))
+    table(("JDK", "Evidence", "Boot JDK", *recipe_names()), lines)
     say("`from N` names the JDK source that is built. Details: hsdisctl manifest --jdk N")
 
 
