@@ -31,6 +31,9 @@ class Jvm:
     """The main class or jar, and its arguments. They are the user's, so this is never shown."""
     started: int = 0
     """In milliseconds since 1970."""
+    home: Path | None = None
+    label: str = ""
+    """What tells it from the other JVMs of one run, such as a JMH benchmark's parameters."""
 
 
 class Compilation(Struct, frozen=True, gc=False):
@@ -77,6 +80,10 @@ class Recording(ABC):
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, Block]:
         """By id, the code of those that the source has. `constants` keeps run-time values."""
+
+    def has_code(self, compilation: Compilation) -> bool:
+        """A compile log announces every compilation, and has the code of those it printed."""
+        return True
 
     @abstractmethod
     def uses(self, pattern: Pattern) -> Iterator[Use]:

@@ -1,4 +1,7 @@
-"""What a compiler decided in one compilation, and which of its guesses later failed."""
+"""What a compiler decided in one compilation, and which of its guesses later failed.
+
+Saved recordings hold these records, so a field that is renamed needs a new format.
+"""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -15,59 +18,73 @@ class Site(Struct, frozen=True, gc=False):
 
 Place = tuple[Site, ...]
 """Innermost first. All but the last were inlined."""
+Outcome = Literal["inlined", "intrinsic", "direct", "virtual"]
 
 
 class Receiver(Struct, frozen=True, gc=False):
     type: str
-    count: int
+    share: float
+    """Of the calls that the profile saw, from 0 to 1."""
 
 
-class Call(Struct):
-    place: Place
+class Call(Struct, omit_defaults=True, gc=False):
+    """One target of a call site. A site whose receivers were guessed has one for each guess."""
+
+    bci: int
     callee: Method
-    outcome: Literal["inlined", "intrinsic", "direct", "virtual"]
+    outcome: Outcome
     reason: str = ""
-    """HotSpot's own words."""
+    """HotSpot's own words. For an intrinsic, its id, such as `_arraycopy`."""
     count: int | None = None
-    """How often the profile saw it."""
+    """The part of the profile's calls that C2 put down to this compilation."""
     receivers: tuple[Receiver, ...] = ()
     bytecodes: int | None = None
     """The callee's size."""
     code_bytes: int | None = None
-    """The size of the callee's own compiled code, if it had some."""
+    """The size of the callee's own C2 code, if it had some."""
     calls: list["Call"] = []
     """Those of the callee, if it was inlined."""
 
 
 class Removal(Struct, frozen=True):
-    """An allocation, box or lock that escape analysis took out."""
+    """An allocation, box or lock that C2 took out. JDK 8 gives no place for a lock."""
 
     kind: Literal["allocation", "box", "lock"]
     type: str | None
     place: Place
 
 
-class Task(Struct):
+class Task(Struct, omit_defaults=True):
     id: int
     method: Method
     tier: int
-    osr: bool
+    osr: bool = False
+    invocations: int = 0
+    """How often the method had been called, which the counts of its calls are measured against."""
     calls: list[Call] = []
     removals: list[Removal] = []
     failure: str | None = None
+    is_whole: bool = False
+    """False if the log ends before the compilation did."""
 
-    def all_calls(self) -> Iterator[Call]:
-        """Depth first."""
-        pending = self.calls[::-1]
-        while pending:
-            yield (call := pending.pop())
-            pending += call.calls[::-1]
+    def walk(self) -> Iterator[tuple[Place, Call]]:
+        """Every call with its place, each followed by those that were inlined with it."""
+
+        def under(method: Method, calls: list[Call], outer: Place) -> Iterator[tuple[Place, Call]]:
+            for call in calls:
+                place = (Site(method, call.bci), *outer)
+                yield place, call
+                if call.calls:
+                    yield from under(call.callee, call.calls, place)
+
+        return under(self.method, self.calls, ())
 
 
 class Deoptimization(Struct, frozen=True):
-    """One firing of a trap."""
+    """A trap that fired in one compilation."""
 
     compile_id: int
     reason: str
     action: str
     place: Place
+    count: int

@@ -1,0 +1,68 @@
+"""Where in a log each compilation's code was printed."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from hsdisctl.listing import Block, Options, Syntax, read_blocks
+from hsdisctl.listing.hotspot.values import without_values
+from hsdisctl.recording.model import Compilation
+from hsdisctl.recording.spans import Span
+
+_ID = re.compile(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")
+_ADDRESS = re.compile(rb"Decoding compiled method (0x[0-9a-f]+)")
+_LONGEST_HEADER = 2000
+
+
+class CodeIndex:
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self._by_id: dict[int, Span] = {}
+        self._by_address: dict[int, list[Span]] = {}
+        self._has_header = False
+
+    def begin(self, line: bytes, here: Span) -> None:
+        """At `Compiled method`, or at `Decoding`, which may be all that JDK 8 prints."""
+        last = self.spans[-1] if self.spans else None
+        address = _ADDRESS.match(line)
+        is_same = last and last.end is None and here.start - last.start < _LONGEST_HEADER
+        if not (address and self._has_header and is_same):
+            self.end(here.start)
+            self.spans.append(here)
+            if address:
+                self._by_address.setdefault(int(address[1], 16), []).append(here)
+            elif found := _ID.match(line):
+                self._by_id[int(found[1])] = here
+        self._has_header = not address
+
+    def end(self, offset: int) -> None:
+        if self.spans and self.spans[-1].end is None:
+            self.spans[-1].end = offset
+
+    def find(self, compilation: Compilation, others: Iterable[Compilation]) -> Span | None:
+        """An address is used again once its code is freed, so then the order tells."""
+        if span := self._by_id.get(compilation.id):
+            return span
+        if not (printed := self._by_address.get(compilation.address or 0)):
+            return None
+        there = [each.id for each in others if each.address == compilation.address]
+        return printed[there.index(compilation.id)] if len(there) == len(printed) else None
+
+
+def block_in(
+    text: str, compilation: Compilation, cpu: str | None, syntax: Syntax, constants: bool
+) -> Block | None:
+    blocks = read_blocks(text if constants else without_values(text), cpu, Options(syntax))
+    if not (block := next(blocks, None)):
+        return None
+    origin = replace(
+        block.origin,
+        name=str(compilation.method),
+        method=compilation.method,
+        compiler=compilation.compiler,
+        compile_id=compilation.id,
+        tier=compilation.tier,
+        osr=compilation.osr,
+    )
+    return replace(block, origin=origin)

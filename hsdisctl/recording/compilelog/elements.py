@@ -1,0 +1,59 @@
+"""Pieces of the log through an XML parser. The whole is often not well formed, but they are."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from xml.parsers import expat
+
+from hsdisctl.java.method import Method
+
+Attributes = dict[str, str]
+Handler = Callable[[str, Attributes], None]
+
+_ESCAPES = re.compile(r"(?:\\u[0-9a-f]{4})+")
+_SURROGATE_PAIR = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
+
+
+def read(piece: bytes, handler: Handler) -> bytes:
+    """Calls `handler` for each opening tag. Returns the lines below the first that is damaged."""
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = handler
+    try:
+        parser.Parse(b"<piece>")
+        parser.Parse(piece if piece.isascii() else text_of(piece))
+    except expat.ExpatError as error:
+        return b"".join(piece.split(b"\n", error.lineno)[error.lineno :])
+    return b""
+
+
+def text_of(content: bytes) -> str:
+    """The JVM's UTF-8 spells a character above U+FFFF as two surrogates."""
+
+    def joined(pair: re.Match[bytes]) -> bytes:
+        halves = pair[0].decode(errors="surrogatepass")
+        return halves.encode("utf-16", "surrogatepass").decode("utf-16").encode()
+
+    return _SURROGATE_PAIR.sub(joined, content).replace(b"\r\n", b"\n").decode(errors="replace")
+
+
+def spelled(text: str) -> str:
+    """HotSpot writes most names in ASCII, with Java's escapes for the rest."""
+
+    def letters(escapes: re.Match[str]) -> str:
+        found = bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")
+        return found if found.isprintable() else escapes[0]
+
+    return _ESCAPES.sub(letters, text) if "\\u" in text else text
+
+
+def class_named(name: str) -> str:
+    """JDK 8 parts packages with slashes. The one before a hidden class's address stays."""
+    return re.sub(r"/(?!0x|\d+$)", ".", spelled(name)) if "/" in name else spelled(name)
+
+
+@lru_cache(maxsize=16384)
+def method_named(text: str) -> Method:
+    """From `java.lang.String hashCode ()I`."""
+    holder, _, rest = text.partition(" ")
+    name, _, signature = spelled(rest).rpartition(" ")
+    return Method(class_named(holder), name, signature)

@@ -1,0 +1,46 @@
+"""What the top of a log says about the JVM."""
+
+import os
+import re
+from pathlib import Path
+
+from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.recording.model import Jvm
+from hsdisctl.target import cpu_named
+
+_FINAL_FLAG = re.compile(r"(?m)^ *\w+ (\w+) +:?= (.*?) *\{")
+_GIVEN_FLAG = re.compile(r"(?:^| )-XX:(?:([+-])(\w+)|(\w+)=(\S*))")
+
+
+def read_jvm(head: str) -> Jvm:
+    def first(pattern: str) -> str:
+        found = re.search(pattern, head)
+        return unescape(found[1]) if found else ""
+
+    def paths(name: str) -> list[Path]:
+        entries = first(rf"\n{re.escape(name)}=(.*)").split(os.pathsep)
+        return [Path(entry).absolute() for entry in entries if entry]
+
+    modules = [module for entry in paths("jdk.module.path") for module in _modules(entry)]
+    return Jvm(
+        release=first(r"<info>\n.*? JRE .*?\((\d[\d._]*)") or None,  # the VM's own differs on 8
+        cpu=cpu_named(first(r"<info>\n.*? for \w+-(\w+) JRE")),
+        flags=_given_flags(first(r"<args>\n(.*)")) | dict(_FINAL_FLAG.findall(head)),
+        class_path=(*paths("java.class.path"), *modules),
+        home=next(iter(paths("java.home")), None),
+        command=first(r"<command>\n(.*)"),
+        started=int(first(r"<hotspot_log [^>]*time_ms='(\d+)'") or 0),
+    )
+
+
+def _given_flags(arguments: str) -> dict[str, str]:
+    return {
+        switch or name: {"+": "true", "-": "false"}.get(sign, value)
+        for sign, switch, name, value in _GIVEN_FLAG.findall(arguments)
+    }
+
+
+def _modules(entry: Path) -> list[Path]:
+    if not entry.is_dir() or (entry / "module-info.class").exists():
+        return [entry]
+    return sorted(entry.glob("*"))

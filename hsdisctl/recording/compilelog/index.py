@@ -1,0 +1,147 @@
+"""One quick pass over a log: its events are parsed, and of all else only the place is noted."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from hsdisctl.java.method import Method
+from hsdisctl.recording import spans
+from hsdisctl.recording.code import CodeIndex
+from hsdisctl.recording.compilelog import elements
+from hsdisctl.recording.compilelog.elements import Attributes, method_named
+from hsdisctl.recording.model import TOP_TIER, Compilation
+from hsdisctl.recording.spans import Span
+from hsdisctl.recording.task import Site
+
+# HotSpot escapes every < in text, and starts a line with each tag.
+_MARK = re.compile(
+    rb"""\n(?: (?P<task> <task\ compile_id='(\d+)' (?:.*\ level='(\d)')? )
+      | (?P<event> <(?:nmethod|make_not_\w+|thread_logfile|code_cache_full)\ .*
+                 | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )
+      | (?P<failure> <failure\ )
+      | (?P<code> Compiled\ method\ \(.* | Decoding\ compiled\ method\ .* )
+      | (?P<code_end> </print_nmethod> | </tty> )
+      | (?P<opto> <opto_assembly\ compile_id='(?P<opto_id>\d+)' )
+      | (?P<complaint> Error\b | Compile\w+:\ An\ error | Terminating\ due | Aborting\ due
+                     | \#\ A\ fatal\ error | \#\ There\ is\ insufficient )
+      | (?P<done> <hotspot_log_done ) )""",
+    re.VERBOSE,
+)
+_THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log$")
+
+
+class TaskSpan(Struct, gc=False):
+    span: Span
+    tier: int
+    failed: bool = False
+
+
+class Refusal(Struct, frozen=True):
+    """The JVM gave up compiling a method, or was told not to."""
+
+    method: Method
+    tier: int | None
+    reason: str
+
+
+class Index:
+    def __init__(self) -> None:
+        self.compilations: dict[int, Compilation] = {}
+        self.code_bytes: dict[int, int] = {}
+        self.tasks: dict[int, TaskSpan] = {}
+        self.code = CodeIndex()
+        self.opto: dict[int, Span] = {}
+        self.traps: Counter[tuple[int, str, str, tuple[Site, ...]]] = Counter()
+        self.discarded: set[int] = set()
+        self.refusals: list[Refusal] = []
+        self.thread_files: list[Path] = []
+        self.complaint: Span | None = None
+        self.cache_was_full = False
+        self.is_whole = False
+        self._task: TaskSpan | None = None
+        self._trap: Attributes | None = None
+        self._sites: list[Site] = []
+
+    def add(self, path: Path) -> None:
+        self._task = None
+        with path.open("rb") as file:
+            for offset, piece in spans.pieces(file, kept_together=b"\n<uncommon_trap thread="):
+                events = []
+                for mark in _MARK.finditer(piece):
+                    if mark.lastgroup == "event":
+                        events.append(mark["event"])
+                    else:
+                        self._note(mark, Span(path, offset + mark.start() + 1))
+                self._read_events(events)
+
+    def _note(self, mark: re.Match[bytes], here: Span) -> None:
+        match mark.lastgroup:
+            case "task":
+                if self._task:
+                    self._task.span.end = here.start
+                self._task = self.tasks[int(mark[2])] = TaskSpan(here, int(mark[3] or TOP_TIER))
+            case "failure" if self._task:
+                self._task.failed = True
+            case "code":
+                self.code.begin(mark["code"], here)
+            case "code_end":
+                self.code.end(here.start)
+            case "opto":
+                self.opto[int(mark["opto_id"])] = here
+            case "complaint" if not self.complaint:
+                self.complaint = here
+            case "done":
+                self.is_whole = True
+
+    def _read_events(self, events: list[bytes]) -> None:
+        unread = b"\n".join(events)
+        while unread:
+            unread = elements.read(unread, self._on_event)
+        self._end_trap()
+
+    def _on_event(self, name: str, tag: Attributes) -> None:
+        if name != "jvms":
+            self._end_trap()
+        with suppress(KeyError, ValueError):  # a tag that another thread broke into
+            match name:
+                case "nmethod" if tag.get("compiler") and tag.get("compile_kind") != "c2n":
+                    self._add_compilation(tag)
+                case "make_not_entrant":
+                    self.discarded.add(int(tag["compile_id"]))
+                case "uncommon_trap" if tag["compile_id"].isdecimal():
+                    self._trap = tag
+                case "jvms":
+                    self._sites.append(Site(method_named(tag["method"]), int(tag["bci"])))
+                case "make_not_compilable" | "make_not_osr_compilable":
+                    tier = int(tag["level"]) if "level" in tag else None
+                    method = method_named(tag["method"])
+                    self.refusals.append(Refusal(method, tier, tag.get("reason", "")))
+                case "thread_logfile" if _THREAD_FILE.search(tag["filename"]):
+                    self.thread_files.append(Path(tag["filename"]))
+                case "code_cache_full":
+                    self.cache_was_full = True
+
+    def _add_compilation(self, tag: Attributes) -> None:
+        number, compiler = int(tag["compile_id"]), tag["compiler"].lower()
+        self.compilations[number] = Compilation(
+            number,
+            method_named(tag["method"]),
+            compiler,
+            int(tag.get("level") or (1 if compiler == "c1" else TOP_TIER)),
+            osr=tag.get("compile_kind") == "osr",
+            calls=int(tag.get("iicount", 0)),
+            address=int(tag["address"], 16) if "address" in tag else None,
+            size=int(tag["size"]) if "size" in tag else None,
+        )
+        if compiler == "c2" and "stub_offset" in tag:
+            self.code_bytes[number] = int(tag["stub_offset"]) - int(tag["insts_offset"])
+
+    def _end_trap(self) -> None:
+        if trap := self._trap:
+            why = trap.get("reason", "unknown"), trap.get("action", "unknown")
+            self.traps[int(trap["compile_id"]), *why, tuple(self._sites)] += 1
+        self._trap = None
+        self._sites.clear()

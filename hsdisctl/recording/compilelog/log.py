@@ -1,0 +1,131 @@
+"""A LogCompilation file as a Recording."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hsdisctl.java.method import Method
+from hsdisctl.java.names import Pattern
+from hsdisctl.listing import Block, Syntax
+from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.recording.code import block_in
+from hsdisctl.recording.compilelog.elements import spelled, text_of
+from hsdisctl.recording.compilelog.head import read_jvm
+from hsdisctl.recording.compilelog.index import Index
+from hsdisctl.recording.compilelog.tasks import read_task
+from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.recording.search import may_mention
+from hsdisctl.recording.spans import Span
+from hsdisctl.recording.task import Deoptimization, Task
+
+_HEAD = 512 * 1024
+"""Bytes. It holds the arguments, the class path and every flag."""
+_TAG_LINE = re.compile(r"(?m)^<.*\n")
+_FLAG_LINE = re.compile(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
+_MOST_MESSAGES = 20
+
+
+class CompileLog(Recording):
+    def __init__(self, path: Path, folder: Path | None = None) -> None:
+        """`folder` is where the log was found, if `path` is only a clean copy of it."""
+        self.path = path
+        self.jvm = read_jvm(text_of(Span(path, 0, _HEAD).read()))
+        self.index = Index()
+        self.index.add(path)
+        self.is_whole = self.index.is_whole
+        self.thread_files: list[Path] = []
+        """Each compiler thread logs to a temporary file, which a killed JVM leaves behind."""
+        for named in () if self.is_whole else tuple(self.index.thread_files):
+            moved = (folder or path.parent) / re.split(r"[\\/]", str(named))[-1]
+            if file := next(filter(Path.is_file, (moved, named)), None):
+                self.thread_files.append(file)
+                self.index.add(file)
+        last_traps = {id_: reason for id_, reason, *_ in self.index.traps}
+        self.compilations = [
+            replace(each, discarded=_why_discarded(last_traps.get(each.id)))
+            if each.id in self.index.discarded
+            else each
+            for each in self.index.compilations.values()
+        ]
+
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, Block]:
+        found = {}
+        for each in compilations:
+            if span := self.index.code.find(each, self.compilations):
+                text = _without_xml(span.read())
+                if block := block_in(text, each, self.jvm.cpu, syntax, constants):
+                    found[each.id] = block
+        return found
+
+    def has_code(self, compilation: Compilation) -> bool:
+        return self.index.code.find(compilation, self.compilations) is not None
+
+    def uses(self, pattern: Pattern) -> Iterator[Use]:
+        """C2's come first, and tasks are parsed only as the answers are taken."""
+        for refusal in self.index.refusals:
+            if "excluded" in refusal.reason and pattern.matches(refusal.method):
+                yield Use("excluded", refusal.method, refusal.method, None, refusal.tier)
+        is_candidate = may_mention(pattern)
+        for entry in sorted(self.index.tasks.values(), key=lambda each: each.tier != TOP_TIER):
+            content = entry.span.read()
+            if is_candidate(content) and (task := read_task(content, self.index.code_bytes)):
+                yield from _uses_in(task, pattern)
+
+    def task(self, compilation: Compilation) -> Task | None:
+        return self.task_numbered(compilation.id)
+
+    def task_numbered(self, id_: int) -> Task | None:
+        """Also for a compilation that failed, or in which the compiler crashed."""
+        entry = self.index.tasks.get(id_)
+        return read_task(entry.span.read(), self.index.code_bytes) if entry else None
+
+    def deoptimizations(self, method: Method) -> Sequence[Deoptimization]:
+        return self.deoptimized.get(method, ())
+
+    @cached_property
+    def deoptimized(self) -> dict[Method, list[Deoptimization]]:
+        """By the method whose compilation the trap was in."""
+        found: dict[Method, list[Deoptimization]] = {}
+        for (id_, reason, action, place), count in self.index.traps.items():
+            if compilation := self.index.compilations.get(id_):
+                trap = Deoptimization(id_, reason, action, place, count)
+                found.setdefault(compilation.method, []).append(trap)
+        return found
+
+    def opto(self, compilation: Compilation) -> str | None:
+        """A product build writes the element, but no blocks in it."""
+        span = self.index.opto.get(compilation.id)
+        text = _without_xml(span.read().partition(b"</opto_assembly>")[0]) if span else ""
+        return text.strip("\n") if " B1: " in text else None
+
+    def messages(self) -> list[str]:
+        if not (span := self.index.complaint):
+            return []
+        said = Span(span.path, span.start, span.start + _HEAD).read().partition(b"</tty>")[0]
+        lines = _without_xml(said).splitlines()
+        kept = [line for line in lines if line.strip("# ") and not _FLAG_LINE.match(line)]
+        return kept[:_MOST_MESSAGES]
+
+
+def _uses_in(task: Task, pattern: Pattern) -> Iterator[Use]:
+    if task.failure is not None:
+        if pattern.matches(task.method):
+            yield Use("failed", task.method, task.method, task.id, task.tier, task.failure)
+        return
+    for _, call in task.walk():
+        if pattern.matches(call.callee):
+            kind = call.outcome if call.outcome in ("inlined", "intrinsic") else "called"
+            yield Use(kind, call.callee, task.method, task.id, task.tier, call.reason)
+
+
+def _why_discarded(trap: str | None) -> str:
+    return f"it hit a trap ({trap})" if trap else "it was replaced or invalidated"
+
+
+def _without_xml(content: bytes) -> str:
+    return spelled(unescape(_TAG_LINE.sub("", text_of(content))))

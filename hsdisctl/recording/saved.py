@@ -1,0 +1,164 @@
+"""Keeps some compilations of a Recording in a small file that is safe to commit.
+
+It holds code, the compiler's decisions and the flags that shape code. It holds no run-time value,
+property, argument or path. docs/formats.md describes it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hsdisctl import files
+from hsdisctl.errors import InputError
+from hsdisctl.isa.cpus import CPUS
+from hsdisctl.java.method import Method
+from hsdisctl.java.names import Pattern
+from hsdisctl.listing import Block, Instruction, Origin, Syntax
+from hsdisctl.listing.decoder import decoder_for
+from hsdisctl.listing.model import section_labels
+from hsdisctl.recording.model import Compilation, Jvm, Recording, Use
+from hsdisctl.recording.task import Deoptimization, Task
+
+FORMAT = 1
+FILE_NAME = "hsdisctl-recording.json"
+
+_SHAPES_CODE = re.compile(
+    r"^Use(?!Perf|Container|Large|Huge|NUMA)|^Tiered|Inlin|Vector|Loop|SuperWord|Eliminat|Escape"
+    r"|TypeProfile|DebugNonSafepoints|ObjectAlignment"
+)
+_PLAIN_VALUE = re.compile(r"true|false|-?[\d.]+")
+
+
+class _Entry(Struct, omit_defaults=True):
+    compilation: Compilation
+    origin: Origin
+    instructions: tuple[Instruction, ...]
+    task: Task | None = None
+    deoptimizations: Sequence[Deoptimization] | None = None
+
+
+class _Run(Struct):
+    release: str | None
+    cpu: str | None
+    flags: dict[str, str]
+    label: str
+    is_whole: bool
+    entries: list[_Entry]
+    uses: list[Use]
+    stubs: dict[int, str]
+
+
+class _Versioned(Struct):
+    format: int
+
+
+class _File(_Versioned):
+    jvms: list[_Run]
+
+
+Selection = tuple[Recording, Sequence[Compilation]]
+
+
+def save(folder: Path, selections: Iterable[Selection], patterns: Sequence[Pattern]) -> Path:
+    """The compilations that were picked in each JVM, and what else it knows of these methods."""
+    runs = [_run(recording, picked, patterns) for recording, picked in selections]
+    folder.mkdir(parents=True, exist_ok=True)
+    files.write(folder / FILE_NAME, msgspec.json.encode(_File(FORMAT, runs)) + b"\n")
+    return folder / FILE_NAME
+
+
+def load(content: bytes, path: Path) -> list["Saved"]:
+    try:
+        if (format_ := msgspec.json.decode(content, type=_Versioned).format) > FORMAT:
+            raise InputError(
+                f"{path} has format {format_}, and this hsdisctl reads up to {FORMAT}.",
+                "Upgrade hsdisctl.",
+            )
+        return [Saved(run) for run in msgspec.json.decode(content, type=_File).jvms]
+    except msgspec.DecodeError as error:
+        raise InputError(
+            f"{path} is not a whole recording: {error}", "Save it again with `asm --save`."
+        ) from error
+
+
+class Saved(Recording):
+    def __init__(self, run: _Run) -> None:
+        self.jvm = Jvm(run.release, run.cpu, run.flags, label=run.label)
+        self.compilations = [entry.compilation for entry in run.entries]
+        self.is_whole = run.is_whole
+        self._run = run
+        self._entries = {entry.compilation.id: entry for entry in run.entries}
+
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, Block]:
+        entries = (self._entries[each.id] for each in compilations)
+        return {
+            each.compilation.id: Block(each.origin, self.jvm.cpu, self._in_syntax(each, syntax))
+            for each in entries
+        }
+
+    def uses(self, pattern: Pattern) -> Iterator[Use]:
+        return (use for use in self._run.uses if pattern.matches(use.method))
+
+    def task(self, compilation: Compilation) -> Task | None:
+        return self._entries[compilation.id].task
+
+    def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
+        entries = (each for each in self._run.entries if each.compilation.method == method)
+        return next((each.deoptimizations for each in entries), None)
+
+    def stub_at(self, address: int) -> str | None:
+        return self._run.stubs.get(address)
+
+    def _in_syntax(self, entry: _Entry, syntax: Syntax) -> tuple[Instruction, ...]:
+        cpu = CPUS.get(self.jvm.cpu or "")
+        if syntax == "att" or not (cpu and cpu.is_x86):
+            return entry.instructions
+        decoder = decoder_for(cpu, syntax)
+        return tuple(
+            replace(each, text=decoder.first(each.bytes, each.address).text)
+            if each.bytes and each.kind == "code"
+            else each
+            for each in entry.instructions
+        )
+
+
+def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence[Pattern]) -> _Run:
+    blocks, jvm = recording.blocks(picked), recording.jvm
+    entries = [
+        _Entry(
+            each,
+            block.origin,
+            tuple(map(_without_intruders, block.instructions)),
+            recording.task(each),
+            recording.deoptimizations(each.method),
+        )
+        for each in sorted(set(picked), key=lambda each: each.id)
+        if (block := blocks.get(each.id))
+    ]
+    targets = {x.target for each in entries for x in each.instructions if x.target}
+    uses = (use for pattern in patterns for use in recording.uses(pattern))
+    return _Run(
+        jvm.release,
+        jvm.cpu or next((block.cpu for block in blocks.values()), None),
+        {
+            name: value
+            for name, value in jvm.flags.items()
+            if _SHAPES_CODE.search(name) and _PLAIN_VALUE.fullmatch(value)
+        },
+        jvm.label,
+        recording.is_whole,
+        entries,
+        list(dict.fromkeys(x for x in uses if x.compile_id in blocks or x.kind == "intrinsic")),
+        {address: name for address in sorted(targets) if (name := recording.stub_at(address))},
+    )
+
+
+def _without_intruders(instruction: Instruction) -> Instruction:
+    """The lines above an instruction may include what the program printed meanwhile."""
+    return replace(instruction, heading=section_labels(instruction.heading))
