@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.isa.cpus import CPUS
 from hsdisctl.listing import Instruction
 from hsdisctl.listing.crash.operands import Registers, accesses
@@ -10,10 +11,10 @@ from tests.listing.logs import crash_in
 
 def test_a_fresh_crash(hs_err):
     crash = crash_in(hs_err)
-    assert "WildRead.peek" in crash.report.frame
+    assert "WildRead.peek" in crash.report.frame.text
     assert (crash.access.address, crash.matches_fault_address) == (0x100C, True)
     assert 0x1000 in [register.value for register in crash.registers]
-    assert crash.remarks == ()
+    assert remarks(crash) == ()
 
 
 def with_siginfo(report, code, address):
@@ -32,7 +33,7 @@ def test_another_address_is_a_mismatch(hs_err):
 def test_an_address_that_means_nothing_is_not_compared(hs_err, code, words):
     crash = crash_in(with_siginfo(hs_err, code, "0x0"))
     assert crash.matches_fault_address is None
-    assert [words in remark for remark in crash.remarks] == [True]
+    assert [words in remark for remark in remarks(crash)] == [True]
 
 
 def test_the_hsdis_message_is_called_a_side_effect(hs_err):
@@ -41,8 +42,8 @@ def test_the_hsdis_message_is_called_a_side_effect(hs_err):
     crash = crash_in(
         f"{head}# An error report file with more information is saved as:\n# /a/b.log\n{message}"
     )
-    assert "side effect" in crash.remarks[-1]
-    assert crash.why_no_fault.endswith("/a/b.log")
+    assert "side effect" in remarks(crash)[-1]
+    assert why_no_instruction(crash).endswith("/a/b.log")
 
 
 def test_the_instructions_section_alone_is_enough(hs_err):

@@ -8,17 +8,17 @@ import msgspec
 import typer
 
 from hsdisctl.cli import output
-from hsdisctl.cli.views import crash as crash_view
 from hsdisctl.errors import HsdisctlError, from_os_error
 from hsdisctl.listing import Block
 from hsdisctl.listing.convert import Converted
 from hsdisctl.render import assembly
+from hsdisctl.render import crash as crash_view
 
 
 def show(pages: Iterable[Converted[list[str | Block]]], full: bool) -> None:
     for page in pages:
         if page.crash:
-            crash_view.show(page.crash, with_arrows=True)
+            output.show(crash_view.lines(page.crash, with_arrows=True))
             output.say()
             if not full:
                 output.say(("--full shows the whole report, with all its code decoded.", "dim"))
@@ -33,7 +33,7 @@ def show(pages: Iterable[Converted[list[str | Block]]], full: bool) -> None:
 def write_text(pages: Iterable[Converted[bytes]], full: bool) -> None:
     for page in pages:
         if page.crash:
-            crash_view.show(page.crash, with_arrows=False)
+            output.show(crash_view.lines(page.crash, with_arrows=False))
             output.say()
         if full or not page.crash:
             _write(page.body)

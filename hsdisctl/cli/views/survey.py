@@ -6,11 +6,11 @@ from functools import partial
 from itertools import groupby
 
 from hsdisctl.cli import output
-from hsdisctl.cli.views import crash as crash_view
 from hsdisctl.cli.views import hotspots as hotspots_view
 from hsdisctl.cli.views.glossary import entry_json, show_entry, show_table
 from hsdisctl.explain.glossary import TOPICS
 from hsdisctl.explain.survey import Survey
+from hsdisctl.render import crash as crash_view
 
 MOST_IN_FULL = 4
 
@@ -33,7 +33,7 @@ def as_json(survey: Survey) -> dict[str, object]:
 
 def _sections(survey: Survey) -> Iterator[Callable[[], None]]:
     for crash in survey.crashes:
-        yield partial(crash_view.show, crash, with_arrows=sys.stdout.isatty())
+        yield partial(output.show, crash_view.lines(crash, with_arrows=sys.stdout.isatty()))
     for run, regions in groupby(survey.regions, key=lambda each: each.region.run):
         if run.benchmark or run.event:
             yield partial(hotspots_view.show_run, run)

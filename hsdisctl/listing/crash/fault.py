@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Literal
 
-from hsdisctl.isa.cpus import THUMB, Cpu
+from msgspec import Struct
+
+from hsdisctl import target
+from hsdisctl.isa.cpus import CPUS, THUMB, Cpu
 from hsdisctl.listing import cpus
-from hsdisctl.listing.crash import operands, report
+from hsdisctl.listing.crash import hs_err, operands, other_vms
 from hsdisctl.listing.crash.operands import Access
-from hsdisctl.listing.crash.remarks import remarks, same_place, why_no_instruction
 from hsdisctl.listing.crash.report import Report
 from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
 from hsdisctl.listing.hotspot import blocks, hexrows
@@ -18,48 +21,70 @@ from hsdisctl.listing.pages import Page
 
 _THUMB_BIT = 0x20
 _DUMP_REACH = 256
-_GAP_BEFORE_ROW = re.compile(r"(?:.++\n){0,20}?(?=[ \t]*(?:=>[ \t]*)?0x([0-9a-fA-F]{8,16}):)")
+_PAGE = 4096
+_WIDEST_ACCESS = 64
+_GAP_BEFORE_ROW = r"(?:.++\n){0,20}?(?=[ \t]*(?:=>[ \t]*)?0x([0-9a-fA-F]{8,16}):)"
 
 Code = tuple[Instruction, ...]
+Dump = Literal["empty", "unreadable", "undecoded", "decoded"]
 
 
-@dataclass(frozen=True)
-class Register:
+class Register(Struct, frozen=True):
     name: str
     value: int
     meaning: str | None
 
 
-@dataclass(frozen=True)
-class Crash:
+class Crash(Struct, frozen=True):
+    """A report's facts, with what decoding adds. explain.crash puts them into words."""
+
     report: Report
     cpu: str | None
+    dump: Dump = "empty"
+    """What became of the bytes around pc. Without a decoder for the CPU they stay undecoded."""
     code: Code = ()
     """The code around `report.dump_pc`: the whole method if the report has it."""
     fault: Instruction | None = None
-    why_no_fault: str | None = None
     registers: tuple[Register, ...] = ()
     """Those that the faulting instruction names."""
     access: Access | None = None
     matches_fault_address: bool | None = None
     """None where the report gives nothing to compare with."""
-    remarks: tuple[str, ...] = ()
+    before: Instruction | None = None
+    """As decoded from the method's entry, the instruction that ends at pc or runs over it."""
+
+    @property
+    def is_misaligned(self) -> bool:
+        """Whether pc is in the middle of an instruction."""
+        before, fault = self.before, self.fault
+        return bool(before and fault and before.address + len(before.bytes) > fault.address)
 
 
 def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Crash]:
     """The crash, then the whole report with its code decoded."""
-    facts, text = report.parse(page.text), page.text
-    dump = _find_dump(text)
-    if dump and not page.cpu:
-        raise cpus.unknown_cpu()
-    if not (dump and page.cpu):
-        yield _without_fault(facts, page.cpu, HexRows(), ())
+    text = page.text
+    facts = other_vms.parse(text) or hs_err.parse(text)
+    if facts.vm == "native-image":
+        found = re.search(f"(?m)^(?:{other_vms.IMAGE_DUMP_ROW})+", text)
+        dump = slice(*found.span()) if found else None
+        dumped = re.sub(r"> | 0x(?=\w\w\b)", " ", found[0]) if found else ""
+    else:
+        dump = _find_dump(text)
+        dumped = text[dump] if dump else ""
+    cpu = page.cpu or _cpu_of(facts, dumped)
+    if not cpu:
+        yield Crash(facts, None, "undecoded" if dump else "empty")
+        yield text
+        return
+    page = replace(page, cpu=cpu)
+    if not dump:
+        yield Crash(facts, cpu.name)
         yield from blocks.read(page, options)
         return
 
-    in_thumb = page.cpu.name == "arm" and facts.registers.get("cpsr", 0) & _THUMB_BIT
-    decoder = decoder_for(THUMB if in_thumb else page.cpu, options.syntax)
-    rows = hexrows.parse(text[dump], page.cpu)
+    in_thumb = cpu.name == "arm" and facts.registers.get("cpsr", 0) & _THUMB_BIT
+    decoder = decoder_for(THUMB if in_thumb else cpu, options.syntax)
+    rows = hexrows.parse(dumped, cpu)
     above = list(blocks.read(replace(page, text=text[: dump.start]), options))
     below = list(blocks.read(replace(page, text=text[dump.stop :]), options))
     decoded = (item for item in above + below if isinstance(item, Block) and not item.printed)
@@ -71,17 +96,25 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     if not around:
         yield text[dump]
     elif not options.wanted:
-        yield Block(Origin("Instructions"), page.cpu.name, around)
+        yield Block(Origin("Instructions"), cpu.name, around)
         yield from (f"{line}\n" for line in rows.other_lines())
     yield from below
 
 
+def _cpu_of(facts: Report, dumped: str) -> Cpu | None:
+    if facts.machine.cpu:
+        return CPUS.get(target.cpu_named(facts.machine.cpu) or "")
+    if facts.vm != "native-image":
+        return None  # paging has tried HotSpot's rows already
+    return cpus.cpu_of_code(64, lambda cpu: b"".join(hexrows.parse(dumped, cpu).runs.values()))
+
+
 def _find_dump(text: str) -> slice | None:
     """The rows after `Instructions:`, with any lines that another program printed among them."""
-    if not (title := report.DUMP_TITLE.search(text)):
+    if not (title := re.search(hs_err.DUMP_TITLE, text)):
         return None
     pc, end = int(title[1], 16), title.end()
-    while gap := _GAP_BEFORE_ROW.match(text, end):
+    while gap := re.compile(_GAP_BEFORE_ROW).match(text, end):
         rows = blocks.DUMP.match(text, gap.end())
         if not rows or (gap[0] and abs(int(gap[1], 16) - pc) > _DUMP_REACH):
             break
@@ -110,19 +143,13 @@ def _starts_at(code: Code, address: int | None) -> Instruction | None:
     return next((each for each in code if each.address == address and each.certain), None)
 
 
-def _without_fault(facts: Report, cpu: Cpu | None, rows: HexRows, code: Code) -> Crash:
-    reason = why_no_instruction(facts, rows)
-    return Crash(facts, cpu.name if cpu else None, code, None, reason, remarks=remarks(facts))
-
-
 def _diagnose(facts: Report, rows: HexRows, code: Code, decoder: Decoder) -> Crash:
     cpu, pc = decoder.cpu, facts.pc
-    at_pc = rows.bytes_from(pc) if pc and not facts.own_stop else b""
-    if not (pc and at_pc):
-        return _without_fault(facts, cpu, rows, code)
-    fault = decoder.first(at_pc, pc)
-    if fault.kind == "unknown" and len(at_pc) < cpu.longest:
-        return _without_fault(facts, cpu, rows, code)
+    dump: Dump = "unreadable" if rows.has_unreadable else "decoded" if rows.runs else "empty"
+    at_pc = rows.bytes_from(pc) if pc and not facts.stop else b""
+    fault = decoder.first(at_pc, pc) if pc and at_pc else None
+    if not (pc and fault) or (fault.kind == "unknown" and len(at_pc) < cpu.longest):
+        return Crash(facts, cpu.name, dump, code)
     if (listed := _starts_at(code, pc)) and listed.bytes == fault.bytes:
         fault = listed  # which has HotSpot's comments
 
@@ -130,26 +157,37 @@ def _diagnose(facts: Report, rows: HexRows, code: Code, decoder: Decoder) -> Cra
     in_att = decoder_for(cpu).first(at_pc, pc)
     used = operands.registers_used(in_att, registers)
     touched = operands.accesses(in_att, registers)
-    matching = [access for access in touched if same_place(access.address, facts, cpu)]
+    matching = [access for access in touched if _same_place(access.address, facts, cpu)]
     access = next(iter(matching or touched), None)
     return Crash(
         facts,
         cpu.name,
+        dump,
         code,
         fault,
         registers=tuple(Register(n, facts.registers[n], facts.meanings.get(n)) for n in used),
         access=access,
         matches_fault_address=bool(matching) if access and facts.names_data_address else None,
-        remarks=remarks(facts, fault, access, _straddling(facts, rows, decoder)),
+        before=_before_pc(facts, rows, decoder),
     )
 
 
-def _straddling(facts: Report, rows: HexRows, decoder: Decoder) -> Instruction | None:
-    """The instruction that pc is in the middle of, as seen from the method's entry."""
+def _same_place(address: int, facts: Report, cpu: Cpu) -> bool:
+    """Whether an access at `address` would be reported as the fault's address."""
+    reported = facts.fault_address
+    if reported is None or reported % _PAGE:
+        return address == reported
+    if cpu.name == "s390x":  # which reports only the page
+        return address // _PAGE == reported // _PAGE
+    # A wide access that runs into a bad page is reported at that page's start.
+    return 0 <= reported - address < _WIDEST_ACCESS
+
+
+def _before_pc(facts: Report, rows: HexRows, decoder: Decoder) -> Instruction | None:
     entry, pc = facts.method_entry, facts.pc
     if not (entry and pc):
         return None
     for each in decoder.decode(rows.bytes_from(entry), entry, [entry]):
-        if each.address < pc < each.address + len(each.bytes):
+        if each.address < pc <= each.address + len(each.bytes):
             return each if each.certain and each.kind == "code" else None
     return None

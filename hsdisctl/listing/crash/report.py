@@ -1,68 +1,103 @@
-"""The facts that a crash report (hs_err) states, before any decoding."""
+"""The facts that a crash report states, before any decoding."""
 
-import re
-from dataclasses import dataclass
+from typing import Literal
 
-_HEX = "0x[0-9a-fA-F]+"
-_SIGNAL = re.compile(rf"# +(\w+) \({_HEX}\) at pc=({_HEX})")
-_OWN_STOP = re.compile(
-    r"# +(Internal Error .*|There is insufficient memory.*|Out of Memory Error.*)"
-)
-_FRAME = re.compile(r"# Problematic frame:\s*#[ \t]*(.*)")
-_SIGINFO = re.compile(r"siginfo: ?(.*)")
-_SIGNAL_NAME = re.compile(r"(SIG[A-Z]+|EXCEPTION_\w+)")
-_SIGNAL_CODE = re.compile(r"si_code[:=] ?-?\d+ \((\w+)\)")
-_FAULT_ADDRESS = re.compile(
-    rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
-    rf"|ExceptionCode=0xc0000005, ExceptionInformation={_HEX}) ?({_HEX})"
-)
-_REGISTER_SECTION = re.compile(
-    r"Registers:[ \t]*\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)"
-)
-_REGISTER = re.compile(rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?({_HEX})\b")
-_MEANING = re.compile(
-    rf"(?m)^[ \t]*([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *= ?"
-    rf"(?:{_HEX}:? ((?:is|points|<|\w+\+).*)|(\{{method.*))"
-)
-_STACK_POINTER = re.compile(rf"Top of Stack: \(sp=({_HEX})\)")
-_COMPILED_ENTRY = re.compile(rf"^J.* @ {_HEX} \[({_HEX})\+{_HEX}\]")
-_SYMBOL_OFFSET = re.compile(rf"^[CV] +\[.*\] +\S.*\+({_HEX})$")
-_SAVED_AS = re.compile(r"is saved as:\s*#[ \t]*(.*)")
+from msgspec import Struct
 
-DUMP_TITLE = re.compile(rf"Instructions: \(pc=({_HEX})\).*\n+")
+from hsdisctl.listing.crash.frames import CompileTask, Frame
+from hsdisctl.listing.crash.machine import Machine
+
+Vm = Literal["hotspot", "openj9", "native-image"]
+Role = Literal["java", "compiler", "collector", "vm", "foreign"]
+
+_SIGNAL_OF_EXCEPTION = {
+    "EXCEPTION_ACCESS_VIOLATION": "SIGSEGV",
+    "EXCEPTION_GUARD_PAGE": "SIGSEGV",
+    "EXCEPTION_STACK_OVERFLOW": "SIGSEGV",
+    "EXCEPTION_PRIV_INSTRUCTION": "SIGILL",
+    "EXCEPTION_ILLEGAL_INSTRUCTION": "SIGILL",
+    "EXCEPTION_ILLEGAL_INSTRUCTION_2": "SIGILL",
+    "EXCEPTION_IN_PAGE_ERROR": "SIGBUS",
+    "EXCEPTION_DATATYPE_MISALIGNMENT": "SIGBUS",
+    "EXCEPTION_BREAKPOINT": "SIGTRAP",
+    "EXCEPTION_SINGLE_STEP": "SIGTRAP",
+}
 
 
-@dataclass(frozen=True)
-class Report:
-    signal: str | None
+class Thread(Struct, frozen=True):
+    """The one that crashed."""
+
+    role: Role | None = None
+    """A `foreign` thread is one that native code started and the JVM does not know."""
+    name: str | None = None
+    stack: tuple[int, int] | None = None
+    """Its lowest and highest address."""
+
+
+class Stop(Struct, frozen=True):
+    """The JVM ended itself."""
+
+    kind: Literal["memory", "check"]
+    place: str | None = None
+    """A file and line of HotSpot's source."""
+    message: str | None = None
+    requested: int | None = None
+    """The bytes that it could not get."""
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    vm: Vm = "hotspot"
+    version: str | None = None
+    pid: int | None = None
+    signal: str | None = None
     """`SIGSEGV`, `EXCEPTION_ACCESS_VIOLATION` and so on."""
-    own_stop: str | None
-    """Why the JVM ended itself, if no signal did."""
-    pc: int | None
-    dump_pc: int | None
+    signal_code: str | None = None
+    was_sent: bool = False
+    """Whether a process sent the signal, so that no instruction caused it."""
+    sender: int | None = None
+    stop: Stop | None = None
+    pc: int | None = None
+    dump_pc: int | None = None
     """What `Instructions:` is centred on. Where pc is not readable, this is the caller."""
-    frame: str | None
-    signal_code: str | None
-    fault_address: int | None
+    fault_address: int | None = None
     """`si_addr`, or the address in a Windows exception."""
-    operation: str | None
+    fault_mapping: str | None = None
+    """The file or kernel area that is mapped at `fault_address`."""
+    operation: str | None = None
     """`read` or `write`, if the report says."""
-    registers: dict[str, int]
+    registers: dict[str, int] = {}
     """By the report's names, in lower case."""
-    meanings: dict[str, str]
+    meanings: dict[str, str] = {}
     """What the JVM found each register to point to."""
-    saved_as: str | None
+    frame: Frame | None = None
+    """The problematic frame."""
+    native_frames: tuple[Frame, ...] = ()
+    """Innermost first. They may go on into Java."""
+    java_frames: tuple[Frame, ...] = ()
+    thread: Thread = Thread()
+    compile_task: CompileTask | None = None
+    """What the crashed thread was compiling."""
+    replay_file: str | None = None
+    """Only the summary on the console names it."""
+    saved_as: str | None = None
     """The full report's path, if this is only the summary that goes to the console."""
-    mentions_hsdis: bool
+    machine: Machine = Machine()
+    in_shared_archive: bool = False
+    """Whether the JVM says that the fault's address is in its class data sharing archive."""
+    mentions_hsdis: bool = False
 
     @property
-    def was_sent(self) -> bool:
-        return self.signal_code in ("SI_USER", "SI_TKILL", "SI_QUEUE")
+    def posix_signal(self) -> str | None:
+        """`signal`, with a Windows exception counted as the signal that it would be elsewhere."""
+        name = self.signal or ""
+        if name.startswith(("EXCEPTION_INT_", "EXCEPTION_FLT_")):
+            return "SIGFPE"
+        return _SIGNAL_OF_EXCEPTION.get(name, self.signal)
 
     @property
     def is_memory_fault(self) -> bool:
-        signals = ("SIGSEGV", "SIGBUS", "EXCEPTION_ACCESS_VIOLATION", "EXCEPTION_IN_PAGE_ERROR")
-        return self.signal in signals and self.fault_address is not None and not self.was_sent
+        is_faulting = self.posix_signal in ("SIGSEGV", "SIGBUS") and not self.was_sent
+        return is_faulting and self.fault_address is not None
 
     @property
     def hides_address(self) -> bool:
@@ -80,73 +115,9 @@ class Report:
     @property
     def method_entry(self) -> int | None:
         """Where the code of the compiled method that crashed begins."""
-        found = _COMPILED_ENTRY.match(self.frame or "")
-        return int(found[1], 16) if found else None
+        return self.frame.entry if self.frame else None
 
     @property
     def function_entry(self) -> int | None:
-        found = _SYMBOL_OFFSET.match(self.frame or "")
-        return self.dump_pc - int(found[1], 16) if found and self.dump_pc else None
-
-
-def parse(text: str) -> Report:
-    signal = _SIGNAL.search(text)
-    siginfo = _first(_SIGINFO, text) or ""
-    signal_name = signal[1] if signal else _first(_SIGNAL_NAME, siginfo)
-    fault = _FAULT_ADDRESS.search(siginfo)
-    if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
-        fault = None  # the report is cut off inside the address
-    dump_pc = _number(_first(DUMP_TITLE, text))
-    section = _first(_REGISTER_SECTION, text) or ""
-    registers = _registers(section)
-    if sp := _first(_STACK_POINTER, text):
-        registers.setdefault("sp", int(sp, 16))
-    return Report(
-        signal=signal_name,
-        own_stop=None if signal else _first(_OWN_STOP, text),
-        pc=int(signal[2], 16) if signal else dump_pc,
-        dump_pc=dump_pc,
-        frame=_first(_FRAME, text),
-        signal_code=_first(_SIGNAL_CODE, siginfo),
-        fault_address=int(fault[2], 16) if fault else None,
-        operation=_operation(fault[1] if fault else None, registers),
-        registers=registers,
-        meanings=_meanings(text),
-        saved_as=_first(_SAVED_AS, text),
-        mentions_hsdis="Could not load hsdis" in text or "Loading hsdis library failed" in text,
-    )
-
-
-def _registers(section: str) -> dict[str, int]:
-    registers: dict[str, int] = {}
-    for name, abi_name, value in _REGISTER.findall(section):
-        registers.setdefault((abi_name or name).lower(), int(value, 16))
-    return registers
-
-
-def _meanings(text: str) -> dict[str, str]:
-    start = max(text.find("Registers:"), 0)
-    return {
-        (abi_name or name).lower(): (meaning or method).strip()
-        for name, abi_name, meaning, method in _MEANING.findall(text, start, start + 50_000)
-        if "unknown value" not in meaning
-    }
-
-
-def _operation(windows_word: str | None, registers: dict[str, int]) -> str | None:
-    page_fault, by_write, by_fetch = 14, 2, 16  # x86's trap number, and bits of its error code
-    if windows_word:
-        return "read" if windows_word == "reading" else "write"
-    error = registers.get("err")
-    if registers.get("trapno") != page_fault or error is None or error & by_fetch:
-        return None
-    return "write" if error & by_write else "read"
-
-
-def _first(pattern: re.Pattern[str], text: str) -> str | None:
-    found = pattern.search(text)
-    return (found[1].strip() or None) if found else None
-
-
-def _number(digits: str | None) -> int | None:
-    return int(digits, 16) if digits else None
+        offset = self.frame.offset if self.frame else None
+        return self.dump_pc - offset if offset is not None and self.dump_pc else None

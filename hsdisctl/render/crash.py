@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hsdisctl.cli import output
+from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.listing import Crash
 from hsdisctl.listing.model import section_labels
 from hsdisctl.render import assembly
@@ -14,12 +14,12 @@ from hsdisctl.render.text import Line
 BEFORE, AFTER = 12, 6
 
 
-def show(crash: Crash, with_arrows: bool) -> None:
+def lines(crash: Crash, with_arrows: bool) -> Iterator[Line]:
     for title, *parts in _answer(crash):
-        output.say((f"{title:<13}", "dim"), *parts)
-    for remark in crash.remarks:
-        output.say(("Note         ", "warning"), remark)
-    _show_code(crash, with_arrows)
+        yield [(f"{title:<13}", "dim"), *parts]
+    for remark in remarks(crash):
+        yield [("Note         ", "warning"), remark]
+    yield from _code(crash, with_arrows)
 
 
 def as_json(crash: Crash) -> dict[str, object]:
@@ -28,10 +28,10 @@ def as_json(crash: Crash) -> dict[str, object]:
         "signal": report.signal,
         "signal_code": report.signal_code,
         "pc": _hex(report.pc),
-        "frame": report.frame,
+        "frame": report.frame and report.frame.text,
         "si_addr": _hex(report.fault_address),
         "fault": crash.fault and instruction_json(crash.fault),
-        "why_no_fault": crash.why_no_fault,
+        "why_no_fault": None if crash.fault else why_no_instruction(crash),
         "registers": [
             {"name": register.name, "value": hex(register.value), "meaning": register.meaning}
             for register in crash.registers
@@ -43,7 +43,7 @@ def as_json(crash: Crash) -> dict[str, object]:
             "operation": report.operation,
             "matches_si_addr": crash.matches_fault_address,
         },
-        "remarks": crash.remarks,
+        "remarks": remarks(crash),
     }
 
 
@@ -54,9 +54,9 @@ def _answer(crash: Crash) -> Iterator[Line]:
         cpu = f" on {crash.cpu}" if crash.cpu else ""
         yield ["Crash", (report.signal, "bad"), f"{code} at pc {_hex(report.pc)}{cpu}"]
     if report.frame:
-        yield ["Frame", report.frame]
+        yield ["Frame", report.frame.text]
     if not crash.fault:
-        yield ["Instruction", ("None. ", "bold"), crash.why_no_fault or ""]
+        yield ["Instruction", ("None. ", "bold"), why_no_instruction(crash)]
         return
 
     yield ["Instruction", (crash.fault.text, "bold"), (f"   [{crash.fault.bytes.hex(' ')}]", "dim")]
@@ -86,7 +86,7 @@ def _address(crash: Crash) -> Line:
     return [computed, (f", which matches {name}{rounded}", "good")]
 
 
-def _show_code(crash: Crash, with_arrows: bool) -> None:
+def _code(crash: Crash, with_arrows: bool) -> Iterator[Line]:
     centre = crash.report.dump_pc
     code = [each for each in crash.code if each.kind != "data"]
     if not code or centre is None:
@@ -100,10 +100,9 @@ def _show_code(crash: Crash, with_arrows: bool) -> None:
         )
         for each in code[max(row - BEFORE, 0) : row + AFTER + 1]
     ]
-    output.say()
+    yield []
     mark = "pc" if centre == crash.report.pc else "return address, not the fault"
-    for line in assembly.lines(around, {centre: mark}):
-        output.say(*line)
+    yield from assembly.lines(around, {centre: mark})
 
 
 def _hex(number: int | None) -> str | None:

@@ -1,0 +1,41 @@
+"""Where crash reports begin and end in a log. They may have lost their `#` on the way."""
+
+import re
+
+_MARKS = (
+    "error has been detected by",
+    "insufficient memory for the Java Runtime",
+    "Problematic frame:",
+    "Instructions: (pc=",
+    "J9Generic_Signal",
+    "SegfaultHandler caught",
+    "nstructions (ip=0x",
+)
+_BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)? [ \t\#]*+
+    (?: An?\ (?:fatal|unexpected)\ error\ has\ been\ detected\ by
+      | There\ is\ insufficient\ memory\ for\ the\ Java\ Runtime
+      | Unhandled\ exception\s{1,9}Type=
+      | \[\ \[\ \w*SegfaultHandler\ caught )"""
+_END = r"""(?x) \n [ \t]*+
+    (?: END\. | elapsed\ time:\ [\d.]+\ seconds.* | JVMDUMP013I\ .* | Segfault\ detected,.*
+      | \#\ An\ error\ report\ file .* (?:\n.*){1,12}? \n\#\ If\ you\ would\ like .* (?:\n.*){1,5}?
+        \n\# ) [ \t]*\n"""
+
+
+def holds_report(text: str) -> bool:
+    """Quick enough to ask of every page. Prose that quotes a report passes too."""
+    return any(mark in text for mark in _MARKS)
+
+
+def is_report(text: str) -> bool:
+    return "Instructions: (pc=" in text or re.search(_BANNER, text) is not None
+
+
+def report_starts(text: str) -> list[int]:
+    return [found.start() for found in re.finditer(_BANNER, text)]
+
+
+def report_end(text: str) -> int | None:
+    """Just past the line that closes a report, or HotSpot's summary of one on the console."""
+    found = re.search(_END, text)
+    return found.end() if found else None

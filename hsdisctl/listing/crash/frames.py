@@ -1,0 +1,104 @@
+"""The frames of a crashed thread, and the method that a compiler was working on."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from hsdisctl.java.method import Method
+
+FrameKind = Literal["compiled", "interpreted", "native", "vm", "stub"]
+
+_METHOD = r"(?P<holder>[^\s(]+)\.(?P<name>[^.(]+)(?P<signature>\(\S*?\)\[*(?:L[^;\s]+;|[A-Z]))"
+_COMPILED = (
+    r"[JA] +(?:(?P<id>\d+)(?P<osr>%)? +(?:(?P<compiler>[cC][12]|jvmci|JVMCI\S*) +)?)?"
+    rf"{_METHOD}(?:.*?\((?P<size>\d+) bytes\))?(?:.* \[(?P<entry>0x\w+)\+)?"
+)
+_INTERPRETED = rf"j +{_METHOD}(?:\+(?P<bci>\d+))?"
+_LIBRARY = (
+    r"[CV] +(?:\[(?P<library>.+?)\+0x\w+\](?: +(?P<symbol>\S.*?)\+(?P<offset>0x[0-9a-f]+))?|0x)"
+)
+_TASK = r"(C[12]|JVMCI)[\w-]*:([\d %s!bn]+?) ([^\s:]+)::(\S.*?)( @ \d+)? \("
+_LONGEST = 2000
+
+
+class Frame(Struct, frozen=True):
+    kind: FrameKind
+    text: str
+    """As the report has it."""
+    method: Method | None = None
+    compiler: str | None = None
+    """`c1`, `c2`, `jvmci` or `openj9`. JDK 7 does not say, and a native method has none."""
+    compile_id: int | None = None
+    osr: bool = False
+    bci: int | None = None
+    is_wrapper: bool = False
+    """Whether this is the code that the JVM makes to call a native method."""
+    entry: int | None = None
+    """Where a compiled method's code begins."""
+    library: str | None = None
+    symbol: str | None = None
+    """A function of the library, or a stub's name."""
+    offset: int | None = None
+    """From the start of `symbol`."""
+
+
+class CompileTask(Struct, frozen=True):
+    compiler: str
+    method: Method
+    """HotSpot gives no signature."""
+    compile_id: int | None = None
+    tier: int | None = None
+    osr: bool = False
+
+
+def read_frame(line: str) -> Frame | None:
+    """One line of HotSpot's, such as `j  Foo.run()V+33` or `C  [libc.so.6+0x125910]`."""
+    text = line.strip()[:_LONGEST]
+    if found := re.match(_COMPILED, text):
+        return Frame(
+            "compiled",
+            text,
+            _method(found),
+            found["compiler"] and found["compiler"].lower().partition("-")[0],
+            _number(found["id"]),
+            bool(found["osr"]),
+            is_wrapper=found["size"] == "0",
+            entry=_number(found["entry"]),
+        )
+    if found := re.match(_INTERPRETED, text):
+        return Frame("interpreted", text, _method(found), bci=_number(found["bci"]))
+    if found := re.match(_LIBRARY, text):
+        kind: FrameKind = "vm" if text[0] == "V" else "native"
+        library, symbol, offset = found.group("library", "symbol", "offset")
+        return Frame(kind, text, library=library, symbol=symbol, offset=_number(offset))
+    if found := re.match(r"v +(?:~(.+?)(?: 0x\w+)?$)?", text):
+        return Frame("stub", text, symbol=found[1])
+    return None
+
+
+def read_task(line: str) -> CompileTask | None:
+    """The line below `Current CompileTask:`, whose runs of spaces a web page may have merged."""
+    found = re.match(_TASK, line[:_LONGEST])
+    if not found:
+        return None
+    compiler, columns, holder, name, osr_bci = found.groups()
+    _, compile_id, tier, *_ = *map(int, re.findall(r"\d{1,18}", columns)), None, None, None
+    return CompileTask(compiler.lower(), Method(holder, name), compile_id, tier, bool(osr_bci))
+
+
+def method_named(text: str) -> Method | None:
+    """From `demo/Box.size()I`."""
+    found = re.match(_METHOD, text[:_LONGEST])
+    return Method(found["holder"].replace("/", "."), *found.group(2, 3)) if found else None
+
+
+def _method(found: re.Match[str]) -> Method:
+    return Method(found["holder"], found["name"], found["signature"])
+
+
+def _number(digits: str | None) -> int | None:
+    try:
+        return int(digits or "", 0)
+    except ValueError:  # absent, or run into another program's output
+        return None

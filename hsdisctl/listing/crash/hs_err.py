@@ -1,0 +1,187 @@
+"""Reads the facts of HotSpot's crash report, or of its summary on the console.
+
+The patterns are compiled when first used, since most logs hold no crash.
+"""
+
+import re
+
+from hsdisctl.listing.crash import banners
+from hsdisctl.listing.crash.frames import Frame, read_frame, read_task
+from hsdisctl.listing.crash.machine import read_machine
+from hsdisctl.listing.crash.report import Report, Role, Stop, Thread
+
+_HEX = "0x[0-9a-fA-F]+"
+_START = r"(?m)(?:^|#)[ \t]*+"
+_BELOW = r":\s{0,200}+#?[ \t]*+"
+_SIGNAL = rf"{_START}(\w+) \({_HEX}\) at pc=({_HEX})( \(sent by kill\))?"
+_INTERNAL_ERROR = rf"{_START}Internal Error \(([^()\n]*)\).*\s{{0,9}}((?s:.{{0,1000}}))"
+_FAILED_ALLOCATION = r"to continue\.\s{1,9}+#?[ \t]*+(?!Possible|An error|Out of Memory E)(\w.*)"
+_AFTER_MESSAGE = r"(?m)^[ \t#]*+(?:JRE version|Java VM|-{9}|$)"
+_FAULT_ADDRESS = (
+    rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
+    rf"|ExceptionCode=0xc0000005, ExceptionInformation={_HEX}"
+    rf"|0xc0000006\)?, ExceptionInformation={_HEX}) ?({_HEX})"
+)
+_REGISTER_SECTION = r"Registers:[ \t]*\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)"
+_REGISTER = rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?({_HEX})\b"
+_MEANING = (
+    rf"(?m)^[ \t]*+([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?"
+    rf"(?:{_HEX}:? ((?:is|points|<|\w+\+).*)|(\{{method.*))"
+)
+_MAPPING = r"\n *([0-9a-f]{8,16})-([0-9a-f]{8,16}) [-rwxps]{4} \S+ \S+ \d+ +(\S.*)"
+_COLLECTOR_THREAD = r"GC ?(?:Task|Thread|Worker)|ConcurrentGC|G1 |Gang |\b[XZ](?:Work|Driv)|Shenan"
+_COLLECTION = r"VM_Operation \(\w+\): \w*(?:Collect|GC|G1|CGC|CMS|Shenandoah|[XZ](?:Mark|Relocate))"
+_MOST_FRAMES = 200
+
+DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
+
+
+def parse(log: str) -> Report:
+    text = _from_banner(log)
+    about_thread = text.partition("P R O C E S S")[0]
+    signal = re.search(_SIGNAL, about_thread)
+    siginfo = _first(r"siginfo: ?(.*)", about_thread) or ""
+    code = _first(r"si_code[:=] ?-?\d+ \((\w+)\)", siginfo)
+    fault = re.search(_FAULT_ADDRESS, siginfo)
+    if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
+        fault = None  # the report is cut off inside the address
+    fault_address = int(fault[2], 16) if fault else None
+    dump_pc = _number(_first(DUMP_TITLE, text))
+    registers = _registers(about_thread)
+    stop = None if signal else _stop(about_thread)
+    native_frames = _frames("Native frames:", about_thread)
+    problem = _first(rf"Problematic frame{_BELOW}(.*)", about_thread)
+    task = _first(rf"Current CompileTask{_BELOW}(.*)", about_thread)
+    return Report(
+        version=_first(r"JRE version: [^\n(]{0,80}(?:\(TM\)[^\n(]{0,80})?\((\d[^()\n]*)\)", text),
+        pid=_number(_first(r", pid=(\d{1,10})\b", about_thread), 10),
+        signal=signal[1] if signal else _first(r"(SIG[A-Z]+|EXCEPTION_\w+)", siginfo),
+        signal_code=code,
+        was_sent=code in ("SI_USER", "SI_TKILL", "SI_QUEUE") or bool(signal and signal[3]),
+        sender=_number(_first(r"(?:si_pid|sent from pid): (\d{1,10})\b", siginfo), 10),
+        stop=stop,
+        pc=int(signal[2], 16) if signal else dump_pc,
+        dump_pc=dump_pc,
+        fault_address=fault_address,
+        fault_mapping=_mapping(fault_address, text) if fault_address else None,
+        operation=operation(fault[1] if fault else None, registers),
+        registers=registers,
+        meanings=_meanings(about_thread),
+        frame=read_frame(problem or ""),
+        native_frames=native_frames,
+        java_frames=_java_frames(about_thread, native_frames),
+        thread=_thread(about_thread),
+        compile_task=read_task(task or ""),
+        replay_file=_first(rf"Compiler replay data is saved as{_BELOW}(.*)", text),
+        saved_as=_first(rf"more information is saved as{_BELOW}(.*)", about_thread),
+        machine=read_machine(text, with_memory=stop is not None),
+        in_shared_archive="Error accessing class data sharing archive" in about_thread,
+        mentions_hsdis="Could not load hsdis" in log or "Loading hsdis library failed" in log,
+    )
+
+
+def operation(windows_word: str | None, registers: dict[str, int]) -> str | None:
+    page_fault, by_write, by_fetch = 14, 2, 16  # x86's trap number, and bits of its error code
+    if windows_word:
+        return "read" if windows_word.lower().startswith("read") else "write"
+    error = registers.get("err")
+    if registers.get("trapno") != page_fault or error is None or error & by_fetch:
+        return None
+    return "write" if error & by_write else "read"
+
+
+def _from_banner(log: str) -> str:
+    """Without the prose above it. Markdown joins a summary's lines, but leaves their `#`."""
+    text = log[next(iter(banners.report_starts(log[:100_000])), 0) :]
+    first, newline, rest = text.partition("\n")
+    return re.sub(r" #(?= |$)", "\n#", first) + newline + rest
+
+
+def _stop(text: str) -> Stop | None:
+    if "insufficient memory for the Java" in text or "Out of Memory Error (" in text:
+        message = _first(_FAILED_ALLOCATION, text)
+        return Stop(
+            "memory",
+            _first(r"Out of Memory Error \(([^()\n]*)\)", text),
+            message,
+            _number(_first(r"failed to \w+ (\d{1,20}) bytes", message or ""), 10),
+        )
+    if found := re.search(_INTERNAL_ERROR, text):
+        lines = re.split(_AFTER_MESSAGE, found[2], maxsplit=1)[0].splitlines()
+        return Stop("check", found[1], " ".join(line.strip("# \t") for line in lines) or None)
+    return None
+
+
+def _thread(text: str) -> Thread:
+    line = _first(r"Current thread (\(0x.*|is native thread)", text) or ""
+    bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
+    stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
+    return Thread(_role(line, text), _first(r'"(.*)"', line), stack)
+
+
+def _role(thread: str, text: str) -> Role | None:
+    if re.search(r'JavaThread "(?:C[12] |JVMCI\S* )?CompilerThread', thread):
+        return "compiler"
+    if "JavaThread" in thread:
+        return "java"
+    if thread == "is native thread":
+        return "foreign"
+    is_in_pause = "VMThread" in thread and re.search(_COLLECTION, text)
+    if is_in_pause or re.search(_COLLECTOR_THREAD, thread):
+        return "collector"
+    return "vm" if thread else None
+
+
+def _frames(title: str, text: str) -> tuple[Frame, ...]:
+    """The list below a title. Other programs' lines may stand among its own."""
+    start = text.find(title)
+    if start < 0:
+        return ()
+    frames = []
+    for line in text[start:].split("\n", _MOST_FRAMES + 1)[1:-1]:
+        if re.match(r"\s*(?:Java frames:|siginfo:|Register|JavaThread 0x|-{9})", line):
+            break
+        if frame := read_frame(line):
+            frames.append(frame)
+    return tuple(frames)
+
+
+def _java_frames(text: str, native_frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+    """A thread that crashed in Java code has them among its native frames only."""
+    own_stack = text.partition(") was being processed")[0]
+    frames = _frames("Java frames:", own_stack) or native_frames
+    return tuple(frame for frame in frames if frame.method)
+
+
+def _registers(text: str) -> dict[str, int]:
+    registers: dict[str, int] = {}
+    for name, abi_name, value in re.findall(_REGISTER, _first(_REGISTER_SECTION, text) or ""):
+        registers.setdefault((abi_name or name).lower(), int(value, 16))
+    if sp := _first(rf"(?:Top of Stack: \(|\], +)sp=({_HEX})", text):
+        registers.setdefault("sp", int(sp, 16))
+    return registers
+
+
+def _meanings(text: str) -> dict[str, str]:
+    start = max(text.find("Registers:"), 0)
+    return {
+        (abi_name or name).lower(): (meaning or method).strip()
+        for name, abi_name, meaning, method in re.findall(_MEANING, text[start : start + 50_000])
+        if "unknown value" not in meaning
+    }
+
+
+def _mapping(address: int, text: str) -> str | None:
+    for start, end, name in re.findall(_MAPPING, text.partition("Dynamic libraries:")[2]):
+        if int(start, 16) <= address < int(end, 16):
+            return str(name.strip())
+    return None
+
+
+def _first(pattern: str, text: str) -> str | None:
+    found = re.search(pattern, text)
+    return (found[1].strip() or None) if found else None
+
+
+def _number(digits: str | None, base: int = 16) -> int | None:
+    return int(digits, base) if digits else None

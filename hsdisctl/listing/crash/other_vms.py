@@ -1,0 +1,122 @@
+"""Reads what OpenJ9 and GraalVM's native images print when they crash."""
+
+import re
+
+from hsdisctl.java.method import Method
+from hsdisctl.listing.crash.frames import CompileTask, Frame, method_named
+from hsdisctl.listing.crash.hs_err import operation
+from hsdisctl.listing.crash.machine import Machine
+from hsdisctl.listing.crash.report import Report, Role, Stop, Thread
+
+_OPENJ9_TYPES = {
+    "Segmentation error": "SIGSEGV",
+    "Bus error": "SIGBUS",
+    "Illegal instruction": "SIGILL",
+    "Floating point error": "SIGFPE",
+}
+_SIGNAL_NUMBERS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 10: "SIGBUS", 11: "SIGSEGV"}
+_OPENJ9_STATES: dict[str, Role] = {"0002": "collector", "0005": "compiler"}
+_OPENJ9_FIELD = r"\b([A-Z]\w{1,30})(?:=|: )(\S+)"  # a javacore has the colon
+_OPENJ9_LIBRARY = r"(?:lib)?(?:j9|omr|jclse|jvm\.)"
+_SI_KERNEL = 0x80
+_IMAGE_FRAME = r"SP \w+ IP \w+ .*?([^\s(]+)\.([^\s.(]+)\([^()\n]*\)"
+_IMAGE_REGISTER = r"\n *([A-Z]\w{1,3}) +(?:0x)?([0-9a-f]{16})\b *(.*)"
+_MOST_FRAMES = 200
+
+IMAGE_DUMP_ROW = r"[ >]*0x[0-9a-f]{16}:(?: 0x[0-9a-f]{2}\b)+[ \t]*\n"
+
+
+def parse(text: str) -> Report | None:
+    """None if the report is HotSpot's, whose own head counts for more than anything it quotes."""
+    if "Java VM:" in text:
+        return None
+    if "J9Generic_Signal" in text or re.search(r"Type=[\w ]+ vmState=", text):
+        return _openj9(text)
+    if "SegfaultHandler caught" in text or "nstructions (ip=0x" in text:
+        return _native_image(text)
+    return None
+
+
+def _openj9(text: str) -> Report:
+    fields = dict(reversed(re.findall(_OPENJ9_FIELD, text)))
+
+    def number(*names: str) -> int | None:
+        values = (fields[name] for name in names if name in fields)
+        return next((int(it, 16) for it in values if re.fullmatch("[0-9A-Fa-f]+", it)), None)
+
+    kind = re.search(r"Type=([\w ]+?) vmState=0x([0-9a-fA-F]{4})", text)
+    compiling = method_named(fields.get("Method_being_compiled", ""))
+    running = method_named(fields.get("Compiled_method", ""))
+    frame = _openj9_frame(running, fields)
+    registers = {name.lower(): number(name) or 0 for name in ("TRAPNO", "ERR") if name in fields}
+    return Report(
+        vm="openj9",
+        signal=_OPENJ9_TYPES.get(kind[1] if kind else "")
+        or _SIGNAL_NUMBERS.get(number("Signal_Number") or 0),
+        signal_code="SI_KERNEL" if number("Signal_Code") == _SI_KERNEL else None,
+        pc=number("RIP", "EIP", "PC", "NIP", "ExceptionAddress"),
+        fault_address=number(*(f"Inaccessible{how}Address" for how in ("", "Read", "Write"))),
+        operation=operation(None, registers),
+        registers=registers,
+        frame=frame,
+        java_frames=(frame,) if frame and running else (),
+        thread=Thread(_OPENJ9_STATES.get(kind[2]) if kind else None),
+        compile_task=CompileTask("openj9", compiling) if compiling else None,
+        machine=Machine(cpu=fields.get("CPU")),
+    )
+
+
+def _openj9_frame(running: Method | None, fields: dict[str, str]) -> Frame | None:
+    if running:
+        return Frame("compiled", fields["Compiled_method"], running, "openj9")
+    if "Module" not in fields:
+        return None
+    library, symbol = re.split(r"[/\\]", fields["Module"])[-1], fields.get("Symbol")
+    text = f"{library}  {symbol}" if symbol else library
+    is_own = re.match(_OPENJ9_LIBRARY, library)
+    return Frame("vm" if is_own else "native", text, library=library, symbol=symbol)
+
+
+def _native_image(text: str) -> Report:
+    number = re.search(r"(?:si_signo:|caught signal) (\d{1,2})\b", text)
+    fault = re.search(r"(?:si_addr:|(reading|writing) address) (0x[0-9a-f]+)", text)
+    ip = re.search(r"nstructions \(ip=(0x[0-9a-f]+)\)", text)
+    fatal = re.search(r"Fatal error[^:\n]{0,40}: (.*)", text)
+    platform = re.search(r"\b(?:linux|darwin|windows)/(amd64|aarch64|riscv64)\b", text)
+    is_fault = "SegfaultHandler caught" in text
+    rows = re.findall(_IMAGE_REGISTER, re.split("Top of stack|Raw Stacktrace", text)[0])
+    registers = {name.lower(): int(value, 16) for name, value, _ in rows}
+    pc = int(ip[1], 16) if ip else registers.get("rip", registers.get("pc"))
+    frames = _image_frames(text)
+    # Below native code, the trace starts at the last Java frame, which is not where pc is.
+    starts_at_pc = frames and pc and f"{pc:016x}" in frames[0].text
+    return Report(
+        vm="native-image",
+        signal=_SIGNAL_NUMBERS.get(int(number[1]) if number else 11) if is_fault else None,
+        signal_code="SI_KERNEL" if f"si_code: {_SI_KERNEL}" in text else None,
+        stop=None if is_fault else Stop("check", message=fatal[1] if fatal else None),
+        pc=pc,
+        dump_pc=pc if ip else None,
+        fault_address=int(fault[2], 16) if fault else None,
+        operation=operation(fault[1] if fault else None, {}),
+        registers=registers,
+        meanings={name.lower(): it for name, _, it in rows if it and "unknown value" not in it},
+        frame=frames[0] if starts_at_pc and is_fault else None,
+        java_frames=frames,
+        machine=Machine(cpu=platform[1] if platform else _cpu_with(registers)),
+    )
+
+
+def _image_frames(text: str) -> tuple[Frame, ...]:
+    """The first trace is the failing thread's."""
+    frames: list[Frame] = []
+    for line in text.partition("Stacktrace for the failing thread")[2].split("\n", _MOST_FRAMES):
+        if found := re.search(_IMAGE_FRAME, line[:1000]):
+            frames.append(Frame("compiled", found[0], Method(found[1], found[2])))
+        elif frames and " IP " not in line:
+            break
+    return tuple(frames)
+
+
+def _cpu_with(registers: dict[str, int]) -> str | None:
+    return "amd64" if "rax" in registers else "aarch64" if "r28" in registers else None
