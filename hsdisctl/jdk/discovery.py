@@ -40,7 +40,8 @@ def discover() -> list[Found]:
     """Each JDK once, the newest first."""
     sources: dict[Path, list[str]] = {}
     for source, place in _candidates():
-        sources.setdefault(Path(os.path.realpath(place)), []).append(source)
+        with suppress(ValueError):  # no file can have that name in this locale
+            sources.setdefault(Path(os.path.realpath(place)), []).append(source)
     by_jdk: dict[Jdk, list[str]] = {}
     for path, names in sources.items():
         with suppress(InputError, OSError):

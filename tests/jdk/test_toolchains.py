@@ -51,3 +51,11 @@ def test_any_encoding(encoding, codec, name, known_to_maven, machine_jdk, tmp_pa
 )
 def test_a_broken_file_names_no_jdk(content, known_to_maven):
     assert known_to_maven(content) == []
+
+
+def test_a_name_that_the_locale_cannot_spell_is_passed_over(hsdisctl, tmp_path):
+    (tmp_path / ".m2").mkdir()
+    content = TOOLCHAINS.format(encoding="UTF-8", name="工具")
+    (tmp_path / ".m2/toolchains.xml").write_text(content, "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    assert "HotSpot" in hsdisctl("list", env={"HOME": tmp_path} | ascii_only).stdout
