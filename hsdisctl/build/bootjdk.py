@@ -11,6 +11,7 @@ from hsdisctl.jdk import manifest
 from hsdisctl.jdk.discovery import discover
 from hsdisctl.jdk.identify import identify
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.target import Target
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def choose(request: Request, source: Source) -> BootJdk:
     def will_do(jdk: Jdk) -> bool:
         in_range = bool(jdk.version and jdk.version[0] in majors)
         has_javac = any(jdk.java.parent.glob("javac*"))
-        return in_range and has_javac and jdk.target == request.host.target
+        return in_range and has_javac and _runs_on(jdk.target, request.host.target)
 
     if BOOT_JDK in request.sources:
         named = identify(request.sources[BOOT_JDK])
@@ -37,6 +38,10 @@ def choose(request: Request, source: Source) -> BootJdk:
             return BootJdk(major, majors, None, rejected=named)
         return BootJdk(major, majors, named.home)
     return BootJdk(major, majors, next((j.home for j in _candidates(request) if will_do(j)), None))
+
+
+def _runs_on(jdk: Target, host: Target) -> bool:
+    return jdk == host or (str(jdk), str(host)) == ("x86_64-windows", "aarch64-windows")
 
 
 def _candidates(request: Request) -> Iterator[Jdk]:

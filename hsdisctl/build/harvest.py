@@ -1,17 +1,15 @@
 """Inspects what a build made, and stores it with its licences and the libraries that it needs."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from hsdisctl.binary import Binary, NotABinaryError, read_binary
 from hsdisctl.build import store
-from hsdisctl.build.inspection import beyond_c_library, defects
+from hsdisctl.build.inspection import defects, run_time_libraries
 from hsdisctl.build.plan import Plan
 from hsdisctl.build.script import Script
 from hsdisctl.build.workshop import Workshop
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.progress import Progress
-from hsdisctl.target import Target
 
 
 def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.Entry:
@@ -30,33 +28,14 @@ def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.
     patterns = variables.words(recipe.notices)
     licences = [plan.work / path for each in patterns for path in workshop.matching(each)]
     notice = [f"{target.plugin_name} contains code under these licences.".encode()]
-    notice += [recipe.warning.encode()] if recipe.warning else []
+    notice += [str(each).encode() for each in (*plan.remarks, recipe.warning) if each]
     notice += [b"==== %s\n\n%s" % (path.name.encode(), path.read_bytes()) for path in licences]
 
     contents = {
         target.plugin_name: result.read_bytes(),
         target.plugin_name + store.NOTICE_SUFFIX: b"\n\n".join(notice),
-    } | {name: path.read_bytes() for name, path in carried.items()}
+    } | {name: each.path.read_bytes() for name, each in carried.items()}
     return store.add(plan.name, recipe.name, target, contents, dict(plan.identities))
-
-
-def run_time_libraries(
-    library: Binary, target: Target, folders: Sequence[Path]
-) -> tuple[dict[str, Path], list[str]]:
-    """Those that are in `folders`, and the names of those that are left to the system."""
-    fold = str.lower if target.os == "windows" else str
-    present = {fold(path.name): path for folder in folders[::-1] for path in folder.glob("*")}
-    carried: dict[str, Path] = {}
-    left = []
-    wanted = beyond_c_library(library, target)
-    for name in wanted:  # grows as it is walked
-        path = present.get(fold(name.rpartition("/")[2]))
-        if path is None:
-            left.append(name)
-        elif path.name not in carried:
-            carried[path.name] = path
-            wanted += beyond_c_library(read_binary(path, target.cpu), target)
-    return carried, list(dict.fromkeys(left))
 
 
 def _inspected(result: Path, plan: Plan, log: Path) -> Binary:

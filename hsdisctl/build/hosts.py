@@ -1,6 +1,5 @@
 """The machine that a plan is for, and on Windows the Unix shell in which the JDK builds."""
 
-import os
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from hsdisctl import data, paths, process
+from hsdisctl.build import visual_studio
 from hsdisctl.target import Target, host
 
 
@@ -78,6 +78,12 @@ class Host:
             return installers[self.shell.installer]
         return next((each for name, each in installers.items() if shutil.which(name)), None)
 
+    def msvc(self, target: Target) -> visual_studio.VisualStudio | None:
+        """One that can build for `target`. Another machine is taken to have the usual one."""
+        if not self.is_here:
+            return visual_studio.USUAL
+        return visual_studio.find(with_arm64="aarch64" in (target.cpu, self.target.cpu))
+
     @cached_property
     def _shell_and_bash(self) -> tuple[str, str]:
         """The bash on PATH, else the first that is in its usual place, else what is asked for."""
@@ -88,16 +94,6 @@ class Host:
                 if bash.is_file() and all(bash.with_name(s).exists() for s in shells()[name].signs):
                     return name, str(bash)
         return names[0], shells()[names[0]].bash
-
-    def vcvarsall(self) -> str:
-        """The script that sets MSVC up, or where it would be."""
-        folder = r"C:\Program Files\Microsoft Visual Studio\2022\Community"
-        programs = os.environ.get("PROGRAMFILES(X86)", "")
-        vswhere = Path(programs, "Microsoft Visual Studio/Installer/vswhere.exe")
-        if self.is_here and programs and vswhere.is_file():
-            query = ["-latest", "-products", "*", "-utf8", "-property", "installationPath"]
-            folder = process.run([vswhere, *query], timeout=60).output.strip() or folder
-        return str(PureWindowsPath(folder, "VC/Auxiliary/Build/vcvarsall.bat"))
 
 
 def shells() -> dict[str, Shell]:

@@ -6,15 +6,18 @@ That is all that a warm build needs. script.py works out the commands.
 import hashlib
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from hsdisctl import files, paths
-from hsdisctl.build.recipe import Need, Recipe, load_recipe
+from hsdisctl.build import plain_paths
+from hsdisctl.build.recipe import Need, Recipe, Remark, load_recipe
 from hsdisctl.build.request import PREFIX, Request
 from hsdisctl.build.sources import Source, pin_named
+from hsdisctl.build.steps import Run
 from hsdisctl.build.variables import Value, Variables, applying
 from hsdisctl.errors import InputError
 
@@ -23,20 +26,45 @@ from hsdisctl.errors import InputError
 class Plan:
     request: Request
     recipe: Recipe
-    name: str
-    """Of its store entry, work folder and log."""
+    key: str
+    """A hash of all that decides the result."""
     definitions: Mapping[str, Value]
     sources: tuple[Source, ...]
     identities: Mapping[str, str]
     """A SHA-256 for each input."""
 
     @property
+    def name(self) -> str:
+        """Of its store entry and log."""
+        return f"{self.recipe.name}-{self.request.target}-{self.key}"
+
+    @cached_property
     def work(self) -> Path:
-        return paths.cache_dir() / "work" / self.name
+        """Named by the key alone, since Windows has little room for paths."""
+        usual = paths.cache_dir() / "work" / self.key
+        if not (self.uses_shell and self.request.host.is_here):
+            return usual
+        return plain_paths.work_folder(usual)
+
+    @property
+    def resumes(self) -> bool:
+        """No later run would find a work folder outside the cache."""
+        return self.recipe.resumes and self.work.name == self.key
+
+    @property
+    def uses_shell(self) -> bool:
+        steps = applying((*self.recipe.steps, *self.recipe.last_steps), self.request.facts())
+        return any(isinstance(step, Run) and step.shell for step in steps)
+
+    @property
+    def remarks(self) -> list[Remark]:
+        facts = self.request.facts()
+        fill = Variables(facts, self.definitions).fill
+        return [fill(remark) for remark in applying(self.recipe.remarks, facts)]
 
     @property
     def jdk_source(self) -> Source | None:
-        return next((source for source in self.sources if source.name == "jdk"), None)
+        return next((source for source in self.sources if source.follows_jdk), None)
 
     def folder_of(self, source: Source) -> Path:
         if source.pin.keep:
@@ -63,8 +91,7 @@ def plan_build(request: Request) -> Plan:
     own_files = plugin_files([*recipe.plugin_files, *of_stages])
     majors = [source.majors for source in sources]
     key = digest([recipe, facts, identities, majors, own_files, _stamps(programs)])
-    name = f"{recipe.name}-{request.target}-{key[:16]}"
-    return Plan(request, recipe, name, definitions, sources, identities)
+    return Plan(request, recipe, key[:16], definitions, sources, identities)
 
 
 def digest(parts: object) -> str:
@@ -81,28 +108,33 @@ def plugin_files(patterns: Iterable[str]) -> dict[str, str]:
 
 def _check_served(request: Request) -> None:
     if reason := request.refusal():
-        others = [name for name in request.able_recipes() if name != request.recipe]
-        twin = request.recipe.removeprefix("jdk-")
-        next_step = f"Use --recipe {twin if twin in others else ' or '.join(others)}."
         raise InputError(
             f"The {request.recipe} recipe cannot build for {request.target} on "
             f"{request.host.target}: {reason}.",
-            next_step if others else "No recipe can.",
+            _way_round(request),
         )
 
 
+def _way_round(refused: Request) -> str:
+    if not replace(refused, named_toolchain=None).refusal():
+        return "Leave out --toolchain."
+    others = [name for name in refused.able_recipes() if name != refused.recipe]
+    if (alternative := load_recipe(refused.recipe).alternative) in others:
+        return f"Use --recipe {alternative}."
+    return f"Use --recipe {' or '.join(others)}." if others else "No recipe can."
+
+
 def _sources(recipe: Recipe, request: Request, variables: Variables) -> tuple[Source, ...]:
-    inputs = applying(recipe.inputs, request.facts())
+    inputs, row = applying(recipe.inputs, request.facts()), request.row
     sources = []
     for name in dict.fromkeys(each.name for each in inputs):
         entries = [each for each in inputs if each.name == name]
         parts = tuple(variables.words(part for each in entries for part in each.unpack))
-        pin_name = request.row.sources.get(recipe.name) if name == "jdk" else entries[0].pin
-        pin, given = pin_named(pin_name or name), request.sources.get(name)
-        majors = {pin.major}
-        if name == "jdk" and given and recipe.name in request.row.builds:
-            majors.add(request.row.major)
-        sources.append(Source(name, pin, request.host.target, parts, given, tuple(sorted(majors))))
+        follows_jdk, given = entries[0].pin_from_manifest, request.sources.get(name)
+        pin = pin_named((row.sources.get(recipe.name) if follows_jdk else entries[0].pin) or name)
+        takes_own = follows_jdk and given and recipe.name in row.builds
+        majors = tuple(sorted({pin.major, row.major} if takes_own else {pin.major}))
+        sources.append(Source(name, pin, request.host.target, parts, given, majors, follows_jdk))
     return tuple(sources)
 
 

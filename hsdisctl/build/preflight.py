@@ -3,16 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hsdisctl import process
 from hsdisctl.build.bootjdk import BootJdk
 from hsdisctl.build.hosts import Host
 from hsdisctl.build.recipe import Need
-from hsdisctl.build.request import PREFIX
 from hsdisctl.build.script import Script
 from hsdisctl.errors import HsdisctlError
 
@@ -26,24 +24,42 @@ class Lack:
         return f"{self.what}: {self.remedy}"
 
 
+_NO_SHELL = Lack("a Unix shell", "install Cygwin, MSYS2 or WSL, and put its bash on PATH")
+_NO_MSVC = Lack(
+    "Visual Studio 2019, 2022 or 2026, in a folder that has an 8.3 name or no spaces",
+    "winget install Microsoft.VisualStudio.2022.BuildTools, with the C++ workload and, to build "
+    "on or for ARM64, the ARM64 build tools",
+)
+
+
 def lacks(script: Script) -> list[Lack]:
     """What packages provide is one lack, with one command."""
-    host = script.plan.request.host
+    request = script.plan.request
+    host = request.host
     unmet = [need for need in script.needs if not _is_met(need, script)]
     found = [Lack(need.name, need.advice) for need in unmet if need.advice]
     if packaged := [need.name for need in unmet if not need.advice]:
         found.insert(0, Lack(", ".join(packaged), _install_command(packaged, host)))
-    if script.boot_jdk:
-        found += _for_configure(script.boot_jdk, script)
+    if script.boot_jdk and not script.boot_jdk.home:
+        found.append(_boot_jdk_lack(script.boot_jdk, host))
+    if script.plan.uses_shell and host.shell and not Path(host.bash).is_file():
+        found.append(_NO_SHELL)
+    if request.toolchain == "msvc" and not host.msvc(request.target):
+        found.append(_NO_MSVC)
     return found
 
 
 def check(script: Script) -> None:
     if found := lacks(script):
+        recipe, request = script.plan.recipe, script.plan.request
+        ways = ["Add all of these and run this again."]
+        if request.toolchain != "zig" and not replace(request, named_toolchain="zig").refusal():
+            ways.append("Or add --toolchain zig, which needs no compiler, shell or boot JDK.")
+        elif recipe.alternative:
+            ways.append(f"Or use --recipe {recipe.alternative}, which needs nothing.")
         raise HsdisctlError(
-            f"The {script.plan.recipe.name} recipe needs more than this machine has.",
-            "Add all of these and run this again, or use --recipe capstone or llvm, which need "
-            "nothing.",
+            f"The {recipe.name} recipe needs more than this machine has.",
+            " ".join(ways),
             tuple(map(str, found)),
         )
 
@@ -79,22 +95,12 @@ def _install_command(names: list[str], host: Host) -> str:
     return f"{installer.command} {installer.separator.join(packages)}"
 
 
-def _for_configure(boot_jdk: BootJdk, script: Script) -> Iterator[Lack]:
-    host = script.plan.request.host
-    if not boot_jdk.home:
-        what = f"a boot JDK {' or '.join(map(str, boot_jdk.majors))}"
-        if boot_jdk.rejected:
-            what += f", with javac, for {host.target} (not {boot_jdk.rejected})"
-        installer = host.installer()
-        package = installer.packages.get("jdk") if installer else None
-        get = "install one"
-        if installer and package:
-            get = f"{installer.command} {package.format(boot_jdk.source_major)}"
-        yield Lack(what, f"{get}, or name one with --source boot-jdk=PATH")
-    if host.shell and not Path(host.bash).is_file():
-        yield Lack("a Unix shell", "install Cygwin, MSYS2 or WSL, and put its bash on PATH")
-    if " " in str(script.plan.work):
-        what = f"a folder without spaces, for configure (not {script.plan.work.parent})"
-        yield Lack(what, "set HSDISCTL_HOME to one")
-    if " " in str(prefix := script.plan.request.sources.get(PREFIX)):
-        yield Lack(f"a prefix without spaces, for configure (not {prefix})", "name a link to it")
+def _boot_jdk_lack(boot_jdk: BootJdk, host: Host) -> Lack:
+    what = f"a boot JDK {' or '.join(map(str, boot_jdk.majors))}"
+    if boot_jdk.rejected:
+        what += f", with javac, for {host.target} (not {boot_jdk.rejected})"
+    installer = host.installer()
+    get = "install one"
+    if installer and (package := installer.packages.get("jdk")):
+        get = f"{installer.command} {package.format(boot_jdk.source_major)}"
+    return Lack(what, f"{get}, or name one with --source boot-jdk=PATH")

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from pathlib import Path
 
 import msgspec
 
 from hsdisctl import data, paths
+from hsdisctl.build.facts import Toolchain
+from hsdisctl.build.recipe_files import read_merged
 from hsdisctl.build.steps import Step
 from hsdisctl.build.variables import Conditional, Value, applying
 from hsdisctl.errors import InputError
@@ -16,12 +18,14 @@ DEFAULT_RECIPE = "capstone"
 
 
 class Input(Conditional, frozen=True):
-    """Entries of one name add up."""
+    """Entries of one name add up. The first says which pin it is."""
 
     name: str
     unpack: tuple[str, ...]
     pin: str | None = None
-    """Defaults to the name. The JDK's is chosen by the manifest."""
+    """Defaults to the name."""
+    pin_from_manifest: bool = False
+    """It is a JDK's source, which depends on the JDK that is asked for."""
 
 
 class Definitions(Conditional, frozen=True):
@@ -30,6 +34,16 @@ class Definitions(Conditional, frozen=True):
 
 class Refusal(Conditional, frozen=True):
     reason: str
+
+
+class Remark(Conditional, frozen=True):
+    """What whoever gets the result should know about it."""
+
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}"
 
 
 class Need(Conditional, frozen=True):
@@ -46,6 +60,11 @@ class Need(Conditional, frozen=True):
         return self.program or self.header or self.file or ""
 
 
+class BootJdkNeed(Conditional, frozen=True):
+    source: str
+    """The input whose version decides which JDKs will do."""
+
+
 class Stage(Conditional, frozen=True):
     """Steps that fill the folder `name`, which is kept for every build that would repeat them."""
 
@@ -54,12 +73,19 @@ class Stage(Conditional, frozen=True):
     plugin_files: tuple[str, ...] = ()
 
 
-class Recipe(data.Record, frozen=True):
-    name: str
-    summary: str
-    entry_points: tuple[str, ...]
+class Part(data.Record, frozen=True, kw_only=True):
+    """What any one file may hold."""
+
+    summary: str = ""
+    warning: str | None = None
+    alternative: str | None = None
+    """The recipe to suggest when this one cannot be used."""
+    entry_points: tuple[str, ...] = ()
+    toolchains: tuple[Toolchain, ...] = ("zig",)
     refusals: tuple[Refusal, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     needs: tuple[Need, ...] = ()
+    boot_jdks: tuple[BootJdkNeed, ...] = ()
     inputs: tuple[Input, ...] = ()
     prefix_files: tuple[str, ...] = ()
     plugin_files: tuple[str, ...] = ()
@@ -72,7 +98,10 @@ class Recipe(data.Record, frozen=True):
     self_contained: bool = False
     library_folders: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
-    warning: str | None = None
+
+
+class Recipe(Part, frozen=True):
+    name: str
 
     def refusal(self, facts: Mapping[str, str]) -> str | None:
         return next((each.reason for each in applying(self.refusals, facts)), None)
@@ -85,50 +114,21 @@ class Recipe(data.Record, frozen=True):
 
 
 def recipe_names() -> list[str]:
-    names = sorted(path.stem for path in paths.shipped("recipes/build").glob("*.toml"))
-    return sorted(names, key=lambda name: name.startswith("jdk-"))
+    """Those that need nothing on the machine come first."""
+    return sorted(_recipe_files(), key=lambda name: not load_recipe(name).self_contained)
 
 
 @cache
 def load_recipe(name: str) -> Recipe:
-    if name not in recipe_names():
+    if not (path := _recipe_files().get(name)):
         raise InputError(
             f"There is no recipe called {name!r}.", f"Choose one of: {', '.join(recipe_names())}."
         )
-    path = paths.shipped(f"recipes/build/{name}.toml")
-    return data.load(path, Recipe, lambda raw: _with_parts(raw) | {"name": name})
+    recipe = msgspec.convert(read_merged(path, Part) | {"name": name}, Recipe)
+    if not (recipe.summary and recipe.entry_points):
+        raise InputError(f"{path} is not a whole recipe.", "Give it `summary` and `entry-points`.")
+    return recipe
 
 
-class _Use(Conditional, frozen=True):
-    part: str
-
-
-def _with_parts(raw: dict[str, Any]) -> dict[str, Any]:
-    """Parts come first: lists are joined, and later values win."""
-    uses = msgspec.convert(raw.pop("uses", []), list[_Use])
-    merged: dict[str, Any] = {}
-    for key, value in (item for tables in (*map(_part, uses), raw) for item in tables.items()):
-        merged[key] = merged.get(key, []) + value if isinstance(value, list) else value
-    return merged
-
-
-def _part(use: _Use) -> dict[str, Any]:
-    """The part, with the condition of its use added to each entry that can have one."""
-
-    def narrowed(entry: Any) -> Any:
-        if not isinstance(entry, dict):
-            return entry
-        own = entry.get("when", {})
-        if twice := own.keys() & use.when.keys():
-            raise msgspec.ValidationError(f"{use.part} has its own condition on {min(twice)}")
-        return entry | {"when": use.when | own}
-
-    return {
-        key: list(map(narrowed, value)) if isinstance(value, list) else value
-        for key, value in _read_part(use.part).items()
-    }
-
-
-@cache
-def _read_part(name: str) -> dict[str, Any]:
-    return data.load(paths.shipped(f"recipes/parts/{name}.toml"), dict[str, Any], _with_parts)
+def _recipe_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(paths.shipped("recipes/build").glob("*.toml"))}

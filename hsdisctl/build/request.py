@@ -1,9 +1,10 @@
-"""What a user asks to have built, and the facts that a recipe may ask about it."""
+"""What a user asks to have built, and with which toolchain that can be done."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hsdisctl.build.facts import facts_of
 from hsdisctl.build.hosts import Host
 from hsdisctl.build.recipe import DEFAULT_RECIPE, load_recipe, recipe_names
 from hsdisctl.build.variables import applying
@@ -26,50 +27,53 @@ class Request:
     sources: Mapping[str, Path] = field(default_factory=dict)
     offline: bool = False
     host: Host = field(default_factory=Host)
+    named_toolchain: str | None = None
+
+    @property
+    def toolchain(self) -> str:
+        """The recipe's first that can do this, passing over an MSVC that the host lacks."""
+        able = self._able_toolchains() or self._toolchains()
+        if able[0] == "msvc" and len(able) > 1 and not self.host.msvc(self.target):
+            return able[1]
+        return able[0]
 
     def facts(self) -> dict[str, str]:
-        """What conditions can test. None of it depends on a path."""
-        target, host = self.target, self.host.target
-        facts = {
-            "target": str(target),
-            "cpu": target.cpu,
-            "system": target.system,
-            "os": target.os,
-            "triple": target.triple,
-            "library": target.plugin_name,
-            "host": str(host),
-            "host.os": host.os,
-            "host.triple": "native",
-            "host.exe": ".exe" if host.os == "windows" else "",
-            "cross": "no"
-            if target == host
-            else "cpu"
-            if target.system == host.system
-            else "system",
-            "backend": "prefix" if PREFIX in self.sources else "source",
-        }
-        facts |= {f"cpu.{tool}": name for tool, name in target.cpu_names.items()}
-        if host in all_targets():
-            facts["host.triple"] = host.triple
-            facts |= {f"host.cpu.{tool}": name for tool, name in host.cpu_names.items()}
-        return facts
+        return self._facts_with(self.toolchain)
+
+    def for_each_toolchain(self) -> list["Request"]:
+        return [replace(self, named_toolchain=name) for name in self._able_toolchains()] or [self]
 
     def source_names(self) -> list[str]:
         """What --source can name in this build."""
         recipe = load_recipe(self.recipe)
         names = list(dict.fromkeys(each.name for each in applying(recipe.inputs, self.facts())))
-        return names + [BOOT_JDK] * ("jdk" in names) + [PREFIX] * bool(recipe.prefix_files)
+        return names + [BOOT_JDK] * bool(recipe.boot_jdks) + [PREFIX] * bool(recipe.prefix_files)
 
     def refusal(self) -> str | None:
         """Why the recipe cannot do this."""
-        recipe = load_recipe(self.recipe)
-        if not recipe.serves(self.row):
+        if not load_recipe(self.recipe).serves(self.row):
             return f"JDK {self.row.major} would not load its plugin"
-        return recipe.refusal(self.facts())
+        return None if self._able_toolchains() else self._refusal_of(self._toolchains()[0])
 
     def able_targets(self) -> list[Target]:
         return [target for target in all_targets() if not replace(self, target=target).refusal()]
 
     def able_recipes(self) -> list[str]:
-        asked = (replace(self, recipe=name, sources={}) for name in recipe_names())
-        return [each.recipe for each in asked if not each.refusal()]
+        plain = replace(self, sources={}, named_toolchain=None)
+        return [name for name in recipe_names() if not replace(plain, recipe=name).refusal()]
+
+    def _toolchains(self) -> list[str]:
+        named = self.named_toolchain
+        return [named] if named else list(load_recipe(self.recipe).toolchains)
+
+    def _able_toolchains(self) -> list[str]:
+        return [name for name in self._toolchains() if not self._refusal_of(name)]
+
+    def _refusal_of(self, toolchain: str) -> str | None:
+        recipe = load_recipe(self.recipe)
+        if toolchain not in recipe.toolchains:
+            return f"its toolchain is {' or '.join(recipe.toolchains)}, not {toolchain!r}"
+        return recipe.refusal(self._facts_with(toolchain))
+
+    def _facts_with(self, toolchain: str) -> dict[str, str]:
+        return facts_of(self.target, self.host.target, toolchain, PREFIX in self.sources)

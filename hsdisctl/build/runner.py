@@ -22,7 +22,7 @@ def run(script: Script, progress: Progress) -> store.Entry:
     try:
         return _Run(script, progress).to_the_end()
     except KeyboardInterrupt:
-        if keep_work := plan.recipe.resumes:
+        if keep_work := plan.resumes:
             progress.note("Run this again to resume the build.")
         raise
     finally:
@@ -41,9 +41,10 @@ class _Run:
         self._steps = [*(step for stage in self._stages for step in stage.steps), *script.steps]
 
     def to_the_end(self) -> store.Entry:
-        if not (self._plan.recipe.resumes and self._finished.exists()):
+        if not (self._plan.resumes and self._finished.exists()):
             files.remove(self._plan.work)
-            self._finished.mkdir(parents=True)
+            self._plan.work.mkdir(0o700, parents=True)  # it may lie in a shared folder
+            self._finished.mkdir()
             files.write(self._workshop.log, b"")
         _prepare_sources(self._plan, self._progress)
         for stage in self._stages:
@@ -63,8 +64,8 @@ class _Run:
                 products.mkdir()
             self._copy_in(stage.plugin_files)
             self._run_steps(stage.name, stage.steps)
-            stage.folder.parent.mkdir(exist_ok=True)
-            products.rename(stage.folder)
+            with files.staged(stage.folder) as partial:
+                shutil.move(products, partial)
 
     def _run_steps(self, group: str, steps: Sequence[Step]) -> None:
         (self._finished / group).mkdir(exist_ok=True)

@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hsdisctl import paths
-from hsdisctl.build import bootjdk
+from hsdisctl.build import bootjdk, visual_studio
 from hsdisctl.build.plan import Plan, digest, plugin_files
 from hsdisctl.build.recipe import Need, Stage
-from hsdisctl.build.request import PREFIX
+from hsdisctl.build.request import BOOT_JDK, PREFIX
 from hsdisctl.build.steps import Run, Step
 from hsdisctl.build.variables import Variables, applying
 from hsdisctl.build.workshop import jobs
@@ -44,12 +44,13 @@ def write_script(plan: Plan) -> Script:
     if prefix := request.sources.get(PREFIX):
         places[PREFIX] = str(prefix)
     boot_jdk = None
-    if plan.jdk_source:
-        boot_jdk = bootjdk.choose(request, plan.jdk_source)
-        places["boot-jdk"] = str(boot_jdk.home or "BOOT_JDK")
-        if host.shell:
-            places["vcvarsall"] = host.vcvarsall()
-            places["python"] = sys.executable if host.is_here else "python"
+    for need in applying(recipe.boot_jdks, facts):
+        boot_jdk = bootjdk.choose(request, next(s for s in plan.sources if s.name == need.source))
+        places[BOOT_JDK] = str(boot_jdk.home or "BOOT_JDK")
+    if facts["toolchain"] == "msvc":
+        msvc = host.msvc(request.target) or visual_studio.USUAL
+        places |= {"visual-studio": msvc.folder, "visual-studio-year": msvc.year}
+        places["python"] = sys.executable if host.is_here else "python"
 
     stages = []
     for stage in applying(recipe.stages, facts):

@@ -69,6 +69,8 @@ class Source:
     """The user's archive or checkout, which replaces the pinned archive."""
     majors: tuple[int, ...]
     """The versions that it may be."""
+    follows_jdk: bool = False
+    """Its pin comes from the manifest."""
 
     def __str__(self) -> str:
         return f"{self.name} from {self.given}" if self.given else f"{self.name} {self.pin.version}"
@@ -134,7 +136,7 @@ class Source:
         return " or ".join(map(str, self.majors))
 
     def _refusal(self, problem: str) -> InputError:
-        other_way = "choose the version with --jdk" if self.name == "jdk" else "leave out --source"
+        other_way = "choose the version with --jdk" if self.follows_jdk else "leave out --source"
         return InputError(
             f"{self} {problem}.",
             f"Give the source of {self.name} {self._majors_text}, or {other_way}.",

@@ -1,10 +1,13 @@
 """The kinds of step that a recipe is made of. Paths in them start from the work folder."""
 
 import re
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hsdisctl import files
 from hsdisctl.build.variables import Conditional
 from hsdisctl.progress import Report
 
@@ -79,7 +82,34 @@ class Write(_Step, frozen=True):
                 path.chmod(0o755)
 
 
-Step = Compile | Run | Write
+class Link(_Step, frozen=True):
+    """Make a folder, whose path may be anything, appear in the work folder as `to`."""
+
+    folder: str
+    to: str
+    only: tuple[str, ...] = ("",)
+    """What is needed of it, should it have to be copied."""
+
+    def describe(self, quote: Quote) -> Sequence[str]:
+        return [f"link {self.to} to {self.folder}"]
+
+    def run(self, workshop: "Workshop", report: Report) -> None:
+        link = workshop.folder / self.to
+        link.parent.mkdir(parents=True, exist_ok=True)
+        files.remove(link)
+        if sys.platform != "win32":
+            link.symlink_to(self.folder)
+            return
+        # Links need a privilege there, and the Unix shells would turn a junction into its target.
+        for part in self.only:
+            if (source := Path(self.folder, part)).is_dir():
+                shutil.copytree(source, link / part)
+            elif source.exists():
+                (link / part).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, link / part)
+
+
+Step = Compile | Link | Run | Write
 
 
 def _weight(source: Path) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from itertools import product
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -12,10 +12,13 @@ from hsdisctl.errors import InputError
 
 T = TypeVar("T")
 
-Condition = dict[str, tuple[str, ...]]
+Condition = dict[str, Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]]
 """Holds if each named fact matches one of its patterns."""
 
 Value = str | tuple[str, ...]
+
+PLACES = ("work", "jobs", "prefix", "boot-jdk", "python", "visual-studio", "visual-studio-year")
+"""The variables that script.py supplies, besides the folder of each input and stage."""
 
 
 class Conditional(Record, frozen=True, kw_only=True):
@@ -31,7 +34,7 @@ def applying(entries: Iterable[C], facts: Mapping[str, str]) -> list[C]:
 
 def holds(condition: Condition, facts: Mapping[str, str]) -> bool:
     return all(
-        any(fnmatchcase(_fact(name, facts), pattern) for pattern in patterns)
+        name in facts and any(fnmatchcase(facts[name], pattern) for pattern in patterns)
         for name, patterns in condition.items()
     )
 
@@ -71,15 +74,11 @@ class Variables:
 
     def _lookup(self, name: str) -> list[str]:
         if name not in self._definitions:
-            return [_fact(name, self._facts)]
+            if name not in self._facts:
+                raise InputError(
+                    f"The recipe uses ${{{name}}}, which is not defined for this build.",
+                    "Define it under [[variables]], or put a `when` on what uses it.",
+                )
+            return [self._facts[name]]
         value = self._definitions[name]
         return [self.text(value)] if isinstance(value, str) else self.words(value)
-
-
-def _fact(name: str, facts: Mapping[str, str]) -> str:
-    if name not in facts:
-        raise InputError(
-            f"The recipe uses ${{{name}}}, which is not defined for this target.",
-            f"Define it under [[variables]], or use one of: {', '.join(sorted(facts))}.",
-        )
-    return facts[name]

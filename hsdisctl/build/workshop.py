@@ -59,8 +59,10 @@ class Workshop:
 
     def _environment(self) -> dict[str, str]:
         kept = {k: v for k, v in os.environ.items() if not _UNWANTED_SETTINGS.fullmatch(k)}
-        cache = str(self.folder / "zig-cache")
-        return kept | {"ZIG_GLOBAL_CACHE_DIR": cache, "ZIG_LOCAL_CACHE_DIR": cache}
+        caches = ("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR")
+        # On Windows configure cannot take a %TEMP% with a space in it.
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.folder))
+        return kept | dict.fromkeys(caches, str(self.folder / "zig-cache")) | temporary
 
     def _failure(self, command: Sequence[str], finished: process.Finished) -> StepFailedError:
         lines = [line for line in finished.output.splitlines() if line.strip()]

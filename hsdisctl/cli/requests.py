@@ -19,6 +19,14 @@ HostOption = Annotated[
     str | None,
     typer.Option("--host", metavar="T", help="The machine that will build. Default: this one."),
 ]
+ToolchainOption = Annotated[
+    str | None,
+    typer.Option(
+        "--toolchain",
+        metavar="NAME",
+        help="msvc or zig, for a jdk- recipe's Windows target. Default: msvc if it is installed.",
+    ),
+]
 
 
 def build_request(
@@ -29,6 +37,7 @@ def build_request(
     host: Host,
     progress: Progress,
     offline: bool = False,
+    toolchain: str | None = None,
 ) -> Request:
     row, jdk = choose_row(typed_jdk, progress)
     usual_target = jdk.target if jdk and (typed_jdk or host.is_here) else host.target
@@ -40,6 +49,7 @@ def build_request(
         sources=parse_sources(sources),
         offline=offline,
         host=host,
+        named_toolchain=toolchain,
     )
 
 

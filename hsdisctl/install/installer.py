@@ -4,17 +4,17 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hsdisctl import process
-from hsdisctl.build import store
-from hsdisctl.build.engine import build
+from hsdisctl.build import engine
 from hsdisctl.build.plan import plan_build
 from hsdisctl.build.recipe import DEFAULT_RECIPE
 from hsdisctl.build.request import Request
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.install import package, placement
+from hsdisctl.install.dependencies import fitted
 from hsdisctl.install.library_path import with_folder
 from hsdisctl.install.placement import Changes
 from hsdisctl.install.proof import Proof, prove
@@ -33,6 +33,7 @@ class Order:
     for_user: bool = False
     sources: Mapping[str, Path] = field(default_factory=dict)
     offline: bool = False
+    toolchain: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ def plan_install(jdk: Jdk, order: Order) -> Installed:
     contents = None
     if order.file:
         contents = package.from_file(order.file, jdk)
-    elif entry := store.find(plan_build(_request(jdk, order)).name):
+    elif entry := engine.find(plan_build(_request(jdk, order))):
         contents = package.from_store(entry)
-    changes = placement.plan_placement(site, contents)
+    changes = placement.plan_placement(site, contents and fitted(contents, site, jdk))
     hidden_by = plugin_within(jdk, site.folder) if order.for_user else None
     return Installed(jdk, site, str(order.file or order.recipe), changes, None, hidden_by)
 
@@ -65,7 +66,10 @@ def install(jdk: Jdk, order: Order, progress: Progress = SILENT) -> Installed:
     if order.file:
         library, contents = order.file, package.from_file(order.file, jdk)
     else:
-        entry = build(plan_build(_request(jdk, order)), progress).entry
+        plan = plan_build(_request(jdk, order))
+        entry = engine.build(plan, progress).entry
+        for remark in plan.remarks:
+            progress.note(str(remark))
         library, contents = entry.library, package.from_store(entry)
 
     settings = hidden_by = proof = None
@@ -76,7 +80,7 @@ def install(jdk: Jdk, order: Order, progress: Progress = SILENT) -> Installed:
     with (
         _explaining_refusal(site, retry, offer_user=not order.for_user),
         site.locked(),
-        placement.placing(site, contents) as changes,
+        placement.placing(site, fitted(contents, site, jdk)) as changes,
     ):
         if not hidden_by:
             with progress.step("Prove that it prints assembly"):
@@ -108,11 +112,10 @@ def plugin_within(jdk: Jdk, folder: Path) -> Path | None:
 
 
 def require_jit(jdk: Jdk) -> None:
-    if jdk.vm != "HotSpot":
-        lack = "has no JIT compiler" if jdk.vm == "Zero" else "prints its own code, without hsdis"
-        topic = "no-jit" if jdk.vm == "Zero" else "openj9"
+    if obstacle := jdk.obstacle:
         raise HsdisctlError(
-            f"{jdk} is {jdk.vm}, which {lack}.", f"Use a HotSpot JDK: `hsdisctl explain {topic}`."
+            f"{jdk} is {jdk.vm}, which {obstacle.reason}.",
+            f"Use a HotSpot JDK: `hsdisctl explain {obstacle.page}`.",
         )
 
 
@@ -122,7 +125,8 @@ def _site_for(jdk: Jdk, order: Order) -> Site:
 
 
 def _request(jdk: Jdk, order: Order) -> Request:
-    return Request(jdk.target, jdk.row, order.recipe, jdk, order.sources, order.offline)
+    request = Request(jdk.target, jdk.row, order.recipe, jdk, order.sources, order.offline)
+    return replace(request, named_toolchain=order.toolchain)
 
 
 @contextmanager
@@ -134,15 +138,23 @@ def _explaining_refusal(site: Site, retry: process.Command, *, offer_user: bool)
         read_only = not os.access(site.folder, os.W_OK)
         if site.folder == site.boundary or not (read_only or isinstance(error, PermissionError)):
             raise
-        # Neither sudo nor an administrator's prompt keeps a virtual environment on PATH.
-        command = process.quote([sys.executable, "-m", "hsdisctl", *retry])
-        if sys.platform == "win32":
-            ways = [f"Stop any JVM that has it loaded or, as administrator, run:\n  {command}"]
-        else:
-            ways = [f"To change this JDK, run:\n  sudo {command}"]
+        ways = [_with_more_rights(site, retry)]
         if offer_user:
             for_user = process.quote(["hsdisctl", "install", "--user", site.boundary])
-            ways.append(f"Or leave it alone, and use a folder of your own:\n  {for_user}")
+            ways.append(f"To leave it alone, and use a folder of your own:\n  {for_user}")
         raise HsdisctlError(
             f"{site.folder} cannot be changed: {error.strerror}.", "\n".join(ways)
         ) from error
+
+
+def _with_more_rights(site: Site, retry: process.Command) -> str:
+    if app := next((folder for folder in site.folder.parents if folder.suffix == ".app"), None):
+        return (
+            f"macOS guards {app.name}: changing it takes the App Management permission in System "
+            "Settings, and a new file spoils the app's signature."
+        )
+    # Neither sudo nor an administrator's prompt keeps a virtual environment on PATH.
+    command = process.quote([sys.executable, "-m", "hsdisctl", *retry])
+    if sys.platform == "win32":
+        return f"Stop any JVM that has it loaded or, as administrator, run:\n  {command}"
+    return f"To change this JDK, run:\n  sudo {command}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hsdisctl.binary import read_binary
 from hsdisctl.build import store
-from hsdisctl.build.inspection import beyond_c_library, defects
+from hsdisctl.build.inspection import defects, is_stand_in, run_time_libraries
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.model import Jdk
 
@@ -19,14 +19,19 @@ class Package:
     plugin: bytes
     notice: bytes | None
     dependencies: Mapping[str, bytes]
+    stand_ins: frozenset[str]
+    """Those of the dependencies that are only a part of the library whose name they bear."""
     inputs: Mapping[str, str] = field(default_factory=dict)
+    kept: tuple[Path, ...] = ()
+    """Libraries on the machine that serve in place of those that came with the plugin."""
 
 
 def from_store(entry: store.Entry) -> Package:
     contents = {name: (entry.folder / name).read_bytes() for name in entry.files}
     plugin = contents.pop(entry.library.name)
     notice = contents.pop(entry.library.name + store.NOTICE_SUFFIX, None)
-    return Package(entry.recipe, plugin, notice, contents, entry.inputs)
+    stand_ins = frozenset(n for n in contents if is_stand_in(read_binary(entry.folder / n)))
+    return Package(entry.recipe, plugin, notice, contents, stand_ins, entry.inputs)
 
 
 def from_file(path: Path, jdk: Jdk) -> Package:
@@ -37,15 +42,12 @@ def from_file(path: Path, jdk: Jdk) -> Package:
             f"{path} {', and '.join(found)}, so it cannot serve {jdk}.",
             f"Leave out --from, or make one with `hsdisctl build --target {jdk.target}`.",
         )
-    neighbours = {each.name.lower(): each for each in path.parent.iterdir() if each.is_file()}
-    dependencies: dict[str, bytes] = {}
-    wanted = beyond_c_library(library, jdk.target)
-    for name in wanted:  # grows as it is walked
-        file_name = name.rpartition("/")[2]
-        if file_name not in dependencies and (neighbour := neighbours.get(file_name.lower())):
-            dependencies[file_name] = neighbour.read_bytes()
-            wanted += beyond_c_library(read_binary(neighbour, jdk.target.cpu), jdk.target)
-    notice = neighbours.get((path.name + store.NOTICE_SUFFIX).lower())
-    licences = notice.read_bytes() if notice else None
-    origin = os.fsencode(path).decode(errors="backslashreplace")
-    return Package(origin, path.read_bytes(), licences, dependencies)
+    carried, _ = run_time_libraries(library, jdk.target, [path.parent])
+    notice = path.with_name(path.name + store.NOTICE_SUFFIX)
+    return Package(
+        origin=os.fsencode(path).decode(errors="backslashreplace"),
+        plugin=path.read_bytes(),
+        notice=notice.read_bytes() if notice.is_file() else None,
+        dependencies={name: each.path.read_bytes() for name, each in carried.items()},
+        stand_ins=frozenset(name for name, each in carried.items() if is_stand_in(each)),
+    )

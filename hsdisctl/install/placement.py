@@ -26,6 +26,8 @@ _UNPROVED = "unproved"
 class Changes:
     placed: tuple[Path, ...] = ()
     displaced: tuple[Path, ...] = ()
+    kept: tuple[Path, ...] = ()
+    """The user's libraries that serve in place of those that came with the plugin."""
     removed: tuple[Path, ...] = ()
     restored: tuple[Path, ...] = ()
     set_beside: tuple[Path, ...] = ()
@@ -40,11 +42,12 @@ class Changes:
 def plan_placement(site: Site, package: Package | None) -> Changes:
     """Without a package, which may not be built yet, only the plugin itself is foreseen."""
     ours = receipt.our_files(site)
-    wanted = _wanted(site, package, ours) if package else {site.plugin: b""}
+    wanted = _wanted(site, package) if package else {site.plugin: b""}
     in_the_way = (path for path in (*site.earlier, *wanted) if path not in ours)
     return Changes(
         placed=tuple(path for path, content in wanted.items() if ours.get(path) != _sha(content)),
         displaced=tuple(path for path in in_the_way if os.path.lexists(path)),
+        kept=package.kept if package else (),
         removed=tuple(path for path in ours if package and path not in wanted),
     )
 
@@ -53,7 +56,7 @@ def plan_placement(site: Site, package: Package | None) -> Changes:
 def placing(site: Site, package: Package) -> Iterator[Changes]:
     """The package is in place within the block. If the block raises, all is as it was."""
     ours = receipt.our_files(site)
-    wanted = _wanted(site, package, ours)
+    wanted = _wanted(site, package)
     changes = plan_placement(site, package)
     new = tuple(Placed(site.name_of(path), _sha(content)) for path, content in wanted.items())
     old = tuple(Placed(site.name_of(path), sha) for path, sha in ours.items())
@@ -118,14 +121,9 @@ def remove(site: Site) -> Changes:
     return changes
 
 
-def _wanted(site: Site, package: Package, ours: dict[Path, str]) -> dict[Path, bytes]:
+def _wanted(site: Site, package: Package) -> dict[Path, bytes]:
     """The plugin comes last, so that no JVM meets it before what it needs."""
-    # A library that the JDK has already, such as vcruntime140.dll, is its own business.
-    folder = site.dependency_folder
-    theirs = {path.name.lower() for path in folder.glob("*") if path not in ours}
-    wanted = {
-        folder / n: data for n, data in package.dependencies.items() if n.lower() not in theirs
-    }
+    wanted = {site.dependency_folder / name: data for name, data in package.dependencies.items()}
     if package.notice:
         wanted[site.plugin.with_name(site.plugin.name + NOTICE_SUFFIX)] = package.notice
     return wanted | {site.plugin: package.plugin}

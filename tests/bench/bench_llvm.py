@@ -18,8 +18,7 @@ from hsdisctl.build.unpack import unpack
 from hsdisctl.jdk import manifest
 from hsdisctl.target import parse_target
 from tests.bench.timing import HSDISCTL, Comparison
-from tests.heavy import sources
-from tests.lab import debian
+from tests.lab import debian, sources
 from tests.lab.cache import run
 
 TARGET = "aarch64-windows"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hsdisctl import paths
-from hsdisctl.build import recipe, sources
+from hsdisctl.build import recipe, recipe_files, sources
 from hsdisctl.build.plan import plan_build
 from hsdisctl.build.request import Request
 from hsdisctl.jdk import manifest
@@ -35,7 +35,7 @@ class Shipped:
 
 
 def forget_data():
-    for reader in (recipe.load_recipe, recipe._read_part, sources.pins):
+    for reader in (recipe.load_recipe, recipe_files._read, sources.pins):
         reader.cache_clear()
 
 

@@ -1,12 +1,14 @@
 """The engine, on a recipe that copies a ready-made library."""
 
+import re
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from hsdisctl.build import engine, workshop
-from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.errors import HsdisctlError
 from hsdisctl.progress import Progress
 from hsdisctl.target import host
 from tests.lab import libraries
@@ -137,28 +139,49 @@ def test_libraries_from_the_prefix_travel_with_the_plugin(shipped, prefix, tmp_p
     assert recorder.notes == ["libsystems.so must be installed wherever this plugin runs."]
 
 
+SHELL_STEP = """
+[[steps]]
+do = "link"
+name = "Link"
+folder = "${prefix}"
+to = "installed"
+
+[[steps]]
+do = "run"
+name = "Unquoted"
+shell = true
+commands = [["sh", "-c", "test -e $(pwd -P)/installed/lib/plugin && pwd -P"]]
+"""
+
+
+@pytest.mark.parametrize("name", ["a home", "Zoë", "R&D", "long" * 30])
+def test_unix_commands_get_a_plain_folder_that_is_then_removed(name, shipped, prefix, monkeypatch):
+    shipped.append("build/copy.toml", SHELL_STEP)
+    home = prefix.with_name(name)
+    monkeypatch.setenv("HSDISCTL_HOME", str(home))
+    prefix = prefix.rename(prefix.with_name("a prefix"))
+    run(shipped, prefix)
+    folder = Path(next(home.glob("logs/*")).read_text().splitlines()[-1])
+    assert re.fullmatch(r"[\w/.-]{1,86}", str(folder), re.ASCII)
+    assert not folder.exists()
+    assert (prefix / "lib/plugin").exists()
+    assert list(home.glob("tools/tool-*/made"))
+
+
+def test_an_interrupted_build_outside_the_cache_leaves_nothing(shipped, prefix, monkeypatch):
+    shipped.append("build/copy.toml", SHELL_STEP)
+    monkeypatch.setenv("HSDISCTL_HOME", str(prefix.with_name("a home")))
+    plan, recorder = shipped.plan("copy", prefix=prefix), Recorder(interrupt_at="Unquoted")
+    with pytest.raises(KeyboardInterrupt):
+        engine.build(plan, recorder)
+    assert (plan.work.exists(), recorder.notes) == (False, [])
+
+
 def test_ninja_lines_move_the_bar(shipped, prefix):
     script = "print('[1/4] a'); print('[3/4] b')"
     step = f'[[steps]]\ndo = "run"\nname = "N"\ncommands = [["{sys.executable}", "-c", "{script}"]]'
     shipped.append("build/copy.toml", step)
     assert run(shipped, prefix)[1].reports == [(1, 4), (3, 4)]
-
-
-@pytest.mark.parametrize(
-    ("text", "complaint"),
-    [
-        ('[[steps]]\ndo = "dance"\nname = "x"', "dance"),
-        ('[[steps]]\ndo = "run"\nname = "x"\ncommand = []', "unknown field `command`"),
-        ('[[steps]]\ndo = "run"\nname = "x"\ncommands = [["${typo}"]]', r"\$\{typo\}"),
-        ('[[variables]]\nwhen = { sistem = ["linux"] }\nset = {}', "sistem"),
-        ('[[inputs]]\nname = "nowhere"\nunpack = []', "nowhere"),
-        ("[[steps", "not valid"),
-    ],
-)
-def test_a_mistake_in_a_recipe_is_named(text, complaint, shipped, prefix):
-    shipped.append("build/copy.toml", text)
-    with pytest.raises(InputError, match=complaint):
-        run(shipped, prefix)
 
 
 def test_a_recipes_key_ignores_the_files_of_other_recipes(shipped):

@@ -6,7 +6,6 @@ from itertools import product
 
 import pytest
 
-from hsdisctl.build import hosts
 from hsdisctl.build.hosts import Host
 from hsdisctl.build.plan import plan_build
 from hsdisctl.build.recipe import load_recipe, recipe_names
@@ -40,8 +39,8 @@ def test_every_build_is_planned_in_full_or_refused(name, host, tmp_path):
     planned = 0
     for target, given in product(all_targets(), choices):
         builder = Host(parse_target(host))
-        request = Request(target, manifest.rows()[-1], name, sources=given, host=builder)
-        if not request.refusal():
+        asked = Request(target, manifest.rows()[-1], name, sources=given, host=builder)
+        for request in () if asked.refusal() else asked.for_each_toolchain():
             script = write_script(plan_build(request))
             recipe = script.plan.recipe
             script.variables.words([recipe.result, *recipe.notices, *recipe.library_folders])
@@ -59,60 +58,13 @@ def test_the_manifest_names_a_source_that_can_build_each_jdk_recipe():
         assert load_recipe(name).serves(row)
 
 
-def test_the_windows_arm64_plan_builds_llvm_c_dll_and_then_the_jdk(plan_of):
-    steps = commands(plan_of(*WINDOWS_ARM64, "--host", "x86_64-windows"))
-    assert "x64_arm64" in steps["Wrap MSVC"]
-    assert "llvm-tblgen llvm-nm" in steps["Build LLVM's tools for the host"]
-    cmake = steps["Configure LLVM for aarch64-windows"]
-    assert "-DLLVM_BUILD_LLVM_C_DYLIB=ON" in cmake
-    assert "-DLLVM_HOST_TRIPLE=aarch64-pc-windows-msvc" in cmake
-    assert r"-DCMAKE_INSTALL_PREFIX:PATH=C:\hsdisctl\work" in cmake
-    assert "--openjdk-target=aarch64-unknown-cygwin" in steps["Configure the JDK"]
-    assert list(steps)[-3:] == ["Build LLVM-C.dll", "Configure the JDK", "make build-hsdis"]
-
-
-def test_a_native_windows_plan_does_not_cross(plan_of):
-    text = str(commands(plan_of(*WINDOWS_ARM64, "--host", "aarch64-windows")))
-    assert "openjdk-target" not in text
-    assert "llvm-host" not in text
-
-
-@pytest.mark.parametrize(
-    ("shell", "drive"), [("cygwin", "/cygdrive/c"), ("msys2", "/c"), ("wsl", "/mnt/c")]
-)
-def test_configure_gets_paths_in_the_form_of_its_shell(shell, drive, plan_of):
-    steps = commands(plan_of(*WINDOWS_ARM64, "--host", "x86_64-windows", "--shell", shell))
-    _, script = steps["Configure the JDK"].split(" -lc ")
-    assert f"--with-llvm={drive}/hsdisctl/work/" in script
-    assert "\\" not in script
-    assert "C:" not in script
-
-
-def test_paths_with_spaces_and_shares_reach_the_shell_whole():
-    shell = hosts.shells()["cygwin"]
-    assert shell.spell(r"D:\Program Files\jdk é") == "/cygdrive/d/Program Files/jdk é"
-    assert shell.spell(r"\\server\share\llvm") == "//server/share/llvm"
-    command = Host(parse_target("x86_64-windows")).in_shell(["echo", "a b", "$c"], "/x y")
-    assert command[2] == "cd '/x y' && echo 'a b' '$c'"
-
-
-@pytest.mark.parametrize(
-    ("sign", "drives"),
-    [("cygwin1.dll", "/cygdrive/"), ("msys-2.0.dll", "/"), ("wsl.exe", "/mnt/")],
-)
-def test_the_shell_is_told_from_what_lies_beside_bash(sign, drives, tmp_path, monkeypatch):
-    windows = parse_target("x86_64-windows")
-    (tmp_path / "bash").touch(0o755)
-    (tmp_path / sign).touch()
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(hosts, "host", lambda: windows)
-    assert (Host(windows).shell.drives, Host(windows).bash) == (drives, str(tmp_path / "bash"))
-
-
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (WINDOWS_ARM64, ["MSVC", "--recipe llvm."]),
+        ((*WINDOWS_ARM64, "--toolchain=msvc"), ["only on Windows", "Leave out --toolchain."]),
+        ((*WINDOWS_ARM64, "--toolchain=gcc"), ["msvc or zig, not 'gcc'"]),
+        (("--recipe=jdk-llvm", "--toolchain=zig"), ["only for Windows"]),
+        (("--recipe=jdk-binutils", "--target=x86_64-windows"), ["Linux alone", "--recipe llvm."]),
         (("--recipe=jdk-capstone", "--target=riscv64-linux"), ["x86 and AArch64", "capstone."]),
         (("--recipe=jdk-binutils", "--target=aarch64-macos"), ["another system"]),
         (("--host=x86_64-windows",), ["--dry-run"]),
@@ -141,7 +93,7 @@ def test_preflight_lists_all_that_is_missing_before_any_work(hsdisctl, tmp_path,
     assert "Disassembler.h: LLVM's Windows installer lacks it" in errors
     assert f"a boot JDK {major - 1} or {major}" in errors
     assert f"openjdk-{major}-jdk-headless" in errors
-    assert "without spaces" in errors
+    assert "--recipe llvm" in errors
     assert not home.exists()
 
 
@@ -181,14 +133,14 @@ def test_the_plan_says_when_the_source_is_another_jdks(plan_of):
     notes = plan_of("--recipe", "jdk-binutils", "--jdk", "21")["notes"]
     assert "JDK 25's, whose plugin JDK 21 loads: its own cannot build jdk-binutils" in notes[0]
     assert "redistributable" in notes[1]
-    assert plan_of("--recipe", "jdk-llvm", "--jdk", "21")["notes"] == []
+    assert "source:" not in str(plan_of("--recipe", "jdk-llvm", "--jdk", "21")["notes"])
 
 
 def test_recipes_lists_targets_and_reasons_for_a_host(hsdisctl):
     listed = json.loads(hsdisctl("recipes", "--host", "x86_64-windows", "--json").stdout)
     recipes = {each["name"]: each for each in listed["recipes"]}
     assert len(recipes["llvm"]["targets"]) == len(all_targets())
-    assert recipes["jdk-llvm"]["targets"] == ["x86_64-windows", "aarch64-windows"]
+    assert recipes["jdk-llvm"]["targets"] == ["x86_64-windows", "aarch64-windows", "x86-windows"]
     assert "Linux" in recipes["jdk-binutils"]["refused"]["x86_64-windows"]
     assert "capstone (default)" in hsdisctl("recipes").stdout
 

@@ -1,26 +1,19 @@
 """Slow builds are kept in the lab's cache, so that a second run repeats none of them."""
 
 import json
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import pytest
 
-from tests.heavy import sources
-from tests.lab import debian, jvms
+from tests.lab import debian, jvms, sources
 from tests.lab.cache import ROOT
 
 
 @pytest.fixture(scope="session")
 def heavy_home():
     debian.install("g++-aarch64-linux-gnu")
-    home = ROOT / "heavy-home"
-    home.mkdir(parents=True, exist_ok=True)
-    (ROOT / "downloads").mkdir(exist_ok=True)
-    with suppress(FileExistsError):
-        (home / "downloads").symlink_to(ROOT / "downloads")
-    return home
+    return sources.home_with_tools(ROOT / "heavy-home")
 
 
 @pytest.fixture(scope="session")

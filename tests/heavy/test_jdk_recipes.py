@@ -7,21 +7,23 @@ import pytest
 from hsdisctl.build.recipe import load_recipe, recipe_names
 from hsdisctl.build.sources import pins
 from hsdisctl.jdk import manifest
-from tests.heavy import sources
-from tests.lab import jvms
+from tests.lab import jvms, sources
 from tests.lab.cache import run
 from tests.plugin.test_in_jvms import with_plugin
 from tests.support.java import has_assembly, output_of, print_hashcode
 
 pytestmark = pytest.mark.heavy
 
+VERSIONS = (*jvms.LINUX_VERSIONS, *jvms.NEWEST_VERSIONS)
+
 
 def source_major(recipe, version):
+    """The lab has no source of JDK 27."""
     pin = manifest.row_for((version,)).sources.get(recipe)
-    return pins()[pin].major if pin else 25
+    return min(pins()[pin].major, 26) if pin else 25
 
 
-@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("recipe", recipe_names())
 def test_the_manifest_is_right_about_each_recipe_in_each_jdk(recipe, version, built):
     plugin = built(recipe, major=source_major(recipe, version))
@@ -31,7 +33,7 @@ def test_the_manifest_is_right_about_each_recipe_in_each_jdk(recipe, version, bu
 
 def test_the_rows_marked_as_run_are_those_of_the_lab():
     rows = [row for row in manifest.rows() if row.evidence == "run"]
-    assert tuple(row.major for row in rows) == jvms.LINUX_VERSIONS
+    assert tuple(row.major for row in rows) == VERSIONS
 
 
 @pytest.mark.parametrize("recipe", ["jdk-capstone", "jdk-llvm"])

@@ -14,9 +14,8 @@ from hsdisctl.binary import read_binary
 from hsdisctl.files import sha256
 from hsdisctl.probe.coverage import measure
 from hsdisctl.target import all_targets
-from tests.heavy import sources
 from tests.heavy.listing import START, listings
-from tests.lab import debian, jvms, wine
+from tests.lab import debian, jvms, sources, wine
 from tests.plugin.test_in_jvms import BRANCHES, assert_whole_listing, caller, with_plugin
 from tests.support.java import INSTRUCTION, output_of, print_hashcode
 

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 import pytest
 
-from tests.heavy import sources
 from tests.heavy.listing import START, listings
+from tests.lab import sources
 from tests.lab.cache import cached, run
 
 pytestmark = pytest.mark.heavy

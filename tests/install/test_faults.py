@@ -159,6 +159,16 @@ def test_an_unwritable_jdk_gets_the_exact_commands(public_folder):
     assert "sudo " in as_nobody("uninstall", jdk, home=home).stderr
 
 
+def test_an_apps_own_jdk_gets_no_advice_to_use_sudo(public_folder):
+    jdk = public_folder / "Studio.app/Contents/jbr"
+    jdk.parent.mkdir(parents=True)
+    (public_folder / "jdk").rename(jdk)
+    errors = as_nobody("install", jdk, home=public_folder / "user").stderr
+    assert "macOS guards Studio.app" in errors
+    assert f"hsdisctl install --user {jdk}" in errors
+    assert "sudo" not in errors
+
+
 def test_sudo_leaves_nothing_of_roots_in_the_users_folders(hsdisctl, public_folder):
     user = public_folder / "user"
     folders = {"HOME": user, "XDG_CACHE_HOME": None, "XDG_DATA_HOME": None, "HSDISCTL_HOME": None}

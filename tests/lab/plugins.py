@@ -1,8 +1,6 @@
 """Other people's plugins, and faulty ones, for the doctor to meet."""
 
-import tarfile
-
-from tests.lab import debian, libraries
+from tests.lab import debian, libraries, sources
 from tests.lab.cache import cached, run
 
 ENTRY = "decode_instructions_virtual"
@@ -12,10 +10,7 @@ def upstream(backend):
     """JDK 21's own plugin on Debian's Capstone 4 or LLVM, compiled without its configure."""
 
     def compile_both(folder):
-        with tarfile.open(debian.source_archive("trixie", "openjdk-21")) as archive:
-            members = (each for each in archive if "/src/utils/hsdis/" in each.name)
-            archive.extractall(folder, members, filter="data")
-        source = next(folder.glob("*/src/utils/hsdis"))
+        source = sources.jdk_checkout(21) / "src/utils/hsdis"
         common = ("-shared", "-fPIC", "-O2", f"-I{source}")
         capstone = ("-DCAPSTONE_ARCH=CS_ARCH_X86", "-DCAPSTONE_MODE=CS_MODE_64", "-lcapstone")
         llvm = run("llvm-config", "--cflags", "--ldflags", "--libs").split()
@@ -24,7 +19,7 @@ def upstream(backend):
             ("capstone", "gcc", "hsdis-capstone.c", ("-I/usr/include/capstone", *capstone)),
             ("llvm", "g++", "hsdis-llvm.cpp", llvm),
         ):
-            (folder / name).mkdir()
+            (folder / name).mkdir(parents=True)
             output = folder / name / "hsdis-amd64.so"
             run(compiler, *common, source / name / file, *flags, "-o", output)
 

@@ -6,7 +6,7 @@ import typer
 from hsdisctl.build.engine import build
 from hsdisctl.build.plan import plan_build
 from hsdisctl.cli import options, output
-from hsdisctl.cli.requests import HostOption, build_request, named_host
+from hsdisctl.cli.requests import HostOption, ToolchainOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import build as view
 from hsdisctl.errors import InputError
@@ -14,6 +14,7 @@ from hsdisctl.errors import InputError
 EXAMPLES = (
     "hsdisctl build",
     "hsdisctl build --jdk 21 --target aarch64-windows --output dist",
+    "hsdisctl build --jdk 21 --target aarch64-windows --recipe jdk-llvm --output dist",
     "hsdisctl build --recipe llvm --target aarch64-windows",
     "hsdisctl build --jdk 21 --recipe jdk-capstone --source jdk=jdk21u --source boot-jdk=jdk-21",
     "hsdisctl build --recipe jdk-llvm --target aarch64-windows --host x86_64-windows --dry-run",
@@ -28,7 +29,11 @@ def command(
         Path | None, typer.Option("--output", metavar="DIR", help="Copy the result here.")
     ] = None,
     source: options.SourceOption = None,
+    toolchain: ToolchainOption = None,
     offline: options.OfflineOption = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Compile from source, even if the plugin is at hand.")
+    ] = False,
     dry_run: options.DryRunOption = False,
     host: HostOption = None,
     shell: Annotated[
@@ -45,11 +50,12 @@ def command(
             f"This machine is not {builder.target}, so it can only show that host's plan.",
             "Add --dry-run, or use --target to build for another machine here.",
         )
-    plan = plan_build(build_request(jdk, target, recipe, source, builder, progress, offline))
+    request = build_request(jdk, target, recipe, source, builder, progress, offline, toolchain)
+    plan = plan_build(request)
     if dry_run:
         view.show_plan(plan, as_json)
         return
-    built = build(plan, progress)
+    built = build(plan, progress, rebuild=rebuild)
     entry = built.entry
     path = entry.copy_to(output_folder.absolute()) if output_folder else entry.library
     view.show_built(plan, built, path, as_json)

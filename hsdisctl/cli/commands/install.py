@@ -5,11 +5,11 @@ import typer
 
 from hsdisctl.build.recipe import DEFAULT_RECIPE
 from hsdisctl.cli import batch, options, output
+from hsdisctl.cli.requests import ToolchainOption
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views import install as view
 from hsdisctl.errors import InputError
 from hsdisctl.install.installer import Order, install, plan_install
-from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
 
 EXAMPLES = (
@@ -31,15 +31,19 @@ def command(
         Path | None, typer.Option("--from", metavar="FILE", help="Use a library built elsewhere.")
     ] = None,
     source: options.SourceOption = None,
+    toolchain: ToolchainOption = None,
     offline: options.OfflineOption = False,
     dry_run: options.DryRunOption = False,
     as_json: output.JsonOption = False,
 ) -> None:
     """Build the plugin if need be, place it, and prove that the JDK prints assembly."""
-    if file and (recipe or source):
-        raise InputError("--from builds nothing.", "Leave out --from, or --recipe and --source.")
+    if file and (recipe or source or toolchain):
+        raise InputError(
+            "--from builds nothing.", "Leave out --from, or --recipe, --source and --toolchain."
+        )
     library = file.expanduser().absolute() if file else None
-    order = Order(recipe or DEFAULT_RECIPE, library, user, options.parse_sources(source), offline)
+    sources = options.parse_sources(source)
+    order = Order(recipe or DEFAULT_RECIPE, library, user, sources, offline, toolchain)
     progress = StepPrinter()
 
     def install_one(jdk: Jdk) -> dict[str, object]:
@@ -51,13 +55,9 @@ def command(
     chosen = batch.chosen_jdks(jdks, every, progress)
     if every:
         for jdk in chosen:
-            if not _can_use_hsdis(jdk):
+            if not jdk.can_use_hsdis:
                 progress.note(f"Skipping {jdk}, which cannot use the plugin.")
-        chosen = list(filter(_can_use_hsdis, chosen))
+        chosen = [jdk for jdk in chosen if jdk.can_use_hsdis]
         if not chosen:
             raise InputError("No HotSpot JDK was found on this machine.", "Name one by its folder.")
     batch.for_each(chosen, lambda jdk: {"jdk": jdk.home}, install_one, as_json)
-
-
-def _can_use_hsdis(jdk: Jdk) -> bool:
-    return jdk.vm == "HotSpot" and manifest.covers(jdk.version)

@@ -1,14 +1,19 @@
 """A build's plan and its result."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hsdisctl import process
-from hsdisctl.build.engine import Built
+from hsdisctl.build.engine import Built, find
 from hsdisctl.build.plan import Plan
 from hsdisctl.build.recipe import Recipe
 from hsdisctl.build.store import NOTICE_SUFFIX
 from hsdisctl.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from hsdisctl.build.script import Script
 
 
 def show_plan(plan: Plan, as_json: bool) -> None:
@@ -25,6 +30,8 @@ def show_plan(plan: Plan, as_json: bool) -> None:
         details = {"host": host.target, "steps": described, "missing": list(map(asdict, missing))}
         print_json(_common(plan) | details)
         return
+    if host.is_here and (entry := find(plan)):
+        say(f"Nothing has to be built: {entry.library} is at hand. With --rebuild:")
     title = f"Plan: {plan.recipe.name} for {plan.request.target} on {host.target}"
     say((title, "bold"), f", in {host.place(plan.work)}")
     for source in plan.sources:
@@ -32,10 +39,8 @@ def show_plan(plan: Plan, as_json: bool) -> None:
     for stage in made:
         say(f"  built before: {stage.folder}")
     if not host.is_here:
-        for need in script.needs:
-            say(f"  needs: {need.name}")
-        if script.boot_jdk:
-            say(f"  needs: BOOT_JDK, a JDK {' or '.join(map(str, script.boot_jdk.majors))}")
+        for need in _needs(script):
+            say(f"  needs: {need}")
     for note in _notes(plan):
         say(f"  {note}")
     for number, (name, lines) in enumerate(commands, 1):
@@ -50,12 +55,17 @@ def show_built(plan: Plan, built: Built, path: Path, as_json: bool) -> None:
     entry, request = built.entry, plan.request
     sha256 = entry.files[path.name]
     if as_json:
-        result = {"path": path, "sha256": sha256, "cached": built.cached}
+        result = {"path": path, "sha256": sha256, "cached": built.cached, "bundled": built.bundled}
         print_json(_common(plan) | result | {"files": [path.with_name(n) for n in entry.files]})
         return
-    say(("Already built " if built.cached else "Built ", "good"), (str(path), "bold"))
+    how = (
+        "Came with hsdisctl: " if built.bundled else "Already built " if built.cached else "Built "
+    )
+    say((how, "good"), (str(path), "bold"))
     say(f"  target   {request.target}")
     say(f"  recipe   {plan.recipe.name}: {plan.recipe.summary}")
+    for remark in plan.remarks:
+        say(f"  {remark.label:8} {remark.text}")
     say(f"  serves   {served_jdks(plan.recipe)}")
     if request.jdk:
         say(f"  JDK      {request.jdk}")
@@ -89,15 +99,25 @@ def source_note(plan: Plan) -> str | None:
     return None if source.given else f"{used}; --source jdk=PATH builds its own"
 
 
+def _needs(script: "Script") -> Iterator[str]:
+    yield from (need.name for need in script.needs)
+    if script.plan.request.toolchain == "msvc":
+        yield "Visual Studio with the C++ workload, and Cygwin, MSYS2 or WSL"
+    if script.boot_jdk:
+        yield f"BOOT_JDK, a JDK {' or '.join(map(str, script.boot_jdk.majors))}"
+
+
 def _notes(plan: Plan) -> list[str]:
     note = source_note(plan)
-    return list(filter(None, (note and f"source: {note}", plan.recipe.warning)))
+    notes = (note and f"source: {note}", plan.recipe.warning, *map(str, plan.remarks))
+    return list(filter(None, notes))
 
 
 def _common(plan: Plan) -> dict[str, object]:
     return {
         "target": plan.request.target,
         "recipe": plan.recipe.name,
+        "toolchain": plan.request.toolchain,
         "serves": plan.recipe.served_majors(),
         "other_recipes": _other_recipes(plan),
         "inputs": plan.identities,

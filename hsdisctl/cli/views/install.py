@@ -1,7 +1,6 @@
 """What `install` and `uninstall` did, or would do."""
 
 import os
-from dataclasses import asdict
 
 from hsdisctl.cli.output import say
 from hsdisctl.install.installer import Installed
@@ -33,6 +32,7 @@ def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
         "changed": bool(result.changes),
         "placed": result.changes.placed,
         "displaced": result.changes.displaced,
+        "kept": result.changes.kept,
         "proof": ("jvm" if proof.coverage else "files") if proof else None,
         "hidden_by": result.hidden_by,
         "env": _environment_line(result) if for_user else None,
@@ -47,7 +47,7 @@ def show_uninstalled(title: str, site: Site, changes: Changes, *, dry_run: bool)
 
 
 def uninstalled_json(changes: Changes) -> dict[str, object]:
-    lists = {k: v for k, v in asdict(changes).items() if k not in ("placed", "displaced")}
+    lists = {name: getattr(changes, name) for name in ("removed", "restored", "set_beside", "left")}
     return {"changed": bool(changes)} | lists
 
 
@@ -59,6 +59,7 @@ def _show_changes(changes: Changes, site: Site, dry_run: bool) -> None:
     lines = (
         ("move aside", "moved aside", changes.displaced, f" (kept in {site.state} for uninstall)"),
         ("place", "placed", changes.placed, ""),
+        ("keep", "kept", changes.kept, " (it serves in place of the plugin's own copy)"),
         ("remove", "removed", changes.removed, ""),
         ("restore", "restored", changes.restored, ""),
         ("restore", "restored", changes.set_beside, " (another file has its old name now)"),
