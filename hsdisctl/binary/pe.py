@@ -13,9 +13,9 @@ from hsdisctl.binary.record import Binary, Import, Need, Symbols
 from hsdisctl.binary.source import DAMAGED, MAX_TABLE, DamageError, Source, string_at
 
 _CPUS = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64", 0x1C4: "arm"}
-_EXPORT, _IMPORT, _SECURITY, _DELAY_IMPORT = (
+_EXPORT, _IMPORT, _DELAY_IMPORT = (
     pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"]
-    for name in ("EXPORT", "IMPORT", "SECURITY", "DELAY_IMPORT")
+    for name in ("EXPORT", "IMPORT", "DELAY_IMPORT")
 )
 _EXPORT_HEADER = struct.Struct("<12x7I")
 _E_LFANEW, _SIZE_OF_HEADERS = 0x3C, 0x54
@@ -53,7 +53,6 @@ def read(source: Source) -> Binary:
         needed=tuple(dict.fromkeys(need for need, _ in libraries)),
         soname=exports.text(exports.name) or None,
         other_cpus=("x86_64",) if cpu == "aarch64" and is_hybrid else (),
-        signed=_directory(image, _SECURITY)[1] > 0,
     )
 
 

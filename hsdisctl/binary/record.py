@@ -86,7 +86,7 @@ class Binary(Struct, frozen=True, eq=False):
     skips_system_folders: bool = False
     """ELF: linked with `-z nodefaultlib`."""
     signed: bool = False
-    """It carries a Mach-O or Authenticode signature, which is not verified."""
+    """Mach-O: it carries a signature, which is not verified."""
     sdk_version: int = 0
     """Mach-O: the major version of the macOS SDK that it was built with, if stated."""
 

@@ -83,14 +83,9 @@ class Process:
         sources = tuple(module.binary for module in searched if module.binary)
         return Load(walk.tree(), _by_effect(problems), sources)
 
-    def search_folders(self, needed_by: Binary | None = None) -> tuple[Place, ...]:
-        """Where a bare name is looked for, in order and each once. No library is read.
-
-        That is the JVM's own request or, with `needed_by`, a dependency of that plugin.
-        """
+    def search_folders(self) -> tuple[Place, ...]:
+        """Where the JVM's request for a bare name is looked for, in order and each once."""
         request = Request(Need(""), self._caller, opened=True)
-        if needed_by:
-            request = Request(Need(""), Module("", needed_by, self._caller, opened=True))
         places: dict[str, Place] = {}
         for place in map(self._rules.respelled, self._rules.folders(request)):
             places.setdefault(place.text, place)

@@ -61,17 +61,10 @@ def test_every_library_of_the_jdk_agrees_with_ldd(machine_jdk):
         assert predicted == set(missing), path
 
 
-def test_search_folders_are_those_of_a_real_search(machine_jdk, tmp_path):
-    plugin = build(tmp_path / "hsdis.so", imports={"libnone.so": []}, runpath=["$ORIGIN/x"])
+def test_search_folders_are_those_of_a_real_search(machine_jdk):
     process = java(machine_jdk)
-
-    def tried(request):
-        return [tried.place.path.parent for tried in process.load(request).problems[0].candidates]
-
-    assert [place.path for place in process.search_folders()] == tried("libnone.so")
-    for_plugin = process.search_folders(read_binary(plugin))
-    assert [place.path for place in for_plugin] == tried(plugin)
-    assert (for_plugin[0].path, for_plugin[0].rule) == (tmp_path / "x", "RUNPATH of hsdis.so")
+    tried = [each.place.path.parent for each in process.load("libnone.so").problems[0].candidates]
+    assert [place.path for place in process.search_folders()] == tried
 
 
 def test_one_load_leaves_nothing_for_the_next(machine_jdk, tmp_path):
