@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tests.lab import debian, jvms, libraries, plugins, windows_python, wine
+from tests.lab import debian, jvms, libraries, plugins, sources, windows_python, wine
 from tests.lab.cache import ROOT
 
 HOST_PACKAGES = (
@@ -39,7 +39,8 @@ def main():
     debian.install(*HOST_PACKAGES)
     parts = [
         conda_packages,
-        partial(debian.source_archive, "trixie", "openjdk-21"),
+        partial(sources.jdk_checkout, 21),
+        sources.llvm,
         wine.x64,
         *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
         wine.arm64,
