@@ -16,6 +16,7 @@ from hsdisctl.install.installer import require_jit
 from hsdisctl.java import classes
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.launch.supply import Supply, selecting, supply
+from hsdisctl.process.user import Ended, attend
 from hsdisctl.progress import Progress
 
 Relay = Callable[[bytes], None]
@@ -32,7 +33,7 @@ class Capture:
     """None if the program is some other command."""
     flags: Flags
     plugin: Supply | None
-    ended: process.Ended
+    ended: Ended
     last_output: tuple[str, ...]
     folder: Path
 
@@ -79,7 +80,7 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
         relay(content)
         tail[:] = (tail + content)[-_KEPT_OUTPUT:]
 
-    ended = process.attend(command, environment, request.time_limit, on_output)
+    ended = attend(command, environment, on_output, time_limit=request.time_limit, scratch=folder)
     if tail and not tail.endswith(b"\n"):
         relay(b"\n")
     lines = tail.decode(errors="replace").splitlines()

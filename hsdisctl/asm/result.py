@@ -7,7 +7,7 @@ from hsdisctl.asm.flags import Flags
 from hsdisctl.java.names import Pattern
 from hsdisctl.java.sources import Sources
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.process import Ended
+from hsdisctl.process.user import Ended
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,16 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hsdisctl import process
-from hsdisctl.errors import HsdisctlError
+from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.java import classes
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.jdk.tools import tool
+from hsdisctl.launch.supply import selecting
 
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
 _COMPILER_OPTIONS = (
@@ -49,6 +51,50 @@ class JavaArguments:
     def value_of(self, names: Sequence[str]) -> str | None:
         pairs = zip(self.options, self.options[1:], strict=False)
         return next(reversed([value for name, value in pairs if name in names]), None)
+
+
+@dataclass(frozen=True)
+class Program:
+    jdk: Jdk
+    words: tuple[str, ...]
+    arguments: JavaArguments | None
+    """None if the words are some other command."""
+    source_file: Path | None
+
+    def launch(
+        self, flags: Sequence[str], settings: Mapping[str, str] | None = None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command and its environment. `flags` come after the program's own, and so win."""
+        environment = os.environ | selecting(self.jdk, dict(settings or {}))
+        if given := self.arguments:
+            return [str(self.jdk.java), *given.options, *flags, *given.rest], environment
+        add_options(environment, "_JAVA_OPTIONS", flags)
+        # A daemon that already runs would not get the flags, and a new one would keep them.
+        add_options(environment, "GRADLE_OPTS", ["-Dorg.gradle.daemon=false"])
+        return list(self.words), environment
+
+
+def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
+    """A source file is compiled into `folder` if this JDK cannot run it as it is."""
+    arguments = java_arguments(words)
+    if arguments and arguments.class_file:
+        raise _not_a_main_class(arguments.class_file, jdk)
+    source = arguments.source_file if arguments else None
+    if source and not source.is_file():
+        raise InputError(f"There is no file {source}.", "Give the path from this folder.")
+    if arguments and source and not jdk.row.runs_source_files:
+        arguments = compiled(arguments, source, jdk, folder / "classes")
+    return Program(jdk, tuple(words), arguments, source)
+
+
+def as_options(flags: Iterable[str]) -> str:
+    """Quoted as a JVM reads them from a variable."""
+    return " ".join(f'"{flag}"' if " " in flag or "'" in flag else flag for flag in flags)
+
+
+def add_options(environment: dict[str, str], variable: str, flags: Sequence[str]) -> None:
+    if flags:
+        environment[variable] = f"{environment.get(variable, '')} {as_options(flags)}".lstrip()
 
 
 def is_java(word: str) -> bool:
@@ -103,4 +149,14 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
         arguments,
         options=(*arguments.options, "-cp", f"{folder}{os.pathsep}{class_path}"),
         rest=(main, *arguments.rest[1:]),
+    )
+
+
+def _not_a_main_class(file: Path, jdk: Jdk) -> InputError:
+    declared = classes.methods_of([str(file)], [], jdk)
+    name = declared[0].method.holder if declared else file.stem
+    root = os.path.normpath(file.parent.joinpath(*[os.pardir] * name.count(".")))
+    return InputError(
+        f"java takes the name of a class, and not its file, {file}.",
+        f"After the --, write: {process.quote(['-cp', root, name])}",
     )

@@ -12,18 +12,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import NoReturn
 
 from hsdisctl.errors import HsdisctlError
 
 Command = Sequence[str | Path]
 
-_GRACE = 5
-"""Seconds for a stopped program's shutdown hooks."""
-_LAST_OUTPUT = 2
+LAST_OUTPUT = 2
 """Seconds to wait for the end of a program's output, which a daemon it started may hold open."""
 
-_running: set[subprocess.Popen[bytes]] = set()
+running: set[subprocess.Popen[bytes]] = set()
 
 
 class NotStartedError(HsdisctlError):
@@ -45,12 +43,6 @@ class Finished:
     timed_out: bool
 
 
-@dataclass(frozen=True)
-class Ended:
-    status: int
-    stopped_by: Literal["time limit", "interrupt"] | None
-
-
 def run(
     command: Command,
     *,
@@ -60,7 +52,7 @@ def run(
     on_line: Callable[[str], None] | None = None,
 ) -> Finished:
     """Run to the end and capture the output. On a timeout or Ctrl-C its children die with it."""
-    with _starting(command):
+    with starting(command):
         child = subprocess.Popen(
             command,
             cwd=cwd,
@@ -88,7 +80,7 @@ def run(
     # A timer, because wait(timeout) polls, and would add to the time of every short command.
     timer, reader = threading.Timer(timeout, expire), threading.Thread(target=read, daemon=True)
     try:
-        _running.add(child)
+        running.add(child)
         timer.start()
         reader.start()
         child.wait()
@@ -98,61 +90,17 @@ def run(
         raise
     finally:
         timer.cancel()
-        _running.discard(child)
-    reader.join(_LAST_OUTPUT)
+        running.discard(child)
+    reader.join(LAST_OUTPUT)
     return Finished(child.returncode, "\n".join(lines), timed_out.is_set())
-
-
-def attend(
-    command: Sequence[str],
-    env: Mapping[str, str],
-    time_limit: float | None,
-    on_output: Callable[[bytes], None],
-) -> Ended:
-    """Run the user's program on this process's input, handing its output on as it comes.
-
-    Ctrl-C and the time limit ask it and its children to end, and are no failure.
-    """
-    with _starting(command):
-        child = subprocess.Popen(
-            _startable(command, env),
-            env=env,
-            bufsize=0,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-
-    def relay() -> None:
-        while child.stdout and (content := child.stdout.read(65536)):
-            with suppress(OSError):  # the program must not block on a full pipe
-                on_output(content)
-
-    reader = threading.Thread(target=relay, daemon=True)
-    stopped_by: Literal["time limit", "interrupt"] | None = None
-    try:
-        reader.start()
-        child.wait(time_limit)
-    except subprocess.TimeoutExpired:
-        stopped_by = "time limit"
-    except KeyboardInterrupt:
-        stopped_by = "interrupt"
-    if stopped_by:
-        try:
-            with suppress(KeyboardInterrupt):
-                _ask_to_end(child, reader)
-        finally:
-            _kill_tree(child)
-    reader.join(_LAST_OUTPUT)
-    return Ended(child.wait(), stopped_by)
 
 
 def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
     """Hand this process's streams, signals and exit status over to `command`."""
-    with _starting(command):
+    with starting(command):
         if sys.platform == "win32":
             signal.signal(signal.SIGINT, lambda *_: None)  # the console tells the child too
-            status = subprocess.call(_startable(command, env), env=env)  # there is no exec
+            status = subprocess.call(startable(command, env), env=env)  # there is no exec
             sys.exit(status - (1 << 32) if status >> 31 else status)
         else:
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -172,7 +120,7 @@ def restore_locale() -> None:
 
 def kill_all() -> None:
     """End what other threads are running, which Ctrl-C does not reach."""
-    for child in list(_running):
+    for child in list(running):
         _kill_tree(child)
 
 
@@ -182,7 +130,7 @@ def quote(command: Command) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def _startable(command: Sequence[str], env: Mapping[str, str]) -> Sequence[str] | str:
+def startable(command: Sequence[str], env: Mapping[str, str]) -> Sequence[str] | str:
     """Windows finds mvn.cmd, and follows the new PATH, only if told."""
     if sys.platform == "win32":
         program = shutil.which(command[0], path=env.get("PATH")) or command[0]
@@ -207,19 +155,11 @@ def _for_cmd(words: Sequence[str]) -> str:
 
 
 @contextmanager
-def _starting(command: Command) -> Iterator[None]:
+def starting(command: Command) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise NotStartedError(command[0], error.strerror or str(error)) from error
-
-
-def _ask_to_end(child: subprocess.Popen[bytes], reader: threading.Thread) -> None:
-    """Its children share its output, so the end of that is the end of them all."""
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGTERM)
-        reader.join(_GRACE)
 
 
 def _kill_tree(child: subprocess.Popen[bytes]) -> None:

@@ -1,0 +1,112 @@
+"""A program and all that it started. Run as a module, this ends them once hsdisctl is gone."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+KILL = signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL
+
+_MARK = "HSDISCTL_RUN"
+_ORPHANS_GRACE = 3
+"""Seconds. A JVM that is asked to end removes its own temporary files."""
+
+
+@dataclass
+class Family:
+    pid: int
+    group: int
+    mark: str
+    """In the environment of each member, by which it is known after its parent has ended."""
+    _seen: set["psutil.Process"] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, pid: int, env: Mapping[str, str], *, own_group: bool) -> "Family":
+        return cls(pid, pid if own_group or sys.platform == "win32" else os.getpgrp(), env[_MARK])
+
+    def send(self, number: int) -> None:
+        import psutil
+
+        for member in self._members():
+            with suppress(psutil.Error):
+                member.send_signal(number)
+
+    def end(self, grace: float | None) -> None:
+        """Ask them all to end, and kill those that have not after `grace` seconds."""
+        self.send(signal.SIGTERM)
+        if sys.platform != "win32":
+            self.send(signal.SIGCONT)
+        asked = time.monotonic()
+        while any(map(_is_alive, self._seen.copy())):
+            if grace is not None and time.monotonic() > asked + grace:
+                self.send(KILL)
+                return
+            time.sleep(0.01)
+
+    def _members(self) -> list["psutil.Process"]:
+        import psutil  # only a program that is signalled pays for this import
+
+        for pid in [self.pid] if sys.platform == "win32" else psutil.pids():
+            with suppress(psutil.Error, OSError):
+                if sys.platform == "win32" or pid == self.pid or os.getpgid(pid) == self.group:
+                    process = psutil.Process(pid)
+                    if self._is_ours(process):
+                        self._seen.update([process, *process.children(recursive=True)])
+        return list(filter(_is_alive, self._seen.copy()))
+
+    def _is_ours(self, process: "psutil.Process") -> bool:
+        is_child = process.pid == self.pid and process.ppid() == os.getpid()
+        return is_child or process.environ().get(_MARK) == self.mark
+
+
+def marked(env: Mapping[str, str]) -> dict[str, str]:
+    return {**env, _MARK: os.urandom(8).hex()}
+
+
+@contextmanager
+def guarded(family: Family, scratch: Path | None = None) -> Iterator[None]:
+    """If this process is killed meanwhile, the family ends too, and `scratch` is removed."""
+    if sys.platform == "win32":
+        yield
+        return
+    clean_up = [sys.executable, "-P", "-m", __name__, family.pid, family.group, family.mark]
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read _ || exec "$@"', "sh", *map(str, clean_up), scratch or ""],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as guard:
+        try:
+            yield
+        finally:
+            guard.communicate(b"\n")
+
+
+def _is_alive(process: "psutil.Process") -> bool:
+    """A JVM is a zombie as soon as its first thread ends, while the others may still write."""
+    import psutil
+
+    try:
+        is_dead = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+        return process.is_running() and not is_dead
+    except psutil.Error:
+        return False
+
+
+if __name__ == "__main__":
+    _, first, group, mark, folder = sys.argv
+    Family(int(first), int(group), mark).end(_ORPHANS_GRACE)
+    if folder:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,130 @@
+"""Runs the user's program: in their place at the terminal, or out of sight as one of many."""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hsdisctl.process import LAST_OUTPUT, running, startable, starting
+from hsdisctl.process.family import Family, guarded, marked
+from hsdisctl.process.signals import Relay
+
+GRACE = 30
+"""Seconds for shutdown hooks after the time limit. After a signal they have all the time."""
+_TRIALS_GRACE = 1
+
+
+@dataclass(frozen=True)
+class Ended:
+    status: int
+    stopped_by: Literal["time limit", "interrupt"] | None
+    signal: int | None = None
+    """The one that interrupted it."""
+
+
+def attend(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    on_output: Callable[[bytes], None],
+    *,
+    stdin: int | None = None,
+    time_limit: float | None = None,
+    on_start: Callable[[int], None] = lambda pid: None,
+    scratch: Path | None = None,
+) -> Ended:
+    """Run it as a part of this job, so that signals and job control act as if it ran alone.
+
+    Being stopped is no failure. A second Ctrl-C kills it. Threads that are to run meanwhile are
+    started from `on_start`, so that they leave the signals to us.
+    """
+    env = marked(env)
+    with starting(command):
+        child = subprocess.Popen(
+            startable(command, env),
+            env=env,
+            bufsize=0,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+
+    def pass_output_on() -> None:
+        assert child.stdout is not None
+        with child.stdout:
+            while content := child.stdout.read(65536):
+                with suppress(OSError):  # the program must not block on a full pipe
+                    on_output(content)
+
+    family = Family.of(child.pid, env, own_group=False)
+    relay, reader = Relay(family), threading.Thread(target=pass_output_on, daemon=True)
+    with guarded(family, scratch), relay.listening():
+        try:
+            reader.start()
+            on_start(child.pid)
+            child.wait(time_limit)
+        except BaseException as error:
+            family.end(GRACE)
+            if not isinstance(error, subprocess.TimeoutExpired):
+                raise
+            stopped_by: Literal["time limit", "interrupt"] | None = "time limit"
+        else:
+            stopped_by = "interrupt" if relay.stopped_by else None
+            if stopped_by:  # a script may end and leave its JVM
+                family.end(None)
+        reader.join(LAST_OUTPUT)
+    return Ended(child.wait(), stopped_by, relay.stopped_by)
+
+
+def unattended(
+    command: Sequence[str],
+    env: Mapping[str, str],
+    stdin: int | None,
+    output: Path,
+    timeout: float | None,
+) -> Ended:
+    """Run it away from the terminal, and end all that it leaves running. It dumps no core.
+
+    Ctrl-C does not reach other threads: there `kill_all` ends the program.
+    """
+    env = marked(env)
+    with output.open("wb") as file, starting(command):
+        child = subprocess.Popen(
+            startable(command, env),
+            env=env,
+            stdin=subprocess.DEVNULL if stdin is None else stdin,
+            stdout=file,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    family = Family.of(child.pid, env, own_group=True)
+    timed_out = threading.Event()
+
+    def expire() -> None:
+        timed_out.set()
+        family.end(_TRIALS_GRACE)
+
+    timer = threading.Timer(threading.TIMEOUT_MAX if timeout is None else timeout, expire)
+    with guarded(family):
+        try:
+            running.add(child)
+            _forbid_core_files(child.pid)
+            timer.start()
+            child.wait()
+        finally:
+            timer.cancel()
+            family.end(_TRIALS_GRACE)
+            running.discard(child)
+    return Ended(child.wait(), "time limit" if timed_out.is_set() else None)
+
+
+def _forbid_core_files(pid: int) -> None:
+    """Elsewhere the system writes none unless it was asked to."""
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError):
+            resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))
