@@ -20,6 +20,8 @@ Place = tuple[Site, ...]
 """Innermost first. All but the last were inlined."""
 Outcome = Literal["inlined", "intrinsic", "direct", "virtual"]
 
+_PUT_OFF = ("stale task", "concurrent class loading", "Jvmti state change", "invalid non-klass")
+
 
 class Receiver(Struct, frozen=True, gc=False):
     type: str
@@ -66,6 +68,11 @@ class Task(Struct, omit_defaults=True):
     failure: str | None = None
     is_whole: bool = False
     """False if the log ends before the compilation did."""
+
+    @property
+    def has_failed(self) -> bool:
+        """Not if the JVM only put the compilation off."""
+        return self.failure is not None and not self.failure.startswith(_PUT_OFF)
 
     def walk(self) -> Iterator[tuple[Place, Call]]:
         """Every call with its place, each followed by those that were inlined with it."""

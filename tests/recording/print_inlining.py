@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 _HEADER = re.compile(r" *\d+ +(\d+) [ %s!bn]+[1-4] +\S+::\S+ (?:@ \d+ )?\(\d+ bytes\)\s*$")
 _DECISION = re.compile(r"( [ s!m]+)@ (\d+) +\S+::(\S+) \((?:\d+ bytes|not loaded)\)(.*)")
 _CHANGED = re.compile(r" +callee changed to +\S+::(\S+) \(\d+ bytes\)")
-_SUCCESS = re.compile(r"\s*(?:$|inline\b|accessor|force inline|many throws|late inline succ)")
+_SUCCESS = re.compile(r"(?:^|   )(?:inline\b|accessor|force inline|many throws)")
 
 
 def run_javac(jdk, log, *arguments):
@@ -30,8 +30,9 @@ def printed(log):
             _, bci, name, outcomes = decision.groups()
             parts = [name, *_CHANGED.split(outcomes)]
             for callee, outcome in zip(parts[::2], parts[1::2], strict=True):
-                if _SUCCESS.match(outcome) or "late inline succ" in outcome:
-                    inlined[current[thread]][int(bci), callee] += 1
+                # JDK 8's C1 says nothing of a success. From 25 a line can hold several decisions.
+                times = len(_SUCCESS.findall(outcome)) if outcome.strip() else 1
+                inlined[current[thread]] += Counter({(int(bci), callee): times})
     return inlined
 
 

@@ -114,7 +114,7 @@ class CompileLog(Recording):
 
 def _uses_in(task: Task, pattern: Pattern) -> Iterator[Use]:
     if task.failure is not None:
-        if pattern.matches(task.method):
+        if task.has_failed and pattern.matches(task.method):
             yield Use("failed", task.method, task.method, task.id, task.tier, task.failure)
         return
     for _, call in task.walk():

@@ -50,7 +50,7 @@ class _Reader:
         self._method_tags: dict[str, Attributes] = {}
         self._methods: dict[str, Method] = {}
         self._outside = _Level([])
-        """Where late decisions wait until the log says which call they are about."""
+        """After parsing, C2 comes back to some calls. This is then at the one that it names."""
         self._levels = [self._outside]
         self._sites: list[Site] = []
         self._with_sites: Callable[[], None] | None = None
@@ -79,6 +79,7 @@ class _Reader:
 
     def on_failure(self, tag: Attributes) -> None:
         self.task.failure = tag.get("reason", "")
+        self._outside.site = []
 
     def on_klass(self, tag: Attributes) -> None:
         self._types[tag["id"]] = tag["name"]
@@ -107,6 +108,11 @@ class _Reader:
                 for key in ("receiver", "receiver2")
                 if key in tag
             )
+        if level is self._outside:  # a late call, whose target has become known
+            for late in level.site:
+                late.callee, late.outcome, late.reason = call.callee, call.outcome, ""
+                late.bytecodes, late.code_bytes = call.bytecodes, call.code_bytes
+            return
         if level.site:
             call.receivers = level.site[0].receivers
             if level.calls and level.calls[-1] is level.site[-1] and not level.site[-1].reason:
@@ -121,6 +127,8 @@ class _Reader:
 
     def on_inline_fail(self, tag: Attributes) -> None:
         if site := self._levels[-1].site:
+            if site is self._outside.site and site[-1].outcome == "virtual":
+                return  # a second look found no single target either
             site[-1].reason = tag["reason"]
             is_unbound = tag["reason"] in ("no static binding", "virtual call")
             site[-1].outcome = "virtual" if is_unbound else "direct"
@@ -156,21 +164,15 @@ class _Reader:
             self._levels.pop()
 
     def on_late_inline(self, tag: Attributes) -> None:
-        def place() -> None:
-            level, callee = self._levels[-1], self._method(tag["method"])
-            decided = level.calls[-1] if level.calls and level.site else None
-            level.site = []
-            siblings = self._calls_at(self._sites[:0:-1])
-            here = [each for each in siblings if each.bci == self._sites[0].bci]
-            waiting = (each for each in here if not each.calls and each.callee == callee)
-            if not (call := next(waiting, here[-1] if here else None)):
-                return
-            if decided and decided.outcome == "inlined":  # its target became known only now
-                call.callee, call.reason = decided.callee, decided.reason
-                call.bytecodes = decided.bytecodes
-            level.site = [call]
+        def find_call() -> None:
+            site, *outer = self._sites
+            here = [each for each in self._calls_at(outer[::-1]) if each.bci == site.bci]
+            named = self._call(site.bci, tag["method"])
+            waiting = [each for each in here if not each.calls]
+            same = (each for each in waiting if each.callee == named.callee)
+            self._outside.site = [next(same, waiting[-1] if waiting else named)]
 
-        self._read_sites(place)
+        self._read_sites(find_call)
 
     def on_eliminate_allocation(self, tag: Attributes) -> None:
         self._remove(Removal("allocation", class_named(self._types[tag["type"]]), ()))
