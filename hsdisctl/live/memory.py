@@ -1,0 +1,92 @@
+"""Another process's memory. All that it holds is untrusted, and may change between two reads."""
+
+import struct
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsdisctl.errors import HsdisctlError, InputError
+
+WORD = 8
+LONGEST_READ = 64 << 20
+"""No method, table or symbol comes near it, so a longer read follows a stale pointer."""
+SEE_THE_LIST = "`hsdisctl list --running` shows the running JVMs."
+
+_PAGE = 4096
+_WORD = struct.Struct("<Q")
+
+
+class TornError(Exception):
+    """A pointer led nowhere or a value made no sense, as when the JVM has freed what was read."""
+
+
+class ExitedError(HsdisctlError):
+    def __init__(self, pid: int) -> None:
+        super().__init__(
+            f"Process {pid} exited while it was being read.",
+            "For a short program, put its java arguments after -- in place of --pid.",
+        )
+
+
+class NoSuchProcessError(InputError):
+    def __init__(self, pid: int) -> None:
+        super().__init__(f"There is no process {pid}.", SEE_THE_LIST)
+
+
+@dataclass(frozen=True)
+class Library:
+    path: str
+    """As the process names it."""
+    base: int
+
+    @property
+    def name(self) -> str:
+        return self.path.replace("\\", "/").rpartition("/")[2]
+
+    @property
+    def is_jvm(self) -> bool:
+        return self.name.lower() in ("libjvm.so", "jvm.dll")
+
+
+class Process(ABC):
+    pid: int
+
+    @abstractmethod
+    def _read(self, address: int, size: int) -> bytes:
+        """As much as is readable there. Raises ExitedError once the process has gone."""
+
+    @abstractmethod
+    def libraries(self) -> list[Library]: ...
+
+    @abstractmethod
+    def local_path(self, path: str) -> Path:
+        """Where this machine finds what the process calls `path`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def read(self, address: int, size: int) -> bytes:
+        if not size:
+            return b""
+        if not (0 < address < 1 << 62 and 0 < size <= LONGEST_READ):
+            raise TornError
+        content = self._read(address, size)
+        if len(content) != size:
+            raise TornError
+        return content
+
+    def word(self, address: int) -> int:
+        value: int = _WORD.unpack(self.read(address, WORD))[0]
+        return value
+
+    def words(self, address: int, count: int) -> tuple[int, ...]:
+        content = self.read(address, count * WORD)
+        return struct.unpack(f"<{count}Q", content)
+
+    def string(self, address: int, longest: int = 1024) -> str:
+        """A C string, cut at `longest` bytes. It may end just before a page that is not mapped."""
+        content = b""
+        while len(content) < longest and b"\0" not in content:
+            start = address + len(content)
+            content += self.read(start, min(_PAGE - start % _PAGE, 128 + len(content)))
+        return content.partition(b"\0")[0][:longest].decode(errors="replace")

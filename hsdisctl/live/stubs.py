@@ -1,0 +1,122 @@
+"""The names of the JVM's own code: stubs, the interpreter's pieces and native functions."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from hsdisctl.live.heaps import CodeCache, Stub
+from hsdisctl.live.memory import Library, TornError
+from hsdisctl.live.symbols import Symbols
+from hsdisctl.live.vm import Vm
+
+_STUB_LIST = "_ZN12StubCodeDesc5_listE"
+_MOST_PIECES = 4096
+_LARGEST_LIBRARY = 1 << 30
+_REWRITTEN = {
+    r"(?:no)?fast_\w?((?:get|put)field)": r"\1",
+    r"(?:no)?fast_(?:aload|\waccess)_0": "aload_0",
+    r"(?:no)?fast_(?:iload2?|icaload)": "iload",
+    r"fast_invokevfinal|invokehandle": "invokevirtual",
+    r"fast_\w+switch": "lookupswitch",
+    r"fast_a(ldc\w*)": r"\1",
+    r"return_register_finalizer": "return",
+}
+"""The interpreter's own bytecodes, and Java's that they stand for."""
+
+
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    name: str
+
+
+class Stubs:
+    def __init__(self, vm: Vm, code_cache: CodeCache) -> None:
+        self._vm = vm
+        self._code_cache = code_cache
+        self._routines: dict[Stub, list[_Piece]] = {}
+        self.symbols = cache(lambda library: Symbols(vm.process, library))
+
+    def name_at(self, address: int) -> str | None:
+        """As HotSpot's comments name the target of a call."""
+        if address not in self._code_cache:
+            return self._function_at(address)
+        blob = self._code_cache.blob_at(address)
+        if not isinstance(blob, Stub):
+            return None
+        routine = self.routine_at(address, blob)
+        return f"Stub::{routine}" if routine else blob.name
+
+    def routine_at(self, address: int, blob: Stub) -> str | None:
+        """Some blobs hold many routines, such as those that copy arrays."""
+        if blob not in self._routines:  # the JVM makes some of them late
+            self._routines[blob] = sorted(self._routines_in(blob))
+        routines = self._routines[blob]
+        place = bisect_right(routines, address, key=lambda each: each.start)
+        return routines[place - 1].name if place and address < routines[place - 1].end else None
+
+    @cached_property
+    def bytecodes(self) -> dict[int, str]:
+        """Java's name for each bytecode. The interpreter has a named piece of code for each."""
+        tables = self._vm.tables
+        queue = tables.reader(*(f"StubQueue::{x}" for x in ("_stub_buffer", "_queue_end")))
+        fields = ("_size", "_description", "_bytecode")
+        read = tables.reader(*(f"InterpreterCodelet::{name}" for name in fields))
+        address, length = queue(tables.get("AbstractInterpreter::_code"))
+        end, names = address + length, {}
+        for _ in range(_MOST_PIECES):
+            size, description, bytecode = read(address)
+            if 0 <= bytecode < 256:
+                names[bytecode] = _java_bytecode(self._vm.process.string(description))
+            if (address := address + size) >= end:
+                break
+        return names
+
+    def _function_at(self, address: int) -> str | None:
+        below = (each for each in self._libraries if 0 <= address - each.base < _LARGEST_LIBRARY)
+        library = max(below, key=lambda each: each.base, default=None)
+        return self.symbols(library).name_at(address) if library else None
+
+    @cached_property
+    def _libraries(self) -> list[Library]:
+        return self._vm.process.libraries()
+
+    def _routines_in(self, blob: Stub) -> Iterator[_Piece]:
+        if not re.search("StubRoutines|stub ?gen|stubs", blob.name, re.IGNORECASE):
+            return
+        with suppress(TornError):
+            pieces = self._listed_routines() if self._stub_list else self._routines_in_tables()
+            yield from (x for x in pieces if 0 <= x.start - blob.address < blob.size)
+
+    @cached_property
+    def _stub_list(self) -> int | None:
+        return self.symbols(self._vm.library).address_of(_STUB_LIST)
+
+    def _listed_routines(self) -> Iterator[_Piece]:
+        process = self._vm.process
+        entry = process.word(self._stub_list or 0)
+        for _ in range(_MOST_PIECES):
+            if not entry:
+                return
+            entry, _, name, *rest = process.words(entry, 6)
+            start, end = rest[1:] if rest[0] < _MOST_PIECES else rest[:2]  # JDK 8 numbers them
+            yield _Piece(start, end, process.string(name))
+
+    def _routines_in_tables(self) -> Iterator[_Piece]:
+        """Without symbols, only where some of them start is known."""
+        tables = self._vm.tables
+        for field in tables.fields:
+            holder, _, name = field.partition("::_")
+            if holder == "StubRoutines" and tables.fields[field].type == "address":
+                start = tables.get(field)
+                yield _Piece(start, start + 1, name)
+
+
+def _java_bytecode(name: str) -> str:
+    for pattern, java in _REWRITTEN.items():
+        if found := re.fullmatch(pattern, name):
+            return found.expand(java)
+    return name
