@@ -1,0 +1,100 @@
+"""Narrows a fault down to the methods that must be compiled, and what must be inlined in them."""
+
+from dataclasses import replace
+
+from hsdisctl.bisect import halving
+from hsdisctl.bisect.findings import Findings
+from hsdisctl.bisect.odds import Bet
+from hsdisctl.bisect.plan import Dial, Inlining, Methods, Outcome, Plan, Vm
+from hsdisctl.bisect.trials import Trials
+from hsdisctl.java.names import is_in_jdk
+
+_FEW_VALUES = 8
+
+
+class Culprits:
+    def __init__(self, trials: Trials, vm: Vm, start: Plan) -> None:
+        assert start.compiler
+        self.trials, self.vm, self.start, self.compiler = trials, vm, start, start.compiler
+
+    def find(self, watched: Outcome, found: Findings) -> Inlining:
+        self.trials.stage = "Finding the method"
+        found.methods = self.among(watched)
+        found.is_minimal = 0 < len(found.methods) <= halving.MOST_NEEDED
+        if not found.is_minimal:
+            return Inlining()
+
+        self.trials.stage = "Finding the optimisation"
+        for dial in self.vm.dials:
+            if (index := self._lowest(dial, self._alone(found))) is None:
+                continue
+            found.settings += (dial.setting(index),)
+            if index == 0:  # it fails with no optimisation at all, so finer dials have no say
+                break
+
+        self.trials.stage = "Finding the inlined callee"
+        inlining = self._watch(found)
+        callees = self._callees(self._alone(found), inlining)
+        if len(callees) == 1 and self.trials.fails(replace(self._alone(found), only=callees)):
+            found.callers = tuple(each for each in found.methods if each not in callees)
+            found.methods = callees
+            inlining = self._watch(found)
+            callees = self._callees(self._alone(found), inlining)
+        found.callees = callees
+        return inlining
+
+    def among(self, watched: Outcome, excluded: Methods = ()) -> Methods:
+        """The smallest set of what that run compiled. Empty if no set is enough, or none needed."""
+
+        def fails(methods: Methods) -> bool:
+            return self.trials.fails(replace(self.start, only=methods, excluded=excluded))
+
+        if watched.suspects and fails(watched.suspects):
+            return halving.pruned(watched.suspects, fails)
+        # A program most often fails soon after the bad compilation, and in its own code.
+        compiled = self.vm.compiled(watched, self.compiler)
+        likeliest = sorted(compiled, key=lambda method: is_in_jdk(method.holder))
+        suspects = tuple(dict.fromkeys([*watched.suspects, *likeliest]))
+        methods = halving.smallest(suspects, fails)
+        if methods and methods == suspects[:1]:  # then no run has passed yet
+            nothing = replace(self.start, only=(), excluded=excluded)
+            if self.trials.judge(nothing, Bet.PASSES) == "failed":
+                return ()
+        return methods
+
+    def reproducer(self, found: Findings) -> Plan:
+        """The plainest plan that still fails."""
+        self.trials.stage = "Shortening the command"
+        alone = self._alone(found)
+        shorter = [replace(alone, form="bare")] if self.vm.has_own_tuning else []
+        shorter.append(replace(alone, form="pasted"))
+        return next(filter(self.trials.fails, shorter), alone)
+
+    def _alone(self, found: Findings) -> Plan:
+        return replace(self.start, only=found.methods, settings=found.settings)
+
+    def _watch(self, found: Findings) -> Inlining:
+        found.watched = self.trials.watch(self._alone(found))
+        return self.vm.inlining(found.watched, self.compiler, found.methods)
+
+    def _lowest(self, dial: Dial, plan: Plan) -> int | None:
+        def fails(index: int) -> bool:
+            return self.trials.fails(replace(plan, settings=(*plan.settings, dial.setting(index))))
+
+        if len(dial.values) <= _FEW_VALUES:  # a higher level may lack a pass that a lower one has
+            return next(filter(fails, range(len(dial.values))), None)
+        count = halving.fewest(len(dial.values), lambda count: fails(count - 1))
+        return count and count - 1
+
+    def _callees(self, alone: Plan, inlining: Inlining) -> Methods:
+        def cures(callees: Methods) -> bool:
+            return self.trials.passes(replace(alone, not_inlined=callees))
+
+        candidates = tuple(sorted(inlining.callees, key=lambda method: is_in_jdk(method.holder)))
+        if not (candidates and cures(candidates)):
+            return ()
+        callees = halving.smallest(candidates, cures)
+        if not callees or len(callees) > halving.MOST_NEEDED:
+            return ()
+        again = self.trials.judge(replace(alone, not_inlined=callees), Bet.PASSES, rounds=2)
+        return callees if again == "passed" else ()

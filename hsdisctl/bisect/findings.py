@@ -1,0 +1,33 @@
+"""What the search has found. It is filled in step by step, so that Ctrl-C loses nothing."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hsdisctl.bisect.plan import Methods, Outcome, Plan, Switch
+
+Verdict = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
+Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
+
+
+@dataclass
+class Findings:
+    verdict: Verdict = "inconclusive"
+    obstacle: Obstacle | None = None
+    """Why the search did not finish."""
+    compiler: str | None = None
+    methods: Methods = ()
+    """The smallest set that has to be compiled."""
+    is_minimal: bool = False
+    callees: Methods = ()
+    """Those that have to be inlined into them."""
+    callers: Methods = ()
+    """Methods that fail too, because they inline the culprit."""
+    settings: tuple[str, ...] = ()
+    """The lowest setting of each dial that still fails."""
+    cures: list[tuple[Switch, ...]] = field(default_factory=list)
+    """Each set of switches makes the fault go away. Nearly all have one member."""
+    workarounds: list[Plan] = field(default_factory=list)
+    """Narrowest first. Each passed on the whole program."""
+    reproducer: Plan | None = None
+    watched: Outcome | None = None
+    """The run that logged the culprit's code."""

@@ -1,0 +1,57 @@
+"""Binary searches in which each question costs a run, and the likeliest answers come first."""
+
+from collections.abc import Callable, Sequence
+from math import isqrt
+from typing import TypeVar
+
+T = TypeVar("T")
+
+MOST_NEEDED = 6
+"""A set that needs more members than this is not worth the runs that finding each one takes."""
+
+
+def fewest(count: int, enough: Callable[[int], bool]) -> int | None:
+    """The least number from 1 to `count` that is enough. None if even `count` is not.
+
+    The range is cut at its geometric mean, so an early answer takes two or three questions, and a
+    late one only that many more than plain halving would.
+    """
+    too_few, sufficient = 0, count
+    while sufficient - too_few > 1:
+        middle = min(max(isqrt((too_few + 1) * sufficient), too_few + 1), sufficient - 1)
+        if enough(middle):
+            sufficient = middle
+        else:
+            too_few = middle
+    return sufficient if count and (sufficient < count or enough(count)) else None
+
+
+def smallest(items: Sequence[T], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:
+    """A set of the items that holds, and of which none can be spared. Empty if there is none.
+
+    The last item of the shortest prefix that holds is needed. It is kept, and the search goes on
+    among those before it, so items that only hold together are found however far apart they are.
+    """
+    needed: tuple[T, ...] = ()
+    rest = tuple(items)
+
+    def holds_with(count: int) -> bool:
+        return holds(rest[:count] + needed)
+
+    while len(needed) < MOST_NEEDED:
+        count = fewest(len(rest), holds_with)
+        if count is None:
+            return ()
+        rest, needed = rest[: count - 1], (rest[count - 1], *needed)
+        if holds(needed):
+            return pruned(needed, holds)
+    return rest + needed
+
+
+def pruned(items: tuple[T, ...], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:
+    """Without each item that can be spared. One run that went against the odds can add such."""
+    for item in reversed(items):
+        others = tuple(other for other in items if other != item)
+        if others and holds(others):
+            items = others
+    return items

@@ -1,0 +1,66 @@
+"""The arithmetic that keeps chance from passing for an answer."""
+
+import math
+from collections import Counter
+from enum import Enum
+
+DOUBT = 0.001
+"""The JIT is blamed only when random failures would look this convincing at most this often."""
+MISS = 0.01
+"""How often a set of flags may seem to pass, though the fault is still there."""
+MOST_REPEATS = 100
+
+
+class Bet(Enum):
+    """What the search predicts before a run, as imagined earlier runs: (failed, passed)."""
+
+    FAILS = (1, 0.1)
+    PASSES = (0.05, 1)
+    MAY_PASS = (1, 4)
+
+
+class Evidence:
+    """Compares the search's predictions with the idea that failures ignore the flags.
+
+    This is a likelihood ratio against the failure rate that fits the runs best. Every bet is made
+    before its run, so by Ville's inequality `doubt` holds whenever the search chooses to stop.
+    """
+
+    def __init__(self) -> None:
+        self._seen: Counter[tuple[Bet, bool]] = Counter()
+        self._log_predicted = 0.0
+
+    def add(self, bet: Bet, failed: bool) -> None:
+        failures, passes = bet.value[0] + self._seen[bet, True], bet.value[1] + self._seen[bet, False]
+        self._log_predicted += math.log((failures if failed else passes) / (failures + passes))
+        self._seen[bet, failed] += 1
+
+    @property
+    def expects_more_failures(self) -> bool:
+        """Whether most bets so far were on a failure."""
+        on_failure = self._seen[Bet.FAILS, True] + self._seen[Bet.FAILS, False]
+        return 2 * on_failure > self._seen.total()
+
+    @property
+    def doubt(self) -> float:
+        total = self._seen.total()
+        failed = sum(self._seen[bet, True] for bet in Bet)
+        log_by_chance = sum(n * math.log(n / total) for n in (failed, total - failed) if n)
+        return math.exp(min(log_by_chance - self._log_predicted, 0))
+
+
+def repeats_for(failed: int, runs: int) -> int:
+    """How many passes in a row show that a fault is gone, if it came in `failed` of `runs`."""
+    if failed == runs:
+        return 1
+    # Wilson's lower bound at one standard deviation, since a few runs may flatter the rate.
+    spread = math.sqrt(failed * (runs - failed) / runs + 1 / 4)
+    rate = (failed + 1 / 2 - spread) / (runs + 1)
+    if rate <= 0:
+        return MOST_REPEATS
+    return min(math.ceil(math.log(MISS) / math.log(1 - rate)), MOST_REPEATS)
+
+
+def rate_ruled_out(passes: int) -> float:
+    """A fault that came this often would have shown in that many runs, 19 times in 20."""
+    return float(1 - 0.05 ** (1 / passes))

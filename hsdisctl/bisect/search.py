@@ -1,0 +1,146 @@
+"""The search: is the JIT to blame, which compiler, which methods, and what makes it go away."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hsdisctl.bisect import odds
+from hsdisctl.bisect.culprits import Culprits
+from hsdisctl.bisect.findings import Findings
+from hsdisctl.bisect.odds import Bet
+from hsdisctl.bisect.plan import Outcome, Plan, Vm
+from hsdisctl.bisect.trials import UNCHANGED, Trials
+from hsdisctl.bisect.workarounds import INTERPRETED, Workarounds
+
+TRIES = 5
+"""Runs that must pass before the failure counts as not reproduced."""
+_FAILURES_FOR_A_RATE, _RUNS_FOR_A_RATE = 4, 40
+_STEADY_RUNS = 4
+_MOST_CONFIRMATIONS = 100
+_MOST_ROUNDS = 8
+
+
+def search(trials: Trials, identify: Callable[[Outcome], Vm]) -> Findings:
+    """`identify` gives the VM that a watched run turned out to use.
+
+    A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
+    search is therefore repeated until it needs no new run. Most often the second round needs none.
+    """
+    found = Findings()
+    try:
+        for _ in range(_MOST_ROUNDS):
+            runs, found = len(trials.history), Findings()
+            _Round(trials, found).search(identify)
+            if len(trials.history) == runs:
+                return found
+    except KeyboardInterrupt:
+        found.obstacle = "interrupted"
+        found.methods = found.methods or trials.narrowest
+        if found.compiler and trials.evidence.doubt <= odds.DOUBT:
+            found.verdict = "jit"
+        return found
+    return Findings(obstacle="unsteady")
+
+
+class _Round:
+    def __init__(self, trials: Trials, found: Findings) -> None:
+        self.trials, self.found = trials, found
+        self.unchanged = trials.tally(UNCHANGED)
+
+    @property
+    def is_flaky(self) -> bool:
+        return self.unchanged.count("failed") < len(self.unchanged)
+
+    def search(self, identify: Callable[[Outcome], Vm]) -> None:
+        trials, found = self.trials, self.found
+        if not self._reproduce():
+            return
+        watched = trials.watch(UNCHANGED)
+        if not self._measure_rate():
+            return
+        vm = identify(watched)
+        if not (blamed := self._blame(vm)):
+            return
+        control, start = blamed
+        # The search is long where runs must be repeated, so noise is ruled out before it as well.
+        if self.is_flaky and not self._confirm([control]):
+            return
+
+        aids = self._aids(vm)
+        culprits = Culprits(trials, vm, replace(start, aids=aids))
+        inlining = culprits.find(watched, found)
+        Workarounds(trials, vm, culprits, found).find(inlining)
+        if found.is_minimal:
+            found.reproducer = culprits.reproducer(found)
+        if self._confirm([*found.workarounds, control]):
+            found.verdict = "jit"
+
+    def _reproduce(self) -> bool:
+        self.trials.stage = "Reproducing the failure"
+        tries = max(TRIES, self.trials.least_repeats)
+        while not self.trials.fault and len(self.unchanged) < tries:
+            self.trials.sample(UNCHANGED, most=tries - len(self.unchanged) if self.unchanged else 1)
+        if not self.trials.fault:
+            self.found.verdict = "not-reproduced"
+        return bool(self.trials.fault)
+
+    def _measure_rate(self) -> bool:
+        """False if the same failure never comes again."""
+        most = max(_RUNS_FOR_A_RATE, 4 * self.trials.least_repeats)
+        while self.is_flaky and len(self.unchanged) < most:
+            if (missing := _FAILURES_FOR_A_RATE - self.unchanged.count("failed")) <= 0:
+                break
+            self.trials.sample(UNCHANGED, most=missing)
+        if self.unchanged.count("failed") < 2:
+            self.found.obstacle = "too-rare"
+        return not self.found.obstacle
+
+    def _blame(self, vm: Vm) -> tuple[Plan, Plan] | None:
+        """A plan that passes for want of the guilty compiler, and the plan to narrow down from.
+
+        The interpreter is tried last, because it can be fifty times slower.
+        """
+        trials, found = self.trials, self.found
+        trials.stage = "Finding the compiler"
+        lower = Plan(tiers="profiling")
+        without_top = trials.judge(lower, Bet.MAY_PASS) if vm.lower_compiler else None
+        if without_top == "passed":
+            found.compiler = vm.top_compiler
+            return lower, Plan(compiler=found.compiler)
+        match trials.judge(INTERPRETED, Bet.MAY_PASS):
+            case "failed":
+                found.verdict = "not-jit"
+            case "other":
+                found.obstacle = "fails-otherwise"
+            case "passed" if without_top == "failed":
+                found.compiler = vm.lower_compiler
+                return INTERPRETED, replace(lower, compiler=found.compiler)
+            case "passed":
+                found.compiler = vm.top_compiler
+                return INTERPRETED, Plan(compiler=found.compiler)
+        return None
+
+    def _aids(self, vm: Vm) -> tuple[str, ...]:
+        self.trials.stage = "Making the failure simpler"
+        kept: tuple[str, ...] = ()
+        for aid in vm.aids(self.is_flaky):
+            plan = Plan(aids=(*kept, aid))
+            self.trials.top_up(plan, _STEADY_RUNS if self.is_flaky else 1)
+            tally = self.trials.tally(plan)
+            if tally.count("failed") == len(tally):
+                kept = plan.aids
+        return kept
+
+    def _confirm(self, safe: list[Plan]) -> bool:
+        """Run the unchanged program and the `safe` plans in turn, until chance is ruled out."""
+        trials = self.trials
+        trials.stage = "Ruling out chance"
+        trials.top_up(UNCHANGED, 3)  # the program may have stopped failing since the start
+        most = max(_MOST_CONFIRMATIONS, 10 * trials.least_repeats)
+        while trials.evidence.doubt > odds.DOUBT:
+            plan = min(safe, key=lambda each: len(trials.tally(each)))
+            spent = max(len(self.unchanged), len(trials.tally(plan)))
+            if spent >= most or any(trials.tally(each).count("failed") for each in safe):
+                vars(self.found).update(vars(Findings(obstacle="unsteady")))
+                return False
+            trials.sample(plan if trials.evidence.expects_more_failures else UNCHANGED, Bet.PASSES)
+        return True

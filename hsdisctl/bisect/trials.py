@@ -1,0 +1,148 @@
+"""Runs plans as often as the fault's steadiness demands, and remembers how each run ended."""
+
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hsdisctl.bisect import odds
+from hsdisctl.bisect.odds import Bet
+from hsdisctl.bisect.plan import Failure, Methods, Outcome, Plan, Run
+
+UNCHANGED = Plan()
+
+Ending = Literal["failed", "passed", "other"]
+"""`other` is a failure that is not the fault being searched for."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    stage: str
+    plan: Plan
+    outcome: Outcome
+    ending: Ending
+    watched: bool
+
+
+@dataclass
+class Tally:
+    trials: list[Trial] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def count(self, ending: Ending) -> int:
+        return sum(trial.ending == ending for trial in self.trials)
+
+    def last(self, ending: Ending) -> Outcome | None:
+        return next((it.outcome for it in reversed(self.trials) if it.ending == ending), None)
+
+    @property
+    def ending(self) -> Ending:
+        """One run with the fault settles it. Other failures must not be the rule."""
+        if self.count("failed"):
+            return "failed"
+        return "passed" if self.count("passed") > self.count("other") else "other"
+
+
+class Watcher:
+    """Shows nothing. The command line passes a subclass."""
+
+    def starting(self, number: int, stage: str, plan: Plan, suspects: int) -> None:
+        """`suspects` is the size of the narrowest set of methods that has failed, or 0."""
+
+    def ended(self, trial: Trial) -> None:
+        pass
+
+
+class Trials:
+    """A question that the runs so far can answer costs no new run."""
+
+    def __init__(self, run: Run, watcher: Watcher, repeat: int = 1, jobs: int = 1) -> None:
+        self._run, self._watcher, self._jobs = run, watcher, jobs
+        self._tallies: dict[Plan, Tally] = defaultdict(Tally)
+        self.least_repeats = repeat
+        self.history: list[Trial] = []
+        self.evidence = odds.Evidence()
+        self.fault: Failure | None = None
+        """The first failure."""
+        self.narrowest: Methods = ()
+        """The fewest methods that have been enough for the fault."""
+        self.stage = ""
+
+    def tally(self, plan: Plan) -> Tally:
+        return self._tallies[plan]
+
+    def fails(self, plan: Plan) -> bool:
+        return self.judge(plan) == "failed"
+
+    def passes(self, plan: Plan) -> bool:
+        return self.judge(plan) == "passed"
+
+    def judge(self, plan: Plan, bet: Bet | None = None, rounds: int = 1) -> Ending:
+        """Run until the fault shows, or has had `rounds` fair chances to."""
+        tally = self.tally(plan)
+        while not tally.count("failed") and len(tally) < (wanted := rounds * self.repeats(plan)):
+            self.sample(plan, bet, wanted - len(tally))
+        return tally.ending
+
+    def top_up(self, plan: Plan, runs: int) -> None:
+        while (missing := runs - len(self.tally(plan))) > 0:
+            self.sample(plan, most=missing)
+
+    def watch(self, plan: Plan) -> Outcome:
+        """A run with a log: one that failed, if a fair number of tries gives one."""
+        tally = self.tally(plan)
+        while True:
+            watched = Tally([trial for trial in tally.trials if trial.watched])
+            if failed := watched.last("failed"):
+                return failed
+            if len(watched) >= self.repeats(plan):
+                return watched.trials[0].outcome
+            self.sample(plan, watch=True)
+
+    def repeats(self, plan: Plan) -> int:
+        """From how often the plans that can fail did, among those with the same aids."""
+        alike = [
+            tally
+            for other, tally in self._tallies.items()
+            if other.aids == plan.aids and tally.count("failed")
+        ]
+        whole = self.tally(Plan(aids=plan.aids))
+        return max(
+            self.least_repeats,
+            odds.repeats_for(sum(it.count("failed") for it in alike), sum(map(len, alike))),
+            odds.repeats_for(whole.count("failed"), len(whole)),
+        )
+
+    def sample(self, plan: Plan, bet: Bet | None = None, most: int = 1, watch: bool = False) -> None:
+        """One more run, or up to `most` at once if the user allows that."""
+        if self.tally(plan).count("failed"):
+            bet = Bet.FAILS
+        self._watcher.starting(len(self.history) + 1, self.stage, plan, len(self.narrowest))
+        for outcome in self._outcomes(plan, min(most, self._jobs), watch):
+            self._record(plan, outcome, bet, watch)
+
+    def _outcomes(self, plan: Plan, count: int, watch: bool) -> list[Outcome]:
+        if count == 1:
+            return [self._run(plan, watch)]
+        pool = ThreadPoolExecutor(count)
+        try:
+            return list(pool.map(self._run, [plan] * count, [watch] * count))
+        finally:
+            pool.shutdown(wait=False)  # after Ctrl-C, the owner of the processes ends them
+
+    def _record(self, plan: Plan, outcome: Outcome, bet: Bet | None, watch: bool) -> None:
+        self.fault = self.fault or outcome.failure
+        ending: Ending = "passed"
+        if outcome.failure:
+            ending = "failed" if outcome.failure == self.fault else "other"
+        trial = Trial(len(self.history) + 1, self.stage, plan, outcome, ending, watch)
+        self.history.append(trial)
+        self.tally(plan).trials.append(trial)
+        if bet:
+            self.evidence.add(bet, ending == "failed")
+        if ending == "failed" and plan.only:
+            self.narrowest = min(self.narrowest or plan.only, plan.only, key=len)
+        self._watcher.ended(trial)
