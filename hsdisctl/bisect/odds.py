@@ -31,12 +31,15 @@ class Evidence:
         self._log_predicted = 0.0
 
     def add(self, bet: Bet, failed: bool) -> None:
-        failures, passes = bet.value[0] + self._seen[bet, True], bet.value[1] + self._seen[bet, False]
+        failures, passes = (
+            bet.value[0] + self._seen[bet, True],
+            bet.value[1] + self._seen[bet, False],
+        )
         self._log_predicted += math.log((failures if failed else passes) / (failures + passes))
         self._seen[bet, failed] += 1
 
     @property
-    def expects_more_failures(self) -> bool:
+    def is_mostly_of_failures(self) -> bool:
         """Whether most bets so far were on a failure."""
         on_failure = self._seen[Bet.FAILS, True] + self._seen[Bet.FAILS, False]
         return 2 * on_failure > self._seen.total()

@@ -25,14 +25,15 @@ def search(trials: Trials, identify: Callable[[Outcome], Vm]) -> Findings:
     A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
     search is therefore repeated until it needs no new run. Most often the second round needs none.
     """
-    found = Findings()
+    current = _Round(trials)
     try:
         for _ in range(_MOST_ROUNDS):
-            runs, found = len(trials.history), Findings()
-            _Round(trials, found).search(identify)
+            runs, current = len(trials.history), _Round(trials)
+            current.search(identify)
             if len(trials.history) == runs:
-                return found
+                return current.found
     except KeyboardInterrupt:
+        found = current.found
         found.obstacle = "interrupted"
         found.methods = found.methods or trials.narrowest
         if found.compiler and trials.evidence.doubt <= odds.DOUBT:
@@ -42,8 +43,8 @@ def search(trials: Trials, identify: Callable[[Outcome], Vm]) -> Findings:
 
 
 class _Round:
-    def __init__(self, trials: Trials, found: Findings) -> None:
-        self.trials, self.found = trials, found
+    def __init__(self, trials: Trials) -> None:
+        self.trials, self.found = trials, Findings()
         self.unchanged = trials.tally(UNCHANGED)
 
     @property
@@ -58,7 +59,7 @@ class _Round:
         if not self._measure_rate():
             return
         vm = identify(watched)
-        if not (blamed := self._blame(vm)):
+        if not (blamed := self._blame(vm, watched)):
             return
         control, start = blamed
         # The search is long where runs must be repeated, so noise is ruled out before it as well.
@@ -94,7 +95,7 @@ class _Round:
             self.found.obstacle = "too-rare"
         return not self.found.obstacle
 
-    def _blame(self, vm: Vm) -> tuple[Plan, Plan] | None:
+    def _blame(self, vm: Vm, watched: Outcome) -> tuple[Plan, Plan] | None:
         """A plan that passes for want of the guilty compiler, and the plan to narrow down from.
 
         The interpreter is tried last, because it can be fifty times slower.
@@ -106,12 +107,13 @@ class _Round:
         if without_top == "passed":
             found.compiler = vm.top_compiler
             return lower, Plan(compiler=found.compiler)
+        uses_lower = vm.lower_compiler and vm.compiled(watched, vm.lower_compiler)
         match trials.judge(INTERPRETED, Bet.MAY_PASS):
             case "failed":
                 found.verdict = "not-jit"
             case "other":
                 found.obstacle = "fails-otherwise"
-            case "passed" if without_top == "failed":
+            case "passed" if without_top == "failed" and uses_lower:
                 found.compiler = vm.lower_compiler
                 return INTERPRETED, replace(lower, compiler=found.compiler)
             case "passed":
@@ -140,7 +142,10 @@ class _Round:
             plan = min(safe, key=lambda each: len(trials.tally(each)))
             spent = max(len(self.unchanged), len(trials.tally(plan)))
             if spent >= most or any(trials.tally(each).count("failed") for each in safe):
-                vars(self.found).update(vars(Findings(obstacle="unsteady")))
+                self.found = Findings(obstacle="unsteady")
                 return False
-            trials.sample(plan if trials.evidence.expects_more_failures else UNCHANGED, Bet.PASSES)
+            if trials.evidence.is_mostly_of_failures:
+                trials.sample(plan, Bet.PASSES)
+            else:
+                trials.sample(UNCHANGED, Bet.FAILS)
         return True

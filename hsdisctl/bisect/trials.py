@@ -116,7 +116,9 @@ class Trials:
             odds.repeats_for(whole.count("failed"), len(whole)),
         )
 
-    def sample(self, plan: Plan, bet: Bet | None = None, most: int = 1, watch: bool = False) -> None:
+    def sample(
+        self, plan: Plan, bet: Bet | None = None, most: int = 1, watch: bool = False
+    ) -> None:
         """One more run, or up to `most` at once if the user allows that."""
         if self.tally(plan).count("failed"):
             bet = Bet.FAILS

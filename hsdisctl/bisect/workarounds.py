@@ -1,7 +1,6 @@
 """Looks for flags under which the whole program passes. Nothing is offered that has not run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.culprits import Culprits
@@ -12,6 +11,7 @@ from hsdisctl.bisect.trials import Trials
 
 INTERPRETED = Plan(tiers="none")
 _MOST_CURES = 2
+_MOST_FALSE_CURES = 2
 _MOST_MOVES = 3
 
 
@@ -47,14 +47,15 @@ class Workarounds:
     def _find_cures(self, switches: Sequence[Switch]) -> None:
         """Many switches go off at once, so one in sixty is found in about six runs."""
 
-        def cures(chosen: tuple[Switch, ...]) -> bool:
-            return self.trials.passes(Plan(aids=self.culprits.start.aids, switches=chosen))
+        def matter(chosen: tuple[Switch, ...]) -> bool:
+            """Also if they bring another failure: that would hide every cure tried with them."""
+            return not self.trials.fails(Plan(aids=self.culprits.start.aids, switches=chosen))
 
         rest = tuple(switches)
-        for attempt in range(_MOST_CURES + 1):
-            if attempt and not (rest and cures(rest)):
+        for attempt in range(_MOST_CURES + _MOST_FALSE_CURES):
+            if attempt and not (rest and matter(rest)):
                 return
-            cure = halving.smallest(rest, cures)
+            cure = halving.smallest(rest, matter)
             if not 0 < len(cure) <= halving.MOST_NEEDED:
                 return
             if self._works(Plan(switches=cure)):
@@ -82,7 +83,7 @@ class Workarounds:
             yield Plan(excluded=excluded)
 
     def _exclusions(self) -> Methods:
-        """With the culprit excluded, the fault may move to its callee, or show in another method."""
+        """With the culprit excluded, the fault may move to its callee, or to another method."""
         found = self.found
         excluded = found.methods[:1]
         for moves in range(_MOST_MOVES + 1):

@@ -1,0 +1,1 @@
+"""HotSpot's side of the search: its flags, its logs and its crash reports."""

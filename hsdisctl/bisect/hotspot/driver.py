@@ -1,0 +1,111 @@
+"""Runs plans on HotSpot, which first has to say which compilers and switches it has."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hsdisctl.bisect.driver import Exhibit, no_log
+from hsdisctl.bisect.hotspot import crashes, flags, logs, switches
+from hsdisctl.bisect.hotspot.switches import Flag
+from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switch
+from hsdisctl.listing import Block
+
+_JDK_8_VARIABLE = 1000
+"""Bytes. JDK 8 silently ignores a variable of options that is over 1024."""
+
+
+class HotSpot:
+    late_room = sys.maxsize
+    top_compiler = "c2"
+    lower_compiler: str | None = "c1"
+    dials: Sequence[Dial] = ()
+
+    def __init__(self, options: Sequence[str] | None) -> None:
+        """`options` are the user's own, or None if some other command starts the JVMs."""
+        self.has_own_tuning = any(map(flags.is_tuning, options or ()))
+        self._logs: dict[Path, logs.Logs] = {}
+        self._flags: dict[str, Flag] = {}
+        self._setup = flags.Setup()
+        self._is_mixed = False
+
+    def learn(self, watched: Outcome) -> None:
+        """Of several JVMs, the one that was started last is most likely to run the program."""
+        jvms = self._logs[watched.folder].flags()
+        if not jvms:
+            raise no_log()
+        self._flags = jvms[-1]
+        self._is_mixed = any(jvm.keys() != self._flags.keys() for jvm in jvms)
+        is_tiered = self._is_on("TieredCompilation")
+        stops_early = is_tiered and int(self._flags["TieredStopAtLevel"].value) < 4
+        if stops_early or not any("C2" in flag.kinds for flag in self._flags.values()):
+            self.top_compiler, self.lower_compiler = "c1", None
+        elif self._is_on("UseJVMCICompiler"):
+            self.top_compiler = "jvmci"
+        if not self._is_on("UseCompiler"):
+            self.lower_compiler = None
+        self._setup = flags.Setup(
+            is_tiered,
+            takes_directives=all("CompilerDirectivesFile" in jvm for jvm in jvms),
+            own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
+            own_commands=_text_of(self._flags, "CompileCommandFile"),
+            compiled=self._logs[watched.folder].compiled(None),
+        )
+        if not self._setup.takes_directives:
+            self.late_room = _JDK_8_VARIABLE
+
+    def own_options(self, plan: Plan, options: Sequence[str]) -> list[str]:
+        return flags.own_options(plan, options)
+
+    def flags(self, plan: Plan, folder: Path, watch: bool = False) -> list[str]:
+        chosen = flags.for_plan(plan, self._setup, folder)
+        if self._is_mixed and plan.switches:
+            chosen.insert(0, "-XX:+IgnoreUnrecognizedVMOptions")
+        return [*chosen, *logs.keeping(folder, plan.only or ())] if watch else chosen
+
+    def containment(self, folder: Path) -> list[str]:
+        no_core = "CreateCoredumpOnCrash" in self._flags and not self._is_mixed
+        return [*crashes.kept_in(folder), *["-XX:-CreateCoredumpOnCrash"] * no_core]
+
+    def collect(self, folder: Path) -> None:
+        self._logs[folder] = logs.Logs(folder)
+
+    def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
+        return crashes.read(folder, output)
+
+    def aids(self, flaky: bool) -> Sequence[str]:
+        """Code that is compiled in the background arrives at another moment in each run."""
+        return ["-Xbatch"] if flaky and self._is_on("BackgroundCompilation") else []
+
+    def compiled(self, watched: Outcome, compiler: str) -> Methods:
+        # Compile commands hold back both compilers, and on JDK 8 inlining too.
+        is_alone = self._setup.takes_directives and compiler != "jvmci"
+        own = self._logs[watched.folder].compiled(compiler)
+        if is_alone or not own:
+            return own
+        return tuple(dict.fromkeys(own + self._logs[watched.folder].compiled(None)))
+
+    def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
+        return self._logs[watched.folder].inlining(compiler, methods)
+
+    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switch]:
+        return switches.ordered(self._flags, compiler, inlining.intrinsics, "crash" in fault.kind)
+
+    def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:
+        return None
+
+    def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
+        return crashes.exhibits(failed.folder)
+
+    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[Block]:
+        return self._logs[watched.folder].code(compiler, methods)
+
+    def _is_on(self, name: str) -> bool:
+        return name in self._flags and self._flags[name].value == "true"
+
+
+def _text_of(jvm: Mapping[str, Flag], name: str) -> str:
+    """Of the file that this flag names."""
+    with suppress(KeyError, OSError):
+        return Path(jvm[name].value).read_text("utf-8", "replace")
+    return ""

@@ -1,0 +1,117 @@
+"""A plan, as HotSpot's flags."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsdisctl.bisect.hotspot.switches import UNLOCK_DIAGNOSTIC
+from hsdisctl.bisect.plan import Methods, Plan
+from hsdisctl.java.method import Method
+
+COMMAND = "-XX:CompileCommand="
+QUIET = f"{COMMAND}quiet"
+NO_VM_OUTPUT = (UNLOCK_DIAGNOSTIC, "-XX:-DisplayVMOutput")
+_ONLY = re.compile(r"-XX:CompileOnly=|-XX:CompileCommand=compileonly", re.IGNORECASE)
+_MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
+_UNSPEAKABLE = re.compile(r"(?:[^\w$.<>*-]|[^\0-\uffff]).*")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the flags have to get along with."""
+
+    is_tiered: bool = True
+    takes_directives: bool = False
+    own_directives: str = ""
+    own_commands: str = ""
+    """The text of the program's own files. A JVM reads only one of each."""
+    compiled: Methods = ()
+    """All that the unchanged program compiled."""
+
+
+def lasting(method: Method) -> Method:
+    """A name for every overload that holds in the next run too, and that a flag can spell.
+
+    A hidden class's name holds its address, and Kotlin's names may hold spaces.
+    """
+    holder = _MADE_AT_RUN_TIME.sub("*", method.holder)
+    return Method(_UNSPEAKABLE.sub("*", holder), _UNSPEAKABLE.sub("*", method.name))
+
+
+def is_tuning(option: str) -> bool:
+    return option.startswith("-XX:") and "BackgroundCompilation" not in option
+
+
+def own_options(plan: Plan, options: Sequence[str]) -> list[str]:
+    if plan.form == "bare":
+        return [option for option in options if not is_tuning(option)]
+    if plan.form == "pasted":  # the user's list of methods would add to ours
+        return [option for option in options if not _ONLY.match(option)]
+    return list(options)
+
+
+def for_plan(plan: Plan, setup: Setup, folder: Path) -> list[str]:
+    flags = [*_tiers(plan, setup), *plan.aids]
+    flags += (switch.unlock for switch in plan.switches if switch.unlock)
+    commands = [*_each("exclude", plan.excluded), *_each("dontinline", plan.not_inlined)]
+    if plan.scope:
+        names = " ".join(switch.flag.partition("=")[2] for switch in plan.switches)
+        commands += (f"option,{it},ccstrlist,DisableIntrinsic,{names}" for it in plan.scope)
+    else:
+        flags += (switch.flag for switch in plan.switches)
+
+    if plan.only is not None and plan.form != "any":
+        commands += _each("compileonly", plan.only)
+    elif plan.only is not None and setup.takes_directives and plan.compiler in ("c1", "c2"):
+        file = folder / "directives.json"
+        file.write_text(_directives(plan.only, plan.compiler, setup), "utf-8")
+        # Some JDKs announce the file in the program's output.
+        flags += [*NO_VM_OUTPUT, f"-XX:CompilerDirectivesFile={file}"]
+    elif plan.only is not None:
+        file = folder / "compile-commands.txt"
+        file.write_text(_command_file(plan.only, commands, setup), "utf-8")
+        commands = []
+        # Each method that is turned away would be named in the program's output.
+        flags += [*NO_VM_OUTPUT, f"-XX:CompileCommandFile={file}"]
+    if commands:
+        flags += [QUIET, *(COMMAND + command for command in commands)]
+    return list(dict.fromkeys(flags))
+
+
+def _tiers(plan: Plan, setup: Setup) -> list[str]:
+    if plan.tiers in ("all", "none"):
+        return ["-Xint"] if plan.tiers == "none" else []
+    level = f"-XX:TieredStopAtLevel={3 if plan.tiers == 'profiling' else 1}"
+    return [level] if setup.is_tiered else ["-XX:+TieredCompilation", level]
+
+
+def _each(command: str, methods: Iterable[Method]) -> Iterator[str]:
+    return (f"{command},{method}" for method in methods)
+
+
+def _others(only: Methods, setup: Setup) -> list[Method]:
+    chosen = set(only)
+    return [method for method in setup.compiled if method not in chosen]
+
+
+def _directives(only: Methods, compiler: str, setup: Setup) -> str:
+    """Unlike compile commands, these hold back one compiler alone, and do not touch inlining."""
+
+    def directive(methods: Sequence[object], exclude: bool) -> list[str]:
+        fields = {"match": list(map(str, methods)), compiler: {"Exclude": exclude}}
+        return [json.dumps(fields, ensure_ascii=False, indent=1)] if methods else []
+
+    # The first match counts, so the user's own come before ours, but only for the chosen methods.
+    own = re.sub(r'("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/', r"\1", setup.own_directives)
+    own = own.strip().removeprefix("[").removesuffix("]").strip().removesuffix(",")
+    first = [*directive(_others(only, setup), True), own] if own else []
+    return "[" + ",\n".join([*first, *directive(only, False), *directive(["*::*"], True)]) + "]\n"
+
+
+def _command_file(only: Methods, commands: list[str], setup: Setup) -> str:
+    """The others are excluded by name too, since the user's own compileonly would let them in."""
+    chosen = _each("compileonly", only or (Method("NoSuchClass", "noSuchMethod"),))
+    others = _each("exclude", _others(only, setup))
+    return "\n".join(["quiet", setup.own_commands, *commands, *chosen, *others]) + "\n"

@@ -1,0 +1,79 @@
+"""What a watched run's compile logs say. A command that starts several JVMs leaves several."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from hsdisctl.bisect.hotspot import switches
+from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET, lasting
+from hsdisctl.bisect.plan import Inlining, Methods
+from hsdisctl.java.method import Method
+from hsdisctl.listing import Block
+from hsdisctl.recording.compilelog.log import CompileLog
+from hsdisctl.recording.model import TOP_TIER
+
+_HEAD = 1 << 20
+
+
+def keeping(folder: Path, printed: Methods) -> list[str]:
+    """Flags for a log with every flag, every compilation and the code of the `printed` methods."""
+    return [
+        *NO_VM_OUTPUT,
+        "-XX:+LogCompilation",
+        "-XX:+PrintFlagsFinal",
+        f"-XX:LogFile={folder / 'jit-%p.log'}",
+        *([QUIET] if printed else []),
+        *(f"{COMMAND}print,{method}" for method in printed),
+    ]
+
+
+class Logs:
+    def __init__(self, folder: Path) -> None:
+        self._logs = [CompileLog(path) for path in folder.glob("jit-*.log")]
+        self._logs.sort(key=lambda log: log.jvm.started)
+        # A killed JVM leaves parts of its log in the system's temporary folder.
+        if strays := [file for log in self._logs for file in log.thread_files]:
+            for file in strays:
+                shutil.move(file, folder)
+            self._logs = [CompileLog(log.path) for log in self._logs]
+
+    def flags(self) -> list[dict[str, switches.Flag]]:
+        """Of each JVM, oldest first."""
+        found = []
+        for log in self._logs:
+            with log.path.open(encoding="utf-8", errors="replace") as file:
+                found.append(switches.read_flags(file.read(_HEAD)))
+        return [flags for flags in found if flags]
+
+    def compiled(self, compiler: str | None) -> Methods:
+        """Latest first."""
+        methods = dict.fromkeys(method for _, _, method in reversed(list(self._tasks(compiler))))
+        return tuple(dict.fromkeys(map(lasting, methods)))
+
+    def inlining(self, compiler: str, methods: Methods) -> Inlining:
+        depths: dict[Method, int] = {}
+        intrinsics: dict[str, None] = {}
+        for log, number, method in self._tasks(compiler):
+            task = log.task_numbered(number) if lasting(method) in methods else None
+            for place, call in task.walk() if task else ():
+                if call.outcome == "inlined":
+                    callee = lasting(call.callee)
+                    depths[callee] = max(depths.get(callee, 0), len(place))
+                elif call.outcome == "intrinsic" and call.reason.startswith("_"):
+                    intrinsics[call.reason] = None
+        callees = sorted(depths, key=lambda callee: -depths[callee])
+        return Inlining(tuple(callees), tuple(map(switches.for_intrinsic, intrinsics)))
+
+    def code(self, compiler: str, methods: Methods) -> Iterator[Block]:
+        for log in self._logs:
+            wanted = (it for it in log.compilations if lasting(it.method) in methods)
+            yield from log.blocks(it for it in wanted if it.compiler == compiler).values()
+
+    def _tasks(self, compiler: str | None) -> Iterator[tuple[CompileLog, int, Method]]:
+        """With those that gave no code, since the compiler may have crashed or hung in one."""
+        for log in self._logs:
+            finished = log.index.compilations
+            for number in sorted(finished.keys() | log.index.tasks.keys()):
+                task = finished.get(number) or log.task_numbered(number)
+                if task and (not compiler or (task.tier == TOP_TIER) == (compiler != "c1")):
+                    yield log, number, task.method

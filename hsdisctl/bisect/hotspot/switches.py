@@ -1,0 +1,79 @@
+"""HotSpot's optimisation switches, as the JVM itself lists them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hsdisctl import data
+from hsdisctl.bisect.plan import Switch
+
+UNLOCK_DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
+_UNLOCKS = {"diagnostic": UNLOCK_DIAGNOSTIC, "experimental": "-XX:+UnlockExperimentalVMOptions"}
+_FLAG = re.compile(r"^ *\w+ +(\w+) +:?= (.*?) *\{([\w ]+)\}", re.MULTILINE)
+_INTRINSIC_FLAG = re.compile(r"Use\w+Intrinsics?")
+
+
+class _Intended(data.Record, frozen=True):
+    names: list[str]
+    note: str
+
+
+class _Order(data.Record, frozen=True):
+    first: dict[str, list[str]]
+    last: list[str]
+    intended: list[_Intended]
+
+
+@dataclass(frozen=True)
+class Flag:
+    value: str
+    kinds: tuple[str, ...]
+    """Such as `C2` and `diagnostic`."""
+
+
+def read_flags(printed: str) -> dict[str, Flag]:
+    """From what -XX:+PrintFlagsFinal prints."""
+    return {
+        name: Flag(value, tuple(kinds.split())) for name, value, kinds in _FLAG.findall(printed)
+    }
+
+
+def for_intrinsic(name: str) -> Switch:
+    return Switch(f"-XX:DisableIntrinsic={name}", UNLOCK_DIAGNOSTIC, True, _intended().get(name))
+
+
+def ordered(
+    flags: Mapping[str, Flag], compiler: str, intrinsics: Iterable[Switch], is_crash: bool
+) -> list[Switch]:
+    def off(settings: Iterable[str]) -> list[Switch]:
+        return [switch for setting in settings if (switch := _turning_off(setting, flags))]
+
+    own = (name for name, flag in flags.items() if compiler.upper() in flag.kinds)
+    intended, order = off(_intended()), _order()
+    likely = [*off(order.first.get(compiler, ())), *intrinsics]
+    likely = likely + intended if is_crash else intended + likely
+    rest = off([*own, *filter(_INTRINSIC_FLAG.fullmatch, flags), *order.last])
+    return list(dict.fromkeys(likely + rest))
+
+
+def _turning_off(setting: str, flags: Mapping[str, Flag]) -> Switch | None:
+    """None if the JVM lacks the flag, or has it off already."""
+    name, _, number = setting.partition("=")
+    flag = flags.get(name)
+    if not (flag and (int(flag.value) > int(number) if number else flag.value == "true")):
+        return None
+    unlock = next((_UNLOCKS[kind] for kind in flag.kinds if kind in _UNLOCKS), None)
+    text = f"-XX:{setting}" if number else f"-XX:-{name}"
+    return Switch(text, unlock, intended=_intended().get(name))
+
+
+@cache
+def _order() -> _Order:
+    return data.load(Path(__file__).with_suffix(".toml"), _Order)
+
+
+@cache
+def _intended() -> dict[str, str]:
+    return {name: each.note for each in _order().intended for name in each.names}

@@ -1,0 +1,152 @@
+"""OpenJ9's side of the search, as its guide to problem determination describes it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hsdisctl.bisect.driver import Exhibit, no_log
+from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switch
+from hsdisctl.errors import InputError
+from hsdisctl.java.method import Method
+from hsdisctl.listing import Block
+
+_JIT = "-Xjit:"
+_MERGE = "-XX:+MergeCompilerOptions"
+_NO_AOT = "-Xnoaot"
+_OPTION = re.compile(r"(?:\{[^}]*\}|\([^)]*\)|[^,])+")
+_OWN_LIMIT = re.compile(r"limitFile=.*|limit=\{[^}]*\}$|limit=", re.IGNORECASE)
+_SIGNATURE = r"(?P<signature>(?P<holder>[^\s(]+)\.(?P<name>[^\s.(]+)\(\S*)"
+_COMPILED = re.compile(rf"^\s*(?:\+ \([^)]*\)|\([^)]*\) Compiling) {_SIGNATURE}", re.MULTILINE)
+_INLINED = re.compile(rf"^#INL: #\d+: .* inlined .* bcsz=\d+ {_SIGNATURE}", re.MULTILINE)
+_CRASH = re.compile(r"Unhandled exception\s.*?Type=(.*?) vmState=", re.DOTALL)
+_CRASHED_IN = re.compile(rf"(?P<role>Method_being_compiled|Compiled_method)={_SIGNATURE}")
+_MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
+
+
+class OpenJ9:
+    late_room = 0
+    top_compiler = "openj9"
+    lower_compiler: str | None = None
+    has_own_tuning = False
+    dials: Sequence[Dial] = (
+        Dial("optLevel", ("noOpt", "cold", "warm", "hot", "veryHot", "scorching"), per_method=True),
+        Dial("lastOptIndex", range(-1, 1024)),
+        Dial("lastOptSubIndex", range(8192)),
+    )
+
+    def __init__(self, options: Sequence[str] | None) -> None:
+        """`options` are the user's own, or None if some other command starts the JVM."""
+        self._is_direct = options is not None
+        own = [option.removeprefix(_JIT) for option in options or () if option.startswith(_JIT)]
+        self._own = _OPTION.findall(",".join(own if _MERGE in (options or ()) else own[-1:]))
+        self._signatures: dict[Method, set[str]] = {}
+
+    def learn(self, watched: Outcome) -> None:
+        if not any(watched.folder.glob("vlog*")) and not self._is_direct:
+            raise no_log()
+
+    def own_options(self, plan: Plan, options: Sequence[str]) -> list[str]:
+        """A limit of the user's would add to ours. The rest of their -Xjit is repeated in ours."""
+        return [it for it in options if plan.only is None or not it.startswith(_JIT)]
+
+    def flags(self, plan: Plan, folder: Path, watch: bool = False) -> list[str]:
+        if plan.tiers == "none":
+            return ["-Xint"]
+        if "," in str(folder):
+            raise InputError(f"OpenJ9 cannot take the path {folder}.", "Use one with no comma.")
+        ours = [aid for aid in plan.aids if aid != _NO_AOT]
+        ours += self._limit(plan, folder)
+        ours += [f"exclude={_filter(plan.excluded)}"] if plan.excluded else []
+        ours += [f"dontInline={_filter(plan.not_inlined)}"] if plan.not_inlined else []
+        if plan.scope:
+            ours.append(f"{_filter(plan.scope)}({','.join(plan.settings)})")
+        else:
+            ours += plan.settings
+        if watch:
+            ours += ["verbose={compileStart|compileEnd|inlining}", f"vlog={folder / 'vlog'}"]
+            ours += ["traceFull", f"log={folder / 'trace'}"] if plan.only else []
+        flags = [_NO_AOT] if _NO_AOT in plan.aids else []
+        if ours:
+            flags += [] if self._is_direct else [_MERGE]
+            flags.append(_JIT + ",".join([*self._kept(plan, ours), *ours]))
+        return flags
+
+    def containment(self, folder: Path) -> list[str]:
+        return [f"-Xdump:directory={folder}", "-Xdump:system:none"]
+
+    def collect(self, folder: Path) -> None:
+        pass  # they are all there
+
+    def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
+        if not (crash := _CRASH.search(output)):
+            return None
+        named = _CRASHED_IN.search(output, crash.end())
+        suspects: Methods = (self._method(named),) if named else ()
+        if named and named["role"] == "Method_being_compiled":
+            message = f"crashes the compiler ({crash[1]}) as it compiles {suspects[0]}"
+            return Failure("compiler-crash", crash[1], message), suspects
+        place = f" in the compiled code of {suspects[0]}" if suspects else ""
+        return Failure("crash", crash[1], f"crashes ({crash[1]}){place}"), suspects
+
+    def aids(self, flaky: bool) -> Sequence[str]:
+        return (_NO_AOT, "count=0", "disableInlining")
+
+    def compiled(self, watched: Outcome, compiler: str) -> Methods:
+        """With those that were only begun, since the compiler may have crashed in one."""
+        found = map(self._method, _COMPILED.finditer(_read(watched, "vlog*")))
+        return tuple(dict.fromkeys(reversed(list(found))))
+
+    def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
+        found = map(self._method, _INLINED.finditer(_read(watched, "vlog*")))
+        return Inlining(tuple(dict.fromkeys(reversed(list(found)))))
+
+    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switch]:
+        return ()  # the dials name the pass instead
+
+    def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:
+        index = dict(setting.split("=") for setting in settings).get("lastOptIndex")
+        found = re.search(rf"<optimization id={index} name=(\w+)", _read(watched, "trace*"))
+        return found[1] if found else None
+
+    def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
+        if javacore := _read(failed, "javacore*"):
+            about = "The crash report. It holds the command line, the environment and paths."
+            yield Exhibit("javacore.txt", javacore.encode(), about)
+        if watched and (trace := _read(watched, "trace*")):
+            about = "The compiler's trace of the culprit. It holds its bytecode and constants."
+            yield Exhibit("trace.log", trace.encode(), about)
+
+    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[Block]:
+        return iter(())  # it is in the trace
+
+    def _method(self, found: re.Match[str]) -> Method:
+        holder = _MADE_AT_RUN_TIME.sub("*", found["holder"])
+        method = Method(holder.replace("/", "."), found["name"])
+        self._signatures.setdefault(method, set()).add(found["signature"])
+        return method
+
+    def _limit(self, plan: Plan, folder: Path) -> list[str]:
+        if plan.only is None:
+            return []
+        if plan.form != "any" or not plan.only:
+            return [f"limit={_filter(plan.only or (Method('NoSuchClass', 'noSuchMethod'),))}"]
+        file = folder / "limit.txt"
+        names = (name for method in plan.only for name in sorted(self._signatures[method]))
+        file.write_text("".join(f"+ (warm) {name} \n" for name in names), "utf-8")
+        return [f"limitFile={file}"]
+
+    def _kept(self, plan: Plan, ours: list[str]) -> Iterator[str]:
+        """Only the last -Xjit counts, so it repeats what the user's said and ours does not undo."""
+        replaced = {option.partition("=")[0].lower() for option in ours} - {"exclude"}
+        for option in self._own:
+            option = option if plan.only is None else _OWN_LIMIT.sub("", option)
+            if option and option.partition("=")[0].lower() not in replaced:
+                yield option
+
+
+def _filter(methods: Methods) -> str:
+    return "{" + "|".join(f"{it.holder.replace('.', '/')}.{it.name}(*" for it in methods) + "}"
+
+
+def _read(run: Outcome, pattern: str) -> str:
+    return "".join(path.read_text("utf-8", "replace") for path in sorted(run.folder.glob(pattern)))

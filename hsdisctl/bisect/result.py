@@ -1,0 +1,53 @@
+"""A finished search, with its plans turned into flags and commands."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsdisctl.bisect.driver import Exhibit
+from hsdisctl.bisect.findings import Findings
+from hsdisctl.bisect.plan import Failure, Plan
+from hsdisctl.bisect.trials import Tally, Trial
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.listing import Block
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Workaround:
+    plan: Plan
+    flags: Words
+    runs: int
+    """It passed in every one."""
+
+
+@dataclass(frozen=True)
+class Command:
+    words: Words
+    variables: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Result:
+    jdk: Jdk
+    words: Words
+    """What the user asked to run."""
+    variable: str | None
+    """Where flags go, if the words are not arguments for `java`."""
+    found: Findings
+    fault: Failure | None
+    unchanged: Tally
+    history: tuple[Trial, ...]
+    repeats: int
+    doubt: float
+    without_jit: Failure | None
+    last_output: Words
+    """Of the run that ended the search, if the JIT was not blamed."""
+    workarounds: tuple[Workaround, ...] = ()
+    optimisation: str | None = None
+    command: Command | None = None
+    """The shortest that fails."""
+    asm_command: Words | None = None
+    report: Path | None = None
+    exhibits: tuple[Exhibit, ...] = ()
+    code: tuple[Block, ...] = ()

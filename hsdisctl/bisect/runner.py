@@ -1,0 +1,90 @@
+"""Runs the user's program once for a plan, in the same way each time."""
+
+import itertools
+import os
+import re
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hsdisctl.bisect import failures
+from hsdisctl.bisect.driver import OUTPUT, Driver
+from hsdisctl.bisect.plan import Failure, Outcome, Plan
+from hsdisctl.bisect.trials import UNCHANGED
+from hsdisctl.capture.program import Program, add_options, as_options
+from hsdisctl.capture.replay import Replay
+from hsdisctl.errors import InputError
+from hsdisctl.process.user import Ended, unattended
+
+_SLOWEST, _START_UP = 100, 30
+"""Without --timeout, a run may take this many times the first one, plus these seconds."""
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    """What the user counts as a failure, besides a crash and an exit status."""
+
+    pattern: re.Pattern[str] | None = None
+    timeout: float | None = None
+
+
+def with_own_options(program: Program, driver: Driver, plan: Plan) -> Program:
+    if not (given := program.arguments):
+        return program
+    options = tuple(driver.own_options(plan, given.options))
+    return replace(program, arguments=replace(given, options=options))
+
+
+class Runner:
+    def __init__(
+        self, program: Program, driver: Driver, symptoms: Symptoms, replay: Replay, work: Path
+    ) -> None:
+        self._program, self._driver, self._replay, self._work = program, driver, replay, work
+        self._pattern, self._timeout = symptoms.pattern, symptoms.timeout
+        self._numbers = itertools.count(1)
+
+    def __call__(self, plan: Plan, watch: bool) -> Outcome:
+        number = next(self._numbers)
+        folder = self._work / f"run-{number}"
+        folder.mkdir()
+        flags = [*self._driver.flags(plan, folder, watch), *self._driver.containment(folder)]
+        command, environment = self._launch(plan, flags)
+        started = time.monotonic()
+        try:
+            with self._replay.stdin() as stdin:
+                ended = unattended(command, environment, stdin, folder / OUTPUT, self._timeout)
+            seconds = time.monotonic() - started
+        finally:
+            if watch:
+                self._driver.collect(folder)
+
+        outcome = replace(self._read(folder, ended), seconds=seconds)
+        if number == 1 and outcome.failure and outcome.failure.kind == "refused":
+            raise InputError(
+                "Java could not start the program.",
+                "Correct the words after the --, or choose another JDK with --jdk.",
+                failures.last_lines(folder / OUTPUT),
+            )
+        if plan == UNCHANGED and outcome.failure and self._timeout is None:
+            self._timeout = _START_UP + _SLOWEST * seconds
+        return outcome
+
+    def _launch(self, plan: Plan, flags: list[str]) -> tuple[list[str], dict[str, str]]:
+        program = with_own_options(self._program, self._driver, plan)
+        if program.arguments:
+            return program.launch(flags)
+        early: list[str] = []
+        room = self._driver.late_room - len(os.environ.get("_JAVA_OPTIONS", ""))
+        while flags and len(os.fsencode(as_options(flags))) > room:
+            early.append(flags.pop(0))
+        command, environment = program.launch(flags)
+        add_options(environment, "JAVA_TOOL_OPTIONS", early)
+        return command, environment
+
+    def _read(self, folder: Path, ended: Ended) -> Outcome:
+        match = failures.matching(folder / OUTPUT, self._pattern) if self._pattern else None
+        output = failures.cut_to_its_end(folder / OUTPUT)
+        crash, suspects = self._driver.crash(folder, output) or (None, ())
+        hang = Failure("hang", message=f"still runs after {self._timeout or 0:.3g} s")
+        ending = hang if ended.stopped_by else failures.of_exit(ended.status, output)
+        return Outcome(match or crash or ending, suspects, folder)

@@ -1,0 +1,135 @@
+"""One whole bisection: sets up the runs, searches, and gathers what outlasts them."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hsdisctl import process
+from hsdisctl.bisect import failures
+from hsdisctl.bisect.driver import OUTPUT, Driver, Exhibit
+from hsdisctl.bisect.findings import Findings
+from hsdisctl.bisect.hotspot.driver import HotSpot
+from hsdisctl.bisect.openj9 import OpenJ9
+from hsdisctl.bisect.plan import Outcome, Plan, Vm
+from hsdisctl.bisect.result import Command, Result, Words, Workaround
+from hsdisctl.bisect.runner import Runner, Symptoms, with_own_options
+from hsdisctl.bisect.search import search
+from hsdisctl.bisect.trials import UNCHANGED, Trials, Watcher
+from hsdisctl.bisect.workarounds import INTERPRETED
+from hsdisctl.capture.program import Program, as_options, java_arguments, prepare
+from hsdisctl.capture.replay import Replay
+from hsdisctl.errors import InputError
+from hsdisctl.jdk.model import Jdk
+
+
+@dataclass(frozen=True)
+class Request:
+    words: Words
+    symptoms: Symptoms
+    repeat: int = 1
+    jobs: int = 1
+    report: Path | None = None
+    """Default: a new temporary folder."""
+
+
+def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
+    if jdk.vm == "Zero":
+        raise InputError(f"{jdk} is Zero, which has no JIT to blame.", "Name another with --jdk.")
+    with (
+        tempfile.TemporaryDirectory(prefix="hsdisctl-", ignore_cleanup_errors=True) as work,
+        Replay() as replay,
+    ):
+        program = prepare(request.words, jdk, Path(work))
+        options = program.arguments.options if program.arguments else None
+        driver: Driver = OpenJ9(options) if jdk.vm == "OpenJ9" else HotSpot(options)
+        runner = Runner(program, driver, request.symptoms, replay, Path(work))
+        trials = Trials(runner, watcher, request.repeat, request.jobs)
+
+        def identify(watched: Outcome) -> Vm:
+            driver.learn(watched)
+            return driver
+
+        try:
+            found = search(trials, identify)
+        finally:
+            process.kill_all()
+        # On JDK 8 a source file ran from classes that are about to go.
+        typed = replace(program, arguments=java_arguments(request.words))
+        return _Conclusion(typed, driver, trials, found).result(request.report, Path(work))
+
+
+@dataclass(frozen=True)
+class _Conclusion:
+    program: Program
+    driver: Driver
+    trials: Trials
+    found: Findings
+
+    @property
+    def variable(self) -> str | None:
+        if self.program.arguments:
+            return None
+        return "_JAVA_OPTIONS" if self.driver.late_room else "JAVA_TOOL_OPTIONS"
+
+    def result(self, report: Path | None, work: Path) -> Result:
+        trials, found = self.trials, self.found
+        interpreted = trials.tally(INTERPRETED)
+        without_jit = interpreted.last("failed") or interpreted.last("other")
+        result = Result(
+            self.program.jdk,
+            self.program.words,
+            self.variable,
+            found,
+            trials.fault,
+            trials.tally(UNCHANGED),
+            tuple(trials.history),
+            trials.repeats(UNCHANGED),
+            trials.evidence.doubt,
+            without_jit.failure if without_jit else None,
+            failures.last_lines(without_jit.folder / OUTPUT) if without_jit else (),
+            tuple(
+                Workaround(plan, tuple(self.driver.flags(plan, work)), len(trials.tally(plan)))
+                for plan in found.workarounds
+            ),
+        )
+        return self._with_report(result, report) if found.verdict == "jit" else result
+
+    def _with_report(self, result: Result, folder: Path | None) -> Result:
+        found, driver = self.found, self.driver
+        if folder:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = folder or Path(tempfile.mkdtemp(prefix="hsdisctl-bisect-"))
+        failed = next(it.outcome for it in result.unchanged.trials if it.ending == "failed")
+        about = "The end of what the program printed when it failed."
+        output = Exhibit(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
+        result = replace(
+            result,
+            report=folder,
+            exhibits=(output, *driver.exhibits(failed, found.watched)),
+            command=self._command(found.reproducer, folder) if found.reproducer else None,
+        )
+        if not (found.watched and found.compiler):
+            return result
+        return replace(
+            result,
+            optimisation=driver.optimisation(found.watched, found.settings),
+            asm_command=self._asm_command(result),
+            code=tuple(driver.code(found.watched, found.compiler, found.methods)),
+        )
+
+    def _command(self, plan: Plan, folder: Path) -> Command:
+        flags = self.driver.flags(plan, folder)
+        if variable := self.variable:
+            return Command(self.program.words, {variable: as_options(flags)})
+        words, _ = with_own_options(self.program, self.driver, plan).launch(flags)
+        return Command(tuple(words), {})
+
+    def _asm_command(self, result: Result) -> Words:
+        found = self.found
+        words = ["hsdisctl", "asm", *map(str, found.methods), "--jdk", str(result.jdk.home)]
+        if found.compiler == "c1":
+            words.append("--all")
+        by_switch = (it for it in result.workarounds if it.plan.switches and not it.plan.scope)
+        if switch := next(by_switch, None):
+            words += (f"--vs-flag={flag}" for flag in switch.flags)
+        return (*words, "--", *self.program.words)

@@ -1,0 +1,1 @@
+"""A bisection's runs and result, as lines, as JSON and as a bug report."""

@@ -1,0 +1,49 @@
+"""The files of a bug report for the JVM's makers."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from hsdisctl import process
+from hsdisctl.bisect.driver import Exhibit
+from hsdisctl.bisect.result import Result
+from hsdisctl.render import listing
+from hsdisctl.render.bisect import summary, words
+from hsdisctl.render.text import Line, printable, text_of
+
+
+def pointer(result: Result) -> Iterator[Line]:
+    if result.report:
+        yield []
+        yield [("For a bug report: ", "bold"), str(result.report)]
+        yield [
+            "It may hold private data. Its README.txt says which: read that before you share it."
+        ]
+
+
+def files(result: Result) -> dict[str, bytes]:
+    exhibits = list(result.exhibits)
+    if result.code:
+        about = "The culprit's machine code. It holds the constants that the compiler folded in."
+        exhibits.append(Exhibit("listing.txt", listing.as_text(result.code), about))
+    contents = {"README.txt": "This file. It holds your command line, and names of methods."}
+    contents |= {each.name: each.about for each in exhibits}
+    readme: list[Line] = [
+        [str(result.jdk)],
+        [f"Command: {process.quote(result.words)}"],
+        [],
+        *summary.lines(result),
+        [],
+        ["Files, and the private data that they may hold. The program itself is not included."],
+    ]
+    for name, about in contents.items():
+        readme.append([f"  {name}: {_wrapped(about)}"])
+    readme += [[], ["Runs"], *map(words.trial_line, result.history)]
+    return {"README.txt": _plain(readme)} | {each.name: each.content for each in exhibits}
+
+
+def _wrapped(text: str) -> str:
+    return "\n    ".join(textwrap.wrap(text, 80))
+
+
+def _plain(lines: Iterable[Line]) -> bytes:
+    return "".join(printable("".join(map(text_of, line))) + "\n" for line in lines).encode()

@@ -1,0 +1,135 @@
+"""The result of a bisection, as lines."""
+
+from collections.abc import Iterator
+
+from hsdisctl import process
+from hsdisctl.bisect import odds
+from hsdisctl.bisect.result import Result
+from hsdisctl.render.bisect import words
+from hsdisctl.render.bisect.words import counted
+from hsdisctl.render.text import Line
+
+_MOST_NAMES = 10
+
+
+def lines(result: Result) -> Iterator[Line]:
+    headline, *rest = conclusion(result)
+    yield [(headline, "good" if result.found.verdict == "not-reproduced" else "bold")]
+    for sentence in rest:
+        yield [sentence]
+    if result.last_output and not result.found.compiler:
+        yield from _section("Without the JIT, its output ends:")
+        for line in result.last_output:
+            yield [(f"  {line}", "dim")]
+    if result.found.compiler:
+        yield []
+        yield from _facts(result)
+        yield from _workarounds(result)
+        yield from _commands(result)
+        for note in words.notes(result) if result.found.verdict == "jit" else ():
+            yield []
+            yield [("note: ", "warning"), note]
+
+
+def conclusion(result: Result) -> list[str]:
+    """The verdict, then what it rests on or what to do next."""
+    found, runs = result.found, counted(len(result.history), "run")
+    if found.obstacle == "interrupted":
+        proof = _confidence(result) if found.verdict == "jit" else "Chance is not ruled out yet."
+        return [
+            f"Stopped after {runs}.",
+            *([f"This is what is known. {proof}"] * bool(found.compiler)),
+        ]
+    if not result.fault:
+        rate = odds.rate_ruled_out(len(result.history))
+        return [
+            f"The program did not fail in {runs}.",
+            f"A failure that comes in under {rate:.0%} of runs could have been missed: --repeat N "
+            "tries N times. If it fails with status 0, name what it prints with --fails-with.",
+        ]
+    failed = result.unchanged.count("failed")
+    seen = f"The program {result.fault.message} in {failed} of {len(result.unchanged)} runs."
+    if found.verdict == "jit":
+        by_design = words.intention(result)
+        verdict = "The JIT causes this, by design." if by_design else "It fails only with the JIT."
+        return [verdict, seen, f"The search took {runs}. {_confidence(result)}"]
+    if found.verdict == "not-jit":
+        slow = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
+        return ["The JIT is not to blame.", f"{seen} It does so with -Xint too.", *slow]
+    return ["The search could not tell whether the JIT is to blame.", seen, _obstacle(result)]
+
+
+_MAY_BE_SLOW = "If it may only be slow without the JIT, try again with a much longer --timeout."
+
+
+def _obstacle(result: Result) -> str:
+    if result.found.obstacle == "too-rare":
+        return (
+            "That is too seldom to search for. If a run leaves files that change the next one, "
+            "remove them in a script. Otherwise give the program more work, or raise --repeat."
+        )
+    if result.found.obstacle == "fails-otherwise" and (other := result.without_jit):
+        advice = "Run only the part that fails, such as one test, or mend that failure first."
+        if other.kind == "hang":
+            advice = "The interpreter is slow: give it a longer --timeout."
+        return f"Without the JIT it fails in another way: it {other.message}. {advice}"
+    return (
+        "The failures did not follow the flags closely enough to rule out chance. Raise --repeat, "
+        "and check that no run leaves files that change the next one."
+    )
+
+
+def _confidence(result: Result) -> str:
+    repeats = f" Each passing step ran {result.repeats} times." if result.repeats > 1 else ""
+    return (
+        "Failures that ignore the flags would look this convincing in under "
+        f"{_one_in(result.doubt)} searches.{repeats}"
+    )
+
+
+def _one_in(chance: float) -> str:
+    digits = str(int(1 / max(chance, 1e-6)))
+    return f"1 in {int(digits[0].ljust(len(digits), '0')):,}"
+
+
+def _facts(result: Result) -> Iterator[Line]:
+    found = result.found
+    methods = [str(method) for method in found.methods[:_MOST_NAMES]]
+    if more := len(found.methods) - len(methods):
+        methods.append(f"and {more:,} more")
+    facts = {
+        "Compiler": [words.COMPILERS[found.compiler or ""]],
+        "Method" if found.is_minimal else "Suspects": methods,
+        "Inlined": [str(callee) for callee in found.callees],
+        "Fails from": list(found.settings),
+        "Last pass": [result.optimisation] if result.optimisation else [],
+        "Gone with": [" ".join(switch.flag for switch in cure) for cure in found.cures],
+    }
+    for label, values in facts.items():
+        for index, value in enumerate(values):
+            yield [(f"  {'' if index else label:12}", "dim"), value]
+
+
+def _workarounds(result: Result) -> Iterator[Line]:
+    if result.workarounds:
+        place = f"in {result.variable}" if result.variable else "after your own flags"
+        yield from _section(f"Workarounds, narrowest first. Put one {place}:")
+    for each in result.workarounds:
+        yield [(f"  {process.quote(each.flags)}", "command")]
+        passed = f"The whole program passed {counted(each.runs, 'run')}."
+        yield [(f"    {words.effect(each.plan)} {passed}", "dim")]
+
+
+def _commands(result: Result) -> Iterator[Line]:
+    if result.command:
+        yield from _section("The shortest failing command:")
+        yield [(f"  {words.command_text(result.command)}", "command")]
+    if result.asm_command:
+        both = ", with and without the switch" if result.found.cures else ""
+        yield from _section(f"To see the method's code{both}:")
+        yield [(f"  {process.quote(result.asm_command)}", "command")]
+
+
+def _section(title: str) -> Iterator[Line]:
+    yield []
+    yield [(title, "bold")]

@@ -1,0 +1,121 @@
+"""Plans, runs and findings in words."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+
+from hsdisctl import process
+from hsdisctl.bisect.plan import Plan
+from hsdisctl.bisect.result import Command, Result
+from hsdisctl.bisect.trials import Trial
+from hsdisctl.render.text import Line, Style
+
+COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "The JVMCI compiler", "openj9": "OpenJ9's JIT"}
+_TIERS = {"profiling": "C1 alone", "quick": "C1 alone, without profiling", "none": "no JIT"}
+_FORMS = {"pasted": "as plain flags", "bare": "without your -XX flags"}
+_ENDINGS: dict[str, tuple[str, Style]] = {
+    "failed": ("fails ", "bad"),
+    "passed": ("passes", "good"),
+    "other": ("other ", "warning"),
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}{'e' * (noun[-1] == 'h')}s"
+
+
+def listed(items: Sequence[object], noun: str, most: int = 2) -> str:
+    """By name if they are few."""
+    return " and ".join(map(str, items)) if 0 < len(items) <= most else counted(len(items), noun)
+
+
+def plan_text(plan: Plan) -> str:
+    switches = [switch.flag for switch in plan.switches]
+    parts = [
+        _TIERS.get(plan.tiers),
+        *plan.aids,
+        plan.only is not None and f"compiling only {listed(plan.only, 'method')}",
+        plan.excluded and f"excluding {listed(plan.excluded, 'method')}",
+        plan.not_inlined and f"not inlining {listed(plan.not_inlined, 'method')}",
+        switches
+        and (" ".join(switches) if len(switches) <= 2 else f"{len(switches)} switches off"),
+        *plan.settings,
+        plan.scope and f"for {listed(plan.scope, 'method')}",
+        _FORMS.get(plan.form),
+    ]
+    return ", ".join(str(part) for part in parts if part) or "unchanged"
+
+
+def trial_line(trial: Trial) -> Line:
+    line: Line = [f"{trial.number:4}  ", _ENDINGS[trial.ending]]
+    line += [(f" {trial.outcome.seconds:5.1f} s  ", "dim"), plan_text(trial.plan)]
+    if trial.watched:
+        line.append(", with a log")
+    if trial.ending == "other" and trial.outcome.failure:
+        line.append((f" (it {trial.outcome.failure.message})", "dim"))
+    return line
+
+
+def effect(plan: Plan) -> str:
+    """What a workaround costs."""
+    if plan.scope:
+        return f"Changes only how {listed(plan.scope, 'method')} is compiled."
+    if plan.not_inlined:
+        return f"Calls {listed(plan.not_inlined, 'method')} instead of inlining it."
+    if plan.excluded:
+        return f"Leaves {listed(plan.excluded, 'method', 4)} to the interpreter."
+    if plan.switches:
+        return "Turns this off in every method."
+    if plan.tiers == "quick":
+        return "Leaves every method to C1, whose code is slower."
+    return "Turns the JIT off, which is many times slower."
+
+
+def command_text(command: Command) -> str:
+    if sys.platform == "win32":
+        settings = [f'set "{name}={value}" &&' for name, value in command.variables.items()]
+    else:
+        settings = [f"{name}={shlex.quote(value)}" for name, value in command.variables.items()]
+    return " ".join([*settings, process.quote(command.words)])
+
+
+def notes(result: Result) -> Iterator[str]:
+    """What keeps a verdict of `jit` from being read for more than it is."""
+    found = result.found
+    if intended := intention(result):
+        yield intended
+    elif found.cures:
+        yield (
+            "A switch that makes the fault go away is not proven to be its cause: it may only "
+            "change the code that reaches the faulty step."
+        )
+    if found.callers:
+        yield f"It also fails where it is inlined into {listed(found.callers, 'method')}."
+    if "optLevel=noOpt" in found.settings or "lastOptIndex=-1" in found.settings:
+        yield "It fails with no optimisation at all, which points to the code generator."
+    if not found.is_minimal and not found.obstacle:
+        yield (
+            "No small set of methods is enough. The failure may depend on how fast the program "
+            "runs, as a race or a time limit does, and not on wrong code."
+        )
+    if result.fault and not intended and result.fault.kind != "compiler-crash":
+        yield _OWN_FAULTS.get(result.fault.kind, _RACES)
+
+
+def intention(result: Result) -> str | None:
+    """Set if the VM means the behaviour. It never means to crash."""
+    meant = (switch.intended for cure in result.found.cures for switch in cure)
+    is_crash = result.fault and "crash" in result.fault.kind
+    return None if is_crash else next(filter(None, meant), None)
+
+
+_RACES = (
+    "Correct compiled code can also bring out a program's own fault, such as a data race. "
+    "Rule that out before you report a bug."
+)
+_OWN_FAULTS = {
+    "hang": "The JIT may read a field once for a whole loop unless it is volatile. If the method "
+    "waits for another thread to change a field, that is the program's fault and not the JVM's.",
+    "crash": "If the program uses Unsafe, JNI or foreign memory, compiled code may only be "
+    "bringing out its own fault.",
+}

@@ -1,0 +1,81 @@
+"""A VM and a program in a few lines, with a fault whose truth the tests know."""
+
+import random
+from dataclasses import dataclass, field
+
+from hsdisctl.bisect.plan import Failure, Inlining, Outcome, Switch
+from hsdisctl.bisect.search import search
+from hsdisctl.bisect.trials import Trials, Watcher
+from hsdisctl.java.method import Method
+
+WRONG = Failure("exit", "1")
+OTHER = Failure("crash", "SIGFPE")
+SWITCHES = tuple(Switch(f"-Optimisation{number}") for number in range(60))
+CALLEES = tuple(Method("Helper", f"inlined{number}") for number in range(12))
+
+
+def method(number):
+    return Method("Program", f"method{number}")
+
+
+@dataclass
+class Simulated:
+    """Fails when all of any one set in `faults` is compiled, unless a cure or a callee is off."""
+
+    size: int = 100
+    faults: tuple = ()
+    compiler: str = "c2"
+    cures: tuple = ()
+    callee: Method | None = None
+    rate: float = 1
+    noise: float = 0
+    """How often it fails whatever the flags are."""
+    breaks_otherwise: tuple = ()
+    """Switches that bring another failure."""
+    crash_names: tuple = ()
+    interrupt_at: int | None = None
+    seed: int = 0
+    plans: list = field(default_factory=list)
+
+    top_compiler, lower_compiler, has_own_tuning, dials = "c2", "c1", False, ()
+
+    def search(self, **options):
+        self.random = random.Random(self.seed)
+        self.trials = Trials(self.run, Watcher(), **options)
+        return search(self.trials, lambda watched: self)
+
+    def run(self, plan, watch):
+        if len(self.plans) == self.interrupt_at:
+            raise KeyboardInterrupt
+        self.plans.append(plan)
+        if set(plan.switches) & set(self.breaks_otherwise):
+            return Outcome(OTHER)
+        if self.random.random() < max(self.noise, self.rate * self.can_fail(plan)):
+            return Outcome(WRONG, self.crash_names)
+        return Outcome(None)
+
+    def can_fail(self, plan):
+        if plan.tiers == "none" or (plan.tiers != "all" and self.compiler == "c2"):
+            return False
+        if set(plan.switches) & set(self.cures) or self.callee in plan.not_inlined:
+            return False
+        is_limited = plan.only is not None and plan.compiler == self.compiler
+        return any(
+            all(
+                each not in plan.excluded and (not is_limited or each in plan.only)
+                for each in fault
+            )
+            for fault in self.faults
+        )
+
+    def aids(self, flaky):
+        return ()
+
+    def compiled(self, watched, compiler):
+        return tuple(map(method, range(self.size)))
+
+    def inlining(self, watched, compiler, methods):
+        return Inlining(CALLEES)
+
+    def switches(self, compiler, fault, inlining):
+        return SWITCHES

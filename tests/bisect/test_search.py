@@ -1,0 +1,191 @@
+"""The search, against a simulated VM."""
+
+import math
+import random
+import statistics
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hsdisctl.bisect import halving, odds
+from hsdisctl.bisect.plan import Failure, Outcome, Plan
+from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
+
+
+@st.composite
+def programs(draw, needed, rates=(1,)):
+    size = draw(st.integers(needed, 3000))
+    places = st.lists(st.integers(0, size - 1), min_size=needed, max_size=needed, unique=True)
+    return Simulated(
+        size,
+        faults=(tuple(map(method, draw(places))),),
+        compiler=draw(st.sampled_from(["c1", "c2"])),
+        cures=tuple(draw(st.lists(st.sampled_from(SWITCHES), max_size=2, unique=True))),
+        callee=draw(st.none() | st.sampled_from(CALLEES)),
+        rate=draw(st.sampled_from(rates)),
+        seed=draw(st.integers(0, 1000)),
+    )
+
+
+def assert_solved(program, found):
+    assert (found.verdict, found.compiler) == ("jit", program.compiler)
+    assert set(found.methods) == set(program.faults[0])
+    assert found.callees == ((program.callee,) if program.callee else ())
+    assert {cure[0] for cure in found.cures} == set(program.cures)
+    assert any(plan.excluded for plan in found.workarounds)
+    for plan in found.workarounds:
+        assert program.plans.count(plan) >= 2
+        assert not program.can_fail(plan)
+        assert plan.only is None
+    assert program.can_fail(found.reproducer)
+
+
+@pytest.mark.parametrize("needed", [1, 2, 3])
+@settings(max_examples=40)
+@given(data=st.data())
+def test_a_steady_fault_is_solved(needed, data):
+    program = data.draw(programs(needed))
+    assert_solved(program, program.search())
+    assert len(program.plans) <= 50 + needed * (math.log2(program.size) + 5)
+
+
+@pytest.mark.parametrize("needed", [1, 2])
+@settings(max_examples=30)
+@given(data=st.data())
+def test_a_flaky_fault_is_solved_when_its_runs_are_repeated(needed, data):
+    program = data.draw(programs(needed, rates=(0.4, 0.6, 0.8)))
+    assert_solved(program, program.search(repeat=20))
+
+
+@pytest.mark.parametrize("rate", [0.3, 0.5, 0.8])
+def test_repeats_rise_by_themselves(rate):
+    right = reproduced = 0
+    for seed in range(60):
+        program = Simulated(200, ((method(77),),), cures=SWITCHES[9:10], rate=rate, seed=seed)
+        found = program.search()
+        if found.verdict != "not-reproduced":
+            reproduced += 1
+            safe = not any(map(program.can_fail, found.workarounds))
+            right += found.verdict == "jit" and found.methods == (method(77),) and safe
+    assert right >= 0.95 * reproduced > 40
+
+
+@pytest.mark.parametrize("noise", [0.05, 0.2, 0.5, 0.8, 0.95])
+def test_random_failures_are_never_blamed_on_the_jit(noise):
+    for seed in range(200):
+        found = Simulated(noise=noise, seed=seed).search()
+        assert found.verdict != "jit"
+        assert not found.methods
+        assert not found.workarounds
+
+
+def test_the_stated_doubt_is_a_true_bound():
+    """However the bets are placed, and wherever one stops."""
+    dice, fooled = random.Random(1), 0
+    for _ in range(1000):
+        evidence, doubts = odds.Evidence(), []
+        for run in range(30):
+            evidence.add(list(odds.Bet)[run % 2], dice.random() < 0.5)
+            doubts.append(evidence.doubt)
+        fooled += min(doubts) <= 0.05
+    assert 0 < fooled <= 50
+
+
+def test_runs_grow_with_the_logarithm_of_the_methods():
+    def runs(size):
+        programs = [Simulated(size, ((method(size * part // 8),),)) for part in range(8)]
+        for program in programs:
+            assert program.search().methods == program.faults[0]
+        return statistics.mean(len(program.plans) for program in programs)
+
+    assert runs(16_000) - runs(16) <= math.log2(1000) + 3
+
+
+def test_a_crash_report_saves_the_search_but_is_not_trusted():
+    def runs(named):
+        program = Simulated(2000, ((method(1500),),), crash_names=named)
+        assert program.search().methods == (method(1500),)
+        return len(program.plans)
+
+    assert runs((method(1500),)) + 10 < runs((method(3),))
+
+
+def test_a_plain_bug_and_a_passing_program_take_few_runs():
+    plain, passing = Simulated(noise=1), Simulated()
+    assert (plain.search().verdict, len(plain.plans)) == ("not-jit", 4)
+    assert (passing.search().verdict, len(passing.plans)) == ("not-reproduced", 5)
+
+
+def test_a_fault_that_moves_is_excluded_wherever_it_goes():
+    program = Simulated(faults=((method(5),), (method(60),)))
+    narrowest = program.search().workarounds[0]
+    assert set(narrowest.excluded) == {method(5), method(60)}
+
+
+def test_a_callee_that_fails_alone_is_the_culprit():
+    program = Simulated(faults=((method(5),), CALLEES[3:4]), callee=CALLEES[3])
+    found = program.search()
+    assert (found.methods, found.callers) == (CALLEES[3:4], (method(5),))
+
+
+def test_a_switch_that_brings_another_failure_is_no_cure_and_hides_none():
+    program = Simulated(faults=((method(5),),), cures=SWITCHES[30:31])
+    program.breaks_otherwise = SWITCHES[2:3]
+    assert program.search().cures == [SWITCHES[30:31]]
+
+
+def test_another_failure_is_not_the_same_fault():
+    class Mixed(Simulated):
+        def run(self, plan, watch):
+            outcome = super().run(plan, watch)
+            has_decoy = plan.only and method(1) in plan.only and not outcome.failure
+            return Outcome(OTHER) if has_decoy else outcome
+
+    assert Mixed(faults=((method(40),),)).search().methods == (method(40),)
+
+
+@pytest.mark.parametrize(
+    ("failures", "verdict", "obstacle"),
+    [
+        (lambda run, plan: WRONG if run == 0 else None, "inconclusive", "too-rare"),
+        (lambda run, plan: WRONG if run < 2 else None, "inconclusive", "unsteady"),
+        (lambda run, plan: WRONG if run % 2 == 0 else None, "not-jit", None),
+        (
+            lambda run, plan: WRONG if plan == Plan() else Failure("hang"),
+            "inconclusive",
+            "fails-otherwise",
+        ),
+    ],
+    ids=["once", "twice", "every-other-run", "too-slow-without-the-jit"],
+)
+def test_programs_that_keep_state_or_fail_otherwise(failures, verdict, obstacle):
+    class Stateful(Simulated):
+        def run(self, plan, watch):
+            self.plans.append(plan)
+            return Outcome(failures(len(self.plans) - 1, plan))
+
+    found = Stateful().search()
+    assert (found.verdict, found.obstacle, found.workarounds) == (verdict, obstacle, [])
+
+
+@given(st.integers(0, 24))
+def test_an_interrupt_gives_what_is_known(runs):
+    program = Simulated(3000, ((method(700),),), cures=SWITCHES[20:21], interrupt_at=runs)
+    found = program.search()
+    failing = [plan.only for plan in program.plans if plan.only and program.can_fail(plan)]
+    assert found.obstacle == "interrupted"
+    assert found.methods == min(failing, key=len, default=())
+
+
+def test_repeats_may_run_at_once():
+    program = Simulated(faults=((method(40),),))
+    assert program.search(repeat=4, jobs=4).methods == (method(40),)
+
+
+@given(st.integers(1, 5000), st.data())
+def test_fewest_needs_few_questions(count, data):
+    answer, asked = data.draw(st.integers(1, count + 1)), []
+    found = halving.fewest(count, lambda number: asked.append(number) or number >= answer)
+    assert found == (answer if answer <= count else None)
+    assert len(asked) <= math.log2(min(answer, count)) + 6
