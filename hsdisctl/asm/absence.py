@@ -14,7 +14,7 @@ from hsdisctl.asm.result import Absence
 from hsdisctl.capture import program
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.java import classes
-from hsdisctl.java.classes import Declared
+from hsdisctl.java.classfile import ABSTRACT, NATIVE, Declared
 from hsdisctl.java.names import Pattern, is_in_jdk, java_name
 
 _MOST_CLASSES = 60
@@ -64,8 +64,8 @@ class Inquiry:
         self, pattern: Pattern, declared: list[Declared], has_class: bool, is_used: bool
     ) -> Absence | None:
         matching = [each for each in declared if pattern.matches(each.method)]
-        for kind in ("abstract", "native"):
-            if matching and not is_used and all(kind in each.modifiers for each in matching):
+        for kind, flag in (("abstract", ABSTRACT), ("native", NATIVE)):
+            if matching and not is_used and all(each.flags & flag for each in matching):
                 message = f"{pattern.typed} is {kind}, so there is no bytecode to compile."
                 way_out = f"Name a class that implements it, or every one: '*::{pattern.name}'."
                 return Absence(
@@ -128,7 +128,7 @@ class Inquiry:
                 "-XX:CompileOnly or a file of compiler commands."
             )
             return Absence(pattern, "excluded", message, way_out)
-        huge = [java_name(each.method) for each in matching if each.size > _HUGE_METHOD]
+        huge = [java_name(each.method) for each in matching if len(each.code) > _HUGE_METHOD]
         if huge and self._logs[-1].flag("DontCompileHugeMethods") == "true":
             message = (
                 f"The JVM compiles no method with over {_HUGE_METHOD:,} bytes of bytecode, "
@@ -175,7 +175,9 @@ class Inquiry:
     def _declared(self, holders: Sequence[str]) -> list[Declared]:
         if not holders:
             return []
-        return classes.methods_of(holders[:_MOST_CLASSES], self._class_path, self._run.jdk)
+        found = filter(None, map(classes.ClassPath(self._class_path).find, holders))
+        own = [each for file in found for each in file.methods]
+        return own or classes.in_jdk(holders[:_MOST_CLASSES], self._run.jdk.home)
 
     @cached_property
     def _uses(self) -> list[Use]:
@@ -190,7 +192,7 @@ class Inquiry:
 
     @cached_property
     def _own_classes(self) -> list[str]:
-        return list(classes.classes_on(self._class_path))
+        return classes.ClassPath(self._class_path).names
 
     @cached_property
     def _class_path(self) -> list[Path]:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from hsdisctl import process
 from hsdisctl.asm import flags
 from hsdisctl.asm.flags import Flags
 from hsdisctl.asm.request import Request
@@ -13,7 +12,6 @@ from hsdisctl.capture import program
 from hsdisctl.capture.program import JavaArguments
 from hsdisctl.errors import InputError
 from hsdisctl.install.installer import require_jit
-from hsdisctl.java import classes
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.launch.supply import Supply, selecting, supply
 from hsdisctl.process.user import Ended, attend
@@ -52,7 +50,7 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
     if source and not source.is_file():
         raise InputError(f"There is no file {source}.", "Give the path from this folder.")
     if arguments and arguments.class_file:
-        raise _not_a_main_class(arguments.class_file, jdk)
+        raise program._not_a_main_class(arguments.class_file)
     if jdk.vm == "OpenJ9":
         plugin, added = (
             None,
@@ -86,13 +84,3 @@ def capture(request: Request, jdk: Jdk, folder: Path, progress: Progress, relay:
     lines = tail.decode(errors="replace").splitlines()
     said = tuple(line for line in lines if line.strip() and not line.startswith("Picked up "))
     return Capture(jdk, arguments, added, plugin, ended, said, folder)
-
-
-def _not_a_main_class(file: Path, jdk: Jdk) -> InputError:
-    declared = classes.methods_of([str(file)], [], jdk)
-    name = declared[0].method.holder if declared else file.stem
-    root = os.path.normpath(file.parent.joinpath(*[os.pardir] * name.count(".")))
-    return InputError(
-        f"java takes the name of a class, and not its file, {file}.",
-        f"After the --, write: {process.quote(['-cp', root, name])}",
-    )

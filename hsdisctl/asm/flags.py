@@ -27,7 +27,9 @@ class Flags:
 
 
 def for_hotspot(request: Request, row: Row, folder: Path) -> Flags:
-    methods = dict.fromkeys("::".join(x) for each in request.patterns for x in each.for_jvm())
+    methods = dict.fromkeys(
+        "::".join(x) for each in request.patterns for x in each.for_jvm(only_java=True)
+    )
     commands = ["print,{}"]
     # Unless its caller waits for the compiler, a short program ends before the code is there.
     all_wait = request.repeatable or not row.waits_per_method
@@ -54,7 +56,7 @@ def for_hotspot(request: Request, row: Row, folder: Path) -> Flags:
 def for_openj9(request: Request, folder: Path, own_options: tuple[str, ...]) -> Flags:
     """Only the last -Xjit counts, so ours repeats what the program's own says."""
     jit = [each for each in (*own_options, *request.extra_flags) if each.startswith("-Xjit:")]
-    names = (name for pattern in request.patterns for name in pattern.for_jvm())
+    names = (name for pattern in request.patterns for name in pattern.for_jvm(only_java=True))
     methods = "|".join(f"{holder.replace('.', '/')}.{name}(*" for holder, name in names)
     settings = [flag.removeprefix("-Xjit:") for flag in jit[-1:]]
     if request.no_inline:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
-from hsdisctl.java import classes
+from hsdisctl.java import classfile
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.jdk.tools import tool
 from hsdisctl.launch.supply import selecting
@@ -78,7 +78,7 @@ def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
     """A source file is compiled into `folder` if this JDK cannot run it as it is."""
     arguments = java_arguments(words)
     if arguments and arguments.class_file:
-        raise _not_a_main_class(arguments.class_file, jdk)
+        raise _not_a_main_class(arguments.class_file)
     source = arguments.source_file if arguments else None
     if source and not source.is_file():
         raise InputError(f"There is no file {source}.", "Give the path from this folder.")
@@ -152,9 +152,9 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
     )
 
 
-def _not_a_main_class(file: Path, jdk: Jdk) -> InputError:
-    declared = classes.methods_of([str(file)], [], jdk)
-    name = declared[0].method.holder if declared else file.stem
+def _not_a_main_class(file: Path) -> InputError:
+    found = classfile.read(file.read_bytes()) if file.is_file() else None
+    name = found.name if found else file.stem
     root = os.path.normpath(file.parent.joinpath(*[os.pardir] * name.count(".")))
     return InputError(
         f"java takes the name of a class, and not its file, {file}.",

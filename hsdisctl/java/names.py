@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from itertools import takewhile
 
 from hsdisctl.errors import InputError
+from hsdisctl.java import spellings
 from hsdisctl.java.method import Method
 
 CONSTRUCTOR = "<init>"
@@ -23,13 +24,15 @@ PRIMITIVES = {
 _DESCRIPTOR = re.compile(r"(\[*)(?:([ZBCSIJFD])|L([^;()]+);)")
 _GENERICS = re.compile(r"<(?!init>|clinit>)[^<>]*>")
 _NAME = r"[\w$*-]+"
+_OPERATOR = r"(?:\w+_)?[~=<>!%^&|/+:\\?@*-]+"
 _PATTERN = re.compile(
     rf"""(?:[\w$.\[\]]+\s+)*?  # modifiers and a return type
         (?:(?P<holder>{_NAME}(?:[./]{_NAME})*) (?:::|[.\#]))?
-        (?P<name>{_NAME}|<init>|<clinit>)
+        (?P<name>{_NAME}|<init>|<clinit>|(?<=::){_OPERATOR}|(?<=::)`[^`]+`)
         \s* (?:\((?P<parameters>[^()]*)\)\S*)?""",
     re.VERBOSE,
 )
+_CLOJURE = re.compile(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-][\w*?!<>=+'-]*)")
 _PARAMETER = re.compile(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
@@ -46,37 +49,56 @@ class Pattern:
     name: str
     parameters: tuple[str, ...] | None
     """Java's spelling of each type. None stands for every overload."""
+    names: tuple[str, ...]
+    """What the method may be called in a class file, most likely first."""
+
+    @property
+    def is_lambda(self) -> bool:
+        return "lambda" in self.name or "fn__" in self.holder
 
     def matches(self, method: Method) -> bool:
         return self.matches_name(method) and self._takes(method)
 
     def matches_name(self, method: Method) -> bool:
-        is_named = any(fnmatchcase(method.name, name) for name in self._names)
-        return is_named and self.matches_class(method.holder)
+        if not self._name_test.match(method.name):
+            return False
+        is_meant = self.is_lambda or "*" in self.name or self.name == method.name
+        if not is_meant and spellings.is_helper(method.name):
+            return False
+        return self.matches_class(method.holder)
 
     def matches_class(self, holder: str) -> bool:
         if any(mark in holder and mark not in self.holder for mark in _ONLY_BY_NAME):
             return False
-        return _ends_with(holder, self.holder)
+        return self._class_test.match(f".{spellings.lasting(holder)}".replace("$", ".")) is not None
 
-    def for_jvm(self) -> list[tuple[str, str]]:
+    def for_jvm(self, *, only_java: bool = False) -> list[tuple[str, str]]:
         """Class and method patterns that cover this one, within what a JVM can match."""
         *outer, simple = self.holder.split(".")
         # A dot may stand for / or $, so only the last name is safe, or else a lower-case package.
         package = ".".join(takewhile(lambda part: part.islower() and "*" not in part, outer))
-        if simple.strip("*"):
-            holder = _covering(f"*{simple}")
-        elif outer and not outer[-1].islower():
-            holder = _covering(f"*{outer[-1]}*")
+        if spellings.is_lambda_class(simple):
+            holders = [f"*{simple}*"]
+        elif simple.strip("*"):
+            holders = [f"*{simple}", *([] if only_java else [f"*{simple}$*", f"*{simple}Kt"])]
         else:
-            holder = _covering(f"*{package}*")
-        return [(holder, _covering(name)) for name in self._names]
+            holders = [f"*{outer[-1]}*" if outer and not outer[-1].islower() else f"*{package}*"]
+        names = [x for x in self.names if not only_java or x not in self._foreign_names]
+        pairs = [(_covering(holder), _covering(name)) for holder in holders for name in names]
+        return list(dict.fromkeys(pairs))
 
     @cached_property
-    def _names(self) -> tuple[str, ...]:
-        """`Foo::Foo` means the constructors, and any method that has the name of its class."""
-        is_class = "*" not in self.name and self.name == re.split(r"[.$]", self.holder)[-1]
-        return (CONSTRUCTOR, self.name) if is_class else (self.name,)
+    def _foreign_names(self) -> tuple[str, ...]:
+        return (*spellings.LAMBDAS[1:], *spellings.of_method(self.name)[1:])
+
+    @cached_property
+    def _name_test(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(translate, self.names)))
+
+    @cached_property
+    def _class_test(self) -> re.Pattern[str]:
+        holders = spellings.of_class(self.holder)
+        return re.compile("|".join(translate(f"*.{each}".replace("$", ".")) for each in holders))
 
     def _takes(self, method: Method) -> bool:
         if self.parameters is None or method.signature is None:
@@ -87,19 +109,20 @@ class Pattern:
 
 def parse(typed: str) -> Pattern:
     text = typed.strip()
-    while _GENERICS.search(text):
+    if found := _CLOJURE.fullmatch(text):
+        name = spellings.CLOJURE_LAMBDAS if found["name"] == "lambda" else found["name"]
+        holder = spellings.in_clojure(found["namespace"], name)
+        return Pattern(typed, holder, "invoke*", None, spellings.CLOJURE_ENTRIES)
+    while _GENERICS.search(text) and not re.search(rf"::{_OPERATOR}$", text):
         text = _GENERICS.sub("", text)
     found = _PATTERN.fullmatch(text.replace(",(", "("))
     if not found:
         raise _not_a_method(typed)
     holder = (found["holder"] or "*").replace("/", ".")
-    name = found["name"]
-    if name == "new":
-        name = CONSTRUCTOR
-    elif name == "lambda":
-        name = "lambda$*"
-    parameters = found["parameters"]
-    return Pattern(typed, holder, name, None if parameters is None else _types(parameters, typed))
+    names = _names(found["name"], holder)
+    name = names[1] if names[0] == CONSTRUCTOR and len(names) > 1 else names[0]
+    parameters = None if found["parameters"] is None else _types(found["parameters"], typed)
+    return Pattern(typed, holder, name, parameters, names)
 
 
 def parameter_types(signature: str) -> tuple[str, ...]:
@@ -118,8 +141,26 @@ def java_name(method: Method) -> str:
     return f"{method}({', '.join(types)})"
 
 
+def lasting(method: Method) -> Method:
+    """Under a name that is the same in each run."""
+    return Method(spellings.lasting(method.holder), method.name, method.signature)
+
+
 def is_in_jdk(holder: str) -> bool:
     return holder.startswith(_JDK_PACKAGES)
+
+
+def _names(name: str, holder: str) -> tuple[str, ...]:
+    if name == "new":
+        return (CONSTRUCTOR,)
+    if name == "lambda":
+        return spellings.LAMBDAS
+    if name != "*" and re.fullmatch(_OPERATOR, name) and not re.fullmatch(r"\w+\*", name):
+        return (spellings.in_scala(name),)
+    # `Foo::Foo` means the constructors, and any method that has the name of its class.
+    if "*" not in name and name == re.split(r"[.$]", holder)[-1]:
+        return CONSTRUCTOR, name
+    return spellings.of_method(name.strip("`"))
 
 
 def _types(text: str, typed: str) -> tuple[str, ...]:
@@ -149,8 +190,8 @@ def _ends_with(name: str, pattern: str) -> bool:
 
 
 def _covering(pattern: str) -> str:
-    """A JVM takes * only at either end of a name, and has its own spelling above U+FFFF."""
-    pattern = re.sub(r"[^\0-\uffff]", "*", pattern)
+    """A JVM takes * only at either end, no spaces, and has its own spelling above U+FFFF."""
+    pattern = re.sub(r"[^\0-\uffff]|[\s,'\"#]", "*", pattern)
     longest = max(pattern.split("*"), key=len)
     if not longest:
         return "*"

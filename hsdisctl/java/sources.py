@@ -1,25 +1,34 @@
-"""Finds the Java source of a class, near the program or in the JDK."""
+"""Finds the source of a class, near the program or in the JDK."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
+from hsdisctl.java.classes import ClassPath
 from hsdisctl.java.names import is_in_jdk
 
-# Maven's and Gradle's layouts, also for the modules of a project.
-_LAYOUTS = ("src", "src/*/java", "*/src/*/java", "*/*/src/*/java")
+SUFFIXES = (".java", ".kt", ".kts", ".scala", ".clj", ".cljc", ".groovy")
+
+# Those of Maven, Gradle, sbt and Leiningen, also for the modules of a project.
+_LAYOUTS = (
+    "src",
+    *(f"{top}src/*/[jkscg]*" for top in ("", "*/", "*/*/")),
+    "target/generated-*sources/*",
+)
 _MOST_NEIGHBOURS = 200
+_PACKAGE = re.compile(r"(?m)^\s*package\s+(?!object\b)([\w$.]+)")
+_EXPANSION = re.compile(r"(?m)^(\d+)(?:#\d+)?(?:,(\d+))?:(\d+)(?:,(\d+))?$")
 
 
 @dataclass(frozen=True)
 class SourceFile:
     name: str
-    lines: tuple[str, ...] = ()
+    lines: tuple[str, ...] = field(default=(), hash=False)
     """Empty if the file was not found."""
 
     def line(self, number: int | None) -> str:
@@ -27,36 +36,77 @@ class SourceFile:
 
 
 class Sources:
-    def __init__(self, given: Sequence[Path], class_path: Sequence[Path], jdk_home: Path) -> None:
+    def __init__(
+        self, given: Sequence[Path], class_path: Sequence[Path], jdk_home: Path | None
+    ) -> None:
         """`given` are source files, folders and archives, which are searched first."""
         self._given = given
         self._class_path = class_path
-        self._jdk_archives = (jdk_home / "lib/src.zip", jdk_home / "src.zip")
-        self._found: dict[str, SourceFile] = {}
+        self._classes = ClassPath(class_path)
+        places = ("lib/src.zip", "src.zip", "../src.zip")
+        self._jdk_archives = [jdk_home / each for each in places] if jdk_home else []
+        self._by_class: dict[str, SourceFile] = {}
+        self._by_name: dict[tuple[str, str], SourceFile] = {}
 
     def of(self, holder: str) -> SourceFile:
-        top_level = re.sub(r"(?<=[^.$])\$.*", "", holder)
-        if top_level not in self._found:
+        if holder not in self._by_class:
+            top_level = re.sub(r"(?<=[^.$])\$.*", "", holder)
             package, _, simple = top_level.rpartition(".")
-            missing = SourceFile(f"{simple}.java")
-            self._found[top_level] = next(self._candidates(package, simple), missing)
-        return self._found[top_level]
+            stated = self._stated_name(holder) or self._stated_name(top_level)
+            if (key := (package, stated or simple)) not in self._by_name:
+                self._by_name[key] = self._find(package, simple, stated)
+            self._by_class[holder] = self._by_name[key]
+        return self._by_class[holder]
 
-    def _candidates(self, package: str, simple: str) -> Iterator[SourceFile]:
-        relative = Path(*package.split("."), f"{simple}.java")
-        archives = [path for path in self._given if path.suffix in (".zip", ".jar")]
-        files = [path for path in self._given if path not in archives and path.is_file()]
-        yield from _declaring(files, package, simple)
-        for archive in archives:
+    def expansions(self, holder: str) -> dict[int, int]:
+        """Kotlin numbers the lines of an inline function on from the file's end. These lead from
+        each to the line that called it.
+        """
+        found = None if is_in_jdk(holder) else self._classes.find(holder)
+        table = found.source_map.partition("*S KotlinDebug")[2] if found else ""
+        return {
+            int(first) + line * int(each or 1) + step: int(start) + line
+            for start, count, first, each in _EXPANSION.findall(table)
+            for line in range(int(count or 1))
+            for step in range(int(each or 1))
+        }
+
+    def _stated_name(self, holder: str) -> str | None:
+        found = None if is_in_jdk(holder) else self._classes.find(holder)
+        return re.split(r"[\\/]", found.source_file)[-1] if found and found.source_file else None
+
+    def _find(self, package: str, simple: str, stated: str | None) -> SourceFile:
+        """Without a class file, its name is a guess. Clojure's classes seldom have one."""
+        is_java = is_in_jdk(f"{package}.") or bool(self._given and self._given[0].suffix == ".java")
+        guesses = [f"{simple.removesuffix('Kt')}.kt", f"{simple}.scala", f"{simple}.clj"]
+        names = [stated] if stated else [f"{simple}.java", *guesses]
+        candidates = (each for name in names for each in self._named(package, simple, name))
+        found = next(candidates, None) or (not stated and next(self._others(package, simple), None))
+        return found or SourceFile(stated or simple + ".java" * is_java)
+
+    def _named(self, package: str, simple: str, name: str) -> Iterator[SourceFile]:
+        relative = Path(*package.split("."), name)
+        files = [path for path in self._given if path.suffix not in (".zip", ".jar")]
+        yield from _in_package([path for path in files if path.name == name], package)
+        yield from _in_package(files, package, declaring=simple)
+        archives = [path for path in self._given if path not in files]
+        for archive in [*archives, *(self._jdk_archives if is_in_jdk(f"{package}.") else ())]:
             yield from _in_archive(archive, relative)
-        if is_in_jdk(f"{package}."):
-            for archive in self._jdk_archives:
-                yield from _in_archive(archive, relative)
+        if is_in_jdk(f"{package}.") and not self._given:
+            return
+        # Kotlin and Scala let a file lie anywhere, and their custom is to leave outer folders out.
+        tails = [Path(*relative.parts[start:]) for start in range(len(relative.parts))]
+        yield from _in_package([root / tail for tail in tails for root in self._roots], package)
+        for jar in (entry for entry in self._class_path if entry.suffix == ".jar"):
+            yield from _in_archive(jar.with_name(f"{jar.stem}-sources.jar"), relative)
+            if name.endswith(".clj"):
+                yield from _in_archive(jar, relative)
+
+    def _others(self, package: str, simple: str) -> Iterator[SourceFile]:
+        """A class that is not public may be in any file of its package."""
         for root in self._roots:
-            yield from _declaring([root / relative, root / relative.name], package, simple)
-        for root in self._roots:  # a class that is not public may be in any file of its package
-            neighbours = sorted((root / relative).parent.glob("*.java"))[:_MOST_NEIGHBOURS]
-            yield from _declaring(neighbours, package, simple)
+            neighbours = sorted(root.joinpath(*package.split(".")).glob("*.java"))
+            yield from _in_package(neighbours[:_MOST_NEIGHBOURS], package, declaring=simple)
 
     @cached_property
     def _roots(self) -> list[Path]:
@@ -77,16 +127,18 @@ class Sources:
         return list(dict.fromkeys(roots))
 
 
-def _declaring(files: Sequence[Path], package: str, simple: str) -> Iterator[SourceFile]:
-    declaration = re.compile(rf"\b(?:class|interface|enum|record)\s+{re.escape(simple)}(?![\w$])")
+def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Iterator[SourceFile]:
+    declaration = re.compile(
+        rf"\b(?:class|interface|enum|record)\s+{re.escape(declaring)}(?![\w$])"
+        rf"|\(ns\s+{re.escape(f'{package}.{declaring}'.lstrip('.')).replace('_', '[-_]')}[\s)]"
+    )
     for path in files:
         try:
             text = path.read_text("utf-8-sig", errors="replace")
         except OSError:
             continue
-        stated = re.search(r"(?m)^\s*package\s+([\w$.]+)\s*;", text)
-        is_named = path.stem == simple or declaration.search(text)
-        if is_named and (stated[1] if stated else "") == package:
+        is_placed = ".".join(_PACKAGE.findall(text)) == package or path.suffix.startswith(".clj")
+        if is_placed and (not declaring or declaration.search(text)):
             yield SourceFile(path.name, tuple(text.split("\n")))
 
 

@@ -1,0 +1,67 @@
+"""What the compilers of Kotlin, Scala and Clojure, and the JVM itself, make of a source's names."""
+
+import re
+
+LAMBDAS = ("lambda$*", "*$lambda*", "*$anonfun*")
+"""The methods that hold the bodies of lambdas: Java's, Kotlin's and Scala's."""
+CLOJURE_ENTRIES = ("invoke*", "doInvoke")
+CLOJURE_LAMBDAS = "*fn__*"
+
+_OPERATORS = dict(
+    zip(
+        "~=<>!%^&|*/+-:\\?@",
+        "tilde eq less greater bang percent up amp bar times div plus minus colon bslash qmark at".split(),  # noqa: SIM905, E501
+        strict=True,
+    )
+)
+_MUNGED = {
+    "?": "QMARK",
+    "!": "BANG",
+    ">": "GT",
+    "<": "LT",
+    "=": "EQ",
+    "+": "PLUS",
+    "'": "SINGLEQUOTE",
+}
+_HIDDEN = re.compile(
+    r"(?<=\$\$Lambda)(?:\$\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?|[/.+]0x[0-9a-f]{8,}\b"
+)
+_NOT_THE_METHOD = re.compile(r"\$(?:lambda|\$?anonfun|default|adapted)")
+
+
+def of_class(name: str) -> tuple[str, ...]:
+    """Itself; a Scala object; Kotlin's companion; and a file's own functions in each language."""
+    return (name, f"{name}$", f"{name}$Companion", f"{name}Kt", f"{name}$package$")
+
+
+def of_method(name: str) -> tuple[str, ...]:
+    """Kotlin adds a hash for a value class, and the module if it is internal. Scala adds a number
+    to a local method, and the types to a specialised one.
+    """
+    return (name,) if name[0] in "<$" or name.endswith("*") else (name, f"{name}-*", f"{name}$*")
+
+
+def is_helper(name: str) -> bool:
+    """Whether it is only named after a method, as that one's lambdas are."""
+    return _NOT_THE_METHOD.search(name) is not None
+
+
+def in_scala(name: str) -> str:
+    """`++` is `$plus$plus`."""
+    return "".join(f"${_OPERATORS[each]}" if each in _OPERATORS else each for each in name)
+
+
+def in_clojure(namespace: str, name: str) -> str:
+    """The class of a function."""
+    munged = "".join(f"_{_MUNGED[each]}_" if each in _MUNGED else each for each in name)
+    return f"{namespace}${munged}".replace("-", "_")
+
+
+def is_lambda_class(holder: str) -> bool:
+    """Whether the JVM made it, to call a lambda's body."""
+    return "$$Lambda" in holder
+
+
+def lasting(text: str) -> str:
+    """Without the numbers that the JVM adds to the classes that it makes, anew in each run."""
+    return _HIDDEN.sub("", text)
