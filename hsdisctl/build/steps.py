@@ -103,7 +103,8 @@ class Link(_Step, frozen=True):
         # Links need a privilege there, and the Unix shells would turn a junction into its target.
         for part in self.only:
             if (source := Path(self.folder, part)).is_dir():
-                shutil.copytree(source, link / part)
+                # Contents only: a file that stayed read-only could not be deleted.
+                shutil.copytree(source, link / part, copy_function=shutil.copyfile)
             elif source.exists():
                 (link / part).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, link / part)

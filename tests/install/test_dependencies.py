@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from tests.lab import libraries
+from tests.lab import jvms, libraries
 from tests.lab.plugins import ENTRY
+from tests.lab.wine import windows_path
 from tests.support.trees import snapshot
+from tests.support.windows import hsdisctl_on_windows
 
 pytestmark = pytest.mark.lab
 
@@ -62,3 +64,27 @@ def test_one_for_another_cpu_is_moved_aside_and_comes_back(install, hsdisctl, ho
     assert hsdisctl("doctor", home).returncode == 0
     hsdisctl("uninstall", home)
     assert snapshot(home) == before
+
+
+def test_one_on_the_path_is_not_hidden(tmp_path):
+    x64 = "x86_64-windows"
+    home = jvms.copy_jdk(jvms.windows_jdk(21), tmp_path / "jdk")
+    dist = tmp_path / "dist"
+    libraries.build(dist / "LLVM-C.dll", x64, exports=STAND_IN)
+    imports = {"LLVM-C.dll": ["LLVMCreateDisasm"]}
+    plugin = libraries.build(dist / "hsdis-amd64.dll", x64, exports=[ENTRY], imports=imports)
+    libraries.build(tmp_path / "here/LLVM-C.dll", x64, exports=WHOLE)
+    libraries.build(tmp_path / "arm64/LLVM-C.dll", TARGET, exports=WHOLE)
+    theirs = libraries.build(tmp_path / "LLVM/bin/LLVM-C.dll", x64, exports=WHOLE)
+
+    def plan_with(*folders):
+        settings = {"PATH": ";".join(map(windows_path, folders))}
+        asked = ("install", windows_path(home), "--from", windows_path(plugin), "--dry-run")
+        output = hsdisctl_on_windows(*asked, "--json", settings=settings, cwd=tmp_path / "here")
+        return output["results"][0]
+
+    useless = (dist, tmp_path / "arm64")
+    assert windows_path(home / "bin/LLVM-C.dll") in plan_with(*useless)["placed"]
+    result = plan_with(*useless, theirs.parent)
+    assert result["kept"] == [windows_path(theirs)]
+    assert result["placed"] == [windows_path(home / "bin/hsdis-amd64.dll")]

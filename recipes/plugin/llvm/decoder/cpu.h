@@ -1,9 +1,9 @@
-// The disassembler and printer of the CPU that this file is compiled for.
+// The disassembler and printer of the CPU that the recipe names.
 //
 // Every extension is on, except vendors' own and those that reuse a standard one's encodings.
 // LLVM's target registry is passed by, since it would bring the assembler along.
 
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(DECODES_X86)
 
 #include "Disassembler/X86Disassembler.cpp"
 #undef DEBUG_TYPE
@@ -26,7 +26,7 @@ bool llvm::EmitAnyX86InstComments(const MCInst *, raw_ostream &, const MCInstrIn
     return false;
 }
 
-#elif defined(__aarch64__)
+#elif defined(DECODES_AArch64)
 #include "Disassembler/AArch64Disassembler.cpp"
 #undef Success
 #undef Fail
@@ -38,7 +38,7 @@ bool llvm::EmitAnyX86InstComments(const MCInst *, raw_ostream &, const MCInstrIn
 #define NEW_DISASSEMBLER createAArch64Disassembler
 using Printer = AArch64InstPrinter;
 
-#elif defined(__arm__)
+#elif defined(DECODES_ARM)
 #include "Disassembler/ARMDisassembler.cpp"
 #include "MCTargetDesc/ARMInstPrinter.cpp"
 #include "Utils/ARMBaseInfo.cpp"
@@ -59,7 +59,7 @@ static bool no_warning(MCInst &, const MCSubtargetInfo &, std::string &) { retur
 constexpr auto &getARMLoadDeprecationInfo = no_warning, &getARMStoreDeprecationInfo = no_warning,
                &getMCRDeprecationInfo = no_warning, &getMRCDeprecationInfo = no_warning;
 
-#elif defined(__powerpc64__)
+#elif defined(DECODES_PowerPC)
 #include "Disassembler/PPCDisassembler.cpp"
 #include "MCTargetDesc/PPCInstPrinter.cpp"
 #include "MCTargetDesc/PPCMCTargetDesc.cpp"
@@ -76,7 +76,7 @@ struct Printer : PPCInstPrinter {
     }
 };
 
-#elif defined(__s390x__)
+#elif defined(DECODES_SystemZ)
 #include "Disassembler/SystemZDisassembler.cpp"
 #include "MCTargetDesc/SystemZInstPrinter.cpp"
 #include "MCTargetDesc/SystemZMCTargetDesc.cpp"
@@ -86,7 +86,7 @@ struct Printer : PPCInstPrinter {
 #define NEW_DISASSEMBLER createSystemZDisassembler
 using Printer = SystemZInstPrinter;
 
-#elif defined(__riscv)
+#elif defined(DECODES_RISCV)
 #include "Disassembler/RISCVDisassembler.cpp"
 #include "MCTargetDesc/RISCVBaseInfo.cpp"
 #include "MCTargetDesc/RISCVInstPrinter.cpp"

@@ -1,4 +1,4 @@
-// decoder.h over LLVM, for the CPU that this file is compiled for.
+// decoder.h over LLVM, for one CPU.
 //
 // LLVM's sources are included rather than linked: its headers are then read once, and the recipe
 // keeps only what decoder_read can reach. That needs neither a C++ runtime nor start-up code.
