@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -10,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
+
+import psutil
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
@@ -21,7 +22,7 @@ _TELLING_LINE = re.compile(r"error|undefined|not found|cannot|could not|no space
 # These would make the same inputs give other bytes, or make a build join the caller's `make`.
 _UNWANTED_SETTINGS = re.compile(
     r"C(C|XX|PP)?(FLAGS|PATH)?|LDFLAGS|\w+_INCLUDE_PATH|LIBRARY_PATH|MAKE(FLAGS|LEVEL)|ZIG_\w+"
-    r"|CCC_OVERRIDE_OPTIONS|SDKROOT|_?JAVA_(TOOL_)?OPTIONS|JDK_JAVA_OPTIONS"
+    r"|CCC_OVERRIDE_OPTIONS|SDKROOT|_?CL_?|_?JAVA_(TOOL_)?OPTIONS|JDK_JAVA_OPTIONS"
 )
 
 
@@ -88,14 +89,7 @@ def jobs() -> int:
 def _memory_limits() -> Iterator[int]:
     with suppress(OSError, ValueError):  # a container's limit, which reads "max" if there is none
         yield int(Path("/sys/fs/cgroup/memory.max").read_text())
-    if sys.platform == "win32":
-        import ctypes
-
-        kilobytes = ctypes.c_uint64()
-        known = ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
-        yield kilobytes.value << 10 if known else sys.maxsize
-    else:
-        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    yield psutil.virtual_memory().total
 
 
 def in_parallel(
