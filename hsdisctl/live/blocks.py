@@ -23,8 +23,10 @@ from hsdisctl.live.vm import Vm
 _ATTEMPTS = 10
 _LARGEST_CODE = 8 << 20
 _PARAMETER = re.compile(r"\[*(?:L[^;]*;|.)")
-_PATCHED_ENTRY = re.compile(rb"\xe9.{4}(?:[\xf0-\xff]\xff|\0\0)", re.DOTALL)
-"""The jump that shuts x86 code off, and what it leaves of a longer first instruction."""
+_ENTRY_PATCH = re.compile(rb"\xe9.{4}(?:[\xf0-\xff]\xff|\0\0)?", re.DOTALL)
+"""A jump, and what it leaves of a longer first instruction."""
+_JUMP_SIZE = 5
+_SHUT_OFF = "not entrant: the JVM wrote this jump over the first instruction"
 
 
 class BlockReader:
@@ -37,16 +39,20 @@ class BlockReader:
         self._info = DebugInfo(vm, nmethod.address)
         self._places = places = self._info.places
         self._commenter = Commenter(vm, stubs, metadata, self._info)
-        is_ordered = nmethod.address < places.constants <= places.code < places.code_end
-        if not is_ordered or places.code_end - nmethod.address > _LARGEST_CODE:
+        parts = [nmethod.address, places.constants, places.code, places.verified_entry]
+        parts += [places.code_end - 1, nmethod.address + min(nmethod.size, _LARGEST_CODE)]
+        if parts != sorted(parts):
             raise TornError
 
     def read(self, origin: Origin, syntax: Syntax) -> Block:
         content = self._settled_content()
         split = self._places.code - self._places.constants
-        headings = self._headings()
-        code = self._decode(content[split:], syntax, list(headings))
+        patch = self._entry_patch(content)
+        headings = self._headings(patch.stop)
+        code = self._decode(content[split:], syntax, patch, list(headings))
         comments = self._comments(code)
+        if patch:
+            comments[[each.address for each in code].index(patch.start)] = [_SHUT_OFF]
         instructions = tuple(
             replace(each, comments=tuple(comments[row]), heading=tuple(headings[each.address]))
             if row in comments or each.address in headings
@@ -66,18 +72,25 @@ class BlockReader:
             earlier = content
         raise TornError
 
-    def _decode(self, code: bytes, syntax: Syntax, labelled: list[int]) -> list[Instruction]:
-        places, cpu = self._places, CPUS[self._vm.cpu]
-        decoder = decoder_for(cpu, syntax)
-        starts = [places.code, *labelled, *(each.end for each in self._info.positions)]
-        entry = _PATCHED_ENTRY.match(code, places.verified_entry - places.code)
-        if not (entry and cpu.is_x86):
-            return decoder.decode(code, places.code, starts)
-        stump, rest = entry.end() - 2, entry.end()
+    def _entry_patch(self, content: bytes) -> range:
+        """Where the JVM has shut x86 code off. Threads that were inside it carry on below."""
+        entry = self._places.verified_entry
+        found = _ENTRY_PATCH.match(content, entry - self._places.constants)
+        may_be_patched = CPUS[self._vm.cpu].is_x86 and not self._nmethod.is_osr
+        return range(entry, entry + (len(found[0]) if found and may_be_patched else 0))
+
+    def _decode(
+        self, code: bytes, syntax: Syntax, patch: range, labelled: list[int]
+    ) -> list[Instruction]:
+        decoder, first = decoder_for(CPUS[self._vm.cpu], syntax), self._places.code
+        starts = [*labelled, *(each.end for each in self._info.positions)]
+        if not patch:
+            return decoder.decode(code, first, starts)
+        stump, rest = patch.start + _JUMP_SIZE - first, patch.stop - first
         return [
-            *decoder.decode(code[:stump], places.code, starts),
-            *as_data(code[stump:rest], places.code + stump),
-            *decoder.decode(code[rest:], places.code + rest, [*starts, places.code + rest]),
+            *decoder.decode(code[:stump], first, [*starts, patch.start]),
+            *as_data(code[stump:rest], first + stump),
+            *decoder.decode(code[rest:], first + rest, starts),
         ]
 
     def _comments(self, code: list[Instruction]) -> dict[int, list[str]]:
@@ -88,7 +101,7 @@ class BlockReader:
         def row_of(address: int) -> int:
             return bisect_right(starts, address) - 1
 
-        for fault, handler in info.null_checks():
+        for fault, handler in dict(reversed([*info.null_checks()])).items():
             then = "deoptimizes" if fault == handler else f"dispatches to {handler:#018x}"
             comments[row_of(fault)].append(f"implicit exception: {then}")
         for end, references in info.oop_maps():
@@ -101,12 +114,13 @@ class BlockReader:
                 comments[row].append(self._commenter.on_relocation(relocation, code[row]))
         return comments
 
-    def _headings(self) -> dict[int, list[str]]:
+    def _headings(self, first_instruction: int) -> dict[int, list[str]]:
         vm, places = self._vm, self._places
         osr_entry = vm.tables.get(vm.layout.header_field("_osr_entry_point"), self._nmethod.address)
         labels = {
+            places.code: "[Instructions begin]",
             places.entry: "[Entry Point]",
-            places.verified_entry: "[Verified Entry Point]",
+            first_instruction: "[Verified Entry Point]",
             places.stubs: "[Stub Code]",
             places.exception_handler: "[Exception Handler]",
             places.deopt_handler: "[Deopt Handler Code]",

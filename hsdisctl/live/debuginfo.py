@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from hsdisctl.live.memory import WORD, TornError
@@ -95,9 +96,7 @@ class DebugInfo:
         for word in words:
             if word >> rest_bits == _DATA_PREFIX:
                 value = word & is_counted - 1
-                data = (
-                    tuple(next(words, 0) for _ in range(value)) if word & is_counted else (value,)
-                )
+                data = tuple(islice(words, value)) if word & is_counted else (value,)
                 continue
             address += (word & distance_mask) * layout.cpu.relocation_unit
             yield Relocation(address, word >> rest_bits, data)
@@ -127,9 +126,7 @@ class DebugInfo:
             for end, count, start, size in map(read_map, process.words(*read(first))):
                 yield self.places.code + end, self._oop_map(process.read(start, size), 0, count)
             return
-        count, size = tables.reader("ImmutableOopMapSet::_count", "ImmutableOopMapSet::_size")(
-            first
-        )
+        count, size = (tables.get(f"ImmutableOopMapSet::{x}", first) for x in ("_count", "_size"))
         content = process.read(first + tables.size("ImmutableOopMapSet"), size)
         pairs, maps = content[: 8 * max(count, 0)], content[8 * max(count, 0) :]
         for end, start in struct.iter_unpack("<iI", pairs[: len(pairs) & ~7]):
@@ -150,9 +147,7 @@ class DebugInfo:
 
     @cached_property
     def _scopes(self) -> bytes:
-        return self._vm.process.read(
-            self.places.scopes, self.places.scopes_end - self.places.scopes
-        )
+        return bytes(self._between(self.places.scopes, self.places.scopes_end, 1))
 
     def _scope_at(self, offset: int) -> tuple[int, Scope]:
         """With the offset of its caller's."""

@@ -14,6 +14,7 @@ from hsdisctl.live.vm import Vm
 _FREE = 0xFF
 _MOST_HOPS = 4096
 _MOST_HEAPS = 16
+_HEADER = ("_name", "_size", "_compile_id", "_method", "_comp_level", "_entry_bci", "_state")
 _IN_USE, _NOT_INSTALLED = 0, -1
 
 
@@ -68,16 +69,7 @@ class CodeCache:
         self._block_header = tables.size("HeapBlock")
         self._is_used = tables.offset("HeapBlock::Header::_used")
         self._read_blob = tables.reader(field("_name"), field("_size"))
-        details = (
-            "_name",
-            "_size",
-            "_compile_id",
-            "_method",
-            "_comp_level",
-            "_entry_bci",
-            "_state",
-        )
-        self._read_nmethod = tables.reader(*map(field, details))
+        self._read_nmethod = tables.reader(*map(field, _HEADER))
         self._kind = lru_cache(maxsize=4096)(vm.process.string)
 
     def __contains__(self, address: int) -> bool:

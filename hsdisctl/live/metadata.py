@@ -102,10 +102,8 @@ class Metadata:
         pool_cache = tables.get("ConstantPool::_cache", pool)
         index = int.from_bytes(self.body(method).bytecodes[bci + 1 : bci + 3], "little")
         kind = "Field" if is_field else "Method"
-        entry, array = (
-            f"Resolved{kind}Entry",
-            f"ConstantPoolCache::_resolved_{kind.lower()}_entries",
-        )
+        entry = f"Resolved{kind}Entry"
+        array = f"ConstantPoolCache::_resolved_{kind.lower()}_entries"
         if array in tables.fields:
             first = tables.get(array, pool_cache) + tables.offset(f"Array<{entry}>::_data")
             index = tables.get(f"{entry}::_cpool_index", first + index * tables.size(entry))
