@@ -8,7 +8,7 @@ from hsdisctl.listing import Instruction
 from hsdisctl.live.debuginfo import DebugInfo, Position, Relocation, Scope
 from hsdisctl.live.memory import WORD, TornError
 from hsdisctl.live.metadata import Metadata
-from hsdisctl.live.stubs import Stubs
+from hsdisctl.live.stubs import Stubs, wide_constant
 from hsdisctl.live.vm import Vm
 
 _OOP, _RUNTIME_CALL, _METADATA = 1, 6, 12
@@ -37,7 +37,6 @@ _NO_BYTECODE = {
 }
 _CALLS = ("invokevirtual", "invokespecial", "invokestatic", "invokeinterface")
 _FIELD_ACCESSES = ("getfield", "putfield", "getstatic", "putstatic")
-_MOVABS_SIZE = 10
 
 
 class Commenter:
@@ -76,7 +75,7 @@ class Commenter:
 
     def on_relocation(self, relocation: Relocation, instruction: Instruction) -> str:
         if relocation.type == _RUNTIME_CALL:
-            target = instruction.target or _wide_constant(instruction)
+            target = instruction.target or wide_constant(instruction)
             name = self._stubs.name_at(target) if target else None
             return f"{{runtime_call {name}}}" if name else "{runtime_call}"
         if relocation.type in (_OOP, _METADATA):
@@ -97,8 +96,8 @@ class Commenter:
         if index := next(iter(relocation.data), 0):
             table = places.oops if relocation.type == _OOP else places.metadata
             slot = table + (index - 1) * WORD
-        elif _wide_constant(instruction) is not None:
-            slot = instruction.address + _MOVABS_SIZE - WORD
+        elif wide_constant(instruction) is not None:
+            slot = instruction.address + len(instruction.bytes) - WORD
         else:
             raise TornError
         if not (address := word(slot)):
@@ -136,10 +135,3 @@ def _class_value(name: str) -> str:
     if element in PRIMITIVES:
         return f"{{type array {PRIMITIVES[element]}}}{brackets[2:]}"
     return f"'{element[1:-1]}'{brackets}"
-
-
-def _wide_constant(instruction: Instruction) -> int | None:
-    """What x86's `movabs` loads."""
-    code = instruction.bytes
-    is_movabs = len(code) == _MOVABS_SIZE and code[0] & 0xFE == 0x48 and code[1] & 0xF8 == 0xB8
-    return int.from_bytes(code[2:], "little") if is_movabs else None

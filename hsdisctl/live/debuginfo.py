@@ -49,19 +49,18 @@ class DebugInfo:
         self._vm = vm
         self.places = vm.layout.places(blob)
 
-    @cached_property
+    @property
     def positions(self) -> list[Position]:
-        places, size = self.places, self._vm.tables.size("PcDesc")
-        fields = ("_pc_offset", "_scope_decode_offset", "_flags")
-        columns = [self._vm.tables.offset(f"PcDesc::{name}") // 4 for name in fields]
-        table = self._between(places.positions, places.positions_end, size).cast("i")
-        rows = zip(*(table[column :: size // 4] for column in columns), strict=False)
-        return [Position(places.code + end, scope, flags) for end, scope, flags in rows if scope]
+        rows = zip(*self._position_columns, strict=False)
+        return [Position(self.places.code + end, *rest) for end, *rest in rows if rest[0]]
 
     def position_after(self, address: int) -> Position | None:
         """The one that covers the instruction there, if the JVM has recorded them all."""
-        row = bisect_right(self.positions, address, key=lambda each: each.end)
-        return self.positions[row] if row < len(self.positions) else None
+        ends, scopes, flags = self._position_columns
+        for row in range(bisect_right(ends, address - self.places.code), len(flags)):
+            if scopes[row]:
+                return Position(self.places.code + ends[row], scopes[row], flags[row])
+        return None
 
     def stack(self, position: Position) -> list[Scope]:
         """Innermost first."""
@@ -144,6 +143,13 @@ class DebugInfo:
             base = _register(self._vm, values.unsigned()) if kind.endswith("_") else ""
             text += f"{_register(self._vm, value >> bits)}={kind}{base} "
         return text
+
+    @cached_property
+    def _position_columns(self) -> list[memoryview]:
+        tables, size = self._vm.tables, self._vm.tables.size("PcDesc")
+        table = self._between(self.places.positions, self.places.positions_end, size).cast("i")
+        fields = ("_pc_offset", "_scope_decode_offset", "_flags")
+        return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
 
     @cached_property
     def _scopes(self) -> bytes:

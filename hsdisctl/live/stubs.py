@@ -7,9 +7,10 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from hsdisctl.listing import Block, Instruction
 from hsdisctl.live.heaps import CodeCache, Stub
 from hsdisctl.live.memory import Library, TornError
-from hsdisctl.live.symbols import Symbols
+from hsdisctl.live.symbols import Symbols, demangled
 from hsdisctl.live.vm import Vm
 
 _STUB_LIST = "_ZN12StubCodeDesc5_listE"
@@ -50,6 +51,13 @@ class Stubs:
         routine = self.routine_at(address, blob)
         return f"Stub::{routine}" if routine else blob.name
 
+    def names_in(self, block: Block) -> dict[int, str]:
+        """By address, for all that the code may call."""
+        addresses = {each.target or wide_constant(each) or 0 for each in block.instructions}
+        first, last = block.instructions[0].address, block.instructions[-1].address
+        names = {x: self.name_at(x) for x in addresses if x and not first <= x <= last}
+        return {address: name for address, name in names.items() if name}
+
     def routine_at(self, address: int, blob: Stub) -> str | None:
         """Some blobs hold many routines, such as those that copy arrays."""
         if blob not in self._routines:  # the JVM makes some of them late
@@ -78,7 +86,8 @@ class Stubs:
     def _function_at(self, address: int) -> str | None:
         below = (each for each in self._libraries if 0 <= address - each.base < _LARGEST_LIBRARY)
         library = max(below, key=lambda each: each.base, default=None)
-        return self.symbols(library).name_at(address) if library else None
+        name = self.symbols(library).name_at(address) if library else None
+        return name and demangled(name)
 
     @cached_property
     def _libraries(self) -> list[Library]:
@@ -113,6 +122,13 @@ class Stubs:
             if holder == "StubRoutines" and tables.fields[field].type == "address":
                 start = tables.get(field)
                 yield _Piece(start, start + 1, name)
+
+
+def wide_constant(instruction: Instruction) -> int | None:
+    """What x86's `movabs` loads, in its last eight bytes."""
+    code = instruction.bytes
+    is_movabs = len(code) == 10 and code[0] & 0xFE == 0x48 and code[1] & 0xF8 == 0xB8
+    return int.from_bytes(code[2:], "little") if is_movabs else None
 
 
 def _java_bytecode(name: str) -> str:

@@ -37,12 +37,12 @@ class Symbols:
         return next((self._base + at for head, at in rows if head & 0xFFFFFFFF == offset), None)
 
     def name_at(self, address: int) -> str | None:
-        """The function that holds the address, as C++ spells it."""
+        """The symbol of the function that holds the address."""
         offset = address - self._base
         if place := bisect_right(self._by_address, offset, key=self._values.__getitem__):
             row = self._by_address[place - 1]
             if offset < self._values[row] + self._sizes[row]:
-                return _demangled(string_at(self._strings, self._heads[row] & 0xFFFFFFFF))
+                return string_at(self._strings, self._heads[row] & 0xFFFFFFFF)
         return None
 
     @cached_property
@@ -71,9 +71,9 @@ def _read_tables(process: Process, library: Library) -> tuple[bytes, bytes]:
 
 
 @lru_cache(maxsize=4096)
-def _demangled(name: str) -> str:
-    name = name.partition(".")[0]  # GCC's clones: .part.0, .isra.0, .cold
+def demangled(name: str) -> str:
     if name.startswith("_Z") and len(name) < _LONGEST_MANGLED:
         with suppress(Exception):  # it raises several kinds on what it does not cover
-            return str(itanium_demangler.parse(name) or name)
+            whole = name.partition(".")[0]  # GCC's clones end in .part.0, .isra.0 or .cold
+            return str(itanium_demangler.parse(whole) or name)
     return name

@@ -1,0 +1,163 @@
+import math
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hsdisctl.capture import program
+from hsdisctl.cli import options, output
+from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.errors import InputError
+from hsdisctl.java.sources import Sources
+from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.listing import Syntax
+from hsdisctl.profile.model import Profile
+from hsdisctl.profile.request import Request
+from hsdisctl.profile.sampler import SamplerName
+from hsdisctl.render.profile import as_json as json_view
+from hsdisctl.render.profile import report, words
+
+EXAMPLES = (
+    "hsdisctl profile --pid 4242",
+    "hsdisctl profile -- -jar app.jar",
+    "hsdisctl profile --delay 20 --duration 30 --html heat.html -- -cp classes Server",
+)
+
+_USUAL_DURATION = 10
+_LONGEST = 1_000_000
+_SAMPLING, _VIEW = "Sampling", "Showing it"
+
+
+def command(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[-- JAVA_ARGS...]", help="What to start: java's arguments, or a whole command."
+        ),
+    ] = None,
+    pid: Annotated[
+        int | None, typer.Option("--pid", metavar="PID", help="A JVM that is already running.")
+    ] = None,
+    jdk: options.JdkOption = None,
+    duration: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="Stop after this long. Default: 10 with --pid, else the whole run.",
+            rich_help_panel=_SAMPLING,
+        ),
+    ] = None,
+    samples: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="Stop at this many samples.", rich_help_panel=_SAMPLING
+        ),
+    ] = None,
+    delay: Annotated[
+        float,
+        typer.Option(
+            metavar="SECONDS", help="Let the program warm up first.", rich_help_panel=_SAMPLING
+        ),
+    ] = 0,
+    sampler: Annotated[
+        SamplerName | None,
+        typer.Option(help="Default: perf where the kernel allows it.", rich_help_panel=_SAMPLING),
+    ] = None,
+    top: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="Show the loops and instructions of this many methods.",
+            rich_help_panel=_VIEW,
+        ),
+    ] = Request.analysed,
+    syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=_VIEW)] = "att",
+    source_path: Annotated[
+        list[Path] | None,
+        typer.Option(
+            exists=True,
+            help="A folder or jar of Java sources, where they are not found. Repeatable.",
+            rich_help_panel=_VIEW,
+        ),
+    ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            dir_okay=False,
+            help="Write a page with the heat beside source and assembly.",
+            rich_help_panel=_VIEW,
+        ),
+    ] = None,
+    as_json: output.JsonOption = False,
+) -> None:
+    """Show where a JVM's time goes: by method, by loop and by instruction.
+
+    It needs no plugin, no flags and no perf program, and loads nothing into the JVM. Ctrl-C shows what it has so far.
+    """  # noqa: E501
+    _check(arguments, pid, jdk, duration, delay)
+    if pid is not None and not duration and not samples:
+        duration = _USUAL_DURATION
+    request = Request(duration, samples, delay, sampler, top, syntax)
+    profile = _take(arguments or [], pid, jdk, request)
+
+    given = [*filter(None, [profile.source_file]), *(source_path or ())]
+    sources = Sources(given, profile.jvm.class_path, profile.home)
+    # The program's arguments are the user's, and stay out of what may be passed on.
+    is_running = pid is not None and profile.ending != "exited"
+    target = ["--pid", str(pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
+    shareable = words.next_command(profile, target if is_running else [*target, "JAVA_ARGS..."])
+    if as_json:
+        output.print_json(json_view.as_json(profile, shareable))
+    else:
+        typed = words.next_command(profile, [*target, *arguments]) if arguments else shareable
+        output.show(report.lines(profile, sources, typed, is_brief=bool(html)))
+
+
+def _check(
+    arguments: list[str] | None,
+    pid: int | None,
+    jdk: str | None,
+    duration: float | None,
+    delay: float,
+) -> None:
+    if (pid is None) == (not arguments):
+        raise InputError(
+            "profile takes either --pid, or -- and what to run.",
+            f"For example: `{EXAMPLES[0]}` or `{EXAMPLES[1]}`.",
+        )
+    if arguments and arguments[0].isdecimal():
+        raise InputError(
+            f"{arguments[0]} is no program.", f"For a running JVM, write --pid {arguments[0]}."
+        )
+    if pid is not None and jdk:
+        raise InputError("A running JVM has its JDK already.", "Leave --jdk out.")
+    if not (0 <= delay < _LONGEST and (duration is None or 0 < duration < math.inf)):
+        raise InputError("--duration and --delay take a positive time.", "Give it in seconds.")
+    if sys.platform != "linux":
+        raise InputError(
+            "profile works only on Linux, where a JVM can be sampled with no risk to it.",
+            "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
+        )
+
+
+def _take(arguments: list[str], pid: int | None, jdk: str | None, request: Request) -> Profile:
+    from hsdisctl.profile import session  # it loads only on Linux
+
+    progress = StepPrinter()
+    if pid is not None:
+        signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # Ctrl-Z could leave a thread stopped
+        return session.of_process(pid, request, progress)
+    chosen = choose_jdk(jdk or (arguments[0] if program.is_java(arguments[0]) else None), progress)
+    if sys.stderr.isatty():
+        hint = f"Running on JDK {chosen.version_text}. Ctrl-C stops it and shows the profile."
+        output.say((hint, "dim"), err=True)
+    return session.of_program(arguments, chosen, request, _relay)
+
+
+def _relay(content: bytes) -> None:
+    sys.stderr.buffer.write(content)
+    sys.stderr.buffer.flush()

@@ -1,0 +1,1 @@
+"""Samples a running JVM, and says which methods, loops and instructions take its time."""

@@ -1,0 +1,57 @@
+"""Finds each JVM that a command starts, as soon as it can be read."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import psutil
+
+from hsdisctl.live.memory import ExitedError, NoSuchProcessError, TornError
+from hsdisctl.live.vm import NotHotSpotError, Vm, open_process
+from hsdisctl.profile.sampler import threads_of
+
+_PERIOD = 0.1
+"""Seconds between looks, once one JVM has been found."""
+
+
+class Descendants:
+    def __init__(self, pid: int) -> None:
+        self._family = {pid}
+        self._jvms: set[int] = set()
+        self._seen: set[int] = set()
+        self._due = 0.0
+
+    def new_jvms(self) -> Iterator[Vm]:
+        if time.monotonic() < self._due:
+            return
+        self._find_children()
+        # Until it runs its program, a JVM's child looks like that JVM with a single thread.
+        for pid in [each for each in self._family - self._jvms if len(threads_of(each)) > 1]:
+            if vm := _vm_if_ready(pid):
+                self._jvms.add(pid)
+                yield vm
+        self._due = time.monotonic() + _PERIOD * bool(self._jvms)
+
+    def _find_children(self) -> None:
+        """Only new processes are looked at, which psutil's own search cannot do."""
+        present = set(psutil.pids())
+        parents = {}
+        for pid in present - self._seen:
+            with suppress(psutil.Error):
+                parents[pid] = psutil.Process(pid).ppid()
+        while born := {x for x in parents.keys() - self._family if parents[x] in self._family}:
+            self._family |= born
+        self._seen = present
+        self._family &= present
+        self._jvms &= present
+
+
+def _vm_if_ready(pid: int) -> Vm | None:
+    with suppress(NoSuchProcessError, NotHotSpotError, ExitedError, TornError):
+        process = open_process(pid)
+        try:
+            return Vm(process)
+        except BaseException:
+            process.close()
+            raise
+    return None

@@ -1,0 +1,107 @@
+"""Where a JVM's time went. Every figure is a number of samples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import sqrt
+from pathlib import Path
+from typing import Literal
+
+from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.explain.hotspots import Hotspot
+from hsdisctl.java.method import Method
+from hsdisctl.profile.sampler import SamplerName
+from hsdisctl.recording.model import Jvm
+
+ENOUGH_SAMPLES = 400
+"""With these, a share is within five points of the truth 19 times out of 20."""
+
+Kind = Literal["interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"]
+Ending = Literal["done", "interrupted", "exited"]
+
+
+@dataclass(frozen=True)
+class HotCode:
+    """One compilation, with its samples by the address of the instruction."""
+
+    verdict: Verdict
+    samples: Mapping[int, int]
+    hottest: tuple[Hotspot, ...]
+
+    def samples_in(self, loop: Loop) -> int:
+        """Without those in its inner loops."""
+        return sum(self.samples.get(address, 0) for address in loop.addresses)
+
+
+@dataclass(frozen=True)
+class HotMethod:
+    """All the compilations of one method at one tier, with what they inlined."""
+
+    method: Method
+    compiler: str
+    tier: int
+    osr: bool
+    samples: int
+    code: HotCode | None
+    """The hottest of them. Only the hottest methods have it."""
+
+
+@dataclass(frozen=True)
+class Inlined:
+    method: Method
+    samples: int
+    """With those of the methods that were inlined into it in turn."""
+    own_samples: int
+    callers: tuple[Method, ...]
+    """The compiled methods that hold it, hottest first."""
+
+
+@dataclass(frozen=True)
+class Other:
+    """Time outside compiled Java code."""
+
+    kind: Kind
+    library: str | None
+    samples: int
+    parts: tuple[tuple[str, int], ...]
+    """Its hottest functions or stubs, as far as they have names."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The samples of `methods` and `others` add up to `samples`. Each list is hottest first."""
+
+    pid: int
+    jvm: Jvm
+    home: Path
+    sampler: SamplerName
+    seconds: float
+    ending: Ending
+    samples: int
+    lost: int
+    methods: tuple[HotMethod, ...]
+    inlined: tuple[Inlined, ...]
+    others: tuple[Other, ...]
+    notes: tuple[str, ...] = ()
+    source_file: Path | None = None
+
+    @property
+    def has_too_few(self) -> bool:
+        return self.samples < ENOUGH_SAMPLES
+
+    @property
+    def margin(self) -> float:
+        """How far chance may put a share off, 19 times out of 20."""
+        return min(1 / sqrt(self.samples or 1), 1)
+
+    @property
+    def has_all_positions(self) -> bool:
+        return records_all_positions(self.jvm.flags)
+
+    def share(self, samples: float) -> float:
+        return samples / (self.samples or 1)
+
+
+def records_all_positions(flags: Mapping[str, str]) -> bool:
+    """Otherwise the JVM knows the source of calls and safepoint polls alone."""
+    return flags.get("DebugNonSafepoints") == "true"

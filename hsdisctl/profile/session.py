@@ -1,0 +1,163 @@
+"""Takes a profile of a JVM that is running, or of a program that it starts."""
+
+import os
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hsdisctl.capture.program import prepare
+from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.live.memory import ExitedError, TornError
+from hsdisctl.live.vm import Vm, open_vm
+from hsdisctl.process.user import Ended, attend
+from hsdisctl.profile.descendants import Descendants
+from hsdisctl.profile.model import Ending, Profile
+from hsdisctl.profile.request import Request
+from hsdisctl.profile.watch import Watch
+from hsdisctl.progress import SILENT, Progress
+
+FLAGS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
+"""They make the JVM record the source of every instruction."""
+
+_IDLE_PAUSE = 0.01
+_PROGRESS_PAUSE = 0.1
+
+
+class _Sampling:
+    """It has a thread of its own, so that Ctrl-C never comes in the middle of a thread stop."""
+
+    def __init__(self, request: Request) -> None:
+        self.watches: list[Watch] = []
+        self.jvm_count = 0
+        self.done: Future[None] = Future()
+        self.stop = threading.Event()
+        self._request = request
+        self._begin = time.monotonic() + request.delay
+
+    def start(self, new_jvms: Callable[[], Iterable[Vm]], ends_with_jvm: bool) -> None:
+        def run() -> None:
+            try:
+                self._sample(new_jvms, ends_with_jvm)
+            except BaseException as error:
+                self.done.set_exception(error)
+            else:
+                self.done.set_result(None)
+
+        self._begin = time.monotonic() + self._request.delay
+        threading.Thread(target=run, daemon=True).start()
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1."""
+        request = self._request
+        samples = max((each.tally.total for each in self.watches), default=0)
+        by_time = (time.monotonic() - self._begin) / request.duration if request.duration else 0
+        return max(by_time, samples / request.samples if request.samples else 0, 0)
+
+    def close(self) -> None:
+        for watch in self.watches:
+            watch.close()
+
+    def _sample(self, new_jvms: Callable[[], Iterable[Vm]], ends_with_jvm: bool) -> None:
+        self.stop.wait(self._request.delay)
+        while self.progress < 1 and not self.stop.is_set():
+            for vm in new_jvms():
+                with suppress(ExitedError, TornError):
+                    self.watches.append(Watch(vm, self._request))
+                    self.jvm_count += 1
+            running = [each for each in self.watches if not each.has_exited]
+            if ends_with_jvm and not running:
+                return
+            self.stop.wait(min((each.pause for each in running), default=_IDLE_PAUSE))
+            for watch in running:
+                watch.collect()
+                if watch.has_exited:
+                    self._retire(watch)
+
+    def _retire(self, watch: Watch) -> None:
+        """A command may start hundreds of JVMs, and only the busiest is reported."""
+        watch.stop()
+        exited = sorted((x for x in self.watches if x.has_exited), key=lambda x: x.tally.total)
+        for each in exited[:-1]:
+            each.close()
+            self.watches.remove(each)
+
+
+def of_process(pid: int, request: Request, progress: Progress = SILENT) -> Profile:
+    waiting = [open_vm(pid)]
+    with closing(_Sampling(request)) as sampling:
+        with progress.step(f"Sampling process {pid}") as report, suppress(KeyboardInterrupt):
+            sampling.start(lambda: [waiting.pop()] if waiting else [], ends_with_jvm=True)
+            while not wait([sampling.done], _PROGRESS_PAUSE).done:
+                report(sampling.progress, 1)
+        is_interrupted = not sampling.done.done()
+        sampling.stop.set()
+        sampling.done.result()
+        if not sampling.watches:
+            raise KeyboardInterrupt if is_interrupted else ExitedError(pid)
+        (watch,) = sampling.watches
+        ending: Ending = "exited" if watch.has_exited else "done"
+        return watch.profile("interrupted" if is_interrupted else ending)
+
+
+def of_program(
+    words: Sequence[str], jdk: Jdk, request: Request, on_output: Callable[[bytes], None]
+) -> Profile:
+    """Of the JVMs that the program starts, the busiest."""
+    if jdk.vm != "HotSpot":
+        raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
+    with (
+        tempfile.TemporaryDirectory(prefix="hsdisctl-", ignore_cleanup_errors=True) as folder,
+        closing(_Sampling(request)) as sampling,
+    ):
+        program = prepare(words, jdk, Path(folder))
+        command, environment = program.launch(FLAGS)
+
+        def follow(pid: int) -> None:
+            sampling.done.add_done_callback(lambda _: _end(pid, sampling))
+            sampling.start(Descendants(pid).new_jvms, ends_with_jvm=False)
+
+        try:
+            ended = attend(command, environment, on_output, on_start=follow, scratch=Path(folder))
+        finally:
+            is_complete = sampling.done.done()
+            sampling.stop.set()
+        sampling.done.result()
+        profile = _busiest(sampling, ended, is_complete, request)
+    return replace(profile, source_file=program.source_file)
+
+
+def _end(pid: int, sampling: _Sampling) -> None:
+    """Asks the program to end once the sampling has. A script would not tell its JVMs."""
+    if not sampling.stop.is_set():
+        for each in {pid, *(watch.pid for watch in sampling.watches if not watch.has_exited)}:
+            with suppress(ProcessLookupError):
+                os.kill(each, signal.SIGTERM)
+
+
+def _busiest(sampling: _Sampling, ended: Ended, is_complete: bool, request: Request) -> Profile:
+    has_failed = ended.status != 0 and not ended.stopped_by and not is_complete
+    failure = f"The program failed, with exit status {ended.status}"
+    watch = max(sampling.watches, key=lambda each: each.tally.total, default=None)
+    ending: Ending = "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
+    profile = watch and watch.profile(ending)
+    if has_failed and (not profile or profile.has_too_few):
+        raise HsdisctlError(f"{failure}.", "Correct what it reported, then run this again.")
+    if not profile:
+        raise HsdisctlError(
+            "The command ended before there was a HotSpot JVM to sample.",
+            "Give it a shorter --delay, or more work."
+            if request.delay
+            else "Give it more work. For a JVM that a daemon or a container starts, use --pid.",
+        )
+    notes = [f"{failure}."] if has_failed else []
+    if sampling.jvm_count > 1:
+        notes.append(f"The command started {sampling.jvm_count} JVMs. This is the busiest.")
+    return replace(profile, notes=(*profile.notes, *notes))

@@ -1,0 +1,69 @@
+"""From a tally to the lists of a profile."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from hsdisctl.analysis.verdict import analyse
+from hsdisctl.explain import hotspots
+from hsdisctl.java.method import Method
+from hsdisctl.listing.hotspot.perfasm import Region, Run
+from hsdisctl.live.memory import ExitedError
+from hsdisctl.live.symbols import demangled
+from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
+from hsdisctl.profile.tally import Tally, Tracked
+from hsdisctl.recording.model import Jvm
+
+LEAST_SHARE = 0.01
+LEAST_SAMPLES = 10
+"""A method with less is not analysed."""
+_MOST_PARTS = 5
+
+
+def methods(tally: Tally, jvm: Jvm, analysed: int) -> Iterator[HotMethod]:
+    """At most the first `analysed` get their code."""
+    by_heat = sorted(tally.tracked.values(), key=lambda each: each.total)
+    hottest = {each.version: each for each in by_heat}
+    least = max(LEAST_SAMPLES, LEAST_SHARE * tally.total)
+    for rank, (version, samples) in enumerate(tally.versions.most_common()):
+        tracked = hottest.get(version) if rank < analysed and samples >= least else None
+        yield HotMethod(*version, samples, _code(tally, tracked, jvm) if tracked else None)
+
+
+def inlined(tally: Tally) -> list[Inlined]:
+    callers: dict[Method, Counter[Method]] = defaultdict(Counter)
+    for (method, caller), samples in tally.inlined.items():
+        callers[method][caller] = samples
+    found = (
+        Inlined(method, its.total(), tally.innermost[method], tuple(dict(its.most_common())))
+        for method, its in callers.items()
+    )
+    return sorted(found, key=lambda each: (-each.samples, -each.own_samples))
+
+
+def others(tally: Tally) -> list[Other]:
+    groups: dict[tuple[Kind, str | None], Counter[str | None]] = defaultdict(Counter)
+    for (kind, library, name), samples in tally.elsewhere.items():
+        groups[kind, library][name] = samples
+    found = (Other(*group, parts.total(), _named(parts)) for group, parts in groups.items())
+    return sorted(found, key=lambda each: -each.samples)
+
+
+def _named(parts: Counter[str | None]) -> tuple[tuple[str, int], ...]:
+    named = [(name, samples) for name, samples in parts.most_common() if name]
+    return tuple((demangled(name), samples) for name, samples in named[:_MOST_PARTS])
+
+
+def _code(tally: Tally, tracked: Tracked, jvm: Jvm) -> HotCode | None:
+    if not tracked.block:
+        with suppress(ExitedError):
+            tally.copy_code(tracked)
+    if not tracked.block:
+        return None
+    verdict = analyse(tracked.block, jvm, tracked.stub_names.get)
+    region = Region(Run(), None, "", None, "", tracked.block, tracked.samples)
+    hottest = hotspots.hottest(region, verdict.jdk)
+    if not records_all_positions(jvm.flags):  # then the next position may be any other code's
+        hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]
+    return HotCode(verdict, tracked.samples, tuple(hottest))

@@ -1,0 +1,1 @@
+"""A profile as text, as JSON and as a page."""

@@ -1,0 +1,52 @@
+"""A profile as text: methods, then loops, then instructions."""
+
+from collections.abc import Iterator
+
+from hsdisctl.java.names import java_name
+from hsdisctl.java.sources import Sources
+from hsdisctl.profile.model import HotCode, HotMethod, Profile
+from hsdisctl.render import hotspots, layout, verdicts
+from hsdisctl.render.profile import words
+from hsdisctl.render.text import Line, table
+
+_MOST_INSTRUCTIONS = 3
+
+
+def lines(
+    profile: Profile, sources: Sources, next_command: str | None, is_brief: bool
+) -> Iterator[Line]:
+    yield [(words.heading(profile), "bold")]
+    for note in words.notes(profile):
+        yield [("note: ", "warning"), note]
+    for headings, rows in (words.shares(profile), words.inlined(profile)):
+        if rows:
+            yield []
+            yield from table(headings, rows)
+    analysed = [] if is_brief else [(each, each.code) for each in profile.methods if each.code]
+    for method, code in analysed:
+        yield []
+        yield from _method(profile, method, code, sources)
+    if analysed:
+        yield []
+        yield [(f"Skid: {words.skid()}", "dim")]
+    if next_command:
+        yield []
+        yield ["Next: ", (next_command, "command")]
+
+
+def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources) -> Iterator[Line]:
+    yield [
+        (f"{profile.share(method.samples):.1%}  ", "warning"),
+        (java_name(method.method), "bold"),
+        (f"  {words.compiler(method)}", "dim"),
+    ]
+    if others := words.other_compilations(profile, method, code):
+        yield [f"  {others}"]
+    rows = layout.lay_out(code.verdict)
+    headings, loops = words.loops(profile, code, rows, sources)
+    if loops:
+        yield from (["  ", *line] for line in table(headings, loops))
+    if loops or not code.verdict.loops:
+        yield from (["  ", *line] for line in verdicts.remarks(code.verdict, rows, sources))
+    for hotspot in code.hottest[:_MOST_INSTRUCTIONS]:
+        yield from hotspots.lines(hotspot, f"{profile.share(hotspot.weight):.1%}")

@@ -1,0 +1,173 @@
+"""What the text and the page both say."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from hsdisctl import process
+from hsdisctl.errors import InputError
+from hsdisctl.explain import glossary
+from hsdisctl.java import names
+from hsdisctl.java.method import Method
+from hsdisctl.java.sources import Sources
+from hsdisctl.profile.model import ENOUGH_SAMPLES, HotCode, HotMethod, Kind, Other, Profile
+from hsdisctl.recording.model import TOP_TIER
+from hsdisctl.render import verdicts
+from hsdisctl.render.layout import Row
+from hsdisctl.render.text import Part
+
+Table = tuple[list[str], list[list[Part]]]
+
+LEAST_SHOWN = 0.005
+_MOST_ROWS = 15
+_MOST_NAMES = 2
+_LONGEST_NAME = 44
+_KINDS: dict[Kind, str] = {
+    "interpreter": "interpreter",
+    "stubs": "JVM stubs",
+    "collector": "garbage collector",
+    "compiler": "JIT compilers",
+    "jvm": "JVM runtime",
+    "native": "native",
+    "unknown": "unknown code",
+}
+_SAMPLERS = {"perf": "of CPU time", "ptrace": "of running threads"}
+
+
+def percent(share: float) -> str:
+    return f"{share:6.1%}"
+
+
+def heading(profile: Profile) -> str:
+    samples = f"{profile.samples:,} sample{'s' * (profile.samples != 1)}"
+    margin = f" Chance moves a share by up to {100 * profile.margin:.1f} points."
+    return (
+        f"Process {profile.pid}, JDK {profile.jvm.release}: {samples} {_SAMPLERS[profile.sampler]}"
+        f" in {profile.seconds:.1f} s.{margin * (not profile.has_too_few)}"
+    )
+
+
+def notes(profile: Profile) -> Iterator[str]:
+    if not profile.samples:
+        yield "Too few samples: none. A thread that waits gives none, so put the JVM to work."
+    elif profile.has_too_few:
+        yield (
+            f"Too few samples: under {ENOUGH_SAMPLES}, so a share may be off by"
+            f" {100 * profile.margin:.0f} points. Sample for longer, or under more load."
+        )
+    yield from profile.notes
+    if profile.ending == "interrupted":
+        yield "The sampling was interrupted. This is what it had by then."
+    if profile.lost:
+        yield f"The kernel dropped {profile.lost:,} more samples, which hsdisctl was late for."
+    if profile.methods and not profile.has_all_positions:
+        yield (
+            "This JVM records source lines only for calls and safepoints, so inlined methods count"
+            " as their callers. To see them, start it with -XX:+UnlockDiagnosticVMOptions"
+            " -XX:+DebugNonSafepoints."
+        )
+
+
+def shown_methods(profile: Profile) -> list[HotMethod]:
+    """The first rows of `shares`."""
+    return [
+        each
+        for rank, each in enumerate(profile.methods)
+        if each.code or (rank < _MOST_ROWS and profile.share(each.samples) >= LEAST_SHOWN)
+    ]
+
+
+def shares(profile: Profile) -> Table:
+    """Its rows add up to the whole."""
+    shown = shown_methods(profile)
+    rows: list[tuple[int, Part, Part]] = [
+        (each.samples, compiler(each), (str(each.method), "bold")) for each in shown
+    ]
+    if rest := profile.methods[len(shown) :]:
+        more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
+        rows.append((sum(each.samples for each in rest), "", (more, "dim")))
+    rows += [(each.samples, _KINDS[each.kind], _parts(each, profile)) for each in profile.others]
+    cells = [[percent(profile.share(samples)), *others] for samples, *others in rows]
+    return [" Share", "Code", "Method"], cells
+
+
+def inlined(profile: Profile) -> Table:
+    hot = [each for each in profile.inlined if profile.share(each.samples) >= 2 * LEAST_SHOWN]
+    cells: list[list[Part]] = [
+        [
+            percent(profile.share(each.samples)),
+            percent(profile.share(each.own_samples)),
+            (str(each.method), "bold"),
+            _short(each.callers[0]) + f" and {len(each.callers) - 1} more" * bool(each.callers[1:]),
+        ]
+        for each in hot[:_MOST_ROWS]
+    ]
+    return [" Share", "   Own", "Inlined method", "Inside"], cells
+
+
+def loops(profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources) -> Table:
+    """Those that took time, after any that enclose them."""
+    headings, table = verdicts.table(code.verdict.loops, rows, sources)
+    cells: list[list[Part]] = []
+    depth = 0
+    for loop, row in reversed(table):
+        share = profile.share(code.samples_in(loop))
+        if share >= LEAST_SHOWN / 5 or loop.depth < depth:
+            cells.insert(0, [percent(share), *row])
+            depth = loop.depth
+    return [" Share", *headings], cells
+
+
+def compiler(method: HotMethod) -> str:
+    tier = "" if method.tier == TOP_TIER else f" tier {method.tier}"
+    return f"{method.compiler.upper()}{tier}{', OSR' * method.osr}"
+
+
+def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> str | None:
+    rest = profile.share(method.samples - sum(code.samples.values()))
+    if rest < LEAST_SHOWN:
+        return None
+    return f"It was compiled more than once. This is the hottest code; the rest took {rest:.1%}."
+
+
+def skid() -> str:
+    return glossary.entry("skid").summary
+
+
+def next_command(profile: Profile, target: Sequence[str]) -> str | None:
+    """`asm` for the hottest method that it can name. `target` says which JVM or program."""
+    for each in profile.methods:
+        if _can_be_typed(each.method):
+            options = ["--tier", str(each.tier)] * (each.tier != TOP_TIER) + ["--osr"] * each.osr
+            has_twins = any(
+                str(x.method) == str(each.method) and x.method != each.method
+                for x in profile.methods
+            )
+            name = names.java_name(each.method) if has_twins else str(each.method)
+            return process.quote(["hsdisctl", "asm", name, *options, *target])
+        inside = (x.method for x in profile.inlined if each.method in x.callers)
+        if method := next(filter(_can_be_typed, inside), None):
+            return process.quote(["hsdisctl", "asm", str(method), *target])
+    return None
+
+
+def _can_be_typed(method: Method) -> bool:
+    """The class that the JVM makes for a lambda has another name in each run."""
+    with suppress(InputError):
+        return "$$Lambda" not in method.holder and names.parse(str(method)).matches(method)
+    return False
+
+
+def _parts(other: Other, profile: Profile) -> Part:
+    hot = [(name, n) for name, n in other.parts if profile.share(n) >= LEAST_SHOWN][:_MOST_NAMES]
+    named = ", ".join(f"{_function(name)} {profile.share(n):.1%}" for name, n in hot)
+    return ": ".join(filter(None, (other.library, named))), "dim"
+
+
+def _function(name: str) -> str:
+    """Without C++'s parameters, and within a column."""
+    name = name.partition("(")[0].strip() or name
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
+
+
+def _short(method: Method) -> str:
+    return f"{method.holder.rpartition('.')[2]}::{method.name}"

@@ -1,0 +1,43 @@
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Work with a known split: the same loop, three times as long in one place as in another.
+ * Its arguments are `methods` or `loops`, and then how many idle threads to keep.
+ */
+public class Split {
+    static final int ROUNDS = 20_000;
+    static volatile long sink;
+
+    static long heavy(long x, int rounds) {
+        for (int i = 0; i < rounds; i++) x = x / 7 * 13 + i;
+        return x;
+    }
+
+    static long light(long x, int rounds) {
+        for (int i = 0; i < rounds; i++) x = x / 7 * 13 + i;
+        return x;
+    }
+
+    static long both(long x, int rounds) {
+        return light(heavy(x, 3 * rounds), rounds);
+    }
+
+    static void work(boolean inlined) {
+        for (int i = 0; i < 30_000; i++) sink = inlined ? both(i, 50) : light(heavy(i, 150), 50);
+        System.out.println("ready");
+        while (true) {
+            sink = inlined ? both(sink, ROUNDS) : light(heavy(sink, 3 * ROUNDS), ROUNDS);
+        }
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        for (int i = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 0; i > 0; i--) {
+            Thread idle = new Thread(() -> {
+                while (true) LockSupport.parkNanos(100_000_000);
+            });
+            idle.setDaemon(true);
+            idle.start();
+        }
+        work(arguments[0].equals("loops"));
+    }
+}
