@@ -2,12 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
+from hsdisctl.build.plan import plan_build
+from hsdisctl.build.request import Request
 from hsdisctl.build.sources import Source
 from hsdisctl.build.workshop import in_parallel
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.progress import Progress
+
+
+def inputs_for_any_target(request: Request) -> list[Source]:
+    """All that the recipe may download on that host, whichever target and toolchain it is given."""
+    builds = (replace(request, target=target) for target in request.able_targets())
+    ways = (way for build in builds for way in build.for_each_toolchain())
+    by_inputs = {frozenset(way.source_names()): way for way in ways}
+    if not by_inputs or not set(request.sources) <= set().union(*by_inputs):
+        plan_build(request)  # says what is wrong
+    sources: dict[str, Source] = {}
+    for names, way in by_inputs.items():
+        given = {name: path for name, path in request.sources.items() if name in names}
+        sources |= {each.name: each for each in plan_build(replace(way, sources=given)).sources}
+    return list(sources.values())
 
 
 def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = False) -> list[Source]:

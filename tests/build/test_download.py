@@ -9,15 +9,19 @@ import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from hsdisctl.build import download
-from hsdisctl.build.fetch import fetch
-from hsdisctl.build.sources import Archive, Pin, Source
+from hsdisctl.build.fetch import fetch, inputs_for_any_target
+from hsdisctl.build.hosts import Host
+from hsdisctl.build.request import Request
+from hsdisctl.build.sources import Archive, Pin, Source, pins
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.jdk import manifest
 from hsdisctl.progress import SILENT
-from hsdisctl.target import host
+from hsdisctl.target import host, parse_target
 
 CONTENT = gzip.compress(random.Random(1).randbytes(400_000), mtime=0)
 
@@ -190,7 +194,7 @@ def test_the_fetch_command_names_the_way_round_a_failure(server, hsdisctl, tmp_p
     asked = ("fetch", "--recipe", "jdk-binutils", "--jdk", "17")
     settings = {"HSDISCTL_HOME": tmp_path, download.MIRROR: server.url}
     assert "--source jdk=PATH" in hsdisctl(*asked, status=1, env=settings).stderr
-    assert server.seen == [("/jdk-25.0.2%2B10.tar.gz", None)]
+    assert server.seen == [(f"/{quote(pins()['jdk-25'].archives[0].file)}", None)]
 
 
 def test_the_fetch_command_lists_the_inputs(hsdisctl, host_plugin):
@@ -201,9 +205,24 @@ def test_the_fetch_command_lists_the_inputs(hsdisctl, host_plugin):
     ]
 
 
+@pytest.mark.parametrize(
+    ("builder", "tools"),
+    [("x86_64-linux", {"zig"}), ("aarch64-windows", {"zig", "cmake", "ninja"})],
+)
+def test_the_inputs_serve_every_target_and_toolchain(builder, tools):
+    target = parse_target(builder)
+    request = Request(target, manifest.row_for((21,)), "jdk-llvm", host=Host(target))
+    assert {each.name for each in inputs_for_any_target(request)} == {"jdk", "llvm", *tools}
+
+
+def test_the_fetch_command_refuses_a_source_of_no_use(hsdisctl):
+    assert "no input called 'jdk'" in hsdisctl("fetch", "--source", "jdk=.", status=2).stderr
+
+
 @pytest.mark.lab
 def test_fetches_the_tools_of_another_host(hsdisctl, tmp_path, jdk_source):
     given = ("--source", f"jdk={jdk_source(25)}", "--source", f"llvm={jdk_source(19)}")
+    given += ("--source", f"zig={jdk_source(0)}")
     asked = ("fetch", "--recipe", "jdk-llvm", "--jdk", "25", "--host", "aarch64-windows", *given)
     hsdisctl(*asked, env={"HSDISCTL_HOME": tmp_path})
     names = sorted(path.name for path in tmp_path.glob("downloads/*"))

@@ -1,5 +1,4 @@
-from hsdisctl.build.fetch import fetch
-from hsdisctl.build.plan import plan_build
+from hsdisctl.build.fetch import fetch, inputs_for_any_target
 from hsdisctl.cli import options, output
 from hsdisctl.cli.requests import HostOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
@@ -25,5 +24,6 @@ def command(
     """
     progress = StepPrinter()
     builder = named_host(host)
-    plan = plan_build(build_request(jdk, str(builder.target), recipe, source, builder, progress))
-    show_fetched(plan, fetch(plan.sources, progress), as_json)
+    request = build_request(jdk, str(builder.target), recipe, source, builder, progress)
+    inputs = inputs_for_any_target(request)
+    show_fetched(request, inputs, fetch(inputs, progress), as_json)

@@ -3,16 +3,18 @@
 from collections.abc import Collection
 
 from hsdisctl import paths
-from hsdisctl.build.plan import Plan
+from hsdisctl.build.request import Request
 from hsdisctl.build.sources import Source
 from hsdisctl.cli.output import print_json, say
 
 
-def show_fetched(plan: Plan, new: Collection[Source], as_json: bool) -> None:
-    request, folder = plan.request, paths.cache_dir() / "downloads"
-    sources = [source for source in plan.sources if not source.given]
+def show_fetched(
+    request: Request, inputs: Collection[Source], new: Collection[Source], as_json: bool
+) -> None:
+    folder = paths.cache_dir() / "downloads"
+    sources = [source for source in inputs if not source.given]
     if as_json:
-        inputs = [
+        listed = [
             {
                 "name": source.name,
                 "version": source.pin.version,
@@ -23,14 +25,14 @@ def show_fetched(plan: Plan, new: Collection[Source], as_json: bool) -> None:
             for source in sources
         ]
         host = request.host.target
-        print_json({"recipe": request.recipe, "host": host, "folder": folder, "inputs": inputs})
+        print_json({"recipe": request.recipe, "host": host, "folder": folder, "inputs": listed})
         return
     say(f"The inputs of {request.recipe} on {request.host.target} are in ", (str(folder), "bold"))
     for source in sources:
         state = "fetched" if source in new else "present"
         size = f"{source.archive.path.stat().st_size / 1e6:.1f} MB"
         say(f"  {state} {size:>9}  {source.archive.file}")
-    version = f" --jdk {request.row.major}" if plan.jdk_source else ""
+    version = f" --jdk {request.row.major}" if any(each.follows_jdk for each in inputs) else ""
     command = f"hsdisctl build --recipe {request.recipe}{version} --offline"
     where = "" if request.host.is_here else "copy them to downloads in its HSDISCTL_HOME, and run "
     say(f"Next: {where}", (command, "command"))
