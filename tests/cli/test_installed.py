@@ -1,57 +1,99 @@
-"""The product as users get it: installed by pip or uv, and run outside the checkout."""
+"""The product installed by pip or uv, and run outside the checkout.
+
+`nox -s wheel` runs the tests named "the_wheel" on any system, so they use no part of the lab.
+"""
 
 import json
 import os
+import shutil
 import sys
 from itertools import product
 from pathlib import Path
 
 import pytest
-from uv import find_uv_bin
 
+from hsdisctl.binary import read_binary
+from hsdisctl.target import all_targets, host
 from tests.lab import jvms
-from tests.lab.cache import run
+from tests.lab.cache import ROOT, run
+from tests.support import installed
 from tests.support.java import has_assembly, print_hashcode
 
-CHECKOUT = Path(__file__).parents[2]
-IN_CI = [("wheel", "pip", "this"), ("sdist", "uv", "newest"), ("git", "uv", "this")]
+IN_CI = [("wheel", "pip", "newest"), ("sdist", "uv", "this"), ("git", "uv", "this")]
 WAYS = [
     pytest.param(*way, marks=pytest.mark.lab if way in IN_CI else pytest.mark.heavy)
     for way in product(("wheel", "sdist", "git"), ("pip", "uv"), ("this", "newest"))
 ]
+SUM = installed.CHECKOUT / "docs/examples/Sum.java"
+
+
+@pytest.fixture(scope="session")
+def wheel(shared_home, tmp_path_factory):
+    if given := os.environ.get("HSDISCTL_TEST_WHEEL"):
+        return Path(given).absolute()
+    return installed.release_wheel(tmp_path_factory.mktemp("dist"), shared_home)
+
+
+@pytest.fixture
+def package(form, request, tmp_path):
+    if form == "wheel":
+        return request.getfixturevalue("wheel")
+    return installed.GIT_URL if form == "git" else installed.build(form, tmp_path / "dist")
+
+
+@pytest.fixture
+def install(jdk_copy, tmp_path):
+    """Installs a package, and returns a function that runs it with an empty HSDISCTL_HOME."""
+
+    def install(package, *how, **settings):
+        program = installed.install(package, tmp_path / "environment", *how)
+        settings |= {"HSDISCTL_HOME": str(tmp_path / "home"), "JAVA_HOME": str(jdk_copy)}
+        return lambda *words: run(program, *words, cwd=tmp_path, env=os.environ | settings)
+
+    return install
 
 
 @pytest.mark.parametrize(("form", "installer", "python"), WAYS)
-def test_the_main_job(form, installer, python, jdk_copy, tmp_path):
-    uv = (find_uv_bin(), "--system-certs", "--quiet")
-    if form == "git":
-        package = f"git+{CHECKOUT.as_uri()}"
-    else:
-        run(
-            *uv, "build", f"--{form}", "--python", sys.executable, "-o", tmp_path / "dist", CHECKOUT
-        )
-        package = next((tmp_path / "dist").glob("hsdisctl-*"))
+def test_the_main_job(form, installer, python, package, install, jdk_copy, tmp_path):
     if python == "newest":
         python = jvms.conda("newest-python", "python") / "bin/python"
     else:
         python = sys.executable
-    environment = tmp_path / "environment"
-    if installer == "uv":
-        run(*uv, "venv", "--python", python, environment)
-        run(*uv, "pip", "install", "--python", environment, package)
-    else:
-        run(python, "-m", "venv", environment)
-        run(environment / "bin/pip", "install", package)
-
-    def hsdisctl(*arguments):
-        settings = {"HSDISCTL_HOME": str(tmp_path / "home"), "JAVA_HOME": str(jdk_copy)}
-        return run(
-            environment / "bin/hsdisctl", *arguments, cwd=tmp_path, env=os.environ | settings
-        )
+    hsdisctl = install(package, installer, python)
 
     assert "proved" in hsdisctl("install")
     assert has_assembly(print_hashcode(jdk_copy))
+    assert (tmp_path / "home/store").exists() == (form != "wheel")
     assert json.loads(hsdisctl("doctor", "--json"))["ok"]
     assert "LLVM-C.dll" in hsdisctl("explain", "missing-dependency")
     assert "safepoint" in hsdisctl("explain", "{poll_return}").lower()
     assert "jdk-llvm" in hsdisctl("recipes")
+
+
+@pytest.mark.lab
+def test_the_wheel_fetches_and_compiles_nothing(wheel, install, jdk_copy, tmp_path):
+    assert wheel.stat().st_size < 15e6
+    hsdisctl = install(wheel, **installed.NO_INDEX)
+
+    java = jdk_copy / "bin/java"
+    assert has_assembly(hsdisctl("run", "--", java, *jvms.PRINT_HASHCODE, "-version"))
+    assert "C2" in hsdisctl("asm", "Sum::add", "--", SUM)
+    assert "proved" in hsdisctl("install")
+    assert has_assembly(print_hashcode(jdk_copy))
+    assert json.loads(hsdisctl("doctor", "--json"))["instructions"] > 20
+    for target in all_targets():
+        hsdisctl("build", "--jdk", "21", "--target", target, "--offline", "--output", target)
+        assert read_binary(tmp_path / str(target) / target.plugin_name).target == target
+    assert not list(tmp_path.glob("home/*/*"))
+
+
+@pytest.mark.lab
+def test_the_wheel_has_the_bytes_that_a_rebuild_gives(wheel, install, tmp_path):
+    hsdisctl = install(wheel)
+    shutil.copytree(ROOT / "downloads", tmp_path / "home/downloads", copy_function=os.symlink)
+    carried, rebuilt = (
+        json.loads(hsdisctl("build", "--target", host(), "--json", *options))
+        for options in ([], ["--rebuild"])
+    )
+    assert (carried["bundled"], rebuilt["bundled"], rebuilt["cached"]) == (True, False, False)
+    assert carried["sha256"] == rebuilt["sha256"]

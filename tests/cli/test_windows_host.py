@@ -8,7 +8,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from hsdisctl.build import bundle, store
+from hsdisctl.build.request import Request
 from hsdisctl.files import sha256
+from hsdisctl.jdk import manifest
 from tests.lab import jvms, windows_python, wine
 from tests.lab.cache import ROOT, run
 from tests.lab.wine import windows_path
@@ -73,6 +76,14 @@ def test_build_gives_the_bytes_that_linux_does(windows, hsdisctl, plugin_for, tm
     wanted = shutil.ignore_patterns("*linux*", "[!cz]*", "cmake*")
     shutil.copytree(ROOT / "downloads", tmp_path / "Zoë 漢字/downloads", ignore=wanted)
     assert windows("build", "--offline", "--json")["sha256"] == sha256(plugin_for("x86_64-windows"))
+
+
+def test_a_plugin_bundled_on_linux_is_found(windows, plugin_for, tmp_path):
+    for part in ("hsdisctl", "recipes"):  # in the working directory, so this copy is what runs
+        shutil.copytree(windows_python.CHECKOUT / part, tmp_path / part)
+    entry = store.read(plugin_for("x86_64-windows").parent)
+    bundle.add(Request(entry.target, manifest.rows()[-1]), entry, tmp_path / bundle.FOLDER)
+    assert "proved" in windows("install", "--offline")
 
 
 def test_list_doctor_install_uninstall(windows, jdk, dll):
