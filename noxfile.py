@@ -1,5 +1,8 @@
 """`nox` lints and tests. docs/development.md describes the other sessions."""
 
+import sys
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "tests"]
@@ -47,6 +50,26 @@ def dist(session):
     """Put in dist/ the source archive, and a wheel that carries the plugin for every target."""
     session.install("build")
     session.run("python", "-m", "build", *session.posargs, env={"HATCH_BUILD_HOOKS_ENABLE": "1"})
+
+
+@nox.session
+def wheel(session):
+    """The wheel in dist/ on this machine, of any system: install, doctor, asm and a rebuild."""
+    wheels = sorted(Path("dist").glob("*.whl"), key=lambda path: path.stat().st_mtime)
+    if not wheels:
+        session.error("dist/ has no wheel. Run `nox -s dist` first.")
+    session.install("-e", ".[test]")
+    selection = ("tests/cli/test_installed.py", "-m", "lab", "-k", "the_wheel")
+    session.run("pytest", *selection, env={"HSDISCTL_TEST_WHEEL": str(wheels[-1])})
+
+
+@nox.session
+def msvc(session):
+    """The JDK recipes through configure and make: needs Windows, Visual Studio and Cygwin."""
+    if sys.platform != "win32":
+        session.error("This needs Windows.")
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests/heavy/test_msvc.py", "-m", "heavy", *session.posargs)
 
 
 def prepare_lab(session, *requirement):

@@ -1,0 +1,67 @@
+# The lab emulates these systems. This runs on the real ones, through the same nox sessions.
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  dist:
+    name: Lint, test and build the wheel
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/tools
+      - run: nox -s lint tests dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist
+          path: dist/
+          if-no-files-found: error
+
+  wheel:
+    name: The wheel on ${{ matrix.runner }}
+    needs: dist
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [windows-2025, windows-11-arm, macos-15, macos-15-intel, ubuntu-24.04-arm]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/tools
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist
+          path: dist/
+      - run: nox -s wheel
+
+  msvc:
+    name: The JDK recipes with MSVC on ${{ matrix.runner }}
+    if: github.event_name != 'pull_request'  # it compiles LLVM
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 300
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [windows-2025, windows-11-arm]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/tools
+      - uses: cygwin/cygwin-install-action@v5
+        with:
+          packages: autoconf make unzip zip
+          install-dir: C:\cygwin64
+          add-to-path: false
+      - run: nox -s msvc
