@@ -1,4 +1,4 @@
-/* All that hsdis.c asks of a decoder. A recipe links exactly one. */
+/* All that a plugin asks of a decoder. A recipe links exactly one. */
 #ifndef DECODER_H
 #define DECODER_H
 
@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DECODER_SLOTS = 8, INSTRUCTION_TEXT = 256 };
+enum { DECODER_SLOTS = 8, INSTRUCTION_TEXT = 256, LONGEST_INSTRUCTION = 15 };
 
 /* Name and version, for the help text. */
 extern const char decoder_name[];
@@ -22,5 +22,18 @@ extern const char decoder_apx_advice[];
  * No two threads hold the same `slot` at once, so state kept per slot needs no lock. */
 size_t decoder_read(int slot, bool intel, const uint8_t *bytes, size_t available,
                     uint64_t address, char text[INSTRUCTION_TEXT]);
+
+/* decoder_read in any free slot, so that the crash handler never waits for the thread that died. */
+static inline size_t decoder_read_anywhere(bool intel, const uint8_t *bytes, size_t available,
+                                           uint64_t address, char text[INSTRUCTION_TEXT])
+{
+    static int taken[DECODER_SLOTS];
+    int slot = 0;
+    while (__atomic_exchange_n(&taken[slot], true, __ATOMIC_SEQ_CST))
+        slot = (slot + 1) % DECODER_SLOTS;
+    size_t size = decoder_read(slot, intel, bytes, available, address, text);
+    __atomic_store_n(&taken[slot], false, __ATOMIC_SEQ_CST);
+    return size;
+}
 
 #endif

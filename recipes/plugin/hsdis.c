@@ -39,7 +39,7 @@ enum { IS_X86 = true, BYTES_PER_LINE = 8 };
 enum { IS_X86 = false, BYTES_PER_LINE = 4 };
 #endif
 
-enum { LONGEST_INSTRUCTION = 15, PAGE = 4096 };
+enum { PAGE = 4096 };
 
 typedef void *(*event_callback)(void *stream, const char *event, void *argument);
 typedef int (*print_callback)(void *stream, const char *format, ...);
@@ -95,14 +95,7 @@ static size_t decode(const struct request *request, size_t offset, uint64_t addr
     size_t left = request->length - offset;
     size_t available = left < sizeof bytes ? left : sizeof bytes;
     memcpy(bytes, request->bytes + offset, available);
-
-    static atomic_int taken[DECODER_SLOTS];
-    int slot = 0;
-    while (atomic_exchange(&taken[slot], true))
-        slot = (slot + 1) % DECODER_SLOTS;
-    size_t size = decoder_read(slot, request->intel, bytes, available, address, text);
-    atomic_store(&taken[slot], false);
-    return size;
+    return decoder_read_anywhere(request->intel, bytes, available, address, text);
 }
 
 /* How much to show as bytes when the decoder gives up. Only x86 does not encode the length. */

@@ -4,11 +4,8 @@
 
 #include <llvm-c/Disassembler.h>
 #include <llvm/Config/llvm-config.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-
-enum { LONGEST_INSTRUCTION = 15 };
 
 /* Tells hsdisctl that this is not the whole library whose name it bears. */
 void hsdisctl_stand_in(void) {}
@@ -38,16 +35,9 @@ void LLVMDisasmDispose(LLVMDisasmContextRef context) {}
 size_t LLVMDisasmInstruction(LLVMDisasmContextRef context, uint8_t *bytes, uint64_t available,
                              uint64_t address, char *out, size_t out_size)
 {
-    /* Any free slot, so that the crash handler never waits for the thread that crashed. */
-    static atomic_int taken[DECODER_SLOTS];
-    int slot = 0;
-    while (atomic_exchange(&taken[slot], true))
-        slot = (slot + 1) % DECODER_SLOTS;
-
     char text[INSTRUCTION_TEXT];
     size_t most = available < LONGEST_INSTRUCTION ? available : LONGEST_INSTRUCTION;
-    size_t size = decoder_read(slot, false, bytes, most, address, text);
-    atomic_store(&taken[slot], false);
+    size_t size = decoder_read_anywhere(false, bytes, most, address, text);
     snprintf(out, out_size, "\t%s", size ? text : "");
     return size;
 }
