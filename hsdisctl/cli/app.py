@@ -24,6 +24,7 @@ COMMANDS = {
     "asm": "Show one method's JIT code.",
     "decode": "Turn the hex in a crash report or log into assembly.",
     "explain": "Explain a finding, a JVM message, an annotation or a log.",
+    "bisect": "Find the compilation that breaks a program, and a way round it.",
     "run": "Run a command with the plugin loadable, changing no JDK.",
     "env": "Print the shell setting that makes the plugin loadable.",
     "build": "Build the plugin for any JDK and target.",

@@ -53,6 +53,10 @@ class Compilation(Struct, frozen=True, gc=False):
     discarded: str | None = None
     """Why it went out of use, in words that follow "because". None if it was in use at the end."""
 
+    @property
+    def is_lost_c2_code(self) -> bool:
+        return self.tier == TOP_TIER and self.discarded is not None
+
 
 class Use(Struct, frozen=True):
     """What a compilation of `caller` did with a method."""

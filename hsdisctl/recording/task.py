@@ -20,7 +20,13 @@ Place = tuple[Site, ...]
 """Innermost first. All but the last were inlined."""
 Outcome = Literal["inlined", "intrinsic", "direct", "virtual"]
 
-_PUT_OFF = ("stale task", "concurrent class loading", "Jvmti state change", "invalid non-klass")
+_PUT_OFF = (
+    "stale task",
+    "concurrent class loading",
+    "Jvmti state change",
+    "invalid non-klass",
+    "retry ",
+)
 
 
 class Receiver(Struct, frozen=True, gc=False):
@@ -47,6 +53,11 @@ class Call(Struct, omit_defaults=True, gc=False):
     calls: list["Call"] = []
     """Those of the callee, if it was inlined."""
 
+    @property
+    def is_made(self) -> bool:
+        """Whether the code has a call for it."""
+        return self.outcome in ("direct", "virtual")
+
 
 class Removal(Struct, frozen=True):
     """An allocation, box or lock that C2 took out. JDK 8 gives no place for a lock."""
@@ -62,7 +73,8 @@ class Task(Struct, omit_defaults=True):
     tier: int
     osr: bool = False
     invocations: int = 0
-    """How often the method had been called, which the counts of its calls are measured against."""
+    iterations: int = 0
+    """How often the method had been called by then, and how often its loops had gone round."""
     calls: list[Call] = []
     removals: list[Removal] = []
     failure: str | None = None
@@ -71,8 +83,11 @@ class Task(Struct, omit_defaults=True):
 
     @property
     def has_failed(self) -> bool:
-        """Not if the JVM only put the compilation off."""
-        return self.failure is not None and not self.failure.startswith(_PUT_OFF)
+        return self.failure is not None and is_failure(self.failure)
+
+    def is_hot(self, call: Call) -> bool:
+        """C2 too calls a site frequent that is reached in a quarter of the invocations."""
+        return (call.count or 0) >= max(self.invocations / 4, self.iterations / 100, 1)
 
     def walk(self) -> Iterator[tuple[Place, Call]]:
         """Every call with its place, each followed by those that were inlined with it."""
@@ -85,6 +100,11 @@ class Task(Struct, omit_defaults=True):
                     yield from under(call.callee, call.calls, place)
 
         return under(self.method, self.calls, ())
+
+
+def is_failure(reason: str) -> bool:
+    """False where the JVM only puts a compilation off, or starts it again at once."""
+    return not reason.startswith(_PUT_OFF)
 
 
 class Deoptimization(Struct, frozen=True):

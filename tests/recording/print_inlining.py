@@ -8,6 +8,8 @@ from collections import Counter, defaultdict
 _HEADER = re.compile(r" *\d+ +(\d+) [ %s!bn]+[1-4] +\S+::\S+ (?:@ \d+ )?\(\d+ bytes\)\s*$")
 _DECISION = re.compile(r"( [ s!m]+)@ (\d+) +\S+::(\S+) \((?:\d+ bytes|not loaded)\)(.*)")
 _CHANGED = re.compile(r" +callee changed to +\S+::(\S+) \(\d+ bytes\)")
+# From JDK 25, a type profile is printed as if the callee had changed to the compiled method.
+_PROFILE = re.compile(r"(?: +callee changed to +\S+ \(\d+ bytes\))? +\\-> TypeProfile .*? = \S+")
 _SUCCESS = re.compile(r"(?:^|   )(?:inline\b|accessor|force inline|many throws)")
 
 
@@ -28,7 +30,7 @@ def printed(log):
             current[thread] = int(header[1])
         elif decision := _DECISION.match(html.unescape(line)):
             _, bci, name, outcomes = decision.groups()
-            parts = [name, *_CHANGED.split(outcomes)]
+            parts = [name, *_CHANGED.split(_PROFILE.sub("", outcomes))]
             for callee, outcome in zip(parts[::2], parts[1::2], strict=True):
                 # JDK 8's C1 says nothing of a success. From 25 a line can hold several decisions.
                 times = len(_SUCCESS.findall(outcome)) if outcome.strip() else 1

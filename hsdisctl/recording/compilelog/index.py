@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hsdisctl.java.method import Method
 from hsdisctl.recording import spans
 from hsdisctl.recording.code import CodeIndex
 from hsdisctl.recording.compilelog import elements
 from hsdisctl.recording.compilelog.elements import Attributes, method_named
+from hsdisctl.recording.decisions import Refusal
 from hsdisctl.recording.model import TOP_TIER, Compilation
 from hsdisctl.recording.spans import Span
 from hsdisctl.recording.task import Site
@@ -37,14 +37,6 @@ class TaskSpan(Struct, gc=False):
     span: Span
     tier: int
     failed: bool = False
-
-
-class Refusal(Struct, frozen=True):
-    """The JVM gave up compiling a method, or was told not to."""
-
-    method: Method
-    tier: int | None
-    reason: str
 
 
 class Index:

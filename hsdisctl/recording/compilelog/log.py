@@ -68,7 +68,7 @@ class CompileLog(Recording):
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         """C2's come first, and tasks are parsed only as the answers are taken."""
         for refusal in self.index.refusals:
-            if "excluded" in refusal.reason and pattern.matches(refusal.method):
+            if refusal.was_asked_for and pattern.matches(refusal.method):
                 yield Use("excluded", refusal.method, refusal.method, None, refusal.tier)
         is_candidate = may_mention(pattern)
         for entry in sorted(self.index.tasks.values(), key=lambda each: each.tier != TOP_TIER):

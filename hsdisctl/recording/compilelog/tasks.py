@@ -69,6 +69,7 @@ class _Reader:
             int(tag.get("level", TOP_TIER)),
             osr=tag.get("compile_kind") == "osr",
             invocations=int(tag.get("iicount", 0)),
+            iterations=int(tag.get("backedge_count", 0)),
         )
         self.has_begun = True
 

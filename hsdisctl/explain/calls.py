@@ -1,0 +1,58 @@
+"""HotSpot's reasons for inlining a call or not, in plain words and with the limit in force."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from hsdisctl.explain import glossary
+from hsdisctl.explain.glossary import Entry
+from hsdisctl.recording.task import Call
+
+_USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35"}
+"""Limits that are the same on every JDK for x86-64 and AArch64."""
+_LIMITS = {
+    "hot-method-too-big": "FreqInlineSize",
+    "too-big": "MaxInlineSize",
+    "already-compiled-big": "InlineSmallCode",
+    "inlining-too-deep": "MaxInlineLevel",
+    "inlining-recursive": "MaxRecursiveInlineLevel",
+}
+
+
+def entry_for(call: Call) -> Entry | None:
+    return _by_reason().get("intrinsic" if call.outcome == "intrinsic" else call.reason)
+
+
+def why(call: Call, flags: Mapping[str, str]) -> str:
+    """One or two sentences. A reason that the glossary lacks stays in HotSpot's words."""
+    if call.outcome == "virtual" and call.receivers:
+        return f"It is megamorphic: the profile saw {receivers(call)}."
+    if not (entry := entry_for(call)):
+        return f"HotSpot says: {call.reason}." if call.reason else "HotSpot gives no reason."
+    if not (flag := _LIMITS.get(entry.id)):
+        return entry.summary
+    value = flags.get(flag) or _USUAL.get(flag)
+    limit = f"{flag} is {value}" if value else f"the limit is {flag}"
+    if flag.endswith("Size"):
+        size = f"{call.bytecodes} bytes, and "
+    else:
+        size = f"{call.code_bytes} bytes, and " if flag.endswith("Code") and call.code_bytes else ""
+    return f"{entry.summary.removesuffix('.')} ({size}{limit})."
+
+
+def cure(call: Call) -> str | None:
+    """An entry that has advice gives it in its last paragraph."""
+    entry = entry_for(call)
+    paragraphs = entry.text.strip().split("\n\n") if entry else []
+    return " ".join(paragraphs[-1].split()) if len(paragraphs) > 1 else None
+
+
+def receivers(call: Call) -> str:
+    """A profile names two classes at most."""
+    named = [f"{each.type.rpartition('.')[2]} {each.share:.0%}" for each in call.receivers]
+    rest = 1 - sum(each.share for each in call.receivers)
+    return ", ".join([*named, f"others {rest:.0%}"] if rest >= 0.005 else named)
+
+
+@cache
+def _by_reason() -> dict[str, Entry]:
+    return {word: entry for entry in glossary.topic("inlining").values() for word in entry.words}

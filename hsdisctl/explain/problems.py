@@ -1,0 +1,68 @@
+"""Words for the JIT's problems in a whole run: what happened, and what to do about it."""
+
+from collections.abc import Mapping
+
+from hsdisctl.analysis.deopts import History
+from hsdisctl.analysis.problems import HUGE_METHOD, Problem
+from hsdisctl.explain import calls
+from hsdisctl.recording.model import TOP_TIER
+from hsdisctl.recording.task import Site
+
+_CURES = {
+    "code-cache-full": "Raise -XX:ReservedCodeCacheSize.",
+    "failed-compilation": "Split the method into smaller ones.",
+    "huge-method": "Split the method, or give -XX:-DontCompileHugeMethods.",
+    "deoptimization-storm": "Warm the method up with input that takes all of its paths.",
+    "huge-compilation": "Split the method, so that its hot part is compiled alone.",
+}
+
+
+def message(problem: Problem, flags: Mapping[str, str]) -> str:
+    method, hottest = problem.method, problem.missed[0] if problem.missed else None
+    if problem.kind == "code-cache-full":
+        return "The code cache was full, so the JIT stopped compiling and threw code away."
+    if problem.history:
+        return f"{method} {storm(problem.history)}"
+    if problem.kind == "failed-compilation":
+        compiler = "C2" if problem.tier == TOP_TIER else "C1"
+        return f"{compiler} could not compile {method}: {problem.reason or 'no reason is given'}."
+    if problem.kind == "huge-compilation" or not hottest:
+        size = f" has {problem.code_bytes:,} bytes of code, and" if problem.code_bytes else ""
+        lost = f"had no budget left to inline {counted(len(problem.missed), 'hot call')}"
+        return f"{method}{size} {lost if hottest else 'outgrows an instruction cache'}."
+    call = hottest.call
+    if problem.kind == "huge-method":
+        return (
+            f"{method} is hot but stays in the interpreter: it has {call.bytecodes:,} bytes of "
+            f"bytecode, and HotSpot compiles no more than {HUGE_METHOD:,}."
+        )
+    sites = {each.site for each in problem.missed}
+    others = f" and {counted(len(sites) - 1, 'other place')}" if len(sites) > 1 else ""
+    where = f" in {_site(hottest.site)}{others}" if hottest.site else ""
+    return f"{call.callee} is not inlined{where}. {calls.why(call, flags)}"
+
+
+def cure(problem: Problem) -> str | None:
+    if problem.history and problem.history.traps and problem.history.traps[0].action == "none":
+        return "The code is kept though its trap fires, so make that case rare or common early."
+    return _CURES.get(problem.kind) or calls.cure(problem.missed[0].call)
+
+
+def storm(history: History) -> str:
+    """What follows the method's name."""
+    lost = f"lost its C2 code {counted(history.discarded, 'time')}" if history.discarded else ""
+    if not history.traps:
+        return f"{lost}."
+    trap = history.traps[0]
+    where = f" in {_site(trap.place[0])}" if trap.place else ""
+    left = f"left it for the interpreter {counted(history.fired, 'time')}"
+    what = f"{lost}, and {left}" if lost else left.replace("left it", "left its C2 code")
+    return f"{what}, most often for {trap.reason}{where}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _site(site: Site) -> str:
+    return f"{site.method} at bytecode {site.bci}"

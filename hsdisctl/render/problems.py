@@ -1,0 +1,81 @@
+"""The JIT's problems in a whole log, as lines and as JSON."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from hsdisctl import process
+from hsdisctl.analysis.problems import Problem, find_problems
+from hsdisctl.explain import problems as words
+from hsdisctl.java.names import java_name
+from hsdisctl.recording.decisions import Decisions
+from hsdisctl.render.text import Line
+
+MOST_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Report:
+    decisions: Decisions
+    log: Path | None
+    """The file, if `asm --log` can read the rest from it."""
+
+    def lines(self) -> Iterator[Line]:
+        problems, decisions = self._problems, self.decisions
+        total = words.counted(len(decisions.compilations), "compilation")
+        if problems:
+            own = sum(each.is_own for each in problems)
+            found = words.counted(len(problems), "JIT problem")
+            yield [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
+        else:
+            yield [f"No JIT problem shows in {total}."]
+        if not decisions.is_whole:
+            yield [("note: ", "warning"), "The log is cut off, so this covers only its first part."]
+        if not decisions.has_profile:
+            yield [("note: ", "warning"), _NO_PROFILE]
+        for number, problem in enumerate(problems[:MOST_SHOWN], 1):
+            calls = f"  {problem.calls:,} calls in the profile" if problem.calls else ""
+            yield []
+            yield [(f"{number:2}. {problem.kind}", "warning"), (calls, "dim")]
+            yield ["    ", words.message(problem, decisions.jvm.flags)]
+            if cure := words.cure(problem):
+                yield ["    ", cure]
+            if command := self._command(problem):
+                yield ["    ", (command, "command")]
+        if len(problems) > MOST_SHOWN:
+            yield []
+            yield [(f"--json has the other {len(problems) - MOST_SHOWN:,}.", "dim")]
+
+    def as_json(self) -> list[dict[str, object]]:
+        return [
+            {
+                "id": each.kind,
+                "method": each.method and str(each.method),
+                "compiled_method": each.compiled and str(each.compiled),
+                "callee": str(each.missed[0].call.callee) if each.missed else None,
+                "reason": each.reason or None,
+                "calls": each.calls or None,
+                "own_code": each.is_own,
+                "message": words.message(each, self.decisions.jvm.flags),
+                "next_step": words.cure(each),
+                "command": self._command(each),
+            }
+            for each in self._problems
+        ]
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        return find_problems(self.decisions)
+
+    def _command(self, problem: Problem) -> str | None:
+        if not (method := problem.compiled or problem.method):
+            return None
+        source = ["--log", str(self.log)] if self.log else ["--", "JAVA_ARGS"]
+        return process.quote(["hsdisctl", "asm", java_name(method), "--why", *source])
+
+
+_NO_PROFILE = (
+    "Console output does not say how hot a call is. For a ranked report, run with "
+    "-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation."
+)
