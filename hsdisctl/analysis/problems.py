@@ -79,9 +79,8 @@ def _failures(decisions: Decisions) -> Iterator[Problem]:
     for refusal in decisions.refusals:
         tier = refusal.tier or TOP_TIER
         is_from_full_cache = decisions.cache_was_full and "cache" in refusal.reason.lower()
-        if reached.get(refusal.method, 0) < tier and not (
-            refusal.was_asked_for or is_from_full_cache
-        ):
+        is_expected = refusal.was_asked_for or is_from_full_cache
+        if reached.get(refusal.method, 0) < tier and not is_expected:
             reached[refusal.method] = tier  # so that each method is named once
             method = refusal.method
             yield Problem("failed-compilation", method, method, reason=refusal.reason, tier=tier)

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import source
-from hsdisctl.recording.compilelog.log import CompileLog
+from hsdisctl.recording.compilelog.log import START, CompileLog
 from hsdisctl.recording.model import Recording
 from hsdisctl.recording.spans import Span
 
 _AS_WRITTEN = re.compile(rb"<\?xml [^>]*>\r?\n<hotspot_log ")
-_COMPILE_LOG = re.compile(rb"(?m)^<(?:hotspot_log|nmethod compile_id|task compile_id)")
 _SAVED = re.compile(rb'\s*\{\s*"format"')
 _TOP = 256 * 1024
 
@@ -36,7 +35,7 @@ def _files(path: Path) -> list[Path]:
 
     if (path / FILE_NAME).is_file():
         return [path / FILE_NAME]
-    if logs := sorted(each for each in path.glob("*") if _is_as_written(each)):
+    if logs := sorted(each for each in path.glob("*") if is_as_written(each)):
         return logs
     raise InputError(
         f"The folder {path} holds no saved recording and no LogCompilation file.",
@@ -44,18 +43,18 @@ def _files(path: Path) -> list[Path]:
     )
 
 
-def _is_as_written(file: Path) -> bool:
+def is_as_written(file: Path) -> bool:
     return file.is_file() and _AS_WRITTEN.match(Span(file, 0, 200).read()) is not None
 
 
 def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
-    if _is_as_written(file):
+    if is_as_written(file):
         return [CompileLog(file)]
     clean = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hsdisctl-"))) / "log"
     with source.open_log(0 if str(file) == "-" else file) as stream, clean.open("wb") as copy:
         copy.writelines(piece.encode() for piece in source.read_text(stream))
     top = Span(clean, 0, _TOP).read()
-    if _COMPILE_LOG.search(top):
+    if START.search(top.decode(errors="replace")):
         return [CompileLog(clean, file.parent)]
     if _SAVED.match(top):
         from hsdisctl.recording.saved import load

@@ -21,6 +21,9 @@ from hsdisctl.recording.search import may_mention
 from hsdisctl.recording.spans import Span
 from hsdisctl.recording.task import Deoptimization, Task
 
+START = re.compile(r"(?m)^<(?:hotspot_log|nmethod compile_id|task compile_id)")
+"""Finds one in a text, even if its top was not pasted."""
+
 _HEAD = 512 * 1024
 """Bytes. It holds the arguments, the class path and every flag."""
 _TAG_LINE = re.compile(r"(?m)^<.*\n")

@@ -1,0 +1,63 @@
+"""Reads any text once, for its words and for whatever it says of the JIT's decisions."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from hsdisctl.recording.console import ConsoleReader
+from hsdisctl.recording.decisions import Decisions
+from hsdisctl.recording.spans import Span
+
+_SAMPLE = 256 * 1024
+"""Bytes. A compile log repeats the same few tags, so its top and its end have all of its words."""
+
+
+class WholeLog:
+    def __init__(self, text: Iterator[str], path: Path | None) -> None:
+        """`path` is the file that the text is from, if it is from one."""
+        self._text, self._path = text, path
+        self.decisions: Decisions | None = None
+        """Known once the pieces have been taken."""
+        self.compile_log: Path | None = None
+
+    def pieces(self) -> Iterator[str]:
+        first = next(self._text, "")
+        text = chain([first], self._text)
+        if "<hotspot_log " in first or "<task compile_id=" in first:
+            yield from self._of_compile_log(text)
+        else:
+            reader = ConsoleReader()
+            yield from reader.watch(text)
+            self.decisions = reader.decisions()
+
+    def _of_compile_log(self, text: Iterator[str]) -> Iterator[str]:
+        from hsdisctl.recording.compilelog.elements import text_of
+        from hsdisctl.recording.compilelog.log import CompileLog
+        from hsdisctl.recording.compilelog.sweep import decisions_in
+        from hsdisctl.recording.logs import is_as_written
+
+        file = self.compile_log = self._path
+        with tempfile.TemporaryDirectory(prefix="hsdisctl-") as folder:
+            if not (file and is_as_written(file)):
+                file = Path(folder, "log")
+                with file.open("w", encoding="utf-8", newline="") as copy:
+                    copy.writelines(text)
+            log = CompileLog(file, self._path and self._path.parent)
+            self.decisions = decisions_in(log) if log.compilations or log.index.tasks else None
+            index, size = log.index, file.stat().st_size
+            wordy = [*index.code.spans, *index.opto.values(), *filter(None, [index.complaint])]
+            ends = [Span(file, 0, _SAMPLE), Span(file, max(size - _SAMPLE, 0), size)]
+            for content in _in_order([*ends, *wordy]):
+                yield text_of(content)
+
+
+def _in_order(spans: list[Span]) -> Iterator[bytes]:
+    """Whole lines, and none twice."""
+    done = 0
+    for span in sorted(spans, key=lambda each: each.start):
+        start, end = max(span.start, done), span.end or span.start + _SAMPLE
+        content = Span(span.path, start, end).read() if start < end else b""
+        if content := content[: content.rfind(b"\n") + 1]:
+            done = start + len(content)
+            yield content
