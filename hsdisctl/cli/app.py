@@ -22,6 +22,7 @@ COMMANDS = {
     "doctor": "Say whether hsdis works in a JDK, and why not.",
     "list": "List every JDK on this machine, with its hsdis state.",
     "asm": "Show one method's JIT code.",
+    "profile": "Show where a JVM's time goes, by method, loop and instruction.",
     "decode": "Turn the hex in a crash report or log into assembly.",
     "explain": "Explain a finding, a JVM message, an annotation or a log.",
     "bisect": "Find the compilation that breaks a program, and a way round it.",
