@@ -118,7 +118,7 @@ def _about_calls(decisions: Decisions) -> Iterator[Problem]:
 def _group_of(missed: Missed, compiles_huge: bool) -> tuple[Kind, Method, object]:
     """Calls that one change would mend are one problem."""
     call, site = missed.call, missed.site
-    if call.outcome == "virtual":
+    if call.is_megamorphic:
         return "megamorphic-call", site.method if site else call.callee, site and site.bci
     if (call.bytecodes or 0) > HUGE_METHOD and not compiles_huge:
         return "huge-method", call.callee, None

@@ -5,6 +5,7 @@ from functools import cache
 
 from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
+from hsdisctl.java.method import Method
 from hsdisctl.recording.task import Call
 
 _USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35"}
@@ -24,8 +25,10 @@ def entry_for(call: Call) -> Entry | None:
 
 def why(call: Call, flags: Mapping[str, str]) -> str:
     """One or two sentences. A reason that the glossary lacks stays in HotSpot's words."""
-    if call.outcome == "virtual" and call.receivers:
+    if call.is_megamorphic and call.receivers:
         return f"It is megamorphic: the profile saw {receivers(call)}."
+    if call.outcome == "virtual" and call.receivers:
+        return f"It stays a virtual call, though the profile saw only {receivers(call)}."
     if not (entry := entry_for(call)):
         return f"HotSpot says: {call.reason}." if call.reason else "HotSpot gives no reason."
     if not (flag := _LIMITS.get(entry.id)):
@@ -41,7 +44,7 @@ def why(call: Call, flags: Mapping[str, str]) -> str:
 
 def cure(call: Call) -> str | None:
     """An entry that has advice gives it in its last paragraph."""
-    entry = entry_for(call)
+    entry = entry_for(call) if call.outcome != "virtual" or call.is_megamorphic else None
     paragraphs = entry.text.strip().split("\n\n") if entry else []
     return " ".join(paragraphs[-1].split()) if len(paragraphs) > 1 else None
 
@@ -51,6 +54,10 @@ def receivers(call: Call) -> str:
     named = [f"{each.type.rpartition('.')[2]} {each.share:.0%}" for each in call.receivers]
     rest = 1 - sum(each.share for each in call.receivers)
     return ", ".join([*named, f"others {rest:.0%}"] if rest >= 0.005 else named)
+
+
+def short(method: Method) -> str:
+    return f"{method.holder.rpartition('.')[2]}::{method.name}"
 
 
 @cache

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from hsdisctl.analysis.deopts import History
+from hsdisctl.analysis.deopts import History, Trap
 from hsdisctl.analysis.problems import HUGE_METHOD, Problem
-from hsdisctl.explain import calls
+from hsdisctl.explain import calls, glossary
 from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.recording.task import Site
 
@@ -58,6 +58,14 @@ def storm(history: History) -> str:
     left = f"left it for the interpreter {counted(history.fired, 'time')}"
     what = f"{lost}, and {left}" if lost else left.replace("left it", "left its C2 code")
     return f"{what}, most often for {trap.reason}{where}."
+
+
+def trap_words(trap: Trap) -> str:
+    """HotSpot's name for the reason, and what the glossary says of it."""
+    entries = glossary.topic("traps").values()
+    name = trap.reason.partition("_or_")[0]
+    entry = next((x for x in entries if trap.reason in x.words or name in x.words), None)
+    return f"{trap.reason}. {entry.summary}" if entry else trap.reason
 
 
 def counted(number: int, noun: str) -> str:

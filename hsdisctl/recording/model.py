@@ -1,8 +1,10 @@
 """The one form in which every source hands over what a JVM compiled."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
@@ -93,6 +95,10 @@ class Recording(ABC):
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         """What compilations did with the methods of this name, as far as the source tells."""
 
+    def top_uses(self, pattern: Pattern) -> Iterator[Use]:
+        """Those of the top tier, which a source may be able to find sooner."""
+        return (use for use in self.uses(pattern) if use.tier == TOP_TIER)
+
     def task(self, compilation: Compilation) -> Task | None:
         """The compiler's account of its decisions. Only a compile log has one."""
         return None
@@ -100,6 +106,14 @@ class Recording(ABC):
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
         """The traps that fired in any compilation of the method. None if that is not recorded."""
         return None
+
+    def lost_compilations(self, method: Method) -> int:
+        """How many of the method's C2 compilations were thrown away."""
+        return self._lost[method]
+
+    @cached_property
+    def _lost(self) -> Counter[Method]:
+        return Counter(each.method for each in self.compilations if each.is_lost_c2_code)
 
     def stub_at(self, address: int) -> str | None:
         """The name of the JVM's own code at this address."""

@@ -39,6 +39,7 @@ class _Entry(Struct, omit_defaults=True):
     instructions: tuple[Instruction, ...]
     task: Task | None = None
     deoptimizations: Sequence[Deoptimization] | None = None
+    lost_compilations: int = 0
 
 
 class _Run(Struct):
@@ -92,6 +93,7 @@ class Saved(Recording):
         self.is_whole = run.is_whole
         self._run = run
         self._entries = {entry.compilation.id: entry for entry in run.entries}
+        self._of_method = {entry.compilation.method: entry for entry in run.entries}
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
@@ -109,8 +111,10 @@ class Saved(Recording):
         return self._entries[compilation.id].task
 
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
-        entries = (each for each in self._run.entries if each.compilation.method == method)
-        return next((each.deoptimizations for each in entries), None)
+        return self._of_method[method].deoptimizations
+
+    def lost_compilations(self, method: Method) -> int:
+        return self._of_method[method].lost_compilations
 
     def stub_at(self, address: int) -> str | None:
         return self._run.stubs.get(address)
@@ -137,12 +141,13 @@ def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence
             tuple(map(_without_intruders, block.instructions)),
             recording.task(each),
             recording.deoptimizations(each.method),
+            recording.lost_compilations(each.method),
         )
         for each in sorted(set(picked), key=lambda each: each.id)
         if (block := blocks.get(each.id))
     ]
     targets = {x.target for each in entries for x in each.instructions if x.target}
-    uses = (use for pattern in patterns for use in recording.uses(pattern))
+    uses = (use for pattern in patterns for use in recording.top_uses(pattern))
     return _Run(
         jvm.release,
         jvm.cpu or next((block.cpu for block in blocks.values()), None),
@@ -154,7 +159,7 @@ def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence
         jvm.label,
         recording.is_whole,
         entries,
-        list(dict.fromkeys(x for x in uses if x.compile_id in blocks or x.kind == "intrinsic")),
+        list(dict.fromkeys(uses)),
         {address: name for address in sorted(targets) if (name := recording.stub_at(address))},
     )
 

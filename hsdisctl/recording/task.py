@@ -50,6 +50,7 @@ class Call(Struct, omit_defaults=True, gc=False):
     """The callee's size."""
     code_bytes: int | None = None
     """The size of the callee's own C2 code, if it had some."""
+    is_static: bool = False
     calls: list["Call"] = []
     """Those of the callee, if it was inlined."""
 
@@ -57,6 +58,11 @@ class Call(Struct, omit_defaults=True, gc=False):
     def is_made(self) -> bool:
         """Whether the code has a call for it."""
         return self.outcome in ("direct", "virtual")
+
+    @property
+    def is_megamorphic(self) -> bool:
+        """Whether it stayed virtual, and its profile is not known to have only two classes."""
+        return self.outcome == "virtual" and sum(each.share for each in self.receivers) < 0.999
 
 
 class Removal(Struct, frozen=True):
@@ -72,6 +78,7 @@ class Task(Struct, omit_defaults=True):
     method: Method
     tier: int
     osr: bool = False
+    bytecodes: int | None = None
     invocations: int = 0
     iterations: int = 0
     """How often the method had been called by then, and how often its loops had gone round."""

@@ -28,8 +28,10 @@ class Report:
             own = sum(each.is_own for each in problems)
             found = words.counted(len(problems), "JIT problem")
             yield [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
-        else:
+        elif decisions.compilations:
             yield [f"No JIT problem shows in {total}."]
+        else:
+            return
         if not decisions.is_whole:
             yield [("note: ", "warning"), "The log is cut off, so this covers only its first part."]
         if not decisions.has_profile:
@@ -69,7 +71,8 @@ class Report:
         return find_problems(self.decisions)
 
     def _command(self, problem: Problem) -> str | None:
-        if not (method := problem.compiled or problem.method):
+        is_unplaced = problem.kind == "megamorphic-call" and not problem.missed[0].site
+        if is_unplaced or not (method := problem.compiled or problem.method):
             return None
         source = ["--log", str(self.log)] if self.log else ["--", "JAVA_ARGS"]
         return process.quote(["hsdisctl", "asm", java_name(method), "--why", *source])

@@ -1,7 +1,7 @@
 """A LogCompilation file as a Recording."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -69,15 +69,14 @@ class CompileLog(Recording):
         return self.index.code.find(compilation, self.compilations) is not None
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
-        """C2's come first, and tasks are parsed only as the answers are taken."""
         for refusal in self.index.refusals:
             if refusal.was_asked_for and pattern.matches(refusal.method):
                 yield Use("excluded", refusal.method, refusal.method, None, refusal.tier)
-        is_candidate = may_mention(pattern)
-        for entry in sorted(self.index.tasks.values(), key=lambda each: each.tier != TOP_TIER):
-            content = entry.span.read()
-            if is_candidate(content) and (task := read_task(content, self.index.code_bytes)):
-                yield from _uses_in(task, pattern)
+        yield from self.top_uses(pattern)
+        yield from self._uses(pattern, range(TOP_TIER))
+
+    def top_uses(self, pattern: Pattern) -> Iterator[Use]:
+        return self._uses(pattern, [TOP_TIER])
 
     def task(self, compilation: Compilation) -> Task | None:
         return self.task_numbered(compilation.id)
@@ -113,6 +112,13 @@ class CompileLog(Recording):
         lines = _without_xml(said).splitlines()
         kept = [line for line in lines if line.strip("# ") and not _FLAG_LINE.match(line)]
         return kept[:_MOST_MESSAGES]
+
+    def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:
+        is_candidate = may_mention(pattern)
+        contents = (each.span.read() for each in self.index.tasks.values() if each.tier in tiers)
+        for content in filter(is_candidate, contents):
+            if task := read_task(content, self.index.code_bytes):
+                yield from _uses_in(task, pattern)
 
 
 def _uses_in(task: Task, pattern: Pattern) -> Iterator[Use]:

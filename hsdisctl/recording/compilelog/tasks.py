@@ -14,6 +14,7 @@ from hsdisctl.recording.compilelog.elements import Attributes, class_named, meth
 from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.recording.task import Call, Receiver, Removal, Site, Task
 
+_STATIC = 0x8
 _LETTERS = {name: letter for letter, name in PRIMITIVES.items()} | {"void": "V"}
 # Half of a task's lines say nothing that is asked here, and dropping them is quicker than parsing.
 _UNUSED = re.compile(
@@ -68,6 +69,7 @@ class _Reader:
             method_named(tag["method"]),
             int(tag.get("level", TOP_TIER)),
             osr=tag.get("compile_kind") == "osr",
+            bytecodes=int(tag["bytes"]) if "bytes" in tag else None,
             invocations=int(tag.get("iicount", 0)),
             iterations=int(tag.get("backedge_count", 0)),
         )
@@ -116,6 +118,8 @@ class _Reader:
             return
         if level.site:
             call.receivers = level.site[0].receivers
+            if call.count and len(level.site) <= len(call.receivers):
+                call.count = round(call.count * call.receivers[len(level.site) - 1].share)
             if level.calls and level.calls[-1] is level.site[-1] and not level.site[-1].reason:
                 level.calls.pop()  # only the declared method, for which a target was then found
         level.site.append(call)
@@ -137,6 +141,8 @@ class _Reader:
     def on_virtual_call(self, tag: Attributes) -> None:
         if call := self._declared():
             call.outcome, call.reason = "virtual", "virtual call"
+            guessed = call.receivers[: len(self._levels[-1].site) - 1]
+            call.count = call.count and round(call.count * (1 - sum(x.share for x in guessed)))
 
     def on_intrinsic(self, tag: Attributes) -> None:
         site = self._levels[-1].site
@@ -216,6 +222,7 @@ class _Reader:
     def _call(self, bci: int, id_: str) -> Call:
         tag = self._method_tags[id_]
         call = Call(bci, self._method(id_), "direct")
+        call.is_static = bool(int(tag.get("flags", 0)) & _STATIC)
         if "bytes" in tag:
             call.bytecodes = int(tag["bytes"])
         if "compile_id" in tag:

@@ -1,0 +1,68 @@
+"""Joins one compilation's log to its code: calls, allocations, locks and deoptimisations."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from hsdisctl.analysis import escapes
+from hsdisctl.analysis.deopts import History, history_of
+from hsdisctl.analysis.escapes import Allocation
+from hsdisctl.analysis.places import FindClass, Places
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.java.method import Method
+from hsdisctl.listing import marks
+from hsdisctl.recording.model import Compilation, Recording
+from hsdisctl.recording.task import Call, Place, Task
+
+
+@dataclass(frozen=True)
+class CallSite:
+    place: Place
+    call: Call
+    is_hot: bool
+
+
+@dataclass(frozen=True)
+class Why:
+    """None is what the source does not record."""
+
+    places: Places
+    flags: Mapping[str, str]
+    calls: tuple[CallSite, ...] | None
+    allocations: tuple[Allocation, ...]
+    """With boxes and locks."""
+    knows_remaining: bool
+    history: History | None
+
+
+def answer(
+    recording: Recording,
+    compilation: Compilation,
+    verdict: Verdict | None,
+    find_class: FindClass,
+    focus: Callable[[Method], bool] | None = None,
+) -> Why:
+    """With `focus`, only what lies within the inlined copies of those methods."""
+    task, flags = recording.task(compilation), recording.jvm.flags
+    places = Places(verdict.block if verdict else None, task, find_class)
+
+    def is_wanted(place: Place) -> bool:
+        return not focus or any(focus(site.method) for site in place)
+
+    history = calls = None
+    found = list(_left_in(verdict, task, places, flags)) if verdict else []
+    if task:
+        calls = tuple(CallSite(at, x, task.is_hot(x)) for at, x in task.walk() if is_wanted(at))
+        found += escapes.eliminated(task)
+    if (fired := recording.deoptimizations(compilation.method)) is not None:
+        lost = 0 if focus else recording.lost_compilations(compilation.method)
+        history = history_of((each for each in fired if is_wanted(each.place)), lost)
+    allocations = tuple(each for each in found if is_wanted(each.place))
+    return Why(places, flags, calls, allocations, bool(verdict and verdict.is_followed), history)
+
+
+def _left_in(
+    verdict: Verdict, task: Task | None, places: Places, flags: Mapping[str, str]
+) -> Iterator[Allocation]:
+    code = (x for x in verdict.block.instructions if x.address in verdict.callees)
+    made = (x for x in code if verdict.callees[x.address].name == "allocation")
+    yield from escapes.remaining(((None, marks.stack_of(x)) for x in made), task, places, flags)

@@ -1,0 +1,184 @@
+"""Why the code is as it is, as lines, as notes on source lines and as JSON."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from hsdisctl.analysis.deopts import Trap
+from hsdisctl.analysis.escapes import Allocation
+from hsdisctl.analysis.why import CallSite, Why
+from hsdisctl.explain import calls, escapes, problems
+from hsdisctl.java.sources import Sources
+from hsdisctl.listing.marks import Stack
+from hsdisctl.recording.task import Call, Place
+from hsdisctl.render import text, verdicts
+from hsdisctl.render.text import Line, Part
+
+Json = dict[str, object]
+
+MOST_COSTS = 6
+_NO_LOG = "unknown, since only a compile log records them"
+
+
+class Note(NamedTuple):
+    place: Place
+    label: str
+    words: str
+    costs: bool
+
+
+def costs(why: Why, sources: Sources) -> Iterator[Line]:
+    """What costs something on the hot path, in a few lines."""
+    found = [each for each in notes(why, everything=False) if each.costs]
+    yield from _aligned(found[:MOST_COSTS], why, sources)
+    if len(found) > MOST_COSTS:
+        yield [(f"and {len(found) - MOST_COSTS} more, which --why shows", "dim")]
+
+
+def in_full(why: Why, sources: Sources) -> Iterator[Line]:
+    yield _heading("Calls", _NO_LOG if why.calls is None else "" if why.calls else "none")
+    outermost = min((len(each.place) for each in why.calls or ()), default=0)
+    for site in why.calls or ():
+        note, indent = _on_call(site, why), "  " * (len(site.place) - outermost + 1)
+        where = _where(site.place[:1], why, sources)
+        yield [indent, (where, "dim"), "  ", _label(note), "  ", note.words]
+
+    unknown = [
+        *([] if why.knows_remaining else ["those that remain are unknown without the code"]),
+        *([f"the eliminated ones are {_NO_LOG}"] if why.calls is None else []),
+    ]
+    yield _heading("Allocations and locks", "; ".join(unknown) or "none" * (not why.allocations))
+    yield from _aligned([_on_allocation(x, why) for x in why.allocations], why, sources, "  ")
+
+    history = why.history
+    happened = history and (history.traps or history.discarded)
+    said = f"it {problems.storm(history)}" if history and happened else "none"
+    yield _heading("Deoptimisations", said if history else _NO_LOG)
+    traps = [_on_trap(each, history.is_storm) for each in history.traps] if history else []
+    yield from _aligned(traps, why, sources, "  ")
+
+
+def notes(why: Why, everything: bool = True) -> Iterator[Note]:
+    """Those that cost most come first. Code that the JIT copied has its note once."""
+    history = why.history
+    if history and history.is_storm:
+        place = history.traps[0].place if history.traps else ()
+        yield Note(place, "deoptimised", f"This method {problems.storm(history)}", costs=True)
+    sites = (each for each in why.calls or () if everything or _is_costly(each))
+    hottest = sorted(sites, key=lambda each: (not _is_costly(each), -(each.call.count or 0)))
+    kept = (each for each in why.allocations if everything or not each.eliminated)
+    yield from dict.fromkeys(_on_call(each, why) for each in hottest)
+    yield from (_on_allocation(each, why) for each in kept)
+    if history and everything:
+        yield from (_on_trap(trap, is_storm=False) for trap in history.traps)
+
+
+def as_json(why: Why) -> Json:
+    def source(place: Place) -> list[Json]:
+        return [
+            {"method": f"{each.holder}::{each.name}", "line": each.line, "bci": each.bci}
+            for each in why.places.stack(place)
+        ]
+
+    def listed(locks: bool) -> list[Json] | None:
+        if why.calls is None and not why.knows_remaining:
+            return None
+        found = (each for each in why.allocations if (each.kind == "lock") == locks)
+        return [_allocation_json(each, why) | {"source": source(each.place)} for each in found]
+
+    history = why.history
+    return {
+        "call_sites": why.calls
+        and [_call_json(each, why) | {"source": source(each.place)} for each in why.calls],
+        "allocations": listed(locks=False),
+        "locks": listed(locks=True),
+        "deoptimizations": history
+        and [
+            {"reason": x.reason, "action": x.action, "source": source(x.place), "count": x.count}
+            for x in history.traps
+        ],
+        "discarded_compilations": history and history.discarded,
+        "deoptimization_storm": history and history.is_storm,
+    }
+
+
+def _call_json(site: CallSite, why: Why) -> Json:
+    call = site.call
+    return {
+        "callee": str(call.callee),
+        "signature": call.callee.signature,
+        "inlined": not call.is_made,
+        "kind": call.outcome,
+        "reason": call.reason,
+        "message": calls.why(call, why.flags),
+        "next_step": calls.cure(call) if _is_costly(site) else None,
+        "hot": site.is_hot,
+        "count": call.count,
+        "bytecode_size": call.bytecodes,
+        "receivers": [{"type": x.type, "share": round(x.share, 4)} for x in call.receivers],
+    }
+
+
+def _allocation_json(allocation: Allocation, why: Why) -> Json:
+    message = escapes.why_kept(allocation, why.flags)
+    callee = allocation.call.callee if allocation.call and allocation.kept_by == "call" else None
+    cause = {"id": allocation.kept_by, "message": message, "callee": callee and str(callee)}
+    return {
+        "type": allocation.type,
+        "kind": allocation.kind,
+        "eliminated": allocation.eliminated,
+        "kept_by": cause if message else None,
+    }
+
+
+def _is_costly(site: CallSite) -> bool:
+    return site.is_hot and site.call.is_made
+
+
+def _on_call(site: CallSite, why: Why) -> Note:
+    call, name = site.call, calls.short(site.call.callee)
+    if call.is_made:
+        label = "megamorphic" if call.is_megamorphic and call.receivers else "not inlined"
+        return Note(site.place, label, f"{name}. {calls.why(call, why.flags)}", site.is_hot)
+    return Note(site.place, call.outcome, f"{name}{_about_inlined(call)}", costs=False)
+
+
+def _about_inlined(call: Call) -> str:
+    size = f" ({call.bytecodes} bytes)" if call.outcome == "inlined" else ""
+    return f"{size}; the profile saw {calls.receivers(call)}" if call.receivers else size
+
+
+def _on_allocation(allocation: Allocation, why: Why) -> Note:
+    what, cause = escapes.what(allocation), escapes.why_kept(allocation, why.flags)
+    if allocation.eliminated:
+        return Note(allocation.place, "eliminated", what, costs=False)
+    label = "takes" if allocation.kind == "lock" else "allocates"
+    return Note(allocation.place, label, f"{what}. {cause}" if cause else what, costs=True)
+
+
+def _on_trap(trap: Trap, is_storm: bool) -> Note:
+    times = problems.counted(trap.count, "time")
+    return Note(trap.place, "deoptimised", f"{times}: {problems.trap_words(trap)}", is_storm)
+
+
+def _heading(title: str, remark: str) -> Line:
+    return [(title, "bold"), f": {remark}" if remark else ""]
+
+
+def _label(note: Note) -> Part:
+    return (note.label, "warning") if note.costs else note.label
+
+
+def _aligned(found: list[Note], why: Why, sources: Sources, indent: str = "") -> Iterator[Line]:
+    rows: list[Line] = [[_where(x.place, why, sources), _label(x), x.words] for x in found]
+    return ([indent, *line] for line in islice(text.table(("", "", ""), rows), 1, None))
+
+
+def _where(place: Place, why: Why, sources: Sources) -> str:
+    """The innermost line, and the compiled method's own if that is another."""
+
+    def named(stack: Stack) -> str:
+        return verdicts.place(stack, sources) + ("" if stack[0].line else f"@{stack[0].bci}")
+
+    ends = (why.places.stack(each) for each in (place[:1], place[1:][-1:]) if each)
+    return " from ".join(map(named, ends)) or "?"
