@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hsdisctl.analysis.flow import is_padding
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.isa.operations import parse
+from hsdisctl.isa.text_operations import parse
 from hsdisctl.listing import Instruction, marks
 
 CONTEXT = 3

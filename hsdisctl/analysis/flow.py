@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from hsdisctl.analysis import tables
 from hsdisctl.analysis.calls import Annotations, Call, find_calls, is_return
-from hsdisctl.isa import operations
+from hsdisctl.isa import text_operations as operations
 from hsdisctl.listing import Block, Instruction
 
 CPUS = ("x86_64", "aarch64")

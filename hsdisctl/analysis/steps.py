@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from hsdisctl.isa.operations import Operation
+from hsdisctl.isa.text_operations import Operation
 
 Value = tuple[str, int]
 """What some place held when the pass began, plus a constant."""

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hsdisctl.isa import operations
-from hsdisctl.isa.operations import Operation
+from hsdisctl.isa import text_operations as operations
+from hsdisctl.isa.text_operations import Operation
 from hsdisctl.listing import Instruction
 from hsdisctl.listing.marks import bytecode_of
 

@@ -1,42 +1,23 @@
-"""An x86 or AArch64 instruction taken apart, whichever syntax and disassembler wrote it."""
+"""Takes an instruction apart, once for each text."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
-from hsdisctl.isa import spelling
+from hsdisctl.isa import aarch64, branches, others, x86
+from hsdisctl.isa.model import Operation
 
-_OPERAND = re.compile(r"(?:[^,\[{]|\[[^\]]*\]|\{[^}]*\})+")
-
-
-class Operation(NamedTuple):
-    mnemonic: str
-    operands: tuple[str, ...]
-    """The destination first, as `spelling` writes them."""
-
-    @property
-    def memory(self) -> str:
-        """The operand that is in memory, if one is."""
-        return next((operand for operand in self.operands if "[" in operand), "")
-
-    @property
-    def uses_thread(self) -> bool:
-        """Whether it reads or writes a field of HotSpot's current thread."""
-        return re.search(r"\[(?:r15|x28)\b", self.memory) is not None
-
-    @property
-    def uses_stack(self) -> bool:
-        return re.search(r"\[r?sp\b", self.memory) is not None
-
-    @property
-    def constant(self) -> int | None:
-        """Its last operand, if that is a number."""
-        is_number = self.operands and re.fullmatch(r"-?\d+", self.operands[-1])
-        return int(self.operands[-1]) if is_number else None
+_ADDRESS = re.compile(r"0x[0-9a-f]+$")
 
 
-@lru_cache(maxsize=16384)
 def parse(text: str, cpu: str) -> Operation:
-    spelled = spelling.aarch64(text) if cpu == "aarch64" else spelling.x86(text)
-    mnemonic, _, operands = spelled.removeprefix("lock ").partition(" ")
-    return Operation(mnemonic, tuple(_OPERAND.findall(operands)))
+    """`cpu` is a name from `cpus.CPUS`. What is no instruction gives `UNKNOWN`."""
+    if "0x0000" in text and branches.may_branch(text.split(None, 1)[0]):
+        text = _ADDRESS.sub("0", text)  # each target would take its own place in the cache
+    return _parse(text, cpu)
+
+
+@lru_cache(maxsize=65536)
+def _parse(text: str, cpu: str) -> Operation:
+    if cpu.startswith("x86"):
+        return x86.parse(text)
+    return aarch64.parse(text) if cpu == "aarch64" else others.parse(text, cpu)

@@ -1,0 +1,117 @@
+"""An instruction as typed facts, the same whichever disassembler and syntax printed it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Control = Literal["next", "jump", "branch", "call", "return", "stop", "unknown"]
+"""A branch is a conditional jump."""
+
+Action = Literal[
+    "move", "add", "multiply", "divide", "and", "or", "xor", "shift", "extreme", "convert",
+    "compare", "test", "select", "shuffle", "fold", "poll", "fence", "atomic", "nop", "other",
+]  # fmt: skip
+"""`add` covers subtraction, and `extreme` is a minimum or maximum. A `shuffle` moves lanes about,
+a `fold` adds them up one after another, and a `poll` is HotSpot's read of its safepoint page."""
+
+SCALABLE = -1
+"""The bits of an SVE register, which only the machine knows."""
+
+
+class Register(Struct, frozen=True, gc=False):
+    name: str
+    """As it was printed, such as `r10d`."""
+    whole: str
+    """One name for all its parts: `r10`, `x3`. That of `xmm3`, `zmm3`, `d3` and `q3` is `v3`."""
+    bits: int
+    kind: Literal["integer", "vector", "mask", "stack", "thread", "pc", "flags"] = "integer"
+    """Floating point lives in vector registers. HotSpot keeps its current thread in `thread`."""
+
+
+FLAGS = Register("flags", "flags", 0, "flags")
+
+
+class Memory(Struct, frozen=True, gc=False):
+    """The address is `base + index * scale + offset`."""
+
+    base: Register | None = None
+    index: Register | None = None
+    scale: int = 1
+    offset: int = 0
+    size: int = 0
+    """In bytes, or 0 if the instruction does not say."""
+    is_index_signed: bool = False
+    """Whether an index of 32 bits is widened with its sign."""
+    segment: str = ""
+
+    @property
+    def area(self) -> str:
+        """`stack`, `thread`, `pc` for a constant beside the code, or else `heap`."""
+        return self.base.kind if self.base and self.base.kind != "integer" else "heap"
+
+
+Operand = Register | Memory | int | str
+"""Text is whatever else a CPU has, such as a condition, a shift or a stub's name."""
+Sum = tuple[tuple[Operand, int], ...]
+"""Operands, each with its factor."""
+
+
+class Effect(Struct, frozen=True, gc=False):
+    destination: Register | Memory
+    sum: Sum | None = None
+    """What it then holds, if that is a sum. A change of width is left aside."""
+
+
+class Operation(Struct, frozen=True, gc=False):
+    mnemonic: str
+    """Without a size suffix. Synonyms have one name."""
+    operands: tuple[Operand, ...] = ()
+    """In Intel's order on x86. The address of a direct jump or call is left out."""
+    prefixes: tuple[str, ...] = ()
+    control: Control = "next"
+    condition: str = ""
+    """Of a branch, by its AArch64 name: `eq`, `lt`, `hs`."""
+    action: Action = "other"
+    sources: tuple[Operand, ...] = ()
+    """All that it reads, named or not. An address that is only worked out is no `Memory` here."""
+    effects: tuple[Effect, ...] = ()
+    """All that it writes. The stack pointer's moves in a push, pop or call are left out."""
+    vector_bits: int = 0
+    """How much it works on, if it is a packed instruction or moves a whole vector."""
+    serves_scalars: bool = False
+    """Whether the JIT also uses this packed instruction for one value, as for `Math.abs`."""
+    is_masked: bool = False
+    """Whether a mask may turn some of its lanes off."""
+
+    @property
+    def memory(self) -> Memory | None:
+        """Its operand in memory, whether or not it touches that."""
+        return next((each for each in self.operands if isinstance(each, Memory)), None)
+
+    @property
+    def constant(self) -> int | None:
+        return next((each for each in self.operands if isinstance(each, int)), None)
+
+    @property
+    def loads(self) -> bool:
+        return any(isinstance(each, Memory) for each in self.sources)
+
+    @property
+    def stores(self) -> bool:
+        return any(isinstance(each.destination, Memory) for each in self.effects)
+
+    @property
+    def is_indirect(self) -> bool:
+        """Whether a register or memory says where this jump or call goes."""
+        return self.control in ("jump", "call") and bool(self.sources)
+
+    @property
+    def is_unsigned(self) -> bool:
+        return self.condition in ("lo", "ls", "hi", "hs")
+
+    @property
+    def uses_vector_registers(self) -> bool:
+        return any(isinstance(each, Register) and each.kind == "vector" for each in self.operands)
+
+
+UNKNOWN = Operation("", control="unknown")
