@@ -92,7 +92,7 @@ def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
     crashes = (item for item in items if isinstance(item, Crash))
     return _Found(
         [Term(each, _quote(each, text)) for each in unique.values()],
-        [each for each in crashes if each.code or each.report.pc is not None],  # not a mere banner
+        [each for each in crashes if each.code or each.report.signal or each.report.stop],
     )
 
 

@@ -1,34 +1,58 @@
-"""A crash: the answer first, then the code around it."""
+"""A crash: its cause first, then the facts, then the code around it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.listing import Crash
+from hsdisctl.listing.crash.frames import Frame
 from hsdisctl.listing.model import section_labels
-from hsdisctl.render import assembly
+from hsdisctl.render import assembly, prose
 from hsdisctl.render.listing import instruction_json
-from hsdisctl.render.text import Line
+from hsdisctl.render.text import Line, Style
 
 BEFORE, AFTER = 12, 6
+MOST_FRAMES = 8
+MARGIN = 13
+
+_VM_NAMES = {"hotspot": "", "openj9": " in OpenJ9", "native-image": " in a native image"}
 
 
 def lines(crash: Crash, with_arrows: bool) -> Iterator[Line]:
-    for title, *parts in _answer(crash):
-        yield [(f"{title:<13}", "dim"), *parts]
-    for remark in remarks(crash):
-        yield [("Note         ", "warning"), remark]
+    """Arrows are for a terminal, and so is wrapping: in a pipe, a sentence stays on one line."""
+
+    def section(title: str, sentences: Iterable[str], style: Style | None = None) -> Iterator[Line]:
+        for sentence in sentences:
+            for part in prose.wrapped(sentence, MARGIN) if with_arrows else [sentence]:
+                yield _row(title, [(part, style) if style else part])
+                title = ""
+
+    cause = cause_of(crash)
+    yield from section("Cause", [cause.message], "bold")
+    yield from section("Evidence", cause.evidence)
+    yield from section("Next step", [cause.next_step])
+    yield _row("More", [(f"hsdisctl explain {cause.id}", "command")])
+    yield []
+    yield from _facts(crash)
+    if not crash.fault:
+        yield from section("Instruction", [f"None. {why_no_instruction(crash)}"])
+    yield from section("Note", remarks(crash), "warning")
+    yield from _java_frames(crash.report.java_frames)
     yield from _code(crash, with_arrows)
 
 
 def as_json(crash: Crash) -> dict[str, object]:
     report, access = crash.report, crash.access
     return {
+        "cause": asdict(cause_of(crash)),
+        "vm": report.vm,
         "signal": report.signal,
         "signal_code": report.signal_code,
         "pc": _hex(report.pc),
         "frame": report.frame and report.frame.text,
+        "java_frames": [str(frame.method) for frame in report.java_frames],
         "si_addr": _hex(report.fault_address),
         "fault": crash.fault and instruction_json(crash.fault),
         "why_no_fault": None if crash.fault else why_no_instruction(crash),
@@ -47,34 +71,44 @@ def as_json(crash: Crash) -> dict[str, object]:
     }
 
 
-def _answer(crash: Crash) -> Iterator[Line]:
-    report = crash.report
+def _row(title: str, parts: Line) -> Line:
+    return [(title.ljust(MARGIN), "dim"), *parts]
+
+
+def _facts(crash: Crash) -> Iterator[Line]:
+    report, fault = crash.report, crash.fault
     if report.signal:
         code = f" ({report.signal_code})" if report.signal_code else ""
-        cpu = f" on {crash.cpu}" if crash.cpu else ""
-        yield ["Crash", (report.signal, "bad"), f"{code} at pc {_hex(report.pc)}{cpu}"]
+        pc = "" if report.pc is None else f" at pc {report.pc:#x}"
+        cpu = f" on {name}" if (name := crash.cpu or report.machine.cpu) else ""
+        yield _row("Crash", [(report.signal, "bad"), code + _VM_NAMES[report.vm] + pc + cpu])
     if report.frame:
-        yield ["Frame", report.frame.text]
-    if not crash.fault:
-        yield ["Instruction", ("None. ", "bold"), why_no_instruction(crash)]
-        return
-
-    yield ["Instruction", (crash.fault.text, "bold"), (f"   [{crash.fault.bytes.hex(' ')}]", "dim")]
+        yield _row("Frame", [report.frame.text])
+    if fault:
+        yield _row("Instruction", [(fault.text, "bold"), (f"   [{fault.bytes.hex(' ')}]", "dim")])
     for number, register in enumerate(crash.registers):
         meaning = f"  {register.meaning}" if register.meaning else ""
         value = f"{register.name} = {register.value:#x}"
-        yield ["" if number else "Registers", value, (meaning, "dim")]
+        yield _row("" if number else "Registers", [value, (meaning, "dim")])
     if crash.access or report.names_data_address:
-        yield [
-            {"read": "Read", "write": "Wrote to"}.get(report.operation or "", "Address"),
-            *_address(crash),
-        ]
+        title = {"read": "Read", "write": "Wrote to"}.get(report.operation or "", "Address")
+        yield _row(title, _address(crash))
+
+
+def _java_frames(frames: tuple[Frame, ...]) -> Iterator[Line]:
+    for number, frame in enumerate(frames[:MOST_FRAMES]):
+        how = f"  {frame.compiler}" if frame.compiler else ""
+        yield _row("" if number else "Java frames", [str(frame.method), (how, "dim")])
+    if len(frames) > MOST_FRAMES:
+        yield _row("", [(f"and {len(frames) - MOST_FRAMES} more", "dim")])
 
 
 def _address(crash: Crash) -> Line:
     report, access = crash.report, crash.access
     name = "si_addr" if (report.signal or "").startswith("SIG") else "the exception's address"
     reported = _hex(report.fault_address)
+    if not crash.fault:
+        return [f"{reported} is {name}"]
     if not access:
         return [f"{reported} is {name}; the operands and registers do not show how it came about"]
     computed = f"{access.formula} = {access.address:#x}"
@@ -89,9 +123,9 @@ def _address(crash: Crash) -> Line:
 def _code(crash: Crash, with_arrows: bool) -> Iterator[Line]:
     centre = crash.report.dump_pc
     code = [each for each in crash.code if each.kind != "data"]
-    if not code or centre is None:
+    if not code:
         return
-    row = sum(each.address < centre for each in code)
+    row = sum(each.address < centre for each in code) if centre else 0
     around = [
         replace(
             each,
@@ -102,7 +136,7 @@ def _code(crash: Crash, with_arrows: bool) -> Iterator[Line]:
     ]
     yield []
     mark = "pc" if centre == crash.report.pc else "return address, not the fault"
-    yield from assembly.lines(around, {centre: mark})
+    yield from assembly.lines(around, {centre: mark} if centre else {})
 
 
 def _hex(number: int | None) -> str | None:

@@ -104,7 +104,9 @@ def test_pasted_escapes_stay_text(hsdisctl):
 def test_a_real_crash_comes_first(hsdisctl, machine_jdk, tmp_path):
     report = logs.crash_report([machine_jdk / "bin/java"], tmp_path)
     shown = hsdisctl("explain", input=NOT_LOADABLE + report).stdout
-    assert shown.startswith("Crash        SIGSEGV")
+    assert shown.startswith(
+        "Cause        The fault is in the code that C2 compiled for WildRead::peek"
+    )
     assert "[crash-side-effect]" in shown
     assert "hsdisctl install" not in shown
 

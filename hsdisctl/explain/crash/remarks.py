@@ -10,7 +10,6 @@ FIRST_PAGE = 4096
 
 def why_no_instruction(crash: Crash) -> str:
     report = crash.report
-    pc = report.pc
     if report.stop:
         return "The JVM stopped itself, so no instruction faulted."
     if report.vm == "openj9":
@@ -22,6 +21,14 @@ def why_no_instruction(crash: Crash) -> str:
             "The report does not name its CPU, and its bytes do not settle it. Give `decode`"
             f" --arch with one of: {', '.join(CPUS)}."
         )
+    return _why_no_bytes(crash)
+
+
+def _why_no_bytes(crash: Crash) -> str:
+    report = crash.report
+    pc = report.pc
+    if pc is None and crash.code:
+        return "The text gives no pc, so none of the instructions below can be marked as the fault."
     if pc is None:
         return "The report is cut off before it gives a pc."
     if report.dump_pc not in (None, pc):
@@ -64,7 +71,7 @@ def remarks(crash: Crash) -> tuple[str, ...]:
 def _about_the_signal(crash: Crash) -> Iterator[str]:
     report, access = crash.report, crash.access
     if report.was_sent:
-        yield "The signal was sent by a process, not caused by this code."
+        yield "The signal was sent by a process, so this is only where the thread happened to be."
     elif report.signal and "CXX_EXCEPTION" in report.signal:
         yield "pc is where Windows raised the C++ exception, not a fault."
     elif report.hides_address:

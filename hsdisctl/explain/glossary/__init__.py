@@ -10,6 +10,7 @@ from hsdisctl import data
 
 TOPICS = {
     "messages": "Messages from the JVM",
+    "causes": "Why a JVM crashed",
     "no-assembly": "Why JMH perfasm shows no assembly",
     "idioms": "The JIT's idioms",
     "comments": "Comments on instructions",
@@ -23,6 +24,13 @@ TOPICS = {
 NEWS_TOPICS = ("messages", "no-assembly")
 CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
+
+
+class Case(data.Record, frozen=True):
+    """How one form of a crash's cause is worded, with blanks such as `${method}`."""
+
+    message: str = ""
+    next_step: str = ""
 
 
 class Entry(data.Record, frozen=True):
@@ -45,6 +53,7 @@ class Entry(data.Record, frozen=True):
     """Vaguer entries, which are left out wherever this one applies."""
     code: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     """By CPU family, the runs of instructions that make the idiom: see idioms.py."""
+    cases: dict[str, Case] = {}  # noqa: RUF012
 
     @property
     def is_news(self) -> bool:

@@ -16,7 +16,7 @@ _COMPILED = (
 )
 _INTERPRETED = rf"j +{_METHOD}(?:\+(?P<bci>\d+))?"
 _LIBRARY = (
-    r"[CV] +(?:\[(?P<library>.+?)\+0x\w+\](?: +(?P<symbol>\S.*?)\+(?P<offset>0x[0-9a-f]+))?|0x)"
+    r"[CV](?: +\[(?P<library>.+?)\+0x\w+\](?: +(?P<symbol>\S.*?)\+(?P<offset>0x[0-9a-f]+))?| +0x|$)"
 )
 _TASK = r"(C[12]|JVMCI)[\w-]*:([\d %s!bn]+?) ([^\s:]+)::(\S.*?)( @ \d+)? \("
 _LONGEST = 2000
@@ -41,6 +41,11 @@ class Frame(Struct, frozen=True):
     """A function of the library, or a stub's name."""
     offset: int | None = None
     """From the start of `symbol`."""
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether the JVM made this code at run time."""
+        return self.kind not in ("native", "vm")
 
 
 class CompileTask(Struct, frozen=True):

@@ -13,14 +13,16 @@ from hsdisctl.listing.crash.report import Report, Role, Stop, Thread
 _HEX = "0x[0-9a-fA-F]+"
 _START = r"(?m)(?:^|#)[ \t]*+"
 _BELOW = r":\s{0,200}+#?[ \t]*+"
-_SIGNAL = rf"{_START}(\w+) \({_HEX}\) at pc=({_HEX})( \(sent by kill\))?"
-_INTERNAL_ERROR = rf"{_START}Internal Error \(([^()\n]*)\).*\s{{0,9}}((?s:.{{0,1000}}))"
+# Some updates of JDK 8 give their own errors as a signal called INVALID.
+_SIGNAL = rf"{_START}(?!INVALID)(\w+) \({_HEX}\) at pc=({_HEX})( \(sent by )?"
+_INTERNAL_ERROR = (
+    rf"{_START}(?:Internal Error \(([^()\n]*)\)|INVALID \(0xe0000000).*\s{{0,9}}((?s:.{{0,1000}}))"
+)
 _FAILED_ALLOCATION = r"to continue\.\s{1,9}+#?[ \t]*+(?!Possible|An error|Out of Memory E)(\w.*)"
 _AFTER_MESSAGE = r"(?m)^[ \t#]*+(?:JRE version|Java VM|-{9}|$)"
 _FAULT_ADDRESS = (
     rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
-    rf"|ExceptionCode=0xc0000005, ExceptionInformation={_HEX}"
-    rf"|0xc0000006\)?, ExceptionInformation={_HEX}) ?({_HEX})"
+    rf"|0x(?:c000000[56]|80000001)\)?, ExceptionInformation={_HEX}) ?({_HEX})"
 )
 _REGISTER_SECTION = r"Registers:[ \t]*\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)"
 _REGISTER = rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?({_HEX})\b"
@@ -48,26 +50,31 @@ def parse(log: str) -> Report:
     fault_address = int(fault[2], 16) if fault else None
     dump_pc = _number(_first(DUMP_TITLE, text))
     registers = _registers(about_thread)
-    stop = None if signal else _stop(about_thread)
+    exception = _first(r"Internal Error \((0x[ce]\w{7})\)", about_thread)
+    stop = None if signal or exception else _stop(about_thread)
+    pc = int(signal[2], 16) if signal else dump_pc
     native_frames = _frames("Native frames:", about_thread)
     problem = _first(rf"Problematic frame{_BELOW}(.*)", about_thread)
+    frame = read_frame(problem or "")
+    is_named = frame and (frame.library or frame.is_generated)
+    dump_file = _mapping(dump_pc, text) if dump_pc and not is_named else None
     task = _first(rf"Current CompileTask{_BELOW}(.*)", about_thread)
     return Report(
-        version=_first(r"JRE version: [^\n(]{0,80}(?:\(TM\)[^\n(]{0,80})?\((\d[^()\n]*)\)", text),
         pid=_number(_first(r", pid=(\d{1,10})\b", about_thread), 10),
-        signal=signal[1] if signal else _first(r"(SIG[A-Z]+|EXCEPTION_\w+)", siginfo),
+        signal=signal[1] if signal else _unnamed_signal(exception, siginfo),
         signal_code=code,
         was_sent=code in ("SI_USER", "SI_TKILL", "SI_QUEUE") or bool(signal and signal[3]),
         sender=_number(_first(r"(?:si_pid|sent from pid): (\d{1,10})\b", siginfo), 10),
         stop=stop,
-        pc=int(signal[2], 16) if signal else dump_pc,
+        pc=pc,
         dump_pc=dump_pc,
         fault_address=fault_address,
         fault_mapping=_mapping(fault_address, text) if fault_address else None,
+        dump_library=dump_file and dump_file.rpartition("/")[2],
         operation=operation(fault[1] if fault else None, registers),
         registers=registers,
         meanings=_meanings(about_thread),
-        frame=read_frame(problem or ""),
+        frame=frame,
         native_frames=native_frames,
         java_frames=_java_frames(about_thread, native_frames),
         thread=_thread(about_thread),
@@ -76,7 +83,8 @@ def parse(log: str) -> Report:
         saved_as=_first(rf"more information is saved as{_BELOW}(.*)", about_thread),
         machine=read_machine(text, with_memory=stop is not None),
         in_shared_archive="Error accessing class data sharing archive" in about_thread,
-        mentions_hsdis="Could not load hsdis" in log or "Loading hsdis library failed" in log,
+        mentions_overflow="irrecoverable stack overflow" in log[: len(log) - len(text)],
+        mentions_hsdis=re.search(r"[Ll]oad(?:ing)? hsdis", log) is not None,
     )
 
 
@@ -95,6 +103,15 @@ def _from_banner(log: str) -> str:
     text = log[next(iter(banners.report_starts(log[:100_000])), 0) :]
     first, newline, rest = text.partition("\n")
     return re.sub(r" #(?= |$)", "\n#", first) + newline + rest
+
+
+def _unnamed_signal(exception_code: str | None, siginfo: str) -> str | None:
+    """HotSpot calls a Windows exception that it has no name for an internal error."""
+    if exception_code == "0xe06d7363":
+        return "EXCEPTION_UNCAUGHT_CXX_EXCEPTION"
+    if exception_code:
+        return f"exception {exception_code}"
+    return _first(r"(SIG[A-Z]+|EXCEPTION_\w+)", siginfo)
 
 
 def _stop(text: str) -> Stop | None:
@@ -116,7 +133,7 @@ def _thread(text: str) -> Thread:
     line = _first(r"Current thread (\(0x.*|is native thread)", text) or ""
     bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
     stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
-    return Thread(_role(line, text), _first(r'"(.*)"', line), stack)
+    return Thread(_role(line, text), _first(r'"(.*)"', line), stack, "_thread_in_vm" in line)
 
 
 def _role(thread: str, text: str) -> Role | None:

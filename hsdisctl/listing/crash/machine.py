@@ -27,7 +27,7 @@ _SIZES = {
 _NO_LIMIT = 2**62
 _PLATFORM = r"(?:Java VM: .{0,300}?|\) for )\b(linux|windows|bsd|aix|solaris)-([a-z0-9_]+)"
 _MUSL = r"libc: ?musl|-musl JRE|ld-musl-[\w.]+|Alpine Linux(?: v[\d.]+)?|-alpine-r\d+"
-_EMULATOR = r"QEMU TCG|VirtualApple|/rosetta|/qemu-(?:x86_64|i386|aarch64|arm)\b|\(EMULATED\)"
+_EMULATOR = r"QEMU TCG|VirtualApple|/rosetta\b|/qemu-(?:x86_64|i386|aarch64|arm)\b|\(EMULATED\)"
 
 
 class Memory(Struct, frozen=True):
@@ -76,7 +76,7 @@ def read_machine(text: str, with_memory: bool) -> Machine:
     kernel = re.search(r"\n *(?:flags|Features)\s{1,20}: (.*)", system)
     kernel_features = frozenset(kernel[1].split() if kernel else ())
     emulator = _words(_EMULATOR, text)
-    if cpu in ("amd64", "x86") and "asimd" in kernel_features:
+    if not emulator and cpu in ("amd64", "x86") and "asimd" in kernel_features:
         emulator = "an x86 JVM on a kernel that lists an ARM CPU's features"
     listed = re.search(r"CPU: ?total \d+(.*)", system)
     features = frozenset(re.findall(r"[\w.]+", listed[1]) if listed else ())
@@ -93,4 +93,4 @@ def _memory(text: str) -> Memory:
 
 def _words(pattern: str, text: str) -> str | None:
     found = re.search(pattern, text)
-    return found[0] if found else None
+    return found[0].strip("/-") if found else None

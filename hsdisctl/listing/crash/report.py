@@ -32,6 +32,8 @@ class Thread(Struct, frozen=True):
     name: str | None = None
     stack: tuple[int, int] | None = None
     """Its lowest and highest address."""
+    in_vm: bool = False
+    """Whether a Java thread had called into the JVM's own code."""
 
 
 class Stop(Struct, frozen=True):
@@ -47,7 +49,6 @@ class Stop(Struct, frozen=True):
 
 class Report(Struct, frozen=True, kw_only=True):
     vm: Vm = "hotspot"
-    version: str | None = None
     pid: int | None = None
     signal: str | None = None
     """`SIGSEGV`, `EXCEPTION_ACCESS_VIOLATION` and so on."""
@@ -63,6 +64,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """`si_addr`, or the address in a Windows exception."""
     fault_mapping: str | None = None
     """The file or kernel area that is mapped at `fault_address`."""
+    dump_library: str | None = None
+    """The file that holds `dump_pc`, where no frame names it."""
     operation: str | None = None
     """`read` or `write`, if the report says."""
     registers: dict[str, int] = {}
@@ -84,6 +87,7 @@ class Report(Struct, frozen=True, kw_only=True):
     machine: Machine = Machine()
     in_shared_archive: bool = False
     """Whether the JVM says that the fault's address is in its class data sharing archive."""
+    mentions_overflow: bool = False
     mentions_hsdis: bool = False
 
     @property

@@ -1,0 +1,49 @@
+"""Why a JVM crashed, as far as its report settles it, and what to do next."""
+
+from msgspec import Struct
+
+from hsdisctl import data
+from hsdisctl.explain import glossary
+from hsdisctl.explain.crash import illegal, places, signals, stops
+from hsdisctl.listing import Crash
+
+# The first rule that finds something wins, so the more telling evidence comes first.
+_RULES = (
+    stops.out_of_memory,
+    stops.requested_abort,
+    signals.signal_sent,
+    signals.stack_overflow,
+    signals.mapped_file,
+    places.compiler_crash,
+    stops.internal_error,
+    places.native_image,
+    illegal.patched_entry,
+    illegal.illegal_instruction,
+    signals.division,
+    signals.cxx_exception,
+    signals.vsyscall,
+    signals.code_not_executable,
+    signals.wild_jump,
+    places.collector,
+    places.unsafe,
+    places.java_code,
+    places.native_code,
+    places.unknown,
+)
+
+
+class Cause(Struct, frozen=True):
+    id: str
+    """`hsdisctl explain ID` shows its page."""
+    message: str
+    evidence: tuple[str, ...]
+    next_step: str
+
+
+def cause_of(crash: Crash) -> Cause:
+    finding = next(filter(None, (rule(crash) for rule in _RULES)))
+    cases = glossary.topic("causes")[finding.id].cases
+    case, general = cases[finding.case], cases["general"]
+    message = data.fill(case.message or general.message, finding.values)
+    next_step = data.fill(case.next_step or general.next_step, finding.values)
+    return Cause(finding.id, message, finding.evidence, next_step)

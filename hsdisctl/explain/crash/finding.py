@@ -1,0 +1,51 @@
+"""What a rule makes of a crash, before the glossary puts it into words."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from hsdisctl.java.method import Method
+from hsdisctl.listing.crash.frames import Frame
+
+_COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "Graal (JVMCI)", "openj9": "OpenJ9's JIT"}
+
+
+class Finding(Struct, frozen=True):
+    id: str
+    """An entry of glossary/causes.toml."""
+    case: str
+    values: dict[str, str]
+    """For the blanks in that case's sentences."""
+    evidence: tuple[str, ...]
+
+
+def found(
+    cause: str, case: str = "general", evidence: Iterable[str | None] = (), **values: object
+) -> Finding:
+    """Evidence that the report lacks is given as None, and left out."""
+    blanks = {name: str(value) for name, value in values.items()}
+    return Finding(cause, case, blanks, tuple(filter(None, evidence)))
+
+
+def compiler_name(compiler: str | None) -> str:
+    return _COMPILERS.get(compiler or "", "the JIT")
+
+
+def name_of(frame: Frame | None) -> str:
+    """To follow "in"."""
+    if frame and frame.method:
+        return str(frame.method)
+    if frame and frame.library:
+        return frame.library
+    return f"the JVM's stub {frame.symbol}" if frame and frame.symbol else "unnamed code"
+
+
+def exclude_flag(method: Method, compiler: str | None) -> str:
+    """As a word for a shell. A hidden class's name ends in an address that the next run lacks."""
+    if compiler == "openj9":
+        name = f"{method.holder.replace('.', '/')}.{method.name}{method.signature}"
+        return shlex.quote(f"-Xjit:exclude={{{name}}}")
+    holder = re.sub(r"(?:\$\d+)?[/+.]0x[0-9a-f]+$|(?<=\$\$Lambda)\$\d+/\d+$", "*", method.holder)
+    return shlex.quote(f"-XX:CompileCommand=exclude,{holder}::{method.name}")

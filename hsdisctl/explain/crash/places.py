@@ -1,0 +1,197 @@
+"""Causes that go by whose code was running."""
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+
+from hsdisctl.explain.crash.finding import Finding, compiler_name, exclude_flag, found, name_of
+from hsdisctl.listing import Crash
+from hsdisctl.listing.crash.frames import Frame
+from hsdisctl.listing.crash.report import Report
+
+_SYSTEM_LIBRARY = (
+    r"(?i)lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?|objc|dyld|system\w*)[-.]"
+    r"|ld[-.]|linux-vdso|(?:ntdll|kernel32|kernelbase|ucrtbase|msvc[rp]\w+|vcruntime\w+)\.dll"
+)
+_JDK_LIBRARY = (
+    r"(?i)(?:lib)?(?:java|zip|net|nio|jimage|jli|awt\w*|fontmanager|lcms|javajpeg|jsound|jdwp"
+    r"|instrument|management\w*|sunec|j2pkcs11|osxapp|splashscreen)\.(?:so|dll|dylib)"
+)
+_ALLOCATOR = r"_*(?:int_|libc_|c)?(?:malloc|free|realloc|calloc)|malloc_|Rtl\w+Heap|unlink_chunk"
+_UNSAFE_CLASSES = ("sun.misc.Unsafe", "jdk.internal.misc.Unsafe")
+_UNSAFE_ACCESS = r"get[A-Z]|put|copy|setMemory|compareAnd|weakCompare|freeMemory|reallocateMemory"
+_JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
+
+
+def compiler_crash(crash: Crash) -> Finding | None:
+    report = crash.report
+    task, stop = report.compile_task, report.stop
+    if not (task or report.thread.role == "compiler" or report.replay_file):
+        return None
+    evidence = [
+        f"A check failed at {stop.place}: {stop.message}" if stop else None,
+        report.thread.name and f'The thread is "{report.thread.name}".',
+        _replay_file(report),
+    ]
+    if not task:
+        case = "summary" if report.saved_as else "no-method"
+        return found("compiler-crash", case, evidence, report=report.saved_as)
+    return found(
+        "compiler-crash",
+        "openj9" if report.vm == "openj9" else "general",
+        evidence,
+        compiler=compiler_name(task.compiler),
+        method=task.method,
+        flag=exclude_flag(task.method, task.compiler),
+    )
+
+
+def native_image(crash: Crash) -> Finding | None:
+    report = crash.report
+    if report.vm != "native-image":
+        return None
+    where = f" in {name_of(report.frame)}" if report.frame else ""
+    evidence = [None if report.frame else entered_by(report)]
+    return found("native-image", "general", evidence, signal=report.signal, where=where)
+
+
+def unsafe(crash: Crash) -> Finding | None:
+    report = crash.report
+    frames = report.java_frames or _stack(report)[:1]
+    top = frames[0].method if frames else None
+    if top and top.holder in _UNSAFE_CLASSES and re.match(_UNSAFE_ACCESS, top.name):
+        evidence = f"The innermost Java frame is {top}."
+    elif symbol := next(filter(None, map(_unsafe_function, _stack(report)[:4])), None):
+        evidence = f"The JVM was in {symbol}."
+    else:
+        return None
+    methods = (each.method for each in report.java_frames if each.method)
+    user = next((it for it in methods if not it.holder.startswith(("sun.misc.", "jdk."))), None)
+    return found("unsafe", "general", [evidence], by=f" from {user}" if user else "")
+
+
+def collector(crash: Crash) -> Finding | None:
+    report = crash.report
+    if report.thread.role != "collector":
+        return None
+    name = report.thread.name
+    evidence = f'The thread "{name}" was collecting.' if name else "The thread was collecting."
+    return found("collector", "openj9" if report.vm == "openj9" else "general", [evidence])
+
+
+def java_code(crash: Crash) -> Finding | None:
+    report = crash.report
+    frame = report.frame
+    if not (frame and frame.is_generated):
+        return None
+    if frame.kind == "interpreted":
+        return found("interpreter", method=frame.method)
+    if frame.kind == "stub" or frame.is_wrapper or not frame.method:
+        return found("vm-code", "stub", [entered_by(report)], place=name_of(frame))
+    case = "trap" if report.posix_signal in ("SIGILL", "SIGTRAP") else "general"
+    return in_compiled_code(frame, "openj9" if report.vm == "openj9" else case)
+
+
+def in_compiled_code(frame: Frame, case: str, evidence: Iterable[str] = ()) -> Finding:
+    method, compiler = frame.method, frame.compiler
+    flag = exclude_flag(method, compiler) if method else None
+    values = {"compiler": compiler_name(compiler), "method": method, "flag": flag}
+    return found("compiled-code", case, evidence, **values)
+
+
+def native_code(crash: Crash) -> Finding | None:
+    report = crash.report
+    top, frame = report.frame, responsible(report)
+    if not top:
+        return None
+    if top.kind == "vm" or (frame and frame.kind == "vm"):
+        return _in_vm(report, frame or top)
+
+    library = (frame.library if frame else top.library) or ""
+    case = "general"
+    if any(re.match(_ALLOCATOR, each.symbol or "") for each in _system_frames(report)):
+        case = "allocator"
+    elif not frame and library and report.saved_as:
+        case = "summary"
+    elif not frame:
+        case = "system" if library else "unnamed"
+    elif re.match(r"(?:lib)?hsdis", library):
+        case = "plugin"
+    elif re.fullmatch(_JDK_LIBRARY, library):
+        case = "jdk"
+    evidence = [
+        frame and frame != top and f"It had called {top.symbol or 'a function'} of {name_of(top)}.",
+        entered_by(report),
+        report.thread.role == "foreign" and "The thread is not one of the JVM's.",
+        report.machine.musl and "The C library is musl, where a library for glibc may crash.",
+    ]
+    stated = (each or None for each in evidence)
+    return found("native-library", case, stated, library=library, report=report.saved_as)
+
+
+def unknown(crash: Crash) -> Finding:
+    report = crash.report
+    if report.signal:
+        return found("unknown-cause", "general", [entered_by(report)], signal=report.signal)
+    return found("unknown-cause", "fragment")
+
+
+def responsible(report: Report) -> Frame | None:
+    """The innermost frame outside the system's libraries, which do as they are told."""
+    named = (each for each in _stack(report) if each.library or each.kind != "native")
+    frame = next((each for each in named if not _is_system(each)), None)
+    is_below_native = frame and frame != report.frame and not frame.library
+    return None if is_below_native else frame
+
+
+def owner(report: Report) -> str:
+    """The native code that is to answer for a crash whose own frame may name none."""
+    frame = responsible(report)
+    if frame and (frame.kind != "vm" or frame == report.frame):
+        return name_of(frame)
+    held = (re.search(_JNI_FUNCTION, meaning) for meaning in report.meanings.values())
+    return report.dump_library or next((it[1] for it in held if it), "native code")
+
+
+def entered_by(report: Report) -> str | None:
+    frames = report.java_frames
+    if not frames or frames[0] == report.frame:
+        return None
+    return f"The last Java method on the stack is {frames[0].method}."
+
+
+def _in_vm(report: Report, frame: Frame) -> Finding:
+    callers = takewhile(lambda each: each.library, _stack(report))
+    library = next((it for it in callers if it.kind == "native" and not _is_system(it)), None)
+    # The launcher starts the JVM, and the JDK's own libraries call it all the time.
+    if library and not re.fullmatch(f"{_JDK_LIBRARY}|java(?:w?\\.exe)?", library.library or ""):
+        evidence = [f"The fault is in {frame.symbol or frame.library}.", entered_by(report)]
+        return found("native-library", "jni", evidence, library=library.library)
+    case = "openj9" if report.vm == "openj9" else "summary" if report.saved_as else "general"
+    place = frame.symbol or frame.library
+    return found("vm-code", case, [entered_by(report)], place=place, report=report.saved_as)
+
+
+def _replay_file(report: Report) -> str | None:
+    if report.replay_file:
+        return f"Its replay file is {report.replay_file}."
+    if report.compile_task and report.pid:
+        return f"Its replay file, if the JVM wrote one, is replay_pid{report.pid}.log."
+    return None
+
+
+def _stack(report: Report) -> tuple[Frame, ...]:
+    return report.native_frames or ((report.frame,) if report.frame else ())
+
+
+def _system_frames(report: Report) -> list[Frame]:
+    return list(takewhile(_is_system, _stack(report)))
+
+
+def _is_system(frame: Frame) -> bool:
+    return re.match(_SYSTEM_LIBRARY, frame.library or "") is not None
+
+
+def _unsafe_function(frame: Frame) -> str | None:
+    found = re.match(r"Unsafe_(?:Get|Put|Set|Copy|CompareAnd|Free|Realloc)\w+", frame.symbol or "")
+    return found[0] if found else None

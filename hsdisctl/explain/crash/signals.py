@@ -1,0 +1,146 @@
+"""Causes that the signal and its address settle, whatever code was running."""
+
+import re
+
+from hsdisctl.explain.crash import places
+from hsdisctl.explain.crash.finding import Finding, found, name_of
+from hsdisctl.explain.crash.illegal import emulation
+from hsdisctl.listing import Crash
+
+_GUARD_REACH = 64 * 1024
+_NEAR_STACK_END = 256 * 1024
+_LARGEST_LIBRARY = 16 * 2**20
+"""A pc below this is no address, but may be an offset into a library."""
+_LOWEST_PROGRAM = 0x400000
+_FIRST_PAGES = 0x10000
+_VSYSCALL_PAGE = range(0xFFFFFFFFFF600000, 0xFFFFFFFFFF601000)
+_UNALIGNED_IS_FINE = ("amd64", "x86", "aarch64")
+
+
+def signal_sent(crash: Crash) -> Finding | None:
+    report = crash.report
+    if not report.was_sent:
+        return None
+    case = "itself" if report.sender and report.sender == report.pid else "general"
+    sender = f"Process {report.sender}" if report.sender else "A process"
+    code = report.signal_code
+    evidence = f"Its code is {code}." if code else "The report says that it was sent."
+    return found("signal-sent", case, [evidence], signal=report.signal, sender=sender)
+
+
+def stack_overflow(crash: Crash) -> Finding | None:
+    report = crash.report
+    stack, sp = report.thread.stack, report.registers.get("sp")
+    evidence = None
+    if report.signal == "EXCEPTION_STACK_OVERFLOW":
+        evidence = "Windows raised EXCEPTION_STACK_OVERFLOW."
+    elif report.mentions_overflow:
+        evidence = "The JVM printed that an irrecoverable stack overflow has occurred."
+    elif stack and sp and report.names_data_address:
+        address = report.fault_address or 0
+        is_below_sp = -_NEAR_STACK_END < sp - address < stack[1] - stack[0]
+        if abs(address - stack[0]) < _GUARD_REACH and is_below_sp:
+            size = (stack[1] - stack[0]) // 1024
+            evidence = f"The address {address:#x} is at the end of the thread's {size} KB stack."
+    if not evidence:
+        return None
+    case = {"compiler": "compiler", "foreign": "foreign"}.get(report.thread.role or "", "general")
+    return found("stack-overflow", case, [evidence], place=name_of(places.responsible(report)))
+
+
+def mapped_file(crash: Crash) -> Finding | None:
+    report = crash.report
+    code, machine, file = report.signal_code, report.machine, report.fault_mapping
+    if report.posix_signal != "SIGBUS" or "MISALIGN" in (report.signal or ""):
+        return None
+    if report.in_shared_archive:
+        evidence = "The JVM says that it could not access its class data sharing archive."
+        return found("mapped-file", "shared-archive", [evidence])
+    if machine.os == "bsd":  # which sends SIGBUS for pages that are merely protected, too
+        return None
+    if code in ("BUS_ADRERR", "BUS_OBJERR") or report.signal == "EXCEPTION_IN_PAGE_ERROR":
+        evidence = f"{code or report.signal} means that the system could not supply the page."
+        case = "perf-data" if "hsperfdata" in (file or "") else "general"
+        return found("mapped-file", case, [evidence], file=file or "a mapped file")
+    if code is None and machine.cpu in _UNALIGNED_IS_FINE:
+        return found("mapped-file", "likely", ["On this CPU, SIGBUS seldom has another cause."])
+    return None
+
+
+def division(crash: Crash) -> Finding | None:
+    report = crash.report
+    if report.posix_signal != "SIGFPE":
+        return None
+    kind = report.signal_code or report.signal
+    frame = report.frame
+    case = "general"
+    if "FLT" in (kind or ""):
+        case = "floating-point"
+    elif frame and frame.kind == "compiled" and report.vm == "hotspot":
+        case = "compiled"
+    elif frame and frame.kind == "vm":
+        case = "vm"
+    evidence = [f"The system reports {kind}.", places.entered_by(report)]
+    return found("division", case, evidence, place=name_of(frame))
+
+
+def cxx_exception(crash: Crash) -> Finding | None:
+    report = crash.report
+    if "CXX_EXCEPTION" not in (report.signal or ""):
+        return None
+    return found(
+        "cxx-exception", "general", [places.entered_by(report)], place=places.owner(report)
+    )
+
+
+def vsyscall(crash: Crash) -> Finding | None:
+    report = crash.report
+    if (report.pc or 0) not in _VSYSCALL_PAGE:
+        return None
+    evidence = [f"pc {report.pc:#x} is in the vsyscall page.", emulation(report.machine)]
+    return found("vsyscall", "general", evidence)
+
+
+def code_not_executable(crash: Crash) -> Finding | None:
+    """macOS on ARM lets a thread either write the JIT's code or run it, and not both."""
+    report = crash.report
+    is_apple = (report.machine.os, report.machine.cpu) == ("bsd", "aarch64")
+    is_generated = report.frame and report.frame.is_generated
+    is_fetch = report.signal == "SIGBUS" and report.fault_address == report.pc
+    if not (is_apple and is_generated and is_fetch):
+        return None
+    evidence = ["The fault's address is pc, which is in code that the JVM generated."]
+    return found("code-not-executable", "general", evidence, place=name_of(report.frame))
+
+
+def wild_jump(crash: Crash) -> Finding | None:
+    report = crash.report
+    pc = report.pc
+    if pc is None or report.posix_signal not in ("SIGSEGV", "SIGBUS"):
+        return None
+    is_tiny = pc < _LARGEST_LIBRARY and report.machine.os == "linux"
+    if report.fault_address is None:  # a summary, whose frame may be the caller's
+        is_fetch = pc < _FIRST_PAGES or (is_tiny and pc < _LOWEST_PROGRAM)
+    else:
+        is_fetch = report.fault_address == pc and not report.hides_address
+    if not is_fetch:
+        return None
+
+    owner, entered_by = places.owner(report), places.entered_by(report)
+    if not (pc and is_tiny):
+        case = "general" if entered_by or places.responsible(report) else "no-caller"
+        if report.thread.in_vm:
+            case = "vm"
+        return found("wild-jump", case, [entered_by], pc=hex(pc), place=owner)
+    evidence = [
+        f"pc {pc:#x} is no address, but looks like an offset in a library.",
+        report.machine.musl and f"The system's C library is musl ({report.machine.musl}).",
+        "A library was being loaded." if _was_loading(crash) else entered_by,
+    ]
+    if report.machine.musl:
+        return found("glibc-on-musl", "general", evidence, place=owner)
+    return found("wild-jump", "unrelocated", evidence, pc=hex(pc), place=owner)
+
+
+def _was_loading(crash: Crash) -> bool:
+    return any(re.match("dlopen", frame.symbol or "") for frame in crash.report.native_frames)
