@@ -9,7 +9,9 @@ from hsdisctl.build.plan import Plan
 from hsdisctl.build.script import Script
 from hsdisctl.build.workshop import Workshop
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.loader.facts import facts, matches
 from hsdisctl.progress import Progress
+from hsdisctl.target import Target
 
 
 def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.Entry:
@@ -22,20 +24,29 @@ def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.
     # A copy of the system's own libraries would shadow them for the whole JVM.
     folders = [folder for folder in folders if folder.parent not in (Path("/"), Path("/usr"))]
     carried, left = run_time_libraries(library, target, folders)
-    if left:
-        progress.note(f"{', '.join(left)} must be installed wherever this plugin runs.")
-
-    patterns = variables.words(recipe.notices)
-    licences = [plan.work / path for each in patterns for path in workshop.matching(each)]
-    notice = [f"{target.plugin_name} contains code under these licences.".encode()]
-    notice += [str(each).encode() for each in (*plan.remarks, recipe.warning) if each]
-    notice += [b"==== %s\n\n%s" % (path.name.encode(), path.read_bytes()) for path in licences]
+    if extra := [name for name in left if not _comes_with(target, name)]:
+        progress.note(f"{', '.join(extra)} must be installed wherever this plugin runs.")
 
     contents = {
         target.plugin_name: result.read_bytes(),
-        target.plugin_name + store.NOTICE_SUFFIX: b"\n\n".join(notice),
+        target.plugin_name + store.NOTICE_SUFFIX: _notice(script, workshop),
     } | {name: each.path.read_bytes() for name, each in carried.items()}
     return store.add(plan.name, recipe.name, target, contents, dict(plan.identities))
+
+
+def _comes_with(target: Target, library: str) -> bool:
+    patterns = (*facts().os_libraries[target.system], *facts().windows.known_dlls)
+    return matches(library, patterns)
+
+
+def _notice(script: Script, workshop: Workshop) -> bytes:
+    plan = script.plan
+    patterns = script.variables.words(plan.recipe.notices)
+    licences = [plan.work / path for each in patterns for path in workshop.matching(each)]
+    heading = f"{plan.request.target.plugin_name} contains code under these licences."
+    parts = [str(each).encode() for each in (*plan.remarks, plan.recipe.warning, heading) if each]
+    parts += [b"==== %s\n\n%s" % (path.name.encode(), path.read_bytes()) for path in licences]
+    return b"\n\n".join(parts)
 
 
 def _inspected(result: Path, plan: Plan, log: Path) -> Binary:

@@ -107,6 +107,30 @@ def test_the_capstone_plugin_for_windows(build, hsdisctl, tmp_path):
     assert decoded_under_arm64_wine(arm64) == ITS_TEXT
 
 
+def test_the_llvm_plugin_is_built_against_a_users_own_llvm(hsdisctl, tmp_path):
+    prefix, x64 = tmp_path / "Program Files/LLVM", "x86_64-windows"
+    headers = Path(run("llvm-config", "--includedir").strip())
+    for folder in ("llvm-c", "llvm/Config"):
+        shutil.copytree(headers / folder, prefix / "include" / folder)
+    initialisers = ("Target", "TargetInfo", "TargetMC", "AsmPrinter", "Disassembler")
+    exports = [f"LLVMInitializeX86{name}" for name in initialisers]
+    exports += ["LLVMCreateDisasm", "LLVMSetDisasmOptions", "LLVMDisasmInstruction"]
+    exports += ["LLVMDisasmDispose", "LLVMContextCreate"]
+    imports = {"SHELL32.dll": ["SHGetKnownFolderPath"], "zstd.dll": ["ZSTD_compress"]}
+    theirs = libraries.build(prefix / "bin/LLVM-C.dll", x64, exports=exports, imports=imports)
+    (prefix / "lib").mkdir()
+    (prefix / "lib/exports.def").write_text("\n".join(["LIBRARY LLVM-C.dll", "EXPORTS", *exports]))
+    dlltool = ("dlltool", "-m", "i386:x86-64", "-d", "exports.def", "-l", "LLVM-C.lib")
+    run(libraries.zig(), *dlltool, cwd=prefix / "lib")
+
+    given = sources.options(jdk=sources.jdk_checkout(21), prefix=prefix)
+    asked = ("--recipe=jdk-llvm", "--jdk=21", "--target", x64, "--output", tmp_path / "dist")
+    result = hsdisctl("build", *asked, *given)
+    assert (tmp_path / "dist/LLVM-C.dll").read_bytes() == theirs.read_bytes()
+    assert "only the X86 disassembler" not in result.stdout
+    assert "note: zstd.dll must be installed" in result.stderr
+
+
 def test_make_build_hsdis_with_spaces_in_every_path(build, tmp_path):
     boot_jdk = jvms.copy_jdk(jvms.linux_jdk(21), tmp_path / "Program Files/jdk é")
     source = shutil.copytree(sources.jdk_checkout(21), tmp_path / "my sources/jdk ü")
