@@ -19,6 +19,7 @@ T = TypeVar("T")
 Form = Callable[[list[str | Block]], T]
 
 _PAGES_HELD_BACK = 8
+_TEXT_KEPT = 4 * 1024 * 1024
 _OPTO_ASSEMBLY = re.compile(r"B\d+: #\t")
 _LOOKED_FOR = (
     "a crash report (hs_err) with its `Instructions:` section",
@@ -34,6 +35,7 @@ class Request:
     syntax: Syntax = "att"
     methods: tuple[str, ...] = ()
     """If there are any, all else is left out."""
+    constants: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,20 @@ class Converted(Generic[T]):
     has_result: bool
     passed_over: frozenset[str]
     """The names of the blocks that were not asked for."""
+    text: str
+    """The page as it was, if it has no result."""
+
+
+class NoCodeError(InputError):
+    """`text` is how the log begins, which may tell why."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(
+            "There is nothing to decode. This looked for:",
+            "Give the JVM's own file or output. `hsdisctl asm` runs a program to get its code.",
+            _LOOKED_FOR,
+        )
+        self.text = text
 
 
 def convert(
@@ -52,17 +68,18 @@ def convert(
     """Ends with an error if the log has no code; a small log then gives no pages at all."""
     held: list[Converted[T]] = []
     passed_over: set[str] = set()
-    found = False
+    found, start = False, ""
     for number, page in enumerate(_each_page(stream, request, form, in_parallel)):
         found = found or page.has_result
         if not found:
             passed_over.update(page.passed_over)
+            start += page.text[: _TEXT_KEPT - len(start)]
         held.append(page)
         if found or number >= _PAGES_HELD_BACK:
             yield from held
             held.clear()
     if not found:
-        raise _nothing_found(request, passed_over)
+        raise _no_such_method(request, passed_over) if passed_over else NoCodeError(start)
 
 
 def _each_page(
@@ -80,9 +97,8 @@ def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
         passed_over.add(origin.name)
         return any(matches(pattern, origin) for pattern in request.methods)
 
-    items = list(
-        reader.read_page(page, Options(request.syntax, wanted if request.methods else None))
-    )
+    options = Options(request.syntax, wanted if request.methods else None, request.constants)
+    items = list(reader.read_page(page, options))
     blocks = [item for item in items if isinstance(item, Block)]
     crash = next((item for item in items if isinstance(item, Crash)), None)
     if request.methods:
@@ -91,17 +107,11 @@ def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
         body = form([item for item in items if not isinstance(item, Crash)])
         has_result = bool(blocks or crash or _OPTO_ASSEMBLY.search(page.text))
     cpu = page.cpu.name if page.cpu else next((block.cpu for block in blocks if block.cpu), None)
-    return Converted(body, crash, cpu, has_result, frozenset(passed_over))
+    text = "" if has_result or passed_over else page.text
+    return Converted(body, crash, cpu, has_result, frozenset(passed_over), text)
 
 
-def _nothing_found(request: Request, names: set[str]) -> InputError:
-    if not names:
-        return InputError(
-            "There is nothing to decode. This looked for:",
-            "Give the JVM's own file or output. `hsdisctl asm` runs a program to get its code.",
-            _LOOKED_FOR,
-        )
-
+def _no_such_method(request: Request, names: set[str]) -> InputError:
     from difflib import get_close_matches
 
     short = {name.rpartition(".")[2]: name for name in sorted(names) if name}

@@ -1,23 +1,28 @@
 """Picks blocks by the names that people type."""
 
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cache
 
+from hsdisctl.errors import InputError
+from hsdisctl.java import names
 from hsdisctl.listing.model import Origin
 
 
-def matches(pattern: str, origin: Origin) -> bool:
-    """Takes `add`, `Foo::add`, `Foo.add`, `com/acme/Foo`, `add(II)I`, a stub's name, and `*`."""
-    method = origin.method
-    if not method:
-        return _ends_with(pattern, origin.name) or pattern in origin.name.split()
-    name, bracket, rest = pattern.partition("(")
-    if bracket and method.signature and not method.signature.startswith(bracket + rest):
-        return False
-    return _ends_with(name, str(method)) or ("::" not in name and _ends_with(name, method.holder))
+def matches(typed: str, origin: Origin) -> bool:
+    """Takes a method in any form that `asm` does, a class alone, or the name of a stub."""
+    if origin.method:
+        return any(pattern.matches(origin.method) for pattern in _readings(typed))
+    wanted, dotted = (re.sub(r"::|[/$]", ".", text) for text in (typed.strip(), origin.name))
+    return fnmatchcase(f".{dotted}", f"*.{wanted}") or typed in origin.name.split()
 
 
-def _ends_with(pattern: str, name: str) -> bool:
-    """Whether the pattern is the last one or more parts of a qualified name."""
-    wanted, dotted = (re.sub(r"::|[/$]", ".", text) for text in (pattern.strip(), name))
-    return fnmatchcase(f".{dotted}", f"*.{wanted}")
+@cache
+def _readings(typed: str) -> list[names.Pattern]:
+    """`acme.Foo` may be a method of `acme`, or all of a class. What is neither may be a stub."""
+    readings = []
+    for text in (typed, f"{typed.strip()}::*"):
+        with suppress(InputError):
+            readings.append(names.parse(text))
+    return readings

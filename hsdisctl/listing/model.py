@@ -23,6 +23,7 @@ _SECTION_LABELS = (
     "[Stub Code]",
     "[Exception Handler]",
     "[Deopt Handler Code]",
+    "[Deopt Handler Entry Point]",
     "[Deopt MH Handler Code]",
 )
 
@@ -93,6 +94,10 @@ class Block(Struct, frozen=True):
     """The log's own text, if the code was already disassembled."""
     in_xml: bool = False
     """Whether the log escapes it as XML. Only `header` and `printed` still are."""
+    lost_bytes: int = 0
+    """How much of the method's code the log lacks. A line of the listing marks each place."""
+    continues: bool = False
+    """Whether this is a later part of a very long block. `read_blocks` joins the parts."""
 
     def sections(self) -> Iterator[tuple[str, tuple[Instruction, ...]]]:
         """The code, cut at each label such as `[Stub Code]`. Code above the first has no label."""

@@ -2,31 +2,31 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
 
 from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing import cpus
-from hsdisctl.listing.hotspot import hexrows
+from hsdisctl.listing.crash import banners
+from hsdisctl.listing.hotspot import hexrows, seams
+from hsdisctl.listing.hotspot.headers import Header
 from hsdisctl.listing.openj9 import trace as openj9
 
-LONGEST_PAGE = 8 * 1024 * 1024
+LONGEST_PAGE = 512 * 1024
+"""A block that is longer is read in parts. Decoded, hex takes some fifty times its size."""
+LONGEST_REPORT = 16 * 1024 * 1024
+"""Tens of thousands of threads or mappings make a crash report this long."""
 
-_CRASH_BANNERS = (
-    "# A fatal error has been",
-    "# An unexpected error has",
-    "# There is insufficient memory",
-)
-_CRASH_MARKS = (*_CRASH_BANNERS, "Instructions: (pc=")
-_CRASH_BANNER = re.compile(rf"(?m)^(?:[ \t]*#[ \t]*\n)?[ \t]*(?:{'|'.join(_CRASH_BANNERS)})")
+_MOST_CODE_IN_REPORT = 3 * LONGEST_PAGE
 _CLOSERS = ("[/MachCode]", "[/Disassembly]")
 _METHOD_HEADERS = ("Compiled method (", "Decoding compiled method", "[Hottest Region ")
 _OPENING = re.compile(
-    r"Compiled method \(|Decoding |\[(?:MachCode|Disas|0x|Hottest Region )|0x[0-9a-fA-F]{8,16}:"
+    r"""Compiled\ method\ \( | Decoding\  | \#\ \{method\} | 0x[0-9a-fA-F]{8,16}:
+      | \[(?: MachCode | Disas | 0x | Hottest\ Region | (?:Verified\ )?Entry\ Point )""",
+    re.VERBOSE,
 )
-_HEX_ROW = re.compile(
-    r"0x([0-9a-fA-F]{8,16}):[ \t]+[0-9a-fA-F]{2,8}(?:[ \t|]+[0-9a-fA-F]{2,8})*[ \t|]*\n"
-)
+_ROW = re.compile(r"0x[0-9a-fA-F]{8,16}:[^;\n]*")
+_DUMP_TITLE = "Instructions: (pc="
 _SAMPLED_ROWS = 1000
 
 
@@ -36,7 +36,12 @@ class Page:
     cpu: Cpu | None
     is_crash: bool = False
     is_whole_log: bool = False
+    """Whether the log has no other code. Only then are bare rows of bytes taken for code."""
     is_openj9: bool = False
+    resumes: Header | None = None
+    """Of the block that the page before was cut inside."""
+    stops_short: bool = False
+    """Whether the next page resumes this one's last block."""
 
 
 def paginate(pieces: Iterable[str], chosen: Cpu | None = None) -> Iterator[Page]:
@@ -46,53 +51,117 @@ def paginate(pieces: Iterable[str], chosen: Cpu | None = None) -> Iterator[Page]
     if openj9.is_trace(first):
         for compilation in openj9.compilations(chain([first], rest)):
             yield Page(compilation, None, is_openj9=True)
-    else:
-        yield from _hotspot_pages(chain([first], rest), chosen)
-
-
-def _hotspot_pages(pieces: Iterable[str], chosen: Cpu | None) -> Iterator[Page]:
-    cpu, pending, is_first = chosen, "", True
-    for piece in pieces:
-        pending += piece
-        cpu = cpu or cpus.stated_cpu(piece) or _guess_cpu(pending)
-        cut = _safe_cut(pending) if cpu or not _HEX_ROW.search(pending) else 0
-        if len(pending) - cut > LONGEST_PAGE:
-            cut = len(pending)
-        if cut:
-            yield from _pages(pending[:cut], chosen, cpu, is_whole_log=False)
-            is_first = is_first and not _OPENING.search(pending, 0, cut)
-            pending = pending[cut:]
-    if pending:
-        yield from _pages(pending, chosen, cpu, is_whole_log=is_first)
-
-
-def _pages(text: str, chosen: Cpu | None, cpu: Cpu | None, is_whole_log: bool) -> Iterator[Page]:
-    """One page, or one for each crash report and one for the code above the first."""
-    if not _holds_crash(text):
-        yield Page(text, cpu, is_whole_log=is_whole_log)
         return
-    banners = [found.start() for found in _CRASH_BANNER.finditer(text)]
-    if banners and not _OPENING.search(text, 0, banners[0]):
-        del banners[0]  # mere prose above a report must not come before its answer
-    for start, end in pairwise([0, *banners, len(text)]):
+    pager = _Pager(chosen)
+    for piece in chain([first], rest):
+        for part in _page_sized(piece):
+            yield from pager.feed(part)
+    yield from pager.finish()
+
+
+class _Pager:
+    def __init__(self, chosen: Cpu | None) -> None:
+        self._chosen = self._cpu = chosen
+        self._pending = ""
+        self._has_report = False
+        self._code_in_report = 0
+        self._has_given_code = False
+        self._resumes: Header | None = None
+
+    def feed(self, piece: str) -> Iterator[Page]:
+        self._pending += piece
+        self._cpu = self._cpu or cpus.stated_cpu(piece) or _guess_cpu(piece)
+        self._has_report = self._has_report or banners.holds_report(piece)
+        if self._has_report:
+            self._code_in_report += sum(map(len, _ROW.findall(piece)))
+            yield from self._reports(is_last=False)
+        if not self._has_report:
+            yield from self._code()
+
+    def finish(self) -> Iterator[Page]:
+        self._cpu = self._cpu or _guess_cpu(self._pending)
+        if self._has_report:
+            yield from self._reports(is_last=True)
+        if self._pending:
+            yield replace(self._take(len(self._pending)), is_whole_log=not self._has_given_code)
+
+    def _reports(self, is_last: bool) -> Iterator[Page]:
+        """A page for each report that has ended, and one for whatever stands above each."""
+        parts = list(_around_reports(self._pending))
+        for number, (text, is_report, has_ended) in enumerate(parts, 1):
+            is_open = number == len(parts) and not (has_ended or is_last)
+            if is_open and not is_report:
+                break
+            if is_open and not self._report_is_full():
+                return
+            page = self._take_unfinished() if is_open else self._take(len(text))
+            cpu = self._chosen or cpus.stated_cpu(text) or self._cpu or _guess_cpu(text)
+            self._has_given_code = True
+            yield replace(page, cpu=cpu, is_crash=is_report)
+        self._has_report, self._code_in_report = False, 0
+
+    def _report_is_full(self) -> bool:
+        return len(self._pending) > LONGEST_REPORT or self._code_in_report > _MOST_CODE_IN_REPORT
+
+    def _code(self) -> Iterator[Page]:
+        waits_for_cpu = not self._cpu and hexrows.ROW.search(self._pending)
+        cut = 0 if waits_for_cpu else _complete(self._pending)
+        if cut:
+            page = self._take(cut)
+            self._has_given_code = self._has_given_code or bool(_OPENING.search(page.text))
+            yield page
+        if len(self._pending) > LONGEST_PAGE:
+            self._cpu = self._cpu or _guess_cpu(self._pending)
+            page = self._take_unfinished()
+            self._has_given_code = self._has_given_code or not page.stops_short
+            yield replace(page, is_whole_log=not self._has_given_code)
+
+    def _take_unfinished(self) -> Page:
+        """All that is pending, but for the last rows of a block that goes on."""
+        start = _complete(self._pending)
+        seam = seams.find(self._pending, start, self._cpu, None if start else self._resumes)
+        if not seam:
+            return self._take(start if _is_header(self._pending, start) else len(self._pending))
+        page = replace(self._take(seam.offset), stops_short=True)
+        self._resumes = seam.header
+        return page
+
+    def _take(self, size: int) -> Page:
+        page = Page(self._pending[:size], self._cpu, resumes=self._resumes)
+        self._pending, self._resumes = self._pending[size:], None
+        return page
+
+
+def _page_sized(piece: str) -> Iterator[str]:
+    """One line of HTML or JSON may have held a whole log."""
+    start = 0
+    while start < len(piece):
+        end = piece.find("\n", start + LONGEST_PAGE) + 1 or len(piece)
+        yield piece[start:end]
+        start = end
+
+
+def _around_reports(text: str) -> Iterator[tuple[str, bool, bool]]:
+    """The text in parts, each with whether it is a report and whether that has ended."""
+    starts = banners.report_starts(text)
+    is_prose_above = bool(starts) and not _OPENING.search(text, 0, starts[0])
+    # Mere prose goes with the report, so that it does not come before the answer.
+    for start, end in pairwise([0, *starts[is_prose_above:], len(text)]):
         part = text[start:end]
-        # Above a report, prose may quote its banner.
-        is_crash = _holds_crash(part) if start or not banners else _is_report(part)
-        yield Page(part, chosen or cpus.stated_cpu(part) or cpu, is_crash)
+        if starts and not banners.is_report(part):
+            yield part, False, False
+            continue
+        size = banners.report_end(part)
+        # People paste the summary from the console, and below it the sections that matter.
+        if size and _DUMP_TITLE not in part[:size] and _DUMP_TITLE in part[size:]:
+            size = (further := banners.report_end(part[size:])) and size + further
+        yield part[:size], True, size is not None
+        if size and part[size:]:
+            yield part[size:], banners.is_report(part[size:]), False
 
 
-def _is_report(text: str) -> bool:
-    return "Instructions: (pc=" in text or _CRASH_BANNER.search(text) is not None
-
-
-def _holds_crash(text: str) -> bool:
-    return any(mark in text for mark in _CRASH_MARKS)
-
-
-def _safe_cut(text: str) -> int:
+def _complete(text: str) -> int:
     """How much of the text is complete, whatever comes next."""
-    if _holds_crash(text):
-        return 0
     closed = max(text.rfind(closer) for closer in _CLOSERS)
     opening = _OPENING.search(text, closed + 1)
     if not opening:
@@ -103,8 +172,13 @@ def _safe_cut(text: str) -> int:
     return text.rfind("\n", 0, last_start) + 1
 
 
+def _is_header(text: str, start: int) -> bool:
+    """Whether a method has only just begun there, below other text."""
+    return start > 0 and len(text) - start < LONGEST_PAGE
+
+
 def _guess_cpu(text: str) -> Cpu | None:
-    rows = [row for row, _ in zip(_HEX_ROW.finditer(text), range(_SAMPLED_ROWS), strict=False)]
+    rows = list(islice(hexrows.ROW.finditer(text), _SAMPLED_ROWS))
     if not rows:
         return None
     sample = "".join(row[0] for row in rows)

@@ -18,7 +18,7 @@ MOST_WORKERS = 3
 
 def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
     """Like `map`, reading only a few pages ahead. `convert` must be picklable."""
-    count = min(os.cpu_count() or 1, MOST_WORKERS)
+    count = min(_cores(), MOST_WORKERS)
     if count == 1:
         yield from map(convert, pages)
         return
@@ -39,6 +39,12 @@ def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
                 "A process that was decoding part of the log was killed.",
                 "Check that the machine has memory to spare, and run this again.",
             ) from error
+
+
+def _cores() -> int:
+    """Those that this process may use. macOS and Windows do not say."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
 
 
 def _follow_parent() -> None:

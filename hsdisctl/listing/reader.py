@@ -4,6 +4,8 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from hsdisctl.listing import cpus, source
 from hsdisctl.listing.crash.fault import Crash, read_crash
 from hsdisctl.listing.hotspot import blocks
@@ -29,9 +31,22 @@ def read_log(
     log: Path | str, arch: str | None = None, options: Options = DEFAULTS
 ) -> Iterator[Item]:
     """Everything in a log, in order. A `str` is the log's text, not its name."""
-    with source.open_log(log) if isinstance(log, Path) else _in_memory(log) as file:
+    with source.open_log(log) if isinstance(log, Path) else source.in_memory(log) as file:
+        parts: list[Block] = []
         for page in read_pages(file, arch):
-            yield from read_page(page, options)
+            items = list(read_page(page, options))
+            if parts and items and isinstance(items[0], Block) and items[0].continues:
+                parts.append(items[0])
+                del items[0]
+            if parts and (items or not page.stops_short):
+                yield _joined(parts)
+                parts = []
+            if page.stops_short and items and isinstance(items[-1], Block):
+                parts.append(items[-1])
+                del items[-1]
+            yield from items
+        if parts:
+            yield _joined(parts)
 
 
 def read_pages(stream: io.BufferedReader, arch: str | None = None) -> Iterator[Page]:
@@ -45,5 +60,12 @@ def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
     return read_crash(page, options) if page.is_crash else blocks.read(page, options)
 
 
-def _in_memory(text: str) -> io.BufferedReader:
-    return io.BufferedReader(io.BytesIO(text.encode()), source.CHUNK)
+def _joined(parts: list[Block]) -> Block:
+    first = parts[0]
+    return replace(
+        first,
+        instructions=tuple(each for part in parts for each in part.instructions),
+        footer=tuple(line for part in parts for line in part.footer),
+        printed=first.printed and "".join(part.printed or "" for part in parts),
+        lost_bytes=sum(part.lost_bytes for part in parts),
+    )

@@ -1,17 +1,21 @@
-"""A log's bytes as text, however it was saved: gzip, UTF-16, CRLF, a prefix on every line."""
+"""The front stage of every reader: a log's bytes as the text that the JVM wrote."""
 
 import io
-import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import webencodings
 
 from hsdisctl.errors import InputError
-from hsdisctl.listing.prefixes import without_prefixes
+from hsdisctl.listing.transport import marks, packing, wrapping
+from hsdisctl.listing.transport.prefixes import without_prefixes
+from hsdisctl.listing.transport.writers import by_thread
 
 CHUNK = 512 * 1024
 LONGEST_LINE = 8 * 1024 * 1024
+
+_PROOF_OF_PLAIN = 64 * 1024
 
 
 def open_log(file: Path | int) -> io.BufferedReader:
@@ -19,48 +23,105 @@ def open_log(file: Path | int) -> io.BufferedReader:
     return io.BufferedReader(io.FileIO(file, closefd=isinstance(file, Path)), CHUNK)
 
 
+def in_memory(log: str | bytes) -> io.BufferedReader:
+    content = log if isinstance(log, bytes) else log.encode(errors="backslashreplace")
+    return io.BufferedReader(io.BytesIO(content), CHUNK)
+
+
 def read_text(stream: io.BufferedReader) -> Iterator[str]:
     """Pieces of whole lines, each as soon as it arrives. What is not UTF-8 becomes `\\xe9`."""
-    pieces, _ = webencodings.iter_decode(_chunks(stream), "utf-8", errors="backslashreplace")
-    return without_prefixes(_whole_lines(pieces))
+    return by_thread(_as_written(stream))
 
 
-def _chunks(stream: io.BufferedReader) -> Iterator[bytes]:
-    start = stream.peek(8)
-    if start.startswith(b'{"log":'):
-        raise InputError(
-            "This is Docker's own log file, with each line inside JSON.",
-            "Use `docker logs NAME | hsdisctl decode -`, or unwrap it with `jq -j .log FILE`.",
-        )
-    if not start.startswith(b"\x1f\x8b"):
-        yield from iter(lambda: stream.read1(CHUNK), b"")
+def is_plain(path: Path) -> bool:
+    """Whether the file starts with a JVM's own lines, with nothing done to them."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(_PROOF_OF_PLAIN)
+    head = head[: head.rfind(b"\n") + 1]
+    try:
+        text = "".join(_as_written(in_memory(head)))
+    except InputError:
+        return False
+    return text == head.decode(errors="backslashreplace") and marks.are_in(text)
+
+
+@contextmanager
+def plain_file(path: Path) -> Iterator[Path]:
+    """The log as a file that can be mapped: itself if it is plain, or else a temporary copy."""
+    if is_plain(path):
+        yield path
         return
 
-    import gzip
+    import tempfile
 
+    with tempfile.TemporaryDirectory(prefix="hsdisctl-") as folder:
+        copy = Path(folder, "plain.log")
+        with open_log(path) as stream, copy.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(_as_written(stream))
+        yield copy
+
+
+def _as_written(stream: io.BufferedReader) -> Iterator[str]:
     try:
-        with gzip.GzipFile(fileobj=stream) as unpacked:
-            yield from iter(lambda: unpacked.read1(CHUNK), b"")
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        yield from _members_text(packing.members(stream))
+    except Exception as error:
+        if not packing.is_damage(error):
+            raise
         raise InputError(
-            f"The gzip data is damaged: {error}",
-            "Copy the file again, or decode what is left of it: zcat FILE | hsdisctl decode -",
+            f"The compressed data is damaged: {error}",
+            "Copy the file again, or unpack what is left of it and give that.",
         ) from error
+
+
+def _members_text(members: Iterable[packing.Member]) -> Iterator[str]:
+    """An archive's files follow each other. A line names each but the first."""
+    refusals: list[packing.NotTextError] = []
+    notices: list[str] = []
+    has_text = False
+    for member in members:
+        try:
+            encoding = packing.encoding_of(member.stream)
+        except packing.NotTextError as refusal:
+            refusals.append(refusal)
+            notices.append(f"==> {member.name!r} is {refusal.kind}, and is left out <==\n")
+            continue
+        if has_text:
+            yield f"==> {member.name!r} <==\n"
+        has_text = True
+        yield from _unwrapped(_decoded(member.stream, encoding))
+    if refusals and not has_text:
+        raise refusals[0]
+    if notices:
+        yield "".join(notices)
+
+
+def _decoded(stream: packing.Stream, encoding: str) -> Iterator[str]:
+    chunks = iter(lambda: stream.read1(CHUNK), b"")
+    return _whole_lines(webencodings.iter_decode(chunks, encoding, errors="backslashreplace")[0])
+
+
+def _unwrapped(pieces: Iterable[str]) -> Iterator[str]:
+    bare = wrapping.out_of_html(wrapping.out_of_json(pieces))
+    return without_prefixes(
+        wrapping.without_colours(piece).replace("\N{NO-BREAK SPACE}", " ") for piece in bare
+    )
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished = ""
     for piece in pieces:
-        text = unfinished + newlines.decode(piece).replace("\N{NO-BREAK SPACE}", " ")
+        text = unfinished + newlines.decode(piece)
         end = text.rfind("\n") + 1
         unfinished = text[end:]
         if end:
-            yield text[:end]
+            yield text[:end].lstrip("\0")
         if len(unfinished) > LONGEST_LINE:
             raise InputError(
                 f"The input has a line of more than {LONGEST_LINE >> 20} MB, so it is no JVM log.",
-                "Give the text file that the JVM wrote, or its gzip.",
+                "Give the text file that the JVM wrote.",
             )
     if unfinished:
         yield unfinished + "\n"

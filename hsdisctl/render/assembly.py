@@ -25,7 +25,9 @@ def block_lines(block: Block) -> Iterator[Line]:
     title, _, rest = (headers.unescape(block.header) if block.in_xml else block.header).partition(
         "\n"
     )
-    if title or origin.name:
+    if block.continues:
+        yield [(f"{origin.name} continues. Jumps to its other parts have no labels.", "dim")]
+    elif title or origin.name:
         yield [(title or origin.name, "bold")]
     yield from text_lines(rest)
     yield from lines(block.instructions)

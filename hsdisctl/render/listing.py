@@ -17,15 +17,37 @@ _PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 def as_text(items: Iterable[str | Block]) -> bytes:
     text = "".join(item if isinstance(item, str) else _block_text(item) for item in items)
-    encoded = text.encode()
+    content = text.encode()
     # Searching for control characters is slow, and nearly all logs are plain ASCII.
-    return printable(text).encode() if encoded.translate(None, _PLAIN_ASCII) else encoded
+    return printable(text).encode() if content.translate(None, _PLAIN_ASCII) else content
 
 
-def as_json(items: Iterable[str | Block]) -> bytes:
-    """The blocks, as elements of an array, one to a line."""
-    blocks = (_block_json(item) for item in items if isinstance(item, Block))
-    return b",\n".join(map(msgspec.json.encode, blocks))
+class JsonBlock(msgspec.Struct):
+    """A block as JSON, in pieces to which those of a later part can be added."""
+
+    opening: bytes
+    instructions: bytes
+    sections: list[dict[str, str]]
+    lost_bytes: int
+    continues: bool
+
+    def closing(self) -> bytes:
+        return b"]," + encoded({"sections": self.sections, "lost_bytes": self.lost_bytes})[1:]
+
+
+def as_json(items: Iterable[str | Block]) -> list[JsonBlock]:
+    return [_block_json(item) for item in items if isinstance(item, Block)]
+
+
+def encoded(value: object) -> bytes:
+    """JSON in ASCII, since a terminal obeys some characters above it."""
+    content = msgspec.json.encode(value)
+    if content.isascii() and b"\x7f" not in content:
+        return content
+
+    import json
+
+    return json.dumps(value, separators=(",", ":")).replace("\x7f", "\\u007f").encode()
 
 
 def instruction_json(instruction: Instruction) -> dict[str, object]:
@@ -78,9 +100,9 @@ def _comments_text(comments: tuple[str, ...]) -> str:
     return " " + _NEXT_COMMENT.join(map(comment_text, comments))
 
 
-def _block_json(block: Block) -> dict[str, object]:
+def _block_json(block: Block) -> JsonBlock:
     origin = block.origin
-    return {
+    facts = {
         "name": origin.name,
         "signature": origin.method and origin.method.signature,
         "compiler": origin.compiler,
@@ -89,10 +111,12 @@ def _block_json(block: Block) -> dict[str, object]:
         "osr": origin.osr,
         "hotness": origin.hotness,
         "stage": origin.stage,
-        "sections": [
-            {"label": label, "address": hex(code[0].address)}
-            for label, code in block.sections()
-            if label
-        ],
-        "instructions": list(map(instruction_json, block.instructions)),
     }
+    sections = ((label, code[0].address) for label, code in block.sections() if label)
+    return JsonBlock(
+        encoded(facts)[:-1] + b',"instructions":[',
+        encoded(list(map(instruction_json, block.instructions)))[1:-1],
+        [{"label": label, "address": hex(address)} for label, address in sections],
+        block.lost_bytes,
+        block.continues,
+    )

@@ -12,7 +12,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Options, Origin, read_blocks, read_log, source
 from hsdisctl.listing.methods import matches
-from hsdisctl.listing.prefixes import without_prefixes
+from hsdisctl.listing.transport.prefixes import without_prefixes
 from tests.lab.cache import run
 from tests.listing import logs
 

@@ -10,9 +10,10 @@ import typer
 from hsdisctl.cli import output
 from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views import decode as view
+from hsdisctl.errors import HsdisctlError, from_os_error
 from hsdisctl.listing import Syntax
 from hsdisctl.listing.convert import Converted, Form, Request, convert
+from hsdisctl.render import decode as view
 from hsdisctl.render import listing
 
 EXAMPLES = (
@@ -46,20 +47,44 @@ def command(
     explain: Annotated[
         bool, typer.Option("--explain", help="Say what the JIT's idioms and comments mean.")
     ] = False,
+    constants: Annotated[
+        bool, typer.Option("--constants", help="Keep the program's strings and numbers in JSON.")
+    ] = False,
     as_json: output.JsonOption = False,
 ) -> None:
     """Turn the hex in a crash report or log into assembly, for any CPU, with no JVM or plugin."""
-    request = Request(arch, syntax, tuple(method or ()))
+    # Text is the user's own log, with nothing taken out. JSON is made to be handed on.
+    request = Request(arch, syntax, tuple(method or ()), constants or not as_json)
     on_terminal = sys.stdout.isatty()
     if full is None:
         full = bool(method) or not on_terminal
     with open_argument(file) as stream:
         if as_json:
-            view.write_json(_pages(stream, request, listing.as_json, explain))
+            _write_json(_pages(stream, request, listing.as_json, explain))
         elif on_terminal:
-            view.show(_pages(stream, request, list, explain), full)
+            output.show(view.for_terminal(_pages(stream, request, list, explain), full))
         else:
-            view.write_text(_pages(stream, request, listing.as_text, explain), full)
+            for content in view.for_pipe(_pages(stream, request, listing.as_text, explain), full):
+                _write(content)
+
+
+def _write_json(pages: Iterator[Converted[list[listing.JsonBlock]]]) -> None:
+    result = view.JsonObject(output.SCHEMA)
+    _write(result.add(next(pages)))  # a failure before any output is an ordinary one
+    try:
+        for page in pages:
+            _write(result.add(page))
+    except (HsdisctlError, OSError) as error:
+        failure = error if isinstance(error, HsdisctlError) else from_os_error(error)
+        _write(result.end({"error": output.error_json(failure)}))
+        output.show_error(failure)
+        raise typer.Exit(failure.exit_status) from error
+    _write(result.end({}))
+
+
+def _write(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
 
 
 def _pages(

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hsdisctl.listing import cpus
 from hsdisctl.listing.decoder import Decoder, decoder_for
-from hsdisctl.listing.hotspot import headers, hexrows, mending, printed
+from hsdisctl.listing.hotspot import gaps, headers, hexrows, intruders, mending, printed
+from hsdisctl.listing.hotspot.values import without_values
 from hsdisctl.listing.model import Block, Instruction, Origin, Syntax
 from hsdisctl.listing.pages import Page
 
@@ -15,16 +16,20 @@ _INDENT = r"[ \t]*+(?:=>[ \t]*)?"
 _GROUPS = r"[0-9a-fA-F]{4}(?:[ \t|]++[0-9a-fA-F]{1,4})*+[ \t|]*$"
 _MACHCODE_ROW = re.compile(rf"(?m){_INDENT}0x\w+:[ \t]+(?:;|{_GROUPS})")
 _DUMP_ROW = rf"{_INDENT}0x[0-9a-fA-F]{{8,16}}:[0-9a-fA-F? \t]*\n"
-DUMP = re.compile(rf"{_DUMP_ROW}(?:\n{{0,2}}{_DUMP_ROW})*")
+DUMP = re.compile(rf"{_DUMP_ROW}(?:\n{{0,2}}{_DUMP_ROW})*+")
 """Rows of bytes or words. Mail programs put empty lines between them."""
 
 _LEAD_IN = re.compile(r"[ \t]*(?:\[[A-Z][\w ()]*\][ \t]*$|# |= |;;|$)")
 _END = re.compile(
     r"""\n[ \t]*+(?: (\[/(?:MachCode|Disassembly)\].*\n) | \[MachCode\] | \[Disassembly\]
         | Compiled\ method\ \( | Decoding\  | </print_nmethod> | -\ -\ -\ \[ | -{20} | ={20}
-        | \.{4}[.\[] | ``` | \#\ A\ fatal )""",
+        | \.{4}[.\[] | ``` | \#\ A\ fatal | ImmutableOopMap\{.*pc\ offsets
+        | [^\s0;].{0,300}?(?:Compiled|Decoding\ compiled)\ method\ [(0] )""",
     re.VERBOSE,
 )
+_METHOD_START = re.compile(r"Compiled method \(|Decoding ")
+_LONGEST_LEAD_IN = 4096
+_RECORD_REACH = 8192
 _DATA_STUB = re.compile(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|base64)")
 _ENTITY = re.compile("&(?:apos|lt|quot);")
 
@@ -34,6 +39,8 @@ class Options:
     syntax: Syntax = "att"
     wanted: Callable[[Origin], bool] | None = None
     """Blocks that this refuses are not decoded, and are left out."""
+    constants: bool = True
+    """Whether to keep the strings and boxed numbers that comments quote from the program."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +52,36 @@ class _Found:
 
 
 def read(page: Page, options: Options) -> Iterator[str | Block]:
-    done = 0
-    for found in _find_code(page):
-        above, code = page.text[done : found.start], page.text[found.start : found.end]
-        header = headers.read(above, found.address)
+    page, blocks = _without_intruders(page)
+    text, done = page.text, 0
+    has_records = "<nmethod " in text
+    for found in blocks:
+        above, code = text[done : found.start], text[found.start : found.end]
+        resumed = page.resumes if found is blocks[0] and not _METHOD_START.search(above) else None
+        header = resumed or headers.read(above, found.address)
+        if header.nmethod and has_records:
+            header = headers.with_record(header, text[found.start : found.end + _RECORD_REACH])
+        if page.stops_short and found is blocks[-1]:
+            header = replace(header, end=None)
         if header.offset:
             yield above[: header.offset]
         yield from _block(header, above[header.offset :], code, found.is_hex, page, options)
         done = found.end
-    if done < len(page.text):
-        yield page.text[done:]
+    if done < len(text):
+        yield text[done:]
+
+
+def _without_intruders(page: Page) -> tuple[Page, list[_Found]]:
+    blocks = list(_find_code(page))
+    learned = intruders.learn(page.text, [(each.start, each.end) for each in blocks])
+    if not learned:
+        return page, blocks
+    methods, done = [], 0
+    for each in blocks:
+        headings = [found.start() for found in _METHOD_START.finditer(page.text, done, each.start)]
+        methods.append((headings[-1] if headings else each.start, done := each.end))
+    page = replace(page, text=intruders.set_apart(page.text, methods, learned))
+    return page, list(_find_code(page))
 
 
 def _find_code(page: Page) -> Iterator[_Found]:
@@ -91,11 +118,15 @@ def _block(
     origin = headers.with_signature(header.origin, plain)
     if options.wanted and not options.wanted(origin):
         return
+    if not options.constants and (hidden := without_values(plain)) != plain:
+        plain, code = hidden, headers.escape(hidden) if in_xml else hidden
 
     if not is_hex:
         instructions, footer = printed.parse(plain)
     elif page.cpu:
         instructions, footer = _decode(plain, header, decoder_for(page.cpu, options.syntax))
+    elif page.is_crash:  # which has more to tell than its code
+        instructions, footer = [], []
     else:
         raise cpus.unknown_cpu()
 
@@ -103,9 +134,22 @@ def _block(
     if not instructions or is_stray_line:
         yield above + code
         return
-    cpu = page.cpu.name if page.cpu else cpus.cpu_of_text(plain)
-    original = None if is_hex else code
-    yield Block(origin, cpu, tuple(instructions), above, tuple(footer), original, in_xml)
+    lost = 0
+    if header.code_start or header.nmethod:
+        instructions, footer, lost = gaps.marked(
+            instructions, footer, header.code_start, header.end
+        )
+    yield Block(
+        origin,
+        page.cpu.name if page.cpu else cpus.cpu_of_text(plain),
+        tuple(instructions),
+        above,
+        tuple(footer),
+        None if is_hex else code,
+        in_xml,
+        lost,
+        header.is_resumed,
+    )
 
 
 def _decode(
@@ -123,6 +167,15 @@ def _decode(
 
 def _start_of_lead_in(text: str, earliest: int, row: int) -> int:
     """Goes up from a block's first row, over the labels and `# parm0` lines that belong to it."""
+    start = _top_of_labels(text, earliest, row)
+    # Other output may stand among them.
+    signature = text.rfind("# {method}", max(earliest, start - _LONGEST_LEAD_IN), start)
+    if signature < 0 or _END.search(text, signature, start) or "# {method}" in text[start:row]:
+        return start
+    return _top_of_labels(text, earliest, max(text.rfind("\n", 0, signature) + 1, earliest))
+
+
+def _top_of_labels(text: str, earliest: int, row: int) -> int:
     start = line = row
     while line > earliest:
         end = line - 1

@@ -1,5 +1,6 @@
 """What the lines above a block say about it."""
 
+import dataclasses
 import re
 from dataclasses import dataclass
 
@@ -10,12 +11,17 @@ from hsdisctl.listing.model import Origin
 
 _COMPILED = re.compile(
     r"""Compiled\ method\ \((?P<compiler>[\w/]+)\) \ *+ (?:\d+\ +)?  # the time
-        (?P<id>\d+) (?!\ {7}\S{3}) \ +  # seven spaces and the name follow only a tier
+        (?P<id>\d{1,9}) (?!\ {7}\S{3}) \ +  # seven spaces and the name follow only a tier
         (?P<flags>[%s!bn\ ]*?) (?:(?P<tier>[0-4])\ +)?
-        (?P<holder>[^\s:]{1,1000}) :: (?P<name>\S+) (?:\ @\ (?P<bci>\d+))?""",
+        (?P<holder>[^\s:]{1,1000}) :: (?P<name>\S+) (?:\ @\ (?P<bci>\d{1,9}))?""",
     re.VERBOSE,
 )
 _RANGE = re.compile(r"(total in heap|main code|stub code) +\[(0x[0-9a-f]+),(0x[0-9a-f]+)\]")
+_DECODING = re.compile(r"Decoding compiled method (0x[0-9a-f]+):")
+_RECORD = re.compile(r"<nmethod [^<>]*? address='(?P<address>0x[0-9a-f]+)'[^<>]*>")
+_ATTRIBUTE = re.compile(r" (\w+)='([^']*)'")
+_NUMBERED = ("compile_id", "level", "osr_bci")
+_COMPILERS = ("c1", "c2", "jvmci")
 _STUB = re.compile(
     r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
 )
@@ -24,11 +30,12 @@ _REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*\n+(.*)")
 _REGION = re.compile(
     r"""(?: (?P<compiler>c[12]|jvmci),\ level\ (?P<tier>\d), | \[0x\w+:0x\w+\]\ in )
         \ (?!StubRoutines) (?P<holder>[^\s:]+) :: (?P<name>[^\s,\[]+)
-        (?:.*compile\ id\ (?P<id>\d+))?""",
+        (?:.*compile\ id\ (?P<id>\d{1,9}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 _LONGEST_STUB_HEADER = 1000
+_LONGEST_METHOD = 2**24
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,38 @@ class Header:
     origin: Origin
     starts: tuple[int, ...] = ()
     """Addresses at which it says that code begins."""
+    code_start: int | None = None
     end: int | None = None
+    """With `code_start`, the range in which every byte should be listed."""
+    nmethod: int | None = None
+    """The method's address in the code cache, where that is all that the header says."""
+    is_resumed: bool = False
+    """Whether it is carried over from the page before."""
 
 
 def read(above: str, address: int) -> Header:
     """The header of the code at `address`. One that describes other addresses is not it."""
-    header = _compiled(above, address) or _stub(above, address) or _region(above)
-    return header or Header(len(above), Origin())
+    header = _compiled(above, address) or _decoding(above, address) or _stub(above, address)
+    return header or _region(above) or Header(len(above), Origin())
+
+
+def with_record(header: Header, text: str) -> Header:
+    """Adds what JDK 8's XML log says of a method, in the `<nmethod>` that follows its code."""
+    for tag in _RECORD.finditer(text):
+        facts = dict(_ATTRIBUTE.findall(tag[0]))
+        if int(tag["address"], 16) == header.nmethod:
+            compiler = facts.get("compiler", "").lower()
+            compile_id, tier, bci = (_number(facts, key) for key in _NUMBERED)
+            origin = replace(
+                header.origin,
+                compiler=compiler if compiler in _COMPILERS else None,
+                compile_id=compile_id,
+                tier=tier,
+                osr=facts.get("compile_kind") == "osr",
+                osr_bci=bci,
+            )
+            return dataclasses.replace(header, origin=origin)
+    return header
 
 
 def of_region(title: str) -> Origin:
@@ -97,7 +129,7 @@ def _compiled(above: str, address: int) -> Header | None:
     origin = Origin(
         str(method),
         method,
-        compiler if compiler in ("c1", "c2", "jvmci") else None,
+        compiler if compiler in _COMPILERS else None,
         int(found["id"]),
         int(found["tier"]) if found["tier"] else None,
         osr="%" in found["flags"],
@@ -105,7 +137,16 @@ def _compiled(above: str, address: int) -> Header | None:
     )
     line_start = above.rfind("\n", 0, offset) + 1
     starts = tuple(span.start for span in ranges.values())
-    return Header(line_start, origin, starts, max((s.stop for s in ranges.values()), default=None))
+    end = max((span.stop for span in ranges.values()), default=None)
+    return Header(line_start, origin, starts, min(starts, default=None), end)
+
+
+def _decoding(above: str, address: int) -> Header | None:
+    offset = above.rfind("Decoding compiled method ")
+    found = _DECODING.match(above, offset) if offset >= 0 else None
+    if not found or not 0 < address - int(found[1], 16) < _LONGEST_METHOD:
+        return None
+    return Header(above.rfind("\n", 0, offset) + 1, Origin(), nmethod=int(found[1], 16))
 
 
 def _stub(above: str, address: int) -> Header | None:
@@ -123,6 +164,10 @@ def _region(above: str) -> Header | None:
     if not found or "<total for region" in above[offset:]:
         return None
     return Header(above.rfind("\n", 0, offset) + 1, of_region(unescape(found[1]).strip(" ,")))
+
+
+def _number(facts: dict[str, str], key: str) -> int | None:
+    return int(facts[key]) if re.fullmatch(r"[0-9]{1,9}", facts.get(key, "")) else None
 
 
 def _span(low: str, high: str) -> range:

@@ -9,10 +9,16 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from hsdisctl.errors import InputError
 from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing.decoder import Decoder, as_data
 from hsdisctl.listing.hotspot import comments
 from hsdisctl.listing.model import Instruction, section_labels
+
+ROW = re.compile(
+    r"0x([0-9a-fA-F]{8,16}):[ \t]+[0-9a-fA-F]{2,8}(?:[ \t|]+[0-9a-fA-F]{2,8}){0,64}[ \t|]*\n"
+)
+LONGEST_ROW = 64 * 1024
 
 _LINE = re.compile(
     r"""[ \t]*+(?:=>[ \t]*)? 0x([0-9a-fA-F]{8,16}):[ \t]*+
@@ -61,6 +67,8 @@ def parse(text: str, cpu: Cpu) -> HexRows:
             continue
         address += skipped
         if address != run_end:
+            if address + len(code) == run_end and run.endswith(code):  # the same row twice
+                continue
             run = rows.runs[address] = bytearray()
         run += code
         run_end = address + len(code)
@@ -102,6 +110,11 @@ def _row_bytes(row: str, cpu: Cpu) -> tuple[int, bytes]:
     Tokens of eight digits are words, so their order in memory is the CPU's. Shorter ones are in
     memory order already.
     """
+    if len(row) > LONGEST_ROW:
+        raise InputError(
+            f"The log has a row of more than {LONGEST_ROW >> 10} KB of hex, which no JVM prints.",
+            "Give the log with its line breaks as the JVM wrote them.",
+        )
     if row[4:5] == " " and "?" not in row:  # [MachCode], which is nearly all that there is to read
         try:
             return 0, bytes.fromhex(row.replace("|", ""))

@@ -4,58 +4,113 @@ import re
 from dataclasses import dataclass, field
 
 from hsdisctl.isa.branches import printed_target
+from hsdisctl.listing.hotspot.gaps import NO_TEXT
 from hsdisctl.listing.model import Instruction, Kind
 
-MARGIN = r"(?:[ \t\u2190-\u21ff\u2500-\u257f]|[0-9.,]++%|=>)*"
-"""What may stand before an address: indentation, and JMH's percentages and arrows."""
+MARGIN = r"(?:[ \t?]|[^\0-\x7f]|[0-9.,]++%|=>){0,300}+"
+"""What may stand before an address: indentation, and JMH's percentages and arrows. A console
+that lacks the arrows has put other characters in their place."""
 
+_TEXT = r"(?:[a-zA-Z.][\w.,]{0,24}+[+-]?|\(\w+\)|\{\w+\})(?![^\s;])[^;\n]*"
 ROW = re.compile(
-    rf"""{MARGIN} 0x([0-9a-f]{{8,16}}): [ \t]+
-        ((?:[0-9a-f]{{2}}\ )+\ +)?  # Zing prints the bytes too
-        (?![0-9a-f]{{8}})
-        ( (?:[a-zA-Z.][\w.,]{{0,24}}+[+-]? | \(\w+\) | \{{\w+\}}) (?![^\s;]) [^;\n]* )
-        (?:;(.*))?""",
+    rf"""{MARGIN} (?: 0x([0-9a-f]{{8,16}}) | (L[0-9a-f]{{4}}) ): [ \t]+
+        ((?:[0-9a-f]{{2}}\ ){{1,15}}\ +)?  # Zing prints the bytes too
+        (?![0-9a-f]{{8}}) ({_TEXT}) (?:;(.*))?""",
     re.VERBOSE,
 )
 COMMENT = re.compile(rf"{MARGIN};(?!;)(.*)")
+
+_ADDRESS = re.compile(rf"{MARGIN}0x([0-9a-f]{{8,16}})(?::|$)([ \t]*(?:;|$))?")
+_NOT_AN_INSTRUCTION = re.compile(
+    r"(?!.*::|Fail to decode).*?(?:[A-Z][a-z]{2}|\[[A-Z]{4}|\d:\d\d:\d|0x[0-9a-f]{8,16}:)"
+)
+_REST_OF_ROW = re.compile(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")
+_BROKEN_INTO = "other output broke into this line"
+_NO_ADDRESS = "the log has a label in place of this address, which is approximate"
+_LONGEST_STEP = 16
 
 _UNDECODED = re.compile(r"\(bad\)|\.byte|\.inst|\.long|\.word|Fail to decode|invalid\b")
 _OUR_DOUBTS = re.compile(r"(?:not decoded|may be misaligned|APX needs)[^;]*;?")
 _SECOND_COMMENT = re.compile(r"(?<=\S) *;(?=\*|   \{)")
 
 
-@dataclass
+@dataclass(slots=True)
 class _Row:
     address: int
     code: bytes
     text: str
     heading: list[str]
     comments: list[str] = field(default_factory=list)
+    is_doubted: bool = False
 
 
 def parse(text: str) -> tuple[list[Instruction], list[str]]:
     """The instructions, and the lines left over below the last."""
     rows: list[_Row] = []
     others: list[str] = []
+    labels: dict[str, int] = {}
     for line in text.split("\n"):
-        if found := ROW.match(line):
-            digits, code, words, comment = found.groups()
-            rows.append(_Row(int(digits, 16), bytes.fromhex(code or ""), words.strip(), others))
+        found = ROW.match(line)
+        if found and (found[1] or rows) and _is_instruction(found[4]):
+            digits, label, code, words, comment = found.groups()
+            address = int(digits, 16) if digits else rows[-1].address + 1
+            rows.append(_Row(address, bytes.fromhex(code or ""), words.strip(), others))
             others = []
+            if label:  # JITWatch's, for the target of a jump
+                labels[label] = address
+                rows[-1].comments.append(_NO_ADDRESS)
         elif rows and (found := COMMENT.match(line)):
             comment = found[1]
         else:
             if line.strip():
-                others.append(line)
+                others = _take_other(line, rows, others)
             continue
         if comment:
-            rows[-1].comments += _SECOND_COMMENT.split(comment)
+            rows[-1].comments += _SECOND_COMMENT.split(comment) if ";" in comment else [comment]
 
+    rows = _with_prefixes(rows)
     next_addresses = [*(row.address for row in rows[1:]), None]
-    return list(map(_instruction, rows, next_addresses)), others
+    pairs = zip(rows, next_addresses, strict=False)
+    return [_instruction(row, following, labels) for row, following in pairs], others
 
 
-def _instruction(row: _Row, next_address: int | None) -> Instruction:
+def _is_instruction(text: str) -> bool:
+    return (text.islower() and ":" not in text) or not _NOT_AN_INSTRUCTION.match(text)
+
+
+def _take_other(line: str, rows: list[_Row], others: list[str]) -> list[str]:
+    """The lines that now wait for a row below them."""
+    found = _ADDRESS.match(line)
+    if rows and found and 0 < int(found[1], 16) - rows[-1].address <= _LONGEST_STEP:
+        is_blank = found[2] is not None
+        rows.append(_Row(int(found[1], 16), b"", NO_TEXT, others if is_blank else [*others, line]))
+        return []
+    # If this is the rest of the row above, that row ends in what broke into it.
+    if rows and _REST_OF_ROW.match(line) and not rows[-1].is_doubted:
+        is_in_string = any('{oop("' in comment for comment in rows[-1].comments)
+        if not is_in_string:
+            rows[-1].is_doubted = True
+            rows[-1].comments.append(_BROKEN_INTO)
+    others.append(line)
+    return others
+
+
+def _with_prefixes(rows: list[_Row]) -> list[_Row]:
+    """LLVM prints `lock` as an instruction of its own."""
+    joined: list[_Row] = []
+    for row in rows:
+        above = joined[-1] if joined else row
+        if above.text == "lock" and row.address == above.address + 1 and row.text != NO_TEXT:
+            above.text, above.code = f"lock {row.text}", above.code + row.code
+            above.heading += row.heading
+            above.comments += row.comments
+            above.is_doubted |= row.is_doubted
+        else:
+            joined.append(row)
+    return joined
+
+
+def _instruction(row: _Row, next_address: int | None, labels: dict[str, int]) -> Instruction:
     text = row.text.expandtabs(1)
     comments = [comment.strip() for comment in row.comments]
     doubted = bool(comments and _OUR_DOUBTS.match(comments[0]))
@@ -66,8 +121,8 @@ def _instruction(row: _Row, next_address: int | None) -> Instruction:
         row.address,
         row.code,
         text,
-        printed_target(text, row.address, next_address),
-        certain=kind != "unknown" and not doubted,
+        labels.get(text[-5:]) or printed_target(text, row.address, next_address),
+        certain=kind != "unknown" and not doubted and not row.is_doubted,
         kind=kind,
         comments=tuple(filter(None, comments)),
         heading=tuple(row.heading),

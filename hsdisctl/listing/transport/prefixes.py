@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 
-# HotSpot starts a line with each of these, so whatever stands before one may have been added.
-_MARKERS = (
-    "[MachCode]",
-    "[Disassembly]",
-    "Compiled method (",
-    "Decoding compiled method",
-    "# A fatal error has",
-    "# There is insufficient memory",
-    "Instructions: (pc=",
-)
+from hsdisctl.listing.transport import marks
+
 _ROW = re.compile(r"(?<![^\s>|])(?:  |=>)?0x[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
-_HOTSPOT_LINE = re.compile(r"\s*(?:#|0x|=>|\[[A-Z]|total in|relocation|main code|Code:)")
-_PERFASM_MARGIN = re.compile(r"(?:\s|[\d.,]+%|[\u2190-\u21ff\u2500-\u257f])*")
+_JVM_LINE = re.compile(
+    r"""\s*(?: \# | 0x | => | \[[A-Z] | <\w | total\ in | relocation | main\ code | Code:
+        | SIG[A-Z] | EXCEPTION_ | Internal\ Error | Native\ memory | JRE\ version | Java\ VM
+        | Possible\ reasons | Registers | General\ [pP]urpose | Handler1= | [A-Z]\w{1,2}[= ]+0
+        | c[12],\ level | [\d.,]+% )""",
+    re.VERBOSE,
+)
+_OWN_MARGIN = re.compile(r"(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}){0,300}+")
+"""What a JVM or JMH itself puts before a mark."""
+_OWN_END = re.compile(r"(?:# |\.{4})\Z")
 _CALENDAR = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|AM|PM"
 
 _LONGEST_PREFIX = 300
@@ -63,33 +63,28 @@ class _Remover:
 
     def _candidates(self, text: str) -> Iterator[tuple[int, str]]:
         """Where each line starts that has something before HotSpot's text, and that something."""
-        offsets = sorted(at for marker in _MARKERS for at in _occurrences(marker, text))
+        offsets = marks.offsets(text)
         self._has_markers = self._has_markers or bool(offsets)
         # A paste of bare rows. In a log, a program may print such rows itself.
         if not self._has_markers and not self._known and (row := _ROW.search(text)):
             offsets = [row.start()]
         for at in offsets:
             start = text.rfind("\n", 0, at) + 1
-            if 0 < at - start <= _LONGEST_PREFIX and not _PERFASM_MARGIN.fullmatch(text[start:at]):
-                yield start, text[start:at]
-
-
-def _occurrences(marker: str, text: str) -> Iterator[int]:
-    at = text.find(marker)
-    while at >= 0:
-        yield at
-        at = text.find(marker, at + 1)
+            if 0 < at - start <= _LONGEST_PREFIX and not _OWN_MARGIN.fullmatch(text, start, at):
+                yield start, _OWN_END.sub("", text[start:at])
 
 
 def _shape_of(sample: str) -> re.Pattern[str]:
     """Numbers, dates and the spaces that align them change from line to line."""
-    mark = sample.rstrip()
+    mark = sample.strip(" ")
     shape = re.sub(r"(?:\\ )+", " +", re.sub(r"\d+", r"\\d+", re.escape(mark)))
+    shape = re.sub(r"\\\t\Z", r"(?:\\t|$)", shape)
     shape = re.sub(rf"\b(?:{_CALENDAR})\b", f"(?:{_CALENDAR})", shape)
-    return re.compile(rf"(?m)^{shape}[ \t]{{0,{max(len(sample) - len(mark), 1)}}}")
+    gap = max(len(sample) - len(sample.rstrip(" ")), 0 if mark.endswith("\t") else 1)
+    return re.compile(rf"(?m)^ *+{shape}[ \t]{{0,{gap}}}")
 
 
 def _confirmations(shape: re.Pattern[str], lines: list[str]) -> int:
     """Output that merely broke into one of HotSpot's lines does not come before the next ones."""
     prefixed = ((line, shape.match(line)) for line in lines)
-    return sum(bool(found and _HOTSPOT_LINE.match(line, found.end())) for line, found in prefixed)
+    return sum(bool(found and _JVM_LINE.match(line, found.end())) for line, found in prefixed)

@@ -1,0 +1,1 @@
+"""Undoes what happened to a log on its way from the JVM to its reader."""
