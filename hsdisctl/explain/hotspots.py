@@ -1,4 +1,4 @@
-"""Says where the time goes in one of perfasm's hot regions."""
+"""Says where the time goes in code that a profiler has sampled."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,7 @@ from hsdisctl.explain import glossary
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.isa import spelling
-from hsdisctl.listing import Instruction
-from hsdisctl.listing.hotspot.perfasm import Region
+from hsdisctl.listing import Block, Instruction
 
 MOST_SHOWN = 5
 LEAST_SHARE = 0.05
@@ -47,15 +46,13 @@ class Hotspot:
     fence: Fence | None
 
 
-def hottest(region: Region, jdk: int | None = None) -> list[Hotspot]:
-    if not region.block:
-        return []
-    code, weights = region.block.instructions, region.weights
+def hottest(block: Block, weights: Mapping[int, float], jdk: int | None = None) -> list[Hotspot]:
+    code = block.instructions
     least = LEAST_SHARE * sum(weights.values())
     hot = [row for row, each in enumerate(code) if weights.get(each.address, 0) > 0]
     hot.sort(key=lambda row: -weights[code[row].address])
     shown = hot[:1] + [row for row in hot[1:MOST_SHOWN] if weights[code[row].address] >= least]
-    notes = annotate(region.block, jdk)
+    notes = annotate(block, jdk)
     return [_hotspot(code, row, weights[code[row].address], notes) for row in shown]
 
 

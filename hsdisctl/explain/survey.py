@@ -70,7 +70,10 @@ def survey(stream: io.BufferedReader, in_parallel: bool = False) -> Survey:
         crashes += found.crashes
         for term in found.terms:
             terms.setdefault(term.entry.title, term)  # uncommon traps share an id
-    hot = tuple(HotRegion(each, tuple(hotspots.hottest(each))) for each in regions.finish())
+    hot = tuple(
+        HotRegion(each, tuple(hotspots.hottest(each.block, each.weights) if each.block else ()))
+        for each in regions.finish()
+    )
     return _arranged(list(terms.values()), crashes, hot)
 
 

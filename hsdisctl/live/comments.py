@@ -114,7 +114,8 @@ class Commenter:
             field = self._vm.tables.get("java_lang_Class::_klass_offset")
             if klass := self._vm.process.word(oop + field):
                 return f"a '{name}' = '{self._metadata.class_name(klass)}'"
-        return f"a '{name}'"
+        is_plain_array = name[:1] == "[" and name[1:] in PRIMITIVES
+        return name if is_plain_array else f"a {_class_value(name)}"
 
     def _class_or_method(self, address: int) -> str:
         metadata = self._metadata

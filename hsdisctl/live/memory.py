@@ -3,7 +3,7 @@
 import struct
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from hsdisctl.errors import HsdisctlError, InputError
 
@@ -46,6 +46,13 @@ class Library:
     @property
     def is_jvm(self) -> bool:
         return self.name.lower() in ("libjvm.so", "jvm.dll")
+
+    @property
+    def home(self) -> str:
+        """For a JVM's library, the folder of its JDK."""
+        home = (PurePosixPath if self.path[0] == "/" else PureWindowsPath)(self.path).parent.parent
+        home = home.parent if home.name in ("lib", "bin") else home.parent.parent  # lib/amd64
+        return str(home.parent if home.name == "jre" else home)
 
 
 class Process(ABC):

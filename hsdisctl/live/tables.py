@@ -15,6 +15,7 @@ PREFIX = "gHotSpotVM"
 _MOST_ENTRIES = 20_000
 _LARGEST_TYPE = 1 << 16
 _CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
+_UNLISTED_TYPES = {"signed char": (1, False)}
 _QUALIFIERS = re.compile(r"\b(?:const|volatile) ")
 
 
@@ -99,11 +100,14 @@ class Tables:
         return fields_at
 
     def _code(self, name: str) -> str:
-        """For `struct`. What is no number is a pointer."""
+        """For `struct`. Only pointers have no type in the tables."""
         type_ = self.fields[self.first(name)].type
-        size, is_unsigned = self._types.get(type_, (WORD, True))
-        code = _CODES.get(size, "q")
-        return code.upper() if is_unsigned or size == WORD else code
+        if not type_ or type_.endswith("*"):
+            return "Q"
+        size, is_unsigned = self._types.get(type_) or _UNLISTED_TYPES.get(type_, (0, False))
+        if size not in _CODES:
+            raise UnknownLayoutError(type_)
+        return _CODES[size].upper() if is_unsigned or size == WORD else _CODES[size]
 
     def _rows(self, table: str, columns: Sequence[str]) -> Iterator[list[int]]:
         """A word from each column. A row with no name ends the table."""

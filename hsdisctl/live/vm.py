@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 
 import psutil
 
@@ -78,10 +78,7 @@ class Vm:
     @property
     def home(self) -> Path:
         """The JDK's folder, as this machine sees it."""
-        library = (PureWindowsPath if self.is_windows else PurePosixPath)(self.library.path)
-        home = library.parent.parent
-        home = home.parent if home.name in ("lib", "bin") else home.parent.parent  # lib/amd64
-        return self.process.local_path(str(home.parent if home.name == "jre" else home))
+        return self.process.local_path(self.library.home)
 
     def facts(self) -> Jvm:
         address = self.tables.get("Arguments::_java_command")

@@ -8,7 +8,6 @@ from dataclasses import replace
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.explain import hotspots
 from hsdisctl.java.method import Method
-from hsdisctl.listing.hotspot.perfasm import Region, Run
 from hsdisctl.live.memory import ExitedError
 from hsdisctl.live.symbols import demangled
 from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
@@ -62,8 +61,7 @@ def _code(tally: Tally, tracked: Tracked, jvm: Jvm) -> HotCode | None:
     if not tracked.block:
         return None
     verdict = analyse(tracked.block, jvm, tracked.stub_names.get)
-    region = Region(Run(), None, "", None, "", tracked.block, tracked.samples)
-    hottest = hotspots.hottest(region, verdict.jdk)
+    hottest = hotspots.hottest(tracked.block, tracked.samples, verdict.jdk)
     if not records_all_positions(jvm.flags):  # then the next position may be any other code's
         hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]
     return HotCode(verdict, tracked.samples, tuple(hottest))

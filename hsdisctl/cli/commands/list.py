@@ -1,10 +1,14 @@
+from typing import Annotated
+
+import typer
+
 from hsdisctl.cli import output
 from hsdisctl.cli.views.jdks import HEADINGS, jdk_cells, jdk_json
 from hsdisctl.doctor.survey import State, survey
 from hsdisctl.jdk.discovery import discover
 from hsdisctl.render.text import Part, Style
 
-EXAMPLES = ("hsdisctl list", "hsdisctl list --json")
+EXAMPLES = ("hsdisctl list", "hsdisctl list --running", "hsdisctl list --json")
 
 _STYLES: dict[State, Style] = {
     State.BROKEN: "bad",
@@ -13,8 +17,18 @@ _STYLES: dict[State, Style] = {
 }
 
 
-def command(as_json: output.JsonOption = False) -> None:
+def command(
+    running: Annotated[
+        bool, typer.Option("--running", help="List the running JVMs instead, with their pids.")
+    ] = False,
+    as_json: output.JsonOption = False,
+) -> None:
     """List every JDK on this machine, with its hsdis state. No JVM is started."""
+    if running:
+        from hsdisctl.cli.views.running import show  # it would double the plain list's start-up
+
+        show(as_json)
+        return
     found = discover()
     entries = list(zip(found, survey(each.jdk for each in found), strict=True))
     if as_json:
