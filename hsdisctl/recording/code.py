@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from hsdisctl.listing import Block, Options, Syntax, read_blocks
-from hsdisctl.listing.hotspot.values import without_values
 from hsdisctl.recording.model import Compilation
 from hsdisctl.recording.spans import Span
 
@@ -53,7 +52,7 @@ class CodeIndex:
 def block_in(
     text: str, compilation: Compilation, cpu: str | None, syntax: Syntax, constants: bool
 ) -> Block | None:
-    blocks = read_blocks(text if constants else without_values(text), cpu, Options(syntax))
+    blocks = read_blocks(text, cpu, Options(syntax, constants=constants))
     if not (block := next(blocks, None)):
         return None
     origin = replace(

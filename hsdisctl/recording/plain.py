@@ -26,7 +26,7 @@ class PlainLog(Recording):
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, Block]:
         found = (
-            block_in(self.spans[each.id].read().decode(), each, self.jvm.cpu, syntax, constants)
+            block_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
             for each in compilations
         )
         return {block.origin.compile_id or 0: block for block in found if block}
@@ -77,5 +77,9 @@ def _origin(span: Span, cpu: str | None) -> Origin | None:
         seen.append(origin)
         return False
 
-    next(read_blocks(span.read().decode(errors="replace"), cpu, Options(wanted=note)), None)
+    next(read_blocks(_text(span), cpu, Options(wanted=note)), None)
     return seen[0] if seen else None
+
+
+def _text(span: Span) -> str:
+    return span.read().decode(errors="replace")

@@ -72,7 +72,8 @@ def save(folder: Path, selections: Iterable[Selection], patterns: Sequence[Patte
     return folder / FILE_NAME
 
 
-def load(content: bytes, path: Path) -> list["Saved"]:
+def load(path: Path) -> list["Saved"]:
+    content = path.read_text("utf-8-sig", errors="replace")
     try:
         if (format_ := msgspec.json.decode(content, type=_Versioned).format) > FORMAT:
             raise InputError(

@@ -22,6 +22,7 @@ NOT_RUN = {
     "takes minutes, or upstream's archives": r"--recipe (llvm|jdk-)(?!.*--dry-run)",
     "is for another machine": r"/mnt/c|--from dist/|--host \S+$|-Xjit|jit\.log\.\d|powershell",
     "needs the user's project or tools": r"mvn|gradle|-cp |\.jar\b|kubectl|report\.txt|\bjq\b| LOG",
+    "needs a running JVM": r"--pid \d+|profile .*-- ",
     "is the test command itself": r"python3 -m venv",
 }
 
@@ -80,6 +81,9 @@ def test_each_page(page, shell, plugin_for, tmp_path):
     shutil.copy(Path(jvms.__file__).with_name("programs") / "Foo.java", tmp_path)
     libraries.build(tmp_path / "hsdis-aarch64.dll", "aarch64-windows", exports=[plugins.ENTRY])
     (tmp_path / "hotspot.log").write_text(print_hashcode(jdk))
+    logging = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation")
+    log = f"-XX:LogFile={tmp_path}/hotspot_pid1234.log"
+    subprocess.run([jdk / "bin/java", *logging, log, "-version"], check=True)
     (tmp_path / "hs_err_pid1234.log").write_text(logs.crash_report([jdk / "bin/java"], tmp_path))
 
     for line in runnable(page):

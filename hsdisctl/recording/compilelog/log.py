@@ -60,7 +60,7 @@ class CompileLog(Recording):
         found = {}
         for each in compilations:
             if span := self.index.code.find(each, self.compilations):
-                text = _without_xml(span.read())
+                text = spelled(text_of(span.read()))
                 if block := block_in(text, each, self.jvm.cpu, syntax, constants):
                     found[each.id] = block
         return found
