@@ -67,14 +67,15 @@ def make_public_folder(folder: Path) -> None:
         folder.chmod(0o755)
 
 
-def write(destination: Path, content: bytes, mode: int = 0o644) -> None:
-    """Replace a file durably, with `mode` whatever the umask is."""
+def write(destination: Path, content: bytes, mode: int | None = 0o644) -> None:
+    """Replace a file durably, with `mode` whatever the umask is. None leaves it to the umask."""
     with staged(destination) as partial:
         with partial.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.chmod(mode)
+        if mode is not None:
+            partial.chmod(mode)
 
 
 def _partial_beside(path: Path) -> Path:

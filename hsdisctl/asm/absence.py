@@ -1,69 +1,135 @@
 """Why a method has no code to show, and the way to get some."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from pathlib import Path
 
-from hsdisctl.asm.capture import Capture
-from hsdisctl.asm.jitlog import JitLog, Use
-from hsdisctl.asm.pick import compilations_of
-from hsdisctl.asm.request import TOP_TIER, Request
+from hsdisctl.asm.notes import MOST_NAMES, listed
+from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
-from hsdisctl.capture import program
-from hsdisctl.errors import HsdisctlError
-from hsdisctl.java import classes
 from hsdisctl.java.classfile import ABSTRACT, NATIVE, Declared
-from hsdisctl.java.names import Pattern, is_in_jdk, java_name
+from hsdisctl.java.names import Pattern, is_in_javac, is_in_jdk, java_name, lasting
+from hsdisctl.recording.compilelog.log import CompileLog
+from hsdisctl.recording.model import TOP_TIER, Compilation, Use
 
-_MOST_CLASSES = 60
-_MOST_NAMES = 5
+_MOST_CLASSES = 200
 _HUGE_METHOD = 8000
 """Bytes. Only a debug build of HotSpot has a flag for it."""
 _WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
+_GRADLE = ("org.gradle.launcher.", "org.gradle.wrapper.", "gradle-")
 
 
 class Inquiry:
-    def __init__(self, request: Request, run: Capture, logs: Sequence[JitLog]) -> None:
-        self._request = request
-        self._run = run
-        self._logs = logs
+    def __init__(self, question: Question, subject: Subject) -> None:
+        self._question, self._subject = question, subject
+        self._recordings = subject.recordings
 
     def means_own_method(self, pattern: Pattern) -> bool:
         """Whether the program has such a method, though only one of the JDK's was compiled."""
-        own = [name for name in self._own_classes if pattern.matches_class(name)]
+        run = self._subject.run
+        in_source = run.program.source_classes if run else []
+        if in_source and not any(map(pattern.matches_class, in_source)):
+            return False  # this spares a run of javac
+        own = [name for name in self._subject.classes.names if pattern.matches_class(name)]
         return any(pattern.matches(each.method) for each in self._declared(own))
 
     def why(self, pattern: Pattern, own_only: bool) -> Absence:
         def is_meant(holder: str) -> bool:
             return pattern.matches_class(holder) and not (own_only and is_in_jdk(holder))
 
-        found = [each.compiled for each in compilations_of(pattern, self._logs)]
-        found = [each for each in found if is_meant(each.method.holder)]
-        uses = [use for use in self._uses if pattern.matches_name(use.method)]
+        found = [
+            x for x in self._compilations if pattern.matches(x.method) and is_meant(x.method.holder)
+        ]
+        uses = [use for each in self._recordings for use in each.uses(pattern)]
         uses = [use for use in uses if is_meant(use.method.holder)]
+        uses = [x for x in uses if not is_in_javac(x.caller.holder) or is_in_javac(x.method.holder)]
+        if absence := self._not_recorded(pattern, found, uses):
+            return absence
         matching: list[Declared] = []
         if not found:
             holders = sorted(filter(is_meant, self._known), key=lambda x: (is_in_jdk(x), x))
             packages = () if "*" in pattern.holder else ("", "java.lang.", "java.util.")
             declared = self._declared(holders or [each + pattern.holder for each in packages])
-            if absence := self._not_declared(pattern, declared, bool(holders), bool(uses)):
-                return absence
             matching = [each for each in declared if pattern.matches(each.method)]
-        tiers = sorted({each.tier for each in found})
+            if absence := self._not_run(pattern, uses) or self._not_declared(
+                pattern, declared, bool(holders), uses
+            ):
+                return absence
+        tiers = sorted({each.tier for each in found if each.tier})
         return (
             self._switched_off(pattern, tiers)
             or self._other_version(pattern, tiers)
             or self._refused(pattern, uses, matching)
-            or self._used_otherwise(pattern, [x for x in uses if x.kind != "excluded"], tiers)
-            or _not_hot(pattern, tiers, max((each.calls for each in found), default=0))
+            or self._used_otherwise(pattern, uses, tiers)
+            or self._cut_short(pattern)
+            or _not_hot(pattern, tiers, max((each.calls or 0 for each in found), default=0), uses)
         )
 
+    def _not_recorded(
+        self, pattern: Pattern, found: list[Compilation], uses: list[Use]
+    ) -> Absence | None:
+        """What a source lacks, the JVM may well have had."""
+        subject, name = self._subject, pattern.typed
+        if subject.run and subject.run.program.jdk.vm == "OpenJ9":
+            way_out = (
+                "Check the name, and call the method more. After the --, -Xjit:count=0 compiles it "
+                "at once, and -Xnoaot keeps cached code from taking its place."
+            )
+            return Absence(
+                pattern, "not-traced", f"OpenJ9 traced no compilation of {name}.", way_out
+            )
+        if subject.kind != "log":
+            return None
+        way_out = (
+            "Record it with `hsdisctl asm METHOD --save DIR -- JAVA_ARGS`, or give the JVM "
+            f"-XX:CompileCommand=print,{'::'.join(pattern.for_jvm()[0])}"
+        )
+        tier = self._question.tier or TOP_TIER
+        if any(x.tier == tier and (x.osr or not self._question.osr) for x in found):
+            message = f"{name} was compiled, but {subject.name} does not have its code."
+            return Absence(pattern, "not-printed", message, way_out)
+        if found or uses or any(isinstance(each, CompileLog) for each in self._recordings):
+            return None
+        has = list(dict.fromkeys(str(lasting(each.method)) for each in self._compilations))
+        near = get_close_matches(name, has, MOST_NAMES, 0.3) if len(has) > MOST_NAMES else has
+        way_out = f"It has {listed(near)}. " * bool(near) + way_out
+        return Absence(pattern, "not-printed", f"{subject.name} has no code of {name}.", way_out)
+
+    def _not_run(self, pattern: Pattern, uses: list[Use]) -> Absence | None:
+        run = self._subject.run
+        if (
+            not run
+            or uses
+            or any(pattern.matches_class(x.method.holder) for x in self._compilations)
+        ):
+            return None
+        commands = [each.jvm.command.partition(" ")[0] for each in self._recordings]
+        only_gradle = all(any(mark in each for mark in _GRADLE) for each in commands)
+        if not (run.skipped_tasks or only_gradle):
+            return None
+        cause = (
+            f"Gradle found {listed(run.skipped_tasks)} up to date, and skipped it"
+            if run.skipped_tasks
+            else "only Gradle itself ran, as it does when each task is up to date"
+        )
+        way_out = "Add --rerun-tasks, and name a task that runs the program, such as run or test."
+        return Absence(pattern, "not-run", f"No JVM ran {pattern.typed}: {cause}.", way_out)
+
+    def _cut_short(self, pattern: Pattern) -> Absence | None:
+        if all(each.is_whole for each in self._recordings):
+            return None
+        message = f"The JVM's log was cut short, and has no C2 code of {pattern.typed} so far."
+        way_out = (
+            "A JVM leaves such a log if it is killed or still runs, or if the file cannot grow. "
+            "Let it run longer, and end it with Ctrl-C or a plain kill."
+        )
+        return Absence(pattern, "cut-short", message, way_out)
+
     def _not_declared(
-        self, pattern: Pattern, declared: list[Declared], has_class: bool, is_used: bool
+        self, pattern: Pattern, declared: list[Declared], has_class: bool, uses: list[Use]
     ) -> Absence | None:
         matching = [each for each in declared if pattern.matches(each.method)]
+        is_used = any(use.kind != "called" for use in uses)
         for kind, flag in (("abstract", ABSTRACT), ("native", NATIVE)):
             if matching and not is_used and all(each.flags & flag for each in matching):
                 message = f"{pattern.typed} is {kind}, so there is no bytecode to compile."
@@ -71,44 +137,50 @@ class Inquiry:
                 return Absence(
                     pattern, kind, message, way_out if kind == "abstract" else "Name its caller."
                 )
-        if matching or (has_class and not declared):
+        if matching or uses or (has_class and not declared):
             return None
         if declared:
             near = _near_methods(pattern, declared)
             message = f"There is no method {pattern.typed}."
         else:
             simple = pattern.holder.rpartition(".")[2]
-            known = {name: name.replace("$", ".").rpartition(".")[2] for name in self._own_classes}
-            close = get_close_matches(simple, set(known.values()), _MOST_NAMES)
+            known = {
+                name: name.replace("$", ".").rpartition(".")[2]
+                for name in self._known
+                if not is_in_jdk(name)
+            }
+            close = get_close_matches(simple, set(known.values()), MOST_NAMES)
             near = [f"{name}::{pattern.name}" for name in known if known[name] in close]
             message = f"No class {pattern.holder} is on the class path, or was compiled."
-        way_out = f"Did you mean {_either(near)}?" if near else "Check its spelling and package."
+        way_out = (
+            f"Did you mean {listed(near, 'or')}?" if near else "Check its spelling and package."
+        )
         return Absence(pattern, "no-such-method", message, way_out)
 
     def _other_version(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
-        request = self._request
-        if request.osr and (request.tier or TOP_TIER) in tiers:
+        question = self._question
+        if question.osr and (question.tier or TOP_TIER) in tiers:
             message = (
                 f"{pattern.typed} has no OSR version: no call of it stayed in a loop for long."
             )
             return Absence(pattern, "no-osr", message, "Leave out --osr.")
-        if tiers and request.tier not in (None, TOP_TIER):
-            message = (
-                f"{pattern.typed} was compiled at tier {_either(map(str, tiers), 'and')} only."
-            )
+        if tiers and question.tier not in (None, TOP_TIER):
+            message = f"{pattern.typed} was compiled at tier {listed(list(map(str, tiers)))} only."
             way_out = "Ask for that tier."
-            if self._logs[-1].flag("TieredStopAtLevel") != str(request.tier):
-                way_out += f" Or add -XX:TieredStopAtLevel={request.tier} after the --."
+            if self._flag("TieredStopAtLevel") != str(question.tier):
+                way_out += f" Or add -XX:TieredStopAtLevel={question.tier} after the --."
             return Absence(pattern, "other-tier", message, way_out)
         return None
 
     def _switched_off(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
-        log = self._logs[-1]
-        if log.flag("UseCompiler") == "false":
+        if self._flag("UseCompiler") == "false":
             message = f"{pattern.typed} was not compiled: the JIT is off."
             return Absence(pattern, "jit-off", message, "Take -Xint out of the JVM's options.")
-        tier, limit = self._request.tier or TOP_TIER, int(log.flag("TieredStopAtLevel") or TOP_TIER)
-        if log.flag("TieredCompilation") == "false":
+        tier, limit = (
+            self._question.tier or TOP_TIER,
+            int(self._flag("TieredStopAtLevel") or TOP_TIER),
+        )
+        if self._flag("TieredCompilation") == "false":
             flag = "-XX:-TieredCompilation" if tier < TOP_TIER else None
         else:
             flag = f"-XX:TieredStopAtLevel={limit}" if limit < tier else None
@@ -129,10 +201,10 @@ class Inquiry:
             )
             return Absence(pattern, "excluded", message, way_out)
         huge = [java_name(each.method) for each in matching if len(each.code) > _HUGE_METHOD]
-        if huge and self._logs[-1].flag("DontCompileHugeMethods") == "true":
+        if huge and self._flag("DontCompileHugeMethods") != "false":
             message = (
                 f"The JVM compiles no method with over {_HUGE_METHOD:,} bytes of bytecode, "
-                f"such as {_either(huge, 'and')}."
+                f"such as {listed(huge)}."
             )
             way_out = "Split the method up, or add -XX:-DontCompileHugeMethods after the --."
             return Absence(pattern, "too-big", message, way_out)
@@ -153,68 +225,54 @@ class Inquiry:
                 " after the --. Both change the code."
             )
             return Absence(pattern, "trivial", message, way_out)
-        best = [use for use in uses if use.kind != "failed" and use.tier == TOP_TIER]
+        uses = [use for use in uses if use.kind in ("inlined", "intrinsic")]
+        best = [use for use in uses if use.tier == TOP_TIER]
         if not best and not tiers:  # C1 inlines small methods before they are ever compiled alone
-            best = [use for use in uses if use.kind != "failed"]
+            best = uses
         if not best:
             return None
-        callers = list(dict.fromkeys(str(use.caller) for use in reversed(best)))
+        callers = list(dict.fromkeys(str(lasting(use.caller)) for use in reversed(best)))
         callers.sort(key=is_in_jdk)
         way_out = f"Ask for {callers[0]}, which holds its code."
         if all(use.kind == "intrinsic" for use in best):
-            message = (
-                f"{name} is an intrinsic: the JIT puts its own code into {_either(callers, 'and')}."
-            )
+            message = f"{name} is an intrinsic: the JIT puts its own code into {listed(callers)}."
             return Absence(pattern, "intrinsic", message, way_out)
-        message = (
-            f"{name} was inlined into {_either(callers, 'and')}, and has no C2 code of its own."
-        )
-        way_out += " Or give --no-inline, which compiles it apart and so changes the code."
+        message = f"{name} was inlined into {listed(callers)}, and has no C2 code of its own."
+        if self._subject.run:
+            way_out += " Or give --no-inline, which compiles it apart and so changes the code."
         return Absence(pattern, "inlined", message, way_out)
 
     def _declared(self, holders: Sequence[str]) -> list[Declared]:
-        if not holders:
-            return []
-        found = filter(None, map(classes.ClassPath(self._class_path).find, holders))
-        own = [each for file in found for each in file.methods]
-        return own or classes.in_jdk(holders[:_MOST_CLASSES], self._run.jdk.home)
+        files = filter(None, map(self._subject.classes.find, holders[:_MOST_CLASSES]))
+        return [each for file in files for each in file.methods]
+
+    def _flag(self, name: str) -> str | None:
+        return self._recordings[-1].jvm.flags.get(name)
 
     @cached_property
-    def _uses(self) -> list[Use]:
-        return [use for log in self._logs for use in log.uses()]
+    def _compilations(self) -> list[Compilation]:
+        return [each for recording in self._recordings for each in recording.compilations]
 
     @cached_property
     def _known(self) -> set[str]:
         """Classes that exist. The logs name some that are on no path."""
-        compiled = (each for log in self._logs for each in log.compilations)
-        logged = {each.method.holder for each in compiled}
-        return logged.union(self._own_classes, (use.method.holder for use in self._uses))
-
-    @cached_property
-    def _own_classes(self) -> list[str]:
-        return classes.ClassPath(self._class_path).names
-
-    @cached_property
-    def _class_path(self) -> list[Path]:
-        run = self._run
-        entries = [entry for log in reversed(self._logs) for entry in log.class_path]
-        if run.arguments and run.source_file:
-            folder = run.folder / "classes"
-            if not folder.exists():
-                with suppress(HsdisctlError):
-                    program.compiled(run.arguments, run.source_file, run.jdk, folder)
-            entries.insert(0, folder)
-        return list(dict.fromkeys(entries))
+        return {each.method.holder for each in self._compilations}.union(
+            self._subject.classes.names
+        )
 
 
-def _not_hot(pattern: Pattern, tiers: list[int], calls: int) -> Absence:
+def _not_hot(pattern: Pattern, tiers: list[int], calls: int, uses: list[Use]) -> Absence:
     if tiers:
+        when = f" at call {calls:,}" if calls else ""
         message = (
             f"{pattern.typed} never got hot enough for C2: "
-            f"it reached tier {tiers[-1]} (C1) at call {calls:,}, and stayed there."
+            f"it reached tier {tiers[-1]} (C1){when}, and stayed there."
         )
     else:
         message = f"{pattern.typed} never got hot: it ran in the interpreter, if it ran at all."
+    if called := [use for use in uses if use.kind == "called" and use.tier == TOP_TIER]:
+        callers = list(dict.fromkeys(str(lasting(use.caller)) for use in called))
+        message += f" It was not inlined either: the C2 code of {listed(callers)} calls it."
     return Absence(pattern, "never-hot", message, _WARM_UP + _lower_tier(tiers))
 
 
@@ -226,14 +284,7 @@ def _near_methods(pattern: Pattern, declared: list[Declared]) -> list[str]:
     methods = [each.method for each in declared]
     overloads = [method for method in methods if pattern.matches_name(method)]
     names = {method.name.lower(): method.name for method in methods if method.name != "<clinit>"}
-    close = get_close_matches(pattern.name.lower(), names, _MOST_NAMES)
+    close = get_close_matches(pattern.name.lower(), names, MOST_NAMES)
     near = [method for name in close for method in methods if method.name == names[name]]
     own = [method for method in methods if "<" not in method.name and not is_in_jdk(method.holder)]
     return [java_name(method) for method in overloads or near or own]
-
-
-def _either(names: Iterable[str], word: str = "or") -> str:
-    *first, last = shown = list(names)
-    if len(shown) > _MOST_NAMES:
-        first, last = shown[:_MOST_NAMES], f"{len(shown) - _MOST_NAMES} more"
-    return f"{', '.join(first)} {word} {last}" if first else last

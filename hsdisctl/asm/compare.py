@@ -1,20 +1,25 @@
-"""Pairs the compilations of two runs."""
+"""Pairs the compilations of two answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hsdisctl.analysis.diff import Difference, diff
 from hsdisctl.analysis.loops import Loop
-from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.result import Result
+from hsdisctl.asm.result import Answer, Shown
 
 
 @dataclass(frozen=True)
 class Comparison:
-    first: Compilation | None
-    second: Compilation | None
+    first: Shown | None
+    second: Shown | None
     difference: Difference | None
-    """None unless both runs have the code."""
+    """None unless both sides have the code."""
+
+    @property
+    def either(self) -> Shown:
+        shown = self.first or self.second
+        assert shown
+        return shown
 
     @property
     def loops(self) -> tuple[tuple[Loop | None, Loop | None], ...]:
@@ -25,15 +30,32 @@ class Comparison:
         return self.difference is not None and not self.difference.hunks
 
 
-def compare(first: Result, second: Result) -> list[Comparison]:
-    sides = [_by_key(result.compilations) for result in (first, second)]
-    return [_compared(sides[0].get(key), sides[1].get(key)) for key in sides[0] | sides[1]]
+def compare(first: Answer, second: Answer) -> list[Comparison]:
+    """A copy that the other side has too, though without its code, is left out."""
+    sides = [_by_key(each.shown) for each in (first, second)]
+    pairs = ((sides[0].get(key), sides[1].get(key)) for key in sides[0] | sides[1])
+    return [
+        Comparison(one, other, diff(one.verdict, other.verdict) if one and other else None)
+        for one, other in pairs
+        if (one and other) or not _is_unrecorded(one or other, second if one else first)
+    ]
 
 
-def _by_key(compilations: Sequence[Compilation]) -> dict[object, Compilation]:
-    return {(each.method, each.tier, each.block.origin.osr_bci): each for each in compilations}
+def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:
+    return {
+        (
+            each.label,
+            str(each.method),
+            each.method.signature,
+            tuple(map(str, each.copy_of)),
+            each.compilation.tier,
+            each.compilation.osr and not each.copy_of and each.block.origin.osr_bci,
+        ): each
+        for each in shown
+    }
 
 
-def _compared(first: Compilation | None, second: Compilation | None) -> Comparison:
-    difference = diff(first.verdict, second.verdict) if first and second else None
-    return Comparison(first, second, difference)
+def _is_unrecorded(shown: Shown | None, other: Answer) -> bool:
+    if not shown or not shown.copy_of:
+        return False
+    return any(str(shown.method) in x.inlined_into and not x.copy_of for x in other.shown)

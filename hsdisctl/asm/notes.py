@@ -1,40 +1,93 @@
 """What a reader should know before trusting a compilation's code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.capture import Capture
-from hsdisctl.asm.pick import Picked
-from hsdisctl.asm.request import Request
-from hsdisctl.java.names import is_in_jdk
+from hsdisctl.asm.pick import Findings
+from hsdisctl.asm.question import Question, Subject
+from hsdisctl.asm.result import Shown
+from hsdisctl.java.names import is_in_jdk, lasting
+from hsdisctl.java.spellings import is_lambda_class
 from hsdisctl.jdk.manifest import parse_version
+from hsdisctl.recording.model import Compilation
+
+MOST_NAMES = 5
 
 
-def on_origin(request: Request, run: Capture, picked: Picked) -> Iterator[str]:
-    log, compiled = picked.log, picked.compiled
-    if compiled.osr and not (request.osr or request.every):
+def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
+    compilation, jvm, run = shown.compilation, shown.recording.jvm, subject.run
+    if compilation.osr and not (question.osr or question.every or shown.copy_of):
         yield (
             "OSR only: this code is entered in the middle of a running loop, and can differ from "
             "a normal compilation. Call the method many times to get one."
         )
-    is_meant_to_last = compiled.compiler != "c1" and not compiled.osr
-    if is_meant_to_last and (reason := log.why_discarded(compiled.id)):
-        yield f"The JVM later discarded this code: {reason}."
-    if (parse_version(log.release) or ())[:1] != (run.jdk.version or ())[:1]:
-        yield f"The command chose its own JDK, {log.release}, over {run.jdk.version_text}."
-    if len(run.logs) > 1:
-        yield f"From the JVM that ran {log.command[:80]}."
-    if run.source_file and run.jdk.row.runs_source_files and is_in_jdk(compiled.method.holder):
+    if compilation.compiler != "c1" and not compilation.osr and compilation.discarded:
+        yield f"The JVM later discarded this code: {compilation.discarded}."
+    if not shown.recording.is_whole and not (run and run.ended.status > 0):
+        yield "The JVM's log was cut short, so later compilations may be missing."
+    if len(subject.recordings) > 1 and jvm.command and not shown.label:
+        yield f"From the JVM that ran {jvm.command.split()[0]}."
+    if not run:
+        return
+    jdk = run.program.jdk
+    if jvm.release and (parse_version(jvm.release) or ())[:1] != (jdk.version or ())[:1]:
+        yield f"The command chose its own JDK, {jvm.release}, over {jdk.version_text}."
+    if run.program.source_file and jdk.row.runs_source_files and is_in_jdk(shown.method.holder):
         yield (
             "javac ran in this JVM too, and its calls shaped this method's profile. "
             "Run compiled classes to see only the program's."
         )
 
 
-def on_code(request: Request, compilation: Compilation) -> Iterator[str]:
-    if not compilation.verdict.is_followed:
-        yield f"There are no loop verdicts for {compilation.block.cpu} code."
-    elif not compilation.verdict.is_decoded:
+def on_code(shown: Shown, question: Question) -> Iterator[str]:
+    if not shown.block.instructions:
+        yield (
+            "The log has the compiler's decisions, but not the code. For that, let asm run the "
+            f"program, or give the JVM -XX:CompileCommand=print,{shown.method}"
+        )
+    elif shown.compilation.compiler == "openj9":
+        yield "There are no loop verdicts for OpenJ9's code."
+    elif not shown.verdict.is_followed:
+        yield f"There are no loop verdicts for {shown.block.cpu} code."
+    elif not shown.verdict.is_decoded:
         yield "Some bytes were not decoded, and may hide a branch or a loop."
-    if request.opto and not compilation.opto:
+    if shown.copy_of and shown.extent is None:
+        yield "The JVM did not record which instructions are the copy, so this is the whole caller."
+    if is_lambda_class(shown.compilation.method.holder) and shown.method != lasting(
+        shown.compilation.method
+    ):
+        yield f"It is inlined into {lasting(shown.compilation.method)}, which only calls it."
+    if question.opto and not shown.opto and not shown.copy_of:
         yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."
+
+
+def on_callers(shown: Shown, findings: Findings, subject: Subject) -> Iterator[str]:
+    inliners = [x for x in findings.callers("inlined") if x.id != shown.compilation.id]
+    if intrinsic := findings.callers("intrinsic"):
+        yield (
+            f"In {listed(names(intrinsic))} C2 put its own code for this method, an intrinsic, "
+            "in place of the code shown here."
+        )
+    if shown.superseded and inliners:
+        yield (
+            f"This code may hardly run: every caller that C2 compiled ({listed(names(inliners))}) "
+            "has its own inlined copy."
+        )
+    elif inliners and not shown.copy_of:
+        yield f"It is also inlined into {listed(names(inliners))}."
+    if not shown.block.instructions:
+        return
+    printed = set(names(filter(findings.recording.has_code, inliners)))
+    if hidden := [name for name in names(inliners) if name not in printed]:
+        way_out = " Name that method too, or give --callers all." if subject.run else ""
+        yield f"The code of {listed(hidden)} was not recorded.{way_out}"
+
+
+def names(compilations: Iterable[Compilation]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(str(lasting(each.method)) for each in compilations))
+
+
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
+    *first, last = words
+    if len(words) > MOST_NAMES:
+        first, last = list(words[:MOST_NAMES]), f"{len(words) - MOST_NAMES} more"
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

@@ -1,46 +1,117 @@
-"""Which of a run's compilations to show."""
+"""Which compilations to show: a method's own, and those of the callers that inlined it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
-from hsdisctl.asm.jitlog import Compiled, JitLog
-from hsdisctl.asm.request import TOP_TIER, Request
+from hsdisctl.asm.question import Question
+from hsdisctl.capture.run import is_jmh_fork
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern, is_in_jdk
+from hsdisctl.java.names import Pattern, is_in_javac, is_in_jdk, lasting
+from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
+
+MOST_COPIES = 20
 
 
-@dataclass(frozen=True)
-class Picked:
-    log: JitLog
-    compiled: Compiled
+@dataclass
+class Findings:
+    """What one JVM did with one method."""
+
+    recording: Recording
+    label: str
+    method: Method
+    compilations: list[Compilation] = field(default_factory=list)
+    """Its own, oldest first."""
+    uses: list[tuple[Use, Compilation]] = field(default_factory=list)
+    """In the C2 code of other methods, as far as that was not replaced."""
+
+    def callers(self, kind: str) -> list[Compilation]:
+        """The program's own come first, and of those the last to be compiled."""
+        found = {caller.id: caller for use, caller in self.uses if use.kind == kind}.values()
+        return sorted(found, key=lambda x: (is_in_jdk(x.method.holder), x.osr, -x.id))
 
 
-def compilations_of(pattern: Pattern, logs: Sequence[JitLog]) -> list[Picked]:
-    """Oldest first. A name that fits the program's classes does not also mean the JDK's."""
-    found = [
-        Picked(log, compiled)
-        for log in logs
-        for compiled in log.compilations
-        if pattern.matches(compiled.method)
+def find(pattern: Pattern, recordings: Sequence[Recording], every: bool) -> list[Findings]:
+    """A name that fits the program's classes does not also mean the JDK's."""
+    labelled = _labelled(recordings)
+    found = [x for each, label in labelled for x in _in_one_jvm(pattern, each, label, every)]
+    return [each for each in found if not is_in_jdk(each.method.holder)] or found
+
+
+def own(findings: Findings, question: Question) -> list[Compilation]:
+    tier = question.tier or (None if question.every else TOP_TIER)
+    fitting = [
+        each
+        for each in findings.compilations
+        if (tier is None or each.tier in (tier, None)) and (each.osr or not question.osr)
     ]
-    own = [each for each in found if not is_in_jdk(each.compiled.method.holder)]
-    return own or found
+    fitting = list(filter(findings.recording.has_code, fitting)) or fitting
+    return fitting if question.every else [_best(fitting)] if fitting else []
 
 
-def pick(candidates: Sequence[Picked], request: Request) -> list[Picked]:
-    """Each method's code comes from one JVM: the last to start, which is no build tool's own."""
-    tier = request.tier or (None if request.every else TOP_TIER)
-    by_method: dict[Method, list[Picked]] = {}
-    for each in candidates:
-        if tier in (None, each.compiled.tier) and (each.compiled.osr or not request.osr):
-            by_method.setdefault(each.compiled.method, []).append(each)
+def copies(findings: Findings, question: Question) -> list[Compilation]:
+    if question.osr or question.tier not in (None, TOP_TIER) or not question.copies:
+        return []
+    printed = list(filter(findings.recording.has_code, findings.callers("inlined")))
+    by_caller: dict[Method, list[Compilation]] = {}
+    for each in printed:
+        by_caller.setdefault(each.method, []).insert(0, each)
+    return printed if question.every else list(map(_best, by_caller.values()))
 
-    picked = []
-    for method in sorted(by_method, key=lambda each: (str(each), each.signature)):
-        found = [each for each in by_method[method] if each.log is by_method[method][-1].log]
-        standard = [each for each in found if not each.compiled.osr]
-        if request.every:
-            picked += found
-        else:
-            picked.append((standard or found)[-1])
-    return picked
+
+def from_last_jvm(found: Iterable[Findings]) -> list[Findings]:
+    """That is no build tool's own. Each of JMH's forks counts apart."""
+    last: dict[tuple[Method, str], Findings] = {(x.method, x.label): x for x in found}
+    forked = {method for method, label in last if label}
+    chosen = (each for each in last.values() if each.label or each.method not in forked)
+    return sorted(chosen, key=lambda each: (str(each.method), each.method.signature or ""))
+
+
+def _in_one_jvm(pattern: Pattern, recording: Recording, label: str, every: bool) -> list[Findings]:
+    found: dict[tuple[str, str], list[Findings]] = {}
+
+    def of(method: Method) -> Findings:
+        """Some sources do not give the signature of what was inlined."""
+        overloads = found.setdefault((method.holder, method.name), [])
+        for each in overloads:
+            if method.signature in (None, each.method.signature):
+                return each
+        overloads.append(Findings(recording, label, method))
+        return overloads[-1]
+
+    matches = cache(pattern.matches)
+    for each in recording.compilations:
+        if matches(each.method):
+            of(lasting(each.method)).compilations.append(each)
+    current = {each.id: each for each in _current(recording.compilations, every)}
+    known = {each.id for each in recording.compilations}
+    for use in recording.top_uses(pattern):
+        caller = current.get(use.compile_id or 0)
+        if use.compile_id not in known:  # a saved recording keeps only the code that was shown
+            caller = Compilation(use.compile_id or 0, use.caller, "c2", use.tier)
+        is_noise = is_in_javac(use.caller.holder) and not is_in_javac(use.method.holder)
+        if caller and not is_noise and (use.caller != use.method or use.kind == "called"):
+            of(lasting(use.method)).uses.append((use, caller))
+    return [each for overloads in found.values() for each in overloads]
+
+
+def _current(compilations: Sequence[Compilation], every: bool) -> Iterator[Compilation]:
+    """Each of a method's OSR versions may hold another loop, so none replaces the others."""
+    best: dict[Method, Compilation] = {}
+    for each in compilations:
+        if each.osr or every:
+            yield each
+        elif each.tier == TOP_TIER:
+            best[each.method] = _best([best.get(each.method, each), each])
+    yield from best.values()
+
+
+def _best(oldest_first: Sequence[Compilation]) -> Compilation:
+    return max(reversed(oldest_first), key=lambda each: (not each.osr, not each.discarded))
+
+
+def _labelled(recordings: Sequence[Recording]) -> list[tuple[Recording, str]]:
+    """Forks are numbered where JMH's report is not at hand to name them."""
+    forks = [each for each in recordings if is_jmh_fork(each)]
+    numbers = {each: f"fork {number}" for number, each in enumerate(forks, 1) if len(forks) > 1}
+    return [(each, each.jvm.label or numbers.get(each, "")) for each in recordings]

@@ -1,13 +1,41 @@
-"""What one run of the program gave."""
+"""The answer to a question."""
 
 from dataclasses import dataclass
 
-from hsdisctl.asm.analysis import Compilation
-from hsdisctl.asm.flags import Flags
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.analysis.why import Why
+from hsdisctl.asm.question import Subject
+from hsdisctl.java.method import Method
 from hsdisctl.java.names import Pattern
-from hsdisctl.java.sources import Sources
-from hsdisctl.jdk.model import Jdk
-from hsdisctl.process.user import Ended
+from hsdisctl.listing import Block
+from hsdisctl.recording.model import Compilation, Recording
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One compilation, with all that was worked out about its code."""
+
+    method: Method
+    recording: Recording
+    compilation: Compilation
+    verdict: Verdict
+    """For a copy, it has only the loops that bear on the copy. In a log it may have no code."""
+    why: Why
+    label: str = ""
+    copy_of: tuple[Method, ...] = ()
+    """If this is a caller's code, the methods that it is shown for."""
+    extent: range | None = None
+    """The addresses between which a copy lies."""
+    inlined_into: tuple[str, ...] = ()
+    intrinsic: bool | None = None
+    superseded: bool | None = False
+    """Whether every caller that C2 compiled runs other code in its place. None if unknown."""
+    notes: tuple[str, ...] = ()
+    opto: str | None = None
+
+    @property
+    def block(self) -> Block:
+        return self.verdict.block
 
 
 @dataclass(frozen=True)
@@ -18,14 +46,9 @@ class Absence:
     next_step: str
 
 
-Found = tuple[list[Compilation], list[Absence]]
-
-
 @dataclass(frozen=True)
-class Result:
-    jdk: Jdk
-    flags: Flags
-    ended: Ended
-    compilations: tuple[Compilation, ...]
+class Answer:
+    subject: Subject
+    shown: tuple[Shown, ...]
+    """The methods' own compilations, then their copies."""
     absences: tuple[Absence, ...]
-    sources: Sources

@@ -5,20 +5,23 @@ import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, pairwise
 from pathlib import Path
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
-from hsdisctl.java import classfile
+from hsdisctl.java import classes, classfile
+from hsdisctl.java.classes import ClassPath
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.jdk.tools import tool
 from hsdisctl.launch.supply import selecting
 
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
+_MODULE_PATH = ("-p", "--module-path")
 _COMPILER_OPTIONS = (
     "--source",
-    "-p",
-    "--module-path",
+    *_MODULE_PATH,
     "--upgrade-module-path",
     "--add-modules",
     "--add-exports",
@@ -28,6 +31,7 @@ _COMPILER_OPTIONS = (
 )
 _TAKE_A_VALUE = (*_CLASS_PATH, *_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
 _END_OF_OPTIONS = ("-jar", "-m", "--module")
+_MOST_NEIGHBOURS = 50
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
 
@@ -49,7 +53,8 @@ class JavaArguments:
         return Path(self.rest[0]) if self.rest and self.rest[0].endswith(".class") else None
 
     def value_of(self, names: Sequence[str]) -> str | None:
-        pairs = zip(self.options, self.options[1:], strict=False)
+        joined = (option.partition("=")[::2] for option in self.options if "=" in option)
+        pairs = [*joined, *pairwise(self.options)]
         return next(reversed([value for name, value in pairs if name in names]), None)
 
 
@@ -60,6 +65,63 @@ class Program:
     arguments: JavaArguments | None
     """None if the words are some other command."""
     source_file: Path | None
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.arguments.options if self.arguments else ()
+
+    @property
+    def has_option_file(self) -> bool:
+        return any(word.startswith("@") for word in (*self.options, *self._rest[:1]))
+
+    @cached_property
+    def class_path(self) -> list[Path]:
+        """With the module path. It is empty where only the JVM will know it."""
+        if not self.arguments or self.has_option_file:
+            return []
+        if self._rest[:1] == ("-jar",):
+            return [Path(jar).absolute() for jar in self._rest[1:2]]
+        modules = self.arguments.value_of(_MODULE_PATH)
+        found = [x for path in classes.expand(modules) for x in _modules(path)] if modules else []
+        default = None if self.source_file or modules else "."
+        stated = self.arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH") or default
+        return found + (classes.expand(stated) if stated else [])
+
+    @cached_property
+    def likely_classes(self) -> ClassPath:
+        is_known = self.class_path or self.source_file
+        return ClassPath(self.class_path if is_known else classes.built_in(Path.cwd()))
+
+    @cached_property
+    def main_class(self) -> str:
+        first, second, *_ = (*self._rest, "", "")
+        if first == "-jar" and self.class_path:
+            manifest = self.likely_classes.entries[0].manifest
+            return manifest.get("Start-Class") or manifest.get("Main-Class", "")
+        if first.startswith("-"):
+            return (first if "=" in first else second).partition("/")[2]
+        return "" if self.source_file else first.replace("/", ".")
+
+    @cached_property
+    def source_classes(self) -> list[str]:
+        """Those of the source file, and of the files beside it, which it may use from JDK 22."""
+        if not self.source_file:
+            return []
+        code = _code_in(self.source_file)
+        beside = islice(self.source_file.parent.glob("*.java"), _MOST_NEIGHBOURS)
+        names = [*re.findall(_TYPE, code), self.source_file.stem, *(x.stem for x in beside)]
+        return [_package_of(code) + name for name in names]
+
+    @cached_property
+    def is_jmh(self) -> bool:
+        entries = self.likely_classes.entries if self.class_path else []
+        nearest = [each for number, each in enumerate(entries) if each.is_folder or number == 0]
+        has_list = any(entry.read("META-INF/BenchmarkList") for entry in nearest)
+        return has_list or self.main_class.startswith("org.openjdk.jmh.")
+
+    @property
+    def _rest(self) -> tuple[str, ...]:
+        return self.arguments.rest if self.arguments else ()
 
     def launch(
         self, flags: Sequence[str], settings: Mapping[str, str] | None = None
@@ -122,9 +184,8 @@ def java_arguments(words: Sequence[str]) -> JavaArguments | None:
 
 def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> JavaArguments:
     """Does what the source launcher does, but with the classes in `folder`."""
-    code = _NOT_CODE.sub("", source.read_text("utf-8", errors="replace"))
+    code = _code_in(source)
     first = re.search(_TYPE, code)
-    package = re.search(r"\bpackage\s+([\w$.]+)", code)
     public = re.search(rf"(?m)^public\s+(?:\w+\s+)*?{_TYPE}", code)
     folder.mkdir()
     # Unlike the launcher, javac wants a file to be named after its public class.
@@ -144,12 +205,27 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
             "Correct it, or choose another JDK with --jdk.",
             tuple(finished.output.splitlines()[:30]),
         )
-    main = (f"{package[1]}." if package else "") + (first[1] if first else source.stem)
+    main = _package_of(code) + (first[1] if first else source.stem)
     return replace(
         arguments,
         options=(*arguments.options, "-cp", f"{folder}{os.pathsep}{class_path}"),
         rest=(main, *arguments.rest[1:]),
     )
+
+
+def _code_in(source: Path) -> str:
+    return _NOT_CODE.sub("", source.read_text("utf-8", errors="replace"))
+
+
+def _package_of(code: str) -> str:
+    """With the dot that follows it."""
+    found = re.search(r"\bpackage\s+([\w$.]+)", code)
+    return f"{found[1]}." if found else ""
+
+
+def _modules(entry: Path) -> list[Path]:
+    is_module = not entry.is_dir() or (entry / "module-info.class").exists()
+    return [entry] if is_module else sorted(entry.glob("*"))
 
 
 def _not_a_main_class(file: Path) -> InputError:

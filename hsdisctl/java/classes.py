@@ -4,27 +4,20 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
-from hsdisctl import process
-from hsdisctl.java import classfile
-from hsdisctl.java.classfile import ClassFile, Declared
-from hsdisctl.java.method import Method
-from hsdisctl.java.names import CONSTRUCTOR
+from hsdisctl.java import classfile, runtime
+from hsdisctl.java.classfile import ClassFile
 
 _MOST_FOLDERS = 3000
 """The default class path is the working directory, which may be a whole disk."""
 _NESTED = ("", "BOOT-INF/classes/", "WEB-INF/classes/")
 _UNREADABLE = (OSError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
-
-_CLASS = re.compile(r"[\w -]*?\b(?:class|interface) ([^\s<]+).*\{")
-_MEMBER = re.compile(r"  (.*?)([^\s(]+)\(.*;|  (static) \{\};")
-_MODIFIERS = {"native": classfile.NATIVE, "abstract": classfile.ABSTRACT}
 
 
 class Entry:
@@ -77,7 +70,8 @@ class Entry:
 
 
 class ClassPath:
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, paths: Iterable[Path], jdk_home: Path | None = None) -> None:
+        self._jdk_home = jdk_home
         self._paths = list(dict.fromkeys(paths))
         self._found: dict[str, ClassFile | None] = {}
 
@@ -98,6 +92,8 @@ class ClassPath:
     def find(self, holder: str) -> ClassFile | None:
         if holder not in self._found:
             content = next(filter(None, (x.class_bytes(holder) for x in self.entries)), None)
+            if not content and self._jdk_home:
+                content = runtime.read_class(self._jdk_home, holder)
             self._found[holder] = classfile.read(content) if content else None
         return self._found[holder]
 
@@ -113,27 +109,3 @@ def built_in(project: Path) -> list[Path]:
     """Where Maven, Gradle and sbt put the classes of a project and of its modules."""
     layouts = ("target/*classes", "build/classes/*/*", "target/scala-*/*classes")
     return [x for each in layouts for top in ("", "*/") for x in sorted(project.glob(top + each))]
-
-
-def in_jdk(holders: Sequence[str], home: Path) -> list[Declared]:
-    """What javap finds of these classes, less their code. That is nothing if this is only a JRE."""
-    javap = (home.parent if home.name == "jre" else home) / "bin" / "javap"
-    encoding = ["-J-Dfile.encoding=UTF-8", "-J-Dstdout.encoding=UTF-8"]
-    try:
-        output = process.run(
-            [javap, *encoding, "-p", "-s", "-cp", home, *holders], timeout=60
-        ).output
-    except process.NotStartedError:
-        return []
-    declared: list[Declared] = []
-    holder = ""
-    for line, below in pairwise(output.splitlines()):
-        if found := _CLASS.fullmatch(line):
-            holder = found[1]
-        elif (found := _MEMBER.fullmatch(line)) and "descriptor: " in below:
-            name = "<clinit>" if found[3] else CONSTRUCTOR if found[2] == holder else found[2]
-            flags = sum(_MODIFIERS.get(word, 0) for word in (found[1] or "").split())
-            declared.append(
-                Declared(Method(holder, name, below.partition("descriptor: ")[2]), flags)
-            )
-    return declared

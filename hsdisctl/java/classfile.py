@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hsdisctl.java.method import Method
 
-NATIVE, ABSTRACT = 0x100, 0x400
+PRIVATE, STATIC, NATIVE, ABSTRACT = 0x2, 0x8, 0x100, 0x400
 
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 _FORMATS = {

@@ -1,7 +1,7 @@
 """Method names as Java programmers write them, and as the JVM wants them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from itertools import takewhile
@@ -36,7 +36,8 @@ _CLOJURE = re.compile(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-]
 _PARAMETER = re.compile(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
-_ONLY_BY_NAME = ("com.sun.tools.", "$$Lambda")
+_JAVAC = "com.sun.tools."
+_ONLY_BY_NAME = (_JAVAC, "$$Lambda")
 """The compiler that runs a source file, and a lambda's glue, are no part of the program."""
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
@@ -125,6 +126,10 @@ def parse(typed: str) -> Pattern:
     return Pattern(typed, holder, name, parameters, names)
 
 
+def in_any_class(pattern: Pattern) -> Pattern:
+    return replace(pattern, holder="*")
+
+
 def parameter_types(signature: str) -> tuple[str, ...]:
     """`([BLjava/lang/String;)V` has `byte[]` and `java.lang.String`."""
     return tuple(
@@ -144,6 +149,10 @@ def java_name(method: Method) -> str:
 def lasting(method: Method) -> Method:
     """Under a name that is the same in each run."""
     return Method(spellings.lasting(method.holder), method.name, method.signature)
+
+
+def is_in_javac(holder: str) -> bool:
+    return holder.startswith(_JAVAC)
 
 
 def is_in_jdk(holder: str) -> bool:
@@ -190,8 +199,8 @@ def _ends_with(name: str, pattern: str) -> bool:
 
 
 def _covering(pattern: str) -> str:
-    """A JVM takes * only at either end, no spaces, and has its own spelling above U+FFFF."""
-    pattern = re.sub(r"[^\0-\uffff]|[\s,'\"#]", "*", pattern)
+    """A JVM takes * only at either end, and not every character: JDK 8 takes no hyphen."""
+    pattern = re.sub(r"[^\0-\uffff]|[\s,'\"#-]", "*", pattern)
     longest = max(pattern.split("*"), key=len)
     if not longest:
         return "*"

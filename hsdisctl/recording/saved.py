@@ -68,7 +68,7 @@ def save(folder: Path, selections: Iterable[Selection], patterns: Sequence[Patte
     """The compilations that were picked in each JVM, and what else it knows of these methods."""
     runs = [_run(recording, picked, patterns) for recording, picked in selections]
     folder.mkdir(parents=True, exist_ok=True)
-    files.write(folder / FILE_NAME, msgspec.json.encode(_File(FORMAT, runs)) + b"\n")
+    files.write(folder / FILE_NAME, msgspec.json.encode(_File(FORMAT, runs)) + b"\n", mode=None)
     return folder / FILE_NAME
 
 

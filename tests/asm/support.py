@@ -14,8 +14,12 @@ def compile_programs(jdk, folder):
     return folder
 
 
+def own(answer):
+    return [each for each in answer["compilations"] if not each["copy_of"]]
+
+
 def by_name(answer):
-    return {each["method"].rpartition("::")[2]: each for each in answer["compilations"]}
+    return {each["method"].rpartition("::")[2]: each for each in own(answer)}
 
 
 def main_loops(compilation):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.asm.support import own
 from tests.lab import jvms
 
 CAUSES = {
@@ -15,7 +16,6 @@ CAUSES = {
     "Codec::inC": ("native", "caller"),
     "Codec::neverCalled": ("never-hot", "interpreter"),
     "Codec::lukewarm": ("never-hot", "--tier 3"),
-    "Codec::small": ("inlined", "into com.acme.Codec::sumSmall"),
     "Codec::size": ("trivial", "--no-inline"),
     "Arrays::hashCode": ("never-hot", "interpreter"),
 }
@@ -28,10 +28,10 @@ FOUND = {
 
 
 def check(answer):
-    shown = [(each["method"], each["signature"], each["osr"]) for each in answer["compilations"]]
+    shown = [(each["method"], each["signature"], each["osr"]) for each in own(answer)]
     assert shown == list(FOUND.values())
-    assert all(each["loops"] for each in answer["compilations"])
-    assert answer["compilations"][-1]["notes"][0].startswith("OSR only")
+    assert all(each["loops"] for each in own(answer))
+    assert own(answer)[-1]["notes"][0].startswith("OSR only")
 
     missing = {each["method"]: each for each in answer["missing"]}
     assert {name: missing[name]["cause"] for name in missing} == {
@@ -57,14 +57,14 @@ def test_on_every_jdk(asm, old_classes, version):
 def test_every_jdk_takes_wildcards_through_the_environment(asm, old_classes, version):
     program = ("--", "env", "java", "-cp", old_classes, "com.acme.Codec")
     answer = asm("com.acme.*::d*e", "Codec.*::*", *program, jdk=jvms.linux_jdk(version))
-    names = [each["method"].removeprefix("com.acme.Codec") for each in answer["compilations"]]
+    names = [each["method"].removeprefix("com.acme.Codec") for each in own(answer)]
     assert names == ["::decode", "::decode", "$Table::<init>"]
 
 
 def test_the_ways_out_work_and_are_labelled(asm, hsdisctl, classes):
     program = ("-cp", classes, "com.acme.Codec")
     answer = asm("Codec::size", "--no-inline", "--", "-XX:-TieredCompilation", *program)
-    assert [each["compiler"] for each in answer["compilations"]] == ["c2"]
+    assert [each["compiler"] for each in own(answer)] == ["c2"]
     shown = hsdisctl("asm", "Codec::small", "--no-inline", "--", "-Xbatch", *program).stdout
     assert "altered code: made with '-XX:CompileCommand=dontinline,*Codec::small'" in shown
 
@@ -105,7 +105,7 @@ def test_a_huge_method_and_the_way_out(asm, tmp_path):
     answer = asm("Huge::f", "Huge::main", "--", source, status=1)
     assert causes(answer) == ["too-big", "never-hot"]
     assert "-XX:-DontCompileHugeMethods" in answer["missing"][0]["next_step"]
-    assert asm("Huge::f", "--all", "--", "-XX:-DontCompileHugeMethods", source)["compilations"]
+    assert own(asm("Huge::f", "--all", "--", "-XX:-DontCompileHugeMethods", source))
 
 
 @pytest.mark.parametrize("command", ["exclude,Foo::add", "compileonly,Foo::main"])
@@ -153,7 +153,7 @@ def test_names_beyond_ascii_and_a_method_named_as_its_class(asm, tmp_path, versi
     )
     settings = {"jdk": jvms.linux_jdk(version), "env": {"LC_ALL": "C.UTF-8"}}
     methods = [f"Größe::{name}" for name in names]
-    code = asm(*methods, "--", source, **settings)["compilations"]
+    code = own(asm(*methods, "--", source, **settings))
     assert [each["method"] for each in code] == methods
     assert [each["loops"][0]["source"][0]["method"] for each in code] == methods
     assert causes(asm("Größe::grosse", "--", source, status=1, **settings)) == ["no-such-method"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.asm.support import FOO, PROGRAMS, by_name, main_loops
+from tests.asm.support import FOO, PROGRAMS, by_name, main_loops, own
 
 HOSTILE = '</div><script>alert("x")</script><img src=x> \x1b[2J [bold] ${body}'
 
@@ -33,7 +33,7 @@ def test_verdicts_come_first_then_source_and_code_and_nothing_is_left(hsdisctl, 
     label = re.search(r"(L\d+) main +Foo.java:3 +\d+ +\d+-bit \(\w+\) +none", shown.stdout)[1]
     assert re.search(rf"Foo.java:4  c\[i\] = a\[i\] \+ b\[i\];\n.*> {label}: ", shown.stdout)
     assert "cold instructions" in shown.stdout
-    assert "-XX:CompileCommand=print,*Foo::add" in shown.stdout
+    assert "flags added" in shown.stdout.splitlines()[-1]
     assert "done" in shown.stderr.splitlines()
     assert "done" not in shown.stdout.splitlines()
     assert [path.name for path in (*work.iterdir(), *temporary.iterdir())] == ["Foo.java"]
@@ -41,7 +41,7 @@ def test_verdicts_come_first_then_source_and_code_and_nothing_is_left(hsdisctl, 
 
 def test_json_keeps_the_contract(asm, classes):
     answer = asm("Foo::add", "--", "-cp", classes, "Foo")
-    (found,) = answer["compilations"]
+    (found,) = own(answer)
     assert (answer["schema"], answer["altering_flags"]) == (1, [])
     assert (found["method"], found["compiler"], found["osr"]) == ("Foo::add", "c2", False)
     assert {"address", "bytes", "text", "comments", "certain"} <= found["instructions"][0].keys()
@@ -54,7 +54,7 @@ def test_json_keeps_the_contract(asm, classes):
 def test_other_tiers_and_osr_on_request(asm, classes):
     def versions(*options):
         answer = asm("Foo::add", *options, "--", "-cp", classes, "Foo")
-        return [(each["tier"], each["osr"]) for each in answer["compilations"]]
+        return [(each["tier"], each["osr"]) for each in own(answer)]
 
     assert versions("--tier", "3") == [(3, False)]
     assert versions("--osr") == [(4, True)]
@@ -68,6 +68,7 @@ def test_intel_full_and_explain_on_a_console_without_unicode(hsdisctl, classes):
     assert "\\u25" not in shown
     assert "Stack bang: " in shown
     assert "UncommonTrapBlob" in shown
+    assert "-XX:CompileCommand=print,*Foo::add" in shown
     assert not re.search(r"%[re]\w\w|cold instructions", shown)
     assert re.search(r"main .* \d+-bit ", shown)
 
@@ -76,14 +77,14 @@ def test_a_command_that_starts_several_jvms_gives_the_last_ones_code(asm, classe
     script = tmp_path / "build"
     script.write_text('#!/bin/sh\njava -XX:-UseSuperWord -cp "$1" Foo tool && java -cp "$1" Foo\n')
     script.chmod(0o755)
-    (found,) = asm("Foo::add", "--", script, classes)["compilations"]
+    (found,) = own(asm("Foo::add", "--", script, classes))
     assert main_loops(found)[0]["vector_bits"] > 0
     assert found["notes"] == ["From the JVM that ran Foo."]
 
 
 def test_the_source_launchers_compiler_is_no_part_of_the_program(asm):
     answer = asm("*::add", "--all", "--", FOO)
-    assert {each["method"] for each in answer["compilations"]} == {"Foo::add"}
+    assert {each["method"] for each in own(answer)} == {"Foo::add"}
 
 
 @pytest.mark.parametrize(
@@ -201,7 +202,7 @@ def test_a_commands_own_file_of_compile_commands(asm, classes, tmp_path):
     (tmp_path / "own").write_text("dontinline Foo::main\n")
     program = ("--", "env", "java", f"-XX:CompileCommandFile={tmp_path}/own", "-cp", classes, "Foo")
     assert list(by_name(asm("Foo::add", *program))) == ["add"]
-    many = ["Foo::add", *(f"Foo::other{number}" for number in range(12))]
+    many = [*(f"Foo::other{number}" for number in range(12)), "Foo::add"]
     assert "own replaced hsdisctl's" in asm(*many, *program, status=1)["error"]["message"]
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hsdisctl.asm.plugins import checked
+from hsdisctl.capture.plugins import checked
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.java.method import Method
 from hsdisctl.listing import read_blocks
@@ -15,7 +15,9 @@ def check(tmp_path):
     (tmp_path / "ours").write_text("one plugin")
     (tmp_path / "theirs").write_text("another")
     plugin = SimpleNamespace(plugin=tmp_path / "ours", hidden_by=tmp_path / "theirs")
-    run = SimpleNamespace(plugin=plugin, jdk=SimpleNamespace(home=tmp_path))
+    run = SimpleNamespace(
+        plugin=plugin, program=SimpleNamespace(jdk=SimpleNamespace(home=tmp_path))
+    )
 
     def check(text):
         (block,) = read_blocks(

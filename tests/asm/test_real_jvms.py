@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.asm.support import FOO, KERNELS, by_name, main_loops
+from tests.asm.support import FOO, KERNELS, by_name, main_loops, own
 from tests.lab import jvms, plugins
 
 pytestmark = pytest.mark.lab
@@ -77,7 +77,7 @@ def kernels(asm, old_classes):
 @each_jdk
 def test_the_first_example_gives_c2_code_every_time(asm, version):
     for _ in range(2):
-        (found,) = asm("Foo::add", "--", FOO, jdk=jvms.linux_jdk(version))["compilations"]
+        (found,) = own(asm("Foo::add", "--", FOO, jdk=jvms.linux_jdk(version)))
         assert (found["compiler"], found["osr"]) == ("c2", False)
 
 
@@ -85,7 +85,7 @@ def test_jdk_8_runs_a_source_file_as_later_ones_do(asm, hsdisctl, tmp_path):
     source = tmp_path / "any name.java"
     source.write_text(f"// class Decoy\npackage demo;\n{FOO.read_text()}")
     answer = asm("Foo::add", "--", source, jdk=jvms.linux_jdk(8), cwd=tmp_path)
-    assert answer["compilations"][0]["method"] == "demo.Foo::add"
+    assert own(answer)[0]["method"] == "demo.Foo::add"
     assert list(tmp_path.iterdir()) == [source]
 
     source.write_text("class Foo { int }")
@@ -160,7 +160,7 @@ def test_two_runs_on_aarch64_are_the_same(kernels):
 def test_other_cpus_get_a_listing_and_no_verdict(asm, old_classes):
     jvm = jvms.emulated_jvm("s390x-linux")
     answer = asm("Foo::add", "--", *jvm.command("-cp", old_classes, "Foo"), jdk=jvm.home)
-    (found,) = answer["compilations"]
+    (found,) = own(answer)
     assert (found["loops"], found["notes"]) == ([], ["There are no loop verdicts for s390x code."])
     assert len(found["instructions"]) > 50
 
@@ -195,4 +195,4 @@ def test_a_foreign_plugin_that_drops_code_stops_the_command_and_the_fix_works(
     assert error["next_step"].endswith(f"hsdisctl install {home}")
 
     hsdisctl("install", home)
-    assert main_loops(asm("Foo::add", "--", FOO, jdk=home)["compilations"][0])
+    assert main_loops(own(asm("Foo::add", "--", FOO, jdk=home))[0])

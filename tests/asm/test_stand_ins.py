@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.asm.support import FOO
+from tests.asm.support import FOO, own
 
 OPENJ9 = """
 import re, shutil, sys
@@ -51,7 +51,7 @@ def test_openj9_gets_one_xjit_option_and_its_trace_is_read(asm, hsdisctl, openj9
     own, ours, *rest = (tmp_path / "options").read_text().splitlines()
     assert (own, rest, answer["altering_flags"]) == ("-Xjit:count=0", ["-jar", "app.jar"], [ours])
     assert ours.startswith("-Xjit:count=0,limit={*Reflection.getCallerClass(*}(traceFull,log=")
-    (found,) = answer["compilations"]
+    (found,) = own(answer)
     assert (found["method"], found["compiler"]) == (
         "sun.reflect.Reflection::getCallerClass",
         "openj9",
@@ -64,11 +64,11 @@ def test_openj9_gets_one_xjit_option_and_its_trace_is_read(asm, hsdisctl, openj9
 
 
 def test_opto_is_shown_where_the_jvm_has_it(asm, corpus, tmp_path):
-    (found,) = asm("Foo::add", "--opto", "--", FOO)["compilations"]
+    (found,) = own(asm("Foo::add", "--opto", "--", FOO))
     assert found["opto"] is None
     assert "debug build" in found["notes"][0]
 
     opto = str(corpus / "opto/jdk7_macos_x86_64_fastdebug_logcompilation.log")
     java = script(tmp_path / "debug-java", DEBUG_HOTSPOT.format(opto=opto))
-    (found,) = asm("Foo::add", "--opto", "--", java, FOO)["compilations"]
+    (found,) = own(asm("Foo::add", "--opto", "--", java, FOO))
     assert "<- BLOCK HEAD IS JUNK" in found["opto"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.places import Places
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing import marks
 from hsdisctl.render import layout, verdicts
@@ -29,7 +30,10 @@ class Detail:
     explain: bool = False
     columns: int | None = None
     """The terminal's width."""
+    height: int | None = None
     unicode: bool = True
+    why: bool = False
+    bytecode: bool = False
 
 
 def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
@@ -50,13 +54,20 @@ def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
         yield is_news
 
 
-def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Line]:
+def bytecodes(stack: marks.Stack, places: Places) -> list[str]:
+    """Those of the innermost source line."""
+    return [str(x) for x in places.bytecodes(places.method_of(stack)) if x.line == stack[0].line]
+
+
+def lines(
+    rows: Sequence[Row], sources: Sources, detail: Detail, places: Places | None = None
+) -> Iterator[Line]:
     shown = [row for row in rows if detail.full or not row.cold]
     folds = {} if detail.full else _folds(rows)
-    places = [
+    offsets = [
         f"{row.instruction.address:#x}" if detail.full else f"{row.offset:x}" for row in shown
     ]
-    margin = " " * (max(map(len, places)) + 2)
+    margin = " " * (max(map(len, offsets)) + 2)
     indent = " " * max(len(row.label) + 2 for row in shown)
     explained: set[str] = set()
     quoted: set[tuple[Loop | None, marks.Lines]] = set()
@@ -65,7 +76,7 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
         yield [margin, (f"... {fold}", "dim")]
     table = {} if detail.unicode else _ASCII_ARROWS
     drawn = ([text.translate(table) for text in gutter] for gutter in gutters(shown))
-    decorated = zip(shown, places, drawn, source_changes(shown), strict=True)
+    decorated = zip(shown, offsets, drawn, source_changes(shown), strict=True)
     for row, place, (above, beside, below), has_source in decorated:
         before: Line = [margin, (above, "command"), indent]
         after: Line = [margin, (below, "command"), indent]
@@ -79,6 +90,8 @@ def lines(rows: Sequence[Row], sources: Sources, detail: Detail) -> Iterator[Lin
         if has_source and not is_repeat:
             quoted.add(quotation)
             yield [*before[:2], *_source(row, sources)]
+            if detail.bytecode and places:
+                yield from ([*before, (text, "dim")] for text in bytecodes(row.stack, places))
 
         label = f"{row.label}:" if row.label else ""
         line: Line = [

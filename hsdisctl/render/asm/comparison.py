@@ -1,15 +1,15 @@
 """Two runs side by side: what changed in each loop, then in the code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.compare import Comparison
-from hsdisctl.asm.result import Result
-from hsdisctl.cli import output
-from hsdisctl.cli.views.asm.listing import Detail, source_changes
-from hsdisctl.java.names import java_name
-from hsdisctl.render import layout, verdicts
-from hsdisctl.render.text import Part, Style
+from hsdisctl.asm.result import Answer
+from hsdisctl.java.sources import Sources
+from hsdisctl.render import layout, text, verdicts
+from hsdisctl.render.asm import origin
+from hsdisctl.render.asm.listing import Detail, source_changes
+from hsdisctl.render.text import Line, Part, Style
 
 SAME = "The code is the same, apart from addresses, registers and padding."
 HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")
@@ -17,31 +17,32 @@ HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")
 _STYLES: dict[str, Style] = {"-": "bad", "+": "good", " ": "dim"}
 
 
-def run_name(result: Result) -> str:
-    return " ".join([str(result.jdk), *result.flags.altering])
-
-
-def show(comparisons: Sequence[Comparison], results: Sequence[Result], detail: Detail) -> None:
-    for sign, result in zip("-+", results, strict=True):
-        output.say((f"{sign} {run_name(result)}", _STYLES[sign]))
+def lines(
+    comparisons: Sequence[Comparison], answers: Sequence[Answer], detail: Detail
+) -> Iterator[Line]:
+    yield from legend(answers)
     for comparison in comparisons:
-        output.say()
-        output.say((title(comparison), "bold"))
-        for sign, side in zip("-+", (comparison.first, comparison.second), strict=True):
-            for note in side.notes if side else ():
-                output.say((f"note ({sign}): ", "warning"), note)
-        output.say(conclusion(comparison))
-        if cells := loop_changes(comparison, results):
-            output.say()
-            output.table(HEADINGS, cells)
+        yield []
+        yield [(title(comparison), "bold")]
+        first, second = (x.notes if x else () for x in (comparison.first, comparison.second))
+        for note in dict.fromkeys((*first, *second)):
+            side = "" if note in first and note in second else " (-)" if note in first else " (+)"
+            yield [(f"note{side}: ", "warning"), note]
+        yield [conclusion(comparison)]
+        if cells := loop_changes(comparison, answers):
+            yield from ([], *text.table(HEADINGS, cells))
         if not detail.brief:
-            _show_hunks(comparison, results[0])
+            yield from _hunks(comparison, answers[0].subject.sources)
+
+
+def legend(answers: Sequence[Answer]) -> Iterator[Line]:
+    for sign, subject in zip("-+", (each.subject for each in answers), strict=True):
+        altering = subject.run.flags.altering if subject.run else ()
+        yield [(" ".join([sign, subject.name, *altering]), _STYLES[sign])]
 
 
 def title(comparison: Comparison) -> str:
-    compilation = comparison.first or comparison.second
-    assert compilation
-    return java_name(compilation.method) + ", OSR" * compilation.block.origin.osr
+    return origin.title(comparison.either) + ", OSR" * comparison.either.compilation.osr
 
 
 def conclusion(comparison: Comparison) -> str:
@@ -53,7 +54,7 @@ def conclusion(comparison: Comparison) -> str:
     return f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions."
 
 
-def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list[Part]]:
+def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list[Part]]:
     """A row for each fact that differs. Main loops come first, and are named even if none does."""
     rows = _call_changes(comparison)
     pairs = [(before or after, before, after) for before, after in comparison.loops]
@@ -64,7 +65,7 @@ def loop_changes(comparison: Comparison, results: Sequence[Result]) -> list[list
         changes = _changes(before, after)
         if not changes and loop.role == "main":
             changes = [["nothing", *[verdicts.caption(loop).partition(", ")[2]] * 2]]
-        head: list[Part] = [loop.role, verdicts.place(loop.place, results[0].sources)]
+        head: list[Part] = [loop.role, verdicts.place(loop.place, answers[0].subject.sources)]
         rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
     return [] if comparison.same else rows
 
@@ -88,17 +89,17 @@ def _changes(before: Loop | None, after: Loop | None) -> list[list[Part]]:
     return [[name, old[name], new[name]] for name in verdicts.FACTS if old[name] != new[name]]
 
 
-def _show_hunks(comparison: Comparison, result: Result) -> None:
+def _hunks(comparison: Comparison, sources: Sources) -> Iterator[Line]:
     for hunk in layout.hunks(comparison.difference):
-        output.say()
+        yield []
         for (sign, row), has_source in zip(
             hunk, source_changes([row for _, row in hunk]), strict=True
         ):
             if row.loop and row.starts_loop:
-                output.say((f"{sign} == {verdicts.caption(row.loop)}", "warning"))
+                yield [(f"{sign} == {verdicts.caption(row.loop)}", "warning")]
             label = f"{row.label}:" if row.label else ""
             line: list[Part] = [(f"{sign} {label:<5}{row.text}", _STYLES[sign])]
             if has_source:
                 gap = " " * max(52 - len(row.text), 1)
-                line.append((f"{gap}; {verdicts.place(row.stack, result.sources)}", "dim"))
-            output.say(*line)
+                line.append((f"{gap}; {verdicts.place(row.stack, sources)}", "dim"))
+            yield line

@@ -37,3 +37,9 @@ document.addEventListener("click", (event) => {
   const rows = related(row);
   (rows.find((each) => each.matches(".hot")) ?? rows[0])?.scrollIntoView({ block: "nearest" });
 });
+
+document.querySelector("#index input")?.addEventListener("input", (event) => {
+  const wanted = event.target.value.toLowerCase();
+  for (const row of document.querySelectorAll("#index tr:has(td)"))
+    row.hidden = !row.textContent.toLowerCase().includes(wanted);
+});

@@ -1,0 +1,199 @@
+"""From a question to its answer: pick the compilations, and analyse them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from hsdisctl.analysis import why
+from hsdisctl.analysis.verdict import Verdict, analyse
+from hsdisctl.asm import failure, notes, pick
+from hsdisctl.asm.absence import Inquiry
+from hsdisctl.asm.copies import narrowed
+from hsdisctl.asm.frames import Respeller
+from hsdisctl.asm.pick import Findings
+from hsdisctl.asm.question import Question, Subject
+from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.capture import plugins
+from hsdisctl.java.method import Method
+from hsdisctl.java.names import Pattern, in_any_class, is_in_jdk, lasting
+from hsdisctl.java.spellings import is_lambda_class
+from hsdisctl.listing import Block, Origin
+from hsdisctl.recording.model import TOP_TIER, Compilation, Recording
+
+
+@dataclass
+class _Picked:
+    compilation: Compilation
+    pattern: Pattern
+    findings: list[Findings] = field(default_factory=list)
+    """On the methods that it is shown for."""
+
+
+_Picks = dict[tuple[Recording, int], _Picked]
+
+
+def answer(question: Question, subject: Subject) -> Answer:
+    inquiry = Inquiry(question, subject)
+    owns: _Picks = {}
+    copies: _Picks = {}
+    missing = []
+    for pattern in question.patterns:
+        found = pick.find(pattern, subject.recordings, question.every)
+        is_jdks = any(is_in_jdk(each.method.holder) for each in found)
+        own_only = is_jdks and not is_in_jdk(pattern.holder) and inquiry.means_own_method(pattern)
+        if own_only or not _pick(pattern, found, question, subject, owns, copies):
+            missing.append((pattern, own_only))
+    if subject.run and missing:
+        failure.require_room(subject.run)
+    if subject.run and not owns and not copies:
+        failure.require_a_good_run(subject.run, question.patterns)
+
+    maker = _Maker(question, subject)
+    shown = [maker.own(each) for each in owns.values()]
+    shown += [maker.copy(each) for key, each in copies.items() if key not in owns]
+    absences = tuple(inquiry.why(*each) for each in missing)
+    return Answer(subject, tuple(filter(None, shown)), absences)
+
+
+def keep(found: Answer, question: Question, folder: Path) -> Path:
+    """Saves what it takes to give this answer again."""
+    from hsdisctl.recording.saved import save
+
+    shown: dict[Recording, list[Compilation]] = {}
+    for each in found.shown:
+        each.recording.jvm = replace(each.recording.jvm, label=each.label)
+        shown.setdefault(each.recording, []).append(each.compilation)
+    return save(folder, shown.items(), question.patterns)
+
+
+def _pick(
+    pattern: Pattern,
+    found: list[Findings],
+    question: Question,
+    subject: Subject,
+    owns: _Picks,
+    copies: _Picks,
+) -> bool:
+    """Adds to `owns` and `copies`, and tells whether there was anything."""
+
+    def own(each: Findings) -> list[Compilation]:
+        """If a run did not print what it was told to, that is reported later."""
+        is_strict = question.needs_code and not subject.run
+        return [x for x in pick.own(each, question) if not is_strict or each.recording.has_code(x)]
+
+    chosen = pick.from_last_jvm(x for x in found if own(x) or pick.copies(x, question))
+    room = {each.recording: pick.MOST_COPIES for each in chosen}
+    for each in chosen:
+        mine, callers = own(each), pick.copies(each, question)
+        # The class that the JVM makes for a lambda adds nothing to it.
+        mine = mine or [x for x in callers if is_lambda_class(x.method.holder)][:1]
+        for compilation in mine:
+            owns[each.recording, compilation.id] = _Picked(compilation, pattern, [each])
+        for caller in (x for x in callers if x not in mine and not pattern.matches(x.method)):
+            key = each.recording, caller.id
+            if key not in copies and (question.every or room[each.recording] > 0):
+                copies[key] = _Picked(caller, pattern)
+                room[each.recording] -= 1
+            if key in copies and not any(x.method == each.method for x in copies[key].findings):
+                copies[key].findings.append(each)
+    return bool(chosen)
+
+
+class _Maker:
+    def __init__(self, question: Question, subject: Subject) -> None:
+        self._question, self._subject = question, subject
+        self._respeller = Respeller(subject.sources)
+        self._called = cache(_called)
+
+    def own(self, picked: _Picked) -> Shown | None:
+        (findings,) = picked.findings
+        if not (shown := self._analysed(picked, findings.method)):
+            return None
+        inliners = [x for x in findings.callers("inlined") if x.id != picked.compilation.id]
+        knows_calls = findings.recording.deoptimizations(findings.method) is not None
+        shown = replace(
+            shown,
+            inlined_into=notes.names(inliners),
+            intrinsic=bool(findings.callers("intrinsic")) if knows_calls else None,
+        )
+        if shown.compilation.tier == TOP_TIER and (inliners or shown.intrinsic):
+            shown = replace(shown, superseded=self._is_superseded(picked) if knows_calls else None)
+        return self._noted(shown, notes.on_callers(shown, findings, self._subject))
+
+    def copy(self, picked: _Picked) -> Shown | None:
+        methods = tuple(each.method for each in picked.findings)
+        if not (shown := self._analysed(picked, lasting(picked.compilation.method), methods)):
+            return None
+        shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
+        first = picked.findings[0]
+        is_first = (
+            not pick.own(first, self._question)
+            and pick.copies(first, self._question)[0] == picked.compilation
+        )
+        return self._noted(
+            shown, notes.on_callers(shown, first, self._subject) if is_first else iter(())
+        )
+
+    def _analysed(
+        self, picked: _Picked, method: Method, copy_of: tuple[Method, ...] = ()
+    ) -> Shown | None:
+        """None if a running JVM has freed the code since."""
+        compilation, findings = picked.compilation, picked.findings[0]
+        recording = findings.recording
+        if block := self._block(recording, compilation):
+            verdict = analyse(self._respeller.block(block), recording.jvm, recording.stub_at)
+        elif recording.has_code(compilation):
+            return None
+        else:
+            origin = Origin(compile_id=compilation.id)
+            verdict = Verdict(Block(origin, recording.jvm.cpu, ()), None)
+        question, subject = self._question, self._subject
+        classes = subject.classes if question.needs_classes else subject.classes_at_hand
+        focus = picked.pattern.matches if copy_of else None
+        reasons = why.answer(
+            recording, compilation, verdict if block else None, classes.find, focus
+        )
+        verdict, extent = narrowed(verdict, copy_of) if copy_of else (verdict, None)
+        opto = recording.opto(compilation) if question.opto else None
+        label = findings.label
+        return Shown(
+            method, recording, compilation, verdict, reasons, label, copy_of, extent, opto=opto
+        )
+
+    def _block(self, recording: Recording, compilation: Compilation) -> Block | None:
+        question, run = self._question, self._subject.run
+        blocks = recording.blocks([compilation], question.syntax, question.constants)
+        block = blocks.get(compilation.id)
+        if not run or not run.plugin:
+            return block
+        if not block or run.disk_was_full:
+            failure.require_room(run)
+            failure.require_our_commands(run, recording.jvm.flags.get("CompileCommandFile"))
+        return plugins.checked(block, compilation.method, run)
+
+    def _is_superseded(self, picked: _Picked) -> bool | None:
+        """A virtual call is logged under the class that declares the method, whichever that is."""
+        (findings,) = picked.findings
+        method = findings.method
+        if findings.callers("called") or is_lambda_class(picked.compilation.method.holder):
+            return False
+        if "*" in picked.pattern.name and not picked.pattern.is_lambda:
+            return None
+        return (method.name, method.signature) not in self._called(
+            findings.recording, picked.pattern
+        )
+
+    def _noted(self, shown: Shown, on_callers: Iterator[str]) -> Shown:
+        question, subject = self._question, self._subject
+        said = (
+            *notes.on_origin(shown, question, subject),
+            *on_callers,
+            *notes.on_code(shown, question),
+        )
+        return replace(shown, notes=said)
+
+
+def _called(recording: Recording, pattern: Pattern) -> set[tuple[str, str | None]]:
+    uses = recording.top_uses(in_any_class(pattern))
+    return {(use.method.name, use.method.signature) for use in uses if use.kind == "called"}

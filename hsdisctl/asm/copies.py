@@ -1,0 +1,32 @@
+"""The part of a caller's code that is an inlined method."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.java.method import Method
+from hsdisctl.listing import marks
+from hsdisctl.listing.marks import Stack
+
+
+def narrowed(verdict: Verdict, methods: Sequence[Method]) -> tuple[Verdict, range | None]:
+    """With the methods' own loops, or else those that they run in; and where all that lies.
+
+    Where the code does not say which instructions are theirs, it stays whole.
+    """
+    names = {(each.holder, each.name) for each in methods}
+
+    def is_theirs(stack: Stack) -> bool:
+        return any((frame.holder, frame.name) in names for frame in stack[:-1])
+
+    usual = [each for each in verdict.block.instructions if each.address not in verdict.cold]
+    addresses = {x.address for x, s in zip(usual, marks.stacks(usual), strict=True) if is_theirs(s)}
+    if not addresses:
+        return verdict, None
+    around = [loop for loop in verdict.loops if not addresses.isdisjoint(loop.addresses)]
+    loops = [loop for loop in verdict.loops if is_theirs(loop.place)]
+    if not any(loop.is_from_java for loop in loops):
+        places = {marks.lines_of(loop.place) for loop in around}
+        loops = [loop for loop in verdict.loops if marks.lines_of(loop.place) in places]
+    addresses.update(address for loop in loops for address in loop.addresses)
+    return replace(verdict, loops=tuple(loops)), range(min(addresses), max(addresses) + 1)

@@ -1,0 +1,75 @@
+"""A run that went wrong explains a lack of code better than the method does."""
+
+import re
+from collections.abc import Sequence
+
+from hsdisctl.capture import flags
+from hsdisctl.capture.run import Run
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.java.names import Pattern, is_in_jdk
+
+
+class ProgramFailedError(HsdisctlError):
+    def __init__(self, run: Run, vm_messages: Sequence[str]) -> None:
+        super().__init__(
+            f"The program failed, with exit status {run.ended.status}, before there was code.",
+            _next_step(run),
+            tuple(line for line in vm_messages if line not in run.last_output),
+        )
+        self.last_output = run.last_output
+        """What the program said last, which was relayed already."""
+
+
+def require_room(run: Run) -> None:
+    if run.disk_was_full:
+        raise HsdisctlError(
+            f"The disk that holds {run.folder.parent} ran full, so the JVM's log lacks the code.",
+            "Free some space there, or set TMPDIR (TEMP on Windows) to a folder that has room.",
+        )
+
+
+def require_a_good_run(run: Run, patterns: Sequence[Pattern]) -> None:
+    if run.ended.status != 0 and not run.ended.stopped_by:
+        messages = [line for each in run.recordings for line in each.messages()]
+        if messages or not _got_to_work(run, patterns):
+            raise ProgramFailedError(run, messages)
+    if not run.recordings and run.ended.stopped_by:
+        raise HsdisctlError(
+            f"The program was stopped by the {run.ended.stopped_by} before a JVM had started.",
+            "Give it more time.",
+        )
+    if not run.recordings:
+        raise HsdisctlError(
+            "The command started no JVM that took hsdisctl's options.",
+            "They travel in JAVA_TOOL_OPTIONS, which a running daemon or a container does not "
+            "get. Run java itself, or read a JVM that runs already with --pid.",
+        )
+
+
+def require_our_commands(run: Run, used_file: str | None) -> None:
+    ours = run.folder / flags.COMMAND_FILE
+    if used_file and ours.exists() and not str(ours).startswith(used_file):  # it ends at a space
+        raise HsdisctlError(
+            f"The command's own -XX:CompileCommandFile={used_file} replaced hsdisctl's, "
+            "so the JVM printed no code.",
+            "Name fewer methods, which need no file; or run java itself.",
+        )
+
+
+def _got_to_work(run: Run, patterns: Sequence[Pattern]) -> bool:
+    """Whether any of the program's own methods was compiled. A build tool's prove nothing."""
+    holders = {each.method.holder for log in run.recordings for each in log.compilations}
+    own = [holder for holder in holders if not is_in_jdk(holder)]
+    if run.program.arguments and not run.program.is_jmh:
+        return bool(own)
+    return any(pattern.matches_class(holder) for pattern in patterns for holder in own)
+
+
+def _next_step(run: Run) -> str:
+    first = run.program.words[0]
+    if any(re.search(rf"main class {re.escape(first)}$", line) for line in run.last_output):
+        return (
+            f"No command {first} is on PATH, so it was taken for a main class. "
+            "Check its spelling, or give the class path with -cp."
+        )
+    return "Correct what it reported, then run this again."

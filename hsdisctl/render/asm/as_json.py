@@ -1,0 +1,109 @@
+"""Results as JSON. A verdict that the code does not tell is null."""
+
+from collections.abc import Sequence
+
+from hsdisctl.asm.compare import Comparison, compare
+from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.render import verdicts, why
+from hsdisctl.render.layout import Row, hunks, lay_out
+from hsdisctl.render.listing import instruction_json
+
+Json = dict[str, object]
+
+
+def fields(answers: Sequence[Answer], explain: bool) -> Json:
+    """One answer, or two to compare."""
+    if len(answers) == 1:
+        return _answer(answers[0], explain)
+    comparisons = compare(*answers)
+    return _answer(answers[0], explain) | {
+        "vs": _answer(answers[1], explain),
+        "same": not any(x.absences for x in answers) and all(x.same for x in comparisons),
+        "differences": list(map(_comparison, comparisons)),
+    }
+
+
+def _answer(answer: Answer, explain: bool) -> Json:
+    subject, run = answer.subject, answer.subject.run
+    jdk = run.program.jdk if run else None
+    release = next(filter(None, (each.jvm.release for each in reversed(subject.recordings))), None)
+    return {
+        "jdk": {
+            "home": jdk.home if jdk else subject.home,
+            "version": jdk.version_text if jdk else release,
+            "vm": jdk.vm if jdk else "HotSpot",
+        },
+        "flags": run.flags.all if run else (),
+        "altering_flags": run.flags.altering if run else (),
+        "exit_status": run and run.ended.status,
+        "stopped_by": run and run.ended.stopped_by,
+        "compilations": [_compilation(each, explain) for each in answer.shown],
+        "missing": [
+            {
+                "method": each.pattern.typed,
+                "cause": each.cause,
+                "message": each.message,
+                "next_step": each.next_step,
+            }
+            for each in answer.absences
+        ],
+    }
+
+
+def _comparison(compared: Comparison) -> Json:
+    return {
+        **_identity(compared.either),
+        "same": compared.same,
+        "loops": [
+            {
+                "first": before and verdicts.loop_json(before),
+                "second": after and verdicts.loop_json(after),
+            }
+            for before, after in compared.loops
+        ],
+        "hunks": [[sign + row.text for sign, row in hunk] for hunk in hunks(compared.difference)],
+    }
+
+
+def _identity(shown: Shown) -> Json:
+    return {
+        "method": str(shown.method),
+        "signature": shown.method.signature,
+        "copy_of": list(map(str, shown.copy_of)),
+        "label": shown.label or None,
+    }
+
+
+def _compilation(shown: Shown, explain: bool) -> Json:
+    compilation = shown.compilation
+    rows = lay_out(shown.verdict) if shown.block.instructions else []
+    return {
+        **_identity(shown),
+        "compiler": compilation.compiler,
+        "tier": compilation.tier,
+        "osr": compilation.osr,
+        "compile_id": shown.block.origin.compile_id,
+        "arch": shown.block.cpu,
+        "inlined_into": shown.inlined_into,
+        "intrinsic": shown.intrinsic,
+        "superseded": shown.superseded,
+        "notes": shown.notes,
+        **verdicts.as_json(shown.verdict),
+        **({} if rows else {"loops": None}),
+        **why.as_json(shown.why),
+        "instructions": [_instruction(row, explain) for row in rows],
+        "opto": shown.opto,
+    }
+
+
+def _instruction(row: Row, explain: bool) -> Json:
+    keys = instruction_json(row.instruction) | {
+        "cold": row.cold or None,
+        "source": verdicts.frames_json(row.stack),
+    }
+    if explain:
+        keys["explained"] = [
+            {"id": entry.id, "title": entry.title, "summary": entry.summary}
+            for entry in row.entries
+        ]
+    return keys

@@ -1,0 +1,65 @@
+"""What a piece of code is and where it came from, in words that the terminal and the page share."""
+
+from collections.abc import Iterator
+
+from hsdisctl import process
+from hsdisctl.asm.notes import listed
+from hsdisctl.asm.question import Subject
+from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.java.names import java_name
+from hsdisctl.render.layout import Row, lay_out
+from hsdisctl.render.text import Line
+
+_COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "JVMCI", "openj9": "OpenJ9"}
+
+
+def families(answer: Answer) -> list[list[Shown]]:
+    """Each method's own compilations, with its copies after them."""
+    found: dict[object, list[Shown]] = {}
+    for each in answer.shown:
+        found.setdefault((each.label, (*each.copy_of, each.method)[0]), []).append(each)
+    return list(found.values())
+
+
+def title(shown: Shown) -> str:
+    name = java_name(shown.method)
+    if shown.copy_of:
+        name = f"{listed(list(map(java_name, shown.copy_of)))}, inlined into {shown.method}"
+    return f"{name}  [{shown.label}]" if shown.label else name
+
+
+def compiler(shown: Shown) -> str:
+    compilation, bci = shown.compilation, shown.block.origin.osr_bci
+    tier = f" (tier {compilation.tier})" if compilation.tier else ""
+    osr = ", OSR" + f" at bytecode {bci}" * (bci is not None) if compilation.osr else ""
+    return _COMPILERS.get(compilation.compiler, compilation.compiler) + tier + osr
+
+
+def origin(shown: Shown) -> str:
+    """Such as `C2 (tier 4), JDK 21.0.9, x86_64`."""
+    jvm = shown.recording.jvm
+    parts = (compiler(shown), jvm.release and f"JDK {jvm.release}", shown.block.cpu or jvm.cpu)
+    return ", ".join(filter(None, parts))
+
+
+def warnings(shown: Shown, subject: Subject) -> Iterator[Line]:
+    if subject.run and (altering := subject.run.flags.altering):
+        yield [("altered code: ", "warning"), f"made with {process.quote(altering)}"]
+    for note in shown.notes:
+        yield [("note: ", "warning"), note]
+
+
+def rows(shown: Shown, full: bool = False) -> list[Row]:
+    """Of a caller, only the stretch that holds the copy, unless `full`."""
+    if not shown.block.instructions:
+        return []
+    laid_out, extent = lay_out(shown.verdict, unfolded=full), shown.extent
+    return (
+        laid_out if full or not extent else [x for x in laid_out if x.instruction.address in extent]
+    )
+
+
+def setup(subject: Subject) -> str:
+    if not subject.run:
+        return f"From {subject.name}."
+    return f"{subject.name}, with {len(subject.run.flags.all)} flags added. --full lists them."

@@ -1,0 +1,165 @@
+"""Source and assembly side by side on a page, explained on hover."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from hsdisctl.analysis.why import Why
+from hsdisctl.java.sources import SourceFile, Sources
+from hsdisctl.render import layout, verdicts, why
+from hsdisctl.render.asm import listing
+from hsdisctl.render.html import Html, element
+from hsdisctl.render.layout import Row
+
+Heat = Mapping[int, float]
+"""The share of the time, from 0 to 1, by an instruction's address."""
+
+_CONTEXT = 3
+"""Source lines around those that have code."""
+_UNEXPLAINED = ("scope",)
+
+
+def panes(
+    rows: Sequence[Row],
+    sources: Sources,
+    id_: str,
+    heat: Heat | None = None,
+    reasons: Why | None = None,
+) -> Html:
+    """A loop's head has the id `ID-ADDRESS`."""
+    return element(
+        "div",
+        element("div", _sources(rows, sources, heat, reasons), class_="pane source"),
+        element("div", _code(rows, sources, id_, heat), class_="pane assembly"),
+        class_="panes",
+    )
+
+
+def glossary(rows: Iterable[Row]) -> Html:
+    entries = {entry.title: entry for row in rows for entry in row.entries}
+    return element(
+        "details",
+        element("summary", "Glossary"),
+        (
+            element(
+                "div",
+                element("b", title),
+                element("p", entry.summary),
+                element("p", entry.text, class_="dim"),
+                data_entry=title,
+            )
+            for title, entry in sorted(entries.items())
+        ),
+        id="glossary",
+    )
+
+
+def _sources(
+    rows: Sequence[Row], sources: Sources, heat: Heat | None, reasons: Why | None
+) -> Iterator[Html]:
+    """Of each file, the lines that have code and those around them. The method's own is first."""
+    used: dict[SourceFile, set[int]] = {}
+    for frame in (frame for row in rows for frame in reversed(row.stack)):
+        used.setdefault(sources.of(frame.holder), set()).add(frame.line or 0)
+    below = _below_lines(rows, sources, reasons, used) if reasons else {}
+    shares: dict[str, float] = defaultdict(float)
+    for row in (row for row in rows if heat and row.stack):
+        key = _key(sources.of(row.stack[0].holder), row.stack[0].line)
+        shares[key] += (heat or {}).get(row.instruction.address, 0)
+    if reasons:
+        yield element("label", element("input", type="checkbox"), " bytecode", class_="switch")
+    for file, numbers in used.items():
+        yield element("h2", file.name)
+        if not file.lines:
+            yield element("p", "Not found. Give --source-path.", class_="dim")
+        near = {n + step for n in numbers if n for step in range(-_CONTEXT, _CONTEXT + 1)}
+        shown = sorted(number for number in near if 0 < number <= len(file.lines))
+        for number in shown:
+            yield element(
+                "div",
+                _heat(shares[_key(file, number)]) if heat else "",
+                element("span", str(number), class_="number"),
+                file.line(number).expandtabs(4),
+                class_="row" + " gap" * (number - 1 not in near and number != shown[0]),
+                data_lines=_key(file, number) if number in numbers else "",
+            )
+            yield from below.get(_key(file, number), ())
+
+
+def _below_lines(
+    rows: Sequence[Row], sources: Sources, reasons: Why, used: dict[SourceFile, set[int]]
+) -> dict[str, list[Html]]:
+    """The compiler's decisions on each source line, and its bytecode. Adds the lines to `used`."""
+    below: dict[str, list[Html]] = defaultdict(list)
+    for note in why.notes(reasons):
+        frames = ((sources.of(x.holder), x.line) for x in reasons.places.stack(note.place))
+        if found := next(((file, line) for file, line in frames if file.lines and line), None):
+            used.setdefault(found[0], set()).add(found[1])
+            label = element("b", note.label, class_="warning" * note.costs)
+            below[_key(*found)].append(element("div", label, " ", note.words, class_="why"))
+    stacks = {
+        _key(sources.of(x.stack[0].holder), x.stack[0].line): x.stack for x in rows if x.stack
+    }
+    for key, stack in stacks.items():
+        if code := listing.bytecodes(stack, reasons.places):
+            below[key].append(element("div", (element("div", x) for x in code), class_="bytecode"))
+    return {key: list(dict.fromkeys(found)) for key, found in below.items()}
+
+
+def _code(rows: Sequence[Row], sources: Sources, id_: str, heat: Heat | None) -> Iterator[Html]:
+    def margin(row: Row | None, arrows: str) -> list[Html]:
+        share = heat.get(row.instruction.address, 0) if heat and row else 0
+        return [
+            *([_heat(share)] if heat else []),
+            element("span", f"{row.offset:x}" if row else "", class_="number"),
+            element("span", arrows, class_="command"),
+        ]
+
+    usual = [row for row in rows if not row.cold]
+    arrows = dict(zip((row.offset for row in usual), listing.gutters(usual), strict=True))
+    has_source = dict(zip(arrows, listing.source_changes(usual), strict=True))
+    below = arrows[usual[0].offset][0] if usual else ""
+    for is_cold, run in layout.runs(rows):
+        if not is_cold:
+            for row in run:
+                above, beside, below = arrows[row.offset]
+                if row.loop and row.starts_loop:
+                    caption = element("span", verdicts.caption(row.loop), class_="caption")
+                    anchor = f"{id_}-{row.loop.address:x}"
+                    yield element("div", margin(None, above), caption, class_="row", id=anchor)
+                yield _instruction(row, margin(row, beside), sources, has_source[row.offset])
+        elif summary := layout.summary(run):
+            yield element(
+                "details",
+                element("summary", margin(None, below), summary, class_="row"),
+                (_instruction(row, margin(row, below), sources, has_source=False) for row in run),
+                open="open" if heat and any(heat.get(x.instruction.address) for x in run) else "",
+            )
+
+
+def _instruction(row: Row, margin: list[Html], sources: Sources, has_source: bool) -> Html:
+    mnemonic, space, operands = row.text.partition(" ")
+    jump = "command" if row.instruction.target else ""
+    keys = (_key(sources.of(frame.holder), frame.line) for frame in row.stack)
+    place = verdicts.place(row.stack, sources) if has_source else ""
+    words = (element("b", mnemonic), space, element("span", operands, class_=jump))
+    return element(
+        "div",
+        margin,
+        element("span", row.label and f"{row.label}:", class_="label command"),
+        element("span", words, class_="text"),
+        element("span", place, class_="place good"),
+        element("span", row.note, class_="note"),
+        class_="row" + " hot" * bool(row.loop and row.loop.role == "main"),
+        data_lines="|".join(keys),
+        data_entries="|".join(entry.title for entry in row.entries if entry.id not in _UNEXPLAINED),
+        data_comments="\n".join([f"{row.instruction.address:#x}", *row.instruction.comments]),
+    )
+
+
+def _heat(share: float) -> Html:
+    text, style = (f"{share:.1%}", f"--heat:{share:.3f}") if share else ("", "")
+    return element("span", text, class_="heat", style=style)
+
+
+def _key(file: SourceFile, line: int | None) -> str:
+    return f"{file.name}:{line}"

@@ -1,0 +1,92 @@
+"""An answer on a terminal: each method's verdicts, then its code."""
+
+from collections.abc import Iterator, Sequence
+
+from hsdisctl import process
+from hsdisctl.asm.compare import compare
+from hsdisctl.asm.question import Subject
+from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.render import text, verdicts, why
+from hsdisctl.render.asm import comparison, listing, origin
+from hsdisctl.render.asm.listing import Detail
+from hsdisctl.render.layout import Row
+from hsdisctl.render.text import Line
+
+_MOST_COPIES_LISTED = 2
+
+
+def lines(answers: Sequence[Answer], detail: Detail) -> Iterator[Line]:
+    """One answer, or two to compare."""
+    if len(answers) > 1:
+        yield from comparison.lines(compare(*answers), answers, detail)
+        yield []
+    else:
+        for family in origin.families(answers[0]):
+            yield from _family(family, answers[0].subject, detail)
+    for subject in {each.subject.name: each.subject for each in reversed(answers)}.values():
+        if detail.full and subject.run:
+            yield [(f"{subject.name}, with these flags added:", "dim")]
+            yield [(f"  {process.quote(subject.run.flags.all)}", "dim")]
+        elif subject is answers[0].subject:
+            yield [(origin.setup(subject), "dim")]
+
+
+def endings(answers: Sequence[Answer]) -> Iterator[Line]:
+    """For standard error: how each run ended, unless that was well."""
+    for ended in (each.subject.run.ended for each in answers if each.subject.run):
+        if ended.stopped_by:
+            said = (
+                f"The program was stopped by the {ended.stopped_by}. This is what it had compiled."
+            )
+            yield [("note: ", "warning"), said]
+        elif ended.status:
+            yield [("note: ", "warning"), f"The program ended with exit status {ended.status}."]
+
+
+def failures(answers: Sequence[Answer]) -> list[HsdisctlError]:
+    sides = ("In the first run: ", "In the second run: ") if len(answers) > 1 else ("",)
+    found: dict[str, HsdisctlError] = {}
+    for side, answer in zip(sides, answers, strict=True):
+        for absence in answer.absences:
+            is_common = absence.message in found
+            message = absence.message if is_common else side + absence.message
+            found[absence.message] = HsdisctlError(message, absence.next_step)
+    return list(found.values())
+
+
+def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterator[Line]:
+    """All its verdicts come first, since those of a copy may be the ones that count."""
+    laid_out = [(each, origin.rows(each, detail.full)) for each in family]
+    summary = [line for each, rows in laid_out for line in _verdict(each, rows, subject, detail)]
+    yield from summary
+    copies = [id(each) for each in family if each.copy_of]
+    left_out = [] if detail.full else copies[_MOST_COPIES_LISTED:]
+    length = 0
+    for shown, rows in laid_out:
+        if rows and not detail.brief and id(shown) not in left_out:
+            if len(family) > 1:
+                yield [(f"The code of {origin.title(shown)}", "bold"), "  ", origin.compiler(shown)]
+            code = list(listing.lines(rows, subject.sources, detail, shown.why.places))
+            length += len(code)
+            yield from (*code, [])
+        if shown.opto:
+            yield [shown.opto]
+            yield []
+    if left_out and not detail.brief:
+        yield [(f"--full lists the code of {len(left_out)} more.", "dim")]
+        yield []
+    if length and detail.height and length + len(summary) > detail.height:
+        yield from summary  # it has scrolled out of sight
+
+
+def _verdict(shown: Shown, rows: Sequence[Row], subject: Subject, detail: Detail) -> Iterator[Line]:
+    yield [(origin.title(shown), "bold"), "  ", origin.origin(shown)]
+    yield from origin.warnings(shown, subject)
+    headings, loops = verdicts.table(shown.verdict.loops, rows, subject.sources)
+    if loops:
+        yield []
+        yield from text.table(headings, [cells for _, cells in loops])
+    yield from verdicts.remarks(shown.verdict, rows, subject.sources)
+    yield from (why.in_full if detail.why else why.costs)(shown.why, subject.sources)
+    yield []
