@@ -202,7 +202,7 @@ def test_a_commands_own_file_of_compile_commands(asm, classes, tmp_path):
     (tmp_path / "own").write_text("dontinline Foo::main\n")
     program = ("--", "env", "java", f"-XX:CompileCommandFile={tmp_path}/own", "-cp", classes, "Foo")
     assert list(by_name(asm("Foo::add", *program))) == ["add"]
-    many = [*(f"Foo::other{number}" for number in range(12)), "Foo::add"]
+    many = [*(f"Foo::other{number}" for number in range(12)), "Foo::add", "--callers", "none"]
     assert "own replaced hsdisctl's" in asm(*many, *program, status=1)["error"]["message"]
 
 
