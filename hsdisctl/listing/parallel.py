@@ -18,7 +18,7 @@ MOST_WORKERS = 3
 
 def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
     """Like `map`, reading only a few pages ahead. `convert` must be picklable."""
-    count = min(_cores(), MOST_WORKERS)
+    count = min(cores(), MOST_WORKERS)
     if count == 1:
         yield from map(convert, pages)
         return
@@ -41,7 +41,7 @@ def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
             ) from error
 
 
-def _cores() -> int:
+def cores() -> int:
     """Those that this process may use. macOS and Windows do not say."""
     has_affinity = hasattr(os, "sched_getaffinity")
     return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1

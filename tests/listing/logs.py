@@ -10,6 +10,8 @@ from hsdisctl.listing import Crash, read_blocks, read_log
 from tests.lab.cache import run
 
 PROGRAMS = Path(__file__).parents[1] / "lab/programs"
+SAMPLES = Path(__file__).with_name("samples")
+START = 0x7F0000001000
 
 OBJDUMP_OPTIONS = {
     "x86_64": ["-m", "i386:x86-64"],
@@ -60,6 +62,31 @@ def crash_in(log, **options):
 
 def code_in(log, **options):
     return [block.instructions for block in read_blocks(log, **options)]
+
+
+def essence(log):
+    """What must not depend on how a log was passed on."""
+    return [
+        (
+            block.origin,
+            block.lost_bytes,
+            [(it.address, it.text, it.comments, it.certain) for it in block.instructions],
+        )
+        for block in read_blocks(log)
+    ]
+
+
+def header(size):
+    """Of a method with `size` bytes of code at START."""
+    return (
+        "Compiled method (c2) 55    3       4       a.B::run (7 bytes)\n"
+        f" main code      [{START:#018x},{START + size:#018x}] = {size}\n"
+    )
+
+
+def rows(texts):
+    """Printed code, from each instruction's text by its offset from START."""
+    return "".join(f"  {START + at:#018x}:   {text}\n" for at, text in sorted(texts.items()))
 
 
 def objdump_starts(cpu, instructions, folder):

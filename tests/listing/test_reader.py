@@ -1,7 +1,5 @@
-"""Logs as people really have them."""
+"""Methods, their headers and their names, in every layout that HotSpot has."""
 
-import gzip
-import io
 import re
 
 import pytest
@@ -10,80 +8,11 @@ from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
 from hsdisctl.java.method import Method
-from hsdisctl.listing import Options, Origin, read_blocks, read_log, source
+from hsdisctl.listing import Options, Origin, read_blocks, read_log
 from hsdisctl.listing.methods import matches
-from hsdisctl.listing.transport.prefixes import without_prefixes
+from tests.lab import jvms
 from tests.lab.cache import run
 from tests.listing import logs
-
-
-def prefixed(prefix):
-    def change(text):
-        lines = enumerate(text.splitlines())
-        return "".join(f"{prefix.format(n=n)}{line}".rstrip() + "\n" for n, line in lines).encode()
-
-    return change
-
-
-SAVED_AS = {
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "code-page": lambda text: f"Größe: 5 €\n{text}".encode("cp1252"),
-    "gzip": lambda text: gzip.compress(text.encode()),
-    "quoted": prefixed("> > "),
-    "timestamps": prefixed("2026-03-01T10:15:07.{n}Z "),
-    "compose": prefixed("\x1b[36mapp-1  |\x1b[0m "),
-    "syslog": prefixed("Mar  1 10:15:07 web java[{n}]: "),
-    "quoted-after-a-mention": lambda text: (
-        b"I get [MachCode], and # A fatal error has been detected:\n" + prefixed("> ")(text)
-    ),
-    "past-noon": lambda text: prefixed("11:59 AM ")(text).replace(b"AM", b"PM", 30),
-    "among-other-containers": lambda text: re.sub(
-        rb"(# A fatal.*\n|Instructions:.*\n.*\n)", rb"\1db-1 | ready\n", prefixed("app-1 | ")(text)
-    ),
-    "trailing-spaces": lambda text: text.replace("\n", "  \n").encode(),
-    "web-page": lambda text: text.replace(" ", "\xa0").encode(),
-    "indented": prefixed("    "),
-    "fenced": lambda text: f"It broke:\n```\n{text}```\nAny idea?".encode(),
-    "double-spaced": lambda text: text.replace("\n", "\n\n").encode(),
-}
-
-
-def essence(log):
-    return [
-        (
-            block.origin,
-            [(it.address, it.text, it.comments, it.certain) for it in block.instructions],
-        )
-        for block in read_blocks(log)
-    ]
-
-
-@pytest.mark.parametrize("form", SAVED_AS)
-def test_the_way_a_file_was_saved_changes_nothing(form, hex_log, hs_err, tmp_path):
-    saved = tmp_path / "saved"
-    for clean in (hex_log, hs_err):
-        saved.write_bytes(SAVED_AS[form](clean))
-        assert essence(saved) == essence(clean) != []
-    assert logs.crash_in(saved).access == logs.crash_in(hs_err).access
-
-
-@pytest.mark.parametrize("size", [997, 20_000])
-def test_the_size_of_the_pieces_changes_nothing(size, hex_log, hs_err, monkeypatch):
-    whole = essence(hex_log + hs_err)
-    monkeypatch.setattr(source, "CHUNK", size)
-    assert essence(hex_log + hs_err) == whole
-
-
-def test_each_container_has_its_own_prefix(hex_log):
-    both = prefixed("app-1 | ")(hex_log) + prefixed("api-1 | ")(hex_log)
-    assert essence(both.decode()) == essence(hex_log) * 2
-
-
-def test_output_that_broke_into_a_line_is_no_prefix_however_the_log_arrives(hex_log):
-    log = f"Iteration 1: {hex_log[hex_log.index('Compiled method') :]}Iteration 2: 15.3 ns/op\n"
-    assert "".join(without_prefixes(log.splitlines(keepends=True))) == log
 
 
 @given(st.data())
@@ -99,22 +28,6 @@ def test_a_log_that_is_cut_off_gives_nothing_wrong(hex_log, hs_err, data):
         range(int(a, 16), int(b, 16)) for a, b in re.findall(r"main code +\[(\w+),(\w+)", log)
     ]
     assert not [each for each in part - whole if any(each[0] in span for span in main_code)]
-
-
-def test_output_that_broke_into_the_rows_is_set_apart(machine_jdk, tmp_path):
-    options = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintAssembly"]
-    log = run(machine_jdk / "bin/java", *options, *logs.compile_program("Chatter", tmp_path))
-    code = [each for code in logs.code_in(log) for each in code]
-    assert re.search(r"[0-9a-f] ?Order", log)
-    assert sum(each.certain for each in code) > 0.99 * len(code)
-
-
-def test_a_row_that_cannot_be_mended_is_not_decoded(hex_log):
-    row = re.search(r"(?m)^(  0x\w+: \w{4} )(\w{4} \| .*)$", hex_log)
-    broken = hex_log.replace(row[0], f"{row[1]}1234\n{row[2]}", 1)
-    first, clean = logs.code_in(broken)[0], logs.code_in(hex_log)[0]
-    assert any("broke into this row" in line for each in first for line in each.heading)
-    assert {each.text for each in first if each.certain} <= {each.text for each in clean}
 
 
 def test_an_xml_log_gives_methods_with_their_compilations(machine_jdk, tmp_path):
@@ -181,26 +94,98 @@ def test_a_programs_own_dump_stays_text(hex_log):
         assert dump in next(read_log(dump + hex_log))
 
 
-def test_a_quoted_paste_of_bare_rows():
-    (code,) = logs.code_in("> 0x0000000105922710:   f9400008 d65f03c0\n", arch="arm64")
-    assert len(code) == 2
-
-
-def test_an_endless_line_is_refused():
-    class Endless(io.RawIOBase):
-        def readable(self):
-            return True
-
-        def readinto(self, buffer):
-            buffer[:] = b"a" * len(buffer)
-            return len(buffer)
-
-    with pytest.raises(InputError, match="a line of more than"):
-        list(source.read_text(io.BufferedReader(Endless())))
-
-
 def test_method_patterns():
     origin = Origin("com.acme.Foo$In::add", Method("com.acme.Foo$In", "add", "(II)I"))
     taken = ["add", "Foo$In::add", "Foo.In.add", "com/acme/Foo$In", "Foo*::a*", "add(II)I"]
-    refused = ["dd", "Foo::add", "add(J)J", "Bar::add", "addAll"]
+    taken += ["In::add(int, int)", "public int add(int a, int b)", "com.acme.Foo.In", "In#add"]
+    refused = ["dd", "Foo::add", "add(J)J", "Bar::add", "addAll", "add(int)", "In::new"]
     assert [pattern for pattern in taken + refused if matches(pattern, origin)] == taken
+
+
+def test_a_constructor_and_a_stub_by_name():
+    assert matches("Foo::new", Origin("a.Foo::<init>", Method("a.Foo", "<init>")))
+    stub = Origin("StubRoutines::jbyte_arraycopy")
+    assert [matches(typed, stub) for typed in ("jbyte_*", "StubRoutines::*", "a b(")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_jdk_8s_xml_gives_the_compilation():
+    (block,) = read_blocks(logs.SAMPLES / "jdk8-nmethod-tier.log")
+    origin = block.origin
+    assert (origin.name, origin.compiler, origin.tier) == ("demo.Box::size", "c2", 4)
+    assert (origin.compile_id, origin.osr) == (7, True)
+
+
+def test_jitwatchs_export_keeps_its_name_and_its_labelled_rows():
+    export = (logs.SAMPLES / "jitwatch-export.txt").read_text()
+    loop = "             L0000: dec %eax\n0x00007f0000001120: jne L0000\n"
+    (block,) = read_blocks(f"Decoding compiled method 0x00007f0000001000:\n{export}{loop}")
+    *_, target, jump = block.instructions
+    assert next(read_blocks(export)).origin.method == Method("demo.Box", "size", "()I")
+    assert (target.text, jump.target, block.lost_bytes) == ("dec %eax", target.address, 0)
+
+
+@pytest.mark.parametrize("arrow", ["?", "\N{REPLACEMENT CHARACTER}", "Γöé"])
+def test_perfasm_from_a_console_without_arrows(arrow):
+    report = (logs.SAMPLES / "perfasm-question-marks.txt").read_text().replace("?", arrow)
+    (code,) = logs.code_in(report)
+    assert [each.mnemonic for each in code] == ["xor", "add", "inc", "cmp", "jl", "ret"]
+
+
+def test_a_method_ends_where_jdk_11_leaves_its_last_line_open():
+    rows = "  0x00007f0000001000: nop\n  0x00007f0000001001: ret\n"
+    wrapper = "a/B.f()V  [0x00007f0000002000, 0x00007f0000002002]  2 bytes\n"
+    between = f"ImmutableOopMap{{}}pc offsets: 12 {'-' * 70}\n{wrapper}"
+    assert list(map(len, logs.code_in(rows + between + rows.replace("100", "200")))) == [2, 2]
+
+
+def test_llvms_lone_lock_joins_its_instruction():
+    (code,) = logs.code_in(logs.rows({0: "lock", 1: "addl\t$0x0, (%rsp)", 6: "retq"}))
+    assert [(each.address & 0xFF, each.text) for each in code] == [
+        (0, "lock addl $0x0, (%rsp)"),
+        (6, "retq"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "lost"),
+    [
+        (dict.fromkeys(range(0, 64, 8), "nop"), 0),
+        (dict.fromkeys(range(16, 64, 8), "nop"), 16),
+        (dict.fromkeys([0, 8, 48, 56], "nop"), 40),
+        (dict.fromkeys([0, 8], "nop"), 56),
+        (dict.fromkeys(range(0, 64, 8), "nop") | {12: ""}, 4),
+    ],
+)
+def test_code_that_the_log_lacks_is_counted_and_marked(code, lost):
+    (block,) = read_blocks(logs.header(64) + logs.rows(code))
+    lines = [*block.footer, *(line for each in block.instructions for line in each.heading)]
+    assert block.lost_bytes == lost
+    assert lines == [f"  ;; The log lacks up to {lost} bytes of code here."] * bool(lost)
+
+
+@pytest.mark.parametrize("end", ['")}', '"{0x0000000712345678})}  ', ""])
+def test_hiding_a_value_hides_no_instruction(end):
+    log = logs.rows({0: f'mov %rax,%rsi ;   {{oop("hunter2\nmore{end}', 3: "nop ; {oop(NULL)}"})
+    (block,) = read_blocks(log, options=Options(constants=False))
+    assert [each.comments for each in block.instructions] == [
+        ("{oop(a 'java/lang/String')}",),
+        ("{oop(NULL)}",),
+    ]
+    assert not re.search("hunter2|more", repr(block))
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("version", [26, 27])
+def test_the_newest_jdks_in_hex_and_with_the_plugin(version, host_plugin):
+    java = (jvms.linux_jdk(version) / "bin/java",)
+    for folder in (None, host_plugin.parent):
+        blocks = list(read_blocks(logs.printed_code(java, plugin_folder=folder)))
+        assert "[Deopt Handler Entry Point]" in {
+            it for each in blocks for it in dict(each.sections())
+        }
+        assert all(each.certain for block in blocks for each in block.instructions)
+        assert not any(block.lost_bytes for block in blocks)

@@ -106,7 +106,7 @@ def _find_code(page: Page) -> Iterator[_Found]:
             start, is_hex = _start_of_lead_in(text, done, row), False
         else:
             continue
-        done = searched = _end_of_code(text, row)
+        done = searched = _end_of_code(text, row, page.stops_short)
         yield _Found(start, done, address, is_hex)
 
 
@@ -187,11 +187,13 @@ def _top_of_labels(text: str, earliest: int, row: int) -> int:
     return start
 
 
-def _end_of_code(text: str, row: int) -> int:
+def _end_of_code(text: str, row: int, goes_on: bool) -> int:
     """Past the closing mark or, without one, past the last row and its comments."""
     found = _END.search(text, row)
     if found and found[1]:
         return found.end()
+    if goes_on and not found:
+        return len(text)
     end = found.start() + 1 if found else len(text)
     while True:
         line = text.rfind("\n", 0, end - 1) + 1

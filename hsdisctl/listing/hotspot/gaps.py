@@ -6,6 +6,7 @@ from hsdisctl.listing.model import Instruction
 
 NO_TEXT = "(bad)"
 """Stands for a row that has an address but nothing that can be read."""
+NO_ADDRESS = "the log has a label in place of this address, which is approximate"
 
 _LONGEST_INSTRUCTION = 15
 _LONGEST_METHOD = 2**24
@@ -29,7 +30,7 @@ def marked(
         step = following - each.address if following else 0
         if each.bytes:
             missing = step - len(each.bytes)
-        elif each.text == NO_TEXT or (step > _LONGEST_INSTRUCTION and each.kind != "padding"):
+        elif each.text == NO_TEXT or (step > _LONGEST_INSTRUCTION and not _may_be_long(each)):
             missing = step
         else:
             continue
@@ -43,6 +44,10 @@ def marked(
             code[-1] = replace(each, certain=False)
         footer = [_note(missing), *footer]
     return code, footer, lost
+
+
+def _may_be_long(row: Instruction) -> bool:
+    return row.kind == "padding" or NO_ADDRESS in row.comments
 
 
 def _below_gap(instruction: Instruction, size: int) -> Instruction:

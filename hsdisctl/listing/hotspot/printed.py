@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from hsdisctl.isa.branches import printed_target
-from hsdisctl.listing.hotspot.gaps import NO_TEXT
+from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
 from hsdisctl.listing.model import Instruction, Kind
 
 MARGIN = r"(?:[ \t?]|[^\0-\x7f]|[0-9.,]++%|=>){0,300}+"
@@ -26,7 +26,6 @@ _NOT_AN_INSTRUCTION = re.compile(
 )
 _REST_OF_ROW = re.compile(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")
 _BROKEN_INTO = "other output broke into this line"
-_NO_ADDRESS = "the log has a label in place of this address, which is approximate"
 _LONGEST_STEP = 16
 
 _UNDECODED = re.compile(r"\(bad\)|\.byte|\.inst|\.long|\.word|Fail to decode|invalid\b")
@@ -58,7 +57,7 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
             others = []
             if label:  # JITWatch's, for the target of a jump
                 labels[label] = address
-                rows[-1].comments.append(_NO_ADDRESS)
+                rows[-1].comments.append(NO_ADDRESS)
         elif rows and (found := COMMENT.match(line)):
             comment = found[1]
         else:

@@ -3,11 +3,13 @@
 import re
 
 # A value may hold any character, a line break too, and a log may be cut off inside one.
+_UNCLOSED = r"(?= \n .{0,60}? 0x[0-9a-f]{8,16}:\s | \n? \Z )"
+_CLOSE = r"\)\} (?= (?:\ \(approximate\))? [ \t]*$ )"
 _VALUE = re.compile(
-    r"""\{oop\( (?: " .*? (?: (?:"|\{0x\w+\}) \)\}$ | \Z )
+    rf"""\{{oop\( (?: " (?s:.*?) (?: (?:"|\{{0x\w+\}}) {_CLOSE} | {_UNCLOSED} )
       | a\ '(java/lang/(?:Boolean|Byte|Character|Short|Integer|Long|Float|Double))'
-        (?:\{0x\w+\})? \ =\ .*? (?: \)\}$ | \Z ) )""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
+        (?:\{{0x\w+\}})? \ =\ (?s:.*?) (?: {_CLOSE} | {_UNCLOSED} ) )""",
+    re.VERBOSE | re.MULTILINE,
 )
 
 

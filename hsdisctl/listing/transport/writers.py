@@ -21,7 +21,9 @@ _IN_METHOD = re.compile(
 )
 _NEW_LINE = re.compile(rf" *0x[0-9a-f]{{8,16}}:| +(?:; -|;;|#)|{_LABEL}|{_RANGE}|Code:")
 _SOMETHING_ELSE = re.compile(r"<|Compiled method|Decoding |[=-]{20}| *\d+ +\d+ [ %s!bn]")
-_METHOD_END = re.compile(r"</print_nmethod>\n|\n<nmethod .*\n|\n(?=Decoding |Compiled method)")
+_METHOD_END = re.compile(
+    r"</print_nmethod>\n|\n<nmethod .*\n|\n(?=Decoding |Compiled method|</tty>)"
+)
 
 
 @dataclass

@@ -1,0 +1,77 @@
+"""Where a log is cut into pages changes nothing in what is read."""
+
+import json
+import pickle
+import re
+
+import pytest
+
+from hsdisctl.errors import InputError
+from hsdisctl.java import names
+from hsdisctl.listing import Crash, convert, pages, parallel, read_log, reader, source
+from hsdisctl.render import listing
+from hsdisctl.render.decode import JsonObject
+from tests.listing import logs
+
+
+def as_json(log):
+    result = JsonObject(schema=1)
+    converted = convert.convert(source.in_memory(log), convert.Request(), listing.as_json)
+    return json.loads(b"".join(map(result.add, converted)) + result.end({}))
+
+
+@pytest.mark.parametrize("size", [997, 20_000])
+def test_the_size_of_the_pieces_changes_nothing(size, short_hex_log, hs_err, monkeypatch):
+    log = short_hex_log + hs_err + short_hex_log
+    whole = logs.essence(log)
+    monkeypatch.setattr(source, "CHUNK", size)
+    assert logs.essence(log) == whole
+
+
+@pytest.mark.parametrize("kind", ["hex_log", "short_printed_log"])
+def test_a_method_that_is_cut_into_parts_reads_as_one(kind, request, monkeypatch):
+    log = request.getfixturevalue(kind)[:150_000]
+    whole = logs.essence(log), as_json(log), listing.as_text(read_log(log))
+    monkeypatch.setattr(source, "CHUNK", 1000)
+    monkeypatch.setattr(pages, "LONGEST_PAGE", 4000)
+    assert any(page.resumes for page in reader.read_pages(source.in_memory(log)))
+    assert (logs.essence(log), as_json(log), listing.as_text(read_log(log))) == whole
+
+
+def test_pages_stay_small_below_a_report_that_never_ends(short_hex_log, hs_err, monkeypatch):
+    log = hs_err[: hs_err.index("Registers:")] + short_hex_log * 20
+    monkeypatch.setattr(source, "CHUNK", 10_000)
+    monkeypatch.setattr(pages, "_MOST_CODE_IN_REPORT", 15_000)
+    assert max(len(page.text) for page in reader.read_pages(source.in_memory(log))) < 150_000
+    assert logs.essence(log) == logs.essence(short_hex_log) * 20
+
+
+def test_a_report_is_handed_over_before_more_is_read(hs_err):
+    def stays_open():
+        yield from hs_err.splitlines(keepends=True)
+        raise AssertionError("It waited for more.")
+
+    report = next(page for page in pages.paginate(stays_open()) if page.is_crash)
+    assert next(reader.read_page(report)).fault == logs.crash_in(hs_err).fault
+
+
+def test_sections_pasted_below_the_summary_belong_to_it(hs_err):
+    summary = hs_err[: hs_err.index("-----")].replace(
+        "# If you", "# An error report file with more information is saved as:\n# /a\n#\n# If you"
+    )
+    log = summary + hs_err[hs_err.index("siginfo") :]
+    (crash,) = (item for item in read_log(log) if isinstance(item, Crash))
+    assert (crash.report.signal, crash.fault) == ("SIGSEGV", logs.crash_in(hs_err).fault)
+
+
+def test_a_row_of_hex_that_no_jvm_prints_is_refused():
+    with pytest.raises(InputError, match="a row of more than"):
+        logs.code_in(f"  0x00007f0000001000: {'9090 ' * 20_000}\n", arch="x86_64")
+
+
+def test_a_workers_error_arrives_as_it_was_raised(monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    with pytest.raises(InputError, match=re.escape("does not name a method")):
+        list(parallel.map_pages(names.parse, ["a b("]))
+    error = pickle.loads(pickle.dumps(convert.NoCodeError("Hello")))
+    assert (error.text, error.exit_status) == ("Hello", 2)
