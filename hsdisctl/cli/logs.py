@@ -13,7 +13,7 @@ BIG_FILE = 4 * 1024 * 1024
 
 def open_argument(file: Path) -> io.BufferedReader:
     try:
-        return open_log(0 if str(file) == "-" else file)
+        return open_log(file)
     except OSError as error:
         raise InputError(
             f"Could not read {file}: {error.strerror}",

@@ -14,13 +14,15 @@ from hsdisctl.listing.transport.writers import by_thread
 
 CHUNK = 512 * 1024
 LONGEST_LINE = 8 * 1024 * 1024
+STANDARD_INPUT = Path("-")
 
 _PROOF_OF_PLAIN = 64 * 1024
 
 
-def open_log(file: Path | int) -> io.BufferedReader:
-    """By path or descriptor. The buffer is large so that a small log comes as one piece."""
-    return io.BufferedReader(io.FileIO(file, closefd=isinstance(file, Path)), CHUNK)
+def open_log(path: Path) -> io.BufferedReader:
+    """`-` is standard input. The buffer is large so that a small log comes as one piece."""
+    file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path)
+    return io.BufferedReader(file, CHUNK)
 
 
 def in_memory(log: str | bytes) -> io.BufferedReader:
@@ -35,7 +37,7 @@ def read_text(stream: io.BufferedReader) -> Iterator[str]:
 
 def is_plain(path: Path) -> bool:
     """Whether the file starts with a JVM's own lines, with nothing done to them."""
-    if not path.is_file():
+    if path == STANDARD_INPUT or not path.is_file():
         return False
     with path.open("rb") as file:
         head = file.read(_PROOF_OF_PLAIN)

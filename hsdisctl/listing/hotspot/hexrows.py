@@ -77,8 +77,10 @@ def parse(text: str, cpu: Cpu) -> HexRows:
 
 def decode(rows: HexRows, decoder: Decoder, starts: Iterable[int]) -> list[Instruction]:
     """`starts` are known beginnings of instructions. Section labels give more."""
-    labelled = (at for at, lines in rows.headings.items() if section_labels(lines))
-    known = {*starts, *labelled}
+    known = set(starts)
+    # Right after a gap, a label may have stood above a row that was lost.
+    after_gaps = sorted(rows.runs)[0 if known else 1 :]
+    known |= {at for at, lines in rows.headings.items() if section_labels(lines)} - {*after_gaps}
     instructions: list[Instruction] = []
     for address, code in sorted(rows.runs.items()):
         instructions += decoder.decode(bytes(code), address, known)

@@ -21,8 +21,9 @@ ROW = re.compile(
 COMMENT = re.compile(rf"{MARGIN};(?!;)(.*)")
 
 _ADDRESS = re.compile(rf"{MARGIN}0x([0-9a-f]{{8,16}})(?::|$)([ \t]*(?:;|$))?")
+_JOINED_ROW = re.compile(r"  0x(?<=[0-9a-zA-Z)}\]]  0x)(?=[0-9a-f]{8,16}: )")
 _NOT_AN_INSTRUCTION = re.compile(
-    r"(?!.*::|Fail to decode).*?(?:[A-Z][a-z]{2}|\[[A-Z]{4}|\d:\d\d:\d|0x[0-9a-f]{8,16}:)"
+    r"(?!.*::|Fail to decode).*?(?:[A-Z][a-z]{2}|\[[A-Z]{4}|\d:\d\d:\d)|.*0x[0-9a-f]{8,16}:"
 )
 _REST_OF_ROW = re.compile(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")
 _BROKEN_INTO = "other output broke into this line"
@@ -48,7 +49,7 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
     rows: list[_Row] = []
     others: list[str] = []
     labels: dict[str, int] = {}
-    for line in text.split("\n"):
+    for line in _JOINED_ROW.sub("\n  0x", text).split("\n"):
         found = ROW.match(line)
         if found and (found[1] or rows) and _is_instruction(found[4]):
             digits, label, code, words, comment = found.groups()
