@@ -25,19 +25,35 @@ _JDK_LABELS = [
         r"vm\.specification\.version=",
     )
 ]
+_OF_A_LISTING = re.compile(
+    r"""[\s\d.%\u2190-\u21ff\u2500-\u257f]*?(?:0x[0-9a-f]+:|;)  # a row, perhaps perfasm's
+      | [0-9a-f]{3,8}\s\s|[0-9a-f]{3,8}\t | \s*\#(?:\s|r\d|\d+$) | \t\w+,\w+\s  # PrintOptoAssembly
+      | <[a-z_]+\ reason= | \s*(?:\[\ ?0x[0-9a-f]+\]|n\d+n\s|\d+,\ JB)  # XML, and OpenJ9
+      | -{9} | \s*\d+\ +bci: | .*\ reason='\w+'\ action='""",
+    re.VERBOSE,
+)
+_TRAP_TAKEN = re.compile(
+    r"(trap_bci=\d+ (?:osr_bci=\d+ )?|trap: )(?:reason=)?(\w+) (?:action=)?(\w+) pc="
+)
+_LIBRARY = re.compile(r"\w\.(?:so|dll|dylib|jnilib)\b")
+_OF_THE_PLUGIN = re.compile(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.musl|ld-linux")
 _BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
 
 def in_line(line: str) -> tuple[Entry, ...]:
-    return glossary.found_in(_alike(line)[:LONGEST_LINE])
+    """For a line that is known to be the JVM's, or a part of one that someone asks about."""
+    return _found(_alike(line), tuple(glossary.TOPICS), anywhere=True)
 
 
-def entries_in(text: str, topics: tuple[str, ...]) -> Iterator[Entry]:
-    """Lines that differ only in addresses, counts and Java's names are looked up once."""
+def entries_in(text: str, topics: tuple[str, ...], anywhere: bool = False) -> Iterator[Entry]:
+    """A program's own output may use any word, so a line counts by what it is.
+
+    Lines that differ only in addresses, counts and Java's names are looked up once.
+    """
     without_code = _ROW.sub(lambda row: "\n0000 0000" if row[1] else "\n", f"\n{text}")
     distinct = dict.fromkeys(without_code.split("\n"))
     for line in dict.fromkeys(map(_alike, distinct)):
-        yield from glossary.found_in(line[:LONGEST_LINE], topics)
+        yield from _found(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
 
 
 def stated_jdks(text: str) -> set[int]:
@@ -62,6 +78,15 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
     return [each for block in blocks for notes in annotate(block, jdk).values() for each in notes]
 
 
+def _found(line: str, topics: tuple[str, ...], anywhere: bool) -> tuple[Entry, ...]:
+    entries = glossary.found_in(line[:LONGEST_LINE], topics, anywhere)
+    if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
+        return tuple(each for each in entries if not each.is_from_loader)
+    return entries
+
+
 def _alike(line: str) -> str:
     line = _JAVA_NAMES.sub("a::b@0", line[: 2 * LONGEST_LINE])
+    if " pc=" in line:  # as the glossary's patterns have a trap's reason and action
+        line = _TRAP_TAKEN.sub(r"\1reason='\2' action='\3' pc=", line)
     return _VARYING.sub("00000000", _ATTRIBUTE.sub("", line) if line.startswith("<") else line)

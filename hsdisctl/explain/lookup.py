@@ -26,6 +26,10 @@ def page(name: str) -> WikiPage | None:
     return WikiPage(key, summary, markdown, pages.page_link(key))
 
 
+def all_pages() -> list[WikiPage]:
+    return list(filter(None, map(page, pages.page_ids())))
+
+
 def entry(name: str) -> Entry | None:
     return _names().get(_key(name))
 
@@ -44,10 +48,10 @@ def near_names(text: str) -> list[str]:
 
 
 def _names() -> dict[str, Entry]:
-    """An id wins over another entry's title or word."""
+    """An id wins over another entry's title, and that over a word."""
     entries = glossary.entries()
-    others = {_key(name): each for each in entries for name in (each.title, *each.words)}
-    return others | {each.id: each for each in entries}
+    words = {_key(word): each for each in entries for word in each.words}
+    return words | {_key(it.title): it for it in entries} | {it.id: it for it in entries}
 
 
 def _key(name: str) -> str:

@@ -1,28 +1,21 @@
 """Finds all that the glossary can explain in a log, or in a few pasted lines."""
 
-import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from hsdisctl.errors import InputError
-from hsdisctl.explain import glossary, hotspots, lines
+from hsdisctl.explain import glossary, hotspots, lines, no_assembly
 from hsdisctl.explain.annotate import idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.hotspots import Hotspot
-from hsdisctl.listing import Block, Crash, Item, parallel, reader, source
+from hsdisctl.explain.terms import Term, term_in
+from hsdisctl.listing import Block, Crash, Item, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
 
-_LONGEST_QUOTE = 300
-
-
-@dataclass(frozen=True)
-class Term:
-    entry: Entry
-    line: str | None = None
-    """For a problem, the first line that shows it."""
+_END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
 
 
 @dataclass(frozen=True)
@@ -39,6 +32,8 @@ class Survey:
     """What the reader most needs: messages, why there is no assembly, what the samples mean."""
     terms: tuple[Entry, ...]
     """All else, in the order of the glossary's topics."""
+    why_no_assembly: Entry | None = None
+    """Where only the JVM's flags show it."""
 
     @property
     def is_empty(self) -> bool:
@@ -51,14 +46,24 @@ class _Found:
 
     terms: list[Term]
     crashes: list[Crash]
+    has_code: bool
+    why_no_assembly: Entry | None
 
 
-def survey(stream: io.BufferedReader, in_parallel: bool = False) -> Survey:
+def survey(
+    text: Iterable[str],
+    in_parallel: bool = False,
+    on_crash: Callable[[Crash], None] = lambda crash: None,
+) -> Survey:
+    """`text` is pieces of whole lines. `on_crash` hears of a report as soon as it has ended."""
     regions = RegionReader()
     releases: set[int] = set()
+    only_line = ""
 
     def pieces() -> Iterator[str]:
-        for piece in source.read_text(stream):
+        nonlocal only_line
+        for number, piece in enumerate(text):
+            only_line = "" if number or "\n" in piece.strip() else piece.strip("\n")
             regions.feed(piece)
             releases.update(lines.stated_jdks(piece))
             yield piece
@@ -66,15 +71,23 @@ def survey(stream: io.BufferedReader, in_parallel: bool = False) -> Survey:
     pages = ((page, lines.only_jdk(releases)) for page in paginate(pieces()))
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
+    has_code, reason = False, None
     for found in (parallel.map_pages if in_parallel else map)(_read, pages):
-        crashes += found.crashes
+        has_code, reason = has_code or found.has_code, reason or found.why_no_assembly
+        for crash in found.crashes:
+            crashes.append(crash)
+            on_crash(crash)
         for term in found.terms:
             terms.setdefault(term.entry.title, term)  # uncommon traps share an id
+    for entry in lines.in_line(only_line):  # which may be just the part that someone asks about
+        terms.setdefault(entry.title, Term(entry))
     hot = tuple(
         HotRegion(each, tuple(hotspots.hottest(each.block, each.weights) if each.block else ()))
         for each in regions.finish()
     )
-    return _arranged(list(terms.values()), crashes, hot)
+    whole = _arranged(list(terms.values()), crashes, hot)
+    is_explained = has_code or crashes or any(term.entry.next_step for term in whole.leading)
+    return whole if is_explained else replace(whole, why_no_assembly=reason)
 
 
 def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
@@ -85,31 +98,33 @@ def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
         items = []
     blocks = [item for item in items if isinstance(item, Block)]
     entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
-    if not page.is_crash and not any(block.cpu for block in blocks):
-        entries += lines.pasted_idioms(page.text, jdk)
     text = headers.unescape(page.text)
-    # The rest of a crash report is not about compiled code, though it has some of the same words.
-    topics = (*glossary.NEWS_TOPICS, *glossary.CODE_TOPICS) if page.is_crash else glossary.TOPICS
-    entries += lines.entries_in(text, tuple(topics))
+    if page.is_crash:
+        # Below its summary, a report has words of every kind, and the user's own values.
+        text = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
+        entries += lines.entries_in(text, glossary.NEWS_TOPICS)
+        entries += lines.entries_in(_comments(blocks), glossary.CODE_TOPICS, anywhere=True)
+    else:
+        if not any(block.cpu for block in blocks):
+            entries += lines.pasted_idioms(page.text, jdk)
+        entries += lines.entries_in(text, tuple(glossary.TOPICS), anywhere=page.is_openj9)
     unique = {each.title: each for each in entries}
     crashes = (item for item in items if isinstance(item, Crash))
     return _Found(
-        [Term(each, _quote(each, text)) for each in unique.values()],
+        [term_in(text, each) for each in unique.values()],
         [each for each in crashes if each.code or each.report.signal or each.report.stop],
+        bool(blocks) or any(each.topic == "opto" for each in entries),
+        None if blocks or "<args>" not in text else no_assembly.from_flags(text),
     )
 
 
-def _quote(entry: Entry, text: str) -> str | None:
-    found = entry.is_news and entry.match and re.search(entry.match, text, re.MULTILINE)
-    if not found:
-        return None
-    start = text.rfind("\n", 0, found.end()) + 1
-    return text[start : start + _LONGEST_QUOTE].partition("\n")[0].strip()
+def _comments(blocks: list[Block]) -> str:
+    return "\n".join(it for block in blocks for each in block.instructions for it in each.comments)
 
 
 def _arranged(terms: list[Term], crashes: list[Crash], regions: tuple[HotRegion, ...]) -> Survey:
-    quotes = {term.entry.id: term.line for term in terms}
-    implied = list(_implied(quotes, bool(crashes), regions))
+    news = {term.entry.id: term for term in terms if term.entry.is_news}
+    implied = list(_implied((term.entry.id for term in terms), bool(crashes), regions))
     entries = [*implied, *(term.entry for term in terms)]
     # Elsewhere in a log, a vaguer entry has uses of its own.
     replaced = {name for each in entries if each.is_news for name in each.replaces}
@@ -121,11 +136,12 @@ def _arranged(terms: list[Term], crashes: list[Crash], regions: tuple[HotRegion,
 
     order = list(glossary.TOPICS)
     leading = [each for each in kept.values() if each.is_news or each in implied]
+    leading.sort(key=lambda each: not each.is_from_loader)  # which says more than HotSpot does
     others = (each for each in kept.values() if each not in leading)
     return Survey(
         tuple(crashes),
         regions,
-        tuple(Term(each, quotes.get(each.id)) for each in leading),
+        tuple(news.get(each.id) or Term(each) for each in leading),
         tuple(sorted(others, key=lambda each: order.index(each.topic))),
     )
 

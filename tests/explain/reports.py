@@ -3,6 +3,7 @@
 import io
 
 from hsdisctl.explain.survey import survey
+from hsdisctl.listing.source import read_text
 
 FENCE_REPORT = """\
 # Benchmark: lab.Maps.construct
@@ -37,7 +38,7 @@ libjvm.so, SpinPause
 
 
 def surveyed(text):
-    return survey(io.BufferedReader(io.BytesIO(text.encode())))
+    return survey(read_text(io.BufferedReader(io.BytesIO(text.encode()))))
 
 
 def ids_in(text):

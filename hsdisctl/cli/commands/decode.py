@@ -12,7 +12,7 @@ from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import HsdisctlError, from_os_error
 from hsdisctl.listing import Syntax
-from hsdisctl.listing.convert import Converted, Form, Request, convert
+from hsdisctl.listing.convert import Converted, Form, NoCodeError, Request, convert
 from hsdisctl.render import decode as view
 from hsdisctl.render import listing
 
@@ -95,13 +95,22 @@ def _pages(
 
         form = partial(explained, form)
     size = size_of(stream)
-    pages = convert(stream, request, form, in_parallel=size > BIG_FILE)
+    pages = _or_why_not(convert(stream, request, form, in_parallel=size > BIG_FILE))
     if size <= BIG_FILE or not sys.stderr.isatty():
         return pages
     if not sys.stdout.isatty():
         return _with_progress(pages, stream, size)
     # The bar and the code cannot share a terminal, so only a search, which finds little, gets one.
     return iter(list(_with_progress(pages, stream, size))) if request.methods else pages
+
+
+def _or_why_not(pages: Iterator[T]) -> Iterator[T]:
+    try:
+        yield from pages
+    except NoCodeError as error:
+        from hsdisctl.explain import no_assembly
+
+        raise no_assembly.why(error.text) or error from None
 
 
 def _with_progress(pages: Iterator[T], stream: io.BufferedReader, size: int) -> Iterator[T]:

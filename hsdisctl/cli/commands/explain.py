@@ -2,6 +2,8 @@ import io
 import os
 import re
 import sys
+from collections.abc import Iterable, Mapping
+from itertools import count
 from pathlib import Path
 from textwrap import shorten
 from typing import Annotated
@@ -9,11 +11,15 @@ from typing import Annotated
 import typer
 
 from hsdisctl.cli import output
-from hsdisctl.cli.views import glossary as glossary_view
 from hsdisctl.errors import InputError
 from hsdisctl.explain import lookup
+from hsdisctl.explain.lookup import WikiPage
+from hsdisctl.render import glossary as view
+from hsdisctl.render import prose
+from hsdisctl.render.text import Line
 
 EXAMPLES = (
+    "hsdisctl explain hs_err_pid1234.log",
     "hsdisctl explain missing-dependency",
     "hsdisctl explain 'Could not load hsdis-amd64.so; library not loadable'",
     "hsdisctl explain 'OopMap{ebp=Oop [36]=Oop off=492}'",
@@ -35,18 +41,18 @@ def command(
     list_all: Annotated[bool, typer.Option("--list", help="Every name that it knows.")] = False,
     as_json: output.JsonOption = False,
 ) -> None:
-    """Explain a finding, a JVM message, an annotation, a log or a JMH perfasm report."""
+    """Explain a crash, a finding, a JVM message, an annotation, a log or a perfasm report."""
     text = " ".join(subject or ())
     if list_all or (subject is None and sys.stdin.isatty()):
-        glossary_view.show_index(as_json)
+        _show(view.index_json() if as_json else view.index_lines())
     elif subject is None or text == "-":
         _explain_file(Path("-"), as_json)
     elif page := lookup.page(text):
-        glossary_view.show_page(page, as_json)
+        _show_page(page, as_json)
     elif _is_file(text):
         _explain_file(Path(text), as_json)
     elif entry := lookup.entry(text):
-        glossary_view.show_alone(entry, as_json)
+        _show({"entries": [view.entry_json(entry)]} if as_json else view.entry_lines(entry))
     elif _LIKE_A_FILE.fullmatch(text):
         _explain_file(Path(text), as_json)  # which says what is wrong with it
     elif not _explain(io.BufferedReader(io.BytesIO(os.fsencode(f"{text}\n"))), as_json):
@@ -58,6 +64,25 @@ def command(
         )
 
 
+def _show(answer: Mapping[str, object] | Iterable[Line]) -> None:
+    if isinstance(answer, Mapping):
+        output.print_json(answer)
+    else:
+        output.show(answer)
+
+
+def _show_page(page: WikiPage, as_json: bool) -> None:
+    if as_json:
+        output.print_json({"page": vars(page), "entries": []})
+    elif sys.stdout.isatty():
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console(width=prose.width()).print(Markdown(page.markdown, code_theme="ansi_dark"))
+    else:
+        output.say(page.markdown.rstrip())
+
+
 def _is_file(text: str) -> bool:
     """A pipe counts. Unlike pathlib, os.path takes a paste that is too long for a name."""
     return os.path.exists(text) and not os.path.isdir(text)  # noqa: PTH110, PTH112
@@ -67,22 +92,50 @@ def _explain_file(file: Path, as_json: bool) -> None:
     from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 
     with open_argument(file) as stream:
-        if not _explain(stream, as_json, in_parallel=size_of(stream) > BIG_FILE):
+        size = size_of(stream)
+        path = file if size and str(file) != "-" else None
+        if not _explain(stream, as_json, path, in_parallel=size > BIG_FILE):
             raise InputError(
                 f"There is nothing to explain in {'standard input' if str(file) == '-' else file}.",
                 "Give what a JVM or JMH printed, or a name from `hsdisctl explain --list`.",
             )
 
 
-def _explain(stream: io.BufferedReader, as_json: bool, in_parallel: bool = False) -> bool:
-    from hsdisctl.cli.views import survey as view
+def _explain(
+    stream: io.BufferedReader, as_json: bool, path: Path | None = None, in_parallel: bool = False
+) -> bool:
+    """Whether there was anything to explain. A name is looked up without these imports."""
     from hsdisctl.explain.survey import survey
+    from hsdisctl.listing import Crash, source
+    from hsdisctl.recording.whole import WholeLog
+    from hsdisctl.render import crash as crash_view
+    from hsdisctl.render import survey as survey_view
 
-    found = survey(stream, in_parallel)
-    if found.is_empty:
+    sections_shown = count()
+
+    def show(section: Iterable[Line]) -> None:
+        if next(sections_shown):
+            output.say()
+        output.show(section)
+
+    def show_crash(crash: Crash) -> None:
+        if not as_json:
+            show(crash_view.lines(crash, with_arrows=sys.stdout.isatty()))
+
+    log = WholeLog(source.read_text(stream), path)
+    found = survey(log.pieces(), in_parallel, show_crash)
+    problems = None
+    # A crash report's events look like the JIT's logs, but are only the last few.
+    if log.decisions and (log.decisions.compilations or not found.crashes):
+        from hsdisctl.render.problems import Report
+
+        problems = Report(log.decisions, log.compile_log)
+    if found.is_empty and not problems:
         return False
     if as_json:
-        output.print_json(view.as_json(found))
+        jit_problems = problems.as_json() if problems else []
+        output.print_json(survey_view.as_json(found) | {"jit_problems": jit_problems})
     else:
-        view.show(found)
+        for section in survey_view.sections(found, problems.lines() if problems else None):
+            show(section)
     return True

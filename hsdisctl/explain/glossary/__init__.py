@@ -11,7 +11,9 @@ from hsdisctl import data
 TOPICS = {
     "messages": "Messages from the JVM",
     "causes": "Why a JVM crashed",
-    "no-assembly": "Why JMH perfasm shows no assembly",
+    "no-assembly": "Why a log has no assembly",
+    "compilation": "The JIT's logs",
+    "inlining": "Why a call is or is not inlined",
     "idioms": "The JIT's idioms",
     "comments": "Comments on instructions",
     "traps": "Why an uncommon trap is taken, and what follows",
@@ -24,6 +26,7 @@ TOPICS = {
 NEWS_TOPICS = ("messages", "no-assembly")
 CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
+_WHOLE_LINE_TOPICS = (*NEWS_TOPICS, "compilation", "inlining", "perfasm")
 
 
 class Case(data.Record, frozen=True):
@@ -54,6 +57,11 @@ class Entry(data.Record, frozen=True):
     code: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     """By CPU family, the runs of instructions that make the idiom: see idioms.py."""
     cases: dict[str, Case] = {}  # noqa: RUF012
+    """Of a crash's cause."""
+    next_step: str = ""
+    """Only what can be the reason that a log has no assembly has one."""
+    is_from_loader: bool = False
+    """Whether the system says the same of any library, and not just of the plugin."""
 
     @property
     def is_news(self) -> bool:
@@ -64,6 +72,8 @@ class Entry(data.Record, frozen=True):
 @cache
 def topic(name: str) -> Mapping[str, Entry]:
     def with_names(tables: dict[str, Any]) -> dict[str, Any]:
+        if name == "inlining":
+            tables = {key: it | {"match": _decision(it["words"])} for key, it in tables.items()}
         return {key: {"id": key, "topic": name, **table} for key, table in tables.items()}
 
     return data.load(Path(__file__).with_name(f"{name}.toml"), dict[str, Entry], with_names)
@@ -78,10 +88,19 @@ def entry(entry_id: str) -> Entry:
 
 
 @lru_cache(maxsize=16384)
-def found_in(line: str, topics: tuple[str, ...] = tuple(TOPICS)) -> tuple[Entry, ...]:
-    """The entries for one line or comment, from left to right."""
+def found_in(
+    line: str, topics: tuple[str, ...] = tuple(TOPICS), anywhere: bool = True
+) -> tuple[Entry, ...]:
+    """The entries for one line or comment, from left to right.
+
+    Unless `anywhere`, a word of a listing counts only where it begins the line.
+    """
+    margin = len(line) - len(line.lstrip())
     starts = [
-        (found.start(), each) for pattern, each in _patterns(topics) if (found := pattern(line))
+        (found.start(), each)
+        for pattern, each in _patterns(topics)
+        if (found := pattern(line))
+        and (anywhere or _is_whole_line(each, begins_line=found.start() <= margin))
     ]
     return most_specific(each for _, each in sorted(starts, key=lambda pair: pair[0]))
 
@@ -93,6 +112,16 @@ def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
         unique.setdefault(each.id, each)
     replaced = {name for each in unique.values() for name in each.replaces}
     return tuple(each for each in unique.values() if each.id not in replaced)
+
+
+def _is_whole_line(entry: Entry, begins_line: bool) -> bool:
+    return entry.topic in _WHOLE_LINE_TOPICS or (begins_line and entry.topic not in CODE_TOPICS)
+
+
+def _decision(reasons: Iterable[str]) -> str:
+    """A pattern for the end of a line of PrintInlining."""
+    words = "|".join(map(re.escape, reasons))
+    return rf"\)   (?:.*   )?(?:failed to inline: )?\(?(?:{words})(?:$|[),]|  )"
 
 
 @cache

@@ -16,10 +16,13 @@ _BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)? [ \t\#]*+
       | There\ is\ insufficient\ memory\ for\ the\ Java\ Runtime
       | Unhandled\ exception\s{1,9}Type=
       | \[\ \[\ \w*SegfaultHandler\ caught )"""
-_END = r"""(?x) \n [ \t]*+
+_SAVED_AS = r"[ \t\#]*+ An\ error\ report\ file .* \n .*"
+_END = rf"""(?x) \n [ \t]*+
     (?: END\. | elapsed\ time:\ [\d.]+\ seconds.* | JVMDUMP013I\ .* | Segfault\ detected,.*
-      | \#\ An\ error\ report\ file .* (?:\n.*){1,12}? \n\#\ If\ you\ would\ like .* (?:\n.*){1,5}?
-        \n\# ) [ \t]*\n"""
+      | [\#\ ]*+ There\ is\ insufficient .* \n .* \n {_SAVED_AS}
+      | {_SAVED_AS} (?:\n.*){{1,12}}? \n [ \t\#]*+ If\ you\ would\ like .* (?:\n.*){{1,3}}? ://.*
+        (?: \n [ \t\#]*+ (?:The\ crash\ happened|See\ problematic) .* )*+ (?:\n\#(?=\n))?
+    ) [ \t]*\n"""
 
 
 def holds_report(text: str) -> bool:

@@ -1,0 +1,44 @@
+"""Why the JVM rejected a -XX:CompileCommand, and how to write it."""
+
+import re
+import shlex
+from difflib import get_close_matches
+
+_COMMANDS = ("print", "exclude", "compileonly", "inline", "dontinline", "log", "break", "option")
+_REJECTION = r"(?:CompileCommand|CompilerOracle): (?:An error|unrecognized).*((?:\n.*){1,3})"
+_LINE = r"""(?m)^(?:Line: '?|\s*")(.{1,300}?)['"]?\s*$"""
+_REASON = r"(?m)^(?:Error: +|  )(\w.*?)\s*$"
+
+
+def rejection(text: str) -> str | None:
+    """About the first command that the text shows to be rejected."""
+    message = re.search(_REJECTION, text)
+    line = re.search(_LINE, message[1]) if message else None
+    if not (message and line):
+        return None
+    reason = re.search(_REASON, message[1])
+    said = f"It rejected `{line[1]}`" + (f": {reason[1].rstrip('.')}." if reason else ".")
+    command = corrected(line[1])
+    return f"{said} Write {shlex.quote(f'-XX:CompileCommand={command}')}" if command else said
+
+
+def corrected(line: str) -> str | None:
+    """None if the mistake is not in the command's word or the method's name.
+
+    Old JVMs echo the line with spaces in place of the separators that they had got through.
+    """
+    names = re.findall(r"[\w$*<>+-]+", line.partition("(")[0])
+    if not names or (line.count(",") > 1 and "::" in line):  # an option with a value
+        return None
+    is_command = re.match(r"\w+[, ]", line)
+    near = get_close_matches(names[0].lower(), _COMMANDS, n=1, cutoff=0.7) if is_command else []
+    command = near[0] if near else names[0] if is_command else "print"
+    names = names[1:] if is_command else names
+    if not names or (not near and "::" in line and "/" not in line and is_command):
+        return None
+    if len(names) == 1 or (names[-1][0].isupper() and not re.search("::|#|  ", line)):
+        names.append("*")  # a class alone
+    holder, method = (
+        re.sub(r"(?<=[^*])\*.+", "*", name) for name in (".".join(names[:-1]), names[-1])
+    )
+    return f"{command},{holder}::{method}"

@@ -1,0 +1,45 @@
+"""Why a log holds no machine code, from the flags and messages in it."""
+
+import re
+
+from hsdisctl.errors import InputError
+from hsdisctl.explain import glossary, lines
+from hsdisctl.explain.glossary import Entry
+from hsdisctl.explain.terms import term_in
+from hsdisctl.listing.hotspot import headers
+
+_ARGUMENTS = r"<args>\s*([^<]*)"
+_PRINTS = r"\+PrintAssembly|CompileCommand=(?:print|option,\S*PrintAssembly)"
+_MAY_PRINT = r"CompileCommandFile|CompilerDirectivesFile|Flags="
+_NO_JIT = r"-Xint\b|-XX:-UseCompiler\b|TieredStopAtLevel=0"
+_ECHO = r"(?m)^(?:CompileCommand|CompilerOracle): print "
+
+
+def why(log: str) -> InputError | None:
+    """The error for a log in which nothing could be decoded, if the log shows the reason."""
+    text = headers.unescape(log)
+    entries = glossary.most_specific(lines.entries_in(text, (*glossary.NEWS_TOPICS, "compilation")))
+    reason = next((each for each in entries if each.next_step), None) or from_flags(text)
+    if not reason and any(each.id == "print-compilation" for each in entries):
+        reason = glossary.entry("assembly-not-requested")
+    if not reason:
+        return None
+    term = term_in(text, reason)
+    return InputError(
+        f"There is no assembly to decode. {reason.title}. {reason.summary}",
+        reason.next_step,
+        tuple(filter(None, [term.detail or term.line])),
+    )
+
+
+def from_flags(text: str) -> Entry | None:
+    """The reason that a log's arguments, or the JVM's echo of them, give for its having no code."""
+    found = re.search(_ARGUMENTS, text)
+    arguments = found[1] if found else ""
+    if re.search(_NO_JIT, arguments):
+        return glossary.entry("interpreter-only")
+    if re.search(_PRINTS, arguments) or re.search(_ECHO, text):
+        return glossary.entry("nothing-printed")
+    if found and not re.search(_MAY_PRINT, arguments):
+        return glossary.entry("assembly-not-requested")
+    return None

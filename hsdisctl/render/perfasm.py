@@ -1,0 +1,40 @@
+"""The regions of a perfasm report, each with its hottest instructions."""
+
+from collections.abc import Iterator
+
+from hsdisctl.explain.survey import HotRegion
+from hsdisctl.listing.hotspot.perfasm import Run
+from hsdisctl.render import hotspots
+from hsdisctl.render.text import Line
+
+
+def run_title(run: Run) -> Line:
+    samples = f"  {run.samples} samples of {run.event}" if run.event else ""
+    return [(run.benchmark or "perfasm", "bold"), (samples, "dim")]
+
+
+def lines(hot: HotRegion) -> Iterator[Line]:
+    region = hot.region
+    name = f"Region {region.number}" if region.number else "Region"
+    weight = "" if region.weight is None else f", {_amount(region.weight, region.unit)}"
+    yield [(name + weight, "bold"), f"  {region.title}".rstrip()]
+    if not region.block:
+        yield [("  The report has no assembly for it.", "warning")]
+    for hotspot in hot.hotspots:
+        yield from hotspots.lines(hotspot, _amount(hotspot.weight, region.unit))
+
+
+def as_json(hot: HotRegion) -> dict[str, object]:
+    region = hot.region
+    return vars(region.run) | {
+        "number": region.number,
+        "title": region.title,
+        "weight": region.weight,
+        "unit": region.unit,
+        "has_assembly": region.block is not None,
+        "hottest": list(map(hotspots.as_json, hot.hotspots)),
+    }
+
+
+def _amount(weight: float, unit: str) -> str:
+    return f"{weight:.2f}%" if unit else f"{weight:.10g}"

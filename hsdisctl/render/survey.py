@@ -1,0 +1,56 @@
+"""An explained log after its crashes: what happened first, then the words that it uses."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from hsdisctl.explain.glossary import TOPICS, Entry
+from hsdisctl.explain.survey import Survey
+from hsdisctl.render import crash, perfasm, prose
+from hsdisctl.render.glossary import INDENT, entry_json, entry_lines, table
+from hsdisctl.render.text import Line
+
+MOST_IN_FULL = 4
+
+_MORE = "`hsdisctl explain ID` says more; `hsdisctl decode --explain FILE` puts these on the lines."
+
+
+def sections(survey: Survey, problems: Iterable[Line] | None) -> Iterator[Iterable[Line]]:
+    """`problems` are the JIT's, if the log tells of its decisions."""
+    for run, regions in groupby(survey.regions, key=lambda each: each.region.run):
+        if run.benchmark or run.event:
+            yield [perfasm.run_title(run)]
+        yield from map(perfasm.lines, regions)
+    for term in survey.leading:
+        yield entry_lines(term.entry, term.line, term.detail)
+    if problems:
+        yield problems
+    if reason := survey.why_no_assembly:
+        yield prose.paragraph(f"The log has no assembly. {reason.title}. {reason.next_step}", "")
+
+    has_more = survey.crashes or survey.regions or problems
+    if len(survey.terms) <= MOST_IN_FULL and not has_more:
+        yield from map(entry_lines, survey.terms)
+    elif survey.crashes or (problems and any(it.id == "compilation-log" for it in survey.terms)):
+        yield from [_names(survey.terms)] if survey.terms else []  # lest the answer scroll away
+    elif survey.terms:
+        for topic, entries in groupby(survey.terms, key=lambda each: each.topic):
+            yield table(TOPICS[topic], [(it.id, f"{it.title}: {it.summary}") for it in entries])
+        yield [[(_MORE, "dim")]]
+
+
+def as_json(survey: Survey) -> dict[str, object]:
+    leading = [
+        entry_json(term.entry) | {"line": term.line, "detail": term.detail}
+        for term in survey.leading
+    ]
+    others = filter(None, [survey.why_no_assembly, *survey.terms])
+    return {
+        "crashes": list(map(crash.as_json, survey.crashes)),
+        "regions": list(map(perfasm.as_json, survey.regions)),
+        "entries": [*leading, *map(entry_json, others)],
+    }
+
+
+def _names(entries: Iterable[Entry]) -> Iterator[Line]:
+    yield [("`hsdisctl explain ID` describes what else the log holds:", "dim")]
+    yield from prose.paragraph(", ".join(dict.fromkeys(each.id for each in entries)), INDENT)

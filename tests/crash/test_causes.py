@@ -1,0 +1,212 @@
+"""Causes from small reports, written after what people post and a lab cannot provoke."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from hsdisctl import data
+from hsdisctl.explain import glossary
+from hsdisctl.explain.crash.finding import exclude_flag
+from hsdisctl.listing import Method
+from hsdisctl.listing.crash import banners
+from tests.crash import provoke
+from tests.crash.support import CASES, assert_cause, cause_in, screen_of
+from tests.explain.reports import ids_in
+
+EXPECTED = {
+    "oom.log": ("out-of-memory", "could not get 512 MB (G1 virtual space)", "Lower -Xmx"),
+    "oom-cpu-flags.log": ("out-of-memory", "536870912 bytes"),
+    "internal-error.log": ("internal-error", "queue must not be empty", "example.cpp:42"),
+    "zero-vm-signal.log": ("internal-error", "SIGSEGV", "caught unhandled signal 11"),
+    "sigbus.log": ("mapped-file", "went away or was cut short", "movq    8(%rax), %rbx"),
+    "hashes-stripped.log": ("mapped-file", "went away or was cut short", "movq    8(%rax), %rbx"),
+    "sigill-avx.log": ("illegal-instruction", "needs AVX, which the report's CPU does not list"),
+    "sigill-patched-entry.log": ("patched-entry", "It seems", "just past a jump", "QEMU TCG"),
+    "instructions-only.txt": ("unknown-cause", "part of a JVM's crash report", "hsdisctl decode"),
+    "loongarch.log": ("native-library", "libdemo.so", "no decoder for this CPU, loongarch64"),
+    "openj9-crash.txt": (
+        "compiled-code",
+        "SIGSEGV in OpenJ9",
+        "'-Xjit:exclude={demo/Box.size()I}'",
+    ),
+    "native-image-crash.txt": ("native-image", "SIGSEGV in a native image", "ldr     x0, [x1]"),
+    "compiler-thread-crash.log": (
+        "compiler-crash",
+        "C2 crashed while compiling demo.Cart$Lines::next",
+        "'-XX:CompileCommand=exclude,demo.Cart$Lines::next'",
+        "replay_pid100.log",
+    ),
+    "musl-unresolved-call.log": ("glibc-on-musl", "libdemo.so", "built for glibc"),
+}
+
+
+def case(name, *changes):
+    text = (CASES / name).read_text()
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in CASES.iterdir()))
+def test_each_case(name):
+    assert_cause(CASES / name, *EXPECTED[name])
+    assert "APX" not in screen_of(CASES / name)
+
+
+def test_a_list_of_cpu_features_explains_no_instruction():
+    assert ids_in(case("oom-cpu-flags.log")) == []
+
+
+def test_each_cause_has_a_page_and_whole_sentences(hsdisctl):
+    for entry in glossary.entries(["causes"]):
+        assert entry.cases["general"].message
+        assert entry.cases["general"].next_step
+        for each in entry.cases.values():
+            assert "$" not in data.PLACEHOLDER.sub("", each.message + each.next_step)
+    assert "[mapped-file]" in hsdisctl("explain", "mapped-file").stdout
+
+
+@pytest.mark.parametrize(
+    ("facts", "words"),
+    [
+        ("Memory: 4k page, physical 2000000k(90000k free), swap 0k(0k free)", "too little free"),
+        ("Memory: 4k page, physical 2000000k(90000k free), swap 900000k(900000k free)", "or give"),
+        ("memory_limit_in_bytes: 1048576 k\nmemory_usage_in_bytes: 900000 k", "was at its limit"),
+        ("memory_limit_in_bytes: 9223372036854771712\nmemory_usage_in_bytes: 4096", "or give"),
+        ("Total number of mappings: 65531\nmax_map_count (maximum): 65530", "vm.max_map_count"),
+        ("rlimit: STACK 8192k, CORE 0k, AS 4194304k", "address space to 4 GB"),
+        ("vm_info: Client VM (25.1) for windows-x86 JRE", "32-bit JVM"),
+    ],
+)
+def test_the_limit_that_was_reached_chooses_the_next_step(facts, words):
+    assert_cause(f"{case('oom.log')}\n{facts}\n", "out-of-memory", words)
+
+
+def test_a_thread_that_could_not_start_is_not_blamed_on_the_heap():
+    report = re.sub(
+        "Native memory.*", "Cannot create GC thread. Out of resources.", case("oom.log")
+    )
+    assert_cause(report, "out-of-memory", "refused the JVM a thread", "clone3")
+
+
+def sigill(cpu, frame, code, features):
+    return case(
+        "sigill-avx.log",
+        ("linux-amd64", f"linux-{cpu}"),
+        ("C  [libdemo.so+0x1100]", frame),
+        ("c5 f9 ef c0 5d c3", code),
+        ("cx8, cmov, sse, sse2, sse4.2, popcnt", features),
+    )
+
+
+@pytest.mark.parametrize(
+    ("cpu", "code", "features", "words"),
+    [
+        (
+            "aarch64",
+            "e7 e3 18 25 00 00",
+            "fp, asimd, sve2",
+            "needs SVE, which the report.*UseSVE=0",
+        ),
+        ("aarch64", "00 00 e0 b8 00 00", "fp, asimd", "needs LSE.*-XX:-UseLSE"),
+        ("amd64", "62 f1 7d 48 ef c0", "avx, avx2", "needs AVX-512, .*UseAVX=2"),
+        ("amd64", "62 f1 7d 28 ef c0", "avx2, avx512f", "needs AVX-512 VL"),
+        ("amd64", "c4 e2 fb f6 c1 90", "avx, bmi1", "needs BMI2.*UseBMI2Instructions"),
+        ("amd64", "c4 e2 75 b8 c2 90", "avx, avx2", "needs FMA"),
+        ("amd64", "d5 58 89 c1 90 90", "avx, avx2", "needs APX.*-XX:-UseAPX"),
+        ("amd64", "c5 fd ef c0 90 90", "avx, avx2", "AVX2, which the CPU claims to have"),
+        ("amd64", "48 89 c7 90 90 90", "avx, avx2", "does not settle why"),
+    ],
+)
+def test_the_jvms_own_code_gets_the_flag_for_the_feature(cpu, code, features, words):
+    cause = cause_in(sigill(cpu, "j  demo.Box.size()I+0", code, features))
+    assert cause.id == "illegal-instruction"
+    assert re.search(words, f"{cause.message} {cause.next_step}")
+
+
+def test_the_summary_of_a_container_on_apples_m4():
+    frame = "j  java.lang.System.registerNatives()V+0 java.base"
+    summary = sigill("aarch64", frame, "", "").partition("-----")[0]
+    assert_cause(summary, "illegal-instruction", "most likely SVE", "-XX:UseSVE=0")
+
+
+def test_a_summary_whose_lines_were_joined():
+    summary = case("sigill-avx.log").partition("-----")[0].replace("\n", " ")
+    assert_cause(summary, "illegal-instruction", "in libdemo.so")
+
+
+def test_sigbus_on_macos_is_not_taken_for_a_mapped_file():
+    report = case("sigbus.log", ("linux-amd64", "bsd-amd64"), ("Error accessing", ""))
+    assert_cause(report, "vm-code", "does not settle")
+
+
+def test_an_exception_that_hotspot_has_no_name_for_is_no_internal_error():
+    report = case("internal-error.log", ("example.cpp:42", "0xe06d7363"))
+    assert_cause(report, "cxx-exception")
+
+
+def test_a_fault_in_the_plugin():
+    assert_cause(case("loongarch.log", ("libdemo", "hsdis-amd64")), "native-library", "l install`")
+
+
+@pytest.mark.parametrize(
+    ("state", "fields", "expected"),
+    [
+        ("0005", "Method_being_compiled=a/B.c()V", ("compiler-crash", "exclude={a/B.c()V}")),
+        ("0002", "Module=/jdk/lib/default/libj9gc29.so", ("collector", "OpenJ9")),
+        ("0004", "Module=/opt/libdemo.so\nSymbol=go", ("native-library", "libdemo.so")),
+        ("0000", "Module=C:\\jdk\\j9vm29.dll", ("vm-code", "j9vm29.dll")),
+    ],
+)
+def test_openj9(state, fields, expected):
+    changes = ("vmState=0x0000", f"vmState=0x{state}"), ("Compiled_method=demo/Box.size()I", fields)
+    assert_cause(case("openj9-crash.txt", *changes), *expected)
+
+
+def test_a_native_image_with_its_instruction_and_frames():
+    report = """\
+[ [ SegfaultHandler caught a segfault in thread 0x00007f0000000100 ] ]
+siginfo: si_signo: 11, si_code: 1, si_addr: 0x0000000000000018
+
+General purpose register values:
+  RAX 0x0000000000000010 is an unknown value
+  RIP 0x0000550000001100 points into AOT compiled code
+
+Printing instructions (ip=0x0000550000001100):
+  0x00005500000010fc: 0x90 0x90 0x90 0x90
+> 0x0000550000001100: 0x48 0x8b 0x58 0x08 0xc3
+
+Stacktrace for the failing thread 0x00007f0000000100 (A=AOT compiled, i=inlined):
+  i  SP 0x00007f0000700000 IP 0x0000550000001100 size=16    demo.Box.size(Box.java:7)
+  A  SP 0x00007f0000700000 IP 0x0000550000001100 size=16    demo.Box.main(Box.java:3)
+"""
+    phrases = ("in demo.Box::size", "rax + 0x8 = 0x18, which matches", "demo.Box::main")
+    assert_cause(report, "native-image", *phrases)
+
+
+@pytest.mark.parametrize(
+    "name", ["A$$Lambda$12/0x0000000800c01000", "A$$Lambda+0x7f00", "A$$Lambda$1/55"]
+)
+def test_the_flag_for_a_lambda_holds_in_the_next_run(name):
+    assert exclude_flag(Method(name, "run"), "c2") == "'-XX:CompileCommand=exclude,A$$Lambda*::run'"
+
+
+@pytest.mark.parametrize("way", ["unsafe", "out-of-memory"])
+def test_where_a_summary_and_a_report_end(way, machine_jdk, classes, tmp_path):
+    output = provoke.crash([machine_jdk / "bin/java"], way, classes, tmp_path)
+    for text in (output.console, re.sub("(?m)^# ?", "", output.console), output.report):
+        whole = f"\n{text.rstrip()}\n"
+        assert banners.report_end(f"{whole}The program goes on.\n") == len(whole)
+
+
+def test_explain_answers_while_the_pipe_is_still_open():
+    command = [sys.executable, "-m", "hsdisctl", "explain"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(f"{case('sigbus.log')}\nEND.\n".encode())
+        process.stdin.flush()
+        first = process.stdout.readline()
+        process.communicate()
+    assert first.startswith(b"Cause        A mapped file")
