@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
 import psutil
 
@@ -75,17 +74,15 @@ class Vm:
     def flags(self) -> dict[str, str]:
         return dict(self._flags())
 
-    @property
-    def home(self) -> Path:
-        """The JDK's folder, as this machine sees it."""
-        return self.process.local_path(self.library.home)
-
     def facts(self) -> Jvm:
         address = self.tables.get("Arguments::_java_command")
         command = self.process.string(address) if address else ""
         class_path = dict.fromkeys(map(self.process.local_path, self._class_path(command)))
         started = round(_started(self.process.pid) * 1000)
-        return Jvm(self.release, self.cpu, self.flags, tuple(class_path), command, started)
+        home = self.process.local_path(self.library.home)
+        return Jvm(
+            self.release, self.cpu, self.flags, tuple(class_path), command, started, home=home
+        )
 
     def _flags(self) -> Iterator[tuple[str, str]]:
         tables, process = self.tables, self.process

@@ -73,7 +73,6 @@ class Profile:
 
     pid: int
     jvm: Jvm
-    home: Path
     sampler: SamplerName
     seconds: float
     ending: Ending

@@ -13,11 +13,12 @@ from contextlib import suppress
 
 import psutil
 
+from hsdisctl.profile.busy import BusyThreads
 from hsdisctl.profile.sampler import Sample, Sampler, threads_of
 
 _PERIOD = 0.005
 _BUSIEST = 0.03
-"""The share of one CPU that looking for running threads may take. With many, it samples less."""
+"""The share of one CPU that looking for busy threads may take. With many, it samples less."""
 
 _SEIZE, _INTERRUPT, _GET_REGISTERS, _DETACH = 0x4206, 0x4207, 0x4204, 17
 _GENERAL_REGISTERS = 1
@@ -37,45 +38,26 @@ class StopSampler(Sampler):
     pause = _PERIOD
 
     def __init__(self, pid: int) -> None:
-        self._pid = pid
-        self._status_files: dict[int, int] = {}
         self._registers = (ctypes.c_uint64 * 64)()
         self._program_counter = _PROGRAM_COUNTERS[platform.machine()]
         # Whoever waits for our own child would take a stop of its first thread for its end.
-        self._spared = set()
+        spared = set()
         with suppress(psutil.Error):
-            self._spared = {pid} if psutil.Process(pid).ppid() == os.getpid() else set()
-        threads = sorted(threads_of(pid) - self._spared)[:1]
-        if threads and not self._sample(threads) and threads_of(pid).issuperset(threads):
+            spared = {pid} if psutil.Process(pid).ppid() == os.getpid() else set()
+        trial = sorted(threads_of(pid) - spared)[:1]
+        if trial and not self._sample(trial) and threads_of(pid).issuperset(trial):
             raise PermissionError
+        self._threads = BusyThreads(pid, spared)
 
     def take(self) -> list[Sample]:
         started = time.thread_time()
-        running = self._running_threads()
+        due = self._threads.due()
         period = max(_PERIOD, (time.thread_time() - started) / _BUSIEST)
         self.pause = period * random.uniform(0.5, 1.5)  # so as not to keep step with the program
-        return self._sample(running)
+        return self._sample(due)
 
     def close(self) -> None:
-        while self._status_files:
-            os.close(self._status_files.popitem()[1])
-
-    def _running_threads(self) -> list[int]:
-        threads = threads_of(self._pid) - self._spared
-        for ended in self._status_files.keys() - threads:
-            os.close(self._status_files.pop(ended))
-        running = []
-        for thread in threads:
-            try:
-                if thread not in self._status_files:
-                    path = f"/proc/{self._pid}/task/{thread}/stat"
-                    self._status_files[thread] = os.open(path, os.O_RDONLY)
-                status = os.pread(self._status_files[thread], 64, 0)
-            except (FileNotFoundError, ProcessLookupError):
-                continue
-            if status.startswith(b") R", status.rfind(b")")):
-                running.append(thread)
-        return running
+        self._threads.close()
 
     def _sample(self, threads: list[int]) -> list[Sample]:
         traced = {thread for thread in threads if _ptrace(_SEIZE, thread, None, None) == 0}

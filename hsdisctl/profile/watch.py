@@ -6,7 +6,7 @@ import time
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.live import linux
-from hsdisctl.live.memory import ExitedError
+from hsdisctl.live.memory import ExitedError, TornError
 from hsdisctl.live.reader import Reader
 from hsdisctl.live.vm import Vm
 from hsdisctl.profile import summary
@@ -29,7 +29,7 @@ class Watch:
         self.has_exited = False
         self._vm = vm
         self._request = request
-        self._jvm, self._home = vm.facts(), vm.home
+        self._jvm = vm.facts()
         self.tally = Tally(Reader(vm), request.syntax)
         self._sampler, self._notes = _start_sampler(self.pid, request.sampler)
         self._started = self._last = time.monotonic()
@@ -47,6 +47,8 @@ class Watch:
             self.tally.add(samples)
         except ExitedError:
             self.has_exited = True
+        except TornError:  # it is taking itself apart
+            pass
 
     def stop(self) -> None:
         self._sampler.close()
@@ -56,7 +58,6 @@ class Watch:
         return Profile(
             self.pid,
             self._jvm,
-            self._home,
             self._sampler.name,
             self._last - self._started,
             ending,

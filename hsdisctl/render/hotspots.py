@@ -1,15 +1,14 @@
 """A hot instruction, with its source and what ran before it."""
 
-import textwrap
 from collections.abc import Iterator
 
 from hsdisctl.explain.hotspots import Fence, Hotspot
 from hsdisctl.listing import Instruction
 from hsdisctl.render.listing import instruction_json
+from hsdisctl.render.prose import paragraph
 from hsdisctl.render.text import Line
 
 _INDENT = " " * 11
-_WIDTH = 89
 
 _DROPPED = (
     "The JIT dropped the comment, such as `putfield`, that would name a volatile field here."
@@ -63,7 +62,7 @@ def _what_ran_before(hotspot: Hotspot) -> Iterator[Line]:
     if hotspot.before and hotspot.cause:
         yield [_INDENT, "This is skid. The time belongs to the instruction before it:"]
         yield [_INDENT, (f"  {_text(hotspot.before)}", "command")]
-        yield from _paragraph(f"{hotspot.cause.title}: {hotspot.cause.summary}")
+        yield from paragraph(f"{hotspot.cause.title}: {hotspot.cause.summary}", _INDENT)
     else:
         ways_in = [_text(hotspot.before)] if hotspot.before else []
         ways_in += ["a jump"] if hotspot.is_jump_target else []
@@ -76,12 +75,8 @@ def _fence(fence: Fence) -> Iterator[Line]:
         yield [_INDENT, "The store that it follows:"]
         yield [_INDENT, (f"  {_text(fence.store)}", "command")]
     if not fence.source:
-        yield from _paragraph(_DROPPED)
+        yield from paragraph(_DROPPED, _INDENT)
     yield from _source(f"{fence.field} at" if fence.field else "at", fence.source)
-
-
-def _paragraph(text: str) -> Iterator[Line]:
-    return ([_INDENT, line] for line in textwrap.wrap(text, _WIDTH))
 
 
 def _text(instruction: Instruction) -> str:

@@ -31,8 +31,12 @@ def printed_in(log):
     return {block.origin.compile_id: block for block in read_blocks(log) if block.origin.compiler}
 
 
-def differences(printed, live, jvm):
-    """In words. There are none if the two agree."""
+def all_differences(printed, live, recording):
+    """In words. Both are blocks by id."""
+    return [x for id_ in live for x in _differences(printed[id_], live[id_], recording)]
+
+
+def _differences(printed, live, recording):
     at = {each.address: each for each in live.instructions}
     may_differ = _patched(printed, live)
     for theirs in printed.instructions:
@@ -48,10 +52,10 @@ def differences(printed, live, jvm):
             yield f"{ours} had {theirs.comments}"
         elif ours.bytes == theirs.bytes and not _relocations_agree(ours, theirs):
             yield f"{ours} was relocated as {theirs.comments}"
-    if printed.origin.compiler == "c2":
-        ours, theirs = (_verdict(each, jvm) for each in (live, printed))
-        if ours != theirs:
-            yield f"{live.origin.name}: {ours} for {theirs}"
+    ours, theirs = (_verdict(each, recording) for each in (live, printed))
+    for key in ours.keys() | theirs.keys():
+        if ours.get(key) != theirs.get(key):
+            yield f"{live.origin}: {key} is {ours.get(key)}, and was {theirs.get(key)}"
 
 
 def _patched(printed, live):
@@ -103,9 +107,12 @@ def _relocation(instruction):
     return re.sub(r"\+\d+$|/(?:0x\w+|\d+)(?=')", "", text).replace("NULL", "nullptr")
 
 
-def _verdict(block, jvm):
-    answer = verdicts.as_json(analyse(block, jvm))
-    return _LAMBDAS_NUMBER.sub("::", repr(answer))
+def _verdict(block, recording):
+    """Flat. A log of `asm` names the stubs too."""
+    answer = verdicts.as_json(analyse(block, recording.jvm, recording.stub_at))
+    loops = answer.pop("loops")
+    answer |= {(x["address"], key): value for x in loops for key, value in x.items()}
+    return {key: re.sub(_LAMBDAS_NUMBER, "::", repr(value)) for key, value in answer.items()}
 
 
 def frames_and_calls(block):

@@ -5,12 +5,20 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from tests.lab.cache import run
 
 PROGRAMS = Path(__file__).parents[1] / "lab/programs"
-NAMES = ("Linger", "Split", "Restless", "Reloading", "Kernels", "Shapes", "Idioms")
+NAMES = ("Linger", "Split", "Restless", "Metered", "Reloading", "Kernels", "Shapes", "Idioms")
 SOURCES = [PROGRAMS / f"{name}.java" for name in NAMES]
 POSITIONS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
+
+
+def versions(lab, heavy):
+    """Parameters of a test: the JDKs that the lab's tests have time for, and the rest."""
+    in_lab = [pytest.param(each, marks=pytest.mark.lab) for each in lab]
+    return in_lab + [pytest.param(each, marks=pytest.mark.heavy) for each in heavy]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""JVMs that change under the reader, that hide from it, or that run on another CPU."""
+"""JVMs that change under the reader, or that hide from it."""
 
 import os
 import re
@@ -11,17 +11,13 @@ from hsdisctl.java.names import parse
 from hsdisctl.listing import marks
 from hsdisctl.live.recording import attach
 from tests.lab import jvms
-from tests.live import comparing
-from tests.live.support import POSITIONS, java, running
+from tests.live.support import POSITIONS, java, running, versions
 from tests.support.java import output_of
 
-pytestmark = pytest.mark.lab
-
-NOBODY = 65534
 only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to set this up")
 
 
-@pytest.mark.parametrize("version", [8, 17, 25])
+@pytest.mark.parametrize("version", versions(lab=[25], heavy=[8, 17]))
 def test_code_that_is_freed_all_the_time_never_gets_a_wrong_name(version, classes):
     flags = ("-Xbatch", "-XX:ReservedCodeCacheSize=8m", *POSITIONS)
     names_at = {}
@@ -53,6 +49,7 @@ def test_code_that_is_freed_all_the_time_never_gets_a_wrong_name(version, classe
     assert any(len(names) > 1 for names in names_at.values()), "no address was reused"
 
 
+@pytest.mark.lab
 def test_the_list_of_methods_is_jcmds(classes):
     home = jvms.linux_jdk(25)
     with java(home, classes, "-Xbatch", "Linger", "Shapes") as jvm:
@@ -68,6 +65,7 @@ def test_the_list_of_methods_is_jcmds(classes):
     assert theirs <= ours
 
 
+@pytest.mark.lab
 def test_an_inlined_method_that_left_no_frame_is_found(classes):
     flags = ("-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=dontinline,Split::both")
     home = jvms.linux_jdk(25)
@@ -78,6 +76,7 @@ def test_an_inlined_method_that_left_no_frame_is_found(classes):
     assert callers == {"Split::both"}
 
 
+@pytest.mark.lab
 @only_as_root
 def test_a_jvm_in_a_container_is_read_from_the_host(classes, tmp_path):
     """Its files are at paths where the host has nothing, and its pid there is 1."""
@@ -94,13 +93,14 @@ def test_a_jvm_in_a_container_is_read_from_the_host(classes, tmp_path):
         (pid,) = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().split()
         with attach(int(pid)) as recording:
             assert not (inside / "jdk").exists()
-            assert (recording.home / "release").read_text() == (home / "release").read_text()
+            assert (recording.jvm.home / "release").read_text() == (home / "release").read_text()
             assert (recording.jvm.class_path[0] / "Kernels.class").is_file()
             blocks = recording.blocks(x for x in recording.compilations if x.method.name == "hash")
     comments = {text for x in blocks.values() for each in x.instructions for text in each.comments}
     assert "{runtime_call Stub::nmethod_entry_barrier}" in comments  # from its libjvm's symbols
 
 
+@pytest.mark.lab
 def test_a_jvm_whose_library_was_replaced_is_read(classes, jdk_copy):
     hiding = ("-XX:+DisableAttachMechanism", "-XX:-UsePerfData")
     with java(jdk_copy, classes, *hiding, "-Xbatch", "Linger", "Kernels") as jvm:
@@ -110,26 +110,3 @@ def test_a_jvm_whose_library_was_replaced_is_read(classes, jdk_copy):
         with attach(jvm.pid) as recording:
             wanted = [each for each in recording.compilations if each.method.holder == "Kernels"]
             assert len(recording.blocks(wanted)) == len(wanted) > 20
-
-
-@pytest.mark.parametrize(
-    "target",
-    [
-        "aarch64-linux",
-        pytest.param("ppc64le-linux", marks=pytest.mark.heavy),
-        pytest.param("riscv64-linux", marks=pytest.mark.heavy),
-    ],
-)
-def test_other_cpus_have_their_frames_and_relocations(target, classes, plugin_for, tmp_path):
-    log = tmp_path / "jit.log"
-    flags = ["-XX:+LogVMOutput", "-XX:-DisplayVMOutput", f"-XX:LogFile={log}", "-Xbatch"]
-    flags += ["-XX:CompileCommand=compileonly,Split::*", "-XX:CompileCommand=print,Split::*"]
-    arguments = [*POSITIONS, *flags, "-Xmx64m", "-cp", classes, "Split", "loops"]
-    jvm = jvms.emulated_jvm(target)
-    with running(*jvm.command(*arguments, library_path=plugin_for(target).parent)) as emulator:
-        printed = comparing.printed_in(log)
-        with attach(emulator.pid) as recording:
-            live = recording.blocks(x for x in recording.compilations if x.id in printed)
-    assert len(live) > 3
-    for id_, block in live.items():
-        assert comparing.frames_and_calls(block) == comparing.frames_and_calls(printed[id_])

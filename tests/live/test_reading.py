@@ -26,7 +26,7 @@ def kernels(machine_jdk, classes):
 def test_a_recording_has_the_jvms_facts(kernels, machine_jdk, classes):
     with attach(kernels.pid) as recording:
         assert f'JAVA_VERSION="{recording.jvm.release}' in (machine_jdk / "release").read_text()
-        assert recording.home == machine_jdk
+        assert recording.jvm.home == machine_jdk
         assert recording.jvm.class_path == (classes,)
         assert recording.jvm.flags["MaxHeapSize"] == str(256 << 20)
         assert recording.jvm.flags["BackgroundCompilation"] == "false"

@@ -75,7 +75,7 @@ def test_the_jvm_runs_on_after_the_sampler_is_killed(machine_jdk, classes):
 
 @pytest.mark.lab
 def test_the_jvm_that_a_script_starts_is_found(classes, hsdisctl):
-    script = f'java -version; java {APART[0]} "{APART[1]}" -cp {classes} Split methods 0 hunter2; :'
+    script = f'java -version; java {APART[0]} "{APART[1]}" -cp {classes} Split methods hunter2; :'
     answer = profile(hsdisctl, "--samples", 1500, "--", "sh", "-c", script)
     assert answer["methods"][0]["method"] == "Split::heavy"
     assert answer["inlined"] is not None

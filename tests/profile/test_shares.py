@@ -1,19 +1,18 @@
 """Shares on programs whose split is known. With 2,000 samples, four points are four sigma."""
 
+import lxml.html
 import pytest
 
 from tests.lab import jvms
-from tests.live.support import POSITIONS, PROGRAMS, java
+from tests.live.support import POSITIONS, PROGRAMS, java, versions
 from tests.profile.support import APART, TOGETHER, profile, share
-
-SAMPLERS = ["perf", pytest.param("ptrace", marks=pytest.mark.lab)]
 
 
 def near(value):
     return pytest.approx(value, abs=0.04)
 
 
-@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("sampler", ["perf", pytest.param("ptrace", marks=pytest.mark.heavy)])
 def test_two_methods(sampler, machine_jdk, classes, hsdisctl):
     with java(machine_jdk, classes, *APART, "Split", "methods") as jvm:
         answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 2000, "--sampler", sampler)
@@ -29,7 +28,7 @@ def test_two_methods(sampler, machine_jdk, classes, hsdisctl):
     assert not any(each["source"] for each in hottest["hottest"])
 
 
-@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("sampler", ["perf", pytest.param("ptrace", marks=pytest.mark.lab)])
 def test_two_loops_inlined_into_one_method(sampler, machine_jdk, classes, hsdisctl):
     with java(machine_jdk, classes, *TOGETHER, *POSITIONS, "Split", "loops") as jvm:
         answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 2000, "--sampler", sampler)
@@ -73,10 +72,9 @@ def test_samples_in_code_that_is_freed_all_the_time_get_no_wrong_name(classes, h
     assert all(holder == f"Reloading$Copy{name[4:]}" for holder, name in copies)
 
 
-@pytest.mark.lab
-@pytest.mark.parametrize("version", [8, 27])
+@pytest.mark.parametrize("version", versions(lab=[8], heavy=[27]))
 def test_a_source_file_is_started_and_stopped(version, hsdisctl):
-    program = ["--", *TOGETHER, PROGRAMS / "Split.java", "loops", "0", "hunter2"]
+    program = ["--", *TOGETHER, PROGRAMS / "Split.java", "loops", "hunter2"]
     home = jvms.linux_jdk(version)
     result = hsdisctl("profile", "--jdk", home, "--samples", 5000, *program)
     assert "ready" in result.stderr
@@ -86,3 +84,20 @@ def test_a_source_file_is_started_and_stopped(version, hsdisctl):
     assert "Skid:" in result.stdout
     assert rows[-1][:4] == ["Next:", "hsdisctl", "asm", "Split::both"]
     assert rows[-1][-1] == "hunter2"
+
+
+@pytest.mark.lab
+def test_the_page_has_the_heat_beside_the_source(machine_jdk, classes, hsdisctl, tmp_path):
+    page = tmp_path / "heat.html"
+    with java(machine_jdk, classes, *TOGETHER, *POSITIONS, "Split", "loops", "hunter2") as jvm:
+        options = ["--samples", 2000, "--source-path", PROGRAMS, "--html", page]
+        hsdisctl("profile", "--pid", jvm.pid, *options)
+    tree = lxml.html.parse(page)
+    lines = {
+        row.findtext("span[@class='number']"): row.findtext("span[@class='heat']")
+        for row in tree.xpath("//div[@class='pane source']/div")
+    }
+    assert float(lines["12"].rstrip("%")) / 100 == near(0.75)
+    assert float(lines["17"].rstrip("%")) / 100 == near(0.25)
+    assert {link[1:] for link in tree.xpath("//a/@href")} <= set(tree.xpath("//@id"))
+    assert "hunter2" not in page.read_text()

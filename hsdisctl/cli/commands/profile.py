@@ -1,4 +1,5 @@
 import math
+import os
 import signal
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from hsdisctl import files
 from hsdisctl.capture import program
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
@@ -17,7 +19,7 @@ from hsdisctl.profile.model import Profile
 from hsdisctl.profile.request import Request
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.render.profile import as_json as json_view
-from hsdisctl.render.profile import report, words
+from hsdisctl.render.profile import page, report, words
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",
@@ -99,17 +101,22 @@ def command(
     It needs no plugin, no flags and no perf program, and loads nothing into the JVM. Ctrl-C shows what it has so far.
     """  # noqa: E501
     _check(arguments, pid, jdk, duration, delay)
+    if html:
+        _check_page(html)
     if pid is not None and not duration and not samples:
         duration = _USUAL_DURATION
     request = Request(duration, samples, delay, sampler, top, syntax)
     profile = _take(arguments or [], pid, jdk, request)
 
     given = [*filter(None, [profile.source_file]), *(source_path or ())]
-    sources = Sources(given, profile.jvm.class_path, profile.home)
+    sources = Sources(given, profile.jvm.class_path, profile.jvm.home)
     # The program's arguments are the user's, and stay out of what may be passed on.
     is_running = pid is not None and profile.ending != "exited"
     target = ["--pid", str(pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
     shareable = words.next_command(profile, target if is_running else [*target, "JAVA_ARGS..."])
+    if html:
+        files.write(html.resolve(), page.render(profile, sources, shareable).encode(), mode=None)
+        output.say(f"Wrote {html}", err=True)
     if as_json:
         output.print_json(json_view.as_json(profile, shareable))
     else:
@@ -142,6 +149,15 @@ def _check(
             "profile works only on Linux, where a JVM can be sampled with no risk to it.",
             "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
         )
+
+
+def _check_page(html: Path) -> None:
+    """Before the sampling, which may be long and cannot be repeated."""
+    if html.suffix.lower() not in (".html", ".htm") and html.exists():
+        raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
+    folder = next(each for each in html.resolve().parents if each.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{html} cannot be written.", "Give --html a path in a folder of yours.")
 
 
 def _take(arguments: list[str], pid: int | None, jdk: str | None, request: Request) -> Profile:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hsdisctl.java.names import java_name
 from hsdisctl.java.sources import Sources
 from hsdisctl.profile.model import HotCode, HotMethod, Profile
-from hsdisctl.render import hotspots, layout, verdicts
+from hsdisctl.render import hotspots, layout
 from hsdisctl.render.profile import words
 from hsdisctl.render.text import Line, table
 
@@ -45,8 +45,7 @@ def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources
     rows = layout.lay_out(code.verdict)
     headings, loops = words.loops(profile, code, rows, sources)
     if loops:
-        yield from (["  ", *line] for line in table(headings, loops))
-    if loops or not code.verdict.loops:
-        yield from (["  ", *line] for line in verdicts.remarks(code.verdict, rows, sources))
+        yield from (["  ", *line] for line in table(headings, [row for _, row in loops]))
+    yield from (["  ", *line] for line in words.remarks(profile, code, rows, sources))
     for hotspot in code.hottest[:_MOST_INSTRUCTIONS]:
         yield from hotspots.lines(hotspot, f"{profile.share(hotspot.weight):.1%}")

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from hsdisctl import process
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary
 from hsdisctl.java import names
@@ -13,7 +15,7 @@ from hsdisctl.profile.model import ENOUGH_SAMPLES, HotCode, HotMethod, Kind, Oth
 from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.render import verdicts
 from hsdisctl.render.layout import Row
-from hsdisctl.render.text import Part
+from hsdisctl.render.text import Line, Part
 
 Table = tuple[list[str], list[list[Part]]]
 
@@ -30,7 +32,6 @@ _KINDS: dict[Kind, str] = {
     "native": "native",
     "unknown": "unknown code",
 }
-_SAMPLERS = {"perf": "of CPU time", "ptrace": "of running threads"}
 
 
 def percent(share: float) -> str:
@@ -41,7 +42,7 @@ def heading(profile: Profile) -> str:
     samples = f"{profile.samples:,} sample{'s' * (profile.samples != 1)}"
     margin = f" Chance moves a share by up to {100 * profile.margin:.1f} points."
     return (
-        f"Process {profile.pid}, JDK {profile.jvm.release}: {samples} {_SAMPLERS[profile.sampler]}"
+        f"Process {profile.pid}, JDK {profile.jvm.release}: {samples} of CPU time"
         f" in {profile.seconds:.1f} s.{margin * (not profile.has_too_few)}"
     )
 
@@ -85,7 +86,13 @@ def shares(profile: Profile) -> Table:
     if rest := profile.methods[len(shown) :]:
         more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
         rows.append((sum(each.samples for each in rest), "", (more, "dim")))
-    rows += [(each.samples, _KINDS[each.kind], _parts(each, profile)) for each in profile.others]
+    minor = [x for x in profile.others if x.library and profile.share(x.samples) < LEAST_SHOWN]
+    rows += [
+        (x.samples, _KINDS[x.kind], _parts(x, profile)) for x in profile.others if x not in minor
+    ]
+    if minor:
+        libraries = f"{minor[0].library}" + f" and {len(minor) - 1} more" * (len(minor) > 1)
+        rows.append((sum(each.samples for each in minor), _KINDS["native"], (libraries, "dim")))
     cells = [[percent(profile.share(samples)), *others] for samples, *others in rows]
     return [" Share", "Code", "Method"], cells
 
@@ -104,17 +111,27 @@ def inlined(profile: Profile) -> Table:
     return [" Share", "   Own", "Inlined method", "Inside"], cells
 
 
-def loops(profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources) -> Table:
+def loops(
+    profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources
+) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
     """Those that took time, after any that enclose them."""
     headings, table = verdicts.table(code.verdict.loops, rows, sources)
-    cells: list[list[Part]] = []
-    depth = 0
+    shown: list[tuple[Loop, list[Part]]] = []
     for loop, row in reversed(table):
         share = profile.share(code.samples_in(loop))
-        if share >= LEAST_SHOWN / 5 or loop.depth < depth:
-            cells.insert(0, [percent(share), *row])
-            depth = loop.depth
-    return [" Share", *headings], cells
+        encloses = loop.role == "outer" and shown and loop.depth < shown[0][0].depth
+        if encloses or share >= LEAST_SHOWN / 5:
+            shown.insert(0, (loop, [percent(share), *row]))
+    return [" Share", *headings], shown
+
+
+def remarks(profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources) -> list[Line]:
+    """Only on the loops that took time."""
+    all_loops = code.verdict.loops
+    hot = tuple(x for x in all_loops if profile.share(code.samples_in(x)) >= LEAST_SHOWN)
+    if all_loops and not hot:
+        return [["Its time is outside its loops."]]
+    return verdicts.remarks(replace(code.verdict, loops=hot), rows, sources)
 
 
 def compiler(method: HotMethod) -> str:

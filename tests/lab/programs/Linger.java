@@ -2,10 +2,11 @@ import java.util.Arrays;
 
 /**
  * Runs some programs, and stays until its input ends. Each argument is a class that has a main
- * method, or `javac`, which takes the rest.
+ * method, or `javac`, which takes the rest. -Drounds repeats javac; -Dthreads adds idle ones.
  */
 public class Linger {
     public static void main(String[] arguments) throws Exception {
+        Split.idle(Integer.getInteger("threads", 0));
         for (int i = 0; i < arguments.length; i++) {
             if (arguments[i].equals("javac")) {
                 String[] rest = Arrays.copyOfRange(arguments, i + 1, arguments.length);

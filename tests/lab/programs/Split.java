@@ -2,7 +2,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Work with a known split: the same loop, three times as long in one place as in another.
- * Its arguments are `methods` or `loops`, and then how many idle threads to keep.
+ * Its argument is `methods` or `loops`.
  */
 public class Split {
     static final int ROUNDS = 20_000;
@@ -30,14 +30,17 @@ public class Split {
         }
     }
 
-    public static void main(String[] arguments) throws Exception {
-        for (int i = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 0; i > 0; i--) {
-            Thread idle = new Thread(() -> {
+    static void idle(int threads) {
+        while (threads-- > 0) {
+            Thread thread = new Thread(() -> {
                 while (true) LockSupport.parkNanos(100_000_000);
             });
-            idle.setDaemon(true);
-            idle.start();
+            thread.setDaemon(true);
+            thread.start();
         }
+    }
+
+    public static void main(String[] arguments) {
         work(arguments[0].equals("loops"));
     }
 }

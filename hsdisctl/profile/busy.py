@@ -1,0 +1,79 @@
+"""Which threads are due a sample, so that each gets them in proportion to its CPU time.
+
+To be ready to run is not enough: on a loaded machine, a thread that wakes for a moment spends
+far longer waiting for a CPU than using one.
+"""
+
+import os
+import random
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hsdisctl.profile.sampler import threads_of
+
+_MOST_CREDIT = 3
+"""The kernel adds a running thread's time up only every few milliseconds."""
+
+
+@dataclass
+class _Thread:
+    clock: int | None
+    """The descriptor of the file with its CPU time, if the kernel has one."""
+    used: int = 0
+    credit: float = field(default_factory=random.random)
+    """In samples. It earns one by running all the time between two looks."""
+
+
+class BusyThreads:
+    def __init__(self, pid: int, spared: set[int]) -> None:
+        self._pid = pid
+        self._spared = spared
+        self._threads: dict[int, _Thread] = {}
+        self._has_clocks = False
+        with suppress(OSError):
+            self._has_clocks = not Path("/proc/self/schedstat").read_text().startswith("0 ")
+        self._looked = time.monotonic_ns()
+        self.due()
+        for thread in self._threads.values():  # what they did before earns nothing
+            thread.credit = random.random()
+
+    def due(self) -> list[int]:
+        present = threads_of(self._pid) - self._spared
+        self._forget(self._threads.keys() - present)
+        earlier, self._looked = self._looked, time.monotonic_ns()
+        due = []
+        for id_ in present:
+            try:
+                thread = self._earn(id_, self._looked - earlier + 1)
+                if thread.credit >= 1 and self._is_running(id_):
+                    thread.credit -= 1
+                    due.append(id_)
+            except (FileNotFoundError, ProcessLookupError):
+                self._forget({id_} & self._threads.keys())
+        return due
+
+    def close(self) -> None:
+        self._forget(set(self._threads))
+
+    def _earn(self, id_: int, elapsed: int) -> _Thread:
+        if id_ not in self._threads:
+            path = f"/proc/{self._pid}/task/{id_}/schedstat"
+            self._threads[id_] = _Thread(os.open(path, os.O_RDONLY) if self._has_clocks else None)
+        thread = self._threads[id_]
+        if thread.clock is None:
+            thread.credit = 1
+        elif (used := int(os.pread(thread.clock, 24, 0).partition(b" ")[0])) != thread.used:
+            thread.credit = min(thread.credit + (used - thread.used) / elapsed, _MOST_CREDIT)
+            thread.used = used
+        return thread
+
+    def _is_running(self, id_: int) -> bool:
+        status = Path(f"/proc/{self._pid}/task/{id_}/stat").read_bytes()
+        return status.startswith(b") R", status.rfind(b")"))
+
+    def _forget(self, ids: set[int]) -> None:
+        for id_ in ids:
+            if (clock := self._threads.pop(id_).clock) is not None:
+                os.close(clock)

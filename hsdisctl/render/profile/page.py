@@ -1,0 +1,80 @@
+"""A profile as one web page, with the heat beside source and assembly."""
+
+from collections.abc import Iterator, Sequence
+
+from hsdisctl.java.names import java_name
+from hsdisctl.java.sources import Sources
+from hsdisctl.profile.model import HotCode, HotMethod, Profile
+from hsdisctl.render import html, layout
+from hsdisctl.render.asm import panes
+from hsdisctl.render.html import Html, element
+from hsdisctl.render.layout import Row
+from hsdisctl.render.profile import words
+from hsdisctl.render.text import Part, text_of
+
+_STYLE = """
+td:first-child, th:first-child { padding-left: 0.4rem; font-variant-numeric: tabular-nums; }
+td:has(.bar) { position: relative; min-width: 9rem; }
+.bar { position: absolute; z-index: -1; inset: 2px auto 2px 0; max-width: 92%; }
+.bar { background: rgb(255 80 0 / 0.35); }
+"""
+
+
+def render(profile: Profile, sources: Sources, next_command: str | None) -> str:
+    analysed = [(each, each.code) for each in profile.methods if each.code]
+    rows = [layout.lay_out(code.verdict) for _, code in analysed]
+    body = [
+        element("section", _overview(profile, next_command), id="index"),
+        *(_method(profile, *each, its, sources) for each, its in zip(analysed, rows, strict=True)),
+        panes.glossary(row for each in rows for row in each),
+    ]
+    return html.document(f"Profile of process {profile.pid}", body, _STYLE)
+
+
+def _overview(profile: Profile, next_command: str | None) -> Iterator[Html]:
+    yield element("h1", "Where the time goes")
+    yield element("p", words.heading(profile), class_="dim")
+    yield from (element("p", note, class_="warning") for note in words.notes(profile))
+    headings, shares = words.shares(profile)
+    cells = [_cells(row) for row in shares]
+    for row, method in zip(cells, words.shown_methods(profile), strict=False):
+        if method.code:
+            row[-1] = element("a", row[-1], href=f"#{_id(method.code)}")
+    yield html.table(headings, cells)
+    headings, inlined = words.inlined(profile)
+    if inlined:
+        yield html.table(headings, map(_cells, inlined))
+    if next_command:
+        yield element("p", "Next: ", element("code", next_command, class_="command"))
+
+
+def _method(
+    profile: Profile, method: HotMethod, code: HotCode, rows: Sequence[Row], sources: Sources
+) -> Html:
+    headings, loops = words.loops(profile, code, rows, sources)
+    cells = {loop.address: _cells(row) for loop, row in loops}
+    for address, row in cells.items():
+        row[1] = element("a", row[1], href=f"#{_id(code)}-{address:x}")
+    heat = {address: profile.share(samples) for address, samples in code.samples.items()}
+    share = f"{profile.share(method.samples):.1%} of the samples, {words.compiler(method)}."
+    return element(
+        "section",
+        element("h1", java_name(method.method), element("a", "top", href="#index", class_="up")),
+        element("p", f"{share} {words.skid()}", class_="dim"),
+        element("p", words.other_compilations(profile, method, code) or ""),
+        html.table(headings, cells.values()) if cells else "",
+        map(html.paragraph, words.remarks(profile, code, rows, sources)),
+        panes.panes(rows, sources, _id(code), heat),
+        id=_id(code),
+    )
+
+
+def _cells(row: Sequence[Part]) -> list[Html]:
+    """The first is a percentage, and gets a bar of that length."""
+    share = text_of(row[0]).strip()
+    bar = element("span", class_="bar", style=f"width:{share}")
+    return [element("span", bar, share), *map(html.part, row[1:])]
+
+
+def _id(code: HotCode) -> str:
+    return f"c{code.verdict.block.origin.compile_id}"

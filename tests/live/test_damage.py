@@ -1,0 +1,45 @@
+"""Whatever a process's memory holds, the reader gives an answer or a clear error."""
+
+import random
+from contextlib import closing, suppress
+
+import pytest
+
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.java.names import parse
+from hsdisctl.live.linux import LinuxProcess
+from hsdisctl.live.memory import TornError
+from hsdisctl.live.recording import LiveRecording
+from hsdisctl.live.vm import Vm
+from tests.live.support import POSITIONS, java
+
+
+class Garbled(LinuxProcess):
+    """Changes a byte in some of the copies that it reads. The JVM itself is not touched."""
+
+    def __init__(self, pid, seed):
+        super().__init__(pid)
+        self.chance = random.Random(seed)
+        self.rate = 0
+
+    def _read(self, address, size):
+        content = bytearray(super()._read(address, size))
+        if content and self.chance.random() < self.rate:
+            byte = self.chance.choice([0, 0xFF, 0x80, self.chance.randrange(256)])
+            content[self.chance.randrange(len(content))] = byte
+        return bytes(content)
+
+
+@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 400), marks=pytest.mark.heavy)])
+def test_garbled_memory_gives_no_traceback(seeds, machine_jdk, classes):
+    read = 0
+    with java(machine_jdk, classes, *POSITIONS, "-Xbatch", "Linger", "Shapes") as jvm:
+        for seed in seeds:
+            with closing(Garbled(jvm.pid, seed)) as process, suppress(HsdisctlError, TornError):
+                process.rate = (0, 0.002, 0.02)[seed % 3]
+                vm = Vm(process)
+                recording = LiveRecording(vm)
+                process.rate = (0.01, 0.05)[seed % 2]
+                read += len(recording.blocks(recording.compilations[-40:]))
+                list(recording.uses(parse("Shapes::*")))
+    assert read > 20
