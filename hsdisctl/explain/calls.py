@@ -26,7 +26,7 @@ def entry_for(call: Call) -> Entry | None:
 def why(call: Call, flags: Mapping[str, str]) -> str:
     """One or two sentences. A reason that the glossary lacks stays in HotSpot's words."""
     if call.is_megamorphic and call.receivers:
-        return f"It is megamorphic: the profile saw {receivers(call)}."
+        return f"It reaches too many classes: {receivers(call)}."
     if call.outcome == "virtual" and call.receivers:
         return f"It stays a virtual call, though the profile saw only {receivers(call)}."
     if not (entry := entry_for(call)):

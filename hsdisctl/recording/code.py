@@ -32,7 +32,7 @@ class CodeIndex:
             if address:
                 self._by_address.setdefault(int(address[1], 16), []).append(here)
             elif found := _ID.match(line):
-                self._by_id[int(found[1])] = here
+                self._by_id.setdefault(int(found[1]), here)  # a crash prints the header again
         self._has_header = not address
 
     def end(self, offset: int) -> None:

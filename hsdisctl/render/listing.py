@@ -36,7 +36,7 @@ class JsonBlock(msgspec.Struct):
 
 
 def as_json(items: Iterable[str | Block]) -> list[JsonBlock]:
-    return [_block_json(item) for item in items if isinstance(item, Block)]
+    return [block_json(item) for item in items if isinstance(item, Block)]
 
 
 def encoded(value: object) -> bytes:
@@ -100,7 +100,7 @@ def _comments_text(comments: tuple[str, ...]) -> str:
     return " " + _NEXT_COMMENT.join(map(comment_text, comments))
 
 
-def _block_json(block: Block) -> JsonBlock:
+def block_json(block: Block) -> JsonBlock:
     origin = block.origin
     facts = {
         "name": origin.name,

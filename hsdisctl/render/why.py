@@ -29,7 +29,14 @@ class Note(NamedTuple):
 
 def costs(why: Why, sources: Sources) -> Iterator[Line]:
     """What costs something on the hot path, in a few lines."""
-    found = [each for each in notes(why, everything=False) if each.costs]
+    alike: dict[tuple[str, str, str], list[Note]] = {}
+    for each in notes(why, everything=False):
+        key = (_where(each.place[:1], why, sources), each.label, each.words)
+        alike.setdefault(key, []).append(each)
+    found = [
+        note._replace(label=f"{note.label} ({len(others) + 1} places)") if others else note
+        for note, *others in alike.values()
+    ]
     yield from _aligned(found[:MOST_COSTS], why, sources)
     if len(found) > MOST_COSTS:
         yield [(f"and {len(found) - MOST_COSTS} more, which --why shows", "dim")]
