@@ -33,7 +33,6 @@ _BY_GROUP = {
 # Capstone has no group for these.
 _BY_MNEMONIC = {"popcnt": "popcnt", "vfn?m(?:add|sub)": "fma", "movbe": "movbe", "rdrand": "rdrand"}
 _BY_X86_PREFIX = {0x62: "avx512f", 0xC4: "avx", 0xC5: "avx", 0xD5: "apx_f"}
-_TRAPS = ("ud0", "ud1", "ud2", "udf", "brk", "dcps1", "int3", "hlt", "trap", "unimp", "ebreak")
 
 
 def needed_by(code: bytes, cpu: Cpu) -> tuple[str, ...]:
@@ -46,11 +45,6 @@ def needed_by(code: bytes, cpu: Cpu) -> tuple[str, ...]:
     if by_prefix and not (features and by_prefix == "avx"):
         features.insert(0, by_prefix)
     return tuple(dict.fromkeys(features))
-
-
-def is_trap(code: bytes, cpu: Cpu) -> bool:
-    """Whether the instruction exists only to fault, as where a compiler marks code unreachable."""
-    return _describe(code, cpu)[0] in _TRAPS
 
 
 def _describe(code: bytes, cpu: Cpu) -> tuple[str, list[str]]:

@@ -3,17 +3,23 @@
 import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hsdisctl import data
+from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary
 from hsdisctl.explain.crash.finding import exclude_flag
-from hsdisctl.listing import Method
+from hsdisctl.listing import Crash, Method, read_log
 from hsdisctl.listing.crash import banners
+from hsdisctl.render import crash as view
 from tests.crash import provoke
 from tests.crash.support import CASES, assert_cause, cause_in, screen_of
 from tests.explain.reports import ids_in
+from tests.listing.damage import changes, damaged
 
 EXPECTED = {
     "oom.log": ("out-of-memory", "could not get 512 MB (G1 virtual space)", "Lower -Xmx"),
@@ -42,9 +48,9 @@ EXPECTED = {
 }
 
 
-def case(name, *changes):
+def case(name, *edits):
     text = (CASES / name).read_text()
-    for old, new in changes:
+    for old, new in edits:
         assert old in text
         text = text.replace(old, new)
     return text
@@ -162,8 +168,8 @@ def test_a_fault_in_the_plugin():
     ],
 )
 def test_openj9(state, fields, expected):
-    changes = ("vmState=0x0000", f"vmState=0x{state}"), ("Compiled_method=demo/Box.size()I", fields)
-    assert_cause(case("openj9-crash.txt", *changes), *expected)
+    edits = ("vmState=0x0000", f"vmState=0x{state}"), ("Compiled_method=demo/Box.size()I", fields)
+    assert_cause(case("openj9-crash.txt", *edits), *expected)
 
 
 def test_a_native_image_with_its_instruction_and_frames():
@@ -210,3 +216,14 @@ def test_explain_answers_while_the_pipe_is_still_open():
         first = process.stdout.readline()
         process.communicate()
     assert first.startswith(b"Cause        A mapped file")
+
+
+@given(st.sampled_from(sorted(EXPECTED)), changes())
+def test_a_damaged_report_gets_some_answer_and_no_invented_instruction(name, damage):
+    text = damaged(case(name), damage)
+    digits = re.sub(r"0x|\W", "", text)
+    with suppress(InputError):  # no longer a report, but hex for an unknown CPU
+        for crash in (item for item in read_log(text) if isinstance(item, Crash)):
+            assert view.as_json(crash)["cause"]["id"] in glossary.topic("causes")
+            assert list(view.lines(crash, with_arrows=True))
+            assert not crash.fault or crash.fault.bytes.hex() in digits

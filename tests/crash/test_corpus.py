@@ -5,8 +5,9 @@ import csv
 import pytest
 
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
-from tests.crash.support import assert_cause
+from tests.crash.support import assert_cause, cause_in
 from tests.listing import logs
+from tests.listing.transport import FORMS
 
 # Here pc is in the vsyscall page. The dump is around the return address on top of the stack, so
 # the instruction that the table has for it had not run yet.
@@ -82,3 +83,13 @@ CAUSES = {
 def test_every_report_has_its_cause(corpus):
     for report in (corpus / "hs_err").iterdir():
         assert_cause(report, *CAUSES[report.stem.removeprefix("hs_err_")])
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("name", CAUSES)
+def test_the_cause_survives_transport(corpus, name, tmp_path):
+    text = (corpus / f"hs_err/hs_err_{name}.log").read_text(errors="replace")
+    expected, saved = cause_in(text), tmp_path / "report"
+    for form, transported in FORMS.items():
+        saved.write_bytes(transported(text))
+        assert cause_in(saved) == expected, form

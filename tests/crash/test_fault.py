@@ -5,7 +5,7 @@ import pytest
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.isa.cpus import CPUS
 from hsdisctl.listing import Instruction
-from hsdisctl.listing.crash.operands import Registers, accesses
+from hsdisctl.listing.crash.operands import Operands
 from tests.listing.logs import crash_in
 
 
@@ -71,6 +71,11 @@ def test_arm_native_frames_may_be_thumb(cpsr, text):
         ("x86_64", "movq    %fs:(%rax), %rdx", {"rax": 1}, []),
         ("x86_64", "vpgatherdd (%rax, %ymm1, 4), %ymm0 {%k1}", {"rax": 1}, []),
         ("x86_64", "leaq    8(%rax), %rdx", {"rax": 1}, []),
+        ("x86_64", "mov     eax, dword ptr [r10 + 0xc]", {"r10": 0x1000}, [0x100C]),
+        ("x86_64", "nopw    (%rax, %rax)", {"rax": 1}, []),
+        ("x86", "pushl   -8(%ebp)", {"ebp": 0x100, "esp": 0x80}, [0xF8, 0x7C]),
+        ("arm", "ldr     r0, [r1, -r2, lsl #2]", {"r1": 0x100, "r2": 2}, [0xF8]),
+        ("arm", "ldr     r0, [pc, #8]", {"pc": 0x100}, []),
         ("aarch64", "ldr     w1, [x2, w3, sxtw #2]", {"r2": 0x100, "r3": 0xFFFFFFFF}, [0xFC]),
         ("aarch64", "ldr     x1, [x29], #8", {"fp": 0x100}, [0x100]),
         ("ppc64le", "ldx     r7, r4, r5", {"r4": 0x100, "r5": 8}, [0x108]),
@@ -79,5 +84,5 @@ def test_arm_native_frames_may_be_thumb(cpsr, text):
     ],
 )
 def test_addresses(cpu, text, registers, addresses):
-    found = accesses(Instruction(0x100, bytes(4), text), Registers(CPUS[cpu], registers))
+    found = Operands(Instruction(0x100, bytes(4), text), CPUS[cpu], registers).accesses()
     assert [access.address for access in found] == addresses

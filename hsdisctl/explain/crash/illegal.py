@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hsdisctl.explain.crash.finding import Finding, found, name_of
-from hsdisctl.isa import features
+from hsdisctl.isa import features, operations
 from hsdisctl.isa.cpus import CPUS
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import Machine
@@ -83,7 +83,7 @@ def illegal_instruction(crash: Crash) -> Finding | None:
     is_generated = report.frame and report.frame.is_generated
     text = " ".join(fault.text.split())
     values = {"instruction": text, "place": report.dump_library or name_of(report.frame)}
-    if features.is_trap(fault.bytes, cpu):
+    if operations.parse(fault.text, cpu.name).control == "stop":
         is_library = report.frame and report.frame.kind == "native"
         return found("illegal-instruction", "trap", (), **values) if is_library else None
     needed = features.needed_by(fault.bytes, cpu)

@@ -10,8 +10,8 @@ from msgspec import Struct
 from hsdisctl import target
 from hsdisctl.isa.cpus import CPUS, THUMB, Cpu
 from hsdisctl.listing import cpus
-from hsdisctl.listing.crash import hs_err, operands, other_vms
-from hsdisctl.listing.crash.operands import Access
+from hsdisctl.listing.crash import hs_err, other_vms
+from hsdisctl.listing.crash.operands import Access, Operands
 from hsdisctl.listing.crash.report import Report
 from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
 from hsdisctl.listing.hotspot import blocks, hexrows
@@ -153,10 +153,8 @@ def _diagnose(facts: Report, rows: HexRows, code: Code, decoder: Decoder) -> Cra
     if (listed := _starts_at(code, pc)) and listed.bytes == fault.bytes:
         fault = listed  # which has HotSpot's comments
 
-    registers = operands.Registers(cpu, facts.registers)
-    in_att = decoder_for(cpu).first(at_pc, pc)
-    used = operands.registers_used(in_att, registers)
-    touched = operands.accesses(in_att, registers)
+    operands = Operands(fault, cpu, facts.registers)
+    used, touched = operands.registers(), operands.accesses()
     matching = [access for access in touched if _same_place(access.address, facts, cpu)]
     access = next(iter(matching or touched), None)
     return Crash(
