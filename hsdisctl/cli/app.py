@@ -16,25 +16,39 @@ from hsdisctl import paths, process
 from hsdisctl.cli import output
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 
-COMMANDS = {
-    "install": "Make a JDK print assembly, and prove it.",
-    "uninstall": "Remove what install placed, and restore what it displaced.",
-    "doctor": "Say whether hsdis works in a JDK, and why not.",
-    "list": "List every JDK on this machine, with its hsdis state.",
-    "asm": "Show one method's JIT code.",
-    "profile": "Show where a JVM's time goes, by method, loop and instruction.",
-    "decode": "Turn the hex in a crash report or log into assembly.",
-    "explain": "Explain a finding, a JVM message, an annotation or a log.",
-    "bisect": "Find the compilation that breaks a program, and a way round it.",
-    "run": "Run a command with the plugin loadable, changing no JDK.",
-    "env": "Print the shell setting that makes the plugin loadable.",
-    "build": "Build the plugin for any JDK and target.",
-    "fetch": "Download a recipe's inputs for a later offline build.",
-    "recipes": "List the recipes and the targets that they build for.",
-    "manifest": "Show what each JDK version needs.",
-    "cache": "Show or clean downloads, tools and built plugins.",
+GROUPS = {
+    "Set up": {
+        "install": "Make a JDK print assembly, and prove it.",
+        "doctor": "Say whether hsdis works in a JDK, and why not.",
+        "list": "List this machine's JDKs, or its running JVMs.",
+        "uninstall": "Remove what install placed, and restore what it displaced.",
+        "run": "Run a command with the plugin loadable, changing no JDK.",
+        "env": "Print the shell setting that makes the plugin loadable.",
+    },
+    "See the code, why it is so, and where the time goes": {
+        "asm": "Show a method's JIT code, with verdicts and their reasons.",
+        "explain": "Explain a log's JIT problems, a JVM message or an annotation.",
+        "profile": "Show where a JVM's time goes, by method, loop and instruction.",
+    },
+    "Read a crash, and find the compilation at fault": {
+        "decode": "Say why a JVM crashed, or turn a log's hex into assembly.",
+        "bisect": "Find the compilation that breaks a program, and a way round it.",
+    },
+    "Build the plugin": {
+        "build": "Build the plugin for any JDK and target.",
+        "fetch": "Download a recipe's inputs for a later offline build.",
+        "recipes": "List the recipes and the targets that they build for.",
+        "manifest": "Show what each JDK version needs.",
+        "cache": "Show or clean downloads, tools and built plugins.",
+    },
 }
-EXAMPLES = ("hsdisctl install", "hsdisctl asm Foo::add -- Foo.java", "hsdisctl decode hs_err.log")
+COMMANDS = {name: group for group, summaries in GROUPS.items() for name in summaries}
+EXAMPLES = (
+    "hsdisctl install",
+    "hsdisctl profile -- -jar app.jar",
+    "hsdisctl asm Foo::add -- Foo.java",
+    "hsdisctl decode hs_err_pid1234.log",
+)
 INTERRUPTED = 130
 
 
@@ -67,17 +81,19 @@ def create_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_global_options)
-    for name, summary in COMMANDS.items():
+    for name, group in COMMANDS.items():
+        summary = GROUPS[group][name]
         if name in loaded:
             module = import_module(f"hsdisctl.cli.commands.{name}")
             app.command(
                 name,
                 short_help=summary,
+                rich_help_panel=group,
                 epilog=_epilog(module.EXAMPLES),
                 context_settings=getattr(module, "CONTEXT", None),
             )(module.command)
         else:
-            app.command(name, help=summary)(lambda: None)
+            app.command(name, help=summary, rich_help_panel=group)(lambda: None)
     return app
 
 

@@ -27,7 +27,7 @@ _MARK = re.compile(
       | (?P<opto> <opto_assembly\ compile_id='(?P<opto_id>\d+)' )
       | (?P<complaint> Error\b | Compile\w+:\ An\ error | Terminating\ due | Aborting\ due
                      | \#\ A\ fatal\ error | \#\ There\ is\ insufficient )
-      | (?P<done> <hotspot_log_done ) )""",
+      | (?P<done> <hotspot_log_done | </hotspot_log> ) )""",
     re.VERBOSE,
 )
 _THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log$")
