@@ -4,6 +4,7 @@ import shlex
 from enum import StrEnum
 from pathlib import Path
 
+from hsdisctl.install.library_path import goes_last
 from hsdisctl.target import Target
 
 
@@ -23,16 +24,25 @@ def usual_shell(target: Target, login_shell: str) -> Shell:
 def library_path_line(target: Target, folder: Path, shell: Shell) -> str:
     """It extends the variable as it stands when the line is run, so it can go in a profile."""
     name, text = target.traits.library_path, str(folder)
+    is_last = goes_last(target, folder)
+
+    def joined(ours: str, present: str, separator: str) -> str:
+        return separator.join((present, ours) if is_last else (ours, present))
+
     match shell:
         case Shell.SH:
-            return f'export {name}={shlex.quote(text)}"${{{name}:+:${name}}}"'
+            with_colon = joined("", f"${name}", ":")  # only if it is set: no entry may be empty
+            entries = joined(shlex.quote(text), f'"${{{name}:+{with_colon}}}"', "")
+            return f"export {name}={entries}"
         case Shell.FISH:
-            quoted = text.replace("\\", "\\\\").replace("'", "\\'")
-            return f"set --global --export --path {name} '{quoted}' ${name}"
+            quoted = "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+            return f"set --global --export --path {name} {joined(quoted, f'${name}', ' ')}"
         case Shell.POWERSHELL:
             # PowerShell ends a string at a typographic quote too.
             quoted = "".join(c * 2 if c in "'\u2018\u2019\u201a\u201b" else c for c in text)
-            joined = f"@('{quoted}', $env:{name} | Where-Object {{ $_ }})"
-            return f"$env:{name} = {joined} -join [IO.Path]::PathSeparator"
+            entries = joined(f"'{quoted}'", f"$env:{name}", ", ")
+            kept = f"@({entries} | Where-Object {{ $_ }})"
+            return f"$env:{name} = {kept} -join [IO.Path]::PathSeparator"
         case Shell.CMD:
-            return f'set "{name}={text.replace("%", "%%")};%{name}%"'
+            entries = joined(text.replace("%", "%%"), f"%{name}%", ";")
+            return f'set "{name}={entries}"'
