@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from hsdisctl.isa.branches import printed_target
+
 _LONGEST_INSTRUCTION = 15
 _CODE_RANGE = re.compile(r"(?:main|stub) code +\[0x([0-9a-f]+),0x([0-9a-f]+)\]")
 _HEX_DUMP = re.compile(r"\[MachCode\].*?(?:\[/MachCode\]|\Z)", re.DOTALL)
 _LINE = re.compile(r"^ *0x([0-9a-f]+):[ \t]*([^;\n]*)", re.MULTILINE)
-_CONDITIONAL_BRANCH = re.compile(r"(?:j(?!mp)[a-z]+|b\.[a-z]+|[ct]bn?z)\s(?:.*[\s#])?#?(-?\w+)\s*")
 
 
 class Coverage(Struct, frozen=True):
@@ -35,12 +36,13 @@ def measure(output: str) -> Coverage:
         for start, end in pairwise(sorted({code.start, *lines, code.stop})):
             if end - start > _LONGEST_INSTRUCTION or not lines.get(start, "").strip():
                 lost_bytes += end - start
-        relative_branch = relative_branch or next(filter(_is_relative, lines.values()), None)
+        relative = (text for at, text in lines.items() if _is_relative(at, text))
+        relative_branch = relative_branch or next(relative, None)
     example = " ".join(relative_branch.split()) if relative_branch else None
     return Coverage(instructions, code_bytes, lost_bytes, example)
 
 
-def _is_relative(text: str) -> bool:
-    """No code lies in the lowest pages, so a target there, or below, is an offset."""
-    branch = _CONDITIONAL_BRANCH.fullmatch(text)
-    return bool(branch and re.fullmatch(r"-\w+|0x[0-9a-f]{1,4}|\d{1,5}", branch[1]))
+def _is_relative(address: int, text: str) -> bool:
+    """Whether it is a branch whose target has to be worked out, since its text does not give it."""
+    target = printed_target(text.strip(), address, address) if text.strip() else None
+    return target not in (None, address) and f"{target:x}" not in text
