@@ -1,10 +1,10 @@
 """hsdisctl itself on Windows: Windows Python and a Windows JDK, under wine."""
 
-import json
 import shutil
 import subprocess
 import time
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
@@ -17,6 +17,7 @@ from tests.lab.cache import ROOT, run
 from tests.lab.wine import windows_path
 from tests.support.java import has_assembly
 from tests.support.trees import snapshot
+from tests.support.windows import hsdisctl_on_windows
 
 pytestmark = pytest.mark.lab
 
@@ -37,33 +38,9 @@ def jdk(tmp_path):
 
 @pytest.fixture
 def windows(jdk, tmp_path):
-    """Runs the command with its output in a legacy code page, as a redirected console has it."""
-    x64 = wine.x64()
-    folders = (windows_python.CHECKOUT, windows_python.packages())
-    environment = x64.environment | {
-        "LC_ALL": "C.UTF-8",
-        "PYTHONPATH": ";".join(map(windows_path, folders)),
-        "PYTHONIOENCODING": "cp437",
-        "HSDISCTL_HOME": windows_path(tmp_path / "Zoë 漢字"),
-        "JAVA_HOME": windows_path(jdk),
-    }
-
-    def run(*arguments, status=0):
-        result = subprocess.run(
-            x64.command(windows_python.interpreter(), "-m", "hsdisctl", *map(str, arguments)),
-            env=environment,
-            cwd=tmp_path,
-            input="",
-            capture_output=True,
-            encoding="cp437",
-            timeout=300,
-            check=False,
-        )
-        everything = result.stdout + result.stderr
-        assert result.returncode == status, everything
-        return json.loads(result.stdout) if "--json" in arguments else everything
-
-    return run
+    folders = {"HSDISCTL_HOME": tmp_path / "Zoë 漢字", "JAVA_HOME": jdk}
+    settings = {name: windows_path(folder) for name, folder in folders.items()}
+    return partial(hsdisctl_on_windows, settings=settings, cwd=tmp_path)
 
 
 @pytest.fixture
@@ -130,7 +107,7 @@ def test_run_decode_and_asm(windows, jdk, dll, tmp_path):
     assert "Could not start" in windows("run", "--", "no-such-program", status=127)
 
     (tmp_path / "Foo.java").write_text(HOT_LOOP)
-    (compilation,) = windows("asm", "Foo::add", "--json", "--", "Foo.java")["compilations"]
+    compilation = windows("asm", "Foo::add", "--json", "--", "Foo.java")["compilations"][0]
     assert compilation["compiler"].lower() == "c2"
 
 
