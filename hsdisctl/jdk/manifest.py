@@ -23,6 +23,8 @@ class Row(data.Record, frozen=True):
     emits_apx: bool
     runs_source_files: bool
     waits_per_method: bool
+    reads_directives: bool
+    has_blackholes: bool
     build_system: Literal["makefile", "configure"]
     builds: tuple[str, ...]
     boot_jdks: tuple[int, ...]
