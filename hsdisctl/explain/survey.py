@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary, hotspots, lines, no_assembly
-from hsdisctl.explain.annotate import idioms_in
+from hsdisctl.explain.annotate import annotate, idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.hotspots import Hotspot
 from hsdisctl.explain.terms import Term, term_in
@@ -45,7 +45,7 @@ class _Found:
     """What one page holds."""
 
     terms: list[Term]
-    crashes: list[Crash]
+    crash: Crash | None
     has_code: bool
     why_no_assembly: Entry | None
 
@@ -74,19 +74,19 @@ def survey(
     has_code, reason = False, None
     for found in (parallel.map_pages if in_parallel else map)(_read, pages):
         has_code, reason = has_code or found.has_code, reason or found.why_no_assembly
-        for crash in found.crashes:
-            crashes.append(crash)
-            on_crash(crash)
+        if found.crash:
+            crashes.append(found.crash)
+            on_crash(found.crash)
         for term in found.terms:
             terms.setdefault(term.entry.title, term)  # uncommon traps share an id
-    for entry in lines.in_line(only_line):  # which may be just the part that someone asks about
-        terms.setdefault(entry.title, Term(entry))
+    if only_line:  # which may be just the part that someone asks about
+        terms |= {it.title: Term(it) for it in lines.in_line(only_line) if it.title not in terms}
     hot = tuple(
         HotRegion(each, tuple(hotspots.hottest(each.block, each.weights) if each.block else ()))
         for each in regions.finish()
     )
     whole = _arranged(list(terms.values()), crashes, hot)
-    is_explained = has_code or crashes or any(term.entry.next_step for term in whole.leading)
+    is_explained = has_code or any(term.entry.next_step for term in whole.leading)
     return whole if is_explained else replace(whole, why_no_assembly=reason)
 
 
@@ -97,29 +97,32 @@ def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
     except InputError:  # hex for an unknown CPU, whose comments can be explained all the same
         items = []
     blocks = [item for item in items if isinstance(item, Block)]
-    entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
     text = headers.unescape(page.text)
-    if page.is_crash:
-        # Below its summary, a report has words of every kind, and the user's own values.
-        text = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
-        entries += lines.entries_in(text, glossary.NEWS_TOPICS)
-        entries += lines.entries_in(_comments(blocks), glossary.CODE_TOPICS, anywhere=True)
-    else:
-        if not any(block.cpu for block in blocks):
-            entries += lines.pasted_idioms(page.text, jdk)
-        entries += lines.entries_in(text, tuple(glossary.TOPICS), anywhere=page.is_openj9)
-    unique = {each.title: each for each in entries}
-    crashes = (item for item in items if isinstance(item, Crash))
-    return _Found(
-        [term_in(text, each) for each in unique.values()],
-        [each for each in crashes if each.code or each.report.signal or each.report.stop],
-        bool(blocks) or any(each.topic == "opto" for each in entries),
-        None if blocks or "<args>" not in text else no_assembly.from_flags(text),
-    )
+    crash = next((item for item in items if isinstance(item, Crash)), None)
+    if crash:
+        return _in_report(crash, blocks, text, jdk)
+    entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
+    if not any(block.cpu for block in blocks):
+        entries += lines.pasted_idioms(page.text, jdk)
+    entries += lines.entries_in(text, tuple(glossary.TOPICS), anywhere=page.is_openj9)
+    has_code = bool(blocks) or any(each.topic == "opto" for each in entries)
+    reason = None if has_code or "<args>" not in text else no_assembly.from_flags(text)
+    return _Found(_terms(text, entries), None, has_code, reason)
 
 
-def _comments(blocks: list[Block]) -> str:
-    return "\n".join(it for block in blocks for each in block.instructions for it in each.comments)
+def _in_report(crash: Crash, blocks: list[Block], text: str, jdk: int | None) -> _Found:
+    """Only the summary and the method that crashed count. The rest has words of every kind."""
+    summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
+    entries = list(lines.entries_in(summary, ("messages",)))
+    for block in blocks:
+        if crash.report.method_entry and block.instructions == crash.code:
+            entries += (entry for notes in annotate(block, jdk).values() for entry in notes)
+    is_mere_banner = not (crash.code or crash.report.signal or crash.report.stop)
+    return _Found(_terms(summary, entries), None if is_mere_banner else crash, True, None)
+
+
+def _terms(text: str, entries: Iterable[Entry]) -> list[Term]:
+    return [term_in(text, each) for each in {each.title: each for each in entries}.values()]
 
 
 def _arranged(terms: list[Term], crashes: list[Crash], regions: tuple[HotRegion, ...]) -> Survey:

@@ -144,6 +144,34 @@ def test_a_summary_whose_lines_were_joined():
     assert_cause(summary, "illegal-instruction", "in libdemo.so")
 
 
+def test_marks_that_markdown_escaped_and_other_threads_that_broke_in():
+    also = "[thread 12 also had an error]"
+    report = case("loongarch.log", ("# A fatal", f"{also}# A fatal"), ("# C  ", f"# {also}\nC  "))
+    assert_cause(report.replace("#", "\\#"), "native-library", "libdemo.so", "SIGSEGV")
+
+
+@pytest.mark.parametrize(
+    ("symbol", "cause"),
+    [
+        ("PhaseIdealLoop::build_loop_late_post(Node*)", "compiler-crash"),
+        ("void G1ParScanThreadState::trim_queue()", "collector"),
+        ("Method::checked_resolve_jmethod_id(_jmethodID*)", "vm-code"),
+    ],
+)
+def test_a_summary_goes_by_the_function(symbol, cause):
+    report = case("compiler-thread-crash.log", ("+0x1100]", f"+0x1100]  {symbol}+0x10"))
+    assert_cause(report.partition("-----")[0], cause)
+
+
+@pytest.mark.parametrize(
+    "task", ["C2:279  !   a.B.c([B)V (27 bytes)", "C2: 27036 1966 % ! 4 a.B::c @ 5 (17 bytes)"]
+)
+def test_other_forms_of_the_compile_task(task):
+    assert_cause(
+        re.sub("C2:9000.*", task, case("compiler-thread-crash.log")), "compiler-crash", "a.B::c"
+    )
+
+
 def test_sigbus_on_macos_is_not_taken_for_a_mapped_file():
     report = case("sigbus.log", ("linux-amd64", "bsd-amd64"), ("Error accessing", ""))
     assert_cause(report, "vm-code", "does not settle")

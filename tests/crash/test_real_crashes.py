@@ -110,6 +110,13 @@ def test_windows_exceptions_count_as_their_signals(way, expected, classes, tmp_p
 
 
 @pytest.mark.lab
+def test_a_jar_that_was_overwritten_under_jdk_8(classes, tmp_path):
+    output = provoke.crash([jvms.linux_jdk(8) / "bin/java"], "jar", classes, tmp_path)
+    assert_cause(output.report, "mapped-file", "app.jar was overwritten")
+    assert_cause(output.console, "mapped-file", "a jar was overwritten")
+
+
+@pytest.mark.lab
 def test_avx2_on_a_cpu_without_it(classes, tmp_path):
     java = ["qemu-x86_64", "-cpu", "Nehalem", jvms.linux_jdk(17) / "bin/java"]
     library = provoke.library(tmp_path, "x86_64-linux")

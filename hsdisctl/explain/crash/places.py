@@ -75,7 +75,7 @@ def collector(crash: Crash) -> Finding | None:
     if report.thread.role != "collector":
         return None
     name = report.thread.name
-    evidence = f'The thread "{name}" was collecting.' if name else "The thread was collecting."
+    evidence = f'The thread "{name}" was collecting.' if name else "A collection was running."
     return found("collector", "openj9" if report.vm == "openj9" else "general", [evidence])
 
 

@@ -6,6 +6,7 @@ from hsdisctl.explain.crash import places
 from hsdisctl.explain.crash.finding import Finding, found, name_of
 from hsdisctl.explain.crash.illegal import emulation
 from hsdisctl.listing import Crash
+from hsdisctl.listing.crash.report import Report
 
 _GUARD_REACH = 64 * 1024
 _NEAR_STACK_END = 256 * 1024
@@ -51,6 +52,9 @@ def stack_overflow(crash: Crash) -> Finding | None:
 def mapped_file(crash: Crash) -> Finding | None:
     report = crash.report
     code, machine, file = report.signal_code, report.machine, report.fault_mapping
+    if _was_reading_jar(report):
+        evidence = "The fault is in libzip, which up to JDK 8 maps a jar's table of contents."
+        return found("mapped-file", "jar", [evidence], file=file or "a jar")
     if report.posix_signal != "SIGBUS" or "MISALIGN" in (report.signal or ""):
         return None
     if report.in_shared_archive:
@@ -140,6 +144,16 @@ def wild_jump(crash: Crash) -> Finding | None:
     if report.machine.musl:
         return found("glibc-on-musl", "general", evidence, place=owner)
     return found("wild-jump", "unrelocated", evidence, pc=hex(pc), place=owner)
+
+
+def _was_reading_jar(report: Report) -> bool:
+    frame = places.responsible(report)
+    if not (frame and re.match(r"libzip\.", frame.library or "")) or report.was_sent:
+        return False
+    is_lookup = re.match(r"newEntry|ZIP_GetEntry|ZIP_GetNextEntry", frame.symbol or "")
+    is_bus_error = report.signal == "SIGBUS" and not report.java_frames
+    holders = [each.method.holder for each in report.java_frames[:1] if each.method]
+    return bool(is_lookup or is_bus_error or holders == ["java.util.zip.ZipFile"])
 
 
 def _was_loading(crash: Crash) -> bool:

@@ -11,7 +11,7 @@ _MARKS = (
     "SegfaultHandler caught",
     "nstructions (ip=0x",
 )
-_BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)? [ \t\#]*+
+_BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)? (?:[ \t\#\\]|\[thread\ \d+\ also\ had\ an\ error\])*+
     (?: An?\ (?:fatal|unexpected)\ error\ has\ been\ detected\ by
       | There\ is\ insufficient\ memory\ for\ the\ Java\ Runtime
       | Unhandled\ exception\s{1,9}Type=

@@ -19,6 +19,7 @@ _LIBRARY = (
     r"[CV](?: +\[(?P<library>.+?)\+0x\w+\](?: +(?P<symbol>\S.*?)\+(?P<offset>0x[0-9a-f]+))?| +0x|$)"
 )
 _TASK = r"(C[12]|JVMCI)[\w-]*:([\d %s!bn]+?) ([^\s:]+)::(\S.*?)( @ \d+)? \("
+_TASK_OF_JDK_6 = rf"(?P<compiler>C[12]):[\d %s!b]+ {_METHOD}"
 _LONGEST = 2000
 
 
@@ -51,7 +52,7 @@ class Frame(Struct, frozen=True):
 class CompileTask(Struct, frozen=True):
     compiler: str
     method: Method
-    """HotSpot gives no signature."""
+    """Only JDK 6 and OpenJ9 give its signature."""
     compile_id: int | None = None
     tier: int | None = None
     osr: bool = False
@@ -86,7 +87,8 @@ def read_task(line: str) -> CompileTask | None:
     """The line below `Current CompileTask:`, whose runs of spaces a web page may have merged."""
     found = re.match(_TASK, line[:_LONGEST])
     if not found:
-        return None
+        old = re.match(_TASK_OF_JDK_6, line[:_LONGEST])
+        return CompileTask(old["compiler"].lower(), _method(old)) if old else None
     compiler, columns, holder, name, osr_bci = found.groups()
     _, compile_id, tier, *_ = *map(int, re.findall(r"\d{1,18}", columns)), None, None, None
     return CompileTask(compiler.lower(), Method(holder, name), compile_id, tier, bool(osr_bci))

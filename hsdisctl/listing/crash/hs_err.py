@@ -33,13 +33,21 @@ _MEANING = (
 _MAPPING = r"\n *([0-9a-f]{8,16})-([0-9a-f]{8,16}) [-rwxps]{4} \S+ \S+ \d+ +(\S.*)"
 _COLLECTOR_THREAD = r"GC ?(?:Task|Thread|Worker)|ConcurrentGC|G1 |Gang |\b[XZ](?:Work|Driv)|Shenan"
 _COLLECTION = r"VM_Operation \(\w+\): \w*(?:Collect|GC|G1|CGC|CMS|Shenandoah|[XZ](?:Mark|Relocate))"
+_CLASSES: dict[Role, str] = {
+    "compiler": r"(?:Phase[A-Z]\w+|\w*Node|Compile|ConnectionGraph|SuperWord|Matcher|IdealLoopTree"
+    r"|GraphKit|Parse|GraphBuilder|LinearScan|LIRGenerator)::",
+    "collector": r"(?:\S+ )?(?:G1ParScanThreadState|G1CMTask|G1FullGCMarker|G1ParCopyClosure"
+    r"|PSPromotionManager|ParCompactionManager|MarkSweep|ParNewGeneration)\b",
+}
+_LONGEST_PROSE = 100_000
 _MOST_FRAMES = 200
 
 DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
 
 
 def parse(log: str) -> Report:
-    text = _from_banner(log)
+    start = next(iter(banners.report_starts(log[:_LONGEST_PROSE])), 0)
+    above, text = log[:start], _tidied(log[start:])
     about_thread = text.partition("P R O C E S S")[0]
     signal = re.search(_SIGNAL, about_thread)
     siginfo = _first(r"siginfo: ?(.*)", about_thread) or ""
@@ -77,13 +85,13 @@ def parse(log: str) -> Report:
         frame=frame,
         native_frames=native_frames,
         java_frames=_java_frames(about_thread, native_frames),
-        thread=_thread(about_thread),
+        thread=_thread(about_thread, frame),
         compile_task=read_task(task or ""),
         replay_file=_first(rf"Compiler replay data is saved as{_BELOW}(.*)", text),
         saved_as=_first(rf"more information is saved as{_BELOW}(.*)", about_thread),
         machine=read_machine(text, with_memory=stop is not None),
         in_shared_archive="Error accessing class data sharing archive" in about_thread,
-        mentions_overflow="irrecoverable stack overflow" in log[: len(log) - len(text)],
+        mentions_overflow="irrecoverable stack overflow" in above,
         mentions_hsdis=re.search(r"[Ll]oad(?:ing)? hsdis", log) is not None,
     )
 
@@ -98,11 +106,12 @@ def operation(windows_word: str | None, registers: dict[str, int]) -> str | None
     return "write" if error & by_write else "read"
 
 
-def _from_banner(log: str) -> str:
-    """Without the prose above it. Markdown joins a summary's lines, but leaves their `#`."""
-    text = log[next(iter(banners.report_starts(log[:100_000])), 0) :]
-    first, newline, rest = text.partition("\n")
-    return re.sub(r" #(?= |$)", "\n#", first) + newline + rest
+def _tidied(report: str) -> str:
+    """Other threads that crash break into a line. Markdown joins lines, or escapes their `#`."""
+    text = re.sub(r"\[thread \d+ also had an error\]\n?", "", report).replace("\\#", "#")
+    head = re.match(r"[\s#]*+.*", text)
+    cut = head.end() if head else 0
+    return re.sub(r" #(?= |$)", "\n#", text[:cut]) + text[cut:]
 
 
 def _unnamed_signal(exception_code: str | None, siginfo: str) -> str | None:
@@ -129,11 +138,12 @@ def _stop(text: str) -> Stop | None:
     return None
 
 
-def _thread(text: str) -> Thread:
+def _thread(text: str, frame: Frame | None) -> Thread:
     line = _first(r"Current thread (\(0x.*|is native thread)", text) or ""
     bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
     stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
-    return Thread(_role(line, text), _first(r'"(.*)"', line), stack, "_thread_in_vm" in line)
+    role = _role(line, text) if line else _role_in(frame)
+    return Thread(role, _first(r'"(.*)"', line), stack, "_thread_in_vm" in line)
 
 
 def _role(thread: str, text: str) -> Role | None:
@@ -146,7 +156,14 @@ def _role(thread: str, text: str) -> Role | None:
     is_in_pause = "VMThread" in thread and re.search(_COLLECTION, text)
     if is_in_pause or re.search(_COLLECTOR_THREAD, thread):
         return "collector"
-    return "vm" if thread else None
+    return "vm"
+
+
+def _role_in(frame: Frame | None) -> Role | None:
+    """A summary names no thread, but some of the JVM's classes serve only one kind."""
+    symbol = (frame.symbol or "") if frame and frame.kind == "vm" else ""
+    roles = (role for role, classes in _CLASSES.items() if re.match(classes, symbol))
+    return next(roles, None)
 
 
 def _frames(title: str, text: str) -> tuple[Frame, ...]:

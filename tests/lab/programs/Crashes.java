@@ -1,4 +1,5 @@
 import java.io.File;
+import java.io.FileOutputStream;
 import java.io.RandomAccessFile;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
@@ -6,6 +7,9 @@ import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.CRC32;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
 import sun.misc.Unsafe;
 
 /** Brings the JVM down in the way that its first argument names. The second is a JNI library. */
@@ -41,6 +45,7 @@ public class Crashes {
             case "unsafe-copy": unsafe.copyMemory(8L, unsafe.allocateMemory(4096), 4096); break;
             case "collector": collectWildReference(); break;
             case "mapped-file": readTruncatedFile(); break;
+            case "jar": readOverwrittenJar(); break;
             case "fill-heap": fillHeap(); break;
             case "throw": throw new IllegalStateException("on purpose");
             case "wait": System.out.println("ready"); Thread.sleep(600_000); break;
@@ -71,6 +76,17 @@ public class Crashes {
             ByteBuffer bytes = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 1 << 16);
             file.setLength(0);
             new CRC32().update(bytes);
+        }
+    }
+
+    /** Only JDK 8 maps it. */
+    static void readOverwrittenJar() throws Exception {
+        try (ZipOutputStream out = new ZipOutputStream(new FileOutputStream("app.jar"))) {
+            out.putNextEntry(new ZipEntry("a"));
+        }
+        try (ZipFile jar = new ZipFile("app.jar")) {
+            new FileOutputStream("app.jar").close();
+            jar.getEntry("a");
         }
     }
 
