@@ -49,7 +49,8 @@ class Culprits:
         def fails(methods: Methods) -> bool:
             return self.trials.fails(replace(self.start, only=methods, excluded=excluded))
 
-        if watched.suspects and fails(watched.suspects):
+        named = replace(self.start, only=watched.suspects, excluded=excluded)
+        if watched.suspects and self.trials.judge(named, Bet.MAY_FAIL) == "failed":
             return halving.pruned(watched.suspects, fails)
         # A program most often fails soon after the bad compilation, and in its own code.
         compiled = self.vm.compiled(watched, self.compiler)
@@ -66,9 +67,10 @@ class Culprits:
         """The plainest plan that still fails."""
         self.trials.stage = "Shortening the command"
         alone = self._alone(found)
-        shorter = [replace(alone, form="bare")] if self.vm.has_own_tuning else []
-        shorter.append(replace(alone, form="pasted"))
-        return next(filter(self.trials.fails, shorter), alone)
+        bare, pasted = replace(alone, form="bare"), replace(alone, form="pasted")
+        if self.vm.has_own_tuning and self.trials.fails(bare):
+            return bare
+        return pasted if self.trials.judge(pasted, Bet.MAY_FAIL) == "failed" else alone
 
     def _alone(self, found: Findings) -> Plan:
         return replace(self.start, only=found.methods, settings=found.settings)
@@ -96,5 +98,6 @@ class Culprits:
         callees = halving.smallest(candidates, cures)
         if not callees or len(callees) > halving.MOST_NEEDED:
             return ()
-        again = self.trials.judge(replace(alone, not_inlined=callees), Bet.PASSES, rounds=2)
+        rounds = 1 if self.trials.repeats(alone) == 1 else 2
+        again = self.trials.judge(replace(alone, not_inlined=callees), Bet.PASSES, rounds)
         return callees if again == "passed" else ()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hsdisctl.bisect.plan import Methods, Outcome, Plan, Switch
+from hsdisctl.bisect.plan import Methods, Outcome, Plan, Switches
 
 Verdict = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
 Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
@@ -24,7 +24,7 @@ class Findings:
     """Methods that fail too, because they inline the culprit."""
     settings: tuple[str, ...] = ()
     """The lowest setting of each dial that still fails."""
-    cures: list[tuple[Switch, ...]] = field(default_factory=list)
+    cures: list[Switches] = field(default_factory=list)
     """Each set of switches makes the fault go away. Nearly all have one member."""
     workarounds: list[Plan] = field(default_factory=list)
     """Narrowest first. Each passed on the whole program."""

@@ -16,7 +16,8 @@ class Bet(Enum):
 
     FAILS = (1, 0.1)
     PASSES = (0.05, 1)
-    MAY_PASS = (1, 4)
+    MAY_FAIL = (4, 0.5)
+    MAY_PASS = (0.5, 4)
 
 
 class Evidence:
@@ -40,9 +41,9 @@ class Evidence:
 
     @property
     def is_mostly_of_failures(self) -> bool:
-        """Whether most bets so far were on a failure."""
-        on_failure = self._seen[Bet.FAILS, True] + self._seen[Bet.FAILS, False]
-        return 2 * on_failure > self._seen.total()
+        """Whether most bets were on a failure, so that one on a pass now says more."""
+        bets = (Bet.FAILS, Bet.MAY_FAIL)
+        return 2 * sum(n for (bet, _), n in self._seen.items() if bet in bets) > self._seen.total()
 
     @property
     def doubt(self) -> float:

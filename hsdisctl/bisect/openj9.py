@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit, no_log
-from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switch
+from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switches
 from hsdisctl.errors import InputError
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
@@ -100,7 +100,7 @@ class OpenJ9:
         found = map(self._method, _INLINED.finditer(_read(watched, "vlog*")))
         return Inlining(tuple(dict.fromkeys(reversed(list(found)))))
 
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switch]:
+    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
         return ()  # the dials name the pass instead
 
     def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:

@@ -23,6 +23,9 @@ class Switch:
     """If the VM means the optimisation to change what a program sees, a note that says so."""
 
 
+Switches = tuple[Switch, ...]
+
+
 @dataclass(frozen=True)
 class Dial:
     """An option that makes the compiler do more as its value rises."""
@@ -49,7 +52,7 @@ class Plan:
     compiler: str | None = None
     excluded: Methods = ()
     not_inlined: Methods = ()
-    switches: tuple[Switch, ...] = ()
+    switches: Switches = ()
     settings: tuple[str, ...] = ()
     """Of dials."""
     scope: Methods = ()
@@ -83,7 +86,7 @@ class Outcome:
 class Inlining:
     callees: Methods = ()
     """Deepest first."""
-    intrinsics: tuple[Switch, ...] = ()
+    intrinsics: Switches = ()
 
 
 class Run(Protocol):
@@ -110,5 +113,5 @@ class Vm(Protocol):
     def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
         """What the compiler made part of these methods."""
 
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switch]:
-        """Likely and narrow ones first."""
+    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
+        """In groups, each of which is tried at once. Likely and narrow ones come first."""

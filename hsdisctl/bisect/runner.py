@@ -10,14 +10,13 @@ from pathlib import Path
 from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
 from hsdisctl.bisect.plan import Failure, Outcome, Plan
-from hsdisctl.bisect.trials import UNCHANGED
 from hsdisctl.capture.program import Program, add_options, as_options
 from hsdisctl.capture.replay import Replay
 from hsdisctl.errors import InputError
 from hsdisctl.process.user import Ended, unattended
 
 _SLOWEST, _START_UP = 100, 30
-"""Without --timeout, a run may take this many times the first one, plus these seconds."""
+"""With no --timeout, a run may take this many times the first that passed, plus these seconds."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,8 @@ class Runner:
                 "Correct the words after the --, or choose another JDK with --jdk.",
                 failures.last_lines(folder / OUTPUT),
             )
-        if plan == UNCHANGED and outcome.failure and self._timeout is None:
+        # Only a run that passes shows how long the program needs. Other flags may make it hang.
+        if not outcome.failure and self._timeout is None:
             self._timeout = _START_UP + _SLOWEST * seconds
         return outcome
 

@@ -9,7 +9,7 @@ from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.odds import Bet
 from hsdisctl.bisect.plan import Outcome, Plan, Vm
 from hsdisctl.bisect.trials import UNCHANGED, Trials
-from hsdisctl.bisect.workarounds import INTERPRETED, Workarounds
+from hsdisctl.bisect.workarounds import INTERPRETED, WITHOUT_TOP, Workarounds
 
 TRIES = 5
 """Runs that must pass before the failure counts as not reproduced."""
@@ -19,8 +19,8 @@ _MOST_CONFIRMATIONS = 100
 _MOST_ROUNDS = 8
 
 
-def search(trials: Trials, identify: Callable[[Outcome], Vm]) -> Findings:
-    """`identify` gives the VM that a watched run turned out to use.
+def search(trials: Trials, identify: Callable[[Outcome], Vm], switches: int = 1) -> Findings:
+    """`identify` gives the VM that a watched run turned out to use. `switches` is how many to find.
 
     A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
     search is therefore repeated until it needs no new run. Most often the second round needs none.
@@ -29,7 +29,7 @@ def search(trials: Trials, identify: Callable[[Outcome], Vm]) -> Findings:
     try:
         for _ in range(_MOST_ROUNDS):
             runs, current = len(trials.history), _Round(trials)
-            current.search(identify)
+            current.search(identify, switches)
             if len(trials.history) == runs:
                 return current.found
     except KeyboardInterrupt:
@@ -51,7 +51,7 @@ class _Round:
     def is_flaky(self) -> bool:
         return self.unchanged.count("failed") < len(self.unchanged)
 
-    def search(self, identify: Callable[[Outcome], Vm]) -> None:
+    def search(self, identify: Callable[[Outcome], Vm], switches: int) -> None:
         trials, found = self.trials, self.found
         if not self._reproduce():
             return
@@ -59,20 +59,24 @@ class _Round:
         if not self._measure_rate():
             return
         vm = identify(watched)
-        if not (blamed := self._blame(vm, watched)):
+        control, start = self._blame(vm, watched)
+        if not start:
             return
-        control, start = blamed
+        controls = [control] if control else []
         # The search is long where runs must be repeated, so noise is ruled out before it as well.
-        if self.is_flaky and not self._confirm([control]):
+        if self.is_flaky and controls and not self._confirm(controls):
             return
 
-        aids = self._aids(vm)
-        culprits = Culprits(trials, vm, replace(start, aids=aids))
+        found.compiler = start.compiler
+        culprits = Culprits(trials, vm, replace(start, aids=self._aids(vm)))
         inlining = culprits.find(watched, found)
-        Workarounds(trials, vm, culprits, found).find(inlining)
+        Workarounds(trials, vm, culprits, found).find(inlining, control, switches)
+        if not (safe := found.workarounds + controls):
+            self.found = Findings(obstacle="fails-otherwise")
+            return
         if found.is_minimal:
             found.reproducer = culprits.reproducer(found)
-        if self._confirm([*found.workarounds, control]):
+        if self._confirm(safe):
             found.verdict = "jit"
 
     def _reproduce(self) -> bool:
@@ -95,31 +99,35 @@ class _Round:
             self.found.obstacle = "too-rare"
         return not self.found.obstacle
 
-    def _blame(self, vm: Vm, watched: Outcome) -> tuple[Plan, Plan] | None:
+    def _blame(self, vm: Vm, watched: Outcome) -> tuple[Plan | None, Plan | None]:
         """A plan that passes for want of the guilty compiler, and the plan to narrow down from.
 
         The interpreter is tried last, because it can be fifty times slower.
         """
-        trials, found = self.trials, self.found
+        trials = self.trials
         trials.stage = "Finding the compiler"
-        lower = Plan(tiers="profiling")
-        without_top = trials.judge(lower, Bet.MAY_PASS) if vm.lower_compiler else None
+        with_top = Plan(compiler=vm.top_compiler)
+        without_top = trials.judge(WITHOUT_TOP, Bet.MAY_PASS) if vm.lower_compiler else None
         if without_top == "passed":
-            found.compiler = vm.top_compiler
-            return lower, Plan(compiler=found.compiler)
-        uses_lower = vm.lower_compiler and vm.compiled(watched, vm.lower_compiler)
-        match trials.judge(INTERPRETED, Bet.MAY_PASS):
-            case "failed":
-                found.verdict = "not-jit"
-            case "other":
-                found.obstacle = "fails-otherwise"
-            case "passed" if without_top == "failed" and uses_lower:
-                found.compiler = vm.lower_compiler
-                return INTERPRETED, replace(lower, compiler=found.compiler)
-            case "passed":
-                found.compiler = vm.top_compiler
-                return INTERPRETED, Plan(compiler=found.compiler)
-        return None
+            return WITHOUT_TOP, with_top
+        without_jit = trials.judge(INTERPRETED, Bet.MAY_PASS)
+        if without_jit == "failed":
+            self.found.verdict = "not-jit"
+            return None, None
+        other = trials.tally(INTERPRETED).last("other")
+        is_too_slow = other and other.failure and other.failure.kind == "hang"
+        if without_jit == "other" and not is_too_slow:
+            self.found.obstacle = "fails-otherwise"
+            return None, None
+        # If the interpreter is only too slow to tell, a workaround that passes can still do so.
+        control = INTERPRETED if without_jit == "passed" else None
+        if (
+            without_top == "failed"
+            and vm.lower_compiler
+            and vm.compiled(watched, vm.lower_compiler)
+        ):
+            return control, replace(WITHOUT_TOP, compiler=vm.lower_compiler)
+        return control, with_top
 
     def _aids(self, vm: Vm) -> tuple[str, ...]:
         self.trials.stage = "Making the failure simpler"

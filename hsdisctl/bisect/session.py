@@ -28,6 +28,7 @@ class Request:
     symptoms: Symptoms
     repeat: int = 1
     jobs: int = 1
+    switches: int = 1
     report: Path | None = None
     """Default: a new temporary folder."""
 
@@ -50,7 +51,7 @@ def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
             return driver
 
         try:
-            found = search(trials, identify)
+            found = search(trials, identify, request.switches)
         finally:
             process.kill_all()
         # On JDK 8 a source file ran from classes that are about to go.

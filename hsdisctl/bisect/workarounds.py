@@ -6,11 +6,10 @@ from hsdisctl.bisect import halving
 from hsdisctl.bisect.culprits import Culprits
 from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.odds import Bet
-from hsdisctl.bisect.plan import Inlining, Methods, Plan, Switch, Vm
+from hsdisctl.bisect.plan import Inlining, Methods, Plan, Switches, Vm
 from hsdisctl.bisect.trials import Trials
 
-INTERPRETED = Plan(tiers="none")
-_MOST_CURES = 2
+WITHOUT_TOP, QUICK, INTERPRETED = Plan(tiers="profiling"), Plan(tiers="quick"), Plan(tiers="none")
 _MOST_FALSE_CURES = 2
 _MOST_MOVES = 3
 
@@ -19,51 +18,51 @@ class Workarounds:
     def __init__(self, trials: Trials, vm: Vm, culprits: Culprits, found: Findings) -> None:
         self.trials, self.vm, self.culprits, self.found = trials, vm, culprits, found
 
-    def find(self, inlining: Inlining) -> None:
+    def find(self, inlining: Inlining, control: Plan | None, switches: int) -> None:
+        """`control` passed for want of the guilty compiler. `switches` is how many to find."""
         assert self.trials.fault
         self.trials.stage = "Finding the switch"
-        self._find_cures(self.vm.switches(self.culprits.compiler, self.trials.fault, inlining))
+        groups = self.vm.switches(self.culprits.compiler, self.trials.fault, inlining)
+        self._find_cures(groups, switches)
 
         self.trials.stage = "Testing workarounds"
         offered = self.found.workarounds
         for plan in self._for_the_culprits():
             if self._works(plan):
                 offered.insert(len(offered) - len(self.found.cures), plan)
-        quick = Plan(tiers="quick")
-        if self.vm.lower_compiler and self.found.compiler == self.vm.top_compiler:
-            offered += [quick] * self._works(quick)
-        if not offered and self._works(INTERPRETED):
+        if control == WITHOUT_TOP and self._works(QUICK, (Bet.PASSES,)):  # nearly the same plan
+            offered.append(QUICK)
+        if not offered and control and self._works(INTERPRETED):
             offered.append(INTERPRETED)
 
-    def _works(self, plan: Plan) -> bool:
-        """It has to pass twice as often as a step of the search, and never fail in any way."""
+    def _works(self, plan: Plan, bets: Sequence[Bet] = (Bet.MAY_PASS, Bet.PASSES)) -> bool:
+        """It has to pass one round of repeats for each bet, and never fail in any way."""
         tally = self.trials.tally(plan)
-        for rounds, bet in enumerate((Bet.MAY_PASS, Bet.PASSES), 1):
+        for rounds, bet in enumerate(bets, 1):
             self.trials.judge(plan, bet, rounds)
             if tally.count("passed") < len(tally):
                 return False
         return True
 
-    def _find_cures(self, switches: Sequence[Switch]) -> None:
-        """Many switches go off at once, so one in sixty is found in about six runs."""
+    def _find_cures(self, groups: Sequence[Switches], wanted: int) -> None:
+        """Many switches go off at once, so one in eighty is found in about five runs."""
 
-        def matter(chosen: tuple[Switch, ...]) -> bool:
+        def matter(chosen: Switches) -> bool:
             """Also if they bring another failure: that would hide every cure tried with them."""
             return not self.trials.fails(Plan(aids=self.culprits.start.aids, switches=chosen))
 
-        rest = tuple(switches)
-        for attempt in range(_MOST_CURES + _MOST_FALSE_CURES):
-            if attempt and not (rest and matter(rest)):
-                return
-            cure = halving.smallest(rest, matter)
-            if not 0 < len(cure) <= halving.MOST_NEEDED:
-                return
-            if self._works(Plan(switches=cure)):
-                self.found.cures.append(cure)
-                self.found.workarounds.append(Plan(switches=cure))
-                if len(self.found.cures) == _MOST_CURES or cure[0].intended:
-                    return
-            rest = tuple(switch for switch in rest if switch not in cure)
+        cures, false_cures = self.found.cures, 0
+        for group in groups:
+            while group and len(cures) < wanted and false_cures < _MOST_FALSE_CURES:
+                cure = halving.smallest(group, matter) if matter(group) else ()
+                if not 0 < len(cure) <= halving.MOST_NEEDED:
+                    break
+                if self._works(Plan(switches=cure)):
+                    cures.append(cure)
+                    self.found.workarounds.append(Plan(switches=cure))
+                else:
+                    false_cures += 1
+                group = tuple(switch for switch in group if switch not in cure)
 
     def _for_the_culprits(self) -> Iterator[Plan]:
         """Plans that leave the other methods alone, narrowest first."""
@@ -90,12 +89,14 @@ class Workarounds:
             plan = Plan(excluded=excluded)
             if self._works(plan):
                 return excluded
-            failed = self.trials.tally(plan).last("failed")
+            tally = self.trials.tally(plan)
+            failed = tally.last("failed") or tally.last("other")
             if not failed or moves == _MOST_MOVES:
                 break
-            known = (*failed.suspects, *found.callees, *found.methods)
+            is_same = tally.ending == "failed"
+            known = failed.suspects + (found.callees + found.methods if is_same else ())
             more = tuple(each for each in known if each not in excluded)[:1]
-            if not more and not found.cures:  # worth another search only if nothing else helps
+            if is_same and not (more or found.cures):  # worth a search only if nothing else helps
                 more = self.culprits.among(self.trials.watch(plan), excluded)[:1]
             if not more:
                 break

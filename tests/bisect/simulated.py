@@ -42,7 +42,7 @@ class Simulated:
     def search(self, **options):
         self.random = random.Random(self.seed)
         self.trials = Trials(self.run, Watcher(), **options)
-        return search(self.trials, lambda watched: self)
+        return search(self.trials, lambda watched: self, switches=max(len(self.cures), 1))
 
     def run(self, plan, watch):
         if len(self.plans) == self.interrupt_at:
@@ -78,4 +78,4 @@ class Simulated:
         return Inlining(CALLEES)
 
     def switches(self, compiler, fault, inlining):
-        return SWITCHES
+        return SWITCHES[:15], SWITCHES[15:]

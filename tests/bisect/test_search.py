@@ -35,7 +35,7 @@ def assert_solved(program, found):
     assert {cure[0] for cure in found.cures} == set(program.cures)
     assert any(plan.excluded for plan in found.workarounds)
     for plan in found.workarounds:
-        assert program.plans.count(plan) >= 2
+        assert plan in program.plans
         assert not program.can_fail(plan)
         assert plan.only is None
     assert program.can_fail(found.reproducer)

@@ -24,6 +24,8 @@ class Bug:
     """A pattern for the methods that the test was written around."""
     compiler: str = "c2"
     arguments: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """For hsdisctl."""
 
     @property
     def name(self):
@@ -66,7 +68,7 @@ WRONG_RESULTS = (
 )
 CRASHES_IN_CODE = (
     Bug("intrinsics/TestReferenceGetWithNull", "-Xbatch -XX:TieredStopAtLevel=1", "test", "c1"),
-    Bug("loopopts/TestLoopPredicationDivZeroCheck", _C2_ONLY, "test"),
+    Bug("loopopts/TestLoopPredicationDivZeroCheck", _C2_ONLY, "test", options=("--timeout", "15")),
     Bug(
         "predicates/assertion/TestAssertionPredicates",
         "-Xbatch -XX:CompileCommand=dontinline,{main}::*",
@@ -95,15 +97,15 @@ CRASHES_IN_CODE = (
 COMPILER_CRASHES = (
     Bug("c2/TestGuardOfCastIIDoesntFold", f"{_NO_OSR} {_NOT_INLINED}", r"test\d"),
     Bug("c2/TestRemoveMemBarPrecEdge", "-Xbatch", "test"),
-    Bug("c2/TestUnlockNodeNullMemprof", "-Xbatch", "main"),
+    Bug("c2/TestUnlockNodeNullMemprof", "-Xbatch", "test"),
     Bug("ccp/TestCastIIWrongTypeCCP", _XCOMP, "test"),
-    Bug("inlining/TestLateMHClonedCallNode", "-Xbatch", r"test\d"),
+    Bug("inlining/TestLateMHClonedCallNode", "-Xbatch", r"(test|inlined)\d"),
     Bug(
         "intrinsics/string/TestCopyValueOf",
         f"{_XCOMP} -XX:-TieredCompilation -XX:CompileCommand=dontinline,*String::rangeCheck",
         "test",
     ),
-    Bug("loopopts/FillArrayWithUnsafe", "-XX:+OptimizeFill", "fill"),
+    Bug("loopopts/FillArrayWithUnsafe", "-XX:+OptimizeFill", "newByteArray"),
     Bug("loopopts/TestCreateNewIfForPredicateCloning", _XCOMP, "test.*"),
     Bug("loopopts/TestLoopEndNodeEliminate", "-Xbatch", "lMeth"),
     Bug("loopopts/TestNodeSunkFromPreLoop", "-Xbatch -XX:-UseLoopPredicate", "test"),

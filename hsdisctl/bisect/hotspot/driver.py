@@ -8,7 +8,7 @@ from pathlib import Path
 from hsdisctl.bisect.driver import Exhibit, no_log
 from hsdisctl.bisect.hotspot import crashes, flags, logs, switches
 from hsdisctl.bisect.hotspot.switches import Flag
-from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switch
+from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switches
 from hsdisctl.listing import Block
 
 _JDK_8_VARIABLE = 1000
@@ -88,7 +88,7 @@ class HotSpot:
     def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
         return self._logs[watched.folder].inlining(compiler, methods)
 
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switch]:
+    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
         return switches.ordered(self._flags, compiler, inlining.intrinsics, "crash" in fault.kind)
 
     def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:

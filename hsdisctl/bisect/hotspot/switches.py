@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from hsdisctl import data
-from hsdisctl.bisect.plan import Switch
+from hsdisctl.bisect.plan import Switch, Switches
 
 UNLOCK_DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 _UNLOCKS = {"diagnostic": UNLOCK_DIAGNOSTIC, "experimental": "-XX:+UnlockExperimentalVMOptions"}
-_FLAG = re.compile(r"^ *\w+ +(\w+) +:?= (.*?) *\{([\w ]+)\}", re.MULTILINE)
+_FLAG = re.compile(r"^ *\w+ +(\w+) +:?= (.*?) *\{([\w ]+)\}(.*)", re.MULTILINE)
 _INTRINSIC_FLAG = re.compile(r"Use\w+Intrinsics?")
 
 
@@ -31,12 +31,15 @@ class Flag:
     value: str
     kinds: tuple[str, ...]
     """Such as `C2` and `diagnostic`."""
+    is_given: bool
+    """Whether the user set it. JDK 8 does not say."""
 
 
 def read_flags(printed: str) -> dict[str, Flag]:
     """From what -XX:+PrintFlagsFinal prints."""
     return {
-        name: Flag(value, tuple(kinds.split())) for name, value, kinds in _FLAG.findall(printed)
+        name: Flag(value, tuple(kinds.split()), "command line" in origin or "environment" in origin)
+        for name, value, kinds, origin in _FLAG.findall(printed)
     }
 
 
@@ -46,16 +49,17 @@ def for_intrinsic(name: str) -> Switch:
 
 def ordered(
     flags: Mapping[str, Flag], compiler: str, intrinsics: Iterable[Switch], is_crash: bool
-) -> list[Switch]:
+) -> list[Switches]:
     def off(settings: Iterable[str]) -> list[Switch]:
         return [switch for setting in settings if (switch := _turning_off(setting, flags))]
 
-    own = (name for name, flag in flags.items() if compiler.upper() in flag.kinds)
+    own = [name for name, flag in flags.items() if compiler.upper() in flag.kinds]
     intended, order = off(_intended()), _order()
-    likely = [*off(order.first.get(compiler, ())), *intrinsics]
-    likely = likely + intended if is_crash else intended + likely
-    rest = off([*own, *filter(_INTRINSIC_FLAG.fullmatch, flags), *order.last])
-    return list(dict.fromkeys(likely + rest))
+    given = off(name for name in own if flags[name].is_given)
+    likely = [*given, *off(order.first.get(compiler, ())), *intrinsics]
+    likely = list(dict.fromkeys(likely + intended if is_crash else intended + likely))
+    rest = dict.fromkeys(off([*own, *filter(_INTRINSIC_FLAG.fullmatch, flags)]))
+    return [tuple(likely), tuple(it for it in rest if it not in likely), tuple(off(order.last))]
 
 
 def _turning_off(setting: str, flags: Mapping[str, Flag]) -> Switch | None:

@@ -52,6 +52,10 @@ def command(
     jobs: Annotated[
         int, typer.Option(metavar="N", min=1, help="How many repeats may run at once.")
     ] = 1,
+    switches: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, help="How many curing switches to find, at 5 runs each."),
+    ] = 1,
     report: Annotated[
         Path | None,
         typer.Option(
@@ -67,7 +71,8 @@ def command(
     if timeout is not None and not 0 < timeout < 1e9:
         raise InputError(f"--timeout {timeout:g} is no time limit.", "Give seconds, such as 60.")
     symptoms = Symptoms(None if fails_with is None else _pattern(fails_with), timeout)
-    request = session.Request(tuple(words), symptoms, repeat, jobs, report and _unused(report))
+    folder = _unused(report) if report else None
+    request = session.Request(tuple(words), symptoms, repeat, jobs, switches, folder)
     chosen = choose_jdk(jdk or (words[0] if program.is_java(words[0]) else None), StepPrinter())
 
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:

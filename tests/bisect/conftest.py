@@ -1,0 +1,37 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.bisect import programs
+
+
+@pytest.fixture(scope="session")
+def classes(machine_jdk, tmp_path_factory):
+    return programs.compile_all(machine_jdk, tmp_path_factory.mktemp("faults"))
+
+
+@pytest.fixture
+def user_folder(tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "tmp").mkdir()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def bisect(hsdisctl, user_folder, tmp_path):
+    """The JSON of one search. It must leave nothing behind but the report."""
+
+    def run(*arguments, status=1, **options):
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        before = set(user_folder.iterdir())
+        options |= {"cwd": user_folder, "env": {"TMPDIR": tmp_path / "tmp"}}
+        answer = json.loads(
+            hsdisctl("bisect", "--json", *arguments, status=status, **options).stdout
+        )
+        assert set(user_folder.iterdir()) == before
+        assert not [it for it in (tmp_path / "tmp").iterdir() if "hsdisctl-bisect-" not in it.name]
+        return answer
+
+    return run
