@@ -46,17 +46,17 @@ class Culprits:
     def among(self, watched: Outcome, excluded: Methods = ()) -> Methods:
         """The smallest set of what that run compiled. Empty if no set is enough, or none needed."""
 
-        def fails(methods: Methods) -> bool:
-            return self.trials.fails(replace(self.start, only=methods, excluded=excluded))
+        def fails(methods: Methods, rounds: int = 1) -> bool:
+            return self.trials.fails(replace(self.start, only=methods, excluded=excluded), rounds)
 
         named = replace(self.start, only=watched.suspects, excluded=excluded)
         if watched.suspects and self.trials.judge(named, Bet.MAY_FAIL) == "failed":
-            return halving.pruned(watched.suspects, fails)
+            return watched.suspects
         # A program most often fails soon after the bad compilation, and in its own code.
         compiled = self.vm.compiled(watched, self.compiler)
         likeliest = sorted(compiled, key=lambda method: is_in_jdk(method.holder))
         suspects = tuple(dict.fromkeys([*watched.suspects, *likeliest]))
-        methods = halving.smallest(suspects, fails)
+        methods = halving.checked(suspects, fails)
         if methods and methods == suspects[:1]:  # then no run has passed yet
             nothing = replace(self.start, only=(), excluded=excluded)
             if self.trials.judge(nothing, Bet.PASSES) == "failed":
@@ -70,7 +70,10 @@ class Culprits:
         bare, pasted = replace(alone, form="bare"), replace(alone, form="pasted")
         if self.vm.has_own_tuning and self.trials.fails(bare):
             return bare
-        return pasted if self.trials.judge(pasted, Bet.MAY_FAIL) == "failed" else alone
+        if self.trials.judge(pasted, Bet.MAY_FAIL) == "failed":
+            return pasted
+        with_callees = replace(pasted, only=found.methods + found.callees)
+        return with_callees if self.trials.fails(with_callees) else alone
 
     def _alone(self, found: Findings) -> Plan:
         return replace(self.start, only=found.methods, settings=found.settings)
@@ -89,15 +92,15 @@ class Culprits:
         return count and count - 1
 
     def _callees(self, alone: Plan, inlining: Inlining) -> Methods:
-        def cures(callees: Methods) -> bool:
-            return self.trials.passes(replace(alone, not_inlined=callees))
+        def cures(callees: Methods, rounds: int = 1) -> bool:
+            return self.trials.judge(replace(alone, not_inlined=callees), rounds=rounds) == "passed"
 
         candidates = tuple(sorted(inlining.callees, key=lambda method: is_in_jdk(method.holder)))
         if not (candidates and cures(candidates)):
             return ()
-        callees = halving.smallest(candidates, cures)
-        if not callees or len(callees) > halving.MOST_NEEDED:
+        callees = halving.checked(candidates, cures)
+        if not 0 < len(callees) <= halving.MOST_NEEDED:
             return ()
-        rounds = 1 if self.trials.repeats(alone) == 1 else 2
-        again = self.trials.judge(replace(alone, not_inlined=callees), Bet.PASSES, rounds)
-        return callees if again == "passed" else ()
+        # One pass is enough only if it holds for the whole program too.
+        is_borne_out = self.trials.judge(Plan(not_inlined=callees), Bet.MAY_PASS) == "passed"
+        return callees if is_borne_out or cures(callees, 2) else ()

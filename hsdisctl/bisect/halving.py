@@ -21,6 +21,8 @@ def fewest(count: int, enough: Callable[[int], bool]) -> int | None:
         middle = min(max(isqrt((too_few + 1) * sufficient), too_few + 1), sufficient - 1)
         if enough(middle):
             sufficient = middle
+        elif sufficient == count and 2 * too_few < count <= 2 * middle and not enough(count):
+            return None  # asked only now, since most searches end without it
         else:
             too_few = middle
     return sufficient if count and (sufficient < count or enough(count)) else None
@@ -44,11 +46,20 @@ def smallest(items: Sequence[T], holds: Callable[[tuple[T, ...]], bool]) -> tupl
             return ()
         rest, needed = rest[: count - 1], (rest[count - 1], *needed)
         if holds(needed):
-            return pruned(needed, holds)
+            return _pruned(needed, holds)
     return rest + needed
 
 
-def pruned(items: tuple[T, ...], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:
+def checked(items: Sequence[T], holds: Callable[[tuple[T, ...], int], bool]) -> tuple[T, ...]:
+    """`smallest`, with twice the runs for each question unless it gives exactly one item.
+
+    `holds` also takes that factor. A flaky run most often shows as a set of none or of several.
+    """
+    found = smallest(items, lambda chosen: holds(chosen, 1))
+    return found if len(found) == 1 else smallest(items, lambda chosen: holds(chosen, 2))
+
+
+def _pruned(items: tuple[T, ...], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:
     """Without each item that can be spared. One run that went against the odds can add such."""
     for item in reversed(items):
         others = tuple(other for other in items if other != item)

@@ -55,13 +55,11 @@ class Evidence:
 
 def repeats_for(failed: int, runs: int) -> int:
     """How many passes in a row show that a fault is gone, if it came in `failed` of `runs`."""
-    if failed == runs:
+    if failed in (0, runs):
         return 1
     # Wilson's lower bound at one standard deviation, since a few runs may flatter the rate.
     spread = math.sqrt(failed * (runs - failed) / runs + 1 / 4)
     rate = (failed + 1 / 2 - spread) / (runs + 1)
-    if rate <= 0:
-        return MOST_REPEATS
     return min(math.ceil(math.log(MISS) / math.log(1 - rate)), MOST_REPEATS)
 
 

@@ -74,11 +74,8 @@ class Trials:
     def tally(self, plan: Plan) -> Tally:
         return self._tallies[plan]
 
-    def fails(self, plan: Plan) -> bool:
-        return self.judge(plan) == "failed"
-
-    def passes(self, plan: Plan) -> bool:
-        return self.judge(plan) == "passed"
+    def fails(self, plan: Plan, rounds: int = 1) -> bool:
+        return self.judge(plan, rounds=rounds) == "failed"
 
     def judge(self, plan: Plan, bet: Bet | None = None, rounds: int = 1) -> Ending:
         """Run until the fault shows, or has had `rounds` fair chances to."""

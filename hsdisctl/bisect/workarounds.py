@@ -47,14 +47,15 @@ class Workarounds:
     def _find_cures(self, groups: Sequence[Switches], wanted: int) -> None:
         """Many switches go off at once, so one in eighty is found in about five runs."""
 
-        def matter(chosen: Switches) -> bool:
+        def matter(chosen: Switches, rounds: int = 1) -> bool:
             """Also if they bring another failure: that would hide every cure tried with them."""
-            return not self.trials.fails(Plan(aids=self.culprits.start.aids, switches=chosen))
+            plan = Plan(aids=self.culprits.start.aids, switches=chosen)
+            return not self.trials.fails(plan, rounds)
 
         cures, false_cures = self.found.cures, 0
         for group in groups:
             while group and len(cures) < wanted and false_cures < _MOST_FALSE_CURES:
-                cure = halving.smallest(group, matter) if matter(group) else ()
+                cure = halving.checked(group, matter) if matter(group) else ()
                 if not 0 < len(cure) <= halving.MOST_NEEDED:
                     break
                 if self._works(Plan(switches=cure)):

@@ -28,10 +28,10 @@ def some_in_the_lab(cases, chosen):
     return [pytest.param(case, marks=marks[case in chosen]) for case in cases]
 
 
-@pytest.mark.parametrize("name", some_in_the_lab(bugs.BUGS, QUICK))
+@pytest.mark.parametrize("name", some_in_the_lab(bugs.SOLVABLE, QUICK))
 def test_a_real_bug(name, bisect, tmp_path):
     bug = bugs.BUGS[name]
-    answer = bisect("--jdk", bugs.old_jdk(), *bug.options, "--", *bug.words())
+    answer = bisect("--jdk", bugs.old_jdk(), "--", *bug.words())
     assert (answer["verdict"], answer["compiler"]) == ("jit", bug.compiler)
     (method,) = answer["methods"]
     assert re.fullmatch(bug.methods, method.partition("::")[2])

@@ -47,7 +47,7 @@ def assert_solved(program, found):
 def test_a_steady_fault_is_solved(needed, data):
     program = data.draw(programs(needed))
     assert_solved(program, program.search())
-    assert len(program.plans) <= 50 + needed * (math.log2(program.size) + 5)
+    assert len(program.plans) <= 50 + (2 * needed - 1) * (math.log2(program.size) + 5)
 
 
 @pytest.mark.parametrize("needed", [1, 2])

@@ -13,6 +13,9 @@ _NOT_INLINED = "-XX:CompileCommand=dontinline,*::notInlined"
 _XCOMP = "-Xcomp -XX:CompileCommand=compileonly,{main}::*"
 _DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 
+ENDLESS = "loopopts/TestLoopPredicationDivZeroCheck"
+"""On this JDK it either crashes or throws a billion exceptions, so no run is seen to pass."""
+
 
 @dataclass(frozen=True)
 class Bug:
@@ -24,8 +27,6 @@ class Bug:
     """A pattern for the methods that the test was written around."""
     compiler: str = "c2"
     arguments: tuple[str, ...] = ()
-    options: tuple[str, ...] = ()
-    """For hsdisctl."""
 
     @property
     def name(self):
@@ -68,7 +69,7 @@ WRONG_RESULTS = (
 )
 CRASHES_IN_CODE = (
     Bug("intrinsics/TestReferenceGetWithNull", "-Xbatch -XX:TieredStopAtLevel=1", "test", "c1"),
-    Bug("loopopts/TestLoopPredicationDivZeroCheck", _C2_ONLY, "test", options=("--timeout", "15")),
+    Bug(ENDLESS, _C2_ONLY, "test"),
     Bug(
         "predicates/assertion/TestAssertionPredicates",
         "-Xbatch -XX:CompileCommand=dontinline,{main}::*",
@@ -122,6 +123,7 @@ COMPILER_CRASHES = (
     Bug("loopstripmining/TestLSMBadControlOverride", _NO_OSR, "test"),
 )
 BUGS = {bug.name: bug for bug in (*WRONG_RESULTS, *CRASHES_IN_CODE, *COMPILER_CRASHES)}
+SOLVABLE = [name for name, bug in BUGS.items() if bug.test != ENDLESS]
 
 
 def old_jdk():

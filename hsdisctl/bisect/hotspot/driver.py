@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit, no_log
@@ -31,6 +32,8 @@ class HotSpot:
 
     def learn(self, watched: Outcome) -> None:
         """Of several JVMs, the one that was started last is most likely to run the program."""
+        if self._flags:
+            return
         jvms = self._logs[watched.folder].flags()
         if not jvms:
             raise no_log()
@@ -50,6 +53,7 @@ class HotSpot:
             own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
             own_commands=_text_of(self._flags, "CompileCommandFile"),
             compiled=self._logs[watched.folder].compiled(None),
+            inlined=cache(self._logs[watched.folder].inlined),
         )
         if not self._setup.takes_directives:
             self.late_room = _JDK_8_VARIABLE
@@ -78,12 +82,7 @@ class HotSpot:
         return ["-Xbatch"] if flaky and self._is_on("BackgroundCompilation") else []
 
     def compiled(self, watched: Outcome, compiler: str) -> Methods:
-        # Compile commands hold back both compilers, and on JDK 8 inlining too.
-        is_alone = self._setup.takes_directives and compiler != "jvmci"
-        own = self._logs[watched.folder].compiled(compiler)
-        if is_alone or not own:
-            return own
-        return tuple(dict.fromkeys(own + self._logs[watched.folder].compiled(None)))
+        return self._logs[watched.folder].compiled(compiler)
 
     def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
         return self._logs[watched.folder].inlining(compiler, methods)

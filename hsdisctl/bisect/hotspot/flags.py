@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class Setup:
     """The text of the program's own files. A JVM reads only one of each."""
     compiled: Methods = ()
     """All that the unchanged program compiled."""
+    inlined: Callable[[str], Mapping[Method, set[Method]]] = lambda compiler: {}
+    """What a compiler inlined into each method then."""
 
 
 def lasting(method: Method) -> Method:
@@ -71,7 +73,10 @@ def for_plan(plan: Plan, setup: Setup, folder: Path) -> list[str]:
         flags += [*NO_VM_OUTPUT, f"-XX:CompilerDirectivesFile={file}"]
     elif plan.only is not None:
         file = folder / "compile-commands.txt"
-        file.write_text(_command_file(plan.only, commands, setup), "utf-8")
+        inlined = setup.inlined(plan.compiler or "")
+        # On JDK 8 a method that may not be compiled is not inlined either.
+        allowed = {*plan.only, *(callee for it in plan.only for callee in inlined.get(it, ()))}
+        file.write_text(_command_file(tuple(sorted(allowed, key=str)), commands, setup), "utf-8")
         commands = []
         # Each method that is turned away would be named in the program's output.
         flags += [*NO_VM_OUTPUT, f"-XX:CompileCommandFile={file}"]

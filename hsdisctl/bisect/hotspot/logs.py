@@ -64,6 +64,16 @@ class Logs:
         callees = sorted(depths, key=lambda callee: -depths[callee])
         return Inlining(tuple(callees), tuple(map(switches.for_intrinsic, intrinsics)))
 
+    def inlined(self, compiler: str) -> dict[Method, set[Method]]:
+        """For each method, all that was inlined into it at any depth."""
+        below: dict[Method, set[Method]] = {}
+        for log, number, _ in self._tasks(compiler):
+            task = log.task_numbered(number)
+            for place, call in task.walk() if task else ():
+                for site in place if call.outcome in ("inlined", "intrinsic") else ():
+                    below.setdefault(lasting(site.method), set()).add(lasting(call.callee))
+        return below
+
     def code(self, compiler: str, methods: Methods) -> Iterator[Block]:
         for log in self._logs:
             wanted = (it for it in log.compilations if lasting(it.method) in methods)

@@ -1,0 +1,30 @@
+"""`bisect` beside its floor, the runs themselves. The goal is under a tenth more."""
+
+import json
+import subprocess
+import time
+
+from tests.bench.timing import HSDISCTL, Comparison
+from tests.bisect import programs
+from tests.lab import bugs, jvms
+
+
+def benchmarks(bench):
+    home = jvms.linux_jdk(21)
+    fast_throw = ["-cp", programs.compile_all(home, bench.folder), "FastThrow"]
+    haystack = programs.haystack(home, bench.folder, 1000, 333)
+    crash = bugs.BUGS["TestArrayAccessAboveRCAfterSplitIf"].words()
+    yield beside_its_runs(bench, "FastThrow", home, fast_throw)
+    yield beside_its_runs(bench, "one of 1,000 methods", home, haystack)
+    yield beside_its_runs(bench, "a crash within 0.1 s", bugs.old_jdk(), crash)
+
+
+def beside_its_runs(bench, name, home, words):
+    command = [HSDISCTL, "bisect", "--json", "--jdk", home, "--report", bench.folder / name, "--"]
+    started = time.perf_counter()
+    done = subprocess.run([*command, *words], stdin=subprocess.DEVNULL, capture_output=True)
+    seconds = time.perf_counter() - started
+    answer = json.loads(done.stdout)
+    assert answer["verdict"] == "jit"
+    runs = sum(trial["seconds"] for trial in answer["trials"])
+    return Comparison(f"bisect, {name}", seconds, f"its {answer['runs']} runs", runs, goal=1.1)
