@@ -67,7 +67,7 @@ def test_each_run_gets_the_input_even_from_a_pipe_that_stays_open(bisect, faults
 @pytest.mark.lab
 def test_a_script_whose_own_flags_and_files_stay_in_force(bisect, faults, user_folder):
     directives = user_folder / "own directives.json"
-    directives.write_text('[ // mine\n{match: "Faults::loses", inline: "-*::*",},]\n')
+    directives.write_text('[ /* mine */\n{match: "Faults::loses", inline: "-*::*",},]\n')
     own = f"-XX:+UnlockDiagnosticVMOptions '-XX:CompilerDirectivesFile={directives}'"
     words = " ".join(faults("quietly", "-XX:+OmitStackTraceInFastThrow"))
     script = user_folder / "check.sh"
