@@ -204,6 +204,24 @@ static void print_instruction(const struct request *request, size_t offset, char
         print_address(request, address);
 }
 
+/* HotSpot calls most stubs with `mov $address, %r10; call *%r10`, and before JDK 25 does not say
+ * which. It does name an address that it is asked to print. */
+static void print_callee(const struct request *request, size_t offset, size_t previous_size)
+{
+    enum { LOAD = 2, ADDRESS = 8, CALL = 3 };
+    const char *call = (const char *)request->bytes + offset;
+    if (!IS_X86 || sizeof(void *) != ADDRESS || !request->on_event ||
+        previous_size != LOAD + ADDRESS || offset + CALL > request->length ||
+        strncmp(call, "\x41\xff\xd2", CALL) != 0 ||
+        strncmp(call - ADDRESS - LOAD, "\x49\xba", LOAD) != 0)
+        return;
+    uintptr_t address;
+    memcpy(&address, call - ADDRESS, sizeof address);
+    PRINT(request, "%s", "  ; calls ");
+    if (!(address && send(request, "addr", address)))
+        print_address(request, address);
+}
+
 static void print_unknown(const struct request *request, size_t offset, size_t size)
 {
     /* Not ".byte": JITWatch takes no dot in an x86 mnemonic. */
@@ -236,7 +254,8 @@ static void print_listing(const struct request *request)
     send(request, "format bytes-per-line", BYTES_PER_LINE);
 
     unsigned starts = ALIGNED;
-    for (size_t offset = 0, size; offset < request->length; offset += size) {
+    for (size_t offset = 0, size = 0; offset < request->length; offset += size) {
+        size_t previous_size = size;
         uintptr_t address = request->start + offset;
         send(request, "insn", address);
         if (!request->on_event) {
@@ -258,6 +277,8 @@ static void print_listing(const struct request *request)
             print_instruction(request, offset, text);
             if (starts != ALIGNED)
                 PRINT(request, "%s", "  ; may be misaligned");
+            else
+                print_callee(request, offset, previous_size);
         } else {
             print_unknown(request, offset, size);
         }

@@ -179,3 +179,19 @@ def test_imports_no_allocator(host_plugin):
     imported = {symbol.name for symbol in read_binary(host_plugin).symbols.imports()}
     assert "memcpy" in imported
     assert not imported & {"malloc", "calloc", "realloc", "free", "strdup"}
+
+
+@pytest.mark.parametrize(
+    ("before", "comment"),
+    [
+        ("49ba" + "0020000000700000", "calls Stub::copy"),
+        ("49ba" + "0030000000700000", "calls 0x0000700000003000"),
+        ("49bb" + "0020000000700000", ""),  # loads r11
+        ("66b8" + "49ba" + "90" * 8, ""),  # the same bytes, but no load
+        ("", ""),
+    ],
+)
+def test_a_call_through_r10_is_named(before, comment, library):
+    listener = Listener(stub_names={0x700000002000: "Stub::copy"})
+    disassemble(library, before + "41ffd2", listener=listener)
+    assert listener.lines[-1].partition("  ; ")[2] == comment
