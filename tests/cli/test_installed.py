@@ -6,6 +6,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from itertools import product
 from pathlib import Path
@@ -15,7 +16,7 @@ import pytest
 from hsdisctl.binary import read_binary
 from hsdisctl.target import all_targets, host
 from tests.lab import jvms
-from tests.lab.cache import ROOT, run
+from tests.lab.cache import ROOT
 from tests.support import installed
 from tests.support.java import has_assembly, print_hashcode
 
@@ -25,6 +26,7 @@ WAYS = [
     for way in product(("wheel", "sdist", "git"), ("pip", "uv"), ("this", "newest"))
 ]
 SUM = installed.CHECKOUT / "docs/examples/Sum.java"
+TRACELESS = installed.CHECKOUT / "tests/lab/programs/Traceless.java"
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +50,15 @@ def install(jdk_copy, tmp_path):
     def install(package, *how, **settings):
         program = installed.install(package, tmp_path / "environment", *how)
         settings |= {"HSDISCTL_HOME": str(tmp_path / "home"), "JAVA_HOME": str(jdk_copy)}
-        return lambda *words: run(program, *words, cwd=tmp_path, env=os.environ | settings)
+
+        def hsdisctl(*words, status=0):
+            options = {"cwd": tmp_path, "env": os.environ | settings, "stdin": subprocess.DEVNULL}
+            command = [program, *map(str, words)]
+            result = subprocess.run(command, capture_output=True, timeout=900, **options)
+            assert result.returncode == status, (result.stdout + result.stderr).decode()
+            return result.stdout.decode(errors="replace")
+
+        return hsdisctl
 
     return install
 
@@ -68,6 +78,34 @@ def test_the_main_job(form, installer, python, package, install, jdk_copy, tmp_p
     assert "LLVM-C.dll" in hsdisctl("explain", "missing-dependency")
     assert "safepoint" in hsdisctl("explain", "{poll_return}").lower()
     assert "jdk-llvm" in hsdisctl("recipes")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_every_kind_of_work(package, install, jdk_copy, tmp_path):
+    hsdisctl = install(package)
+    (tmp_path / "hex.log").write_text(print_hashcode(jdk_copy))
+    assert "[MachCode]" in (tmp_path / "hex.log").read_text()
+    assert has_assembly(hsdisctl("decode", "hex.log").replace("MachCode", ""))
+
+    assert "proved" in hsdisctl("install")
+    assert json.loads(hsdisctl("doctor", "--json"))["instructions"] > 20
+
+    answer = json.loads(hsdisctl("asm", "Sum::add", "--json", "--html", "asm.html", "--", SUM))
+    assert any(loop["vector_bits"] for loop in answer["compilations"][0]["loops"])
+    assert "Sum::add" in (tmp_path / "asm.html").read_text("utf-8")
+
+    (tmp_path / "Sum.java").write_text(SUM.read_text().replace("100_000", "2_000_000_000"))
+    timing = ("--delay", 3, "--duration", 2, "--html", "profile.html", "--json")
+    hottest = json.loads(hsdisctl("profile", *timing, "--", "Sum.java"))["methods"][0]
+    assert hottest["method"].startswith("Sum::")
+    assert hottest["share"] > 0.5
+    assert hottest["method"] in (tmp_path / "profile.html").read_text("utf-8")
+
+    subprocess.run([jdk_copy / "bin/javac", "-d", tmp_path, TRACELESS], check=True)
+    java = ("-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000", "Traceless")
+    found = json.loads(hsdisctl("bisect", "--json", "--report", "bug", "--", *java, status=1))
+    assert (found["verdict"], found["methods"]) == ("jit", ["Traceless::length"])
 
 
 @pytest.mark.lab
