@@ -1,16 +1,19 @@
 """Finds the running JVMs from what the system says of each process. No JVM's memory is read."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.identify import is_launcher_name, read_release
 from hsdisctl.live.vm import open_process
+
+T = TypeVar("T")
 
 _LARGEST_RELEASE_FILE = 1 << 16
 
@@ -29,15 +32,26 @@ class RunningJvm:
 
 def running_jvms() -> Iterator[RunningJvm]:
     """Also programs with a JVM inside them, as far as their libraries can be seen."""
-    for process in psutil.process_iter(["name", "num_threads", "username", "cmdline"]):
-        facts = process.info
-        if facts["num_threads"] == 1:
-            continue
+    for process in psutil.process_iter():
         home = _home(process.pid)
-        if home or is_launcher_name(facts["name"] or ""):
-            command = tuple(facts["cmdline"] or ())
-            version = _version(home) if home else None
-            yield RunningJvm(process.pid, facts["username"], command, home, version)
+        if home or (is_launcher_name(_told(process.name) or "") and not _has_ended(process)):
+            yield RunningJvm(
+                process.pid,
+                _told(process.username),
+                tuple(_told(process.cmdline) or ()),
+                home,
+                _version(home) if home else None,
+            )
+
+
+def _told(question: Callable[[], T]) -> T | None:
+    with suppress(psutil.Error, OSError):
+        return question()
+    return None
+
+
+def _has_ended(process: psutil.Process) -> bool:
+    return _told(process.status) == psutil.STATUS_ZOMBIE
 
 
 def _home(pid: int) -> Path | None:

@@ -170,13 +170,13 @@ def _find_library(process: Process) -> tuple[Library, str, dict[str, int]]:
 
 def _is_starting(pid: int) -> bool:
     """Whether it is a launcher that may not have loaded its JVM yet."""
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         is_java = psutil.Process(pid).name().startswith("java")
         return is_java and time.time() - _started(pid) < _START_UP - 1
     return False
 
 
 def _started(pid: int) -> float:
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         return psutil.Process(pid).create_time()
     return 0

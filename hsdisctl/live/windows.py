@@ -69,7 +69,7 @@ class WindowsProcess(Process):
         ]
 
     def local_path(self, path: str) -> Path:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             return Path(psutil.Process(self.pid).cwd(), path)
         return Path(path)
 
