@@ -76,13 +76,23 @@ class DebugInfo:
     def metadata(self, index: int) -> int:
         return self._vm.process.word(self.places.metadata + (index - 1) * WORD)
 
+    def methods_in_frames(self) -> Iterator[int]:
+        """As indexes into its metadata, with repeats."""
+        seen, scopes, bias = {0}, self._scopes, self._vm.layout.bias
+        for offset in self._position_columns[1]:
+            while offset not in seen:
+                seen.add(offset)
+                numbers = Packed(scopes, bias, offset)
+                offset = numbers.unsigned()
+                yield numbers.unsigned()
+
     def methods_read(self) -> Iterator[int]:
-        """Those whose bytecodes the compiler has read. Older JVMs note them only for debuggers."""
+        """Those whose bytecodes the compiler has read, likewise. Older JVMs do not note them."""
         size = min(self.places.null_checks - self.places.dependencies, _MOST_DEPENDENCIES_BYTES)
         content = self._vm.process.read(self.places.dependencies, size)
         table = Packed(content + b"\0\0\0", self._vm.layout.bias)
         while table.byte() == _REDEFINITION:
-            yield self.metadata(table.unsigned())
+            yield table.unsigned()
 
     def relocations(self) -> Iterator[Relocation]:
         layout, places = self._vm.layout, self.places

@@ -9,11 +9,13 @@ from functools import lru_cache
 from msgspec import Struct
 
 from hsdisctl.live.memory import TornError
+from hsdisctl.live.tables import Field
 from hsdisctl.live.vm import Vm
 
 _FREE = 0xFF
 _MOST_HOPS = 4096
 _MOST_HEAPS = 16
+_IS_USED = "CodeBlob::_is_in_a_used_block"
 _HEADER = ("_name", "_size", "_compile_id", "_method", "_comp_level", "_entry_bci", "_state")
 _IN_USE, _NOT_INSTALLED = 0, -1
 
@@ -47,10 +49,6 @@ class Nmethod(Struct, frozen=True, gc=False):
     def is_in_use(self) -> bool:
         return self.state == _IN_USE
 
-    def is_same(self, other: object) -> bool:
-        """Whether `other`, which was read later, is still this compilation."""
-        return isinstance(other, Nmethod) and (other.id, other.method) == (self.id, self.method)
-
 
 @dataclass(frozen=True)
 class _Heap:
@@ -67,9 +65,11 @@ class CodeCache:
         tables, field = vm.tables, vm.layout.header_field
         self._heaps = [self._heap(address) for address in self._heap_addresses()]
         self._block_header = tables.size("HeapBlock")
-        self._is_used = tables.offset("HeapBlock::Header::_used")
-        self._read_blob = tables.reader(field("_name"), field("_size"))
-        self._read_nmethod = tables.reader(*map(field, _HEADER))
+        # As a field of the blob, it comes in the same read.
+        is_used = tables.offset("HeapBlock::Header::_used") - self._block_header
+        tables.fields[_IS_USED] = Field("bool", is_used)
+        self._read_blob = tables.reader(_IS_USED, field("_name"), field("_size"))
+        self._read_nmethod = tables.reader(_IS_USED, *map(field, _HEADER))
         self._kind = lru_cache(maxsize=4096)(vm.process.string)
 
     def __contains__(self, address: int) -> bool:
@@ -96,7 +96,11 @@ class CodeCache:
 
     def still_holds(self, nmethod: Nmethod) -> bool:
         """If so, then all that was read from it, and from its classes, was whole."""
-        return nmethod.is_same(self.blob_at(nmethod.address))
+        try:
+            is_used, _, _, id_, method, *_ = self._read_nmethod(nmethod.address)
+        except TornError:
+            return False
+        return (is_used, id_, method) == (True, nmethod.id, nmethod.method)
 
     def _start_of_block(self, heap: _Heap, address: int) -> int:
         index = (address - heap.reserved.start) >> heap.shift
@@ -110,14 +114,14 @@ class CodeCache:
         raise TornError
 
     def _blob_in(self, block: int) -> Nmethod | Stub | None:
-        if self._vm.process.read(block + self._is_used, 1) != b"\1":
-            return None
         address = block + self._block_header
         try:
-            name, size, id_, method, tier, entry_bci, state = self._read_nmethod(address)
+            is_used, name, size, id_, method, tier, entry_bci, state = self._read_nmethod(address)
         except TornError:  # a small stub at the very end
-            name, size = self._read_blob(address)
+            is_used, name, size = self._read_blob(address)
             id_ = method = tier = entry_bci = state = 0
+        if not is_used:
+            return None
         if (kind := self._kind(name)) not in ("nmethod", "native nmethod"):
             return Stub(address, size, kind)
         # An unloaded method has lost its Method.

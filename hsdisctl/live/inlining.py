@@ -21,15 +21,20 @@ class InliningSearch:
         self._is_wanted = cache(self._matches)
 
     def inlined_in(self, nmethod: Nmethod) -> list[Method]:
-        with suppress(TornError):
+        try:
             # Decoding every method's frames would take seconds. This list is short.
             start, end = self._locate_metadata(nmethod.address)
             mentioned = self._reader.vm.process.words(start, (end - start) // WORD)
-            if wanted := {each for each in mentioned if self._is_wanted(each)} - {nmethod.method}:
-                inlined = sorted(wanted & self._inlined(nmethod))
-                if self._reader.code_cache.still_holds(nmethod):
-                    return list(map(self._metadata.method, inlined))
-        return []
+            wanted = {
+                index: address
+                for index, address in enumerate(mentioned, 1)
+                if address != nmethod.method and self._is_wanted(address)
+            }
+            inlined = sorted(self._inlined(nmethod, set(wanted))) if wanted else []
+        except TornError:
+            return []
+        is_whole = inlined and self._reader.code_cache.still_holds(nmethod)
+        return [self._metadata.method(wanted[index]) for index in inlined] if is_whole else []
 
     def _matches(self, address: int) -> bool:
         with suppress(TornError):
@@ -37,13 +42,20 @@ class InliningSearch:
             return metadata.is_method(address) and self._pattern.matches(metadata.method(address))
         return False
 
-    def _inlined(self, nmethod: Nmethod) -> set[int]:
-        """Without DebugNonSafepoints, a method with no call and no trap is in no frame.
+    def _inlined(self, nmethod: Nmethod, wanted: set[int]) -> set[int]:
+        """Of these indexes into its metadata.
 
-        The compiler has still read its bytecodes. It also reads those of a method that it calls,
-        to see whether the arguments escape.
+        Without DebugNonSafepoints, a method with no call and no trap is in no frame. The compiler
+        has still read its bytecodes. But it also reads those of a method that it calls, to see
+        whether the arguments escape.
         """
         metadata, info = self._metadata, DebugInfo(self._reader.vm, nmethod.address)
-        inlined = {scope.method for each in info.positions for scope in info.stack(each)}
-        called = {metadata.member_name(*info.stack(x)[0], is_field=False) for x in info.calls()}
-        return inlined | {x for x in info.methods_read() if metadata.method(x).name not in called}
+        found = set()
+        for index in filter(wanted.__contains__, info.methods_in_frames()):
+            found.add(index)
+            if found == wanted:
+                return found
+        if read := (wanted - found).intersection(info.methods_read()):
+            called = {metadata.member_name(*info.stack(x)[0], is_field=False) for x in info.calls()}
+            found |= {x for x in read if metadata.method(info.metadata(x)).name not in called}
+        return found

@@ -3,7 +3,7 @@
 from hsdisctl.live.memory import TornError
 
 _LAST_BYTE_BELOW = 192
-_LONGEST = 5
+_LAST_SHIFT = 24
 
 
 class Packed:
@@ -21,12 +21,11 @@ class Packed:
         return self._content[self._offset - 1]
 
     def unsigned(self) -> int:
-        total = 0
-        for index in range(_LONGEST):
-            byte = self.byte()
-            total += (byte - self._bias) << 6 * index
-            if byte < _LAST_BYTE_BELOW:
-                break
+        total = shift = 0
+        while (byte := self.byte()) >= _LAST_BYTE_BELOW and shift < _LAST_SHIFT:
+            total += (byte - self._bias) << shift
+            shift += 6
+        total += (byte - self._bias) << shift
         return total & 0xFFFFFFFF
 
     def signed(self) -> int:

@@ -11,7 +11,7 @@ from hsdisctl.live.memory import TornError
 from hsdisctl.live.metadata import Metadata
 from hsdisctl.live.reader import Reader
 from hsdisctl.live.vm import Vm, open_vm
-from hsdisctl.recording.model import Compilation, Recording, Use
+from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
 
 
 class LiveRecording(Recording):
@@ -38,16 +38,22 @@ class LiveRecording(Recording):
         return {id_: block for id_, block in read.items() if block}
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
-        search = InliningSearch(self._reader, self._metadata, pattern)
-        for each in self.compilations:
-            for method in search.inlined_in(self._nmethods[each.id]):
-                yield Use("inlined", method, each.method, each.id, each.tier)
+        return self._inlined_in(self.compilations, pattern)
+
+    def top_uses(self, pattern: Pattern) -> Iterator[Use]:
+        return self._inlined_in((x for x in self.compilations if x.tier == TOP_TIER), pattern)
 
     def stub_at(self, address: int) -> str | None:
         return self._reader.stubs.name_at(address)
 
     def close(self) -> None:
         self._reader.vm.process.close()
+
+    def _inlined_in(self, compilations: Iterable[Compilation], pattern: Pattern) -> Iterator[Use]:
+        search = InliningSearch(self._reader, self._metadata, pattern)
+        for each in compilations:
+            for method in search.inlined_in(self._nmethods[each.id]):
+                yield Use("inlined", method, each.method, each.id, each.tier)
 
 
 def attach(pid: int) -> LiveRecording:

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.live.memory import WORD, Process, TornError
@@ -41,6 +42,7 @@ class Tables:
     def __init__(self, process: Process, exports: Mapping[str, int]) -> None:
         self._process = process
         self._exports = exports
+        self._code = cache(self._find_code)
         string = cache(lambda address: process.string(address) if address else "")
         columns = ("TypeName", "FieldName", "TypeString", "IsStatic", "Offset", "Address")
         self.fields = {
@@ -81,25 +83,25 @@ class Tables:
         value: int = struct.unpack(code, content)[0]
         return value
 
-    def reader(self, *names: str) -> Callable[[int], list[int]]:
-        """Reads these fields of the object at an address, all at one moment."""
+    def reader(self, *names: str) -> Callable[[int], tuple[int, ...]]:
+        """Reads two or more fields of the object at an address, all at one moment."""
         in_memory = sorted(names, key=self.offset)
-        pattern, end = "<", 0
+        pattern, start, size = "<", self.offset(in_memory[0]), 0
         for name in in_memory:
-            if not end <= self.offset(name) < _LARGEST_TYPE:
+            if not size <= self.offset(name) - start < _LARGEST_TYPE:
                 raise UnknownLayoutError(name)
-            pattern += f"{self.offset(name) - end}x{self._code(name)}"
-            end = struct.calcsize(pattern)
+            pattern += f"{self.offset(name) - start - size}x{self._code(name)}"
+            size = struct.calcsize(pattern)
         unpack, read = struct.Struct(pattern).unpack, self._process.read
-        order = [in_memory.index(name) for name in names]
+        in_order = itemgetter(*map(in_memory.index, names))
 
-        def fields_at(address: int) -> list[int]:
-            values = unpack(read(address, end))
-            return [values[index] for index in order]
+        def fields_at(address: int) -> tuple[int, ...]:
+            values: tuple[int, ...] = in_order(unpack(read(address + start, size)))
+            return values
 
         return fields_at
 
-    def _code(self, name: str) -> str:
+    def _find_code(self, name: str) -> str:
         """For `struct`. Only pointers have no type in the tables."""
         type_ = self.fields[self.first(name)].type
         if not type_ or type_.endswith("*"):

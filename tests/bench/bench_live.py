@@ -33,17 +33,19 @@ def asm_in_a_large_jvm(bench, home, classes):
     body = "static int m{0}(String s) {{ return s.charAt({0} & 1) + Math.max(s.length(), {0}); }}"
     methods = "".join(map(body.format, range(1000)))
     calls = "".join(f'm{number}("ab");' for number in range(1000))
-    names = [f"Many{number}" for number in range(9)]
+    names = [f"Many{number}" for number in range(10)]
     main = f"public static void main(String[] a) {{ {calls} }}"
     for name in names:
         (classes / f"{name}.java").write_text(f"public class {name} {{ {methods} {main} }}")
     run(home / "bin/javac", "-d", classes, *(classes / f"{name}.java" for name in names))
     work = ["Linger", *names, "javac", "-d", bench.folder, *SOURCES]
-    with java(home, classes, "-Xcomp", "-XX:TieredStopAtLevel=1", *work) as jvm:
+    flags = ["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:-UseCodeCacheFlushing"]
+    flags.append("-XX:CompileCommand=dontinline,Many*::*")
+    with java(home, classes, *flags, *work) as jvm:
         with attach(jvm.pid) as recording:
             count = len(recording.compilations)
         assert count >= METHODS, count
-        ours = [HSDISCTL, "asm", "JavaTokenizer::readToken", "--tier", "1", "--pid", jvm.pid]
+        ours = [HSDISCTL, "asm", "HashMap::putVal", "--tier", "1", "--pid", jvm.pid]
         peer = [home / "bin/jcmd", jvm.pid, "Compiler.codelist"]
         name = f"asm --pid, {count:,} compiled methods"
         found = bench.compare(name, ours, "jcmd Compiler.codelist, names only", peer, runs=5)
