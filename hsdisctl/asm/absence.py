@@ -62,6 +62,7 @@ class Inquiry:
             or self._refused(pattern, uses, matching)
             or self._used_otherwise(pattern, uses, tiers)
             or self._cut_short(pattern)
+            or self._not_there_now(pattern, tiers)
             or _not_hot(pattern, tiers, max((each.calls or 0 for each in found), default=0), uses)
         )
 
@@ -114,6 +115,14 @@ class Inquiry:
         )
         way_out = "Add --rerun-tasks, and name a task that runs the program, such as run or test."
         return Absence(pattern, "not-run", f"No JVM ran {pattern.typed}: {cause}.", way_out)
+
+    def _not_there_now(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
+        if self._subject.kind != "process":
+            return None
+        message = (
+            f"{pattern.typed} has no C2 code now: it is not hot yet, or the JVM has freed its code."
+        )
+        return Absence(pattern, "never-hot", message, _WARM_UP + _lower_tier(tiers))
 
     def _cut_short(self, pattern: Pattern) -> Absence | None:
         if all(each.is_whole for each in self._recordings):

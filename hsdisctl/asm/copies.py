@@ -1,8 +1,9 @@
 """The part of a caller's code that is an inlined method."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.method import Method
 from hsdisctl.listing import marks
@@ -29,4 +30,18 @@ def narrowed(verdict: Verdict, methods: Sequence[Method]) -> tuple[Verdict, rang
         places = {marks.lines_of(loop.place) for loop in around}
         loops = [loop for loop in verdict.loops if marks.lines_of(loop.place) in places]
     addresses.update(address for loop in loops for address in loop.addresses)
-    return replace(verdict, loops=tuple(loops)), range(min(addresses), max(addresses) + 1)
+    return replace(verdict, loops=tuple(_lifted(verdict.loops, loops))), range(
+        min(addresses), max(addresses) + 1
+    )
+
+
+def _lifted(every: Sequence[Loop], kept: Sequence[Loop]) -> Iterator[Loop]:
+    """A loop's depth counts only the loops around it that are kept."""
+    addresses = {loop.address for loop in kept}
+    around: list[Loop] = []
+    for loop in every:
+        around = [each for each in around if each.depth < loop.depth]
+        if loop.address in addresses:
+            dropped = sum(each.address not in addresses for each in around)
+            yield replace(loop, depth=loop.depth - dropped)
+        around.append(loop)

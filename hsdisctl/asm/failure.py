@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from hsdisctl.capture import flags
+from hsdisctl.capture import flags, jmh
 from hsdisctl.capture.run import Run
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.java.names import Pattern, is_in_jdk
@@ -60,7 +60,7 @@ def _got_to_work(run: Run, patterns: Sequence[Pattern]) -> bool:
     """Whether any of the program's own methods was compiled. A build tool's prove nothing."""
     holders = {each.method.holder for log in run.recordings for each in log.compilations}
     own = [holder for holder in holders if not is_in_jdk(holder)]
-    if run.program.arguments and not run.program.is_jmh:
+    if run.program.arguments and not jmh.is_benchmark(run.program):
         return bool(own)
     return any(pattern.matches_class(holder) for pattern in patterns for holder in own)
 

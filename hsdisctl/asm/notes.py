@@ -1,6 +1,7 @@
 """What a reader should know before trusting a compilation's code."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from hsdisctl.asm.pick import Findings
 from hsdisctl.asm.question import Question, Subject
@@ -11,6 +12,8 @@ from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.recording.model import Compilation
 
 MOST_NAMES = 5
+_LONGEST_LIST = 120
+"""Characters."""
 
 
 def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
@@ -26,6 +29,11 @@ def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[st
         yield "The JVM's log was cut short, so later compilations may be missing."
     if len(subject.recordings) > 1 and jvm.command and not shown.label:
         yield f"From the JVM that ran {jvm.command.split()[0]}."
+    if subject.kind == "process" and jvm.flags.get("DebugNonSafepoints") == "false":
+        yield (
+            "This JVM records source lines only for calls and safepoints. For all of them, start "
+            "it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
+        )
     if not run:
         return
     jdk = run.program.jdk
@@ -87,7 +95,7 @@ def names(compilations: Iterable[Compilation]) -> tuple[str, ...]:
 
 
 def listed(words: Sequence[str], conjunction: str = "and") -> str:
-    *first, last = words
-    if len(words) > MOST_NAMES:
-        first, last = list(words[:MOST_NAMES]), f"{len(words) - MOST_NAMES} more"
+    lengths = accumulate(map(len, words[:MOST_NAMES]))
+    count = max(sum(length <= _LONGEST_LIST for length in lengths), 1)
+    *first, last = words if count >= len(words) else [*words[:count], f"{len(words) - count} more"]
     return f"{', '.join(first)} {conjunction} {last}" if first else last

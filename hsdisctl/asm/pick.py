@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from hsdisctl.asm.question import Question
-from hsdisctl.capture.run import is_jmh_fork
+from hsdisctl.capture import jmh
 from hsdisctl.java.method import Method
 from hsdisctl.java.names import Pattern, is_in_javac, is_in_jdk, lasting
 from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
@@ -112,6 +112,6 @@ def _best(oldest_first: Sequence[Compilation]) -> Compilation:
 
 def _labelled(recordings: Sequence[Recording]) -> list[tuple[Recording, str]]:
     """Forks are numbered where JMH's report is not at hand to name them."""
-    forks = [each for each in recordings if is_jmh_fork(each)]
+    forks = [each for each in recordings if jmh.is_fork(each)]
     numbers = {each: f"fork {number}" for number, each in enumerate(forks, 1) if len(forks) > 1}
     return [(each, each.jvm.label or numbers.get(each, "")) for each in recordings]

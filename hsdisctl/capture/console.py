@@ -4,6 +4,7 @@ HotSpot prints code where it prints thread dumps and last words, so all of that 
 This follows each log as it grows, and passes on what we did not ask for.
 """
 
+import os
 import re
 import shutil
 import threading
@@ -13,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from hsdisctl.capture.flags import LOG_PREFIX
+from hsdisctl.capture.flags import LOG_PREFIX, Flags, logging_flags
 
 Relay = Callable[[bytes], None]
 
@@ -39,8 +40,8 @@ _ENTITIES = (
 
 
 class Follower:
-    def __init__(self, folder: Path, relay: Relay) -> None:
-        self._folder, self._relay = folder, relay
+    def __init__(self, folder: Path, flags: Flags, relay: Relay) -> None:
+        self._folder, self._flags, self._relay = folder, flags, relay
         self._logs: dict[Path, _Log] = {}
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
@@ -65,12 +66,12 @@ class Follower:
         self.disk_was_full |= shutil.disk_usage(self._folder).free < _FULL
         for path in sorted(self._folder.glob(f"{LOG_PREFIX}*.log")):
             with suppress(OSError):
-                self._logs.setdefault(path, _Log(path, self._relay)).catch_up()
+                self._logs.setdefault(path, _Log(path, self._flags, self._relay)).catch_up()
 
 
 class _Log:
-    def __init__(self, path: Path, relay: Relay) -> None:
-        self._path, self._relay = path, relay
+    def __init__(self, path: Path, flags: Flags, relay: Relay) -> None:
+        self._path, self._flags, self._relay = path, flags, relay
         self._readers: list[_Reader] | None = None
         self._copy: BinaryIO | None = None
 
@@ -92,23 +93,24 @@ class _Log:
                 self._copy.close()
 
     def _readers_for(self, arguments: bytes, console: int) -> Iterator["_Reader"]:
-        """Our flags are among the arguments once each, and once more if a JVM handed them down."""
-
-        def is_their_own(flag: bytes) -> bool:
-            return arguments.count(flag) > arguments.count(b"-XX:PrintAssemblyOptions=encoding")
-
-        # Ours all come after the flag that sets the plugin's options.
-        theirs = arguments.partition(b"-XX:PrintAssemblyOptions=encoding")[0]
-        prints_code = b"-XX:+PrintAssembly " in arguments or b"CompileCommand=print," in theirs
-        if not is_their_own(b"-XX:-DisplayVMOutput "):
-            yield _Console(console, self._relay, prints_code, is_their_own(b"+PrintFlagsFinal "))
-        named = re.findall(rb"-XX:LogFile=(.*?) (?=-|$)", arguments.rstrip(b"\r\n"))
-        names = [name for name in named if self._path.parent.name.encode() not in name]
-        if names or is_their_own(b"+LogCompilation ") or b"+LogVMOutput " in arguments:
-            self._copy = self._theirs(names[-1].decode() if names else "hotspot_%p.log").open(
-                "wb", 0
-            )
+        own = self._without_ours(arguments.rstrip(b"\r\n"))
+        prints_code = b"-XX:+PrintAssembly " in own or b"CompileCommand=print," in own
+        if b"-XX:-DisplayVMOutput " not in own:
+            yield _Console(console, self._relay, prints_code, b"-XX:+PrintFlagsFinal " in own)
+        names = re.findall(rb"-XX:LogFile=(.*?) (?=-|$)", own)
+        if names or b"-XX:+LogCompilation " in own or b"-XX:+LogVMOutput " in own:
+            path = self._theirs(os.fsdecode(names[-1]) if names else "hotspot_%p.log")
+            self._copy = path.open("wb", buffering=0)
             yield _Copy(self._copy, prints_code)
+
+    def _without_ours(self, arguments: bytes) -> bytes:
+        """Ours come more than once if they travel in the environment. The program may have the
+        same flag too.
+        """
+        times = arguments.count(os.fsencode(logging_flags(self._path.parent)[-1]))
+        for flag in self._flags.all:
+            arguments = arguments.replace(os.fsencode(f"{flag} "), b"", times)
+        return arguments
 
     def _theirs(self, name: str) -> Path:
         import psutil

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hsdisctl.capture import jmh
 from hsdisctl.capture.program import Program, add_options, as_options
 from hsdisctl.capture.scope import Callers, Scope, scope_of
 from hsdisctl.java.names import Pattern
@@ -13,7 +14,7 @@ from hsdisctl.listing import Syntax
 
 LOG_PREFIX = "jit-"
 COMMAND_FILE = "compile-commands"
-_COMMAND, _DIRECTIVES, _LOG = "-XX:CompileCommand=", "-XX:CompilerDirectivesFile=", "-XX:LogFile="
+_COMMAND, _DIRECTIVES = "-XX:CompileCommand=", "-XX:CompilerDirectivesFile="
 _LONGEST_TOOL_OPTIONS = 1000
 """Bytes. JDK 8 ignores more than 1,024, and a command may start any JDK."""
 _NOT_THE_PROGRAM = (
@@ -48,6 +49,17 @@ class Flags:
         return (*self.observing, *self.altering)
 
 
+def logging_flags(folder: Path) -> tuple[str, ...]:
+    return (
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+DebugNonSafepoints",
+        "-XX:+LogCompilation",
+        "-XX:+PrintFlagsFinal",
+        "-XX:-DisplayVMOutput",
+        f"-XX:LogFile={folder / LOG_PREFIX}%p.log",
+    )
+
+
 def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Sequence[str]) -> Flags:
     scope = scope_of(printing.patterns, program, printing.callers)
     # Unless its caller waits for the compiler, a short program ends before the code is there.
@@ -59,17 +71,13 @@ def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Seque
         commands.append("option,{},PrintOptoAssembly")
     methods = (*scope.methods, *scope.guesses)
     observing = [
-        "-XX:+UnlockDiagnosticVMOptions",
-        "-XX:+DebugNonSafepoints",
-        "-XX:+LogCompilation",
-        "-XX:+PrintFlagsFinal",
-        "-XX:-DisplayVMOutput",
-        f"{_LOG}{folder / LOG_PREFIX}%p.log",
+        *logging_flags(folder),
         *(["-Xbatch"] if all_wait else []),
         f"-XX:PrintAssemblyOptions=encoding{',intel' if printing.syntax == 'intel' else ''}",
         f"{_COMMAND}quiet",
         *(_COMMAND + command.format(method) for method in methods for command in commands),
         *_for_callers(scope, program, folder),
+        *jmh.blackholes(program),
     ]
     altering = [f"{_COMMAND}dontinline,{method}" for method in scope.methods if printing.no_inline]
     return Flags(tuple(observing), (*altering, *extra))
@@ -92,26 +100,26 @@ def launch(
     program: Program, flags: Flags, settings: dict[str, str], folder: Path
 ) -> tuple[list[str], dict[str, str]]:
     """Flags reach a command's JVMs, and JMH's forks, only through the environment."""
-    if program.arguments and not program.is_jmh and not program.has_option_file:
+    if program.arguments and not jmh.drops_flags(program) and not program.has_option_file:
         return program.launch(flags.all, settings)
     command, environment = program.launch((), settings)
-    directives = [flag for flag in flags.all if flag.startswith(_DIRECTIVES)]
-    others = [flag for flag in flags.all if flag not in directives]
+    recent = [x for x in flags.all if x.startswith(_DIRECTIVES) or x in jmh.BLACKHOLES]
+    others = [flag for flag in flags.all if flag not in recent]
     room = _LONGEST_TOOL_OPTIONS - len(environment.get("JAVA_TOOL_OPTIONS", ""))
     add_options(environment, "JAVA_TOOL_OPTIONS", _within(room, others, folder / COMMAND_FILE))
-    add_options(environment, "JDK_JAVA_OPTIONS", directives)  # JDK 8 does not read this one
-    # These must come after the command's own.
-    winning = [
-        x for x in others if x.startswith(_LOG) or (x in flags.altering and _COMMAND not in x)
-    ]
-    add_options(environment, "_JAVA_OPTIONS", winning)
+    # A script may replace any one of the variables, so each has to do without the others.
+    logging = logging_flags(folder) if flags.observing else ()
+    if recent:  # JDK 8 does not read this one
+        add_options(environment, "JDK_JAVA_OPTIONS", [*logging, *recent])
+    winning = [flag for flag in flags.altering if not flag.startswith(_COMMAND)]
+    add_options(environment, "_JAVA_OPTIONS", [*logging, *winning])  # after the command's own
     return command, environment
 
 
 def _for_callers(scope: Scope, program: Program, folder: Path) -> list[str]:
     """Only a directive can leave C1's code out. A JVM reads one file of them, and JDK 8 none."""
     is_taken = any(option.startswith(_DIRECTIVES) for option in program.options)
-    if is_taken or not program.jdk.row.waits_per_method:
+    if is_taken or not program.jdk.row.reads_directives:
         methods = dict.fromkeys((*scope.small_program, *scope.callers))
         return [f"{_COMMAND}print,{method}" for method in methods]
     printed, waits = {"PrintAssembly": True}, {"BackgroundCompilation": False}

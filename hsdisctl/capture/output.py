@@ -3,12 +3,12 @@
 import re
 import threading
 
+from hsdisctl.capture import jmh
 from hsdisctl.capture.console import Relay
 
 _KEPT = 4096
 """Bytes."""
 _ECHO = rb"(?:NOTE: )?Picked up \w+: "
-_JMH = re.compile(rb"(?m)^# (Benchmark mode|Benchmark|Parameters|Fork|Warmup Fork): (.*?)\r?$")
 _SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?:UP-TO|FROM-C)")
 
 
@@ -18,16 +18,9 @@ class Output:
         self._our_echo = re.compile(rb"(?m)%s.*%s.*\n" % (_ECHO, re.escape(our_folder.encode())))
         self._lock = threading.Lock()
         self._held = self._line = self._tail = b""
-        self._benchmark: dict[bytes, str] = {}
-        self._forks: list[dict[bytes, str]] = []
+        self.jmh = jmh.Report()
         self.skipped_tasks: list[str] = []
         """Those that would have run the program, had Gradle not found them up to date."""
-
-    @property
-    def forks(self) -> list[str]:
-        """For each JVM that JMH forked, what tells its work from that of the others."""
-        has_modes = len({fork.get(b"Benchmark mode") for fork in self._forks}) > 1
-        return [_fork_name(fork, has_modes) for fork in self._forks]
 
     def from_program(self, content: bytes) -> None:
         """A JVM's echo of the flags that we put in its environment is left out."""
@@ -55,15 +48,4 @@ class Output:
     def _read(self, lines: bytes) -> None:
         if b"UP-TO-DATE" in lines or b"FROM-CACHE" in lines:
             self.skipped_tasks += (x.decode(errors="replace") for x in _SKIPPED_TASK.findall(lines))
-        for key, value in _JMH.findall(lines) if b"# " in lines else ():
-            if key == b"Benchmark mode":
-                self._benchmark = {}
-            self._benchmark[key] = value.decode(errors="replace")
-            if key.endswith(b"Fork") and not value.startswith(b"N/A"):
-                self._forks.append(dict(self._benchmark))
-
-
-def _fork_name(fork: dict[bytes, str], with_mode: bool) -> str:
-    benchmark = ".".join(fork.get(b"Benchmark", "").split(".")[-2:])
-    mode = fork.get(b"Benchmark mode", "").partition(",")[0] if with_mode else ""
-    return " ".join(filter(None, [benchmark, fork.get(b"Parameters"), mode]))
+        self.jmh.read(lines)

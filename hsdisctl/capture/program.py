@@ -112,13 +112,6 @@ class Program:
         names = [*re.findall(_TYPE, code), self.source_file.stem, *(x.stem for x in beside)]
         return [_package_of(code) + name for name in names]
 
-    @cached_property
-    def is_jmh(self) -> bool:
-        entries = self.likely_classes.entries if self.class_path else []
-        nearest = [each for number, each in enumerate(entries) if each.is_folder or number == 0]
-        has_list = any(entry.read("META-INF/BenchmarkList") for entry in nearest)
-        return has_list or self.main_class.startswith("org.openjdk.jmh.")
-
     @property
     def _rest(self) -> tuple[str, ...]:
         return self.arguments.rest if self.arguments else ()

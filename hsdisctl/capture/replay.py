@@ -1,6 +1,8 @@
 """Gives each run of a program the same standard input."""
 
 import os
+import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -32,6 +34,8 @@ class Replay:
             os.close(reading)
 
     def _feed(self, pipe: int) -> None:
+        if sys.platform != "win32":  # they are for the thread that passes them on to the program
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         offset = 0
         with suppress(OSError, ValueError), os.fdopen(pipe, "wb") as file:  # the run has ended
             while chunk := self._spooled(offset) or self._fresh(offset):

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl.capture import flags, program
@@ -19,8 +19,6 @@ from hsdisctl.process.user import Ended, attend
 from hsdisctl.progress import SILENT, Progress
 from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.model import Recording
-
-_JMH_FORK = "org.openjdk.jmh.runner.ForkedMain"
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def capture(
             added = flags.for_hotspot(printing, prepared, folder, launch.extra_flags)
 
         output = Output(relay, folder.name)
-        follower = Follower(folder, output.from_jvm)
+        follower = Follower(folder, added, output.from_jvm)
         try:
             ended = attend(
                 *flags.launch(prepared, added, plugin.settings if plugin else {}, folder),
@@ -79,7 +77,7 @@ def capture(
             follower.finish()
         said, skipped = output.finish(), tuple(output.skipped_tasks)
         with _recordings(folder, jdk) as recordings:
-            _label_forks(recordings, output.forks)
+            output.jmh.label(recordings)
             is_full = follower.disk_was_full
             yield Run(prepared, added, plugin, ended, recordings, said, skipped, is_full, folder)
 
@@ -97,15 +95,3 @@ def _recordings(folder: Path, jdk: Jdk) -> Iterator[Sequence[Recording]]:
         for file in (file for log in logs for file in log.thread_files):
             with suppress(OSError):
                 file.unlink()
-
-
-def is_jmh_fork(recording: Recording) -> bool:
-    return recording.jvm.command.startswith(_JMH_FORK)
-
-
-def _label_forks(recordings: Sequence[Recording], labels: Sequence[str]) -> None:
-    """A fork learns its parameters over a socket, so only JMH's own report names them."""
-    forks = list(filter(is_jmh_fork, recordings))
-    if len(labels) - len(forks) in (0, 1):  # it may have been stopped while it started one
-        for fork, label in zip(forks, labels, strict=False):
-            fork.jvm = replace(fork.jvm, label=label)

@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import Literal
 
+from hsdisctl.capture import jmh
 from hsdisctl.capture.program import Program
 from hsdisctl.java import classfile
 from hsdisctl.java.classes import Entry
@@ -53,9 +54,9 @@ def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) ->
         return replace(scope, callers=("*::*",) if callers == "all" else ())
 
     near = [each for pattern in patterns for each in _around(pattern)]
-    if program.is_jmh:
+    if program.arguments and jmh.is_benchmark(program):
         found = _callers(named, files, "")
-        return replace(scope, callers=(*near, "*::*_jmhStub", *_families(found)))
+        return replace(scope, callers=(*near, jmh.STUBS, *_families(found)))
     if not program.class_path and not program.source_file:
         return replace(scope, callers=tuple(near), is_unknown=True)
     main = program.main_class

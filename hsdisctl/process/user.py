@@ -1,8 +1,10 @@
 """Runs the user's program: in their place at the terminal, or out of sight as one of many."""
 
+import math
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,7 +67,7 @@ def attend(
         try:
             reader.start()
             on_start(child.pid)
-            child.wait(time_limit)
+            _wait(child, time_limit)
         except BaseException as error:
             family.end(GRACE)
             if not isinstance(error, subprocess.TimeoutExpired):
@@ -119,6 +121,17 @@ def unattended(
             family.end(_TRIALS_GRACE)
             running.discard(child)
     return Ended(child.wait(), "time limit" if timed_out.is_set() else None)
+
+
+def _wait(child: subprocess.Popen[bytes], time_limit: float | None) -> None:
+    """Python runs a signal's handler only in this thread, and only between two waits."""
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
+    while waiter.is_alive():
+        if (left := deadline - time.monotonic()) <= 0:
+            raise subprocess.TimeoutExpired(child.args, time_limit or 0)
+        waiter.join(min(left, 0.2))
 
 
 def _forbid_core_files(pid: int) -> None:

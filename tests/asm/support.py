@@ -4,13 +4,15 @@ import subprocess
 from pathlib import Path
 
 PROGRAMS = Path(__file__).parents[1] / "lab/programs"
+OWN_PROGRAMS = Path(__file__).parent / "programs"
 FOO = PROGRAMS / "Foo.java"
 KERNELS = ("-XX:CompileCommand=dontinline,*::outOfLine", "Kernels")
 
 
 def compile_programs(jdk, folder):
     names = ("Foo.java", "Kernels.java", "Server.java", "Shapes.java", "com/acme/Codec.java")
-    subprocess.run([jdk / "bin/javac", "-d", folder, *(PROGRAMS / x for x in names)], check=True)
+    sources = [*(PROGRAMS / name for name in names), *OWN_PROGRAMS.glob("*.java")]
+    subprocess.run([jdk / "bin/javac", "-d", folder, *sources], check=True)
     return folder
 
 

@@ -58,6 +58,36 @@ def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, mea
         assert any(fnmatchcase(method.holder, x) and fnmatchcase(method.name, y) for x, y in asked)
 
 
+@pytest.mark.parametrize(
+    ("typed", "holder", "name"),
+    [
+        ("Box::comp", "app.Box$Companion", "comp"),
+        ("Box::inner", "app.Box", "inner$main"),
+        ("Hot::scale", "app.HotKt", "scale-PSYgj8M"),
+        ("Hot::lambda", "app.HotKt", "main$lambda$0"),
+        ("Specs::`adds two numbers`", "Specs", "adds two numbers"),
+        ("Sc::total", "Sc$", "total"),
+        ("Sc::++", "Sc$", "$plus$plus"),
+        ("Sc::<<", "Sc", "$less$less"),
+        ("Sc::size_=", "Sc", "size_$eq"),
+        ("Sc::lambda", "Sc$", "$anonfun$main$1"),
+        ("Util::total", "app.Util$package$", "total"),
+        ("my.fast-sum/add-up!", "my.fast_sum$add_up_BANG_", "invokeStatic"),
+        ("my.core/lambda", "my.core$main$fn__147", "invoke"),
+        ("Lam$$Lambda::run", "Lam$$Lambda$14.0x0000000800c01200", "run"),
+    ],
+)
+def test_names_as_other_languages_write_them(typed, holder, name):
+    pattern = parse(typed)
+    assert pattern.matches(Method(holder, name))
+    assert any(fnmatchcase(holder, x) and fnmatchcase(name, y) for x, y in pattern.for_jvm())
+
+
+@pytest.mark.parametrize("name", ["main$lambda$0", "main$default", "main$$anonfun$1", "mainly"])
+def test_what_is_only_named_after_a_method_is_not_that_method(name):
+    assert not parse("Hot::main").matches(Method("HotKt", name))
+
+
 def test_a_name_that_is_shown_can_be_typed():
     for method in METHODS:
         assert parse(java_name(method)).matches(method)

@@ -1,8 +1,7 @@
 import shutil
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -13,20 +12,14 @@ import typer
 from hsdisctl import files
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.failure import ProgramFailedError
-from hsdisctl.asm.question import Question, Subject
+from hsdisctl.asm.question import Question
 from hsdisctl.asm.result import Answer
-from hsdisctl.capture import program
 from hsdisctl.capture.flags import Printing
-from hsdisctl.capture.replay import Replay
-from hsdisctl.capture.run import Launch, capture
 from hsdisctl.capture.scope import Callers
-from hsdisctl.cli import options, output
-from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli import options, output, subjects
 from hsdisctl.errors import InputError
 from hsdisctl.java import names
-from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
-from hsdisctl.recording.logs import open_recordings
 from hsdisctl.render.asm import as_json, text
 from hsdisctl.render.asm.listing import Detail
 
@@ -138,6 +131,9 @@ def command(
         bool, _flag("--osr", _CODE, "The version that is entered in the middle of a loop.")
     ] = False,
     every: Annotated[bool, _flag("--all", _CODE, "Every compilation, oldest first.")] = False,
+    stub: Annotated[
+        bool, _flag("--stub", _CODE, "The names are those of the JVM's stubs, such as arraycopy.")
+    ] = False,
     syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=_VIEW)] = "att",
     brief: Annotated[bool, _flag("--brief", _VIEW, "Only the verdicts.")] = False,
     full: Annotated[
@@ -178,6 +174,16 @@ def command(
     A verdict on each loop comes first: vector width, range checks, calls and barriers. A method's inlined copies are shown too. No JDK is changed. The program's own output goes to standard error.
     """  # noqa: E501
     methods, arguments = _split(words)
+    if stub:
+        if log or pid or vs or vs_flag or vs_log or save or html:
+            raise InputError(
+                "--stub does not go with --log, --pid, --save, --html or a comparison.",
+                "`hsdisctl decode LOG --method NAME` shows the stubs in a log.",
+            )
+        from hsdisctl.cli import stubs
+
+        stubs.show(methods, jdk, arguments, syntax, in_json)
+        return
     for_a_run = {
         "--jdk": jdk,
         "--vs": vs,
@@ -206,19 +212,19 @@ def command(
 
     with ExitStack() as stack:
         # The log to compare with is opened first, so that a fault in it wastes no run.
-        later = [stack.enter_context(_logged(vs_log, arch))] if vs_log else []
+        later = [stack.enter_context(subjects.logged(vs_log, arch))] if vs_log else []
         if arguments:
             repeatable = bool(vs or vs_flag or vs_log or save)
             printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable)
-            subjects = _runs(_launches(arguments, jdk, vs, vs_flag, timeout), printing, stack)
+            launches = subjects.launches(arguments, jdk, vs, vs_flag, timeout)
+            first = subjects.runs(launches, printing, stack)
         else:
-            subjects = iter(
-                [stack.enter_context(_logged(log, arch) if log else _running(pid or 0))]
-            )
+            opened = subjects.logged(log, arch) if log else subjects.running(pid or 0)
+            first = iter([stack.enter_context(opened)])
         try:
             answers = [
                 answer(question, replace(each, source_path=tuple(source_path or ())))
-                for each in chain(subjects, later)
+                for each in chain(first, later)
             ]
         except ProgramFailedError as failure:
             failure.details = (*(failure.last_output if in_json else ()), *failure.details)
@@ -256,65 +262,6 @@ def _check_sources(runs: bool, log: Path | None, pid: int | None, for_a_run: lis
         raise InputError(
             f"{for_a_run[0]} is about running a program, and {given[0]} runs none.", "Leave it out."
         )
-
-
-def _launches(
-    words: tuple[str, ...],
-    jdk: str | None,
-    vs: str | None,
-    flags: list[str] | None,
-    limit: float | None,
-) -> list[Launch]:
-    for flag in flags or ():
-        if not flag.startswith("-"):
-            raise InputError(
-                f"--vs-flag {flag} is not a JVM flag.",
-                "Write it as java takes it, such as -XX:UseAVX=2 or -XX:-UseSuperWord.",
-            )
-    first = choose_jdk(jdk or (words[0] if program.is_java(words[0]) else None), StepPrinter())
-    launches = [Launch(first, words, time_limit=limit)]
-    if vs or flags:
-        second = choose_jdk(vs, StepPrinter()) if vs else first
-        launches.append(Launch(second, words, tuple(flags or ()), limit))
-    return launches
-
-
-def _runs(launches: Sequence[Launch], printing: Printing, stack: ExitStack) -> Iterator[Subject]:
-    """Ctrl-C ends one run of a comparison. A kill or a hang-up ends the comparison."""
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)  # so that the logs are removed
-    replay = stack.enter_context(Replay()) if len(launches) > 1 else None
-    for launch in launches:
-        if sys.stderr.isatty():
-            on = " ".join([f"JDK {launch.jdk.version_text}", *launch.extra_flags])
-            said = f"Running on {on}. Ctrl-C stops it and shows the code so far."
-            output.say((said, "dim"), err=True)
-        with replay.stdin() if replay else nullcontext() as stdin:
-            captured = capture(replace(launch, stdin=stdin), printing, _relay, StepPrinter())
-            run = stack.enter_context(captured)
-        if replay and run.ended.signal not in (None, signal.SIGINT):
-            raise typer.Exit(128 + (run.ended.signal or 0))
-        yield Subject("run", str(launch.jdk), run.recordings, run)
-
-
-def _relay(content: bytes) -> None:
-    sys.stderr.buffer.write(content)
-    sys.stderr.buffer.flush()
-
-
-@contextmanager
-def _logged(path: Path, arch: str | None) -> Iterator[Subject]:
-    with open_recordings(path, arch) as recordings:
-        yield Subject("log", "standard input" if str(path) == "-" else str(path), recordings)
-
-
-@contextmanager
-def _running(pid: int) -> Iterator[Subject]:
-    from hsdisctl.live.recording import attach
-
-    with attach(pid) as recording:
-        recording.jvm = replace(recording.jvm, home=recording.home)
-        yield Subject("process", f"process {pid}", [recording])
 
 
 def _write_files(

@@ -56,7 +56,8 @@ def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
 
 def bytecodes(stack: marks.Stack, places: Places) -> list[str]:
     """Those of the innermost source line."""
-    return [str(x) for x in places.bytecodes(places.method_of(stack)) if x.line == stack[0].line]
+    code = places.bytecodes(places.method_of(stack))
+    return [f"{each.bci}: {each}" for each in code if each.line == stack[0].line]
 
 
 def lines(
