@@ -9,6 +9,8 @@ import subprocess
 import sys
 from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import typer.main
@@ -46,7 +48,8 @@ def test_help_has_an_example_and_fits_a_narrow_terminal(name, hsdisctl):
     assert max(map(len, shown.splitlines())) <= 50
 
 
-def test_every_command_line_in_help_and_manual_parses():
+def test_every_command_line_in_help_and_manual_parses(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     group = typer.main.get_command(create_app())
     modules = (import_module(f"hsdisctl.cli.commands.{name}") for name in COMMANDS)
     texts = [example for module in modules for example in module.EXAMPLES]
@@ -57,6 +60,9 @@ def test_every_command_line_in_help_and_manual_parses():
         lexer = shlex.shlex(plain, posix=True, punctuation_chars=True)
         lexer.whitespace_split = True
         words = [*lexer, ";"]
+        for option, path in pairwise(words):
+            if option in ("--log", "--vs-log", "--source-path") and not Path(path).is_absolute():
+                Path(path).mkdir(parents=True, exist_ok=True)
         for at in (at for at, word in enumerate(words) if word.endswith("hsdisctl")):
             end = next(i for i in range(at, len(words)) if words[i][:1] in set("|&;<>"))
             if end > at + 1 and not words[at + 1].startswith("-"):
