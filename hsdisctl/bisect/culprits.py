@@ -40,7 +40,8 @@ class Culprits:
             found.methods = callees
             inlining = self._watch(found)
             callees = self._callees(self._alone(found), inlining)
-        found.callees = callees
+        if callees and self._matter(self._alone(found), callees):
+            found.callees = callees
         return inlining
 
     def among(self, watched: Outcome, excluded: Methods = ()) -> Methods:
@@ -99,8 +100,10 @@ class Culprits:
         if not (candidates and cures(candidates)):
             return ()
         callees = halving.checked(candidates, cures)
-        if not 0 < len(callees) <= halving.MOST_NEEDED:
-            return ()
-        # One pass is enough only if it holds for the whole program too.
-        is_borne_out = self.trials.judge(Plan(not_inlined=callees), Bet.MAY_PASS) == "passed"
-        return callees if is_borne_out or cures(callees, 2) else ()
+        return callees if len(callees) <= halving.MOST_NEEDED else ()
+
+    def _matter(self, alone: Plan, callees: Methods) -> bool:
+        """One pass may be luck, so a second is needed: of the whole program, or else the same."""
+        if self.trials.judge(Plan(not_inlined=callees)) == "passed":
+            return True
+        return self.trials.judge(replace(alone, not_inlined=callees), Bet.PASSES, 2) == "passed"

@@ -1,5 +1,6 @@
 """One whole bisection: sets up the runs, searches, and gathers what outlasts them."""
 
+import os
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from hsdisctl.bisect.runner import Runner, Symptoms, with_own_options
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import UNCHANGED, Trials, Watcher
 from hsdisctl.bisect.workarounds import INTERPRETED
-from hsdisctl.capture.program import Program, as_options, java_arguments, prepare
+from hsdisctl.capture.program import Program, add_options, java_arguments, prepare
 from hsdisctl.capture.replay import Replay
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.model import Jdk
@@ -40,7 +41,7 @@ def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
         tempfile.TemporaryDirectory(prefix="hsdisctl-", ignore_cleanup_errors=True) as work,
         Replay() as replay,
     ):
-        program = prepare(request.words, jdk, Path(work))
+        program = _prepared(request.words, jdk, Path(work))
         options = program.arguments.options if program.arguments else None
         driver: Driver = OpenJ9(options) if jdk.vm == "OpenJ9" else HotSpot(options)
         runner = Runner(program, driver, request.symptoms, replay, Path(work))
@@ -55,8 +56,20 @@ def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
         finally:
             process.kill_all()
         # On JDK 8 a source file ran from classes that are about to go.
-        typed = replace(program, arguments=java_arguments(request.words))
+        typed = (
+            replace(program, arguments=java_arguments(request.words))
+            if program.arguments
+            else program
+        )
         return _Conclusion(typed, driver, trials, found).result(request.report, Path(work))
+
+
+def _prepared(words: Words, jdk: Jdk, work: Path) -> Program:
+    """Where the user's flags may come after the command line's, ours go in a variable instead."""
+    program = prepare(words, jdk, work)
+    if program.has_option_file or (program.arguments and os.environ.get("_JAVA_OPTIONS")):
+        return replace(program, words=tuple(program.launch([])[0]), arguments=None)
+    return program
 
 
 @dataclass(frozen=True)
@@ -121,7 +134,9 @@ class _Conclusion:
     def _command(self, plan: Plan, folder: Path) -> Command:
         flags = self.driver.flags(plan, folder)
         if variable := self.variable:
-            return Command(self.program.words, {variable: as_options(flags)})
+            variables = {variable: os.environ.get(variable, "")}
+            add_options(variables, variable, flags)
+            return Command(self.program.words, variables)
         words, _ = with_own_options(self.program, self.driver, plan).launch(flags)
         return Command(tuple(words), {})
 

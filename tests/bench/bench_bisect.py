@@ -1,9 +1,12 @@
 """`bisect` beside its floor, the runs themselves. The goal is under a tenth more."""
 
 import json
+import os
 import subprocess
 import time
+from timeit import timeit
 
+from hsdisctl.process.user import unattended
 from tests.bench.timing import HSDISCTL, Comparison
 from tests.bisect import programs
 from tests.lab import bugs, jvms
@@ -19,6 +22,12 @@ def benchmarks(bench):
     yield beside_its_runs(bench, "a crash within 0.1 s", bugs.old_jdk(), crash)
 
 
+def supervision(folder):
+    """Seconds that count as part of each run, but are hsdisctl's own."""
+    ours = timeit(lambda: unattended(["true"], os.environ, None, folder / "out", None), number=20)
+    return (ours - timeit(lambda: subprocess.run(["true"]), number=20)) / 20
+
+
 def beside_its_runs(bench, name, home, words):
     command = [HSDISCTL, "bisect", "--json", "--jdk", home, "--report", bench.folder / name, "--"]
     started = time.perf_counter()
@@ -27,4 +36,5 @@ def beside_its_runs(bench, name, home, words):
     answer = json.loads(done.stdout)
     assert answer["verdict"] == "jit"
     runs = sum(trial["seconds"] for trial in answer["trials"])
+    runs -= answer["runs"] * supervision(bench.folder)
     return Comparison(f"bisect, {name}", seconds, f"its {answer['runs']} runs", runs, goal=1.1)

@@ -83,6 +83,13 @@ def test_a_script_whose_own_flags_and_files_stay_in_force(bisect, faults, user_f
 
 
 @pytest.mark.lab
+def test_flags_in_an_option_file_do_not_override_the_search(bisect, faults, user_folder):
+    (user_folder / "options").write_text(" ".join(faults("first", FAST_THROW.replace(":-", ":+"))))
+    answer = bisect("--", "@options")
+    assert (answer["methods"], answer["switches"]) == (["Faults::first"], [FAST_THROW])
+
+
+@pytest.mark.lab
 def test_a_flaky_fault(bisect, faults):
     answer = bisect("--repeat", "8", "--jobs", "2", "--", *faults("flaky"))
     assert (answer["verdict"], answer["methods"]) == ("jit", ["Faults::first"])

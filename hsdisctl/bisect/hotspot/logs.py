@@ -9,6 +9,7 @@ from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET, lasting
 from hsdisctl.bisect.plan import Inlining, Methods
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
+from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.model import TOP_TIER
 
@@ -42,7 +43,7 @@ class Logs:
         found = []
         for log in self._logs:
             with log.path.open(encoding="utf-8", errors="replace") as file:
-                found.append(switches.read_flags(file.read(_HEAD)))
+                found.append(switches.read_flags(unescape(file.read(_HEAD))))
         return [flags for flags in found if flags]
 
     def compiled(self, compiler: str | None) -> Methods:

@@ -35,17 +35,14 @@ def conclusion(result: Result) -> list[str]:
     """The verdict, then what it rests on or what to do next."""
     found, runs = result.found, counted(len(result.history), "run")
     if found.obstacle == "interrupted":
-        proof = _confidence(result) if found.verdict == "jit" else "Chance is not ruled out yet."
-        return [
-            f"Stopped after {runs}.",
-            *([f"This is what is known. {proof}"] * bool(found.compiler)),
-        ]
+        return [f"Stopped after {runs}.", _so_far(result)]
     if not result.fault:
         rate = odds.rate_ruled_out(len(result.history))
         return [
             f"The program did not fail in {runs}.",
             f"A failure that comes in under {rate:.0%} of runs could have been missed: --repeat N "
-            "tries N times. If it fails with status 0, name what it prints with --fails-with.",
+            "tries N times, and java's -Xbatch often makes a failure steady. If it fails with "
+            "status 0, name what it prints with --fails-with.",
         ]
     failed = result.unchanged.count("failed")
     seen = f"The program {result.fault.message} in {failed} of {len(result.unchanged)} runs."
@@ -60,6 +57,13 @@ def conclusion(result: Result) -> list[str]:
 
 
 _MAY_BE_SLOW = "If it may only be slow without the JIT, try again with a much longer --timeout."
+
+
+def _so_far(result: Result) -> str:
+    if not result.fault:
+        return "None had failed. If the failure is a hang, give --timeout."
+    proof = _confidence(result) if result.found.verdict == "jit" else "Chance is not ruled out yet."
+    return f"The program {result.fault.message}. {proof}"
 
 
 def _obstacle(result: Result) -> str:
