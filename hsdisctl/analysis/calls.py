@@ -1,56 +1,59 @@
-"""What each call in compiled code is for, as far as its comments and its neighbours tell."""
+"""What each call in compiled code is for, as far as its marks and its neighbours tell."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from hsdisctl.explain.annotate import Entry
-from hsdisctl.listing import Block, Instruction
-from hsdisctl.listing.marks import bytecode_of
+from hsdisctl.analysis import traps
+from hsdisctl.analysis.code import Code
+from hsdisctl.isa import branches
+from hsdisctl.isa.model import Register
+from hsdisctl.listing.marks import Stack, stub_name
 
 RANGE_CHECK = "range check"
 UNNAMED = "unnamed stub"
 TRAP = "uncommon trap"
 ALLOCATION = "allocation"
-
-Annotations = Mapping[int, tuple[Entry, ...]]
-
+LOCKING = "locking"
 INTO_JVM = "call into the JVM"
-_C1_TRAPS = {
-    "range_check|index_exception": RANGE_CHECK,
-    "null_pointer": "null check",
-    "throw_|handle_exception|unwind_exception|debug64|breakpoint": "exception",
-    "predicate_failed": "predicate",
-    "deoptimize": TRAP,
+PREDICATES = ("predicate", "profile predicate", "loop limit check", "short running long loop")
+"""The traps that C2 puts ahead of a loop."""
+
+Kind = Literal["java", "runtime", "leaf", "collector", "trap"]
+"""A leaf does plain work, such as copying an array. A trap never comes back."""
+StubNames = Callable[[int], str | None]
+
+_PURPOSES: dict[str, tuple[Kind, str]] = {
+    "range_check|index_exception": ("trap", RANGE_CHECK),
+    "null_pointer": ("trap", "null check"),
+    "throw_|handle_exception|unwind_exception|debug64|breakpoint": ("trap", "exception"),
+    "predicate_failed": ("trap", "predicate"),
+    "deoptimize|UncommonTrapBlob": ("trap", TRAP),
+    "entry_barrier": ("runtime", "entry barrier"),
+    r"G1|g1_|\b[ZX]BarrierSet|Shenandoah|load_barrier|reference_barrier": ("collector", ""),
+    "subtype_check|secondary_supers": ("runtime", "subtype check"),
+    "monitorexit|unlocking": ("runtime", "unlocking"),
+    "monitor(?!_notify)": ("runtime", LOCKING),
+    "new_|newarray": ("runtime", ALLOCATION),
+    "fixup": ("runtime", "conversion"),  # of NaN, or of a number that does not fit
+    "OSR_migration": ("runtime", INTO_JVM),
 }
-_CALL = re.compile(r"call.?|blr?")
-_RELOCATION = re.compile(r"\{(?:optimized )?(\w+)_call ?([^(}]*)")
-_STUB_AFFIXES = re.compile(r"^C[12] Runtime |^Stub::|_blob$| Runtime1 stub$")
-_COLLECTOR = re.compile(r"G1|g1_|\b[ZX]BarrierSet|Shenandoah|load_barrier|reference_barrier")
-_THREAD_AS_ARGUMENT = re.compile(r"movq? +(?:%r15, ?%\w+|\w+, ?(?:r15|x28))$")
-_ALLOCATING = re.compile(r"(?:a|multia)?new(?:array)?\b")
-_CLASS_AS_ARGUMENT = ("{metadata('", "{metadata({type array")
-_SUBTYPE_CHECK = re.compile(r"subtype_check|secondary_supers")
-_HELP = (
-    ALLOCATION,
-    "locking",
-    "conversion",
-    "subtype check",
-    "entry barrier",
-    "counter_overflow",
-    INTO_JVM,
-)
-_HALTS = ("int3", "hlt", "brk", "ud2")
+"""By a pattern for the stub's name."""
+_HELP = {name for kind, name in _PURPOSES.values() if kind == "runtime"} | {"counter_overflow"}
+_ALLOCATING = ("new", "newarray", "anewarray", "multianewarray")
 _LONGEST_SETUP = 8
+_MOST_SPILLS = 60
 
 
 @dataclass(frozen=True)
 class Call:
-    kind: Literal["java", "runtime", "leaf", "collector", "trap"]
-    """A leaf does plain work, such as copying an array. A trap never comes back."""
+    kind: Kind
     name: str
     """The method, the VM's routine or its purpose, or for a trap its reason."""
+    stack: Stack = ()
+    type: str | None = None
+    """What it allocates, if the code says."""
 
     @property
     def is_usual(self) -> bool:
@@ -58,100 +61,82 @@ class Call:
         return self.kind in ("java", "leaf") or (self.kind == "runtime" and self.name not in _HELP)
 
 
-def is_call(instruction: Instruction) -> bool:
-    return _CALL.fullmatch(instruction.mnemonic) is not None
+def find_calls(code: Code, jdk: int | None, stub_at: StubNames) -> dict[int, Call]:
+    """By row."""
+    rows = [row for row, each in enumerate(code.operations) if each.control == "call"]
+    calls = {row: _call(code, row, jdk, stub_at) for row in rows}
+    barrier = {row for row, names in code.idioms.items() if "entry-barrier" in names}
+    for row in calls.keys() & (barrier | set(map(code.target_row, barrier))):
+        calls[row] = Call("runtime", "entry barrier")
 
-
-def is_return(instruction: Instruction) -> bool:
-    return instruction.mnemonic.startswith("ret")
-
-
-def find_calls(block: Block, annotations: Annotations) -> dict[int, Call]:
-    """By the instruction's index."""
-    code = block.instructions
-    calls = {
-        row: _trap(annotations.get(each.address, ())) or _classify(code, row)
-        for row, each in enumerate(code)
-        if is_call(each)
-    }
-    barriers = {each.target for each in code if _is_entry_barrier(annotations, each)}
-    for row in calls:
-        if code[row].address in barriers or _is_entry_barrier(annotations, code[row]):
-            calls[row] = Call("runtime", "entry barrier")
     # JDK 8 names no stub. After one that never returns, C2 halts and C1 does not jump back.
-    last_return = max((row for row, each in enumerate(code) if is_return(each)), default=len(code))
-    for row in calls:
-        following = [each.mnemonic for each in code[row + 1 : row + 3]]
-        if calls[row] == Call("runtime", UNNAMED) and following:
-            if block.origin.compiler != "c1":
-                if row + 1 in calls or following[0] in _HALTS:
-                    calls[row] = Call("trap", TRAP)
-            elif row > last_return and not {"jmp", "b"}.intersection(following):
-                calls[row] = Call("trap", UNNAMED)
-        elif (above := calls.get(row - 1)) and above.kind == "trap" and calls[row].kind == "leaf":
+    returns = (row for row, each in enumerate(code.operations) if each.control == "return")
+    last_return = max(returns, default=len(code))
+    for row, call in calls.items():
+        following = [each.control for each in code.operations[row + 1 : row + 3]]
+        if (call.kind, call.name) == ("runtime", UNNAMED) and following:
+            if code.block.origin.compiler != "c1":
+                if following[0] in ("call", "stop"):
+                    calls[row] = replace(call, kind="trap", name=TRAP)
+            elif row > last_return and "jump" not in following:
+                calls[row] = replace(call, kind="trap")
+        elif (above := calls.get(row - 1)) and above.kind == "trap" and call.kind == "leaf":
             calls[row] = above
     return calls
 
 
-def _is_entry_barrier(annotations: Annotations, instruction: Instruction) -> bool:
-    return any(entry.id == "entry-barrier" for entry in annotations.get(instruction.address, ()))
+def _call(code: Code, row: int, jdk: int | None, stub_at: StubNames) -> Call:
+    marks, setup = code.marks[row], code.leading_to(row, _LONGEST_SETUP)
+    # The relocation of a call through a register is on the instruction that loads the register.
+    relocated = (code.marks[each] for each in (row, *setup))
+    relocation = next((each for each in relocated if each.relocation.endswith("_call")), None)
+    if relocation.relocation != "runtime_call" if relocation else marks.has_oop_map:
+        return Call("java", marks.member or "a method", marks.stack)
+
+    stub = (
+        marks.referent or (relocation and relocation.referent) or _stub(code, row, setup, stub_at)
+    )
+    if found := traps.trap_at(code, row, jdk, stub):
+        return Call("trap", (found[1].reason or TRAP).replace("_", " "), marks.stack)
+    kind, name = next(
+        (purpose for names, purpose in _PURPOSES.items() if re.search(names, stub)),
+        ("runtime" if marks.has_oop_map else "leaf", stub) if stub else _guess(code, row, setup),
+    )
+    return Call(
+        kind, name or stub, marks.stack, _class_passed(code, row) if name == ALLOCATION else None
+    )
 
 
-def _trap(entries: Sequence[Entry]) -> Call | None:
-    for entry in entries:
-        if entry.id == "uncommon-trap":
-            reasons = (
-                id_.removeprefix("reason-") for id_ in entry.see if id_.startswith("reason-")
-            )
-            return Call("trap", next(reasons, TRAP).replace("-", " "))
-    return None
+def _stub(code: Code, row: int, setup: list[int], stub_at: StubNames) -> str:
+    instruction, address = code.instructions[row], code.instructions[row].target
+    if setup and code.operations[row].is_indirect:
+        address = code.operations[setup[0]].constant
+    return stub_name(
+        branches.printed_name(instruction.text) or (address and stub_at(address)) or ""
+    )
 
 
-def _classify(code: Sequence[Instruction], row: int) -> Call:
-    setup = _setup(code, row)
-    relocations = (_RELOCATION.match(text) for each in setup for text in each.comments)
-    relocation = next(filter(None, relocations), None)
-    bytecode = bytecode_of(code[row])
-    is_safepoint = any("OopMap" in text for text in code[row].comments)
-    if relocation[1] != "runtime" if relocation else is_safepoint:
-        return Call("java", bytecode.partition(" ")[2] or "a method")
-
-    name = _STUB_AFFIXES.sub("", relocation[2].strip()) if relocation else ""
-    if name == "StubRoutines":  # that is only the block of code that the stub is in
-        name = code[row].text.partition("Stub::")[2] or name
-    for pattern, reason in _C1_TRAPS.items():
-        if re.search(pattern, name):
-            return Call("trap", reason)
-    if _COLLECTOR.search(name):
-        return Call("collector", name)
-    if _SUBTYPE_CHECK.search(name):
-        return Call("runtime", "subtype check")
-    if "monitor" in (name or bytecode.partition(" ")[0]):
-        return Call("runtime", "locking")
-    if is_safepoint:
-        allocates = "new_" in name if name else _seems_to_allocate(setup, bytecode)
-        return Call("runtime", ALLOCATION if allocates else name or UNNAMED)
-    before = code[max(row - _LONGEST_SETUP, 0) : row]
-    if "fixup" in name or (len(setup) == 3 and any("cvtt" in each.mnemonic for each in before)):
-        return Call("runtime", "conversion")  # of NaN, or of a number that does not fit
-    if not name and any(_THREAD_AS_ARGUMENT.match(each.text) for each in setup):
-        return Call("runtime", INTO_JVM)
-    return Call("leaf", name or UNNAMED)
+def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
+    """What a stub without a name is for."""
+    marks = code.marks[row]
+    if marks.bytecode.startswith("monitor"):
+        return "runtime", LOCKING if marks.bytecode == "monitorenter" else "unlocking"
+    if marks.has_oop_map:
+        # An intrinsic such as `clone` has no `new`, but it too hands a class to the JVM.
+        is_intrinsic = marks.bytecode.startswith("invoke") and _class_passed(code, row)
+        return "runtime", ALLOCATION if marks.bytecode in _ALLOCATING or is_intrinsic else UNNAMED
+    before = code.operations[max(row - _LONGEST_SETUP, 0) : row]
+    if len(setup) == 2 and any(each.action == "convert" for each in before):
+        return "runtime", "conversion"
+    sources = (each for above in setup for each in code.operations[above].sources)
+    if any(isinstance(each, Register) and each.kind == "thread" for each in sources):
+        return "runtime", INTO_JVM
+    # The stub stands in for an intrinsic, whose comment may be on the nop that follows the call.
+    noted = (each for each in code.marks[row : row + 2] if each.bytecode.startswith("invoke"))
+    return "leaf", next((f"stub for {each.member}" for each in noted), UNNAMED)
 
 
-def _seems_to_allocate(setup: Sequence[Instruction], bytecode: str) -> bool:
-    """An intrinsic such as `clone` has no `new`, but it too hands a class to the JVM."""
-    comments = (text for each in setup for text in each.comments)
-    takes_class = any(text.startswith(_CLASS_AS_ARGUMENT) for text in comments)
-    return bool(_ALLOCATING.match(bytecode)) or (takes_class and bytecode.startswith("invoke"))
-
-
-def _setup(code: Sequence[Instruction], row: int) -> list[Instruction]:
-    """A call, then the instructions that load its address and arguments, backwards."""
-    setup = [code[row]]
-    for each in reversed(code[max(row - _LONGEST_SETUP, 0) : row]):
-        is_jump = each.target is not None or each.mnemonic.startswith("j")
-        if is_jump or is_call(each) or is_return(each):
-            break
-        setup.append(each)
-    return setup
+def _class_passed(code: Code, row: int) -> str | None:
+    marks = (code.marks[above] for above in code.leading_to(row, _MOST_SPILLS))
+    classes = (each.referent for each in marks if each.relocation == "metadata")
+    return next((name for name in classes if not name.startswith(("{method", "method "))), None)

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from hsdisctl.analysis.calls import INTO_JVM, UNNAMED, is_return
-from hsdisctl.analysis.flow import Flow, is_conditional, reach
+from hsdisctl.analysis.calls import INTO_JVM, UNNAMED
+from hsdisctl.analysis.flow import Flow
+from hsdisctl.analysis.graphs import reach
+from hsdisctl.isa.model import Operation
 
 COLLECTOR = "GC barrier"
 
@@ -42,17 +44,18 @@ def find_cold(flow: Flow) -> Cold:
 
 def _is_goal(flow: Flow, block: int) -> bool:
     """A return, or bytes that might be one."""
-    return any(is_return(each) or not each.certain for each in flow.instructions([block]))
+    return flow.last(block).control == "return" or not flow.is_decoded([block])
 
 
 def _exit_reason(flow: Flow, block: int) -> str:
-    path = list(flow.straight_from(block))
-    if traps := [call.name for call in flow.calls_in(path) if call.kind == "trap"]:
-        return traps[0]
-    comments = " ".join(text for each in flow.instructions(path) for text in each.comments)
-    if "SafepointBlob" in comments or "polling_page" in comments:
+    if (trap := flow.trap_after(block)) is not None:
+        return flow.calls[trap].name
+    stubs = " ".join(
+        flow.code.marks[row].referent for row in flow.rows_in(flow.straight_from(block))
+    )
+    if "SafepointBlob" in stubs or "polling_page" in stubs:
         return "safepoint"
-    return "exception" if "rethrow}" in comments or "_rethrow" in comments else "rare path"
+    return "exception" if "rethrow" in stubs else "rare path"
 
 
 def _detour(flow: Flow, first: int, hot: set[int]) -> set[int] | None:
@@ -91,16 +94,37 @@ def _purpose(flow: Flow, first: int, region: set[int]) -> str | None:
 
 def _tests_heap_region(flow: Flow, block: int) -> bool:
     """Shenandoah shifts an address to a region's number, and looks up whether that is moving."""
-    last = flow.operations(flow.instructions([block])[-_LONGEST_TEST:])
-    shifts = (each.constant or 0 for each in last if each.mnemonic in ("shr", "lsr"))
-    reads_byte = any(x.mnemonic in ("ldrb", "ldrsb") or "byte" in x.memory for x in last)
+    last = _ending(flow, block)
+    shifts = (each.constant or 0 for each in last if each.action == "shift")
+    reads_byte = any(each.memory and each.memory.size == 1 for each in last)
     return reads_byte and max(shifts, default=0) >= _SMALLEST_REGION
 
 
 def tests_thread_flag(flow: Flow, block: int) -> bool:
     """How a collector's barrier asks whether it has work to do."""
-    for operation in flow.operations(flow.instructions([block])[-_LONGEST_TEST:]):
-        is_flag = operation.mnemonic in ("test", "ldrb", "ldrsb") or "byte" in operation.memory
-        if operation.uses_thread and is_flag:
-            return is_conditional(flow.last(block))
-    return False
+    return flow.last(block).control == "branch" and any(
+        (memory := each.memory)
+        and memory.area == "thread"
+        and (memory.size == 1 or each.action == "test")
+        for each in _ending(flow, block)
+    )
+
+
+def _ending(flow: Flow, block: int) -> list[Operation]:
+    return [flow.code.operations[row] for row in flow.rows[block][-_LONGEST_TEST:]]
+
+
+def reasons(flow: Flow, cold: Cold) -> dict[int, str]:
+    """By row, why each cold instruction is cold."""
+    found = dict.fromkeys(range(flow.stubs, len(flow.code)), "stubs")
+    reason = ""
+    for block in sorted(cold.blocks):
+        if block < flow.entry:
+            reason = "unused entry" if flow.code.block.origin.osr else "receiver check"
+        elif block not in flow.reachable:
+            traps = [call.name for call in flow.calls_in([block]) if call.kind == "trap"]
+            reason = traps[0] if traps else "exception"
+        else:  # the later blocks of a slow path follow its first
+            reason = cold.exits.get(block) or cold.slow_paths.get(block) or reason
+        found |= dict.fromkeys(flow.rows[block], reason)
+    return found

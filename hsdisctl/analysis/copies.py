@@ -1,40 +1,33 @@
-"""Which machine loops are copies of one Java loop, and where in the source that loop is.
+"""Where in the source a loop is.
 
-Each copy keeps only some of the Java loop's debug information, and may pick up a stray note from
-the code around it. So no single note decides anything.
+Each copy of a loop keeps only some of its debug information, and may pick up a stray note from the
+code around it. So no single note decides anything.
 """
 
-import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
-from hsdisctl.listing import Instruction, marks
-from hsdisctl.listing.marks import Stack
+from hsdisctl.analysis.body import Body
+from hsdisctl.analysis.calls import PREDICATES
+from hsdisctl.listing.marks import Marks, Stack
 
 Notes = dict[Stack, str]
 """The bytecodes that a loop's instructions came from, by their place."""
-Key = TypeVar("Key", bound=Hashable)
 
 _LOOP_BYTECODES = ("iinc", "goto", "if", "")
 """What marks a loop's line, best first."""
-_BOOKKEEPING = re.compile(r"iinc|goto|if|[ailfd]load|.?return")
+_FARTHEST_PREDICATE = 6
+"""Blocks."""
 
 
-def notes_of(code: Iterable[Instruction]) -> Notes:
-    noted = ((marks.stack_of(each), each) for each in code)
-    return {stack: marks.bytecode_of(each) for stack, each in noted if stack and stack[0].bci >= 0}
+def place_of_family(family: Sequence[Body]) -> Stack:
+    """Without DebugNonSafepoints, a counted loop may have no note but on the traps ahead of it."""
+    marks = family[0].flow.code.marks
+    notes = [notes_of(marks[row] for row in each.rows) for each in family]
+    return place_of([each for each in notes if each]) or _predicated_at(family[0])
 
 
-def families(loops: Mapping[Key, Notes]) -> Iterator[list[Key]]:
-    """The loops in groups, each of which came from one Java loop."""
-    remaining = list(loops)
-    while remaining:
-        family = [remaining.pop(0)]
-        for member in family:
-            copies = [each for each in remaining if _are_copies(loops[member], loops[each])]
-            remaining = [each for each in remaining if each not in copies]
-            family.extend(copies)  # their copies are wanted too
-        yield family
+def notes_of(marks: Iterable[Marks]) -> Notes:
+    return {each.stack: each.bytecode for each in marks if each.stack and each.stack[0].bci >= 0}
 
 
 def place_of(family: Sequence[Notes]) -> Stack:
@@ -50,19 +43,20 @@ def place_of(family: Sequence[Notes]) -> Stack:
     return ()
 
 
-def _are_copies(first: Notes, second: Notes) -> bool:
-    """The copies differ most in how they count, so the work of their bodies is compared too."""
-    return _mostly_shared(set(first), set(second)) or _mostly_shared(_work(first), _work(second))
-
-
-def _work(notes: Notes) -> set[Stack]:
-    return {stack for stack, name in notes.items() if not _BOOKKEEPING.match(name)}
-
-
-def _mostly_shared(first: set[Stack], second: set[Stack]) -> bool:
-    return 2 * len(first & second) > min(len(first), len(second))
-
-
 def _spills(notes: Notes, place: Stack) -> bool:
     """Whether more than a stray note is from outside the inlined call that `place` is in."""
     return sum(len(x) < len(place) or x[1 - len(place) :] != place[1:] for x in notes) > 1
+
+
+def _predicated_at(loop: Body) -> Stack:
+    flow, block = loop.flow, loop.cycle.header
+    for _ in range(_FARTHEST_PREDICATE):
+        above = [each for each in flow.predecessors[block] if each not in loop.cycle.blocks]
+        if len(above) != 1 or above[0] in loop.values.carried:
+            break
+        block = above[0]
+        traps = (flow.trap_after(x) for x in flow.successors[block] if x in loop.cold.exits)
+        for call in (flow.calls[row] for row in traps if row is not None):
+            if call.name in PREDICATES:
+                return call.stack
+    return ()

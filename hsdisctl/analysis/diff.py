@@ -1,39 +1,24 @@
 """Two compilations of one method, with what differs from run to run masked."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from hsdisctl.analysis.flow import is_padding
+from hsdisctl.analysis.calls import Call
+from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.isa.text_operations import parse
-from hsdisctl.listing import Instruction, marks
+from hsdisctl.isa.model import Memory, Operand, Register
+from hsdisctl.listing import marks
 
 CONTEXT = 3
 
-_NOISE = (
-    (r"\b([xyz]mm|k)\d+", r"\1"),
-    (r"\[(r15|x28|rip|rsp|sp)\b[^\]]*", r"[\1"),
-    (r"\b(?:e(?:[abcd]x|[sd]i|bp)|r\d+d)\b", "r32"),
-    (r"\br(?:[abcd]x|[sd]i|bp|[89]|1[0-4])\b", "r64"),
-    (r"\b(?:[abcd][lx]|[sd]il?|bpl?|r\d+[bw])\b", "r8"),
-    (r"\b([wxvqdszp])(?!28\b)\d+\b", r"\1"),
-)
-_RELOCATIONS = (
-    "{oop",
-    "{metadata",
-    "{external_word",
-    "{internal_word",
-    "{section_word",
-    "{runtime",
-    "{barrier",
-    "{poll",
-)
+_MOVING = ("stack", "thread", "pc")
+"""Offsets from these differ between runs and JDKs, for no reason that matters."""
 _ADDRESSES = range(1 << 28, 1 << 48)
+_PAGE = 4096
 
 
 class Change(NamedTuple):
@@ -68,54 +53,68 @@ def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop
 
 
 def _hunks(first: Verdict, second: Verdict) -> Iterator[tuple[Change, ...]]:
-    before, after = (
-        [x for x in each.block.instructions if x.address not in each.cold and not is_padding(x)]
-        for each in (first, second)
-    )
-    keys = (
-        list(_masked(before, first)),
-        list(_masked(after, second)),
-    )
+    sides = [dict(_masked(first)), dict(_masked(second))]
+    before, after = map(list, sides)
+    keys = [list(each.values()) for each in sides]
     if keys[0] == keys[1]:
         return
     # With autojunk, common lines would be ignored; without it, time grows with the square.
-    matcher = SequenceMatcher(None, *keys, autojunk=len(keys[0]) * len(keys[1]) > 4_000_000)
+    matcher = SequenceMatcher(
+        None, keys[0], keys[1], autojunk=len(keys[0]) * len(keys[1]) > 4_000_000
+    )
     for group in matcher.get_grouped_opcodes(CONTEXT):
         changes: list[Change] = []
         for tag, start, end, other_start, other_end in group:
-            changes += [
-                Change(" " if tag == "equal" else "-", row.address) for row in before[start:end]
-            ]
+            changes += [Change(" " if tag == "equal" else "-", row) for row in before[start:end]]
             if tag != "equal":
-                changes += [Change("+", row.address) for row in after[other_start:other_end]]
+                changes += [Change("+", row) for row in after[other_start:other_end]]
         yield tuple(changes)
 
 
-def _masked(rows: Sequence[Instruction], verdict: Verdict) -> Iterator[str]:
-    """Vector widths, field offsets and the program's constants stay."""
-    for instruction, following in zip_longest(rows, rows[1:]):
-        operation = parse(instruction.text, verdict.block.cpu or "")
-        operands = ",".join(operation.operands)
-        if instruction.target is not None:
-            call = verdict.callees.get(instruction.address)
-            check = verdict.checks.get(instruction.address)
-            purpose = call.name if call else check or verdict.cold.get(instruction.target, "")
-            operands = ",".join([*operation.operands[:-1], purpose])
-        elif _holds_address(instruction, following, operation.constant):
-            operands = re.sub(r"-?\b\d+\b", "", operands)
-        for pattern, mask in _NOISE:
-            operands = re.sub(pattern, mask, operands)
-        yield f"{instruction.text.startswith('lock')} {operation.mnemonic} {operands}"
+def _masked(verdict: Verdict) -> Iterator[tuple[int, Hashable]]:
+    """The usual path, by address. Vector widths, field offsets and the program's constants stay."""
+    code = Code(verdict.block)
+    for row, instruction in enumerate(code.instructions):
+        address, operation = instruction.address, code.operations[row]
+        if address in verdict.cold or code.is_padding(row):
+            continue
+        has_address = instruction.target is not None or _holds_address(code, row)
+        operands = tuple(_shape(each, has_address) for each in operation.operands)
+        call = verdict.callees.get(address)
+        purpose = _purpose(call) if call else verdict.checks.get(address)
+        yield address, (operation.prefixes, operation.mnemonic, operands, purpose)
 
 
-def _holds_address(
-    instruction: Instruction, following: Instruction | None, constant: int | None
-) -> bool:
-    """AArch64 builds an address in pieces, and the card table's has no relocation."""
-    mnemonics = {instruction.mnemonic, following.mnemonic if following else ""}
-    return (
-        any(comment.startswith(_RELOCATIONS) for comment in instruction.comments)
-        or (instruction.mnemonic.startswith("mov") and "movk" in mnemonics)
-        or instruction.mnemonic in ("adr", "adrp")
-        or (instruction.mnemonic.startswith("movabs") and (constant or 0) in _ADDRESSES)
-    )
+def _purpose(call: Call) -> str:
+    """Not every source names a stub."""
+    return call.kind if call.kind == "leaf" else call.name
+
+
+def _shape(operand: Operand, has_address: bool) -> Hashable:
+    if isinstance(operand, Register):
+        return operand.kind, operand.bits
+    if isinstance(operand, Memory):
+        moves = operand.area in _MOVING or abs(operand.offset) in _ADDRESSES
+        return (
+            operand.area,
+            bool(operand.index),
+            operand.scale,
+            operand.size,
+            moves or operand.offset,
+        )
+    return None if has_address else operand
+
+
+def _holds_address(code: Code, row: int) -> bool:
+    """Those of the card table, of most stubs and of the space for classes have no relocation."""
+    operation, *following = code.operations[row : row + 2]
+    if code.marks[row].relocation not in ("", "poll", "poll_return"):
+        return True
+    if any(each.builds_constant for each in (operation, *following)):
+        return True
+    constant = operation.constant or 0
+    if operation.bits == 64:
+        return operation.action in ("move", "xor") and constant in _ADDRESSES
+    # A low address is loaded as 32 bits, and a class's offset is then added to it as 64.
+    adds = (x for x in following if x.action == "add" and x.bits == 64 and x.constant is None)
+    return operation.action == "move" and constant % _PAGE == 0 and any(adds)

@@ -1,128 +1,139 @@
 """Whether a loop works on several elements at once, and how wide.
 
 Vector registers prove nothing: scalar floating point lives in them, and the JIT uses packed
-instructions for scalar abs, max and bitCount, for spills, and for zeroing new objects.
+instructions for scalar abs and max, for spills, for zeroing new objects, and within intrinsics.
 """
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from hsdisctl.isa import text_operations as operations
-from hsdisctl.isa.text_operations import Operation
-from hsdisctl.listing import Instruction
-from hsdisctl.listing.marks import bytecode_of
+from hsdisctl.analysis.body import Body
+from hsdisctl.analysis.calls import ALLOCATION, Call
+from hsdisctl.analysis.values import Access, Symbol, Value, just, origins
+from hsdisctl.isa.model import SCALABLE, Operation
 
-_X86_REGISTER = re.compile(r"\b([xyz])mm(\d+)")
-_X86_BITS = {"x": 128, "y": 256, "z": 512}
-_X86_MOVE = re.compile(r"v?(?:mov(?:dq[au]\d*|[au]p[sd]|nt(?:dq|p[sd]))|lddqu|p?maskmov\w+)")
-_X86_NARROW = {"movd": 32, "vmovd": 32, "mov": 64, "vmovq": 64}
-_X86_PACKED = re.compile(
-    r"v?(?:p(?!insr|extr|broadcast)\w+|(?!v?mov|v?broadcast)\w+p[sdh]|cvt\w*2(?:dq|qq))"
-)
-_X86_ALSO_SCALAR = re.compile(
-    r"v?(?:(?:andn?|x?or|blendv|blendm|cmp\w*|min|max|shuf|unpck[lh])p[sd]|pxor[dq]?|pand|por"
-    r"|psra[dq]|pternlog[dq]|pshufd|cvtdq2p[sd]|cvtph2ps|cvtps2ph|pcmpeq[bwdq])"
-)
+Use = Literal["packed", "serial-reduction", "boxed", "none"]
 
-_NEON = re.compile(r"\bv\d+\.(\d+)([bhsd])\b")
-_LANE_BITS = {"b": 8, "h": 16, "s": 32, "d": 64}
-_NEON_ALSO_SCALAR = ("mov", "movi", "mvni", "fmov", "dup", "bsl", "fneg", "cnt", "addv", "uaddlv")
-_SVE = re.compile(r"\bz\d+\.[bhsd]")
-_SVE_ALSO_SCALAR = ("mov", "dup", "bext", "bdep")
-_ALL_LANES = "p7"
-"""C2 keeps this predicate true."""
+_VECTOR_API = ("jdk.incubator.vector.", "jdk.internal.vm.vector.")
+_SMALLEST_REGISTER = 128
 
 
 @dataclass(frozen=True)
 class Vectors:
+    use: Use | None
+    """None if the code does not tell."""
     bits: int | None
-    """0 for a scalar loop, None if the code does not tell."""
+    """0 for a scalar or boxed loop. None if the code does not tell."""
     operations: tuple[str, ...] = ()
     """Its packed arithmetic, or its moves if it has none."""
 
 
-SCALAR = Vectors(0)
+SCALAR = Vectors("none", 0)
+BOXED = Vectors("boxed", 0)
+UNKNOWN = Vectors(None, None)
 
-Use = tuple[str, int]
-"""A mnemonic, and the bits that it works on."""
 
-
-def find_vectors(code: Sequence[Instruction], cpu: str, sve_bits: int | None) -> Vectors:
+def find_vectors(loop: Body, sve_bits: int | None) -> Vectors:
     """`sve_bits` is the length of a scalable register on the machine that ran the code."""
-    parsed = [
-        operations.parse(each.text, cpu)
-        for each in code
-        if not any(text.startswith(("{section_word", "{external_word")) for text in each.comments)
+    operations = loop.flow.code.operations
+    # The JIT's own pieces bring vectors too, but theirs do not move along with this loop.
+    has_builtin = bool(loop.inner) or any(call.kind == "leaf" for call in loop.calls)
+    accesses = [
+        (operations[each.row], width)
+        for each in loop.accesses
+        if (width := _width(loop, each)) and not (has_builtin and _is_builtin(loop, each))
     ]
-    parsed = [each for each in parsed if not each.uses_stack]
-    if cpu == "x86_64":
-        return _on_x86(parsed)
-    found = _on_aarch64(parsed, sve_bits)
-    return Vectors(None) if found == SCALAR and _may_copy_in_halves(code, parsed) else found
+    work = [each for each in loop.operations if _computes(each)]
+    if not accesses and (has_builtin or all(map(_may_be_scalar, work))):
+        return SCALAR
+
+    widths = [bits for _, bits in accesses]
+    # Vectors of 4 or 8 bytes use only the low part of an xmm register.
+    widths += (x.vector_bits for x in work if not accesses or x.vector_bits > _SMALLEST_REGISTER)
+    bits: int | None = max(widths)
+    if SCALABLE in widths:
+        is_whole = any(not each.is_masked for each, _ in accesses)
+        bits = sve_bits if is_whole else None
+    shown = [each for each in work if each.action != "shuffle"] or work or [x for x, _ in accesses]
+    names = dict.fromkeys(each.mnemonic for each in shown)
+    return Vectors("serial-reduction" if _adds_lanes(loop) else "packed", bits, tuple(names))
 
 
-def _may_copy_in_halves(code: Sequence[Instruction], parsed: list[Operation]) -> bool:
-    """AArch64 stores a double and a vector of 8 bytes with the same instruction."""
-    initials = {name[0] for name in map(bytecode_of, code) if re.match(r".a(?:load|store)", name)}
-    stores = (each.operands[0] for each in parsed if each.mnemonic in ("str", "stur", "stp"))
-    return bool(initials) and "d" not in initials and any(each[0] == "d" for each in stores)
+def boxes(call: Call) -> bool:
+    """Whether the Vector API made an object here, or ran as plain Java code."""
+    if call.kind != "java" and call.name != ALLOCATION:
+        return False
+    names = (call.type or "", *(frame.holder for frame in call.stack))
+    return any(name.startswith(_VECTOR_API) for name in names)
 
 
-def _on_x86(code: list[Operation]) -> Vectors:
-    zeroed: set[str] = set()
-    work: list[Use] = []
-    accesses: list[Use] = []
-    for each in code:
-        registers = _X86_REGISTER.findall(" ".join(each.operands))
-        numbers = {number for _, number in registers}
-        bits = max((_X86_BITS[kind] for kind, _ in registers), default=0)
-        is_packed = bits and _X86_PACKED.fullmatch(each.mnemonic)
-        is_move = bits and (_X86_MOVE.fullmatch(each.mnemonic) or each.mnemonic in _X86_NARROW)
-        if is_packed and "xor" in each.mnemonic and len(numbers) == 1 and not each.memory:
-            zeroed |= numbers
-        elif is_packed:
-            work.append((each.mnemonic, bits))
-        clears = each.operands[:1] == (each.memory,) and numbers <= zeroed
-        if (is_packed or is_move) and each.memory and "rip" not in each.memory and not clears:
-            accesses.append((each.mnemonic, _X86_NARROW.get(each.mnemonic, bits)))
+def fills_box(loop: Body, outer: Body) -> bool:
+    """Whether it goes over the lanes of an array that the enclosing loop has just allocated."""
+    operations = loop.flow.code.operations
 
-    widest = _widest(work)
-    if widest > _X86_BITS["x"]:
-        return _named(max(widest, _widest(accesses)), work)
-    if accesses:  # vectors of 4 or 8 bytes use only the low part of an xmm register
-        return _named(_widest(accesses), work or accesses)
-    is_vector = any(not _X86_ALSO_SCALAR.fullmatch(name) for name, _ in work)
-    return _named(widest, work) if is_vector else SCALAR
+    def is_allocated(symbol: Symbol) -> bool:
+        memory = operations[symbol.row].memory if symbol.kind == "loaded" else None
+        return bool(memory and memory.area == "thread" and symbol.block in outer.cycle.blocks)
+
+    addresses = [each.address for each in loop.accesses]
+    return any(map(is_allocated, origins(addresses, lambda x: x.block in outer.cycle.blocks)))
 
 
-def _on_aarch64(code: list[Operation], sve_bits: int | None) -> Vectors:
-    scalable = [each for each in code if _SVE.search(" ".join(each.operands))]
-    if any(each.mnemonic not in _SVE_ALSO_SCALAR for each in scalable):
-        accesses = [each for each in scalable if each.mnemonic.startswith(("ld", "st"))]
-        is_whole = any(_ALL_LANES in " ".join(each.operands) for each in accesses)
-        names = [each.mnemonic for each in scalable if each not in accesses]
-        found = tuple(dict.fromkeys(names or (each.mnemonic for each in accesses)))
-        return Vectors(sve_bits if is_whole else None, found)
-
-    work: list[Use] = []
-    moves: list[Use] = []
-    for each in code:
-        shapes = _NEON.findall(" ".join(each.operands))
-        bits = max((int(lanes) * _LANE_BITS[size] for lanes, size in shapes), default=0)
-        if each.mnemonic.startswith(("ld", "st")):
-            if bits or re.fullmatch(r"q\d+", each.operands[0]):
-                moves.append((each.mnemonic, bits or 128))
-        elif bits:
-            work.append((each.mnemonic, bits))
-    if not moves:
-        work = [(name, bits) for name, bits in work if name not in _NEON_ALSO_SCALAR]
-    return _named(_widest([*work, *moves]), work or moves)
+def _width(loop: Body, access: Access) -> int:
+    operation = loop.flow.code.operations[access.row]
+    is_constant = not access.address.terms
+    clears_object = access.stored == Value() and not loop.moves(access.address)
+    if is_constant or clears_object:
+        return 0
+    return operation.vector_bits or _halves(loop, access, operation)
 
 
-def _named(bits: int, found: list[Use]) -> Vectors:
-    return Vectors(bits, tuple(dict.fromkeys(name for name, _ in found))) if bits else SCALAR
+def _halves(loop: Body, access: Access, operation: Operation) -> int:
+    """AArch64 moves a double and 8 bytes of lanes alike. The array's elements tell which."""
+    if not operation.uses_vector_registers or operation.action != "move" or not loop.counter:
+        return 0
+    growth = loop.stride(access.address)
+    element = abs(growth.constant // loop.counter.step) if growth else 0
+    is_aarch64 = loop.flow.code.cpu == "aarch64"
+    return 8 * access.size if is_aarch64 and 1 < element < access.size <= 8 else 0
 
 
-def _widest(found: list[Use]) -> int:
-    return max((bits for _, bits in found), default=0)
+def _is_builtin(loop: Body, access: Access) -> bool:
+    """A short `arraycopy` is a masked move, with a call of the stub for longer ones."""
+    return loop.flow.code.operations[access.row].is_masked or not loop.moves(access.address)
+
+
+def _computes(operation: Operation) -> bool:
+    is_zeroing = any(effect.sum == () for effect in operation.effects)
+    return bool(operation.vector_bits) and operation.action != "move" and not is_zeroing
+
+
+def _may_be_scalar(operation: Operation) -> bool:
+    return operation.serves_scalars and operation.vector_bits <= _SMALLEST_REGISTER
+
+
+def _adds_lanes(loop: Body) -> bool:
+    """Whether a running total takes in a vector's lanes one by one, as floating point must."""
+    operations = loop.flow.code.operations
+    if any(each.action == "fold" for each in loop.operations):
+        return True
+
+    def is_scalar_step(symbol: Symbol) -> bool:
+        each = operations[symbol.row]
+        is_arithmetic = each.action in ("add", "multiply") and each.uses_vector_registers
+        return symbol.kind == "computed" and is_arithmetic and not each.vector_bits
+
+    def takes_lane(symbol: Symbol) -> bool:
+        inputs = (each for value in symbol.inputs for each in value.symbols)
+        lanes = (operations[each.row] for each in inputs if each.kind == "computed")
+        return any(x.action == "shuffle" for x in lanes)
+
+    for total in loop.values.carried.get(loop.cycle.header, {}).values():
+        steps = origins(total.returning, lambda x: x.block in loop.blocks and is_scalar_step(x))
+        running = {just(total)}
+        for step in sorted(filter(is_scalar_step, steps), key=lambda each: each.row):
+            if not running.isdisjoint(step.inputs):
+                if takes_lane(step):
+                    return True
+                running.add(just(step))
+    return False

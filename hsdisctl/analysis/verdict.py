@@ -1,24 +1,36 @@
 """All that can be worked out from a block of code."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
+from hsdisctl.analysis import cold as colds
 from hsdisctl.analysis import flow as flows
-from hsdisctl.analysis.calls import Call
+from hsdisctl.analysis.barriers import find_barriers
+from hsdisctl.analysis.calls import ALLOCATION, LOCKING, Call, StubNames, find_calls
 from hsdisctl.analysis.checks import find_checks
-from hsdisctl.analysis.cold import Cold, find_cold
-from hsdisctl.analysis.flow import Flow
-from hsdisctl.analysis.loops import Judge, Loop
-from hsdisctl.explain.annotate import annotate
+from hsdisctl.analysis.code import Code
+from hsdisctl.analysis.loops import Loop, find_loops
+from hsdisctl.analysis.machine import Machine
 from hsdisctl.jdk.manifest import parse_version
-from hsdisctl.listing import Block
+from hsdisctl.listing import Block, marks
+from hsdisctl.listing.marks import Stack
 from hsdisctl.recording.model import Jvm
+
+
+class Site(NamedTuple):
+    """An allocation or a lock that is still in the code. Unrolling makes several of one."""
+
+    address: int
+    """Of the call on its slow path."""
+    type: str | None
+    stack: Stack
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Its mappings are by an instruction's address."""
+    """Its mappings are by an instruction's address. What it lists is on the usual path."""
 
     block: Block
     jdk: int | None
@@ -29,72 +41,71 @@ class Verdict:
     """False if bytes that were not decoded may hide a branch or a loop."""
     loops: tuple[Loop, ...] = ()
     calls: tuple[str, ...] | None = None
-    """A name for each call on the method's usual path."""
+    """A name for each call."""
+    barriers: tuple[str, ...] | None = None
+    allocations: tuple[Site, ...] = ()
+    locks: tuple[Site, ...] = ()
     cold: Mapping[int, str] = field(default_factory=dict)
     """Why an instruction seldom or never runs."""
     checks: Mapping[int, str] = field(default_factory=dict)
     """What a branch checks."""
     callees: Mapping[int, Call] = field(default_factory=dict)
+    """Cold calls too."""
     traps: Mapping[int, int] = field(default_factory=dict)
     """The address of the trap that a branch leads to."""
 
     def loop_at(self, address: int) -> Loop | None:
-        """The innermost loop whose usual path holds the instruction that starts here."""
+        """The innermost loop that holds the instruction that starts here, or its slow path."""
         return self._loops.get(address)
 
     @cached_property
+    def padding(self) -> frozenset[int]:
+        code = Code(self.block)
+        return frozenset(
+            x.address for row, x in enumerate(code.instructions) if code.is_padding(row)
+        )
+
+    @cached_property
+    def stacks(self) -> dict[int, Stack]:
+        code = self.block.instructions
+        return {each.address: x for each, x in zip(code, marks.stacks(code), strict=True)}
+
+    @cached_property
     def _loops(self) -> dict[int, Loop]:
-        return {address: loop for loop in self.loops for address in loop.addresses}
+        return {at: loop for loop in self.loops for at in loop.addresses | loop.slow_addresses}
 
 
-def analyse(
-    block: Block, jvm: Jvm, stub_at: Callable[[int], str | None] = lambda address: None
-) -> Verdict:
+def analyse(block: Block, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
     """`stub_at` names the JVM's own code, as `Recording.stub_at` does."""
     jdk = (parse_version(jvm.release or "") or (None,))[0]
     if block.cpu not in flows.CPUS or block.origin.compiler == "openj9":
         return Verdict(block, jdk)
-    vector_bytes = jvm.flags.get("MaxVectorSize")
-    annotations = annotate(block, jdk)
-    flow = Flow(block, annotations)
-    cold = find_cold(flow)
+    code = Code(block)
+    flow = flows.Flow(code, find_calls(code, jdk, stub_at))
+    cold = colds.find_cold(flow)
     checks = find_checks(flow, cold)
-    sve_bits = 8 * int(vector_bytes) if vector_bytes else None
-    judge = Judge(flow, cold, checks, annotations, block.origin.compiler or "c2", sve_bits)
-    usual = flow.calls_in(sorted(flow.reachable - cold.blocks))
-    traps = {
-        flow.last(start).address: flow.code[row].address
-        for start in flow.rows
-        for successor in flow.successors[start]
-        if successor in cold.blocks
-        for each in flow.straight_from(successor)
-        for row in flow.rows[each]
-        if row in flow.calls and flow.calls[row].kind == "trap"
-    }
+    returning = sorted(flow.reachable - cold.exits.keys())
+    at = [each.address for each in block.instructions]
+
+    def sites(purpose: str) -> tuple[Site, ...]:
+        calls = ((row, flow.calls[row]) for row in flow.rows_in(returning) if row in flow.calls)
+        return tuple(Site(at[row], x.type, x.stack) for row, x in calls if x.name == purpose)
+
+    failures = ((x, each) for x in checks for each in flow.successors[x] if each in cold.exits)
+    traps = {start: flow.trap_after(failure) for start, failure in failures}
+    usual = flow.calls_in(each for each in returning if each not in cold.blocks)
     return Verdict(
         block,
         jdk,
         is_followed=True,
-        is_decoded=all(each.certain for each in flow.instructions(flow.reachable)),
-        loops=judge.loops(),
+        is_decoded=flow.is_decoded(flow.reachable) and not block.lost_bytes,
+        loops=find_loops(flow, cold, checks, Machine(block.origin.compiler, jdk, jvm.flags)),
         calls=tuple(call.name for call in usual if call.is_usual),
-        cold=_reasons(flow, cold, block.origin.osr),
-        checks={flow.last(start).address: name for start, name in checks.items()},
-        callees={flow.code[row].address: call for row, call in flow.calls.items()},
-        traps=traps,
+        barriers=find_barriers(flow, cold, returning),
+        allocations=sites(ALLOCATION),
+        locks=sites(LOCKING),
+        cold={at[row]: reason for row, reason in colds.reasons(flow, cold).items()},
+        checks={at[flow.rows[start][-1]]: name for start, name in checks.items()},
+        callees={at[row]: call for row, call in flow.calls.items()},
+        traps={at[flow.rows[start][-1]]: at[row] for start, row in traps.items() if row},
     )
-
-
-def _reasons(flow: Flow, cold: Cold, is_osr: bool) -> dict[int, str]:
-    reasons = {each.address: "stubs" for each in flow.code[flow.stubs :]}
-    reason = ""
-    for block in sorted(cold.blocks):
-        if block < flow.entry:
-            reason = "unused entry" if is_osr else "receiver check"
-        elif block not in flow.reachable:
-            traps = [call.name for call in flow.calls_in([block]) if call.kind == "trap"]
-            reason = traps[0] if traps else "exception"
-        else:  # the later blocks of a slow path follow its first
-            reason = cold.exits.get(block) or cold.slow_paths.get(block) or reason
-        reasons |= {each.address: reason for each in flow.instructions([block])}
-    return reasons

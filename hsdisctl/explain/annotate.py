@@ -2,13 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
-from hsdisctl.explain import glossary, idioms, traps
+from msgspec.structs import replace
+
+from hsdisctl.analysis import traps
+from hsdisctl.analysis.code import Code
+from hsdisctl.analysis.hotspots import Hotspot
+from hsdisctl.analysis.traps import Trap
+from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import Block
 from hsdisctl.listing.openj9 import trace as openj9
 
-__all__ = ["Entry", "annotate", "idioms_in"]
+__all__ = ["Entry", "annotate", "entries_for", "entry_for", "idioms_in"]
 
 
 def annotate(block: Block, jdk: int | None = None) -> dict[int, tuple[Entry, ...]]:
@@ -30,11 +37,42 @@ def annotate(block: Block, jdk: int | None = None) -> dict[int, tuple[Entry, ...
 
 def idioms_in(block: Block, jdk: int | None = None) -> Iterator[tuple[int, Entry]]:
     """What the instructions themselves show, by address. OpenJ9 has none of HotSpot's idioms."""
-    family = idioms.FAMILIES.get(block.cpu or "")
-    if family and block.origin.compiler != openj9.COMPILER:
-        lines = idioms.spell(block.instructions, family)
-        yield from traps.find(lines, jdk)
-        yield from idioms.find(lines, family)
+    code = Code(block)
+    if code.is_hotspots:
+        for row, trap in traps.find(code, jdk):
+            yield block.instructions[row].address, entry_for(trap)
+        for row, names in code.idioms.items():
+            yield from ((block.instructions[row].address, glossary.entry(x)) for x in names)
+
+
+@cache
+def entry_for(trap: Trap) -> Entry:
+    """The entry for uncommon traps, about this one."""
+    general, effect = glossary.entry("uncommon-trap"), _trap_entry("action", trap.action)
+    if trap.reason:
+        cause = _trap_entry("reason", trap.reason)
+        summary, see = cause.summary, [cause.id, effect.id]
+    else:
+        meanings = (f"{each} on {', '.join(map(str, jdks))}" for each, jdks in trap.readings)
+        summary, see = f"Its meaning depends on the JDK: {'; '.join(meanings)}.", [effect.id]
+    return replace(
+        general,
+        title=f"Uncommon trap ({trap.reason or f'reason {trap.number}'}, {trap.action})",
+        summary=summary,
+        text=f"{general.text}\nThis one's action is {trap.action}. {effect.summary}\n",
+        see=tuple(see),
+    )
+
+
+def entries_for(hotspot: Hotspot) -> list[Entry]:
+    names = ["skid", *filter(None, [hotspot.cause])]
+    if hotspot.fence and not hotspot.fence.source:
+        names.append("missing-comment")
+    return list(map(glossary.entry, names))
+
+
+def _trap_entry(kind: str, name: str) -> Entry:
+    return glossary.entry(f"{kind}-{name.replace('_', '-')}")
 
 
 def _in_order(entries: list[Entry]) -> tuple[Entry, ...]:

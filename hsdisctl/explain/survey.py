@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from hsdisctl.analysis import hotspots
+from hsdisctl.analysis.hotspots import Hotspot
 from hsdisctl.errors import InputError
-from hsdisctl.explain import glossary, hotspots, lines, no_assembly
-from hsdisctl.explain.annotate import annotate, idioms_in
+from hsdisctl.explain import glossary, lines, no_assembly
+from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.explain.hotspots import Hotspot
 from hsdisctl.explain.terms import Term, term_in
 from hsdisctl.listing import Block, Crash, Item, parallel, reader
 from hsdisctl.listing.hotspot import headers
@@ -159,4 +160,4 @@ def _implied(ids: Iterable[str], crashed: bool, regions: Iterable[HotRegion]) ->
         yield glossary.entry("perfasm-no-plugin")
     for region in regions:
         for hotspot in region.hotspots:
-            yield from hotspots.entries_for(hotspot)
+            yield from entries_for(hotspot)

@@ -107,6 +107,7 @@ def parse(text: str) -> Operation:
         effects=effects,
         vector_bits=_vector_bits(registers),
         serves_scalars=bool(_SERVES_SCALARS.fullmatch(form.name)),
+        builds_constant=form.name in ("movk", "adr", "adrp"),
         is_masked=any(x.kind == "mask" and x.whole != _ALL_LANES for x in registers),
     )
 
@@ -221,7 +222,10 @@ def _sum(name: str, destination: Register, sources: tuple[Operand, ...]) -> Sum 
             return None if factor is None else _terms(first) + _terms(second, sign * factor)
         case "neg", (source,) if is_integer:
             return _terms(source, -1)
-        case ("lsl", (source, int(shift))) | ("sbfiz", (source, int(shift), 32)) if is_integer:
+        case ("lsl", (source, int(shift))) | (
+            ("sbfiz" | "ubfiz"),
+            (source, int(shift), (31 | 32)),
+        ) if is_integer:
             return _terms(source, 1 << shift % 64)
     return None
 

@@ -42,3 +42,8 @@ def printed_target(text: str, address: int, next_address: int | None) -> int | N
     if mnemonic.startswith(("j", "call")) and "," not in text:
         return None if next_address is None else next_address + number
     return address + number if "#" in found[0] else None
+
+
+def printed_name(text: str) -> str | None:
+    """HotSpot prints a stub's name in place of its address."""
+    return text.partition("Stub::")[2] or None

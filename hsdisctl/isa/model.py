@@ -82,6 +82,8 @@ class Operation(Struct, frozen=True, gc=False):
     """Whether the JIT also uses this packed instruction for one value, as for `Math.abs`."""
     is_masked: bool = False
     """Whether a mask may turn some of its lanes off."""
+    builds_constant: bool = False
+    """Whether it gives a piece of a long constant, or an address relative to its own."""
 
     @property
     def memory(self) -> Memory | None:
@@ -104,6 +106,16 @@ class Operation(Struct, frozen=True, gc=False):
     def is_indirect(self) -> bool:
         """Whether a register or memory says where this jump or call goes."""
         return self.control in ("jump", "call") and bool(self.sources)
+
+    @property
+    def bits(self) -> int:
+        """The width of its first operand."""
+        first = self.operands[0] if self.operands else None
+        return 8 * first.size if isinstance(first, Memory) else getattr(first, "bits", 0)
+
+    @property
+    def is_signed(self) -> bool:
+        return self.condition in ("lt", "le", "gt", "ge")
 
     @property
     def is_unsigned(self) -> bool:

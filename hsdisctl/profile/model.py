@@ -6,9 +6,9 @@ from math import sqrt
 from pathlib import Path
 from typing import Literal
 
+from hsdisctl.analysis.hotspots import Hotspot
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.explain.hotspots import Hotspot
 from hsdisctl.java.method import Method
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.recording.model import Jvm

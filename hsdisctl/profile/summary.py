@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from hsdisctl.analysis import hotspots
 from hsdisctl.analysis.verdict import analyse
-from hsdisctl.explain import hotspots
 from hsdisctl.java.method import Method
 from hsdisctl.live.memory import ExitedError
 from hsdisctl.live.symbols import demangled

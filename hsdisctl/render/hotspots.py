@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hsdisctl.explain.hotspots import Fence, Hotspot
+from hsdisctl.analysis.hotspots import Fence, Hotspot
+from hsdisctl.explain import glossary
 from hsdisctl.listing import Instruction
 from hsdisctl.render.listing import instruction_json
 from hsdisctl.render.prose import paragraph
@@ -39,7 +40,7 @@ def as_json(hotspot: Hotspot) -> dict[str, object]:
         "source_is_own": hotspot.source_is_own,
         "before": hotspot.before and instruction_json(hotspot.before),
         "is_jump_target": hotspot.is_jump_target,
-        "cause": hotspot.cause and hotspot.cause.id,
+        "cause": hotspot.cause,
         "fence": fence
         and {
             "store": fence.store and instruction_json(fence.store),
@@ -60,9 +61,10 @@ def _source(word: str, source: tuple[str, ...]) -> Iterator[Line]:
 
 def _what_ran_before(hotspot: Hotspot) -> Iterator[Line]:
     if hotspot.before and hotspot.cause:
+        cause = glossary.entry(hotspot.cause)
         yield [_INDENT, "This is skid. The time belongs to the instruction before it:"]
         yield [_INDENT, (f"  {_text(hotspot.before)}", "command")]
-        yield from paragraph(f"{hotspot.cause.title}: {hotspot.cause.summary}", _INDENT)
+        yield from paragraph(f"{cause.title}: {cause.summary}", _INDENT)
     else:
         ways_in = [_text(hotspot.before)] if hotspot.before else []
         ways_in += ["a jump"] if hotspot.is_jump_target else []

@@ -7,14 +7,11 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from hsdisctl.analysis.diff import Difference
-from hsdisctl.analysis.flow import is_padding
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
 from hsdisctl.listing import Instruction, marks
 from hsdisctl.listing.marks import Stack
-
-_OBJECT = re.compile(r"\{(?:oop|metadata)\((?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?\}?")
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,7 @@ class Row:
     """The innermost loop that it is in."""
     cold: str
     """Why it can be folded away. Empty for code on the usual path."""
+    is_padding: bool
 
     @property
     def starts_loop(self) -> bool:
@@ -61,10 +59,12 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
         # The trap itself is folded away, so the branch that leads to it takes its explanation.
         behind = annotations.get(verdict.traps.get(address, -1), ())
         entries += tuple(entry for entry in behind if entry.id == "uncommon-trap")
-        label, loop = labels.get(address, ""), verdict.loop_at(address)
+        label = labels.get(address, "")
+        loop = None if address in cold else verdict.loop_at(address)
         offset = address - code[0].address
+        why, is_padding = cold.get(address, ""), address in verdict.padding
         rows.append(
-            Row(instruction, offset, label, text, note, stack, entries, loop, cold.get(address, ""))
+            Row(instruction, offset, label, text, note, stack, entries, loop, why, is_padding)
         )
     return rows
 
@@ -89,7 +89,7 @@ def runs(rows: Sequence[Row]) -> Iterator[tuple[bool, list[Row]]]:
 
 def summary(cold_rows: Sequence[Row]) -> str:
     """What a folded run holds. Nothing, if it is all padding."""
-    kinds = Counter(row.cold for row in cold_rows if not is_padding(row.instruction))
+    kinds = Counter(row.cold for row in cold_rows if not row.is_padding)
     if not kinds:
         return ""
     return f"{kinds.total()} cold instruction{'s' * (kinds.total() > 1)}: {', '.join(kinds)}"
@@ -100,8 +100,7 @@ def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
         return "not decoded" if instruction.kind == "unknown" else "may be misaligned"
     if idioms := [entry.title for entry in entries if entry.topic == "idioms"]:
         return re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), idioms[0])
-    for comment in instruction.comments:
-        if found := _OBJECT.fullmatch(comment):
-            return found[1].replace("'", "").replace("/", ".")
-    bytecode = marks.bytecode_of(instruction)
-    return bytecode if bytecode.startswith(("get", "put")) else ""
+    said = marks.marks_of(instruction)
+    if said.relocation in ("oop", "metadata"):
+        return said.referent
+    return f"{said.bytecode} {said.member}" if said.bytecode.startswith(("get", "put")) else ""

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.obstacles import Obstacle
+from hsdisctl.analysis.vectors import Vectors
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing.marks import Stack
+from hsdisctl.render import obstacles
 from hsdisctl.render.layout import Row
 from hsdisctl.render.text import Line, Part, text_of
 
@@ -14,6 +17,7 @@ FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", 
 
 _UNKNOWN: Part = ("unknown", "warning")
 _MOST_NAMES = 3
+_MOST_REASONS = 5
 
 
 def table(
@@ -39,16 +43,44 @@ def table(
 
 
 def remarks(verdict: Verdict, rows: Sequence[Row], sources: Sources) -> list[Line]:
-    """What goes under the table, or in its place. A call may be what C2 made of a loop."""
-    if not verdict.is_followed or verdict.loops:
+    """What goes under the table, or in its place."""
+    if not verdict.is_followed:
         return []
-    names = list(dict.fromkeys(verdict.calls or ()))
-    return [[f"No loops. Calls: {_few(names)}" if names else "No loops."]]
+    return _why_scalar(verdict.loops, rows) if verdict.loops else [_without_loops(verdict)]
+
+
+def _without_loops(verdict: Verdict) -> Line:
+    """A call may be what C2 made of a loop."""
+    named = {
+        "Allocates": [each.type or "an object" for each in verdict.allocations],
+        "Calls": verdict.calls,
+        "Barriers": verdict.barriers,
+    }
+    said = [f"{word}: {_few(list(dict.fromkeys(names)))}" for word, names in named.items() if names]
+    return [f"No loops. {'. '.join(said)}".rstrip()]
+
+
+def _why_scalar(loops: Sequence[Loop], rows: Sequence[Row]) -> list[Line]:
+    """Each reason once, with the loops that it holds for."""
+    labels = {row.instruction.address: row.label for row in rows}
+    held: dict[Obstacle, list[str]] = {}
+    for loop in loops:
+        for each in loop.why_scalar:
+            held.setdefault(each, []).append(labels.get(loop.address, loop.role))
+    if not held:
+        return []
+    lines: list[Line] = [[], [("Why scalar", "bold"), (" (inferred from the code)", "dim")]]
+    for each, names in list(held.items())[:_MOST_REASONS]:
+        lines.append(["  ", (f"{_few(names)}: ", "bold"), obstacles.message(each)])
+    if len(held) > _MOST_REASONS:
+        lines.append([(f"  and {len(held) - _MOST_REASONS} more, which --json gives", "dim")])
+    return lines
 
 
 def as_json(verdict: Verdict) -> dict[str, object]:
     """The keys that a verdict adds to its compilation."""
-    return {"loops": list(map(loop_json, verdict.loops)), "calls": verdict.calls}
+    loops = list(map(loop_json, verdict.loops))
+    return {"loops": loops, "calls": verdict.calls, "barriers": verdict.barriers}
 
 
 def loop_json(loop: Loop) -> dict[str, object]:
@@ -58,12 +90,14 @@ def loop_json(loop: Loop) -> dict[str, object]:
         "depth": loop.depth,
         "source": frames_json(loop.place),
         "step": loop.step,
+        "vector_use": loop.vectors.use,
         "vector_bits": loop.vectors.bits,
         "vector_operations": loop.vectors.operations,
         "range_checks": loop.range_checks,
         "calls": loop.calls,
         "barriers": loop.barriers,
         "allocations": loop.allocations,
+        "why_scalar": list(map(obstacles.as_json, loop.why_scalar)),
         "size": len(loop.addresses),
     }
 
@@ -76,7 +110,7 @@ def facts(loop: Loop) -> dict[str, Part]:
     checks = loop.range_checks
     cells: tuple[Part, ...] = (
         str(loop.step or "-"),
-        _vectors(loop),
+        _vectors(loop.vectors),
         _UNKNOWN if checks is None else (f"{checks} left", "warning") if checks else "none",
         calls(loop.calls),
         _listed(loop.barriers),
@@ -99,6 +133,8 @@ def caption(loop: Loop) -> str:
         words.append(f"step {loop.step}")
     if loop.vectors.bits:
         words.append(f"{loop.vectors.bits}-bit vectors")
+    if loop.vectors.use in ("serial-reduction", "boxed"):
+        words.append("boxed vectors" if loop.vectors.use == "boxed" else "summed lane by lane")
     if loop.range_checks:
         words.append(f"{loop.range_checks} range check{'s' * (loop.range_checks > 1)}")
     return ", ".join(words)
@@ -122,17 +158,16 @@ def inlining(stack: Stack, sources: Sources) -> str:
     return f"{stack[0].method}, inlined at {place(stack[-1:], sources)}{through}"
 
 
-def _vectors(loop: Loop) -> Part:
-    vectors = loop.vectors
-    if vectors.bits is None:
-        return (
-            (f"SVE, width unknown ({_few(vectors.operations)})", "good")
-            if vectors.operations
-            else _UNKNOWN
-        )
-    return (
-        (f"{vectors.bits}-bit ({_few(vectors.operations)})", "good") if vectors.bits else "scalar"
-    )
+def _vectors(vectors: Vectors) -> Part:
+    width = f"{vectors.bits}-bit" if vectors.bits else "SVE, width unknown"
+    match vectors.use:
+        case "packed":
+            return f"{width} ({_few(vectors.operations)})", "good"
+        case "serial-reduction":
+            return f"{width} ({_few(vectors.operations[:1])}), summed lane by lane", "warning"
+        case "boxed":
+            return "boxed: the Vector API fell back to objects", "bad"
+    return "scalar" if vectors.use else _UNKNOWN
 
 
 def _listed(names: Sequence[str] | None) -> Part:

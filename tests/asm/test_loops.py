@@ -57,7 +57,8 @@ def test_vector_registers_alone_make_no_vector_loop(bits, body):
     [
         (0, ["cnt v16.8b, v16.8b", "addv b16, v16.8b", "str q0, [sp, #0x10]"]),
         (64, ["ldr d16, [x3]", "add v16.2s, v16.2s, v17.2s"]),
-        (None, ["ldr d16, [x3]", "str d16, [x4] ;*iastore"]),
+        (64, ["add x3, x5, w1, sxtw #2", "ldr d16, [x3]", "str d16, [x3, #0x40]"]),
+        (0, ["add x3, x5, w1, sxtw #3", "ldr d16, [x3]", "str d16, [x3, #0x40]"]),
         (256, ["ld1w { z16.s }, p7/z, [x3]", "add z16.s, z16.s, z17.s"]),
         (None, ["ld1w { z16.s }, p0/z, [x3]", "add z16.s, z16.s, z17.s"]),
     ],

@@ -8,9 +8,10 @@ from collections import defaultdict
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.explain import traps
+from hsdisctl.analysis import traps
+from hsdisctl.explain import glossary
 from hsdisctl.explain.annotate import annotate
-from hsdisctl.isa import spelling
+from hsdisctl.isa import idioms
 from hsdisctl.listing import Block, Instruction, Options, Origin, read_blocks
 from tests.lab import jvms
 from tests.lab.cache import run
@@ -135,7 +136,7 @@ while name := ctypes.c_char_p.from_address(row).value:
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
+@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS + jvms.NEWEST_VERSIONS)
 def test_trap_numbers_are_those_in_libjvm(version):
     library = next(jvms.linux_jdk(version).rglob("server/libjvm.so"))
     table = subprocess.check_output([sys.executable, "-c", READ_CONSTANTS, library], text=True)
@@ -160,7 +161,7 @@ def test_a_reason_that_depends_on_the_jdk_is_not_guessed():
     for jdk in (None, 99):
         entry = trap_in("mov $0xffffff45,%esi", jdk=jdk)
         assert entry.title == "Uncommon trap (reason 23, reinterpret)"
-        assert "unstable_fused_if on 11; unstable_if on 17, 21, 25" in entry.summary
+        assert "unstable_fused_if on 11; unstable_if on 17, 21, 25, 26, 27" in entry.summary
 
 
 def test_other_calls_into_the_jvm_are_no_traps():
@@ -174,15 +175,14 @@ def test_no_idiom_is_seen_in_doubtful_code():
     assert not annotate(Block(Origin(), "x86_64", (replace(fence, certain=False),)))
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "mov    %eax,-0x14000(%rsp)",
-        "movl\t%eax, -81920(%rsp)",
-        "mov    DWORD PTR [rsp-0x14000],eax",
-        "mov     dword ptr [rsp - 0x14000], eax",
-        "mov dword ptr [rsp+0fffffffffffec000h],eax",
-    ],
-)
-def test_every_disassembler_spells_alike(text):
-    assert spelling.x86(text) == "mov [rsp-81920],eax"
+def test_a_trap_for_an_unloaded_class_may_have_its_index_for_a_number():
+    load = Instruction(0, b"", "movl $0x2c, %esi")
+    call = Instruction(
+        5, b"", "callq 0x7f0000001000", comments=("{runtime_call UncommonTrapBlob}",)
+    )
+    (entry,) = annotate(Block(Origin(), "x86_64", (load, call)), 21)[5]
+    assert entry.title == "Uncommon trap (unloaded, reinterpret)"
+
+
+def test_each_idiom_has_an_entry():
+    assert idioms.tables().keys() <= glossary.topic("idioms").keys()

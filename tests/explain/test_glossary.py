@@ -6,7 +6,9 @@ from collections import Counter
 
 import pytest
 
-from hsdisctl.explain import glossary, lines, lookup, pages, traps
+from hsdisctl.analysis import traps
+from hsdisctl.explain import glossary, lines, lookup, pages
+from hsdisctl.explain.annotate import entry_for
 
 
 def ids_in(line):
@@ -38,7 +40,7 @@ def test_every_trap_number_has_words():
     for numbering in traps.numbers().numberings:
         for number, reason in enumerate(numbering.reasons[1:], 1):
             for action_number, action in enumerate(traps.numbers().actions):
-                entry = traps.describe(number, action_number, numbering.jdks[0])
+                entry = entry_for(traps.decode(number, action_number, numbering.jdks[0]))
                 assert entry.title == f"Uncommon trap ({reason}, {action})"
 
 

@@ -13,7 +13,7 @@ def hotspots(report):
 
 def test_skid_is_traced_to_a_fence_that_lost_its_comment(hsdisctl):
     hottest, second = hotspots(FENCE_REPORT)
-    assert (hottest.weight, hottest.before.text, hottest.cause.id) == (57.63, FENCE, "fence")
+    assert (hottest.weight, hottest.before.text, hottest.cause) == (57.63, FENCE, "fence")
     assert hottest.fence.store.text == "movl    %r12d, 0xc(%rax)"
     assert (hottest.fence.field, hottest.fence.source) == (None, ())  # not a neighbour's
     assert (second.source, second.source_is_own) == (("lab.Maps::<init>@9 (line 14)",), False)
@@ -40,7 +40,7 @@ def test_the_fence_of_a_g1_barrier_is_not_blamed_on_a_volatile():
           0x00007f2039470ebe:   mov    %r12b,(%rdi)
 """
     (hottest,) = hotspots(report)
-    assert (hottest.cause.id, hottest.fence) == ("g1-fence", None)
+    assert (hottest.cause, hottest.fence) == ("g1-fence", None)
 
 
 def test_nothing_falls_through_a_jump():

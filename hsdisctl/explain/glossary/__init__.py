@@ -54,8 +54,6 @@ class Entry(data.Record, frozen=True):
     """Other entries, and pages of the troubleshooting wiki."""
     replaces: tuple[str, ...] = ()
     """Vaguer entries, which are left out wherever this one applies."""
-    code: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
-    """By CPU family, the runs of instructions that make the idiom: see idioms.py."""
     cases: dict[str, Case] = {}  # noqa: RUF012
     """Of a crash's cause."""
     next_step: str = ""

@@ -1,0 +1,137 @@
+"""A method's usual path, as the facts that the judges of its loops share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from hsdisctl.analysis.calls import Call
+from hsdisctl.analysis.cold import Cold
+from hsdisctl.analysis.flow import Cycle, Flow
+from hsdisctl.analysis.values import Access, Symbol, Value, Values, origins, stride
+from hsdisctl.isa.model import Operation
+
+_INT = 32
+
+
+@dataclass(frozen=True)
+class Counter:
+    step: int
+    value: Value
+    limit: Value
+    block: int
+    """The one that ends with its test."""
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """One loop's own instructions, without its cold paths and the loops within it."""
+
+    flow: Flow
+    cold: Cold
+    values: Values
+    cycle: Cycle
+
+    @cached_property
+    def inner(self) -> list["Body"]:
+        return list(bodies(self.flow, self.cold, self.values, self.cycle.inner))
+
+    @cached_property
+    def blocks(self) -> list[int]:
+        return [block for block in self.cycle.own_blocks if block not in self.cold.blocks]
+
+    @cached_property
+    def rows(self) -> list[int]:
+        return self.flow.rows_in(self.blocks)
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        return self.flow.operations_in(self.blocks)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return self.flow.calls_in(self.blocks)
+
+    @cached_property
+    def accesses(self) -> list[Access]:
+        return [each for row in self.rows for each in self.values.accesses.get(row, ())]
+
+    @cached_property
+    def polls(self) -> bool:
+        return any(map(self.flow.code.is_poll, self.rows))
+
+    @cached_property
+    def position(self) -> int:
+        """Greater than that of any loop which runs before it."""
+        return self.values.positions.get(self.cycle.header, 0)
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The blocks whose branch may leave the loop."""
+        branching = (each for each in self.blocks if self.flow.last(each).control == "branch")
+        return [each for each in branching if self.exits(each) and each in self.values.positions]
+
+    @cached_property
+    def counter(self) -> Counter | None:
+        """What the loop's way out tests. A range check follows the counter too, but is unsigned."""
+        return max(filter(None, map(self._counter_at, self.ends)), key=self._rank, default=None)
+
+    def compares_ints(self, end: int) -> bool:
+        """Whether this way out is of the kind that a counted loop has."""
+        test = self.flow.code.operations[self.test_of(end)]
+        is_comparison = test.action in ("compare", "test") and test.bits == _INT
+        return is_comparison and self.flow.last(end).is_signed
+
+    def test_of(self, block: int) -> int:
+        """The row of the comparison for the branch that ends this block."""
+        return self.values.tested_by(self.flow.rows[block][-1])[0]
+
+    def exits(self, block: int) -> set[int]:
+        return set(self.flow.successors[block]) - self.cycle.blocks
+
+    def stride(self, value: Value) -> Value | None:
+        return stride(value, self.cycle)
+
+    def step_of(self, value: Value) -> int | None:
+        growth = self.stride(value)
+        return growth.constant if growth and not growth.terms else None
+
+    def moves(self, value: Value) -> bool:
+        """Whether it grows by the same amount in each pass."""
+        return self.stride(value) not in (None, Value())
+
+    def within(self, symbols: Iterable[Symbol]) -> list[Symbol]:
+        return [each for each in symbols if each.block in self.cycle.blocks]
+
+    def computes(self, symbol: Symbol) -> bool:
+        """Whether one pass works it out from other values of that pass."""
+        return symbol.block in self.cycle.blocks and symbol.kind in ("computed", "merged")
+
+    def is_indirect(self, access: Access) -> bool:
+        """Whether its address depends on an element that the loop has loaded."""
+        feeding = self.within(origins([access.address], lambda x: x.block in self.cycle.blocks))
+        return any(each.kind == "loaded" and self.moves(each.inputs[0]) for each in feeding)
+
+    def walk(self) -> Iterator["Body"]:
+        yield self
+        for each in self.inner:
+            yield from each.walk()
+
+    def _counter_at(self, block: int) -> Counter | None:
+        _, compared = self.values.tested_by(self.flow.rows[block][-1])
+        first, second, *_ = [*compared, Value(), Value()]
+        for value, limit in ((first, second), (second, first)):
+            if step := self.step_of(value):
+                return Counter(step, value, Value() if limit == value else limit, block)
+        return None
+
+    def _rank(self, counter: Counter) -> tuple[bool, ...]:
+        block = counter.block
+        is_usual = bool(self.exits(block) - self.cold.blocks)
+        is_signed = not self.flow.last(block).is_unsigned
+        staying = set(self.flow.successors[block]) & self.cycle.blocks
+        closes = any(self.cycle.header in self.flow.straight_from(each) for each in staying)
+        return is_signed, is_usual, self.compares_ints(block), closes
+
+
+def bodies(flow: Flow, cold: Cold, values: Values, cycles: tuple[Cycle, ...]) -> Iterator[Body]:
+    return (Body(flow, cold, values, x) for x in cycles if not x.blocks <= cold.blocks)

@@ -1,0 +1,80 @@
+"""A block as facts. The analysis reads these, by row, and never an instruction's text."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from hsdisctl.isa import idioms
+from hsdisctl.isa.model import UNKNOWN, Operation
+from hsdisctl.isa.operations import parse
+from hsdisctl.listing import Block
+from hsdisctl.listing.marks import Marks, Stack, marks_of, stacks
+
+_PADDING = Operation("nop", action="nop")
+
+
+class Code:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.cpu = block.cpu or ""
+        self.instructions = block.instructions
+
+    def __len__(self) -> int:
+        return len(self.instructions)
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        cpu = self.cpu
+        return [parse(x.text, cpu) if x.kind != "padding" else _PADDING for x in self.instructions]
+
+    @cached_property
+    def marks(self) -> list[Marks]:
+        return list(map(marks_of, self.instructions))
+
+    @cached_property
+    def stacks(self) -> list[Stack]:
+        return stacks(self.instructions)
+
+    @cached_property
+    def row_at(self) -> dict[int, int]:
+        return {each.address: row for row, each in enumerate(self.instructions)}
+
+    @cached_property
+    def idioms(self) -> dict[int, list[str]]:
+        """The idioms that an instruction is part of. None is seen in doubtful code."""
+        found: dict[int, list[str]] = defaultdict(list)
+        if self.is_hotspots:
+            pairs = zip(self.operations, self.instructions, strict=True)
+            certain = [operation if each.certain else UNKNOWN for operation, each in pairs]
+            entries = self.rows_under(idioms.VERIFIED_ENTRY)
+            for row, name in idioms.find(certain, self.cpu, entries):
+                found[row].append(name)
+        return dict(found)
+
+    @property
+    def is_hotspots(self) -> bool:
+        """Whether HotSpot made it, for a CPU whose idioms are known."""
+        return self.cpu in idioms.FAMILIES and self.block.origin.compiler != "openj9"
+
+    def rows_under(self, *labels: str) -> list[int]:
+        headed = ((row, each) for row, each in enumerate(self.instructions) if each.heading)
+        return [row for row, each in headed if any(label in each.heading for label in labels)]
+
+    def target_row(self, row: int) -> int | None:
+        """Where a direct jump or call goes, if that is within the block."""
+        return self.row_at.get(self.instructions[row].target or -1)
+
+    def is_padding(self, row: int) -> bool:
+        """The JIT fills gaps with instructions that do nothing, or that halt."""
+        return self.operations[row].action == "nop" or self.operations[row].control == "stop"
+
+    def is_poll(self, row: int) -> bool:
+        return self.operations[row].action == "poll"
+
+    def leading_to(self, row: int, most: int) -> list[int]:
+        """The rows that run straight into this one, nearest first."""
+        rows = []
+        for above in range(row - 1, max(row - most, 0) - 1, -1):
+            if self.operations[above].control != "next":
+                break
+            rows.append(above)
+        return rows

@@ -1,0 +1,166 @@
+"""Why a loop is scalar. A product JVM does not log that, so it is inferred from the loop's facts.
+
+Each rule gives a fact about the code that is known to stop C2's vectoriser, on that JDK. Where
+none applies there is no answer.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from hsdisctl.analysis import accesses, recurrences
+from hsdisctl.analysis.barriers import find_barriers
+from hsdisctl.analysis.body import Body
+from hsdisctl.analysis.calls import ALLOCATION, LOCKING, PREDICATES, RANGE_CHECK
+from hsdisctl.analysis.machine import Machine
+from hsdisctl.analysis.roles import Family
+from hsdisctl.analysis.values import Symbol, Value, origins
+
+Id = Literal[
+    "flag", "call", "allocation", "barrier", "not-counted", "indirect-index", "range-check",
+    "branch", "dependence", "stride", "overlap", "operation", "few-iterations", "large-body",
+    "reduction",
+]  # fmt: skip
+
+_SWITCHES = {"UseSuperWord": "false", "MaxVectorSize": "0", "LoopUnrollLimit": "0"}
+_JAVAS_OWN = ("unstable if", "unstable fused if", "unreached", "exception", "rare path")
+_LARGE_BODY = 45
+_SMALL_BODY = 14
+"""Instructions for one iteration. C2 unrolls up to 60 nodes of its graph."""
+_MIXES_SIZES = 19
+_CHECKS_OVERLAP = 26
+_FOLDS_ANY_OFFSET = 21
+_WEIGHS_REDUCTIONS = 26
+"""The first JDKs whose vectoriser does these things."""
+
+
+class Obstacle(NamedTuple):
+    id: Id
+    variant: str = ""
+    """Which of several ways it is in the way."""
+    subject: str = ""
+    """The flag, method or barrier."""
+
+
+def find_obstacles(
+    main: Body, family: Family, checks: dict[int, str], machine: Machine
+) -> tuple[Obstacle, ...]:
+    if machine.compiler != "c2":
+        return ()
+    if switches := [name for name, off in _SWITCHES.items() if machine.flags.get(name) == off]:
+        name, off = switches[0], _SWITCHES[switches[0]]
+        return (
+            Obstacle("flag", subject=f"-XX:-{name}" if off == "false" else f"-XX:{name}={off}"),
+        )
+    # These bring branches and accesses of their own, which are not the program's to mend.
+    if (foreign := tuple(_foreign_work(main))) or main.inner:
+        has_check = RANGE_CHECK in map(checks.get, main.blocks)
+        return (*foreign, Obstacle("range-check")) if has_check else foreign
+    # A post loop shows one iteration plainly.
+    copies = (each for each in family if family[each] in ("main", "post"))
+    single = min(copies, key=lambda each: abs(each.counter.step) if each.counter else 0)
+    found = [*_in_control(main, checks, machine), *_in_data(single, checks, machine)]
+    return tuple(dict.fromkeys(found or _unprofitable(main, single, machine)))
+
+
+def _foreign_work(loop: Body) -> Iterator[Obstacle]:
+    own = loop.cycle.own_blocks
+    purposes = {call.name for call in loop.flow.calls_in(own)}
+    if names := [call.name for call in loop.calls if call.is_usual]:
+        yield Obstacle("call", subject=names[0])
+    if ALLOCATION in purposes:
+        yield Obstacle("allocation")
+    elif LOCKING in purposes:
+        yield Obstacle("barrier", subject="lock")
+    elif barriers := find_barriers(loop.flow, loop.cold, own):
+        yield Obstacle("barrier", subject=barriers[0])
+
+
+def _in_control(loop: Body, checks: dict[int, str], machine: Machine) -> Iterator[Obstacle]:
+    flow, counter = loop.flow, loop.counter
+    if loop.polls and (not counter or loop.stride(counter.limit) != Value()):
+        yield Obstacle("not-counted")
+    elif loop.polls and counter and flow.code.operations[loop.test_of(counter.block)].bits == 64:
+        yield Obstacle("not-counted", "long")
+    if any(map(loop.is_indirect, loop.accesses)):
+        yield Obstacle("indirect-index")
+    if RANGE_CHECK in map(checks.get, loop.blocks):
+        yield Obstacle("range-check")
+
+    # The JIT's code for these has branches of its own.
+    if not counter or any(each.action in ("divide", "convert") for each in loop.operations):
+        return
+    branching = [x for x in loop.blocks if flow.last(x).control == "branch" and x != counter.block]
+    if any(not loop.exits(x) and x not in checks for x in branching):
+        yield Obstacle("branch", "if")
+    elif any(loop.exits(x) and _rereads_limit(loop, x) for x in branching if x not in checks):
+        yield Obstacle("not-counted")
+    elif any(loop.exits(x) and checks.get(x, _JAVAS_OWN[0]) in _JAVAS_OWN for x in branching):
+        yield Obstacle("branch", "exit")
+    elif machine.is_before(_WEIGHS_REDUCTIONS) and any(_chooses(loop, row) for row in loop.rows):
+        yield Obstacle("branch", "select")
+
+
+def _rereads_limit(loop: Body, block: int) -> bool:
+    """C2 may count such a loop by a range check, and keep the program's test as a way out."""
+    _, compared = loop.values.tested_by(loop.flow.rows[block][-1])
+    loads = [x for each in compared for x in loop.within(each.symbols) if x.kind == "loaded"]
+    return any(map(loop.moves, compared)) and any(
+        loop.stride(x.inputs[0]) == Value() for x in loads
+    )
+
+
+def _chooses(loop: Body, row: int) -> bool:
+    """Whether it is a conditional move on the loop's data, other than a minimum or maximum."""
+    operation = loop.flow.code.operations[row]
+    if operation.action != "select" or operation.uses_vector_registers:
+        return False
+    _, compared = loop.values.tested_by(row)
+    is_data = any(each.kind == "loaded" for each in loop.within(origins(compared, loop.computes)))
+    is_extreme = len(compared) == 2 and not set(compared).isdisjoint(loop.values.sources[row][:-1])
+    return is_data and not is_extreme
+
+
+def _in_data(loop: Body, checks: dict[int, str], machine: Machine) -> Iterator[Obstacle]:
+    pairs = list(accesses.neighbours(loop, _offsets(loop, checks)))
+    if any(each.is_same_array and each.lead for each in pairs if each.is_near):
+        yield Obstacle("dependence", "memory")
+    elif "dependence" in recurrences.kinds(loop):
+        yield Obstacle("dependence", "variable")
+    if pattern := accesses.irregularity(loop):
+        yield Obstacle("stride", pattern)
+    elif machine.is_before(_MIXES_SIZES) and accesses.mixes_sizes(loop):
+        yield Obstacle("operation", "sizes")
+    elif machine.is_before(_CHECKS_OVERLAP):
+        is_strict = machine.is_before(_FOLDS_ANY_OFFSET)
+        open_ = (x for x in pairs if not (x.is_same_array and x.lead))
+        if any(x.distance is None or (x.is_near and (x.lead or is_strict)) for x in open_):
+            yield Obstacle("overlap")
+    if any(x.action == "divide" and not x.uses_vector_registers for x in loop.operations):
+        yield Obstacle("operation", "division")
+
+
+def _offsets(loop: Body, checks: dict[int, str]) -> set[Symbol]:
+    """What is known to be part of an index, and so no array: the ints that range checks test."""
+    guards = (x for x, name in checks.items() if name in (RANGE_CHECK, *PREDICATES))
+    rows = (loop.flow.rows[x][-1] for x in guards if loop.flow.last(x).is_unsigned)
+    return {symbol for row in rows for x in loop.values.tested_by(row)[1] for symbol in x.symbols}
+
+
+def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstacle]:
+    """Nothing forbids vectors, but C2 did not unroll the loop, or saw no gain."""
+    moving = [each for each in single.accesses if single.moves(each.address)]
+    if not main.counter or not single.counter or not moving or main.polls:
+        return
+    copies = main.counter.step // single.counter.step
+    size = len(main.rows) // max(copies, 1)
+    kinds = recurrences.kinds(single)
+    if copies == 1 and size >= _LARGE_BODY:
+        yield Obstacle("large-body")
+    elif copies <= 2 and size <= _SMALL_BODY and len(moving) * 4 >= size:
+        yield Obstacle("few-iterations")
+    elif "plain float" in kinds:
+        yield Obstacle("reduction", "float")
+    elif kinds and machine.is_before(9):
+        yield Obstacle("reduction", "any")
+    elif "plain" in kinds and machine.is_before(_WEIGHS_REDUCTIONS):
+        yield Obstacle("reduction", "plain")

@@ -1,0 +1,66 @@
+"""What a loop carries from one iteration to the next, besides its counters."""
+
+from typing import Literal
+
+from hsdisctl.analysis.body import Body
+from hsdisctl.analysis.values import Symbol, Value, just, origins
+
+Kind = Literal["dependence", "reduction", "plain", "plain float"]
+"""A reduction folds values into a total with one operation, in which order may not matter. A plain
+one takes them just as they are loaded."""
+
+_ARITHMETIC = {"add", "multiply", "and", "or", "xor", "shift", "divide", "scale"}
+
+
+def kinds(loop: Body) -> set[Kind]:
+    carried = loop.values.carried.get(loop.cycle.header, {}).values()
+    results = [x for each in loop.accesses for x in (each.address, each.stored) if x is not None]
+    used = origins(results, loop.computes)
+    found: set[Kind] = set()
+    for symbol in carried:
+        if loop.stride(just(symbol)) is None and not _is_reloaded(loop, symbol):
+            if symbol in used:
+                found.add("dependence")
+            elif kind := _folding(loop, symbol):
+                found.add(kind)
+    return found
+
+
+def _is_reloaded(loop: Body, symbol: Symbol) -> bool:
+    """Whether it only keeps what does not change, such as a field that is read again."""
+    feeding = loop.within(
+        origins(symbol.returning, lambda x: x.kind == "loaded" or loop.computes(x))
+    )
+    return all(each.kind != "carried" or loop.stride(just(each)) == Value() for each in feeding)
+
+
+def _folding(loop: Body, total: Symbol) -> Kind | None:
+    """None if it does not feed itself, or does so in a way that may be a minimum or maximum."""
+    operations = loop.flow.code.operations
+    steps = [each for each in origins(total.returning, loop.computes) if loop.computes(each)]
+    running, actions, taken = {total}, set[str](), set[Symbol]()
+
+    def follow(value: Value) -> bool:
+        factors = [factor for symbol, factor in value.terms if symbol in running]
+        if factors:
+            actions.update(["scale"] * (factors != [1]), ["add"] * (len(value.terms) > 1))
+            taken.update(set(value.symbols) - running)
+        return bool(factors)
+
+    for step in sorted(steps, key=lambda each: (loop.values.positions[each.block], each.row)):
+        others = [each for each in step.inputs if not follow(each)]
+        if len(others) < len(step.inputs):
+            running.add(step)
+            actions.add("select" if step.kind == "merged" else operations[step.row].action)
+            taken.update(symbol for each in others for symbol in each.symbols)
+    if not sum(map(follow, total.returning)):
+        return None
+    arithmetic = actions & _ARITHMETIC
+    if len(arithmetic) > 1 or "scale" in arithmetic:
+        return "dependence"
+    if len(actions) != 1 or not arithmetic - {"shift", "divide"}:
+        return None
+    if not taken or any(each.kind != "loaded" for each in taken):
+        return "reduction"
+    is_float = any(operations[each.row].uses_vector_registers for each in running - {total})
+    return "plain float" if is_float else "plain"

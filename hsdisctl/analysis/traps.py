@@ -1,0 +1,85 @@
+"""Reads the reason and action of an uncommon trap from the number that C2 passes to it."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from hsdisctl import data
+from hsdisctl.analysis.code import Code
+from hsdisctl.isa.model import Register
+
+_FIRST_ARGUMENTS = {"x86_64": ("esi", "edx"), "x86": ("ecx",), "aarch64": ("w1",)}
+"""On x86-64, Windows has the second."""
+_MOST_SPILLS = 200
+_UNLOADED = ("unloaded", "reinterpret")
+"""What a number from zero up stands for. It is the class's place in the constant pool."""
+
+
+class Numbering(data.Record, frozen=True):
+    jdks: tuple[int, ...]
+    reasons: tuple[str, ...]
+
+
+class Numbers(data.Record, frozen=True):
+    actions: tuple[str, ...]
+    numberings: tuple[Numbering, ...]
+
+
+class Trap(NamedTuple):
+    number: int
+    """Of the reason."""
+    readings: tuple[tuple[str, tuple[int, ...]], ...]
+    """Each reason that the number may stand for, with the JDKs where it does."""
+    action: str
+
+    @property
+    def reason(self) -> str | None:
+        return self.readings[0][0] if len(self.readings) == 1 else None
+
+
+@cache
+def numbers() -> Numbers:
+    return data.load(Path(__file__).with_name("trap-numbers.toml"), Numbers)
+
+
+def find(code: Code, jdk: int | None) -> Iterator[tuple[int, Trap]]:
+    """The row of each trap's call, and of the instruction that loads its number."""
+    for row, marks in enumerate(code.marks):
+        if marks.relocation == "runtime_call" and (
+            found := trap_at(code, row, jdk, marks.referent)
+        ):
+            yield from (found, (row, found[1]))
+
+
+def trap_at(code: Code, row: int, jdk: int | None, stub: str) -> tuple[int, Trap] | None:
+    """If this call of `stub` is a trap: the row that loads its number, and what that says."""
+    is_named = stub == "UncommonTrapBlob"
+    if not is_named and (stub or code.marks[row].relocation != "runtime_call"):  # as up to JDK 8
+        return None
+    if code.operations[row].control != "call":
+        return None
+    for above in code.leading_to(row, _MOST_SPILLS):
+        for effect in code.operations[above].effects:
+            place = effect.destination
+            if isinstance(place, Register) and place.name in _FIRST_ARGUMENTS.get(code.cpu, ()):
+                match effect.sum:
+                    case ((int(request), 1),) if request < 0:
+                        trap = decode(~request >> 3, ~request & 7, jdk)
+                        return trap and (above, trap)
+                    case ((int(), 1),) if is_named:
+                        return above, Trap(0, ((_UNLOADED[0], ()),), _UNLOADED[1])
+    return None
+
+
+@cache
+def decode(reason: int, action: int, jdk: int | None) -> Trap | None:
+    """None if the numbers are no trap's. An unlisted JDK may use any numbering."""
+    everywhere = numbers().numberings
+    readings: dict[str, tuple[int, ...]] = {}
+    for each in [each for each in everywhere if jdk in each.jdks] or everywhere:
+        if 0 < reason < len(each.reasons):
+            readings[each.reasons[reason]] = readings.get(each.reasons[reason], ()) + each.jdks
+    if not readings or action >= len(numbers().actions):
+        return None
+    return Trap(reason, tuple(readings.items()), numbers().actions[action])
