@@ -89,10 +89,10 @@ class Decoder:
     def _sweep(self, code: bytes, base: int, offset: int, end: int, into: list[Instruction]) -> int:
         """Decodes up to `end` or the first bytes that it cannot, and returns where it stopped."""
         fillers = self.cpu.fillers
-        first_bytes = {filler[0] for filler in fillers}
+        first_bytes, add = {filler[0] for filler in fillers}, into.append
         while offset < end:
             if code.startswith(fillers, offset, end):
-                into.append(self._padding(code, base, offset, end))
+                add(self._padding(code, base, offset, end))
                 offset += len(into[-1].bytes)
                 continue
             batch_start = offset
@@ -101,7 +101,11 @@ class Decoder:
                 if code[offset] in first_bytes and code.startswith(fillers, offset, end):
                     break
                 raw = code[offset : offset + size]
-                into.append(self._instruction(address, raw, mnemonic, operands))
+                padded, branches = _describe(mnemonic)
+                if operands and not branches:  # which most are, and a call takes as long again
+                    add(Instruction(address, raw, padded + operands))
+                else:
+                    add(self._instruction(address, raw, mnemonic, operands))
                 offset += size
             if offset == batch_start:
                 break

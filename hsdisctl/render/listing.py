@@ -12,6 +12,7 @@ from hsdisctl.render.text import printable
 COMMENT_COLUMN = 60
 
 _NEXT_COMMENT = "\n" + " " * COMMENT_COLUMN
+_COMMENT_OPENINGS = {"*": ";", "{": ";   "}
 _PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 
@@ -69,7 +70,7 @@ def doubt(instruction: Instruction) -> str:
 
 def comment_text(comment: str) -> str:
     """With the spacing that HotSpot gives each kind, which JITWatch goes by."""
-    return {"*": ";", "{": ";   "}.get(comment[0], "; ") + comment
+    return _COMMENT_OPENINGS.get(comment[0], "; ") + comment
 
 
 def _block_text(block: Block) -> str:

@@ -197,7 +197,12 @@ def _end_of_code(text: str, row: int, goes_on: bool) -> int:
     end = found.start() + 1 if found else len(text)
     while True:
         line = text.rfind("\n", 0, end - 1) + 1
-        is_code = (_MACHCODE_ROW, printed.ROW, printed.COMMENT)
-        if line <= row or any(pattern.match(text, line, end) for pattern in is_code):
+        if line <= row or (text[line] != "<" and _is_code(text, line, end)):
             return end
         end = line
+
+
+def _is_code(text: str, start: int, end: int) -> bool:
+    return any(
+        each.match(text, start, end) for each in (printed.ROW, printed.COMMENT, _MACHCODE_ROW)
+    )

@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from msgspec.structs import replace
+from msgspec.structs import force_setattr
 
 from hsdisctl.isa.branches import is_call
 from hsdisctl.listing.model import APPROXIMATE, Instruction
@@ -31,7 +31,10 @@ _RELOCATED = (
 def attach(
     instructions: list[Instruction], comments: Iterable[tuple[int, str]], in_windows: bool
 ) -> None:
-    """`comments` are addresses, in order, each with the text that HotSpot printed there."""
+    """`comments` are addresses, in order, each with the text that HotSpot printed there.
+
+    The instructions must be fresh from the decoder: to spare a copy of each, they are changed.
+    """
     starts = [instruction.address for instruction in instructions]
     placed: dict[int, Lines] = {}
     relocations: dict[int, Lines] = {}
@@ -59,7 +62,7 @@ def attach(
         instruction = instructions[index]
         if not instruction.certain:
             lines = _marked(lines, exact=False)
-        instructions[index] = replace(instruction, comments=lines)
+        force_setattr(instruction, "comments", lines)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,7 @@
 """Finds code that the log lacks: a plugin gave up, lines were lost, or the file is cut off."""
 
+from operator import attrgetter
+
 from msgspec.structs import replace
 
 from hsdisctl.listing.model import Instruction
@@ -20,6 +22,8 @@ def marked(
     `start` and `end` are where the header says that the code lies. Printed code does not tell an
     instruction's size, so only a step that is too long for any shows, and all of it counts.
     """
+    if start and end and sum(map(len, map(attrgetter("bytes"), code))) == end - start:
+        return code, footer, 0
     code, lost = code.copy(), 0
     if start is not None and code[0].address > start:
         lost = code[0].address - start

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 _OWN_LINE = (
     r"[ \t]*+(?:(?:=>[ \t]*)?0x[0-9a-fA-F]{8}|[;#\n<]|\[/?[A-Z][a-z]\w*(?: [\w()]+){0,6}\]|-{20})"
 )
-_STRAY = re.compile(rf"\n(?!{_OWN_LINE}|[ \t]*[\d.,]+%)(.+)")
+_COMMONEST = rf"(?!  0x0000|{' ' * 22};|\n)"  # which saves trying the rest
+_STRAY = re.compile(rf"\n{_COMMONEST}(?!{_OWN_LINE}|[ \t]*[\d.,]+%)(.+)")
 _BREAKABLE = re.compile(rf"{_OWN_LINE}|[ \t]*+$| [a-z ]+(?:\[|$)|Compiled method \(|Decoding ")
 _ROW = r"[ \t]*0x[0-9a-f]{8,16}:"
 _NEW_LINE = re.compile(rf"{_ROW}|Compiled method \(|Decoding compiled")

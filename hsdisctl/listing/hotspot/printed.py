@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from hsdisctl.isa.branches import printed_target
 from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
 from hsdisctl.listing.model import Instruction, Kind
 
-MARGIN = r"(?:[ \t?]|[^\0-\x7f]|[0-9.,]++%|=>){0,300}+"
+MARGIN = r"[ \t]*+(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300}+"
 """What may stand before an address: indentation, and JMH's percentages and arrows. A console
 that lacks the arrows has put other characters in their place."""
 
@@ -68,7 +69,7 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
         if comment:
             rows[-1].comments += _SECOND_COMMENT.split(comment) if ";" in comment else [comment]
 
-    rows = _with_prefixes(rows)
+    rows = _with_prefixes(rows) if "lock" in text else rows
     next_addresses = [*(row.address for row in rows[1:]), None]
     pairs = zip(rows, next_addresses, strict=False)
     return [_instruction(row, following, labels) for row, following in pairs], others
@@ -111,27 +112,35 @@ def _with_prefixes(rows: list[_Row]) -> list[_Row]:
 
 
 def _instruction(row: _Row, next_address: int | None, labels: dict[str, int]) -> Instruction:
-    text = row.text.expandtabs(1)
-    comments = [comment.strip() for comment in row.comments]
-    doubted = bool(comments and _OUR_DOUBTS.match(comments[0]))
-    if doubted:
-        comments[0] = _OUR_DOUBTS.sub("", comments[0]).strip()
-    kind = _kind(text)
+    text, kind = _described(row.text)
+    comments, is_doubted = _comments(tuple(row.comments)) if row.comments else ((), False)
+    target = labels.get(text[-5:]) if labels else None
     return Instruction(
         row.address,
         row.code,
         text,
-        labels.get(text[-5:]) or printed_target(text, row.address, next_address),
-        certain=kind != "unknown" and not doubted and not row.is_doubted,
-        kind=kind,
-        comments=tuple(filter(None, comments)),
-        heading=tuple(row.heading),
+        target or printed_target(text, row.address, next_address),
+        kind != "unknown" and not is_doubted and not row.is_doubted,
+        kind,
+        comments,
+        tuple(row.heading),
     )
 
 
-def _kind(text: str) -> Kind:
+@lru_cache(maxsize=4096)
+def _comments(lines: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
+    """The JVM's comments, and whether ours on the same row doubts it."""
+    first, *others = map(str.strip, lines)
+    doubt = _OUR_DOUBTS.match(first)
+    comments = (first[doubt.end() :].strip() if doubt else first, *others)
+    return tuple(filter(None, comments)), doubt is not None
+
+
+@lru_cache(maxsize=4096)
+def _described(text: str) -> tuple[str, Kind]:
+    text = text.expandtabs(1)
     if text.startswith("(padding)"):
-        return "padding"
+        return text, "padding"
     if text.startswith("(data)"):
-        return "data"
-    return "unknown" if _UNDECODED.match(text) else "code"
+        return text, "data"
+    return text, "unknown" if _UNDECODED.match(text) else "code"

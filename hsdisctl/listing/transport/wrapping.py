@@ -22,6 +22,7 @@ _TAG = re.compile(
     r"|blockquote|ul|ol|li|table|tbody|tr|td)(?:\s[^<>]{0,2000})?>",
     re.IGNORECASE,
 )
+_LOOKED_AT = 8192
 _LONGEST_MARKED_LINE = 300
 
 
@@ -38,7 +39,7 @@ def out_of_json(pieces: Iterable[str]) -> Iterator[str]:
         return text.removesuffix("\n").removesuffix("\r").replace("\r\n", "\n") + "\n"
 
     for piece in pieces:
-        if '"' not in piece or not (piece.startswith(("{", "[{")) or '\n{"' in piece):
+        if not _JSON_LINE.search(piece, 0, _LOOKED_AT) and not piece.startswith(("{", "[{")):
             yield piece
             continue
         if len(known) == len(_ENVELOPES) and marks.are_in(piece):

@@ -48,7 +48,7 @@ def by_thread(pieces: Iterable[str]) -> Iterator[str]:
     """`pieces` are runs of whole lines. What interrupted a method comes out below it."""
     held: list[_Turn] = []
     for piece in pieces:
-        if not held and "<writer " not in piece:
+        if not held and "<writer thread='" not in piece:
             yield piece
             continue
         first, *rest = _SWITCH.split(piece.replace(_SAFEPOINT, ""))
