@@ -144,6 +144,9 @@ class Decoder:
         window = code[offset : offset + self.cpu.longest]
         if self.cpu.size_of:
             return [self.cpu.size_of(window[:2])]
+        if window == bytes(self.cpu.longest):  # read in pairs, zeros end here or one byte short
+            run = _run_of_same_bytes(code, offset, len(code))
+            return [run, run - run % 2]
         sizes = [size for _, size, _, _ in self._disassemble(window, 0, 1)]
         if window.startswith(b"\0\0" if offset else b"\0"):  # padding, or the last byte of some
             sizes.append(_run_of_same_bytes(code, offset, len(code)))

@@ -17,7 +17,7 @@ LONGEST_PAGE = 512 * 1024
 LONGEST_REPORT = 16 * 1024 * 1024
 """Tens of thousands of threads or mappings make a crash report this long."""
 
-_MOST_CODE_IN_REPORT = 3 * LONGEST_PAGE
+_MOST_CODE_IN_REPORT = 2 * LONGEST_PAGE
 _CLOSERS = ("[/MachCode]", "[/Disassembly]")
 _METHOD_HEADERS = ("Compiled method (", "Decoding compiled method", "[Hottest Region ")
 _OPENING = re.compile(

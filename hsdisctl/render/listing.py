@@ -13,6 +13,8 @@ COMMENT_COLUMN = 60
 
 _NEXT_COMMENT = "\n" + " " * COMMENT_COLUMN
 _COMMENT_OPENINGS = {"*": ";", "{": ";   "}
+_SLICE = 65536
+"""Spelling out a character takes a hundred bytes for a moment."""
 _PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 
@@ -20,7 +22,10 @@ def as_text(items: Iterable[str | Block]) -> bytes:
     text = "".join(item if isinstance(item, str) else _block_text(item) for item in items)
     content = text.encode()
     # Searching for control characters is slow, and nearly all logs are plain ASCII.
-    return printable(text).encode() if content.translate(None, _PLAIN_ASCII) else content
+    if not content.translate(None, _PLAIN_ASCII):
+        return content
+    slices = (text[at : at + _SLICE] for at in range(0, len(text), _SLICE))
+    return b"".join(printable(each).encode() for each in slices)
 
 
 class JsonBlock(msgspec.Struct):

@@ -10,11 +10,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from hsdisctl.errors import InputError
 from hsdisctl.java.method import Method
 from hsdisctl.listing.model import Block, Instruction, Origin, Stage
 from hsdisctl.listing.openj9 import code as openj9_code
 
 COMPILER = "openj9"
+LONGEST_COMPILATION = 48 * 1024 * 1024
 
 _SIGNS = re.compile(
     r"""(?m)^[ \t]*(?: <jitlog> | <jitDump> | n\d+n\ .*\ bci=\[ | \d+,\ JB[a-z]
@@ -46,6 +48,11 @@ def compilations(pieces: Iterable[str]) -> Iterator[str]:
         for start in others:
             yield "".join(pending) + "\n"
             pending = [start]
+        if sum(map(len, pending)) > LONGEST_COMPILATION:
+            raise InputError(
+                f"The trace of one compilation has more than {LONGEST_COMPILATION >> 20} MB.",
+                "Trace it with traceCG in place of traceFull, which lists it after every pass.",
+            )
     yield "".join(pending)
 
 

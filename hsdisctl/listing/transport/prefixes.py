@@ -20,6 +20,7 @@ _CALENDAR = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri
 
 _LONGEST_PREFIX = 300
 _MOST_PREFIXES = 32
+_MOST_LEARNED = 256
 _LOOK_AHEAD = 4096
 _CONFIRMATIONS = 2
 
@@ -40,13 +41,14 @@ class _Remover:
 
     def __init__(self) -> None:
         self._known: list[re.Pattern[str]] = []
+        self._learned = 0
         self._has_markers = False
 
     def strip(self, text: str, *, is_last: bool) -> tuple[str, str]:
         """The text that is settled, and the rest."""
         for prefix in self._known:
             text = prefix.sub("", text)
-        while True:
+        while self._learned < _MOST_LEARNED:
             for start, sample in self._candidates(text):
                 ahead = text[start : start + _LOOK_AHEAD]
                 following = ahead.splitlines()[1:]
@@ -59,7 +61,9 @@ class _Remover:
             else:
                 return text, ""
             self._known = [*self._known[1 - _MOST_PREFIXES :], shape]
+            self._learned += 1
             text = shape.sub("", text)
+        return text, ""
 
     def _candidates(self, text: str) -> Iterator[tuple[int, str]]:
         """Where each line starts that has something before HotSpot's text, and that something."""
@@ -69,7 +73,7 @@ class _Remover:
         if not self._has_markers and not self._known and (row := _ROW.search(text)):
             offsets = [row.start()]
         for at in offsets:
-            start = text.rfind("\n", 0, at) + 1
+            start = text.rfind("\n", max(at - _LONGEST_PREFIX - 1, 0), at) + 1
             if 0 < at - start <= _LONGEST_PREFIX and not _OWN_MARGIN.fullmatch(text, start, at):
                 yield start, _OWN_END.sub("", text[start:at])
 
