@@ -78,6 +78,11 @@ def convert(
         if found or number >= _PAGES_HELD_BACK:
             yield from held
             held.clear()
+    if not (found or passed_over or start.strip()):
+        raise InputError(
+            "There is nothing to decode: the input is empty.",
+            "Check that the JVM or command that should have written it did not fail first.",
+        )
     if not found:
         raise _no_such_method(request, passed_over) if passed_over else NoCodeError(start)
 

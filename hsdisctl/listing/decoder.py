@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from itertools import pairwise
-from operator import or_
 
 from msgspec.structs import replace
 
 from hsdisctl.isa.branches import absolute_target, may_branch
 from hsdisctl.isa.cpus import Cpu
+from hsdisctl.isa.engine import new_engine
 from hsdisctl.listing.model import Instruction, Kind, Syntax
 
 _BATCH = 2048
@@ -26,15 +26,8 @@ _LITERAL_LOAD = re.compile(r"ldr +(?:([wsxd])\d+, (0x\w+)|\w+, \[pc, #(-?\w+)\])
 
 class Decoder:
     def __init__(self, cpu: Cpu, syntax: Syntax = "att") -> None:
-        import capstone
-
-        arch, *modes = cpu.capstone.split()
-        mode = reduce(or_, (getattr(capstone, f"CS_MODE_{name}") for name in modes), 0)
-        engine = capstone.Cs(getattr(capstone, f"CS_ARCH_{arch}"), mode)
-        if cpu.is_x86 and syntax == "att":
-            engine.syntax = capstone.CS_OPT_SYNTAX_ATT
         self.cpu = cpu
-        self._disassemble = engine.disasm_lite
+        self._disassemble = new_engine(cpu, syntax == "att").disasm_lite
         self._address_digits = cpu.bits // 4
 
     def decode(self, code: bytes, address: int, starts: Iterable[int] = ()) -> list[Instruction]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from hsdisctl.listing import Block, Instruction
+from hsdisctl.listing import Block, Instruction, Origin
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.render.text import printable
 
@@ -13,8 +13,8 @@ COMMENT_COLUMN = 60
 
 _NEXT_COMMENT = "\n" + " " * COMMENT_COLUMN
 _COMMENT_OPENINGS = {"*": ";", "{": ";   "}
-_SLICE = 65536
-"""Spelling out a character takes a hundred bytes for a moment."""
+_SLICE, _BATCH = 65536, 4096
+"""How many characters and instructions are converted at once, which bounds the memory."""
 _PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 
@@ -42,7 +42,7 @@ class JsonBlock(msgspec.Struct):
 
 
 def as_json(items: Iterable[str | Block]) -> list[JsonBlock]:
-    return [block_json(item) for item in items if isinstance(item, Block)]
+    return [_in_pieces(item) for item in items if isinstance(item, Block)]
 
 
 def encoded(value: object) -> bytes:
@@ -106,9 +106,29 @@ def _comments_text(comments: tuple[str, ...]) -> str:
     return " " + _NEXT_COMMENT.join(map(comment_text, comments))
 
 
-def block_json(block: Block) -> JsonBlock:
-    origin = block.origin
-    facts = {
+def block_json(block: Block) -> dict[str, object]:
+    return {
+        **_origin_json(block.origin),
+        "instructions": list(map(instruction_json, block.instructions)),
+        "sections": _sections_json(block),
+        "lost_bytes": block.lost_bytes,
+    }
+
+
+def _in_pieces(block: Block) -> JsonBlock:
+    code = block.instructions
+    batches = (code[at : at + _BATCH] for at in range(0, len(code), _BATCH))
+    return JsonBlock(
+        encoded(_origin_json(block.origin))[:-1] + b',"instructions":[',
+        b",".join(encoded(list(map(instruction_json, each)))[1:-1] for each in batches),
+        _sections_json(block),
+        block.lost_bytes,
+        block.continues,
+    )
+
+
+def _origin_json(origin: Origin) -> dict[str, object]:
+    return {
         "name": origin.name,
         "signature": origin.method and origin.method.signature,
         "compiler": origin.compiler,
@@ -118,11 +138,8 @@ def block_json(block: Block) -> JsonBlock:
         "hotness": origin.hotness,
         "stage": origin.stage,
     }
-    sections = ((label, code[0].address) for label, code in block.sections() if label)
-    return JsonBlock(
-        encoded(facts)[:-1] + b',"instructions":[',
-        encoded(list(map(instruction_json, block.instructions)))[1:-1],
-        [{"label": label, "address": hex(address)} for label, address in sections],
-        block.lost_bytes,
-        block.continues,
-    )
+
+
+def _sections_json(block: Block) -> list[dict[str, str]]:
+    labelled = ((label, code) for label, code in block.sections() if label)
+    return [{"label": label, "address": hex(code[0].address)} for label, code in labelled]

@@ -1,6 +1,10 @@
 import gzip
 import json
+import random
 import re
+import select
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -17,8 +21,12 @@ def hex_log(machine_jdk):
     return logs.printed_code((machine_jdk / "bin/java",))
 
 
-def test_a_crash_leads_with_the_answer(hsdisctl, machine_jdk, tmp_path):
-    report = logs.crash_report([machine_jdk / "bin/java"], tmp_path)
+@pytest.fixture(scope="module")
+def report(machine_jdk, tmp_path_factory):
+    return logs.crash_report([machine_jdk / "bin/java"], tmp_path_factory.mktemp("crash"))
+
+
+def test_a_crash_leads_with_the_answer(hsdisctl, report):
     full = hsdisctl("decode", "-", input=report).stdout
     brief = hsdisctl("decode", "-", "--brief", input=report).stdout
     result = json.loads(hsdisctl("decode", "-", "--json", input=report).stdout)
@@ -71,6 +79,37 @@ def test_nothing_to_decode_says_what_was_looked_for(hsdisctl, tmp_path):
     result = hsdisctl("decode", "-", input="Hello\n", status=2)
     assert (result.stdout, "[MachCode]" in result.stderr) == ("", True)
     assert "error" in json.loads(hsdisctl("decode", tmp_path / "none", "--json", status=2).stdout)
+
+
+def test_an_empty_input_is_called_empty(hsdisctl):
+    assert "is empty" in hsdisctl("decode", "-", input="\n", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["decode", "explain"])
+def test_no_byte_of_a_binary_reaches_the_terminal(hsdisctl, command, tmp_path):
+    (tmp_path / "noise").write_bytes(random.Random(1).randbytes(100_000))
+    result = hsdisctl(command, tmp_path / "noise", status=2)
+    assert (result.stdout, "binary data" in result.stderr) == ("", True)
+
+
+def test_only_json_hides_the_programs_values_and_spells_out_controls(hsdisctl):
+    log = logs.rows({0: 'mov %rax,%rsi ;   {oop("hunter2\x9b")}', 3: "retq"})
+    hidden, shown, text = (
+        hsdisctl("decode", "-", *options, input=log).stdout
+        for options in (["--json"], ["--json", "--constants"], [])
+    )
+    assert ("hunter2" in hidden, "java/lang/String" in hidden) == (False, True)
+    assert ("hunter2\\u009b" in shown, "hunter2\\x9b" in text) == (True, True)
+
+
+def test_a_report_on_a_pipe_that_stays_open_is_answered(report):
+    command = [sys.executable, "-m", "hsdisctl", "decode", "-", "--brief"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as decode:
+        decode.stdin.write(report)
+        decode.stdin.flush()
+        assert select.select([decode.stdout], [], [], 60)[0]
+        assert any("matches si_addr" in line for line in decode.stdout)
 
 
 def test_workers_give_the_same_text(hsdisctl, hex_log, tmp_path):

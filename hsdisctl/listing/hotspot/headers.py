@@ -26,7 +26,7 @@ _STUB = re.compile(
     r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
 )
 _METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^']+)' '([^']+)' in '([^']+)'")
-_REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*\n+(.*)")
+_REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*[ \t]*\n\s*+(.*)")
 _REGION = re.compile(
     r"""(?: (?P<compiler>c[12]|jvmci),\ level\ (?P<tier>\d), | \[0x\w+:0x\w+\]\ in )
         \ (?!StubRoutines) (?P<holder>[^\s:]+) :: (?P<name>[^\s,\[]+)

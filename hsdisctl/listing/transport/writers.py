@@ -12,7 +12,7 @@ _LONGEST_WAIT = 4 * 1024 * 1024
 _MOST_SWITCHES = 200
 """How far to look for the rest of a method, in characters and in switches."""
 
-_SWITCH = re.compile(r"(<writer thread='(\d+)'/>\n)")
+_SWITCH = re.compile(r"(<writer thread='(\d+)'/>[ \t]*\n)")
 _SAFEPOINT = "<!-- safepoint while printing -->\n"
 _LABEL = r"\[/?(?:Entry|Verified|Constant|Code|Stub|Exception|Deopt|Disas|MachCode|Instructions)"
 _RANGE = r"\ [a-z ]+\[0x"
