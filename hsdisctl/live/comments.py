@@ -8,6 +8,7 @@ from hsdisctl.listing import Instruction
 from hsdisctl.live.debuginfo import DebugInfo, Position, Relocation, Scope
 from hsdisctl.live.memory import WORD, TornError
 from hsdisctl.live.metadata import Metadata
+from hsdisctl.live.objects import class_of
 from hsdisctl.live.stubs import Stubs, wide_constant
 from hsdisctl.live.vm import Vm
 
@@ -109,7 +110,7 @@ class Commenter:
 
     def _object(self, oop: int) -> str:
         """Its type. Its value is the user's, and is not read."""
-        name = self._metadata.class_name(self._metadata.class_of(oop))
+        name = self._metadata.class_name(class_of(self._vm, oop, self._info.places.verified_entry))
         if name == "java/lang/Class":
             field = self._vm.tables.get("java_lang_Class::_klass_offset")
             if klass := self._vm.process.word(oop + field):

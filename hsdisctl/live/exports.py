@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from hsdisctl.live.memory import Process, TornError
+from hsdisctl.live.memory import Library, Process, TornError
 
 _CPUS = {
     62: "x86_64",
@@ -32,8 +32,9 @@ class Exports:
     addresses: dict[str, int]
 
 
-def exports(process: Process, base: int, prefix: str) -> Exports:
-    """Those whose names start with `prefix`, in the library that is loaded at `base`."""
+def exports(process: Process, library: Library, prefix: str) -> Exports:
+    """Those whose names start with `prefix`."""
+    base = library.base
     header = process.read(base, 64)
     if header.startswith(b"MZ"):
         pe = base + struct.unpack_from("<I", header, 0x3C)[0]
@@ -42,7 +43,8 @@ def exports(process: Process, base: int, prefix: str) -> Exports:
     if not header.startswith(_ELF_64_LITTLE_ENDIAN):
         return Exports(None, {})
     machine, segments_at, segments = struct.unpack_from("<18xH12xQ16xH", header)
-    table = process.read(base + segments_at, segments * _SEGMENT.size)
+    # patchelf, which conda and Nix use, may move this table to the file's end.
+    table = process.read(process.address_in(library, segments_at), segments * _SEGMENT.size)
     return Exports(_CPUS.get(machine), dict(_of_elf(process, base, table, prefix)))
 
 

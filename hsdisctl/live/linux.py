@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.live.memory import ExitedError, Library, NoSuchProcessError, Process
+from hsdisctl.live.memory import ExitedError, Library, NoSuchProcessError, Process, TornError
 
 _PTRACE_SCOPE = "kernel.yama.ptrace_scope"
 
@@ -25,8 +25,10 @@ class Mapping:
 
 class LinuxProcess(Process):
     def __init__(self, pid: int) -> None:
-        self.pid = pid
         try:
+            # `top -H` shows the ids of threads, and /proc answers to those too.
+            status = Path(f"/proc/{pid}/status").read_bytes()
+            self.pid = int(status.partition(b"\nTgid:")[2].split()[0])
             # The descriptor stays with this process, even if its pid goes to another.
             self._memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
         except (FileNotFoundError, ProcessLookupError):
@@ -49,6 +51,13 @@ class LinuxProcess(Process):
         except (FileNotFoundError, ProcessLookupError):
             raise ExitedError(self.pid) from None
 
+    def address_in(self, library: Library, offset: int) -> int:
+        with suppress(OSError):
+            for each in mappings_of(self.pid):
+                if each.path == library.path and 0 <= offset - each.offset < each.end - each.start:
+                    return each.start + offset - each.offset
+        raise TornError
+
     def local_path(self, path: str) -> Path:
         return local_path(self.pid, path)
 
@@ -64,9 +73,17 @@ def mappings_of(pid: int) -> Iterator[Mapping]:
         yield Mapping(int(start, 16), int(end, 16), int(offset, 16), name)
 
 
+def library_spans(pid: int) -> Iterator[tuple[Mapping, Library]]:
+    """In the order of their addresses."""
+    library = None
+    for each in (each for each in mappings_of(pid) if each.path):
+        if not library or library.path != each.path:
+            library = Library(each.path, each.start - each.offset)
+        yield each, library
+
+
 def libraries_of(pid: int) -> list[Library]:
-    firsts = (each for each in mappings_of(pid) if each.path.startswith("/") and not each.offset)
-    return [Library(each.path, each.start) for each in firsts]
+    return list(dict.fromkeys(x for span, x in library_spans(pid) if span.start == x.base))
 
 
 def local_path(pid: int, path: str) -> Path:

@@ -72,6 +72,10 @@ class Process(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def address_in(self, library: Library, offset: int) -> int:
+        """Where this offset of the library's file is loaded."""
+        return library.base + offset
+
     def read(self, address: int, size: int) -> bytes:
         if not size:
             return b""

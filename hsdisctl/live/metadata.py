@@ -17,7 +17,6 @@ _HAS_LINES = 1
 _STATIC = 8
 _LONG_STEP = 0xFF
 _HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
-_COMPACT_HEADER_SHIFT = 42
 
 
 @dataclass(frozen=True)
@@ -80,20 +79,6 @@ class Metadata:
     def class_name(self, klass: int) -> str:
         """As the JVM writes it: `java/lang/String`, `[I`."""
         return self._symbol(self._word(klass + self._vm.tables.offset("Klass::_name")))
-
-    def class_of(self, oop: int) -> int:
-        tables, flags = self._vm.tables, self._vm.flags
-        mark, klass = self._vm.process.words(oop, 2)
-        if flags.get("UseCompactObjectHeaders") == "true":
-            klass = mark >> _COMPACT_HEADER_SHIFT
-        elif flags.get("UseCompressedClassPointers") == "false":
-            return klass
-        holders = ("CompressedKlassPointers::", "CompressedKlassPointers::_narrow_klass.")
-        base, shift = (
-            tables.get(tables.first(*(x + name for x in (*holders, "Universe::_narrow_klass."))))
-            for name in ("_base", "_shift")
-        )
-        return base + ((klass & 0xFFFFFFFF) << (shift & 31))
 
     def member_name(self, method: int, bci: int, is_field: bool) -> str:
         """The field or method that the bytecode at `bci` names."""

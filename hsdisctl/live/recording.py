@@ -20,7 +20,6 @@ class LiveRecording(Recording):
     def __init__(self, vm: Vm) -> None:
         self.pid = vm.process.pid
         self.jvm = vm.facts()
-        self.home = self.jvm.home
         self._reader = Reader(vm)
         blobs = self._reader.code_cache.blobs()
         found = {each.id: each for each in blobs if isinstance(each, Nmethod) and each.tier}

@@ -157,7 +157,7 @@ def open_vm(pid: int) -> Vm:
 def _find_library(process: Process) -> tuple[Library, str, dict[str, int]]:
     libraries = process.libraries()
     for library in (each for each in libraries if each.is_jvm):
-        found = exports(process, library.base, tables.PREFIX)
+        found = exports(process, library, tables.PREFIX)
         if not found.cpu:
             raise InputError(
                 f"Process {process.pid} is a 32-bit or big-endian JVM, which hsdisctl cannot read.",

@@ -29,8 +29,10 @@ class HotCode:
     hottest: tuple[Hotspot, ...]
 
     def samples_in(self, loop: Loop) -> int:
-        """Without those in its inner loops."""
-        return sum(self.samples.get(address, 0) for address in loop.addresses)
+        """With those in its slow paths, and without those in its inner loops."""
+        return sum(
+            n for address, n in self.samples.items() if self.verdict.loop_at(address) is loop
+        )
 
 
 @dataclass(frozen=True)

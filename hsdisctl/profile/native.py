@@ -71,14 +71,10 @@ class NativeCode:
         return self._library_at(address)
 
     def _read_spans(self) -> None:
-        loaded: dict[str, Library] = {}
-        self._spans = []
         with suppress(OSError):
-            for each in linux.mappings_of(self._pid):
-                if not each.offset or each.path not in loaded:
-                    loaded[each.path] = Library(each.path, each.start - each.offset)
-                if each.path:
-                    self._spans.append((each.start, each.end, loaded[each.path]))
+            self._spans = [
+                (x.start, x.end, library) for x, library in linux.library_spans(self._pid)
+            ]
 
 
 def _kind_of(thread_name: str) -> Kind | None:

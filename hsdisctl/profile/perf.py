@@ -120,8 +120,14 @@ class PerfSampler(Sampler):
             os.close(self._events.pop())
 
     def _cover(self, thread: int) -> None:
-        for cpu in os.sched_getaffinity(thread) | os.sched_getaffinity(self._pid):
-            self._events.append(event := _open_event(thread, cpu))
+        """On every CPU, since a thread may yet pin itself to one that it does not have now."""
+        for cpu in range(os.sysconf("SC_NPROCESSORS_CONF")):
+            try:
+                self._events.append(event := _open_event(thread, cpu))
+            except OSError as error:
+                if error.errno == errno.ENODEV:  # it is offline
+                    continue
+                raise
             if cpu in self._rings:
                 fcntl.ioctl(event, _SET_OUTPUT, self._rings[cpu].event)
             else:

@@ -66,10 +66,14 @@ class Tally:
     def add(self, samples: Iterable[Sample]) -> None:
         in_methods: dict[Nmethod, Counter[int]] = defaultdict(Counter)
         self._native.begin_batch()
-        for (thread, address), count in Counter(samples).items():
-            if address not in self._reader.code_cache:
+        code_cache, blob = self._reader.code_cache, None
+        for (thread, address), count in sorted(Counter(samples).items(), key=lambda x: x[0][1]):
+            if address not in code_cache:
                 self._count(self._native.place(thread, address), count)
-            elif isinstance(blob := self._reader.code_cache.blob_at(address), Nmethod):
+                continue
+            if not blob or address >= blob.address + blob.size:
+                blob = code_cache.blob_at(address)
+            if isinstance(blob, Nmethod):
                 in_methods[blob][address] += count
             else:
                 self._count(self._stub(blob, address) if blob else UNKNOWN, count)

@@ -52,6 +52,8 @@ def _differences(printed, live, recording):
             yield f"{ours} had {theirs.comments}"
         elif ours.bytes == theirs.bytes and not _relocations_agree(ours, theirs):
             yield f"{ours} was relocated as {theirs.comments}"
+    if "[Constant Pool]" in live.header and "[Constant" not in printed.header:
+        return  # JDK 8 prints no jump tables, so only the live code can be followed
     ours, theirs = (_verdict(each, recording) for each in (live, printed))
     for key in ours.keys() | theirs.keys():
         if ours.get(key) != theirs.get(key):

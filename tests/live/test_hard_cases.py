@@ -110,3 +110,13 @@ def test_a_jvm_whose_library_was_replaced_is_read(classes, jdk_copy):
         with attach(jvm.pid) as recording:
             wanted = [each for each in recording.compilations if each.method.holder == "Kernels"]
             assert len(recording.blocks(wanted)) == len(wanted) > 20
+
+
+@pytest.mark.parametrize("version", versions(lab=[17], heavy=[21, 25]))
+def test_an_object_that_zgc_has_moved_gets_no_wrong_type(version, classes):
+    arguments = ("-XX:+UseZGC", "-Xbatch", "Linger", "Kernels", "Shapes", "Idioms")
+    with java(jvms.linux_jdk(version), classes, *arguments) as jvm, attach(jvm.pid) as recording:
+        blocks = recording.blocks(x for x in recording.compilations if x.method.name == "overrun")
+    comments = {text for x in blocks.values() for each in x.instructions for text in each.comments}
+    exception = "{oop(a 'java/lang/ArrayIndexOutOfBoundsException')}"
+    assert {each for each in comments if each.startswith("{oop")} <= {exception, "{oop()}"}

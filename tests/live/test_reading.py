@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from hsdisctl.errors import HsdisctlError, InputError
@@ -105,3 +106,9 @@ def test_list_shows_a_running_jvm_without_its_arguments(kernels, machine_jdk, hs
     assert f'"{ours["version"]}"' in (machine_jdk / "release").read_text()
     rows = [line.split() for line in hsdisctl("list", "--running").stdout.splitlines()]
     assert [str(value) for value in ours.values()] in rows
+
+
+def test_a_threads_id_stands_for_its_process(kernels):
+    thread = next(x.id for x in psutil.Process(kernels.pid).threads() if x.id != kernels.pid)
+    with attach(thread) as recording:
+        assert recording.pid == kernels.pid

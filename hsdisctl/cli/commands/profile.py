@@ -112,7 +112,7 @@ def command(
     sources = Sources(given, profile.jvm.class_path, profile.jvm.home)
     # The program's arguments are the user's, and stay out of what may be passed on.
     is_running = pid is not None and profile.ending != "exited"
-    target = ["--pid", str(pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
+    target = ["--pid", str(profile.pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
     shareable = words.next_command(profile, target if is_running else [*target, "JAVA_ARGS..."])
     if html:
         files.write(html.resolve(), page.render(profile, sources, shareable).encode(), mode=None)
