@@ -46,6 +46,8 @@ def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources
     headings, loops = words.loops(profile, code, rows, sources)
     if loops:
         yield from (["  ", *line] for line in table(headings, [row for _, row in loops]))
-    yield from (["  ", *line] for line in words.remarks(profile, code, rows, sources))
+    yield from (line and ["  ", *line] for line in words.remarks(profile, code, rows, sources))
+    yield []
+    yield ["  ", ("Hottest instructions", "bold")]
     for hotspot in code.hottest[:_MOST_INSTRUCTIONS]:
         yield from hotspots.lines(hotspot, f"{profile.share(hotspot.weight):.1%}")

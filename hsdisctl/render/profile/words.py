@@ -20,6 +20,7 @@ from hsdisctl.render.text import Line, Part
 Table = tuple[list[str], list[list[Part]]]
 
 LEAST_SHOWN = 0.005
+_MUCH = 0.2
 _MOST_ROWS = 15
 _MOST_NAMES = 2
 _LONGEST_NAME = 44
@@ -60,6 +61,12 @@ def notes(profile: Profile) -> Iterator[str]:
         yield "The sampling was interrupted. This is what it had by then."
     if profile.lost:
         yield f"The kernel dropped {profile.lost:,} more samples, which hsdisctl was late for."
+    interpreted = sum(each.samples for each in profile.others if each.kind == "interpreter")
+    if profile.share(interpreted) > _MUCH and not profile.has_too_few:
+        yield (
+            "Much of the time is in the interpreter. If the program is still warming up, give"
+            " --delay. Otherwise a hot method may be too large for the JIT."
+        )
     if profile.methods and not profile.has_all_positions:
         yield (
             "This JVM records source lines only for calls and safepoints, so inlined methods count"
