@@ -1,45 +1,98 @@
-"""`asm` beside the same `java` run with the same flags. The goal is at most half a second more."""
+"""What `asm` adds to a run of `java`, what its flags cost javac, and how it grows."""
 
-import json
 import os
-import re
 import subprocess
+import sys
+import tempfile
+import zipfile
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from hsdisctl.capture import flags, program
+from hsdisctl.java.names import parse
+from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.launch.supply import supply
 from tests.asm.support import FOO, KERNELS, compile_programs
-from tests.bench.timing import HSDISCTL, seconds
+from tests.bench.timing import HSDISCTL, Comparison, seconds
 from tests.lab import jvms
+from tests.lab.cache import run
 
 ALLOWANCE = 0.5
+# The peak that the system reports for a command includes that of its JVM.
+OWN_PEAK = """
+import atexit, resource, sys
+from hsdisctl.__main__ import main
+atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr))
+main()
+"""
 
 
 def benchmarks(bench):
-    oldest, *_, newest = homes = [jvms.linux_jdk(version) for version in jvms.LINUX_VERSIONS]
-    classes = compile_programs(oldest, bench.folder)
-    compile_foo = [oldest / "bin/javac", "-d", classes, FOO]
-    for version, home in zip(jvms.LINUX_VERSIONS, homes, strict=True):
-        name = f"asm Foo::add -- Foo.java, JDK {version}"
-        if home is oldest:
-            yield beside_java(
-                bench, name, home, "Foo::add", [FOO], ["-cp", classes, "Foo"], compile_foo
-            )
-        else:
-            yield beside_java(bench, name, home, "Foo::add", [FOO], [FOO])
-    program = ["-cp", classes, *KERNELS]
-    yield beside_java(bench, "asm 'Kernels::*', 22 methods", newest, "Kernels::*", program, program)
+    oldest, home = jvms.linux_jdk(8), jvms.linux_jdk(21)
+    classes = compile_programs(oldest, bench.folder / "classes")
+    kernels, compiled = ["-cp", classes, *KERNELS], ["-cp", classes, "Foo"]
+    yield beside_java(bench, "asm Foo::add -- Foo.java, JDK 21", home, "Foo::add", [FOO])
+    yield beside_java(bench, "asm Foo::add, compiled, JDK 8", oldest, "Foo::add", compiled)
+    yield beside_java(bench, "asm 'Kernels::*', 22 methods", home, "Kernels::*", kernels)
+    yield from on_javac(bench, home)
+    yield with_many_methods(bench, home)
+    yield with_a_long_log(home, classes)
 
 
-def beside_java(bench, name, home, method, ours, theirs, first=None):
-    def answer(*words):
-        command = [HSDISCTL, words[0], "--json", "--jdk", home, *words[1:]]
-        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+def flagged(bench, home, method, words):
+    """Times the `java` run that `asm` would make."""
+    jdk, folder = choose_jdk(str(home)), Path(tempfile.mkdtemp(dir=bench.folder))
+    prepared = program.prepare(list(map(str, words)), jdk, folder)
+    added = flags.for_hotspot(flags.Printing((parse(method),)), prepared, folder, ())
+    command, environment = flags.launch(prepared, added, supply(jdk).settings, folder)
+    return partial(seconds, command, env=environment)
 
-    flags = answer("asm", method, "--", *ours)["flags"]
-    flags = [re.sub(r"(?<=LogFile=).*", str(bench.folder / "jit.log"), flag) for flag in flags]
-    environment = os.environ | {"LD_LIBRARY_PATH": os.path.dirname(answer("build")["path"])}  # noqa: PTH120
-    java = partial(seconds, [home / "bin/java", *flags, *theirs], env=environment)
-    peer = (lambda: seconds(first) + java()) if first else java
-    command = [HSDISCTL, "asm", method, "--jdk", home, "--", *ours]
-    found = bench.compare(name, command, "javac and java" if first else "java", peer)
+
+def beside_java(bench, name, home, method, words, runs=5):
+    command = [HSDISCTL, "asm", method, "--jdk", home, "--", *words]
+    peer = flagged(bench, home, method, words)
+    found = bench.compare(name, command, "java with its flags", peer, runs=runs)
     return replace(found, goal=1 + ALLOWANCE / found.peer)
+
+
+def on_javac(bench, home):
+    with zipfile.ZipFile(home / "lib/src.zip") as archive:
+        names = [name for name in archive.namelist() if name.startswith("java.base/java/time/")]
+        archive.extractall(bench.folder, names)
+    sources = bench.folder / "java.base"
+    javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", bench.folder / "out"]
+    javac += ["--patch-module", f"java.base={sources}", *sources.rglob("*.java")]
+    method = "com.sun.tools.javac.parser.JavaTokenizer::readToken"
+    ours, plain = flagged(bench, home, method, javac), [home / "bin/java", *javac]
+    yield bench.compare("javac with asm's flags", ours, "javac", plain, goal=1.15, runs=3)
+    yield beside_java(bench, "asm of a method of javac", home, method, javac, runs=3)
+
+
+def with_many_methods(bench, home):
+    def command(count):
+        body = "(int x) { for (int i = 0; i < 100; i++) x = x * 31 + i; return x; }"
+        methods = "".join(f"static int m{n}{body}" for n in range(count))
+        calls = "".join(f"m{n}(i);" for n in range(count))
+        folder = bench.folder / f"many{count}"
+        folder.mkdir()
+        main = f"public static void main(String[] a) {{ for (int i = 0; i < 30; i++) {{{calls}}} }}"
+        (folder / "Many.java").write_text(f"class Many {{ {methods} {main} }}")
+        run(home / "bin/javac", folder / "Many.java")
+        soon = ("-XX:-TieredCompilation", "-XX:CompileThreshold=1000")
+        return [HSDISCTL, "asm", "Many::m*", "--jdk", home, "--", *soon, "-cp", folder, "Many"]
+
+    name = "asm of 3,000 methods"
+    return bench.compare(name, command(3000), "300 methods", command(300), goal=12, runs=1)
+
+
+def with_a_long_log(home, classes):
+    def megabytes(copies):
+        words = ["asm", "Churn::add", "--jdk", home, "--", "-cp", classes, "Churn", copies, classes]
+        command = [sys.executable, "-c", OWN_PEAK, *map(os.fspath, words)]
+        done = subprocess.run(command, capture_output=True, check=True)
+        return int(done.stderr.split()[-1]) / 1024
+
+    ours, peer = megabytes("2000"), megabytes("20")
+    name = "asm, peak memory with 2,000 reloads of a class"
+    return Comparison(name, ours, "20 reloads", peer, goal=150 / peer, unit="MB")
