@@ -50,10 +50,11 @@ def answer(question: Question, subject: Subject) -> Answer:
         failure.require_a_good_run(subject.run, question.patterns)
 
     maker = _Maker(question, subject)
-    shown = [maker.own(each) for each in owns.values()]
-    shown += [maker.copy(each) for key, each in copies.items() if key not in owns]
+    shown = list(filter(None, map(maker.own, owns.values())))
+    inlined = filter(None, (maker.copy(each) for key, each in copies.items() if key not in owns))
+    shown += sorted(inlined, key=lambda each: not each.verdict.loops)
     absences = tuple(inquiry.why(*each) for each in missing)
-    return Answer(subject, tuple(filter(None, shown)), absences)
+    return Answer(subject, tuple(shown), absences)
 
 
 def keep(found: Answer, question: Question, folder: Path) -> Path:
@@ -150,11 +151,14 @@ class _Maker:
             verdict = Verdict(Block(origin, recording.jvm.cpu, ()), None)
         question, subject = self._question, self._subject
         classes = subject.classes if question.needs_classes else subject.classes_at_hand
-        focus = picked.pattern.matches if copy_of else None
+        names = set(map(str, copy_of))
+        focus = (lambda each: str(each) in names) if names else None
         reasons = why.answer(
             recording, compilation, verdict if block else None, classes.find, focus
         )
-        verdict, extent = narrowed(verdict, copy_of) if copy_of else (verdict, None)
+        extent = None
+        if copy_of:
+            verdict, extent = narrowed(verdict, copy_of, recording.task(compilation))
         opto = recording.opto(compilation) if question.opto else None
         label = findings.label
         return Shown(

@@ -27,7 +27,7 @@ class Respeller:
         return replace(block, instructions=tuple(code))
 
     def _respelled(self, comment: str) -> str:
-        if not comment.startswith("- "):
+        if not comment.startswith("- ") and not spellings.is_lambda_class(comment):
             return comment
         if found := _LINE.fullmatch(comment):
             line = self._expansions(found[2]).get(int(found[3]), found[3])

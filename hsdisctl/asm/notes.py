@@ -59,7 +59,7 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
     elif not shown.verdict.is_decoded:
         yield "Some bytes were not decoded, and may hide a branch or a loop."
     if shown.copy_of and shown.extent is None:
-        yield "The JVM did not record which instructions are the copy, so this is the whole caller."
+        yield "The JIT credits no instruction to the copy, so this is the whole caller."
     if is_lambda_class(shown.compilation.method.holder) and shown.method != lasting(
         shown.compilation.method
     ):

@@ -122,6 +122,12 @@ def test_lambdas_have_the_same_names_in_each_run(asm, request, machine_jdk, vers
     assert not re.search(r"\$\$Lambda[^:]", said + json.dumps(frames))
 
 
+def test_a_method_without_a_loop_gets_those_that_it_runs_in(asm, classes):
+    answer = asm("Codec::small", "--", "-cp", classes, "com.acme.Codec")
+    copy = next(x for x in answer["compilations"] if x["method"] == "com.acme.Codec::sumSmall")
+    assert [x["source"][0]["method"] for x in main_loops(copy)] == ["com.acme.Codec::sumSmall"]
+
+
 def test_a_large_program_has_only_the_classes_that_may_call_printed(classes, machine_jdk, tmp_path):
     folder = shutil.copytree(classes, tmp_path / "classes")
     (folder / "Ballast.class").write_bytes(bytes(400_000))

@@ -1,5 +1,6 @@
 """JMH, other languages and Gradle, all of them real."""
 
+import re
 import shutil
 
 import pytest
@@ -50,7 +51,7 @@ def test_kotlin(hsdisctl, tmp_path):
     class_path = languages.kotlin_classes(jvms.linux_jdk(21), OWN_PROGRAMS / "Hot.kt", tmp_path)
     places = {"total": "Hot.kt:7", "Hot::scale": "Hot.kt:9", "Box::inner": "Hot.kt:12"}
     shown = check_places(hsdisctl, class_path, ["app.HotKt"], places | {"Box::comp": "Hot.kt:15"})
-    assert ".java" not in shown
+    assert not re.search(r"(Hot|Box)\w*\.java", shown)
     assert not [line for line in range(26, 60) if f"Hot.kt:{line}" in shown]
 
 

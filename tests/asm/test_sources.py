@@ -11,8 +11,7 @@ from tests.asm.support import PROGRAMS, main_loops, own
 from tests.support.java import output_of
 
 LOGGING = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.log")
-LINES = ("-Xbatch", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
-PRINTING = (*LINES, "-XX:CompileCommand=print,Inlined::*", "-XX:CompileCommand=print,Caller::*")
+PRINTING = ("-Xbatch", "-XX:CompileCommand=print,Inlined::*", "-XX:CompileCommand=print,Caller::*")
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,7 @@ def saved(asm, classes, tmp_path_factory):
 
 def verdicts(answer):
     return [
-        (each["method"], max((x["vector_bits"], x["step"]) for x in main_loops(each)))
+        (each["method"], [(x["vector_bits"], x["step"]) for x in main_loops(each)])
         for each in answer["compilations"][:2]
     ]
 
@@ -88,7 +87,7 @@ def test_a_log_without_code_still_has_the_decisions(read, classes, machine_jdk, 
 
 
 def test_a_running_jvm(read, classes, machine_jdk, tmp_path):
-    command = [machine_jdk / "bin/java", *LINES, "-cp", classes, "Waiting"]
+    command = [machine_jdk / "bin/java", "-Xbatch", "-cp", classes, "Waiting"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:
         try:
             jvm.stdout.readline()

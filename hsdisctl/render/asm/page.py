@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import html, layout, verdicts, why
@@ -57,11 +58,16 @@ def _index(rows: Sequence[Sequence[Part]]) -> Html:
 
 def _gist(shown: Shown) -> Part:
     loops = [loop for loop in shown.verdict.loops if loop.role == "main"]
-    said = [verdicts.caption(loop).partition(", ")[2] or "scalar" for loop in loops]
+    said = [_loop_gist(loop) for loop in loops]
     text = "; ".join(said[:3]) + "; ..." * (len(said) > 3) or "none" * shown.verdict.is_followed
     if shown.superseded:
         return f"{text} (its callers run their own copies)", "dim"
     return (text, "good") if any(loop.vectors.bits for loop in loops) else text
+
+
+def _loop_gist(loop: Loop) -> str:
+    words = ("scalar" if loop.vectors.bits == 0 else "", verdicts.caption(loop).partition(", ")[2])
+    return ", ".join(filter(None, words)) or "unknown"
 
 
 def _section(shown: Shown, rows: Sequence[Row], answer: Answer, id_: str) -> Html:

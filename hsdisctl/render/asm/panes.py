@@ -15,6 +15,7 @@ Heat = Mapping[int, float]
 
 _CONTEXT = 3
 """Source lines around those that have code."""
+_MOST_NOTES = 3
 _UNEXPLAINED = ("scope",)
 
 
@@ -90,12 +91,20 @@ def _below_lines(
 ) -> dict[str, list[Html]]:
     """The compiler's decisions on each source line, and its bytecode. Adds the lines to `used`."""
     below: dict[str, list[Html]] = defaultdict(list)
+    harmless: dict[str, list[Html]] = defaultdict(list)
     for note in why.notes(reasons):
         frames = ((sources.of(x.holder), x.line) for x in reasons.places.stack(note.place))
         if found := next(((file, line) for file, line in frames if file.lines and line), None):
             used.setdefault(found[0], set()).add(found[1])
             label = element("b", note.label, class_="warning" * note.costs)
-            below[_key(*found)].append(element("div", label, " ", note.words, class_="why"))
+            said = element("div", label, " ", note.words, class_="why")
+            (below if note.costs else harmless)[_key(*found)].append(said)
+    for key, repeated in harmless.items():
+        notes = list(dict.fromkeys(repeated))
+        summary = element(
+            "summary", f"{len(notes)} decisions that cost nothing on the hot path", class_="why"
+        )
+        below[key] += notes if len(notes) <= _MOST_NOTES else [element("details", summary, notes)]
     stacks = {
         _key(sources.of(x.stack[0].holder), x.stack[0].line): x.stack for x in rows if x.stack
     }
