@@ -36,8 +36,11 @@ class Allocation:
 
 
 def eliminated(task: Task) -> Iterator[Allocation]:
-    for each in dict.fromkeys(task.removals):
-        yield Allocation(*_boxed(each.kind, each.type and _spelled(each.type), each.place), True)
+    found = [_boxed(x.kind, x.type and _spelled(x.type), x.place) for x in task.removals]
+    # Most boxes go before escape analysis begins, and the log then only lacks their inlining.
+    dropped = ((at, call.callee) for at, call in task.walk() if call.is_dropped)
+    found += [("box", callee.holder, at) for at, callee in dropped if _is_boxing(callee)]
+    return (Allocation(*each, eliminated=True) for each in dict.fromkeys(found))
 
 
 def remaining(
@@ -80,9 +83,13 @@ def _type(stated: str | None, place: Place, places: Places) -> str | None:
 
 def _boxed(kind: Kind, type_: str | None, place: Place) -> tuple[Kind, str | None, Place]:
     """A box is put where the program asked for it, and not inside valueOf."""
-    if len(place) > 1 and place[0].method.name == "valueOf" and place[0].method.holder in _BOXES:
+    if len(place) > 1 and _is_boxing(place[0].method):
         return "box", place[0].method.holder, place[1:]
     return kind, type_, place
+
+
+def _is_boxing(method: Method) -> bool:
+    return method.name == "valueOf" and method.holder in _BOXES
 
 
 def _taker(type_: str, place: Place, made: list[tuple[Place, Call]], is_alone: bool) -> Call | None:

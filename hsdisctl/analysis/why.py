@@ -9,7 +9,6 @@ from hsdisctl.analysis.escapes import Allocation
 from hsdisctl.analysis.places import FindClass, Places
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.method import Method
-from hsdisctl.listing import marks
 from hsdisctl.recording.model import Compilation, Recording
 from hsdisctl.recording.task import Call, Place, Task
 
@@ -63,6 +62,7 @@ def answer(
 def _left_in(
     verdict: Verdict, task: Task | None, places: Places, flags: Mapping[str, str]
 ) -> Iterator[Allocation]:
-    code = (x for x in verdict.block.instructions if x.address in verdict.callees)
-    made = (x for x in code if verdict.callees[x.address].name == "allocation")
-    yield from escapes.remaining(((None, marks.stack_of(x)) for x in made), task, places, flags)
+    found = ((each.type, each.stack) for each in verdict.allocations)
+    yield from escapes.remaining(found, task, places, flags)
+    for place in dict.fromkeys(escapes.place_of(each.stack, places) for each in verdict.locks):
+        yield Allocation("lock", None, place, eliminated=False)

@@ -6,7 +6,7 @@ from hsdisctl.capture.stubs import find_stubs
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.listing import Syntax
+from hsdisctl.listing import Block, Syntax
 from hsdisctl.render import assembly, listing
 
 
@@ -16,6 +16,11 @@ def show(
     progress = StepPrinter()
     blocks = find_stubs(names, choose_jdk(jdk, progress), arguments, syntax, progress)
     if in_json:
-        output.print_json({"stubs": list(map(listing.block_json, blocks))})
+        output.print_json({"stubs": list(map(_as_json, blocks))})
     else:
         output.show(line for block in blocks for line in (*assembly.block_lines(block), []))
+
+
+def _as_json(stub: Block) -> dict[str, object]:
+    code = list(map(listing.instruction_json, stub.instructions))
+    return {"name": stub.origin.name, "instructions": code}

@@ -51,6 +51,8 @@ class Call(Struct, omit_defaults=True, gc=False):
     code_bytes: int | None = None
     """The size of the callee's own C2 code, if it had some."""
     is_static: bool = False
+    is_dropped: bool = False
+    """Whether C2 put off inlining it, and then found that nothing needs its result."""
     calls: list["Call"] = []
     """Those of the callee, if it was inlined."""
 

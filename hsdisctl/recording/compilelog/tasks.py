@@ -135,8 +135,13 @@ class _Reader:
             if site is self._outside.site and site[-1].outcome == "virtual":
                 return  # a second look found no single target either
             site[-1].reason = tag["reason"]
+            site[-1].is_dropped = False
             is_unbound = tag["reason"] in ("no static binding", "virtual call")
             site[-1].outcome = "virtual" if is_unbound else "direct"
+
+    def on_inline_id(self, tag: Attributes) -> None:
+        if (site := self._levels[-1].site) and site[-1].outcome == "inlined":
+            site[-1].is_dropped = True  # until it is parsed
 
     def on_virtual_call(self, tag: Attributes) -> None:
         if call := self._declared():
@@ -161,7 +166,7 @@ class _Reader:
         if not call:  # C1 names the declared method, and then parses the one that it found
             call = level.site[-1] if level.site else self._call(level.bci, tag["method"])
             call.callee, call.bytecodes = callee, self._call(0, tag["method"]).bytecodes
-        call.outcome = "inlined"
+        call.outcome, call.is_dropped = "inlined", False
         if level is self._outside:
             level.site = []
         self._levels.append(_Level(call.calls))
