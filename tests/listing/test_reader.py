@@ -142,6 +142,11 @@ def test_a_method_ends_where_jdk_11_leaves_its_last_line_open():
     assert list(map(len, logs.code_in(rows + between + rows.replace("100", "200")))) == [2, 2]
 
 
+def test_jdk_8s_first_frame_on_the_line_of_a_short_bytecode():
+    (code,) = logs.code_in(logs.rows({0: "nop ;*new  ; - a.B::box@9 (line 42)", 1: "retq"}))
+    assert code[0].comments == ("*new", "- a.B::box@9 (line 42)")
+
+
 def test_llvms_lone_lock_joins_its_instruction():
     (code,) = logs.code_in(logs.rows({0: "lock", 1: "addl\t$0x0, (%rsp)", 6: "retq"}))
     assert [(each.address & 0xFF, each.text) for each in code] == [

@@ -32,7 +32,7 @@ _LONGEST_STEP = 16
 
 _UNDECODED = re.compile(r"\(bad\)|\.byte|\.inst|\.long|\.word|Fail to decode|invalid\b")
 _OUR_DOUBTS = re.compile(r"(?:not decoded|may be misaligned|APX needs)[^;]*;?")
-_SECOND_COMMENT = re.compile(r"(?<=\S) *;(?=\*|   \{)")
+_SECOND_COMMENT = re.compile(r"(?<=\S) *;(?=\*|   \{| - )")
 
 
 @dataclass(slots=True)
