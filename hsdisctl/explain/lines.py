@@ -40,20 +40,26 @@ _OF_THE_PLUGIN = re.compile(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.m
 _BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
 
-def in_line(line: str) -> tuple[Entry, ...]:
-    """For a line that is known to be the JVM's, or a part of one that someone asks about."""
-    return _found(_alike(line), tuple(glossary.TOPICS), anywhere=True)
+def in_line(
+    line: str, anywhere: bool = True, topics: tuple[str, ...] = tuple(glossary.TOPICS)
+) -> tuple[Entry, ...]:
+    """`anywhere` is for a line that is known to be the JVM's, or a part that someone asks about.
+
+    A program's own output may use any word, so other lines count only by what they are.
+    """
+    line = _alike(line)[:LONGEST_LINE]
+    entries = glossary.found_in(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
+    if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
+        return tuple(each for each in entries if not each.is_from_loader)
+    return entries
 
 
 def entries_in(text: str, topics: tuple[str, ...], anywhere: bool = False) -> Iterator[Entry]:
-    """A program's own output may use any word, so a line counts by what it is.
-
-    Lines that differ only in addresses, counts and Java's names are looked up once.
-    """
+    """Lines that differ only in addresses, counts and Java's names are looked up once."""
     without_code = _ROW.sub(lambda row: "\n0000 0000" if row[1] else "\n", f"\n{text}")
     distinct = dict.fromkeys(without_code.split("\n"))
     for line in dict.fromkeys(map(_alike, distinct)):
-        yield from _found(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
+        yield from in_line(line, anywhere, topics)
 
 
 def stated_jdks(text: str) -> set[int]:
@@ -76,13 +82,6 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
     cpus_tried = [cpu] if (cpu := cpus.cpu_of_text(text)) else ["x86_64", "aarch64"]
     blocks = [Block(Origin(), each, code) for each in cpus_tried if code]
     return [each for block in blocks for notes in annotate(block, jdk).values() for each in notes]
-
-
-def _found(line: str, topics: tuple[str, ...], anywhere: bool) -> tuple[Entry, ...]:
-    entries = glossary.found_in(line[:LONGEST_LINE], topics, anywhere)
-    if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
-        return tuple(each for each in entries if not each.is_from_loader)
-    return entries
 
 
 def _alike(line: str) -> str:

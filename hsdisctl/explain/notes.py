@@ -105,7 +105,7 @@ def _in_text(text: str, said: set[str]) -> str:
 def _with_notes(line: str, said: set[str]) -> Iterator[str]:
     yield line
     if not line.startswith("<"):  # XML's tags are for programs
-        for note in _new_notes(lines.in_line(headers.unescape(line)), said, _WIDTH):
+        for note in _new_notes(lines.in_line(headers.unescape(line), anywhere=False), said, _WIDTH):
             yield f"        ; {note}"
 
 

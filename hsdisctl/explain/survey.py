@@ -1,13 +1,13 @@
 """Finds all that the glossary can explain in a log, or in a few pasted lines."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from hsdisctl.analysis import hotspots
 from hsdisctl.analysis.hotspots import Hotspot
 from hsdisctl.errors import InputError
-from hsdisctl.explain import glossary, lines, no_assembly
+from hsdisctl.explain import commands, glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import Term, term_in
@@ -16,6 +16,7 @@ from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
 
+_TOP = 256 * 1024
 _END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
 
 
@@ -48,7 +49,6 @@ class _Found:
     terms: list[Term]
     crash: Crash | None
     has_code: bool
-    why_no_assembly: Entry | None
 
 
 def survey(
@@ -59,12 +59,12 @@ def survey(
     """`text` is pieces of whole lines. `on_crash` hears of a report as soon as it has ended."""
     regions = RegionReader()
     releases: set[int] = set()
-    only_line = ""
+    top = ""
 
     def pieces() -> Iterator[str]:
-        nonlocal only_line
-        for number, piece in enumerate(text):
-            only_line = "" if number or "\n" in piece.strip() else piece.strip("\n")
+        nonlocal top
+        for piece in text:
+            top += piece[: _TOP - len(top)]
             regions.feed(piece)
             releases.update(lines.stated_jdks(piece))
             yield piece
@@ -72,23 +72,24 @@ def survey(
     pages = ((page, lines.only_jdk(releases)) for page in paginate(pieces()))
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
-    has_code, reason = False, None
+    has_code = False
     for found in (parallel.map_pages if in_parallel else map)(_read, pages):
-        has_code, reason = has_code or found.has_code, reason or found.why_no_assembly
+        has_code = has_code or found.has_code
         if found.crash:
             crashes.append(found.crash)
             on_crash(found.crash)
         for term in found.terms:
-            terms.setdefault(term.entry.title, term)  # uncommon traps share an id
-    if only_line:  # which may be just the part that someone asks about
-        terms |= {it.title: Term(it) for it in lines.in_line(only_line) if it.title not in terms}
+            if term.detail or term.entry.title not in terms:  # uncommon traps share an id
+                terms[term.entry.title] = term
+    top = headers.unescape(top)
+    terms |= {term.entry.title: term for term in _at_the_top(top, terms)}
     hot = tuple(
         HotRegion(each, tuple(hotspots.hottest(each.block, each.weights) if each.block else ()))
         for each in regions.finish()
     )
     whole = _arranged(list(terms.values()), crashes, hot)
     is_explained = has_code or any(term.entry.next_step for term in whole.leading)
-    return whole if is_explained else replace(whole, why_no_assembly=reason)
+    return whole if is_explained else replace(whole, why_no_assembly=no_assembly.from_flags(top))
 
 
 def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
@@ -100,15 +101,14 @@ def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
     blocks = [item for item in items if isinstance(item, Block)]
     text = headers.unescape(page.text)
     crash = next((item for item in items if isinstance(item, Crash)), None)
-    if crash:
+    if crash and not crash.report.is_empty:
         return _in_report(crash, blocks, text, jdk)
     entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
     if not any(block.cpu for block in blocks):
         entries += lines.pasted_idioms(page.text, jdk)
     entries += lines.entries_in(text, tuple(glossary.TOPICS), anywhere=page.is_openj9)
     has_code = bool(blocks) or any(each.topic == "opto" for each in entries)
-    reason = None if has_code or "<args>" not in text else no_assembly.from_flags(text)
-    return _Found(_terms(text, entries), None, has_code, reason)
+    return _Found(_terms(text, entries), None, has_code)
 
 
 def _in_report(crash: Crash, blocks: list[Block], text: str, jdk: int | None) -> _Found:
@@ -118,8 +118,16 @@ def _in_report(crash: Crash, blocks: list[Block], text: str, jdk: int | None) ->
     for block in blocks:
         if crash.report.method_entry and block.instructions == crash.code:
             entries += (entry for notes in annotate(block, jdk).values() for entry in notes)
-    is_mere_banner = not (crash.code or crash.report.signal or crash.report.stop)
-    return _Found(_terms(summary, entries), None if is_mere_banner else crash, True, None)
+    return _Found(_terms(summary, entries), crash, has_code=True)
+
+
+def _at_the_top(top: str, found: Mapping[str, Term]) -> Iterator[Term]:
+    """What needs the log's first lines together, wherever pages were cut."""
+    for term in found.values():
+        if term.entry.id == "compile-command-rejected":
+            yield replace(term, detail=commands.rejection(top) or term.detail)
+    if top.strip() and "\n" not in top.strip():  # perhaps just the part that is asked about
+        yield from (Term(it) for it in lines.in_line(top.strip("\n")) if it.title not in found)
 
 
 def _terms(text: str, entries: Iterable[Entry]) -> list[Term]:

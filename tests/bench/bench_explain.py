@@ -1,4 +1,4 @@
-"""`explain` beside start-up for a word, and beside `decode` on the same file for a log."""
+"""`explain` beside start-up for a word or a crash, and beside `decode` for a log."""
 
 from tests.bench.bench_decode import MEGABYTE, repeat
 from tests.bench.timing import HSDISCTL
@@ -17,10 +17,13 @@ def benchmarks(bench):
         yield bench.compare(f"explain {name}", [*explain, subject], "hsdisctl --help", usage)
 
     java = (jvms.linux_jdk(25) / "bin/java",)
+    logs.crash_report(java, bench.folder)
+    crash = [*explain, bench.folder / "hs_err.log"]
+    yield bench.compare("explain an hs_err", crash, "hsdisctl --help", usage, goal=1.5)
+
     log = bench.folder / "input.log"
     decode = [HSDISCTL, "decode", log]
     for name, text, size in (
-        ("an hs_err", logs.crash_report(java, bench.folder), 0),
         ("a perfasm report", FENCE_REPORT, 0),
         ("a 20 MB OpenJ9 trace", test_openj9.LOG, 20 * MEGABYTE),
         ("a 50 MB hex log", logs.printed_code(java, "java.*::*"), 50 * MEGABYTE),

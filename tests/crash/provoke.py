@@ -35,7 +35,7 @@ def library(folder, target):
     source = (PROGRAMS / "crashes.c").read_text()
     if not target.endswith("windows"):
         return libraries.build(folder / "libcrashes.so", target, body=source, libc=False)
-    exports = tuple(dict.fromkeys(re.findall(r"Java_\w+", source)))
+    exports = tuple(dict.fromkeys(re.findall(r"Java_\w+", source.rpartition("#else")[0])))
     imports = {"kernel32.dll": ("RaiseException",)}
     path = folder / "crashes.dll"
     return libraries.build(path, target, body=source, exports=exports, imports=imports)

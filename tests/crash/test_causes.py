@@ -18,6 +18,7 @@ from hsdisctl.listing.crash import banners
 from hsdisctl.render import crash as view
 from tests.crash import provoke
 from tests.crash.support import CASES, assert_cause, cause_in, screen_of
+from tests.docs.generate import ROOT
 from tests.explain.reports import ids_in
 from tests.listing.damage import changes, damaged
 
@@ -172,6 +173,36 @@ def test_other_forms_of_the_compile_task(task):
     )
 
 
+def test_prose_that_mentions_a_report_is_no_crash():
+    log = "See its Problematic frame:\n 120   30   3   demo.Cart::total (28 bytes)\n"
+    assert not any(isinstance(item, Crash) for item in read_log(log))
+    assert ids_in(log) == ["print-compilation"]
+
+
+@pytest.mark.parametrize(
+    ("frames", "words"),
+    [
+        ("C  [libc.so.6+0x1]  _int_malloc+0x1\nV  [libjvm.so+0x1]", "The C allocator faulted"),
+        ("C  [libc.so.6+0x1]  freeaddrinfo+0x1\nC  [libnet.so+0x1]", "libnet.so, one of the JDK's"),
+        ("C  [libc.so.6+0x1]  memcpy+0x1\nC  [libdemo.so+0x1]", "native library libdemo.so"),
+        (
+            "C  [libc.so.6+0x1]  memcpy+0x1\nV  [libjvm.so+0x1]\nC  [libjli.so+0x1]",
+            "JVM's own code",
+        ),
+    ],
+)
+def test_a_fault_in_the_c_library_is_its_callers(frames, words):
+    top = frames.partition("\n")[0]
+    edits = ("C  [libdemo.so+0x1100]", top), ("siginfo", f"Native frames: ()\n{frames}\nsiginfo")
+    assert words in cause_in(case("loongarch.log", *edits)).message
+
+
+def test_zeros_pc_of_0_is_no_jump():
+    signal = "SIGSEGV (0xb) at pc=0x0000000000000000"
+    report = case("zero-vm-signal.log", ("Internal Error (os_linux_zero.cpp:250)", signal))
+    assert_cause(report, "unknown-cause", "SIGSEGV", "does not record pc")
+
+
 def test_sigbus_on_macos_is_not_taken_for_a_mapped_file():
     report = case("sigbus.log", ("linux-amd64", "bsd-amd64"), ("Error accessing", ""))
     assert_cause(report, "vm-code", "does not settle")
@@ -255,3 +286,9 @@ def test_a_damaged_report_gets_some_answer_and_no_invented_instruction(name, dam
             assert view.as_json(crash)["cause"]["id"] in glossary.topic("causes")
             assert list(view.lines(crash, with_arrows=True))
             assert not crash.fault or crash.fault.bytes.hex() in digits
+
+
+def test_the_manual_lists_every_cause():
+    manual = (ROOT / "docs/crashes.md").read_text("utf-8").partition("## Causes")[2]
+    listed = re.findall(r"(?m)^\| `([a-z-]+)` \|", manual.partition("\n## ")[0])
+    assert sorted(listed) == sorted(glossary.topic("causes"))

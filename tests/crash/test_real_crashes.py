@@ -10,6 +10,7 @@ from hsdisctl.explain.crash.illegal import FEATURES
 from tests.crash import provoke
 from tests.crash.support import assert_cause, cause_in
 from tests.lab import bugs, jvms, wine
+from tests.listing import logs
 
 IN_JAVA = {
     "unsafe": ("unsafe", "from Crashes::main"),
@@ -41,6 +42,11 @@ def test_this_machines_jvm(way, machine_jdk, classes, tmp_path):
 def test_a_fault_in_compiled_code_points_to_bisect(hs_err):
     flag = "-XX:CompileCommand=exclude,WildRead::peek"
     assert_cause(hs_err, "compiled-code", "C2 compiled for WildRead::peek", "hsdisctl bisect", flag)
+
+
+def test_a_fault_in_the_interpreter(machine_jdk, tmp_path):
+    java = ["env", "_JAVA_OPTIONS=-Xint", machine_jdk / "bin/java"]
+    assert_cause(logs.crash_report(java, tmp_path), "interpreter", "faulted in WildRead::peek")
 
 
 def test_the_answer_keeps_the_command_line_and_environment_private(
@@ -114,6 +120,18 @@ def test_a_jar_that_was_overwritten_under_jdk_8(classes, tmp_path):
     output = provoke.crash([jvms.linux_jdk(8) / "bin/java"], "jar", classes, tmp_path)
     assert_cause(output.report, "mapped-file", "app.jar was overwritten")
     assert_cause(output.console, "mapped-file", "a jar was overwritten")
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("version", [8, 25])
+@pytest.mark.parametrize(
+    ("way", "cause"), [("overwrite-used", "wild-jump"), ("overwrite-unused", "native-library")]
+)
+def test_a_library_that_was_overwritten(way, cause, version, classes, tmp_path):
+    library = provoke.library(tmp_path, "x86_64-linux")
+    java = [jvms.linux_jdk(version) / "bin/java"]
+    output = provoke.crash(java, way, classes, tmp_path, library)
+    assert_cause(output.report, cause, "overwritten while it was loaded", "Crashes::callLibc")
 
 
 @pytest.mark.lab

@@ -10,6 +10,7 @@ import pytest
 
 from hsdisctl.explain import commands, glossary, no_assembly, pages
 from hsdisctl.explain.lines import entries_in
+from hsdisctl.explain.survey import survey
 from tests.explain.reports import ids_in, surveyed
 from tests.lab import jvms
 
@@ -44,6 +45,12 @@ def case(name):
 )
 def test_each_kind_of_log_gets_its_entries(name, expected):
     assert ids_in(case(name)) == expected.split()
+
+
+def test_a_message_may_arrive_line_by_line():
+    for name, words in (("compilecommand-error.txt", "Calc::f"), ("compiler-replay.log", "tier 4")):
+        (term,) = survey(case(name).splitlines(keepends=True)).leading
+        assert words in term.detail
 
 
 def test_a_replay_file_gives_its_method_and_tier(hsdisctl):

@@ -1,11 +1,11 @@
 """What a rule makes of a crash, before the glossary puts it into words."""
 
-import re
 import shlex
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from hsdisctl.java.lasting import lasting
 from hsdisctl.java.method import Method
 from hsdisctl.listing.crash.frames import Frame
 
@@ -43,9 +43,8 @@ def name_of(frame: Frame | None) -> str:
 
 
 def exclude_flag(method: Method, compiler: str | None) -> str:
-    """As a word for a shell. A hidden class's name ends in an address that the next run lacks."""
+    """As a word for a shell."""
     if compiler == "openj9":
         name = f"{method.holder.replace('.', '/')}.{method.name}{method.signature}"
         return shlex.quote(f"-Xjit:exclude={{{name}}}")
-    holder = re.sub(r"(?:\$\d+)?[/+.]0x[0-9a-f]+$|(?<=\$\$Lambda)\$\d+/\d+$", "*", method.holder)
-    return shlex.quote(f"-XX:CompileCommand=exclude,{holder}::{method.name}")
+    return shlex.quote(f"-XX:CompileCommand=exclude,{lasting(method)}")

@@ -5,22 +5,25 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from hsdisctl.explain.crash.finding import Finding, compiler_name, exclude_flag, found, name_of
+from hsdisctl.explain.crash.stack import (
+    entered_by,
+    is_system,
+    native_stack,
+    responsible,
+    system_frames,
+)
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import Frame
 from hsdisctl.listing.crash.report import Report
 
-_SYSTEM_LIBRARY = (
-    r"(?i)lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?|objc|dyld|system\w*)[-.]"
-    r"|ld[-.]|linux-vdso|(?:ntdll|kernel32|kernelbase|ucrtbase|msvc[rp]\w+|vcruntime\w+)\.dll"
-)
 _JDK_LIBRARY = (
     r"(?i)(?:lib)?(?:java|zip|net|nio|jimage|jli|awt\w*|fontmanager|lcms|javajpeg|jsound|jdwp"
     r"|instrument|management\w*|sunec|j2pkcs11|osxapp|splashscreen)\.(?:so|dll|dylib)"
 )
-_ALLOCATOR = r"_*(?:int_|libc_|c)?(?:malloc|free|realloc|calloc)|malloc_|Rtl\w+Heap|unlink_chunk"
+_ALLOCATOR = r"_*(?:int_|libc_|c)?(?:malloc|free|realloc|calloc)(?![a-z])|Rtl\w+Heap|unlink_chunk"
+_OFFSETS = range(0x100, 0x100000)
 _UNSAFE_CLASSES = ("sun.misc.Unsafe", "jdk.internal.misc.Unsafe")
 _UNSAFE_ACCESS = r"get[A-Z]|put|copy|setMemory|compareAnd|weakCompare|freeMemory|reallocateMemory"
-_JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
 
 
 def compiler_crash(crash: Crash) -> Finding | None:
@@ -57,11 +60,11 @@ def native_image(crash: Crash) -> Finding | None:
 
 def unsafe(crash: Crash) -> Finding | None:
     report = crash.report
-    frames = report.java_frames or _stack(report)[:1]
+    frames = report.java_frames or native_stack(report)[:1]
     top = frames[0].method if frames else None
     if top and top.holder in _UNSAFE_CLASSES and re.match(_UNSAFE_ACCESS, top.name):
         evidence = f"The innermost Java frame is {top}."
-    elif symbol := next(filter(None, map(_unsafe_function, _stack(report)[:4])), None):
+    elif symbol := next(filter(None, map(_unsafe_function, native_stack(report)[:4])), None):
         evidence = f"The JVM was in {symbol}."
     else:
         return None
@@ -104,14 +107,17 @@ def native_code(crash: Crash) -> Finding | None:
     top, frame = report.frame, responsible(report)
     if not top:
         return None
+    if any(re.match(_ALLOCATOR, each.symbol or "") for each in system_frames(report)):
+        return found("native-library", "allocator", [entered_by(report)])
+    if (top.library or "").startswith("ld-linux") and (report.fault_address or 0) in _OFFSETS:
+        used = f"The loader used {report.fault_address:#x}, which looks like an offset in a file."
+        return found("native-library", "loader", [used, entered_by(report)])
     if top.kind == "vm" or (frame and frame.kind == "vm"):
         return _in_vm(report, frame or top)
 
     library = (frame.library if frame else top.library) or ""
     case = "general"
-    if any(re.match(_ALLOCATOR, each.symbol or "") for each in _system_frames(report)):
-        case = "allocator"
-    elif not frame and library and report.saved_as:
+    if not frame and library and report.saved_as:
         case = "summary"
     elif not frame:
         case = "system" if library else "unnamed"
@@ -132,37 +138,14 @@ def native_code(crash: Crash) -> Finding | None:
 def unknown(crash: Crash) -> Finding:
     report = crash.report
     if report.signal:
-        return found("unknown-cause", "general", [entered_by(report)], signal=report.signal)
+        case = "zero" if report.is_zero else "general"
+        return found("unknown-cause", case, [entered_by(report)], signal=report.signal)
     return found("unknown-cause", "fragment")
 
 
-def responsible(report: Report) -> Frame | None:
-    """The innermost frame outside the system's libraries, which do as they are told."""
-    named = (each for each in _stack(report) if each.library or each.kind != "native")
-    frame = next((each for each in named if not _is_system(each)), None)
-    is_below_native = frame and frame != report.frame and not frame.library
-    return None if is_below_native else frame
-
-
-def owner(report: Report) -> str:
-    """The native code that is to answer for a crash whose own frame may name none."""
-    frame = responsible(report)
-    if frame and (frame.kind != "vm" or frame == report.frame):
-        return name_of(frame)
-    held = (re.search(_JNI_FUNCTION, meaning) for meaning in report.meanings.values())
-    return report.dump_library or next((it[1] for it in held if it), "native code")
-
-
-def entered_by(report: Report) -> str | None:
-    frames = report.java_frames
-    if not frames or frames[0] == report.frame:
-        return None
-    return f"The last Java method on the stack is {frames[0].method}."
-
-
 def _in_vm(report: Report, frame: Frame) -> Finding:
-    callers = takewhile(lambda each: each.library, _stack(report))
-    library = next((it for it in callers if it.kind == "native" and not _is_system(it)), None)
+    callers = takewhile(lambda each: each.library, native_stack(report))
+    library = next((it for it in callers if it.kind == "native" and not is_system(it)), None)
     # The launcher starts the JVM, and the JDK's own libraries call it all the time.
     if library and not re.fullmatch(f"{_JDK_LIBRARY}|java(?:w?\\.exe)?", library.library or ""):
         evidence = [f"The fault is in {frame.symbol or frame.library}.", entered_by(report)]
@@ -178,18 +161,6 @@ def _replay_file(report: Report) -> str | None:
     if report.compile_task and report.pid:
         return f"Its replay file, if the JVM wrote one, is replay_pid{report.pid}.log."
     return None
-
-
-def _stack(report: Report) -> tuple[Frame, ...]:
-    return report.native_frames or ((report.frame,) if report.frame else ())
-
-
-def _system_frames(report: Report) -> list[Frame]:
-    return list(takewhile(_is_system, _stack(report)))
-
-
-def _is_system(frame: Frame) -> bool:
-    return re.match(_SYSTEM_LIBRARY, frame.library or "") is not None
 
 
 def _unsafe_function(frame: Frame) -> str | None:

@@ -12,6 +12,8 @@ def why_no_instruction(crash: Crash) -> str:
     report = crash.report
     if report.stop:
         return "The JVM stopped itself, so no instruction faulted."
+    if report.is_zero and report.pc is None:
+        return "The Zero VM does not record pc."
     if report.vm == "openj9":
         return "OpenJ9 does not print the bytes at pc."
     if crash.dump == "undecoded" and report.machine.cpu:

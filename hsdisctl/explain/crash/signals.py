@@ -2,9 +2,9 @@
 
 import re
 
-from hsdisctl.explain.crash import places
 from hsdisctl.explain.crash.finding import Finding, found, name_of
 from hsdisctl.explain.crash.illegal import emulation
+from hsdisctl.explain.crash.stack import entered_by, owner, responsible
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.report import Report
 
@@ -46,7 +46,7 @@ def stack_overflow(crash: Crash) -> Finding | None:
     if not evidence:
         return None
     case = {"compiler": "compiler", "foreign": "foreign"}.get(report.thread.role or "", "general")
-    return found("stack-overflow", case, [evidence], place=name_of(places.responsible(report)))
+    return found("stack-overflow", case, [evidence], place=name_of(responsible(report)))
 
 
 def mapped_file(crash: Crash) -> Finding | None:
@@ -84,7 +84,7 @@ def division(crash: Crash) -> Finding | None:
         case = "compiled"
     elif frame and frame.kind == "vm":
         case = "vm"
-    evidence = [f"The system reports {kind}.", places.entered_by(report)]
+    evidence = [f"The system reports {kind}.", entered_by(report)]
     return found("division", case, evidence, place=name_of(frame))
 
 
@@ -92,9 +92,7 @@ def cxx_exception(crash: Crash) -> Finding | None:
     report = crash.report
     if "CXX_EXCEPTION" not in (report.signal or ""):
         return None
-    return found(
-        "cxx-exception", "general", [places.entered_by(report)], place=places.owner(report)
-    )
+    return found("cxx-exception", "general", [entered_by(report)], place=owner(report))
 
 
 def vsyscall(crash: Crash) -> Finding | None:
@@ -130,24 +128,24 @@ def wild_jump(crash: Crash) -> Finding | None:
     if not is_fetch:
         return None
 
-    owner, entered_by = places.owner(report), places.entered_by(report)
+    place, entry = owner(report), entered_by(report)
     if not (pc and is_tiny):
-        case = "general" if entered_by or places.responsible(report) else "no-caller"
+        case = "general" if entry or responsible(report) else "no-caller"
         if report.thread.in_vm:
             case = "vm"
-        return found("wild-jump", case, [entered_by], pc=hex(pc), place=owner)
+        return found("wild-jump", case, [entry], pc=hex(pc), place=place)
     evidence = [
         f"pc {pc:#x} is no address, but looks like an offset in a library.",
         report.machine.musl and f"The system's C library is musl ({report.machine.musl}).",
-        "A library was being loaded." if _was_loading(crash) else entered_by,
+        "A library was being loaded." if _was_loading(crash) else entry,
     ]
     if report.machine.musl:
-        return found("glibc-on-musl", "general", evidence, place=owner)
-    return found("wild-jump", "unrelocated", evidence, pc=hex(pc), place=owner)
+        return found("glibc-on-musl", "general", evidence, place=place)
+    return found("wild-jump", "unrelocated", evidence, pc=hex(pc), place=place)
 
 
 def _was_reading_jar(report: Report) -> bool:
-    frame = places.responsible(report)
+    frame = responsible(report)
     if not (frame and re.match(r"libzip\.", frame.library or "")) or report.was_sent:
         return False
     is_lookup = re.match(r"newEntry|ZIP_GetEntry|ZIP_GetNextEntry", frame.symbol or "")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hsdisctl.explain.crash.finding import Finding, found
+from hsdisctl.explain.crash.finding import Finding, compiler_name, found
 from hsdisctl.explain.crash.places import in_compiled_code
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import Memory
@@ -22,7 +22,7 @@ _PURPOSE = r"bytes(?: for|\. Error detail:) (.+?)\.?$"
 _SMALL_CPUS = ("x86", "arm", "ppc", "sparc")
 _NEARLY = 0.95
 _MARGIN = 64 * 2**20
-"""The report is written after the failure, when other processes may have freed a little."""
+"""The report is written after the failure, when others may have freed a little."""
 
 
 def out_of_memory(crash: Crash) -> Finding | None:
@@ -37,7 +37,12 @@ def out_of_memory(crash: Crash) -> Finding | None:
         what += f" ({purpose[1]})" if purpose else ""
     else:
         what = message.rstrip(".") or "the report does not say what was asked for"
-    evidence = [(stop.requested and message) or None, *_limits(report.machine.memory)]
+    task = report.compile_task
+    evidence = [
+        message if stop.requested else None,
+        f"{compiler_name(task.compiler)} was compiling {task.method}." if task else None,
+        *_limits(report.machine.memory),
+    ]
     return found("out-of-memory", _tightest_limit(report), evidence, what=what)
 
 

@@ -3,7 +3,8 @@
 import re
 
 _MARKS = (
-    "error has been detected by",
+    "been detected by the Java Runtime",
+    "unexpected error has been detected by",
     "insufficient memory for the Java Runtime",
     "Problematic frame:",
     "Instructions: (pc=",
@@ -36,6 +37,12 @@ def is_report(text: str) -> bool:
 
 def report_starts(text: str) -> list[int]:
     return [found.start() for found in re.finditer(_BANNER, text)]
+
+
+def first_start(text: str) -> int:
+    """0 if the report has lost its banner."""
+    found = re.search(_BANNER, text)
+    return found.start() if found else 0
 
 
 def report_end(text: str) -> int | None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from hsdisctl import target
 from hsdisctl.isa.cpus import CPUS, THUMB, Cpu
 from hsdisctl.listing import cpus
-from hsdisctl.listing.crash import hs_err, other_vms
+from hsdisctl.listing.crash import banners, hs_err, other_vms
 from hsdisctl.listing.crash.operands import Access, Operands
 from hsdisctl.listing.crash.report import Report
 from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
@@ -64,6 +64,9 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     """The crash, then the whole report with its code decoded."""
     text = page.text
     facts = other_vms.parse(text) or hs_err.parse(text)
+    if facts.is_empty and not banners.is_report(text):
+        yield from blocks.read(replace(page, is_crash=False), options)
+        return
     if facts.vm == "native-image":
         found = re.search(f"(?m)^(?:{other_vms.IMAGE_DUMP_ROW})+", text)
         dump = slice(*found.span()) if found else None

@@ -11,14 +11,14 @@ FrameKind = Literal["compiled", "interpreted", "native", "vm", "stub"]
 
 _METHOD = r"(?P<holder>[^\s(]+)\.(?P<name>[^.(]+)(?P<signature>\(\S*?\)\[*(?:L[^;\s]+;|[A-Z]))"
 _COMPILED = (
-    r"[JA] +(?:(?P<id>\d+)(?P<osr>%)? +(?:(?P<compiler>[cC][12]|jvmci|JVMCI\S*) +)?)?"
-    rf"{_METHOD}(?:.*?\((?P<size>\d+) bytes\))?(?:.* \[(?P<entry>0x\w+)\+)?"
+    r"[JA] +(?:\d+%? +(?:(?P<compiler>[cC][12]|jvmci|JVMCI\S*) +)?)?"
+    rf"{_METHOD}(?:.*?\((?P<size>\d+) bytes\))?(?:.* \[(?P<entry>0x[0-9a-f]+)\+)?"
 )
-_INTERPRETED = rf"j +{_METHOD}(?:\+(?P<bci>\d+))?"
+_INTERPRETED = rf"j +{_METHOD}"
 _LIBRARY = (
     r"[CV](?: +\[(?P<library>.+?)\+0x\w+\](?: +(?P<symbol>\S.*?)\+(?P<offset>0x[0-9a-f]+))?| +0x|$)"
 )
-_TASK = r"(C[12]|JVMCI)[\w-]*:([\d %s!bn]+?) ([^\s:]+)::(\S.*?)( @ \d+)? \("
+_TASK = r"(C[12]|JVMCI)[\w-]*:[\d %s!bn]+ ([^\s:]+)::(\S.*?)(?: @ \d+)? \("
 _TASK_OF_JDK_6 = rf"(?P<compiler>C[12]):[\d %s!b]+ {_METHOD}"
 _LONGEST = 2000
 
@@ -30,9 +30,6 @@ class Frame(Struct, frozen=True):
     method: Method | None = None
     compiler: str | None = None
     """`c1`, `c2`, `jvmci` or `openj9`. JDK 7 does not say, and a native method has none."""
-    compile_id: int | None = None
-    osr: bool = False
-    bci: int | None = None
     is_wrapper: bool = False
     """Whether this is the code that the JVM makes to call a native method."""
     entry: int | None = None
@@ -53,9 +50,6 @@ class CompileTask(Struct, frozen=True):
     compiler: str
     method: Method
     """Only JDK 6 and OpenJ9 give its signature."""
-    compile_id: int | None = None
-    tier: int | None = None
-    osr: bool = False
 
 
 def read_frame(line: str) -> Frame | None:
@@ -67,13 +61,11 @@ def read_frame(line: str) -> Frame | None:
             text,
             _method(found),
             found["compiler"] and found["compiler"].lower().partition("-")[0],
-            _number(found["id"]),
-            bool(found["osr"]),
             is_wrapper=found["size"] == "0",
             entry=_number(found["entry"]),
         )
     if found := re.match(_INTERPRETED, text):
-        return Frame("interpreted", text, _method(found), bci=_number(found["bci"]))
+        return Frame("interpreted", text, _method(found))
     if found := re.match(_LIBRARY, text):
         kind: FrameKind = "vm" if text[0] == "V" else "native"
         library, symbol, offset = found.group("library", "symbol", "offset")
@@ -85,13 +77,10 @@ def read_frame(line: str) -> Frame | None:
 
 def read_task(line: str) -> CompileTask | None:
     """The line below `Current CompileTask:`, whose runs of spaces a web page may have merged."""
-    found = re.match(_TASK, line[:_LONGEST])
-    if not found:
-        old = re.match(_TASK_OF_JDK_6, line[:_LONGEST])
-        return CompileTask(old["compiler"].lower(), _method(old)) if old else None
-    compiler, columns, holder, name, osr_bci = found.groups()
-    _, compile_id, tier, *_ = *map(int, re.findall(r"\d{1,18}", columns)), None, None, None
-    return CompileTask(compiler.lower(), Method(holder, name), compile_id, tier, bool(osr_bci))
+    if found := re.match(_TASK, line[:_LONGEST]):
+        return CompileTask(found[1].lower(), Method(found[2], found[3]))
+    found = re.match(_TASK_OF_JDK_6, line[:_LONGEST])
+    return CompileTask(found["compiler"].lower(), _method(found)) if found else None
 
 
 def method_named(text: str) -> Method | None:
@@ -105,7 +94,4 @@ def _method(found: re.Match[str]) -> Method:
 
 
 def _number(digits: str | None) -> int | None:
-    try:
-        return int(digits or "", 0)
-    except ValueError:  # absent, or run into another program's output
-        return None
+    return int(digits, 16) if digits else None

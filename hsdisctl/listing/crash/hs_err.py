@@ -18,13 +18,14 @@ _SIGNAL = rf"{_START}(?!INVALID)(\w+) \({_HEX}\) at pc=({_HEX})( \(sent by )?"
 _INTERNAL_ERROR = (
     rf"{_START}(?:Internal Error \(([^()\n]*)\)|INVALID \(0xe0000000).*\s{{0,9}}((?s:.{{0,1000}}))"
 )
-_FAILED_ALLOCATION = r"to continue\.\s{1,9}+#?[ \t]*+(?!Possible|An error|Out of Memory E)(\w.*)"
+_FAILED_ALLOCATION = (
+    r"to continue\..{0,9}\n\s{0,9}+#?[ \t]*+(?!Possible|An error|Out of Memory E)(\w.*)"
+)
 _AFTER_MESSAGE = r"(?m)^[ \t#]*+(?:JRE version|Java VM|-{9}|$)"
 _FAULT_ADDRESS = (
     rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
     rf"|0x(?:c000000[56]|80000001)\)?, ExceptionInformation={_HEX}) ?({_HEX})"
 )
-_REGISTER_SECTION = r"Registers:[ \t]*\n((?s:.{0,8000}?))(?:Top of Stack|Instructions:|\Z)"
 _REGISTER = rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?({_HEX})\b"
 _MEANING = (
     rf"(?m)^[ \t]*+([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?"
@@ -39,14 +40,13 @@ _CLASSES: dict[Role, str] = {
     "collector": r"(?:\S+ )?(?:G1ParScanThreadState|G1CMTask|G1FullGCMarker|G1ParCopyClosure"
     r"|PSPromotionManager|ParCompactionManager|MarkSweep|ParNewGeneration)\b",
 }
-_LONGEST_PROSE = 100_000
 _MOST_FRAMES = 200
 
 DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
 
 
 def parse(log: str) -> Report:
-    start = next(iter(banners.report_starts(log[:_LONGEST_PROSE])), 0)
+    start = banners.first_start(log)
     above, text = log[:start], _tidied(log[start:])
     about_thread = text.partition("P R O C E S S")[0]
     signal = re.search(_SIGNAL, about_thread)
@@ -61,6 +61,7 @@ def parse(log: str) -> Report:
     exception = _first(r"Internal Error \((0x[ce]\w{7})\)", about_thread)
     stop = None if signal or exception else _stop(about_thread)
     pc = int(signal[2], 16) if signal else dump_pc
+    is_zero = re.search(r"Java VM: .{0,40}Zero VM", about_thread) is not None
     native_frames = _frames("Native frames:", about_thread)
     problem = _first(rf"Problematic frame{_BELOW}(.*)", about_thread)
     frame = read_frame(problem or "")
@@ -74,7 +75,8 @@ def parse(log: str) -> Report:
         was_sent=code in ("SI_USER", "SI_TKILL", "SI_QUEUE") or bool(signal and signal[3]),
         sender=_number(_first(r"(?:si_pid|sent from pid): (\d{1,10})\b", siginfo), 10),
         stop=stop,
-        pc=pc,
+        is_zero=is_zero,
+        pc=None if is_zero and not pc else pc,
         dump_pc=dump_pc,
         fault_address=fault_address,
         fault_mapping=_mapping(fault_address, text) if fault_address else None,
@@ -189,7 +191,8 @@ def _java_frames(text: str, native_frames: tuple[Frame, ...]) -> tuple[Frame, ..
 
 def _registers(text: str) -> dict[str, int]:
     registers: dict[str, int] = {}
-    for name, abi_name, value in re.findall(_REGISTER, _first(_REGISTER_SECTION, text) or ""):
+    section = re.split("Top of Stack|Instructions:", text.partition("Registers:")[2][:8000])[0]
+    for name, abi_name, value in re.findall(_REGISTER, section):
         registers.setdefault((abi_name or name).lower(), int(value, 16))
     if sp := _first(rf"(?:Top of Stack: \(|\], +)sp=({_HEX})", text):
         registers.setdefault("sp", int(sp, 16))
@@ -197,9 +200,10 @@ def _registers(text: str) -> dict[str, int]:
 
 
 def _meanings(text: str) -> dict[str, str]:
+    """Without the bytes that a register points to, which may be the program's secrets."""
     start = max(text.find("Registers:"), 0)
     return {
-        (abi_name or name).lower(): (meaning or method).strip()
+        (abi_name or name).lower(): re.sub("(?<=readable memory):.*", "", meaning or method).strip()
         for name, abi_name, meaning, method in re.findall(_MEANING, text[start : start + 50_000])
         if "unknown value" not in meaning
     }

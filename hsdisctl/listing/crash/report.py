@@ -49,6 +49,8 @@ class Stop(Struct, frozen=True):
 
 class Report(Struct, frozen=True, kw_only=True):
     vm: Vm = "hotspot"
+    is_zero: bool = False
+    """Zero is HotSpot without machine code of its own. It mostly gives 0 for pc."""
     pid: int | None = None
     signal: str | None = None
     """`SIGSEGV`, `EXCEPTION_ACCESS_VIOLATION` and so on."""
@@ -89,6 +91,11 @@ class Report(Struct, frozen=True, kw_only=True):
     """Whether the JVM says that the fault's address is in its class data sharing archive."""
     mentions_overflow: bool = False
     mentions_hsdis: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        """As where prose merely quotes a report's banner."""
+        return not (self.signal or self.stop or self.frame or self.dump_pc is not None)
 
     @property
     def posix_signal(self) -> str | None:

@@ -4,6 +4,9 @@ import java.io.RandomAccessFile;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.CRC32;
@@ -24,6 +27,8 @@ public class Crashes {
     static native void exhaustStack();
 
     static native void callNull();
+
+    static native int callLibc();
 
     static native void trap();
 
@@ -53,6 +58,8 @@ public class Crashes {
             case "divide": divide(0); break;
             case "exhaust-stack": exhaustStack(); break;
             case "call-null": callNull(); break;
+            case "overwrite-used": callLibc(); // and falls through
+            case "overwrite-unused": overwrite(Paths.get(arguments[1])); callLibc(); break;
             case "trap": trap(); break;
             case "vectors": useVectors(); break;
             case "misuse-jni": misuseJni(); break;
@@ -88,6 +95,11 @@ public class Crashes {
             new FileOutputStream("app.jar").close();
             jar.getEntry("a");
         }
+    }
+
+    /** With the same bytes. Truncating the file is enough to lose the loader's work. */
+    static void overwrite(Path file) throws Exception {
+        Files.write(file, Files.readAllBytes(file));
     }
 
     static void fillHeap() {

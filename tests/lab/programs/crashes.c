@@ -36,4 +36,8 @@ void Java_Crashes_misuseJni(void ***env) {
 void RaiseException(unsigned code, unsigned flags, unsigned count, void *arguments);
 
 void Java_Crashes_throwCxx(void) { RaiseException(0xe06d7363, 1, 0, 0); }
+#else
+int getpid(void);
+
+int Java_Crashes_callLibc(void) { return getpid(); }
 #endif

@@ -1,0 +1,50 @@
+"""Whose code is on the crashed thread's stack."""
+
+import re
+from itertools import takewhile
+
+from hsdisctl.explain.crash.finding import name_of
+from hsdisctl.listing.crash.frames import Frame
+from hsdisctl.listing.crash.report import Report
+
+_SYSTEM_LIBRARY = (
+    r"(?i)lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?|objc|dyld|system\w*)[-.]"
+    r"|ld[-.]|linux-vdso|(?:ntdll|kernel32|kernelbase|ucrtbase|msvc[rp]\w+|vcruntime\w+)\.dll"
+)
+_JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
+
+
+def responsible(report: Report) -> Frame | None:
+    """The innermost frame outside the system's libraries, which do as they are told."""
+    named = (each for each in native_stack(report) if each.library or each.kind != "native")
+    frame = next((each for each in named if not is_system(each)), None)
+    is_below_native = frame and frame != report.frame and not frame.library
+    return None if is_below_native else frame
+
+
+def owner(report: Report) -> str:
+    """The native code that is to answer for a crash whose own frame may name none."""
+    frame = responsible(report)
+    if frame and (frame.kind != "vm" or frame == report.frame):
+        return name_of(frame)
+    held = (re.search(_JNI_FUNCTION, meaning) for meaning in report.meanings.values())
+    return report.dump_library or next((it[1] for it in held if it), "native code")
+
+
+def entered_by(report: Report) -> str | None:
+    frames = report.java_frames
+    if not frames or frames[0] == report.frame:
+        return None
+    return f"The last Java method on the stack is {frames[0].method}."
+
+
+def native_stack(report: Report) -> tuple[Frame, ...]:
+    return report.native_frames or ((report.frame,) if report.frame else ())
+
+
+def system_frames(report: Report) -> list[Frame]:
+    return list(takewhile(is_system, native_stack(report)))
+
+
+def is_system(frame: Frame) -> bool:
+    return re.match(_SYSTEM_LIBRARY, frame.library or "") is not None
