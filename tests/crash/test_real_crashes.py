@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from hsdisctl.explain.crash.illegal import FEATURES
 from tests.crash import provoke
 from tests.crash.support import assert_cause, cause_in
-from tests.lab import bugs, jvms, wine
+from tests.lab import bugs, jvms, plugins, wine
 from tests.listing import logs
 
 IN_JAVA = {
@@ -132,6 +133,14 @@ def test_a_library_that_was_overwritten(way, cause, version, classes, tmp_path):
     java = [jvms.linux_jdk(version) / "bin/java"]
     output = provoke.crash(java, way, classes, tmp_path, library)
     assert_cause(output.report, cause, "overwritten while it was loaded", "Crashes::callLibc")
+
+
+@pytest.mark.lab
+def test_the_zero_vm(classes, tmp_path):
+    home = jvms.copy_jdk(jvms.linux_jdk(17), tmp_path / "jdk")
+    shutil.copy(plugins.zero_vm(), home / "lib/server/libjvm.so")
+    output = provoke.crash([home / "bin/java", "-Xshare:off"], "unsafe", classes, tmp_path)
+    assert_cause(output.report, "unsafe", "from Crashes::main", "Zero VM does not record pc")
 
 
 @pytest.mark.lab

@@ -185,7 +185,9 @@ def _frames(title: str, text: str) -> tuple[Frame, ...]:
 def _java_frames(text: str, native_frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     """A thread that crashed in Java code has them among its native frames only."""
     own_stack = text.partition(") was being processed")[0]
-    frames = _frames("Java frames:", own_stack) or native_frames
+    of_zero = re.findall(r"istate->_method += (.*)", own_stack)[:_MOST_FRAMES]
+    listed = [read_frame(f"j  {it}") for it in of_zero] or _frames("Java frames:", own_stack)
+    frames = filter(None, listed or native_frames)
     return tuple(frame for frame in frames if frame.method)
 
 
