@@ -46,7 +46,7 @@ def is_plain(path: Path) -> bool:
         text = "".join(_as_written(in_memory(head)))
     except InputError:
         return False
-    return text == head.decode(errors="backslashreplace") and marks.are_in(text)
+    return text == head.decode(errors="backslashreplace") and bool(marks.offsets(text))
 
 
 @contextmanager
@@ -106,9 +106,8 @@ def _decoded(stream: packing.Stream, encoding: str) -> Iterator[str]:
 
 def _unwrapped(pieces: Iterable[str]) -> Iterator[str]:
     bare = wrapping.out_of_html(wrapping.out_of_json(pieces))
-    return without_prefixes(
-        wrapping.without_colours(piece).replace("\N{NO-BREAK SPACE}", " ") for piece in bare
-    )
+    plain = map(wrapping.without_colours, map(wrapping.out_of_escapes, bare))
+    return without_prefixes(piece.replace("\N{NO-BREAK SPACE}", " ") for piece in plain)
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:

@@ -41,6 +41,26 @@ def test_the_way_a_file_was_saved_changes_nothing(form, short_hex_log, hs_err, t
     assert logs.crash_in(saved).fault == logs.crash_in(hs_err).fault
 
 
+@pytest.mark.parametrize("newline", ["\\n", "\\r\\n", "#012"])
+def test_a_report_on_one_line(newline, hs_err):
+    log = f"Starting\nThe child failed: {hs_err.replace(chr(10), newline)}\n"
+    assert logs.crash_in(log).fault == logs.crash_in(hs_err).fault
+
+
+@pytest.mark.parametrize("form", ["timestamps", "quoted", "numbered", "nested-json", "br"])
+@pytest.mark.parametrize(
+    "paste",
+    [
+        "    210   41       3       a.B::f (28 bytes)\n" + "      @ 6   a.B::g (7 bytes)\n" * 2,
+        "CompileCommand: An error occurred during parsing\nError: Unknown\nLine: 'print'\n",
+        "[0.1s][debug][deoptimization] cid=4 level=4\n" * 3,
+    ],
+    ids=["inlining", "command", "xlog"],
+)
+def test_a_paste_with_no_code_in_it(paste, form):
+    assert text_of(FORMS[form](paste)) == paste
+
+
 def test_each_container_has_its_own_prefix(short_hex_log):
     both = prefixed("app-1 | ")(short_hex_log) + prefixed("api-1 | ")(short_hex_log)
     assert logs.essence(both.decode()) == logs.essence(short_hex_log) * 2

@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
 from hsdisctl.listing.hotspot import headers, printed
 from hsdisctl.listing.model import Block
+
+LONGEST_REGION = 50_000
+"""In lines. By default, JMH leaves out a region of more than 1,000."""
 
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)?)(%?)")
 _CODE = re.compile(r"([^;a-zA-Z]{0,200}?)(0x([0-9a-f]{8,16}):\s.*|;.*)")
@@ -75,9 +79,19 @@ class RegionReader:
             self._close(total=line)
         elif _CODE.match(line) or (self._number is not None and not words.startswith(_PAST_REGION)):
             self._lines.append(line)  # rows count even if they were pasted without their heading
+            if len(self._lines) > LONGEST_REGION:
+                self._refuse_if_sampled()
         else:
             self._close()
             self._run = _updated(self._run, words)
+
+    def _refuse_if_sampled(self) -> None:
+        if any(map(_SAMPLED_ROW.search, self._lines)):
+            raise InputError(
+                f"A hot region has more than {LONGEST_REGION:,} lines.",
+                "Run perfasm with a lower tooBigThreshold or mergeMargin.",
+            )
+        self._number, self._lines = None, []
 
     def _close(self, total: str | None = None) -> None:
         number, lines = self._number, self._lines

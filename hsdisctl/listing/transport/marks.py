@@ -19,6 +19,14 @@ _LEADS = {
     _CRASH: re.compile(r"An? (?:fatal|unexpected)\Z"),
 }
 """The marks that matter most share these endings, so that one search finds several."""
+_LESSER_LINE = r"""(?x) (?<![ ]) [ ]*+ (?<![^\s"])
+    (?: \d++\ +\d++\ [ %s!bn]{5,}+(?:[0-4]\ +)?[\w.$/]++:: | @\ \d++\ +[\w.$/]++::
+      | \[[\d.]++s\]\[ | Compile(?:Command|rOracle):\  | JvmtiExport\  | \#\ \{method\}
+      | \[\ \[\ \w*Segfault | <(?:writer|task_queued|nmethod)\ \w+=' | <jitlog>
+      | n\d++n\ +\S | \d++,\ JB[a-z]
+      | (?:\w{8,18}\ [0-9a-f]{8}\ )?\[(?:0x)?[0-9a-fA-F]{8,16}\]\s )"""
+"""PrintCompilation, PrintInlining, -Xlog, a replay file, the XML log, and OpenJ9's trace."""
+_LONGEST_PASTE = 16 * 1024
 _LONGEST_LEAD = 15
 _MANY_METHODS = 8
 
@@ -36,8 +44,14 @@ def offsets(text: str) -> list[int]:
     return sorted(found)
 
 
+def lesser_line(text: str) -> int | None:
+    """Where the first line of some other kind begins, with its indentation. For a paste."""
+    found = re.search(_LESSER_LINE, text[:_LONGEST_PASTE])
+    return found and found.start()
+
+
 def are_in(text: str) -> bool:
-    return bool(offsets(text))
+    return bool(offsets(text)) or lesser_line(text) is not None
 
 
 def _occurrences(mark: str, text: str) -> Iterator[int]:

@@ -1,11 +1,12 @@
-"""Removes what a logger, container or mail program put before each of HotSpot's lines."""
+"""Removes what a logger, container or mail program put before each of the JVM's lines."""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from hsdisctl.listing.transport import marks
 
-_ROW = re.compile(r"(?<![^\s>|])(?:  |=>)?0x[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
+_ROW = re.compile(r"0x(?<![^\s>|]0x)[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
 _JVM_LINE = re.compile(
     r"""\s*(?: \# | 0x | => | \[[A-Z] | <\w | total\ in | relocation | main\ code | Code:
         | SIG[A-Z] | EXCEPTION_ | Internal\ Error | Native\ memory | JRE\ version | Java\ VM
@@ -13,14 +14,14 @@ _JVM_LINE = re.compile(
         | c[12],\ level | [\d.,]+% )""",
     re.VERBOSE,
 )
-_OWN_MARGIN = re.compile(r"(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}){0,300}+")
+_OWN_MARGIN = re.compile(r"(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}|=>){0,300}+")
 """What a JVM or JMH itself puts before a mark."""
-_OWN_END = re.compile(r"(?:# |\.{4})\Z")
+_OWN_END = re.compile(r"(?:# |\.{4}|=>)\Z")
 _CALENDAR = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|AM|PM"
 
 _LONGEST_PREFIX = 300
-_MOST_PREFIXES = 32
-_MOST_LEARNED = 256
+_MOST_AT_ONCE = 32
+_MOST_IN_ALL = 128
 _LOOK_AHEAD = 4096
 _CONFIRMATIONS = 2
 
@@ -29,11 +30,20 @@ def without_prefixes(pieces: Iterable[str]) -> Iterator[str]:
     """`pieces` are runs of whole lines. A line is held back only while its prefix is in doubt."""
     remover, held = _Remover(), ""
     for piece in pieces:
-        text, held = remover.strip(held + piece, is_last=False)
+        text, held = remover.strip(held, piece, is_last=False)
         if text:
             yield text
     if held:
-        yield remover.strip(held, is_last=True)[0]
+        yield remover.strip(held, "", is_last=True)[0]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    line: int
+    sample: str
+    """What stands on that line before the JVM's text."""
+    is_lesser: bool = False
+    """Whether the lines below may be of any kind, so that all of them must have the prefix."""
 
 
 class _Remover:
@@ -41,54 +51,75 @@ class _Remover:
 
     def __init__(self) -> None:
         self._known: list[re.Pattern[str]] = []
-        self._learned = 0
-        self._has_markers = False
+        self._has_marks = False
+        self._has_begun = False
 
-    def strip(self, text: str, *, is_last: bool) -> tuple[str, str]:
+    def strip(self, held: str, text: str, *, is_last: bool) -> tuple[str, str]:
         """The text that is settled, and the rest."""
-        for prefix in self._known:
+        for prefix in self._known[-_MOST_AT_ONCE:]:
             text = prefix.sub("", text)
-        while self._learned < _MOST_LEARNED:
-            for start, sample in self._candidates(text):
-                ahead = text[start : start + _LOOK_AHEAD]
-                following = ahead.splitlines()[1:]
-                shape = _shape_of(sample)
-                needed = min(_CONFIRMATIONS, len(following)) if is_last else _CONFIRMATIONS
-                if _confirmations(shape, following) >= needed:
+        text = held + text
+        while len(self._known) < _MOST_IN_ALL:
+            for candidate in self._candidates(text):
+                ahead = text[candidate.line : candidate.line + _LOOK_AHEAD]
+                if _is_confirmed(candidate, ahead.split("\n")[1:-1], is_last):
                     break
                 if not is_last and len(ahead) < _LOOK_AHEAD:
-                    return text[:start], text[start:]
+                    return text[: candidate.line], text[candidate.line :]
             else:
-                return text, ""
-            self._known = [*self._known[1 - _MOST_PREFIXES :], shape]
-            self._learned += 1
-            text = shape.sub("", text)
+                break
+            self._known.append(_shape_of(candidate.sample))
+            text = self._known[-1].sub("", text)
+        self._has_begun = True
         return text, ""
 
-    def _candidates(self, text: str) -> Iterator[tuple[int, str]]:
-        """Where each line starts that has something before HotSpot's text, and that something."""
+    def _candidates(self, text: str) -> Iterator[_Candidate]:
         offsets = marks.offsets(text)
-        self._has_markers = self._has_markers or bool(offsets)
-        # A paste of bare rows. In a log, a program may print such rows itself.
-        if not self._has_markers and not self._known and (row := _ROW.search(text)):
-            offsets = [row.start()]
+        self._has_marks = self._has_marks or bool(offsets)
         for at in offsets:
-            start = text.rfind("\n", max(at - _LONGEST_PREFIX - 1, 0), at) + 1
-            if 0 < at - start <= _LONGEST_PREFIX and not _OWN_MARGIN.fullmatch(text, start, at):
-                yield start, _OWN_END.sub("", text[start:at])
+            start, before = _before(text, at)
+            if is_indent := before.removesuffix("# ").isspace() and not self._known:
+                yield _Candidate(start, before.removesuffix("# "), is_lesser=True)
+            if not is_indent and not _OWN_MARGIN.fullmatch(before):
+                yield _Candidate(start, _OWN_END.sub("", before))
+        if self._has_marks or self._known:
+            return
+        # What follows is for a paste. In a log, a program may print such lines itself.
+        if not self._has_begun and (at_lesser := marks.lesser_line(text)):
+            start, before = _before(text, at_lesser)
+            if not _OWN_MARGIN.fullmatch(before):
+                yield _Candidate(start, before, is_lesser=True)
+        if row := _ROW.search(text):
+            start, before = _before(text, row.start())
+            if not _OWN_MARGIN.fullmatch(before):
+                yield _Candidate(start, _OWN_END.sub("", before).rstrip(" "))
+
+
+def _before(text: str, at: int) -> tuple[int, str]:
+    """Where the line starts, and its text up to `at` unless that is too long for a prefix."""
+    start = text.rfind("\n", max(at - _LONGEST_PREFIX - 1, 0), at) + 1
+    return start, text[start:at] if at - start <= _LONGEST_PREFIX else ""
+
+
+def _is_confirmed(candidate: _Candidate, below: list[str], is_last: bool) -> bool:
+    """Output that merely broke into one of the JVM's lines does not come before the next ones."""
+    shape = _shape_of(candidate.sample)
+    lines = [(line, shape.match(line)) for line in below if shape.sub("", line).strip()]
+    needed = min(_CONFIRMATIONS, len(lines)) if is_last else _CONFIRMATIONS
+    if candidate.is_lesser:
+        return len(lines) >= max(needed, 1) and all(found for _, found in lines[:5])
+    return (
+        sum(bool(found and _JVM_LINE.match(line, found.end())) for line, found in lines) >= needed
+    )
 
 
 def _shape_of(sample: str) -> re.Pattern[str]:
     """Numbers, dates and the spaces that align them change from line to line."""
+    if sample.isspace():
+        return re.compile(f"(?m)^{re.escape(sample)}")
     mark = sample.strip(" ")
     shape = re.sub(r"(?:\\ )+", " +", re.sub(r"\d+", r"\\d+", re.escape(mark)))
     shape = re.sub(r"\\\t\Z", r"(?:\\t|$)", shape)
     shape = re.sub(rf"\b(?:{_CALENDAR})\b", f"(?:{_CALENDAR})", shape)
     gap = max(len(sample) - len(sample.rstrip(" ")), 0 if mark.endswith("\t") else 1)
     return re.compile(rf"(?m)^ *+{shape}[ \t]{{0,{gap}}}")
-
-
-def _confirmations(shape: re.Pattern[str], lines: list[str]) -> int:
-    """Output that merely broke into one of HotSpot's lines does not come before the next ones."""
-    prefixed = ((line, shape.match(line)) for line in lines)
-    return sum(bool(found and _JVM_LINE.match(line, found.end())) for line, found in prefixed)

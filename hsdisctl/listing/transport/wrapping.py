@@ -1,4 +1,4 @@
-"""Takes lines out of JSON, HTML and colours. Each function takes and gives runs of whole lines."""
+"""Takes lines out of JSON, HTML, escapes and colours. Text comes and goes in whole lines."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,17 +13,18 @@ Keys = tuple[str | int, ...]
 _ENVELOPES: tuple[Keys, ...] = (("log",), ("textPayload",), ("MESSAGE",))
 """Where Docker, Google Cloud and journald keep a line of a program's output."""
 _JSON_LINE = re.compile(r'(?m)^\[?\{ ?".*\n')
+_BANNER = " the Java Runtime Environment"
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 _PAGE = re.compile(r"\s*<(?:!doctype html|html|pre|code|div|p)[\s>]", re.IGNORECASE)
-_BREAK = re.compile(r"(?:<br ?/?>|</(?:p|div|li|tr|pre)>)[ \t]*\n?", re.IGNORECASE)
+_BREAK = re.compile(r"(?:<br ?/?>|</(?:p|div|li|tr|pre)>)(?:[ \t]*\n)?", re.IGNORECASE)
 _TAG = re.compile(
     r"</?(?:!doctype|html|head|meta|title|body|pre|code|tt|p|div|span|font|a|b|i|em|strong"
     r"|blockquote|ul|ol|li|table|tbody|tr|td)(?:\s[^<>]{0,2000})?>",
     re.IGNORECASE,
 )
 _LOOKED_AT = 8192
-_LONGEST_MARKED_LINE = 300
+_LONGEST_MARKED_LINE = 2000
 
 
 def out_of_json(pieces: Iterable[str]) -> Iterator[str]:
@@ -56,8 +57,20 @@ def out_of_html(pieces: Iterable[str]) -> Iterator[str]:
     return map(_text_of, chain([first], rest)) if _is_html(first) else chain([first], rest)
 
 
+def out_of_escapes(text: str) -> str:
+    """A crash report that was quoted as one string, or that syslog put on one line."""
+    if "\\" in text and "\\n#" in text:
+        text = _unescaped(text, r"(?:\\r)?\\n")
+    return _unescaped(text, "(?:#015)?#012") if "#012# " in text else text
+
+
 def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def _unescaped(text: str, newline: str) -> str:
+    lines = text.split("\n")
+    return "\n".join(re.sub(newline, "\n", each) if _BANNER in each else each for each in lines)
 
 
 def _parsed(line: str) -> object:
