@@ -5,9 +5,12 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hsdisctl.errors import HsdisctlError
+
+if TYPE_CHECKING:  # it is imported on first use, which a small log never comes to
+    from concurrent.futures import Executor, Future
 
 P = TypeVar("P")
 T = TypeVar("T")
@@ -19,26 +22,51 @@ MOST_WORKERS = 3
 def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
     """Like `map`, reading only a few pages ahead. `convert` must be picklable."""
     count = min(cores(), MOST_WORKERS)
-    if count == 1:
+    pool = _pool(count) if count > 1 else None
+    if not pool:
         yield from map(convert, pages)
         return
 
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor
 
     waiting: deque[Future[T]] = deque()
-    with ProcessPoolExecutor(count, initializer=_follow_parent) as pool:
-        try:
-            for page in pages:
-                waiting.append(pool.submit(convert, page))
+    try:
+        with pool:
+            for future in _submitted(pool, convert, pages):
+                waiting.append(future)
                 if len(waiting) > 2 * count:
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
-        except BrokenExecutor as error:
-            raise HsdisctlError(
-                "A process that was decoding part of the log was killed.",
-                "Check that the machine has memory to spare, and run this again.",
-            ) from error
+    except BrokenExecutor as error:
+        raise HsdisctlError(
+            "A process that was decoding part of the log was killed.",
+            "Check that the machine has memory to spare, and run this again.",
+        ) from error
+
+
+def _pool(count: int) -> "Executor | None":
+    from concurrent.futures import ProcessPoolExecutor
+
+    try:
+        return ProcessPoolExecutor(count, initializer=_follow_parent)
+    except (NotImplementedError, OSError):  # some containers have no shared memory for its locks
+        return None
+
+
+def _submitted(
+    pool: "Executor", convert: Callable[[P], T], pages: Iterable[P]
+) -> "Iterator[Future[T]]":
+    """A failure to read takes its turn, so that the pages before it are not lost."""
+    from concurrent.futures import Future
+
+    try:
+        for page in pages:
+            yield pool.submit(convert, page)
+    except (HsdisctlError, OSError) as error:
+        failed: Future[T] = Future()
+        failed.set_exception(error)
+        yield failed
 
 
 def cores() -> int:

@@ -42,7 +42,7 @@ class JsonBlock(msgspec.Struct):
 
 
 def as_json(items: Iterable[str | Block]) -> list[JsonBlock]:
-    return [_in_pieces(item) for item in items if isinstance(item, Block)]
+    return [_block_json(item) for item in items if isinstance(item, Block)]
 
 
 def encoded(value: object) -> bytes:
@@ -106,16 +106,7 @@ def _comments_text(comments: tuple[str, ...]) -> str:
     return " " + _NEXT_COMMENT.join(map(comment_text, comments))
 
 
-def block_json(block: Block) -> dict[str, object]:
-    return {
-        **_origin_json(block.origin),
-        "instructions": list(map(instruction_json, block.instructions)),
-        "sections": _sections_json(block),
-        "lost_bytes": block.lost_bytes,
-    }
-
-
-def _in_pieces(block: Block) -> JsonBlock:
+def _block_json(block: Block) -> JsonBlock:
     code = block.instructions
     batches = (code[at : at + _BATCH] for at in range(0, len(code), _BATCH))
     return JsonBlock(

@@ -14,9 +14,10 @@ def test_assembly_passes_through_unchanged_with_every_row_read(corpus):
         *corpus.glob("opto/*"),
     ]:
         text = path.read_text().removesuffix("\n") + "\n"
+        decoded = re.sub("  ;; The log lacks .*\n", "", as_text(read_log(path)).decode())
         # Lines that broke into a method come out below it.
-        assert sorted(as_text(read_log(path)).decode().split("\n")) == sorted(text.split("\n"))
-        assert "[Loaded " in text or as_text(read_log(path)).decode() == text, path
+        assert sorted(decoded.split("\n")) == sorted(text.split("\n")), path
+        assert "[Loaded " in text or decoded == text, path
         rows = re.findall(r"(?m)^[^;@\n]*?0x([0-9a-f]{8,16}):[ \t]+(?!0x)\w", text)
         read = [each.address for block in read_blocks(path) for each in block.instructions]
         assert set(read) >= {int(row, 16) for row in rows}, path

@@ -69,6 +69,18 @@ def test_a_row_of_hex_that_no_jvm_prints_is_refused():
         logs.code_in(f"  0x00007f0000001000: {'9090 ' * 20_000}\n", arch="x86_64")
 
 
+def test_the_pages_before_a_failure_to_read_are_kept(monkeypatch):
+    def cut_short():
+        yield from ("a", "bc")
+        raise InputError("It is damaged.", "Copy it again.")
+
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    results = parallel.map_pages(len, cut_short())
+    assert [next(results), next(results)] == [1, 2]
+    with pytest.raises(InputError, match="damaged"):
+        next(results)
+
+
 def test_a_workers_error_arrives_as_it_was_raised(monkeypatch):
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     with pytest.raises(InputError, match=re.escape("does not name a method")):

@@ -169,6 +169,7 @@ def test_code_that_the_log_lacks_is_counted_and_marked(code, lost):
     (block,) = read_blocks(logs.header(64) + logs.rows(code))
     lines = [*block.footer, *(line for each in block.instructions for line in each.heading)]
     assert block.lost_bytes == lost
+    assert (f"lacks up to {lost} bytes" in block.printed) == bool(lost)
     assert lines == [f"  ;; The log lacks up to {lost} bytes of code here."] * bool(lost)
 
 

@@ -14,7 +14,7 @@ from hsdisctl.listing.crash import banners, hs_err, other_vms
 from hsdisctl.listing.crash.operands import Access, Operands
 from hsdisctl.listing.crash.report import Report
 from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
-from hsdisctl.listing.hotspot import blocks, hexrows
+from hsdisctl.listing.hotspot import blocks, finding, hexrows
 from hsdisctl.listing.hotspot.hexrows import HexRows
 from hsdisctl.listing.model import Block, Instruction, Origin
 from hsdisctl.listing.pages import Page
@@ -118,7 +118,7 @@ def _find_dump(text: str) -> slice | None:
         return None
     pc, end = int(title[1], 16), title.end()
     while gap := re.compile(_GAP_BEFORE_ROW).match(text, end):
-        rows = blocks.DUMP.match(text, gap.end())
+        rows = finding.DUMP.match(text, gap.end())
         if not rows or (gap[0] and abs(int(gap[1], 16) - pc) > _DUMP_REACH):
             break
         end = rows.end()
