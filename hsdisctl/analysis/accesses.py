@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hsdisctl.analysis.body import Body
-from hsdisctl.analysis.values import Access, Symbol, origins
+from hsdisctl.analysis.values import Access, origins
 
 _SCRAMBLING = ("multiply", "divide", "and", "xor", "shift")
 _LARGEST_ELEMENT = 8
@@ -32,9 +32,7 @@ class Neighbours(NamedTuple):
         return (self.distance or 0) > 0
 
 
-def neighbours(loop: Body, offsets: set[Symbol]) -> Iterator[Neighbours]:
-    """`offsets` are the symbols that are known to be no arrays."""
-
+def neighbours(loop: Body) -> Iterator[Neighbours]:
     def kind(access: Access) -> tuple[int | None, int, bool]:
         is_float = loop.flow.code.operations[access.row].uses_vector_registers
         return loop.step_of(access.address), access.size, is_float
@@ -47,7 +45,8 @@ def neighbours(loop: Body, offsets: set[Symbol]) -> Iterator[Neighbours]:
         for load in (x for x, other in moving if x.stored is None and other == (step, *its)):
             gap = store.address.minus(load.address)
             distance = gap.constant if (step or 0) > 0 else -gap.constant
-            yield Neighbours(not gap.terms, distance if offsets.isdisjoint(gap.symbols) else None)
+            is_fixed = loop.path.index_parts.isdisjoint(gap.symbols)
+            yield Neighbours(not gap.terms, distance if is_fixed else None)
 
 
 def irregularity(loop: Body) -> Literal["computed", "gaps", "backwards"] | None:

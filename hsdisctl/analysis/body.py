@@ -1,10 +1,10 @@
-"""A method's usual path, as the facts that the judges of its loops share."""
+"""A loop as the facts that each part of its verdict draws on."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from hsdisctl.analysis.calls import Call
+from hsdisctl.analysis.calls import PREDICATES, RANGE_CHECK, Call
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import Cycle, Flow
 from hsdisctl.analysis.values import Access, Symbol, Value, Values, origins, stride
@@ -22,18 +22,37 @@ class Counter:
     """The one that ends with its test."""
 
 
-@dataclass(frozen=True, eq=False)
+class UsualPath:
+    """What all the loops of a method share."""
+
+    def __init__(self, flow: Flow, cold: Cold, checks: dict[int, str]) -> None:
+        self.flow, self.cold, self.checks = flow, cold, checks
+        self.values = Values(flow, cold)
+
+    def bodies(self, cycles: Iterable[Cycle]) -> list["Body"]:
+        return [Body(self, each) for each in cycles if not each.blocks <= self.cold.blocks]
+
+    @cached_property
+    def index_parts(self) -> set[Symbol]:
+        """What is known to be no array: the ints that range checks test."""
+        guards = (x for x, name in self.checks.items() if name in (RANGE_CHECK, *PREDICATES))
+        unsigned = (
+            x for x in guards if self.flow.last(x).is_unsigned and x in self.values.positions
+        )
+        tested = (self.values.tested_by(self.flow.rows[each][-1])[1] for each in unsigned)
+        return {symbol for compared in tested for each in compared for symbol in each.symbols}
+
+
 class Body:
     """One loop's own instructions, without its cold paths and the loops within it."""
 
-    flow: Flow
-    cold: Cold
-    values: Values
-    cycle: Cycle
+    def __init__(self, path: UsualPath, cycle: Cycle) -> None:
+        self.path, self.cycle = path, cycle
+        self.flow, self.cold, self.values = path.flow, path.cold, path.values
 
     @cached_property
     def inner(self) -> list["Body"]:
-        return list(bodies(self.flow, self.cold, self.values, self.cycle.inner))
+        return self.path.bodies(self.cycle.inner)
 
     @cached_property
     def blocks(self) -> list[int]:
@@ -54,6 +73,10 @@ class Body:
     @cached_property
     def accesses(self) -> list[Access]:
         return [each for row in self.rows for each in self.values.accesses.get(row, ())]
+
+    @cached_property
+    def checks(self) -> list[str]:
+        return [self.path.checks[each] for each in self.blocks if each in self.path.checks]
 
     @cached_property
     def polls(self) -> bool:
@@ -131,7 +154,3 @@ class Body:
         staying = set(self.flow.successors[block]) & self.cycle.blocks
         closes = any(self.cycle.header in self.flow.straight_from(each) for each in staying)
         return is_signed, is_usual, self.compares_ints(block), closes
-
-
-def bodies(flow: Flow, cold: Cold, values: Values, cycles: tuple[Cycle, ...]) -> Iterator[Body]:
-    return (Body(flow, cold, values, x) for x in cycles if not x.blocks <= cold.blocks)

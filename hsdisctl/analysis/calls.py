@@ -37,6 +37,7 @@ _PURPOSES: dict[str, tuple[Kind, str]] = {
     "monitor(?!_notify)": ("runtime", LOCKING),
     "new_|newarray": ("runtime", ALLOCATION),
     "fixup": ("runtime", "conversion"),  # of NaN, or of a number that does not fit
+    "zero_blocks": ("runtime", "zeroing"),
     "OSR_migration": ("runtime", INTO_JVM),
 }
 """By a pattern for the stub's name."""
@@ -125,6 +126,8 @@ def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
         # An intrinsic such as `clone` has no `new`, but it too hands a class to the JVM.
         is_intrinsic = marks.bytecode.startswith("invoke") and _class_passed(code, row)
         return "runtime", ALLOCATION if marks.bytecode in _ALLOCATING or is_intrinsic else UNNAMED
+    if code.operations[row - 1].is_unsigned and code.target_row(row - 1) == row + 1:
+        return "runtime", "zeroing"  # on AArch64, of an object that is too large to do in line
     before = code.operations[max(row - _LONGEST_SETUP, 0) : row]
     if len(setup) == 2 and any(each.action == "convert" for each in before):
         return "runtime", "conversion"

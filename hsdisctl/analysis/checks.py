@@ -29,11 +29,18 @@ def find_checks(flow: Flow, cold: Cold) -> dict[int, str]:
                 checks[block] = RANGE_CHECK
             elif not _is_javas_own(flow, block):
                 checks[block] = PERHAPS_RANGE_CHECK
-        elif branch.is_unsigned and (UNNAMED in exits or not flow.is_decoded(successors[-1:])):
+        elif branch.is_unsigned and (UNNAMED in exits or (not traps and _is_obscure(flow, block))):
             checks[block] = PERHAPS_RANGE_CHECK
         elif exits:
             checks[block] = exits[0]
     return checks
+
+
+def _is_obscure(flow: Flow, block: int) -> bool:
+    """Whether it leads to undecoded bytes, or to an object that a live JVM has since moved."""
+    marks = (flow.code.marks[row] for row in flow.rows_in(flow.successors[block]))
+    has_moved = any(each.relocation == "oop" and not each.referent for each in marks)
+    return has_moved or not flow.is_decoded(flow.successors[block][-1:])
 
 
 def _is_javas_own(flow: Flow, block: int) -> bool:

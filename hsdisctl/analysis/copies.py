@@ -4,11 +4,12 @@ Each copy of a loop keeps only some of its debug information, and may pick up a 
 code around it. So no single note decides anything.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from hsdisctl.analysis.body import Body
 from hsdisctl.analysis.calls import PREDICATES
-from hsdisctl.listing.marks import Marks, Stack
+from hsdisctl.listing.marks import Marks, Stack, lines_of
 
 Notes = dict[Stack, str]
 """The bytecodes that a loop's instructions came from, by their place."""
@@ -31,11 +32,18 @@ def notes_of(marks: Iterable[Marks]) -> Notes:
 
 
 def place_of(family: Sequence[Notes]) -> Stack:
-    """The first line with a loop's own kind of bytecode, in a method that holds the whole loop."""
+    """The first line with a loop's own kind of bytecode, in a method that holds the whole loop.
+
+    A line that only one copy has comes last.
+    """
     pooled = {stack: name for notes in family for stack, name in notes.items()}
+    copies = Counter(line for notes in family for line in set(map(lines_of, notes)))
     for prefix in _LOOP_BYTECODES:
         if found := [stack for stack, name in pooled.items() if name.startswith(prefix)]:
-            place = min(found, key=lambda stack: (len(stack), stack[0].line or 0))
+            place = min(
+                found,
+                key=lambda stack: (len(stack), copies[lines_of(stack)] < 2, stack[0].line or 0),
+            )
             # An iterator's methods count and test for their caller.
             while len(place) > 1 and 2 * sum(_spills(x, place) for x in family) >= len(family):
                 place = place[1:]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hsdisctl.analysis import roles, vectors
 from hsdisctl.analysis.barriers import find_barriers
-from hsdisctl.analysis.body import Body, bodies
+from hsdisctl.analysis.body import Body, UsualPath
 from hsdisctl.analysis.calls import ALLOCATION, RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.analysis.cold import Cold
@@ -14,7 +14,6 @@ from hsdisctl.analysis.flow import Flow
 from hsdisctl.analysis.machine import Machine
 from hsdisctl.analysis.obstacles import Obstacle, find_obstacles
 from hsdisctl.analysis.roles import Family, Role
-from hsdisctl.analysis.values import Values
 from hsdisctl.analysis.vectors import Vectors
 from hsdisctl.listing.marks import Stack
 
@@ -53,7 +52,7 @@ def find_loops(
     """In the order of their code, each before its inner loops."""
     if not flow.cycles:
         return ()
-    outermost = list(bodies(flow, cold, Values(flow, cold), flow.cycles))
+    outermost = UsualPath(flow, cold, checks).bodies(flow.cycles)
     casts: dict[Body, tuple[Family, Stack]] = {}
     for family in roles.families(outermost):
         first = next(iter(family))
@@ -63,13 +62,13 @@ def find_loops(
 
     def nest(body: Body, depth: int, boxing: Body | None) -> Iterator[Loop]:
         family, place = casts[body]
-        loop = _judged(body, family[body], place, depth, checks, machine)
+        loop = _judged(body, family[body], place, depth, machine)
         if any(map(vectors.boxes, flow.calls_in(body.cycle.own_blocks))):
             boxing = body
         if boxing and (boxing is body or vectors.fills_box(body, boxing)):
             loop = replace(loop, vectors=vectors.BOXED)
         if loop.role == "main" and loop.vectors == vectors.SCALAR:
-            loop = replace(loop, why_scalar=find_obstacles(body, family, checks, machine))
+            loop = replace(loop, why_scalar=find_obstacles(body, family, machine))
         yield loop
         for inner in body.inner:
             yield from nest(inner, depth + 1, boxing)
@@ -77,9 +76,7 @@ def find_loops(
     return tuple(loop for body in outermost for loop in nest(body, 0, None))
 
 
-def _judged(
-    body: Body, role: Role, place: Stack, depth: int, checks: dict[int, str], machine: Machine
-) -> Loop:
+def _judged(body: Body, role: Role, place: Stack, depth: int, machine: Machine) -> Loop:
     flow, own = body.flow, body.cycle.own_blocks
     instructions = flow.code.instructions
     addresses = frozenset(instructions[row].address for row in body.rows)
@@ -93,15 +90,15 @@ def _judged(
         allocations=sum(call.name == ALLOCATION for call in flow.calls_in(own)),
     )
     leads_to = (each for block in body.cycle.blocks for each in flow.successors[block])
-    if not flow.is_decoded(body.blocks) or not flow.guessed.isdisjoint(leads_to):
+    is_whole = flow.is_decoded(body.blocks) and not flow.code.block.lost_bytes
+    if not is_whole or not flow.guessed.isdisjoint(leads_to):
         return loop
-    made = [checks.get(block) for block in body.blocks]
-    are_checks_known = PERHAPS_RANGE_CHECK not in made and machine.compiler != "jvmci"
+    are_checks_known = PERHAPS_RANGE_CHECK not in body.checks and machine.compiler != "jvmci"
     return replace(
         loop,
         step=body.counter.step if body.counter and role not in ("outer", "strip") else None,
         vectors=vectors.find_vectors(body, machine.vector_bits),
-        range_checks=made.count(RANGE_CHECK) if are_checks_known else None,
+        range_checks=body.checks.count(RANGE_CHECK) if are_checks_known else None,
         calls=tuple(call.name for call in body.calls if call.is_usual),
         barriers=find_barriers(flow, body.cold, own),
     )

@@ -4,16 +4,17 @@ Each rule gives a fact about the code that is known to stop C2's vectoriser, on 
 none applies there is no answer.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hsdisctl.analysis import accesses, recurrences
 from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.body import Body
-from hsdisctl.analysis.calls import ALLOCATION, LOCKING, PREDICATES, RANGE_CHECK
+from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK
 from hsdisctl.analysis.machine import Machine
 from hsdisctl.analysis.roles import Family
-from hsdisctl.analysis.values import Symbol, Value, origins
+from hsdisctl.analysis.values import Value, origins
 
 Id = Literal[
     "flag", "call", "allocation", "barrier", "not-counted", "indirect-index", "range-check",
@@ -41,9 +42,7 @@ class Obstacle(NamedTuple):
     """The flag, method or barrier."""
 
 
-def find_obstacles(
-    main: Body, family: Family, checks: dict[int, str], machine: Machine
-) -> tuple[Obstacle, ...]:
+def find_obstacles(main: Body, family: Family, machine: Machine) -> tuple[Obstacle, ...]:
     if machine.compiler != "c2":
         return ()
     if switches := [name for name, off in _SWITCHES.items() if machine.flags.get(name) == off]:
@@ -53,12 +52,12 @@ def find_obstacles(
         )
     # These bring branches and accesses of their own, which are not the program's to mend.
     if (foreign := tuple(_foreign_work(main))) or main.inner:
-        has_check = RANGE_CHECK in map(checks.get, main.blocks)
+        has_check = RANGE_CHECK in main.checks
         return (*foreign, Obstacle("range-check")) if has_check else foreign
     # A post loop shows one iteration plainly.
     copies = (each for each in family if family[each] in ("main", "post"))
     single = min(copies, key=lambda each: abs(each.counter.step) if each.counter else 0)
-    found = [*_in_control(main, checks, machine), *_in_data(single, checks, machine)]
+    found = [*_in_control(main, machine), *_in_data(single, machine)]
     return tuple(dict.fromkeys(found or _unprofitable(main, single, machine)))
 
 
@@ -75,7 +74,7 @@ def _foreign_work(loop: Body) -> Iterator[Obstacle]:
         yield Obstacle("barrier", subject=barriers[0])
 
 
-def _in_control(loop: Body, checks: dict[int, str], machine: Machine) -> Iterator[Obstacle]:
+def _in_control(loop: Body, machine: Machine) -> Iterator[Obstacle]:
     flow, counter = loop.flow, loop.counter
     if loop.polls and (not counter or loop.stride(counter.limit) != Value()):
         yield Obstacle("not-counted")
@@ -83,13 +82,23 @@ def _in_control(loop: Body, checks: dict[int, str], machine: Machine) -> Iterato
         yield Obstacle("not-counted", "long")
     if any(map(loop.is_indirect, loop.accesses)):
         yield Obstacle("indirect-index")
-    if RANGE_CHECK in map(checks.get, loop.blocks):
+    if RANGE_CHECK in loop.checks:
         yield Obstacle("range-check")
 
-    # The JIT's code for these has branches of its own.
-    if not counter or any(each.action in ("divide", "convert") for each in loop.operations):
-        return
-    branching = [x for x in loop.blocks if flow.last(x).control == "branch" and x != counter.block]
+    branching = [x for x in loop.blocks if flow.last(x).control == "branch"]
+    if counter and not _has_jits_branches(loop, branching):
+        yield from _in_branches(loop, [x for x in branching if x != counter.block], machine)
+
+
+def _has_jits_branches(loop: Body, branching: list[int]) -> bool:
+    """Its code for a division or a cast has some, and that for Math.max three on one test."""
+    sharing = Counter(map(loop.test_of, branching)).values()
+    has_operation = any(each.action in ("divide", "convert") for each in loop.operations)
+    return has_operation or max(sharing, default=0) > 2
+
+
+def _in_branches(loop: Body, branching: list[int], machine: Machine) -> Iterator[Obstacle]:
+    checks = loop.path.checks
     if any(not loop.exits(x) and x not in checks for x in branching):
         yield Obstacle("branch", "if")
     elif any(loop.exits(x) and _rereads_limit(loop, x) for x in branching if x not in checks):
@@ -120,8 +129,8 @@ def _chooses(loop: Body, row: int) -> bool:
     return is_data and not is_extreme
 
 
-def _in_data(loop: Body, checks: dict[int, str], machine: Machine) -> Iterator[Obstacle]:
-    pairs = list(accesses.neighbours(loop, _offsets(loop, checks)))
+def _in_data(loop: Body, machine: Machine) -> Iterator[Obstacle]:
+    pairs = list(accesses.neighbours(loop))
     if any(each.is_same_array and each.lead for each in pairs if each.is_near):
         yield Obstacle("dependence", "memory")
     elif "dependence" in recurrences.kinds(loop):
@@ -139,13 +148,6 @@ def _in_data(loop: Body, checks: dict[int, str], machine: Machine) -> Iterator[O
         yield Obstacle("operation", "division")
 
 
-def _offsets(loop: Body, checks: dict[int, str]) -> set[Symbol]:
-    """What is known to be part of an index, and so no array: the ints that range checks test."""
-    guards = (x for x, name in checks.items() if name in (RANGE_CHECK, *PREDICATES))
-    rows = (loop.flow.rows[x][-1] for x in guards if loop.flow.last(x).is_unsigned)
-    return {symbol for row in rows for x in loop.values.tested_by(row)[1] for symbol in x.symbols}
-
-
 def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstacle]:
     """Nothing forbids vectors, but C2 did not unroll the loop, or saw no gain."""
     moving = [each for each in single.accesses if single.moves(each.address)]
@@ -154,7 +156,9 @@ def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstac
     copies = main.counter.step // single.counter.step
     size = len(main.rows) // max(copies, 1)
     kinds = recurrences.kinds(single)
-    if copies == 1 and size >= _LARGE_BODY:
+    if (room := machine.number("MaxVectorSize")) and all(room < 2 * each.size for each in moving):
+        yield Obstacle("flag", subject=f"-XX:MaxVectorSize={room}")
+    elif copies == 1 and size >= _LARGE_BODY:
         yield Obstacle("large-body")
     elif copies <= 2 and size <= _SMALL_BODY and len(moving) * 4 >= size:
         yield Obstacle("few-iterations")

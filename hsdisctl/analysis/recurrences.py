@@ -14,16 +14,13 @@ _ARITHMETIC = {"add", "multiply", "and", "or", "xor", "shift", "divide", "scale"
 
 def kinds(loop: Body) -> set[Kind]:
     carried = loop.values.carried.get(loop.cycle.header, {}).values()
+    varying = [x for x in carried if loop.stride(just(x)) is None and not _is_reloaded(loop, x)]
+    totals = {each: kind for each in varying if (kind := _folding(loop, each))}
     results = [x for each in loop.accesses for x in (each.address, each.stored) if x is not None]
-    used = origins(results, loop.computes)
-    found: set[Kind] = set()
-    for symbol in carried:
-        if loop.stride(just(symbol)) is None and not _is_reloaded(loop, symbol):
-            if symbol in used:
-                found.add("dependence")
-            elif kind := _folding(loop, symbol):
-                found.add(kind)
-    return found
+    used = origins(results, loop.computes).union(
+        *(origins(each.returning, loop.computes) - {each} for each in totals)
+    )
+    return {"dependence"} if used.intersection(varying) else set(totals.values())
 
 
 def _is_reloaded(loop: Body, symbol: Symbol) -> bool:

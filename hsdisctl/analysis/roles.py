@@ -154,10 +154,10 @@ def _continues(first: Body, second: Body) -> bool:
     return not start.isdisjoint(_counting(first))
 
 
-def _work(loop: Body) -> tuple[bool, int]:
+def _work(loop: Body) -> tuple[bool, bool]:
     """What a copy keeps, whichever checks it has lost."""
     worker = _worker(loop)
-    return any(each.stored is not None for each in worker.accesses), len(worker.calls)
+    return any(each.stored is not None for each in worker.accesses), bool(worker.calls)
 
 
 def _cast(chain: Sequence[Body]) -> Iterator[Family]:

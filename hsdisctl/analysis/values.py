@@ -122,15 +122,17 @@ class Values:
         self.carried: dict[int, dict[Place, Symbol]] = {}
         """By a loop's header."""
 
-        cycles = {each.header: each for outermost in flow.cycles for each in outermost.walk()}
+        outermost = {block: cycle for cycle in flow.cycles for block in cycle.blocks}
+        by_header = {each.header: each for cycle in flow.cycles for each in cycle.walk()}
         usual = set(order)
         ends: dict[int, dict[Place, Value]] = {}
         for block in order:
             ways_in = usual.intersection(flow.predecessors[block])
             state = self._merged(block, [ends[each] for each in sorted(ways_in) if each in ends])
             if not ways_in <= ends.keys():
-                within = usual & cycles[block].blocks if block in cycles else usual
-                self._carry(block, state, set(self._written(flow.rows_in(within))))
+                # A loop that has two ways in may be met at either.
+                cycle = by_header.get(block) or outermost[block]
+                self._carry(block, state, set(self._written(flow.rows_in(usual & cycle.blocks))))
             for row in flow.rows[block]:
                 self._run(block, row, state)
             ends[block] = state

@@ -113,27 +113,20 @@ def _may_be_scalar(operation: Operation) -> bool:
 
 
 def _adds_lanes(loop: Body) -> bool:
-    """Whether a running total takes in a vector's lanes one by one, as floating point must."""
-    operations = loop.flow.code.operations
-    if any(each.action == "fold" for each in loop.operations):
-        return True
-
-    def is_scalar_step(symbol: Symbol) -> bool:
-        each = operations[symbol.row]
-        is_arithmetic = each.action in ("add", "multiply") and each.uses_vector_registers
-        return symbol.kind == "computed" and is_arithmetic and not each.vector_bits
-
-    def takes_lane(symbol: Symbol) -> bool:
-        inputs = (each for value in symbol.inputs for each in value.symbols)
-        lanes = (operations[each.row] for each in inputs if each.kind == "computed")
-        return any(x.action == "shuffle" for x in lanes)
-
-    for total in loop.values.carried.get(loop.cycle.header, {}).values():
-        steps = origins(total.returning, lambda x: x.block in loop.blocks and is_scalar_step(x))
-        running = {just(total)}
-        for step in sorted(filter(is_scalar_step, steps), key=lambda each: each.row):
-            if not running.isdisjoint(step.inputs):
-                if takes_lane(step):
-                    return True
-                running.add(just(step))
-    return False
+    """Whether a total takes in a vector's lanes one by one, as floating point must."""
+    operations, values = loop.flow.code.operations, loop.values
+    carried = values.carried.get(loop.cycle.header, {}).values()
+    used = [x for row in loop.rows for x in values.sources.get(row, ())]
+    used += (x for each in carried for x in each.returning)
+    computed = {x for value in used for x in loop.within(value.symbols) if x.kind == "computed"}
+    lanes = {just(each) for each in computed if operations[each.row].action == "shuffle"}
+    totals = set(map(just, carried))
+    for step in sorted(computed, key=lambda each: each.row):
+        operation = operations[step.row]
+        if operation.action in ("add", "multiply") and not operation.vector_bits:
+            takes_lane, goes_on = (not each.isdisjoint(step.inputs) for each in (lanes, totals))
+            if operation.uses_vector_registers and takes_lane and goes_on:
+                return True
+            if takes_lane or goes_on:
+                totals.add(just(step))
+    return any(each.action == "fold" for each in loop.operations)

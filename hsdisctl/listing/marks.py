@@ -13,7 +13,8 @@ _HANDLER = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]+)")
 _CALLEE = re.compile(r"calls (Stub::\S+)")
 _SAYS_NOTHING = ("other", "no_reloc", "post_call_nop", "trampoline_stub")
 _STUB_AFFIXES = re.compile(
-    r"^(C[12]|Shared) Runtime |^Stub::|^StubRoutines.*|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob)$"
+    r"^(C[12]|Shared) Runtime |^Stub::|^StubRoutines.*"
+    r"|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob|_stub)$"
 )
 _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
 _PRIMITIVE_ARRAY = re.compile(r"\{type array (\w+)\}")

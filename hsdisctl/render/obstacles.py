@@ -3,7 +3,7 @@
 from hsdisctl.analysis.obstacles import Obstacle
 
 _MESSAGES = {
-    ("flag", ""): "{} turns the vectoriser off.",
+    ("flag", ""): "{} rules vectors out.",
     ("call", ""): "It calls {}, and a loop with a call in it is never vectorised.",
     ("allocation", ""): "It allocates an object.",
     ("barrier", ""): "It has a barrier ({}), which must run for each element in turn.",

@@ -21,16 +21,20 @@ _MOST_REASONS = 5
 
 
 def table(
-    loops: Sequence[Loop], rows: Sequence[Row], sources: Sources
+    loops: Sequence[Loop], rows: Sequence[Row], sources: Sources, every: bool = False
 ) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
-    """The headings, and the cells for each loop. Loops that only serve a main loop are dim."""
+    """The headings, and the cells for each loop. Loops that only serve a main loop are dim.
+
+    Unless `every` loop is wanted, the JIT's own have a row only in a method that has no others.
+    """
+    shows_jits = every or not any(each.is_from_java for each in loops)
     labels = {row.instruction.address: row.label for row in rows}
     columns = [name for name in FACTS if name != "Allocations" or any(x.allocations for x in loops)]
     lines = []
     enclosing: list[Loop] = []
     for loop in loops:
         enclosing = [each for each in enclosing if each.depth < loop.depth]
-        if not loop.is_from_java and any(each.is_from_java for each in loops):
+        if not (loop.is_from_java or shows_jits):
             continue
         said = facts(loop)
         name = f"{'  ' * len(enclosing)}{labels[loop.address]} {loop.role}"

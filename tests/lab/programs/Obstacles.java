@@ -104,7 +104,7 @@ public class Obstacles {
     static double total(double[] a) { double x = 0; for (int i = 0; i < a.length; i++) x += a[i]; return x; }
     static void totalCured(double[] a, double[] x) { for (int i = 0; i < a.length; i++) x[i] += a[i]; }
 
-    static int mix(int x) { x += x << 13; x -= x >>> 17; return x + (x >> 5); }
+    static int mix(int x) { return (x + 5 | 8) * 37 & 0xfffff; }
     static int mixFour(int x) { return mix(mix(mix(mix(x)))); }
     static void large(int[] a) { for (int i = 0; i < a.length; i++) a[i] = mixFour(mixFour(mixFour(mixFour(a[i])))); }
     static void largeCured(int[] a) { for (int i = 0; i < a.length; i++) a[i] = mix(a[i]); }

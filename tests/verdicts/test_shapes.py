@@ -1,33 +1,30 @@
 """Verdicts on the loops whose machine code is easily misread."""
 
+from functools import partial
+
 import pytest
 
-from tests.asm.support import by_name, main_loops
+from tests.asm.support import PROGRAMS, main_loops
 from tests.lab import jvms
 
 pytestmark = pytest.mark.lab
 
 
 @pytest.fixture
-def shapes(asm, old_classes):
-    def run(version, *flags, method="*", options=()):
-        program = ("-Xbatch", *flags, "-cp", old_classes, "Shapes")
-        answer = asm(f"Shapes::{method}", *options, "--", *program, jdk=jvms.linux_jdk(version))
-        return by_name(answer)
-
-    return run
+def shapes(asm):
+    return partial(asm, "Shapes")
 
 
-@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
+@pytest.mark.parametrize("version", [*jvms.LINUX_VERSIONS, 27])
 def test_c2(shapes, version):
     code = shapes(version)
     for name in ("whileLoop", "doLoop"):
         assert [loop["vector_bits"] > 0 for loop in main_loops(code[name])] == [True]
         assert len({str(loop["source"]) for loop in code[name]["loops"]}) == 1
     for name in ("lock", "instances"):
-        assert {call for loop in code[name]["loops"] for call in loop["calls"]} == set()
-    assert all(loop["allocations"] for loop in main_loops(code["clones"]))
-    assert all(loop["range_checks"] for loop in main_loops(code["digits"]))
+        assert {tuple(loop["calls"]) for loop in code[name]["loops"]} == {()}
+    assert {loop["allocations"] > 0 for loop in main_loops(code["clones"])} == {True}
+    assert {loop["range_checks"] > 0 for loop in main_loops(code["digits"])} == {True}
 
 
 @pytest.mark.parametrize(("method", "version"), [("forEach", 21), ("forEach", 25), ("stream", 25)])
@@ -53,9 +50,9 @@ def test_shenandoahs_load_barrier_is_no_call(shapes):
     assert all(loop["step"] > 1 for loop in loops)
 
 
-def test_a_stub_that_replaced_the_loop_is_named(hsdisctl, old_classes):
+def test_a_stub_that_replaced_the_loop_is_named(hsdisctl):
     words = ("asm", "Shapes::fill", "--brief", "--jdk", jvms.linux_jdk(25))
-    program = ("--", "-XX:+OptimizeFill", "-cp", old_classes, "Shapes")
+    program = ("--", "-XX:+OptimizeFill", PROGRAMS / "Shapes.java")
     assert "No loops. Calls: arrayof_jint_fill" in hsdisctl(*words, *program).stdout
     compared = hsdisctl(*words, "--vs-flag", "-XX:-OptimizeFill", *program).stdout
     assert "1: arrayof_jint_fill" in compared

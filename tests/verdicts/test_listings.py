@@ -2,6 +2,7 @@
 
 import pytest
 
+from hsdisctl.analysis.diff import diff
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
 from hsdisctl.recording.model import Jvm
@@ -65,3 +66,20 @@ def test_vector_registers_alone_make_no_vector_loop(bits, body):
 )
 def test_widths_on_aarch64(bits, body):
     assert loops_of(body, "aarch64", sve_bits=256)[0].vectors.bits == bits
+
+
+def test_apx_is_understood():
+    lines = [
+        "vpaddd (%r20, %r16, 4), %ymm0, %ymm0",
+        "{nf} addl $8, %r16d, %r17d",
+        "movl %r17d, %r16d",
+    ]
+    lines += ["cmpl %r31d, %r17d", f"jl {BASE:#x}", "retq"]
+
+    def verdict(text):
+        rows = "".join(f"  {BASE + 4 * n:#018x}:   {x}\n" for n, x in enumerate(text.split(";")))
+        return analyse(next(read_blocks(rows, "x86_64")), Jvm("25"))
+
+    first = verdict(";".join(lines))
+    assert [(x.role, x.step, x.vectors.bits) for x in first.loops] == [("main", 8, 256)]
+    assert not diff(first, verdict(";".join(lines).replace("r20", "rsi"))).hunks
