@@ -2,19 +2,21 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Annotated, TextIO
 
 import typer
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.render import text
-from hsdisctl.render.text import Line, Part, printable
+from hsdisctl.render.text import Part, printable
 
 SCHEMA = 1
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
+_LINES_AT_ONCE = 1000
 _SGR = {"good": 32, "bad": 31, "warning": 33, "command": 36, "bold": 1, "dim": 2}
 
 
@@ -24,13 +26,14 @@ def wants_colour(stream: TextIO) -> bool:
 
 def say(*parts: Part, err: bool = False) -> None:
     """Print one line, made of plain strings and (text, style) pairs."""
+    show([parts], err)
+
+
+def show(lines: Iterable[Sequence[Part]], err: bool = False) -> None:
     colour = wants_colour(sys.stderr if err else sys.stdout)
-    typer.echo("".join(_paint(part, colour) for part in parts), err=err)
-
-
-def show(lines: Iterable[Line], err: bool = False) -> None:
-    for line in lines:
-        say(*line, err=err)
+    painted = ("".join([_paint(part, colour) for part in line]) for line in lines)
+    while batch := list(islice(painted, _LINES_AT_ONCE)):
+        typer.echo("\n".join(batch), err=err)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
@@ -38,10 +41,21 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
 
 
 def print_json(fields: Mapping[str, object]) -> None:
-    """Paths and targets become strings."""
+    """Paths and targets become strings. An iterator becomes a list, with one item on each line."""
     import json
 
-    typer.echo(json.dumps({"schema": SCHEMA, **fields}, indent=2, default=str))
+    write = sys.stdout.write
+    write(f'{{\n  "schema": {SCHEMA}')
+    for key, value in fields.items():
+        write(f',\n  "{key}": ')
+        if isinstance(value, Iterator):
+            write("[")
+            for number, item in enumerate(value):  # json is quick only without an indent
+                write(f"{',' * bool(number)}\n    {json.dumps(item, default=str)}")
+            write("\n  ]")
+        else:
+            write(json.dumps(value, indent=2, default=str).replace("\n", "\n  "))
+    typer.echo("\n}")
 
 
 def error_json(error: HsdisctlError) -> dict[str, object]:

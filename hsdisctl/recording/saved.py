@@ -30,6 +30,7 @@ _SHAPES_CODE = re.compile(
     r"^Use(?!Perf|Container|Large|Huge|NUMA)|^Tiered|Inlin|Vector|Loop|SuperWord|Eliminat|Escape"
     r"|TypeProfile|DebugNonSafepoints|ObjectAlignment"
 )
+_WORDS = re.compile(r"(?m)^ *0x[0-9a-f]+(?: \(offset: +\d+\))?:(?: +0x[0-9a-f]+)+ *\n")
 _PLAIN_VALUE = re.compile(r"true|false|-?[\d.]+")
 
 
@@ -40,6 +41,9 @@ class _Entry(Struct, omit_defaults=True):
     task: Task | None = None
     deoptimizations: Sequence[Deoptimization] | None = None
     lost_compilations: int = 0
+    constants: str = ""
+    """The words ahead of the code, which hold the jump tables of switches."""
+    lost_bytes: int = 0
 
 
 class _Run(Struct):
@@ -99,11 +103,7 @@ class Saved(Recording):
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, Block]:
-        entries = (self._entries[each.id] for each in compilations)
-        return {
-            each.compilation.id: Block(each.origin, self.jvm.cpu, self._in_syntax(each, syntax))
-            for each in entries
-        }
+        return {each.id: self._block(self._entries[each.id], syntax) for each in compilations}
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         return (use for use in self._run.uses if pattern.matches(use.method))
@@ -119,6 +119,10 @@ class Saved(Recording):
 
     def stub_at(self, address: int) -> str | None:
         return self._run.stubs.get(address)
+
+    def _block(self, entry: _Entry, syntax: Syntax) -> Block:
+        code = self._in_syntax(entry, syntax)
+        return Block(entry.origin, self.jvm.cpu, code, entry.constants, lost_bytes=entry.lost_bytes)
 
     def _in_syntax(self, entry: _Entry, syntax: Syntax) -> tuple[Instruction, ...]:
         cpu = CPUS.get(self.jvm.cpu or "")
@@ -143,6 +147,8 @@ def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence
             recording.task(each),
             recording.deoptimizations(each.method),
             recording.lost_compilations(each.method),
+            "".join(_WORDS.findall(block.header)),
+            block.lost_bytes,
         )
         for each in sorted(set(picked), key=lambda each: each.id)
         if (block := blocks.get(each.id))
