@@ -10,7 +10,7 @@ from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.hotspots import Hotspot
 from hsdisctl.analysis.traps import Trap
-from hsdisctl.explain import glossary
+from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import Block
 from hsdisctl.listing.openj9 import trace as openj9
@@ -30,7 +30,7 @@ def annotate(block: Block, jdk: int | None = None) -> dict[int, tuple[Entry, ...
     topics = ("openj9",) if block.origin.compiler == openj9.COMPILER else glossary.CODE_TOPICS
     for instruction in block.instructions:
         for comment in instruction.comments:
-            if entries := glossary.found_in(comment, topics):
+            if entries := matching.in_comment(comment, topics):
                 found[instruction.address] += entries
     return {address: _in_order(entries) for address, entries in sorted(found.items())}
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from hsdisctl.explain import glossary
+from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import Block, Instruction, Origin, cpus
@@ -40,26 +41,22 @@ _OF_THE_PLUGIN = re.compile(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.m
 _BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
 
-def in_line(
-    line: str, anywhere: bool = True, topics: tuple[str, ...] = tuple(glossary.TOPICS)
-) -> tuple[Entry, ...]:
+@lru_cache(maxsize=16384)
+def in_line(line: str, anywhere: bool = True) -> tuple[Entry, ...]:
     """`anywhere` is for a line that is known to be the JVM's, or a part that someone asks about.
 
     A program's own output may use any word, so other lines count only by what they are.
     """
-    line = _alike(line)[:LONGEST_LINE]
-    entries = glossary.found_in(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
-    if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
-        return tuple(each for each in entries if not each.is_from_loader)
-    return entries
+    return _found(_alike(line), matching.for_topics(tuple(glossary.TOPICS)), anywhere)
 
 
 def entries_in(text: str, topics: tuple[str, ...], anywhere: bool = False) -> Iterator[Entry]:
     """Lines that differ only in addresses, counts and Java's names are looked up once."""
     without_code = _ROW.sub(lambda row: "\n0000 0000" if row[1] else "\n", f"\n{text}")
-    distinct = dict.fromkeys(without_code.split("\n"))
-    for line in dict.fromkeys(map(_alike, distinct)):
-        yield from in_line(line, anywhere, topics)
+    distinct = dict.fromkeys(map(_alike, dict.fromkeys(without_code.split("\n"))))
+    matcher = matching.for_text("\n".join(distinct), topics)
+    for line in distinct:
+        yield from _found(line, matcher, anywhere)
 
 
 def stated_jdks(text: str) -> set[int]:
@@ -82,6 +79,14 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
     cpus_tried = [cpu] if (cpu := cpus.cpu_of_text(text)) else ["x86_64", "aarch64"]
     blocks = [Block(Origin(), each, code) for each in cpus_tried if code]
     return [each for block in blocks for notes in annotate(block, jdk).values() for each in notes]
+
+
+def _found(line: str, matcher: matching.Matcher, anywhere: bool) -> tuple[Entry, ...]:
+    line = line[:LONGEST_LINE]
+    entries = matcher.found_in(line, anywhere or _OF_A_LISTING.match(line) is not None)
+    if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
+        return tuple(each for each in entries if not each.is_from_loader)
+    return entries
 
 
 def _alike(line: str) -> str:

@@ -127,7 +127,8 @@ def _at_the_top(top: str, found: Mapping[str, Term]) -> Iterator[Term]:
         if term.entry.id == "compile-command-rejected":
             yield replace(term, detail=commands.rejection(top) or term.detail)
     if top.strip() and "\n" not in top.strip():  # perhaps just the part that is asked about
-        yield from (Term(it) for it in lines.in_line(top.strip("\n")) if it.title not in found)
+        entries = lines.entries_in(top, tuple(glossary.TOPICS), anywhere=True)
+        yield from (Term(each) for each in entries if each.title not in found)
 
 
 def _terms(text: str, entries: Iterable[Entry]) -> list[Term]:

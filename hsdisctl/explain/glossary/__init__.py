@@ -1,8 +1,8 @@
 """What the words, comments and idioms in a JVM's output mean. Each TOML file here is one topic."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,6 @@ TOPICS = {
 NEWS_TOPICS = ("messages", "no-assembly")
 CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
-_WHOLE_LINE_TOPICS = (*NEWS_TOPICS, "compilation", "inlining", "perfasm")
 
 
 class Case(data.Record, frozen=True):
@@ -85,24 +84,6 @@ def entry(entry_id: str) -> Entry:
     return next(topic(name)[entry_id] for name in TOPICS if entry_id in topic(name))
 
 
-@lru_cache(maxsize=16384)
-def found_in(
-    line: str, topics: tuple[str, ...] = tuple(TOPICS), anywhere: bool = True
-) -> tuple[Entry, ...]:
-    """The entries for one line or comment, from left to right.
-
-    Unless `anywhere`, a word of a listing counts only where it begins the line.
-    """
-    margin = len(line) - len(line.lstrip())
-    starts = [
-        (found.start(), each)
-        for pattern, each in _patterns(topics)
-        if (found := pattern(line))
-        and (anywhere or _is_whole_line(each, begins_line=found.start() <= margin))
-    ]
-    return most_specific(each for _, each in sorted(starts, key=lambda pair: pair[0]))
-
-
 def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
     """Each entry once, without those that another replaces."""
     unique: dict[str, Entry] = {}
@@ -112,16 +93,7 @@ def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
     return tuple(each for each in unique.values() if each.id not in replaced)
 
 
-def _is_whole_line(entry: Entry, begins_line: bool) -> bool:
-    return entry.topic in _WHOLE_LINE_TOPICS or (begins_line and entry.topic not in CODE_TOPICS)
-
-
 def _decision(reasons: Iterable[str]) -> str:
     """A pattern for the end of a line of PrintInlining."""
     words = "|".join(map(re.escape, reasons))
     return rf"\)   (?:.*   )?(?:failed to inline: )?\(?(?:{words})(?:$|[),]|  )"
-
-
-@cache
-def _patterns(topics: tuple[str, ...]) -> list[tuple[Callable[[str], re.Match[str] | None], Entry]]:
-    return [(re.compile(each.match).search, each) for each in entries(topics) if each.match]
