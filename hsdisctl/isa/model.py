@@ -114,6 +114,11 @@ class Operation(Struct, frozen=True, gc=False):
         return 8 * first.size if isinstance(first, Memory) else getattr(first, "bits", 0)
 
     @property
+    def is_gather(self) -> bool:
+        """Whether it is meant to take its indexes from a vector, as a scatter does too."""
+        return "gather" in self.mnemonic or "scatter" in self.mnemonic
+
+    @property
     def is_signed(self) -> bool:
         return self.condition in ("lt", "le", "gt", "ge")
 
