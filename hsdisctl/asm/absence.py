@@ -5,10 +5,11 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from hsdisctl.asm.notes import MOST_NAMES, listed
+from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
 from hsdisctl.java.classfile import ABSTRACT, NATIVE, Declared
-from hsdisctl.java.names import Pattern, is_in_javac, is_in_jdk, java_name, lasting
+from hsdisctl.java.names import Pattern, is_in_jdk, java_name, lasting, parse
 from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.model import TOP_TIER, Compilation, Use
 
@@ -16,6 +17,7 @@ _MOST_CLASSES = 200
 _HUGE_METHOD = 8000
 """Bytes. Only a debug build of HotSpot has a flag for it."""
 _WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
+_ANY = parse("*")
 _GRADLE = ("org.gradle.launcher.", "org.gradle.wrapper.", "gradle-")
 
 
@@ -37,12 +39,20 @@ class Inquiry:
         def is_meant(holder: str) -> bool:
             return pattern.matches_class(holder) and not (own_only and is_in_jdk(holder))
 
-        found = [
-            x for x in self._compilations if pattern.matches(x.method) and is_meant(x.method.holder)
-        ]
-        uses = [use for each in self._recordings for use in each.uses(pattern)]
-        uses = [use for use in uses if is_meant(use.method.holder)]
-        uses = [x for x in uses if not is_in_javac(x.caller.holder) or is_in_javac(x.method.holder)]
+        found: list[Compilation] = []
+        uses: list[Use] = []
+        for jvm in self._recordings:
+            found += (
+                each
+                for each in jvm.compilations
+                if pattern.matches(each.method) and is_meant(each.method.holder)
+                if not is_noise(each.method, pattern, jvm)
+            )
+            uses += (
+                use
+                for use in jvm.uses(pattern)
+                if is_meant(use.method.holder) and not is_noise(use.caller, pattern, jvm)
+            )
         if absence := self._not_recorded(pattern, found, uses):
             return absence
         matching: list[Declared] = []
@@ -265,9 +275,13 @@ class Inquiry:
     @cached_property
     def _known(self) -> set[str]:
         """Classes that exist. The logs name some that are on no path."""
-        return {each.method.holder for each in self._compilations}.union(
-            self._subject.classes.names
+        compiled = (
+            each.method.holder
+            for jvm in self._recordings
+            for each in jvm.compilations
+            if not is_noise(each.method, _ANY, jvm)
         )
+        return {*compiled, *self._subject.classes.names}
 
 
 def _not_hot(pattern: Pattern, tiers: list[int], calls: int, uses: list[Use]) -> Absence:

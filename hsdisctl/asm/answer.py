@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from msgspec import structs
+
 from hsdisctl.analysis import why
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.asm import failure, notes, pick
@@ -143,7 +145,8 @@ class _Maker:
         compilation, findings = picked.compilation, picked.findings[0]
         recording = findings.recording
         if block := self._block(recording, compilation):
-            verdict = analyse(self._respeller.block(block), recording.jvm, recording.stub_at)
+            block = structs.replace(self._respeller.block(block), printed=None)  # it is large
+            verdict = analyse(block, recording.jvm, recording.stub_at)
         elif recording.has_code(compilation):
             return None
         else:

@@ -7,10 +7,13 @@ from functools import cache
 from hsdisctl.asm.question import Question
 from hsdisctl.capture import jmh
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern, is_in_javac, is_in_jdk, lasting
+from hsdisctl.java.names import Pattern, is_in_jdk, lasting
 from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
 
 MOST_COPIES = 20
+
+_JAVAC = "com.sun.tools."
+_SOURCE_LAUNCHER = "com.sun.tools.javac.launcher."
 
 
 @dataclass
@@ -67,6 +70,12 @@ def from_last_jvm(found: Iterable[Findings]) -> list[Findings]:
     return sorted(chosen, key=lambda each: (str(each.method), each.method.signature or ""))
 
 
+def is_noise(method: Method, pattern: Pattern, recording: Recording) -> bool:
+    """The compiler that runs a source file is no part of the program, unless it is named."""
+    is_javac = method.holder.startswith(_JAVAC) and not pattern.holder.startswith(_JAVAC)
+    return is_javac and _SOURCE_LAUNCHER in recording.jvm.command
+
+
 def _in_one_jvm(pattern: Pattern, recording: Recording, label: str, every: bool) -> list[Findings]:
     found: dict[tuple[str, str], list[Findings]] = {}
 
@@ -81,7 +90,7 @@ def _in_one_jvm(pattern: Pattern, recording: Recording, label: str, every: bool)
 
     matches = cache(pattern.matches)
     for each in recording.compilations:
-        if matches(each.method):
+        if matches(each.method) and not is_noise(each.method, pattern, recording):
             of(lasting(each.method)).compilations.append(each)
     current = {each.id: each for each in _current(recording.compilations, every)}
     known = {each.id for each in recording.compilations}
@@ -89,8 +98,8 @@ def _in_one_jvm(pattern: Pattern, recording: Recording, label: str, every: bool)
         caller = current.get(use.compile_id or 0)
         if use.compile_id not in known:  # a saved recording keeps only the code that was shown
             caller = Compilation(use.compile_id or 0, use.caller, "c2", use.tier)
-        is_noise = is_in_javac(use.caller.holder) and not is_in_javac(use.method.holder)
-        if caller and not is_noise and (use.caller != use.method or use.kind == "called"):
+        is_javacs = is_noise(use.caller, pattern, recording)
+        if caller and not is_javacs and (use.caller != use.method or use.kind == "called"):
             of(lasting(use.method)).uses.append((use, caller))
     return [each for overloads in found.values() for each in overloads]
 

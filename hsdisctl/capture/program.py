@@ -83,13 +83,14 @@ class Program:
             return [Path(jar).absolute() for jar in self._rest[1:2]]
         modules = self.arguments.value_of(_MODULE_PATH)
         found = [x for path in classes.expand(modules) for x in _modules(path)] if modules else []
-        default = None if self.source_file or modules else "."
+        runs_module = self._rest and self._rest[0].partition("=")[0] in ("-m", "--module")
+        default = None if self.source_file or runs_module else "."
         stated = self.arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH") or default
         return found + (classes.expand(stated) if stated else [])
 
     @cached_property
     def likely_classes(self) -> ClassPath:
-        is_known = self.class_path or self.source_file
+        is_known = self.arguments and not self.has_option_file
         return ClassPath(self.class_path if is_known else classes.built_in(Path.cwd()))
 
     @cached_property

@@ -57,7 +57,7 @@ def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) ->
     if program.arguments and jmh.is_benchmark(program):
         found = _callers(named, files, "")
         return replace(scope, callers=(*near, jmh.STUBS, *_families(found)))
-    if not program.class_path and not program.source_file:
+    if not program.arguments or program.has_option_file:
         return replace(scope, callers=tuple(near), is_unknown=True)
     main = program.main_class
     own = {

@@ -36,9 +36,6 @@ _CLOJURE = re.compile(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-]
 _PARAMETER = re.compile(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
-_JAVAC = "com.sun.tools."
-_ONLY_BY_NAME = (_JAVAC, "$$Lambda")
-"""The compiler that runs a source file, and a lambda's glue, are no part of the program."""
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 
@@ -52,6 +49,8 @@ class Pattern:
     """Java's spelling of each type. None stands for every overload."""
     names: tuple[str, ...]
     """What the method may be called in a class file, most likely first."""
+    takes_glue: bool = False
+    """Whether the classes that the JVM makes for lambdas count without being named."""
 
     @property
     def is_lambda(self) -> bool:
@@ -69,7 +68,8 @@ class Pattern:
         return self.matches_class(method.holder)
 
     def matches_class(self, holder: str) -> bool:
-        if any(mark in holder and mark not in self.holder for mark in _ONLY_BY_NAME):
+        takes_glue = self.takes_glue or spellings.is_lambda_class(self.holder)
+        if spellings.is_lambda_class(holder) and not takes_glue:
             return False
         return self._class_test.match(f".{spellings.lasting(holder)}".replace("$", ".")) is not None
 
@@ -149,10 +149,6 @@ def java_name(method: Method) -> str:
 def lasting(method: Method) -> Method:
     """Under a name that is the same in each run."""
     return Method(spellings.lasting(method.holder), method.name, method.signature)
-
-
-def is_in_javac(holder: str) -> bool:
-    return holder.startswith(_JAVAC)
 
 
 def is_in_jdk(holder: str) -> bool:

@@ -13,9 +13,8 @@ MAP = Method("com.acme.Codec", "encode", "(Ljava/util/Map$Entry;Ljava/lang/Objec
 NEW = Method("com.acme.Codec$Table", "<init>", "()V")
 LAMBDA = Method("com.acme.Codec", "lambda$main$0", "(I)I")
 OTHER = Method("org.other.MyCodec", "decode", "([BI)I")
-JAVAC = Method("com.sun.tools.javac.util.Codec", "decode", "([BI)I")
 NAMESAKE = Method("org.other.Table", "Table", "(I)V")
-METHODS = (BYTES, TEXT, MAP, NEW, NAMESAKE, LAMBDA, OTHER, JAVAC)
+METHODS = (BYTES, TEXT, MAP, NEW, NAMESAKE, LAMBDA, OTHER)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,6 @@ METHODS = (BYTES, TEXT, MAP, NEW, NAMESAKE, LAMBDA, OTHER, JAVAC)
         ("*Codec::decode(byte[], int)", [BYTES, OTHER]),
         ("com.acme.*::*", [BYTES, TEXT, MAP, NEW, LAMBDA]),
         ("Codec.*::*", [NEW]),
-        ("com.sun.tools.javac.util.Codec::decode", [JAVAC]),
     ],
 )
 def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, meant):
