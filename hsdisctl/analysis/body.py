@@ -89,9 +89,10 @@ class Body:
 
     @cached_property
     def ends(self) -> list[int]:
-        """The blocks whose branch may leave the loop."""
-        branching = (each for each in self.blocks if self.flow.last(each).control == "branch")
-        return [each for each in branching if self.exits(each) and each in self.values.positions]
+        """The blocks whose branch may leave the loop, or the excerpt that it is in."""
+        followed = (each for each in self.blocks if each in self.values.positions)
+        branching = (each for each in followed if self.flow.last(each).control == "branch")
+        return [x for x in branching if self.exits(x) or len(self.flow.successors[x]) < 2]
 
     @cached_property
     def counter(self) -> Counter | None:

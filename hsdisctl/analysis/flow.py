@@ -141,8 +141,8 @@ class Flow:
     def _awaits_patch(self, jump: int, target: int) -> bool:
         """C1 jumps to a call that overwrites this very jump, and then comes back to it."""
         is_stub = target in self.calls and target + 1 < len(self.code) and self._ends_flow(jump)
-        is_c1 = self.code.block.origin.compiler == "c1"
-        return is_c1 and is_stub and self.code.target_row(target + 1) == jump
+        may_be_c1 = self.code.block.origin.compiler in ("c1", None)
+        return may_be_c1 and is_stub and self.code.target_row(target + 1) == jump
 
     def _guess_cases(self) -> set[int]:
         """Without its table, a switch is taken to lead to the unreached code below it."""

@@ -83,6 +83,9 @@ def _is_paced_by(inner: Body, outer: Body) -> bool:
     limit = origins([inner.counter.limit], lambda each: each.block in within)
     rows = (each.row for each in limit if each.block in within and each.kind == "computed")
     is_capped = any(operations[row].action in ("select", "extreme") for row in rows)
+    # Older JDKs keep the strip loop even where they have dropped the cap, for a short loop.
+    tested = (outer.values.tested_by(outer.flow.rows[end][-1])[1] for end in outer.ends)
+    is_capped |= any(inner.counter.limit in each for each in tested)
     start = origins([inner.counter.value], lambda each: each.block == inner.cycle.header)
     resumed = [
         value for each in start if each.block == outer.cycle.header for value in each.returning
