@@ -85,7 +85,14 @@ def test_mended_xml_is_xml_with_every_event():
 
 @pytest.mark.parametrize(
     "broken",
-    ["hello world\nadd $0x10,%rsp", "add $0x1042 items\n,%rsp", "add $0x10,%rsp12:00:01 up\n"],
+    [
+        "hello world\nadd $0x10,%rsp",
+        "add $0x1042 items\n,%rsp",
+        "add $0x10,%rsp12:00:01 up\n",
+        "incl %r8d[loading /modules/a.class]\n",
+        "jne 0x00007f0000001000      30: istore 7\n",
+        "add x0, x1, x2Started\n",
+    ],
 )
 def test_a_row_that_one_unknown_line_broke_is_marked(broken):
     (code,) = logs.code_in(logs.rows({0: "push %rbp", 1: broken, 5: "retq"}))

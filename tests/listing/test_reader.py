@@ -1,5 +1,6 @@
 """Methods, their headers and their names, in every layout that HotSpot has."""
 
+import random
 import re
 
 import pytest
@@ -7,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
+from hsdisctl.isa.cpus import CPUS
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Options, Origin, read_blocks, read_log
+from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.methods import matches
 from tests.lab import jvms
 from tests.lab.cache import run
@@ -145,6 +148,15 @@ def test_a_method_ends_where_jdk_11_leaves_its_last_line_open():
 def test_jdk_8s_first_frame_on_the_line_of_a_short_bytecode():
     (code,) = logs.code_in(logs.rows({0: "nop ;*new  ; - a.B::box@9 (line 42)", 1: "retq"}))
     assert code[0].comments == ("*new", "- a.B::box@9 (line 42)")
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+def test_no_text_of_the_decoders_is_taken_for_other_output(cpu):
+    noise = random.Random(1).randbytes(3000)
+    for syntax in ("att", "intel")[: 1 + CPUS[cpu].is_x86]:
+        code = decoder_for(CPUS[cpu], syntax).decode(noise, logs.START, [logs.START])
+        (read,) = logs.code_in(logs.rows({it.address - logs.START: it.text for it in code}))
+        assert [each.text for each in read] == [each.text for each in code]
 
 
 def test_llvms_lone_lock_joins_its_instruction():

@@ -34,7 +34,8 @@ _LIKE_CODE = re.compile(
       | ^Fail\ to\ decode | ^Fatal\ error:\ Disassembling""",
     re.VERBOSE,
 )
-_OPENING = re.compile(r"(?=[\w\[{])\S{1,60}(?: +\S{1,60})?")
+_OPENING = re.compile(r"(?=[\w\[{])(?:\[?[A-Za-z]{5,60}[\]:]? |\S{1,60}(?: +\S{1,60})?)")
+"""One word if that is long enough to tell, or else two."""
 _MOST_OPENINGS = 16
 _LONGEST = 300
 

@@ -21,14 +21,21 @@ ROW = re.compile(
 )
 COMMENT = re.compile(rf"{MARGIN};(?!;)(.*)")
 
-_ADDRESS = re.compile(rf"{MARGIN}0x([0-9a-f]{{8,16}})(?::|$)([ \t]*(?:;|$))?")
+_ADDRESS = re.compile(rf"{MARGIN}0x([0-9a-f]{{8,16}})(:[ \t]*(?:;|$))?")
 _JOINED_ROW = re.compile(r"  0x(?<=[0-9a-zA-Z)}\]]  0x)(?=[0-9a-f]{8,16}: )")
-_NOT_AN_INSTRUCTION = re.compile(
-    r"(?!.*::|Fail to decode).*?(?:[A-Z][a-z]{2}|\[[A-Z]{4}|\d:\d\d:\d)|.*0x[0-9a-f]{8,16}:"
+_REMARK = re.compile(r"[ \t](?:\# 0x|// |@ |<|= )|[A-Z]\w*::")
+"""What binutils says of an operand, and the name of a stub."""
+_FOREIGN = re.compile(
+    r"""[A-Z][a-z]{2} | \[[A-Z]{4} | \w:\  | \d:\d\d:\d | \w/\w\w  # prose, a time or a path
+      | [ \t]\S*[,%$].*\S[ \t]{2,}[^\s{]                          # a gap among the operands
+      | %[a-z]{5} | %.*(?:\[|(?<![-%{\w])[g-z][a-z]{2})           # a word after a register
+      | 0x(?: [0-9a-f]{17} | [0-9a-f]++[g-z] | [0-9a-f]{8,}+[ \t]+[^\s,{+\]-] )""",
+    re.VERBOSE,
 )
 _REST_OF_ROW = re.compile(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")
 _BROKEN_INTO = "other output broke into this line"
 _LONGEST_STEP = 16
+_LONGEST_TEXT = 300
 
 _UNDECODED = re.compile(r"\(bad\)|\.byte|\.inst|\.long|\.word|Fail to decode|invalid\b")
 _OUR_DOUBTS = re.compile(r"(?:not decoded|may be misaligned|APX needs)[^;]*;?")
@@ -75,8 +82,13 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
     return [_instruction(row, following, labels) for row, following in pairs], others
 
 
+@lru_cache(maxsize=4096)
 def _is_instruction(text: str) -> bool:
-    return (text.islower() and ":" not in text) or not _NOT_AN_INSTRUCTION.match(text)
+    """Whether nothing in it looks like another program's output."""
+    remark = _REMARK.search(text)
+    end = remark.start() if remark else len(text)
+    is_foreign = len(text) > _LONGEST_TEXT or _FOREIGN.search(text, 0, end)
+    return not is_foreign or text.startswith("Fail to decode")
 
 
 def _take_other(line: str, rows: list[_Row], others: list[str]) -> list[str]:
