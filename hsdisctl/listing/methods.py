@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -24,5 +25,5 @@ def _readings(typed: str) -> list[names.Pattern]:
     readings = []
     for text in (typed, f"{typed.strip()}::*"):
         with suppress(InputError):
-            readings.append(names.parse(text))
+            readings.append(replace(names.parse(text), takes_glue=True))
     return readings

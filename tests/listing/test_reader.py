@@ -105,6 +105,11 @@ def test_method_patterns():
     assert [pattern for pattern in taken + refused if matches(pattern, origin)] == taken
 
 
+def test_javacs_methods_and_lambdas_need_no_package():
+    holders = ("com.sun.tools.javac.comp.Attr", "a.Attr$$Lambda.0x00007f0000001000")
+    assert all(matches("visit", Origin("", Method(holder, "visit"))) for holder in holders)
+
+
 def test_a_constructor_and_a_stub_by_name():
     assert matches("Foo::new", Origin("a.Foo::<init>", Method("a.Foo", "<init>")))
     stub = Origin("StubRoutines::jbyte_arraycopy")
