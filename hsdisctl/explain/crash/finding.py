@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hsdisctl.java.lasting import lasting
+from hsdisctl.java.flags import for_flag
 from hsdisctl.java.method import Method
 from hsdisctl.listing.crash.frames import Frame
 
@@ -47,4 +47,4 @@ def exclude_flag(method: Method, compiler: str | None) -> str:
     if compiler == "openj9":
         name = f"{method.holder.replace('.', '/')}.{method.name}{method.signature}"
         return shlex.quote(f"-Xjit:exclude={{{name}}}")
-    return shlex.quote(f"-XX:CompileCommand=exclude,{lasting(method)}")
+    return shlex.quote(f"-XX:CompileCommand=exclude,{for_flag(method)}")

@@ -8,7 +8,7 @@ _MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
 _UNSPEAKABLE = re.compile(r"(?:[^\w$.<>*-]|[^\0-\uffff]).*")
 
 
-def lasting(method: Method) -> Method:
+def for_flag(method: Method) -> Method:
     """A name for every overload that holds in the next run too, and that a flag can spell.
 
     A hidden class's name holds its address, and Kotlin's names may hold spaces.
