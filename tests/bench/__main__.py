@@ -10,7 +10,7 @@ from tests.bench.timing import Bench
 from tests.lab.cache import ROOT
 
 modules = sorted(Path(__file__).parent.glob("bench_*.py"))
-on_request = {"bench_llvm"}  # takes half an hour
+on_request = {"bench_llvm", "bench_windows"}  # they build LLVM from nothing
 usual = [module.stem.removeprefix("bench_") for module in modules if module.stem not in on_request]
 names = sys.argv[1:] or usual
 

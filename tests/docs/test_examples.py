@@ -25,10 +25,11 @@ NOT_RUN = {
     "needs a running JVM": r"--pid \d+|profile .*-- ",
     "is the test command itself": r"python3 -m venv",
 }
+OWN_TESTS = ("commands.md", "tutorial.md")
 
 
 def runnable(page):
-    lines = typed_commands(page.read_text("utf-8")) if page.name != "commands.md" else ()
+    lines = typed_commands(page.read_text("utf-8")) if page.name not in OWN_TESTS else ()
     return [line for line in lines if not re.search("|".join(NOT_RUN.values()), line)]
 
 
@@ -69,6 +70,22 @@ def test_the_readmes_session(shell, jdk_copy):
     ):
         assert words in session[1]
         assert words in install.stdout + asm.stdout
+
+
+@pytest.mark.lab
+def test_the_tutorial(shell):
+    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    results = [shell(line, jvms.linux_jdk(21)) for line in typed_commands(text)]
+    assert [each.stderr for each in results if each.returncode] == []
+    profile, before, after = (each.stdout for each in results if each.stdout)
+    for said, pattern in (
+        (profile, r"Next: hsdisctl asm Buckets::assign -- Buckets"),
+        (before, r"main +Buckets.java:5 +\d+ +scalar"),
+        (before, r"C2 has no vector form of integer division or remainder"),
+        (after, r"Vectors +scalar +\d+-bit \(vpand"),
+    ):
+        assert re.search(pattern, text), pattern
+        assert re.search(pattern, said), said
 
 
 @pytest.mark.lab
