@@ -11,7 +11,6 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import parallel, reader
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
-from hsdisctl.listing.methods import matches
 from hsdisctl.listing.model import Block, Origin, Syntax
 from hsdisctl.listing.pages import Page
 
@@ -99,6 +98,8 @@ def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
     passed_over: set[str] = set()
 
     def wanted(origin: Origin) -> bool:
+        from hsdisctl.listing.methods import matches  # whose grammar is slow to load
+
         passed_over.add(origin.name)
         return any(matches(pattern, origin) for pattern in request.methods)
 

@@ -31,8 +31,8 @@ def benchmarks(bench):
 def large_log(bench, sample):
     log, code = bench.folder / "hex.log", bench.folder / "code.bin"
     copies = round(100 * MEGABYTE / len(sample))
-    log.write_text(sample * copies)
-    code.write_bytes(logs.hex_bytes(sample) * copies)
+    repeat(log, sample.encode(), copies)
+    repeat(code, logs.hex_bytes(sample), copies)
     objdump = ["objdump", "-D", "-b", "binary", *logs.OBJDUMP_OPTIONS["x86_64"], code]
     decode = [HSDISCTL, "decode", log]
     whole = bench.compare("decode a 100 MB log", decode, "objdump", objdump, goal=4, runs=1)
@@ -41,6 +41,12 @@ def large_log(bench, sample):
     yield Comparison("undo transport in it", undoing, "decode it", whole.ours, goal=0.05)
     megabytes = measure([*decode, "--json"])[1]
     yield Comparison("decode it to JSON", megabytes, "the limit", 200, goal=1, unit="MB")
+
+
+def repeat(path, content, copies):
+    """In little memory: a child's peak is reported as no less than this process's own."""
+    with path.open("wb") as file:
+        file.writelines([content] * copies)
 
 
 def bare_text(stream):
@@ -98,7 +104,7 @@ def growth(bench, name, make, size):
 
 def refusals(bench):
     log = bench.folder / "line.log"
-    log.write_text("a" * 100 * MEGABYTE)
+    repeat(log, b"a" * MEGABYTE, 100)
     refuse = partial(measure, [HSDISCTL, "decode", log], status=REFUSED)
     name, help_ = "refuse a line of 100 MB", [HSDISCTL, "--help"]
     yield bench.compare(name, lambda: refuse()[0], "hsdisctl --help", help_, goal=3, runs=3)

@@ -68,6 +68,8 @@ def attach(
 @lru_cache(maxsize=4096)
 def _by_kind(text: str) -> tuple[Lines, Lines, Lines]:
     """The lines about an implicit exception, the oop map and bytecode, and the relocation."""
+    if "\n" not in text and text.startswith(";   {"):  # the commonest, and seldom in the cache
+        return (), (), (text.strip("; \t"),)
     lines = [line.strip("; \t") for line in text.split("\n")]
     first = 1 if lines[0].startswith("implicit exception") else 0
     last = len(lines) - 1 if lines[-1].startswith("{") else len(lines)

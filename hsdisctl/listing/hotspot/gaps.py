@@ -1,6 +1,6 @@
 """Finds code that the log lacks: a plugin gave up, lines were lost, or the file is cut off."""
 
-from operator import attrgetter
+from operator import attrgetter, sub
 
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ def marked(
     `start` and `end` are where the header says that the code lies. Printed code does not tell an
     instruction's size, so only a step that is too long for any shows, and all of it counts.
     """
-    if start and end and sum(map(len, map(attrgetter("bytes"), code))) == end - start:
+    if _is_whole(code, start, end):
         return code, footer, 0
     code, lost = code.copy(), 0
     if start is not None and code[0].address > start:
@@ -48,6 +48,19 @@ def marked(
             code[-1] = replace(each, certain=False)
         footer = [_note(missing), *footer]
     return code, footer, lost
+
+
+def _is_whole(code: list[Instruction], start: int | None, end: int | None) -> bool:
+    """True of nearly every block, and much quicker than a look at each instruction."""
+    if code[0].bytes and start and end:
+        return sum(map(len, map(attrgetter("bytes"), code))) == end - start
+    addresses = [*map(attrgetter("address"), code), end or code[-1].address]
+    return (
+        not code[0].bytes
+        and start in (None, addresses[0])
+        and max(map(sub, addresses[1:], addresses)) <= _LONGEST_INSTRUCTION
+        and NO_TEXT not in map(attrgetter("text"), code)
+    )
 
 
 def _may_be_long(row: Instruction) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from hsdisctl.isa.branches import printed_target
+from hsdisctl.isa.branches import may_branch, printed_target
 from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
 from hsdisctl.listing.model import Instruction, Kind
 
@@ -23,6 +23,7 @@ COMMENT = re.compile(rf"{MARGIN};(?!;)(.*)")
 
 _ADDRESS = re.compile(rf"{MARGIN}0x([0-9a-f]{{8,16}})(:[ \t]*(?:;|$))?")
 _JOINED_ROW = re.compile(r"  0x(?<=[0-9a-zA-Z)}\]]  0x)(?=[0-9a-f]{8,16}: )")
+_COMMONEST = re.compile(r"[a-z]++\s++\$?0x[0-9a-f]{1,16}+(?:\(%r\w{1,2}\))?(?:, ?%\w{2,4}+)?\s*+")
 _REMARK = re.compile(r"[ \t](?:\# 0x|// |@ |<|= )|[A-Z]\w*::")
 """What binutils says of an operand, and the name of a stub."""
 _FOREIGN = re.compile(
@@ -59,10 +60,10 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
     labels: dict[str, int] = {}
     for line in _JOINED_ROW.sub("\n  0x", text).split("\n"):
         found = ROW.match(line)
-        if found and (found[1] or rows) and _is_instruction(found[4]):
-            digits, label, code, words, comment = found.groups()
+        if found and (found[1] or rows) and _is_instruction(words := found[4].rstrip()):
+            digits, label, code, _, comment = found.groups()
             address = int(digits, 16) if digits else rows[-1].address + 1
-            rows.append(_Row(address, bytes.fromhex(code or ""), words.strip(), others))
+            rows.append(_Row(address, bytes.fromhex(code or ""), words, others))
             others = []
             if label:  # JITWatch's, for the target of a jump
                 labels[label] = address
@@ -85,6 +86,8 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
 @lru_cache(maxsize=4096)
 def _is_instruction(text: str) -> bool:
     """Whether nothing in it looks like another program's output."""
+    if _COMMONEST.fullmatch(text):  # which the cache rarely has, since addresses differ
+        return True
     remark = _REMARK.search(text)
     end = remark.start() if remark else len(text)
     is_foreign = len(text) > _LONGEST_TEXT or _FOREIGN.search(text, 0, end)
@@ -124,14 +127,16 @@ def _with_prefixes(rows: list[_Row]) -> list[_Row]:
 
 
 def _instruction(row: _Row, next_address: int | None, labels: dict[str, int]) -> Instruction:
-    text, kind = _described(row.text)
+    text, kind, branches = _described(row.text)
     comments, is_doubted = _comments(tuple(row.comments)) if row.comments else ((), False)
-    target = labels.get(text[-5:]) if labels else None
+    target = None
+    if branches:
+        target = labels.get(text[-5:]) or printed_target(text, row.address, next_address)
     return Instruction(
         row.address,
         row.code,
         text,
-        target or printed_target(text, row.address, next_address),
+        target,
         kind != "unknown" and not is_doubted and not row.is_doubted,
         kind,
         comments,
@@ -149,10 +154,13 @@ def _comments(lines: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
 
 
 @lru_cache(maxsize=4096)
-def _described(text: str) -> tuple[str, Kind]:
+def _described(text: str) -> tuple[str, Kind, bool]:
+    """With whether it may be a direct branch."""
     text = text.expandtabs(1)
     if text.startswith("(padding)"):
-        return text, "padding"
+        return text, "padding", False
     if text.startswith("(data)"):
-        return text, "data"
-    return text, "unknown" if _UNDECODED.match(text) else "code"
+        return text, "data", False
+    if _UNDECODED.match(text):
+        return text, "unknown", False
+    return text, "code", may_branch(text.split(None, 1)[0])

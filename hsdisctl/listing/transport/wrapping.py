@@ -14,6 +14,7 @@ _ENVELOPES: tuple[Keys, ...] = (("log",), ("textPayload",), ("MESSAGE",))
 """Where Docker, Google Cloud and journald keep a line of a program's output."""
 _JSON_LINE = re.compile(r'(?m)^\[?\{ ?".*\n')
 _BANNER = " the Java Runtime Environment"
+_NEWLINE = r"(?:\\r)?\\n|(?:#015)?#012"
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 _PAGE = re.compile(r"\s*<(?:!doctype html|html|pre|code|div|p)[\s>]", re.IGNORECASE)
@@ -59,18 +60,14 @@ def out_of_html(pieces: Iterable[str]) -> Iterator[str]:
 
 def out_of_escapes(text: str) -> str:
     """A crash report that was quoted as one string, or that syslog put on one line."""
-    if "\\" in text and "\\n#" in text:
-        text = _unescaped(text, r"(?:\\r)?\\n")
-    return _unescaped(text, "(?:#015)?#012") if "#012# " in text else text
+    if _BANNER not in text:
+        return text
+    lines = text.split("\n")
+    return "\n".join(re.sub(_NEWLINE, "\n", each) if _BANNER in each else each for each in lines)
 
 
 def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
-
-
-def _unescaped(text: str, newline: str) -> str:
-    lines = text.split("\n")
-    return "\n".join(re.sub(newline, "\n", each) if _BANNER in each else each for each in lines)
 
 
 def _parsed(line: str) -> object:
