@@ -110,6 +110,12 @@ def _holds_address(code: Code, row: int) -> bool:
     operation, *following = code.operations[row : row + 2]
     if code.marks[row].relocation not in ("", "poll", "poll_return"):
         return True
+    # In a hex log, a relocation may stand on a neighbour that has no constant for it to be about.
+    beside = (
+        x for x in (row - 1, row + 1) if 0 <= x < len(code) and code.operations[x].constant is None
+    )
+    if any(code.marks[each].relocation in ("oop", "metadata") for each in beside):
+        return True
     if any(each.builds_constant for each in (operation, *following)):
         return True
     constant = operation.constant or 0

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from hsdisctl.isa import aarch64, branches, others, x86
+from hsdisctl.isa import branches
 from hsdisctl.isa.model import Operation
 
 _ADDRESS = re.compile(r"0x[0-9a-f]+$")
@@ -18,6 +18,8 @@ def parse(text: str, cpu: str) -> Operation:
 
 @lru_cache(maxsize=65536)
 def _parse(text: str, cpu: str) -> Operation:
+    from hsdisctl.isa import aarch64, others, x86  # plain `decode` starts without their tables
+
     if cpu.startswith("x86"):
         return x86.parse(text)
     return aarch64.parse(text) if cpu == "aarch64" else others.parse(text, cpu)

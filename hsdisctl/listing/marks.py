@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from hsdisctl.listing import APPROXIMATE, Instruction
 
-_FRAME = re.compile(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d+)(?: \(line (\d+)\))?")
+_FRAME = re.compile(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d{1,9})(?: \(line (\d{1,9})\))?")
 _RELOCATION = re.compile(r"\{(?:optimized )?([a-z_]+)[ (]?(.*?)\}?")
-_HANDLER = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]+)")
+_HANDLER = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]{1,16})")
 _CALLEE = re.compile(r"calls (Stub::\S+)")
 _SAYS_NOTHING = ("other", "no_reloc", "post_call_nop", "trampoline_stub")
 _STUB_AFFIXES = re.compile(

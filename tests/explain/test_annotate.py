@@ -136,7 +136,7 @@ while name := ctypes.c_char_p.from_address(row).value:
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS + jvms.NEWEST_VERSIONS)
+@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
 def test_trap_numbers_are_those_in_libjvm(version):
     library = next(jvms.linux_jdk(version).rglob("server/libjvm.so"))
     table = subprocess.check_output([sys.executable, "-c", READ_CONSTANTS, library], text=True)
@@ -146,6 +146,22 @@ def test_trap_numbers_are_those_in_libjvm(version):
         exported = {name: str(number) for number, name in enumerate(names) if name in theirs}
         assert exported.items() <= theirs.items()
         assert len(exported) >= len(names) - 2  # JDK 8 leaves two out of that table
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("version", jvms.NEWEST_VERSIONS)
+def test_traps_have_the_reasons_that_the_compile_log_gives(version, tmp_path):
+    """These JDKs' libjvm does not load into this Python."""
+    log, java = tmp_path / "jit.log", jvms.linux_jdk(version) / "bin/java"
+    flags = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", f"-XX:LogFile={log}")
+    program = logs.compile_program("Obstacles", tmp_path)
+    commands = ("exclude,Obstacles::main", "print,Obstacles::longCounter")
+    only = (f"-XX:CompileCommand={each}" for each in commands)
+    run(java, *flags, *only, "-Xbatch", "-XX:-TieredCompilation", *program)
+    found = idioms_by_method(log, version)["longCounter"] - EVERYWHERE - {"vzeroupper"}
+    assert {"short_running_long_loop", "predicate"} <= found
+    logged = log.read_text().replace("short_running_loop", "short_running_long_loop")
+    assert found <= set(re.findall(r"<uncommon_trap [^>]*reason='(\w+)'", logged))
 
 
 def trap_in(*texts, jdk=None):
