@@ -67,7 +67,7 @@ class _Sampling:
 
     def _sample(self, new_jvms: Callable[[], Iterable[Vm]], ends_with_jvm: bool) -> None:
         self.stop.wait(self._request.delay)
-        while self.progress < 1 and not self.stop.is_set():
+        while not self.stop.is_set():
             for vm in new_jvms():
                 with suppress(ExitedError, TornError):
                     self.watches.append(Watch(vm, self._request))
@@ -80,6 +80,8 @@ class _Sampling:
                 watch.collect()
                 if watch.has_exited:
                     self._retire(watch)
+            if self.progress >= 1:
+                return
 
     def _retire(self, watch: Watch) -> None:
         """A command may start hundreds of JVMs, and only the busiest is reported."""

@@ -54,6 +54,8 @@ def _differences(printed, live, recording):
             yield f"{ours} was relocated as {theirs.comments}"
     if "[Constant Pool]" in live.header and "[Constant" not in printed.header:
         return  # JDK 8 prints no jump tables, so only the live code can be followed
+    if may_differ and any("_patching" in str(each.comments) for each in live.instructions):
+        return  # C1's code has other instructions once it is patched
     ours, theirs = (_verdict(each, recording) for each in (live, printed))
     for key in ours.keys() | theirs.keys():
         if ours.get(key) != theirs.get(key):
