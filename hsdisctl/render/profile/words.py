@@ -122,11 +122,11 @@ def loops(
     profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
     """Those that took time, after any that enclose them."""
-    headings, table = verdicts.table(code.verdict.loops, rows, sources)
+    headings, table = verdicts.table(code.verdict.loops, rows, sources, every=True)
     shown: list[tuple[Loop, list[Part]]] = []
     for loop, row in reversed(table):
         share = profile.share(code.samples_in(loop))
-        encloses = loop.role == "outer" and shown and loop.depth < shown[0][0].depth
+        encloses = loop.role in ("outer", "strip") and shown and loop.depth < shown[0][0].depth
         if encloses or share >= LEAST_SHOWN / 5:
             shown.insert(0, (loop, [percent(share), *row]))
     return [" Share", *headings], shown
