@@ -133,7 +133,14 @@ def _for_callers(scope: Scope, program: Program, folder: Path) -> list[str]:
             {"match": [f"{each}*::*" for each in _NOT_THE_PROGRAM], "c2": {"Enable": True}},
             {"match": ["*::*"], "c2": printed},
         ]
-    if not (directives := [each for each in directives if each["match"]]):
+    elif not any("Log" in option for option in program.options):
+        # C1's decisions are half of the log and of its cost, and matter only near the methods.
+        directives += [
+            {"match": (*scope.methods, *scope.guesses, *scope.callers), "c1": {"Log": True}},
+            {"match": ["*::*"], "c1": {"Log": False}},
+        ]
+    directives = [each for each in directives if each["match"]]
+    if not directives:
         return []
     file = folder / "directives.json"
     file.write_text(json.dumps(directives, ensure_ascii=False), "utf-8")

@@ -1,16 +1,13 @@
 """A plugin inside the JDK wins over ours, so what it printed has to be checked."""
 
 import filecmp
-import re
 
 from hsdisctl import process
 from hsdisctl.capture.run import Run
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.isa.operations import parse
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
-
-# In an instruction that uses zmm16 or above, Capstone 4 prints the index r10 as xmm10.
-_VECTOR_AS_INDEX = re.compile(r"(?!\w*(?:gather|scatter))\w+ .*[(\[][^)\]]*[xyz]mm")
 
 
 def checked(block: Block | None, method: Method, run: Run) -> Block:
@@ -41,6 +38,15 @@ def _fault(block: Block, is_foreign: bool) -> str | None:
         return f"left out {block.lost_bytes} bytes of"
     if is_foreign and any(not each.certain for each in block.instructions):
         return "could not decode all of"
-    if is_foreign and any(_VECTOR_AS_INDEX.match(each.text) for each in block.instructions):
+    if is_foreign and any(_has_vector_index(each.text, block.cpu) for each in block.instructions):
         return "misread the AVX-512 instructions in"
     return None
+
+
+def _has_vector_index(text: str, cpu: str | None) -> bool:
+    """In an instruction that uses zmm16 or above, Capstone 4 prints the index r10 as xmm10."""
+    operation = parse(text, cpu or "")
+    index = operation.memory.index if operation.memory else None
+    return (
+        cpu == "x86_64" and index is not None and index.kind == "vector" and not operation.is_gather
+    )

@@ -11,7 +11,7 @@ KERNELS = ("-XX:CompileCommand=dontinline,*::outOfLine", "Kernels")
 
 def compile_programs(jdk, folder):
     folder.mkdir(exist_ok=True)
-    names = ("Foo.java", "Kernels.java", "Server.java", "Shapes.java", "com/acme/Codec.java")
+    names = ("Foo.java", "Kernels.java", "Server.java", "com/acme/Codec.java")
     sources = [*(PROGRAMS / name for name in names), *OWN_PROGRAMS.glob("*.java")]
     subprocess.run([jdk / "bin/javac", "-d", folder, *sources], check=True)
     return folder

@@ -104,7 +104,9 @@ def test_intrinsics_on_other_jdks(asm, old_classes, version):
 @pytest.mark.lab
 def test_the_own_code_of_an_intrinsic_says_that_callers_do_not_use_it(asm, old_classes):
     flags = ("-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000")
-    (alone,) = asm("Math::min", "--", *flags, "-cp", old_classes, "Rare")["compilations"]
+    (alone,) = asm("Math::min", "--", "env", "java", *flags, "-cp", old_classes, "Rare")[
+        "compilations"
+    ]
     assert alone["intrinsic"] is True
     assert re.search(r"Rare::hot.* an intrinsic", alone["notes"][0])
 

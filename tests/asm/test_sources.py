@@ -55,13 +55,12 @@ def test_a_page_of_several_compilations_has_an_index(saved):
     assert len(links) == len(saved[1]["compilations"])
 
 
-def test_a_run_compares_with_a_saved_one(asm, classes, saved):
-    def compared(*flags):
-        return asm("Inlined::shift", "--vs-log", saved[0], "--", *flags, "-cp", classes, "Inlined")
-
-    assert compared()["same"]
-    changed = [x for x in compared("-XX:-UseSuperWord")["differences"] if not x["same"]]
-    assert "Caller::caller" in [each["method"] for each in changed]
+def test_a_run_compares_with_a_saved_one(asm, hsdisctl, classes, saved):
+    assert asm("Inlined::shift", "--vs-log", saved[0], "--", "-cp", classes, "Inlined")["same"]
+    words = ("--vs-log", saved[0], "--brief", "--", "-XX:-UseSuperWord", "-cp", classes, "Inlined")
+    assert re.search(
+        r"Vectors +\d+-bit \(\w+\) +scalar", hsdisctl("asm", "Inlined::shift", *words).stdout
+    )
 
 
 @pytest.mark.parametrize("form", ["console", "LogCompilation"])

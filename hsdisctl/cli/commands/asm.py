@@ -229,9 +229,14 @@ def command(
         except ProgramFailedError as failure:
             failure.details = (*(failure.last_output if in_json else ()), *failure.details)
             raise
-        _write_files(answers, question, save, html)
+        # What was saved came first, and reads best as the side that the change starts from.
+        in_order = answers[::-1] if vs_log else answers
+        if save and answers[0].shown:
+            output.say(f"Saved {keep(answers[0], question, save)}", err=True)
+        if html and any(each.shown for each in answers):
+            _write_page(in_order, html)
         detail = Detail(brief or bool(html), full, explain, why=why, bytecode=bytecode)
-        _show(answers, _for_this_terminal(detail), in_json)
+        _show(answers if in_json else in_order, _for_this_terminal(detail), in_json)
 
 
 def _split(words: list[str]) -> tuple[list[str], tuple[str, ...]]:
@@ -264,16 +269,11 @@ def _check_sources(runs: bool, log: Path | None, pid: int | None, for_a_run: lis
         )
 
 
-def _write_files(
-    answers: Sequence[Answer], question: Question, folder: Path | None, html: Path | None
-) -> None:
-    if folder and answers[0].shown:
-        output.say(f"Saved {keep(answers[0], question, folder)}", err=True)
-    if html and any(each.shown for each in answers):
-        from hsdisctl.render.asm import page
+def _write_page(answers: Sequence[Answer], file: Path) -> None:
+    from hsdisctl.render.asm import page
 
-        files.write(html.resolve(), page.render(answers).encode(), mode=None)
-        output.say(f"Wrote {html}", err=True)
+    files.write(file.resolve(), page.render(answers).encode(), mode=None)
+    output.say(f"Wrote {file}", err=True)
 
 
 def _for_this_terminal(detail: Detail) -> Detail:

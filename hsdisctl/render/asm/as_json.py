@@ -1,6 +1,6 @@
 """Results as JSON. A verdict that the code does not tell is null."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.result import Answer, Shown
@@ -12,18 +12,19 @@ Json = dict[str, object]
 
 
 def fields(answers: Sequence[Answer], explain: bool) -> Json:
-    """One answer, or two to compare."""
+    """One answer, or two to compare. The first one's compilations are made as they are written."""
+    first = _answer(answers[0], explain, iter)
     if len(answers) == 1:
-        return _answer(answers[0], explain)
+        return first
     comparisons = compare(*answers)
-    return _answer(answers[0], explain) | {
-        "vs": _answer(answers[1], explain),
+    return first | {
+        "vs": _answer(answers[1], explain, list),
         "same": not any(x.absences for x in answers) and all(x.same for x in comparisons),
         "differences": list(map(_comparison, comparisons)),
     }
 
 
-def _answer(answer: Answer, explain: bool) -> Json:
+def _answer(answer: Answer, explain: bool, collect: Callable[[Iterator[Json]], object]) -> Json:
     subject, run = answer.subject, answer.subject.run
     jdk = run.program.jdk if run else None
     release = next(filter(None, (each.jvm.release for each in reversed(subject.recordings))), None)
@@ -37,7 +38,7 @@ def _answer(answer: Answer, explain: bool) -> Json:
         "altering_flags": run.flags.altering if run else (),
         "exit_status": run and run.ended.status,
         "stopped_by": run and run.ended.stopped_by,
-        "compilations": [_compilation(each, explain) for each in answer.shown],
+        "compilations": collect(_compilation(each, explain) for each in answer.shown),
         "missing": [
             {
                 "method": each.pattern.typed,

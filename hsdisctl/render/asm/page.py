@@ -43,7 +43,7 @@ def render(answers: Sequence[Answer]) -> str:
         panes.glossary(explained.values()),
         element("footer", origin.setup(answers[0].subject)),
     ]
-    return html.document(typed or str(answers[0].shown[0].method), body)
+    return html.document(typed or "Inlined copies", body)
 
 
 def _index(rows: Sequence[Sequence[Part]]) -> Html:

@@ -45,7 +45,13 @@ def endings(answers: Sequence[Answer]) -> Iterator[Line]:
 
 
 def failures(answers: Sequence[Answer]) -> list[HsdisctlError]:
-    sides = ("In the first run: ", "In the second run: ") if len(answers) > 1 else ("",)
+    sides: tuple[str, ...] = (
+        ("In the first run: ", "In the second run: ") if len(answers) > 1 else ("",)
+    )
+    if len(answers) > 1 and not all(each.subject.run for each in answers):
+        sides = tuple(
+            "In this run: " if x.subject.run else f"In {x.subject.name}: " for x in answers
+        )
     found: dict[str, HsdisctlError] = {}
     for side, answer in zip(sides, answers, strict=True):
         for absence in answer.absences:
