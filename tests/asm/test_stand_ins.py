@@ -48,8 +48,12 @@ def openj9(machine_jdk, corpus, tmp_path):
 def test_openj9_gets_one_xjit_option_and_its_trace_is_read(asm, hsdisctl, openj9, tmp_path):
     words = ("Reflection::getCallerClass", "--", "-Xjit:count=0", "-jar", "app.jar")
     answer = asm(*words, jdk=openj9)
-    own, ours, *rest = (tmp_path / "options").read_text().splitlines()
-    assert (own, rest, answer["altering_flags"]) == ("-Xjit:count=0", ["-jar", "app.jar"], [ours])
+    theirs, ours, *rest = (tmp_path / "options").read_text().splitlines()
+    assert (theirs, rest, answer["altering_flags"]) == (
+        "-Xjit:count=0",
+        ["-jar", "app.jar"],
+        [ours],
+    )
     assert ours.startswith("-Xjit:count=0,limit={*Reflection.getCallerClass(*}(traceFull,log=")
     (found,) = own(answer)
     assert (found["method"], found["compiler"]) == (
