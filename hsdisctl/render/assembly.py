@@ -27,6 +27,8 @@ def block_lines(block: Block) -> Iterator[Line]:
     )
     if block.continues:
         yield [(f"{origin.name} continues. Jumps to its other parts have no labels.", "dim")]
+    elif title.startswith("Decoding compiled") and origin.name:  # JDK 8 gives only an address
+        yield [(title, "bold"), " ", (origin.name, "bold")]
     elif title or origin.name:
         yield [(title or origin.name, "bold")]
     yield from text_lines(rest)
