@@ -86,13 +86,14 @@ def command(
         result = session.bisect(request, chosen, watcher)
     output.say(err=True)
 
+    if not as_json:  # first, so that a full disk does not cost the answer
+        output.show(summary.lines(result))
     if result.report:
         for name, content in bug_report.files(result).items():
             (result.report / name).write_bytes(content)
     if as_json:
         output.print_json(json_view.fields(result))
     else:
-        output.show(summary.lines(result))
         output.show(bug_report.pointer(result))
     if result.found.obstacle == "interrupted":
         sys.exit(_INTERRUPTED)
