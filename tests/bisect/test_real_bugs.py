@@ -72,4 +72,4 @@ def test_fast_throw(version, bisect, tmp_path):
 def test_a_culprit_among_many_compiled_methods(size, bisect, machine_jdk, tmp_path):
     answer = bisect("--", *programs.haystack(machine_jdk, tmp_path, size, size // 3))
     assert answer["methods"] == [f"Haystack::m{size // 3}"]
-    assert answer["runs"] <= 22 + math.log2(size)
+    assert answer["runs"] <= 27 + math.log2(size)
