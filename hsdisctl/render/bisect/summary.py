@@ -48,7 +48,9 @@ def conclusion(result: Result) -> list[str]:
     seen = f"The program {result.fault.message} in {failed} of {len(result.unchanged)} runs."
     if found.verdict == "jit":
         by_design = words.intention(result)
-        verdict = "The JIT causes this, by design." if by_design else "The JIT brings this failure on."
+        verdict = (
+            "The JIT causes this, by design." if by_design else "The JIT brings this failure on."
+        )
         return [verdict, seen, f"The search took {runs}. {_confidence(result)}"]
     if found.verdict == "not-jit":
         slow = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []

@@ -115,7 +115,8 @@ _RACES = (
 )
 _OWN_FAULTS = {
     "hang": "The JIT may read a field once for a whole loop unless it is volatile. If the method "
-    "waits for another thread to change a field, that is the program's fault and not the JVM's.",
+    "waits for another thread to change a field, that is the program's fault and not the JVM's. "
+    "With -Xbatch or -Xcomp, it may instead be the compiler that does not finish.",
     "crash": "If the program uses Unsafe, JNI or foreign memory, compiled code may only be "
     "bringing out its own fault.",
 }

@@ -17,17 +17,22 @@ def haystack(home, folder, size, culprit):
     innocent = "return x * 31 + {number};"
     guilty = "try { return table[x % 9]; } catch (RuntimeException e) { lost |= e.getMessage() == null; return 0; }"  # noqa: E501
     bodies = (guilty if it == culprit else innocent.format(number=it) for it in range(size))
-    methods = "\n".join(f"static int m{it}(int x) {{ {body} }}" for it, body in enumerate(bodies))
+    # Each is warmed up in its turn, so the culprit is not the last to be compiled.
+    methods = "\n".join(
+        f"static int m{it}(int x) {{ {body} }}"
+        f"static void warm{it}() {{ for (int x = 0; x < 3000; x++) m{it}(x); }}"
+        for it, body in enumerate(bodies)
+    )
     (folder / "Haystack.java").write_text(f"""
         public class Haystack {{
             static int[] table = new int[8];
             static boolean lost;
             {methods}
             public static void main(String[] args) {{
-                for (int x = 0; x < 3000; x++) {{ {" ".join(f"m{it}(x);" for it in range(size))} }}
+                {" ".join(f"warm{it}();" for it in range(size))}
                 System.exit(lost ? 1 : 0);
             }}
         }}""")
     run(home / "bin/javac", "-d", folder, folder / "Haystack.java")
     flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=500"]
-    return [*flags, "-cp", folder, "Haystack"]
+    return [*flags, "-XX:-UseOnStackReplacement", "-cp", folder, "Haystack"]
