@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from hsdisctl.analysis.keepers import Keepers
 from hsdisctl.analysis.places import Places
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import CONSTRUCTOR, PRIMITIVES, parameter_types
+from hsdisctl.java.names import PRIMITIVES, parameter_types
 from hsdisctl.listing.marks import Stack
 from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.recording.task import Call, Place, Site, Task
@@ -19,6 +20,8 @@ _BOXES = {
     f"java.lang.{name}"
     for name in ("Integer", "Character", *map(str.capitalize, PRIMITIVES.values()))
 }
+_BUILDERS = ("java.lang.StringBuilder", "java.lang.StringBuffer")
+"""C2 may replace a chain of appends by one array and one String, at the builder's bytecode."""
 _SWITCHES = ("DoEscapeAnalysis", "EliminateAllocations")
 
 
@@ -31,8 +34,10 @@ class Allocation:
     eliminated: bool
     kept_by: Cause | None = None
     call: Call | None = None
-    """The one that keeps it. That is inferred from types, since the log has no data flow."""
+    """The one that keeps it."""
     flag: str | None = None
+    is_guess: bool = False
+    """Whether the call or the return was found by its type alone, for want of bytecode."""
 
 
 def eliminated(task: Task) -> Iterator[Allocation]:
@@ -50,23 +55,25 @@ def remaining(
     flags: Mapping[str, str],
 ) -> Iterator[Allocation]:
     """`found` are the types and places of the allocations that the code still has."""
-    sites = {place_of(stack, places): type_ for type_, stack in found}
-    typed = [_boxed("allocation", _type(type_, at, places), at) for at, type_ in sites.items()]
-    made = [(place, call) for place, call in task.walk() if call.is_made] if task else []
+    placed = ((type_, place_of(stack, places)) for type_, stack in found)
+    typed = dict.fromkeys(_boxed("allocation", _type(x, at, places), at) for x, at in placed)
     how_many = Counter(type_ for _, type_, _ in typed)
     switch = next((name for name in _SWITCHES if flags.get(name) == "false"), None)
+    keepers = task and Keepers(task, places)
     for kind, type_, place in typed:
-        call = _taker(type_, place, made, is_alone=how_many[type_] == 1) if type_ else None
-        cause: Cause | None = None
+        left = Allocation(kind, type_, place, eliminated=False)
         if task and task.tier < TOP_TIER:
-            cause = "c1"
+            yield replace(left, kept_by="c1")
         elif switch:
-            cause = "flag"
-        elif call:
-            cause = "call"
-        elif task and how_many[type_] == 1 and type_ == _result_type(task.method):
-            cause = "returned"
-        yield Allocation(kind, type_, place, False, cause, call, switch)
+            yield replace(left, kept_by="flag", flag=switch)
+        elif not (keepers and type_ and place) or _written(place, places) not in (None, type_):
+            yield left
+        else:
+            keeper = keepers.of(place, type_, is_alone=how_many[type_] == 1)
+            if isinstance(keeper, Call):
+                yield replace(left, kept_by="call", call=keeper, is_guess=keepers.guesses)
+            else:
+                yield replace(left, kept_by=keeper, is_guess=keepers.guesses)
 
 
 def place_of(stack: Stack, places: Places) -> Place:
@@ -74,11 +81,16 @@ def place_of(stack: Stack, places: Places) -> Place:
 
 
 def _type(stated: str | None, place: Place, places: Places) -> str | None:
-    site = place[0] if place else None
-    codes = (x for x in places.bytecodes(site.method) if x.bci == site.bci) if site else ()
-    if (code := next(iter(codes), None)) and "new" in code.name:
-        return _spelled(code.operand) + "[]" * (code.name in ("newarray", "anewarray"))
-    return stated and _spelled(stated)
+    written = _written(place, places)
+    return written if written and written not in _BUILDERS else stated and _spelled(stated)
+
+
+def _written(place: Place, places: Places) -> str | None:
+    """The type that the bytecode there allocates."""
+    for code in places.bytecodes(place[0].method) if place else ():
+        if code.bci == place[0].bci and "new" in code.name:
+            return _spelled(code.operand) + "[]" * (code.name in ("newarray", "anewarray"))
+    return None
 
 
 def _boxed(kind: Kind, type_: str | None, place: Place) -> tuple[Kind, str | None, Place]:
@@ -90,32 +102,6 @@ def _boxed(kind: Kind, type_: str | None, place: Place) -> tuple[Kind, str | Non
 
 def _is_boxing(method: Method) -> bool:
     return method.name == "valueOf" and method.holder in _BOXES
-
-
-def _taker(type_: str, place: Place, made: list[tuple[Place, Call]], is_alone: bool) -> Call | None:
-    """A later call that was not inlined, and takes an object of just this class."""
-    later = [(at, call) for at, call in made if _path(at) > _path(place)]
-    for at, call in later:
-        callee = call.callee
-        if callee.name == CONSTRUCTOR and callee.holder == type_:
-            if is_alone or at[1:] == place[1:]:
-                return call
-        elif is_alone and call.reason != "native method" and _takes(call, type_):
-            return call
-    return None
-
-
-def _takes(call: Call, type_: str) -> bool:
-    is_receiver = call.callee.holder == type_ and not call.is_static
-    return is_receiver or type_ in parameter_types(call.callee.signature or "")
-
-
-def _path(place: Place) -> list[int]:
-    return [site.bci for site in reversed(place)]
-
-
-def _result_type(method: Method) -> str:
-    return next(iter(parameter_types((method.signature or "").partition(")")[2])), "void")
 
 
 def _spelled(name: str) -> str:

@@ -18,13 +18,16 @@ class Places:
     def __init__(self, block: Block | None, task: Task | None, find_class: FindClass) -> None:
         self._block, self._task, self._find_class = block, task, find_class
         self._bodies: dict[Method, tuple[ClassFile, Declared] | None] = {}
+        self._bytecodes: dict[Method, list[bytecode.Bytecode]] = {}
 
     def stack(self, place: Place) -> Stack:
         return tuple(Frame(x.method.holder, x.method.name, x.bci, self._line(x)) for x in place)
 
     def bytecodes(self, method: Method) -> list[bytecode.Bytecode]:
-        body = self._body(method)
-        return bytecode.disassemble(*body) if body else []
+        if method not in self._bytecodes:
+            body = self._body(method)
+            self._bytecodes[method] = bytecode.disassemble(*body) if body else []
+        return self._bytecodes[method]
 
     def method_of(self, stack: Stack) -> Method:
         """The innermost. A frame has no signature, but the log has the one that was inlined."""

@@ -19,9 +19,13 @@ def why_kept(allocation: Allocation, flags: Mapping[str, str]) -> str | None:
             return "C1 has no escape analysis."
         case "flag":
             return f"-XX:-{allocation.flag} keeps it."
+        case "returned" if allocation.is_guess:
+            return "The method returns this type, so it may be the result."
         case "returned":
-            return "The method returns this type, so probably only a caller's copy can drop it."
+            return "The method returns it, so probably only a caller's copy can drop it."
         case "call" if call := allocation.call:
             callee, reason = calls.short(call.callee), calls.why(call, flags)
+            if allocation.is_guess:
+                return f"It may escape into {callee}, which takes its type and is not inlined."
             return f"It probably escapes into {callee}, which is not inlined. {reason}"
     return None

@@ -34,7 +34,7 @@ _OPCODES = f"""
     getstatic:#H putstatic:#H getfield:#H putfield:#H invokevirtual:#H invokespecial:#H
     invokestatic:#H invokeinterface:#Hxx invokedynamic:#Hxx new:#H newarray:B anewarray:#H
     arraylength athrow checkcast:#H instanceof:#H monitorenter monitorexit wide
-    multianewarray:#Hx ifnull:>h ifnonnull:>h goto_w:>i jsr_w:>i
+    multianewarray:#HB ifnull:>h ifnonnull:>h goto_w:>i jsr_w:>i
 """.split()
 _ARRAY_TYPES = dict(enumerate("boolean char float double byte short int long".split(), 4))  # noqa: SIM905
 _CLASS, _STRING, _MEMBERS, _NAME_AND_TYPE, _DYNAMIC = 7, 8, (9, 10, 11), 12, (17, 18)
@@ -45,6 +45,12 @@ class Bytecode(NamedTuple):
     name: str
     operand: str
     line: int | None
+    targets: tuple[int, ...] = ()
+    """Where it may jump."""
+    descriptor: str = ""
+    """Of the field or method that it names."""
+    dimensions: int = 0
+    """How many of them `multianewarray` fills."""
 
     def __str__(self) -> str:
         return f"{self.name} {self.operand}".rstrip()
@@ -53,10 +59,7 @@ class Bytecode(NamedTuple):
 def disassemble(owner: ClassFile, declared: Declared) -> list[Bytecode]:
     """Nothing if the code is damaged."""
     try:
-        return [
-            Bytecode(bci, name, operand, line_at(declared, bci))
-            for bci, name, operand in _instructions(owner, declared.code)
-        ]
+        return list(_instructions(owner, declared))
     except (struct.error, LookupError):
         return []
 
@@ -66,41 +69,52 @@ def line_at(declared: Declared, bci: int) -> int | None:
     return declared.lines[after - 1][1] if after else None
 
 
-def _instructions(owner: ClassFile, code: bytes) -> Iterator[tuple[int, str, str]]:
-    bci = 0
+def _instructions(owner: ClassFile, declared: Declared) -> Iterator[Bytecode]:
+    bci, code = 0, declared.code
     while bci < len(code):
         start = bci + 1
         name, _, layout = _OPCODES[code[bci]].partition(":")
         if name == "wide":
             name, _, layout = _OPCODES[code[start]].partition(":")
             start, layout = start + 1, layout.replace("B", "H").replace("b", "h")
+        targets: tuple[int, ...] = ()
+        descriptor, dimensions = "", 0
         if name.endswith("switch"):
-            operand, end = _switch(name, code, bci)
+            targets, end = _switch(name, code, bci)
+            operand = f"{len(targets) - 1} cases, default {targets[0]}"
         else:
             fields = struct.Struct(f">{layout.lstrip('#>')}")
             values, end = fields.unpack_from(code, start), start + fields.size
             if layout.startswith("#"):
-                operand = _constant(owner, values[0])
+                operand, descriptor = _constant(owner, values[0]), _descriptor(owner, values[0])
+                dimensions = sum(values[1:])
             elif layout.startswith(">"):
-                operand = str(bci + values[0])
+                operand, targets = str(bci + values[0]), (bci + values[0],)
             else:
                 spell = _ARRAY_TYPES.__getitem__ if name == "newarray" else str
                 operand = ", ".join(map(spell, values))
-        yield bci, name, operand
+        yield Bytecode(bci, name, operand, line_at(declared, bci), targets, descriptor, dimensions)
         bci = end
 
 
-def _switch(name: str, code: bytes, bci: int) -> tuple[str, int]:
+def _switch(name: str, code: bytes, bci: int) -> tuple[tuple[int, ...], int]:
+    """Its targets, the default first, and where it ends."""
     at = (bci + 4) & ~3
     default, first = struct.unpack_from(">ii", code, at)
     if name == "tableswitch":
         cases = struct.unpack_from(">i", code, at + 8)[0] - first + 1
-        size = 12 + 4 * cases
+        start, words = at + 12, 1
     else:
-        cases, size = first, 8 + 8 * first
-    if cases < 0:
-        raise IndexError
-    return f"{cases} cases, default {bci + default}", at + size
+        cases, start, words = first, at + 8, 2
+    distances = struct.unpack_from(f">{cases * words}i", code, start)[words - 1 :: words]
+    return tuple(bci + each for each in (default, *distances)), start + 4 * words * cases
+
+
+def _descriptor(owner: ClassFile, index: int) -> str:
+    tag, values = owner.pool[index]
+    if tag not in (*_MEMBERS, *_DYNAMIC):
+        return ""
+    return _constant(owner, int(owner.pool[int(values[1])][1][1]))
 
 
 def _constant(owner: ClassFile, index: int) -> str:

@@ -134,7 +134,7 @@ def _allocation_json(allocation: Allocation, why: Why) -> Json:
         "type": allocation.type,
         "kind": allocation.kind,
         "eliminated": allocation.eliminated,
-        "kept_by": cause if message else None,
+        "kept_by": cause | {"guessed": allocation.is_guess} if message else None,
     }
 
 
