@@ -47,7 +47,9 @@ class Problem:
 
     @property
     def calls(self) -> int:
-        return sum(each.call.count or 0 for each in self.missed)
+        """A site has one profile, however many compilations hold it, so its hottest copy counts."""
+        coldest_first = reversed(self.missed)
+        return sum({(x.site, x.call.callee): x.call.count or 0 for x in coldest_first}.values())
 
     @property
     def is_own(self) -> bool:

@@ -8,7 +8,7 @@ from hsdisctl.explain.glossary import Entry
 from hsdisctl.java.method import Method
 from hsdisctl.recording.task import Call
 
-_USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35"}
+_USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35", "MaxRecursiveInlineLevel": "1"}
 """Limits that are the same on every JDK for x86-64 and AArch64."""
 _LIMITS = {
     "hot-method-too-big": "FreqInlineSize",

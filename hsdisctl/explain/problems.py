@@ -1,5 +1,6 @@
 """Words for the JIT's problems in a whole run: what happened, and what to do about it."""
 
+import re
 from collections.abc import Mapping
 
 from hsdisctl.analysis.deopts import History, Trap
@@ -8,6 +9,7 @@ from hsdisctl.explain import calls, glossary
 from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.recording.task import Site
 
+_FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
 _CURES = {
     "code-cache-full": "Raise -XX:ReservedCodeCacheSize.",
     "failed-compilation": "Split the method into smaller ones.",
@@ -45,6 +47,8 @@ def message(problem: Problem, flags: Mapping[str, str]) -> str:
 def cure(problem: Problem) -> str | None:
     if problem.history and problem.history.traps and problem.history.traps[0].action == "none":
         return "The code is kept though its trap fires, so make that case rare or common early."
+    if problem.kind == "failed-compilation" and not _FOR_ITS_SIZE.search(problem.reason):
+        return None
     return _CURES.get(problem.kind) or calls.cure(problem.missed[0].call)
 
 

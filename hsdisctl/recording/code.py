@@ -1,7 +1,6 @@
 """Where in a log each compilation's code was printed."""
 
 import re
-from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -39,13 +38,15 @@ class CodeIndex:
         if self.spans and self.spans[-1].end is None:
             self.spans[-1].end = offset
 
-    def find(self, compilation: Compilation, others: Iterable[Compilation]) -> Span | None:
-        """An address is used again once its code is freed, so then the order tells."""
+    def find(self, compilation: Compilation, there: list[int]) -> Span | None:
+        """An address is used again once its code is freed, so then the order tells.
+
+        `there` are the ids of all compilations that had this one's address.
+        """
         if span := self._by_id.get(compilation.id):
             return span
         if not (printed := self._by_address.get(compilation.address or 0)):
             return None
-        there = [each.id for each in others if each.address == compilation.address]
         return printed[there.index(compilation.id)] if len(there) == len(printed) else None
 
 

@@ -44,3 +44,5 @@ class Decisions:
     is_whole: bool
     has_profile: bool
     """False for console output, which has no counts and no receivers."""
+    unread: int = 0
+    """How many methods have C2 code whose decisions are missing from the log, or damaged."""

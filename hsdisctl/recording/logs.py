@@ -14,7 +14,7 @@ from hsdisctl.recording.plain import read_plain
 from hsdisctl.recording.spans import Span
 
 _AS_WRITTEN = re.compile(rb"<\?xml [^>]*>\r?\n<hotspot_log ")
-_SAVED = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"format"')
+_SAVED = re.compile(rb'\s*\{\s*"format"')
 _TOP = 256 * 1024
 
 
@@ -50,8 +50,11 @@ def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
     if is_as_written(file):
         return [CompileLog(file)]
     if file.is_file() and _SAVED.match(Span(file, 0, 200).read()):
-        return [*saved.load(file)]
+        return [*saved.load(file.read_bytes(), file)]  # not to be taken for a program's JSON logs
     plain = stack.enter_context(source.plain_file(file))
-    if START.search(Span(plain, 0, _TOP).read().decode(errors="replace")):
+    top = Span(plain, 0, _TOP).read()
+    if _SAVED.match(top):
+        return [*saved.load(plain.read_bytes(), file)]
+    if START.search(top.decode(errors="replace")):
         return [CompileLog(plain, file.parent)]
     return [*read_plain(plain, arch)]

@@ -57,7 +57,8 @@ class Compilation(Struct, frozen=True, gc=False):
 
     @property
     def is_lost_c2_code(self) -> bool:
-        return self.tier == TOP_TIER and self.discarded is not None
+        """OSR code is left out, since it is as a rule thrown away when its loop first ends."""
+        return self.tier == TOP_TIER and not self.osr and self.discarded is not None
 
 
 class Use(Struct, frozen=True):

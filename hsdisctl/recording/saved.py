@@ -76,8 +76,7 @@ def save(folder: Path, selections: Iterable[Selection], patterns: Sequence[Patte
     return folder / FILE_NAME
 
 
-def load(path: Path) -> list["Saved"]:
-    content = path.read_text("utf-8-sig", errors="replace")
+def load(content: bytes, path: Path) -> list["Saved"]:
     try:
         if (format_ := msgspec.json.decode(content, type=_Versioned).format) > FORMAT:
             raise InputError(
@@ -85,7 +84,7 @@ def load(path: Path) -> list["Saved"]:
                 "Upgrade hsdisctl.",
             )
         return [Saved(run) for run in msgspec.json.decode(content, type=_File).jvms]
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(
             f"{path} is not a whole recording: {error}", "Save it again with `asm --save`."
         ) from error

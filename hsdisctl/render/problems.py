@@ -8,8 +8,9 @@ from pathlib import Path
 from hsdisctl import process
 from hsdisctl.analysis.problems import Problem, find_problems
 from hsdisctl.explain import problems as words
-from hsdisctl.java.names import java_name
+from hsdisctl.java.names import java_name, lasting
 from hsdisctl.recording.decisions import Decisions
+from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.render.text import Line
 
 MOST_SHOWN = 10
@@ -32,10 +33,8 @@ class Report:
             yield [f"No JIT problem shows in {total}."]
         else:
             return
-        if not decisions.is_whole:
-            yield [("note: ", "warning"), "The log is cut off, so this covers only its first part."]
-        if not decisions.has_profile:
-            yield [("note: ", "warning"), _NO_PROFILE]
+        for note in self.notes():
+            yield [("note: ", "warning"), note]
         for number, problem in enumerate(problems[:MOST_SHOWN], 1):
             calls = f"  {problem.calls:,} calls in the profile" if problem.calls else ""
             yield []
@@ -48,6 +47,19 @@ class Report:
         if len(problems) > MOST_SHOWN:
             yield []
             yield [(f"--json has the other {len(problems) - MOST_SHOWN:,}.", "dim")]
+
+    def notes(self) -> Iterator[str]:
+        """Why there may be more problems than the log shows."""
+        decisions = self.decisions
+        if not decisions.is_whole:
+            yield "The log is cut off, so this covers only its first part."
+        if decisions.unread:
+            methods = words.counted(decisions.unread, "method")
+            yield f"C2's decisions on {methods} are missing or damaged, and were not judged."
+        if decisions.compilations and all(x.tier != TOP_TIER for x in decisions.compilations):
+            yield "C2 compiled nothing in this run, and only its calls are judged."
+        if not decisions.has_profile:
+            yield _NO_PROFILE
 
     def as_json(self) -> list[dict[str, object]]:
         return [
@@ -75,7 +87,7 @@ class Report:
         if is_unplaced or not (method := problem.compiled or problem.method):
             return None
         source = ["--log", str(self.log)] if self.log else ["--", "JAVA_ARGS"]
-        return process.quote(["hsdisctl", "asm", java_name(method), "--why", *source])
+        return process.quote(["hsdisctl", "asm", java_name(lasting(method)), "--why", *source])
 
 
 _NO_PROFILE = (

@@ -1,8 +1,13 @@
 """A saved recording gives the same answers as its run, for good, and holds nothing private."""
 
+import gzip
 import json
 from pathlib import Path
 
+import pytest
+
+from hsdisctl.recording import saved
+from hsdisctl.recording.logs import open_recordings
 from tests.asm.support import PROGRAMS
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -34,6 +39,18 @@ def test_format_1_opens_whole(hsdisctl):
     assert (point["type"], point["kept_by"]["callee"]) == ("Causes$Point", "Causes::outOfLine")
     assert len(megamorphic["call_sites"][0]["receivers"]) == 2
     assert [each["reason"] for each in traps["deoptimizations"]] == ["unstable_if"]
+
+
+@pytest.mark.parametrize("saved_as", [gzip.compress, lambda x: x.decode().encode("utf-16")])
+def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
+    def facts(path):
+        with open_recordings(path) as (recording,):
+            return recording.compilations, recording.blocks(recording.compilations)
+
+    (original,) = FORMAT_1.iterdir()
+    (tmp_path / "copy").write_bytes(saved_as(original.read_bytes()))
+    assert facts(tmp_path / "copy") == facts(FORMAT_1)
+    assert facts(FORMAT_1)[0] == saved.load(original.read_bytes(), original)[0].compilations
 
 
 def test_a_newer_or_damaged_file_is_refused_by_name(hsdisctl, tmp_path):

@@ -5,35 +5,29 @@ from collections.abc import Callable
 from functools import lru_cache
 from xml.parsers import expat
 
+from hsdisctl.java import utf8
 from hsdisctl.java.method import Method
 
 Attributes = dict[str, str]
 Handler = Callable[[str, Attributes], None]
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-f]{4})+")
-_SURROGATE_PAIR = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
 
 
-def read(piece: bytes, handler: Handler) -> bytes:
-    """Calls `handler` for each opening tag. Returns the lines below the first that is damaged."""
+def read(piece: bytes, handler: Handler) -> int | None:
+    """Calls `handler` for each opening tag, up to any damage. Returns the number of that line."""
     parser = expat.ParserCreate()
     parser.StartElementHandler = handler
     try:
         parser.Parse(b"<piece>")
         parser.Parse(piece if piece.isascii() else text_of(piece))
     except expat.ExpatError as error:
-        return b"".join(piece.split(b"\n", error.lineno)[error.lineno :])
-    return b""
+        return error.lineno
+    return None
 
 
 def text_of(content: bytes) -> str:
-    """The JVM's UTF-8 spells a character above U+FFFF as two surrogates."""
-
-    def joined(pair: re.Match[bytes]) -> bytes:
-        halves = pair[0].decode(errors="surrogatepass")
-        return halves.encode("utf-16", "surrogatepass").decode("utf-16").encode()
-
-    return _SURROGATE_PAIR.sub(joined, content).replace(b"\r\n", b"\n").decode(errors="replace")
+    return utf8.decode(content.replace(b"\r\n", b"\n"), errors="replace")
 
 
 def spelled(text: str) -> str:

@@ -36,6 +36,7 @@ _THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log$")
 class TaskSpan(Struct, gc=False):
     span: Span
     tier: int
+    """0 until the whole file is read, if the task does not state it."""
     failed: bool = False
 
 
@@ -68,13 +69,22 @@ class Index:
                     else:
                         self._note(mark, Span(path, offset + mark.start() + 1))
                 self._read_events(events)
+        self._settle_tiers()
+
+    def _settle_tiers(self) -> None:
+        """A task leaves out the highest tier in force, which is C1's where C2 is switched off."""
+        unstated = {id_: task for id_, task in self.tasks.items() if not task.tier}
+        tiers = (self.compilations[id_].tier for id_ in unstated if id_ in self.compilations)
+        highest = next(tiers, None) or TOP_TIER
+        for task in unstated.values():
+            task.tier = highest
 
     def _note(self, mark: re.Match[bytes], here: Span) -> None:
         match mark.lastgroup:
             case "task":
                 if self._task:
                     self._task.span.end = here.start
-                self._task = self.tasks[int(mark[2])] = TaskSpan(here, int(mark[3] or TOP_TIER))
+                self._task = self.tasks[int(mark[2])] = TaskSpan(here, int(mark[3] or 0))
             case "failure" if self._task:
                 self._task.failed = True
             case "code":
@@ -89,9 +99,11 @@ class Index:
                 self.is_whole = True
 
     def _read_events(self, events: list[bytes]) -> None:
-        unread = b"\n".join(events)
-        while unread:
-            unread = elements.read(unread, self._on_event)
+        lines = b"\n".join(events)
+        if damaged := elements.read(lines, self._on_event):
+            # A tag that lacks its end is noticed a line late, so that line gets a second chance.
+            for line in lines.split(b"\n")[damaged - 1 :]:
+                elements.read(line, self._on_event)
         self._end_trap()
 
     def _on_event(self, name: str, tag: Attributes) -> None:

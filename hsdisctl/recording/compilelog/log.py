@@ -46,7 +46,7 @@ class CompileLog(Recording):
             if file := next(filter(Path.is_file, (moved, named)), None):
                 self.thread_files.append(file)
                 self.index.add(file)
-        last_traps = {id_: reason for id_, reason, *_ in self.index.traps}
+        last_traps = {id_: why for id_, why, action, _ in self.index.traps if action != "none"}
         self.compilations = [
             replace(each, discarded=_why_discarded(last_traps.get(each.id)))
             if each.id in self.index.discarded
@@ -59,14 +59,14 @@ class CompileLog(Recording):
     ) -> dict[int, Block]:
         found = {}
         for each in compilations:
-            if span := self.index.code.find(each, self.compilations):
+            if span := self._code_of(each):
                 text = spelled(text_of(span.read()))
                 if block := block_in(text, each, self.jvm.cpu, syntax, constants):
                     found[each.id] = block
         return found
 
     def has_code(self, compilation: Compilation) -> bool:
-        return self.index.code.find(compilation, self.compilations) is not None
+        return self._code_of(compilation) is not None
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         for refusal in self.index.refusals:
@@ -84,7 +84,7 @@ class CompileLog(Recording):
     def task_numbered(self, id_: int) -> Task | None:
         """Also for a compilation that failed, or in which the compiler crashed."""
         entry = self.index.tasks.get(id_)
-        return read_task(entry.span.read(), self.index.code_bytes) if entry else None
+        return read_task(entry.span.read(), entry.tier, self.index.code_bytes) if entry else None
 
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization]:
         return self.deoptimized.get(method, ())
@@ -113,11 +113,22 @@ class CompileLog(Recording):
         kept = [line for line in lines if line.strip("# ") and not _FLAG_LINE.match(line)]
         return kept[:_MOST_MESSAGES]
 
+    def _code_of(self, compilation: Compilation) -> Span | None:
+        return self.index.code.find(compilation, self._by_address.get(compilation.address, []))
+
+    @cached_property
+    def _by_address(self) -> dict[int | None, list[int]]:
+        ids: dict[int | None, list[int]] = {}
+        for each in self.compilations:
+            ids.setdefault(each.address, []).append(each.id)
+        return ids
+
     def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:
         is_candidate = may_mention(pattern)
-        contents = (each.span.read() for each in self.index.tasks.values() if each.tier in tiers)
-        for content in filter(is_candidate, contents):
-            if task := read_task(content, self.index.code_bytes):
+        for entry in self.index.tasks.values():
+            if entry.tier not in tiers or not is_candidate(content := entry.span.read()):
+                continue
+            if task := read_task(content, entry.tier, self.index.code_bytes):
                 yield from _uses_in(task, pattern)
 
 

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from hsdisctl.listing import parallel
+from hsdisctl.recording.compilelog.index import TaskSpan
 from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.compilelog.tasks import read_task
 from hsdisctl.recording.decisions import Decisions, Missed, Refusal
 from hsdisctl.recording.model import TOP_TIER
-from hsdisctl.recording.spans import Span
+
+_Found = Missed | Refusal | int
+"""A number is the id of a task that was read to its end."""
 
 _BATCH = 100
 _WORTH_WORKERS = 400
@@ -21,9 +24,9 @@ def decisions_in(log: CompileLog) -> Decisions:
     top = sorted((x for x in log.compilations if x.tier == TOP_TIER), key=lambda x: not x.osr)
     last = {each.method: each.id for each in top}.values()
     wanted = sorted({*last, *(id_ for id_, entry in index.tasks.items() if entry.failed)})
-    spans = [index.tasks[id_].span for id_ in wanted if id_ in index.tasks]
-    batches = (spans[start : start + _BATCH] for start in range(0, len(spans), _BATCH))
-    each_batch = parallel.map_pages if len(spans) > _WORTH_WORKERS else map
+    tasks = [index.tasks[id_] for id_ in wanted if id_ in index.tasks]
+    batches = (tasks[start : start + _BATCH] for start in range(0, len(tasks), _BATCH))
+    each_batch = parallel.map_pages if len(tasks) > _WORTH_WORKERS else map
     found = [
         each for batch in each_batch(partial(_read, index.code_bytes), batches) for each in batch
     ]
@@ -38,16 +41,19 @@ def decisions_in(log: CompileLog) -> Decisions:
         index.cache_was_full,
         log.is_whole,
         has_profile=True,
+        unread=len(set(last) - {each for each in found if isinstance(each, int)}),
     )
 
 
-def _read(code_bytes: Mapping[int, int], spans: list[Span]) -> list[Missed | Refusal]:
-    return [each for span in spans for each in _in_task(span, code_bytes)]
+def _read(code_bytes: Mapping[int, int], tasks: list[TaskSpan]) -> list[_Found]:
+    return [each for entry in tasks for each in _in_task(entry, code_bytes)]
 
 
-def _in_task(span: Span, code_bytes: Mapping[int, int]) -> Iterator[Missed | Refusal]:
-    if not (task := read_task(span.read(), code_bytes)):
+def _in_task(entry: TaskSpan, code_bytes: Mapping[int, int]) -> Iterator[_Found]:
+    if not (task := read_task(entry.span.read(), entry.tier, code_bytes)):
         return
+    if task.is_whole:
+        yield task.id
     if task.has_failed:
         yield Refusal(task.method, task.tier, task.failure or "")
     elif task.failure is None:

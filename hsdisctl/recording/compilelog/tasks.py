@@ -11,7 +11,6 @@ from hsdisctl.java.method import Method
 from hsdisctl.java.names import PRIMITIVES
 from hsdisctl.recording.compilelog import elements
 from hsdisctl.recording.compilelog.elements import Attributes, class_named, method_named, spelled
-from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.recording.task import Call, Receiver, Removal, Site, Task
 
 _STATIC = 0x8
@@ -22,9 +21,9 @@ _UNUSED = re.compile(
 )
 
 
-def read_task(content: bytes, code_bytes: Mapping[int, int]) -> Task | None:
+def read_task(content: bytes, tier: int, code_bytes: Mapping[int, int]) -> Task | None:
     """`code_bytes` has the sizes of C2's compilations, by id."""
-    reader = _Reader(code_bytes)
+    reader = _Reader(tier, code_bytes)
     with suppress(KeyError, ValueError, IndexError):  # lines were lost; what came before stands
         elements.read(_UNUSED.sub(b"", content.partition(b"\n</task>")[0]), reader.on_tag)
     return reader.task if reader.has_begun else None
@@ -44,9 +43,9 @@ class _Reader:
 
     task: Task
 
-    def __init__(self, code_bytes: Mapping[int, int]) -> None:
+    def __init__(self, tier: int, code_bytes: Mapping[int, int]) -> None:
         self.has_begun = False
-        self._code_bytes = code_bytes
+        self._tier, self._code_bytes = tier, code_bytes
         self._types: dict[str, str] = {}
         self._method_tags: dict[str, Attributes] = {}
         self._methods: dict[str, Method] = {}
@@ -67,7 +66,7 @@ class _Reader:
         self.task = Task(
             int(tag["compile_id"]),
             method_named(tag["method"]),
-            int(tag.get("level", TOP_TIER)),
+            self._tier,
             osr=tag.get("compile_kind") == "osr",
             bytecodes=int(tag["bytes"]) if "bytes" in tag else None,
             invocations=int(tag.get("iicount", 0)),
