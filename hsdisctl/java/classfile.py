@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hsdisctl.java import utf8
 from hsdisctl.java.method import Method
 
 PRIVATE, STATIC, NATIVE, ABSTRACT = 0x2, 0x8, 0x100, 0x400
@@ -76,7 +77,7 @@ class _Reader:
         index, count = 1, self._number()
         while index < count:
             if (tag := self._number(1)) == _UTF8:
-                self._pool[index] = tag, (_modified_utf8(self._take(self._number())),)
+                self._pool[index] = tag, (utf8.decode(self._take(self._number())),)
             else:
                 self._pool[index] = tag, _FORMATS[tag].unpack(self._take(_FORMATS[tag].size))
             index += 2 if tag in (_LONG, _DOUBLE) else 1
@@ -113,11 +114,3 @@ class _Reader:
         if self._at > len(self._content):
             raise IndexError
         return self._content[self._at - size : self._at]
-
-
-def _modified_utf8(content: bytes) -> str:
-    """It spells zero in two bytes, and a character above U+FFFF as two surrogates."""
-    if content.isascii():
-        return content.decode()
-    halves = content.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
-    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

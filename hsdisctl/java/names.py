@@ -109,7 +109,7 @@ class Pattern:
 
 
 def parse(typed: str) -> Pattern:
-    text = typed.strip()
+    text = spellings.lasting(typed.strip())
     if found := _CLOJURE.fullmatch(text):
         name = spellings.CLOJURE_LAMBDAS if found["name"] == "lambda" else found["name"]
         holder = spellings.in_clojure(found["namespace"], name)

@@ -72,6 +72,7 @@ def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, mea
         ("Util::total", "app.Util$package$", "total"),
         ("my.fast-sum/add-up!", "my.fast_sum$add_up_BANG_", "invokeStatic"),
         ("my.core/lambda", "my.core$main$fn__147", "invoke"),
+        ("Lam$$Lambda/0x00007f4ee014cfd8::run", "Lam$$Lambda.0x00007f0001000a00", "run"),
         ("Lam$$Lambda::run", "Lam$$Lambda$14.0x0000000800c01200", "run"),
     ],
 )
