@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit
-from hsdisctl.bisect.hotspot.flags import lasting
 from hsdisctl.bisect.plan import Failure, Methods
+from hsdisctl.java.flags import for_flag
 from hsdisctl.listing.crash import hs_err
 
 _BANNER = "# A fatal error has been detected by the Java Runtime Environment"
@@ -34,7 +34,7 @@ def read(folder: Path, output: str) -> tuple[Failure, Methods] | None:
     if task := report.compile_task:
         place = report.frame.symbol if report.frame and report.frame.symbol else ""
         message = f"crashes {task.compiler.upper()} ({how}) as it compiles {task.method}"
-        return Failure("compiler-crash", f"{how} {place}", message), (lasting(task.method),)
+        return Failure("compiler-crash", f"{how} {place}", message), (for_flag(task.method),)
 
     # A wild address is as likely to give one of these signals as the other.
     mark = how.replace("SIGBUS", "SIGSEGV")
@@ -43,7 +43,7 @@ def read(folder: Path, output: str) -> tuple[Failure, Methods] | None:
     if not (code and code.method):
         return Failure("crash", mark, f"crashes ({how})"), ()
     place = f" in the compiled code of {code.method}" if code is report.frame else ""
-    return Failure("crash", mark, f"crashes ({how}){place}"), (lasting(code.method),)
+    return Failure("crash", mark, f"crashes ({how}){place}"), (for_flag(code.method),)
 
 
 def exhibits(folder: Path) -> Iterator[Exhibit]:

@@ -14,8 +14,6 @@ COMMAND = "-XX:CompileCommand="
 QUIET = f"{COMMAND}quiet"
 NO_VM_OUTPUT = (UNLOCK_DIAGNOSTIC, "-XX:-DisplayVMOutput")
 _ONLY = re.compile(r"-XX:CompileOnly=|-XX:CompileCommand=compileonly", re.IGNORECASE)
-_MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
-_UNSPEAKABLE = re.compile(r"(?:[^\w$.<>*-]|[^\0-\uffff]).*")
 
 
 @dataclass(frozen=True)
@@ -31,15 +29,6 @@ class Setup:
     """All that the unchanged program compiled."""
     inlined: Callable[[str], Mapping[Method, set[Method]]] = lambda compiler: {}
     """What a compiler inlined into each method then."""
-
-
-def lasting(method: Method) -> Method:
-    """A name for every overload that holds in the next run too, and that a flag can spell.
-
-    A hidden class's name holds its address, and Kotlin's names may hold spaces.
-    """
-    holder = _MADE_AT_RUN_TIME.sub("*", method.holder)
-    return Method(_UNSPEAKABLE.sub("*", holder), _UNSPEAKABLE.sub("*", method.name))
 
 
 def is_tuning(option: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hsdisctl.bisect.hotspot import switches
-from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET, lasting
+from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET
 from hsdisctl.bisect.plan import Inlining, Methods
+from hsdisctl.java.flags import for_flag
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
 from hsdisctl.listing.hotspot.headers import unescape
@@ -49,16 +50,16 @@ class Logs:
     def compiled(self, compiler: str | None) -> Methods:
         """Latest first."""
         methods = dict.fromkeys(method for _, _, method in reversed(list(self._tasks(compiler))))
-        return tuple(dict.fromkeys(map(lasting, methods)))
+        return tuple(dict.fromkeys(map(for_flag, methods)))
 
     def inlining(self, compiler: str, methods: Methods) -> Inlining:
         depths: dict[Method, int] = {}
         intrinsics: dict[str, None] = {}
         for log, number, method in self._tasks(compiler):
-            task = log.task_numbered(number) if lasting(method) in methods else None
+            task = log.task_numbered(number) if for_flag(method) in methods else None
             for place, call in task.walk() if task else ():
                 if call.outcome == "inlined":
-                    callee = lasting(call.callee)
+                    callee = for_flag(call.callee)
                     depths[callee] = max(depths.get(callee, 0), len(place))
                 elif call.outcome == "intrinsic" and call.reason.startswith("_"):
                     intrinsics[call.reason] = None
@@ -72,12 +73,12 @@ class Logs:
             task = log.task_numbered(number)
             for place, call in task.walk() if task else ():
                 for site in place if call.outcome in ("inlined", "intrinsic") else ():
-                    below.setdefault(lasting(site.method), set()).add(lasting(call.callee))
+                    below.setdefault(for_flag(site.method), set()).add(for_flag(call.callee))
         return below
 
     def code(self, compiler: str, methods: Methods) -> Iterator[Block]:
         for log in self._logs:
-            wanted = (it for it in log.compilations if lasting(it.method) in methods)
+            wanted = (it for it in log.compilations if for_flag(it.method) in methods)
             yield from log.blocks(it for it in wanted if it.compiler == compiler).values()
 
     def _tasks(self, compiler: str | None) -> Iterator[tuple[CompileLog, int, Method]]:
