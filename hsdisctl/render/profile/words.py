@@ -121,14 +121,17 @@ def inlined(profile: Profile) -> Table:
 def loops(
     profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
-    """Those that took time, after any that enclose them."""
-    headings, table = verdicts.table(code.verdict.loops, rows, sources, every=True)
-    shown: list[tuple[Loop, list[Part]]] = []
-    for loop, row in reversed(table):
-        share = profile.share(code.samples_in(loop))
-        encloses = loop.role in ("outer", "strip") and shown and loop.depth < shown[0][0].depth
-        if encloses or share >= LEAST_SHOWN / 5:
-            shown.insert(0, (loop, [percent(share), *row]))
+    """Those that took time, after the Java loops that enclose them."""
+    chosen: list[Loop] = []
+    depth = 0
+    for loop in reversed(code.verdict.loops):
+        is_hot = profile.share(code.samples_in(loop)) >= LEAST_SHOWN / 5
+        if is_hot or (loop.depth < depth and loop.is_from_java):
+            chosen.insert(0, loop)
+        if is_hot or loop.depth < depth:
+            depth = loop.depth
+    headings, table = verdicts.table(chosen, rows, sources, every=True)
+    shown = [(loop, [percent(profile.share(code.samples_in(loop))), *row]) for loop, row in table]
     return [" Share", *headings], shown
 
 
