@@ -12,6 +12,8 @@ from hsdisctl.live.packed import Packed, as_int
 from hsdisctl.live.vm import Vm
 
 _DEEPEST_INLINING = 1000
+_SCOPE_HEAD = 15
+"""The most bytes that a scope's caller, method and bytecode index take."""
 _MOST_DEPENDENCIES_BYTES = 4096
 _REDEFINITION = 1
 """The kind of dependency that a compilation has on each method whose bytecodes it has read."""
@@ -78,7 +80,8 @@ class DebugInfo:
 
     def methods_in_frames(self) -> Iterator[int]:
         """As indexes into its metadata, with repeats."""
-        seen, scopes, bias = {0}, self._scopes, self._vm.layout.bias
+        scopes = bytes(self._between(self.places.scopes, self.places.scopes_end, 1))
+        seen, bias = {0}, self._vm.layout.bias
         for offset in self._position_columns[1]:
             while offset not in seen:
                 seen.add(offset)
@@ -161,13 +164,11 @@ class DebugInfo:
         fields = ("_pc_offset", "_scope_decode_offset", "_flags")
         return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
 
-    @cached_property
-    def _scopes(self) -> bytes:
-        return bytes(self._between(self.places.scopes, self.places.scopes_end, 1))
-
     def _scope_at(self, offset: int) -> tuple[int, Scope]:
         """With the offset of its caller's."""
-        numbers = Packed(self._scopes, self._vm.layout.bias, offset)
+        start = self.places.scopes + offset
+        size = min(_SCOPE_HEAD, self.places.scopes_end - start)
+        numbers = Packed(self._vm.process.read(start, size), self._vm.layout.bias)
         caller, index = numbers.unsigned(), numbers.unsigned()
         return caller, Scope(self.metadata(index), as_int(numbers.unsigned() - 1))
 

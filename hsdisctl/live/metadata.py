@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
 
+from hsdisctl.java import utf8
 from hsdisctl.java.method import Method
 from hsdisctl.live.memory import WORD, TornError
 from hsdisctl.live.packed import Packed
@@ -117,13 +118,10 @@ class Metadata:
     def _read_symbol(self, address: int) -> str:
         (length,) = struct.unpack("<H", self._read(address + self._symbol_length, 2))
         content = self._read(address + self._symbol_body, length)
-        if content.isascii():
-            return content.decode()
-        try:  # Java's UTF-8 spells a character above U+FFFF as two surrogates
-            halves = content.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
+        try:
+            return utf8.decode(content)
         except UnicodeDecodeError:
             raise TornError from None
-        return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def _body(self, method: int) -> Body:
         tables = self._vm.tables

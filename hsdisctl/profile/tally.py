@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hsdisctl.java.method import Method
@@ -17,7 +16,7 @@ from hsdisctl.profile.native import UNKNOWN, NativeCode, Place
 from hsdisctl.profile.sampler import Sample
 from hsdisctl.recording.model import Compilation
 
-_MOST_TRACKED = 2000
+_MOST_TRACKED = 1000
 _COPY_FROM_SHARE = 0.01
 _COPY_FROM_SAMPLES = 10
 _MOST_COPIES = 100
@@ -35,8 +34,6 @@ class Tracked:
     info: DebugInfo
     total: int = 0
     samples: Counter[int] = field(default_factory=Counter)
-    inlined_at: dict[int, tuple[Method, ...]] = field(default_factory=dict)
-    """By address, innermost first."""
     block: Block | None = None
     stub_names: dict[int, str] = field(default_factory=dict)
 
@@ -95,8 +92,7 @@ class Tally:
                 self._count(UNKNOWN, addresses.total())
             elif not nmethod.tier:
                 self._count(self._wrapper(nmethod, metadata), addresses.total())
-            elif tracked := self._track(nmethod, addresses, metadata):
-                self._count_in(tracked, addresses)
+            elif tracked := self._count_in(nmethod, addresses, metadata):
                 touched.append(tracked)
             else:
                 self._count(UNKNOWN, addresses.total())
@@ -116,34 +112,35 @@ class Tally:
             for each in self._last_batch
         )
 
-    def _track(
-        self, nmethod: Nmethod, addresses: Iterable[int], metadata: Metadata
+    def _count_in(
+        self, nmethod: Nmethod, addresses: Counter[int], metadata: Metadata
     ) -> Tracked | None:
-        """None if the code has gone."""
+        """None, with nothing counted, if the code has gone."""
         reader = self._reader
-        with suppress(TornError):
+        try:
             if not (tracked := self.tracked.get(nmethod.id)):
                 if not (compilation := reader.compilation(nmethod, metadata)):
                     return None
                 tracked = Tracked(nmethod, compilation, DebugInfo(reader.vm, nmethod.address))
-            new = [x for x in addresses if self._has_positions and x not in tracked.inlined_at]
-            inlined_at = {address: _inlined(tracked.info, address, metadata) for address in new}
-            if not new or reader.code_cache.still_holds(nmethod):
-                tracked.inlined_at |= inlined_at
-                return self.tracked.setdefault(nmethod.id, tracked)
-        return None
+            # Read anew each time: to keep them for each address would take hundreds of megabytes.
+            frames = {
+                x: _inlined(tracked.info, x, metadata) for x in addresses if self._has_positions
+            }
+        except TornError:
+            return None
+        if not reader.code_cache.still_holds(nmethod):
+            return None
 
-    def _count_in(self, tracked: Tracked, addresses: Counter[int]) -> None:
         total = addresses.total()
         self.total += total
         self.versions[tracked.version] += total
         tracked.total += total
         tracked.samples.update(addresses)
-        for address, count in addresses.items():
-            if methods := tracked.inlined_at.get(address):
-                self.innermost[methods[0]] += count
-                for method in set(methods):
-                    self.inlined[method, tracked.compilation.method] += count
+        for address, methods in frames.items():
+            self.innermost.update(dict.fromkeys(methods[:1], addresses[address]))
+            for method in set(methods):
+                self.inlined[method, tracked.compilation.method] += addresses[address]
+        return self.tracked.setdefault(nmethod.id, tracked)
 
     def _count(self, place: Place, count: int) -> None:
         self.total += count
