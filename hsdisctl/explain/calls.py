@@ -51,9 +51,13 @@ def cure(call: Call) -> str | None:
 
 def receivers(call: Call) -> str:
     """A profile names two classes at most."""
-    named = [f"{each.type.rpartition('.')[2]} {each.share:.0%}" for each in call.receivers]
+    named = [f"{each.type.rpartition('.')[2]} {_percent(each.share)}" for each in call.receivers]
     rest = 1 - sum(each.share for each in call.receivers)
     return ", ".join([*named, f"others {rest:.0%}"] if rest >= 0.005 else named)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share > 0.005 else "under 1%"
 
 
 def short(method: Method) -> str:

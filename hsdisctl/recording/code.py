@@ -1,6 +1,7 @@
 """Where in a log each compilation's code was printed."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -38,16 +39,19 @@ class CodeIndex:
         if self.spans and self.spans[-1].end is None:
             self.spans[-1].end = offset
 
-    def find(self, compilation: Compilation, there: list[int]) -> Span | None:
-        """An address is used again once its code is freed, so then the order tells.
+    def match_addresses(self, compilations: Iterable[Compilation]) -> None:
+        """An address is used again once its code is freed, so then the order tells."""
+        there: dict[int, list[int]] = {address: [] for address in self._by_address}
+        for each in compilations:
+            if each.address in there:
+                there[each.address].append(each.id)
+        for address, ids in there.items():
+            if len(ids) == len(printed := self._by_address[address]):
+                for id_, span in zip(ids, printed, strict=True):
+                    self._by_id.setdefault(id_, span)
 
-        `there` are the ids of all compilations that had this one's address.
-        """
-        if span := self._by_id.get(compilation.id):
-            return span
-        if not (printed := self._by_address.get(compilation.address or 0)):
-            return None
-        return printed[there.index(compilation.id)] if len(there) == len(printed) else None
+    def find(self, compilation: Compilation) -> Span | None:
+        return self._by_id.get(compilation.id)
 
 
 def block_in(

@@ -42,6 +42,11 @@ def test_a_log_gives_the_jvm_its_compilations_and_their_code(causes_log, causes)
     assert escapes.address < first.address < escapes.address + escapes.size
 
 
+def test_padded_lines_say_the_same_of_the_jvm(causes_log, tmp_path):
+    (tmp_path / "padded").write_bytes(causes_log.read_bytes().replace(b"\n", b"  \n"))
+    assert CompileLog(tmp_path / "padded").jvm == CompileLog(causes_log).jvm
+
+
 def test_uses_tell_inlined_copies_from_calls(causes_log):
     log = CompileLog(causes_log)
     found = {(x.kind, x.method.name, x.caller.name) for x in log.top_uses(parse("Causes::*Line"))}

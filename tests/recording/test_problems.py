@@ -3,6 +3,7 @@
 import re
 
 from hsdisctl.analysis.problems import Problem
+from hsdisctl.explain import calls
 from hsdisctl.explain import problems as words
 from hsdisctl.java.method import Method
 from hsdisctl.java.names import parse
@@ -10,7 +11,7 @@ from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.compilelog.sweep import decisions_in
 from hsdisctl.recording.decisions import Decisions, Missed
 from hsdisctl.recording.model import Jvm
-from hsdisctl.recording.task import Call, Site
+from hsdisctl.recording.task import Call, Receiver, Site
 from hsdisctl.render.problems import Report
 from tests.lab.cache import run
 from tests.recording.conftest import log_of
@@ -74,6 +75,12 @@ def test_the_command_for_a_hidden_class_is_one_that_asm_understands():
     decisions = Decisions(Jvm(), [], [missed(9, compiled=glue)], [], {}, {}, False, True, True)
     (problem,) = Report(decisions, None).as_json()
     assert parse(re.split("['\"]", problem["command"])[1]).matches(glue)
+
+
+def test_a_class_that_the_profile_saw_never_has_no_share():
+    seen = (Receiver("java.lang.Long", 0.001), Receiver("java.lang.Byte", 0.4))
+    call = Call(1, METHOD, "virtual", receivers=seen)
+    assert calls.receivers(call) == "Long under 1%, Byte 40%, others 60%"
 
 
 def test_only_a_method_that_failed_for_its_size_is_to_be_split():

@@ -1,6 +1,7 @@
 """Pieces of the log through an XML parser. The whole is often not well formed, but they are."""
 
 import re
+import sys
 from collections.abc import Callable
 from functools import lru_cache
 from xml.parsers import expat
@@ -50,4 +51,5 @@ def method_named(text: str) -> Method:
     """From `java.lang.String hashCode ()I`."""
     holder, _, rest = text.partition(" ")
     name, _, signature = spelled(rest).rpartition(" ")
-    return Method(class_named(holder), name, signature)
+    # A long log names the same few classes and signatures in very many methods.
+    return Method(*map(sys.intern, (class_named(holder), name, signature)))

@@ -13,6 +13,8 @@ _GIVEN_FLAG = re.compile(r"(?:^| )-XX:(?:([+-])(\w+)|(\w+)=(\S*))")
 
 
 def read_jvm(head: str) -> Jvm:
+    head = "\n".join(map(str.rstrip, head.split("\n")))  # a paste may be padded
+
     def first(pattern: str) -> str:
         found = re.search(pattern, head)
         return unescape(found[1]) if found else ""

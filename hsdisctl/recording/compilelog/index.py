@@ -1,6 +1,7 @@
 """One quick pass over a log: its events are parsed, and of all else only the place is noted."""
 
 import re
+import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -129,7 +130,7 @@ class Index:
                     self.cache_was_full = True
 
     def _add_compilation(self, tag: Attributes) -> None:
-        number, compiler = int(tag["compile_id"]), tag["compiler"].lower()
+        number, compiler = int(tag["compile_id"]), sys.intern(tag["compiler"].lower())
         self.compilations[number] = Compilation(
             number,
             method_named(tag["method"]),
@@ -145,7 +146,7 @@ class Index:
 
     def _end_trap(self) -> None:
         if trap := self._trap:
-            why = trap.get("reason", "unknown"), trap.get("action", "unknown")
-            self.traps[int(trap["compile_id"]), *why, tuple(self._sites)] += 1
+            reason, action = (sys.intern(trap.get(key, "unknown")) for key in ("reason", "action"))
+            self.traps[int(trap["compile_id"]), reason, action, tuple(self._sites)] += 1
         self._trap = None
         self._sites.clear()

@@ -46,27 +46,26 @@ class CompileLog(Recording):
             if file := next(filter(Path.is_file, (moved, named)), None):
                 self.thread_files.append(file)
                 self.index.add(file)
+        self.index.code.match_addresses(self.index.compilations.values())
         last_traps = {id_: why for id_, why, action, _ in self.index.traps if action != "none"}
-        self.compilations = [
-            replace(each, discarded=_why_discarded(last_traps.get(each.id)))
-            if each.id in self.index.discarded
-            else each
-            for each in self.index.compilations.values()
-        ]
+        known = self.index.compilations
+        for id_ in self.index.discarded & known.keys():
+            known[id_] = replace(known[id_], discarded=_why_discarded(last_traps.get(id_)))
+        self.compilations = list(known.values())
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, Block]:
         found = {}
         for each in compilations:
-            if span := self._code_of(each):
+            if span := self.index.code.find(each):
                 text = spelled(text_of(span.read()))
                 if block := block_in(text, each, self.jvm.cpu, syntax, constants):
                     found[each.id] = block
         return found
 
     def has_code(self, compilation: Compilation) -> bool:
-        return self._code_of(compilation) is not None
+        return self.index.code.find(compilation) is not None
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         for refusal in self.index.refusals:
@@ -112,16 +111,6 @@ class CompileLog(Recording):
         lines = _without_xml(said).splitlines()
         kept = [line for line in lines if line.strip("# ") and not _FLAG_LINE.match(line)]
         return kept[:_MOST_MESSAGES]
-
-    def _code_of(self, compilation: Compilation) -> Span | None:
-        return self.index.code.find(compilation, self._by_address.get(compilation.address, []))
-
-    @cached_property
-    def _by_address(self) -> dict[int | None, list[int]]:
-        ids: dict[int | None, list[int]] = {}
-        for each in self.compilations:
-            ids.setdefault(each.address, []).append(each.id)
-        return ids
 
     def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:
         is_candidate = may_mention(pattern)
