@@ -114,7 +114,8 @@ def _holds_address(code: Code, row: int) -> bool:
     beside = (
         x for x in (row - 1, row + 1) if 0 <= x < len(code) and code.operations[x].constant is None
     )
-    if any(code.marks[each].relocation in ("oop", "metadata") for each in beside):
+    is_beside = any(code.marks[each].relocation in ("oop", "metadata") for each in beside)
+    if is_beside and operation.action in ("move", "compare"):
         return True
     if any(each.builds_constant for each in (operation, *following)):
         return True

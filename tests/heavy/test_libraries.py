@@ -70,10 +70,10 @@ def pairs(first, second):
 
 
 def is_other_code(first, second):
-    """Judged without the diff: by the sequence of mnemonics, nops and padding aside."""
+    """Judged without the diff: by the mnemonics on the usual path."""
     one, other = (
-        [x.mnemonic for x in each.block.instructions if x.address not in each.padding]
-        for each in (first, second)
+        [x.mnemonic for x in each.block.instructions if x.address not in idle]
+        for each, idle in ((x, x.padding | x.cold.keys()) for x in (first, second))
     )
     return one != other
 
@@ -125,7 +125,9 @@ def test_a_loop_that_can_be_vectorised_is_given_no_obstacle(verdicts, jdk):
 def test_roles_are_those_in_the_compile_log_of_jdk_8(verdicts, log):
     """Later JDKs do not log roles. C2 may still drop a short loop after it has logged it."""
     trees = {}
-    for task in re.findall(r"(?s)<task compile_id='\d+'.*?</task>", log(8, "plugin").read_text()):
+    for task in re.findall(
+        r"(?s)<task compile_id='\d+'.*?</task>", log(8, "plugin").read_text("latin-1")
+    ):
         tree = task.rpartition("<loop_tree>")[2].partition("</loop_tree>")[0]
         trees[int(task.split("'")[1])] = tree
     agree = total = 0
