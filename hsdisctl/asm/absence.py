@@ -103,7 +103,8 @@ class Inquiry:
             return None
         has = list(dict.fromkeys(str(lasting(each.method)) for each in self._compilations))
         near = get_close_matches(name, has, MOST_NAMES, 0.3) if len(has) > MOST_NAMES else has
-        way_out = f"It has {listed(near)}. " * bool(near) + way_out
+        if near:
+            way_out = f"It has {listed(near)}. {way_out}"
         return Absence(pattern, "not-printed", f"{subject.name} has no code of {name}.", way_out)
 
     def _not_run(self, pattern: Pattern, uses: list[Use]) -> Absence | None:

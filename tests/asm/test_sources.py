@@ -85,6 +85,11 @@ def test_a_log_without_code_still_has_the_decisions(read, classes, machine_jdk, 
     assert (compared["same"], compared["missing"][0]["cause"]) == (False, "not-printed")
 
 
+def test_a_file_with_no_code_at_all(read):
+    (missing,) = read("Foo::add", "--log", PROGRAMS / "Foo.java", status=1)["missing"]
+    assert missing["cause"] == "not-printed"
+
+
 def test_a_running_jvm(read, classes, machine_jdk, tmp_path):
     command = [machine_jdk / "bin/java", "-Xbatch", "-cp", classes, "Waiting"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:
