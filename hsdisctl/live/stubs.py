@@ -2,18 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from hsdisctl.listing import Block, Instruction
 from hsdisctl.live.heaps import CodeCache, Stub
-from hsdisctl.live.memory import Library, TornError
+from hsdisctl.live.memory import Library
+from hsdisctl.live.routines import Routine, Routines
 from hsdisctl.live.symbols import Symbols, demangled
 from hsdisctl.live.vm import Vm
 
-_STUB_LIST = "_ZN12StubCodeDesc5_listE"
+_HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
 _MOST_PIECES = 4096
 _LARGEST_LIBRARY = 1 << 30
 _REWRITTEN = {
@@ -28,17 +26,12 @@ _REWRITTEN = {
 """The interpreter's own bytecodes, and Java's that they stand for."""
 
 
-class _Piece(NamedTuple):
-    start: int
-    end: int
-    name: str
-
-
 class Stubs:
     def __init__(self, vm: Vm, code_cache: CodeCache) -> None:
         self._vm = vm
         self._code_cache = code_cache
-        self._routines: dict[Stub, list[_Piece]] = {}
+        self._routines: dict[Stub, list[Routine]] = {}
+        self._all_routines = Routines(vm, code_cache)
         self.symbols = cache(lambda library: Symbols(vm.process, library))
 
     def name_at(self, address: int) -> str | None:
@@ -61,7 +54,9 @@ class Stubs:
     def routine_at(self, address: int, blob: Stub) -> str | None:
         """Some blobs hold many routines, such as those that copy arrays."""
         if blob not in self._routines:  # the JVM makes some of them late
-            self._routines[blob] = sorted(self._routines_in(blob))
+            listed = self._all_routines if _HOLDS_ROUTINES.search(blob.name) else ()
+            inside = (each for each in listed if 0 <= each.start - blob.address < blob.size)
+            self._routines[blob] = sorted(inside)
         routines = self._routines[blob]
         place = bisect_right(routines, address, key=lambda each: each.start)
         return routines[place - 1].name if place and address < routines[place - 1].end else None
@@ -92,36 +87,6 @@ class Stubs:
     @cached_property
     def _libraries(self) -> list[Library]:
         return self._vm.process.libraries()
-
-    def _routines_in(self, blob: Stub) -> Iterator[_Piece]:
-        if not re.search("StubRoutines|stub ?gen|stubs", blob.name, re.IGNORECASE):
-            return
-        with suppress(TornError):
-            pieces = self._listed_routines() if self._stub_list else self._routines_in_tables()
-            yield from (x for x in pieces if 0 <= x.start - blob.address < blob.size)
-
-    @cached_property
-    def _stub_list(self) -> int | None:
-        return self.symbols(self._vm.library).address_of(_STUB_LIST)
-
-    def _listed_routines(self) -> Iterator[_Piece]:
-        process = self._vm.process
-        entry = process.word(self._stub_list or 0)
-        for _ in range(_MOST_PIECES):
-            if not entry:
-                return
-            entry, _, name, *rest = process.words(entry, 6)
-            start, end = rest[1:] if rest[0] < _MOST_PIECES else rest[:2]  # JDK 8 numbers them
-            yield _Piece(start, end, process.string(name))
-
-    def _routines_in_tables(self) -> Iterator[_Piece]:
-        """Without symbols, only where some of them start is known."""
-        tables = self._vm.tables
-        for field in tables.fields:
-            holder, _, name = field.partition("::_")
-            if holder == "StubRoutines" and tables.fields[field].type == "address":
-                start = tables.get(field)
-                yield _Piece(start, start + 1, name)
 
 
 def wide_constant(instruction: Instruction) -> int | None:

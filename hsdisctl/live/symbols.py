@@ -31,11 +31,6 @@ class Symbols:
         words = array("Q", entries[: len(entries) // 24 * 24])
         self._heads, self._values, self._sizes = words[0::3], words[1::3], words[2::3]
 
-    def address_of(self, name: str) -> int | None:
-        offset = self._strings.find(name.encode() + b"\0")
-        rows = zip(self._heads, self._values, strict=True)
-        return next((self._base + at for head, at in rows if head & 0xFFFFFFFF == offset), None)
-
     def name_at(self, address: int) -> str | None:
         """The symbol of the function that holds the address."""
         offset = address - self._base

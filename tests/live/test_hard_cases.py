@@ -97,7 +97,7 @@ def test_a_jvm_in_a_container_is_read_from_the_host(classes, tmp_path):
             assert (recording.jvm.class_path[0] / "Kernels.class").is_file()
             blocks = recording.blocks(x for x in recording.compilations if x.method.name == "hash")
     comments = {text for x in blocks.values() for each in x.instructions for text in each.comments}
-    assert "{runtime_call Stub::nmethod_entry_barrier}" in comments  # from its libjvm's symbols
+    assert "{runtime_call Stub::nmethod_entry_barrier}" in comments
 
 
 @pytest.mark.lab
