@@ -49,7 +49,7 @@ def test_on_windows(classes, plugin_for, tmp_path):
     assert result.returncode == 0, result.stderr
     answer = json.loads(result.stdout)
     assert answer["read"] > 0.7 * answer["printed"] > 100
-    assert answer["differences"] == []
+    assert not answer["differences"], "\n".join(answer["differences"][:12])
     assert [(x["program"], x["version"][:3]) for x in answer["listed"]] == [("Linger", "21.")]
     assert any(loop["vector_bits"] for loop in answer["asm"]["compilations"][0]["loops"])
     assert "only on Linux" in answer["profile"]["error"]["message"]
