@@ -1,5 +1,6 @@
 """A CPU and an operating system, under all their usual spellings."""
 
+import os
 import re
 import sys
 import sysconfig
@@ -94,6 +95,12 @@ def parse_target(spelling: str) -> Target:
             if target in all_targets():
                 return target
     raise _unknown_target(spelling)
+
+
+def cores() -> int:
+    """Those that this process may use. macOS and Windows do not say."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
 
 
 @cache

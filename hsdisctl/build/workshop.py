@@ -15,6 +15,7 @@ import psutil
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.progress import Report
+from hsdisctl.target import cores
 
 _TIME_LIMIT = 4 * 3600
 _MEMORY_PER_JOB = 1 << 30
@@ -82,8 +83,7 @@ class Workshop:
 @cache
 def jobs() -> int:
     """One for each core, as far as memory goes."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, *(size // _MEMORY_PER_JOB for size in _memory_limits())))
+    return max(1, min(cores(), *(size // _MEMORY_PER_JOB for size in _memory_limits())))
 
 
 def _memory_limits() -> Iterator[int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hsdisctl.java import utf8
 from hsdisctl.java.method import Method
 
-PRIVATE, STATIC, NATIVE, ABSTRACT = 0x2, 0x8, 0x100, 0x400
+STATIC, NATIVE, ABSTRACT = 0x8, 0x100, 0x400
 
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 _FORMATS = {

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.target import cores
 
 if TYPE_CHECKING:  # it is imported on first use, which a small log never comes to
     from concurrent.futures import Executor, Future
@@ -67,12 +68,6 @@ def _submitted(
         failed: Future[T] = Future()
         failed.set_exception(error)
         yield failed
-
-
-def cores() -> int:
-    """Those that this process may use. macOS and Windows do not say."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
 
 
 def _follow_parent() -> None:

@@ -166,3 +166,10 @@ def test_a_stub_follows_the_programs_flags_and_runs_no_program(hsdisctl):
     assert not any("%ymm" in text for text in without_avx)
     assert any("%ymm" in text for text in code("-XX:UseAVX=2"))
     assert "nearly: " in hsdisctl("asm", "--stub", "jint_disjiont_arraycopy", status=2).stderr
+
+
+def test_json_says_when_the_log_is_cut_off(hsdisctl, causes_log, tmp_path):
+    (tmp_path / "cut.log").write_bytes(causes_log.read_bytes().partition(b"</tty>")[0])
+    whole, cut = (hsdisctl("explain", "--json", x) for x in (causes_log, tmp_path / "cut.log"))
+    assert json.loads(whole.stdout)["jit_notes"] == []
+    assert "cut off" in json.loads(cut.stdout)["jit_notes"][0]

@@ -133,8 +133,11 @@ def _explain(
     if found.is_empty and not problems:
         return False
     if as_json:
-        jit_problems = problems.as_json() if problems else []
-        output.print_json(survey_view.as_json(found) | {"jit_problems": jit_problems})
+        jit = {
+            "jit_problems": problems.as_json() if problems else [],
+            "jit_notes": list(problems.notes()) if problems else [],
+        }
+        output.print_json(survey_view.as_json(found) | jit)
     else:
         for section in survey_view.sections(found, problems.lines() if problems else None):
             show(section)

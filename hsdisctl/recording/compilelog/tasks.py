@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from hsdisctl.java.classfile import STATIC
 from hsdisctl.java.method import Method
 from hsdisctl.java.names import PRIMITIVES
 from hsdisctl.recording.compilelog import elements
 from hsdisctl.recording.compilelog.elements import Attributes, class_named, method_named, spelled
 from hsdisctl.recording.task import Call, Receiver, Removal, Site, Task
 
-_STATIC = 0x8
 _LETTERS = {name: letter for letter, name in PRIMITIVES.items()} | {"void": "V"}
 # Half of a task's lines say nothing that is asked here, and dropping them is quicker than parsing.
 _UNUSED = re.compile(
@@ -226,7 +226,7 @@ class _Reader:
     def _call(self, bci: int, id_: str) -> Call:
         tag = self._method_tags[id_]
         call = Call(bci, self._method(id_), "direct")
-        call.is_static = bool(int(tag.get("flags", 0)) & _STATIC)
+        call.is_static = bool(int(tag.get("flags", 0)) & STATIC)
         if "bytes" in tag:
             call.bytecodes = int(tag["bytes"])
         if "compile_id" in tag:
