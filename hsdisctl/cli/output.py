@@ -36,6 +36,12 @@ def show(lines: Iterable[Sequence[Part]], err: bool = False) -> None:
         typer.echo("\n".join(batch), err=err)
 
 
+def relay(content: bytes) -> None:
+    """The user's program speaks on standard error, so that the answer can be piped."""
+    sys.stderr.buffer.write(content)
+    sys.stderr.buffer.flush()
+
+
 def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
     show(text.table(headings, rows))
 

@@ -53,16 +53,11 @@ def runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> Ite
             said = f"Running on {on}. Ctrl-C stops it and shows the code so far."
             output.say((said, "dim"), err=True)
         with replay.stdin() if replay else nullcontext() as stdin:
-            captured = capture(replace(launch, stdin=stdin), printing, _relay, StepPrinter())
+            captured = capture(replace(launch, stdin=stdin), printing, output.relay, StepPrinter())
             run = stack.enter_context(captured)
         if replay and run.ended.signal not in (None, signal.SIGINT):
             raise typer.Exit(128 + (run.ended.signal or 0))
         yield Subject("run", str(launch.jdk), run.recordings, run)
-
-
-def _relay(content: bytes) -> None:
-    sys.stderr.buffer.write(content)
-    sys.stderr.buffer.flush()
 
 
 @contextmanager

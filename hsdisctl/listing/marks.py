@@ -10,10 +10,10 @@ from hsdisctl.listing import APPROXIMATE, Instruction
 _FRAME = re.compile(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d{1,9})(?: \(line (\d{1,9})\))?")
 _RELOCATION = re.compile(r"\{(?:optimized )?([a-z_]+)[ (]?(.*?)\}?")
 _HANDLER = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]{1,16})")
-_CALLEE = re.compile(r"calls (Stub::\S+)")
+_CALLEE = re.compile(r"calls (Stub::(?:Stub Generator )?\S+)")
 _SAYS_NOTHING = ("other", "no_reloc", "post_call_nop", "trampoline_stub")
 _STUB_AFFIXES = re.compile(
-    r"^(C[12]|Shared) Runtime |^Stub::|^StubRoutines.*"
+    r"^(C[12]|Shared) Runtime |^Stub::(Stub Generator )?|^StubRoutines.*"
     r"|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob|_stub)$"
 )
 _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")

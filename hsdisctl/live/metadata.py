@@ -9,13 +9,13 @@ from functools import cache
 from operator import itemgetter
 
 from hsdisctl.java import utf8
+from hsdisctl.java.classfile import STATIC
 from hsdisctl.java.method import Method
 from hsdisctl.live.memory import WORD, TornError
 from hsdisctl.live.packed import Packed
 from hsdisctl.live.vm import Vm
 
 _HAS_LINES = 1
-_STATIC = 8
 _LONG_STEP = 0xFF
 _HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
 
@@ -75,7 +75,7 @@ class Metadata:
 
     def is_static(self, method: int) -> bool:
         flags = self._read(method + self._vm.tables.offset("Method::_access_flags"), 1)
-        return bool(flags[0] & _STATIC)
+        return bool(flags[0] & STATIC)
 
     def class_name(self, klass: int) -> str:
         """As the JVM writes it: `java/lang/String`, `[I`."""

@@ -171,9 +171,4 @@ def _take(arguments: list[str], pid: int | None, jdk: str | None, request: Reque
     if sys.stderr.isatty():
         hint = f"Running on JDK {chosen.version_text}. Ctrl-C stops it and shows the profile."
         output.say((hint, "dim"), err=True)
-    return session.of_program(arguments, chosen, request, _relay)
-
-
-def _relay(content: bytes) -> None:
-    sys.stderr.buffer.write(content)
-    sys.stderr.buffer.flush()
+    return session.of_program(arguments, chosen, request, output.relay)
