@@ -160,7 +160,7 @@ def test_traps_have_the_reasons_that_the_compile_log_gives(version, tmp_path):
     run(java, *flags, *only, "-Xbatch", "-XX:-TieredCompilation", *program)
     found = idioms_by_method(log, version)["longCounter"] - EVERYWHERE - {"vzeroupper"}
     assert {"short_running_long_loop", "predicate"} <= found
-    logged = log.read_text().replace("short_running_loop", "short_running_long_loop")
+    logged = re.sub(r"short_running_loop\w*", "short_running_long_loop", log.read_text())
     assert found <= set(re.findall(r"<uncommon_trap [^>]*reason='(\w+)'", logged))
 
 

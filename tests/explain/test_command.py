@@ -114,7 +114,9 @@ def test_a_real_crash_comes_first(hsdisctl, machine_jdk, tmp_path):
 @pytest.mark.lab
 @pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
 def test_what_each_jdk_prints_without_a_plugin(version):
-    java = [jvms.linux_jdk(version) / "bin/java", *jvms.PRINT_HASHCODE, "-version"]
+    # Whether JDK 8's start-up calls hashCode depends on the JDK's path.
+    flags = (flag.replace("hashCode", "*") for flag in jvms.PRINT_HASHCODE)
+    java = [jvms.linux_jdk(version) / "bin/java", *flags, "-version"]
     found = ids_in(subprocess.run(java, capture_output=True, text=True, check=True).stdout)
     assert ("library-not-loadable" in found) == (version <= 11)
     assert ("machcode" in found) == (version >= 17)
