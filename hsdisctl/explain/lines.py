@@ -1,6 +1,7 @@
 """The glossary entries in text that is not a block of code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -40,6 +41,10 @@ _LIBRARY = re.compile(r"\w\.(?:so|dll|dylib|jnilib)\b")
 _OF_THE_PLUGIN = re.compile(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.musl|ld-linux")
 _BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
+_MOST_KNOWN = 16384
+_known: dict[tuple[tuple[str, ...], bool], dict[str, tuple[Entry, ...]]] = defaultdict(dict)
+"""The pages of a log have most of their lines in common."""
+
 
 @lru_cache(maxsize=16384)
 def in_line(line: str, anywhere: bool = True) -> tuple[Entry, ...]:
@@ -54,9 +59,13 @@ def entries_in(text: str, topics: tuple[str, ...], anywhere: bool = False) -> It
     """Lines that differ only in addresses, counts and Java's names are looked up once."""
     without_code = _ROW.sub(lambda row: "\n0000 0000" if row[1] else "\n", f"\n{text}")
     distinct = dict.fromkeys(map(_alike, dict.fromkeys(without_code.split("\n"))))
-    matcher = matching.for_text("\n".join(distinct), topics)
-    for line in distinct:
-        yield from _found(line, matcher, anywhere)
+    known = _known[topics, anywhere]
+    if len(known) > _MOST_KNOWN:
+        known.clear()
+    if new := [line for line in distinct if line not in known]:
+        matcher = matching.for_text("\n".join(new), topics)
+        known.update((line, _found(line, matcher, anywhere)) for line in new)
+    return (entry for line in distinct for entry in known[line])
 
 
 def stated_jdks(text: str) -> set[int]:

@@ -47,7 +47,8 @@ class ConsoleReader:
             self._cache_was_full |= " is full" in piece and bool(_FULL.search(piece))
             if " bytes)" in piece or "trap_bci=" in piece:
                 for line in piece.split("\n"):
-                    self._read(line)
+                    if " bytes)" in line or "trap_bci=" in line or "SKIPPED" in line:
+                        self._read(line)
             yield piece
 
     def decisions(self) -> Decisions | None:

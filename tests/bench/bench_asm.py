@@ -63,24 +63,29 @@ def on_javac(bench, home):
     sources = bench.folder / "java.base"
     javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", bench.folder / "out"]
     javac += ["--patch-module", f"java.base={sources}", *sources.rglob("*.java")]
-    method = "com.sun.tools.javac.parser.JavaTokenizer::readToken"
-    ours, plain = flagged(bench, home, method, javac), [home / "bin/java", *javac]
-    yield bench.compare("javac with asm's flags", ours, "javac", plain, goal=1.15, runs=3)
-    yield beside_java(bench, "asm of a method of javac", home, method, javac, runs=3)
+    plain = [home / "bin/java", *javac]
+    # The program waits while a named method is compiled, and readToken is javac's slowest.
+    for name in ("util.List::prepend", "parser.JavaTokenizer::readToken"):
+        method, short = f"com.sun.tools.javac.{name}", name.partition(".")[2]
+        ours, title = flagged(bench, home, method, javac), f"javac with the flags for {short}"
+        yield bench.compare(title, ours, "javac", plain, goal=1.15, runs=3)
+        yield beside_java(bench, f"asm {short}, in javac", home, method, javac, runs=3)
 
 
 def with_many_methods(bench, home):
     def command(count):
         body = "(int x) { for (int i = 0; i < 100; i++) x = x * 31 + i; return x; }"
-        methods = "".join(f"static int m{n}{body}" for n in range(count))
-        calls = "".join(f"m{n}(i);" for n in range(count))
+        methods = "".join(f"static int w{n}{body}" for n in range(count))
+        calls = "".join(f"w{n}(i);" for n in range(count))
         folder = bench.folder / f"many{count}"
         folder.mkdir()
-        main = f"public static void main(String[] a) {{ for (int i = 0; i < 30; i++) {{{calls}}} }}"
+        main = (
+            f"public static void main(String[] a) {{ for (int i = 0; i < 999; i++) {{{calls}}} }}"
+        )
         (folder / "Many.java").write_text(f"class Many {{ {methods} {main} }}")
         run(home / "bin/javac", folder / "Many.java")
         soon = ("-XX:-TieredCompilation", "-XX:CompileThreshold=1000")
-        return [HSDISCTL, "asm", "Many::m*", "--jdk", home, "--", *soon, "-cp", folder, "Many"]
+        return [HSDISCTL, "asm", "Many::w*", "--jdk", home, "--", *soon, "-cp", folder, "Many"]
 
     name = "asm of 3,000 methods"
     return bench.compare(name, command(3000), "300 methods", command(300), goal=12, runs=1)

@@ -6,7 +6,7 @@ from collections import deque
 from functools import partial
 
 from hsdisctl.listing import source
-from tests.bench.timing import HSDISCTL, Comparison, measure
+from tests.bench.timing import HSDISCTL, Comparison, measure, seconds
 from tests.lab import jvms
 from tests.listing import logs
 
@@ -105,6 +105,6 @@ def growth(bench, name, make, size):
 def refusals(bench):
     log = bench.folder / "line.log"
     repeat(log, b"a" * MEGABYTE, 100)
-    refuse = partial(measure, [HSDISCTL, "decode", log], status=REFUSED)
+    refuse = partial(seconds, [HSDISCTL, "decode", log], status=REFUSED)
     name, help_ = "refuse a line of 100 MB", [HSDISCTL, "--help"]
-    yield bench.compare(name, lambda: refuse()[0], "hsdisctl --help", help_, goal=3, runs=3)
+    yield bench.compare(name, refuse, "hsdisctl --help", help_, goal=3, runs=3)

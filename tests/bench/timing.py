@@ -1,6 +1,5 @@
 """Times whole processes, ours and the peer's in turn, so that both meet the same noise."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -9,6 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HSDISCTL = Path(sys.executable).with_name("hsdisctl")
+# A child's peak starts at its parent's, so the parent has to be small.
+_MEASURE = """
+import resource, subprocess, sys, time
+started, quiet = time.perf_counter(), subprocess.DEVNULL
+subprocess.check_call(sys.argv[1:], stdin=quiet, stdout=quiet, stderr=quiet)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,16 @@ class Bench:
 
 
 def seconds(command, *, status=0, **options):
-    return measure(command, status=status, **options)[0]
-
-
-def measure(command, *, status=0, **options):
-    """Wall seconds and peak megabytes of one run, which must exit with `status`."""
-    quiet = {
-        "stdin": subprocess.DEVNULL,
-        "stdout": subprocess.DEVNULL,
-        "stderr": subprocess.DEVNULL,
-    }
+    """Of one run, which must exit with `status`."""
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     started = time.perf_counter()
-    child = subprocess.Popen([str(part) for part in command], **quiet | options)
-    _, wait_status, usage = os.wait4(child.pid, 0)
-    elapsed = time.perf_counter() - started
-    child.returncode = os.waitstatus_to_exitcode(wait_status)
-    assert child.returncode == status, f"{command} exited {child.returncode}"
-    return elapsed, usage.ru_maxrss / 1024
+    ended = subprocess.call([str(part) for part in command], **quiet | options)
+    assert ended == status, f"{command} exited {ended}"
+    return time.perf_counter() - started
+
+
+def measure(command):
+    """Wall seconds, and the peak megabytes of the largest process."""
+    said = subprocess.check_output([sys.executable, "-S", "-c", _MEASURE, *map(str, command)])
+    elapsed, kilobytes = map(float, said.split())
+    return elapsed, kilobytes / 1024
