@@ -6,7 +6,7 @@ from itertools import accumulate
 from hsdisctl.asm.pick import Findings
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
-from hsdisctl.java.names import is_in_jdk, lasting
+from hsdisctl.java.names import is_in_jdk, lasting, told_apart
 from hsdisctl.java.spellings import is_lambda_class
 from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.recording.model import Compilation
@@ -75,13 +75,16 @@ def on_callers(shown: Shown, findings: Findings, subject: Subject) -> Iterator[s
             f"In {listed(names(intrinsic))} C2 put its own code for this method, an intrinsic, "
             "in place of the code shown here."
         )
+    callers = [lasting(each.method) for each in inliners]
+    named = told_apart((lasting(shown.compilation.method), *callers))
+    others = listed([named[each] for each in dict.fromkeys(callers)]) if callers else ""
     if shown.superseded and inliners:
         yield (
-            f"This code may hardly run: every caller that C2 compiled ({listed(names(inliners))}) "
+            f"This code may hardly run: every caller that C2 compiled ({others}) "
             "has its own inlined copy."
         )
     elif inliners and not shown.copy_of:
-        yield f"It is also inlined into {listed(names(inliners))}."
+        yield f"It is also inlined into {others}."
     if not shown.block.instructions:
         return
     printed = set(names(filter(findings.recording.has_code, inliners)))

@@ -1,6 +1,8 @@
 """Method names as Java programmers write them, and as the JVM wants them."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase, translate
 from functools import cached_property
@@ -149,6 +151,13 @@ def java_name(method: Method) -> str:
 def lasting(method: Method) -> Method:
     """Under a name that is the same in each run."""
     return Method(spellings.lasting(method.holder), method.name, method.signature)
+
+
+def told_apart(methods: Iterable[Method]) -> dict[Method, str]:
+    """A name for each, with its parameters only if another of them is an overload of it."""
+    unique = dict.fromkeys(methods)
+    namesakes = Counter(map(str, unique))
+    return {each: java_name(each) if namesakes[str(each)] > 1 else str(each) for each in unique}
 
 
 def is_in_jdk(holder: str) -> bool:

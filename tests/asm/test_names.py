@@ -5,7 +5,7 @@ import pytest
 from hsdisctl.capture.program import java_arguments
 from hsdisctl.errors import InputError
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import java_name, parse
+from hsdisctl.java.names import java_name, parse, told_apart
 
 BYTES = Method("com.acme.Codec", "decode", "([BI)I")
 TEXT = Method("com.acme.Codec", "decode", "(Ljava/lang/String;[I)I")
@@ -112,3 +112,13 @@ def test_what_is_no_name_is_refused(typed):
 def test_flags_go_between_the_jvms_options_and_the_programs(words, options, rest):
     arguments = java_arguments(words.split())
     assert (" ".join(arguments.options), " ".join(arguments.rest)) == (options, rest)
+
+
+def test_overloads_are_told_apart_by_their_parameters():
+    one, other, alone = (
+        Method("a.B", "f", "(I)V"),
+        Method("a.B", "f", "()V"),
+        Method("a.B", "g", "()V"),
+    )
+    named = told_apart([one, other, alone, alone])
+    assert list(named.values()) == ["a.B::f(int)", "a.B::f()", "a.B::g"]

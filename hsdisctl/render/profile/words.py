@@ -86,9 +86,9 @@ def shown_methods(profile: Profile) -> list[HotMethod]:
 
 def shares(profile: Profile) -> Table:
     """Its rows add up to the whole."""
-    shown = shown_methods(profile)
+    shown, named = shown_methods(profile), _names(profile)
     rows: list[tuple[int, Part, Part]] = [
-        (each.samples, compiler(each), (str(each.method), "bold")) for each in shown
+        (each.samples, compiler(each), (named[each.method], "bold")) for each in shown
     ]
     if rest := profile.methods[len(shown) :]:
         more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
@@ -106,11 +106,12 @@ def shares(profile: Profile) -> Table:
 
 def inlined(profile: Profile) -> Table:
     hot = [each for each in profile.inlined if profile.share(each.samples) >= 2 * LEAST_SHOWN]
+    named = _names(profile)
     cells: list[list[Part]] = [
         [
             percent(profile.share(each.samples)),
             percent(profile.share(each.own_samples)),
-            (str(each.method), "bold"),
+            (named[each.method], "bold"),
             _short(each.callers[0]) + f" and {len(each.callers) - 1} more" * bool(each.callers[1:]),
         ]
         for each in hot[:_MOST_ROWS]
@@ -165,16 +166,17 @@ def next_command(profile: Profile, target: Sequence[str]) -> str | None:
     for each in profile.methods:
         if _can_be_typed(each.method):
             options = ["--tier", str(each.tier)] * (each.tier != TOP_TIER) + ["--osr"] * each.osr
-            has_twins = any(
-                str(x.method) == str(each.method) and x.method != each.method
-                for x in profile.methods
-            )
-            name = names.java_name(each.method) if has_twins else str(each.method)
+            name = names.told_apart(x.method for x in profile.methods)[each.method]
             return process.quote(["hsdisctl", "asm", name, *options, *target])
         inside = (x.method for x in profile.inlined if each.method in x.callers)
         if method := next(filter(_can_be_typed, inside), None):
             return process.quote(["hsdisctl", "asm", str(method), *target])
     return None
+
+
+def _names(profile: Profile) -> dict[Method, str]:
+    own, inlined = (x.method for x in profile.methods), (x.method for x in profile.inlined)
+    return names.told_apart((*own, *inlined))
 
 
 def _can_be_typed(method: Method) -> bool:
