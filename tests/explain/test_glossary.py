@@ -141,3 +141,7 @@ def test_leaving_out_patterns_by_their_words_loses_no_entry(corpus):
     for text in {re.sub(r"0x\w+", "0x00000000", each)[:200] for each in texts}:
         for entry in whole.found_in(text):
             assert any(word in text for word in matching.key_words(entry.match)), (entry.id, text)
+
+
+def test_offsets_are_not_taken_for_hex():
+    assert "machcode" not in ids_in("ImmutableOopMap{}pc offsets: 1228 1268")
