@@ -89,21 +89,25 @@ def test_uvs_index_is_used_with_its_password(uv_toml, tmp_path, monkeypatch):
 
 def test_uvs_settings_add_up_as_in_uv(uv_toml, tmp_path, monkeypatch):
     uv_toml.write_text(
-        'native-tls = true\nindex-url = "http://file/"\nfind-links = ["wheels"]\n'
-        '[[index]]\nurl = "http://explicit/"\nexplicit = true\n[[index]]\nurl = "http://extra/"\n'
+        'native-tls = true\nindex-url = "http://localhost/file/"\nfind-links = ["wheels"]\n'
+        '[[index]]\nurl = "http://localhost/explicit/"\nexplicit = true\n'
+        '[[index]]\nurl = "http://localhost/extra/"\n'
     )
-    (tmp_path / "uv-receipt.toml").write_text('[tool.options]\nindex = [{ url = "http://tool/" }]')
+    (tmp_path / "uv-receipt.toml").write_text(
+        '[tool.options]\nindex = [{ url = "http://localhost/tool/" }]'
+    )
     monkeypatch.setattr("sys.prefix", str(tmp_path))
-    monkeypatch.setenv("UV_DEFAULT_INDEX", "firm=http://default/?a=b")
-    monkeypatch.setenv("UV_INDEX", "http://one/?a=b two=http://two/")
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "firm=http://localhost/default/?a=b")
+    monkeypatch.setenv("UV_INDEX", "http://localhost/one/?a=b two=http://localhost/two/")
     assert uv_settings.for_pip() == {
-        "PIP_INDEX_URL": "http://default/?a=b",
-        "PIP_EXTRA_INDEX_URL": "http://one/?a=b http://two/ http://tool/ http://extra/",
+        "PIP_INDEX_URL": "http://localhost/default/?a=b",
+        "PIP_EXTRA_INDEX_URL": "http://localhost/one/?a=b http://localhost/two/"
+        " http://localhost/tool/ http://localhost/extra/",
         "PIP_FIND_LINKS": uv_toml.with_name("wheels").as_uri(),
     }
 
 
 def test_an_install_by_pip_ignores_uvs_settings(uv_toml, monkeypatch):
-    uv_toml.write_text('index-url = "http://file/"')
+    uv_toml.write_text('index-url = "http://localhost/file/"')
     monkeypatch.setattr(uv_settings, "_installer", lambda: "pip")
     assert uv_settings.for_pip() == {}
