@@ -49,3 +49,9 @@ def parse_sources(settings: list[str] | None) -> dict[str, Path]:
             )
         sources[name] = Path(path).expanduser().absolute()
     return sources
+
+
+def check_page_name(html: Path) -> None:
+    """--html takes a value, so it can swallow the name of a source file."""
+    if html.suffix.lower() not in (".html", ".htm") and html.exists():
+        raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")

@@ -5,7 +5,6 @@ from functools import cache
 
 from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.java.method import Method
 from hsdisctl.recording.task import Call
 
 _USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35", "MaxRecursiveInlineLevel": "1"}
@@ -58,10 +57,6 @@ def receivers(call: Call) -> str:
 
 def _percent(share: float) -> str:
     return f"{share:.0%}" if share > 0.005 else "under 1%"
-
-
-def short(method: Method) -> str:
-    return f"{method.holder.rpartition('.')[2]}::{method.name}"
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from hsdisctl.analysis.escapes import Allocation
 from hsdisctl.explain import calls
+from hsdisctl.java.names import short_name
 
 
 def what(allocation: Allocation) -> str:
@@ -24,7 +25,7 @@ def why_kept(allocation: Allocation, flags: Mapping[str, str]) -> str | None:
         case "returned":
             return "The method returns it, so probably only a caller's copy can drop it."
         case "call" if call := allocation.call:
-            callee, reason = calls.short(call.callee), calls.why(call, flags)
+            callee, reason = short_name(call.callee), calls.why(call, flags)
             if allocation.is_guess:
                 return f"It may escape into {callee}, which takes its type and is not inlined."
             return f"It probably escapes into {callee}, which is not inlined. {reason}"

@@ -153,6 +153,10 @@ def lasting(method: Method) -> Method:
     return Method(spellings.lasting(method.holder), method.name, method.signature)
 
 
+def short_name(method: Method) -> str:
+    return f"{method.holder.rpartition('.')[2]}::{method.name}"
+
+
 def told_apart(methods: Iterable[Method]) -> dict[Method, str]:
     """A name for each, with its parameters only if another of them is an overload of it."""
     unique = dict.fromkeys(methods)

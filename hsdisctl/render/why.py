@@ -8,6 +8,7 @@ from hsdisctl.analysis.deopts import Trap
 from hsdisctl.analysis.escapes import Allocation
 from hsdisctl.analysis.why import CallSite, Why
 from hsdisctl.explain import calls, escapes, problems
+from hsdisctl.java.names import short_name
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing.marks import Stack
 from hsdisctl.recording.task import Call, Place
@@ -143,7 +144,7 @@ def _is_costly(site: CallSite) -> bool:
 
 
 def _on_call(site: CallSite, why: Why) -> Note:
-    call, name = site.call, calls.short(site.call.callee)
+    call, name = site.call, short_name(site.call.callee)
     if call.is_made:
         label = "megamorphic" if call.is_megamorphic and call.receivers else "not inlined"
         return Note(site.place, label, f"{name}. {calls.why(call, why.flags)}", site.is_hot)

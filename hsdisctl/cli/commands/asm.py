@@ -194,8 +194,8 @@ def command(
     _check_sources(bool(arguments), log, pid, [name for name, given in for_a_run.items() if given])
     if vs_log and (vs or vs_flag):
         raise InputError("--vs-log cannot go with --vs or --vs-flag.", "Compare with one thing.")
-    if html and html.suffix.lower() not in (".html", ".htm") and html.exists():
-        raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
+    if html:
+        options.check_page_name(html)
     patterns = tuple(map(names.parse, methods))
     question = Question(
         patterns,

@@ -153,8 +153,7 @@ def _check(
 
 def _check_page(html: Path) -> None:
     """Before the sampling, which may be long and cannot be repeated."""
-    if html.suffix.lower() not in (".html", ".htm") and html.exists():
-        raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
+    options.check_page_name(html)
     folder = next(each for each in html.resolve().parents if each.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{html} cannot be written.", "Give --html a path in a folder of yours.")

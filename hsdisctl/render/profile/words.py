@@ -112,7 +112,8 @@ def inlined(profile: Profile) -> Table:
             percent(profile.share(each.samples)),
             percent(profile.share(each.own_samples)),
             (named[each.method], "bold"),
-            _short(each.callers[0]) + f" and {len(each.callers) - 1} more" * bool(each.callers[1:]),
+            names.short_name(each.callers[0])
+            + f" and {len(each.callers) - 1} more" * bool(each.callers[1:]),
         ]
         for each in hot[:_MOST_ROWS]
     ]
@@ -196,7 +197,3 @@ def _function(name: str) -> str:
     """Without C++'s parameters, and within a column."""
     name = name.partition("(")[0].strip() or name
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
-
-
-def _short(method: Method) -> str:
-    return f"{method.holder.rpartition('.')[2]}::{method.name}"
