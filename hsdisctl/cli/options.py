@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from hsdisctl.errors import InputError
 
 JDK_HELP = "its home, its java, or the version of an installed one"
+VIEW = "Showing it"
 
 JdkOption = Annotated[
     str | None,
@@ -55,3 +57,39 @@ def check_page_name(html: Path) -> None:
     """--html takes a value, so it can swallow the name of a source file."""
     if html.suffix.lower() not in (".html", ".htm") and html.exists():
         raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
+
+
+def check_writable(file: Path, option: str) -> None:
+    """Before a run, which may be long and cannot always be repeated."""
+    folder = next(each for each in file.resolve().parents if each.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(
+            f"{file} cannot be written.", f"Give {option} a path in a folder of yours."
+        )
+
+
+def _checked_page(html: Path | None) -> Path | None:
+    if html:
+        check_page_name(html)
+        check_writable(html, "--html")
+    return html
+
+
+SourcePathOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        exists=True,
+        help="A folder or jar of sources, where they are not found. Repeatable.",
+        rich_help_panel=VIEW,
+    ),
+]
+HtmlOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        dir_okay=False,
+        callback=_checked_page,
+        help="Write a page with source and assembly side by side.",
+        rich_help_panel=VIEW,
+    ),
+]

@@ -108,6 +108,8 @@ def test_a_start_up_error_is_relayed(hsdisctl, words, evidence):
         (["Foo::add", "--", "Absent.java"], 2, "no file Absent.java"),
         (["Foo::add", "--vs-flag", "UseAVX=2", "--", FOO], 2, "not a JVM flag"),
         (["Foo::add", "--html", FOO, "--", FOO], 2, "would overwrite"),
+        (["Foo::add", "--html", FOO / "a.html", "--", FOO], 2, "Give --html a path"),
+        (["Foo::add", "--save", FOO / "before", "--", FOO], 2, "Give --save a path"),
         (["Foo::add", "--", "true"], 1, "started no JVM"),
         (["Foo::add", "--", "mvnn", "exec:java"], 1, "No command mvnn is on PATH"),
         (["Foo::add", "--", "-Xint", FOO], 1, "the JIT is off"),

@@ -90,6 +90,11 @@ def test_a_file_with_no_code_at_all(read):
     assert missing["cause"] == "not-printed"
 
 
+def test_the_page_does_not_replace_the_log_that_it_is_made_from(hsdisctl, tmp_path):
+    (log := tmp_path / "console.html").write_text("<pre></pre>")
+    assert "overwrite" in hsdisctl("asm", "a::b", "--log", log, "--html", log, status=2).stderr
+
+
 def test_a_running_jvm(read, classes, machine_jdk, tmp_path):
     command = [machine_jdk / "bin/java", "-Xbatch", "-cp", classes, "Waiting"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:

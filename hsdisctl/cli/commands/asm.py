@@ -20,6 +20,7 @@ from hsdisctl.cli import options, output, subjects
 from hsdisctl.errors import InputError
 from hsdisctl.java import names
 from hsdisctl.listing import Syntax
+from hsdisctl.recording import saved
 from hsdisctl.render.asm import as_json, text
 from hsdisctl.render.asm.listing import Detail
 
@@ -33,7 +34,7 @@ EXAMPLES = (
 )
 
 _RUN, _READ, _VS = "Running", "In place of a run", "Comparing"
-_CODE, _VIEW = "Which code", "Showing it"
+_CODE, _VIEW = "Which code", options.VIEW
 
 
 def _flag(name: str, panel: str, text: str) -> typer.models.OptionInfo:
@@ -150,23 +151,8 @@ def command(
     constants: Annotated[
         bool, _flag("--constants", _VIEW, "The strings and numbers that the code refers to.")
     ] = False,
-    source_path: Annotated[
-        list[Path] | None,
-        typer.Option(
-            exists=True,
-            help="A folder or jar of sources, where they are not found. Repeatable.",
-            rich_help_panel=_VIEW,
-        ),
-    ] = None,
-    html: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            dir_okay=False,
-            help="Write a page with source and assembly side by side.",
-            rich_help_panel=_VIEW,
-        ),
-    ] = None,
+    source_path: options.SourcePathOption = None,
+    html: options.HtmlOption = None,
     in_json: output.JsonOption = False,
 ) -> None:
     """Show the code that the JIT made for some methods: in a run, in a log or in a running JVM.
@@ -194,8 +180,10 @@ def command(
     _check_sources(bool(arguments), log, pid, [name for name, given in for_a_run.items() if given])
     if vs_log and (vs or vs_flag):
         raise InputError("--vs-log cannot go with --vs or --vs-flag.", "Compare with one thing.")
-    if html:
-        options.check_page_name(html)
+    if save:
+        options.check_writable(save / saved.FILE_NAME, "--save")
+    if html and html.exists() and any(x and x.exists() and x.samefile(html) for x in (log, vs_log)):
+        raise InputError(f"--html would overwrite the log, {html}.", "Give the page another name.")
     patterns = tuple(map(names.parse, methods))
     question = Question(
         patterns,
