@@ -111,7 +111,7 @@ def _address(crash: Crash) -> Line:
         return [f"{reported} is {name}"]
     if not access:
         return [f"{reported} is {name}; the operands and registers do not show how it came about"]
-    computed = f"{access.formula} = {access.address:#x}"
+    computed = " = ".join(dict.fromkeys([access.formula, hex(access.address)]))
     if crash.matches_fault_address is None:
         return [computed]
     if not crash.matches_fault_address:

@@ -21,6 +21,7 @@ from tests.crash.support import CASES, assert_cause, cause_in, screen_of
 from tests.docs.generate import ROOT
 from tests.explain.reports import ids_in
 from tests.listing.damage import changes, damaged
+from tests.listing.logs import crash_in
 
 EXPECTED = {
     "oom.log": ("out-of-memory", "could not get 512 MB (G1 virtual space)", "Lower -Xmx"),
@@ -148,7 +149,8 @@ def test_a_summary_whose_lines_were_joined():
 def test_marks_that_markdown_escaped_and_other_threads_that_broke_in():
     also = "[thread 12 also had an error]"
     report = case("loongarch.log", ("# A fatal", f"{also}# A fatal"), ("# C  ", f"# {also}\nC  "))
-    assert_cause(report.replace("#", "\\#"), "native-library", "libdemo.so", "SIGSEGV")
+    report = re.sub(r"([#_]|\[(?=lib)|(?<=00)\])", r"\\\1", report)
+    assert_cause(report, "native-library", "libdemo.so", "SIGSEGV (SEGV_MAPERR)")
 
 
 @pytest.mark.parametrize(
@@ -183,6 +185,10 @@ def test_prose_that_mentions_a_report_is_no_crash():
     ("frames", "words"),
     [
         ("C  [libc.so.6+0x1]  _int_malloc+0x1\nV  [libjvm.so+0x1]", "The C allocator faulted"),
+        ("C  [libc.so.6+0x1]  abort+0x178", "called abort()"),
+        ("C  [libc.so.6+0x1]  raise+0x1", "sent SIGSEGV to itself"),
+        ("C  [ntdll.dll+0x1]\nC  [AcLayers.DLL+0x1]\nC  [nvoglv64.dll+0x1]", "driver, nvoglv64"),
+        ("V  [libjvm.so+0x1]  AsyncGetCallTrace+0x1\nC  [libdemo.so+0x1]", "a profiler"),
         ("C  [libc.so.6+0x1]  freeaddrinfo+0x1\nC  [libnet.so+0x1]", "libnet.so, one of the JDK's"),
         ("C  [libc.so.6+0x1]  memcpy+0x1\nC  [libdemo.so+0x1]", "native library libdemo.so"),
         (
@@ -191,10 +197,65 @@ def test_prose_that_mentions_a_report_is_no_crash():
         ),
     ],
 )
-def test_a_fault_in_the_c_library_is_its_callers(frames, words):
+def test_the_frames_show_whose_fault_it_is(frames, words):
     top = frames.partition("\n")[0]
     edits = ("C  [libdemo.so+0x1100]", top), ("siginfo", f"Native frames: ()\n{frames}\nsiginfo")
     assert words in cause_in(case("loongarch.log", *edits)).message
+
+
+def test_a_register_names_the_caller_that_the_frames_lack():
+    """JDK 10 to 17 say what the registers hold before they list them."""
+    held = "Register to memory mapping:\nR10=0x1000: Java_a_B_c+0x0 in /tmp/libjni.so at 0x1000\n"
+    report = case("loongarch.log", ("libdemo", "libpthread"), ("siginfo", f"{held}Registers:"))
+    assert_cause(report, "native-library", "a JNI function in libjni.so")
+
+
+STACK = "Native frames: (J=compiled)\nC  [libdemo.so+0x1]\nj  demo.Box.size()I+0\n"
+
+
+def test_a_stack_without_the_reports_head_is_a_crash_only_with_its_thread():
+    thread = 'Current thread (0x00007f0000000100):  JavaThread "main" [_thread_in_native]'
+    assert_cause(f"{thread}\n{STACK}", "native-library", "libdemo.so", "demo.Box::size")
+    warning = f"WARNING in native method: JNI call made with exception pending\n{STACK}"
+    assert not any(isinstance(item, Crash) for item in read_log(warning))
+
+
+def test_a_stack_that_the_jvm_printed_twice_counts_once():
+    twice = f"{STACK}Retrying call stack printing without source information...\n{STACK}siginfo"
+    assert len(crash_in(case("loongarch.log", ("siginfo", twice))).report.java_frames) == 1
+
+
+def test_a_wild_jump_in_java_code_is_not_blamed_on_a_library():
+    thread = 'Current thread (0x1):  JavaThread "main" [_thread_in_Java, id=1]\nsiginfo'
+    edits = ("0x0000000000000008", "0x000000fff0001100"), ("siginfo", thread)
+    assert_cause(case("loongarch.log", *edits), "wild-jump", "running Java code")
+
+
+def test_an_old_jvms_nameless_code_is_no_null_pointer():
+    edit = "si_code: 1 (SEGV_MAPERR), si_addr: 0x0000000000000008", "si_code=128 (), si_addr=0x0"
+    assert_cause(case("loongarch.log", edit), "native-library", "no sign of a null pointer")
+
+
+@pytest.mark.parametrize(
+    ("signal", "frame", "expected"),
+    [
+        ("SIGBUS", "v  ~StubRoutines::SafeFetch32", ("code-not-executable", "refused to run")),
+        ("SIGBUS", "V  [libjvm.dylib+0x1]  CodeHeap::allocate()+0x1", ("code-not-executable",)),
+        ("SIGBUS", "C  [libzip.dylib+0x1]  newEntry+0x1", ("mapped-file", "a jar")),
+        ("SIGBUS", "C  [libzip.dylib+0x1]  inflate+0x1", ("native-library",)),
+        ("SIGILL", "C  [libsystem_kernel.dylib+0x1]  __kill+0xa", ("signal-sent", "to itself")),
+        ("SIGILL", "C  [AppKit+0x1]", ("illegal-instruction", "on purpose")),
+        ("SIGILL", "v  ~AdapterBlob", ("illegal-instruction", "an emulator")),
+    ],
+)
+def test_summaries_from_a_mac(signal, frame, expected):
+    edits = ("SIGBUS (0x7)", f"{signal} (0xa)"), ("V  [libjvm.so+0x1100]", frame)
+    report = case("sigbus.log", ("linux-amd64", "bsd-aarch64"), *edits)
+    assert_cause(report.partition("-----")[0], *expected)
+
+
+def test_a_threads_guard_pages_are_not_blamed_on_the_heap():
+    assert_cause(case("oom.log", ("536870912", "16384")), "out-of-memory", "too many threads")
 
 
 def test_zeros_pc_of_0_is_no_jump():
@@ -208,9 +269,16 @@ def test_sigbus_on_macos_is_not_taken_for_a_mapped_file():
     assert_cause(report, "vm-code", "does not settle")
 
 
-def test_an_exception_that_hotspot_has_no_name_for_is_no_internal_error():
-    report = case("internal-error.log", ("example.cpp:42", "0xe06d7363"))
-    assert_cause(report, "cxx-exception")
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("0xe06d7363", ("cxx-exception",)),
+        ("0xc06d007e", ("native-library", "was not found")),
+        ("0x80000101", ("native-library", "Windows exception 0x80000101")),
+    ],
+)
+def test_an_exception_that_hotspot_has_no_name_for_is_no_internal_error(code, expected):
+    assert_cause(case("internal-error.log", ("example.cpp:42", code)), *expected)
 
 
 def test_a_fault_in_the_plugin():

@@ -21,6 +21,7 @@ _RULES = (
     illegal.illegal_instruction,
     signals.division,
     signals.cxx_exception,
+    signals.unnamed_exception,
     signals.vsyscall,
     signals.code_not_executable,
     signals.wild_jump,

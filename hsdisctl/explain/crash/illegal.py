@@ -75,12 +75,14 @@ def illegal_instruction(crash: Crash) -> Finding | None:
     report, fault = crash.report, crash.fault
     if report.posix_signal != "SIGILL":
         return None
+    is_generated = report.frame and report.frame.is_generated
     if not (fault and crash.cpu):
-        case = "sve-at-start" if _is_first_native_call_on_arm(report) else "no-bytes"
+        case = "jvm-code-unseen" if is_generated else "unseen"
+        if _is_first_native_call_on_arm(report):
+            case = "sve-at-start"
         return found("illegal-instruction", case, place=name_of(report.frame))
 
     cpu, machine = CPUS[crash.cpu], report.machine
-    is_generated = report.frame and report.frame.is_generated
     text = " ".join(fault.text.split())
     values = {"instruction": text, "place": report.dump_library or name_of(report.frame)}
     if operations.parse(fault.text, cpu.name).control == "stop":

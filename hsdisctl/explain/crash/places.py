@@ -8,9 +8,11 @@ from hsdisctl.explain.crash.finding import Finding, compiler_name, exclude_flag,
 from hsdisctl.explain.crash.stack import (
     entered_by,
     is_system,
+    library_in_register,
     native_stack,
     responsible,
     system_frames,
+    system_function,
 )
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import Frame
@@ -20,6 +22,11 @@ _JDK_LIBRARY = (
     r"(?i)(?:lib)?(?:java|zip|net|nio|jimage|jli|awt\w*|fontmanager|lcms|javajpeg|jsound|jdwp"
     r"|instrument|management\w*|sunec|j2pkcs11|osxapp|splashscreen)\.(?:so|dll|dylib)"
 )
+_GRAPHICS_DRIVER = (
+    r"(?i)(?:ig\w+icd\d\d|igd\w+|atio\w+xx|atig\w+xx|amdvlk\d\d|nvoglv\d\d|nvd3dum\w*)\.dll"
+    r"|lib(?:GL|EGL|GLX_\w+|GLdispatch|gallium|nvidia-(?:gl|egl)\w+)[-.].*|\w+_dri\.so"
+)
+_KINDS = {r"(?:lib)?hsdis.*": "plugin", _JDK_LIBRARY: "jdk", _GRAPHICS_DRIVER: "driver"}
 _ALLOCATOR = r"_*(?:int_|libc_|c)?(?:malloc|free|realloc|calloc)(?![a-z])|Rtl\w+Heap|unlink_chunk"
 _OFFSETS = range(0x100, 0x100000)
 _UNSAFE_CLASSES = ("sun.misc.Unsafe", "jdk.internal.misc.Unsafe")
@@ -107,6 +114,8 @@ def native_code(crash: Crash) -> Finding | None:
     top, frame = report.frame, responsible(report)
     if not top:
         return None
+    if system_function(report) == "abort":
+        return found("native-library", "abort", [entered_by(report)])
     if any(re.match(_ALLOCATOR, each.symbol or "") for each in system_frames(report)):
         return found("native-library", "allocator", [entered_by(report)])
     if (top.library or "").startswith("ld-linux") and (report.fault_address or 0) in _OFFSETS:
@@ -116,18 +125,15 @@ def native_code(crash: Crash) -> Finding | None:
         return _in_vm(report, frame or top)
 
     library = (frame.library if frame else top.library) or ""
-    case = "general"
-    if not frame and library and report.saved_as:
-        case = "summary"
-    elif not frame:
-        case = "system" if library else "unnamed"
-    elif re.match(r"(?:lib)?hsdis", library):
-        case = "plugin"
-    elif re.fullmatch(_JDK_LIBRARY, library):
-        case = "jdk"
+    if frame:
+        case = next((it for names, it in _KINDS.items() if re.fullmatch(names, library)), "general")
+    else:
+        case = "unnamed" if not library else "summary" if report.saved_as else "system"
+    suspect = None if frame else library_in_register(report)
     evidence = [
         frame and frame != top and f"It had called {top.symbol or 'a function'} of {name_of(top)}.",
         entered_by(report),
+        suspect and f"A register holds the address of a JNI function in {suspect}.",
         report.thread.role == "foreign" and "The thread is not one of the JVM's.",
         report.machine.musl and "The C library is musl, where a library for glibc may crash.",
     ]
@@ -144,6 +150,8 @@ def unknown(crash: Crash) -> Finding:
 
 
 def _in_vm(report: Report, frame: Frame) -> Finding:
+    if any(each.symbol == "AsyncGetCallTrace" for each in native_stack(report)):
+        return found("vm-code", "profiler", ["AsyncGetCallTrace is among the frames."])
     callers = takewhile(lambda each: each.library, native_stack(report))
     library = next((it for it in callers if it.kind == "native" and not is_system(it)), None)
     # The launcher starts the JVM, and the JDK's own libraries call it all the time.

@@ -32,7 +32,7 @@ def _why_no_bytes(crash: Crash) -> str:
     if pc is None and crash.code:
         return "The text gives no pc, so none of the instructions below can be marked as the fault."
     if pc is None:
-        return "The report is cut off before it gives a pc."
+        return "The text gives no pc."
     if report.dump_pc not in (None, pc):
         return (
             f"The report has no bytes at pc {pc:#x}. Its dump is around the caller, at"

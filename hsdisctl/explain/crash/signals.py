@@ -4,7 +4,7 @@ import re
 
 from hsdisctl.explain.crash.finding import Finding, found, name_of
 from hsdisctl.explain.crash.illegal import emulation
-from hsdisctl.explain.crash.stack import entered_by, owner, responsible
+from hsdisctl.explain.crash.stack import entered_by, owner, responsible, system_function
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.report import Report
 
@@ -16,12 +16,23 @@ _LOWEST_PROGRAM = 0x400000
 _FIRST_PAGES = 0x10000
 _VSYSCALL_PAGE = range(0xFFFFFFFFFF600000, 0xFFFFFFFFFF601000)
 _UNALIGNED_IS_FINE = ("amd64", "x86", "aarch64")
+_SENDERS = ("kill", "__kill", "__pthread_kill", "raise", "gsignal")
+_WINDOWS_EXCEPTIONS = {
+    "0xc000013a": "that the program was ended with Ctrl-C",
+    "0xc0000374": "that the native heap is damaged",
+    "0xc06d007e": "that a DLL which is loaded on first use was not found",
+    "0xc06d007f": "that a DLL which is loaded on first use lacks a function",
+    "0xe0434352": "that .NET code threw an exception",
+}
 
 
 def signal_sent(crash: Crash) -> Finding | None:
     report = crash.report
     if not report.was_sent:
-        return None
+        if (function := system_function(report)) not in _SENDERS:
+            return None
+        evidence = f"It came in {function}, which sends signals."
+        return found("signal-sent", "itself", [evidence], signal=report.signal or "a signal")
     case = "itself" if report.sender and report.sender == report.pid else "general"
     sender = f"Process {report.sender}" if report.sender else "A process"
     code = report.signal_code
@@ -95,6 +106,16 @@ def cxx_exception(crash: Crash) -> Finding | None:
     return found("cxx-exception", "general", [entered_by(report)], place=owner(report))
 
 
+def unnamed_exception(crash: Crash) -> Finding | None:
+    report = crash.report
+    kind, _, code = (report.signal or "").partition(" ")
+    if kind != "exception":
+        return None
+    meaning = _WINDOWS_EXCEPTIONS.get(code)
+    evidence = [meaning and f"That code means {meaning}.", entered_by(report)]
+    return found("native-library", "exception", evidence, code=code, place=owner(report))
+
+
 def vsyscall(crash: Crash) -> Finding | None:
     report = crash.report
     if (report.pc or 0) not in _VSYSCALL_PAGE:
@@ -106,13 +127,20 @@ def vsyscall(crash: Crash) -> Finding | None:
 def code_not_executable(crash: Crash) -> Finding | None:
     """macOS on ARM lets a thread either write the JIT's code or run it, and not both."""
     report = crash.report
-    is_apple = (report.machine.os, report.machine.cpu) == ("bsd", "aarch64")
-    is_generated = report.frame and report.frame.is_generated
-    is_fetch = report.signal == "SIGBUS" and report.fault_address == report.pc
-    if not (is_apple and is_generated and is_fetch):
+    frame, machine = report.frame, report.machine
+    if not frame or report.signal != "SIGBUS" or machine.cpu not in ("aarch64", None):
         return None
-    evidence = ["The fault's address is pc, which is in code that the JVM generated."]
-    return found("code-not-executable", "general", evidence, place=name_of(report.frame))
+    if frame.library == "libjvm.dylib" and (frame.symbol or "").startswith("CodeHeap::"):
+        return found("code-not-executable", "write", [f"The fault is in {frame.symbol}."])
+    if machine.os != "bsd" or not frame.is_generated:
+        return None
+    if report.fault_address == report.pc:
+        evidence = "The fault's address is pc, which is in code that the JVM generated."
+    elif "SafeFetch" in (frame.symbol or ""):
+        evidence = "That stub is made to survive a bad address, so it most likely never ran."
+    else:
+        return None
+    return found("code-not-executable", "general", [evidence], place=name_of(frame))
 
 
 def wild_jump(crash: Crash) -> Finding | None:
@@ -131,8 +159,7 @@ def wild_jump(crash: Crash) -> Finding | None:
     place, entry = owner(report), entered_by(report)
     if not (pc and is_tiny):
         case = "general" if entry or responsible(report) else "no-caller"
-        if report.thread.in_vm:
-            case = "vm"
+        case = {"vm": "vm", "Java": "java"}.get(report.thread.state or "", case)
         return found("wild-jump", case, [entry], pc=hex(pc), place=place)
     evidence = [
         f"pc {pc:#x} is no address, but looks like an offset in a library.",
@@ -148,8 +175,8 @@ def _was_reading_jar(report: Report) -> bool:
     frame = responsible(report)
     if not (frame and re.match(r"libzip\.", frame.library or "")) or report.was_sent:
         return False
-    is_lookup = re.match(r"newEntry|ZIP_GetEntry|ZIP_GetNextEntry", frame.symbol or "")
-    is_bus_error = report.signal == "SIGBUS" and not report.java_frames
+    is_lookup = re.match(r"newEntry|readCEN|ZIP_GetEntry|ZIP_GetNextEntry", frame.symbol or "")
+    is_bus_error = report.signal == "SIGBUS" and not (report.java_frames or frame.symbol)
     holders = [each.method.holder for each in report.java_frames[:1] if each.method]
     return bool(is_lookup or is_bus_error or holders == ["java.util.zip.ZipFile"])
 

@@ -9,7 +9,7 @@ from hsdisctl.listing.crash.report import Report
 
 _SYSTEM_LIBRARY = (
     r"(?i)lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?|objc|dyld|system\w*)[-.]"
-    r"|ld[-.]|linux-vdso|(?:ntdll|kernel32|kernelbase|ucrtbase|msvc[rp]\w+|vcruntime\w+)\.dll"
+    r"|ld[-.]|linux-vdso|(?:ntdll|kernel32|kernelbase|aclayers|ucrtbase|msvc[rp]\w+|vcruntime\w+)\."
 )
 _JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
 
@@ -27,8 +27,18 @@ def owner(report: Report) -> str:
     frame = responsible(report)
     if frame and (frame.kind != "vm" or frame == report.frame):
         return name_of(frame)
+    return report.dump_library or library_in_register(report) or "native code"
+
+
+def library_in_register(report: Report) -> str | None:
+    """The call of a native method often leaves its function's address behind."""
     held = (re.search(_JNI_FUNCTION, meaning) for meaning in report.meanings.values())
-    return report.dump_library or next((it[1] for it in held if it), "native code")
+    return next((it[1] for it in held if it), None)
+
+
+def system_function(report: Report) -> str | None:
+    """The function of the system's that the signal came in."""
+    return report.frame.symbol if report.frame and is_system(report.frame) else None
 
 
 def entered_by(report: Report) -> str | None:

@@ -20,6 +20,7 @@ _ABORT_FLAGS = {
 _ZERO_SIGNALS = {"4": "SIGILL", "7": "SIGBUS", "8": "SIGFPE", "11": "SIGSEGV"}
 _PURPOSE = r"bytes(?: for|\. Error detail:) (.+?)\.?$"
 _SMALL_CPUS = ("x86", "arm", "ppc", "sparc")
+_GUARD_PAGES = (12 * 1024, 16 * 1024)
 _NEARLY = 0.95
 _MARGIN = 64 * 2**20
 """The report is written after the failure, when others may have freed a little."""
@@ -96,7 +97,7 @@ def _tightest_limit(report: Report) -> str:
         return "container"
     if memory.physical_free is not None and memory.physical_free + (memory.swap_free or 0) < needed:
         return "machine"
-    return "general"
+    return "stack-guard" if "(mmap)" in message and requested in _GUARD_PAGES else "general"
 
 
 def _limits(memory: Memory) -> Iterator[str]:

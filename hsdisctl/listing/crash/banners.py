@@ -7,6 +7,7 @@ _MARKS = (
     "unexpected error has been detected by",
     "insufficient memory for the Java Runtime",
     "Problematic frame:",
+    "Current thread (0x",
     "Instructions: (pc=",
     "J9Generic_Signal",
     "SegfaultHandler caught",

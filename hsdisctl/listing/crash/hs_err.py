@@ -41,6 +41,7 @@ _CLASSES: dict[Role, str] = {
     r"|PSPromotionManager|ParCompactionManager|MarkSweep|ParNewGeneration)\b",
 }
 _MOST_FRAMES = 200
+_HEAD = 1000
 
 DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
 
@@ -52,19 +53,23 @@ def parse(log: str) -> Report:
     signal = re.search(_SIGNAL, about_thread)
     siginfo = _first(r"siginfo: ?(.*)", about_thread) or ""
     code = _first(r"si_code[:=] ?-?\d+ \((\w+)\)", siginfo)
+    if "si_code=128 ()" in siginfo:  # which JDK 6 and 7 have no name for
+        code = "SI_KERNEL"
     fault = re.search(_FAULT_ADDRESS, siginfo)
     if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
         fault = None  # the report is cut off inside the address
     fault_address = int(fault[2], 16) if fault else None
     dump_pc = _number(_first(DUMP_TITLE, text))
     registers = _registers(about_thread)
-    exception = _first(r"Internal Error \((0x[ce]\w{7})\)", about_thread)
+    exception = _first(r"Internal Error \((0x[8ce]\w{7})\)", about_thread)
     stop = None if signal or exception else _stop(about_thread)
     pc = int(signal[2], 16) if signal else dump_pc
     is_zero = re.search(r"Java VM: .{0,40}Zero VM", about_thread) is not None
-    native_frames = _frames("Native frames:", about_thread)
+    native_frames = _frames("Native frames:", about_thread.rpartition("Retrying call stack")[2])
     problem = _first(rf"Problematic frame{_BELOW}(.*)", about_thread)
     frame = read_frame(problem or "")
+    if native_frames and not (frame or stop):  # a paste that begins below the report's head
+        frame = native_frames[0]
     is_named = frame and (frame.library or frame.is_generated)
     dump_file = _mapping(dump_pc, text) if dump_pc and not is_named else None
     task = _first(rf"Current CompileTask{_BELOW}(.*)", about_thread)
@@ -109,8 +114,10 @@ def operation(windows_word: str | None, registers: dict[str, int]) -> str | None
 
 
 def _tidied(report: str) -> str:
-    """Other threads that crash break into a line. Markdown joins lines, or escapes their `#`."""
-    text = re.sub(r"\[thread \d+ also had an error\]\n?", "", report).replace("\\#", "#")
+    """Other threads that crash break into a line. Markdown joins lines, or escapes their marks."""
+    text = re.sub(r"\[thread \d+ also had an error\]\n?", "", report)
+    if re.search(r"\\(?:# |\])", text[:_HEAD]):
+        text = re.sub(r"\\([][#_*<>~\\-])", r"\1", text)
     head = re.match(r"[\s#]*+.*", text)
     cut = head.end() if head else 0
     return re.sub(r" #(?= |$)", "\n#", text[:cut]) + text[cut:]
@@ -145,7 +152,7 @@ def _thread(text: str, frame: Frame | None) -> Thread:
     bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
     stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
     role = _role(line, text) if line else _role_in(frame)
-    return Thread(role, _first(r'"(.*)"', line), stack, "_thread_in_vm" in line)
+    return Thread(role, _first(r'"(.*)"', line), stack, _first(r"_thread_in_([A-Za-z]+)", line))
 
 
 def _role(thread: str, text: str) -> Role | None:
@@ -203,7 +210,7 @@ def _registers(text: str) -> dict[str, int]:
 
 def _meanings(text: str) -> dict[str, str]:
     """Without the bytes that a register points to, which may be the program's secrets."""
-    start = max(text.find("Registers:"), 0)
+    start = max(text.find("Register to memory mapping:"), 0)
     return {
         (abi_name or name).lower(): re.sub("(?<=readable memory):.*", "", meaning or method).strip()
         for name, abi_name, meaning, method in re.findall(_MEANING, text[start : start + 50_000])

@@ -32,8 +32,8 @@ class Thread(Struct, frozen=True):
     name: str | None = None
     stack: tuple[int, int] | None = None
     """Its lowest and highest address."""
-    in_vm: bool = False
-    """Whether a Java thread had called into the JVM's own code."""
+    state: str | None = None
+    """Whose code a Java thread was running: `Java`, `vm` or `native`."""
 
 
 class Stop(Struct, frozen=True):
