@@ -1,7 +1,10 @@
 """Windows loaders: wine for x64, and ARM64 wine under qemu."""
 
+import atexit
 import os
+import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tests.lab import debian
@@ -24,10 +27,13 @@ class Wine:
         return [*self.launcher, *arguments]
 
 
+@cache
 def x64():
-    return _booted("wine-x64", ("wine",), {})
+    # Wine needs one fixed page, which lies where the kernel may put a randomised heap.
+    return _booted("wine-x64", ("setarch", "--addr-no-randomize", "wine"), {})
 
 
+@cache
 def arm64():
     root = debian.sysroot("trixie", "arm64", "wine64")
     folder = root / "usr/lib/wine"
@@ -54,4 +60,22 @@ def _booted(name, launcher, settings):
         wine = Wine(launcher, prefix, settings)
         run(*wine.command("wineboot", "--init"), env=wine.environment)
 
-    return Wine(launcher, cached(name, boot), settings)
+    wine = Wine(launcher, cached(name, boot), settings)
+    _hold_server(wine)
+    return wine
+
+
+def _hold_server(wine):
+    """Leave a shell waiting for input until this process ends.
+
+    Wine's server quits with its last program, and drops one that connects at that moment. Held
+    like this, its services also inherit no test's pipes, which they would keep open.
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    for _ in range(3):  # the shell itself may meet a server that is quitting
+        shell = subprocess.Popen(wine.command("cmd"), env=wine.environment, cwd="/", **pipes)
+        if shell.stdout.readline():
+            atexit.register(shell.stdin.close)
+            return
+        shell.communicate()
+    raise RuntimeError(f"wine does not start in {wine.prefix}")

@@ -136,30 +136,28 @@ def on_wine(setup, root, wine, cpu):
         "WINEPATH": path,
         "WINEDEBUG": "-all,warn+module",
     }
-    # Files, not pipes: wine's server inherits them and outlives the program.
-    with (root / "out").open("w") as out, (root / "err").open("w") as err:
-        subprocess.run(
-            wine.command(launcher),
-            env=wine.environment | settings,
-            cwd=root / "cwd",
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            timeout=180,
-            check=False,
-        )
-    output = (root / "out").read_text().replace("\\", "/")
+    result = subprocess.run(
+        wine.command(launcher),
+        env=wine.environment | settings,
+        cwd=root / "cwd",
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+        timeout=180,
+        check=False,
+    )
+    output = result.stdout.replace("\\", "/")
     # Wine puts a stub in the place of a missing import, and says so. Windows fails the load.
     stubs = [
         line
-        for line in (root / "err").read_text(errors="replace").splitlines()
+        for line in result.stderr.splitlines()
         if "No implementation for" in line and root.name in line
     ]
     if stubs:
         output = output.partition("LOADED")[0]
     machine = Machine("windows", wine.prefix / "drive_c", {"PATH": path}, root / "cwd")
     load = Process.java(machine, launcher, jvm).load(request)
-    return load, _parse(output, "\n".join(stubs), root)
+    return load, _parse(output, "\n".join(stubs) or result.stderr[-2000:], root)
 
 
 def _libc(cpu, system):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 
 from tests.lab import windows_python, wine
 from tests.lab.wine import windows_path
@@ -27,28 +26,17 @@ def hsdisctl_on_windows(*arguments, settings, cwd, status=0):
     }
     start = (windows_python.interpreter(), "-c", _START, json.dumps(settings))
     command = x64.command(*start, *map(str, arguments))
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, env=environment, cwd=cwd, **pipes) as child:
-        try:
-            output, errors = _until_it_exits(child)
-        finally:
-            child.kill()
-    assert child.returncode == status, output + errors
-    return json.loads(output) if "--json" in arguments else output + errors
-
-
-def _until_it_exits(child):
-    """Not until its pipes close: wine's services may inherit them. Its Python refuses files."""
-    deadline, exited = time.monotonic() + 600, False
-    while True:
-        try:
-            streams = child.communicate(timeout=1)
-            break
-        except subprocess.TimeoutExpired as so_far:
-            if exited:
-                streams = so_far.stdout, so_far.stderr
-                break
-            if time.monotonic() > deadline:
-                raise
-            exited = child.poll() is not None
-    return [(each or b"").decode("cp437").replace("\r\n", "\n") for each in streams]
+    # Wine's Python refuses files as its standard streams.
+    result = subprocess.run(
+        command,
+        env=environment,
+        cwd=cwd,
+        input="",
+        capture_output=True,
+        encoding="cp437",
+        timeout=600,
+        check=False,
+    )
+    output = result.stdout + result.stderr
+    assert result.returncode == status, output
+    return json.loads(result.stdout) if "--json" in arguments else output
