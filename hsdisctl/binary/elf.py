@@ -2,13 +2,9 @@
 
 import struct
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from elftools.elf.constants import P_FLAGS
-from elftools.elf.enums import ENUM_D_TAG_COMMON, ENUM_DT_FLAGS, ENUM_DT_FLAGS_1
-from elftools.elf.structs import ELFStructs
-
+from hsdisctl.binary import elf_format as fmt
 from hsdisctl.binary.elf_symbols import ElfSymbols, Relocations
 from hsdisctl.binary.record import Binary, Need
 from hsdisctl.binary.source import (
@@ -21,16 +17,16 @@ from hsdisctl.binary.source import (
     string_at,
 )
 
-# By machine, word size and byte order.
+# By e_machine, word size and byte order.
 _CPUS = {
-    ("EM_X86_64", 64, "little"): "x86_64",
-    ("EM_386", 32, "little"): "x86",
-    ("EM_AARCH64", 64, "little"): "aarch64",
-    ("EM_ARM", 32, "little"): "arm",
-    ("EM_PPC64", 64, "little"): "ppc64le",
-    ("EM_PPC64", 64, "big"): "ppc64",
-    ("EM_S390", 64, "big"): "s390x",
-    ("EM_RISCV", 64, "little"): "riscv64",
+    (62, 64, "little"): "x86_64",
+    (3, 32, "little"): "x86",
+    (183, 64, "little"): "aarch64",
+    (40, 32, "little"): "arm",
+    (21, 64, "little"): "ppc64le",
+    (21, 64, "big"): "ppc64",
+    (22, 64, "big"): "s390x",
+    (243, 64, "little"): "riscv64",
 }
 # Where glibc takes a library without PT_GNU_STACK to need an executable stack.
 _STACK_EXECUTABLE_BY_DEFAULT = ("x86_64", "x86", "arm", "s390x")
@@ -39,12 +35,6 @@ _TABLES = (
     *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
 )
 _GLOB_DAT = {"x86_64": 6, "x86": 6, "aarch64": 1025, "arm": 21, "ppc64le": 20, "s390x": 10}
-_TAG_NAMES = {number: name for name, number in ENUM_D_TAG_COMMON.items()}
-_WEAK_VERSION = 2
-# The version tables have hundreds of records, which pyelftools decodes too slowly.
-_VERDEF = "4xH6xII"  # vd_ndx, vd_aux, vd_next
-_VERNEED = "2xHIII"  # vn_cnt, vn_file, vn_aux, vn_next
-_VERNAUX = "4xHHII"  # vna_flags, vna_other, vna_name, vna_next
 
 
 class _VersionNeed(NamedTuple):
@@ -59,13 +49,13 @@ def read(source: Source) -> Binary:
     needed = elf.needed()
     interpreter = elf.interpreter()
     is_musl = "ld-musl-" in (interpreter or "") or any(_is_musl(need.name) for need in needed)
-    is_program = elf.has_flag_1("DF_1_PIE")
+    is_program = elf.has_flag_1(fmt.DF_1_PIE)
     return Binary(
         path=source.path,
         format="elf",
         cpu=elf.cpu,
         system="linux-musl" if is_musl else "linux",
-        is_library=elf.header.e_type == "ET_DYN" and bool(elf.tags) and not is_program,
+        is_library=elf.header.kind == fmt.ET_DYN and bool(elf.tags) and not is_program,
         symbols=elf.symbols(),
         needed=needed,
         soname=next(iter(elf.texts("DT_SONAME")), None),
@@ -74,21 +64,12 @@ def read(source: Source) -> Binary:
         versions=frozenset(elf.defined_versions.values()),
         interpreter=interpreter,
         executable_stack=elf.has_executable_stack(),
-        skips_system_folders=elf.has_flag_1("DF_1_NODEFLIB"),
+        skips_system_folders=elf.has_flag_1(fmt.DF_1_NODEFLIB),
     )
 
 
 def _is_musl(library: str) -> bool:
     return library == "libc.so" or library.startswith(("libc.musl-", "ld-musl-"))
-
-
-@cache
-def _structs(bits: int, little_endian: bool) -> Any:
-    """pyelftools' records alone: importing its ELFFile imports all of its DWARF reader."""
-    structs = ELFStructs(little_endian, bits)
-    structs.create_basic_structs()
-    structs.create_advanced_structs()
-    return structs
 
 
 class _Elf:
@@ -98,9 +79,8 @@ class _Elf:
         self.bits = {1: 32, 2: 64}[start[4]]
         self.byte_order = {1: "little", 2: "big"}[start[5]]
         self.order = "<" if self.byte_order == "little" else ">"
-        self.structs = _structs(self.bits, self.byte_order == "little")
-        self.header = self.structs.Elf_Ehdr.parse(start)
-        self.segments = self._segments()
+        self.header = fmt.Header(*struct.unpack_from(self.order + fmt.HEADER[self.bits], start))
+        self.segments = list(self._segments())
         self.tags = list(self._tags())
         self.values = dict(self.tags)
         self.strings = self._table("DT_STRTAB", self.values.get("DT_STRSZ"))
@@ -109,7 +89,7 @@ class _Elf:
 
     @property
     def cpu(self) -> str:
-        machine = self.header.e_machine
+        machine = self.header.machine
         description = f"{self.bits}-bit {self.byte_order}-endian ELF machine {machine}"
         return _CPUS.get((machine, self.bits, self.byte_order), description)
 
@@ -119,8 +99,8 @@ class _Elf:
     def folders(self, tag: str) -> tuple[str, ...]:
         return tuple(folder for text in self.texts(tag) for folder in text.split(":"))
 
-    def has_flag_1(self, flag: str) -> bool:
-        return bool(self.values.get("DT_FLAGS_1", 0) & ENUM_DT_FLAGS_1[flag])
+    def has_flag_1(self, flag: int) -> bool:
+        return bool(self.values.get("DT_FLAGS_1", 0) & flag)
 
     def needed(self) -> tuple[Need, ...]:
         versions: dict[str, list[str]] = {}
@@ -130,16 +110,16 @@ class _Elf:
         return tuple(Need(name, tuple(versions.get(name, ()))) for name in self.texts("DT_NEEDED"))
 
     def interpreter(self) -> str | None:
-        segment = self._segment("PT_INTERP")
+        segment = self._segment(fmt.PT_INTERP)
         if segment is None:
             return None
-        return string_at(self.source.read(segment.p_offset, segment.p_filesz), 0)
+        return string_at(self.source.read(segment.offset, segment.size), 0)
 
     def has_executable_stack(self) -> bool:
-        segment = self._segment("PT_GNU_STACK")
+        segment = self._segment(fmt.PT_GNU_STACK)
         if segment is None:
             return self.cpu in _STACK_EXECUTABLE_BY_DEFAULT
-        return bool(segment.p_flags & P_FLAGS.PF_X)
+        return bool(segment.flags & fmt.PF_X)
 
     def symbols(self) -> ElfSymbols:
         return ElfSymbols(
@@ -159,32 +139,31 @@ class _Elf:
             binds_now=self._binds_now(),
         )
 
-    def _segments(self) -> list[Any]:
-        record = self.structs.Elf_Phdr
-        size = record.sizeof()
-        segments = [
-            record.parse(self.source.read(self.header.e_phoff + index * size, size))
-            for index in counted(self.header.e_phnum)
-        ]
-        for segment in segments:
-            if segment.p_type == "PT_LOAD":
-                self.source.require(segment.p_offset, segment.p_filesz)
-        return segments
+    def _segments(self) -> Iterator[fmt.Segment]:
+        layout = struct.Struct(self.order + fmt.SEGMENT[self.bits])
+        count = len(counted(self.header.segment_count))
+        table = self.source.read(self.header.segments_at, count * layout.size)
+        for kind, *rest in layout.iter_unpack(table):
+            flags = rest.pop(0 if self.bits == 64 else -1)
+            segment = fmt.Segment(kind, flags, *rest)
+            if kind == fmt.PT_LOAD:
+                self.source.require(segment.offset, segment.size)
+            yield segment
 
-    def _segment(self, kind: str) -> Any:
-        return next((segment for segment in self.segments if segment.p_type == kind), None)
+    def _segment(self, kind: int) -> fmt.Segment | None:
+        return next((segment for segment in self.segments if segment.kind == kind), None)
 
     def _tags(self) -> Iterator[tuple[str, int]]:
-        segment = self._segment("PT_DYNAMIC")
+        segment = self._segment(fmt.PT_DYNAMIC)
         if segment is None:
             return
         layout = struct.Struct(self.order + ("QQ" if self.bits == 64 else "II"))
-        count = min(segment.p_filesz // layout.size, MAX_ENTRIES)
-        table = self.source.read(segment.p_offset, count * layout.size)
+        count = min(segment.size // layout.size, MAX_ENTRIES)
+        table = self.source.read(segment.offset, count * layout.size)
         for tag, value in layout.iter_unpack(table):
             if not tag:
                 return
-            yield _TAG_NAMES.get(tag, ""), value
+            yield fmt.TAG_NAMES.get(tag, ""), value
 
     def _table(self, tag: str, size: int | None = None, skip: int = 0) -> bytes:
         """The table that `tag` points at. One of unstated size ends where the next begins."""
@@ -192,29 +171,29 @@ class _Elf:
             return b""
         address = self.values[tag]
         for segment in self.segments:
-            end = segment.p_vaddr + segment.p_filesz
-            if segment.p_type == "PT_LOAD" and segment.p_vaddr <= address < end:
+            end = segment.address + segment.size
+            if segment.kind == fmt.PT_LOAD and segment.address <= address < end:
                 if size is None:
                     later = [at for name in _TABLES if (at := self.values.get(name, 0)) > address]
                     size = min(end, address + MAX_TABLE, *later) - address
-                offset = segment.p_offset + address - segment.p_vaddr
+                offset = segment.offset + address - segment.address
                 return self.source.read(offset + skip, size - skip)
         raise DamageError(DAMAGED)
 
     def _version_definitions(self) -> Iterator[tuple[int, str]]:
         table, count = self._table("DT_VERDEF"), self.values.get("DT_VERDEFNUM", 0)
-        for offset, number, names in self._chain(table, 0, count, _VERDEF):
+        for offset, number, names in self._chain(table, 0, count, fmt.VERDEF):
             (name,) = struct.unpack_from(f"{self.order}I", table, offset + names)
             yield number, string_at(self.strings, name)
 
     def _version_needs(self) -> Iterator[_VersionNeed]:
         table, count = self._table("DT_VERNEED"), self.values.get("DT_VERNEEDNUM", 0)
-        libraries = list(self._chain(table, 0, count, _VERNEED))
+        libraries = list(self._chain(table, 0, count, fmt.VERNEED))
         counted(sum(versions for _, versions, _, _ in libraries))
         for offset, versions, file, first in libraries:
             library = string_at(self.strings, file)
-            for _, flags, number, name in self._chain(table, offset + first, versions, _VERNAUX):
-                is_weak = bool(flags & _WEAK_VERSION)
+            for _, flags, number, name in self._chain(table, offset + first, versions, fmt.VERNAUX):
+                is_weak = bool(flags & fmt.VER_FLG_WEAK)
                 yield _VersionNeed(library, string_at(self.strings, name), number, is_weak)
 
     def _chain(self, table: bytes, offset: int, count: int, layout: str) -> Iterator[list[int]]:
@@ -233,9 +212,9 @@ class _Elf:
 
     def _call_relocations(self) -> Relocations:
         table = self._table("DT_JMPREL", self.values.get("DT_PLTRELSZ", 0))
-        has_addends = self.values.get("DT_PLTREL") == ENUM_D_TAG_COMMON["DT_RELA"]
+        has_addends = fmt.TAG_NAMES.get(self.values.get("DT_PLTREL", 0)) == "DT_RELA"
         return Relocations(table, 3 if has_addends else 2)
 
     def _binds_now(self) -> bool:
-        has_flag = bool(self.values.get("DT_FLAGS", 0) & ENUM_DT_FLAGS["DF_BIND_NOW"])
-        return has_flag or "DT_BIND_NOW" in self.values or self.has_flag_1("DF_1_NOW")
+        has_flag = bool(self.values.get("DT_FLAGS", 0) & fmt.DF_BIND_NOW)
+        return has_flag or "DT_BIND_NOW" in self.values or self.has_flag_1(fmt.DF_1_NOW)

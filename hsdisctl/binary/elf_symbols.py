@@ -10,6 +10,8 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress, count
+from operator import not_
 from typing import NamedTuple
 
 from hsdisctl.binary.record import Import, Symbols
@@ -50,10 +52,8 @@ class ElfSymbols(Symbols):
         in_data = {index for index, kind in others if kind != self.got_relocation}
         imports = []
         for index in sorted(calls | at_load):
-            if not 0 < index < self._count:
-                continue
-            at, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
-            if not section and info >> 4 not in (_LOCAL, _WEAK):
+            at, info, _ = self._layout.unpack_from(self.entries, index * self._layout.size)
+            if info >> 4 not in (_LOCAL, _WEAK):
                 library, version = self.needed_versions.get(self._version(index), (None, None))
                 lazy = not self.binds_now and index not in at_load
                 deferrable = not self.binds_now and index not in in_data
@@ -104,10 +104,17 @@ class ElfSymbols(Symbols):
                 return
 
     def _references(self, relocations: Relocations) -> list[tuple[int, int]]:
-        """The distinct pairs of symbol and relocation type, from each entry's r_info."""
+        """The distinct pairs of undefined symbol and relocation type, from each r_info."""
         words = self._array("Q" if self.bits == 64 else "I", relocations.table)
-        types = 1 << 32 if self.bits == 64 else 1 << 8
-        return [divmod(info, types) for info in set(words[1 :: relocations.words_per_entry])]
+        types, undefined = 1 << (32 if self.bits == 64 else 8), self._undefined
+        infos = set(words[1 :: relocations.words_per_entry])
+        return [divmod(info, types) for info in infos if info // types in undefined]
+
+    @cached_property
+    def _undefined(self) -> set[int]:
+        first, step = (3, 12) if self.bits == 64 else (7, 8)  # of st_shndx, in half words
+        sections = self._array("H", self.entries)[first::step][: self._count]
+        return set(compress(count(), map(not_, sections))) - {0}
 
     def _array(self, code: str, table: bytes) -> "array[int]":
         numbers = array(code)
