@@ -18,7 +18,7 @@ from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.capture import plugins
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern, in_any_class, is_in_jdk, lasting
+from hsdisctl.java.names import Pattern, is_in_jdk, lasting
 from hsdisctl.java.spellings import is_lambda_class
 from hsdisctl.listing import Block, Origin
 from hsdisctl.recording.model import TOP_TIER, Compilation, Recording
@@ -82,8 +82,14 @@ def _pick(
 
     def own(each: Findings) -> list[Compilation]:
         """If a run did not print what it was told to, that is reported later."""
-        is_strict = question.needs_code and not subject.run
-        return [x for x in pick.own(each, question) if not is_strict or each.recording.has_code(x)]
+        recording = each.recording
+        return [
+            x
+            for x in pick.own(each, question)
+            if subject.run
+            or recording.has_code(x)
+            or (not question.needs_code and recording.task(x))
+        ]
 
     chosen = pick.from_last_jvm(x for x in found if own(x) or pick.copies(x, question))
     room = {each.recording: pick.MOST_COPIES for each in chosen}
@@ -107,14 +113,14 @@ class _Maker:
     def __init__(self, question: Question, subject: Subject) -> None:
         self._question, self._subject = question, subject
         self._respeller = Respeller(subject.sources)
-        self._called = cache(_called)
+        self._called = cache(Recording.calls_by_name)
 
     def own(self, picked: _Picked) -> Shown | None:
         (findings,) = picked.findings
         if not (shown := self._analysed(picked, findings.method)):
             return None
         inliners = [x for x in findings.callers("inlined") if x.id != picked.compilation.id]
-        knows_calls = findings.recording.deoptimizations(findings.method) is not None
+        knows_calls = findings.recording.deoptimizations(picked.compilation.method) is not None
         shown = replace(
             shown,
             inlined_into=notes.names(inliners),
@@ -180,16 +186,13 @@ class _Maker:
         return plugins.checked(block, compilation.method, run)
 
     def _is_superseded(self, picked: _Picked) -> bool | None:
-        """A virtual call is logged under the class that declares the method, whichever that is."""
         (findings,) = picked.findings
-        method = findings.method
         if findings.callers("called") or is_lambda_class(picked.compilation.method.holder):
             return False
-        if "*" in picked.pattern.name and not picked.pattern.is_lambda:
+        if (calls := self._called(findings.recording, picked.pattern)) is None:
             return None
-        return (method.name, method.signature) not in self._called(
-            findings.recording, picked.pattern
-        )
+        called = {(use.method.name, use.method.signature) for use in calls}
+        return (findings.method.name, findings.method.signature) not in called
 
     def _noted(self, shown: Shown, on_callers: Iterator[str]) -> Shown:
         question, subject = self._question, self._subject
@@ -199,8 +202,3 @@ class _Maker:
             *notes.on_code(shown, question),
         )
         return replace(shown, notes=said)
-
-
-def _called(recording: Recording, pattern: Pattern) -> set[tuple[str, str | None]]:
-    uses = recording.top_uses(in_any_class(pattern))
-    return {(use.method.name, use.method.signature) for use in uses if use.kind == "called"}

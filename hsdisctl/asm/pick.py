@@ -93,11 +93,8 @@ def _in_one_jvm(pattern: Pattern, recording: Recording, label: str, every: bool)
         if matches(each.method) and not is_noise(each.method, pattern, recording):
             of(lasting(each.method)).compilations.append(each)
     current = {each.id: each for each in _current(recording.compilations, every)}
-    known = {each.id for each in recording.compilations}
     for use in recording.top_uses(pattern):
         caller = current.get(use.compile_id or 0)
-        if use.compile_id not in known:  # a saved recording keeps only the code that was shown
-            caller = Compilation(use.compile_id or 0, use.caller, "c2", use.tier)
         is_javacs = is_noise(use.caller, pattern, recording)
         if caller and not is_javacs and (use.caller != use.method or use.kind == "called"):
             of(lasting(use.method)).uses.append((use, caller))

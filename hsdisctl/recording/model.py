@@ -11,7 +11,7 @@ from typing import Literal, Self
 from msgspec import Struct
 
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern
+from hsdisctl.java.names import Pattern, in_any_class
 from hsdisctl.listing import Block, Syntax
 from hsdisctl.recording.task import Deoptimization, Task
 
@@ -99,6 +99,15 @@ class Recording(ABC):
     def top_uses(self, pattern: Pattern) -> Iterator[Use]:
         """Those of the top tier, which a source may be able to find sooner."""
         return (use for use in self.uses(pattern) if use.tier == TOP_TIER)
+
+    def calls_by_name(self, pattern: Pattern) -> list[Use] | None:
+        """The top tier's calls that may reach these methods. None if the name fits too many.
+
+        A virtual call is logged under the class that declares the method, whichever that is.
+        """
+        if "*" in pattern.name and not pattern.is_lambda:
+            return None
+        return [use for use in self.top_uses(in_any_class(pattern)) if use.kind == "called"]
 
     def task(self, compilation: Compilation) -> Task | None:
         """The compiler's account of its decisions. Only a compile log has one."""

@@ -10,6 +10,7 @@ from hsdisctl.listing import Block, Options, Origin, Syntax, cpus, marks, read_b
 from hsdisctl.recording import spans
 from hsdisctl.recording.code import CodeIndex, block_in
 from hsdisctl.recording.model import TOP_TIER, Compilation, Jvm, Recording, Use
+from hsdisctl.recording.private import without_output
 from hsdisctl.recording.search import may_mention
 from hsdisctl.recording.spans import Span
 
@@ -29,7 +30,7 @@ class PlainLog(Recording):
             block_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
             for each in compilations
         )
-        return {block.origin.compile_id or 0: block for block in found if block}
+        return {x.origin.compile_id or 0: x if constants else without_output(x) for x in found if x}
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         """Only the copies that the comments on the code show."""

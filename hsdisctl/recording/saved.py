@@ -20,7 +20,7 @@ from hsdisctl.java.names import Pattern
 from hsdisctl.listing import Block, Instruction, Origin, Syntax
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.model import section_labels
-from hsdisctl.recording.model import Compilation, Jvm, Recording, Use
+from hsdisctl.recording.model import TOP_TIER, Compilation, Jvm, Recording, Use
 from hsdisctl.recording.task import Deoptimization, Task
 
 FORMAT = 1
@@ -54,6 +54,8 @@ class _Run(Struct):
     is_whole: bool
     entries: list[_Entry]
     uses: list[Use]
+    callers: list[Compilation]
+    """The C2 compilations of the methods that have those uses, as far as they are no entries."""
     stubs: dict[int, str]
 
 
@@ -93,7 +95,8 @@ def load(content: bytes, path: Path) -> list["Saved"]:
 class Saved(Recording):
     def __init__(self, run: _Run) -> None:
         self.jvm = Jvm(run.release, run.cpu, run.flags, label=run.label)
-        self.compilations = [entry.compilation for entry in run.entries]
+        with_code = (entry.compilation for entry in run.entries)
+        self.compilations = sorted([*with_code, *run.callers], key=_age)
         self.is_whole = run.is_whole
         self._run = run
         self._entries = {entry.compilation.id: entry for entry in run.entries}
@@ -102,13 +105,17 @@ class Saved(Recording):
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, Block]:
-        return {each.id: self._block(self._entries[each.id], syntax) for each in compilations}
+        kept = filter(self.has_code, compilations)
+        return {each.id: self._block(self._entries[each.id], syntax) for each in kept}
+
+    def has_code(self, compilation: Compilation) -> bool:
+        return compilation.id in self._entries
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         return (use for use in self._run.uses if pattern.matches(use.method))
 
     def task(self, compilation: Compilation) -> Task | None:
-        return self._entries[compilation.id].task
+        return self._entries[compilation.id].task if self.has_code(compilation) else None
 
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
         return self._of_method[method].deoptimizations
@@ -125,7 +132,8 @@ class Saved(Recording):
 
     def _in_syntax(self, entry: _Entry, syntax: Syntax) -> tuple[Instruction, ...]:
         cpu = CPUS.get(self.jvm.cpu or "")
-        if syntax == "att" or not (cpu and cpu.is_x86):
+        stored = "att" if any("%" in each.text for each in entry.instructions) else "intel"
+        if syntax == stored or not (cpu and cpu.is_x86):
             return entry.instructions
         decoder = decoder_for(cpu, syntax)
         return tuple(
@@ -149,11 +157,13 @@ def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence
             "".join(_WORDS.findall(block.header)),
             block.lost_bytes,
         )
-        for each in sorted(set(picked), key=lambda each: each.id)
+        for each in sorted(set(picked), key=_age)
         if (block := blocks.get(each.id))
     ]
     targets = {x.target for each in entries for x in each.instructions if x.target}
-    uses = (use for pattern in patterns for use in recording.top_uses(pattern))
+    uses = list(dict.fromkeys(use for pattern in patterns for use in _uses(recording, pattern)))
+    callers = {use.caller for use in uses}
+    others = (x for x in recording.compilations if x.tier == TOP_TIER and x.id not in blocks)
     return _Run(
         jvm.release,
         jvm.cpu or next((block.cpu for block in blocks.values()), None),
@@ -165,9 +175,20 @@ def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence
         jvm.label,
         recording.is_whole,
         entries,
-        list(dict.fromkeys(uses)),
+        uses,
+        [each for each in others if each.method in callers],
         {address: name for address in sorted(targets) if (name := recording.stub_at(address))},
     )
+
+
+def _uses(recording: Recording, pattern: Pattern) -> Iterator[Use]:
+    yield from recording.top_uses(pattern)
+    yield from recording.calls_by_name(pattern) or ()
+
+
+def _age(compilation: Compilation) -> int:
+    """A log that gives no ids has them counted down from -1."""
+    return abs(compilation.id)
 
 
 def _without_intruders(instruction: Instruction) -> Instruction:

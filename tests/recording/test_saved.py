@@ -4,13 +4,15 @@ import gzip
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from hsdisctl.recording import saved
 from hsdisctl.recording.logs import open_recordings
-from tests.asm.support import PROGRAMS
+from tests.asm.support import OWN_PROGRAMS, PROGRAMS
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+CONSOLE_LOG = Path(__file__).parents[1] / "verdicts/logs/27-plugin.log"
 
 
 def test_it_answers_as_its_run_did_and_keeps_no_secret(hsdisctl, tmp_path):
@@ -27,6 +29,65 @@ def test_it_answers_as_its_run_did_and_keeps_no_secret(hsdisctl, tmp_path):
         return [[each[key] for key in keys] for each in json.loads(said.stdout)["compilations"]]
 
     assert answers(hsdisctl(*asked, "--log", tmp_path)) == answers(first)
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [("Lambdas::lambda", ()), ("Inlined::shift", ("--callers", "none", "--syntax", "intel"))],
+)
+def test_it_knows_of_code_that_it_does_not_hold(hsdisctl, tmp_path, method, options):
+    """A lambda's code is its caller's, and with `--callers none` the callers' is not printed."""
+
+    def answers(*words):
+        said = hsdisctl("asm", method, "--json", *words).stdout
+        return json.loads(said)["compilations"]
+
+    source = OWN_PROGRAMS / f"{method.partition('::')[0]}.java"
+    first, again = answers(*options, "--save", tmp_path, "--", source), answers("--log", tmp_path)
+    for key in ("method", "inlined_into", "superseded", "loops"):
+        assert [each[key] for each in again] == [each[key] for each in first]
+    if again[0]["arch"] == "x86_64":
+        assert any("%rsp" in each["text"] for each in again[0]["instructions"])
+
+
+def test_the_programs_output_in_a_console_log_is_not_passed_on(hsdisctl, tmp_path):
+    log = CONSOLE_LOG.read_text()
+    broken = (
+        log.replace(";*synchronization entry", ";*synchronization key=hunter2\nentry")
+        .replace("Kernels::gather@", 'Kernels::gather{"key": "hunter2"}\n@', 1)
+        .replace("pushq   %rbp\n", "pushq   %rbp\n  ; hunter2\n")
+    )
+    (tmp_path / "log").write_text(broken)
+    words = ("asm", "Kernels::gather", "--json", "--log", tmp_path / "log")
+    said = hsdisctl(*words, "--save", tmp_path, "--html", tmp_path / "page.html").stdout
+    for text in (said, *((tmp_path / x).read_text() for x in ("page.html", saved.FILE_NAME))):
+        assert "hunter2" not in text
+    assert "hunter2" in hsdisctl(*words, "--constants").stdout
+
+
+@pytest.mark.parametrize("log", sorted(CONSOLE_LOG.parent.glob("*.log")), ids=lambda x: x.name)
+def test_hotspots_own_comments_are_all_kept(log):
+    with open_recordings(log, "aarch64" if "aarch64" in log.name else "x86_64") as recordings:
+        for each in recordings:
+            assert each.blocks(each.compilations) == each.blocks(each.compilations, constants=True)
+
+
+def test_no_stored_field_has_been_renamed_or_dropped():
+    """The format is made of types that other code uses too. To change one takes a new format."""
+
+    def check(stored, read):
+        if isinstance(stored, dict):
+            for key, value in stored.items():
+                check(value, read[key])
+        elif isinstance(stored, list):
+            for pair in zip(stored, read, strict=True):
+                check(*pair)
+        else:
+            assert stored == read
+
+    content = (FORMAT_1 / saved.FILE_NAME).read_bytes()
+    read = msgspec.json.decode(content, type=saved._File)
+    check(json.loads(content), json.loads(msgspec.json.encode(read)))
 
 
 def test_format_1_opens_whole(hsdisctl):

@@ -124,18 +124,17 @@ def _code(rows: Sequence[Row], sources: Sources, id_: str, heat: Heat | None) ->
         ]
 
     usual = [row for row in rows if not row.cold]
-    arrows = dict(zip((row.offset for row in usual), listing.gutters(usual), strict=True))
-    has_source = dict(zip(arrows, listing.source_changes(usual), strict=True))
-    below = arrows[usual[0].offset][0] if usual else ""
+    gutters, has_source = listing.gutters(usual), listing.source_changes(usual)
+    below = next(listing.gutters(usual))[0] if usual else ""
     for is_cold, run in layout.runs(rows):
         if not is_cold:
             for row in run:
-                above, beside, below = arrows[row.offset]
+                above, beside, below = next(gutters)
                 if row.loop and row.starts_loop:
                     caption = element("span", verdicts.caption(row.loop), class_="caption")
                     anchor = f"{id_}-{row.loop.address:x}"
                     yield element("div", margin(None, above), caption, class_="row", id=anchor)
-                yield _instruction(row, margin(row, beside), sources, has_source[row.offset])
+                yield _instruction(row, margin(row, beside), sources, next(has_source))
         elif summary := layout.summary(run):
             yield element(
                 "details",
