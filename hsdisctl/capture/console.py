@@ -23,6 +23,8 @@ _CHUNK = 1 << 20
 _FULL = 256 * 1024
 """Bytes that are free."""
 _ARGUMENTS = re.compile(rb"(?s)<args>\r?\n(.*?)</args>")
+_LOG_SWITCH = re.compile(rb"-XX:([+-])(LogCompilation|LogVMOutput) ")
+"""Without one of these, a JVM leaves the file that -XX:LogFile names alone."""
 _ONLY_FOR_US = rb"print_\w*nmethod|opto_assembly|statistics"
 # The start of an element to skip, the end of the console's part, or a line of text.
 _OF_INTEREST = re.compile(rb"\n(?:<(%s)\b.*|(</tty>)|(?!<)(.*)(?=\n))" % _ONLY_FOR_US)
@@ -97,8 +99,8 @@ class _Log:
         prints_code = b"-XX:+PrintAssembly " in own or b"CompileCommand=print," in own
         if b"-XX:-DisplayVMOutput " not in own:
             yield _Console(console, self._relay, prints_code, b"-XX:+PrintFlagsFinal " in own)
-        names = re.findall(rb"-XX:LogFile=(.*?) (?=-|$)", own)
-        if names or b"-XX:+LogCompilation " in own or b"-XX:+LogVMOutput " in own:
+        if b"+" in {name: sign for sign, name in _LOG_SWITCH.findall(own)}.values():
+            names = re.findall(rb"-XX:LogFile=(.*?) (?=-|$)", own)
             path = self._theirs(os.fsdecode(names[-1]) if names else "hotspot_%p.log")
             self._copy = path.open("wb", buffering=0)
             yield _Copy(self._copy, prints_code)

@@ -36,6 +36,8 @@ class Printing:
     no_inline: bool = False
     repeatable: bool = False
     """Whether the code must not depend on how the program and the compilers raced."""
+    c1: bool = False
+    """Whether C1's code is wanted too."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Seque
         f"-XX:PrintAssemblyOptions=encoding{',intel' if printing.syntax == 'intel' else ''}",
         f"{_COMMAND}quiet",
         *(_COMMAND + command.format(method) for method in methods for command in commands),
-        *_for_callers(scope, program, folder),
+        *_steering(scope, printing, program, folder),
         *jmh.blackholes(program),
     ]
     altering = [f"{_COMMAND}dontinline,{method}" for method in scope.methods if printing.no_inline]
@@ -116,15 +118,17 @@ def launch(
     return command, environment
 
 
-def _for_callers(scope: Scope, program: Program, folder: Path) -> list[str]:
+def _steering(scope: Scope, printing: Printing, program: Program, folder: Path) -> list[str]:
     """Only a directive can leave C1's code out. A JVM reads one file of them, and JDK 8 none."""
-    is_taken = any(option.startswith(_DIRECTIVES) for option in program.options)
-    if is_taken or not program.jdk.row.reads_directives:
+    if program.has_option(_DIRECTIVES) or not program.jdk.row.reads_directives:
         methods = dict.fromkeys((*scope.small_program, *scope.callers))
         return [f"{_COMMAND}print,{method}" for method in methods]
     printed, waits = {"PrintAssembly": True}, {"BackgroundCompilation": False}
-    # The first directive that fits a method is the one that counts.
-    directives = [
+    named = (*scope.methods, *scope.guesses)
+    # The program waits while they are printed, and C1's code is several times as long as C2's.
+    unprinted = () if printing.c1 or _may_need_c1(program) else named
+    directives = [  # for each compiler, the first that fits a method is the one that counts
+        {"match": unprinted, "c1": {"PrintAssembly": False}},
         {"match": scope.small_program, "c1": waits, "c2": printed | waits},
         {"match": scope.callers, "c2": printed},
     ]
@@ -133,10 +137,10 @@ def _for_callers(scope: Scope, program: Program, folder: Path) -> list[str]:
             {"match": [f"{each}*::*" for each in _NOT_THE_PROGRAM], "c2": {"Enable": True}},
             {"match": ["*::*"], "c2": printed},
         ]
-    elif not any("Log" in option for option in program.options):
+    elif not program.has_option("-XX:.Log"):
         # C1's decisions are half of the log and of its cost, and matter only near the methods.
         directives += [
-            {"match": (*scope.methods, *scope.guesses, *scope.callers), "c1": {"Log": True}},
+            {"match": (*named, *scope.callers), "c1": {"Log": True}},
             {"match": ["*::*"], "c1": {"Log": False}},
         ]
     directives = [each for each in directives if each["match"]]
@@ -145,6 +149,16 @@ def _for_callers(scope: Scope, program: Program, folder: Path) -> list[str]:
     file = folder / "directives.json"
     file.write_text(json.dumps(directives, ensure_ascii=False), "utf-8")
     return [f"{_DIRECTIVES}{file}"]
+
+
+def _may_need_c1(program: Program) -> bool:
+    """The program may print code itself. And Graal goes by the directives that are for C1."""
+    return (
+        not program.arguments
+        or program.has_option_file
+        or program.has_option("PrintAssembly|CompileCommand(?:File|=print)|JVMCI|Graal")
+        or any(program.jdk.plugin_path.parent.glob("*jvmcicompiler*"))
+    )
 
 
 def _within(room: int, flags: Sequence[str], file: Path) -> list[str]:

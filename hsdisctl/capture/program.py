@@ -31,6 +31,7 @@ _COMPILER_OPTIONS = (
 )
 _TAKE_A_VALUE = (*_CLASS_PATH, *_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
 _END_OF_OPTIONS = ("-jar", "-m", "--module")
+_OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _MOST_NEIGHBOURS = 50
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
@@ -69,6 +70,11 @@ class Program:
     @property
     def options(self) -> tuple[str, ...]:
         return self.arguments.options if self.arguments else ()
+
+    def has_option(self, pattern: str) -> bool:
+        """Whether this regular expression is found in the options, or in those that it inherits."""
+        inherited = (os.environ.get(name, "") for name in _OPTION_VARIABLES)
+        return any(re.search(pattern, text) for text in (*self.options, *inherited))
 
     @property
     def has_option_file(self) -> bool:

@@ -17,7 +17,7 @@ from hsdisctl.capture.program import Program
 from hsdisctl.java import classfile
 from hsdisctl.java.classes import Entry
 from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern
+from hsdisctl.java.names import Pattern, is_in_jdk
 
 Callers = Literal["near", "all", "none"]
 
@@ -48,7 +48,8 @@ def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) ->
     pairs = (pair for each in patterns for pair in _spellings(each, named[each], files))
     methods = tuple(dict.fromkeys(map("::".join, pairs)))
     unresolved = (x for x in patterns if not 0 < len(named[x]) <= _MOST_NAMESAKES)
-    pairs = (pair for each in unresolved for pair in each.for_jvm() if not program.source_file)
+    foreign = (x for x in unresolved if not program.source_file and not is_in_jdk(x.holder))
+    pairs = (pair for each in foreign for pair in each.for_jvm())
     scope = Scope(methods, tuple(x for x in map("::".join, pairs) if x not in methods))
     if callers != "near":
         return replace(scope, callers=("*::*",) if callers == "all" else ())

@@ -166,6 +166,16 @@ def test_the_jvms_own_console_output_and_log(hsdisctl, machine_jdk, classes, tmp
     check_console_and_log(hsdisctl, machine_jdk, classes, tmp_path)
 
 
+def test_its_unused_log_file_and_inherited_directives_are_left_alone(asm, classes, tmp_path):
+    (log := tmp_path / "old.log").write_text("precious")
+    (directives := tmp_path / "directives").write_text('[{match: "Foo.*", c2: {Exclude: true}}]')
+    inherited = f"-XX:+UnlockDiagnosticVMOptions -XX:CompilerDirectivesFile={directives}"
+    words = ("Foo::add", "--callers", "all", "--", f"-XX:LogFile={log}", "-cp", classes, "Foo")
+    (missing,) = asm(*words, env={"JAVA_TOOL_OPTIONS": inherited}, status=1)["missing"]
+    assert missing["cause"] == "excluded"
+    assert log.read_text() == "precious"
+
+
 @pytest.mark.lab
 @pytest.mark.parametrize("version", [8, 11, 21, 27])
 def test_the_same_through_a_command_on_other_jdks(hsdisctl, old_classes, tmp_path, version):

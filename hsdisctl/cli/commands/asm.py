@@ -21,6 +21,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.java import names
 from hsdisctl.listing import Syntax
 from hsdisctl.recording import saved
+from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.render.asm import as_json, text
 from hsdisctl.render.asm.listing import Detail
 
@@ -203,7 +204,8 @@ def command(
         later = [stack.enter_context(subjects.logged(vs_log, arch))] if vs_log else []
         if arguments:
             repeatable = bool(vs or vs_flag or vs_log or save)
-            printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable)
+            c1 = tier < TOP_TIER if tier else every
+            printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable, c1)
             launches = subjects.launches(arguments, jdk, vs, vs_flag, timeout)
             first = subjects.runs(launches, printing, stack)
         else:
