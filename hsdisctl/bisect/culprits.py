@@ -35,7 +35,7 @@ class Culprits:
         self.trials.stage = "Finding the inlined callee"
         inlining = self._watch(found)
         callees = self._callees(self._alone(found), inlining)
-        if len(callees) == 1 and self.trials.fails(replace(self._alone(found), only=callees)):
+        if len(callees) == 1 and self._fails(replace(self._alone(found), only=callees)):
             found.callers = tuple(each for each in found.methods if each not in callees)
             found.methods = callees
             inlining = self._watch(found)
@@ -48,10 +48,10 @@ class Culprits:
         """The smallest set of what that run compiled. Empty if no set is enough, or none needed."""
 
         def fails(methods: Methods, rounds: int = 1) -> bool:
-            return self.trials.fails(replace(self.start, only=methods, excluded=excluded), rounds)
+            return self._fails(replace(self.start, only=methods, excluded=excluded), rounds=rounds)
 
         named = replace(self.start, only=watched.suspects, excluded=excluded)
-        if watched.suspects and self.trials.judge(named, Bet.MAY_FAIL) == "failed":
+        if watched.suspects and self._fails(named, Bet.MAY_FAIL):
             return watched.suspects
         # A program most often fails soon after the bad compilation, and in its own code.
         compiled = self.vm.compiled(watched, self.compiler)
@@ -75,6 +75,12 @@ class Culprits:
             return pasted
         with_callees = replace(pasted, only=found.methods + found.callees)
         return with_callees if self.trials.fails(with_callees) else alone
+
+    def _fails(self, plan: Plan, bet: Bet | None = None, rounds: int = 1) -> bool:
+        """A method that fails alone is the culprit, whose log would otherwise cost one more run."""
+        if len(plan.only or ()) == 1 and not self.trials.tally(plan):
+            self.trials.sample(plan, bet, watch=True)
+        return self.trials.judge(plan, bet, rounds) == "failed"
 
     def _alone(self, found: Findings) -> Plan:
         return replace(self.start, only=found.methods, settings=found.settings)
@@ -103,7 +109,6 @@ class Culprits:
         return callees if len(callees) <= halving.MOST_NEEDED else ()
 
     def _matter(self, alone: Plan, callees: Methods) -> bool:
-        """One pass may be luck, so a second is needed: of the whole program, or else the same."""
-        if self.trials.judge(Plan(not_inlined=callees)) == "passed":
-            return True
-        return self.trials.judge(replace(alone, not_inlined=callees), Bet.PASSES, 2) == "passed"
+        """The whole program comes first, since its runs also test a workaround."""
+        plans = (Plan(not_inlined=callees), replace(alone, not_inlined=callees))
+        return any(map(self.trials.clears, plans))

@@ -51,12 +51,14 @@ def smallest(items: Sequence[T], holds: Callable[[tuple[T, ...]], bool]) -> tupl
 
 
 def checked(items: Sequence[T], holds: Callable[[tuple[T, ...], int], bool]) -> tuple[T, ...]:
-    """`smallest`, with twice the runs for each question unless it gives exactly one item.
+    """`smallest`, with more runs for each question unless it gives exactly one item.
 
     `holds` also takes that factor. A flaky run most often shows as a set of none or of several.
     """
     found = smallest(items, lambda chosen: holds(chosen, 1))
-    return found if len(found) == 1 else smallest(items, lambda chosen: holds(chosen, 2))
+    if len(found) != 1:
+        found = smallest(items, lambda chosen: holds(chosen, 2))
+    return _pruned(found, lambda chosen: holds(chosen, 4)) if len(found) <= MOST_NEEDED else found
 
 
 def _pruned(items: tuple[T, ...], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:

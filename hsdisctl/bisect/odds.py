@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from enum import Enum
+from typing import NamedTuple
 
 DOUBT = 0.001
 """The JIT is blamed only when random failures would look this convincing at most this often."""
@@ -53,14 +54,27 @@ class Evidence:
         return math.exp(min(log_by_chance - self._log_predicted, 0))
 
 
-def repeats_for(failed: int, runs: int) -> int:
-    """How many passes in a row show that a fault is gone, if it came in `failed` of `runs`."""
-    if failed in (0, runs):
-        return 1
-    # Wilson's lower bound at one standard deviation, since a few runs may flatter the rate.
-    spread = math.sqrt(failed * (runs - failed) / runs + 1 / 4)
-    rate = (failed + 1 / 2 - spread) / (runs + 1)
-    return min(math.ceil(math.log(MISS) / math.log(1 - rate)), MOST_REPEATS)
+class Rate(NamedTuple):
+    """How often the fault came, in runs that are known to have had it in them."""
+
+    failed: int
+    runs: int
+
+    def luck(self, passes: int) -> float:
+        """The chance that it stays away this many times in a row.
+
+        This is Laplace's rule of succession. It allows for every rate that could have given these
+        runs, so even a fault that has come each time is not taken to be certain.
+        """
+        missed = self.runs - self.failed
+        return math.prod((missed + more) / (self.runs + 1 + more) for more in range(1, passes + 1))
+
+    @property
+    def repeats(self) -> int:
+        """For one step of the search. While no runs disagree, only its results are repeated."""
+        if self.failed == self.runs:
+            return 1
+        return next((it for it in range(MOST_REPEATS) if self.luck(it) <= MISS), MOST_REPEATS)
 
 
 def rate_ruled_out(passes: int) -> float:

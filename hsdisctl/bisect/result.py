@@ -19,6 +19,8 @@ class Workaround:
     flags: Words
     runs: int
     """It passed in every one."""
+    luck: float
+    """The chance of that, if it made no difference."""
 
 
 @dataclass(frozen=True)

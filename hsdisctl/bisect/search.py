@@ -71,7 +71,7 @@ class _Round:
         culprits = Culprits(trials, vm, replace(start, aids=self._aids(vm)))
         inlining = culprits.find(watched, found)
         Workarounds(trials, vm, culprits, found).find(inlining, control, switches)
-        if not (safe := found.workarounds + controls):
+        if not (safe := found.workarounds or controls):
             self.found = Findings(obstacle="fails-otherwise")
             return
         if found.is_minimal:
@@ -144,16 +144,21 @@ class _Round:
         """Run the unchanged program and the `safe` plans in turn, until chance is ruled out."""
         trials = self.trials
         trials.stage = "Ruling out chance"
+        if trials.tally(WITHOUT_TOP).ending == "passed":  # one pass should not name the compiler
+            trials.judge(WITHOUT_TOP, Bet.PASSES, rounds=2)
         trials.top_up(UNCHANGED, 3)  # the program may have stopped failing since the start
         most = max(_MOST_CONFIRMATIONS, 10 * trials.least_repeats)
-        while trials.evidence.doubt > odds.DOUBT:
+        while True:
+            has_doubt = trials.evidence.doubt > odds.DOUBT
+            if not has_doubt and all(trials.luck(it) <= odds.MISS for it in self.found.workarounds):
+                return True
             plan = min(safe, key=lambda each: len(trials.tally(each)))
             spent = max(len(self.unchanged), len(trials.tally(plan)))
             if spent >= most or any(trials.tally(each).count("failed") for each in safe):
                 self.found = Findings(obstacle="unsteady")
                 return False
-            if trials.evidence.is_mostly_of_failures:
+            # While the fault is steady, one more failure strengthens every workaround at once.
+            if trials.evidence.is_mostly_of_failures if has_doubt else self.is_flaky:
                 trials.sample(plan, Bet.PASSES)
             else:
                 trials.sample(UNCHANGED, Bet.FAILS)
-        return True

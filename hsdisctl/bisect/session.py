@@ -101,12 +101,13 @@ class _Conclusion:
             trials.evidence.doubt,
             without_jit.failure if without_jit else None,
             failures.last_lines(without_jit.folder / OUTPUT) if without_jit else (),
-            tuple(
-                Workaround(plan, tuple(self.driver.flags(plan, work)), len(trials.tally(plan)))
-                for plan in found.workarounds
-            ),
+            tuple(self._workaround(plan, work) for plan in found.workarounds),
         )
         return self._with_report(result, report) if found.verdict == "jit" else result
+
+    def _workaround(self, plan: Plan, work: Path) -> Workaround:
+        flags = tuple(self.driver.flags(plan, work))
+        return Workaround(plan, flags, len(self.trials.tally(plan)), self.trials.luck(plan))
 
     def _with_report(self, result: Result, folder: Path | None) -> Result:
         found, driver = self.found, self.driver

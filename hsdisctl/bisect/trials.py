@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hsdisctl.bisect import odds
-from hsdisctl.bisect.odds import Bet
+from hsdisctl.bisect.odds import Bet, Rate
 from hsdisctl.bisect.plan import Failure, Methods, Outcome, Plan, Run
 
 UNCHANGED = Plan()
@@ -84,6 +84,16 @@ class Trials:
             self.sample(plan, bet, wanted - len(tally))
         return tally.ending
 
+    def clears(self, plan: Plan, bet: Bet | None = Bet.MAY_PASS, least: int = 3) -> bool:
+        """The stricter test for what will be reported: more runs, and no failure of any kind."""
+        tally = self.tally(plan)
+        while tally.count("passed") == len(tally):
+            missing = max(least, 2 * self.repeats(plan)) - len(tally)
+            if missing <= 0:
+                return True
+            self.sample(plan, Bet.PASSES if tally else bet, missing)
+        return False
+
     def top_up(self, plan: Plan, runs: int) -> None:
         while (missing := runs - len(self.tally(plan))) > 0:
             self.sample(plan, most=missing)
@@ -100,18 +110,26 @@ class Trials:
             self.sample(plan, watch=True)
 
     def repeats(self, plan: Plan) -> int:
-        """From how often the plans that can fail did, among those with the same aids."""
-        alike = [
-            tally
-            for other, tally in self._tallies.items()
-            if other.aids == plan.aids and tally.count("failed")
-        ]
-        whole = self.tally(Plan(aids=plan.aids))
-        return max(
-            self.least_repeats,
-            odds.repeats_for(sum(it.count("failed") for it in alike), sum(map(len, alike))),
-            odds.repeats_for(whole.count("failed"), len(whole)),
-        )
+        return max(self.least_repeats, *(rate.repeats for rate in self._rates(plan.aids)))
+
+    def luck(self, workaround: Plan) -> float:
+        """The chance of its passes if it made no difference."""
+        _, whole, unchanged = self._rates(())
+        rate = unchanged if unchanged.repeats > whole.repeats else whole
+        return rate.luck(len(self.tally(workaround)))
+
+    def _rates(self, aids: tuple[str, ...]) -> tuple[Rate, Rate, Rate]:
+        """In all plans that have failed, in those that compile everything, and in the plainest.
+
+        Holding methods back can make a fault steadier, so the first alone may flatter it.
+        """
+
+        def rate(plans: list[Plan]) -> Rate:
+            tallies = [tally for plan in plans if (tally := self.tally(plan)).count("failed")]
+            return Rate(sum(it.count("failed") for it in tallies), sum(map(len, tallies)))
+
+        alike = [plan for plan in self._tallies if plan.aids == aids]
+        return rate(alike), rate([it for it in alike if it.only is None]), rate([Plan(aids=aids)])
 
     def sample(
         self, plan: Plan, bet: Bet | None = None, most: int = 1, watch: bool = False

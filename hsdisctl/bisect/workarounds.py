@@ -12,6 +12,8 @@ from hsdisctl.bisect.trials import Trials
 WITHOUT_TOP, QUICK, INTERPRETED = Plan(tiers="profiling"), Plan(tiers="quick"), Plan(tiers="none")
 _MOST_FALSE_CURES = 2
 _MOST_MOVES = 3
+_SWITCH_PASSES = 4
+"""One more than other workarounds need, as a search among many switches gives luck many tries."""
 
 
 class Workarounds:
@@ -28,21 +30,13 @@ class Workarounds:
         self.trials.stage = "Testing workarounds"
         offered = self.found.workarounds
         for plan in self._for_the_culprits():
-            if self._works(plan):
+            if self.trials.clears(plan):
                 offered.insert(len(offered) - len(self.found.cures), plan)
-        if control == WITHOUT_TOP and self._works(QUICK, (Bet.PASSES,)):  # nearly the same plan
+        # Each offer costs runs, so a wider one is tried only for want of a better of its kind.
+        if control == WITHOUT_TOP and not self.found.cures and self.trials.clears(QUICK):
             offered.append(QUICK)
-        if not offered and control and self._works(INTERPRETED):
+        if not offered and control and self.trials.clears(INTERPRETED):
             offered.append(INTERPRETED)
-
-    def _works(self, plan: Plan, bets: Sequence[Bet] = (Bet.MAY_PASS, Bet.PASSES)) -> bool:
-        """It has to pass one round of repeats for each bet, and never fail in any way."""
-        tally = self.trials.tally(plan)
-        for rounds, bet in enumerate(bets, 1):
-            self.trials.judge(plan, bet, rounds)
-            if tally.count("passed") < len(tally):
-                return False
-        return True
 
     def _find_cures(self, groups: Sequence[Switches], wanted: int) -> None:
         """Many switches go off at once, so one in eighty is found in about five runs."""
@@ -55,10 +49,11 @@ class Workarounds:
         cures, false_cures = self.found.cures, 0
         for group in groups:
             while group and len(cures) < wanted and false_cures < _MOST_FALSE_CURES:
-                cure = halving.checked(group, matter) if matter(group) else ()
+                is_hopeful = group is groups[0] or matter(group)
+                cure = halving.checked(group, matter) if is_hopeful else ()
                 if not 0 < len(cure) <= halving.MOST_NEEDED:
                     break
-                if self._works(Plan(switches=cure)):
+                if self.trials.clears(Plan(switches=cure), least=_SWITCH_PASSES):
                     cures.append(cure)
                     self.found.workarounds.append(Plan(switches=cure))
                 else:
@@ -88,7 +83,7 @@ class Workarounds:
         excluded = found.methods[:1]
         for moves in range(_MOST_MOVES + 1):
             plan = Plan(excluded=excluded)
-            if self._works(plan):
+            if self.trials.clears(plan, None if moves else Bet.MAY_PASS):
                 return excluded
             tally = self.trials.tally(plan)
             failed = tally.last("failed") or tally.last("other")

@@ -28,6 +28,8 @@ class Simulated:
     cures: tuple = ()
     callee: Method | None = None
     rate: float = 1
+    narrowed_rate: float | None = None
+    """In its place, once some methods are held back."""
     noise: float = 0
     """How often it fails whatever the flags are."""
     breaks_otherwise: tuple = ()
@@ -50,7 +52,8 @@ class Simulated:
         self.plans.append(plan)
         if set(plan.switches) & set(self.breaks_otherwise):
             return Outcome(OTHER)
-        if self.random.random() < max(self.noise, self.rate * self.can_fail(plan)):
+        rate = self.rate if plan.only is None else self.narrowed_rate or self.rate
+        if self.random.random() < max(self.noise, rate * self.can_fail(plan)):
             return Outcome(WRONG, self.crash_names)
         return Outcome(None)
 

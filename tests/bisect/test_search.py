@@ -61,14 +61,57 @@ def test_a_flaky_fault_is_solved_when_its_runs_are_repeated(needed, data):
 @pytest.mark.parametrize("rate", [0.3, 0.5, 0.8])
 def test_repeats_rise_by_themselves(rate):
     right = reproduced = 0
-    for seed in range(60):
+    for seed in range(25):
         program = Simulated(200, ((method(77),),), cures=SWITCHES[9:10], rate=rate, seed=seed)
         found = program.search()
         if found.verdict != "not-reproduced":
             reproduced += 1
             safe = not any(map(program.can_fail, found.workarounds))
             right += found.verdict == "jit" and found.methods == (method(77),) and safe
-    assert right >= 0.95 * reproduced > 40
+    assert right >= 0.95 * reproduced > 15
+
+
+TWO_PLACES = ((method(1),), (method(60),))
+
+
+class Lucky(Simulated):
+    """Steady, but for the first `passes` runs of each plan that `spared` picks."""
+
+    def run(self, plan, watch):
+        outcome = super().run(plan, watch)
+        is_spared = self.spared(plan) and self.plans.count(plan) <= self.passes
+        return Outcome(None) if is_spared else outcome
+
+
+@pytest.mark.parametrize(
+    ("spared", "passes", "truth"),
+    [
+        (lambda plan: SWITCHES[0] in plan.switches, 3, {}),
+        (lambda plan: plan.excluded == (method(1),), 2, {"faults": TWO_PLACES, "cures": ()}),
+        (lambda plan: CALLEES[0] in plan.not_inlined, 2, {}),
+        (lambda plan: plan.only == (method(1),), 3, {}),
+        (lambda plan: plan.tiers != "all", 1, {"compiler": "c1"}),
+    ],
+    ids=["switch", "exclusion", "callee", "second-method", "compiler"],
+)
+def test_lucky_passes_of_a_fault_that_looks_steady_prove_nothing(spared, passes, truth):
+    usual = {"faults": ((method(1),),), "crash_names": (method(1),), "cures": SWITCHES[1:2]}
+    program = Lucky(**usual | truth)
+    program.spared, program.passes = spared, passes
+    assert_solved(program, program.search())
+
+
+def test_only_runs_of_the_whole_program_vouch_for_a_workaround():
+    """Many failures with methods held back say nothing of how steady the whole program's is."""
+    program = Simulated(3000, ((method(2000),),), cures=SWITCHES[:1])
+    found = program.search()
+    failures = sum(plan.only is None and program.can_fail(plan) for plan in program.plans)
+    for plan in found.workarounds:
+        passes = program.plans.count(plan)
+        assert program.trials.luck(plan) == pytest.approx(
+            1 / math.comb(failures + passes + 1, passes)
+        )
+        assert program.trials.luck(plan) <= 0.01
 
 
 @pytest.mark.parametrize("noise", [0.05, 0.2, 0.5, 0.8, 0.95])

@@ -21,7 +21,12 @@ def fields(result: Result) -> dict[str, object]:
         "optimisation": result.optimisation,
         "intended": bool(words.intention(result)),
         "workarounds": [
-            {"flags": each.flags, "effect": words.effect(each.plan), "runs": each.runs}
+            {
+                "flags": each.flags,
+                "effect": words.effect(each.plan),
+                "runs": each.runs,
+                "confidence": 1 - each.luck,
+            }
             for each in result.workarounds
         ],
         "command": command and command.words,

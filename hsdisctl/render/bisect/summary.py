@@ -124,6 +124,12 @@ def _workarounds(result: Result) -> Iterator[Line]:
         yield [(f"  {process.quote(each.flags)}", "command")]
         passed = f"The whole program passed {counted(each.runs, 'run')}."
         yield [(f"    {words.effect(each.plan)} {passed}", "dim")]
+    if result.workarounds:
+        luck = _one_in(max(each.luck for each in result.workarounds))
+        yield [
+            f"Flags that change nothing would pass that often in under {luck} tries. "
+            "Flags that only make the fault rarer may well pass."
+        ]
 
 
 def _commands(result: Result) -> Iterator[Line]:
