@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from hsdisctl.analysis import hotspots
 from hsdisctl.analysis.hotspots import Hotspot
@@ -11,12 +12,14 @@ from hsdisctl.explain import commands, glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import Term, term_in
-from hsdisctl.listing import Block, Crash, Item, parallel, reader
+from hsdisctl.listing import Block, Crash, Item, Options, Origin, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
 
 _TOP = 256 * 1024
+_ENOUGH_OF_C1 = 300
+"""Methods. C1's are most of a log, and repeat the same few idioms."""
 _END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
 
 
@@ -36,10 +39,18 @@ class Survey:
     """All else, in the order of the glossary's topics."""
     why_no_assembly: Entry | None = None
     """Where only the JVM's flags show it."""
+    jdk: int | None = None
 
     @property
     def is_empty(self) -> bool:
         return not (self.crashes or self.regions or self.leading or self.terms)
+
+    def crashed_code_terms(self) -> Iterator[Entry]:
+        """For the methods that crashed. Finding these takes as long as finding the causes."""
+        for crash in self.crashes:
+            if crash.report.method_entry and crash.code:
+                notes = annotate(Block(Origin(), crash.cpu, crash.code), self.jdk)
+                yield from chain.from_iterable(notes.values())
 
 
 @dataclass(frozen=True)
@@ -69,11 +80,16 @@ def survey(
             releases.update(lines.stated_jdks(piece))
             yield piece
 
-    pages = ((page, lines.only_jdk(releases)) for page in paginate(pieces()))
+    def pages() -> Iterator[tuple[Page, int | None, bool]]:
+        seen_of_c1 = 0
+        for page in paginate(pieces()):
+            yield page, lines.only_jdk(releases), seen_of_c1 < _ENOUGH_OF_C1
+            seen_of_c1 += page.text.count("Compiled method (c1)")
+
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
     has_code = False
-    for found in (parallel.map_pages if in_parallel else map)(_read, pages):
+    for found in (parallel.map_pages if in_parallel else map)(_read, pages()):
         has_code = has_code or found.has_code
         if found.crash:
             crashes.append(found.crash)
@@ -87,38 +103,30 @@ def survey(
         HotRegion(each, tuple(hotspots.hottest(each.block, each.weights) if each.block else ()))
         for each in regions.finish()
     )
-    whole = _arranged(list(terms.values()), crashes, hot)
+    whole = replace(_arranged(list(terms.values()), crashes, hot), jdk=lines.only_jdk(releases))
     is_explained = has_code or any(term.entry.next_step for term in whole.leading)
     return whole if is_explained else replace(whole, why_no_assembly=no_assembly.from_flags(top))
 
 
-def _read(page_and_jdk: tuple[Page, int | None]) -> _Found:
-    page, jdk = page_and_jdk
+def _read(job: tuple[Page, int | None, bool]) -> _Found:
+    page, jdk, with_c1 = job
+    options = Options(wanted=None if with_c1 or page.is_crash else lambda it: it.compiler != "c1")
     try:
-        items: list[Item] = list(reader.read_page(page))
+        items: list[Item] = list(reader.read_page(page, options))
     except InputError:  # hex for an unknown CPU, whose comments can be explained all the same
         items = []
     blocks = [item for item in items if isinstance(item, Block)]
     text = headers.unescape(page.text)
     crash = next((item for item in items if isinstance(item, Crash)), None)
     if crash and not crash.report.is_empty:
-        return _in_report(crash, blocks, text, jdk)
+        summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]  # the rest has words of every kind
+        return _Found(_terms(summary, lines.entries_in(summary, ("messages",))), crash, True)
     entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
     if not any(block.cpu for block in blocks):
         entries += lines.pasted_idioms(page.text, jdk)
     entries += lines.entries_in(text, tuple(glossary.TOPICS), anywhere=page.is_openj9)
     has_code = bool(blocks) or any(each.topic == "opto" for each in entries)
     return _Found(_terms(text, entries), None, has_code)
-
-
-def _in_report(crash: Crash, blocks: list[Block], text: str, jdk: int | None) -> _Found:
-    """Only the summary and the method that crashed count. The rest has words of every kind."""
-    summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
-    entries = list(lines.entries_in(summary, ("messages",)))
-    for block in blocks:
-        if crash.report.method_entry and block.instructions == crash.code:
-            entries += (entry for notes in annotate(block, jdk).values() for entry in notes)
-    return _Found(_terms(summary, entries), crash, has_code=True)
 
 
 def _at_the_top(top: str, found: Mapping[str, Term]) -> Iterator[Term]:

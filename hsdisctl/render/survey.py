@@ -12,6 +12,7 @@ from hsdisctl.render.text import Line
 MOST_IN_FULL = 4
 
 _MORE = "`hsdisctl explain ID` says more; `hsdisctl decode --explain FILE` puts these on the lines."
+_MORE_ON_CRASH = "`hsdisctl decode --explain --full FILE` says what these instructions are for."
 
 
 def sections(survey: Survey, problems: Iterable[Line] | None) -> Iterator[Iterable[Line]]:
@@ -22,6 +23,8 @@ def sections(survey: Survey, problems: Iterable[Line] | None) -> Iterator[Iterab
         yield from map(perfasm.lines, regions)
     for term in survey.leading:
         yield entry_lines(term.entry, term.line, term.detail)
+    if any(each.report.method_entry and each.code for each in survey.crashes):
+        yield [[(_MORE_ON_CRASH, "dim")]]
     if problems:
         yield problems
     if reason := survey.why_no_assembly:
@@ -43,7 +46,8 @@ def as_json(survey: Survey) -> dict[str, object]:
         entry_json(term.entry) | {"line": term.line, "detail": term.detail}
         for term in survey.leading
     ]
-    others = filter(None, [survey.why_no_assembly, *survey.terms])
+    found = filter(None, [survey.why_no_assembly, *survey.terms, *survey.crashed_code_terms()])
+    others = {each.title: each for each in found}.values()
     return {
         "crashes": list(map(crash.as_json, survey.crashes)),
         "regions": list(map(perfasm.as_json, survey.regions)),
