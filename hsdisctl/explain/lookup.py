@@ -1,7 +1,8 @@
 """Finds a wiki page or a glossary entry by name, or the names nearest to one."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.explain import glossary, pages
 from hsdisctl.explain.glossary import Entry
@@ -9,8 +10,7 @@ from hsdisctl.explain.glossary import Entry
 MOST_SUGGESTIONS = 5
 
 
-@dataclass(frozen=True)
-class WikiPage:
+class WikiPage(Struct, frozen=True):
     id: str
     summary: str
     markdown: str

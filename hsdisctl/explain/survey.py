@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from itertools import chain
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis import hotspots
 from hsdisctl.analysis.hotspots import Hotspot
@@ -23,14 +25,12 @@ _ENOUGH_OF_C1 = 300
 _END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
 
 
-@dataclass(frozen=True)
-class HotRegion:
+class HotRegion(Struct, frozen=True):
     region: Region
     hotspots: tuple[Hotspot, ...]
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     crashes: tuple[Crash, ...]
     regions: tuple[HotRegion, ...]
     leading: tuple[Term, ...]
@@ -53,8 +53,7 @@ class Survey:
                 yield from chain.from_iterable(notes.values())
 
 
-@dataclass(frozen=True)
-class _Found:
+class _Found(Struct, frozen=True):
     """What one page holds."""
 
     terms: list[Term]

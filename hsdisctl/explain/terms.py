@@ -1,7 +1,8 @@
 """A glossary entry as one log shows it."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.explain import commands
 from hsdisctl.explain.glossary import Entry
@@ -10,8 +11,7 @@ _LONGEST_QUOTE = 300
 _REPLAYED = r"(?m)^compile (\S+) (\S+) \(\S+ (-?\d+) (\d)"
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True):
     entry: Entry
     line: str | None = None
     """For a message, the first line that shows it."""

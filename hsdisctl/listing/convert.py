@@ -3,9 +3,10 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import parallel, reader
@@ -28,8 +29,7 @@ _LOOKED_FOR = (
 )
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     arch: str | None = None
     syntax: Syntax = "att"
     methods: tuple[str, ...] = ()
@@ -37,8 +37,7 @@ class Request:
     constants: bool = True
 
 
-@dataclass(frozen=True)
-class Converted(Generic[T]):
+class Converted(Struct, Generic[T], frozen=True):
     body: T
     crash: Crash | None
     cpu: str | None

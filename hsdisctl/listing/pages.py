@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing import cpus
@@ -30,8 +32,7 @@ _DUMP_TITLE = "Instructions: (pc="
 _SAMPLED_ROWS = 1000
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     text: str
     cpu: Cpu | None
     is_crash: bool = False

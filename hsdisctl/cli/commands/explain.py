@@ -9,6 +9,7 @@ from textwrap import shorten
 from typing import Annotated
 
 import typer
+from msgspec.structs import asdict
 
 from hsdisctl.cli import output
 from hsdisctl.errors import InputError
@@ -73,7 +74,7 @@ def _show(answer: Mapping[str, object] | Iterable[Line]) -> None:
 
 def _show_page(page: WikiPage, as_json: bool) -> None:
     if as_json:
-        output.print_json({"page": vars(page), "entries": []})
+        output.print_json({"page": asdict(page), "entries": []})
     elif sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl import target
 from hsdisctl.isa.cpus import CPUS, THUMB, Cpu

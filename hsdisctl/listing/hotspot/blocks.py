@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.listing import cpus
 from hsdisctl.listing.decoder import Decoder, decoder_for
@@ -16,8 +18,7 @@ _DATA_STUB = re.compile(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|ba
 _ENTITY = re.compile("&(?:apos|lt|quot);")
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     syntax: Syntax = "att"
     wanted: Callable[[Origin], bool] | None = None
     """Blocks that this refuses are not decoded, and are left out."""

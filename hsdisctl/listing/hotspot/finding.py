@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.listing.hotspot import intruders, printed
 from hsdisctl.listing.pages import Page
@@ -28,8 +30,7 @@ METHOD_START = re.compile(r"Compiled method \(|Decoding ")
 _LONGEST_LEAD_IN = 4096
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     start: int
     end: int
     address: int

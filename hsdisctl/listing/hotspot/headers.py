@@ -1,9 +1,8 @@
 """What the lines above a block say about it."""
 
-import dataclasses
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.java.method import Method
@@ -38,8 +37,7 @@ _LONGEST_STUB_HEADER = 1000
 _LONGEST_METHOD = 2**24
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Struct, frozen=True):
     offset: int
     """Where it begins in the text above the block."""
     origin: Origin
@@ -75,7 +73,7 @@ def with_record(header: Header, text: str) -> Header:
                 osr=facts.get("compile_kind") == "osr",
                 osr_bci=bci,
             )
-            return dataclasses.replace(header, origin=origin)
+            return replace(header, origin=origin)
     return header
 
 

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
@@ -28,13 +28,12 @@ _LINE = re.compile(
 )
 
 
-@dataclass
-class HexRows:
-    runs: dict[int, bytearray] = field(default_factory=dict)
+class HexRows(Struct):
+    runs: dict[int, bytearray] = {}
     """The bytes by address, joined wherever one row continues another."""
-    comments: list[tuple[int, str]] = field(default_factory=list)
-    headings: dict[int, list[str]] = field(default_factory=dict)
-    footer: list[str] = field(default_factory=list)
+    comments: list[tuple[int, str]] = []
+    headings: dict[int, list[str]] = {}
+    footer: list[str] = []
     has_unreadable: bool = False
 
     def other_lines(self) -> Iterable[str]:

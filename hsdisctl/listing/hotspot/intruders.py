@@ -9,7 +9,8 @@ page.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _OWN_LINE = (
     r"[ \t]*+(?:(?:=>[ \t]*)?0x[0-9a-fA-F]{8}|[;#\n<]|\[/?[A-Z][a-z]\w*(?: [\w()]+){0,6}\]|-{20})"
@@ -42,8 +43,7 @@ _LONGEST = 300
 Span = tuple[int, int]
 
 
-@dataclass(frozen=True)
-class Intruders:
+class Intruders(Struct, frozen=True):
     opening: re.Pattern[str]
     whole: re.Pattern[str]
     """For those that are always alike. Up to JDK 11, println writes its newline separately, so

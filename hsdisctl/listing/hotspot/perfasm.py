@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
@@ -24,8 +26,7 @@ _PAST_REGION = ("....[", "# JMH", "# Benchmark")
 _MARKS = ("[Hottest Region ", "# Benchmark: ", "# Parameters: ", "Column 1: ")
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     """What the report says above its regions. A paste may have none of it."""
 
     benchmark: str | None = None
@@ -33,8 +34,7 @@ class Run:
     samples: int | None = None
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(Struct, frozen=True):
     """Weights are for the first event, as JMH printed them."""
 
     run: Run
@@ -49,14 +49,13 @@ class Region:
     """By address."""
 
 
-@dataclass
-class RegionReader:
+class RegionReader(Struct):
     """Takes a log piece by piece, and keeps nothing of it but the regions."""
 
-    _regions: list[Region] = field(default_factory=list)
-    _run: Run = field(default_factory=Run)
+    _regions: list[Region] = []
+    _run: Run = Run()
     _number: int | None = None
-    _lines: list[str] = field(default_factory=list)
+    _lines: list[str] = []
 
     def feed(self, text: str) -> None:
         """`text` is whole lines."""

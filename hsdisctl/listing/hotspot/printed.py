@@ -1,8 +1,9 @@
 """Code that a plugin has already disassembled: binutils, Capstone, LLVM, FCML or ours."""
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct
 
 from hsdisctl.isa.branches import may_branch, printed_target
 from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
@@ -43,13 +44,12 @@ _OUR_DOUBTS = re.compile(r"(?:not decoded|may be misaligned|APX needs)[^;]*;?")
 _SECOND_COMMENT = re.compile(r"(?<=\S) *;(?=\*|   \{| - )")
 
 
-@dataclass(slots=True)
-class _Row:
+class _Row(Struct):
     address: int
     code: bytes
     text: str
     heading: list[str]
-    comments: list[str] = field(default_factory=list)
+    comments: list[str] = []
     is_doubted: bool = False
 
 

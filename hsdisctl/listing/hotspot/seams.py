@@ -1,7 +1,9 @@
 """Where to cut a block that is too long for one page, so that both parts read as the whole does."""
 
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing.decoder import decoder_for
@@ -14,8 +16,7 @@ _NEAR = 16 * 1024
 """How much of the text is searched, at either end of the block."""
 
 
-@dataclass(frozen=True)
-class Seam:
+class Seam(Struct, frozen=True):
     offset: int
     header: Header
     """For the part below the seam."""

@@ -1,8 +1,8 @@
 """The rows of instructions in an OpenJ9 trace log. The text stays the JIT's, in Intel's order."""
 
 import re
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.listing.model import Instruction
@@ -25,14 +25,13 @@ _BYTES_IN_COLUMN = 11
 """The log cuts longer instructions short."""
 
 
-@dataclass
-class _Listing:
+class _Listing(Struct):
     """A row replaces any earlier one at its address: out-of-line code is listed twice, and all
     code once more after its branches have been relocated."""
 
-    rows: dict[int, Instruction] = field(default_factory=dict)
-    labels: dict[str, int] = field(default_factory=dict)
-    headings: dict[int, dict[str, None]] = field(default_factory=dict)
+    rows: dict[int, Instruction] = {}
+    labels: dict[str, int] = {}
+    headings: dict[int, dict[str, None]] = {}
 
     def add(self, address: int, code: str, words: str, rest: str) -> None:
         text, comments = _split(rest)

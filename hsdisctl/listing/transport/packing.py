@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from importlib import import_module
 from typing import IO, Any, Protocol, cast
+
+from msgspec import Struct
 
 from hsdisctl.errors import InputError
 
@@ -58,8 +59,7 @@ class NotTextError(InputError):
         self.kind = kind
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Struct, frozen=True):
     """A file in an archive, or the only one. It must be read before the next is asked for."""
 
     name: str

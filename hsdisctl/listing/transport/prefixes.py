@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.listing.transport import marks
 
@@ -37,8 +38,7 @@ def without_prefixes(pieces: Iterable[str]) -> Iterator[str]:
         yield remover.strip(held, "", is_last=True)[0]
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(Struct, frozen=True):
     line: int
     sample: str
     """What stands on that line before the JVM's text."""

@@ -6,7 +6,8 @@ no sign of whether that line was complete, so the line on which the thread resum
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _LONGEST_WAIT = 4 * 1024 * 1024
 _MOST_SWITCHES = 200
@@ -26,8 +27,7 @@ _METHOD_END = re.compile(
 )
 
 
-@dataclass
-class _Turn:
+class _Turn(Struct):
     """What one thread wrote before the next took over."""
 
     tag: str
