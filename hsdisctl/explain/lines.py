@@ -16,7 +16,7 @@ LONGEST_PASTE = 4096
 _ROW = re.compile(
     r"\n *0x[0-9a-f]+: +(?:([0-9a-f]{4} [0-9a-f]{4}\b).*|[a-z][^;#:\n]*(?=[;\n])|(?=;))"
 )
-_VARYING = re.compile(r"(?<=0x)[0-9a-f]{5,}|(?<![\w.])\d{5,}")
+_VARYING = re.compile(r"(?<=0x)[0-9a-f]{5,}|(?<![\w.])\d{5,}|(?<=\bn)\d+(?=n )")
 _JAVA_NAMES = re.compile(r"(?<=; - )\S+@-?\d+(?: \(line \d+\))?")
 _ATTRIBUTE = re.compile(r" (?!reason=|action=)\w+='[^'\n]*'")
 _JDK_LABELS = [

@@ -81,7 +81,7 @@ def survey(
 
     def pages() -> Iterator[tuple[Page, int | None, bool]]:
         seen_of_c1 = 0
-        for page in paginate(pieces()):
+        for page in paginate(pieces(), by_compilation=False):
             yield page, lines.only_jdk(releases), seen_of_c1 < _ENOUGH_OF_C1
             seen_of_c1 += page.text.count("Compiled method (c1)")
 
@@ -109,6 +109,9 @@ def survey(
 
 def _read(job: tuple[Page, int | None, bool]) -> _Found:
     page, jdk, with_c1 = job
+    if page.is_openj9:
+        found = lines.entries_in(page.text, ("openj9",), anywhere=True)
+        return _Found(_terms(page.text, found), None, has_code=True)
     options = Options(wanted=None if with_c1 or page.is_crash else lambda it: it.compiler != "c1")
     try:
         items: list[Item] = list(reader.read_page(page, options))
@@ -123,7 +126,7 @@ def _read(job: tuple[Page, int | None, bool]) -> _Found:
     entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
     if not any(block.cpu for block in blocks):
         entries += lines.pasted_idioms(page.text, jdk)
-    entries += lines.entries_in(text, tuple(glossary.TOPICS), anywhere=page.is_openj9)
+    entries += lines.entries_in(text, tuple(glossary.TOPICS))
     has_code = bool(blocks) or any(each.topic == "opto" for each in entries)
     return _Found(_terms(text, entries), None, has_code)
 

@@ -45,13 +45,19 @@ class Page(Struct, frozen=True):
     """Whether the next page resumes this one's last block."""
 
 
-def paginate(pieces: Iterable[str], chosen: Cpu | None = None) -> Iterator[Page]:
-    """`pieces` are runs of whole lines. A `chosen` CPU overrules the log."""
+def paginate(
+    pieces: Iterable[str], chosen: Cpu | None = None, by_compilation: bool = True
+) -> Iterator[Page]:
+    """`pieces` are runs of whole lines. A `chosen` CPU overrules the log.
+
+    Only `by_compilation` can OpenJ9's pages be read as blocks, but then they may be large.
+    """
     rest = iter(pieces)
     first = next(rest, "")
     if openj9.is_trace(first):
-        for compilation in openj9.compilations(chain([first], rest)):
-            yield Page(compilation, None, is_openj9=True)
+        trace = chain([first], rest)
+        for text in openj9.compilations(trace) if by_compilation else trace:
+            yield Page(text, None, is_openj9=True)
         return
     pager = _Pager(chosen)
     for piece in chain([first], rest):

@@ -103,6 +103,13 @@ def test_a_row_that_one_unknown_line_broke_is_marked(broken):
     ]
 
 
+@pytest.mark.parametrize("text", ["hltWARN", "addl %r11d, %ebpINFO", "movaps %xmm1, %xmm0key=1"])
+def test_a_word_glued_to_an_instruction_is_no_code(text):
+    rows = enumerate(["pushq %rbp", text, "popq %rbp"])
+    (block,) = read_blocks("".join(f"  0x00007f000000100{n}:   {row}\n" for n, row in rows))
+    assert [each.text for each in block.instructions] == ["pushq %rbp", "(bad)", "popq %rbp"]
+
+
 def test_a_row_of_hex_that_cannot_be_mended_is_not_decoded(short_hex_log):
     row = re.search(r"(?m)^(  0x\w+: \w{4} )(\w{4} \| .*)$", short_hex_log)
     broken = short_hex_log.replace(row[0], f"{row[1]}1234\n{row[2]}", 1)

@@ -1,11 +1,14 @@
 """Trace logs of OpenJ9. No such VM was run: the sample follows the layout of published logs."""
 
 import json
+import re
 
 import pytest
 
+from hsdisctl.errors import InputError
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.listing import read_blocks
+from hsdisctl.listing.openj9 import code as openj9_code
 from hsdisctl.listing.openj9.trace import compilations, is_trace
 from tests.explain.reports import ids_in
 
@@ -101,9 +104,16 @@ def test_a_log_that_ends_early_gives_what_it_has():
 
 
 def test_pieces_are_regrouped_wherever_they_are_cut():
-    expected = [HEAD, compilation("add"), compilation("<init>")]
+    first_trees = re.compile(r'(?s)<trees\s+title="Initial.*?(?=</trees>)')
+    expected = [first_trees.sub("", it) for it in (HEAD, compilation("add"), compilation("<init>"))]
     for pieces in ([LOG], LOG.splitlines(keepends=True)):
-        assert [each.strip() for each in compilations(pieces)] == [e.strip() for e in expected]
+        assert [each.split() for each in compilations(pieces)] == [e.split() for e in expected]
+
+
+def test_an_endless_listing_is_refused(monkeypatch):
+    monkeypatch.setattr(openj9_code, "MOST_ROWS", 10)
+    with pytest.raises(InputError, match="more than 10 rows"):
+        list(read_blocks(LOG))
 
 
 def test_hotspots_idioms_are_not_seen_in_it():

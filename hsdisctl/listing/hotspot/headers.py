@@ -24,7 +24,7 @@ _COMPILERS = ("c1", "c2", "jvmci")
 _STUB = re.compile(
     r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
 )
-_METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^']+)' '([^']+)' in '([^']+)'")
+_METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^'\n]+)' '([^'\s]+)' in '([^'\n]+)'")
 _REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*[ \t]*\n\s*+(.*)")
 _REGION = re.compile(
     r"""(?: (?P<compiler>c[12]|jvmci),\ level\ (?P<tier>\d), | \[0x\w+:0x\w+\]\ in )

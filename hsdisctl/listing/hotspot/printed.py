@@ -31,7 +31,8 @@ _FOREIGN = re.compile(
     r"""[A-Z][a-z]{2} | \[[A-Z]{4} | \w:\  | \d:\d\d:\d | \w/\w\w  # prose, a time or a path
       | [ \t]\S*[,%$].*\S[ \t]{2,}[^\s{]                          # a gap among the operands
       | %[a-z]{5} | %.*(?:\[|(?<![-%{\w])[g-z][a-z]{2})           # a word after a register
-      | 0x(?: [0-9a-f]{17} | [0-9a-f]++[g-z] | [0-9a-f]{8,}+[ \t]+[^\s,{+\]-] )""",
+      | [a-wyz][A-Z] | %\w+[A-Z] | \w=                            # or glued to its end
+      | 0x(?: [0-9a-f]{17} | [0-9a-f]++[g-zG-Z] | [0-9a-f]{8,}+[ \t]+[^\s,{+\]-] )""",
     re.VERBOSE,
 )
 _REST_OF_ROW = re.compile(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")

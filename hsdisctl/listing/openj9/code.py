@@ -1,11 +1,15 @@
 """The rows of instructions in an OpenJ9 trace log. The text stays the JIT's, in Intel's order."""
 
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.listing.model import Instruction
+from hsdisctl.errors import InputError
+from hsdisctl.listing.model import Instruction, Kind
+
+MOST_ROWS = 100_000
 
 _OBJECT = r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\]"
 _ENCODED = re.compile(
@@ -36,9 +40,9 @@ class _Listing(Struct):
     def add(self, address: int, code: str, words: str, rest: str) -> None:
         text, comments = _split(rest)
         if code or words:  # words are in the machine's byte order, which the log does not give
-            kind = "data" if text.startswith((".", "dd ", "dq ")) else "code"
-            row = Instruction(address, bytes.fromhex(code), text, comments=comments)
-            self.rows[address] = replace(row, kind=kind)
+            kind: Kind = "data" if text.startswith((".", "dd ", "dq ")) else "code"
+            raw = bytes.fromhex(code)
+            self.rows[address] = Instruction(address, raw, text, kind=kind, comments=comments)
         elif label := _LABEL.match(text):
             self.labels[label[1]] = address
             if not text.startswith("Label"):
@@ -47,10 +51,21 @@ class _Listing(Struct):
             self.headings.setdefault(address, {})[block.removeprefix("fence ")] = None
 
 
+def rows_in(text: str, row: re.Pattern[str], start: int = 0) -> Iterator[re.Match[str]]:
+    for count, found in enumerate(row.finditer(text, start)):
+        if count == MOST_ROWS:
+            raise InputError(
+                f"One listing in the trace has more than {MOST_ROWS:,} rows.",
+                "Trace that method at a lower optLevel, or with disableInlining.",
+            )
+        yield found
+
+
 def encoded(text: str) -> tuple[list[Instruction], str | None]:
     """The code as it is in memory, and its CPU if that shows. Rows without bytes are left out."""
     listing = _Listing()
-    for address, *columns in _ENCODED.findall(text, max(text.find("Post Binary Instr"), 0)):
+    for found in rows_in(text, _ENCODED, max(text.find("Post Binary Instr"), 0)):
+        address, *columns = found.groups("")
         listing.add(int(address, 16), *columns)
     is_relocated = "Post Relocation Instructions" in text
     code = [_finished(listing, address, is_relocated) for address in sorted(listing.rows)]
@@ -60,7 +75,8 @@ def encoded(text: str) -> tuple[list[Instruction], str | None]:
 
 def unencoded(text: str) -> list[Instruction]:
     """Instructions that have no addresses yet, numbered from 0."""
-    rows = (row for row in map(_split, _UNENCODED.findall(text)) if row[0] != "assocreg")
+    every = (_split(found[1]) for found in rows_in(text, _UNENCODED))
+    rows = (row for row in every if row[0] != "assocreg")
     return [
         Instruction(index, b"", words, comments=comments)
         for index, (words, comments) in enumerate(rows)

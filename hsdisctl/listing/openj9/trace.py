@@ -6,7 +6,6 @@ between these listings is left out.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -16,7 +15,8 @@ from hsdisctl.listing.model import Block, Instruction, Origin, Stage
 from hsdisctl.listing.openj9 import code as openj9_code
 
 COMPILER = "openj9"
-LONGEST_COMPILATION = 48 * 1024 * 1024
+LONGEST_COMPILATION = 40 * 1024 * 1024
+"""Not counting its earlier trees, which are most of a full trace."""
 
 _SIGNS = re.compile(
     r"""(?m)^[ \t]*(?: <jitlog> | <jitDump> | n\d+n\ .*\ bci=\[ | \d+,\ JB[a-z]
@@ -24,7 +24,7 @@ _SIGNS = re.compile(
     re.VERBOSE,
 )
 _LOOKED_AT = 16384
-_COMPILATION = re.compile(r"\n(?=<compile\b)")
+_BOUNDARY = re.compile(r"\n(<compile|</?trees)\b")
 _SIGNATURE = re.compile(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
 _HOTNESS = re.compile(r'hotness="([\w-]+)"')
 _BYTECODE = re.compile(r"\n[ \t]*(\d+), (JB\w+)(.*)")
@@ -40,14 +40,21 @@ def is_trace(text: str) -> bool:
 
 
 def compilations(pieces: Iterable[str]) -> Iterator[str]:
-    """Regroups runs of whole lines, so that each is one compilation."""
-    pending: list[str] = []
+    """Regroups runs of whole lines into compilations, each with only its last trees."""
+    pending, trees = ["\n"], slice(0, 0)
     for piece in pieces:
-        first, *others = _COMPILATION.split(f"\n{piece}")
+        first, *parts = _BOUNDARY.split(f"\n{piece}")
         pending.append(first[1:])
-        for start in others:
-            yield "".join(pending) + "\n"
-            pending = [start]
+        for tag, rest in zip(parts[::2], parts[1::2], strict=True):
+            if tag == "<compile":
+                yield "".join([*pending, "\n"])
+                pending, trees = [], slice(0, 0)
+            elif tag == "<trees":
+                del pending[trees]
+                trees = slice(len(pending), len(pending))
+            else:
+                trees = slice(trees.start, len(pending))
+            pending.append(f"\n{tag}{rest}")
         if sum(map(len, pending)) > LONGEST_COMPILATION:
             raise InputError(
                 f"The trace of one compilation has more than {LONGEST_COMPILATION >> 20} MB.",
@@ -56,8 +63,7 @@ def compilations(pieces: Iterable[str]) -> Iterator[str]:
     yield "".join(pending)
 
 
-def read(compilation: str, wanted: Callable[[Origin], bool] | None) -> Iterator[str | Block]:
-    text = f"\n{compilation}"
+def read(text: str, wanted: Callable[[Origin], bool] | None) -> Iterator[str | Block]:
     origin = _origin(text)
     if not wanted or wanted(origin):
         for block in _blocks(text, origin):
@@ -112,7 +118,7 @@ def _last_listing(text: str, tag: str) -> str:
 
 def _bytecodes(text: str) -> list[Instruction]:
     """The first run of them. Later ones are of inlined methods, and count from 0 again."""
-    found = _BYTECODE.finditer(text)
+    found = openj9_code.rows_in(text, _BYTECODE)
     first = next(found, None)
     rows = [first] if first else []
     for row in found:
@@ -124,16 +130,17 @@ def _bytecodes(text: str) -> list[Instruction]:
 
 def _trees(text: str, method: Method | None) -> list[Instruction]:
     rows = []
-    for index, (number, gap, after_count, rest) in enumerate(_NODE.findall(text)):
+    above: tuple[str, ...] = ()
+    for index, found in enumerate(openj9_code.rows_in(text, _NODE)):
+        number, gap, after_count, rest = found.groups()
         depth = len(after_count) - 2 if after_count else len(number) + 2 + len(gap) - _NODE_COLUMN
         details = _NODE_DETAILS.search(rest)
         words = _SYMBOL_FLAGS.sub("", rest[: details.start()] if details else rest).split()
         node = f"{f'n{number}n':{_NODE_COLUMN - 2}} {' ' * depth}{' '.join(words)}"
-        rows.append(Instruction(index, b"", node, comments=_position(details, method)))
-    return rows[:1] + [
-        replace(row, comments=()) if row.comments == above.comments else row
-        for above, row in pairwise(rows)
-    ]
+        position = _position(details, method)
+        rows.append(Instruction(index, b"", node, comments=() if position == above else position))
+        above = position
+    return rows
 
 
 def _position(details: re.Match[str] | None, method: Method | None) -> tuple[str, ...]:
