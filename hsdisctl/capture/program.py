@@ -14,8 +14,7 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.java import classes, classfile
 from hsdisctl.java.classes import ClassPath
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.jdk.tools import tool
-from hsdisctl.launch.supply import selecting
+from hsdisctl.jdk.tools import selecting, tool
 
 _CLASS_PATH = ("-cp", "-classpath", "--class-path")
 _MODULE_PATH = ("-p", "--module-path")

@@ -9,7 +9,8 @@ from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.install.installer import require_jit
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.launch.supply import selecting, supply
+from hsdisctl.jdk.tools import selecting
+from hsdisctl.launch.supply import supply
 from hsdisctl.listing import Block, Options, Origin, Syntax, read_blocks
 from hsdisctl.progress import Progress
 

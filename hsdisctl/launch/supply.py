@@ -40,12 +40,3 @@ def supply(jdk: Jdk | None, recipe: str | None = None, progress: Progress = SILE
         options = os.environ.get("JAVA_TOOL_OPTIONS", "")
         settings["JAVA_TOOL_OPTIONS"] = f'{options} "-agentpath:{plugin}"'.lstrip()
     return Supply(plugin, settings, plugin_within(jdk, plugin.parent) if jdk else None)
-
-
-def selecting(jdk: Jdk, settings: dict[str, str]) -> dict[str, str]:
-    """`settings`, plus what makes `java`, Maven and Gradle use this JDK."""
-    search_path = settings.get("PATH") or os.environ.get("PATH", os.defpath)
-    return settings | {
-        "JAVA_HOME": str(jdk.home),
-        "PATH": f"{jdk.java.parent}{os.pathsep}{search_path}",
-    }

@@ -9,7 +9,8 @@ from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.views.install import hidden_notice
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk, jdk_for_command
-from hsdisctl.launch.supply import selecting, supply
+from hsdisctl.jdk.tools import selecting
+from hsdisctl.launch.supply import supply
 
 EXAMPLES = (
     "hsdisctl run -- java -XX:+UnlockDiagnosticVMOptions -XX:+PrintAssembly -version",
