@@ -27,10 +27,11 @@ def corrected(line: str) -> str | None:
 
     Old JVMs echo the line with spaces in place of the separators that they had got through.
     """
-    names = re.findall(r"[\w$*<>+-]+", line.partition("(")[0])
+    line = line.partition("(")[0]
+    names = re.findall(r"[\w$*<>+-]+", line)
     if not names or (line.count(",") > 1 and "::" in line):  # an option with a value
         return None
-    is_command = re.match(r"\w+[, ]", line)
+    is_command = line in _COMMANDS or re.match(r"\w+(?:,| (?! ))", line)
     near = get_close_matches(names[0].lower(), _COMMANDS, n=1, cutoff=0.7) if is_command else []
     command = near[0] if near else names[0] if is_command else "print"
     names = names[1:] if is_command else names

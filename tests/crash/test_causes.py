@@ -244,6 +244,8 @@ def test_an_old_jvms_nameless_code_is_no_null_pointer():
         ("SIGBUS", "C  [libzip.dylib+0x1]  newEntry+0x1", ("mapped-file", "a jar")),
         ("SIGBUS", "C  [libzip.dylib+0x1]  inflate+0x1", ("native-library",)),
         ("SIGILL", "C  [libsystem_kernel.dylib+0x1]  __kill+0xa", ("signal-sent", "to itself")),
+        ("SIGFPE", "C  [libdemo.dylib 0x1]  go 0x1", ("division", "in libdemo.dylib")),
+        ("SIGSEGV", "C  [libsystem_c.dylib+0x1]", ("native-library", "give its hs_err_pid file")),
         ("SIGILL", "C  [AppKit+0x1]", ("illegal-instruction", "on purpose")),
         ("SIGILL", "v  ~AdapterBlob", ("illegal-instruction", "an emulator")),
     ],

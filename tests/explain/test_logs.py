@@ -113,6 +113,9 @@ def test_a_message_leads_to_the_page_that_quotes_it():
         ("demo.Calc::f", "print,demo.Calc::f"),
         ("print demo/Ca*lc  f", "print,demo.Ca*::f"),
         ("Vectorize,demo.Calc::f,maybe", None),
+        ("Calc  f", "print,Calc::f"),
+        ("print,Calc::f(int,int)", "print,Calc::f"),
+        ("dontinline", None),
         ("frobnicate,demo.Calc::f", None),
     ],
 )

@@ -128,7 +128,7 @@ def native_code(crash: Crash) -> Finding | None:
     if frame:
         case = next((it for names, it in _KINDS.items() if re.fullmatch(names, library)), "general")
     else:
-        case = "unnamed" if not library else "summary" if report.saved_as else "system"
+        case = "unnamed" if not library else "system" if report.native_frames else "summary"
     suspect = None if frame else library_in_register(report)
     evidence = [
         frame and frame != top and f"It had called {top.symbol or 'a function'} of {name_of(top)}.",
@@ -137,8 +137,8 @@ def native_code(crash: Crash) -> Finding | None:
         report.thread.role == "foreign" and "The thread is not one of the JVM's.",
         report.machine.musl and "The C library is musl, where a library for glibc may crash.",
     ]
-    stated = (each or None for each in evidence)
-    return found("native-library", case, stated, library=library, report=report.saved_as)
+    stated, whole = (each or None for each in evidence), report.saved_as or "its hs_err_pid file"
+    return found("native-library", case, stated, library=library, report=whole)
 
 
 def unknown(crash: Crash) -> Finding:

@@ -57,7 +57,8 @@ def stack_overflow(crash: Crash) -> Finding | None:
     if not evidence:
         return None
     case = {"compiler": "compiler", "foreign": "foreign"}.get(report.thread.role or "", "general")
-    return found("stack-overflow", case, [evidence], place=name_of(responsible(report)))
+    place = name_of(responsible(report) or report.frame)
+    return found("stack-overflow", case, [evidence], place=place)
 
 
 def mapped_file(crash: Crash) -> Finding | None:
@@ -148,7 +149,8 @@ def wild_jump(crash: Crash) -> Finding | None:
     pc = report.pc
     if pc is None or report.posix_signal not in ("SIGSEGV", "SIGBUS"):
         return None
-    is_tiny = pc < _LARGEST_LIBRARY and report.machine.os == "linux"
+    may_be_linux = report.machine.os in ("linux", None) and report.signal == "SIGSEGV"
+    is_tiny = pc < _LARGEST_LIBRARY and may_be_linux
     if report.fault_address is None:  # a summary, whose frame may be the caller's
         is_fetch = pc < _FIRST_PAGES or (is_tiny and pc < _LOWEST_PROGRAM)
     else:

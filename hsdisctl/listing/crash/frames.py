@@ -16,7 +16,8 @@ _COMPILED = (
 )
 _INTERPRETED = rf"j +{_METHOD}"
 _LIBRARY = (
-    r"[CV](?: +\[(?P<library>.+?)\+0x\w+\](?: +(?P<symbol>\S.*?)\+(?P<offset>0x[0-9a-f]+))?| +0x|$)"
+    r"[CV](?: +\[(?P<library>.+?)[+ ]0x\w+\]"  # a web form makes a space of each plus
+    r"(?: +(?P<symbol>\S.*?)[+ ](?P<offset>0x[0-9a-f]+))?| +0x|$)"
 )
 _TASK = r"(C[12]|JVMCI)[\w-]*:[\d %s!bn]+ ([^\s:]+)::(\S.*?)(?: @ \d+)? \("
 _TASK_OF_JDK_6 = rf"(?P<compiler>C[12]):[\d %s!b]+ {_METHOD}"

@@ -95,7 +95,7 @@ def parse(log: str) -> Report:
         thread=_thread(about_thread, frame),
         compile_task=read_task(task or ""),
         replay_file=_first(rf"Compiler replay data is saved as{_BELOW}(.*)", text),
-        saved_as=_first(rf"more information is saved as{_BELOW}(.*)", about_thread),
+        saved_as=_first(rf"more information is saved as(?:{_BELOW}| )(.*)", about_thread),
         machine=read_machine(text, with_memory=stop is not None),
         in_shared_archive="Error accessing class data sharing archive" in about_thread,
         mentions_overflow="irrecoverable stack overflow" in above,
