@@ -53,12 +53,6 @@ def parse_sources(settings: list[str] | None) -> dict[str, Path]:
     return sources
 
 
-def check_page_name(html: Path) -> None:
-    """--html takes a value, so it can swallow the name of a source file."""
-    if html.suffix.lower() not in (".html", ".htm") and html.exists():
-        raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
-
-
 def check_writable(file: Path, option: str) -> None:
     """Before a run, which may be long and cannot always be repeated."""
     folder = next(each for each in file.resolve().parents if each.exists())
@@ -69,8 +63,10 @@ def check_writable(file: Path, option: str) -> None:
 
 
 def _checked_page(html: Path | None) -> Path | None:
+    """--html takes a value, so it can swallow the name of a source file."""
+    if html and html.suffix.lower() not in (".html", ".htm") and html.exists():
+        raise InputError(f"--html would overwrite {html}.", "Give it a name that ends in .html.")
     if html:
-        check_page_name(html)
         check_writable(html, "--html")
     return html
 

@@ -34,7 +34,7 @@ class LinuxProcess(Process):
         except (FileNotFoundError, ProcessLookupError):
             raise NoSuchProcessError(pid) from None
         except PermissionError:
-            raise refusal(pid) from None
+            raise (refusal(pid) if _has_memory(pid) else NoSuchProcessError(pid)) from None
 
     def _read(self, address: int, size: int) -> bytes:
         try:
@@ -48,7 +48,7 @@ class LinuxProcess(Process):
     def libraries(self) -> list[Library]:
         try:
             return libraries_of(self.pid)
-        except (FileNotFoundError, ProcessLookupError):
+        except OSError:  # whoever may read its memory may read this, until it ends
             raise ExitedError(self.pid) from None
 
     def address_in(self, library: Library, offset: int) -> int:
@@ -66,11 +66,12 @@ class LinuxProcess(Process):
 
 
 def mappings_of(pid: int) -> Iterator[Mapping]:
+    root = _root_of(pid)
     for line in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
         span, _, offset, _, _, *path = line.split(maxsplit=5)
         start, end = span.split(b"-")
         name = os.fsdecode(b"".join(path).removesuffix(b" (deleted)"))
-        yield Mapping(int(start, 16), int(end, 16), int(offset, 16), name)
+        yield Mapping(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
 
 
 def library_spans(pid: int) -> Iterator[tuple[Mapping, Library]]:
@@ -89,7 +90,8 @@ def libraries_of(pid: int) -> list[Library]:
 def local_path(pid: int, path: str) -> Path:
     """The plain path where it means the same file here, since that outlasts the process."""
     with suppress(OSError):
-        path = str(PurePosixPath(Path(f"/proc/{pid}/cwd").readlink(), path))
+        folder = _below(_root_of(pid), str(Path(f"/proc/{pid}/cwd").readlink()))
+        path = str(PurePosixPath(folder, path))
     inside = Path(f"/proc/{pid}/root", path.lstrip("/"))
     with suppress(OSError, ValueError):
         if inside.samefile(path):
@@ -132,6 +134,22 @@ def refusal(pid: int) -> HsdisctlError:
     else:
         reason = "a security module or a user namespace shields it"
     return HsdisctlError(f"{refused}: {reason}.", f"Run it as root: {sudo_command()}")
+
+
+def _root_of(pid: int) -> str:
+    """After a chroot, the kernel gives the process's paths as they are outside."""
+    return str(Path(f"/proc/{pid}/root").readlink())
+
+
+def _below(root: str, path: str) -> str:
+    return (path.removeprefix(root) or "/") if f"{path}/".startswith(f"{root}/") else path
+
+
+def _has_memory(pid: int) -> bool:
+    """The kernel also refuses a process that is ending."""
+    with suppress(OSError):
+        return b"\nVmSize:" in Path(f"/proc/{pid}/status").read_bytes()
+    return False
 
 
 def _is_ours(pid: int) -> bool:

@@ -10,7 +10,7 @@ from hsdisctl.live.inlining import InliningSearch
 from hsdisctl.live.memory import TornError
 from hsdisctl.live.metadata import Metadata
 from hsdisctl.live.reader import Reader
-from hsdisctl.live.vm import Vm, open_vm
+from hsdisctl.live.vm import Vm, wait_for_vm
 from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
 
 
@@ -56,7 +56,7 @@ class LiveRecording(Recording):
 
 
 def attach(pid: int) -> LiveRecording:
-    vm = open_vm(pid)
+    vm = wait_for_vm(pid)
     try:
         return LiveRecording(vm)
     except BaseException as error:

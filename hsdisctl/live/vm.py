@@ -15,11 +15,18 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.live import tables
 from hsdisctl.live.exports import exports
 from hsdisctl.live.layout import Layout
-from hsdisctl.live.memory import SEE_THE_LIST, Library, NoSuchProcessError, Process, TornError
+from hsdisctl.live.memory import (
+    SEE_THE_LIST,
+    ExitedError,
+    Library,
+    NoSuchProcessError,
+    Process,
+    TornError,
+)
 from hsdisctl.live.tables import Tables
 from hsdisctl.recording.model import Jvm
 
-_START_UP = 3
+_START_UP = 5
 """Seconds that a young process gets to load and set up its JVM."""
 _HIGHEST_PID = (1 << 31) - 1
 _MOST_FLAGS = 5000
@@ -51,8 +58,6 @@ class NotHotSpotError(InputError):
 
 
 class Vm:
-    """Raises TornError while the JVM is still starting."""
-
     def __init__(self, process: Process) -> None:
         self.process = process
         self.library, cpu, addresses = _find_library(process)
@@ -136,22 +141,37 @@ def open_process(pid: int) -> Process:
 
 
 def open_vm(pid: int) -> Vm:
-    """Waits for a JVM that is starting. The caller closes `process`."""
+    """Raises TornError while the JVM is still starting. The caller closes `process`."""
+    process = open_process(pid)
+    try:
+        return Vm(process)
+    except BaseException:
+        process.close()
+        raise
+
+
+def wait_for_vm(pid: int) -> Vm:
+    """It is opened anew each time, since the launcher may run itself again."""
     give_up = time.monotonic() + _START_UP
-    while True:
-        process = open_process(pid)  # anew, since the launcher may run itself again
+    while time.monotonic() < give_up:
         try:
-            return Vm(process)
-        except BaseException as error:
-            process.close()
-            is_young = isinstance(error, HsdisctlError) and _is_starting(pid)
-            if not is_young and not isinstance(error, TornError):
+            return open_vm(pid)
+        except TornError:
+            pass
+        except (NotHotSpotError, ExitedError):
+            if not is_java(pid) or time.time() - _started(pid) > _START_UP - 1:
                 raise
-        if time.monotonic() > give_up:
-            raise HsdisctlError(
-                f"The JVM in process {pid} has not finished starting.", "Try again in a moment."
-            )
         time.sleep(0.02)
+    raise HsdisctlError(
+        f"The JVM in process {pid} has not finished starting.", "Try again in a moment."
+    )
+
+
+def is_java(pid: int) -> bool:
+    """By its name, which any user may see."""
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).name().startswith("java")
+    return False
 
 
 def _find_library(process: Process) -> tuple[Library, str, dict[str, int]]:
@@ -166,14 +186,6 @@ def _find_library(process: Process) -> tuple[Library, str, dict[str, int]]:
         if found.addresses:
             return library, found.cpu, found.addresses
     raise NotHotSpotError(process.pid, libraries)
-
-
-def _is_starting(pid: int) -> bool:
-    """Whether it is a launcher that may not have loaded its JVM yet."""
-    with suppress(psutil.Error, OSError):
-        is_java = psutil.Process(pid).name().startswith("java")
-        return is_java and time.time() - _started(pid) < _START_UP - 1
-    return False
 
 
 def _started(pid: int) -> float:

@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import psutil
 
+from hsdisctl.errors import HsdisctlError
 from hsdisctl.live.memory import ExitedError, NoSuchProcessError, TornError
-from hsdisctl.live.vm import NotHotSpotError, Vm, open_process
+from hsdisctl.live.vm import NotHotSpotError, Vm, is_java, open_vm
 from hsdisctl.profile.sampler import threads_of
 
 _PERIOD = 0.1
@@ -47,11 +48,11 @@ class Descendants:
 
 
 def _vm_if_ready(pid: int) -> Vm | None:
-    with suppress(NoSuchProcessError, NotHotSpotError, ExitedError, TornError):
-        process = open_process(pid)
-        try:
-            return Vm(process)
-        except BaseException:
-            process.close()
+    try:
+        return open_vm(pid)
+    except (NoSuchProcessError, NotHotSpotError, ExitedError, TornError):
+        return None
+    except HsdisctlError:
+        if is_java(pid):
             raise
-    return None
+        return None  # such as sudo or gpg, which no one may read

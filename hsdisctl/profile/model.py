@@ -80,6 +80,8 @@ class Profile:
     ending: Ending
     samples: int
     lost: int
+    unsampled_share: float
+    """Of the JVM's CPU time, which it spent in the kernel where the sampler could not see it."""
     methods: tuple[HotMethod, ...]
     inlined: tuple[Inlined, ...]
     others: tuple[Other, ...]

@@ -4,12 +4,15 @@ import ctypes
 import errno
 import fcntl
 import mmap
+import operator
 import os
 import platform
 import struct
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+
+import psutil
 
 from hsdisctl.profile.sampler import Sample, Sampler, threads_of
 
@@ -40,7 +43,9 @@ _SAMPLE, _LOSS = 9, 2
 _SAMPLE_FIELDS = struct.Struct("8xQIIQ")
 _LOSS_FIELDS = struct.Struct("16xQ")
 _ROUNDS = 5
-_FORGET_AFTER = 5
+_LEAST_CPU_TIME = 0.5
+"""Seconds. The kernel tells its own time from the program's only roughly."""
+_CHORES_PERIOD = 0.5
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -85,7 +90,8 @@ class PerfSampler(Sampler):
         self._pid = pid
         self._events: list[int] = []
         self._rings: dict[int, _Ring] = {}
-        self._forgotten = time.monotonic()
+        self._chores_due = time.monotonic() + _CHORES_PERIOD
+        self._cpu_time_before = _cpu_time(pid)
         covered: set[int] = set()
         try:
             for _ in range(_ROUNDS):  # a thread that was not covered yet may have started another
@@ -107,10 +113,8 @@ class PerfSampler(Sampler):
                         samples.append((thread, address))
                 elif kind == _LOSS:
                     self.lost += _LOSS_FIELDS.unpack_from(record)[0]
-        if time.monotonic() - self._forgotten > _FORGET_AFTER:  # thread ids are reused
-            self._forgotten = time.monotonic()
-            for ring in self._rings.values():
-                ring.event_of.clear()
+        if time.monotonic() > self._chores_due:
+            self._do_chores()
         return samples
 
     def close(self) -> None:
@@ -118,6 +122,14 @@ class PerfSampler(Sampler):
             self._rings.popitem()[1].close()
         while self._events:
             os.close(self._events.pop())
+
+    def _do_chores(self) -> None:
+        self._chores_due = time.monotonic() + _CHORES_PERIOD
+        for ring in self._rings.values():
+            ring.event_of.clear()  # thread ids are reused
+        user, kernel = map(operator.sub, _cpu_time(self._pid), self._cpu_time_before)
+        if user + kernel > _LEAST_CPU_TIME:
+            self.unsampled_share = kernel / (user + kernel)
 
     def _cover(self, thread: int) -> None:
         """On every CPU, since a thread may yet pin itself to one that it does not have now."""
@@ -132,6 +144,14 @@ class PerfSampler(Sampler):
                 fcntl.ioctl(event, _SET_OUTPUT, self._rings[cpu].event)
             else:
                 self._rings[cpu] = _Ring(event)
+
+
+def _cpu_time(pid: int) -> tuple[float, float]:
+    """In the program and in the kernel."""
+    with suppress(psutil.Error):
+        times = psutil.Process(pid).cpu_times()
+        return times.user, times.system
+    return 0, 0
 
 
 def _open_event(thread: int, cpu: int) -> int:

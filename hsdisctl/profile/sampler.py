@@ -14,6 +14,8 @@ class Sampler(ABC):
     name: SamplerName
     lost = 0
     """Samples that the kernel dropped because they were not taken in time."""
+    unsampled_share = 0.0
+    """Of the JVM's CPU time, which it spent in the kernel and this sampler cannot see."""
     pause: float
     """Seconds until the next `take` is due."""
 

@@ -15,7 +15,7 @@ from hsdisctl.capture.program import prepare
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.live.memory import ExitedError, TornError
-from hsdisctl.live.vm import Vm, open_vm
+from hsdisctl.live.vm import Vm, wait_for_vm
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.profile.descendants import Descendants
 from hsdisctl.profile.model import Ending, Profile
@@ -39,7 +39,7 @@ class _Sampling:
         self.done: Future[None] = Future()
         self.stop = threading.Event()
         self._request = request
-        self._begin = time.monotonic() + request.delay
+        self._begin = 0.0
 
     def start(self, new_jvms: Callable[[], Iterable[Vm]], ends_with_jvm: bool) -> None:
         def run() -> None:
@@ -69,9 +69,11 @@ class _Sampling:
         self.stop.wait(self._request.delay)
         while not self.stop.is_set():
             for vm in new_jvms():
-                with suppress(ExitedError, TornError):
+                try:
                     self.watches.append(Watch(vm, self._request))
                     self.jvm_count += 1
+                except (ExitedError, TornError):
+                    vm.process.close()
             running = [each for each in self.watches if not each.has_exited]
             if ends_with_jvm and not running:
                 return
@@ -93,7 +95,7 @@ class _Sampling:
 
 
 def of_process(pid: int, request: Request, progress: Progress = SILENT) -> Profile:
-    waiting = [open_vm(pid)]
+    waiting = [wait_for_vm(pid)]
     with closing(_Sampling(request)) as sampling:
         with progress.step(f"Sampling process {pid}") as report, suppress(KeyboardInterrupt):
             sampling.start(lambda: [waiting.pop()] if waiting else [], ends_with_jvm=True)

@@ -44,9 +44,10 @@ class StopSampler(Sampler):
         spared = set()
         with suppress(psutil.Error):
             spared = {pid} if psutil.Process(pid).ppid() == os.getpid() else set()
-        trial = sorted(threads_of(pid) - spared)[:1]
-        if trial and not self._sample(trial) and threads_of(pid).issuperset(trial):
+        trial = next(filter(_seize, sorted(threads_of(pid) - spared)), None)
+        if not trial:
             raise PermissionError
+        self._sample({trial})
         self._threads = BusyThreads(pid, spared)
 
     def take(self) -> list[Sample]:
@@ -54,13 +55,12 @@ class StopSampler(Sampler):
         due = self._threads.due()
         period = max(_PERIOD, (time.thread_time() - started) / _BUSIEST)
         self.pause = period * random.uniform(0.5, 1.5)  # so as not to keep step with the program
-        return self._sample(due)
+        return self._sample(set(filter(_seize, due)))
 
     def close(self) -> None:
         self._threads.close()
 
-    def _sample(self, threads: list[int]) -> list[Sample]:
-        traced = {thread for thread in threads if _ptrace(_SEIZE, thread, None, None) == 0}
+    def _sample(self, traced: set[int]) -> list[Sample]:
         for thread in traced:
             _ptrace(_INTERRUPT, thread, None, None)
         samples = []
@@ -84,3 +84,7 @@ class StopSampler(Sampler):
         buffer = (ctypes.c_size_t * 2)(ctypes.addressof(registers), ctypes.sizeof(registers))
         failed = _ptrace(_GET_REGISTERS, thread, _GENERAL_REGISTERS, buffer)
         return None if failed else int(registers[self._program_counter])
+
+
+def _seize(thread: int) -> bool:
+    return not _ptrace(_SEIZE, thread, None, None)

@@ -12,7 +12,6 @@ from hsdisctl.live.memory import ExitedError
 from hsdisctl.live.symbols import demangled
 from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
 from hsdisctl.profile.tally import Tally, Tracked
-from hsdisctl.recording.model import Jvm
 
 LEAST_SHARE = 0.01
 LEAST_SAMPLES = 10
@@ -20,14 +19,14 @@ LEAST_SAMPLES = 10
 _MOST_PARTS = 5
 
 
-def methods(tally: Tally, jvm: Jvm, analysed: int) -> Iterator[HotMethod]:
+def methods(tally: Tally, analysed: int) -> Iterator[HotMethod]:
     """At most the first `analysed` get their code."""
     by_heat = sorted(tally.tracked.values(), key=lambda each: each.total)
     hottest = {each.version: each for each in by_heat}
     least = max(LEAST_SAMPLES, LEAST_SHARE * tally.total)
     for rank, (version, samples) in enumerate(tally.versions.most_common()):
         tracked = hottest.get(version) if rank < analysed and samples >= least else None
-        yield HotMethod(*version, samples, _code(tally, tracked, jvm) if tracked else None)
+        yield HotMethod(*version, samples, _code(tally, tracked) if tracked else None)
 
 
 def inlined(tally: Tally) -> list[Inlined]:
@@ -54,14 +53,14 @@ def _named(parts: Counter[str | None]) -> tuple[tuple[str, int], ...]:
     return tuple((demangled(name), samples) for name, samples in named[:_MOST_PARTS])
 
 
-def _code(tally: Tally, tracked: Tracked, jvm: Jvm) -> HotCode | None:
+def _code(tally: Tally, tracked: Tracked) -> HotCode | None:
     if not tracked.block:
         with suppress(ExitedError):
             tally.copy_code(tracked)
     if not tracked.block:
         return None
-    verdict = analyse(tracked.block, jvm, tracked.stub_names.get)
+    verdict = analyse(tracked.block, tally.jvm, tracked.stub_names.get)
     hottest = hotspots.hottest(tracked.block, tracked.samples, verdict.jdk)
-    if not records_all_positions(jvm.flags):  # then the next position may be any other code's
+    if not records_all_positions(tally.jvm.flags):  # then the next position may be any other code's
         hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]
     return HotCode(verdict, tracked.samples, tuple(hottest))

@@ -54,6 +54,7 @@ class Tally:
         self.innermost: Counter[Method] = Counter()
         self.elsewhere: Counter[Place] = Counter()
         self.tracked: dict[int, Tracked] = {}
+        self.jvm = reader.vm.facts()
         self._reader = reader
         self._syntax = syntax
         self._native = NativeCode(reader)
@@ -82,6 +83,7 @@ class Tally:
         reader = self._reader
         tracked.block = reader.block(tracked.nmethod, Metadata(reader.vm), self._syntax)
         if tracked.block:
+            self.jvm = reader.vm.facts()  # a JVM that is starting has not told its class path yet
             tracked.stub_names = reader.stubs.names_in(tracked.block)
 
     def _add_to_methods(self, in_methods: dict[Nmethod, Counter[int]]) -> None:

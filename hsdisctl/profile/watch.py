@@ -29,9 +29,12 @@ class Watch:
         self.has_exited = False
         self._vm = vm
         self._request = request
-        self._jvm = vm.facts()
         self.tally = Tally(Reader(vm), request.syntax)
-        self._sampler, self._notes = _start_sampler(self.pid, request.sampler)
+        try:
+            self._sampler, self._notes = _start_sampler(self.pid, request.sampler)
+        except HsdisctlError:
+            self._require_alive()  # the kernel also refuses a process that is ending
+            raise
         self._started = self._last = time.monotonic()
 
     @property
@@ -43,7 +46,7 @@ class Watch:
         samples = self._sampler.take()
         self._last = time.monotonic()
         try:
-            self._vm.process.read(self._vm.library.base, 1)
+            self._require_alive()
             self.tally.add(samples)
         except ExitedError:
             self.has_exited = True
@@ -55,15 +58,17 @@ class Watch:
 
     def profile(self, ending: Ending) -> Profile:
         tally = self.tally
+        methods = tuple(summary.methods(tally, self._request.analysed))
         return Profile(
             self.pid,
-            self._jvm,
+            tally.jvm,
             self._sampler.name,
             self._last - self._started,
             ending,
             tally.total,
             self._sampler.lost,
-            tuple(summary.methods(tally, self._jvm, self._request.analysed)),
+            self._sampler.unsampled_share,
+            methods,
             tuple(summary.inlined(tally)),
             tuple(summary.others(tally)),
             self._notes,
@@ -72,6 +77,9 @@ class Watch:
     def close(self) -> None:
         self.stop()
         self._vm.process.close()
+
+    def _require_alive(self) -> None:
+        self._vm.process.read(self._vm.library.base, 1)
 
 
 def _start_sampler(pid: int, wanted: SamplerName | None) -> tuple[Sampler, tuple[str, ...]]:

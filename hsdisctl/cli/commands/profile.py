@@ -1,8 +1,6 @@
 import math
-import os
 import signal
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,7 +27,7 @@ EXAMPLES = (
 
 _USUAL_DURATION = 10
 _LONGEST = 1_000_000
-_SAMPLING, _VIEW = "Sampling", "Showing it"
+_SAMPLING = "Sampling"
 
 
 def command(
@@ -73,27 +71,12 @@ def command(
             metavar="N",
             min=0,
             help="Show the loops and instructions of this many methods.",
-            rich_help_panel=_VIEW,
+            rich_help_panel=options.VIEW,
         ),
     ] = Request.analysed,
-    syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=_VIEW)] = "att",
-    source_path: Annotated[
-        list[Path] | None,
-        typer.Option(
-            exists=True,
-            help="A folder or jar of Java sources, where they are not found. Repeatable.",
-            rich_help_panel=_VIEW,
-        ),
-    ] = None,
-    html: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            dir_okay=False,
-            help="Write a page with the heat beside source and assembly.",
-            rich_help_panel=_VIEW,
-        ),
-    ] = None,
+    syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=options.VIEW)] = "att",
+    source_path: options.SourcePathOption = None,
+    html: options.HtmlOption = None,
     as_json: output.JsonOption = False,
 ) -> None:
     """Show where a JVM's time goes: by method, by loop and by instruction.
@@ -101,8 +84,6 @@ def command(
     It needs no plugin, no flags and no perf program, and loads nothing into the JVM. Ctrl-C shows what it has so far.
     """  # noqa: E501
     _check(arguments, pid, jdk, duration, delay)
-    if html:
-        _check_page(html)
     if pid is not None and not duration and not samples:
         duration = _USUAL_DURATION
     request = Request(duration, samples, delay, sampler, top, syntax)
@@ -149,14 +130,6 @@ def _check(
             "profile works only on Linux, where a JVM can be sampled with no risk to it.",
             "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
         )
-
-
-def _check_page(html: Path) -> None:
-    """Before the sampling, which may be long and cannot be repeated."""
-    options.check_page_name(html)
-    folder = next(each for each in html.resolve().parents if each.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{html} cannot be written.", "Give --html a path in a folder of yours.")
 
 
 def _take(arguments: list[str], pid: int | None, jdk: str | None, request: Request) -> Profile:

@@ -61,6 +61,11 @@ def notes(profile: Profile) -> Iterator[str]:
         yield "The sampling was interrupted. This is what it had by then."
     if profile.lost:
         yield f"The kernel dropped {profile.lost:,} more samples, which hsdisctl was late for."
+    if profile.unsampled_share > _MUCH:
+        yield (
+            f"The JVM spent {profile.unsampled_share:.0%} of its CPU time in the kernel, and the"
+            " shares leave that out. --sampler ptrace counts it under the library that called it."
+        )
     interpreted = sum(each.samples for each in profile.others if each.kind == "interpreter")
     if profile.share(interpreted) > _MUCH and not profile.has_too_few:
         yield (
