@@ -4,6 +4,7 @@ import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
@@ -49,14 +50,14 @@ class Metadata:
         self._read = vm.process.read
         self._word = vm.process.word
         tables = vm.tables
-        self._const_method = tables.offset("Method::_constMethod")
+        self._head_words = tables.offset("Method::_constMethod") // WORD + 1
         self._read_names = tables.reader(
             "ConstMethod::_constants", "ConstMethod::_name_index", "ConstMethod::_signature_index"
         )
         self._slots = tables.size("ConstantPool")
         self._symbol_length = tables.offset("Symbol::_length")
         self._symbol_body = tables.offset("Symbol::_body")
-        self._kinds: dict[bytes, bool] = {}
+        self._is_methods: dict[int, bool] = {}
         self.method = cache(self._method)
         self.body = cache(self._body)
         self._symbol = cache(self._read_symbol)
@@ -64,14 +65,12 @@ class Metadata:
 
     def is_method(self, address: int) -> bool:
         """The other metadata that code refers to are classes and profiles."""
-        vtable = self._read(address, WORD)
-        if vtable not in self._kinds:
-            try:
+        vtable, _ = self._read_method(address)
+        if vtable not in self._is_methods:
+            self._is_methods[vtable] = False  # until one of its kind has been read as a method
+            with suppress(TornError):
                 self.method(address)
-                self._kinds[vtable] = True
-            except TornError:
-                self._kinds[vtable] = False
-        return self._kinds[vtable]
+        return self._is_methods[vtable]
 
     def is_static(self, method: int) -> bool:
         flags = self._read(method + self._vm.tables.offset("Method::_access_flags"), 1)
@@ -84,7 +83,7 @@ class Metadata:
     def member_name(self, method: int, bci: int, is_field: bool) -> str:
         """The field or method that the bytecode at `bci` names."""
         tables = self._vm.tables
-        pool = self._read_names(self._word(method + self._const_method))[0]
+        pool = self._read_names(self._read_method(method)[1])[0]
         pool_cache = tables.get("ConstantPool::_cache", pool)
         index = int.from_bytes(self.body(method).bytecodes[bci + 1 : bci + 3], "little")
         kind = "Field" if is_field else "Method"
@@ -100,12 +99,19 @@ class Metadata:
         return self._symbol(self._slot(pool, self._slot(pool, name_and_type) & 0xFFFF))
 
     def _method(self, address: int) -> Method:
-        pool, name, signature = self._read_names(self._word(address + self._const_method))
+        vtable, const_method = self._read_method(address)
+        pool, name, signature = self._read_names(const_method)
         holder = self._holder(pool)
         descriptor = self._symbol(self._slot(pool, signature))
         if not descriptor.startswith("("):
             raise TornError
+        self._is_methods[vtable] = True
         return Method(holder, self._symbol(self._slot(pool, name)), descriptor)
+
+    def _read_method(self, address: int) -> tuple[int, int]:
+        """Its C++ class's table of virtual functions, and its ConstMethod."""
+        head = self._vm.process.words(address, self._head_words)
+        return head[0], head[-1]
 
     def _slot(self, pool: int, index: int) -> int:
         return self._word(pool + self._slots + index * WORD)
@@ -125,7 +131,7 @@ class Metadata:
 
     def _body(self, method: int) -> Body:
         tables = self._vm.tables
-        const_method = self._word(method + self._const_method)
+        _, const_method = self._read_method(method)
         flags = tables.first("ConstMethod::_flags._flags", "ConstMethod::_flags")
         read = tables.reader("ConstMethod::_constMethod_size", "ConstMethod::_code_size", flags)
         words, code_size, bits = read(const_method)

@@ -1,5 +1,6 @@
 """Where a JVM's time went. Every figure is a number of samples."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import sqrt
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from hsdisctl.analysis.hotspots import Hotspot
-from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.method import Method
 from hsdisctl.profile.sampler import SamplerName
@@ -22,17 +22,14 @@ Ending = Literal["done", "interrupted", "exited"]
 
 @dataclass(frozen=True)
 class HotCode:
-    """One compilation, with its samples by the address of the instruction."""
+    """One compilation."""
 
     verdict: Verdict
-    samples: Mapping[int, int]
+    samples: Counter[int]
+    """By the address of the instruction."""
+    in_loops: Counter[int]
+    """By the address of the loop: with its slow paths, and without its inner loops."""
     hottest: tuple[Hotspot, ...]
-
-    def samples_in(self, loop: Loop) -> int:
-        """With those in its slow paths, and without those in its inner loops."""
-        return sum(
-            n for address, n in self.samples.items() if self.verdict.loop_at(address) is loop
-        )
 
 
 @dataclass(frozen=True)

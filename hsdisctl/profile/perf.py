@@ -16,8 +16,11 @@ import psutil
 
 from hsdisctl.profile.sampler import Sample, Sampler, threads_of
 
-_PERIOD = 1_003_000
-"""Nanoseconds. A round number would keep step with the program's own timers."""
+_PERIOD = 2_003_000
+"""Nanoseconds. A round number would keep step with the program's own timers.
+
+In a virtual machine a sample takes some 14 microseconds from the thread, which is 0.7% of this.
+"""
 _SYSTEM_CALLS = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "ppc64le": 319}
 _SET_OUTPUT = 0x20002405 if platform.machine() == "ppc64le" else 0x2405
 
@@ -84,7 +87,7 @@ class PerfSampler(Sampler):
     """
 
     name = "perf"
-    pause = 0.02
+    pause = 0.025
 
     def __init__(self, pid: int) -> None:
         self._pid = pid

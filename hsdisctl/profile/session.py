@@ -18,7 +18,7 @@ from hsdisctl.live.memory import ExitedError, TornError
 from hsdisctl.live.vm import Vm, wait_for_vm
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.profile.descendants import Descendants
-from hsdisctl.profile.model import Ending, Profile
+from hsdisctl.profile.model import ENOUGH_SAMPLES, Ending, Profile
 from hsdisctl.profile.request import Request
 from hsdisctl.profile.watch import Watch
 from hsdisctl.progress import SILENT, Progress
@@ -107,8 +107,9 @@ def of_process(pid: int, request: Request, progress: Progress = SILENT) -> Profi
         if not sampling.watches:
             raise KeyboardInterrupt if is_interrupted else ExitedError(pid)
         (watch,) = sampling.watches
-        ending: Ending = "exited" if watch.has_exited else "done"
-        return watch.profile("interrupted" if is_interrupted else ending)
+        if watch.has_exited and not is_interrupted:
+            return watch.profile("exited", [f"Process {pid} exited. This is its time until then."])
+        return watch.profile("interrupted" if is_interrupted else "done")
 
 
 def of_program(
@@ -147,21 +148,20 @@ def _end(pid: int, sampling: _Sampling) -> None:
 
 
 def _busiest(sampling: _Sampling, ended: Ended, is_complete: bool, request: Request) -> Profile:
-    has_failed = ended.status != 0 and not ended.stopped_by and not is_complete
-    failure = f"The program failed, with exit status {ended.status}"
-    watch = max(sampling.watches, key=lambda each: each.tally.total, default=None)
     ending: Ending = "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
-    profile = watch and watch.profile(ending)
-    if has_failed and (not profile or profile.has_too_few):
-        raise HsdisctlError(f"{failure}.", "Correct what it reported, then run this again.")
-    if not profile:
+    watch = max(sampling.watches, key=lambda each: each.tally.total, default=None)
+    notes = []
+    if ending == "exited" and ended.status:
+        notes.append(f"The program failed, with exit status {ended.status}.")
+        if not watch or watch.tally.total < ENOUGH_SAMPLES:
+            raise HsdisctlError(notes[0], "Correct what it reported, then run this again.")
+    if not watch:
         raise HsdisctlError(
             "The command ended before there was a HotSpot JVM to sample.",
             "Give it a shorter --delay, or more work."
             if request.delay
             else "Give it more work. For a JVM that a daemon or a container starts, use --pid.",
         )
-    notes = [f"{failure}."] if has_failed else []
     if sampling.jvm_count > 1:
         notes.append(f"The command started {sampling.jvm_count} JVMs. This is the busiest.")
-    return replace(profile, notes=(*profile.notes, *notes))
+    return watch.profile(ending, notes)

@@ -13,9 +13,8 @@ from hsdisctl.live.symbols import demangled
 from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
 from hsdisctl.profile.tally import Tally, Tracked
 
-LEAST_SHARE = 0.01
-LEAST_SAMPLES = 10
-"""A method with less is not analysed."""
+_LEAST_ON_INSTRUCTION = 5
+"""Samples. With fewer, chance decides which instruction is the hottest."""
 _MOST_PARTS = 5
 
 
@@ -23,9 +22,8 @@ def methods(tally: Tally, analysed: int) -> Iterator[HotMethod]:
     """At most the first `analysed` get their code."""
     by_heat = sorted(tally.tracked.values(), key=lambda each: each.total)
     hottest = {each.version: each for each in by_heat}
-    least = max(LEAST_SAMPLES, LEAST_SHARE * tally.total)
     for rank, (version, samples) in enumerate(tally.versions.most_common()):
-        tracked = hottest.get(version) if rank < analysed and samples >= least else None
+        tracked = hottest.get(version) if rank < analysed and samples >= tally.hot_from else None
         yield HotMethod(*version, samples, _code(tally, tracked) if tracked else None)
 
 
@@ -61,6 +59,11 @@ def _code(tally: Tally, tracked: Tracked) -> HotCode | None:
         return None
     verdict = analyse(tracked.block, tally.jvm, tracked.stub_names.get)
     hottest = hotspots.hottest(tracked.block, tracked.samples, verdict.jdk)
+    hottest = [each for each in hottest if each.weight >= _LEAST_ON_INSTRUCTION]
     if not records_all_positions(tally.jvm.flags):  # then the next position may be any other code's
         hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]
-    return HotCode(verdict, tracked.samples, tuple(hottest))
+    in_loops: Counter[int] = Counter()
+    for address, samples in tracked.samples.items():
+        if loop := verdict.loop_at(address):
+            in_loops[loop.address] += samples
+    return HotCode(verdict, tracked.samples, in_loops, tuple(hottest))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hsdisctl.java.method import Method
+from hsdisctl.java.names import short_name
 from hsdisctl.listing import Block, Syntax
 from hsdisctl.live.debuginfo import DebugInfo
 from hsdisctl.live.heaps import Nmethod, Stub
@@ -17,9 +18,7 @@ from hsdisctl.profile.sampler import Sample
 from hsdisctl.recording.model import Compilation
 
 _MOST_TRACKED = 1000
-_COPY_FROM_SHARE = 0.01
-_COPY_FROM_SAMPLES = 10
-_MOST_COPIES = 100
+_HOT_SHARE, _HOT_SAMPLES = 0.01, 10
 
 Version = tuple[Method, str, int, bool]
 """A method, its compiler, its tier and whether it is OSR code."""
@@ -34,6 +33,8 @@ class Tracked:
     info: DebugInfo
     total: int = 0
     samples: Counter[int] = field(default_factory=Counter)
+    names: dict[int, Method] = field(default_factory=dict)
+    """Of the methods in its frames, by address. The JVM keeps those as long as it keeps this."""
     block: Block | None = None
     stub_names: dict[int, str] = field(default_factory=dict)
 
@@ -60,6 +61,13 @@ class Tally:
         self._native = NativeCode(reader)
         self._has_positions = records_all_positions(reader.vm.flags)
         self._last_batch: list[Nmethod] = []
+        self._methods: dict[Method, Method] = {}
+        """So that each name is kept once."""
+
+    @property
+    def hot_from(self) -> float:
+        """The samples from which a method's code is worth reading."""
+        return max(_HOT_SAMPLES, _HOT_SHARE * self.total)
 
     def add(self, samples: Iterable[Sample]) -> None:
         in_methods: dict[Nmethod, Counter[int]] = defaultdict(Counter)
@@ -100,11 +108,9 @@ class Tally:
                 self._count(UNKNOWN, addresses.total())
         self._last_batch = list(in_methods)
 
-        least = max(_COPY_FROM_SAMPLES, _COPY_FROM_SHARE * self.total)
-        if uncopied := [each for each in touched if each.total >= least and not each.block]:
+        if uncopied := [x for x in touched if x.total >= self.hot_from and not x.block]:
             self.copy_code(max(uncopied, key=lambda each: each.total))  # one, to be back in time
-            self._drop_coldest()
-        elif len(self.tracked) > _MOST_TRACKED:
+        if uncopied or len(self.tracked) > _MOST_TRACKED:
             self._drop_coldest()
 
     def _has_replaced_another(self, nmethod: Nmethod) -> bool:
@@ -124,10 +130,7 @@ class Tally:
                 if not (compilation := reader.compilation(nmethod, metadata)):
                     return None
                 tracked = Tracked(nmethod, compilation, DebugInfo(reader.vm, nmethod.address))
-            # Read anew each time: to keep them for each address would take hundreds of megabytes.
-            frames = {
-                x: _inlined(tracked.info, x, metadata) for x in addresses if self._has_positions
-            }
+            frames = [(self._inlined(tracked, x, metadata), n) for x, n in addresses.items()]
         except TornError:
             return None
         if not reader.code_cache.still_holds(nmethod):
@@ -138,11 +141,22 @@ class Tally:
         self.versions[tracked.version] += total
         tracked.total += total
         tracked.samples.update(addresses)
-        for address, methods in frames.items():
-            self.innermost.update(dict.fromkeys(methods[:1], addresses[address]))
+        for methods, count in frames:
+            if methods:
+                self.innermost[methods[0]] += count
             for method in set(methods):
-                self.inlined[method, tracked.compilation.method] += addresses[address]
+                self.inlined[method, tracked.compilation.method] += count
         return self.tracked.setdefault(nmethod.id, tracked)
+
+    def _inlined(self, tracked: Tracked, address: int, metadata: Metadata) -> list[Method]:
+        """Read anew each time: to keep them for each address would take hundreds of megabytes."""
+        position = tracked.info.position_after(address) if self._has_positions else None
+        scopes = tracked.info.stack(position)[:-1] if position else []
+        for scope in scopes:
+            if scope.method not in tracked.names:
+                method = metadata.method(scope.method)
+                tracked.names[scope.method] = self._methods.setdefault(method, method)
+        return [tracked.names[scope.method] for scope in scopes]
 
     def _count(self, place: Place, count: int) -> None:
         self.total += count
@@ -154,19 +168,15 @@ class Tally:
         return "stubs", None, self._reader.stubs.routine_at(address, blob) or blob.name
 
     def _wrapper(self, nmethod: Nmethod, metadata: Metadata) -> Place:
-        compilation = self._reader.compilation(nmethod, metadata)
-        return ("stubs", None, f"wrapper of {compilation.method}") if compilation else UNKNOWN
+        if not (compilation := self._reader.compilation(nmethod, metadata)):
+            return UNKNOWN
+        return ("stubs", None, f"wrapper of {short_name(compilation.method)}")
 
     def _drop_coldest(self) -> None:
         """Their samples stay with their methods. Only the share of each instruction is lost."""
         hottest = sorted(self.tracked.values(), key=lambda each: -each.total)
-        for each in [x for x in hottest if x.block][_MOST_COPIES:]:
-            each.block = None
+        for each in hottest:
+            if each.block and each.total < self.hot_from / 2:
+                each.block, each.stub_names = None, {}
         if len(hottest) > _MOST_TRACKED:
             self.tracked = {each.nmethod.id: each for each in hottest[: _MOST_TRACKED * 3 // 4]}
-
-
-def _inlined(info: DebugInfo, address: int, metadata: Metadata) -> tuple[Method, ...]:
-    position = info.position_after(address)
-    scopes = info.stack(position)[:-1] if position else []
-    return tuple(metadata.method(scope.method) for scope in scopes)

@@ -3,6 +3,7 @@
 import errno
 import resource
 import time
+from collections.abc import Sequence
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.live import linux
@@ -56,7 +57,7 @@ class Watch:
     def stop(self) -> None:
         self._sampler.close()
 
-    def profile(self, ending: Ending) -> Profile:
+    def profile(self, ending: Ending, notes: Sequence[str] = ()) -> Profile:
         tally = self.tally
         methods = tuple(summary.methods(tally, self._request.analysed))
         return Profile(
@@ -71,7 +72,7 @@ class Watch:
             methods,
             tuple(summary.inlined(tally)),
             tuple(summary.others(tally)),
-            self._notes,
+            (*self._notes, *notes),
         )
 
     def close(self) -> None:

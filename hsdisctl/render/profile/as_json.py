@@ -49,7 +49,7 @@ def _method(method: HotMethod, profile: Profile) -> dict[str, object]:
         | {
             "compile_id": code and code.verdict.block.origin.compile_id,
             "loops": [
-                verdicts.loop_json(loop) | _amount(code.samples_in(loop), profile)
+                verdicts.loop_json(loop) | _amount(code.in_loops[loop.address], profile)
                 for loop in code.verdict.loops
             ]
             if code

@@ -26,7 +26,7 @@ def lines(
     for method, code in analysed:
         yield []
         yield from _method(profile, method, code, sources)
-    if analysed:
+    if any(code.hottest for _, code in analysed):
         yield []
         yield [(f"Skid: {words.skid()}", "dim")]
     if next_command:
@@ -47,7 +47,8 @@ def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources
     if loops:
         yield from (["  ", *line] for line in table(headings, [row for _, row in loops]))
     yield from (line and ["  ", *line] for line in words.remarks(profile, code, rows, sources))
-    yield []
-    yield ["  ", ("Hottest instructions", "bold")]
+    if code.hottest:
+        yield []
+        yield ["  ", ("Hottest instructions", "bold")]
     for hotspot in code.hottest[:_MOST_INSTRUCTIONS]:
         yield from hotspots.lines(hotspot, f"{profile.share(hotspot.weight):.1%}")

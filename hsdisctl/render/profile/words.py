@@ -49,7 +49,9 @@ def heading(profile: Profile) -> str:
 
 
 def notes(profile: Profile) -> Iterator[str]:
-    if not profile.samples:
+    if not profile.samples and profile.ending == "exited":
+        yield "Too few samples: none. The JVM ended before it had done any work."
+    elif not profile.samples:
         yield "Too few samples: none. A thread that waits gives none, so put the JVM to work."
     elif profile.has_too_few:
         yield (
@@ -129,25 +131,29 @@ def loops(
     profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
     """Those that took time, after the Java loops that enclose them."""
+    share = {
+        loop.address: profile.share(code.in_loops[loop.address]) for loop in code.verdict.loops
+    }
     chosen: list[Loop] = []
     depth = 0
     for loop in reversed(code.verdict.loops):
-        is_hot = profile.share(code.samples_in(loop)) >= LEAST_SHOWN / 5
+        is_hot = share[loop.address] >= LEAST_SHOWN / 5
         if is_hot or (loop.depth < depth and loop.is_from_java):
             chosen.insert(0, loop)
         if is_hot or loop.depth < depth:
             depth = loop.depth
     headings, table = verdicts.table(chosen, rows, sources, every=True)
-    shown = [(loop, [percent(profile.share(code.samples_in(loop))), *row]) for loop, row in table]
+    shown = [(loop, [percent(share[loop.address]), *row]) for loop, row in table]
     return [" Share", *headings], shown
 
 
 def remarks(profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources) -> list[Line]:
     """Only on the loops that took time."""
     all_loops = code.verdict.loops
-    hot = tuple(x for x in all_loops if profile.share(code.samples_in(x)) >= LEAST_SHOWN)
+    hot = tuple(x for x in all_loops if profile.share(code.in_loops[x.address]) >= LEAST_SHOWN)
     if all_loops and not hot:
-        return [["Its time is outside its loops."]]
+        is_outside = code.in_loops.total() < code.samples.total() / 2
+        return [["Most of its time is outside its loops."]] if is_outside else []
     return verdicts.remarks(replace(code.verdict, loops=hot), rows, sources)
 
 
@@ -157,7 +163,7 @@ def compiler(method: HotMethod) -> str:
 
 
 def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> str | None:
-    rest = profile.share(method.samples - sum(code.samples.values()))
+    rest = profile.share(method.samples - code.samples.total())
     if rest < LEAST_SHOWN:
         return None
     return f"It was compiled more than once. This is the hottest code; the rest took {rest:.1%}."
@@ -200,5 +206,5 @@ def _parts(other: Other, profile: Profile) -> Part:
 
 def _function(name: str) -> str:
     """Without C++'s parameters, and within a column."""
-    name = name.partition("(")[0].strip() or name
+    name = name.partition("(")[0].strip().removesuffix(" const") or name
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
