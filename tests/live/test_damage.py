@@ -30,11 +30,12 @@ class Garbled(LinuxProcess):
         return bytes(content)
 
 
-@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 400), marks=pytest.mark.heavy)])
-def test_garbled_memory_gives_no_traceback(seeds, machine_jdk, classes):
+@pytest.mark.heavy
+def test_garbled_memory_gives_no_traceback(machine_jdk, classes):
+    """Addresses differ in each run, so the seeds do not fix what is tried."""
     read = 0
     with java(machine_jdk, classes, *POSITIONS, "-Xbatch", "Linger", "Shapes") as jvm:
-        for seed in seeds:
+        for seed in range(400):
             with closing(Garbled(jvm.pid, seed)) as process, suppress(HsdisctlError, TornError):
                 process.rate = (0, 0.002, 0.02)[seed % 3]
                 vm = Vm(process)

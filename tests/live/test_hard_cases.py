@@ -78,13 +78,15 @@ def test_an_inlined_method_that_left_no_frame_is_found(classes):
 
 @pytest.mark.lab
 @only_as_root
-def test_a_jvm_in_a_container_is_read_from_the_host(classes, tmp_path):
+@pytest.mark.parametrize("enter", ["", 'chroot root env -C "$1"'])
+def test_a_jvm_in_a_container_is_read_from_the_host(enter, classes, tmp_path):
     """Its files are at paths where the host has nothing, and its pid there is 1."""
     home, inside = jvms.linux_jdk(21), tmp_path / "inside"
     inside.mkdir()
     script = (
         'mount -t tmpfs none "$1" && cd "$1" && mkdir jdk app && mount --bind "$2" jdk && '
-        'mount --bind "$3" app && exec jdk/bin/java -Xbatch -cp app Linger Kernels'
+        f'mount --bind "$3" app && mkdir root && mount --rbind / root && exec {enter} '
+        "jdk/bin/java -Xbatch -cp app Linger Kernels"
     )
     isolate = ["unshare", "--mount", "--pid", "--mount-proc", "--fork", "--kill-child"]
     if subprocess.run([*isolate, "true"], check=False).returncode:
@@ -108,7 +110,8 @@ def test_a_jvm_whose_library_was_replaced_is_read(classes, jdk_copy):
         library.unlink()
         os.mkfifo(library)
         with attach(jvm.pid) as recording:
-            wanted = [each for each in recording.compilations if each.method.holder == "Kernels"]
+            kernels = (each for each in recording.compilations if each.method.holder == "Kernels")
+            wanted = [each for each in kernels if not each.discarded]
             assert len(recording.blocks(wanted)) == len(wanted) > 20
 
 

@@ -58,12 +58,16 @@ def test_inlined_copies_are_found_in_their_callers(machine_jdk, classes):
 def test_a_jvm_that_is_still_starting_is_waited_for(machine_jdk, classes):
     command = [machine_jdk / "bin/java", "-cp", classes, "Linger"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-    with subprocess.Popen(command, **pipes) as jvm, attach(jvm.pid) as recording:
-        assert recording.jvm.release
+    with subprocess.Popen(command, **pipes) as jvm:
+        while psutil.Process(jvm.pid).name() != "java":  # Popen returns just before it is renamed
+            assert jvm.poll() is None
+        with attach(jvm.pid) as recording:
+            assert recording.jvm.release
 
 
 def test_a_jvm_that_exits_midway_is_said_to(machine_jdk, classes):
-    with java(machine_jdk, classes, "Linger") as jvm, attach(jvm.pid) as recording:
+    compiling = ("-Xcomp", "-XX:CompileCommand=compileonly,Linger::*", "Linger")
+    with java(machine_jdk, classes, *compiling) as jvm, attach(jvm.pid) as recording:
         jvm.kill()
         jvm.wait()
         with pytest.raises(ExitedError):

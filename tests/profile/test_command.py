@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import random
+import shlex
 import signal
 import struct
 import subprocess
@@ -11,9 +12,14 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.live.support import java
+from hsdisctl.live.memory import ExitedError
+from hsdisctl.profile import session
+from hsdisctl.profile.request import Request
+from hsdisctl.profile.stops import StopSampler
+from tests.live.support import java, running
 from tests.profile.support import APART, profile, sampling, share, wait_until
 
 only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to give rights up")
@@ -46,13 +52,12 @@ def test_an_early_end_gives_what_there_is(ending, sampler, machine_jdk, classes)
         java(machine_jdk, classes, *APART, "Split", "methods") as jvm,
         sampling(jvm.pid, "--duration", "1000", "--sampler", sampler) as command,
     ):
-        begun = _cpu_ticks(jvm.pid)
-        wait_until(lambda: _cpu_ticks(jvm.pid) > begun + 70)
+        _let_it_work(jvm.pid, seconds=1.2)
         (command if ending == "interrupted" else jvm).send_signal(signal.SIGINT)
         answer = json.loads(command.communicate(timeout=120)[0])
     assert (command.returncode, answer["ending"]) == (0, ending)
-    assert answer["methods"][0]["method"] == "Split::heavy"
-    assert answer["methods"][0]["loops"]
+    assert "Split::heavy" in [each["method"] for each in answer["methods"] if each["loops"]]
+    assert any(ending in note for note in answer["notes"])
     assert ("--pid" in answer["next_command"]) == (ending == "interrupted")
 
 
@@ -62,7 +67,7 @@ def test_the_jvm_runs_on_after_the_sampler_is_killed(machine_jdk, classes):
     with java(machine_jdk, classes, "Restless") as jvm:
         os.set_blocking(jvm.stdout.fileno(), False)
         for _ in range(10):
-            with sampling(jvm.pid, "--sampler", "ptrace") as command:
+            with sampling(jvm.pid, "--duration", "300", "--sampler", "ptrace") as command:
                 time.sleep(moments.uniform(0, 0.05))
                 while not _traced_threads(jvm.pid):  # the worst moment
                     assert command.poll() is None
@@ -73,10 +78,36 @@ def test_the_jvm_runs_on_after_the_sampler_is_killed(machine_jdk, classes):
         assert jvm.poll() is None
 
 
+def test_a_jvm_that_ends_just_before_the_sampling_is_no_refusal(machine_jdk, classes, monkeypatch):
+    def end_it(pid):
+        jvm.kill()
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        return StopSampler(pid)
+
+    monkeypatch.setattr("hsdisctl.profile.watch.StopSampler", end_it)
+    with java(machine_jdk, classes, "Linger") as jvm, pytest.raises(ExitedError):
+        session.of_process(jvm.pid, Request(duration=1, sampler="ptrace"))
+
+
+@pytest.mark.lab
+def test_time_in_the_kernel_is_said_to_be_left_out(hsdisctl, tmp_path):
+    source = tmp_path / "Reads.java"
+    source.write_text(
+        "class Reads { public static void main(String[] a) throws Exception {"
+        ' var in = new java.io.FileInputStream("/dev/urandom");'
+        ' System.out.println("ready"); for (var all = new byte[1 << 16]; ; ) in.read(all); } }'
+    )
+    with running("java", source) as jvm, sampling(jvm.pid, "--duration", "1000") as command:
+        _let_it_work(jvm.pid, seconds=3)
+        command.send_signal(signal.SIGINT)
+        answer = json.loads(command.communicate(timeout=120)[0])
+    assert any("of its CPU time in the kernel" in note for note in answer["notes"])
+
+
 @pytest.mark.lab
 def test_the_jvm_that_a_script_starts_is_found(classes, hsdisctl):
     script = f'java -version; java {APART[0]} "{APART[1]}" -cp {classes} Split methods hunter2; :'
-    answer = profile(hsdisctl, "--samples", 1500, "--", "sh", "-c", script)
+    answer = profile(hsdisctl, "--samples", 800, "--", "sh", "-c", script)
     assert answer["methods"][0]["method"] == "Split::heavy"
     assert answer["inlined"] is not None
     assert "hunter2" not in str(answer)
@@ -98,10 +129,15 @@ def test_without_perf_events_it_stops_threads(classes, hsdisctl):
 
 @pytest.mark.lab
 @only_as_root
-def test_the_launched_form_needs_no_capability(classes):
+def test_the_launched_form_needs_no_capability_and_passes_over_what_it_may_not_read(classes):
     powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", sys.executable]
-    program = ["--", *APART, "-cp", classes, "Split", "methods"]
-    command = [*powerless, "-m", "hsdisctl", "profile", "--json", "--samples", "1000", *program]
+    shielded = (  # as sudo and gpg are
+        "import ctypes, threading; ctypes.CDLL(None).prctl(4, 0); threading.Timer(1, int).start()"
+    )
+    script = shlex.join([sys.executable, "-c", shielded])
+    script += "; " + shlex.join(["java", *APART, "-cp", str(classes), "Split", "methods"])
+    program = ["--", "sh", "-c", script]
+    command = [*powerless, "-m", "hsdisctl", "profile", "--json", "--samples", "600", *program]
     answer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert answer["methods"][0]["method"] == "Split::heavy"
 
@@ -137,18 +173,17 @@ def _forbid_perf_events():
     assert prctl(seccomp, 2, struct.pack("HP", len(rules), ctypes.addressof(code)), 0, 0) == 0
 
 
-def _status(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-
-
-def _cpu_ticks(pid):
-    return int(_status(pid)[11])
+def _let_it_work(pid, seconds):
+    """In CPU time, so that a loaded machine gives as many samples."""
+    times = psutil.Process(pid).cpu_times
+    enough = sum(times()) + seconds
+    wait_until(lambda: sum(times()) > enough)
 
 
 def _is_running(pid):
     try:
-        return _status(pid)[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return False
 
 

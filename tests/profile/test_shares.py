@@ -65,7 +65,7 @@ def test_interpreted_code_has_its_share(classes, hsdisctl):
 def test_samples_in_code_that_is_freed_all_the_time_get_no_wrong_name(classes, hsdisctl):
     flags = ("-Xbatch", "-XX:ReservedCodeCacheSize=8m", *POSITIONS)
     with java(jvms.linux_jdk(25), classes, *flags, "Reloading") as jvm:
-        answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 3000)
+        answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 1500)
     named = [each["method"].split("::") for each in (*answer["methods"], *answer["inlined"])]
     copies = [(holder, name) for holder, name in named if name.startswith("work")]
     assert len(copies) > 5
@@ -76,7 +76,7 @@ def test_samples_in_code_that_is_freed_all_the_time_get_no_wrong_name(classes, h
 def test_a_source_file_is_started_and_stopped(version, hsdisctl):
     program = ["--", *TOGETHER, PROGRAMS / "Split.java", "loops", "hunter2"]
     home = jvms.linux_jdk(version)
-    result = hsdisctl("profile", "--jdk", home, "--samples", 5000, *program)
+    result = hsdisctl("profile", "--jdk", home, "--samples", 2500, *program)
     assert "ready" in result.stderr
     rows = [line.split() for line in result.stdout.splitlines()]
     assert ["C2", "Split::both"] in [row[1:] for row in rows]

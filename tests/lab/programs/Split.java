@@ -26,7 +26,9 @@ public class Split {
         for (int i = 0; i < 30_000; i++) sink = inlined ? both(i, 50) : light(heavy(i, 150), 50);
         System.out.println("ready");
         while (true) {
-            sink = inlined ? both(sink, ROUNDS) : light(heavy(sink, 3 * ROUNDS), ROUNDS);
+            // An even beat could keep step with a sampler's timer.
+            int rounds = ROUNDS + (int) (sink & 0x3fff);
+            sink = inlined ? both(sink, rounds) : light(heavy(sink, 3 * rounds), rounds);
         }
     }
 
