@@ -101,6 +101,12 @@ def test_pasted_escapes_stay_text(hsdisctl):
     assert "> \\x1b[2JLoading" in shown
 
 
+def test_a_perfasm_report_as_json(hsdisctl):
+    first, native = json.loads(hsdisctl("explain", "--json", input=FENCE_REPORT).stdout)["regions"]
+    assert (first["benchmark"], first["samples"]) == ("lab.Maps.construct (size = 16)", 5000)
+    assert (first["hottest"][0]["cause"], native["has_assembly"]) == ("fence", False)
+
+
 def test_a_real_crash_comes_first(hsdisctl, machine_jdk, tmp_path):
     report = logs.crash_report([machine_jdk / "bin/java"], tmp_path)
     shown = hsdisctl("explain", input=NOT_LOADABLE + report).stdout
@@ -109,6 +115,8 @@ def test_a_real_crash_comes_first(hsdisctl, machine_jdk, tmp_path):
     )
     assert "[crash-side-effect]" in shown
     assert "hsdisctl install" not in shown
+    entries = json.loads(hsdisctl("explain", "--json", input=report).stdout)["entries"]
+    assert "return-poll" in [entry["id"] for entry in entries]
 
 
 @pytest.mark.lab

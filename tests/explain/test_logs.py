@@ -194,3 +194,18 @@ def test_decode_gives_the_reason_in_place_of_its_refusal(hsdisctl):
     assert "not asked for assembly" in hsdisctl("decode", log, status=2).stderr
     answer = json.loads(hsdisctl("decode", log, "--json", status=2).stdout)
     assert "-XX:+PrintAssembly" in answer["error"]["next_step"]
+
+
+def test_a_space_at_the_end_of_each_line_changes_nothing():
+    log = case("printinlining.txt")
+    assert ids_in(log.replace("\n", " \n")) == ids_in(log)
+
+
+@pytest.mark.parametrize(("compiler", "is_found"), [("c1", False), ("c2", True)])
+def test_only_c1s_later_methods_are_not_searched_for_idioms(compiler, is_found):
+    def method(by, text):
+        rows = f"  0x00007f0000001000:   {text}\n  0x00007f0000001004:   pop %rbp\n"
+        return f"Compiled method ({by})  9  1  3  a.B::c (1 bytes)\n{rows}[/Disassembly]\n"
+
+    pieces = [method("c1", "push %rbp") * 300, method(compiler, "lock xadd %eax,(%rsi)") * 50]
+    assert ("atomic-update" in [each.id for each in survey(pieces).terms]) == is_found

@@ -96,4 +96,4 @@ def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
 def _decision(reasons: Iterable[str]) -> str:
     """A pattern for the end of a line of PrintInlining."""
     words = "|".join(map(re.escape, reasons))
-    return rf"\)   (?:.*   )?(?:failed to inline: )?\(?(?:{words})(?:$|[),]|  )"
+    return rf"\)   (?:.*   )?(?:failed to inline: )?\(?(?:{words})(?: ?$|[),]|  )"

@@ -19,7 +19,7 @@ _INTERNAL_ERROR = (
     rf"{_START}(?:Internal Error \(([^()\n]*)\)|INVALID \(0xe0000000).*\s{{0,9}}((?s:.{{0,1000}}))"
 )
 _FAILED_ALLOCATION = (
-    r"to continue\..{0,9}\n\s{0,9}+#?[ \t]*+(?!Possible|An error|Out of Memory E)(\w.*)"
+    r"to continue\..{0,200}\n\s{0,9}+#?[ \t]*+(?!Possible|An error|Out of Memory E)(\w.*)"
 )
 _AFTER_MESSAGE = r"(?m)^[ \t#]*+(?:JRE version|Java VM|-{9}|$)"
 _FAULT_ADDRESS = (

@@ -12,14 +12,11 @@ from hsdisctl.listing.model import Instruction, Kind
 MOST_ROWS = 100_000
 
 _OBJECT = r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\]"
-_ENCODED = re.compile(
-    rf"""\n[ \t]*(?:0x)?([0-9a-fA-F]{{8,16}})\ [0-9a-f]{{8}}\ +(?:{_OBJECT}\ +)?
-        (?: ((?:[0-9a-f]{{2}}\ )+) | ((?:[0-9a-f]{{8}}\ )+) )?\ *
-        (?:\d+\ \t)?  # off x86, the bytecode index
-        (\S.*)""",
-    re.VERBOSE,
-)
-_UNENCODED = re.compile(rf"\n ?{_OBJECT}[ \t]+(?:\d+ \t)?(\S.*)")
+_ENCODED = rf"""(?x) \n[ \t]*(?:0x)?([0-9a-fA-F]{{8,16}})\ [0-9a-f]{{8}}\ +(?:{_OBJECT}\ +)?
+    (?: ((?:[0-9a-f]{{2}}\ )+) | ((?:[0-9a-f]{{8}}\ )+) )?\ *
+    (?:\d+\ \t)?  # off x86, the bytecode index
+    (\S.*)"""
+_UNENCODED = rf"\n ?{_OBJECT}[ \t]+(?:\d+ \t)?(\S.*)"
 _COMMENT = re.compile(r"(?:#|\t;) ")
 _LABEL = re.compile(r"(?:Outlined |Snippet )?Label (L\d+)")
 _TARGET = re.compile(r"\(([0-9A-Fa-f]{8,16})\)|Helper Address = (?:0x)?([0-9A-Fa-f]{8,16})")
@@ -51,8 +48,8 @@ class _Listing(Struct):
             self.headings.setdefault(address, {})[block.removeprefix("fence ")] = None
 
 
-def rows_in(text: str, row: re.Pattern[str], start: int = 0) -> Iterator[re.Match[str]]:
-    for count, found in enumerate(row.finditer(text, start)):
+def rows_in(text: str, row: str, start: int = 0) -> Iterator[re.Match[str]]:
+    for count, found in enumerate(re.compile(row).finditer(text, start)):
         if count == MOST_ROWS:
             raise InputError(
                 f"One listing in the trace has more than {MOST_ROWS:,} rows.",

@@ -27,8 +27,8 @@ _LOOKED_AT = 16384
 _BOUNDARY = re.compile(r"\n(<compile|</?trees)\b")
 _SIGNATURE = re.compile(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
 _HOTNESS = re.compile(r'hotness="([\w-]+)"')
-_BYTECODE = re.compile(r"\n[ \t]*(\d+), (JB\w+)(.*)")
-_NODE = re.compile(r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)")
+_BYTECODE = r"\n[ \t]*(\d+), (JB\w+)(.*)"
+_NODE = r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)"
 _NODE_DETAILS = re.compile(r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\] bci=\[(-?\d+),(\d+),(\d+|-)\].*")
 _SYMBOL_FLAGS = re.compile(r" \[flags [^\]]*\]| \(\)")
 _NODE_COLUMN = 10
