@@ -26,6 +26,8 @@ class Exhibit:
 class Driver(Vm, Protocol):
     late_room: int
     """How many bytes of flags the VM takes from _JAVA_OPTIONS, which overrides its command line."""
+    home: Path | None
+    """Where the VM that ran the program says it is."""
 
     def learn(self, watched: Outcome) -> None:
         """Take the VM's compilers and switches from a run of the unchanged program."""

@@ -25,6 +25,7 @@ _MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
 
 class OpenJ9:
     late_room = 0
+    home: Path | None = None
     top_compiler = "openj9"
     lower_compiler: str | None = None
     has_own_tuning = False

@@ -17,6 +17,8 @@ Words = tuple[str, ...]
 class Workaround:
     plan: Plan
     flags: Words
+    variables: dict[str, str]
+    """Hold the flags, if the user's words are not arguments for `java`."""
     runs: int
     """It passed in every one."""
     luck: float
@@ -32,10 +34,11 @@ class Command:
 @dataclass(frozen=True)
 class Result:
     jdk: Jdk
+    """The one that ran the program."""
     words: Words
     """What the user asked to run."""
-    variable: str | None
-    """Where flags go, if the words are not arguments for `java`."""
+    is_command: bool
+    """Whether the words got the flags in a variable, and not as arguments for `java`."""
     found: Findings
     fault: Failure | None
     unchanged: Tally

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,7 +22,13 @@ from hsdisctl.bisect.workarounds import INTERPRETED
 from hsdisctl.capture.program import Program, add_options, java_arguments, prepare
 from hsdisctl.capture.replay import Replay
 from hsdisctl.errors import InputError
+from hsdisctl.jdk.identify import NotAJdkError, identify
 from hsdisctl.jdk.model import Jdk
+
+_FOR_THE_COMMAND = (
+    "The shortest failing command reads this. It holds names of methods, and your own compile "
+    "commands or directives."
+)
 
 
 @dataclass(frozen=True)
@@ -47,12 +55,12 @@ def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
         runner = Runner(program, driver, request.symptoms, replay, Path(work))
         trials = Trials(runner, watcher, request.repeat, request.jobs)
 
-        def identify(watched: Outcome) -> Vm:
+        def learn(watched: Outcome) -> Vm:
             driver.learn(watched)
             return driver
 
         try:
-            found = search(trials, identify, request.switches)
+            found = search(trials, learn, request.switches)
         finally:
             process.kill_all()
         # On JDK 8 a source file ran from classes that are about to go.
@@ -79,20 +87,14 @@ class _Conclusion:
     trials: Trials
     found: Findings
 
-    @property
-    def variable(self) -> str | None:
-        if self.program.arguments:
-            return None
-        return "_JAVA_OPTIONS" if self.driver.late_room else "JAVA_TOOL_OPTIONS"
-
     def result(self, report: Path | None, work: Path) -> Result:
         trials, found = self.trials, self.found
         interpreted = trials.tally(INTERPRETED)
         without_jit = interpreted.last("failed") or interpreted.last("other")
         result = Result(
-            self.program.jdk,
+            self._jdk(),
             self.program.words,
-            self.variable,
+            not self.program.arguments,
             found,
             trials.fault,
             trials.tally(UNCHANGED),
@@ -105,9 +107,17 @@ class _Conclusion:
         )
         return self._with_report(result, report) if found.verdict == "jit" else result
 
+    def _jdk(self) -> Jdk:
+        """A script or a build tool may start another than the one that it was offered."""
+        if self.driver.home and not self.program.arguments:
+            with suppress(NotAJdkError):
+                return identify(self.driver.home)
+        return self.program.jdk
+
     def _workaround(self, plan: Plan, work: Path) -> Workaround:
         flags = tuple(self.driver.flags(plan, work))
-        return Workaround(plan, flags, len(self.trials.tally(plan)), self.trials.luck(plan))
+        runs, luck = len(self.trials.tally(plan)), self.trials.luck(plan)
+        return Workaround(plan, flags, self._variables(flags), runs, luck)
 
     def _with_report(self, result: Result, folder: Path | None) -> Result:
         found, driver = self.found, self.driver
@@ -117,12 +127,12 @@ class _Conclusion:
         failed = next(it.outcome for it in result.unchanged.trials if it.ending == "failed")
         about = "The end of what the program printed when it failed."
         output = Exhibit(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
-        result = replace(
-            result,
-            report=folder,
-            exhibits=(output, *driver.exhibits(failed, found.watched)),
-            command=self._command(found.reproducer, folder) if found.reproducer else None,
-        )
+        before = set(folder.iterdir())
+        command = self._command(found.reproducer, folder) if found.reproducer else None
+        written = set(folder.iterdir()) - before
+        needed = (Exhibit(file.name, file.read_bytes(), _FOR_THE_COMMAND) for file in written)
+        exhibits = (output, *driver.exhibits(failed, found.watched), *needed)
+        result = replace(result, report=folder, exhibits=exhibits, command=command)
         if not (found.watched and found.compiler):
             return result
         return replace(
@@ -132,11 +142,18 @@ class _Conclusion:
             code=tuple(driver.code(found.watched, found.compiler, found.methods)),
         )
 
+    def _variables(self, flags: Sequence[str]) -> dict[str, str]:
+        """What gives the flags to a command. Empty if they can go among java's arguments."""
+        if self.program.arguments:
+            return {}
+        name = "_JAVA_OPTIONS" if self.driver.late_room else "JAVA_TOOL_OPTIONS"
+        variables = {name: os.environ.get(name, "")}
+        add_options(variables, name, flags)
+        return variables
+
     def _command(self, plan: Plan, folder: Path) -> Command:
         flags = self.driver.flags(plan, folder)
-        if variable := self.variable:
-            variables = {variable: os.environ.get(variable, "")}
-            add_options(variables, variable, flags)
+        if variables := self._variables(flags):
             return Command(self.program.words, variables)
         words, _ = with_own_options(self.program, self.driver, plan).launch(flags)
         return Command(tuple(words), {})

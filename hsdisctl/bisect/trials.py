@@ -1,7 +1,6 @@
 """Runs plans as often as the fault's steadiness demands, and remembers how each run ended."""
 
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -144,6 +143,8 @@ class Trials:
     def _outcomes(self, plan: Plan, count: int, watch: bool) -> list[Outcome]:
         if count == 1:
             return [self._run(plan, watch)]
+        from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed
+
         pool = ThreadPoolExecutor(count)
         try:
             return list(pool.map(self._run, [plan] * count, [watch] * count))

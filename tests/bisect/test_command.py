@@ -11,7 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.bisect.checks import assert_offers_hold
+from tests.bisect import programs
+from tests.bisect.checks import assert_offers_hold, status_of
+from tests.lab import jvms
 
 FAST_THROW = "-XX:-OmitStackTraceInFastThrow"
 # Small, quick to start, and with nothing inlined into the caller of the culprit.
@@ -83,6 +85,19 @@ def test_a_script_whose_own_flags_and_files_stay_in_force(bisect, faults, user_f
 
 
 @pytest.mark.lab
+def test_a_script_that_starts_a_jdk_of_its_own(hsdisctl, tmp_path):
+    """JDK 8 compiles a callee alone if it may inline it, so its caller can look guilty."""
+    home = jvms.linux_jdk(8)
+    java = f"{home}/bin/java -Xbatch -cp {programs.compile_all(home, tmp_path)} Faults first"
+    options = ["--report", tmp_path / "report", "--", "sh", "-c", java]
+    lines = hsdisctl("bisect", *options, status=1, stdin=subprocess.DEVNULL).stdout.splitlines()
+    assert "  Method      Faults::first" in lines
+    assert (tmp_path / "report/README.txt").read_text().startswith("JDK 1.8.0")
+    narrowest = next(line for line in lines if "exclude," in line)
+    assert status_of(f"{narrowest} {java}", tmp_path, shell=True) == 0
+
+
+@pytest.mark.lab
 def test_flags_in_an_option_file_do_not_override_the_search(bisect, faults, user_folder):
     (user_folder / "options").write_text(" ".join(faults("first", FAST_THROW.replace(":-", ":+"))))
     answer = bisect("--", "@options")
@@ -119,15 +134,15 @@ def test_no_jvm_outlives_it(how, faults, tmp_path):
     command = [sys.executable, "-m", "hsdisctl", "bisect", "--json", "--", *faults("on-input")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as search:
-        jvms = []
-        while not jvms:  # it waits for its input
+        started = []
+        while not started:  # it waits for its input
             assert search.poll() is None
             time.sleep(0.05)
-            jvms = [it for it in psutil.Process(search.pid).children() if it.num_threads() > 5]
+            started = [it for it in psutil.Process(search.pid).children() if it.num_threads() > 5]
         search.send_signal(how)
         printed = search.stdout.read()
     deadline = time.monotonic() + 60
-    while jvms[0].is_running() and jvms[0].status() != psutil.STATUS_ZOMBIE:
+    while started[0].is_running() and started[0].status() != psutil.STATUS_ZOMBIE:
         assert time.monotonic() < deadline
         time.sleep(0.05)
     if how == signal.SIGINT:

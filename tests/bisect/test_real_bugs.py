@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,15 @@ def test_the_asm_command_shows_code_that_crashes(bisect, hsdisctl, tmp_path):
     shown = hsdisctl(name, *rest, cwd=tmp_path, status=None).stdout
     assert "test1" in shown
     assert "-XX:-SplitIfBlocks" in shown
+
+
+@pytest.mark.lab
+def test_a_crash_that_is_known_by_its_exit_status_keeps_it(bisect):
+    words = bugs.BUGS["TestArrayAccessAboveRCAfterSplitIf"].words()
+    script = f"java {shlex.join(words)}; echo status $?"
+    options = ["--jdk", bugs.old_jdk(), "--fails-with", "status 134"]
+    answer = bisect(*options, "--", "sh", "-c", script)
+    assert answer["switches"] == ["-XX:-SplitIfBlocks"]
 
 
 @pytest.mark.parametrize("version", some_in_the_lab(VERSIONS, (8, VERSIONS[-1])))

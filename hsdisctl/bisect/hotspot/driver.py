@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit, no_log
-from hsdisctl.bisect.hotspot import crashes, flags, logs, switches
+from hsdisctl.bisect.hotspot import crashes, flags, switches
+from hsdisctl.bisect.hotspot.logs import Logs, keeping
 from hsdisctl.bisect.hotspot.switches import Flag
 from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switches
 from hsdisctl.listing import Block
@@ -18,6 +19,7 @@ _JDK_8_VARIABLE = 1000
 
 class HotSpot:
     late_room = sys.maxsize
+    home: Path | None = None
     top_compiler = "c2"
     lower_compiler: str | None = "c1"
     dials: Sequence[Dial] = ()
@@ -25,20 +27,26 @@ class HotSpot:
     def __init__(self, options: Sequence[str] | None) -> None:
         """`options` are the user's own, or None if some other command starts the JVMs."""
         self.has_own_tuning = any(map(flags.is_tuning, options or ()))
-        self._logs: dict[Path, logs.Logs] = {}
+        self._logs: dict[Path, Logs] = {}
         self._flags: dict[str, Flag] = {}
         self._setup = flags.Setup()
         self._is_mixed = False
+        self._no_core: list[str] = []
 
     def learn(self, watched: Outcome) -> None:
         """Of several JVMs, the one that was started last is most likely to run the program."""
         if self._flags:
             return
-        jvms = self._logs[watched.folder].flags()
+        logs = self._logs[watched.folder]
+        jvms = logs.flags()
         if not jvms:
             raise no_log()
-        self._flags = jvms[-1]
+        self._flags, self.home = jvms[-1], logs.home()
         self._is_mixed = any(jvm.keys() != self._flags.keys() for jvm in jvms)
+        # It changes a crash's exit status, so only a fault that is known by its report can bear it.
+        is_reported = watched.failure and "crash" in watched.failure.kind
+        if is_reported and all("CreateCoredumpOnCrash" in jvm for jvm in jvms):
+            self._no_core = ["-XX:-CreateCoredumpOnCrash"]
         is_tiered = self._is_on("TieredCompilation")
         stops_early = is_tiered and int(self._flags["TieredStopAtLevel"].value) < 4
         if stops_early or not any("C2" in flag.kinds for flag in self._flags.values()):
@@ -52,8 +60,8 @@ class HotSpot:
             takes_directives=all("CompilerDirectivesFile" in jvm for jvm in jvms),
             own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
             own_commands=_text_of(self._flags, "CompileCommandFile"),
-            compiled=self._logs[watched.folder].compiled(None),
-            inlined=cache(self._logs[watched.folder].inlined),
+            compiled=logs.compiled(None),
+            inlined=cache(logs.inlined),
         )
         if not self._setup.takes_directives:
             self.late_room = _JDK_8_VARIABLE
@@ -65,14 +73,13 @@ class HotSpot:
         chosen = flags.for_plan(plan, self._setup, folder)
         if self._is_mixed and plan.switches:
             chosen.insert(0, "-XX:+IgnoreUnrecognizedVMOptions")
-        return [*chosen, *logs.keeping(folder, plan.only or ())] if watch else chosen
+        return [*chosen, *keeping(folder, plan.only or ())] if watch else chosen
 
     def containment(self, folder: Path) -> list[str]:
-        no_core = "CreateCoredumpOnCrash" in self._flags and not self._is_mixed
-        return [*crashes.kept_in(folder), *["-XX:-CreateCoredumpOnCrash"] * no_core]
+        return [*crashes.kept_in(folder), *self._no_core]
 
     def collect(self, folder: Path) -> None:
-        self._logs[folder] = logs.Logs(folder)
+        self._logs[folder] = Logs(folder)
 
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         return crashes.read(folder, output)

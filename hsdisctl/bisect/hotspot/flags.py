@@ -63,8 +63,10 @@ def for_plan(plan: Plan, setup: Setup, folder: Path) -> list[str]:
     elif plan.only is not None:
         file = folder / "compile-commands.txt"
         inlined = setup.inlined(plan.compiler or "")
-        # On JDK 8 a method that may not be compiled is not inlined either.
-        allowed = {*plan.only, *(callee for it in plan.only for callee in inlined.get(it, ()))}
+        # On JDK 8 a method that may not be compiled is not inlined either. So callees are let in,
+        # but for those that would then only be compiled alone, and fail in their caller's name.
+        callees = {callee for it in plan.only for callee in inlined.get(it, ())}
+        allowed = {*plan.only, *callees.difference(plan.not_inlined)}
         file.write_text(_command_file(tuple(sorted(allowed, key=str)), commands, setup), "utf-8")
         commands = []
         # Each method that is turned away would be named in the program's output.

@@ -2,6 +2,8 @@
 
 import shutil
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from hsdisctl.bisect.hotspot import switches
@@ -30,14 +32,22 @@ def keeping(folder: Path, printed: Methods) -> list[str]:
 
 
 class Logs:
+    """They are read only when asked about, which most that passed never are."""
+
     def __init__(self, folder: Path) -> None:
-        self._logs = [CompileLog(path) for path in folder.glob("jit-*.log")]
-        self._logs.sort(key=lambda log: log.jvm.started)
+        self._paths = list(folder.glob("jit-*.log"))
         # A killed JVM leaves parts of its log in the system's temporary folder.
-        if strays := [file for log in self._logs for file in log.thread_files]:
-            for file in strays:
+        for path in filterfalse(_is_whole, self._paths):
+            for file in CompileLog(path).thread_files:
                 shutil.move(file, folder)
-            self._logs = [CompileLog(log.path) for log in self._logs]
+
+    @cached_property
+    def _logs(self) -> list[CompileLog]:
+        return sorted(map(CompileLog, self._paths), key=lambda log: log.jvm.started)
+
+    def home(self) -> Path | None:
+        """Of the JVM that was started last."""
+        return self._logs[-1].jvm.home if self._logs else None
 
     def flags(self) -> list[dict[str, switches.Flag]]:
         """Of each JVM, oldest first."""
@@ -89,3 +99,9 @@ class Logs:
                 task = finished.get(number) or log.task_numbered(number)
                 if task and (not compiler or (task.tier == TOP_TIER) == (compiler != "c1")):
                     yield log, number, task.method
+
+
+def _is_whole(log: Path) -> bool:
+    with log.open("rb") as file:
+        file.seek(max(log.stat().st_size - 100, 0))
+        return b"</hotspot_log>" in file.read()

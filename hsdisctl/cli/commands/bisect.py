@@ -78,8 +78,8 @@ def command(
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     output.say(
-        f"This runs the program many times on JDK {chosen.version_text}, often about 25, so "
-        "whatever it does will happen that often. Ctrl-C stops with the result so far.",
+        "This runs the program many times, often about 25, so whatever it does will happen that "
+        f"often. `java` is JDK {chosen.version_text}. Ctrl-C stops with the result so far.",
         err=True,
     )
     with watching() as watcher:

@@ -47,18 +47,21 @@ def conclusion(result: Result) -> list[str]:
     failed = result.unchanged.count("failed")
     seen = f"The program {result.fault.message} in {failed} of {len(result.unchanged)} runs."
     if found.verdict == "jit":
-        by_design = words.intention(result)
-        verdict = (
-            "The JIT causes this, by design." if by_design else "The JIT brings this failure on."
-        )
+        by_design = ", probably by design" if words.intention(result) else ""
+        verdict = f"The JIT brings this failure on{by_design}."
         return [verdict, seen, f"The search took {runs}. {_confidence(result)}"]
     if found.verdict == "not-jit":
-        slow = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
-        return ["The JIT is not to blame.", f"{seen} It does so with -Xint too.", *slow]
+        doubts = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
+        doubts += [_MAY_BE_OURS] if result.is_command and result.fault.kind == "exit" else []
+        return ["The JIT is not to blame.", f"{seen} It does so with -Xint too.", *doubts]
     return ["The search could not tell whether the JIT is to blame.", seen, _obstacle(result)]
 
 
 _MAY_BE_SLOW = "If it may only be slow without the JIT, try again with a much longer --timeout."
+_MAY_BE_OURS = (
+    "Each JVM printed one more line on standard error, which starts with `Picked up`. If the "
+    "command reads that stream, make it skip that line and try again."
+)
 
 
 def _so_far(result: Result) -> str:
@@ -104,6 +107,7 @@ def _facts(result: Result) -> Iterator[Line]:
     if more := len(found.methods) - len(methods):
         methods.append(f"and {more:,} more")
     facts = {
+        "JDK": [f"{result.jdk.version_text} at {result.jdk.home}"],
         "Compiler": [words.COMPILERS[found.compiler or ""]],
         "Method" if found.is_minimal else "Suspects": methods,
         "Inlined": [str(callee) for callee in found.callees],
@@ -117,25 +121,26 @@ def _facts(result: Result) -> Iterator[Line]:
 
 
 def _workarounds(result: Result) -> Iterator[Line]:
-    if result.workarounds:
-        place = f"in {result.variable}" if result.variable else "after your own flags"
-        yield from _section(f"Workarounds, narrowest first. Put one {place}:")
+    if not result.workarounds:
+        return
+    place = "before your command" if result.is_command else "after your own flags"
+    yield from _section(f"Workarounds, narrowest first. Put one {place}:")
     for each in result.workarounds:
-        yield [(f"  {process.quote(each.flags)}", "command")]
+        text = words.command_text(() if each.variables else each.flags, each.variables)
+        yield [(f"  {text}", "command")]
         passed = f"The whole program passed {counted(each.runs, 'run')}."
         yield [(f"    {words.effect(each.plan)} {passed}", "dim")]
-    if result.workarounds:
-        luck = _one_in(max(each.luck for each in result.workarounds))
-        yield [
-            f"Flags that change nothing would pass that often in under {luck} tries. "
-            "Flags that only make the fault rarer may well pass."
-        ]
+    luck = _one_in(max(each.luck for each in result.workarounds))
+    yield [
+        f"Flags that change nothing would pass that often in under {luck} tries. "
+        "Flags that only make the fault rarer may well pass."
+    ]
 
 
 def _commands(result: Result) -> Iterator[Line]:
-    if result.command:
+    if command := result.command:
         yield from _section("The shortest failing command:")
-        yield [(f"  {words.command_text(result.command)}", "command")]
+        yield [(f"  {words.command_text(command.words, command.variables)}", "command")]
     if result.asm_command:
         both = ", with and without the switch" if result.found.cures else ""
         yield from _section(f"To see the method's code{both}:")

@@ -2,11 +2,11 @@
 
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl import process
 from hsdisctl.bisect.plan import Plan
-from hsdisctl.bisect.result import Command, Result
+from hsdisctl.bisect.result import Result
 from hsdisctl.bisect.trials import Trial
 from hsdisctl.render.text import Line, Style
 
@@ -71,12 +71,12 @@ def effect(plan: Plan) -> str:
     return "Turns the JIT off, which is many times slower."
 
 
-def command_text(command: Command) -> str:
+def command_text(words: Sequence[str], variables: Mapping[str, str]) -> str:
     if sys.platform == "win32":
-        settings = [f'set "{name}={value}" &&' for name, value in command.variables.items()]
+        settings = [f'set "{name}={value}" &&' for name, value in variables.items()]
     else:
-        settings = [f"{name}={shlex.quote(value)}" for name, value in command.variables.items()]
-    return " ".join([*settings, process.quote(command.words)])
+        settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+    return " ".join([*settings, process.quote(words)]).rstrip()
 
 
 def notes(result: Result) -> Iterator[str]:
