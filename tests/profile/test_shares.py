@@ -99,5 +99,7 @@ def test_the_page_has_the_heat_beside_the_source(machine_jdk, classes, hsdisctl,
     }
     assert float(lines["12"].rstrip("%")) / 100 == near(0.75)
     assert float(lines["17"].rstrip("%")) / 100 == near(0.25)
+    assert float(lines["22"].rstrip("%")) / 100 == near(1)  # where both were inlined
+    assert tree.xpath("//a[contains(@href, '-at-')]")
     assert {link[1:] for link in tree.xpath("//a/@href")} <= set(tree.xpath("//@id"))
     assert "hunter2" not in page.read_text()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from hsdisctl.analysis.why import Why
 from hsdisctl.java.sources import SourceFile, Sources
@@ -10,13 +11,18 @@ from hsdisctl.render.asm import listing
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
 
-Heat = Mapping[int, float]
-"""The share of the time, from 0 to 1, by an instruction's address."""
-
 _CONTEXT = 3
 """Source lines around those that have code."""
 _MOST_NOTES = 3
 _UNEXPLAINED = ("scope",)
+
+
+@dataclass(frozen=True)
+class Heat:
+    shares: Mapping[int, float]
+    """Of the time, from 0 to 1, by an instruction's address."""
+    has_lines: bool
+    """Whether every instruction has its source. If not, a line's share would be mere chance."""
 
 
 def panes(
@@ -26,7 +32,7 @@ def panes(
     heat: Heat | None = None,
     reasons: Why | None = None,
 ) -> Html:
-    """A loop's head has the id `ID-ADDRESS`."""
+    """A loop's head has the id `ID-ADDRESS`, and an instruction with heat `ID-at-ADDRESS`."""
     return element(
         "div",
         element("div", _sources(rows, sources, heat, reasons), class_="pane source"),
@@ -62,28 +68,41 @@ def _sources(
     for frame in (frame for row in rows for frame in reversed(row.stack)):
         used.setdefault(sources.of(frame.holder), set()).add(frame.line or 0)
     below = _below_lines(rows, sources, reasons, used) if reasons else {}
-    shares: dict[str, float] = defaultdict(float)
-    for row in (row for row in rows if heat and row.stack):
-        key = _key(sources.of(row.stack[0].holder), row.stack[0].line)
-        shares[key] += (heat or {}).get(row.instruction.address, 0)
+    shares = _line_shares(rows, sources, heat) if heat and heat.has_lines else {}
+    most = max(shares.values(), default=0)
     if reasons:
         yield element("label", element("input", type="checkbox"), " bytecode", class_="switch")
-    for file, numbers in used.items():
+    hottest_first = (file for file, _ in sorted(shares, key=lambda place: -shares[place]))
+    for file in (
+        each for each in dict.fromkeys([*list(used)[:1], *hottest_first, *used]) if each.lines
+    ):
+        numbers = used[file]
         yield element("h2", file.name)
-        if not file.lines:
-            yield element("p", "Not found. Give --source-path.", class_="dim")
         near = {n + step for n in numbers if n for step in range(-_CONTEXT, _CONTEXT + 1)}
         shown = sorted(number for number in near if 0 < number <= len(file.lines))
         for number in shown:
             yield element(
                 "div",
-                _heat(shares[_key(file, number)]) if heat else "",
+                _heat(shares.get((file, number), 0), most) if shares else "",
                 element("span", str(number), class_="number"),
                 file.line(number).expandtabs(4),
                 class_="row" + " gap" * (number - 1 not in near and number != shown[0]),
                 data_lines=_key(file, number) if number in numbers else "",
             )
             yield from below.get(_key(file, number), ())
+    if missing := ", ".join(file.name for file in used if not file.lines):
+        yield element("p", f"Not found: {missing}. Give --source-path.", class_="dim")
+
+
+def _line_shares(
+    rows: Sequence[Row], sources: Sources, heat: Heat
+) -> dict[tuple[SourceFile, int | None], float]:
+    """With what was inlined at each line, so that nothing is lost with a file that is missing."""
+    shares: dict[tuple[SourceFile, int | None], float] = defaultdict(float)
+    for row in (row for row in rows if row.instruction.address in heat.shares):
+        for place in dict.fromkeys((sources.of(x.holder), x.line) for x in row.stack):
+            shares[place] += heat.shares[row.instruction.address]
+    return shares
 
 
 def _below_lines(
@@ -115,10 +134,14 @@ def _below_lines(
 
 
 def _code(rows: Sequence[Row], sources: Sources, id_: str, heat: Heat | None) -> Iterator[Html]:
+    shares = heat.shares if heat else {}
+    most = max(shares.values(), default=0)
+
     def margin(row: Row | None, arrows: str) -> list[Html]:
-        share = heat.get(row.instruction.address, 0) if heat and row else 0
+        address = row.instruction.address if row else 0
+        anchor = f"{id_}-at-{address:x}" if address in shares else ""
         return [
-            *([_heat(share)] if heat else []),
+            *([_heat(shares.get(address, 0), most, anchor)] if heat else []),
             element("span", f"{row.offset:x}" if row else "", class_="number"),
             element("span", arrows, class_="command"),
         ]
@@ -140,7 +163,7 @@ def _code(rows: Sequence[Row], sources: Sources, id_: str, heat: Heat | None) ->
                 "details",
                 element("summary", margin(None, below), summary, class_="row"),
                 (_instruction(row, margin(row, below), sources, has_source=False) for row in run),
-                open="open" if heat and any(heat.get(x.instruction.address) for x in run) else "",
+                open="open" * any(row.instruction.address in shares for row in run),
             )
 
 
@@ -164,9 +187,10 @@ def _instruction(row: Row, margin: list[Html], sources: Sources, has_source: boo
     )
 
 
-def _heat(share: float) -> Html:
-    text, style = (f"{share:.1%}", f"--heat:{share:.3f}") if share else ("", "")
-    return element("span", text, class_="heat", style=style)
+def _heat(share: float, most: float, id_: str = "") -> Html:
+    """The pane's hottest has the full colour, however small its share."""
+    text, style = (f"{share:.2%}", f"--heat:{share / most:.2f}") if share else ("", "")
+    return element("span", text, class_="heat", style=style, id=id_)
 
 
 def _key(file: SourceFile, line: int | None) -> str:

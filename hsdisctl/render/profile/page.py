@@ -14,9 +14,9 @@ from hsdisctl.render.text import Part, text_of
 
 _STYLE = """
 td:first-child, th:first-child { padding-left: 0.4rem; font-variant-numeric: tabular-nums; }
-td:has(.bar) { position: relative; min-width: 9rem; }
-.bar { position: absolute; z-index: -1; inset: 2px auto 2px 0; max-width: 92%; }
-.bar { background: rgb(255 80 0 / 0.35); }
+td:has(.bar) { position: relative; min-width: 6rem; }
+.bar { position: absolute; inset: 2px auto 2px 0; max-width: 92%; background: rgb(255 80 0 / 0.3); }
+td a { text-decoration: none; color: var(--command); }
 """
 
 
@@ -55,18 +55,32 @@ def _method(
     cells = {loop.address: _cells(row) for loop, row in loops}
     for address, row in cells.items():
         row[1] = element("a", row[1], href=f"#{_id(code)}-{address:x}")
-    heat = {address: profile.share(samples) for address, samples in code.samples.items()}
+    shares = {address: profile.share(samples) for address, samples in code.samples.items()}
     share = f"{profile.share(method.samples):.1%} of the samples, {words.compiler(method)}."
     return element(
         "section",
         element("h1", java_name(method.method), element("a", "top", href="#index", class_="up")),
-        element("p", f"{share} {words.skid()}", class_="dim"),
+        element("p", share, class_="dim"),
         element("p", words.other_compilations(profile, method, code) or ""),
         html.table(headings, cells.values()) if cells else "",
         map(html.paragraph, words.remarks(profile, code, rows, sources)),
-        panes.panes(rows, sources, _id(code), heat),
+        _hottest(profile, code) if code.hottest else "",
+        panes.panes(rows, sources, _id(code), panes.Heat(shares, profile.has_all_positions)),
         id=_id(code),
     )
+
+
+def _hottest(profile: Profile, code: HotCode) -> Iterator[Html]:
+    """Each leads to its place in the code, which may be thousands of lines long."""
+    rows = []
+    for each in code.hottest:
+        share = words.percent(profile.share(each.weight))
+        ways_in = [each.before.text if each.before else "", "a jump" * each.is_jump_target]
+        row = _cells([share, each.instruction.text, ", or ".join(filter(None, ways_in))])
+        row[1] = element("a", row[1], href=f"#{_id(code)}-at-{each.instruction.address:x}")
+        rows.append(row)
+    yield html.table([" Share", "Hottest instruction", "After"], rows)
+    yield element("p", words.skid(), class_="dim")
 
 
 def _cells(row: Sequence[Part]) -> list[Html]:

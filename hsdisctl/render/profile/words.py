@@ -83,11 +83,13 @@ def notes(profile: Profile) -> Iterator[str]:
 
 
 def shown_methods(profile: Profile) -> list[HotMethod]:
-    """The first rows of `shares`."""
+    """The first rows of `shares`. In a large program, even the hottest have small shares."""
+    hottest = max((each.samples for each in profile.methods), default=0)
+    least = min(LEAST_SHOWN * profile.samples, hottest / 10)
     return [
         each
         for rank, each in enumerate(profile.methods)
-        if each.code or (rank < _MOST_ROWS and profile.share(each.samples) >= LEAST_SHOWN)
+        if each.code or (rank < _MOST_ROWS and each.samples >= least)
     ]
 
 
@@ -97,7 +99,7 @@ def shares(profile: Profile) -> Table:
     rows: list[tuple[int, Part, Part]] = [
         (each.samples, compiler(each), (named[each.method], "bold")) for each in shown
     ]
-    if rest := profile.methods[len(shown) :]:
+    if rest := [each for each in profile.methods if each not in shown]:
         more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
         rows.append((sum(each.samples for each in rest), "", (more, "dim")))
     minor = [x for x in profile.others if x.library and profile.share(x.samples) < LEAST_SHOWN]
