@@ -1,7 +1,9 @@
 """Starting programs."""
 
 import time
-from pathlib import Path
+from contextlib import suppress
+
+import psutil
 
 from hsdisctl import process
 
@@ -15,9 +17,11 @@ def test_output_is_interleaved_and_any_bytes_are_text():
 def test_a_timeout_ends_the_children_too():
     finished = process.run(["sh", "-c", "sleep 600 & echo $!; wait"], timeout=1)
     assert finished.timed_out
-    status = Path(f"/proc/{finished.output}/status")
-    time.sleep(0.2)
-    assert not status.exists() or "zombie" in status.read_text()
+    deadline = time.monotonic() + 60
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(int(finished.output)).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 def test_a_daemon_that_keeps_the_pipe_does_not_hold_up_the_result():

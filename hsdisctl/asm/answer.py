@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from msgspec import structs
-
 from hsdisctl.analysis import why
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.asm import failure, notes, pick
@@ -151,7 +149,7 @@ class _Maker:
         compilation, findings = picked.compilation, picked.findings[0]
         recording = findings.recording
         if block := self._block(recording, compilation):
-            block = structs.replace(self._respeller.block(block), printed=None)  # it is large
+            block = self._respeller.block(block)
             verdict = analyse(block, recording.jvm, recording.stub_at)
         elif recording.has_code(compilation):
             return None

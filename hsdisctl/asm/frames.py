@@ -1,7 +1,7 @@
 """Gives the frames in a compilation's comments the names and lines that its source has."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
@@ -15,16 +15,16 @@ _LINE = re.compile(r"(- (?:\(reexecute\) )?(\S+)::.*\(line )(\d+)(\).*)")
 class Respeller:
     def __init__(self, sources: Sources) -> None:
         self._expansions = cache(sources.expansions)
-        self._comment = cache(self._respelled)
+        self._comments = lru_cache(4096)(lambda lines: tuple(map(self._respelled, lines)))
+        self._shared = lru_cache(4096)(lambda code: code)
 
     def block(self, block: Block) -> Block:
-        distinct = {comment for each in block.instructions for comment in each.comments}
-        if all(self._comment(comment) == comment for comment in distinct):
-            return block
+        """An answer may hold thousands, so they share what is equal, and lose the log's text."""
         code = (
-            replace(x, comments=tuple(map(self._comment, x.comments))) for x in block.instructions
+            replace(x, bytes=self._shared(x.bytes), comments=self._comments(x.comments))
+            for x in block.instructions
         )
-        return replace(block, instructions=tuple(code))
+        return replace(block, instructions=tuple(code), printed=None)
 
     def _respelled(self, comment: str) -> str:
         if not comment.startswith("- ") and not spellings.is_lambda_class(comment):

@@ -28,10 +28,15 @@ class Entry:
         self.is_folder = path.is_dir()
 
     def read(self, name: str) -> bytes | None:
-        for prefix in _NESTED[: 1 if self.is_folder else None]:
+        if not self._jar:
+            return read_file(self.path / name)
+        for prefix in _NESTED:
             with suppress(*_UNREADABLE):
-                return self._jar.read(prefix + name) if self._jar else self._file(name)
+                return self._jar.read(prefix + name)
         return None
+
+    def members(self) -> list[str]:
+        return self._jar.namelist() if self._jar else []
 
     def class_bytes(self, holder: str) -> bytes | None:
         return self.read(f"{holder.replace('.', '/')}.class")
@@ -56,9 +61,6 @@ class Entry:
         with suppress(*_UNREADABLE):
             return zipfile.ZipFile(self.path) if self.path.is_file() else None
         return None
-
-    def _file(self, name: str) -> bytes:
-        return (self.path / name).read_bytes()
 
     def _class_files(self) -> Iterator[tuple[str, int]]:
         for folder, inner, names in islice(os.walk(self.path), _MOST_FOLDERS):
@@ -96,6 +98,13 @@ class ClassPath:
                 content = runtime.read_class(self._jdk_home, holder)
             self._found[holder] = classfile.read(content) if content else None
         return self._found[holder]
+
+
+def read_file(path: Path) -> bytes | None:
+    """A JVM or a log names these paths, and a pipe or a device there would never end."""
+    with suppress(*_UNREADABLE):
+        return path.read_bytes() if path.is_file() else None
+    return None
 
 
 def expand(class_path: str) -> list[Path]:

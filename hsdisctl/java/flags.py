@@ -5,7 +5,7 @@ import re
 from hsdisctl.java.method import Method
 
 _MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
-_UNSPEAKABLE = re.compile(r"(?:[^\w$.<>*-]|[^\0-\uffff]).*")
+_UNSPEAKABLE = re.compile(r"(?:[^\w$.<>*-]|[\U00010000-\U0010ffff]).*")
 
 
 def for_flag(method: Method) -> Method:

@@ -209,7 +209,7 @@ def _ends_with(name: str, pattern: str) -> bool:
 
 def _covering(pattern: str) -> str:
     """A JVM takes * only at either end, and not every character: JDK 8 takes no hyphen."""
-    pattern = re.sub(r"[^\0-\uffff]|[\s,'\"#-]", "*", pattern)
+    pattern = re.sub(r"[\U00010000-\U0010ffff\s,'\"#-]", "*", pattern)
     longest = max(pattern.split("*"), key=len)
     if not longest:
         return "*"

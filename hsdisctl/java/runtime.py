@@ -27,7 +27,7 @@ def _reader(home: Path) -> Callable[[str], bytes | None]:
     for jar in (home / "lib/rt.jar", home / "jre/lib/rt.jar"):
         if jar.is_file():
             return zipfile.ZipFile(jar).read
-    return _Image(home).read
+    return _Image(home).read if (home / "lib/modules").is_file() else lambda name: None
 
 
 class _Image:

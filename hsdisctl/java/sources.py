@@ -2,14 +2,12 @@
 
 import io
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from hsdisctl.java.classes import ClassPath
+from hsdisctl.java.classes import ClassPath, Entry, read_file
 from hsdisctl.java.names import is_in_jdk
 
 SUFFIXES = (".java", ".kt", ".kts", ".scala", ".clj", ".cljc", ".groovy")
@@ -133,29 +131,30 @@ def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Ite
         rf"|\(ns\s+{re.escape(f'{package}.{declaring}'.lstrip('.')).replace('_', '[-_]')}[\s)]"
     )
     for path in files:
-        try:
-            text = path.read_text("utf-8-sig", errors="replace")
-        except OSError:
+        if not (text := _text(read_file(path) or b"")):
             continue
         is_placed = ".".join(_PACKAGE.findall(text)) == package or path.suffix.startswith(".clj")
         if is_placed and (not declaring or declaration.search(text)):
-            yield SourceFile(path.name, tuple(text.split("\n")))
+            yield _source(path.name, text)
 
 
 def _in_archive(path: Path, relative: Path) -> Iterator[SourceFile]:
-    with suppress(OSError, zipfile.BadZipFile, KeyError):
-        archive, names = _opened(path)
-        member = archive.open(names[relative.as_posix()])
-        with io.TextIOWrapper(member, "utf-8-sig", errors="replace") as file:
-            text = file.read()
-        yield SourceFile(relative.name, tuple(text.split("\n")))
+    archive, tops = _opened(path)
+    for content in filter(None, (archive.read(top + relative.as_posix()) for top in tops)):
+        yield _source(relative.name, _text(content))
 
 
 @cache
-def _opened(path: Path) -> tuple[zipfile.ZipFile, dict[str, str]]:
-    """Also by name without the first folder, which in the JDK's archive is a module's."""
-    archive = zipfile.ZipFile(path)
-    names = archive.namelist()
-    return archive, {name.partition("/")[2]: name for name in names} | {
-        name: name for name in names
-    }
+def _opened(path: Path) -> tuple[Entry, list[str]]:
+    """With the folders that the packages may lie in. In the JDK's archive they are modules."""
+    archive = Entry(path)
+    tops = {name[: name.find("/") + 1] for name in archive.members()}
+    return archive, sorted({"", *tops})
+
+
+def _source(name: str, text: str) -> SourceFile:
+    return SourceFile(name, tuple(text.removesuffix("\n").split("\n")))
+
+
+def _text(content: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()

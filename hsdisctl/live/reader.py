@@ -38,7 +38,6 @@ class Reader:
             nmethod.tier,
             nmethod.is_osr,
             address=nmethod.address,
-            size=nmethod.size,
             discarded=None if nmethod.is_in_use else "the JVM made it not entrant",
         )
 

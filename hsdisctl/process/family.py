@@ -43,6 +43,8 @@ class Family:
 
     def end(self, grace: float | None) -> None:
         """Ask them all to end, and kill those that have not after `grace` seconds."""
+        if self._is_gone():
+            return
         self.send(signal.SIGTERM)
         if sys.platform != "win32":
             self.send(signal.SIGCONT)
@@ -52,6 +54,15 @@ class Family:
                 self.send(KILL)
                 return
             time.sleep(0.01)
+
+    def _is_gone(self) -> bool:
+        """An empty group spares the look at every process."""
+        if sys.platform != "win32" and self.group == self.pid and not self._seen:
+            try:
+                os.killpg(self.group, 0)
+            except OSError:
+                return True
+        return False
 
     def _members(self) -> list["psutil.Process"]:
         import psutil  # only a program that is signalled pays for this import

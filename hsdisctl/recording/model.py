@@ -50,8 +50,6 @@ class Compilation(Struct, frozen=True, gc=False):
     calls: int | None = None
     """How often the method had been called by then."""
     address: int | None = None
-    size: int | None = None
-    """In bytes from `address`, with the code's header and tables."""
     discarded: str | None = None
     """Why it went out of use, in words that follow "because". None if it was in use at the end."""
 

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 
@@ -18,15 +18,22 @@ Content = str | Iterable["Content"]
 
 
 def document(title: str, body: Iterable[Html], extra_css: str = "") -> str:
+    return "".join(pieces(title, body, extra_css))
+
+
+def pieces(title: str, body: Iterable[Html], extra_css: str = "") -> Iterator[str]:
+    """The document, with each part of its body made only when it is taken."""
     script = _asset("page.js")
     values = {
         "title": _markup(title),
         "style": _asset("page.css") + extra_css,
         "script": script,
         "digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "body": "\n".join(body),
     }
-    return data.fill(_asset("page.html"), values)
+    above, below = _asset("page.html").split("${body}\n")
+    yield data.fill(above, values)
+    yield from (f"{each}\n" for each in body)
+    yield data.fill(below, values)
 
 
 def element(name: str, *content: Content, **attributes: str) -> Html:

@@ -19,11 +19,12 @@ from tests.lab import jvms
 from tests.lab.cache import run
 
 ALLOWANCE = 0.5
-# The peak that the system reports for a command includes that of its JVM.
+# The peak that the system reports for a command includes that of its JVM, and of its parent.
 OWN_PEAK = """
-import atexit, resource, sys
+import atexit, re, sys
 from hsdisctl.__main__ import main
-atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr))
+status = open("/proc/self/status")
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read())[1], file=sys.stderr))
 main()
 """
 
@@ -36,7 +37,7 @@ def benchmarks(bench):
     yield beside_java(bench, "asm Foo::add, compiled, JDK 8", oldest, "Foo::add", compiled)
     yield beside_java(bench, "asm 'Kernels::*', 22 methods", home, "Kernels::*", kernels)
     yield from on_javac(bench, home)
-    yield with_many_methods(bench, home)
+    yield from with_many_methods(bench, home)
     yield with_a_long_log(home, classes)
 
 
@@ -85,18 +86,23 @@ def with_many_methods(bench, home):
         (folder / "Many.java").write_text(f"class Many {{ {methods} {main} }}")
         run(home / "bin/javac", folder / "Many.java")
         soon = ("-XX:-TieredCompilation", "-XX:CompileThreshold=1000")
-        return [HSDISCTL, "asm", "Many::w*", "--jdk", home, "--", *soon, "-cp", folder, "Many"]
+        return ["asm", "Many::w*", "--jdk", home, "--", *soon, "-cp", folder, "Many"]
 
-    name = "asm of 3,000 methods"
-    return bench.compare(name, command(3000), "300 methods", command(300), goal=12, runs=1)
+    name, many, few = "asm of 3,000 methods", command(3000), command(300)
+    yield bench.compare(name, [HSDISCTL, *many], "300 methods", [HSDISCTL, *few], goal=12, runs=1)
+    yield Comparison(f"{name}, peak memory", own_megabytes(many), "the limit", 150, 1, "MB")
+
+
+def own_megabytes(words):
+    command = [sys.executable, "-c", OWN_PEAK, *map(os.fspath, words)]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return int(done.stderr.split()[-1]) / 1024
 
 
 def with_a_long_log(home, classes):
     def megabytes(copies):
-        words = ["asm", "Churn::add", "--jdk", home, "--", "-cp", classes, "Churn", copies, classes]
-        command = [sys.executable, "-c", OWN_PEAK, *map(os.fspath, words)]
-        done = subprocess.run(command, capture_output=True, check=True)
-        return int(done.stderr.split()[-1]) / 1024
+        churn = ["-cp", classes, "Churn", copies, classes]
+        return own_megabytes(["asm", "Churn::add", "--jdk", home, "--", *churn])
 
     ours, peer = megabytes("2000"), megabytes("20")
     name = "asm, peak memory with 2,000 reloads of a class"

@@ -39,7 +39,7 @@ def test_a_log_gives_the_jvm_its_compilations_and_their_code(causes_log, causes)
     assert (escapes.compiler, escapes.method.signature, escapes.discarded) == ("c2", "(I)I", None)
     assert (log.has_code(escapes), log.has_code(last_of(log, "storm"))) == (True, False)
     first = log.blocks([escapes])[escapes.id].instructions[0]
-    assert escapes.address < first.address < escapes.address + escapes.size
+    assert 0 < first.address - escapes.address < 4096
 
 
 def test_padded_lines_say_the_same_of_the_jvm(causes_log, tmp_path):

@@ -262,7 +262,8 @@ def _check_sources(runs: bool, log: Path | None, pid: int | None, for_a_run: lis
 def _write_page(answers: Sequence[Answer], file: Path) -> None:
     from hsdisctl.render.asm import page
 
-    files.write(file.resolve(), page.render(answers).encode(), mode=None)
+    with files.staged(file.resolve()) as partial, partial.open("x", encoding="utf-8") as written:
+        written.writelines(page.render(answers))
     output.say(f"Wrote {file}", err=True)
 
 

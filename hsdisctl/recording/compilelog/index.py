@@ -6,8 +6,6 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
-
 from hsdisctl.recording import spans
 from hsdisctl.recording.code import CodeIndex
 from hsdisctl.recording.compilelog import elements
@@ -34,9 +32,8 @@ _MARK = re.compile(
 _THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log$")
 
 
-class TaskSpan(Struct, gc=False):
-    span: Span
-    tier: int
+class TaskSpan(Span, gc=False):
+    tier: int = 0
     """0 until the whole file is read, if the task does not state it."""
     failed: bool = False
 
@@ -84,8 +81,9 @@ class Index:
         match mark.lastgroup:
             case "task":
                 if self._task:
-                    self._task.span.end = here.start
-                self._task = self.tasks[int(mark[2])] = TaskSpan(here, int(mark[3] or 0))
+                    self._task.end = here.start
+                self._task = TaskSpan(here.path, here.start, tier=int(mark[3] or 0))
+                self.tasks[int(mark[2])] = self._task
             case "failure" if self._task:
                 self._task.failed = True
             case "code":
@@ -139,7 +137,6 @@ class Index:
             osr=tag.get("compile_kind") == "osr",
             calls=int(tag.get("iicount", 0)),
             address=int(tag["address"], 16) if "address" in tag else None,
-            size=int(tag["size"]) if "size" in tag else None,
         )
         if compiler == "c2" and "stub_offset" in tag:
             self.code_bytes[number] = int(tag["stub_offset"]) - int(tag["insts_offset"])

@@ -83,7 +83,7 @@ class CompileLog(Recording):
     def task_numbered(self, id_: int) -> Task | None:
         """Also for a compilation that failed, or in which the compiler crashed."""
         entry = self.index.tasks.get(id_)
-        return read_task(entry.span.read(), entry.tier, self.index.code_bytes) if entry else None
+        return read_task(entry.read(), entry.tier, self.index.code_bytes) if entry else None
 
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization]:
         return self.deoptimized.get(method, ())
@@ -115,7 +115,7 @@ class CompileLog(Recording):
     def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:
         is_candidate = may_mention(pattern)
         for entry in self.index.tasks.values():
-            if entry.tier not in tiers or not is_candidate(content := entry.span.read()):
+            if entry.tier not in tiers or not is_candidate(content := entry.read()):
                 continue
             if task := read_task(content, entry.tier, self.index.code_bytes):
                 yield from _uses_in(task, pattern)

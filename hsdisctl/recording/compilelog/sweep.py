@@ -50,7 +50,7 @@ def _read(code_bytes: Mapping[int, int], tasks: list[TaskSpan]) -> list[_Found]:
 
 
 def _in_task(entry: TaskSpan, code_bytes: Mapping[int, int]) -> Iterator[_Found]:
-    if not (task := read_task(entry.span.read(), entry.tier, code_bytes)):
+    if not (task := read_task(entry.read(), entry.tier, code_bytes)):
         return
     if task.is_whole:
         yield task.id

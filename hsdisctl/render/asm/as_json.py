@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import verdicts, why
-from hsdisctl.render.layout import Row, hunks, lay_out
+from hsdisctl.render.asm import origin
+from hsdisctl.render.layout import Row, hunks
 from hsdisctl.render.listing import instruction_json
 
 Json = dict[str, object]
@@ -77,7 +78,7 @@ def _identity(shown: Shown) -> Json:
 
 def _compilation(shown: Shown, explain: bool) -> Json:
     compilation = shown.compilation
-    rows = lay_out(shown.verdict) if shown.block.instructions else []
+    rows = origin.all_rows(shown)
     return {
         **_identity(shown),
         "compiler": compilation.compiler,

@@ -24,15 +24,12 @@ def lines(
     for comparison in comparisons:
         yield []
         yield [(title(comparison), "bold")]
-        first, second = (x.notes if x else () for x in (comparison.first, comparison.second))
-        for note in dict.fromkeys((*first, *second)):
-            side = "" if note in first and note in second else " (-)" if note in first else " (+)"
-            yield [(f"note{side}: ", "warning"), note]
+        yield from notes(comparison)
         yield [conclusion(comparison)]
         if cells := loop_changes(comparison, answers):
             yield from ([], *text.table(HEADINGS, cells))
         if not detail.brief:
-            yield from _hunks(comparison, answers[0].subject.sources)
+            yield from hunks(comparison, answers[0].subject.sources)
 
 
 def legend(answers: Sequence[Answer]) -> Iterator[Line]:
@@ -43,6 +40,13 @@ def legend(answers: Sequence[Answer]) -> Iterator[Line]:
 
 def title(comparison: Comparison) -> str:
     return origin.title(comparison.either) + ", OSR" * comparison.either.compilation.osr
+
+
+def notes(comparison: Comparison) -> Iterator[Line]:
+    first, second = (x.notes if x else () for x in (comparison.first, comparison.second))
+    for note in dict.fromkeys((*first, *second)):
+        side = "" if note in first and note in second else " (-)" if note in first else " (+)"
+        yield [(f"note{side}: ", "warning"), note]
 
 
 def conclusion(comparison: Comparison) -> str:
@@ -89,7 +93,7 @@ def _changes(before: Loop | None, after: Loop | None) -> list[list[Part]]:
     return [[name, old[name], new[name]] for name in verdicts.FACTS if old[name] != new[name]]
 
 
-def _hunks(comparison: Comparison, sources: Sources) -> Iterator[Line]:
+def hunks(comparison: Comparison, sources: Sources) -> Iterator[Line]:
     for hunk in layout.hunks(comparison.difference):
         yield []
         for (sign, row), has_source in zip(

@@ -1,6 +1,7 @@
 """What a piece of code is and where it came from, in words that the terminal and the page share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hsdisctl import process
 from hsdisctl.asm.notes import listed
@@ -51,12 +52,13 @@ def warnings(shown: Shown, subject: Subject) -> Iterator[Line]:
 
 def rows(shown: Shown, full: bool = False) -> list[Row]:
     """Of a caller, only the stretch that holds the copy, unless `full`."""
-    if not shown.block.instructions:
-        return []
-    laid_out, extent = lay_out(shown.verdict, unfolded=full), shown.extent
-    return (
-        laid_out if full or not extent else [x for x in laid_out if x.instruction.address in extent]
-    )
+    found, extent = all_rows(shown, unfolded=full), shown.extent
+    return found if full or not extent else [x for x in found if x.instruction.address in extent]
+
+
+def all_rows(shown: Shown, unfolded: bool = False) -> list[Row]:
+    """Laid out from a copy, since a verdict would keep the tables that this takes."""
+    return lay_out(replace(shown.verdict), unfolded) if shown.block.instructions else []
 
 
 def setup(subject: Subject) -> str:

@@ -1,11 +1,11 @@
 """An answer, or a comparison of two, as one web page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.render import html, layout, verdicts, why
+from hsdisctl.render import html, verdicts, why
 from hsdisctl.render.asm import comparison, origin, panes
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
@@ -13,37 +13,42 @@ from hsdisctl.render.text import Part
 
 _FEW = 2
 """A page with more sections than this has an index."""
-_STYLES = {"-": "bad", "+": "good", " ": "dim"}
 
 
-def render(answers: Sequence[Answer]) -> str:
+def render(answers: Sequence[Answer]) -> Iterator[str]:
+    """In pieces, since a page of many methods is large."""
+    meant = (method for each in answers for x in each.shown for method in x.copy_of or [x.method])
+    names = list(dict.fromkeys(map(str, meant)))
+    return html.pieces(", ".join(names[:3]) + ", ..." * (len(names) > 3), _body(answers))
+
+
+def _body(answers: Sequence[Answer]) -> Iterator[Html]:
     comparisons = compare(*answers) if len(answers) > 1 else []
-    sections = [_comparison(x, answers, f"d{number}") for number, x in enumerate(comparisons)]
+    sides = ("first (-), ", "second (+), ") if len(answers) > 1 else ("",)
+    code = [
+        (shown, answer, side)
+        for side, answer in zip(sides, answers, strict=True)
+        for family in origin.families(answer)
+        for shown in family
+    ]
     index: list[list[Part | Html]] = [
         [_link(comparison.title(each), f"d{number}"), "compared", comparison.conclusion(each)]
         for number, each in enumerate(comparisons)
     ]
-    explained: dict[object, Row] = {}
-    for side, answer in zip(("first run, ", "second run, "), answers, strict=False):
-        for shown in (each for family in origin.families(answer) for each in family):
-            id_ = f"c{len(sections)}"
-            rows = origin.rows(shown)
-            explained |= {entry.title: row for row in rows for entry in row.entries}
-            sections.append(_section(shown, rows, answer, id_))
-            code = side * bool(comparisons) + origin.compiler(shown)
-            index.append([_link(origin.title(shown), id_), code, _gist(shown)])
-
-    names = list(
-        dict.fromkeys(str(x.method) for each in answers for x in each.shown if not x.copy_of)
+    index += (
+        [_link(origin.title(shown), f"c{number}"), side + origin.compiler(shown), _gist(shown)]
+        for number, (shown, _, side) in enumerate(code)
     )
-    typed = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
-    body = [
-        *([_index(index)] if len(index) > _FEW else []),
-        *sections,
-        panes.glossary(explained.values()),
-        element("footer", origin.setup(answers[0].subject)),
-    ]
-    return html.document(typed or "Inlined copies", body)
+    if len(index) > _FEW:
+        yield _index(index)
+    yield from (_comparison(each, answers, f"d{number}") for number, each in enumerate(comparisons))
+    explained: dict[str, Row] = {}
+    for number, (shown, answer, side) in enumerate(code):
+        rows = origin.rows(shown)
+        explained |= {entry.title: row for row in rows for entry in row.entries}
+        yield _section(shown, rows, answer, side, f"c{number}")
+    yield panes.glossary(explained.values())
+    yield element("footer", origin.setup(answers[0].subject))
 
 
 def _index(rows: Sequence[Sequence[Part]]) -> Html:
@@ -70,7 +75,7 @@ def _loop_gist(loop: Loop) -> str:
     return ", ".join(filter(None, words)) or "unknown"
 
 
-def _section(shown: Shown, rows: Sequence[Row], answer: Answer, id_: str) -> Html:
+def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str) -> Html:
     sources = answer.subject.sources
     headings, loops = verdicts.table(shown.verdict.loops, rows, sources)
     cells = [
@@ -80,7 +85,7 @@ def _section(shown: Shown, rows: Sequence[Row], answer: Answer, id_: str) -> Htm
     return element(
         "section",
         element("h1", origin.title(shown), element("a", "index", href="#index", class_="up")),
-        element("p", origin.origin(shown), class_="dim"),
+        element("p", side + origin.origin(shown), class_="dim"),
         map(html.paragraph, origin.warnings(shown, answer.subject)),
         html.table(headings, cells) if cells else "",
         map(html.paragraph, verdicts.remarks(shown.verdict, rows, sources)),
@@ -93,17 +98,18 @@ def _section(shown: Shown, rows: Sequence[Row], answer: Answer, id_: str) -> Htm
 
 def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Html:
     cells = [list(map(html.part, row)) for row in comparison.loop_changes(compared, answers)]
-    hunks = [
-        element("pre", (element("div", f"{x} {row.text}", class_=_STYLES[x]) for x, row in hunk))
-        for hunk in layout.hunks(compared.difference)
-    ]
+    lines = comparison.hunks(compared, answers[0].subject.sources)
+    hunks = [element("div", map(html.part, line or [" "])) for line in lines]
     return element(
         "section",
         element("h1", f"{comparison.title(compared)}, compared"),
         map(html.paragraph, comparison.legend(answers)),
+        map(html.paragraph, comparison.notes(compared)),
         element("p", comparison.conclusion(compared)),
         html.table(comparison.HEADINGS, cells) if cells else "",
-        element("details", element("summary", "The instructions that differ"), hunks)
+        element(
+            "details", element("summary", "The instructions that differ"), element("pre", hunks)
+        )
         if hunks
         else "",
         id=id_,

@@ -63,14 +63,18 @@ def failures(answers: Sequence[Answer]) -> list[HsdisctlError]:
 
 def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterator[Line]:
     """All its verdicts come first, since those of a copy may be the ones that count."""
-    laid_out = [(each, origin.rows(each, detail.full)) for each in family]
-    summary = [line for each, rows in laid_out for line in _verdict(each, rows, subject, detail)]
-    yield from summary
     copies = [id(each) for each in family if each.copy_of]
     left_out = [] if detail.full else copies[_MOST_COPIES_LISTED:]
+    listed = [] if detail.brief else [id(each) for each in family if id(each) not in left_out]
+    laid_out = [  # a loop's row in the table has its label
+        (each, origin.rows(each, detail.full) if id(each) in listed or each.verdict.loops else [])
+        for each in family
+    ]
+    summary = [line for each, rows in laid_out for line in _verdict(each, rows, subject, detail)]
+    yield from summary
     length = 0
     for shown, rows in laid_out:
-        if rows and not detail.brief and id(shown) not in left_out:
+        if rows and id(shown) in listed:
             if len(family) > 1:
                 yield [(f"The code of {origin.title(shown)}", "bold"), "  ", origin.compiler(shown)]
             code = list(listing.lines(rows, subject.sources, detail, shown.why.places))
