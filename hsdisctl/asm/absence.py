@@ -130,10 +130,12 @@ class Inquiry:
     def _not_there_now(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
         if self._subject.kind != "process":
             return None
-        message = (
-            f"{pattern.typed} has no C2 code now: it is not hot yet, or the JVM has freed its code."
+        message = f"{pattern.typed} has no C2 code now, and no C2 code has a record of inlining it."
+        way_out = (
+            "A small method can be inlined with no trace, so name its caller. Otherwise it is not "
+            f"hot yet, or the JVM has freed its code. {_WARM_UP}"
         )
-        return Absence(pattern, "never-hot", message, _WARM_UP + _lower_tier(tiers))
+        return Absence(pattern, "never-hot", message, way_out + _lower_tier(tiers))
 
     def _cut_short(self, pattern: Pattern) -> Absence | None:
         if all(each.is_whole for each in self._recordings):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from hsdisctl.java import spellings
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing import Block
+from hsdisctl.recording.code import constant_words
 
 _LINE = re.compile(r"(- (?:\(reexecute\) )?(\S+)::.*\(line )(\d+)(\).*)")
 
@@ -24,7 +25,7 @@ class Respeller:
             replace(x, bytes=self._shared(x.bytes), comments=self._comments(x.comments))
             for x in block.instructions
         )
-        return replace(block, instructions=tuple(code), printed=None)
+        return replace(block, instructions=tuple(code), header=constant_words(block), printed=None)
 
     def _respelled(self, comment: str) -> str:
         if not comment.startswith("- ") and not spellings.is_lambda_class(comment):

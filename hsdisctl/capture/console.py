@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hsdisctl.capture.flags import LOG_PREFIX, Flags, logging_flags
+from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.recording.compilelog.head import FLAG_LINE
 
 Relay = Callable[[bytes], None]
 
@@ -29,16 +31,9 @@ _ONLY_FOR_US = rb"print_\w*nmethod|opto_assembly|statistics"
 # The start of an element to skip, the end of the console's part, or a line of text.
 _OF_INTEREST = re.compile(rb"\n(?:<(%s)\b.*|(</tty>)|(?!<)(.*)(?=\n))" % _ONLY_FOR_US)
 _CODE = re.compile(rb"\n<(print_\w*nmethod)\b.*")
-_FLAG_TABLE = re.compile(rb"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
+_FLAG_TABLE = re.compile(FLAG_LINE.pattern.encode())
 _BANNER = re.compile(rb"\d+ compiler directives added|=+ \S+-compiled nmethod =+|=+ Native .*=+")
 _PROFILE_RULE, _PROFILE_END = b"-" * 72, b"Total MDO size: "
-_ENTITIES = (
-    (b"&lt;", b"<"),
-    (b"&gt;", b">"),
-    (b"&quot;", b'"'),
-    (b"&apos;", b"'"),
-    (b"&amp;", b"&"),
-)
 
 
 class Follower:
@@ -212,6 +207,4 @@ class _Copy(_Reader):
 
 
 def _unescaped(text: bytes) -> bytes:
-    for entity, character in _ENTITIES:
-        text = text.replace(entity, character)
-    return text
+    return unescape(text.decode("latin-1")).encode("latin-1")

@@ -87,7 +87,7 @@ class Program:
         if self._rest[:1] == ("-jar",):
             return [Path(jar).absolute() for jar in self._rest[1:2]]
         modules = self.arguments.value_of(_MODULE_PATH)
-        found = [x for path in classes.expand(modules) for x in _modules(path)] if modules else []
+        found = classes.modules_on(classes.expand(modules)) if modules else []
         runs_module = self._rest and self._rest[0].partition("=")[0] in ("-m", "--module")
         default = None if self.source_file or runs_module else "."
         stated = self.arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH") or default
@@ -220,11 +220,6 @@ def _package_of(code: str) -> str:
     """With the dot that follows it."""
     found = re.search(r"\bpackage\s+([\w$.]+)", code)
     return f"{found[1]}." if found else ""
-
-
-def _modules(entry: Path) -> list[Path]:
-    is_module = not entry.is_dir() or (entry / "module-info.class").exists()
-    return [entry] if is_module else sorted(entry.glob("*"))
 
 
 def _not_a_main_class(file: Path) -> InputError:

@@ -114,6 +114,16 @@ def expand(class_path: str) -> list[Path]:
     return [path for each in jars for path in each]
 
 
+def modules_on(module_path: Iterable[Path]) -> list[Path]:
+    """An entry is one module, or a folder of them."""
+
+    def modules(entry: Path) -> list[Path]:
+        is_module = not entry.is_dir() or (entry / "module-info.class").exists()
+        return [entry] if is_module else sorted(entry.glob("*"))
+
+    return [each for entry in module_path for each in modules(entry)]
+
+
 def built_in(project: Path) -> list[Path]:
     """Where Maven, Gradle and sbt put the classes of a project and of its modules."""
     layouts = ("target/*classes", "build/classes/*/*", "target/scala-*/*classes")

@@ -55,13 +55,19 @@ def plain_file(path: Path) -> Iterator[Path]:
     if is_plain(path):
         yield path
         return
+    with open_log(path) as stream, copied(_as_written(stream)) as copy:
+        yield copy
 
+
+@contextmanager
+def copied(text: Iterable[str]) -> Iterator[Path]:
+    """A temporary file that holds it."""
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="hsdisctl-") as folder:
         copy = Path(folder, "plain.log")
-        with open_log(path) as stream, copy.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(_as_written(stream))
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(text)
         yield copy
 
 

@@ -11,6 +11,7 @@ from hsdisctl.recording.spans import Span
 
 _ID = re.compile(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")
 _ADDRESS = re.compile(rb"Decoding compiled method (0x[0-9a-f]+)")
+_WORDS = re.compile(r"(?m)^ *0x[0-9a-f]+(?: \(offset: +\d+\))?:(?: +0x[0-9a-f]+)+ *\n")
 _LONGEST_HEADER = 2000
 
 
@@ -52,6 +53,11 @@ class CodeIndex:
 
     def find(self, compilation: Compilation) -> Span | None:
         return self._by_id.get(compilation.id)
+
+
+def constant_words(block: Block) -> str:
+    """All that an analysis needs of the header: they hold the jump tables of switches."""
+    return "".join(_WORDS.findall(block.header))
 
 
 def block_in(

@@ -8,13 +8,13 @@ from pathlib import Path
 from hsdisctl.errors import InputError
 from hsdisctl.listing import source
 from hsdisctl.recording import saved
-from hsdisctl.recording.compilelog.log import START, CompileLog
+from hsdisctl.recording.compilelog import START, is_as_written
+from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.model import Recording
 from hsdisctl.recording.plain import read_plain
 from hsdisctl.recording.spans import Span
 
-_AS_WRITTEN = re.compile(rb"<\?xml [^>]*>\r?\n<hotspot_log ")
-_SAVED = re.compile(rb'\s*\{\s*"format"')
+_SAVED = re.compile(rb'\s*\{\s*"(?:jvms"|format"\s*:\s*\d)')
 _TOP = 256 * 1024
 
 
@@ -42,10 +42,6 @@ def _files(path: Path) -> list[Path]:
     )
 
 
-def is_as_written(file: Path) -> bool:
-    return file.is_file() and _AS_WRITTEN.match(Span(file, 0, 200).read()) is not None
-
-
 def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
     if is_as_written(file):
         return [CompileLog(file)]
@@ -53,7 +49,7 @@ def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
         return [*saved.load(file.read_bytes(), file)]  # not to be taken for a program's JSON logs
     plain = stack.enter_context(source.plain_file(file))
     top = Span(plain, 0, _TOP).read()
-    if _SAVED.match(top):
+    if _SAVED.match(top) or file.name == saved.FILE_NAME:
         return [*saved.load(plain.read_bytes(), file)]
     if START.search(top.decode(errors="replace")):
         return [CompileLog(plain, file.parent)]

@@ -20,6 +20,7 @@ from hsdisctl.java.names import Pattern
 from hsdisctl.listing import Block, Instruction, Origin, Syntax
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.model import section_labels
+from hsdisctl.recording.code import constant_words
 from hsdisctl.recording.model import TOP_TIER, Compilation, Jvm, Recording, Use
 from hsdisctl.recording.task import Deoptimization, Task
 
@@ -30,7 +31,6 @@ _SHAPES_CODE = re.compile(
     r"^Use(?!Perf|Container|Large|Huge|NUMA)|^Tiered|Inlin|Vector|Loop|SuperWord|Eliminat|Escape"
     r"|TypeProfile|DebugNonSafepoints|ObjectAlignment"
 )
-_WORDS = re.compile(r"(?m)^ *0x[0-9a-f]+(?: \(offset: +\d+\))?:(?: +0x[0-9a-f]+)+ *\n")
 _PLAIN_VALUE = re.compile(r"true|false|-?[\d.]+")
 
 
@@ -42,7 +42,6 @@ class _Entry(Struct, omit_defaults=True):
     deoptimizations: Sequence[Deoptimization] | None = None
     lost_compilations: int = 0
     constants: str = ""
-    """The words ahead of the code, which hold the jump tables of switches."""
     lost_bytes: int = 0
 
 
@@ -154,7 +153,7 @@ def _run(recording: Recording, picked: Sequence[Compilation], patterns: Sequence
             recording.task(each),
             recording.deoptimizations(each.method),
             recording.lost_compilations(each.method),
-            "".join(_WORDS.findall(block.header)),
+            constant_words(block),
             block.lost_bytes,
         )
         for each in sorted(set(picked), key=_age)

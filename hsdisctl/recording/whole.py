@@ -1,10 +1,12 @@
 """Reads any text once, for its words and for whatever it says of the JIT's decisions."""
 
-import tempfile
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
+from hsdisctl.listing import source
+from hsdisctl.recording.compilelog import START, is_as_written
 from hsdisctl.recording.console import ConsoleReader
 from hsdisctl.recording.decisions import Decisions
 from hsdisctl.recording.spans import Span
@@ -24,7 +26,7 @@ class WholeLog:
     def pieces(self) -> Iterator[str]:
         first = next(self._text, "")
         text = chain([first], self._text)
-        if "<hotspot_log " in first or "<task compile_id=" in first:
+        if START.search(first):
             yield from self._of_compile_log(text)
         else:
             reader = ConsoleReader()
@@ -35,15 +37,10 @@ class WholeLog:
         from hsdisctl.recording.compilelog.elements import text_of
         from hsdisctl.recording.compilelog.log import CompileLog
         from hsdisctl.recording.compilelog.sweep import decisions_in
-        from hsdisctl.recording.logs import is_as_written
 
-        file = self.compile_log = self._path
-        with tempfile.TemporaryDirectory(prefix="hsdisctl-") as folder:
-            if not (file and is_as_written(file)):
-                file = Path(folder, "log")
-                with file.open("w", encoding="utf-8", newline="") as copy:
-                    copy.writelines(text)
-            log = CompileLog(file, self._path and self._path.parent)
+        path = self.compile_log = self._path
+        with nullcontext(path) if path and is_as_written(path) else source.copied(text) as file:
+            log = CompileLog(file, path and path.parent)
             self.decisions = decisions_in(log) if log.compilations or log.index.tasks else None
             index, size = log.index, file.stat().st_size
             wordy = [*index.code.spans, *index.opto.values(), *filter(None, [index.complaint])]

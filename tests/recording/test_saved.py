@@ -102,7 +102,14 @@ def test_format_1_opens_whole(hsdisctl):
     assert [each["reason"] for each in traps["deoptimizations"]] == ["unstable_if"]
 
 
-@pytest.mark.parametrize("saved_as", [gzip.compress, lambda x: x.decode().encode("utf-16")])
+@pytest.mark.parametrize(
+    "saved_as",
+    [
+        gzip.compress,
+        lambda x: x.decode().encode("utf-16"),
+        lambda x: json.dumps(dict(reversed(json.loads(x).items())), indent=2).encode(),
+    ],
+)
 def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
     def facts(path):
         with open_recordings(path) as (recording,):
@@ -119,6 +126,7 @@ def test_a_newer_or_damaged_file_is_refused_by_name(hsdisctl, tmp_path):
     for text, words in (
         (content.replace('"format":1', '"format":2'), "Upgrade hsdisctl"),
         (content[:2000], "is not a whole recording"),
+        (f"<<<<<<< HEAD\n{content}", "is not a whole recording"),
     ):
-        (tmp_path / "copy.json").write_text(text)
-        assert words in hsdisctl("asm", "a::b", "--log", tmp_path / "copy.json", status=2).stderr
+        (tmp_path / saved.FILE_NAME).write_text(text)
+        assert words in hsdisctl("asm", "a::b", "--log", tmp_path, status=2).stderr

@@ -13,7 +13,7 @@ from hsdisctl.listing import Block, Syntax
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.recording.code import block_in
 from hsdisctl.recording.compilelog.elements import spelled, text_of
-from hsdisctl.recording.compilelog.head import read_jvm
+from hsdisctl.recording.compilelog.head import FLAG_LINE, read_jvm
 from hsdisctl.recording.compilelog.index import Index
 from hsdisctl.recording.compilelog.tasks import read_task
 from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
@@ -21,13 +21,9 @@ from hsdisctl.recording.search import may_mention
 from hsdisctl.recording.spans import Span
 from hsdisctl.recording.task import Deoptimization, Task
 
-START = re.compile(r"(?m)^<(?:hotspot_log|nmethod compile_id|task compile_id)")
-"""Finds one in a text, even if its top was not pasted."""
-
 _HEAD = 512 * 1024
 """Bytes. It holds the arguments, the class path and every flag."""
 _TAG_LINE = re.compile(r"(?m)^<.*\n")
-_FLAG_LINE = re.compile(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
 _MOST_MESSAGES = 20
 
 
@@ -109,7 +105,7 @@ class CompileLog(Recording):
             return []
         said = Span(span.path, span.start, span.start + _HEAD).read().partition(b"</tty>")[0]
         lines = _without_xml(said).splitlines()
-        kept = [line for line in lines if line.strip("# ") and not _FLAG_LINE.match(line)]
+        kept = [line for line in lines if line.strip("# ") and not FLAG_LINE.match(line)]
         return kept[:_MOST_MESSAGES]
 
     def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:

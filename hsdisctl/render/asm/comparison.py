@@ -29,7 +29,7 @@ def lines(
         if cells := loop_changes(comparison, answers):
             yield from ([], *text.table(HEADINGS, cells))
         if not detail.brief:
-            yield from hunks(comparison, answers[0].subject.sources)
+            yield from hunks(comparison, answers[-1].subject.sources)
 
 
 def legend(answers: Sequence[Answer]) -> Iterator[Line]:
@@ -69,7 +69,7 @@ def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list
         changes = _changes(before, after)
         if not changes and loop.role == "main":
             changes = [["nothing", *[verdicts.caption(loop).partition(", ")[2]] * 2]]
-        head: list[Part] = [loop.role, verdicts.place(loop.place, answers[0].subject.sources)]
+        head: list[Part] = [loop.role, verdicts.place(loop.place, answers[-1].subject.sources)]
         rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
     return [] if comparison.same else rows
 

@@ -7,7 +7,7 @@ from hsdisctl import process
 from hsdisctl.asm.notes import listed
 from hsdisctl.asm.question import Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.java.names import java_name
+from hsdisctl.java.names import java_name, told_apart
 from hsdisctl.render.layout import Row, lay_out
 from hsdisctl.render.text import Line
 
@@ -25,7 +25,8 @@ def families(answer: Answer) -> list[list[Shown]]:
 def title(shown: Shown) -> str:
     name = java_name(shown.method)
     if shown.copy_of:
-        name = f"{listed(list(map(java_name, shown.copy_of)))}, inlined into {shown.method}"
+        caller = told_apart((shown.method, *shown.copy_of))[shown.method]
+        name = f"{listed(list(map(java_name, shown.copy_of)))}, inlined into {caller}"
     return f"{name}  [{shown.label}]" if shown.label else name
 
 

@@ -98,7 +98,7 @@ def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: 
 
 def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Html:
     cells = [list(map(html.part, row)) for row in comparison.loop_changes(compared, answers)]
-    lines = comparison.hunks(compared, answers[0].subject.sources)
+    lines = comparison.hunks(compared, answers[-1].subject.sources)
     hunks = [element("div", map(html.part, line or [" "])) for line in lines]
     return element(
         "section",
