@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 
 from msgspec import Struct
@@ -14,7 +15,7 @@ from hsdisctl.explain import commands, glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import Term, term_in
-from hsdisctl.listing import Block, Crash, Item, Options, Origin, parallel, reader
+from hsdisctl.listing import Block, Crash, Options, Origin, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
@@ -113,22 +114,26 @@ def _read(job: tuple[Page, int | None, bool]) -> _Found:
         found = lines.entries_in(page.text, ("openj9",), anywhere=True)
         return _Found(_terms(page.text, found), None, has_code=True)
     options = Options(wanted=None if with_c1 or page.is_crash else lambda it: it.compiler != "c1")
-    try:
-        items: list[Item] = list(reader.read_page(page, options))
-    except InputError:  # hex for an unknown CPU, whose comments can be explained all the same
-        items = []
-    blocks = [item for item in items if isinstance(item, Block)]
     text = headers.unescape(page.text)
-    crash = next((item for item in items if isinstance(item, Crash)), None)
-    if crash and not crash.report.is_empty:
-        summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]  # the rest has words of every kind
-        return _Found(_terms(summary, lines.entries_in(summary, ("messages",))), crash, True)
+    blocks = []
+    with suppress(InputError):  # hex for an unknown CPU, whose comments can still be explained
+        for item in reader.read_page(page, options):
+            if isinstance(item, Crash) and not item.report.is_empty:
+                return _in_report(item, text)
+            if isinstance(item, Block):
+                blocks.append(item)
     entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
     if not any(block.cpu for block in blocks):
         entries += lines.pasted_idioms(page.text, jdk)
     entries += lines.entries_in(text, tuple(glossary.TOPICS))
     has_code = bool(blocks) or any(each.topic == "opto" for each in entries)
     return _Found(_terms(text, entries), None, has_code)
+
+
+def _in_report(crash: Crash, text: str) -> _Found:
+    """Only the summary counts. The rest has words of every kind."""
+    summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
+    return _Found(_terms(summary, lines.entries_in(summary, ("messages",))), crash, has_code=True)
 
 
 def _at_the_top(top: str, found: Mapping[str, Term]) -> Iterator[Term]:

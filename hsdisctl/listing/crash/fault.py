@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, tee
 from typing import Literal
 
 from msgspec import Struct
@@ -88,9 +89,11 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     in_thumb = cpu.name == "arm" and facts.registers.get("cpsr", 0) & _THUMB_BIT
     decoder = decoder_for(THUMB if in_thumb else cpu, options.syntax)
     rows = hexrows.parse(dumped, cpu)
-    above = list(blocks.read(replace(page, text=text[: dump.start]), options))
-    below = list(blocks.read(replace(page, text=text[dump.stop :]), options))
-    decoded = (item for item in above + below if isinstance(item, Block) and not item.printed)
+    above, early = tee(blocks.read(replace(page, text=text[: dump.start]), options))
+    below, late = tee(blocks.read(replace(page, text=text[dump.stop :]), options))
+    # Only as much is decoded before the answer as it takes to find the method that crashed.
+    listed = chain(early, late) if not facts.frame or facts.frame.is_generated else ()
+    decoded = (item for item in listed if isinstance(item, Block) and not item.printed)
     method = next((it.instructions for it in decoded if _starts_at(it.instructions, facts.pc)), ())
     around = _decode_dump(rows, facts, method, decoder)
 
