@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -131,20 +132,20 @@ def test_a_hang(bisect, faults, tmp_path):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda it: it.name)
 def test_no_jvm_outlives_it(how, faults, tmp_path):
-    command = [sys.executable, "-m", "hsdisctl", "bisect", "--json", "--", *faults("on-input")]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    command = [sys.executable, "-m", "hsdisctl", "bisect", "--json", "--", *faults("sleeping")]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as search:
-        started = []
-        while not started:  # it waits for its input
+        while len(children := psutil.Process(search.pid).children()) < 2:  # the JVM and its guard
             assert search.poll() is None
             time.sleep(0.05)
-            started = [it for it in psutil.Process(search.pid).children() if it.num_threads() > 5]
+        jvm = next(child for child in children if child.name() == "java")
         search.send_signal(how)
         printed = search.stdout.read()
     deadline = time.monotonic() + 60
-    while started[0].is_running() and started[0].status() != psutil.STATUS_ZOMBIE:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    with suppress(psutil.NoSuchProcess):
+        while jvm.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
     if how == signal.SIGINT:
         assert (search.returncode, json.loads(printed)["obstacle"]) == (130, "interrupted")
 

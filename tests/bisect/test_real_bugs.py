@@ -15,8 +15,9 @@ QUICK = (
     "TestIVPhiTypeIncorrectAfterCCP",
     "TestArrayAccessAboveRCAfterSplitIf",
     "TestReferenceGetWithNull",
-    "FillArrayWithUnsafe",
+    "TestLSMBadControlOverride",
 )
+"""Each has -Xbatch, so none can end before the compiler has done its harm."""
 KNOWN_CURES = {
     "TestArrayAccessAboveRCAfterSplitIf": "-XX:-SplitIfBlocks",
     "FillArrayWithUnsafe": "-XX:-OptimizeFill",
@@ -69,7 +70,7 @@ def test_a_crash_that_is_known_by_its_exit_status_keeps_it(bisect):
 @pytest.mark.parametrize("version", some_in_the_lab(VERSIONS, (8, VERSIONS[-1])))
 def test_fast_throw(version, bisect, tmp_path):
     home = jvms.linux_jdk(version)
-    words = ["-Xbatch", "-cp", str(programs.compile_all(home, tmp_path)), "FastThrow"]
+    words = ["-Xbatch", "-cp", str(programs.compile_all(home, tmp_path)), "FastThrow", "60000"]
     answer = bisect("--jdk", home, "--", *words)
     assert (answer["verdict"], answer["compiler"], answer["intended"]) == ("jit", "c2", True)
     assert {"FastThrow::describe", "FastThrow::lookUp"} >= set(answer["methods"]) != set()

@@ -43,6 +43,7 @@ public class Faults {
                 done = true;
                 spinner.join();
                 return false;
+            case "sleeping": Thread.sleep(120_000); return false;
             default: return false;
         }
     }
