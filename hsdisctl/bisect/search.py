@@ -158,7 +158,8 @@ class _Round:
                 self.found = Findings(obstacle="unsteady")
                 return False
             # While the fault is steady, one more failure strengthens every workaround at once.
-            if trials.evidence.is_mostly_of_failures if has_doubt else self.is_flaky:
+            lacks_passes = trials.evidence.is_mostly_of_failures if has_doubt else self.is_flaky
+            if lacks_passes:
                 trials.sample(plan, Bet.PASSES)
             else:
                 trials.sample(UNCHANGED, Bet.FAILS)

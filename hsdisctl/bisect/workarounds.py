@@ -49,6 +49,7 @@ class Workarounds:
         cures, false_cures = self.found.cures, 0
         for group in groups:
             while group and len(cures) < wanted and false_cures < _MOST_FALSE_CURES:
+                # The likeliest group most often holds a cure, so it is halved without asking.
                 is_hopeful = group is groups[0] or matter(group)
                 cure = halving.checked(group, matter) if is_hopeful else ()
                 if not 0 < len(cure) <= halving.MOST_NEEDED:

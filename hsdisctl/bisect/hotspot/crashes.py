@@ -28,7 +28,8 @@ def read(folder: Path, output: str) -> tuple[Failure, Methods] | None:
     file = _first(folder, "hs_err")
     if not file and _BANNER not in output:
         return None
-    report = hs_err.parse(file.read_text("utf-8", "replace") if file else output)
+    text = file.read_text("utf-8", "replace") if file else output
+    report = hs_err.parse(text.partition("P R O C E S S")[0])  # the rest is long, and not needed
     stop = report.stop
     how = report.signal or (f"{stop.kind} failure at {stop.place}" if stop else "no signal")
     if task := report.compile_task:

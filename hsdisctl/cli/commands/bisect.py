@@ -54,7 +54,7 @@ def command(
     ] = 1,
     switches: Annotated[
         int,
-        typer.Option(metavar="N", min=0, help="How many curing switches to find, at 5 runs each."),
+        typer.Option(metavar="N", min=0, help="How many curing switches to find, at 8 runs each."),
     ] = 1,
     report: Annotated[
         Path | None,
