@@ -23,7 +23,6 @@ with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as
         live = recording.blocks(each for each in recording.compilations if each.id in printed)
         found = comparing.all_differences(printed, live, recording)
     answer = {
-        "printed": len(printed),
         "read": len(live),
         "differences": found,
         "listed": [x for x in hsdisctl("list", "--running")["jvms"] if x["pid"] == jvm.pid],

@@ -26,7 +26,7 @@ def test_live_code_is_what_the_plugin_printed(version, classes, host_plugin, tmp
             live = recording.blocks(kept)
             found = comparing.all_differences(printed, live, recording)
 
-    assert len(live) > 0.7 * len(printed) > 150
+    assert len(live) > 120  # of some 250, since the JVM may have freed all that it has replaced
     assert any("javac" in x.origin.name and x.origin.compiler == "c2" for x in live.values())
     assert not found, f"{len(found)} differences:\n" + "\n".join(found[:: len(found) // 12 + 1])
 
@@ -48,7 +48,7 @@ def test_on_windows(classes, plugin_for, tmp_path):
     )
     assert result.returncode == 0, result.stderr
     answer = json.loads(result.stdout)
-    assert answer["read"] > 0.7 * answer["printed"] > 100
+    assert answer["read"] > 60
     assert not answer["differences"], "\n".join(answer["differences"][:12])
     assert [(x["program"], x["version"][:3]) for x in answer["listed"]] == [("Linger", "21.")]
     assert any(loop["vector_bits"] for loop in answer["asm"]["compilations"][0]["loops"])

@@ -16,9 +16,11 @@ import psutil
 import pytest
 
 from hsdisctl.live.memory import ExitedError
+from hsdisctl.live.vm import Vm
 from hsdisctl.profile import session
 from hsdisctl.profile.request import Request
 from hsdisctl.profile.stops import StopSampler
+from hsdisctl.recording.model import Jvm
 from tests.live.support import java, running
 from tests.profile.support import APART, profile, sampling, share, wait_until
 
@@ -87,6 +89,13 @@ def test_a_jvm_that_ends_just_before_the_sampling_is_no_refusal(machine_jdk, cla
     monkeypatch.setattr("hsdisctl.profile.watch.StopSampler", end_it)
     with java(machine_jdk, classes, "Linger") as jvm, pytest.raises(ExitedError):
         session.of_process(jvm.pid, Request(duration=1, sampler="ptrace"))
+
+
+def test_a_class_path_that_the_jvm_tells_late_is_used(machine_jdk, classes, monkeypatch):
+    early, facts = [Jvm()], Vm.facts
+    monkeypatch.setattr(Vm, "facts", lambda vm: early.pop() if early else facts(vm))
+    with java(machine_jdk, classes, *APART, "Split", "methods") as jvm:
+        assert session.of_process(jvm.pid, Request(samples=60)).jvm.class_path == (classes,)
 
 
 @pytest.mark.lab

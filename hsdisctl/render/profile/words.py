@@ -177,14 +177,18 @@ def skid() -> str:
 
 def next_command(profile: Profile, target: Sequence[str]) -> str | None:
     """`asm` for the hottest method that it can name. `target` says which JVM or program."""
+    named = _names(profile)
     for each in profile.methods:
-        if _can_be_typed(each.method):
+        inside = [
+            x for x in profile.inlined if each.method in x.callers and _can_be_typed(x.method)
+        ]
+        # A loop that never returns, as in `main`, often does nothing but call what matters.
+        is_driver = each.osr and inside and inside[0].samples > each.samples / 2
+        if _can_be_typed(each.method) and not is_driver:
             options = ["--tier", str(each.tier)] * (each.tier != TOP_TIER) + ["--osr"] * each.osr
-            name = names.told_apart(x.method for x in profile.methods)[each.method]
-            return process.quote(["hsdisctl", "asm", name, *options, *target])
-        inside = (x.method for x in profile.inlined if each.method in x.callers)
-        if method := next(filter(_can_be_typed, inside), None):
-            return process.quote(["hsdisctl", "asm", str(method), *target])
+            return process.quote(["hsdisctl", "asm", named[each.method], *options, *target])
+        if inside:
+            return process.quote(["hsdisctl", "asm", named[inside[0].method], *target])
     return None
 
 
