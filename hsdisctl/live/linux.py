@@ -20,7 +20,6 @@ class Mapping:
     end: int
     offset: int
     path: str
-    """Empty for memory that is no file's."""
 
 
 class LinuxProcess(Process):
@@ -66,18 +65,20 @@ class LinuxProcess(Process):
 
 
 def mappings_of(pid: int) -> Iterator[Mapping]:
+    """Those that have a name. A large JVM has thousands of others."""
     root = _root_of(pid)
     for line in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
         span, _, offset, _, _, *path = line.split(maxsplit=5)
-        start, end = span.split(b"-")
-        name = os.fsdecode(b"".join(path).removesuffix(b" (deleted)"))
-        yield Mapping(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
+        if path:
+            start, end = span.split(b"-")
+            name = os.fsdecode(path[0].removesuffix(b" (deleted)"))
+            yield Mapping(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
 
 
 def library_spans(pid: int) -> Iterator[tuple[Mapping, Library]]:
     """In the order of their addresses."""
     library = None
-    for each in (each for each in mappings_of(pid) if each.path):
+    for each in mappings_of(pid):
         if not library or library.path != each.path:
             library = Library(each.path, each.start - each.offset)
         yield each, library

@@ -8,7 +8,7 @@ from dataclasses import replace
 from hsdisctl.analysis import hotspots
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.java.method import Method
-from hsdisctl.live.memory import ExitedError
+from hsdisctl.live.memory import ExitedError, TornError
 from hsdisctl.live.symbols import demangled
 from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
 from hsdisctl.profile.tally import Tally, Tracked
@@ -53,7 +53,7 @@ def _named(parts: Counter[str | None]) -> tuple[tuple[str, int], ...]:
 
 def _code(tally: Tally, tracked: Tracked) -> HotCode | None:
     if not tracked.block:
-        with suppress(ExitedError):
+        with suppress(ExitedError, TornError):
             tally.copy_code(tracked)
     if not tracked.block:
         return None

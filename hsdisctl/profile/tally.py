@@ -56,6 +56,7 @@ class Tally:
         self.elsewhere: Counter[Place] = Counter()
         self.tracked: dict[int, Tracked] = {}
         self.jvm = reader.vm.facts()
+        self._has_copied = False
         self._reader = reader
         self._syntax = syntax
         self._native = NativeCode(reader)
@@ -91,8 +92,9 @@ class Tally:
         reader = self._reader
         tracked.block = reader.block(tracked.nmethod, Metadata(reader.vm), self._syntax)
         if tracked.block:
-            self.jvm = reader.vm.facts()  # a JVM that is starting has not told its class path yet
             tracked.stub_names = reader.stubs.names_in(tracked.block)
+        if not self._has_copied:  # a JVM that was starting had not told its class path yet
+            self.jvm, self._has_copied = reader.vm.facts(), True
 
     def _add_to_methods(self, in_methods: dict[Nmethod, Counter[int]]) -> None:
         metadata = Metadata(self._reader.vm)
