@@ -190,7 +190,7 @@ def test_code_that_the_log_lacks_is_counted_and_marked(code, lost):
     assert lines == [f"  ;; The log lacks up to {lost} bytes of code here."] * bool(lost)
 
 
-@pytest.mark.parametrize("end", ['")}', '"{0x0000000712345678})}  ', ""])
+@pytest.mark.parametrize("end", ['")}', '"{0x0000000712345678})}  ', "", '${get("a")}\nmore")}'])
 def test_hiding_a_value_hides_no_instruction(end):
     log = logs.rows({0: f'mov %rax,%rsi ;   {{oop("hunter2\nmore{end}', 3: "nop ; {oop(NULL)}"})
     (block,) = read_blocks(log, options=Options(constants=False))
