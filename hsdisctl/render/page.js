@@ -4,6 +4,7 @@ const glossary = new Map(
 );
 
 const listed = (row, name) => row?.dataset[name]?.split("|") ?? [];
+const heat = (row) => parseFloat(row.querySelector(".heat")?.textContent) || 0;
 
 // An instruction lights its own line and its callers' lines. A line lights all its instructions.
 function related(row) {
@@ -34,8 +35,9 @@ document.addEventListener("mouseover", (event) => {
 document.addEventListener("click", (event) => {
   const row = event.target.closest(".row[data-lines]");
   if (!row || !getSelection().isCollapsed) return;
-  const rows = related(row);
-  (rows.find((each) => each.matches(".hot")) ?? rows[0])?.scrollIntoView({ block: "nearest" });
+  const rows = related(row).sort((a, b) => heat(b) - heat(a));
+  const best = rows.find((each) => heat(each) || each.matches(".hot")) ?? rows[0];
+  best?.scrollIntoView({ block: "nearest" });
 });
 
 document.querySelector("#index input")?.addEventListener("input", (event) => {

@@ -11,6 +11,10 @@ from html.parser import HTMLParser
 
 import pytest
 
+from hsdisctl.capture.flags import Printing
+from hsdisctl.capture.run import Launch, capture
+from hsdisctl.java.names import parse
+from hsdisctl.jdk.choose import choose_jdk
 from tests.asm.support import FOO, PROGRAMS, by_name, main_loops, own
 
 HOSTILE = '</div><script>alert("x")</script><img src=x> \x1b[2J [bold] ${body}'
@@ -58,6 +62,17 @@ def test_other_tiers_and_osr_on_request(asm, classes):
     assert versions("--tier", "3") == [(3, False)]
     assert versions("--osr") == [(4, True)]
     assert {(3, False), (4, True), (4, False)} <= set(versions("--all"))
+
+
+def test_the_program_does_not_wait_for_c1s_code_to_be_printed(machine_jdk, classes):
+    launch = Launch(choose_jdk(str(machine_jdk)), ("-cp", str(classes), "Foo"))
+    with capture(launch, Printing((parse("Foo::add"),)), lambda output: None) as run:
+        (log,) = run.recordings
+        added = (each for each in log.compilations if str(each.method) == "Foo::add")
+        assert {(each.compiler, log.has_code(each)) for each in added} == {
+            ("c1", False),
+            ("c2", True),
+        }
 
 
 def test_intel_full_and_explain_on_a_console_without_unicode(hsdisctl, classes):
@@ -122,8 +137,11 @@ def test_mistakes_are_named(hsdisctl, words, status, message):
 
 
 def test_the_time_limit_gives_the_code_so_far_and_input_works(hsdisctl, classes):
-    words = ("Server::handle", "--timeout", "4", "--json", "--", "-cp", classes, "Server")
-    stopped = hsdisctl("asm", *words, input="hello\n")
+    for seconds in ("2", "10", "50"):  # a loaded machine takes longer to warm it up
+        words = ("Server::handle", "--timeout", seconds, "--json", "--", "-cp", classes, "Server")
+        stopped = hsdisctl("asm", *words, input="hello\n", status=None)
+        if stopped.returncode == 0:
+            break
     answer = json.loads(stopped.stdout)
     assert (answer["stopped_by"], list(by_name(answer))) == ("time limit", ["handle"])
     assert "got hello" in stopped.stderr

@@ -148,12 +148,13 @@ def check_console_and_log(hsdisctl, jdk, classes, folder, *through):
     flags = ("-Xmx64m", "-XX:+ExitOnOutOfMemoryError", "-XX:+PrintCompilation")
     logging = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=own log.xml")
     words = ("Input::add", "--jdk", jdk, "--", *through, *flags, *logging, "-cp", classes, "Input")
-    said = hsdisctl("asm", *words, "exhaust", input="", cwd=folder).stderr.splitlines()
-    compiled = [line for line in said if re.match(r" *\d+ +\d+ .*::", line)]
+    said = hsdisctl("asm", *words, "exhaust", input="", cwd=folder).stderr
+    assert "n = 8" in said  # up to JDK 11, the JVM's own lines can come before its line break
+    said = said.replace("n = 8", "").splitlines()
+    compiled = [line for line in said if re.match(r" *\d+ +(\d+ .*::|.*SKIPPED)", line)]
     assert any("Input::add" in line for line in compiled)
     assert sorted(line for line in said if line and line not in compiled) == [
         "Terminating due to java.lang.OutOfMemoryError: Java heap space",
-        "n = 8",
         "note: The program ended with exit status 3.",
     ]
     hsdisctl("asm", *words, input="", cwd=folder)

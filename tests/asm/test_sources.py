@@ -48,6 +48,21 @@ def test_a_saved_recording_gives_the_same_answer_and_is_private(read, saved):
     assert (missing["cause"], "Inlined::shift" in missing["next_step"]) == ("not-printed", True)
 
 
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [("Lambdas::lambda", ()), ("Inlined::shift", ("--callers", "none", "--syntax", "intel"))],
+)
+def test_a_recording_knows_of_code_that_it_lacks(asm, read, classes, tmp_path, method, options):
+    """A lambda's code is its caller's, and with `--callers none` the callers' is not printed."""
+    program = ("--", "-cp", classes, method.partition("::")[0])
+    first = asm(method, *options, "--save", tmp_path, *program)["compilations"]
+    again = read(method, "--log", tmp_path)["compilations"]
+    for key in ("method", "inlined_into", "superseded", "loops"):
+        assert [each[key] for each in again] == [each[key] for each in first]
+    if again[0]["arch"] == "x86_64":
+        assert any("%rsp" in each["text"] for each in again[0]["instructions"])
+
+
 def test_a_page_of_several_compilations_has_an_index(saved):
     page = saved[0].with_name("page.html").read_text()
     links = re.findall(r'href="#(c\d+)"', page.partition("</nav>")[0])

@@ -9,7 +9,7 @@ import pytest
 
 from hsdisctl.recording import saved
 from hsdisctl.recording.logs import open_recordings
-from tests.asm.support import OWN_PROGRAMS, PROGRAMS
+from tests.asm.support import PROGRAMS
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 CONSOLE_LOG = Path(__file__).parents[1] / "verdicts/logs/27-plugin.log"
@@ -29,25 +29,6 @@ def test_it_answers_as_its_run_did_and_keeps_no_secret(hsdisctl, tmp_path):
         return [[each[key] for key in keys] for each in json.loads(said.stdout)["compilations"]]
 
     assert answers(hsdisctl(*asked, "--log", tmp_path)) == answers(first)
-
-
-@pytest.mark.parametrize(
-    ("method", "options"),
-    [("Lambdas::lambda", ()), ("Inlined::shift", ("--callers", "none", "--syntax", "intel"))],
-)
-def test_it_knows_of_code_that_it_does_not_hold(hsdisctl, tmp_path, method, options):
-    """A lambda's code is its caller's, and with `--callers none` the callers' is not printed."""
-
-    def answers(*words):
-        said = hsdisctl("asm", method, "--json", *words).stdout
-        return json.loads(said)["compilations"]
-
-    source = OWN_PROGRAMS / f"{method.partition('::')[0]}.java"
-    first, again = answers(*options, "--save", tmp_path, "--", source), answers("--log", tmp_path)
-    for key in ("method", "inlined_into", "superseded", "loops"):
-        assert [each[key] for each in again] == [each[key] for each in first]
-    if again[0]["arch"] == "x86_64":
-        assert any("%rsp" in each["text"] for each in again[0]["instructions"])
 
 
 def test_the_programs_output_in_a_console_log_is_not_passed_on(hsdisctl, tmp_path):

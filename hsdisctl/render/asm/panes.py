@@ -194,4 +194,5 @@ def _heat(share: float, most: float, id_: str = "") -> Html:
 
 
 def _key(file: SourceFile, line: int | None) -> str:
-    return f"{file.name}:{line}"
+    """Two packages may have files of one name."""
+    return f"{file.name}:{len(file.lines)}:{line}"
