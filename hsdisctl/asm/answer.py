@@ -1,5 +1,6 @@
 """From a question to its answer: pick the compilations, and analyse them."""
 
+import gc
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -151,6 +152,7 @@ class _Maker:
         if block := self._block(recording, compilation):
             block = self._respeller.block(block)
             verdict = analyse(block, recording.jvm, recording.stub_at)
+            gc.collect(0)  # the analysis leaves cycles, which would else pile up by the megabyte
         elif recording.has_code(compilation):
             return None
         else:
