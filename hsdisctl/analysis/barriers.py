@@ -1,6 +1,7 @@
 """The collector's barriers, the fences and the atomic instructions in a piece of code."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection
 
 from hsdisctl.analysis.cold import COLLECTOR, Cold
 from hsdisctl.analysis.flow import Flow
@@ -8,19 +9,32 @@ from hsdisctl.analysis.flow import Flow
 _COLLECTORS = {
     "g1-pre-barrier": "SATB pre-write",
     "g1-post-barrier": "G1 post-write",
+    "shenandoah-load-barrier": "Shenandoah load",
     "zgc-load-barrier": "ZGC load",
     "zgc-store-barrier": "ZGC store",
     "card-mark": "card mark",
 }
-ORDERING = {"fence": "fence", "ordered-access": "acquire/release", "atomic-update": "atomic"}
+_ORDERING = {"fence": "fence", "ordered-access": "acquire/release", "atomic-update": "atomic"}
+_ROUTINES = {
+    "g1-pre-barrier": "ref_field_pre|barrier_pre|pre_barrier|wb_pre",
+    "shenandoah-load-barrier": "reference_barrier",
+    "zgc-load-barrier": "load_barrier",
+    "zgc-store-barrier": "store_barrier",
+}
+"""What each barrier's slow path calls."""
+_OWN_ORDERING = {"g1-fence", "entry-barrier"}
+"""Their fences are not the program's."""
 
 
-def find_barriers(flow: Flow, cold: Cold, blocks: Sequence[int]) -> tuple[str, ...]:
+def find_barriers(flow: Flow, cold: Cold, blocks: Collection[int]) -> tuple[str, ...]:
     """Each kind once. `blocks` include the slow paths."""
-    usual = [block for block in blocks if block not in cold.blocks]
-    idioms = [flow.code.idioms.get(row, ()) for row in flow.rows_in(usual)]
-    found = {name for names in idioms if "g1-fence" not in names for name in names}
-    names = [name for idiom, name in (_COLLECTORS | ORDERING).items() if idiom in found]
-    calls_collector = any(call.kind == "collector" for call in flow.calls_in(usual))
-    has_collector = calls_collector or any(cold.slow_paths.get(x) == COLLECTOR for x in blocks)
+    usual = (block for block in blocks if block not in cold.blocks)
+    idioms = (flow.code.idioms.get(row, ()) for row in flow.rows_in(usual))
+    found = {name for names in idioms if _OWN_ORDERING.isdisjoint(names) for name in names}
+    called = " ".join({call.name for call in flow.calls_in(blocks) if call.kind == "collector"})
+    if "Shenandoah" in called:  # all of its barriers may begin as that one does
+        found.discard("g1-pre-barrier")
+    found.update(idiom for idiom, names in _ROUTINES.items() if re.search(names, called))
+    names = [name for idiom, name in (_COLLECTORS | _ORDERING).items() if idiom in found]
+    has_collector = called or any(cold.slow_paths.get(x) == COLLECTOR for x in blocks)
     return ("GC", *names) if has_collector and found.isdisjoint(_COLLECTORS) else tuple(names)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import PREDICATES, RANGE_CHECK, Call
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import Cycle, Flow
@@ -11,6 +12,8 @@ from hsdisctl.analysis.values import Access, Symbol, Value, Values, origins, str
 from hsdisctl.isa.model import Operation
 
 _INT = 32
+_BUILTIN_IDIOMS = {"array-hash-code", "string-search", "subtype-search"}
+"""What the builtin loops that count as a Java loop does begin with."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,31 @@ class Body:
         return self.path.bodies(self.cycle.inner)
 
     @cached_property
+    def java_loops(self) -> list["Body"]:
+        """Those of the inner loops that the program wrote."""
+        return [each for each in self.inner if not each.is_builtin]
+
+    @cached_property
+    def is_followed(self) -> bool:
+        """False if it has bytes that were not decoded, or a switch whose cases are guessed."""
+        leads_to = (each for block in self.cycle.blocks for each in self.flow.successors[block])
+        return self.flow.is_decoded(self.blocks) and self.flow.guessed.isdisjoint(leads_to)
+
+    @cached_property
+    def is_builtin(self) -> bool:
+        """A Java loop has a safepoint, or else it ends each pass with a test of an int."""
+        flow = self.flow
+        if self.polls or any(call.kind != "leaf" for call in self.calls) or self.java_loops:
+            return False
+        if flow.code.block.origin.compiler == "jvmci" or not self.is_followed:
+            return False
+        if any(flow.trap_after(x) for end in self.ends for x in self.exits(end) & self.cold.blocks):
+            return False
+        opening = (flow.code.idioms.get(row, ()) for row in flow.rows[self.cycle.header])
+        is_counted = any(self.compares_ints(end) and self._closes(end) for end in self.ends)
+        return not is_counted or not all(map(_BUILTIN_IDIOMS.isdisjoint, opening))
+
+    @cached_property
     def blocks(self) -> list[int]:
         return [block for block in self.cycle.own_blocks if block not in self.cold.blocks]
 
@@ -77,6 +105,12 @@ class Body:
     @cached_property
     def checks(self) -> list[str]:
         return [self.path.checks[each] for each in self.blocks if each in self.path.checks]
+
+    @cached_property
+    def barriers(self) -> tuple[str, ...]:
+        """With those in its builtin loops, such as the one that retries an atomic update."""
+        blocks = self.cycle.blocks.difference(*(each.cycle.blocks for each in self.java_loops))
+        return find_barriers(self.flow, self.cold, blocks)
 
     @cached_property
     def polls(self) -> bool:
@@ -152,6 +186,9 @@ class Body:
         block = counter.block
         is_usual = bool(self.exits(block) - self.cold.blocks)
         is_signed = not self.flow.last(block).is_unsigned
-        staying = set(self.flow.successors[block]) & self.cycle.blocks
-        closes = any(self.cycle.header in self.flow.straight_from(each) for each in staying)
-        return is_signed, is_usual, self.compares_ints(block), closes
+        return is_signed, is_usual, self.compares_ints(block), self._closes(block)
+
+    def _closes(self, block: int) -> bool:
+        """Whether the next pass begins if the loop does not end here."""
+        staying = self.cycle.blocks.intersection(self.flow.successors[block])
+        return any(self.cycle.header in self.flow.straight_from(each) for each in staying)

@@ -8,7 +8,7 @@ from typing import Literal
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
 from hsdisctl.isa import branches
-from hsdisctl.isa.model import Register
+from hsdisctl.isa.model import Operation, Register
 from hsdisctl.listing.marks import Stack, stub_name
 
 RANGE_CHECK = "range check"
@@ -69,6 +69,10 @@ def find_calls(code: Code, jdk: int | None, stub_at: StubNames) -> dict[int, Cal
     barrier = {row for row, names in code.idioms.items() if "entry-barrier" in names}
     for row in calls.keys() & (barrier | set(map(code.target_row, barrier))):
         calls[row] = Call("runtime", "entry barrier")
+    if code.block.origin.osr:  # it first frees the interpreter's frame, by a call that has no name
+        first = min(calls.keys() - barrier - set(range(code.entry)), default=None)
+        if first is not None and (calls[first].kind, calls[first].name) == ("leaf", UNNAMED):
+            calls[first] = Call("runtime", INTO_JVM)
 
     # JDK 8 names no stub. After one that never returns, C2 halts and C1 does not jump back.
     returns = (row for row, each in enumerate(code.operations) if each.control == "return")
@@ -128,15 +132,22 @@ def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
         return "runtime", ALLOCATION if marks.bytecode in _ALLOCATING or is_intrinsic else UNNAMED
     if code.operations[row - 1].is_unsigned and code.target_row(row - 1) == row + 1:
         return "runtime", "zeroing"  # on AArch64, of an object that is too large to do in line
-    before = code.operations[max(row - _LONGEST_SETUP, 0) : row]
-    if len(setup) == 2 and any(each.action == "convert" for each in before):
+    if len(setup) == 2 and _pushes_float(code.operations[setup[0]]):
         return "runtime", "conversion"
+    if any(each.mnemonic == "bt" for each in code.operations[max(row - 3, 0) : row]):
+        return "runtime", "subtype check"  # the rest of a search in a table of interfaces
     sources = (each for above in setup for each in code.operations[above].sources)
     if any(isinstance(each, Register) and each.kind == "thread" for each in sources):
         return "runtime", INTO_JVM
     # The stub stands in for an intrinsic, whose comment may be on the nop that follows the call.
     noted = (each for each in code.marks[row : row + 2] if each.bytecode.startswith("invoke"))
     return "leaf", next((f"stub for {each.member}" for each in noted), UNNAMED)
+
+
+def _pushes_float(operation: Operation) -> bool:
+    memory = operation.memory
+    is_top = bool(memory and memory.area == "stack" and not memory.offset)
+    return is_top and operation.stores and operation.uses_vector_registers
 
 
 def _class_passed(code: Code, row: int) -> str | None:

@@ -50,6 +50,15 @@ class Code:
                 found[row].append(name)
         return dict(found)
 
+    @cached_property
+    def entry(self) -> int:
+        """OSR's has no label. It is the last prologue: C2 halts at the usual one, C1 has two."""
+        verified = min(self.rows_under(idioms.VERIFIED_ENTRY), default=0)
+        if not self.block.origin.osr:
+            return verified
+        bangs = {row for row, names in self.idioms.items() if "stack-bang" in names}
+        return max((row for row in bangs if row - 1 not in bangs), default=verified + 1)
+
     @property
     def is_hotspots(self) -> bool:
         """Whether HotSpot made it, for a CPU whose idioms are known."""

@@ -1,5 +1,6 @@
 """The code that seldom or never runs, and what each part of it is for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from hsdisctl.analysis.calls import INTO_JVM, UNNAMED
@@ -22,7 +23,7 @@ class Cold:
     exits: dict[int, str]
     """Blocks that never get back to a loop or a return, each with the reason."""
     slow_paths: dict[int, str]
-    """The first blocks of detours through the VM, each with its purpose."""
+    """The blocks of detours through the VM, each with its purpose."""
     blocks: frozenset[int]
     """Both of these in full, and whatever the entry does not lead to."""
 
@@ -33,12 +34,11 @@ def find_cold(flow: Flow) -> Cold:
     # A method that can only throw or trap has nothing else to show.
     hot = reach(goals, flow.predecessors) or set(flow.reachable)
     exits = {block: _exit_reason(flow, block) for block in flow.reachable - hot}
-    slow_paths = {}
+    slow_paths: dict[int, str] = {}
     for block in sorted(hot):
-        region = _detour(flow, block, hot)
-        if region and (purpose := _purpose(flow, block, region)):
-            slow_paths[block] = purpose
-            hot -= region
+        found = _collectors_work(flow, block, hot) or _detour(flow, block, hot)
+        slow_paths |= found
+        hot.difference_update(found)
     return Cold(exits, slow_paths, frozenset(flow.rows.keys() - hot))
 
 
@@ -58,33 +58,57 @@ def _exit_reason(flow: Flow, block: int) -> str:
     return "exception" if "rethrow" in stubs else "rare path"
 
 
-def _detour(flow: Flow, first: int, hot: set[int]) -> set[int] | None:
-    """The blocks that only `first` leads to, if they lie out of line and only jump back."""
+def _collectors_work(flow: Flow, first: int, hot: set[int]) -> dict[int, str]:
+    """What runs only when a barrier finds the collector at work, wherever C2 has laid it."""
+    sources = flow.predecessors[first]
+    if first not in hot or not sources or not all(_enters_barrier(flow, x, first) for x in sources):
+        return {}
+    region = _enclosed(flow, first, hot.__contains__)
+    calls = flow.calls_in(region)
+    is_collectors = all(x.kind == "collector" or x.name in (INTO_JVM, UNNAMED) for x in calls)
+    return dict.fromkeys(region, COLLECTOR) if calls and is_collectors else {}
+
+
+def _enters_barrier(flow: Flow, block: int, successor: int) -> bool:
+    """A barrier has work to do when what it tests is not zero."""
+    branch = flow.last(block)
+    falls_through = successor == flow.rows[block].stop
+    if branch.condition != ("eq" if falls_through else "ne"):
+        return False
+    is_zgcs = "zgc-load-barrier" in flow.code.idioms.get(flow.rows[block][-1], ())
+    return is_zgcs or tests_thread_flag(flow, block) or _tests_heap_region(flow, block)
+
+
+def _detour(flow: Flow, first: int, hot: set[int]) -> dict[int, str]:
+    """The blocks that lie out of line, call the JVM and only jump back."""
     sources = flow.predecessors[first]
     if not sources or any(flow.rows[source].stop == first for source in sources):
-        return None
+        return {}
+    region = _enclosed(flow, first, lambda block: block > first)
+    leaving = {each for block in region for each in flow.successors[block]} - region
+    comes_back = leaving and max(leaving) < first and region <= hot
+    purpose = comes_back and _purpose(flow, region)
+    return dict.fromkeys(region, purpose) if purpose else {}
+
+
+def _enclosed(flow: Flow, first: int, allowed: Callable[[int], bool]) -> set[int]:
+    """`first` and the blocks that only it leads to. None, if they are too many for a slow path."""
     region = {first}
     while len(region) <= _LARGEST_SLOW_PATH:
         leaving = {each for block in region for each in flow.successors[block]} - region
-        enclosed = {b for b in leaving if b > first and region.issuperset(flow.predecessors[b])}
-        if not enclosed:
-            comes_back = leaving and all(block < first for block in leaving)
-            return region if comes_back and region <= hot else None
-        region |= enclosed
-    return None
+        more = {x for x in leaving if allowed(x) and region.issuperset(flow.predecessors[x])}
+        if not more:
+            return region
+        region |= more
+    return set()
 
 
-def _purpose(flow: Flow, first: int, region: set[int]) -> str | None:
+def _purpose(flow: Flow, region: set[int]) -> str | None:
     """None for the program's own code, even if that has slow paths within it."""
     calls = flow.calls_in(region)
     if not calls or any(tests_thread_flag(flow, block) for block in region):
         return None
-    is_guarded = all(
-        tests_thread_flag(flow, block) or _tests_heap_region(flow, block)
-        for block in flow.predecessors[first]
-    )
-    is_unnamed = all(call.name in (INTO_JVM, UNNAMED) for call in calls)
-    if all(call.kind == "collector" for call in calls) or (is_unnamed and is_guarded):
+    if all(call.kind == "collector" for call in calls):
         return COLLECTOR
     if all(call.name == INTO_JVM for call in calls):
         return INTO_JVM
@@ -117,14 +141,13 @@ def _ending(flow: Flow, block: int) -> list[Operation]:
 def reasons(flow: Flow, cold: Cold) -> dict[int, str]:
     """By row, why each cold instruction is cold."""
     found = dict.fromkeys(range(flow.stubs, len(flow.code)), "stubs")
-    reason = ""
     for block in sorted(cold.blocks):
         if block < flow.entry:
             reason = "unused entry" if flow.code.block.origin.osr else "receiver check"
         elif block not in flow.reachable:
             traps = [call.name for call in flow.calls_in([block]) if call.kind == "trap"]
             reason = traps[0] if traps else "exception"
-        else:  # the later blocks of a slow path follow its first
-            reason = cold.exits.get(block) or cold.slow_paths.get(block) or reason
+        else:
+            reason = cold.exits.get(block) or cold.slow_paths[block]
         found |= dict.fromkeys(flow.rows[block], reason)
     return found

@@ -11,7 +11,6 @@ from hsdisctl.analysis import tables
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.graphs import components, reach
-from hsdisctl.isa.idioms import VERIFIED_ENTRY
 from hsdisctl.isa.model import Operation
 
 CPUS = ("x86_64", "aarch64")
@@ -47,9 +46,7 @@ class Flow:
     def __init__(self, code: Code, calls: dict[int, Call]) -> None:
         self.code = code
         self.calls = calls
-        self.entry = min(code.rows_under(VERIFIED_ENTRY), default=0)
-        if code.block.origin.osr:
-            self.entry = self._osr_entry()
+        self.entry = code.entry
         self.stubs = min(code.rows_under(*_STUBS), default=len(code))
         """Where the method's own code ends."""
 
@@ -99,11 +96,6 @@ class Flow:
         *_, last = self.straight_from(block)
         call = self.calls.get(row := self.rows[last][-1])
         return row if call and call.kind == "trap" else None
-
-    def _osr_entry(self) -> int:
-        """No label marks it. It is the last prologue: C2 halts at the usual entry, C1 has two."""
-        bangs = {row for row, names in self.code.idioms.items() if "stack-bang" in names}
-        return max((row for row in bangs if row - 1 not in bangs), default=self.entry + 1)
 
     def _is_switch(self, row: int) -> bool:
         operation, marks = self.code.operations[row], self.code.marks

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from hsdisctl.analysis import roles, vectors
-from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.body import Body, UsualPath
 from hsdisctl.analysis.calls import ALLOCATION, RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
@@ -89,9 +88,7 @@ def _judged(body: Body, role: Role, place: Stack, depth: int, machine: Machine) 
         frozenset(instructions[row].address for row in flow.rows_in(own)) - addresses,
         allocations=sum(call.name == ALLOCATION for call in flow.calls_in(own)),
     )
-    leads_to = (each for block in body.cycle.blocks for each in flow.successors[block])
-    is_whole = flow.is_decoded(body.blocks) and not flow.code.block.lost_bytes
-    if not is_whole or not flow.guessed.isdisjoint(leads_to):
+    if not body.is_followed or flow.code.block.lost_bytes:
         return loop
     are_checks_known = PERHAPS_RANGE_CHECK not in body.checks and machine.compiler != "jvmci"
     return replace(
@@ -100,5 +97,5 @@ def _judged(body: Body, role: Role, place: Stack, depth: int, machine: Machine) 
         vectors=vectors.find_vectors(body, machine.vector_bits),
         range_checks=body.checks.count(RANGE_CHECK) if are_checks_known else None,
         calls=tuple(call.name for call in body.calls if call.is_usual),
-        barriers=find_barriers(flow, body.cold, own),
+        barriers=body.barriers,
     )

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hsdisctl.analysis import accesses, recurrences
-from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.body import Body
 from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK
 from hsdisctl.analysis.machine import Machine
@@ -62,16 +61,15 @@ def find_obstacles(main: Body, family: Family, machine: Machine) -> tuple[Obstac
 
 
 def _foreign_work(loop: Body) -> Iterator[Obstacle]:
-    own = loop.cycle.own_blocks
-    purposes = {call.name for call in loop.flow.calls_in(own)}
+    purposes = {call.name for call in loop.flow.calls_in(loop.cycle.own_blocks)}
     if names := [call.name for call in loop.calls if call.is_usual]:
         yield Obstacle("call", subject=names[0])
     if ALLOCATION in purposes:
         yield Obstacle("allocation")
     elif LOCKING in purposes:
         yield Obstacle("barrier", subject="lock")
-    elif barriers := find_barriers(loop.flow, loop.cold, own):
-        yield Obstacle("barrier", subject=barriers[0])
+    elif loop.barriers:
+        yield Obstacle("barrier", subject=loop.barriers[0])
 
 
 def _in_control(loop: Body, machine: Machine) -> Iterator[Obstacle]:

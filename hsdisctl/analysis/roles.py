@@ -19,8 +19,6 @@ loop. A builtin loop is the JIT's own, such as the one that zeroes an array or c
 Family = dict[Body, Role]
 """The machine loops that one Java loop became, in the order in which they run."""
 
-_BUILTIN_IDIOMS = {"array-hash-code", "string-search", "subtype-search"}
-"""Builtin loops that count as a Java loop does."""
 _LONGEST_LINK = 40
 """Blocks between two loops of a chain."""
 
@@ -29,39 +27,22 @@ def families(loops: Sequence[Body]) -> Iterator[Family]:
     """Of loops that lie side by side, and of all those within them."""
     links: list[Body] = []
     for loop in loops:
-        if _is_builtin(loop):
+        if loop.is_builtin:
             for each in loop.walk():
                 yield {each: "builtin"}
         elif _is_strip(loop) or _is_counted(loop):
             links.append(loop)
         else:
-            yield {loop: "outer" if _java_loops_in(loop) else "main"}
+            yield {loop: "outer" if loop.java_loops else "main"}
             yield from families(loop.inner)
     for family in (family for chain in _chains(links) for family in _cast(chain)):
         yield family
         yield from families([x for each in family for x in each.inner if x not in family])
 
 
-def _is_builtin(loop: Body) -> bool:
-    """A Java loop has a safepoint, or else it counts in an int."""
-    flow = loop.flow
-    if loop.polls or loop.calls or flow.code.block.origin.compiler == "jvmci":
-        return False
-    if _java_loops_in(loop) or not flow.is_decoded(loop.blocks):
-        return False
-    if any(not _BUILTIN_IDIOMS.isdisjoint(flow.code.idioms.get(row, ())) for row in loop.rows):
-        return True
-    traps = (flow.trap_after(x) for end in loop.ends for x in loop.exits(end) & loop.cold.blocks)
-    return not any(map(loop.compares_ints, loop.ends)) and not any(traps)
-
-
-def _java_loops_in(loop: Body) -> list[Body]:
-    return [each for each in loop.inner if not _is_builtin(each)]
-
-
 def _is_counted(loop: Body) -> bool:
     """Whether C2 may have cut it up, which it does only to innermost loops."""
-    if loop.flow.code.block.origin.compiler == "c1" or _java_loops_in(loop):
+    if loop.flow.code.block.origin.compiler == "c1" or loop.java_loops:
         return False
     return loop.counter is not None and loop.compares_ints(loop.counter.block)
 
@@ -71,7 +52,7 @@ def _is_strip(loop: Body) -> bool:
 
     There are several inner loops if C2 made one with Shenandoah's barriers and one without.
     """
-    inner = _java_loops_in(loop)
+    inner = loop.java_loops
     if not inner or not loop.polls or loop.calls or len(set(map(_step, inner))) > 1:
         return False
     return all(_is_counted(each) and _is_paced_by(each, loop) for each in inner)
@@ -96,7 +77,7 @@ def _is_paced_by(inner: Body, outer: Body) -> bool:
 
 def _worker(loop: Body) -> Body:
     """The loop itself, unless it is a strip loop."""
-    return next(iter(_java_loops_in(loop)), loop)
+    return next(iter(loop.java_loops), loop)
 
 
 def _step(loop: Body) -> int:
@@ -167,7 +148,7 @@ def _cast(chain: Sequence[Body]) -> Iterator[Family]:
     """A chain may run through several Java loops, as when a hand-written tail follows."""
     family: Family = {}
     for number, loop in enumerate(chain):
-        workers = _java_loops_in(loop)
+        workers = loop.java_loops
         if "main" in family.values():
             if not workers and abs(_step(loop)) <= abs(_step(chain[number - 1])):
                 family[loop] = "post"

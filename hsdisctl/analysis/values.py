@@ -189,7 +189,8 @@ class Values:
             if operand not in loads:
                 address = self._address(operand, state)
                 loads[operand] = just(Symbol("loaded", block, row, [address]))
-                if operand.area == "heap" and operation.action != "poll":
+                is_jvms = operation.action == "poll" or operation.control == "jump"  # a switch
+                if operand.area == "heap" and not is_jvms:
                     accesses.append(Access(row, address, operand.size, None))
             return loads[operand]
 

@@ -18,8 +18,15 @@ def parse(text: str, cpu: str) -> Operation:
 
 @lru_cache(maxsize=65536)
 def _parse(text: str, cpu: str) -> Operation:
-    from hsdisctl.isa import aarch64, others, x86  # plain `decode` starts without their tables
-
+    """Each CPU's tables take a while to import, so only those in use are."""
     if cpu.startswith("x86"):
+        from hsdisctl.isa import x86
+
         return x86.parse(text)
-    return aarch64.parse(text) if cpu == "aarch64" else others.parse(text, cpu)
+    if cpu == "aarch64":
+        from hsdisctl.isa import aarch64
+
+        return aarch64.parse(text)
+    from hsdisctl.isa import others
+
+    return others.parse(text, cpu)

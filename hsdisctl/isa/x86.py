@@ -28,7 +28,7 @@ _PREFIX = re.compile(
 _DECORATION = re.compile(r"\{[^}]*\}")
 _MASK = re.compile(r"\{%?(k[1-7])\}")
 _OPERAND = re.compile(r"(?:[^,(]|\([^)]*\))+")
-_MNEMONIC = re.compile(r"[a-z][a-z0-9]*")
+_MNEMONIC = re.compile(r"[a-z][a-z0-9_]*")
 
 _CONDITIONS = {
     "eq": "e z", "ne": "ne nz", "lt": "l nge", "le": "le ng", "gt": "g nle", "ge": "ge nl",
