@@ -43,7 +43,7 @@ def neighbours(loop: Body) -> Iterator[Neighbours]:
         return  # it is unrolled, so its offsets are those of several iterations
     for store, (step, *its) in stores:
         for load in (x for x, other in moving if x.stored is None and other == (step, *its)):
-            gap = store.address.minus(load.address)
+            gap = loop.settled(store.address.minus(load.address))
             distance = gap.constant if (step or 0) > 0 else -gap.constant
             is_fixed = loop.path.index_parts.isdisjoint(gap.symbols)
             yield Neighbours(not gap.terms, distance if is_fixed else None)

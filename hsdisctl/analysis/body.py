@@ -8,7 +8,7 @@ from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import PREDICATES, RANGE_CHECK, Call
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import Cycle, Flow
-from hsdisctl.analysis.values import Access, Symbol, Value, Values, origins, stride
+from hsdisctl.analysis.values import Access, Symbol, Value, Values, in_next_pass, origins, stride
 from hsdisctl.isa.model import Operation
 
 _INT = 32
@@ -148,6 +148,10 @@ class Body:
 
     def stride(self, value: Value) -> Value | None:
         return stride(value, self.cycle)
+
+    def settled(self, value: Value) -> Value:
+        """What it is from the second pass on, when a copy of the counter has caught up with it."""
+        return in_next_pass(value, self.cycle) or value
 
     def step_of(self, value: Value) -> int | None:
         growth = self.stride(value)

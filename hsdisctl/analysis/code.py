@@ -10,6 +10,9 @@ from hsdisctl.listing import Block
 from hsdisctl.listing.marks import Marks, Stack, marks_of, stacks
 
 _PADDING = Operation("nop", action="nop")
+_CARD_BITS = 9
+_LONGEST_BARRIER = 12
+"""Instructions."""
 
 
 class Code:
@@ -47,8 +50,18 @@ class Code:
             certain = [operation if each.certain else UNKNOWN for operation, each in pairs]
             entries = self.rows_under(idioms.VERIFIED_ENTRY)
             for row, name in idioms.find(certain, self.cpu, entries):
-                found[row].append(name)
+                if name != "g1-post-barrier" or self._is_near_card(row):
+                    found[row].append(name)
         return dict(found)
+
+    def _is_near_card(self, row: int) -> bool:
+        """Programs too test `(a ^ b) >> 20`, but only G1's barrier goes on to a card's number."""
+        ahead = range(row, min(row + _LONGEST_BARRIER, len(self)))
+        starts = (row, *filter(None, map(self.target_row, ahead)))
+        near = (
+            self.operations[max(x - _LONGEST_BARRIER, 0) : x + _LONGEST_BARRIER] for x in starts
+        )
+        return any(x.action == "shift" and x.constant == _CARD_BITS for run in near for x in run)
 
     @cached_property
     def entry(self) -> int:

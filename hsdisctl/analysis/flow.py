@@ -1,7 +1,6 @@
 """A method's control flow: its basic blocks, and the cycles among them."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from itertools import pairwise
 from hsdisctl.analysis import tables
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
-from hsdisctl.analysis.graphs import components, reach
+from hsdisctl.analysis.graphs import components, inverted, reach
 from hsdisctl.isa.model import Operation
 
 CPUS = ("x86_64", "aarch64")
@@ -56,11 +55,10 @@ class Flow:
         self.successors = {start: self._successors(rows) for start, rows in self.rows.items()}
         self.guessed = self._guess_cases() if switches and not self._cases else set()
         """Blocks that end in a switch, and may lead elsewhere than `successors` says."""
-        self.reachable = reach(self.rows.keys() & {self.entry}, self.successors)
-        self.predecessors: dict[int, list[int]] = defaultdict(list)
-        for start in sorted(self.reachable):
-            for successor in self.successors[start]:
-                self.predecessors[successor].append(start)
+        self.roots = self._roots()
+        """The entry, and each exception handler that leads to a loop of its own."""
+        self.reachable = reach(self.roots, self.successors)
+        self.predecessors = inverted(self.reachable, self.successors)
         self.cycles = self._cycles(self.reachable)
 
     def rows_in(self, blocks: Iterable[int]) -> list[int]:
@@ -145,12 +143,35 @@ class Flow:
                 self.successors[switches[bisect_left(switches, start) - 1]].append(start)
         return set(switches) if len(switches) > 1 else set()
 
+    def _roots(self) -> list[int]:
+        """No log says which call a handler belongs to, so it is known only by not being reached."""
+        roots = [self.entry] if self.entry in self.rows else []
+        if self.code.block.origin.compiler == "c1":  # it compiles those that never ran as well
+            return roots
+        rest = self.rows.keys() - reach(roots, self.successors)
+        ways_in = inverted(rest, self.successors)
+        cycles = (x for x in components(rest, self.successors, ways_in) if self._is_cycle(x))
+        leading = reach((min(x) for x in cycles if self._may_be_javas(x)), ways_in)
+        handlers = (x for x in sorted(leading) if x > self.entry and not ways_in[x])
+        return roots + [x for x in handlers if not all(map(self.code.is_padding, self.rows[x]))]
+
+    def _is_cycle(self, group: set[int]) -> bool:
+        return len(group) > 1 or min(group) in self.successors[min(group)]
+
+    def _may_be_javas(self, cycle: set[int]) -> bool:
+        """The JIT's own loops, as for a new array, are no reason to show a handler."""
+        operations = self.operations_in(cycle)
+        return any(
+            x.action == "poll" or x.control == "call" or (x.action == "compare" and x.bits == 32)
+            for x in operations
+        )
+
     def _cycles(self, blocks: Collection[int]) -> tuple[Cycle, ...]:
         """Strongly connected blocks. Those that still are without their header are inner loops."""
         cycles = []
         for group in components(blocks, self.successors, self.predecessors):
             entries = (b for b in group if not group.issuperset(self.predecessors[b]))
             header = min(entries, default=min(group))
-            if len(group) > 1 or header in self.successors[header]:
+            if self._is_cycle(group):
                 cycles.append(Cycle(header, frozenset(group), self._cycles(group - {header})))
         return tuple(sorted(cycles, key=lambda cycle: cycle.header))

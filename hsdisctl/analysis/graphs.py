@@ -1,5 +1,6 @@
 """Walks over a directed graph of numbered blocks."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 Edges = Mapping[int, Sequence[int]]
@@ -15,6 +16,15 @@ def reach(
         found |= fresh
         pending += fresh
     return found
+
+
+def inverted(blocks: Iterable[int], edges: Edges) -> dict[int, list[int]]:
+    """For any block, those of `blocks` that lead to it."""
+    sources: dict[int, list[int]] = defaultdict(list)
+    for block in sorted(blocks):
+        for each in edges[block]:
+            sources[each].append(block)
+    return sources
 
 
 def forward_order(starts: Iterable[int], blocks: Collection[int], edges: Edges) -> list[int]:

@@ -8,10 +8,10 @@ from hsdisctl.analysis.body import Body, UsualPath
 from hsdisctl.analysis.calls import ALLOCATION, RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.analysis.cold import Cold
-from hsdisctl.analysis.copies import place_of_family
 from hsdisctl.analysis.flow import Flow
 from hsdisctl.analysis.machine import Machine
 from hsdisctl.analysis.obstacles import Obstacle, find_obstacles
+from hsdisctl.analysis.positions import place_of
 from hsdisctl.analysis.roles import Family, Role
 from hsdisctl.analysis.vectors import Vectors
 from hsdisctl.listing.marks import Stack
@@ -56,7 +56,7 @@ def find_loops(
     for family in roles.families(outermost):
         first = next(iter(family))
         is_builtin = family[first] == "builtin"  # it has a note only at the end of its whole piece
-        place = flow.code.stacks[first.cycle.header] if is_builtin else place_of_family([*family])
+        place = flow.code.stacks[first.cycle.header] if is_builtin else place_of([*family])
         casts |= dict.fromkeys(family, (family, place))
 
     def nest(body: Body, depth: int, boxing: Body | None) -> Iterator[Loop]:

@@ -1,5 +1,6 @@
 """What a loop carries from one iteration to the next, besides its counters."""
 
+from functools import partial
 from typing import Literal
 
 from hsdisctl.analysis.body import Body
@@ -15,6 +16,8 @@ _ARITHMETIC = {"add", "multiply", "and", "or", "xor", "shift", "divide", "scale"
 def kinds(loop: Body) -> set[Kind]:
     carried = loop.values.carried.get(loop.cycle.header, {}).values()
     varying = [x for x in carried if loop.stride(just(x)) is None and not _is_reloaded(loop, x)]
+    if loop.polls:  # C2 may have turned it, so that a pass begins with what the last one loaded
+        varying = [x for x in varying if x in origins(x.returning, partial(_feeds, loop))]
     totals = {each: kind for each in varying if (kind := _folding(loop, each))}
     results = [x for each in loop.accesses for x in (each.address, each.stored) if x is not None]
     used = origins(results, loop.computes).union(
@@ -23,11 +26,13 @@ def kinds(loop: Body) -> set[Kind]:
     return {"dependence"} if used.intersection(varying) else set(totals.values())
 
 
+def _feeds(loop: Body, symbol: Symbol) -> bool:
+    return symbol.kind == "loaded" or loop.computes(symbol)
+
+
 def _is_reloaded(loop: Body, symbol: Symbol) -> bool:
     """Whether it only keeps what does not change, such as a field that is read again."""
-    feeding = loop.within(
-        origins(symbol.returning, lambda x: x.kind == "loaded" or loop.computes(x))
-    )
+    feeding = loop.within(origins(symbol.returning, partial(_feeds, loop)))
     return all(each.kind != "carried" or loop.stride(just(each)) == Value() for each in feeding)
 
 

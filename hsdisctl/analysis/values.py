@@ -88,17 +88,17 @@ def origins(values: Iterable[Value], follows: Callable[[Symbol], bool]) -> set[S
 def stride(value: Value, cycle: Cycle) -> Value | None:
     """How much it grows in one pass, if that is the same in each."""
     for _ in range(_MOST_PASSES):  # a copy of the counter may lag a pass behind it
-        following = _in_next_pass(value, cycle)
+        following = in_next_pass(value, cycle)
         if following is None:
             return None
         growth = following.minus(value)
-        if _in_next_pass(growth, cycle) == growth:
+        if in_next_pass(growth, cycle) == growth:
             return growth
         value = following
     return None
 
 
-def _in_next_pass(value: Value, cycle: Cycle) -> Value | None:
+def in_next_pass(value: Value, cycle: Cycle) -> Value | None:
     parts = [(Value(constant=value.constant), 1)]
     for symbol, factor in value.terms:
         if symbol.block not in cycle.blocks:
@@ -114,7 +114,7 @@ class Values:
     def __init__(self, flow: Flow, cold: Cold) -> None:
         self._flow = flow
         self._given: dict[Place, Value] = {}
-        order = forward_order([flow.entry], flow.reachable - cold.blocks, flow.successors)
+        order = forward_order(flow.roots, flow.reachable - cold.blocks, flow.successors)
         self.positions = {block: number for number, block in enumerate(order)}
         self.sources: dict[int, list[Value]] = {}
         """By row, in the order of the operation's sources."""

@@ -45,6 +45,7 @@ def test_undecoded_bytes_make_every_verdict_unknown():
         (64, ["vmovq 0x10(%rsi, %rbx, 4), %xmm0", "vpaddd %xmm1, %xmm0, %xmm0"]),
         (128, ["vmulps %xmm1, %xmm0, %xmm0"]),
         (128, ["pxor 0x10(%rsi, %rbx, 4), %xmm0"]),
+        (512, ["vcmpnlt_uqpd %zmm4, %zmm1, %k5 {%k5}"]),
         (256, ["vpmovzxbd (%rsi), %ymm0"]),
         (512, ["vpaddd zmm0 {k1}, zmm0, zmmword ptr [rsi + rbx*4]"]),
     ],

@@ -17,14 +17,16 @@ def shapes(asm):
 
 @pytest.mark.parametrize("version", [*jvms.LINUX_VERSIONS, 27])
 def test_c2(shapes, version):
-    code = shapes(version)
-    for name in ("whileLoop", "doLoop"):
+    code = shapes(version, "-XX:CompileCommand=dontinline,Shapes::fail")
+    for name in ("whileLoop", "doLoop", "recovers"):
         assert [loop["vector_bits"] > 0 for loop in main_loops(code[name])] == [True]
         assert len({str(loop["source"]) for loop in code[name]["loops"]}) == 1
     for name in ("lock", "instances"):
         assert {tuple(loop["calls"]) for loop in code[name]["loops"]} == {()}
     assert {loop["allocations"] > 0 for loop in main_loops(code["clones"])} == {True}
     assert {loop["range_checks"] > 0 for loop in main_loops(code["digits"])} == {True}
+    assert {loop["step"] for loop in main_loops(code["compares"])} == {1}
+    assert code["differences"]["barriers"] == []
 
 
 @pytest.mark.parametrize(("method", "version"), [("forEach", 21), ("forEach", 25), ("stream", 25)])
@@ -46,7 +48,7 @@ def test_c1(shapes, version):
 def test_shenandoahs_load_barrier_is_no_call(shapes):
     loops = main_loops(shapes(21, "-XX:+UseShenandoahGC", method="load")["load"])
     assert [loop["calls"] for loop in loops if loop["calls"]] == []
-    assert ["GC"] in [loop["barriers"] for loop in loops]
+    assert {name for loop in loops for name in loop["barriers"]} in ({"GC"}, {"Shenandoah load"})
     assert all(loop["step"] > 1 for loop in loops)
 
 

@@ -94,6 +94,36 @@ public class Shapes {
         return sum;
     }
 
+    /** C2's code for compareTo has loops and string instructions of its own. */
+    static int compares(String[] words, String key) {
+        int sum = 0;
+        for (int i = 0; i < words.length; i++) sum += words[i].compareTo(key);
+        return sum;
+    }
+
+    /** G1's barrier begins with the same three instructions. */
+    static int differences(long[] a) {
+        int count = 0;
+        for (int i = 0; i < a.length; i++) {
+            if ((a[i] ^ a[0]) >>> 20 != 0) count++;
+        }
+        return count;
+    }
+
+    static final RuntimeException FAILURE = new RuntimeException();
+
+    static void fail(int round) {
+        if (round % 2 == 0) throw FAILURE;
+    }
+
+    static void recovers(int[] a, int round) {
+        try {
+            fail(round);
+        } catch (RuntimeException e) {
+            for (int i = 0; i < a.length; i++) a[i] += 3;
+        }
+    }
+
     public static void main(String[] arguments) {
         int[] a = new int[SIZE], b = new int[SIZE], index = new int[SIZE], zeros = new int[SIZE];
         char[] text = new char[SIZE];
@@ -104,6 +134,9 @@ public class Shapes {
         Cell[] cells = new Cell[40];
         Object[] mixed = new Object[40], kinds = {"s", 1, new Cell(), a};
         for (int i = 0; i < mixed.length; i++) mixed[i] = kinds[i % kinds.length];
+        String[] words = new String[40];
+        Arrays.setAll(words, i -> "a word that is longer than one vector, " + i);
+        long[] longs = new long[SIZE];
         int[][] rows = new int[40][];
         for (int round = 0; round < 6000; round++) {
             whileLoop(a, b);
@@ -118,6 +151,9 @@ public class Shapes {
             instances(mixed);
             clones(rows, new int[4]);
             digits(text, a, index);
+            compares(words, words[7]);
+            differences(longs);
+            recovers(a, round);
         }
     }
 }
