@@ -21,7 +21,8 @@ _MOST_CREDIT = 3
 class _Thread:
     clock: int | None
     """The descriptor of the file with its CPU time, if the kernel has one."""
-    used: int = 0
+    reading: bytes = b"0 0 0"
+    """Its nanoseconds on a CPU and waiting for one, and its turns there, at the last look."""
     credit: float = field(default_factory=random.random)
     """In samples. It earns one by running all the time between two looks."""
 
@@ -48,11 +49,25 @@ class BusyThreads:
             try:
                 thread = self._earn(id_, self._looked - earlier + 1)
                 if thread.credit >= 1 and self._is_running(id_):
-                    thread.credit -= 1
                     due.append(id_)
             except (FileNotFoundError, ProcessLookupError):
                 self._forget({id_} & self._threads.keys())
         return due
+
+    def accept(self, id_: int) -> bool:
+        """Whether the place where a due thread has stopped is a fair sample. If not, it stays due.
+
+        Threads mostly lose their CPU in a call that wakes another, and wait there for the next.
+        """
+        with suppress(KeyError, OSError):
+            thread = self._threads[id_]
+            now = thread.reading if thread.clock is None else os.pread(thread.clock, 64, 0)
+            if now.split()[2] != thread.reading.split()[2]:
+                call = Path(f"/proc/{self._pid}/task/{id_}/syscall").read_bytes()
+                if call[:1].isdigit():
+                    return False
+            thread.credit -= 1
+        return True
 
     def close(self) -> None:
         self._forget(set(self._threads))
@@ -64,9 +79,10 @@ class BusyThreads:
         thread = self._threads[id_]
         if thread.clock is None:
             thread.credit = 1
-        elif (used := int(os.pread(thread.clock, 24, 0).partition(b" ")[0])) != thread.used:
-            thread.credit = min(thread.credit + (used - thread.used) / elapsed, _MOST_CREDIT)
-            thread.used = used
+        elif (reading := os.pread(thread.clock, 64, 0)) != thread.reading:
+            used = int(reading.split()[0]) - int(thread.reading.split()[0])
+            thread.credit = min(thread.credit + used / elapsed, _MOST_CREDIT)
+            thread.reading = reading
         return thread
 
     def _is_running(self, id_: int) -> bool:

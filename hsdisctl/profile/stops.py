@@ -44,11 +44,12 @@ class StopSampler(Sampler):
         spared = set()
         with suppress(psutil.Error):
             spared = {pid} if psutil.Process(pid).ppid() == os.getpid() else set()
+        self._threads = BusyThreads(pid, spared)
         trial = next(filter(_seize, sorted(threads_of(pid) - spared)), None)
         if not trial:
+            self.close()
             raise PermissionError
         self._sample({trial})
-        self._threads = BusyThreads(pid, spared)
 
     def take(self) -> list[Sample]:
         started = time.thread_time()
@@ -72,7 +73,7 @@ class StopSampler(Sampler):
                 os.waitpid(thread, _THREADS_TOO)  # it has ended, and its tracer must say so
                 traced.discard(thread)
                 continue
-            if address := self._address_of(thread):
+            if (address := self._address_of(thread)) and self._threads.accept(thread):
                 samples.append((thread, address))
             signal = 0 if event.si_status >> 8 else event.si_status
             if _ptrace(_DETACH, thread, None, signal) == 0:  # else it was killed meanwhile
