@@ -9,7 +9,6 @@ from hsdisctl.analysis.values import Access, origins
 
 _SCRAMBLING = ("multiply", "divide", "and", "xor", "shift")
 _LARGEST_ELEMENT = 8
-_LARGEST_VECTOR = 64
 _MOST_PAIRED = 64
 """Accesses. C2 vectorises no loop with nearly as many."""
 
@@ -21,23 +20,17 @@ class Neighbours(NamedTuple):
     """False if they only may be."""
     distance: int | None
     """The bytes by which the store is ahead. None if that depends on a variable."""
-
-    @property
-    def is_near(self) -> bool:
-        return 0 < abs(self.distance or 0) < _LARGEST_VECTOR
-
-    @property
-    def lead(self) -> bool:
-        """Whether a later iteration reads what this one writes."""
-        return (self.distance or 0) > 0
+    size: int
 
 
 def neighbours(loop: Body) -> Iterator[Neighbours]:
     def kind(access: Access) -> tuple[int | None, int, bool]:
-        is_float = loop.flow.code.operations[access.row].uses_vector_registers
+        operation = loop.flow.code.operations[access.row]
+        is_float = operation.uses_vector_registers and "si2" not in operation.mnemonic
         return loop.step_of(access.address), access.size, is_float
 
-    moving = [(x, kind(x)) for x in loop.accesses[:_MOST_PAIRED] if loop.step_of(x.address)]
+    few = loop.accesses[:_MOST_PAIRED]
+    moving = [(x, kind(x)) for x in few if loop.step_of(x.address) and _is_element(loop, x)]
     stores = [(each, its) for each, its in moving if each.stored is not None]
     if len({each.address.terms for each, _ in stores}) < len(stores):
         return  # it is unrolled, so its offsets are those of several iterations
@@ -46,7 +39,13 @@ def neighbours(loop: Body) -> Iterator[Neighbours]:
             gap = loop.settled(store.address.minus(load.address))
             distance = gap.constant if (step or 0) > 0 else -gap.constant
             is_fixed = loop.path.index_parts.isdisjoint(gap.symbols)
-            yield Neighbours(not gap.terms, distance if is_fixed else None)
+            yield Neighbours(not gap.terms, distance if is_fixed else None, store.size)
+
+
+def _is_element(loop: Body, access: Access) -> bool:
+    """A buffer's address has an offset besides its array, and does not tell the array's type."""
+    fixed = set(access.address.symbols).difference(loop.within(access.address.symbols))
+    return len(fixed - loop.path.index_parts) <= 1
 
 
 def irregularity(loop: Body) -> Literal["computed", "gaps", "backwards"] | None:
@@ -68,8 +67,13 @@ def irregularity(loop: Body) -> Literal["computed", "gaps", "backwards"] | None:
 
 
 def mixes_sizes(loop: Body) -> bool:
-    steps = {loop.step_of(each.address) for each in loop.accesses}
-    return len({abs(each) for each in steps if each}) > 1
+    """Whether it stores what it has made from elements of another size."""
+    for store in loop.accesses:
+        if store.stored is not None and (step := loop.step_of(store.address)):
+            loads = (x for x in origins([store.stored], loop.computes) if x.kind == "loaded")
+            if any(abs(loop.step_of(x.inputs[0]) or step) != abs(step) for x in loads):
+                return True
+    return False
 
 
 def _is_scrambled(loop: Body, access: Access) -> bool:

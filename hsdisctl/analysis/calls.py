@@ -16,6 +16,7 @@ UNNAMED = "unnamed stub"
 TRAP = "uncommon trap"
 ALLOCATION = "allocation"
 LOCKING = "locking"
+CONVERSION = "conversion"
 INTO_JVM = "call into the JVM"
 PREDICATES = ("predicate", "profile predicate", "loop limit check", "short running long loop")
 """The traps that C2 puts ahead of a loop."""
@@ -36,7 +37,7 @@ _PURPOSES: dict[str, tuple[Kind, str]] = {
     "monitorexit|unlocking": ("runtime", "unlocking"),
     "monitor(?!_notify)": ("runtime", LOCKING),
     "new_|newarray": ("runtime", ALLOCATION),
-    "fixup": ("runtime", "conversion"),  # of NaN, or of a number that does not fit
+    "fixup": ("runtime", CONVERSION),  # of NaN, or of a number that does not fit
     "zero_blocks": ("runtime", "zeroing"),
     "OSR_migration": ("runtime", INTO_JVM),
 }
@@ -133,7 +134,7 @@ def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
     if code.operations[row - 1].is_unsigned and code.target_row(row - 1) == row + 1:
         return "runtime", "zeroing"  # on AArch64, of an object that is too large to do in line
     if len(setup) == 2 and _pushes_float(code.operations[setup[0]]):
-        return "runtime", "conversion"
+        return "runtime", CONVERSION
     if any(each.mnemonic == "bt" for each in code.operations[max(row - 3, 0) : row]):
         return "runtime", "subtype check"  # the rest of a search in a table of interfaces
     sources = (each for above in setup for each in code.operations[above].sources)

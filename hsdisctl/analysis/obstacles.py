@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hsdisctl.analysis import accesses, recurrences
+from hsdisctl.analysis.accesses import Neighbours
 from hsdisctl.analysis.body import Body
 from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK
 from hsdisctl.analysis.machine import Machine
@@ -26,9 +27,12 @@ _JAVAS_OWN = ("unstable if", "unstable fused if", "unreached", "exception", "rar
 _LARGE_BODY = 45
 _SMALL_BODY = 14
 """Instructions for one iteration. C2 unrolls up to 60 nodes of its graph."""
+_NARROWEST_VECTOR = 16
+"""Bytes, on any CPU."""
 _MIXES_SIZES = 19
-_CHECKS_OVERLAP = 26
 _FOLDS_ANY_OFFSET = 21
+_SHORTENS_VECTORS = 22
+_CHECKS_OVERLAP = 26
 _WEIGHS_REDUCTIONS = 26
 """The first JDKs whose vectoriser does these things."""
 
@@ -129,7 +133,7 @@ def _chooses(loop: Body, row: int) -> bool:
 
 def _in_data(loop: Body, machine: Machine) -> Iterator[Obstacle]:
     pairs = list(accesses.neighbours(loop))
-    if any(each.is_same_array and each.lead for each in pairs if each.is_near):
+    if any(each.is_same_array and _leads_closely(each, machine) for each in pairs):
         yield Obstacle("dependence", "memory")
     elif "dependence" in recurrences.kinds(loop):
         yield Obstacle("dependence", "variable")
@@ -137,13 +141,24 @@ def _in_data(loop: Body, machine: Machine) -> Iterator[Obstacle]:
         yield Obstacle("stride", pattern)
     elif machine.is_before(_MIXES_SIZES) and accesses.mixes_sizes(loop):
         yield Obstacle("operation", "sizes")
-    elif machine.is_before(_CHECKS_OVERLAP):
-        is_strict = machine.is_before(_FOLDS_ANY_OFFSET)
-        open_ = (x for x in pairs if not (x.is_same_array and x.lead))
-        if any(x.distance is None or (x.is_near and (x.lead or is_strict)) for x in open_):
-            yield Obstacle("overlap")
+    elif machine.is_before(_CHECKS_OVERLAP) and any(_may_overlap(x, machine) for x in pairs):
+        yield Obstacle("overlap")
     if any(x.action == "divide" and not x.uses_vector_registers for x in loop.operations):
         yield Obstacle("operation", "division")
+
+
+def _leads_closely(pair: Neighbours, machine: Machine) -> bool:
+    """Whether the load would read what the store has written within one vector."""
+    vector = _NARROWEST_VECTOR if machine.is_before(_SHORTENS_VECTORS) else 2 * pair.size
+    return 0 < (pair.distance or 0) < vector
+
+
+def _may_overlap(pair: Neighbours, machine: Machine) -> bool:
+    if pair.distance is None:
+        return True
+    if pair.distance < 0:
+        return machine.is_before(_FOLDS_ANY_OFFSET) and -pair.distance < _NARROWEST_VECTOR
+    return not pair.is_same_array and _leads_closely(pair, machine)
 
 
 def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstacle]:
@@ -154,15 +169,17 @@ def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstac
     copies = main.counter.step // single.counter.step
     size = len(main.rows) // max(copies, 1)
     kinds = recurrences.kinds(single)
+    only_folds = len({each.address.terms for each in moving}) == 1
+    only_folds &= all(each.stored is None for each in moving)
     if (room := machine.number("MaxVectorSize")) and all(room < 2 * each.size for each in moving):
         yield Obstacle("flag", subject=f"-XX:MaxVectorSize={room}")
     elif copies == 1 and size >= _LARGE_BODY:
         yield Obstacle("large-body")
-    elif copies <= 2 and size <= _SMALL_BODY and len(moving) * 4 >= size:
+    elif copies <= 2 and copies * size <= _SMALL_BODY and len(moving) * 4 >= size:
         yield Obstacle("few-iterations")
-    elif "plain float" in kinds:
+    elif only_folds and kinds == {"plain float"}:
         yield Obstacle("reduction", "float")
     elif kinds and machine.is_before(9):
         yield Obstacle("reduction", "any")
-    elif "plain" in kinds and machine.is_before(_WEIGHS_REDUCTIONS):
+    elif only_folds and kinds == {"plain"} and machine.is_before(_WEIGHS_REDUCTIONS):
         yield Obstacle("reduction", "plain")

@@ -40,13 +40,13 @@ def _folding(loop: Body, total: Symbol) -> Kind | None:
     """None if it does not feed itself, or does so in a way that may be a minimum or maximum."""
     operations = loop.flow.code.operations
     steps = [each for each in origins(total.returning, loop.computes) if loop.computes(each)]
-    running, actions, taken = {total}, set[str](), set[Symbol]()
+    running, actions, taken = {total}, set[str](), set[tuple[Symbol, int]]()
 
     def follow(value: Value) -> bool:
         factors = [factor for symbol, factor in value.terms if symbol in running]
         if factors:
             actions.update(["scale"] * (factors != [1]), ["add"] * (len(value.terms) > 1))
-            taken.update(set(value.symbols) - running)
+            taken.update(term for term in value.terms if term[0] not in running)
         return bool(factors)
 
     for step in sorted(steps, key=lambda each: (loop.values.positions[each.block], each.row)):
@@ -54,7 +54,7 @@ def _folding(loop: Body, total: Symbol) -> Kind | None:
         if len(others) < len(step.inputs):
             running.add(step)
             actions.add("select" if step.kind == "merged" else operations[step.row].action)
-            taken.update(symbol for each in others for symbol in each.symbols)
+            taken.update(term for each in others for term in each.terms)
     if not sum(map(follow, total.returning)):
         return None
     arithmetic = actions & _ARITHMETIC
@@ -62,7 +62,10 @@ def _folding(loop: Body, total: Symbol) -> Kind | None:
         return "dependence"
     if len(actions) != 1 or not arithmetic - {"shift", "divide"}:
         return None
-    if not taken or any(each.kind != "loaded" for each in taken):
+    if not taken or any(each.kind != "loaded" or abs(factor) != 1 for each, factor in taken):
         return "reduction"
-    is_float = any(operations[each.row].uses_vector_registers for each in running - {total})
-    return "plain float" if is_float else "plain"
+    if any(operations[each.row].uses_vector_registers for each in running - {total}):
+        return "plain float"
+    loads = (operations[each.row] for each, _ in taken)
+    is_widened = any(each.memory and 8 * each.memory.size < each.bits for each in loads)
+    return "reduction" if is_widened else "plain"

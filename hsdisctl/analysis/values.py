@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from hsdisctl.analysis.calls import CONVERSION
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import Cycle, Flow
 from hsdisctl.analysis.graphs import forward_order
@@ -171,12 +172,15 @@ class Values:
 
     def _written(self, rows: Iterable[int]) -> Iterator[Place]:
         for row in rows:
-            operation = self._flow.code.operations[row]
-            if operation.control == "call":
-                yield from _RESULTS
-            for effect in operation.effects:
+            yield from self._results(row)
+            for effect in self._flow.code.operations[row].effects:
                 if (place := _place(effect.destination)) is not None:
                     yield place
+
+    def _results(self, row: int) -> tuple[Place, ...]:
+        """The stub for a conversion answers on the stack, and keeps every register."""
+        call = self._flow.calls.get(row)
+        return _RESULTS if call and call.name != CONVERSION else ()
 
     def _run(self, block: int, row: int, state: dict[Place, Value]) -> None:
         operation = self._flow.code.operations[row]
@@ -205,9 +209,9 @@ class Values:
                 changes[place] = value
             elif isinstance(target, Memory) and target.area == "heap":
                 accesses.append(Access(row, self._address(target, state), target.size, value))
-        if operation.control == "call":
-            changes = {place: just(Symbol("computed", block, row)) for place in _RESULTS}
         state |= changes
+        for place in self._results(row):
+            state[place] = just(Symbol("computed", block, row))
         if accesses:
             self.accesses[row] = accesses
 

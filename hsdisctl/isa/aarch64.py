@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -63,67 +62,59 @@ _SETS_FLAGS = re.compile(r"(add|sub|and|bic|neg|adc|sbc)s|while\w+")
 _KEEPS_DESTINATION = re.compile(r"movk|bf\w+|f?ml[as]|ins|bsl|bi[tf]|[su]sra|s[lr]i|[su]dot|cas\w*")
 _SERVES_SCALARS = re.compile(r"f?mov|movi|mvni|dup|ins|bsl|fneg|cnt|addv|uaddlv|bext|bdep")
 _NARROW_ACCESS = re.compile(r"(?:ld|st)\w*?[rp]s?([bhw])")
-
-
-class _Form(NamedTuple):
-    """What the mnemonic alone tells."""
-
-    name: str
-    shape: str
-    """Apple's syntax has it on the mnemonic: `add.4s v0, v1, v2`."""
-    control: Control
-    condition: str
-    action: Action
-    size: int
+_NARROW_SIZES = {"b": 1, "h": 2, "w": 4}
 
 
 def parse(text: str) -> Operation:
     word, *rest = text.partition("//")[0].lower().split() or [""]
-    form = _form(word)
-    if not form:
-        return UNKNOWN
+    bare, shape = _bare(word)
+    if bare is UNKNOWN:
+        return bare
+    name, action = bare.mnemonic, bare.action
     parts = _OPERAND.findall(re.sub("[#{}]", "", "".join(rest)))
-    operands = tuple(_operand(each, form.shape) for each in parts)
-    if form.control != "next":  # without the target
+    operands = tuple(_operand(each, shape) for each in parts)
+    if bare.control != "next":  # without the target
         operands = tuple(x for x in operands[:-1] or operands if isinstance(x, Register))
-        sources = operands or (FLAGS,) * (form.control == "branch")
-        return Operation(form.name, operands, (), form.control, form.condition, sources=sources)
+        sources = operands or (FLAGS,) * (bare.control == "branch")
+        return replace(bare, operands=operands, sources=sources)
 
     registers = [each for each in operands if isinstance(each, Register)]
     at = next((n for n, each in enumerate(operands) if isinstance(each, Memory)), None)
-    action = form.action
     if at is None:
-        sources, effects = _computation(form, operands)
+        sources, effects = _computation(bare, operands)
+        is_lane = action == "move" and any("[" in each.name for each in registers)
+        action = "shuffle" if is_lane else action
     else:
-        operands, sources, effects = _access(form, operands, at, moves_base=parts[at].endswith("!"))
-        action = "poll" if form.name == "ldr" and operands[0] == _ZERO["wzr"] else action
-    if action == "move" and at is None and any("[" in each.name for each in registers):
-        action = "shuffle"
-    return Operation(
-        form.name,
-        operands,
+        operands, sources, effects = _access(bare, operands, at, moves_base=parts[at].endswith("!"))
+        action = "poll" if name == "ldr" and operands[0] == _ZERO["wzr"] else action
+    return replace(
+        bare,
+        operands=operands,
         action=action,
         sources=sources,
         effects=effects,
         vector_bits=_vector_bits(registers),
-        serves_scalars=bool(_SERVES_SCALARS.fullmatch(form.name)),
-        builds_constant=form.name in ("movk", "adr", "adrp"),
         is_masked=any(x.kind == "mask" and x.whole != _ALL_LANES for x in registers),
     )
 
 
 @lru_cache(maxsize=4096)
-def _form(word: str) -> _Form | None:
+def _bare(word: str) -> tuple[Operation, str]:
+    """What the mnemonic alone tells, and the shape that Apple's syntax puts on it: `add.4s`."""
     found = _MNEMONIC.fullmatch(word)
     if not found:
-        return None
+        return UNKNOWN, ""
     condition = _CONDITIONS.get(found[2] or found[1], found[2] or "")
     name = f"{found[1]}.{condition}" if found[2] else found[1]
-    control: Control = class_of(name, _CONTROLS, "next")
-    action: Action = class_of(name, _ACTIONS, "other")
-    narrow = _NARROW_ACCESS.fullmatch(name)
-    size = {"b": 1, "h": 2, "w": 4}[narrow[1]] if narrow else 0
-    return _Form(name, found[3] or "", control, condition, action, size)
+    operation = Operation(
+        name,
+        control=class_of(name, _CONTROLS, "next"),
+        condition=condition,
+        action=class_of(name, _ACTIONS, "other"),
+        serves_scalars=bool(_SERVES_SCALARS.fullmatch(name)),
+        builds_constant=name in ("movk", "adr", "adrp"),
+    )
+    return operation, found[3] or ""
 
 
 @lru_cache(maxsize=16384)
@@ -164,23 +155,25 @@ def _factor(modifier: Operand) -> int | None:
 
 
 def _access(
-    form: _Form, operands: tuple[Operand, ...], at: int, moves_base: bool
+    bare: Operation, operands: tuple[Operand, ...], at: int, moves_base: bool
 ) -> tuple[tuple[Operand, ...], tuple[Operand, ...], tuple[Effect, ...]]:
     """The operands with the access's size, the sources and the effects."""
     memory, after = operands[at], operands[at + 1 :]
     assert isinstance(memory, Memory)
     data = [each for each in operands[:at] if isinstance(each, Register) and each.kind != "mask"]
-    size = form.size or max(data[-1].bits // 8 if data else 0, 0)
+    narrow = _NARROW_ACCESS.fullmatch(bare.mnemonic)
+    size = _NARROW_SIZES[narrow[1]] if narrow else max(data[-1].bits // 8 if data else 0, 0)
     slots = [replace(memory, offset=memory.offset + n * size, size=size) for n in range(len(data))]
-    memory = replace(memory, size=size * (1 if form.action == "atomic" else len(data)))
+    memory = replace(memory, size=size * (1 if bare.action == "atomic" else len(data)))
     sources: tuple[Operand, ...] = (memory, *operands[len(data) : at])
-    if form.action == "atomic":
+    if bare.action == "atomic":
         sources = (*data, memory)
         effects = [
-            Effect(each) for each in (*data[:1], *data[1:2] * form.name.startswith(("ld", "sw")))
+            Effect(each)
+            for each in (*data[:1], *data[1:2] * bare.mnemonic.startswith(("ld", "sw")))
         ]
-        effects += [Effect(memory)] * (not form.name.startswith(("ldx", "ldax")))
-    elif form.name.startswith("st"):
+        effects += [Effect(memory)] * (not bare.mnemonic.startswith(("ldx", "ldax")))
+    elif bare.mnemonic.startswith("st"):
         sources = operands[:at]
         effects = [Effect(slot, _terms(each)) for slot, each in zip(slots, data, strict=True)]
     else:
@@ -193,17 +186,18 @@ def _access(
 
 
 def _computation(
-    form: _Form, operands: tuple[Operand, ...]
+    bare: Operation, operands: tuple[Operand, ...]
 ) -> tuple[tuple[Operand, ...], tuple[Effect, ...]]:
-    if form.action in ("compare", "test"):
+    if bare.action in ("compare", "test"):
         return operands, (Effect(FLAGS),)
     if not operands or not isinstance(destination := operands[0], Register):
         return (), ()
-    keeps = _KEEPS_DESTINATION.fullmatch(form.name) or "[" in destination.name
+    is_upper_lane = "[" in destination.name and "[0]" not in destination.name
+    keeps = _KEEPS_DESTINATION.fullmatch(bare.mnemonic) or is_upper_lane
     sources = operands if keeps else operands[1:]
-    effects = [Effect(destination, None if keeps else _sum(form.name, destination, sources))]
-    effects += [Effect(FLAGS)] * bool(_SETS_FLAGS.fullmatch(form.name))
-    reads_flags = form.action == "select" and form.name not in ("bsl", "sel")
+    effects = [Effect(destination, None if keeps else _sum(bare.mnemonic, destination, sources))]
+    effects += [Effect(FLAGS)] * bool(_SETS_FLAGS.fullmatch(bare.mnemonic))
+    reads_flags = bare.action == "select" and bare.mnemonic not in ("bsl", "sel")
     return sources + (FLAGS,) * reads_flags, _kept(effects)
 
 

@@ -82,6 +82,8 @@ _OVERWRITES = re.compile(
     r"(?!vf|vpternlog|vpdp|vperm[ti]2|vpmadd52)[vk]\w+|mov\w*|lea|push|pop2?|cdqe|set\w+|cvt\w+|\w+cnt|bs[fr]"
     r"|andn|bzhi|bextr|bls\w+|s[ah][lr]x|rorx|mulx|pdep|pext\w*|pshuf[dlh]w?|pmov\w+|pabs.|sqrt..|round.."
 )
+_FILLS_UPPER_LANES = re.compile(r"v(cvt\w+2|sqrt|round|rndscale)s[sd]")
+"""Their first source gives only the lanes that scalar code ignores."""
 _SETS_FLAGS = re.compile(
     r"ad[dc]|sub|sbb|andn?|x?or|neg|inc|dec|s[ah][lr]d?|r[oc][lr]|i?mul|i?div|xadd|cmpxchg|bt.|bs[fr]"
     r"|\w+cnt|bzhi|bextr|bls\w+|v?pcmp[ei]str[im]|scas.?"
@@ -254,7 +256,9 @@ def _data_flow(
     reads, written = form.unnamed
     effects = [Effect(each) for each in written]
     if form.writes and operands and isinstance(operands[0], Register | Memory):
-        if form.overwrites or _has_own_destination(form, operands):
+        if len(operands) > 2 and _FILLS_UPPER_LANES.fullmatch(form.name):
+            sources = operands[2:]
+        elif form.overwrites or _has_own_destination(form, operands):
             sources = operands[1:]
         total = _sum(form, sources)
         effects.append(Effect(operands[0], total))

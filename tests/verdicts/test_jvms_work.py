@@ -1,37 +1,8 @@
-"""The JVM's own calls, loops and barriers are told from the program's.
-
-The listings are cut down from what JVMs printed. `name:` is a label, and `@name` its address.
-"""
-
-import re
+"""The JVM's own calls, loops and barriers are told from the program's."""
 
 import pytest
-from msgspec.structs import replace
 
-from hsdisctl.analysis.verdict import analyse
-from hsdisctl.listing import read_blocks
-from hsdisctl.recording.model import Jvm
-
-BASE = 0x7F0000001000
-X86_END = "incl %ebx | cmpl %ecx, %ebx | jl @top | retq"
-ARM_END = "add w1, w1, #1 | cmp w1, w2 | b.lt @top | ret"
-POLL = "testl %eax, (%r10) ;OopMap{} ;*goto ; - Foo::bar@90 (line 27) ;{poll}"
-
-
-def verdict_of(listing, cpu="x86_64", osr=False):
-    lines = [each.strip() for each in re.split(r"\||\n", listing.strip())]
-    labels = {x.split(":")[0]: BASE + 4 * n for n, x in enumerate(lines) if re.match(r"\w+:", x)}
-    text = ""
-    for number, line in enumerate(lines):
-        line = re.sub(r"@([a-z]+)", lambda name: hex(labels[name[1]]), re.sub(r"^\w+:", "", line))
-        text += f"  {BASE + 4 * number:#018x}:   " + "\n    ;".join(line.split(" ;")) + "\n"
-    (block,) = read_blocks(text, cpu)
-    origin = replace(block.origin, compiler="c2", osr=osr)
-    return analyse(replace(block, origin=origin), Jvm("21"))
-
-
-def reasons(loop):
-    return [each.id for each in loop.why_scalar]
+from tests.verdicts.support import ARM_END, POLL, X86_END, reasons, verdict_of
 
 
 def test_the_entry_barrier_on_aarch64_is_no_call_and_no_fence():
@@ -92,29 +63,6 @@ def test_osr_code_does_not_begin_with_a_call_of_the_programs():
 def test_a_cast_is_no_call_where_its_stub_has_no_name(setup):
     listing = f"je @done | {setup} | callq 0x7f0000000100 ;{{runtime_call}} | done: retq"
     assert verdict_of(listing).calls == ()
-
-
-def test_a_jump_table_is_no_indirect_index():
-    listing = f"""top: movl 0x10(%rsi, %rbx, 4), %r8d | movabsq $0x7f0000000800, %r10
-        jmpq *(%r10, %r8, 8) | {X86_END}"""
-    (loop,) = verdict_of(listing).loops
-    assert reasons(loop) == []
-
-
-def test_one_array_is_no_overlap_for_a_copy_of_the_counter():
-    listing = f"""top: cmpl %edx, %ebx | jae @trap | cmpl %edx, %ebp | jae @trap
-        movl 0x10(%rsi, %rbx, 4), %eax | movl %eax, 0x10(%rsi, %rbp, 4) | movl %ebx, %ebp
-        {X86_END}
-        trap: movl $0xffffffe4, %esi | callq 0x7f0000000100 ;{{runtime_call UncommonTrapBlob}}"""
-    (loop,) = verdict_of(listing).loops
-    assert reasons(loop) == ["range-check"]
-
-
-def test_an_element_that_was_loaded_a_pass_early_is_no_dependence():
-    listing = f"""top: vmulsd 0x10(%rdx, %rbx, 8), %xmm1, %xmm1 | vsubsd %xmm1, %xmm2, %xmm2
-        {POLL} | vmovsd 0x18(%rdi, %rbx, 8), %xmm1 | {X86_END}"""
-    (loop,) = verdict_of(listing).loops
-    assert "dependence" not in reasons(loop)
 
 
 def test_a_stale_position_does_not_move_a_loop():
