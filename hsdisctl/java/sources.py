@@ -131,11 +131,16 @@ def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Ite
         rf"|\(ns\s+{re.escape(f'{package}.{declaring}'.lstrip('.')).replace('_', '[-_]')}[\s)]"
     )
     for path in files:
-        if not (text := _text(read_file(path) or b"")):
-            continue
-        is_placed = ".".join(_PACKAGE.findall(text)) == package or path.suffix.startswith(".clj")
-        if is_placed and (not declaring or declaration.search(text)):
-            yield _source(path.name, text)
+        if path.suffix.startswith(".clj") or _package_of(path) == package:
+            text = _text(read_file(path) or b"")
+            if text and (not declaring or declaration.search(text)):
+                yield _source(path.name, text)
+
+
+@cache
+def _package_of(path: Path) -> str:
+    """A command may name hundreds of sources, and each class is looked for in all of them."""
+    return ".".join(_PACKAGE.findall(_text(read_file(path) or b"")))
 
 
 def _in_archive(path: Path, relative: Path) -> Iterator[SourceFile]:
