@@ -36,14 +36,19 @@ class Row:
         return self.loop is not None and self.loop.address == self.instruction.address
 
 
+def labels_of(verdict: Verdict, unfolded: bool = False) -> dict[int, str]:
+    """By address, for each loop and each place that the code which is shown jumps to."""
+    shown = [x for x in verdict.block.instructions if unfolded or x.address not in verdict.cold]
+    targets = {each.jump_target for each in shown} | {loop.address for loop in verdict.loops}
+    labelled = (each.address for each in shown if each.address in targets)
+    return {address: f"L{number}" for number, address in enumerate(labelled, 1)}
+
+
 def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     """A row for each instruction. Unless `unfolded`, branches to cold code name its purpose."""
     code, cold = verdict.block.instructions, verdict.cold
     annotations = annotate(verdict.block, verdict.jdk)
-    shown = [each for each in code if unfolded or each.address not in cold]
-    targets = {each.jump_target for each in shown} | {loop.address for loop in verdict.loops}
-    labelled = (each.address for each in shown if each.address in targets)
-    labels = {address: f"L{number}" for number, address in enumerate(labelled, 1)}
+    labels = labels_of(verdict, unfolded)
 
     rows = []
     for instruction, stack in zip(code, marks.stacks(code), strict=True):

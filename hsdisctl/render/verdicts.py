@@ -1,7 +1,7 @@
 """The words and the JSON for a verdict. In JSON, what the code does not tell is null."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hsdisctl.analysis.loops import Loop
 from hsdisctl.analysis.obstacles import Obstacle
@@ -10,7 +10,6 @@ from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.java.sources import Sources
 from hsdisctl.listing.marks import Stack
 from hsdisctl.render import obstacles
-from hsdisctl.render.layout import Row
 from hsdisctl.render.text import Line, Part, text_of
 
 FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", "Instructions")
@@ -21,14 +20,13 @@ _MOST_REASONS = 5
 
 
 def table(
-    loops: Sequence[Loop], rows: Sequence[Row], sources: Sources, every: bool = False
+    loops: Sequence[Loop], labels: Mapping[int, str], sources: Sources, every: bool = False
 ) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
     """The headings, and the cells for each loop. Loops that only serve a main loop are dim.
 
     Unless `every` loop is wanted, the JIT's own have a row only in a method that has no others.
     """
     shows_jits = every or not any(each.is_from_java for each in loops)
-    labels = {row.instruction.address: row.label for row in rows}
     columns = [name for name in FACTS if name != "Allocations" or any(x.allocations for x in loops)]
     lines = []
     enclosing: list[Loop] = []
@@ -37,7 +35,7 @@ def table(
         if not (loop.is_from_java or shows_jits):
             continue
         said = facts(loop)
-        name = f"{'  ' * len(enclosing)}{labels[loop.address]} {loop.role}"
+        name = f"{'  ' * len(enclosing)}{labels.get(loop.address, '')} {loop.role}"
         cells = [(name, "bold"), place(loop.place, sources), *(said[each] for each in columns)]
         if loop.role in ("pre", "post", "builtin"):
             cells = [(text_of(cell), "dim") for cell in cells]
@@ -46,11 +44,11 @@ def table(
     return ["Loop", "Source", *columns], lines
 
 
-def remarks(verdict: Verdict, rows: Sequence[Row], sources: Sources) -> list[Line]:
+def remarks(verdict: Verdict, labels: Mapping[int, str]) -> list[Line]:
     """What goes under the table, or in its place."""
     if not verdict.is_followed:
         return []
-    return _why_scalar(verdict.loops, rows) if verdict.loops else [_without_loops(verdict)]
+    return _why_scalar(verdict.loops, labels) if verdict.loops else [_without_loops(verdict)]
 
 
 def _without_loops(verdict: Verdict) -> Line:
@@ -64,9 +62,8 @@ def _without_loops(verdict: Verdict) -> Line:
     return [f"No loops. {'. '.join(said)}".rstrip()]
 
 
-def _why_scalar(loops: Sequence[Loop], rows: Sequence[Row]) -> list[Line]:
+def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
     """Each reason once, with the loops that it holds for."""
-    labels = {row.instruction.address: row.label for row in rows}
     held: dict[Obstacle, list[str]] = {}
     for loop in loops:
         for each in loop.why_scalar:

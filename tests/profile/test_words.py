@@ -47,4 +47,4 @@ def test_time_that_is_spread_over_small_loops_is_not_outside_them(in_each_loop, 
     verdict = SimpleNamespace(loops=[SimpleNamespace(address=each) for each in (1, 2, 3)])
     code = HotCode(verdict, Counter({1: 12}), Counter(dict.fromkeys((1, 2, 3), in_each_loop)), ())
     profile = profile_of([HotMethod(MAIN, "c2", 4, False, 1000, None)])
-    assert bool(words.remarks(profile, code, [], None)) == is_outside
+    assert bool(words.remarks(profile, code)) == is_outside

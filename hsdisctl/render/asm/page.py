@@ -77,7 +77,8 @@ def _loop_gist(loop: Loop) -> str:
 
 def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str) -> Html:
     sources = answer.subject.sources
-    headings, loops = verdicts.table(shown.verdict.loops, rows, sources)
+    labels = {row.instruction.address: row.label for row in rows}
+    headings, loops = verdicts.table(shown.verdict.loops, labels, sources)
     cells = [
         [_link(first, f"{id_}-{loop.address:x}"), *map(html.part, others)]
         for loop, (first, *others) in loops
@@ -88,7 +89,7 @@ def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: 
         element("p", side + origin.origin(shown), class_="dim"),
         map(html.paragraph, origin.warnings(shown, answer.subject)),
         html.table(headings, cells) if cells else "",
-        map(html.paragraph, verdicts.remarks(shown.verdict, rows, sources)),
+        map(html.paragraph, verdicts.remarks(shown.verdict, labels)),
         map(html.paragraph, why.costs(shown.why, sources)),
         panes.panes(rows, sources, id_, reasons=shown.why),
         element("pre", shown.opto) if shown.opto else "",

@@ -10,7 +10,7 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.render import text, verdicts, why
 from hsdisctl.render.asm import comparison, listing, origin
 from hsdisctl.render.asm.listing import Detail
-from hsdisctl.render.layout import Row
+from hsdisctl.render.layout import labels_of
 from hsdisctl.render.text import Line
 
 _MOST_COPIES_LISTED = 2
@@ -66,15 +66,11 @@ def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterat
     copies = [id(each) for each in family if each.copy_of]
     left_out = [] if detail.full else copies[_MOST_COPIES_LISTED:]
     listed = [] if detail.brief else [id(each) for each in family if id(each) not in left_out]
-    laid_out = [  # a loop's row in the table has its label
-        (each, origin.rows(each, detail.full) if id(each) in listed or each.verdict.loops else [])
-        for each in family
-    ]
-    summary = [line for each, rows in laid_out for line in _verdict(each, rows, subject, detail)]
+    summary = [line for each in family for line in _verdict(each, subject, detail)]
     yield from summary
     length = 0
-    for shown, rows in laid_out:
-        if rows and id(shown) in listed:
+    for shown in family:
+        if id(shown) in listed and (rows := origin.rows(shown, detail.full)):
             if len(family) > 1:
                 yield [(f"The code of {origin.title(shown)}", "bold"), "  ", origin.compiler(shown)]
             code = list(listing.lines(rows, subject.sources, detail, shown.why.places))
@@ -90,13 +86,14 @@ def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterat
         yield from summary  # it has scrolled out of sight
 
 
-def _verdict(shown: Shown, rows: Sequence[Row], subject: Subject, detail: Detail) -> Iterator[Line]:
+def _verdict(shown: Shown, subject: Subject, detail: Detail) -> Iterator[Line]:
     yield [(origin.title(shown), "bold"), "  ", origin.origin(shown)]
     yield from origin.warnings(shown, subject)
-    headings, loops = verdicts.table(shown.verdict.loops, rows, subject.sources)
+    labels = labels_of(shown.verdict, unfolded=detail.full)
+    headings, loops = verdicts.table(shown.verdict.loops, labels, subject.sources)
     if loops:
         yield []
         yield from text.table(headings, [cells for _, cells in loops])
-    yield from verdicts.remarks(shown.verdict, rows, subject.sources)
+    yield from verdicts.remarks(shown.verdict, labels)
     yield from (why.in_full if detail.why else why.costs)(shown.why, subject.sources)
     yield []

@@ -51,7 +51,7 @@ def _overview(profile: Profile, next_command: str | None) -> Iterator[Html]:
 def _method(
     profile: Profile, method: HotMethod, code: HotCode, rows: Sequence[Row], sources: Sources
 ) -> Html:
-    headings, loops = words.loops(profile, code, rows, sources)
+    headings, loops = words.loops(profile, code, sources)
     cells = {loop.address: _cells(row) for loop, row in loops}
     for address, row in cells.items():
         row[1] = element("a", row[1], href=f"#{_id(code)}-{address:x}")
@@ -63,7 +63,7 @@ def _method(
         element("p", share, class_="dim"),
         element("p", words.other_compilations(profile, method, code) or ""),
         html.table(headings, cells.values()) if cells else "",
-        map(html.paragraph, words.remarks(profile, code, rows, sources)),
+        map(html.paragraph, words.remarks(profile, code)),
         _hottest(profile, code) if code.hottest else "",
         panes.panes(rows, sources, _id(code), panes.Heat(shares, profile.has_all_positions)),
         id=_id(code),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hsdisctl.java.names import java_name
 from hsdisctl.java.sources import Sources
 from hsdisctl.profile.model import HotCode, HotMethod, Profile
-from hsdisctl.render import hotspots, layout
+from hsdisctl.render import hotspots
 from hsdisctl.render.profile import words
 from hsdisctl.render.text import Line, table
 
@@ -42,11 +42,10 @@ def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources
     ]
     if others := words.other_compilations(profile, method, code):
         yield [f"  {others}"]
-    rows = layout.lay_out(code.verdict)
-    headings, loops = words.loops(profile, code, rows, sources)
+    headings, loops = words.loops(profile, code, sources)
     if loops:
         yield from (["  ", *line] for line in table(headings, [row for _, row in loops]))
-    yield from (line and ["  ", *line] for line in words.remarks(profile, code, rows, sources))
+    yield from (line and ["  ", *line] for line in words.remarks(profile, code))
     if code.hottest:
         yield []
         yield ["  ", ("Hottest instructions", "bold")]

@@ -14,7 +14,7 @@ from hsdisctl.java.sources import Sources
 from hsdisctl.profile.model import ENOUGH_SAMPLES, HotCode, HotMethod, Kind, Other, Profile
 from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.render import verdicts
-from hsdisctl.render.layout import Row
+from hsdisctl.render.layout import labels_of
 from hsdisctl.render.text import Line, Part
 
 Table = tuple[list[str], list[list[Part]]]
@@ -130,7 +130,7 @@ def inlined(profile: Profile) -> Table:
 
 
 def loops(
-    profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources
+    profile: Profile, code: HotCode, sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
     """Those that took time, after the Java loops that enclose them."""
     share = {
@@ -144,19 +144,19 @@ def loops(
             chosen.insert(0, loop)
         if is_hot or loop.depth < depth:
             depth = loop.depth
-    headings, table = verdicts.table(chosen, rows, sources, every=True)
+    headings, table = verdicts.table(chosen, labels_of(code.verdict), sources, every=True)
     shown = [(loop, [percent(share[loop.address]), *row]) for loop, row in table]
     return [" Share", *headings], shown
 
 
-def remarks(profile: Profile, code: HotCode, rows: Sequence[Row], sources: Sources) -> list[Line]:
+def remarks(profile: Profile, code: HotCode) -> list[Line]:
     """Only on the loops that took time."""
     all_loops = code.verdict.loops
     hot = tuple(x for x in all_loops if profile.share(code.in_loops[x.address]) >= LEAST_SHOWN)
     if all_loops and not hot:
         is_outside = code.in_loops.total() < code.samples.total() / 2
         return [["Most of its time is outside its loops."]] if is_outside else []
-    return verdicts.remarks(replace(code.verdict, loops=hot), rows, sources)
+    return verdicts.remarks(replace(code.verdict, loops=hot), labels_of(code.verdict))
 
 
 def compiler(method: HotMethod) -> str:
