@@ -32,7 +32,7 @@ def find_barriers(flow: Flow, cold: Cold, blocks: Collection[int]) -> tuple[str,
     idioms = (flow.code.idioms.get(row, ()) for row in flow.rows_in(usual))
     found = {name for names in idioms if _OWN_ORDERING.isdisjoint(names) for name in names}
     called = " ".join({call.name for call in flow.calls_in(blocks) if call.kind == "collector"})
-    if "Shenandoah" in called:  # all of its barriers may begin as that one does
+    if "shenandoah" in called.lower():  # all of its barriers may begin as that one does
         found.discard("g1-pre-barrier")
     found.update(idiom for idiom, names in _ROUTINES.items() if re.search(names, called))
     names = [name for idiom, name in (_COLLECTORS | _ORDERING).items() if idiom in found]

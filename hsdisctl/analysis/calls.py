@@ -32,7 +32,7 @@ _PURPOSES: dict[str, tuple[Kind, str]] = {
     "predicate_failed": ("trap", "predicate"),
     "deoptimize|UncommonTrapBlob": ("trap", TRAP),
     "entry_barrier": ("runtime", "entry barrier"),
-    r"G1|g1_|\b[ZX]BarrierSet|Shenandoah|load_barrier|reference_barrier": ("collector", ""),
+    r"G1|g1_|\b[ZX]BarrierSet|[Ss]henandoah|(load|store|reference)_barrier": ("collector", ""),
     "subtype_check|secondary_supers": ("runtime", "subtype check"),
     "monitorexit|unlocking": ("runtime", "unlocking"),
     "monitor(?!_notify)": ("runtime", LOCKING),

@@ -50,12 +50,13 @@ class Code:
             certain = [operation if each.certain else UNKNOWN for operation, each in pairs]
             entries = self.rows_under(idioms.VERIFIED_ENTRY)
             for row, name in idioms.find(certain, self.cpu, entries):
-                if name != "g1-post-barrier" or self._is_near_card(row):
+                is_doubtful = name == "g1-post-barrier" and self.block.origin.compiler == "c2"
+                if not is_doubtful or self._is_near_card(row):
                     found[row].append(name)
         return dict(found)
 
     def _is_near_card(self, row: int) -> bool:
-        """Programs too test `(a ^ b) >> 20`, but only G1's barrier goes on to a card's number."""
+        """Programs too test `(a ^ b) >> 20`, but C2's barrier goes on to a card's number."""
         ahead = range(row, min(row + _LONGEST_BARRIER, len(self)))
         starts = (row, *filter(None, map(self.target_row, ahead)))
         near = (

@@ -14,7 +14,7 @@ ARM_END = "add w1, w1, #1 | cmp w1, w2 | b.lt @top | ret"
 POLL = "testl %eax, (%r10) ;OopMap{} ;*goto ; - Foo::bar@90 (line 27) ;{poll}"
 
 
-def verdict_of(listing, cpu="x86_64", osr=False, jdk=21):
+def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2"):
     lines = [each.strip() for each in re.split(r"\||\n", listing.strip())]
     labels = {x.split(":")[0]: BASE + 4 * n for n, x in enumerate(lines) if re.match(r"\w+:", x)}
     text = ""
@@ -22,7 +22,7 @@ def verdict_of(listing, cpu="x86_64", osr=False, jdk=21):
         line = re.sub(r"@([a-z]+)", lambda name: hex(labels[name[1]]), re.sub(r"^\w+:", "", line))
         text += f"  {BASE + 4 * number:#018x}:   " + "\n    ;".join(line.split(" ;")) + "\n"
     (block,) = read_blocks(text, cpu)
-    origin = replace(block.origin, compiler="c2", osr=osr)
+    origin = replace(block.origin, compiler=compiler, osr=osr)
     return analyse(replace(block, origin=origin), Jvm(str(jdk)))
 
 

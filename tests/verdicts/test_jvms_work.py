@@ -13,6 +13,28 @@ def test_the_entry_barrier_on_aarch64_is_no_call_and_no_fence():
     assert (verdict.calls, verdict.barriers) == ((), ())
 
 
+def test_c1s_entry_barrier_is_no_call():
+    listing = (
+        "subq $0x40, %rsp | cmpl $0, 0x20(%r15) | je @body | callq 0x7f0000000100 | body: retq"
+    )
+    assert verdict_of(listing, compiler="c1").calls == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "barriers"),
+    [
+        ("xorq %rdx, %r8 | shrq $0x14, %r8 | cmpq $0, %r8 | jne @top", ("G1 post-write",)),
+        ("shrq $9, %r8 | addq %r8, %rdx | cmpb $0, (%rdx) | jne @top", ("card mark",)),
+        ("shrq $9, %r8 | movb %r12b, 0x10(%r8)", ()),
+        ("callq *%r10 ;{runtime_call store_barrier_on_oop_field_with_healing}", ("ZGC store",)),
+        ("callq *%r10 ;{runtime_call shenandoah_pre_barrier_slow}", ("SATB pre-write",)),
+    ],
+)
+def test_barriers_in_c1s_code(body, barriers):
+    verdict = verdict_of(f"top: {body} | retq", compiler="c1")
+    assert (verdict.calls, verdict.barriers) == ((), barriers)
+
+
 def test_zgcs_slow_path_on_aarch64_is_no_call():
     listing = f"""top: ldr x3, [x4, #0x10] | ldr x9, [x28, #0x20] | and x9, x9, x3 | cbnz x9, @slow
         back: {ARM_END} | slow: mov x0, x3 | mov x8, #0xd5d0 | blr x8 | mov x3, x0 | b @back"""
