@@ -87,10 +87,10 @@ class Trials:
         """The stricter test for what will be reported: more runs, and no failure of any kind."""
         tally = self.tally(plan)
         while tally.count("passed") == len(tally):
-            missing = max(least, 2 * self.repeats(plan)) - len(tally)
-            if missing <= 0:
+            repeats = self.repeats(plan)
+            if (missing := max(least, 2 * repeats) - len(tally)) <= 0:
                 return True
-            self.sample(plan, Bet.PASSES if tally else bet, missing)
+            self.sample(plan, Bet.PASSES if len(tally) >= repeats else bet, missing)
         return False
 
     def top_up(self, plan: Plan, runs: int) -> None:
