@@ -70,9 +70,9 @@ def find_calls(code: Code, jdk: int | None, stub_at: StubNames) -> dict[int, Cal
     barrier = {row for row, names in code.idioms.items() if "entry-barrier" in names}
     for row in calls.keys() & (barrier | set(map(code.target_row, barrier))):
         calls[row] = Call("runtime", "entry barrier")
-    if code.block.origin.osr:  # it first frees the interpreter's frame, by a call that has no name
-        first = min(calls.keys() - barrier - set(range(code.entry)), default=None)
-        if first is not None and (calls[first].kind, calls[first].name) == ("leaf", UNNAMED):
+    if code.block.origin.osr:  # it first frees the interpreter's frame
+        first = next((row for row in rows if row >= code.entry and row not in barrier), None)
+        if first is not None and calls[first].kind == "leaf":
             calls[first] = Call("runtime", INTO_JVM)
 
     # JDK 8 names no stub. After one that never returns, C2 halts and C1 does not jump back.

@@ -48,7 +48,7 @@ def test_c1(shapes, version):
 def test_shenandoahs_load_barrier_is_no_call(shapes):
     loops = main_loops(shapes(21, "-XX:+UseShenandoahGC", method="load")["load"])
     assert [loop["calls"] for loop in loops if loop["calls"]] == []
-    assert {name for loop in loops for name in loop["barriers"]} in ({"GC"}, {"Shenandoah load"})
+    assert {name for loop in loops for name in loop["barriers"]} == {"GC"}
     assert all(loop["step"] > 1 for loop in loops)
 
 
