@@ -42,7 +42,7 @@ class Hotspot:
     fence: Fence | None
 
 
-def hottest(block: Block, weights: Mapping[int, float], jdk: int | None = None) -> list[Hotspot]:
+def hottest(block: Block, weights: Mapping[int, float]) -> list[Hotspot]:
     code = block.instructions
     least = LEAST_SHARE * sum(weights.values())
     hot = [row for row, each in enumerate(code) if weights.get(each.address, 0) > 0]

@@ -58,7 +58,7 @@ def _code(tally: Tally, tracked: Tracked) -> HotCode | None:
     if not tracked.block:
         return None
     verdict = analyse(tracked.block, tally.jvm, tracked.stub_names.get)
-    hottest = hotspots.hottest(tracked.block, tracked.samples, verdict.jdk)
+    hottest = hotspots.hottest(tracked.block, tracked.samples)
     hottest = [each for each in hottest if each.weight >= _LEAST_ON_INSTRUCTION]
     if not records_all_positions(tally.jvm.flags):  # then the next position may be any other code's
         hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]
