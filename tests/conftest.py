@@ -26,8 +26,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A shell ignores SIGINT in background jobs, and the commands under test would inherit that.
+# Background jobs and nohup ignore these, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if sys.platform != "win32":
+    for number in (signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)  # a handler, unlike SIG_IGN, ends at exec
 
 CORPUS = Path(__file__).parents[2] / "shared/corpus"
 
