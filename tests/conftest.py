@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -25,13 +24,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
-
-# Background jobs and nohup ignore these, and the commands under test would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-if sys.platform != "win32":
-    for number in (signal.SIGQUIT, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_IGN:
-            signal.signal(number, lambda *_: None)  # a handler, unlike SIG_IGN, ends at exec
 
 CORPUS = Path(__file__).parents[2] / "shared/corpus"
 
