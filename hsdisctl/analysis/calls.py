@@ -44,6 +44,12 @@ _PURPOSES: dict[str, tuple[Kind, str]] = {
 """By a pattern for the stub's name."""
 _HELP = {name for kind, name in _PURPOSES.values() if kind == "runtime"} | {"counter_overflow"}
 _ALLOCATING = ("new", "newarray", "anewarray", "multianewarray")
+_HAS_STUB = re.compile(
+    r"arraycopy|copyOf(Range)?|clone|nanoTime|currentTimeMillis|sin|cos|tan|exp|log(10)?|pow"
+    r"|vectorizedMismatch|(en|de)codeBlock|processBlocks|update\w*Byte\w+"
+    r"|impl[A-Z]\w+|\w+ImplWorker"
+)
+"""Intrinsics that are calls. Any other name beside such a call belongs to a neighbour."""
 _LONGEST_SETUP = 8
 _MOST_SPILLS = 60
 
@@ -141,7 +147,7 @@ def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
     if any(isinstance(each, Register) and each.kind == "thread" for each in sources):
         return "runtime", INTO_JVM
     # The stub stands in for an intrinsic, whose comment may be on the nop that follows the call.
-    noted = (each for each in code.marks[row : row + 2] if each.bytecode.startswith("invoke"))
+    noted = (each for each in code.marks[row : row + 2] if _HAS_STUB.fullmatch(each.member))
     return "leaf", next((f"stub for {each.member}" for each in noted), UNNAMED)
 
 

@@ -92,3 +92,11 @@ def test_a_stale_position_does_not_move_a_loop():
         jl @top ;*if_icmpge ; - Foo::bar@70 (line 24) | retq"""
     (loop,) = verdict_of(listing).loops
     assert loop.place[0].line == 24
+
+
+@pytest.mark.parametrize(
+    ("method", "name"), [("arraycopy", "stub for arraycopy"), ("size", "unnamed stub")]
+)
+def test_a_stub_takes_no_neighbours_name(method, name):
+    listing = f"callq *%r10 ;{{runtime_call}} | nop ;*invokestatic {method} | retq"
+    assert verdict_of(listing).calls == (name,)
