@@ -26,7 +26,7 @@ class Neighbours(NamedTuple):
 def neighbours(loop: Body) -> Iterator[Neighbours]:
     def kind(access: Access) -> tuple[int | None, int, bool]:
         operation = loop.flow.code.operations[access.row]
-        is_float = operation.uses_vector_registers and "si2" not in operation.mnemonic
+        is_float = operation.uses_vector_registers and not operation.converts_integer
         return loop.step_of(access.address), access.size, is_float
 
     few = loop.accesses[:_MOST_PAIRED]

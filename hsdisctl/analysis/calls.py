@@ -141,7 +141,7 @@ def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
         return "runtime", "zeroing"  # on AArch64, of an object that is too large to do in line
     if len(setup) == 2 and _pushes_float(code.operations[setup[0]]):
         return "runtime", CONVERSION
-    if any(each.mnemonic == "bt" for each in code.operations[max(row - 3, 0) : row]):
+    if any(each.tests_bit for each in code.operations[max(row - 3, 0) : row]):
         return "runtime", "subtype check"  # the rest of a search in a table of interfaces
     sources = (each for above in setup for each in code.operations[above].sources)
     if any(isinstance(each, Register) and each.kind == "thread" for each in sources):

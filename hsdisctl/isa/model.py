@@ -119,6 +119,16 @@ class Operation(Struct, frozen=True, gc=False):
         return "gather" in self.mnemonic or "scatter" in self.mnemonic
 
     @property
+    def converts_integer(self) -> bool:
+        """Whether it makes a float of an integer, which on x86 it may load itself."""
+        return "si2" in self.mnemonic
+
+    @property
+    def tests_bit(self) -> bool:
+        """Whether it is x86's test of one bit by its number."""
+        return self.mnemonic == "bt"
+
+    @property
     def is_signed(self) -> bool:
         return self.condition in ("lt", "le", "gt", "ge")
 
