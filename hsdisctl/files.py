@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -67,11 +67,11 @@ def make_public_folder(folder: Path) -> None:
         folder.chmod(0o755)
 
 
-def write(destination: Path, content: bytes, mode: int | None = 0o644) -> None:
+def write(destination: Path, content: bytes | Iterable[bytes], mode: int | None = 0o644) -> None:
     """Replace a file durably, with `mode` whatever the umask is. None leaves it to the umask."""
     with staged(destination) as partial:
         with partial.open("xb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         if mode is not None:

@@ -4,10 +4,12 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, TextIO
 
 import typer
 
+from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.render import text
 from hsdisctl.render.text import Part, printable
@@ -62,6 +64,11 @@ def print_json(fields: Mapping[str, object]) -> None:
         else:
             write(json.dumps(value, indent=2, default=str).replace("\n", "\n  "))
     typer.echo("\n}")
+
+
+def write_page(file: Path, pieces: Iterable[str]) -> None:
+    files.write(file.resolve(), map(str.encode, pieces), mode=None)
+    say(f"Wrote {file}", err=True)
 
 
 def error_json(error: HsdisctlError) -> dict[str, object]:

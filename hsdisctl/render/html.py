@@ -17,12 +17,8 @@ class Html(str):
 Content = str | Iterable["Content"]
 
 
-def document(title: str, body: Iterable[Html], extra_css: str = "") -> str:
-    return "".join(pieces(title, body, extra_css))
-
-
-def pieces(title: str, body: Iterable[Html], extra_css: str = "") -> Iterator[str]:
-    """The document, with each part of its body made only when it is taken."""
+def document(title: str, body: Iterable[Html], extra_css: str = "") -> Iterator[str]:
+    """In pieces, with each part of its body made only when it is taken."""
     script = _asset("page.js")
     values = {
         "title": _markup(title),

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from hsdisctl import files
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.failure import ProgramFailedError
 from hsdisctl.asm.question import Question
@@ -262,9 +261,7 @@ def _check_sources(runs: bool, log: Path | None, pid: int | None, for_a_run: lis
 def _write_page(answers: Sequence[Answer], file: Path) -> None:
     from hsdisctl.render.asm import page
 
-    with files.staged(file.resolve()) as partial, partial.open("x", encoding="utf-8") as written:
-        written.writelines(page.render(answers))
-    output.say(f"Wrote {file}", err=True)
+    output.write_page(file, page.render(answers))
 
 
 def _for_this_terminal(detail: Detail) -> Detail:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from hsdisctl import files
 from hsdisctl.capture import program
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
@@ -96,8 +95,7 @@ def command(
     target = ["--pid", str(profile.pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
     shareable = words.next_command(profile, target if is_running else [*target, "JAVA_ARGS..."])
     if html:
-        files.write(html.resolve(), page.render(profile, sources, shareable).encode(), mode=None)
-        output.say(f"Wrote {html}", err=True)
+        output.write_page(html, page.render(profile, sources, shareable))
     if as_json:
         output.print_json(json_view.as_json(profile, shareable))
     else:

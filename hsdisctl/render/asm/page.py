@@ -8,7 +8,7 @@ from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import html, verdicts, why
 from hsdisctl.render.asm import comparison, origin, panes
 from hsdisctl.render.html import Html, element
-from hsdisctl.render.layout import Row
+from hsdisctl.render.layout import Row, labels_of
 from hsdisctl.render.text import Part
 
 _FEW = 2
@@ -19,7 +19,7 @@ def render(answers: Sequence[Answer]) -> Iterator[str]:
     """In pieces, since a page of many methods is large."""
     meant = (method for each in answers for x in each.shown for method in x.copy_of or [x.method])
     names = list(dict.fromkeys(map(str, meant)))
-    return html.pieces(", ".join(names[:3]) + ", ..." * (len(names) > 3), _body(answers))
+    return html.document(", ".join(names[:3]) + ", ..." * (len(names) > 3), _body(answers))
 
 
 def _body(answers: Sequence[Answer]) -> Iterator[Html]:
@@ -77,7 +77,7 @@ def _loop_gist(loop: Loop) -> str:
 
 def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str) -> Html:
     sources = answer.subject.sources
-    labels = {row.instruction.address: row.label for row in rows}
+    labels = labels_of(shown.verdict)
     headings, loops = verdicts.table(shown.verdict.loops, labels, sources)
     cells = [
         [_link(first, f"{id_}-{loop.address:x}"), *map(html.part, others)]

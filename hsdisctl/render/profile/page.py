@@ -20,7 +20,7 @@ td a { text-decoration: none; color: var(--command); }
 """
 
 
-def render(profile: Profile, sources: Sources, next_command: str | None) -> str:
+def render(profile: Profile, sources: Sources, next_command: str | None) -> Iterator[str]:
     analysed = [(each, each.code) for each in profile.methods if each.code]
     rows = [layout.lay_out(code.verdict) for _, code in analysed]
     body = [
