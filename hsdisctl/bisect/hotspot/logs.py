@@ -13,6 +13,7 @@ from hsdisctl.java.flags import for_flag
 from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
 from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.recording.compilelog import is_closed
 from hsdisctl.recording.compilelog.log import CompileLog
 from hsdisctl.recording.model import TOP_TIER
 
@@ -37,7 +38,7 @@ class Logs:
     def __init__(self, folder: Path) -> None:
         self._paths = list(folder.glob("jit-*.log"))
         # A killed JVM leaves parts of its log in the system's temporary folder.
-        for path in filterfalse(_is_whole, self._paths):
+        for path in filterfalse(is_closed, self._paths):
             for file in CompileLog(path).thread_files:
                 shutil.move(file, folder)
 
@@ -99,9 +100,3 @@ class Logs:
                 task = finished.get(number) or log.task_numbered(number)
                 if task and (not compiler or (task.tier == TOP_TIER) == (compiler != "c1")):
                     yield log, number, task.method
-
-
-def _is_whole(log: Path) -> bool:
-    with log.open("rb") as file:
-        file.seek(max(log.stat().st_size - 100, 0))
-        return b"</hotspot_log>" in file.read()
