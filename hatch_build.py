@@ -8,11 +8,11 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from hsdisctl.build import bundle
-from hsdisctl.build.engine import build
-from hsdisctl.build.plan import plan_build
-from hsdisctl.build.request import Request
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes import bundle
+from hsdisctl.plugin.recipes.engine import build
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.request import Request
 from hsdisctl.target import all_targets
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
-from hsdisctl.isa import branches
-from hsdisctl.isa.model import Operation, Register
-from hsdisctl.listing.marks import Stack, stub_name
+from hsdisctl.model.annotations import Stack, stub_name
+from hsdisctl.model.isa import branches
+from hsdisctl.model.isa.model import Operation, Register
 
 RANGE_CHECK = "range check"
 UNNAMED = "unnamed stub"

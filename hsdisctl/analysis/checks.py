@@ -3,8 +3,8 @@
 from hsdisctl.analysis.calls import RANGE_CHECK, UNNAMED
 from hsdisctl.analysis.cold import Cold, tests_thread_flag
 from hsdisctl.analysis.flow import Flow
-from hsdisctl.isa.model import Register
-from hsdisctl.listing.marks import Marks
+from hsdisctl.model.annotations import Marks
+from hsdisctl.model.isa.model import Register
 
 PERHAPS_RANGE_CHECK = "perhaps a range check"
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from functools import cached_property
 
-from hsdisctl.isa import idioms
-from hsdisctl.isa.model import UNKNOWN, Operation
-from hsdisctl.isa.operations import parse
 from hsdisctl.listing import Block
-from hsdisctl.listing.marks import Marks, Stack, marks_of, stacks
+from hsdisctl.model.annotations import Marks, Stack, marks_of, stacks
+from hsdisctl.model.isa import idioms
+from hsdisctl.model.isa.model import UNKNOWN, Operation
+from hsdisctl.model.isa.operations import parse
 
 _PADDING = Operation("nop", action="nop")
 _CARD_BITS = 9

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hsdisctl.analysis.calls import INTO_JVM, UNNAMED
 from hsdisctl.analysis.flow import Flow
 from hsdisctl.analysis.graphs import reach
-from hsdisctl.isa.model import Operation
+from hsdisctl.model.isa.model import Operation
 
 COLLECTOR = "GC barrier"
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.isa.model import Memory, Operand, Register
-from hsdisctl.listing import marks
+from hsdisctl.model import annotations
+from hsdisctl.model.isa.model import Memory, Operand, Register
 
 CONTEXT = 3
 
@@ -46,7 +46,10 @@ def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop
         for loop in verdict.loops:
             if loop.is_from_java:
                 # The JDK's own lines move from release to release.
-                place = [marks.lines_of(loop.place)[-1:], [frame.name for frame in loop.place]]
+                place = [
+                    annotations.lines_of(loop.place)[-1:],
+                    [frame.name for frame in loop.place],
+                ]
                 jobs.setdefault((str(place), loop.role), ([], []))[side].append(loop)
     for before, after in jobs.values():
         yield from zip_longest(before, after)

@@ -10,7 +10,7 @@ from hsdisctl.analysis import tables
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.graphs import components, inverted, reach
-from hsdisctl.isa.model import Operation
+from hsdisctl.model.isa.model import Operation
 
 CPUS = ("x86_64", "aarch64")
 

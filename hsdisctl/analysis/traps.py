@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hsdisctl import data
 from hsdisctl.analysis.code import Code
-from hsdisctl.isa.model import Register
+from hsdisctl.model.isa.model import Register
 
 _FIRST_ARGUMENTS = {"x86_64": ("esi", "edx"), "x86": ("ecx",), "aarch64": ("w1",)}
 """On x86-64, Windows has the second."""

@@ -11,12 +11,13 @@ from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import ALLOCATION, LOCKING, Call, StubNames, find_calls
 from hsdisctl.analysis.checks import find_checks
 from hsdisctl.analysis.code import Code
-from hsdisctl.analysis.loops import Loop, find_loops
+from hsdisctl.analysis.loops.verdicts import Loop, find_loops
 from hsdisctl.analysis.machine import Machine
 from hsdisctl.jdk.manifest import parse_version
-from hsdisctl.listing import Block, marks
-from hsdisctl.listing.marks import Stack
-from hsdisctl.recording.model import Jvm
+from hsdisctl.listing import Block
+from hsdisctl.model import annotations
+from hsdisctl.model.annotations import Stack
+from hsdisctl.model.recording import Jvm
 
 
 class Site(NamedTuple):
@@ -68,7 +69,7 @@ class Verdict:
     @cached_property
     def stacks(self) -> dict[int, Stack]:
         code = self.block.instructions
-        return {each.address: x for each, x in zip(code, marks.stacks(code), strict=True)}
+        return {each.address: x for each, x in zip(code, annotations.stacks(code), strict=True)}
 
     @cached_property
     def _loops(self) -> dict[int, Loop]:

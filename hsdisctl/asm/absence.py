@@ -8,10 +8,10 @@ from hsdisctl.asm.notes import MOST_NAMES, listed
 from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
-from hsdisctl.java.classfile import ABSTRACT, NATIVE, Declared
-from hsdisctl.java.names import Pattern, is_in_jdk, java_name, lasting, parse
-from hsdisctl.recording.compilelog.log import CompileLog
-from hsdisctl.recording.model import TOP_TIER, Compilation, Use
+from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
+from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, lasting, parse
+from hsdisctl.model.recording import TOP_TIER, Compilation, Use
+from hsdisctl.sources.logs.compilelog.log import CompileLog
 
 _MOST_CLASSES = 200
 _HUGE_METHOD = 8000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from hsdisctl.analysis import why
+from hsdisctl.analysis.decisions import why
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.asm import failure, notes, pick
 from hsdisctl.asm.absence import Inquiry
@@ -15,12 +15,12 @@ from hsdisctl.asm.frames import Respeller
 from hsdisctl.asm.pick import Findings
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.capture import plugins
-from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern, is_in_jdk, lasting
-from hsdisctl.java.spellings import is_lambda_class
 from hsdisctl.listing import Block, Origin
-from hsdisctl.recording.model import TOP_TIER, Compilation, Recording
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern, is_in_jdk, lasting
+from hsdisctl.model.java.spellings import is_lambda_class
+from hsdisctl.model.recording import TOP_TIER, Compilation, Recording
+from hsdisctl.sources.launched import plugins
 
 
 @dataclass
@@ -60,7 +60,7 @@ def answer(question: Question, subject: Subject) -> Answer:
 
 def keep(found: Answer, question: Question, folder: Path) -> Path:
     """Saves what it takes to give this answer again."""
-    from hsdisctl.recording.saved import save
+    from hsdisctl.sources.saved import save
 
     shown: dict[Recording, list[Compilation]] = {}
     for each in found.shown:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hsdisctl.analysis.diff import Difference, diff
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.result import Answer, Shown
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.java.method import Method
-from hsdisctl.listing import marks
-from hsdisctl.listing.marks import Stack
-from hsdisctl.recording.task import Task
+from hsdisctl.model import annotations
+from hsdisctl.model.annotations import Stack
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.task import Task
 
 _Route = tuple[tuple[str, int], ...]
 """Each method's name and the bytecode index in it, from the compiled method inwards."""
@@ -39,8 +39,8 @@ def narrowed(
             for loop in verdict.loops
             if not addresses.isdisjoint(loop.addresses) or _is_on_the_way(loop, verdict, routes)
         )
-        places = {marks.lines_of(loop.place) for loop in (*loops, *around)}
-        loops = [loop for loop in verdict.loops if marks.lines_of(loop.place) in places]
+        places = {annotations.lines_of(loop.place) for loop in (*loops, *around)}
+        loops = [loop for loop in verdict.loops if annotations.lines_of(loop.place) in places]
     addresses.update(address for loop in loops for address in loop.addresses)
     if not addresses:
         return verdict, None

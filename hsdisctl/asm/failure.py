@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from hsdisctl.capture import flags, jmh
-from hsdisctl.capture.run import Run
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.java.names import Pattern, is_in_jdk
+from hsdisctl.model.java.names import Pattern, is_in_jdk
+from hsdisctl.sources.launched import flags, jmh
+from hsdisctl.sources.launched.run import Run
 
 
 class ProgramFailedError(HsdisctlError):

@@ -5,10 +5,10 @@ from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
-from hsdisctl.java import spellings
-from hsdisctl.java.sources import Sources
 from hsdisctl.listing import Block
-from hsdisctl.recording.code import constant_words
+from hsdisctl.model.java import spellings
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.sources.logs.code import constant_words
 
 _LINE = re.compile(r"(- (?:\(reexecute\) )?(\S+)::.*\(line )(\d+)(\).*)")
 

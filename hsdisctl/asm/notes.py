@@ -6,10 +6,10 @@ from itertools import accumulate
 from hsdisctl.asm.pick import Findings
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
-from hsdisctl.java.names import is_in_jdk, lasting, told_apart
-from hsdisctl.java.spellings import is_lambda_class
 from hsdisctl.jdk.manifest import parse_version
-from hsdisctl.recording.model import Compilation
+from hsdisctl.model.java.names import is_in_jdk, lasting, told_apart
+from hsdisctl.model.java.spellings import is_lambda_class
+from hsdisctl.model.recording import Compilation
 
 MOST_NAMES = 5
 _LONGEST_LIST = 120

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from hsdisctl.asm.question import Question
-from hsdisctl.capture import jmh
-from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern, is_in_jdk, lasting
-from hsdisctl.recording.model import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern, is_in_jdk, lasting
+from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.sources.launched import jmh
 
 MOST_COPIES = 20
 

@@ -7,15 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from hsdisctl.capture import program
-from hsdisctl.capture.run import Run
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.java import classes, sources
-from hsdisctl.java.classes import ClassPath
-from hsdisctl.java.names import Pattern
-from hsdisctl.java.sources import Sources
 from hsdisctl.listing import Syntax
-from hsdisctl.recording.model import Recording
+from hsdisctl.model.java import classes, sources
+from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.recording import Recording
+from hsdisctl.sources.launched import program
+from hsdisctl.sources.launched.run import Run
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.analysis.why import Why
 from hsdisctl.asm.question import Subject
-from hsdisctl.java.method import Method
-from hsdisctl.java.names import Pattern
 from hsdisctl.listing import Block
-from hsdisctl.recording.model import Compilation, Recording
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.recording import Compilation, Recording
 
 
 @dataclass(frozen=True)

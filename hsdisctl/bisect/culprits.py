@@ -7,7 +7,7 @@ from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.odds import Bet
 from hsdisctl.bisect.plan import Dial, Inlining, Methods, Outcome, Plan, Vm
 from hsdisctl.bisect.trials import Trials
-from hsdisctl.java.names import is_in_jdk
+from hsdisctl.model.java.names import is_in_jdk
 
 _FEW_VALUES = 8
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from hsdisctl.bisect.driver import Exhibit, no_log
 from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switches
 from hsdisctl.errors import InputError
-from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
+from hsdisctl.model.java.method import Method
 
 _JIT = "-Xjit:"
 _MERGE = "-XX:+MergeCompilerOptions"

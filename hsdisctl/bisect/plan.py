@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
 
 Methods = tuple[Method, ...]
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
 from hsdisctl.bisect.plan import Failure, Outcome, Plan
-from hsdisctl.capture.program import Program, add_options, as_options
-from hsdisctl.capture.replay import Replay
 from hsdisctl.errors import InputError
 from hsdisctl.process.user import Ended, unattended
+from hsdisctl.sources.launched.program import Program, add_options, as_options
+from hsdisctl.sources.launched.replay import Replay
 
 _SLOWEST, _START_UP = 100, 30
 """With no --timeout, a run may take this many times the first that passed, plus these seconds."""

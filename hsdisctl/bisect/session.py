@@ -19,11 +19,11 @@ from hsdisctl.bisect.runner import Runner, Symptoms, with_own_options
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import UNCHANGED, Trials, Watcher
 from hsdisctl.bisect.workarounds import INTERPRETED
-from hsdisctl.capture.program import Program, add_options, java_arguments, prepare
-from hsdisctl.capture.replay import Replay
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.identify import NotAJdkError, identify
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.sources.launched.program import Program, add_options, java_arguments, prepare
+from hsdisctl.sources.launched.replay import Replay
 
 _FOR_THE_COMMAND = (
     "The shortest failing command reads this. It holds names of methods, and your own compile "

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from hsdisctl.build.hosts import Host, shells
-from hsdisctl.build.recipe import DEFAULT_RECIPE
-from hsdisctl.build.request import Request
 from hsdisctl.cli.options import parse_sources
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.choose import choose_jdk, default_jdk, version_in
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.plugin.recipes.hosts import Host, shells
+from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
+from hsdisctl.plugin.recipes.request import Request
 from hsdisctl.progress import Progress
 from hsdisctl.target import parse_target
 

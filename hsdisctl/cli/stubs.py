@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from hsdisctl.capture.stubs import find_stubs
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Block, Syntax
 from hsdisctl.render import assembly, listing
+from hsdisctl.sources.launched.stubs import find_stubs
 
 
 def show(

@@ -10,15 +10,15 @@ from pathlib import Path
 import typer
 
 from hsdisctl.asm.question import Subject
-from hsdisctl.capture import program
-from hsdisctl.capture.flags import Printing
-from hsdisctl.capture.replay import Replay
-from hsdisctl.capture.run import Launch, capture
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.recording.logs import open_recordings
+from hsdisctl.sources.launched import program
+from hsdisctl.sources.launched.flags import Printing
+from hsdisctl.sources.launched.replay import Replay
+from hsdisctl.sources.launched.run import Launch, capture
+from hsdisctl.sources.logs.logs import open_recordings
 
 
 def launches(
@@ -68,7 +68,7 @@ def logged(path: Path, arch: str | None) -> Iterator[Subject]:
 
 @contextmanager
 def running(pid: int) -> Iterator[Subject]:
-    from hsdisctl.live.recording import attach
+    from hsdisctl.sources.live.recording import attach
 
     with attach(pid) as recording:
         yield Subject("process", f"process {pid}", [recording])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
-from hsdisctl.analysis.hotspots import Hotspot
+from hsdisctl.analysis.hot_instructions import Hotspot
 from hsdisctl.analysis.traps import Trap
 from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.glossary import Entry

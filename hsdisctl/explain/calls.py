@@ -5,7 +5,7 @@ from functools import cache
 
 from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.recording.task import Call
+from hsdisctl.model.task import Call
 
 _USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35", "MaxRecursiveInlineLevel": "1"}
 """Limits that are the same on every JDK for x86-64 and AArch64."""

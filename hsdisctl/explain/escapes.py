@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from hsdisctl.analysis.escapes import Allocation
+from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.explain import calls
-from hsdisctl.java.names import short_name
+from hsdisctl.model.java.names import short_name
 
 
 def what(allocation: Allocation) -> str:

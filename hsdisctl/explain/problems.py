@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from hsdisctl.analysis.deopts import History, Trap
-from hsdisctl.analysis.problems import HUGE_METHOD, Problem
+from hsdisctl.analysis.decisions.deopts import History, Trap
+from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
-from hsdisctl.recording.model import TOP_TIER
-from hsdisctl.recording.task import Site
+from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.model.task import Site
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
 _CURES = {

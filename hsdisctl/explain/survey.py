@@ -8,8 +8,8 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.analysis import hotspots
-from hsdisctl.analysis.hotspots import Hotspot
+from hsdisctl.analysis import hot_instructions
+from hsdisctl.analysis.hot_instructions import Hotspot
 from hsdisctl.errors import InputError
 from hsdisctl.explain import commands, glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
@@ -100,7 +100,9 @@ def survey(
     top = headers.unescape(top)
     terms |= {term.entry.title: term for term in _at_the_top(top, terms)}
     hot = tuple(
-        HotRegion(each, tuple(hotspots.hottest(each.block, each.weights) if each.block else ()))
+        HotRegion(
+            each, tuple(hot_instructions.hottest(each.block, each.weights) if each.block else ())
+        )
         for each in regions.finish()
     )
     whole = replace(_arranged(list(terms.values()), crashes, hot), jdk=lines.only_jdk(releases))

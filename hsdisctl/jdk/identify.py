@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from hsdisctl import data
-from hsdisctl.binary import NotABinaryError, read_binary
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk, Vm
+from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.target import Target, parse_target
 
 _JVM_LIBRARIES = ("libjvm.so", "jvm.dll", "libjvm.dylib")

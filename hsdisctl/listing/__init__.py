@@ -4,11 +4,11 @@ for block in read_blocks(Path("hotspot.log")):
     print(block.origin.method, block.origin.compiler, len(block.instructions))
 """
 
-from hsdisctl.java.method import Method
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
-from hsdisctl.listing.model import APPROXIMATE, Block, Instruction, Origin, Syntax
 from hsdisctl.listing.reader import Item, read_blocks, read_log
+from hsdisctl.model.code import APPROXIMATE, Block, Instruction, Origin, Syntax
+from hsdisctl.model.java.method import Method
 
 __all__ = [
     "APPROXIMATE",

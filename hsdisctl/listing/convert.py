@@ -12,8 +12,8 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import parallel, reader
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
-from hsdisctl.listing.model import Block, Origin, Syntax
 from hsdisctl.listing.pages import Page
+from hsdisctl.model.code import Block, Origin, Syntax
 
 T = TypeVar("T")
 Form = Callable[[list[str | Block]], T]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from hsdisctl import target
 from hsdisctl.errors import InputError
-from hsdisctl.isa.cpus import CPUS, Cpu
+from hsdisctl.model.isa.cpus import CPUS, Cpu
 
 _CHOOSE = f"Give --arch with one of: {', '.join(CPUS)}."
 _PLATFORM = re.compile(

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from hsdisctl.isa.branches import absolute_target, may_branch
-from hsdisctl.isa.cpus import Cpu
-from hsdisctl.isa.engine import new_engine
-from hsdisctl.listing.model import Instruction, Kind, Syntax
+from hsdisctl.model.code import Instruction, Kind, Syntax
+from hsdisctl.model.isa.branches import absolute_target, may_branch
+from hsdisctl.model.isa.cpus import Cpu
+from hsdisctl.model.isa.engine import new_engine
 
 _BATCH = 2048
 """Bytes for one call of Capstone. Padding voids the rest of a batch."""

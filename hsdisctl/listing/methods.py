@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from hsdisctl.errors import InputError
-from hsdisctl.java import names
-from hsdisctl.listing.model import Origin
+from hsdisctl.model.code import Origin
+from hsdisctl.model.java import names
 
 
 def matches(typed: str, origin: Origin) -> bool:

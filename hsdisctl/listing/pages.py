@@ -7,12 +7,12 @@ from itertools import chain, islice, pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing import cpus
 from hsdisctl.listing.crash import banners
-from hsdisctl.listing.hotspot import hexrows, seams
+from hsdisctl.listing.hotspot import hexrows, page_splits
 from hsdisctl.listing.hotspot.headers import Header
 from hsdisctl.listing.openj9 import trace as openj9
+from hsdisctl.model.isa.cpus import Cpu
 
 LONGEST_PAGE = 512 * 1024
 """A block that is longer is read in parts. Decoded, hex takes some fifty times its size."""
@@ -126,7 +126,7 @@ class _Pager:
     def _take_unfinished(self) -> Page:
         """All that is pending, but for the last rows of a block that goes on."""
         start = _complete(self._pending)
-        seam = seams.find(self._pending, start, self._cpu, None if start else self._resumes)
+        seam = page_splits.find(self._pending, start, self._cpu, None if start else self._resumes)
         if not seam:
             return self._take(start if _is_header(self._pending, start) else len(self._pending))
         page = replace(self._take(seam.offset), stops_short=True)

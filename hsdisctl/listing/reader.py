@@ -10,9 +10,9 @@ from hsdisctl.listing import cpus, source
 from hsdisctl.listing.crash.fault import Crash, read_crash
 from hsdisctl.listing.hotspot import blocks
 from hsdisctl.listing.hotspot.blocks import Options
-from hsdisctl.listing.model import Block
 from hsdisctl.listing.openj9 import trace as openj9
 from hsdisctl.listing.pages import Page, paginate
+from hsdisctl.model.code import Block
 
 Item = str | Block | Crash
 """Text is whole lines that are not code. A crash comes just before its report's text and blocks."""

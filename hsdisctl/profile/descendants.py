@@ -7,9 +7,9 @@ from contextlib import suppress
 import psutil
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.live.memory import ExitedError, NoSuchProcessError, TornError
-from hsdisctl.live.vm import NotHotSpotError, Vm, is_java, open_vm
 from hsdisctl.profile.sampler import threads_of
+from hsdisctl.sources.live.memory import ExitedError, NoSuchProcessError, TornError
+from hsdisctl.sources.live.vm import NotHotSpotError, Vm, is_java, open_vm
 
 _PERIOD = 0.1
 """Seconds between looks, once one JVM has been found."""

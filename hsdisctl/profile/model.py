@@ -7,11 +7,11 @@ from math import sqrt
 from pathlib import Path
 from typing import Literal
 
-from hsdisctl.analysis.hotspots import Hotspot
+from hsdisctl.analysis.hot_instructions import Hotspot
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import Jvm
 from hsdisctl.profile.sampler import SamplerName
-from hsdisctl.recording.model import Jvm
 
 ENOUGH_SAMPLES = 400
 """With these, a share is within five points of the truth 19 times out of 20."""

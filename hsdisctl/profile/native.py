@@ -6,10 +6,10 @@ from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
-from hsdisctl.live import linux
-from hsdisctl.live.memory import Library
-from hsdisctl.live.reader import Reader
 from hsdisctl.profile.model import Kind
+from hsdisctl.sources.live import linux
+from hsdisctl.sources.live.memory import Library
+from hsdisctl.sources.live.reader import Reader
 
 Place = tuple[Kind, str | None, str | None]
 """With the library and the function."""

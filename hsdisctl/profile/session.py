@@ -11,17 +11,17 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hsdisctl.capture.program import prepare
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.live.memory import ExitedError, TornError
-from hsdisctl.live.vm import Vm, wait_for_vm
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.profile.descendants import Descendants
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Ending, Profile
 from hsdisctl.profile.request import Request
 from hsdisctl.profile.watch import Watch
 from hsdisctl.progress import SILENT, Progress
+from hsdisctl.sources.launched.program import prepare
+from hsdisctl.sources.live.memory import ExitedError, TornError
+from hsdisctl.sources.live.vm import Vm, wait_for_vm
 
 FLAGS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 """They make the JVM record the source of every instruction."""

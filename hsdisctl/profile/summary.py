@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from hsdisctl.analysis import hotspots
+from hsdisctl.analysis import hot_instructions
 from hsdisctl.analysis.verdict import analyse
-from hsdisctl.java.method import Method
-from hsdisctl.live.memory import ExitedError, TornError
-from hsdisctl.live.symbols import demangled
+from hsdisctl.model.java.method import Method
 from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
 from hsdisctl.profile.tally import Tally, Tracked
+from hsdisctl.sources.live.memory import ExitedError, TornError
+from hsdisctl.sources.live.symbols import demangled
 
 _LEAST_ON_INSTRUCTION = 5
 """Samples. With fewer, chance decides which instruction is the hottest."""
@@ -58,7 +58,7 @@ def _code(tally: Tally, tracked: Tracked) -> HotCode | None:
     if not tracked.block:
         return None
     verdict = analyse(tracked.block, tally.jvm, tracked.stub_names.get)
-    hottest = hotspots.hottest(tracked.block, tracked.samples)
+    hottest = hot_instructions.hottest(tracked.block, tracked.samples)
     hottest = [each for each in hottest if each.weight >= _LEAST_ON_INSTRUCTION]
     if not records_all_positions(tally.jvm.flags):  # then the next position may be any other code's
         hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]

@@ -4,18 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from hsdisctl.java.method import Method
-from hsdisctl.java.names import short_name
 from hsdisctl.listing import Block, Syntax
-from hsdisctl.live.debuginfo import DebugInfo
-from hsdisctl.live.heaps import Nmethod, Stub
-from hsdisctl.live.memory import TornError
-from hsdisctl.live.metadata import Metadata
-from hsdisctl.live.reader import Reader
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import short_name
+from hsdisctl.model.recording import Compilation
 from hsdisctl.profile.model import records_all_positions
 from hsdisctl.profile.native import UNKNOWN, NativeCode, Place
 from hsdisctl.profile.sampler import Sample
-from hsdisctl.recording.model import Compilation
+from hsdisctl.sources.live.debuginfo import DebugInfo
+from hsdisctl.sources.live.heaps import Nmethod, Stub
+from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.metadata import Metadata
+from hsdisctl.sources.live.reader import Reader
 
 _MOST_TRACKED = 1000
 _HOT_SHARE, _HOT_SAMPLES = 0.01, 10

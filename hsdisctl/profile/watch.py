@@ -6,10 +6,6 @@ import time
 from collections.abc import Sequence
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.live import linux
-from hsdisctl.live.memory import ExitedError, TornError
-from hsdisctl.live.reader import Reader
-from hsdisctl.live.vm import Vm
 from hsdisctl.profile import summary
 from hsdisctl.profile.model import Ending, Profile
 from hsdisctl.profile.perf import PerfSampler
@@ -17,6 +13,10 @@ from hsdisctl.profile.request import Request
 from hsdisctl.profile.sampler import Sampler, SamplerName
 from hsdisctl.profile.stops import StopSampler
 from hsdisctl.profile.tally import Tally
+from hsdisctl.sources.live import linux
+from hsdisctl.sources.live.memory import ExitedError, TornError
+from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.vm import Vm
 
 _PARANOID = "kernel.perf_event_paranoid"
 _USUAL_PARANOIA = 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl.listing import Block, Instruction
 from hsdisctl.listing.hotspot import headers
-from hsdisctl.listing.model import section_labels
+from hsdisctl.model.code import section_labels
 from hsdisctl.render.listing import comment_text, doubt
 from hsdisctl.render.text import Line, Part, Style
 

@@ -8,7 +8,7 @@ from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import Frame
-from hsdisctl.listing.model import section_labels
+from hsdisctl.model.code import section_labels
 from hsdisctl.render import assembly, prose
 from hsdisctl.render.listing import instruction_json
 from hsdisctl.render.text import Line, Style

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from hsdisctl.analysis.diff import Difference
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
-from hsdisctl.listing import Instruction, marks
-from hsdisctl.listing.marks import Stack
+from hsdisctl.listing import Instruction
+from hsdisctl.model.annotations import Stack, stacks
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     labels = labels_of(verdict, unfolded)
 
     rows = []
-    for instruction, stack in zip(code, marks.stacks(code), strict=True):
+    for instruction, stack in zip(code, stacks(code), strict=True):
         address, target = instruction.address, instruction.target
         entries = annotations.get(address, ())
         call, check = verdict.callees.get(address), verdict.checks.get(address)
@@ -105,7 +105,7 @@ def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
         return "not decoded" if instruction.kind == "unknown" else "may be misaligned"
     if idioms := [entry.title for entry in entries if entry.topic == "idioms"]:
         return re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), idioms[0])
-    said = marks.marks_of(instruction)
+    said = annotations.marks_of(instruction)
     if said.relocation in ("oop", "metadata"):
         return said.referent
     return f"{said.bytecode} {said.member}" if said.bytecode.startswith(("get", "put")) else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hsdisctl.explain.survey import HotRegion
 from hsdisctl.listing.hotspot.perfasm import Run
-from hsdisctl.render import hotspots
+from hsdisctl.render import hot_instructions
 from hsdisctl.render.text import Line
 
 
@@ -21,7 +21,7 @@ def lines(hot: HotRegion) -> Iterator[Line]:
     if not region.block:
         yield [("  The report has no assembly for it.", "warning")]
     for hotspot in hot.hotspots:
-        yield from hotspots.lines(hotspot, _amount(hotspot.weight, region.unit))
+        yield from hot_instructions.lines(hotspot, _amount(hotspot.weight, region.unit))
 
 
 def as_json(hot: HotRegion) -> dict[str, object]:
@@ -32,7 +32,7 @@ def as_json(hot: HotRegion) -> dict[str, object]:
         "weight": region.weight,
         "unit": region.unit,
         "has_assembly": region.block is not None,
-        "hottest": list(map(hotspots.as_json, hot.hotspots)),
+        "hottest": list(map(hot_instructions.as_json, hot.hotspots)),
     }
 
 

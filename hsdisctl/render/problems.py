@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from hsdisctl import process
-from hsdisctl.analysis.problems import Problem, find_problems
+from hsdisctl.analysis.decisions.problems import Problem, find_problems
 from hsdisctl.explain import problems as words
-from hsdisctl.java.names import java_name, lasting
-from hsdisctl.recording.decisions import Decisions
-from hsdisctl.recording.model import TOP_TIER
+from hsdisctl.model.decisions import Decisions
+from hsdisctl.model.java.names import java_name, lasting
+from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.render.text import Line
 
 MOST_SHOWN = 10

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from hsdisctl.analysis.loops import Loop
-from hsdisctl.analysis.obstacles import Obstacle
-from hsdisctl.analysis.vectors import Vectors
+from hsdisctl.analysis.loops.blockers import Obstacle
+from hsdisctl.analysis.loops.vectors import Vectors
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.java.sources import Sources
-from hsdisctl.listing.marks import Stack
-from hsdisctl.render import obstacles
+from hsdisctl.model.annotations import Stack
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.render import blockers
 from hsdisctl.render.text import Line, Part, text_of
 
 FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", "Instructions")
@@ -72,7 +72,7 @@ def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
         return []
     lines: list[Line] = [[], [("Why scalar", "bold"), (" (inferred from the code)", "dim")]]
     for each, names in list(held.items())[:_MOST_REASONS]:
-        lines.append(["  ", (f"{_few(names)}: ", "bold"), obstacles.message(each)])
+        lines.append(["  ", (f"{_few(names)}: ", "bold"), blockers.message(each)])
     if len(held) > _MOST_REASONS:
         lines.append([(f"  and {len(held) - _MOST_REASONS} more, which --json gives", "dim")])
     return lines
@@ -98,7 +98,7 @@ def loop_json(loop: Loop) -> dict[str, object]:
         "calls": loop.calls,
         "barriers": loop.barriers,
         "allocations": loop.allocations,
-        "why_scalar": list(map(obstacles.as_json, loop.why_scalar)),
+        "why_scalar": list(map(blockers.as_json, loop.why_scalar)),
         "size": len(loop.addresses),
     }
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from hsdisctl.analysis.deopts import Trap
-from hsdisctl.analysis.escapes import Allocation
-from hsdisctl.analysis.why import CallSite, Why
+from hsdisctl.analysis.decisions.deopts import Trap
+from hsdisctl.analysis.decisions.escapes import Allocation
+from hsdisctl.analysis.decisions.why import CallSite, Why
 from hsdisctl.explain import calls, escapes, problems
-from hsdisctl.java.names import short_name
-from hsdisctl.java.sources import Sources
-from hsdisctl.listing.marks import Stack
-from hsdisctl.recording.task import Call, Place
+from hsdisctl.model.annotations import Stack
+from hsdisctl.model.java.names import short_name
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.task import Call, Place
 from hsdisctl.render import text, verdicts
 from hsdisctl.render.text import Line, Part
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from hsdisctl.capture.program import prepare
-from hsdisctl.capture.scope import scope_of
-from hsdisctl.java.names import parse
 from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.model.java.names import parse
+from hsdisctl.sources.launched.program import prepare
+from hsdisctl.sources.launched.scope import scope_of
 from tests.asm.support import main_loops, own
 from tests.lab import jvms
 

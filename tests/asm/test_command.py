@@ -11,10 +11,10 @@ from html.parser import HTMLParser
 
 import pytest
 
-from hsdisctl.capture.flags import Printing
-from hsdisctl.capture.run import Launch, capture
-from hsdisctl.java.names import parse
 from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.model.java.names import parse
+from hsdisctl.sources.launched.flags import Printing
+from hsdisctl.sources.launched.run import Launch, capture
 from tests.asm.support import FOO, PROGRAMS, by_name, main_loops, own
 
 HOSTILE = '</div><script>alert("x")</script><img src=x> \x1b[2J [bold] ${body}'

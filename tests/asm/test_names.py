@@ -2,10 +2,10 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from hsdisctl.capture.program import java_arguments
 from hsdisctl.errors import InputError
-from hsdisctl.java.method import Method
-from hsdisctl.java.names import java_name, parse, told_apart
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import java_name, parse, told_apart
+from hsdisctl.sources.launched.program import java_arguments
 
 BYTES = Method("com.acme.Codec", "decode", "([BI)I")
 TEXT = Method("com.acme.Codec", "decode", "(Ljava/lang/String;[I)I")

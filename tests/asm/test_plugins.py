@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from hsdisctl.capture.plugins import checked
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.java.method import Method
 from hsdisctl.listing import read_blocks
+from hsdisctl.model.java.method import Method
+from hsdisctl.sources.launched.plugins import checked
 
 
 @pytest.fixture

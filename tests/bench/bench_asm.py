@@ -9,10 +9,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hsdisctl.capture import flags, program
-from hsdisctl.java.names import parse
 from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.launch.supply import supply
+from hsdisctl.model.java.names import parse
+from hsdisctl.plugin.supply import supply
+from hsdisctl.sources.launched import flags, program
 from tests.asm.support import FOO, KERNELS, compile_programs
 from tests.bench.timing import HSDISCTL, Comparison, seconds
 from tests.lab import jvms

@@ -6,12 +6,12 @@ import statistics
 import subprocess
 import time
 
-from hsdisctl.live.recording import attach
+from hsdisctl.sources.live.recording import attach
 from tests.bench.timing import HSDISCTL, Comparison, measure
 from tests.lab import jmh, jvms
 from tests.lab.cache import run
-from tests.live.support import POSITIONS, SOURCES, compiled, java
 from tests.profile.support import sampling
+from tests.sources.live.support import POSITIONS, SOURCES, compiled, java
 
 METHODS = 15_000
 SLOWDOWNS = {"perf": 1.02, "ptrace": 1.05}

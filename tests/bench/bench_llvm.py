@@ -11,11 +11,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from hsdisctl.build.hosts import Host
-from hsdisctl.build.plan import plan_build
-from hsdisctl.build.request import Request
-from hsdisctl.build.unpack import unpack
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes.hosts import Host
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.unpack import unpack
 from hsdisctl.target import parse_target
 from tests.bench.timing import HSDISCTL, Comparison
 from tests.lab import debian, sources

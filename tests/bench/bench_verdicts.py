@@ -4,7 +4,7 @@ import time
 
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
-from hsdisctl.recording.model import Jvm
+from hsdisctl.model.recording import Jvm
 from tests.lab import jvms
 from tests.lab.cache import run
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hsdisctl.bisect.plan import Failure, Inlining, Outcome, Switch
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import Trials, Watcher
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
 
 WRONG = Failure("exit", "1")
 OTHER = Failure("crash", "SIGFPE")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from hsdisctl.binary import read_binary
+from hsdisctl.native.binary import read_binary
 from hsdisctl.target import all_targets, host
 from tests.lab import jvms
 from tests.lab.cache import ROOT

@@ -8,10 +8,10 @@ from functools import partial
 
 import pytest
 
-from hsdisctl.build import bundle, store
-from hsdisctl.build.request import Request
 from hsdisctl.files import sha256
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes import bundle, store
+from hsdisctl.plugin.recipes.request import Request
 from tests.lab import jvms, windows_python, wine
 from tests.lab.cache import ROOT, run
 from tests.lab.wine import windows_path

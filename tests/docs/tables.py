@@ -4,14 +4,14 @@ from importlib import import_module
 
 import typer.main
 
-from hsdisctl.build.hosts import Host
-from hsdisctl.build.recipe import recipe_names
-from hsdisctl.build.request import Request
-from hsdisctl.build.sources import pins
 from hsdisctl.cli.app import COMMANDS, create_app
-from hsdisctl.cli.views import manifest as manifest_view
 from hsdisctl.explain.pages import page_ids, page_path
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes.hosts import Host
+from hsdisctl.plugin.recipes.recipe import recipe_names
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.sources import pins
+from hsdisctl.render.plugin import manifest as manifest_view
 from hsdisctl.target import all_targets, parse_target
 
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from hsdisctl.doctor.findings import FindingId
 from hsdisctl.explain.pages import page_ids, page_link, page_path
+from hsdisctl.plugin.doctor.findings import FindingId
 from tests.docs.generate import ROOT, pages, regenerated
 
 each_page = pytest.mark.parametrize("page", pages(), ids=lambda page: str(page.relative_to(ROOT)))

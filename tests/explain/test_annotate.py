@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from hsdisctl.analysis import traps
 from hsdisctl.explain import glossary
 from hsdisctl.explain.annotate import annotate
-from hsdisctl.isa import idioms
 from hsdisctl.listing import Block, Instruction, Options, Origin, read_blocks
+from hsdisctl.model.isa import idioms
 from tests.lab import jvms
 from tests.lab.cache import run
 from tests.listing import logs

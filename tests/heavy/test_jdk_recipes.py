@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from hsdisctl.build.recipe import load_recipe, recipe_names
-from hsdisctl.build.sources import pins
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes.recipe import load_recipe, recipe_names
+from hsdisctl.plugin.recipes.sources import pins
 from tests.lab import jvms, sources
 from tests.lab.cache import run
 from tests.plugin.test_in_jvms import with_plugin

@@ -10,7 +10,7 @@ import pytest
 from hsdisctl.analysis.diff import diff
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
-from hsdisctl.recording.model import Jvm
+from hsdisctl.model.recording import Jvm
 from tests.heavy import library_logs
 from tests.heavy.library_logs import AARCH64
 

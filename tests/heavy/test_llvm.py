@@ -10,9 +10,9 @@ import sys
 
 import pytest
 
-from hsdisctl.binary import read_binary
 from hsdisctl.files import sha256
-from hsdisctl.probe.coverage import measure
+from hsdisctl.native.binary import read_binary
+from hsdisctl.plugin.probe.coverage import measure
 from hsdisctl.target import all_targets
 from tests.heavy.listing import START, listings
 from tests.lab import debian, jvms, sources, wine

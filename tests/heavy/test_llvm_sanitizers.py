@@ -9,18 +9,18 @@ from pathlib import Path
 import pytest
 
 from hsdisctl import paths
-from hsdisctl.build.plan import plan_build
-from hsdisctl.build.request import Request
-from hsdisctl.build.script import write_script
-from hsdisctl.build.workshop import Workshop
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.script import write_script
+from hsdisctl.plugin.recipes.workshop import Workshop
 from hsdisctl.target import host, parse_target
 from tests.lab import sources
 from tests.lab.cache import run
 
 pytestmark = pytest.mark.heavy
 
-FUZZER = Path(__file__).parents[1] / "plugin/fuzz.c"
+FUZZER = Path(__file__).parents[1] / "plugin/hsdis/fuzz.c"
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 # The first needs RTTI, and GCC's runtime has no handler for the second.
 EXCEPT = "-fno-sanitize=vptr,function"

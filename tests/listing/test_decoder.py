@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hsdisctl.isa.cpus import CPUS, THUMB
 from hsdisctl.listing import read_blocks
 from hsdisctl.listing.decoder import decoder_for
+from hsdisctl.model.isa.cpus import CPUS, THUMB
 
 BASE = 0x7F0000001000
 

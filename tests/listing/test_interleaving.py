@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hsdisctl.java.method import Method
 from hsdisctl.listing import read_blocks, read_log, source
 from hsdisctl.listing.hotspot import headers
+from hsdisctl.model.java.method import Method
 from hsdisctl.render.listing import as_text
 from tests.lab.cache import run
 from tests.listing import logs

@@ -7,8 +7,8 @@ import re
 import pytest
 
 from hsdisctl.errors import InputError
-from hsdisctl.java import names
 from hsdisctl.listing import Crash, convert, pages, parallel, read_log, reader, source
+from hsdisctl.model.java import names
 from hsdisctl.render import listing
 from hsdisctl.render.decode import JsonObject
 from tests.listing import logs

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
-from hsdisctl.isa.cpus import CPUS
-from hsdisctl.java.method import Method
 from hsdisctl.listing import Options, Origin, read_blocks, read_log
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.methods import matches
+from hsdisctl.model.isa.cpus import CPUS
+from hsdisctl.model.java.method import Method
 from tests.lab import jvms
 from tests.lab.cache import run
 from tests.listing import logs

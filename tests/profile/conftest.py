@@ -1,1 +1,1 @@
-from tests.live.conftest import classes  # noqa: F401
+from tests.sources.live.conftest import classes  # noqa: F401

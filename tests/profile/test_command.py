@@ -15,14 +15,14 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hsdisctl.live.memory import ExitedError
-from hsdisctl.live.vm import Vm
+from hsdisctl.model.recording import Jvm
 from hsdisctl.profile import session
 from hsdisctl.profile.request import Request
 from hsdisctl.profile.stops import StopSampler
-from hsdisctl.recording.model import Jvm
-from tests.live.support import java, running
+from hsdisctl.sources.live.memory import ExitedError
+from hsdisctl.sources.live.vm import Vm
 from tests.profile.support import APART, profile, sampling, share, wait_until
+from tests.sources.live.support import java, running
 
 only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to give rights up")
 
@@ -154,7 +154,7 @@ def test_the_launched_form_needs_no_capability_and_passes_over_what_it_may_not_r
 @only_as_root
 def test_another_users_jvm_gets_the_sudo_command(machine_jdk, classes):
     as_nobody = (
-        "import os, hsdisctl.live.linux, hsdisctl.profile.session, hsdisctl.cli.commands.profile\n"
+        "import os, hsdisctl.sources.live.linux, hsdisctl.profile.session, hsdisctl.cli.commands.profile\n"
         "from hsdisctl.cli.app import create_app, main\n"
         "create_app(['profile']); os.setgid(65534); os.setuid(65534); main()"
     )

@@ -4,8 +4,8 @@ import lxml.html
 import pytest
 
 from tests.lab import jvms
-from tests.live.support import POSITIONS, PROGRAMS, java, versions
 from tests.profile.support import APART, TOGETHER, profile, share
+from tests.sources.live.support import POSITIONS, PROGRAMS, java, versions
 
 
 def near(value):

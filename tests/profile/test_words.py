@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import Jvm
 from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Profile
-from hsdisctl.recording.model import Jvm
 from hsdisctl.render.profile import words
 from hsdisctl.render.text import text_of
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit
 from hsdisctl.bisect.plan import Failure, Methods
-from hsdisctl.java.flags import for_flag
 from hsdisctl.listing.crash import hs_err
+from hsdisctl.model.java.flags import for_flag
 
 _BANNER = "# A fatal error has been detected by the Java Runtime Environment"
 _FILES = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hsdisctl.bisect.hotspot.switches import UNLOCK_DIAGNOSTIC
 from hsdisctl.bisect.plan import Methods, Plan
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
 
 COMMAND = "-XX:CompileCommand="
 QUIET = f"{COMMAND}quiet"

@@ -9,13 +9,13 @@ from pathlib import Path
 from hsdisctl.bisect.hotspot import switches
 from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET
 from hsdisctl.bisect.plan import Inlining, Methods
-from hsdisctl.java.flags import for_flag
-from hsdisctl.java.method import Method
 from hsdisctl.listing import Block
 from hsdisctl.listing.hotspot.headers import unescape
-from hsdisctl.recording.compilelog import is_closed
-from hsdisctl.recording.compilelog.log import CompileLog
-from hsdisctl.recording.model import TOP_TIER
+from hsdisctl.model.java.flags import for_flag
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.sources.logs.compilelog import is_closed
+from hsdisctl.sources.logs.compilelog.log import CompileLog
 
 _HEAD = 1 << 20
 

@@ -13,16 +13,16 @@ from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.failure import ProgramFailedError
 from hsdisctl.asm.question import Question
 from hsdisctl.asm.result import Answer
-from hsdisctl.capture.flags import Printing
-from hsdisctl.capture.scope import Callers
 from hsdisctl.cli import options, output, subjects
 from hsdisctl.errors import InputError
-from hsdisctl.java import names
 from hsdisctl.listing import Syntax
-from hsdisctl.recording import saved
-from hsdisctl.recording.model import TOP_TIER
+from hsdisctl.model.java import names
+from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.render.asm import as_json, text
 from hsdisctl.render.asm.listing import Detail
+from hsdisctl.sources import saved
+from hsdisctl.sources.launched.flags import Printing
+from hsdisctl.sources.launched.scope import Callers
 
 EXAMPLES = (
     "hsdisctl asm Foo::add -- Foo.java",

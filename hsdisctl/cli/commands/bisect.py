@@ -9,15 +9,15 @@ import typer
 
 from hsdisctl.bisect import session
 from hsdisctl.bisect.runner import Symptoms
-from hsdisctl.capture import program
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views.bisect import watching
+from hsdisctl.cli.trial_progress import watching
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.render.bisect import as_json as json_view
 from hsdisctl.render.bisect import report as bug_report
 from hsdisctl.render.bisect import summary
+from hsdisctl.sources.launched import program
 
 EXAMPLES = (
     "hsdisctl bisect -- -cp app.jar com.acme.Main",

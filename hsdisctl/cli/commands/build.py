@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
-from hsdisctl.build.engine import build
-from hsdisctl.build.plan import plan_build
 from hsdisctl.cli import options, output
 from hsdisctl.cli.requests import HostOption, ToolchainOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views import build as view
 from hsdisctl.errors import InputError
+from hsdisctl.plugin.recipes.engine import build
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.render.plugin import build as view
 
 EXAMPLES = (
     "hsdisctl build",

@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 
 from hsdisctl import paths
-from hsdisctl.build import cache
 from hsdisctl.cli import options, output
 from hsdisctl.errors import InputError
+from hsdisctl.plugin.recipes import cache
 
 EXAMPLES = ("hsdisctl cache", "hsdisctl cache --clean --keep downloads", "hsdisctl cache --clean")
 

@@ -6,14 +6,14 @@ import typer
 
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views import doctor as view
-from hsdisctl.doctor.diagnosis import diagnose
-from hsdisctl.doctor.findings import Installation
-from hsdisctl.doctor.library import diagnose_library
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.jdk.identify import is_launcher_name
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.plugin.doctor.diagnosis import diagnose
+from hsdisctl.plugin.doctor.findings import Installation
+from hsdisctl.plugin.doctor.library import diagnose_library
+from hsdisctl.render.plugin import doctor as view
 
 EXAMPLES = (
     "hsdisctl doctor",
@@ -75,9 +75,9 @@ def _is_library(path: Path) -> bool:
 
 def _apply(jdk: Jdk, cure: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
     # Imported late: only --fix needs the build machinery.
-    from hsdisctl.build.recipe import DEFAULT_RECIPE
-    from hsdisctl.cli.views.install import installed_json, show_installed
-    from hsdisctl.install.installer import Order, install, plan_install
+    from hsdisctl.plugin.install.installer import Order, install, plan_install
+    from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
+    from hsdisctl.render.plugin.install import installed_json, show_installed
 
     order = Order(cure.recipe or DEFAULT_RECIPE, cure.file, for_user=jdk.is_link_farm)
     result = plan_install(jdk, order)

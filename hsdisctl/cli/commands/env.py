@@ -5,10 +5,10 @@ import typer
 
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views.install import hidden_notice
 from hsdisctl.jdk.choose import choose_jdk, default_jdk
-from hsdisctl.launch.shells import Shell, library_path_line, usual_shell
-from hsdisctl.launch.supply import supply
+from hsdisctl.plugin.shells import Shell, library_path_line, usual_shell
+from hsdisctl.plugin.supply import supply
+from hsdisctl.render.plugin.install import hidden_notice
 from hsdisctl.target import host
 
 EXAMPLES = ('eval "$(hsdisctl env)"', "hsdisctl env --shell powershell | Invoke-Expression")

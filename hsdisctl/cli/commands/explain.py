@@ -108,9 +108,9 @@ def _explain(
     """Whether there was anything to explain. A name is looked up without these imports."""
     from hsdisctl.explain.survey import survey
     from hsdisctl.listing import Crash, source
-    from hsdisctl.recording.whole import WholeLog
     from hsdisctl.render import crash as crash_view
     from hsdisctl.render import survey as survey_view
+    from hsdisctl.sources.logs.whole import WholeLog
 
     sections_shown = count()
 

@@ -1,8 +1,8 @@
-from hsdisctl.build.fetch import fetch, inputs_for_any_target
 from hsdisctl.cli import options, output
 from hsdisctl.cli.requests import HostOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views.fetch import show_fetched
+from hsdisctl.plugin.recipes.fetch import fetch, inputs_for_any_target
+from hsdisctl.render.plugin.fetch import show_fetched
 
 EXAMPLES = (
     "hsdisctl fetch",

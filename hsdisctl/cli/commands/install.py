@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from hsdisctl.build.recipe import DEFAULT_RECIPE
 from hsdisctl.cli import batch, options, output
 from hsdisctl.cli.requests import ToolchainOption
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views import install as view
 from hsdisctl.errors import InputError
-from hsdisctl.install.installer import Order, install, plan_install
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.plugin.install.installer import Order, install, plan_install
+from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
+from hsdisctl.render.plugin import install as view
 
 EXAMPLES = (
     "hsdisctl install",

@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from hsdisctl.cli import output
-from hsdisctl.cli.views.jdks import HEADINGS, jdk_cells, jdk_json
-from hsdisctl.doctor.survey import State, survey
 from hsdisctl.jdk.discovery import discover
+from hsdisctl.plugin.doctor.survey import State, survey
+from hsdisctl.render.jdks import HEADINGS, jdk_cells, jdk_json
 from hsdisctl.render.text import Part, Style
 
 EXAMPLES = ("hsdisctl list", "hsdisctl list --running", "hsdisctl list --json")
@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """List every JDK on this machine, with its hsdis state. No JVM is started."""
     if running:
-        from hsdisctl.cli.views.running import show  # it would double the plain list's start-up
+        from hsdisctl.render.running import show  # it would double the plain list's start-up
 
         show(as_json)
         return

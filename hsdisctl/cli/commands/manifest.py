@@ -1,7 +1,7 @@
 from hsdisctl.cli import options, output
 from hsdisctl.cli.requests import choose_row
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views import manifest as view
+from hsdisctl.render.plugin import manifest as view
 
 EXAMPLES = ("hsdisctl manifest", "hsdisctl manifest --jdk 17")
 

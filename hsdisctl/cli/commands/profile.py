@@ -5,18 +5,18 @@ from typing import Annotated
 
 import typer
 
-from hsdisctl.capture import program
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
-from hsdisctl.java.sources import Sources
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import Profile
 from hsdisctl.profile.request import Request
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.render.profile import as_json as json_view
 from hsdisctl.render.profile import page, report, words
+from hsdisctl.sources.launched import program
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",

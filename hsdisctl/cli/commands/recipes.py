@@ -1,9 +1,9 @@
-from hsdisctl.build.recipe import recipe_names
-from hsdisctl.build.request import Request
 from hsdisctl.cli import output
 from hsdisctl.cli.requests import HostOption, named_host
-from hsdisctl.cli.views.recipes import show_recipes
 from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes.recipe import recipe_names
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.render.plugin.recipes import show_recipes
 
 EXAMPLES = ("hsdisctl recipes", "hsdisctl recipes --host x86_64-windows --json")
 

@@ -6,11 +6,11 @@ import typer
 from hsdisctl import process
 from hsdisctl.cli import options
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views.install import hidden_notice
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk, jdk_for_command
 from hsdisctl.jdk.tools import selecting
-from hsdisctl.launch.supply import supply
+from hsdisctl.plugin.supply import supply
+from hsdisctl.render.plugin.install import hidden_notice
 
 EXAMPLES = (
     "hsdisctl run -- java -XX:+UnlockDiagnosticVMOptions -XX:+PrintAssembly -version",

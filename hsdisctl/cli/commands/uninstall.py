@@ -4,10 +4,10 @@ import typer
 
 from hsdisctl.cli import batch, options, output
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.views import install as view
-from hsdisctl.install.installer import uninstall
-from hsdisctl.install.site import Site
 from hsdisctl.paths import INSTALL_STATE
+from hsdisctl.plugin.install.installer import uninstall
+from hsdisctl.plugin.install.site import Site
+from hsdisctl.render.plugin import install as view
 from hsdisctl.target import all_targets
 
 EXAMPLES = ("hsdisctl uninstall", "hsdisctl uninstall --user", "hsdisctl uninstall --all --dry-run")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hsdisctl.java.flags import for_flag
-from hsdisctl.java.method import Method
 from hsdisctl.listing.crash.frames import Frame
+from hsdisctl.model.java.flags import for_flag
+from hsdisctl.model.java.method import Method
 
 _COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "Graal (JVMCI)", "openj9": "OpenJ9's JIT"}
 

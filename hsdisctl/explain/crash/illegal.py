@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hsdisctl.explain.crash.finding import Finding, found, name_of
-from hsdisctl.isa import features, operations
-from hsdisctl.isa.cpus import CPUS
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import Machine
 from hsdisctl.listing.crash.report import Report
+from hsdisctl.model.isa import features, operations
+from hsdisctl.model.isa.cpus import CPUS
 
 _JUMP_SIZE = 5
 _ENTRY_ALIGNMENT = 8

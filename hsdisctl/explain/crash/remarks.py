@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hsdisctl.isa.cpus import CPUS
 from hsdisctl.listing import Crash
+from hsdisctl.model.isa.cpus import CPUS
 
 FIRST_PAGE = 4096
 

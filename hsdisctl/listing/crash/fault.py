@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl import target
-from hsdisctl.isa.cpus import CPUS, THUMB, Cpu
 from hsdisctl.listing import cpus
 from hsdisctl.listing.crash import banners, hs_err, other_vms
 from hsdisctl.listing.crash.operands import Access, Operands
@@ -17,8 +16,9 @@ from hsdisctl.listing.crash.report import Report
 from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
 from hsdisctl.listing.hotspot import blocks, finding, hexrows
 from hsdisctl.listing.hotspot.hexrows import HexRows
-from hsdisctl.listing.model import Block, Instruction, Origin
 from hsdisctl.listing.pages import Page
+from hsdisctl.model.code import Block, Instruction, Origin
+from hsdisctl.model.isa.cpus import CPUS, THUMB, Cpu
 
 _THUMB_BIT = 0x20
 _DUMP_REACH = 256

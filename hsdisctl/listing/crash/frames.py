@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
 
 FrameKind = Literal["compiled", "interpreted", "native", "vm", "stub"]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from hsdisctl.isa import operations
-from hsdisctl.isa.cpus import Cpu
-from hsdisctl.isa.model import Memory, Operation, Register
-from hsdisctl.listing.model import Instruction
+from hsdisctl.model.code import Instruction
+from hsdisctl.model.isa import operations
+from hsdisctl.model.isa.cpus import Cpu
+from hsdisctl.model.isa.model import Memory, Operation, Register
 
 _AARCH64_NAMES = {"x29": "fp", "x30": "lr"}
 

@@ -2,11 +2,11 @@
 
 import re
 
-from hsdisctl.java.method import Method
 from hsdisctl.listing.crash.frames import CompileTask, Frame, method_named
 from hsdisctl.listing.crash.hs_err import operation
 from hsdisctl.listing.crash.machine import Machine
 from hsdisctl.listing.crash.report import Report, Role, Stop, Thread
+from hsdisctl.model.java.method import Method
 
 _OPENJ9_TYPES = {
     "Segmentation error": "SIGSEGV",

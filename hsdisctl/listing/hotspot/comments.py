@@ -12,8 +12,8 @@ from functools import lru_cache
 
 from msgspec.structs import force_setattr
 
-from hsdisctl.isa.branches import is_call
-from hsdisctl.listing.model import APPROXIMATE, Instruction
+from hsdisctl.model.code import APPROXIMATE, Instruction
+from hsdisctl.model.isa.branches import is_call
 
 WINDOW = 4
 

@@ -4,7 +4,7 @@ from operator import attrgetter, sub
 
 from msgspec.structs import replace
 
-from hsdisctl.listing.model import Instruction
+from hsdisctl.model.code import Instruction
 
 NO_TEXT = "(bad)"
 """Stands for a row that has an address but nothing that can be read."""

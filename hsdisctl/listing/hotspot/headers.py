@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.java.method import Method
-from hsdisctl.listing.model import Origin
+from hsdisctl.model.code import Origin
+from hsdisctl.model.java.method import Method
 
 _COMPILED = re.compile(
     r"""Compiled\ method\ \((?P<compiler>[\w/]+)\) \ *+ (?:\d+\ +)?  # the time

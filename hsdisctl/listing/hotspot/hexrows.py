@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
-from hsdisctl.isa.cpus import Cpu
 from hsdisctl.listing.decoder import Decoder, as_data
 from hsdisctl.listing.hotspot import comments
-from hsdisctl.listing.model import Instruction, section_labels
+from hsdisctl.model.code import Instruction, section_labels
+from hsdisctl.model.isa.cpus import Cpu
 
 ROW = re.compile(
     r"0x([0-9a-fA-F]{8,16}):[ \t]+[0-9a-fA-F]{2,8}(?:[ \t|]+[0-9a-fA-F]{2,8}){0,64}[ \t|]*\n"

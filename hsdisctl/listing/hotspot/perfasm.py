@@ -9,7 +9,7 @@ from msgspec import Struct
 from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
 from hsdisctl.listing.hotspot import headers, printed
-from hsdisctl.listing.model import Block
+from hsdisctl.model.code import Block
 
 LONGEST_REGION = 50_000
 """In lines. By default, JMH leaves out a region of more than 1,000."""

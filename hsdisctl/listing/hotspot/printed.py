@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from hsdisctl.isa.branches import may_branch, printed_target
 from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
-from hsdisctl.listing.model import Instruction, Kind
+from hsdisctl.model.code import Instruction, Kind
+from hsdisctl.model.isa.branches import may_branch, printed_target
 
 MARGIN = r"[ \t]*+(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300}+"
 """What may stand before an address: indentation, and JMH's percentages and arrows. A console

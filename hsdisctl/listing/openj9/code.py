@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
-from hsdisctl.listing.model import Instruction, Kind
+from hsdisctl.model.code import Instruction, Kind
 
 MOST_ROWS = 100_000
 

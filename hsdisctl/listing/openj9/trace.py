@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
-from hsdisctl.java.method import Method
-from hsdisctl.listing.model import Block, Instruction, Origin, Stage
 from hsdisctl.listing.openj9 import code as openj9_code
+from hsdisctl.model.code import Block, Instruction, Origin, Stage
+from hsdisctl.model.java.method import Method
 
 COMPILER = "openj9"
 LONGEST_COMPILATION = 40 * 1024 * 1024

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.compare import Comparison
 from hsdisctl.asm.result import Answer
-from hsdisctl.java.sources import Sources
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.render import layout, text, verdicts
 from hsdisctl.render.asm import origin
 from hsdisctl.render.asm.listing import Detail, source_changes

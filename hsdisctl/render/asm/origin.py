@@ -7,7 +7,7 @@ from hsdisctl import process
 from hsdisctl.asm.notes import listed
 from hsdisctl.asm.question import Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.java.names import java_name, told_apart
+from hsdisctl.model.java.names import java_name, told_apart
 from hsdisctl.render.layout import Row, lay_out
 from hsdisctl.render.text import Line
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import html, verdicts, why

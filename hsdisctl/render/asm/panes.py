@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from hsdisctl.analysis.why import Why
-from hsdisctl.java.sources import SourceFile, Sources
+from hsdisctl.analysis.decisions.why import Why
+from hsdisctl.model.java.sources import SourceFile, Sources
 from hsdisctl.render import layout, verdicts, why
 from hsdisctl.render.asm import listing
 from hsdisctl.render.html import Html, element

@@ -1,8 +1,8 @@
 """A profile as JSON. Every share is of all the samples, from 0 to 1."""
 
-from hsdisctl.java.method import Method
+from hsdisctl.model.java.method import Method
 from hsdisctl.profile.model import HotMethod, Profile
-from hsdisctl.render import hotspots, verdicts
+from hsdisctl.render import hot_instructions, verdicts
 from hsdisctl.render.profile import words
 
 
@@ -55,7 +55,7 @@ def _method(method: HotMethod, profile: Profile) -> dict[str, object]:
             if code
             else [],
             "hottest": [
-                hotspots.as_json(each) | {"share": profile.share(each.weight)}
+                hot_instructions.as_json(each) | {"share": profile.share(each.weight)}
                 for each in (code.hottest if code else ())
             ],
         }

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from hsdisctl.java.names import java_name
-from hsdisctl.java.sources import Sources
+from hsdisctl.model.java.names import java_name
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import HotCode, HotMethod, Profile
 from hsdisctl.render import html, layout
 from hsdisctl.render.asm import panes

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from hsdisctl.java.names import java_name
-from hsdisctl.java.sources import Sources
+from hsdisctl.model.java.names import java_name
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import HotCode, HotMethod, Profile
-from hsdisctl.render import hotspots
+from hsdisctl.render import hot_instructions
 from hsdisctl.render.profile import words
 from hsdisctl.render.text import Line, table
 
@@ -50,4 +50,4 @@ def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources
         yield []
         yield ["  ", ("Hottest instructions", "bold")]
     for hotspot in code.hottest[:_MOST_INSTRUCTIONS]:
-        yield from hotspots.lines(hotspot, f"{profile.share(hotspot.weight):.1%}")
+        yield from hot_instructions.lines(hotspot, f"{profile.share(hotspot.weight):.1%}")

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hsdisctl import process
-from hsdisctl.analysis.loops import Loop
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary
-from hsdisctl.java import names
-from hsdisctl.java.method import Method
-from hsdisctl.java.sources import Sources
+from hsdisctl.model.java import names
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.profile.model import ENOUGH_SAMPLES, HotCode, HotMethod, Kind, Other, Profile
-from hsdisctl.recording.model import TOP_TIER
 from hsdisctl.render import verdicts
 from hsdisctl.render.layout import labels_of
 from hsdisctl.render.text import Line, Part

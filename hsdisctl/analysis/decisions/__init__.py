@@ -1,0 +1,1 @@
+"""What the compiler decided, and what came of it: inlining, escapes and deoptimisations."""

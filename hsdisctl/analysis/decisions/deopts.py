@@ -1,0 +1,47 @@
+"""A method's deoptimisations, summed over all of its compilations."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from hsdisctl.model.task import Deoptimization, Place
+
+MANY_COMPILATIONS = 8
+"""While a program warms up, a method commonly loses up to five."""
+MANY_FIRINGS = 200
+"""A trap that discards its code fires a few times, and once more for each thread inside."""
+
+
+@dataclass(frozen=True)
+class Trap:
+    reason: str
+    action: str
+    place: Place
+    count: int
+
+
+@dataclass(frozen=True)
+class History:
+    traps: tuple[Trap, ...]
+    """Only those that fired, the most frequent first."""
+    discarded: int
+    """How many of its C2 compilations were thrown away."""
+
+    @property
+    def fired(self) -> int:
+        return sum(trap.count for trap in self.traps)
+
+    @property
+    def is_storm(self) -> bool:
+        keeps_firing = any(trap.count >= MANY_FIRINGS for trap in self.traps)
+        return keeps_firing or self.discarded >= MANY_COMPILATIONS
+
+
+def history_of(deoptimizations: Iterable[Deoptimization], discarded: int) -> History:
+    counts: Counter[tuple[str, Place]] = Counter()
+    last_actions = {}
+    for each in deoptimizations:
+        counts[each.reason, each.place] += each.count
+        last_actions[each.reason, each.place] = each.action
+    traps = (Trap(key[0], last_actions[key], key[1], n) for key, n in counts.most_common())
+    return History(tuple(traps), discarded)

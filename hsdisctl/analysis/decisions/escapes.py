@@ -1,0 +1,110 @@
+"""Which allocations, boxes and locks C2 took out, which remain, and what seems to keep them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hsdisctl.analysis.decisions.escape_sites import Keepers
+from hsdisctl.analysis.decisions.places import Places
+from hsdisctl.model.annotations import Stack
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import PRIMITIVES, parameter_types
+from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.model.task import Call, Place, Site, Task
+
+Kind = Literal["allocation", "box", "lock"]
+Cause = Literal["call", "returned", "flag", "c1"]
+
+_BOXES = {
+    f"java.lang.{name}"
+    for name in ("Integer", "Character", *map(str.capitalize, PRIMITIVES.values()))
+}
+_BUILDERS = ("java.lang.StringBuilder", "java.lang.StringBuffer")
+"""C2 may replace a chain of appends by one array and one String, at the builder's bytecode."""
+_SWITCHES = ("DoEscapeAnalysis", "EliminateAllocations")
+
+
+@dataclass(frozen=True)
+class Allocation:
+    kind: Kind
+    type: str | None
+    """As Java spells it: `int[]`. A lock has none."""
+    place: Place
+    eliminated: bool
+    kept_by: Cause | None = None
+    call: Call | None = None
+    """The one that keeps it."""
+    flag: str | None = None
+    is_guess: bool = False
+    """Whether the call or the return was found by its type alone, for want of bytecode."""
+
+
+def eliminated(task: Task) -> Iterator[Allocation]:
+    found = [_boxed(x.kind, x.type and _spelled(x.type), x.place) for x in task.removals]
+    # Most boxes go before escape analysis begins, and the log then only lacks their inlining.
+    dropped = ((at, call.callee) for at, call in task.walk() if call.is_dropped)
+    found += [("box", callee.holder, at) for at, callee in dropped if _is_boxing(callee)]
+    return (Allocation(*each, eliminated=True) for each in dict.fromkeys(found))
+
+
+def remaining(
+    found: Iterable[tuple[str | None, Stack]],
+    task: Task | None,
+    places: Places,
+    flags: Mapping[str, str],
+) -> Iterator[Allocation]:
+    """`found` are the types and places of the allocations that the code still has."""
+    placed = ((type_, place_of(stack, places)) for type_, stack in found)
+    typed = dict.fromkeys(_boxed("allocation", _type(x, at, places), at) for x, at in placed)
+    how_many = Counter(type_ for _, type_, _ in typed)
+    switch = next((name for name in _SWITCHES if flags.get(name) == "false"), None)
+    keepers = task and Keepers(task, places)
+    for kind, type_, place in typed:
+        left = Allocation(kind, type_, place, eliminated=False)
+        if task and task.tier < TOP_TIER:
+            yield replace(left, kept_by="c1")
+        elif switch:
+            yield replace(left, kept_by="flag", flag=switch)
+        elif not (keepers and type_ and place) or _written(place, places) not in (None, type_):
+            yield left
+        else:
+            keeper = keepers.of(place, type_, is_alone=how_many[type_] == 1)
+            if isinstance(keeper, Call):
+                yield replace(left, kept_by="call", call=keeper, is_guess=keepers.guesses)
+            else:
+                yield replace(left, kept_by=keeper, is_guess=keepers.guesses)
+
+
+def place_of(stack: Stack, places: Places) -> Place:
+    return tuple(Site(places.method_of(stack[n:]), each.bci) for n, each in enumerate(stack))
+
+
+def _type(stated: str | None, place: Place, places: Places) -> str | None:
+    written = _written(place, places)
+    return written if written and written not in _BUILDERS else stated and _spelled(stated)
+
+
+def _written(place: Place, places: Places) -> str | None:
+    """The type that the bytecode there allocates."""
+    for code in places.bytecodes(place[0].method) if place else ():
+        if code.bci == place[0].bci and "new" in code.name:
+            return _spelled(code.operand) + "[]" * (code.name in ("newarray", "anewarray"))
+    return None
+
+
+def _boxed(kind: Kind, type_: str | None, place: Place) -> tuple[Kind, str | None, Place]:
+    """A box is put where the program asked for it, and not inside valueOf."""
+    if len(place) > 1 and _is_boxing(place[0].method):
+        return "box", place[0].method.holder, place[1:]
+    return kind, type_, place
+
+
+def _is_boxing(method: Method) -> bool:
+    return method.name == "valueOf" and method.holder in _BOXES
+
+
+def _spelled(name: str) -> str:
+    """The JVM calls `int[]` by its descriptor, `[I`."""
+    dotted = name.replace("/", ".")
+    return next(iter(parameter_types(dotted)), dotted) if name.startswith("[") else dotted

@@ -1,0 +1,68 @@
+"""Joins one compilation's log to its code: calls, allocations, locks and deoptimisations."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from hsdisctl.analysis.decisions import escapes
+from hsdisctl.analysis.decisions.deopts import History, history_of
+from hsdisctl.analysis.decisions.escapes import Allocation
+from hsdisctl.analysis.decisions.places import FindClass, Places
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import Compilation, Recording
+from hsdisctl.model.task import Call, Place, Task
+
+
+@dataclass(frozen=True)
+class CallSite:
+    place: Place
+    call: Call
+    is_hot: bool
+
+
+@dataclass(frozen=True)
+class Why:
+    """None is what the source does not record."""
+
+    places: Places
+    flags: Mapping[str, str]
+    calls: tuple[CallSite, ...] | None
+    allocations: tuple[Allocation, ...]
+    """With boxes and locks."""
+    knows_remaining: bool
+    history: History | None
+
+
+def answer(
+    recording: Recording,
+    compilation: Compilation,
+    verdict: Verdict | None,
+    find_class: FindClass,
+    focus: Callable[[Method], bool] | None = None,
+) -> Why:
+    """With `focus`, only what lies within the inlined copies of those methods."""
+    task, flags = recording.task(compilation), recording.jvm.flags
+    places = Places(verdict.block if verdict else None, task, find_class)
+
+    def is_wanted(place: Place) -> bool:
+        return not focus or any(focus(site.method) for site in place)
+
+    history = calls = None
+    found = list(_left_in(verdict, task, places, flags)) if verdict else []
+    if task:
+        calls = tuple(CallSite(at, x, task.is_hot(x)) for at, x in task.walk() if is_wanted(at))
+        found += escapes.eliminated(task)
+    if (fired := recording.deoptimizations(compilation.method)) is not None:
+        lost = 0 if focus else recording.lost_compilations(compilation.method)
+        history = history_of((each for each in fired if is_wanted(each.place)), lost)
+    allocations = tuple(each for each in found if is_wanted(each.place))
+    return Why(places, flags, calls, allocations, bool(verdict and verdict.is_followed), history)
+
+
+def _left_in(
+    verdict: Verdict, task: Task | None, places: Places, flags: Mapping[str, str]
+) -> Iterator[Allocation]:
+    found = ((each.type, each.stack) for each in verdict.allocations)
+    yield from escapes.remaining(found, task, places, flags)
+    for place in dict.fromkeys(escapes.place_of(each.stack, places) for each in verdict.locks):
+        yield Allocation("lock", None, place, eliminated=False)

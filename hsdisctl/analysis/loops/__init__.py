@@ -1,0 +1,1 @@
+"""A verdict on each loop in compiled code."""

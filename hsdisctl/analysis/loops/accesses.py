@@ -1,0 +1,88 @@
+"""How a loop walks through memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from hsdisctl.analysis.loops.body import Body
+from hsdisctl.analysis.loops.values import Access, origins
+
+_SCRAMBLING = ("multiply", "divide", "and", "xor", "shift")
+_LARGEST_ELEMENT = 8
+_MOST_PAIRED = 64
+"""Accesses. C2 vectorises no loop with nearly as many."""
+
+
+class Neighbours(NamedTuple):
+    """A store and a load that move together, through arrays of one type."""
+
+    is_same_array: bool
+    """False if they only may be."""
+    distance: int | None
+    """The bytes by which the store is ahead. None if that depends on a variable."""
+    size: int
+
+
+def neighbours(loop: Body) -> Iterator[Neighbours]:
+    def kind(access: Access) -> tuple[int | None, int, bool]:
+        operation = loop.flow.code.operations[access.row]
+        is_float = operation.uses_vector_registers and not operation.converts_integer
+        return loop.step_of(access.address), access.size, is_float
+
+    few = loop.accesses[:_MOST_PAIRED]
+    moving = [(x, kind(x)) for x in few if loop.step_of(x.address) and _is_element(loop, x)]
+    stores = [(each, its) for each, its in moving if each.stored is not None]
+    if len({each.address.terms for each, _ in stores}) < len(stores):
+        return  # it is unrolled, so its offsets are those of several iterations
+    for store, (step, *its) in stores:
+        for load in (x for x, other in moving if x.stored is None and other == (step, *its)):
+            gap = loop.settled(store.address.minus(load.address))
+            distance = gap.constant if (step or 0) > 0 else -gap.constant
+            is_fixed = loop.path.index_parts.isdisjoint(gap.symbols)
+            yield Neighbours(not gap.terms, distance if is_fixed else None, store.size)
+
+
+def _is_element(loop: Body, access: Access) -> bool:
+    """A buffer's address has an offset besides its array, and does not tell the array's type."""
+    fixed = set(access.address.symbols).difference(loop.within(access.address.symbols))
+    return len(fixed - loop.path.index_parts) <= 1
+
+
+def irregularity(loop: Body) -> Literal["computed", "gaps", "backwards"] | None:
+    """How it fails to go from each element to the next, in all arrays alike."""
+    direct = [each for each in loop.accesses if not loop.is_indirect(each)]
+    if any(_is_scrambled(loop, each) for each in direct):
+        return "computed"
+    touched: dict[tuple[object, int, bool], dict[int, int]] = defaultdict(dict)
+    for each in direct:
+        if step := loop.step_of(each.address):
+            key = each.address.terms, step, each.stored is None
+            touched[key][each.address.constant] = each.size
+    for (_, step, is_load), sizes in touched.items():
+        # C2 loads only the low byte of an int whose other bytes the program masks away.
+        may_be_narrowed = is_load and min(sizes.values()) < 4 and abs(step) <= _LARGEST_ELEMENT
+        if all(sizes.values()) and sum(sizes.values()) < abs(step) and not may_be_narrowed:
+            return "gaps"
+    return "backwards" if len({step > 0 for _, step, _ in touched}) > 1 else None
+
+
+def mixes_sizes(loop: Body) -> bool:
+    """Whether it stores what it has made from elements of another size."""
+    for store in loop.accesses:
+        if store.stored is not None and (step := loop.step_of(store.address)):
+            loads = (x for x in origins([store.stored], loop.computes) if x.kind == "loaded")
+            if any(abs(loop.step_of(x.inputs[0]) or step) != abs(step) for x in loads):
+                return True
+    return False
+
+
+def _is_scrambled(loop: Body, access: Access) -> bool:
+    """Whether its index comes from the counter by more than adding a constant."""
+    if (growth := loop.stride(access.address)) is not None:
+        return bool(growth.terms)
+    steps = [x for x in loop.within(origins([access.address], loop.computes)) if loop.computes(x)]
+    operations = loop.flow.code.operations
+    inputs = [
+        x for each in steps if operations[each.row].action in _SCRAMBLING for x in each.inputs
+    ]
+    return any(map(loop.moves, inputs))

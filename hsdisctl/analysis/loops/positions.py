@@ -1,0 +1,61 @@
+"""Where in the source a loop is.
+
+The position of a safepoint or a trap is exact, since the JVM resumes there. Any other may be stale:
+C2 gives the instructions that it makes for a loop the position of an unrelated one.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from hsdisctl.analysis.calls import PREDICATES
+from hsdisctl.analysis.loops.body import Body
+from hsdisctl.model.annotations import Marks, Stack
+
+_JUMPS = ("goto", "if")
+_FARTHEST_PREDICATE = 6
+"""Blocks."""
+
+
+def place_of(family: Sequence[Body]) -> Stack:
+    """That of its poll, or of the traps ahead of it. Its test may then tell its first line."""
+    marks = family[0].flow.code.marks
+    notes = [marks[row] for loop in family for row in loop.rows if marks[row].stack]
+    tests = [
+        x for loop in family for x in _exits(loop) if x.stack and x.bytecode.startswith(_JUMPS)
+    ]
+    if polls := [x.stack for x in notes if x.has_oop_map and x.bytecode.startswith(_JUMPS)]:
+        anchor = min(polls, key=lambda stack: (len(stack), -stack[0].bci))
+        return _first_line(anchor, (x.stack for x in tests if x.bytecode != "goto"))
+    if anchor := _predicated_at(family[0]):
+        own = (x for x in tests if x.bytecode != "goto" or x.stack[0].bci >= anchor[0].bci)
+        return _first_line(anchor, (each.stack for each in own))
+    best = [x for x in tests if x.bytecode != "goto"] or tests or notes
+    return min((x.stack for x in best), key=lambda stack: (len(stack), stack[0].bci), default=())
+
+
+def _exits(loop: Body) -> list[Marks]:
+    """Of the branches by which it usually ends."""
+    counted = loop.counter and loop.counter.block
+    usual = (x for x in loop.ends if x == counted or loop.exits(x) - loop.cold.blocks)
+    return [loop.flow.code.marks[loop.flow.rows[each][-1]] for each in usual]
+
+
+def _first_line(anchor: Stack, tests: Iterable[Stack]) -> Stack:
+    """The nearest test within the same inlined call, if that is on an earlier line."""
+    frame = anchor[0]
+    beside = (x for x in tests if x[1:] == anchor[1:] and x[0].method == frame.method)
+    nearest = min(beside, key=lambda stack: abs(stack[0].bci - frame.bci), default=anchor)
+    return min(anchor, nearest, key=lambda stack: stack[0].line or 0)
+
+
+def _predicated_at(loop: Body) -> Stack:
+    flow, block = loop.flow, loop.cycle.header
+    for _ in range(_FARTHEST_PREDICATE):
+        above = [each for each in flow.predecessors[block] if each not in loop.cycle.blocks]
+        if len(above) != 1 or above[0] in loop.values.carried:
+            break
+        block = above[0]
+        traps = (flow.trap_after(x) for x in flow.successors[block] if x in loop.cold.exits)
+        for call in (flow.calls[row] for row in traps if row is not None):
+            if call.name in PREDICATES:
+                return call.stack
+    return ()

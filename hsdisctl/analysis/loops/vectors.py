@@ -1,0 +1,132 @@
+"""Whether a loop works on several elements at once, and how wide.
+
+Vector registers prove nothing: scalar floating point lives in them, and the JIT uses packed
+instructions for scalar abs and max, for spills, for zeroing new objects, and within intrinsics.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hsdisctl.analysis.calls import ALLOCATION, Call
+from hsdisctl.analysis.loops.body import Body
+from hsdisctl.analysis.loops.values import Access, Symbol, Value, just, origins
+from hsdisctl.model.isa.model import SCALABLE, Operation
+
+Use = Literal["packed", "serial-reduction", "boxed", "none"]
+
+_VECTOR_API = ("jdk.incubator.vector.", "jdk.internal.vm.vector.")
+_SMALLEST_REGISTER = 128
+
+
+@dataclass(frozen=True)
+class Vectors:
+    use: Use | None
+    """None if the code does not tell."""
+    bits: int | None
+    """0 for a scalar or boxed loop. None if the code does not tell."""
+    operations: tuple[str, ...] = ()
+    """Its packed arithmetic, or its moves if it has none."""
+
+
+SCALAR = Vectors("none", 0)
+BOXED = Vectors("boxed", 0)
+UNKNOWN = Vectors(None, None)
+
+
+def find_vectors(loop: Body, sve_bits: int | None) -> Vectors:
+    """`sve_bits` is the length of a scalable register on the machine that ran the code."""
+    operations = loop.flow.code.operations
+    # The JIT's own pieces bring vectors too, but theirs do not move along with this loop.
+    has_builtin = bool(loop.inner) or any(call.kind == "leaf" for call in loop.calls)
+    accesses = [
+        (operations[each.row], width)
+        for each in loop.accesses
+        if (width := _width(loop, each)) and not (has_builtin and _is_builtin(loop, each))
+    ]
+    work = [each for each in loop.operations if _computes(each)]
+    if not accesses and (has_builtin or all(map(_may_be_scalar, work))):
+        return SCALAR
+
+    widths = [bits for _, bits in accesses]
+    # Vectors of 4 or 8 bytes use only the low part of an xmm register.
+    widths += (x.vector_bits for x in work if not accesses or x.vector_bits > _SMALLEST_REGISTER)
+    bits: int | None = max(widths)
+    if SCALABLE in widths:
+        is_whole = any(not each.is_masked for each, _ in accesses)
+        bits = sve_bits if is_whole else None
+    shown = [each for each in work if each.action != "shuffle"] or work or [x for x, _ in accesses]
+    names = dict.fromkeys(each.mnemonic for each in shown)
+    return Vectors("serial-reduction" if _adds_lanes(loop) else "packed", bits, tuple(names))
+
+
+def boxes(call: Call) -> bool:
+    """Whether the Vector API made an object here, or ran as plain Java code."""
+    if call.kind != "java" and call.name != ALLOCATION:
+        return False
+    names = (call.type or "", *(frame.holder for frame in call.stack))
+    return any(name.startswith(_VECTOR_API) for name in names)
+
+
+def fills_box(loop: Body, outer: Body) -> bool:
+    """Whether it goes over the lanes of an array that the enclosing loop has just allocated."""
+    operations = loop.flow.code.operations
+
+    def is_allocated(symbol: Symbol) -> bool:
+        memory = operations[symbol.row].memory if symbol.kind == "loaded" else None
+        return bool(memory and memory.area == "thread" and symbol.block in outer.cycle.blocks)
+
+    addresses = [each.address for each in loop.accesses]
+    return any(map(is_allocated, origins(addresses, lambda x: x.block in outer.cycle.blocks)))
+
+
+def _width(loop: Body, access: Access) -> int:
+    operation = loop.flow.code.operations[access.row]
+    is_constant = not access.address.terms
+    clears_object = access.stored == Value() and not loop.moves(access.address)
+    if is_constant or clears_object:
+        return 0
+    return operation.vector_bits or _halves(loop, access, operation)
+
+
+def _halves(loop: Body, access: Access, operation: Operation) -> int:
+    """AArch64 moves a double and 8 bytes of lanes alike. The array's elements tell which."""
+    if not operation.uses_vector_registers or operation.action != "move" or not loop.counter:
+        return 0
+    growth = loop.stride(access.address)
+    element = abs(growth.constant // loop.counter.step) if growth else 0
+    is_aarch64 = loop.flow.code.cpu == "aarch64"
+    return 8 * access.size if is_aarch64 and 1 < element < access.size <= 8 else 0
+
+
+def _is_builtin(loop: Body, access: Access) -> bool:
+    """A short `arraycopy` is a masked move, with a call of the stub for longer ones."""
+    return loop.flow.code.operations[access.row].is_masked or not loop.moves(access.address)
+
+
+def _computes(operation: Operation) -> bool:
+    is_zeroing = any(effect.sum == () for effect in operation.effects)
+    return bool(operation.vector_bits) and operation.action != "move" and not is_zeroing
+
+
+def _may_be_scalar(operation: Operation) -> bool:
+    return operation.serves_scalars and operation.vector_bits <= _SMALLEST_REGISTER
+
+
+def _adds_lanes(loop: Body) -> bool:
+    """Whether a total takes in a vector's lanes one by one, as floating point must."""
+    operations, values = loop.flow.code.operations, loop.values
+    carried = values.carried.get(loop.cycle.header, {}).values()
+    used = [x for row in loop.rows for x in values.sources.get(row, ())]
+    used += (x for each in carried for x in each.returning)
+    computed = {x for value in used for x in loop.within(value.symbols) if x.kind == "computed"}
+    lanes = {just(each) for each in computed if operations[each.row].action == "shuffle"}
+    totals = set(map(just, carried))
+    for step in sorted(computed, key=lambda each: each.row):
+        operation = operations[step.row]
+        if operation.action in ("add", "multiply") and not operation.vector_bits:
+            takes_lane, goes_on = (not each.isdisjoint(step.inputs) for each in (lanes, totals))
+            if operation.uses_vector_registers and takes_lane and goes_on:
+                return True
+            if takes_lane or goes_on:
+                totals.add(just(step))
+    return any(each.action == "fold" for each in loop.operations)

@@ -1,1 +1,0 @@
-"""Starts other programs with the plugin loadable, changing no JDK."""

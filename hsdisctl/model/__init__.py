@@ -1,0 +1,1 @@
+"""The types that every source fills and every analysis reads."""

@@ -1,0 +1,110 @@
+"""Machine code as every reader gives it, whatever form the log had.
+
+These are msgspec structs because a log holds millions of instructions. To change one, take a copy
+with `msgspec.structs.replace`.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from hsdisctl.model.isa import branches
+from hsdisctl.model.java.method import Method
+
+APPROXIMATE = " (approximate)"
+"""Ends a comment that may belong to a neighbouring instruction."""
+
+_SECTION_LABELS = (
+    "[Instructions begin]",
+    "[Entry Point]",
+    "[Verified Entry Point]",
+    "[Constants]",
+    "[Stub Code]",
+    "[Exception Handler]",
+    "[Deopt Handler Code]",
+    "[Deopt Handler Entry Point]",
+    "[Deopt MH Handler Code]",
+)
+
+Kind = Literal["code", "data", "padding", "unknown"]
+Stage = Literal["bytecodes", "trees", "instructions"]
+Syntax = Literal["att", "intel"]
+
+
+def section_labels(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(label for label in map(str.strip, lines) if label in _SECTION_LABELS)
+
+
+class Instruction(Struct, frozen=True, gc=False):
+    address: int
+    bytes: bytes
+    """In memory order. Empty where the log has only the text."""
+    text: str
+    target: int | None = None
+    """Where a direct jump or call goes."""
+    certain: bool = True
+    """False for bytes that were not decoded, and wherever decoding may be misaligned."""
+    kind: Kind = "code"
+    comments: tuple[str, ...] = ()
+    """One a line, without the `;`: `*iaload`, `- Foo::add@12 (line 7)`, `{poll}`."""
+    heading: tuple[str, ...] = ()
+    """The lines above it: section labels, `# parm0` lines, and whatever else broke in."""
+
+    @property
+    def mnemonic(self) -> str:
+        """The first word, which on x86 may be a prefix such as `lock`."""
+        return self.text.split(None, 1)[0]
+
+    @property
+    def jump_target(self) -> int | None:
+        """Where a direct jump goes. A call has none."""
+        return None if self.target is None or branches.is_call(self.mnemonic) else self.target
+
+
+class Origin(Struct, frozen=True):
+    """What the log says a block is. A stub has only a name, and a paste not even that."""
+
+    name: str = ""
+    method: Method | None = None
+    compiler: str | None = None
+    """`c1`, `c2`, `jvmci` or `openj9`. None for a native method's wrapper."""
+    compile_id: int | None = None
+    tier: int | None = None
+    osr: bool = False
+    osr_bci: int | None = None
+    hotness: str | None = None
+    """What OpenJ9 has in place of a tier, such as `warm`."""
+    stage: Stage | None = None
+    """For what OpenJ9 lists before there is machine code. Addresses are then only indexes."""
+
+
+class Block(Struct, frozen=True):
+    """One compiled method, stub or run of pasted rows. It has at least one instruction."""
+
+    origin: Origin
+    cpu: str | None
+    """A name from targets.toml. Only code that was already disassembled may have none."""
+    instructions: tuple[Instruction, ...]
+    header: str = ""
+    """The log's lines from `Compiled method` down to the code."""
+    footer: tuple[str, ...] = ()
+    """The lines between the last instruction and the end of the block."""
+    printed: str | None = None
+    """The log's own text, if the code was already disassembled."""
+    in_xml: bool = False
+    """Whether the log escapes it as XML. Only `header` and `printed` still are."""
+    lost_bytes: int = 0
+    """How much of the method's code the log lacks. A line of the listing marks each place."""
+    continues: bool = False
+    """Whether this is a later part of a very long block. `read_blocks` joins the parts."""
+
+    def sections(self) -> Iterator[tuple[str, tuple[Instruction, ...]]]:
+        """The code, cut at each label such as `[Stub Code]`. Code above the first has no label."""
+        label, first = "", 0
+        for index, instruction in enumerate(self.instructions):
+            if instruction.heading and (labels := section_labels(instruction.heading)):
+                if index:
+                    yield label, self.instructions[first:index]
+                label, first = labels[-1], index
+        yield label, self.instructions[first:]

@@ -1,0 +1,32 @@
+"""Takes an instruction apart, once for each text."""
+
+import re
+from functools import lru_cache
+
+from hsdisctl.model.isa import branches
+from hsdisctl.model.isa.model import Operation
+
+_ADDRESS = re.compile(r"0x[0-9a-f]+$")
+
+
+def parse(text: str, cpu: str) -> Operation:
+    """`cpu` is a name from `cpus.CPUS`. What is no instruction gives `UNKNOWN`."""
+    if "0x0000" in text and branches.may_branch(text.split(None, 1)[0]):
+        text = _ADDRESS.sub("0", text)  # each target would take its own place in the cache
+    return _parse(text, cpu)
+
+
+@lru_cache(maxsize=65536)
+def _parse(text: str, cpu: str) -> Operation:
+    """Each CPU's tables take a while to import, so only those in use are."""
+    if cpu.startswith("x86"):
+        from hsdisctl.model.isa import x86
+
+        return x86.parse(text)
+    if cpu == "aarch64":
+        from hsdisctl.model.isa import aarch64
+
+        return aarch64.parse(text)
+    from hsdisctl.model.isa import others
+
+    return others.parse(text, cpu)

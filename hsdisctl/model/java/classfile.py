@@ -1,0 +1,116 @@
+"""The parts of a class file that say what its methods are, and where their source is."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hsdisctl.model.java import utf8
+from hsdisctl.model.java.method import Method
+
+STATIC, NATIVE, ABSTRACT = 0x8, 0x100, 0x400
+
+_UTF8, _LONG, _DOUBLE = 1, 5, 6
+_FORMATS = {
+    tag: struct.Struct(f">{layout}")
+    for tags, layout in (
+        ((3,), "i"),
+        ((4,), "f"),
+        ((_LONG,), "q"),
+        ((_DOUBLE,), "d"),
+        ((7, 8, 16, 19, 20), "H"),
+        ((9, 10, 11, 12, 17, 18), "HH"),
+        ((15,), "BH"),
+    )
+    for tag in tags
+}
+
+Constant = tuple[int, tuple[str | int | float, ...]]
+"""Its tag, and its text, its number or the indexes that it refers to."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    method: Method
+    flags: int = 0
+    code: bytes = b""
+    lines: tuple[tuple[int, int], ...] = ()
+    """The bytecode index at which each source line starts, and that line."""
+
+
+@dataclass(frozen=True)
+class ClassFile:
+    name: str
+    pool: dict[int, Constant]
+    methods: tuple[Declared, ...]
+    source_file: str | None
+    source_map: str
+    """In the format of JSR 45. Kotlin writes one for the inline functions that it expanded."""
+
+
+def read(content: bytes) -> ClassFile | None:
+    """None if it is no class file, or a damaged one."""
+    try:
+        return _Reader(content).class_file() if content.startswith(b"\xca\xfe\xba\xbe") else None
+    except (struct.error, KeyError, IndexError, UnicodeError):
+        return None
+
+
+class _Reader:
+    def __init__(self, content: bytes, pool: dict[int, Constant] | None = None) -> None:
+        self._content, self._at, self._pool = content, 0, pool or {}
+
+    def class_file(self) -> ClassFile:
+        self._take(8)
+        self._read_pool()
+        self._take(2)
+        name = self._text(int(self._pool[self._number()][1][0])).replace("/", ".")
+        self._take(2)
+        self._take(2 * self._number())
+        _fields, methods = tuple(self._members(name)), tuple(self._members(name))
+        attributes = dict(self._attributes())
+        source = attributes.get("SourceFile")
+        source_map = attributes.get("SourceDebugExtension", b"").decode(errors="replace")
+        source_file = self._text(int.from_bytes(source)) if source else None
+        return ClassFile(name, self._pool, methods, source_file, source_map)
+
+    def _read_pool(self) -> None:
+        index, count = 1, self._number()
+        while index < count:
+            if (tag := self._number(1)) == _UTF8:
+                self._pool[index] = tag, (utf8.decode(self._take(self._number())),)
+            else:
+                self._pool[index] = tag, _FORMATS[tag].unpack(self._take(_FORMATS[tag].size))
+            index += 2 if tag in (_LONG, _DOUBLE) else 1
+
+    def _members(self, holder: str) -> Iterator[Declared]:
+        for _ in range(self._number()):
+            flags = self._number()
+            method = Method(holder, self._text(self._number()), self._text(self._number()))
+            body = dict(self._attributes()).get("Code")
+            yield (
+                _Reader(body, self._pool)._body(method, flags) if body else Declared(method, flags)
+            )
+
+    def _body(self, method: Method, flags: int) -> Declared:
+        self._take(4)
+        code = self._take(self._number(4))
+        self._take(8 * self._number())
+        tables = (table[2:] for name, table in self._attributes() if name == "LineNumberTable")
+        lines = sorted(pair for table in tables for pair in struct.iter_unpack(">HH", table))
+        return Declared(method, flags, code, tuple(lines))
+
+    def _attributes(self) -> Iterator[tuple[str, bytes]]:
+        for _ in range(self._number()):
+            yield self._text(self._number()), self._take(self._number(4))
+
+    def _text(self, index: int) -> str:
+        return str(self._pool[index][1][0])
+
+    def _number(self, size: int = 2) -> int:
+        return int.from_bytes(self._take(size))
+
+    def _take(self, size: int) -> bytes:
+        self._at += size
+        if self._at > len(self._content):
+            raise IndexError
+        return self._content[self._at - size : self._at]

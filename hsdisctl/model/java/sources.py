@@ -1,0 +1,165 @@
+"""Finds the source of a class, near the program or in the JDK."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+from hsdisctl.model.java.classes import ClassPath, Entry, read_file
+from hsdisctl.model.java.names import is_in_jdk
+
+SUFFIXES = (".java", ".kt", ".kts", ".scala", ".clj", ".cljc", ".groovy")
+
+# Those of Maven, Gradle, sbt and Leiningen, also for the modules of a project.
+_LAYOUTS = (
+    "src",
+    *(f"{top}src/*/[jkscg]*" for top in ("", "*/", "*/*/")),
+    "target/generated-*sources/*",
+)
+_MOST_NEIGHBOURS = 200
+_PACKAGE = re.compile(r"(?m)^\s*package\s+(?!object\b)([\w$.]+)")
+_EXPANSION = re.compile(r"(?m)^(\d+)(?:#\d+)?(?:,(\d+))?:(\d+)(?:,(\d+))?$")
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    name: str
+    lines: tuple[str, ...] = field(default=(), hash=False)
+    """Empty if the file was not found."""
+
+    def line(self, number: int | None) -> str:
+        return self.lines[number - 1] if number and number <= len(self.lines) else ""
+
+
+class Sources:
+    def __init__(
+        self, given: Sequence[Path], class_path: Sequence[Path], jdk_home: Path | None
+    ) -> None:
+        """`given` are source files, folders and archives, which are searched first."""
+        self._given = given
+        self._class_path = class_path
+        self._classes = ClassPath(class_path)
+        places = ("lib/src.zip", "src.zip", "../src.zip")
+        self._jdk_archives = [jdk_home / each for each in places] if jdk_home else []
+        self._by_class: dict[str, SourceFile] = {}
+        self._by_name: dict[tuple[str, str], SourceFile] = {}
+
+    def of(self, holder: str) -> SourceFile:
+        if holder not in self._by_class:
+            top_level = re.sub(r"(?<=[^.$])\$.*", "", holder)
+            package, _, simple = top_level.rpartition(".")
+            stated = self._stated_name(holder) or self._stated_name(top_level)
+            if (key := (package, stated or simple)) not in self._by_name:
+                self._by_name[key] = self._find(package, simple, stated)
+            self._by_class[holder] = self._by_name[key]
+        return self._by_class[holder]
+
+    def expansions(self, holder: str) -> dict[int, int]:
+        """Kotlin numbers the lines of an inline function on from the file's end. These lead from
+        each to the line that called it.
+        """
+        found = None if is_in_jdk(holder) else self._classes.find(holder)
+        table = found.source_map.partition("*S KotlinDebug")[2] if found else ""
+        return {
+            int(first) + line * int(each or 1) + step: int(start) + line
+            for start, count, first, each in _EXPANSION.findall(table)
+            for line in range(int(count or 1))
+            for step in range(int(each or 1))
+        }
+
+    def _stated_name(self, holder: str) -> str | None:
+        found = None if is_in_jdk(holder) else self._classes.find(holder)
+        return re.split(r"[\\/]", found.source_file)[-1] if found and found.source_file else None
+
+    def _find(self, package: str, simple: str, stated: str | None) -> SourceFile:
+        """Without a class file, its name is a guess. Clojure's classes seldom have one."""
+        is_java = is_in_jdk(f"{package}.") or bool(self._given and self._given[0].suffix == ".java")
+        guesses = [f"{simple.removesuffix('Kt')}.kt", f"{simple}.scala", f"{simple}.clj"]
+        names = [stated] if stated else [f"{simple}.java", *guesses]
+        candidates = (each for name in names for each in self._named(package, simple, name))
+        found = next(candidates, None) or (not stated and next(self._others(package, simple), None))
+        return found or SourceFile(stated or simple + ".java" * is_java)
+
+    def _named(self, package: str, simple: str, name: str) -> Iterator[SourceFile]:
+        relative = Path(*package.split("."), name)
+        files = [path for path in self._given if path.suffix not in (".zip", ".jar")]
+        yield from _in_package([path for path in files if path.name == name], package)
+        yield from _in_package(files, package, declaring=simple)
+        archives = [path for path in self._given if path not in files]
+        for archive in [*archives, *(self._jdk_archives if is_in_jdk(f"{package}.") else ())]:
+            yield from _in_archive(archive, relative)
+        if is_in_jdk(f"{package}.") and not self._given:
+            return
+        # Kotlin and Scala let a file lie anywhere, and their custom is to leave outer folders out.
+        tails = [Path(*relative.parts[start:]) for start in range(len(relative.parts))]
+        yield from _in_package([root / tail for tail in tails for root in self._roots], package)
+        for jar in (entry for entry in self._class_path if entry.suffix == ".jar"):
+            yield from _in_archive(jar.with_name(f"{jar.stem}-sources.jar"), relative)
+            if name.endswith(".clj"):
+                yield from _in_archive(jar, relative)
+
+    def _others(self, package: str, simple: str) -> Iterator[SourceFile]:
+        """A class that is not public may be in any file of its package."""
+        for root in self._roots:
+            neighbours = sorted(root.joinpath(*package.split(".")).glob("*.java"))
+            yield from _in_package(neighbours[:_MOST_NEIGHBOURS], package, declaring=simple)
+
+    @cached_property
+    def _roots(self) -> list[Path]:
+        given = [path if path.is_dir() else path.parent for path in self._given]
+        # Such as target/classes, build/classes/java/main or build/libs/app.jar.
+        projects = [
+            folder.parent
+            for entry in self._class_path
+            for folder in (entry, *entry.parents[:4])
+            if folder.name in ("target", "build", "out", "bin", "classes")
+        ]
+        nearby = [Path.cwd(), *(entry for entry in self._class_path if entry.is_dir())]
+        roots = [
+            root
+            for project in dict.fromkeys([*given, *projects, *nearby])
+            for root in (project, *(each for name in _LAYOUTS for each in project.glob(name)))
+        ]
+        return list(dict.fromkeys(roots))
+
+
+def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Iterator[SourceFile]:
+    declaration = re.compile(
+        rf"\b(?:class|interface|enum|record)\s+{re.escape(declaring)}(?![\w$])"
+        rf"|\(ns\s+{re.escape(f'{package}.{declaring}'.lstrip('.')).replace('_', '[-_]')}[\s)]"
+    )
+    for path in files:
+        if path.suffix.startswith(".clj") or _package_of(path) == package:
+            text = _text(read_file(path) or b"")
+            if text and (not declaring or declaration.search(text)):
+                yield _source(path.name, text)
+
+
+@cache
+def _package_of(path: Path) -> str:
+    """A command may name hundreds of sources, and each class is looked for in all of them."""
+    return ".".join(_PACKAGE.findall(_text(read_file(path) or b"")))
+
+
+def _in_archive(path: Path, relative: Path) -> Iterator[SourceFile]:
+    archive, tops = _opened(path)
+    for content in filter(None, (archive.read(top + relative.as_posix()) for top in tops)):
+        yield _source(relative.name, _text(content))
+
+
+@cache
+def _opened(path: Path) -> tuple[Entry, list[str]]:
+    """With the folders that the packages may lie in. In the JDK's archive they are modules."""
+    archive = Entry(path)
+    tops = {name[: name.find("/") + 1] for name in archive.members()}
+    return archive, sorted({"", *tops})
+
+
+def _source(name: str, text: str) -> SourceFile:
+    return SourceFile(name, tuple(text.removesuffix("\n").split("\n")))
+
+
+def _text(content: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()

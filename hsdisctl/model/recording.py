@@ -1,0 +1,145 @@
+"""The one form in which every source hands over what a JVM compiled."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+from msgspec import Struct
+
+from hsdisctl.model.code import Block, Syntax
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern, in_any_class
+from hsdisctl.model.task import Deoptimization, Task
+
+TOP_TIER = 4
+
+
+@dataclass(frozen=True)
+class Jvm:
+    """What the source says of the JVM. None and empty values mean that it does not say."""
+
+    release: str | None = None
+    """The JDK's version, such as `21.0.10` or `1.8.0_472`."""
+    cpu: str | None = None
+    flags: Mapping[str, str] = field(default_factory=dict)
+    """By name, as PrintFlagsFinal spells them: `{"UseSuperWord": "true"}`."""
+    class_path: tuple[Path, ...] = ()
+    """With each jar or folder on the module path."""
+    command: str = ""
+    """The main class or jar, and its arguments. They are the user's, so this is never shown."""
+    started: int = 0
+    """In milliseconds since 1970."""
+    home: Path | None = None
+    label: str = ""
+    """What tells it from the other JVMs of one run, such as a JMH benchmark's parameters."""
+
+
+class Compilation(Struct, frozen=True, gc=False):
+    """One piece of code that the JIT installed."""
+
+    id: int
+    method: Method
+    compiler: str
+    """`c1`, `c2`, `jvmci` or `openj9`."""
+    tier: int | None
+    osr: bool = False
+    calls: int | None = None
+    """How often the method had been called by then."""
+    address: int | None = None
+    discarded: str | None = None
+    """Why it went out of use, in words that follow "because". None if it was in use at the end."""
+
+    @property
+    def is_lost_c2_code(self) -> bool:
+        """OSR code is left out, since it is as a rule thrown away when its loop first ends."""
+        return self.tier == TOP_TIER and not self.osr and self.discarded is not None
+
+
+class Use(Struct, frozen=True):
+    """What a compilation of `caller` did with a method."""
+
+    kind: Literal["inlined", "intrinsic", "called", "failed", "excluded"]
+    method: Method
+    caller: Method
+    compile_id: int | None
+    tier: int | None
+    reason: str = ""
+    """HotSpot's own words."""
+
+
+class Recording(ABC):
+    """An index into files or a process. Code and logs are read on demand, so it must be closed."""
+
+    jvm: Jvm
+    compilations: Sequence[Compilation]
+    """Oldest first."""
+    is_whole: bool = True
+    """False if the source was cut short, so that what it lacks may still have happened."""
+
+    @abstractmethod
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, Block]:
+        """By id, the code of those that the source has. `constants` keeps run-time values."""
+
+    def has_code(self, compilation: Compilation) -> bool:
+        """A compile log announces every compilation, and has the code of those it printed."""
+        return True
+
+    @abstractmethod
+    def uses(self, pattern: Pattern) -> Iterator[Use]:
+        """What compilations did with the methods of this name, as far as the source tells."""
+
+    def top_uses(self, pattern: Pattern) -> Iterator[Use]:
+        """Those of the top tier, which a source may be able to find sooner."""
+        return (use for use in self.uses(pattern) if use.tier == TOP_TIER)
+
+    def calls_by_name(self, pattern: Pattern) -> list[Use] | None:
+        """The top tier's calls that may reach these methods. None if the name fits too many.
+
+        A virtual call is logged under the class that declares the method, whichever that is.
+        """
+        if "*" in pattern.name and not pattern.is_lambda:
+            return None
+        return [use for use in self.top_uses(in_any_class(pattern)) if use.kind == "called"]
+
+    def task(self, compilation: Compilation) -> Task | None:
+        """The compiler's account of its decisions. Only a compile log has one."""
+        return None
+
+    def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
+        """The traps that fired in any compilation of the method. None if that is not recorded."""
+        return None
+
+    def lost_compilations(self, method: Method) -> int:
+        """How many of the method's C2 compilations were thrown away."""
+        return self._lost[method]
+
+    @cached_property
+    def _lost(self) -> Counter[Method]:
+        return Counter(each.method for each in self.compilations if each.is_lost_c2_code)
+
+    def stub_at(self, address: int) -> str | None:
+        """The name of the JVM's own code at this address."""
+        return None
+
+    def opto(self, compilation: Compilation) -> str | None:
+        """C2's own listing, which only a debug JVM prints."""
+        return None
+
+    def messages(self) -> list[str]:
+        """What the JVM said of a failed start, a crash or a lack of memory."""
+        return []
+
+    def close(self) -> None:  # noqa: B027 (most sources hold nothing open)
+        pass
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

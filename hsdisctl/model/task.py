@@ -1,0 +1,126 @@
+"""What a compiler decided in one compilation, and which of its guesses later failed.
+
+Saved recordings hold these records, so a field that is renamed needs a new format.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from hsdisctl.model.java.method import Method
+
+
+class Site(Struct, frozen=True, gc=False):
+    method: Method
+    bci: int
+
+
+Place = tuple[Site, ...]
+"""Innermost first. All but the last were inlined."""
+Outcome = Literal["inlined", "intrinsic", "direct", "virtual"]
+
+_PUT_OFF = (
+    "stale task",
+    "concurrent class loading",
+    "Jvmti state change",
+    "invalid non-klass",
+    "retry ",
+)
+
+
+class Receiver(Struct, frozen=True, gc=False):
+    type: str
+    share: float
+    """Of the calls that the profile saw, from 0 to 1."""
+
+
+class Call(Struct, omit_defaults=True, gc=False):
+    """One target of a call site. A site whose receivers were guessed has one for each guess."""
+
+    bci: int
+    callee: Method
+    outcome: Outcome
+    reason: str = ""
+    """HotSpot's own words. For an intrinsic, its id, such as `_arraycopy`."""
+    count: int | None = None
+    """The part of the profile's calls that C2 put down to this compilation."""
+    receivers: tuple[Receiver, ...] = ()
+    bytecodes: int | None = None
+    """The callee's size."""
+    code_bytes: int | None = None
+    """The size of the callee's own C2 code, if it had some."""
+    is_static: bool = False
+    is_dropped: bool = False
+    """Whether C2 put off inlining it, and then found that nothing needs its result."""
+    calls: list["Call"] = []
+    """Those of the callee, if it was inlined."""
+
+    @property
+    def is_made(self) -> bool:
+        """Whether the code has a call for it."""
+        return self.outcome in ("direct", "virtual")
+
+    @property
+    def is_megamorphic(self) -> bool:
+        """Whether it stayed virtual, and its profile is not known to have only two classes."""
+        return self.outcome == "virtual" and sum(each.share for each in self.receivers) < 0.999
+
+
+class Removal(Struct, frozen=True):
+    """An allocation, box or lock that C2 took out. JDK 8 gives no place for a lock."""
+
+    kind: Literal["allocation", "box", "lock"]
+    type: str | None
+    place: Place
+
+
+class Task(Struct, omit_defaults=True):
+    id: int
+    method: Method
+    tier: int
+    osr: bool = False
+    bytecodes: int | None = None
+    invocations: int = 0
+    iterations: int = 0
+    """How often the method had been called by then, and how often its loops had gone round."""
+    calls: list[Call] = []
+    removals: list[Removal] = []
+    failure: str | None = None
+    is_whole: bool = False
+    """False if the log ends before the compilation did."""
+
+    @property
+    def has_failed(self) -> bool:
+        return self.failure is not None and is_failure(self.failure)
+
+    def is_hot(self, call: Call) -> bool:
+        """C2 too calls a site frequent that is reached in a quarter of the invocations."""
+        return (call.count or 0) >= max(self.invocations / 4, self.iterations / 100, 1)
+
+    def walk(self) -> Iterator[tuple[Place, Call]]:
+        """Every call with its place, each followed by those that were inlined with it."""
+
+        def under(method: Method, calls: list[Call], outer: Place) -> Iterator[tuple[Place, Call]]:
+            for call in calls:
+                place = (Site(method, call.bci), *outer)
+                yield place, call
+                if call.calls:
+                    yield from under(call.callee, call.calls, place)
+
+        return under(self.method, self.calls, ())
+
+
+def is_failure(reason: str) -> bool:
+    """False where the JVM only puts a compilation off, or starts it again at once."""
+    return not reason.startswith(_PUT_OFF)
+
+
+class Deoptimization(Struct, frozen=True):
+    """A trap that fired in one compilation."""
+
+    compile_id: int
+    reason: str
+    action: str
+    place: Place
+    count: int

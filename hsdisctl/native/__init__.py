@@ -1,0 +1,1 @@
+"""Native libraries: their file formats, and how each operating system loads them."""

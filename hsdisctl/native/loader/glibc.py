@@ -1,0 +1,144 @@
+"""glibc's ld.so.
+
+The glibc-hwcaps subfolders are left out: which of them count depends on the processor.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from hsdisctl.native.binary import Binary
+from hsdisctl.native.loader import disk, ld_so_cache
+from hsdisctl.native.loader.facts import facts
+from hsdisctl.native.loader.linux import Linux
+from hsdisctl.native.loader.results import Cause, Effect, Place, Problem
+from hsdisctl.native.loader.rules import Module, Objection, Request, inside
+
+_FIRST_TO_REFUSE_EXECUTABLE_STACK = "GLIBC_2.41"
+_32_BIT_CPUS = ("x86", "arm")
+
+
+class Glibc(Linux):
+    checks_versions = True
+    c_library = "libc.so.6"
+    libc_name = "glibc"
+    other_libc_name = "musl"
+    other_libc_files = ("libc.so", "libc.musl-*", "ld-musl-*")
+
+    def folders(self, request: Request) -> Iterator[Place]:
+        yield from self._folders_before_cache(request.asker)
+        if not _skips_system(request):
+            yield from self._system_folders
+
+    def files(self, request: Request) -> Iterator[Place]:
+        name = request.need.name
+        if not self.is_bare(name):
+            yield self.named_file(request)
+            return
+        yield from (inside(folder, name) for folder in self._folders_before_cache(request.asker))
+        for path in ld_so_cache.lookup(self._cache, name, self.target.cpu):
+            if not (_skips_system(request) and path.startswith(("/lib", "/usr/lib"))):
+                yield self.place(path, "ld.so.cache")
+        if not _skips_system(request):
+            yield from (inside(folder, name) for folder in self._system_folders)
+
+    def named_file(self, request: Request) -> Place:
+        if request.opened or not request.asker.binary:
+            return super().named_file(request)
+        return self.expand(request.need.name, request.asker.binary.path.parent, "the path given")
+
+    def answers_to(self, module: Module, name: str) -> bool:
+        return name in (module.name, module.binary and module.binary.soname)
+
+    def passes_over(self, objection: Objection) -> bool:
+        binary = objection.binary
+        is_elf = binary is not None and binary.format == "elf"
+        return objection.unreadable or (is_elf and objection.cause is Cause.WRONG_ARCHITECTURE)
+
+    def launcher_restarts(self, jvm: Path) -> bool:
+        """It does so only to keep another JDK's libjvm.so on the library path from winning."""
+        if self.library_path.startswith(str(jvm.parent)):
+            return False
+        return any(
+            disk.exists(folder / "libjvm.so")
+            for text in self.library_path.split(":")
+            if re.search(r"lib/(\w+/)?(client|server)", text)
+            and (folder := self.machine.locate(text))
+        )
+
+    def review(
+        self, new: Sequence[Module], process: Sequence[Module], problems: list[Problem]
+    ) -> list[Problem]:
+        binaries = [module.binary for module in process if module.binary]
+        refuses = any(_FIRST_TO_REFUSE_EXECUTABLE_STACK in binary.versions for binary in binaries)
+        consequence = "glibc 2.41 and later refuse"
+        stacks = [
+            Problem(
+                Cause.EXECUTABLE_STACK,
+                Effect.STOPS_LOAD if refuses else Effect.WARNING,
+                f"{module.binary.path.name} asks for an executable stack, which {consequence}.",
+                module.name,
+                module.binary.path,
+                module.needed_by,
+            )
+            for module in new
+            if module.binary and module.binary.executable_stack
+        ]
+        return super().review(new, process, problems + stacks)
+
+    def _folders_before_cache(self, asker: Module) -> Iterator[Place]:
+        runpath = asker.binary.runpath if asker.binary else ()
+        if not runpath:
+            for owner in self._rpath_owners(asker):
+                if not owner.runpath:
+                    yield from self._expand_all(owner.rpath, owner, "RPATH")
+        yield from self.launcher_folders
+        for text in re.split("[:;]", self.library_path) if self.library_path else ():
+            yield self.expand(text, self.program_folder, "LD_LIBRARY_PATH")
+        if asker.binary:
+            yield from self._expand_all(runpath, asker.binary, "RUNPATH")
+
+    def _rpath_owners(self, asker: Module) -> Iterator[Binary]:
+        """RPATH passes to dependencies, but not through dlopen. The program's always counts."""
+        for module, binary in asker.lineage():
+            if module is not self.program:
+                yield binary
+            if module.opened:
+                break
+        if self.program.binary:
+            yield self.program.binary
+
+    def _expand_all(self, folders: Sequence[str], owner: Binary, tag: str) -> Iterator[Place]:
+        for text in folders:
+            yield self.expand(text, owner.path.parent, f"{tag} of {owner.path.name}")
+
+    def expand(self, text: str, origin: Path, rule: str) -> Place:
+        text = re.sub(r"\$LIB\b|\$\{LIB\}", self._lib_folders[0], text)
+        text = re.sub(r"\$PLATFORM\b|\$\{PLATFORM\}", self.target.cpu, text)
+        return super().expand(text, origin, rule)
+
+    @cached_property
+    def _lib_folders(self) -> tuple[str, ...]:
+        """The folders built into ld.so, under / and /usr. Distributions differ in these."""
+        multiarch = f"lib/{facts().multiarch.get(self.target.cpu, self.target.cpu)}"
+        folder = self.machine.locate(f"/usr/{multiarch}")
+        if folder and disk.is_folder(folder):
+            return multiarch, "lib"
+        return ("lib",) if self.target.cpu in _32_BIT_CPUS else ("lib64", "lib")
+
+    @cached_property
+    def _system_folders(self) -> list[Place]:
+        return [
+            self.place(f"{prefix}/{folder}", "system folder", is_system=True)
+            for folder in self._lib_folders
+            for prefix in ("", "/usr")
+        ]
+
+    @cached_property
+    def _cache(self) -> bytes:
+        return self.settings_file("/etc/ld.so.cache") or b""
+
+
+def _skips_system(request: Request) -> bool:
+    return request.asker.binary is not None and request.asker.binary.skips_system_folders

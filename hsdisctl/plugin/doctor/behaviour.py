@@ -1,0 +1,95 @@
+"""Checks of what the plugin does once it is loaded, and of the prediction itself."""
+
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+
+from hsdisctl.plugin.doctor.case import Case
+from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation, Severity
+from hsdisctl.plugin.probe.observation import Ending
+
+
+def crash(case: Case) -> Iterator[Finding]:
+    seen = case.observation
+    if seen and seen.ending is not Ending.FINISHED:
+        verb = "hangs" if seen.ending is Ending.HUNG else "dies"
+        message = f"The JVM {verb} when it is asked to print assembly, and runs when it is not."
+        evidence = [f"With the plugin, {seen.reason}."]
+        yield case.cures.finding(FindingId.CRASHES_JVM, "error", message, evidence)
+
+
+def listing_faults(case: Case) -> Iterator[Finding]:
+    seen = case.observation
+    coverage = seen.coverage if seen and seen.prints_assembly else None
+    if coverage and coverage.lost_bytes:
+        message = (
+            f"The plugin silently dropped {coverage.lost_bytes} of the {coverage.code_bytes} "
+            f"bytes of code ({coverage.lost_bytes / coverage.code_bytes:.0%}) in a test listing."
+        )
+        yield case.cures.finding(FindingId.INCOMPLETE_OUTPUT, "error", message)
+    else:
+        yield from _known_to_drop(case)
+    if coverage and coverage.relative_branch:
+        message = "The plugin prints branch targets as offsets, so no jump can be followed."
+        evidence = [f"for example: {coverage.relative_branch}"]
+        yield case.cures.finding(FindingId.RELATIVE_TARGETS, "warning", message, evidence)
+
+
+def unreadable_apx(case: Case) -> Iterator[Finding]:
+    environment = case.prediction.machine.environment
+    asking = [name for name, value in environment.items() if _turns_on_apx(name, value)]
+    if asking and lacks_apx(case):
+        yield case.cures.finding(
+            FindingId.INCOMPLETE_OUTPUT,
+            "warning",
+            f"{asking[0]} turns on APX instructions, which Capstone cannot read.",
+            installation=Installation(recipe="llvm"),
+        )
+
+
+def lacks_apx(case: Case) -> bool:
+    """Whether this JDK could emit APX, and its plugin is built on Capstone."""
+    loaded = case.prediction.loaded
+    plugin = loaded.library.path if loaded and case.works else None
+    could_emit = case.jdk.row.emits_apx and case.jdk.target.cpu == "x86_64"
+    # Linked either way, the file has the name among its strings.
+    return bool(plugin and could_emit and b"capstone" in plugin.read_bytes().lower())
+
+
+def disagreement(case: Case) -> Iterator[Finding]:
+    seen, prediction = case.observation, case.prediction
+    if seen is None or seen.ending is not Ending.FINISHED:
+        return
+    if same_attempts(case) and seen.prints_assembly == prediction.works:
+        return
+    outcomes = ("print no assembly", "print assembly")
+    message = (
+        f"The files say that this JDK should {outcomes[prediction.works]}; "
+        f"the JVM, which has the last word, did {outcomes[seen.prints_assembly]}."
+    )
+    if seen.prints_assembly == prediction.works:
+        message = "The JVM's own search, which is shown above, is not the one predicted."
+    evidence = [f"JVM: {each.request}: {each.error or 'loaded'}" for each in seen.attempts]
+    severity: Severity = "warning" if seen.prints_assembly else "error"
+    yield case.cures.finding(FindingId.PREDICTION_DIFFERS, severity, message, evidence)
+
+
+def same_attempts(case: Case) -> bool:
+    """True if the JVM has no trace. Whole paths are not compared: it may use a legacy code page."""
+    traced = case.observation.attempts if case.observation else ()
+    actual = [(PureWindowsPath(each.request).parts[-2:], not each.error) for each in traced]
+    expected = [(each.request.parts[-2:], each.load.succeeds) for each in case.prediction.attempts]
+    return not traced or actual == expected
+
+
+def _turns_on_apx(name: str, value: str) -> bool:
+    return "JAVA" in name and name.endswith("OPTIONS") and "-XX:+UseAPX" in value
+
+
+def _known_to_drop(case: Case) -> Iterator[Finding]:
+    """The test listing has AVX-512 only where this CPU has it; the user's next one may."""
+    loaded = case.prediction.loaded if case.works else None
+    names = [library.name for _, library in loaded.library.walk()] if loaded else []
+    old = [name for name in names if name.endswith(("libcapstone.so.4", "libcapstone.4.dylib"))]
+    if old:
+        message = f"The plugin uses {old[0]}, which cannot read many vector instructions."
+        yield case.cures.finding(FindingId.INCOMPLETE_OUTPUT, "warning", message)

@@ -1,0 +1,149 @@
+"""Examines a JDK: predicts from its files, asks the JVM if it can, and runs every check."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.native.binary import NotABinaryError
+from hsdisctl.native.loader import Cause, Effect
+from hsdisctl.plugin.doctor import behaviour, placement
+from hsdisctl.plugin.doctor.case import Case
+from hsdisctl.plugin.doctor.findings import Finding, FindingId, Severity, ranked
+from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point
+from hsdisctl.plugin.doctor.report import AttemptReport, Report, Result
+from hsdisctl.plugin.probe.observation import Ending, Observation
+from hsdisctl.plugin.probe.prediction import Attempt, Prediction, predict
+from hsdisctl.target import host
+
+
+def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> Report:
+    if obstacle := jdk.obstacle:
+        message = f"This JDK's VM is {jdk.vm}, which {obstacle.reason}."
+        return Report(jdk, (_incurable(FindingId(obstacle.page), "error", message),))
+    try:
+        prediction, seen = _predict_and_observe(jdk, run and sysroot is None, sysroot)
+    except NotABinaryError as error:
+        return Report(jdk, (_incurable(FindingId.BROKEN_JDK, "error", error.message),))
+
+    ran = seen is not None and seen.ending is not Ending.CANNOT_RUN
+    case = Case(prediction, seen if ran else None)
+    findings = [finding for check in _CHECKS for finding in _guarded(check, case)]
+    if seen and not ran and jdk.target == host() and jdk.java.exists():
+        message = f"This JDK does not start: {seen.reason}."
+        findings.insert(0, _incurable(FindingId.BROKEN_JDK, "error", message))
+    files = {each.load.library.path: each.load.library for each in prediction.attempts}
+    return Report(
+        subject=jdk,
+        findings=ranked(findings),
+        attempts=_attempts(case),
+        loaded=_loaded(case),
+        trees=tuple(library for path, library in files.items() if path),
+        instructions=seen.coverage.instructions if seen and seen.coverage else None,
+        notes=tuple(_notes(case, seen)),
+    )
+
+
+def _predict_and_observe(
+    jdk: Jdk, run: bool, sysroot: Path | None
+) -> tuple[Prediction, Observation | None]:
+    if not run:
+        return predict(jdk, sysroot), None
+
+    # Imported late: they would add a tenth to the time of --no-run.
+    from concurrent.futures import ThreadPoolExecutor
+
+    from hsdisctl.plugin.probe.live import observe
+
+    with ThreadPoolExecutor(1) as pool:  # the files are read while the JVM runs
+        prediction = pool.submit(predict, jdk)
+        seen = observe(jdk)
+        return prediction.result(), seen
+
+
+def _loading(case: Case) -> Iterator[Finding]:
+    prediction, seen = case.prediction, case.observation
+    loaded = prediction.loaded
+    if loaded and not case.works and not prediction.works:
+        yield missing_entry_point(loaded, case.cures, case.jdk.row)
+    for attempt in prediction.attempts:
+        # A library that loads with a symbol unbound is harmless only once the JVM has shown it.
+        harmless = (seen and seen.prints_assembly) if attempt.load is loaded else case.works
+        yield from load_findings(attempt.load, case.cures, "warning" if harmless else "error")
+
+
+def _startup(case: Case) -> Iterator[Finding]:
+    if case.observation is None:
+        for problem in case.prediction.process.startup_problems:
+            if problem.effect is Effect.STOPS_LOAD:
+                message = f"java itself may not start: {problem.message}"
+                yield _incurable(FindingId.BROKEN_JDK, "warning", message)
+
+
+_CHECKS: tuple[Callable[[Case], Iterator[Finding]], ...] = (
+    _loading,
+    behaviour.crash,
+    placement.hidden_plugins,
+    placement.near_misses,
+    placement.nothing_installed,
+    behaviour.listing_faults,
+    behaviour.unreadable_apx,
+    behaviour.disagreement,
+    _startup,
+)
+
+
+def _guarded(check: Callable[[Case], Iterator[Finding]], case: Case) -> Iterator[Finding]:
+    try:
+        yield from check(case)
+    except Exception as error:  # whatever stops one check, the others still have something to say
+        name = check.__name__.strip("_").replace("_", " ")
+        message = f"The check for {name} could not finish: {error}"
+        yield _incurable(FindingId.CHECK_FAILED, "warning" if case.works else "error", message)
+
+
+def _incurable(id_: FindingId, severity: Severity, message: str) -> Finding:
+    """No installation would help, so its page stands for the fix."""
+    return Finding(id_, severity, message, f"hsdisctl explain {id_}")
+
+
+def _attempts(case: Case) -> tuple[AttemptReport, ...]:
+    if case.observation is None or behaviour.same_attempts(case):
+        return tuple(_predicted(case, attempt) for attempt in case.prediction.attempts)
+    return tuple(
+        AttemptReport(
+            each.request, Result.FAILED if each.error else Result.LOADED, each.error or ""
+        )
+        for each in case.observation.attempts
+    )
+
+
+def _predicted(case: Case, attempt: Attempt) -> AttemptReport:
+    load, request = attempt.load, str(attempt.request)
+    if load.succeeds:
+        taken = load.library.candidates[-1].place if load.library.candidates else None
+        details = [f"{taken.text} ({taken.rule})"] if taken and taken.text != request else []
+        details += [] if case.prediction.is_usable(load) else ["it has no entry point"]
+        return AttemptReport(request, Result.LOADED, "; ".join(details))
+    problem = load.problems[0]
+    if problem.cause is not Cause.ABSENT:
+        return AttemptReport(request, Result.FAILED, problem.message)
+    if attempt.request.is_absolute():
+        return AttemptReport(request, Result.ABSENT, problem.candidates[-1].reason)
+    rules = dict.fromkeys(candidate.place.rule for candidate in problem.candidates)
+    return AttemptReport(request, Result.ABSENT, f"searched: {', '.join(rules)}")
+
+
+def _loaded(case: Case) -> Path | None:
+    if case.observation and not behaviour.same_attempts(case):
+        return Path(case.observation.loaded) if case.observation.loaded else None
+    return case.prediction.loaded.library.path if case.prediction.loaded else None
+
+
+def _notes(case: Case, seen: Observation | None) -> Iterator[str]:
+    if seen and case.observation is None:
+        yield f"The JVM was not run: {seen.reason}."
+    machine = case.prediction.machine
+    if not machine.is_local and machine.sysroot is None:
+        yield "The operating system's own libraries are assumed. --sysroot would check them."
+    if behaviour.lacks_apx(case):
+        yield "With -XX:+UseAPX this JDK emits code that only `--recipe llvm` can read."

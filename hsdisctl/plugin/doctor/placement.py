@@ -1,0 +1,108 @@
+"""Checks of where plugin files lie: none at all, a near miss, or one hiding another."""
+
+import filecmp
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hsdisctl.native.binary import NotABinaryError, read_binary
+from hsdisctl.native.loader import disk
+from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
+from hsdisctl.plugin.doctor import nearby
+from hsdisctl.plugin.doctor.case import Case
+from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation
+
+_LOOKS_LIKE_PLUGIN = re.compile(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
+
+
+def near_misses(case: Case) -> Iterator[Finding]:
+    if case.works:
+        return
+    jdk, prediction = case.jdk, case.prediction
+    follow = prediction.machine.follow
+    searched = [
+        follow(at.path)
+        for at in prediction.process.search_folders()
+        if at.path and not at.is_system
+    ]
+    known = {follow(path) for path in (*case.files_tried, *_later_places(case))}
+    found = list(
+        nearby.files_in([*nearby.folders_of(jdk), *searched], _LOOKS_LIKE_PLUGIN.fullmatch)
+    )
+    if working_directory := prediction.machine.working_directory:
+        found += nearby.files_in([working_directory], jdk.target.plugin_name.__eq__)
+    for path in found:
+        if follow(path) not in known:
+            known.add(follow(path))
+            finding = _near_miss(case, path)
+            # Outside the JDK, a plugin for another target is probably meant for another JDK.
+            if finding.id is not FindingId.WRONG_ARCHITECTURE or path.is_relative_to(jdk.home):
+                yield finding
+
+
+def nothing_installed(case: Case) -> Iterator[Finding]:
+    if case.works or case.files_tried or (case.observation and case.observation.loaded):
+        return
+    jdk = case.jdk
+    evidence = []
+    if (folder := user_plugin_folder(str(jdk.target))).is_dir():
+        evidence.append(
+            f"Your own plugin, in {folder}, is not on {jdk.target.traits.library_path}: "
+            "use `hsdisctl run --`, or the line that `hsdisctl env` prints."
+        )
+    message = f"There is no {jdk.target.plugin_name} in any place where HotSpot looks."
+    yield case.cures.finding(FindingId.NOT_INSTALLED, "error", message, evidence)
+
+
+def hidden_plugins(case: Case) -> Iterator[Finding]:
+    prediction = case.prediction
+    winner = prediction.last_file
+    is_ours = winner == case.jdk.plugin_path and winner.with_name(INSTALL_STATE).is_dir()
+    if winner is None or (is_ours and case.works):
+        return
+    for path in _later_places(case):
+        if not disk.is_file(path) or not prediction.is_usable(prediction.process.load(path)):
+            continue
+        if not (prediction.works and filecmp.cmp(path, winner, shallow=False)):
+            yield case.cures.finding(
+                FindingId.SHADOWED,
+                "warning" if case.works else "error",
+                f"{os.path.normpath(winner)} is found first, and hides the usable {path}.",
+            )
+            return
+
+
+def _later_places(case: Case) -> list[Path]:
+    """Where HotSpot and the OS would have gone on to look."""
+    prediction, name = case.prediction, case.jdk.target.plugin_name
+    if not prediction.last_file:
+        return []
+    remaining = case.jdk.search_order()[len(prediction.attempts) :]
+    on_path = [at.path / name for at in prediction.process.search_folders() if at.path]
+    earlier = {each.place.path for each in prediction.attempts[-1].load.library.candidates}
+    places = (*(path for path in remaining if path.is_absolute()), *on_path)
+    return [path for path in dict.fromkeys(places) if path not in earlier]
+
+
+def _near_miss(case: Case, path: Path) -> Finding:
+    jdk, prediction = case.jdk, case.prediction
+    expected = jdk.target.plugin_name
+    evidence = [f"found: {path}", f"HotSpot looks for: {jdk.plugin_path}"]
+    try:
+        library = read_binary(path, jdk.target.cpu)
+    except NotABinaryError as error:
+        evidence.append(f"Besides, it {error.reason}.")
+        library = None
+
+    if library and (library.cpu, library.target.os) != (jdk.target.cpu, jdk.target.os):
+        message = f"{path.name} is for {library.target}, and this JDK is for {jdk.target}."
+        return case.cures.finding(FindingId.WRONG_ARCHITECTURE, "error", message, evidence)
+    if expected == (path.name if jdk.target.os == "linux" else path.name.lower()):
+        id_, message = FindingId.WRONG_DIRECTORY, f"HotSpot does not look in {path.parent}."
+    else:
+        id_, message = FindingId.WRONG_NAME, f"{path.name} has to be called {expected}."
+    # --fix runs what it installs, so it adopts only a file that someone put in the JDK.
+    adopt = path.is_relative_to(jdk.home) and prediction.is_usable(prediction.process.load(path))
+    installation = Installation(file=path if adopt else None)
+    return case.cures.finding(id_, "error", message, evidence, installation=installation)

@@ -1,0 +1,38 @@
+"""The doctor's answer."""
+
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct
+
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.native.loader import Library
+from hsdisctl.plugin.doctor.findings import Finding
+
+
+class Result(StrEnum):
+    LOADED = "loaded"
+    ABSENT = "absent"
+    FAILED = "failed"
+
+
+class AttemptReport(Struct, frozen=True):
+    path: str
+    outcome: Result
+    detail: str
+
+
+class Report(Struct, frozen=True):
+    subject: Jdk | Path
+    findings: tuple[Finding, ...]
+    attempts: tuple[AttemptReport, ...] = ()
+    loaded: Path | None = None
+    trees: tuple[Library, ...] = ()
+    """What each plugin file that was met needs."""
+    instructions: int | None = None
+    """How many the JVM printed. None if it was not run."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)

@@ -1,0 +1,160 @@
+"""`install` and `uninstall` for one JDK, from the checks before to the proof after."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from hsdisctl import process
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.plugin.install import package, placement
+from hsdisctl.plugin.install.dependencies import fitted
+from hsdisctl.plugin.install.library_path import with_folder
+from hsdisctl.plugin.install.placement import Changes
+from hsdisctl.plugin.install.proof import Proof, prove
+from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.recipes import engine
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.progress import SILENT, Progress
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to install, and how."""
+
+    recipe: str = DEFAULT_RECIPE
+    file: Path | None = None
+    """A library built elsewhere, in place of a recipe."""
+    for_user: bool = False
+    sources: Mapping[str, Path] = field(default_factory=dict)
+    offline: bool = False
+    toolchain: str | None = None
+
+
+@dataclass(frozen=True)
+class Installed:
+    jdk: Jdk
+    site: Site
+    origin: str
+    changes: Changes
+    proof: Proof | None = None
+    """None for a plan, and where `hidden_by` kept the plugin from being tried."""
+    hidden_by: Path | None = None
+    """A plugin within the JDK, which HotSpot prefers to one on the library path."""
+
+
+def plan_install(jdk: Jdk, order: Order) -> Installed:
+    """What `install` would do. Nothing is built, fetched or written."""
+    site = _site_for(jdk, order)
+    contents = None
+    if order.file:
+        contents = package.from_file(order.file, jdk)
+    elif entry := engine.find(plan_build(_request(jdk, order))):
+        contents = package.from_store(entry)
+    changes = placement.plan_placement(site, contents and fitted(contents, site, jdk))
+    hidden_by = plugin_within(jdk, site.folder) if order.for_user else None
+    return Installed(jdk, site, str(order.file or order.recipe), changes, None, hidden_by)
+
+
+def install(jdk: Jdk, order: Order, progress: Progress = SILENT) -> Installed:
+    site = _site_for(jdk, order)
+    if order.file:
+        library, contents = order.file, package.from_file(order.file, jdk)
+    else:
+        plan = plan_build(_request(jdk, order))
+        entry = engine.build(plan, progress).entry
+        for remark in plan.remarks:
+            progress.note(str(remark))
+        library, contents = entry.library, package.from_store(entry)
+
+    settings = hidden_by = proof = None
+    if order.for_user:
+        settings, hidden_by = with_folder(jdk.target, site.folder), plugin_within(jdk, site.folder)
+        site.folder.mkdir(parents=True, exist_ok=True)
+    retry = ["install", "--from", str(library), str(jdk.home)]
+    with (
+        _explaining_refusal(site, retry, offer_user=not order.for_user),
+        site.locked(),
+        placement.placing(site, fitted(contents, site, jdk)) as changes,
+    ):
+        if not hidden_by:
+            with progress.step("Prove that it prints assembly"):
+                proof = prove(jdk, site.plugin, settings)
+    return Installed(jdk, site, contents.origin, changes, proof, hidden_by)
+
+
+def uninstall(site: Site, *, dry_run: bool = False) -> Changes:
+    if dry_run or not site.state.exists():
+        return placement.plan_removal(site)
+    with _explaining_refusal(site, ["uninstall", site.boundary], offer_user=False), site.locked():
+        changes = placement.remove(site)
+    if site.folder == site.boundary:
+        with suppress(OSError):  # the user keeps something of their own there
+            site.folder.rmdir()
+    return changes
+
+
+def plugin_within(jdk: Jdk, folder: Path) -> Path | None:
+    """The file in this JDK, usable or not, that ends the search before it reaches `folder`."""
+    if not jdk.has_plugin_file():
+        return None
+
+    from hsdisctl.plugin.probe.prediction import predict
+
+    met = predict(jdk, settings=with_folder(jdk.target, folder)).last_file
+    path = Path(os.path.normpath(met)) if met else None
+    return path if path and (path.is_relative_to(jdk.home) or path in jdk.places_inside()) else None
+
+
+def require_jit(jdk: Jdk) -> None:
+    if obstacle := jdk.obstacle:
+        raise HsdisctlError(
+            f"{jdk} is {jdk.vm}, which {obstacle.reason}.",
+            f"Use a HotSpot JDK: `hsdisctl explain {obstacle.page}`.",
+        )
+
+
+def _site_for(jdk: Jdk, order: Order) -> Site:
+    require_jit(jdk)
+    return Site.for_user(jdk.target) if order.for_user else Site.inside(jdk)
+
+
+def _request(jdk: Jdk, order: Order) -> Request:
+    request = Request(jdk.target, jdk.row, order.recipe, jdk, order.sources, order.offline)
+    return replace(request, named_toolchain=order.toolchain)
+
+
+@contextmanager
+def _explaining_refusal(site: Site, retry: process.Command, *, offer_user: bool) -> Iterator[None]:
+    """The OS is asked by trying: permission bits do not tell of ACLs or read-only mounts."""
+    try:
+        yield
+    except OSError as error:
+        read_only = not os.access(site.folder, os.W_OK)
+        if site.folder == site.boundary or not (read_only or isinstance(error, PermissionError)):
+            raise
+        ways = [_with_more_rights(site, retry)]
+        if offer_user:
+            for_user = process.quote(["hsdisctl", "install", "--user", site.boundary])
+            ways.append(f"To leave it alone, and use a folder of your own:\n  {for_user}")
+        raise HsdisctlError(
+            f"{site.folder} cannot be changed: {error.strerror}.", "\n".join(ways)
+        ) from error
+
+
+def _with_more_rights(site: Site, retry: process.Command) -> str:
+    if app := next((folder for folder in site.folder.parents if folder.suffix == ".app"), None):
+        return (
+            f"macOS guards {app.name}: changing it takes the App Management permission in System "
+            "Settings, and a new file spoils the app's signature."
+        )
+    # Neither sudo nor an administrator's prompt keeps a virtual environment on PATH.
+    command = process.quote([sys.executable, "-m", "hsdisctl", *retry])
+    if sys.platform == "win32":
+        return f"Stop any JVM that has it loaded or, as administrator, run:\n  {command}"
+    return f"To change this JDK, run:\n  sudo {command}"

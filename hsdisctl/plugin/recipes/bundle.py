@@ -1,0 +1,38 @@
+"""The default recipe's plugins that a wheel carries, one store entry for each target."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from hsdisctl import paths
+from hsdisctl.plugin.recipes import store
+from hsdisctl.plugin.recipes.hosts import Host
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.target import Target
+
+FOLDER = "plugins"
+"""Among the shipped files. A checkout has none."""
+
+_ANY_HOST = Host(Target("x86_64", "linux"))
+
+
+def find(request: Request) -> store.Entry | None:
+    root = paths.shipped(FOLDER)
+    if request.recipe != DEFAULT_RECIPE or request.sources or not root.is_dir():
+        return None
+    return store.read(root / _name(request))
+
+
+def add(request: Request, entry: store.Entry, root: Path) -> None:
+    shutil.copytree(entry.folder, root / _name(request))
+
+
+def holds(entry: store.Entry) -> bool:
+    return entry.folder.parent == paths.shipped(FOLDER)
+
+
+def _name(request: Request) -> str:
+    """The store's key, so an edited recipe is built afresh; but the same on every host."""
+    return plan_build(replace(request, host=_ANY_HOST)).name

@@ -1,0 +1,43 @@
+"""Builds what a plan describes, unless the store or the wheel has it."""
+
+from dataclasses import dataclass
+
+from hsdisctl import files, paths
+from hsdisctl.plugin.recipes import bundle, store
+from hsdisctl.plugin.recipes.plan import Plan
+from hsdisctl.progress import SILENT, Progress
+
+
+@dataclass(frozen=True)
+class Built:
+    entry: store.Entry
+    cached: bool
+    """Nothing had to be compiled."""
+
+    @property
+    def bundled(self) -> bool:
+        return bundle.holds(self.entry)
+
+
+def find(plan: Plan) -> store.Entry | None:
+    """What `build` would return without compiling."""
+    return store.find(plan.name) or bundle.find(plan.request)
+
+
+def build(plan: Plan, progress: Progress = SILENT, *, rebuild: bool = False) -> Built:
+    if plan.recipe.warning:
+        progress.note(plan.recipe.warning)
+    if not rebuild and (entry := find(plan)):
+        return Built(entry, cached=True)
+
+    # Imported late, since most runs end above.
+    from hsdisctl.plugin.recipes import preflight, runner
+    from hsdisctl.plugin.recipes.script import write_script
+
+    script = write_script(plan)
+    preflight.check(script)
+    with files.locked(paths.cache_dir() / "locks" / plan.name):
+        # Another process may have built it while this one waited.
+        if not rebuild and (entry := store.find(plan.name)):
+            return Built(entry, cached=True)
+        return Built(runner.run(script, progress), cached=False)

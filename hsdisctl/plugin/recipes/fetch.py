@@ -1,0 +1,79 @@
+"""Gets pinned archives into downloads/. None is used before its digest has been checked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.sources import Source
+from hsdisctl.plugin.recipes.workshop import in_parallel
+from hsdisctl.progress import Progress
+
+
+def inputs_for_any_target(request: Request) -> list[Source]:
+    """All that the recipe may download on that host, whichever target and toolchain it is given."""
+    builds = (replace(request, target=target) for target in request.able_targets())
+    ways = (way for build in builds for way in build.for_each_toolchain())
+    by_inputs = {frozenset(way.source_names()): way for way in ways}
+    if not by_inputs or not set(request.sources) <= set().union(*by_inputs):
+        plan_build(request)  # says what is wrong
+    sources: dict[str, Source] = {}
+    for names, way in by_inputs.items():
+        given = {name: path for name, path in request.sources.items() if name in names}
+        sources |= {each.name: each for each in plan_build(replace(way, sources=given)).sources}
+    return list(sources.values())
+
+
+def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = False) -> list[Source]:
+    """Returns those that were not there yet."""
+    missing = [s for s in sources if not s.given and not s.archive.is_intact()]
+    for source in missing:
+        damaged = source.archive.path.exists()
+        if offline:
+            state = "does not match its pinned SHA-256" if damaged else "has not been downloaded"
+            raise HsdisctlError(
+                f"{source.archive.path} {state}, and --offline forbids fetching it.",
+                f"Run `hsdisctl fetch` on a machine with a network. {_way_round(source)}",
+            )
+        if damaged:
+            progress.note(f"{source.archive.path} has the wrong SHA-256: fetching it again.")
+    if missing:
+        _get(missing, progress)
+    return missing
+
+
+def _get(sources: Sequence[Source], progress: Progress) -> None:
+    # Imported late: requests takes a tenth of a second, and most builds download nothing.
+    from hsdisctl.plugin.recipes import download, index
+
+    @contextmanager
+    def explained(source: Source) -> Iterator[None]:
+        try:
+            yield
+        except download.DownloadError as error:
+            raise HsdisctlError(
+                f"{source} could not be downloaded: {error}.",
+                f"{error.advice} {_way_round(source)}",
+                error.details,
+            ) from error
+
+    def from_index(source: Source) -> None:
+        with explained(source):
+            index.get(source)
+
+    if packages := [source for source in sources if source.pin.package]:
+        with progress.step(f"Download {', '.join(map(str, packages))}") as report:
+            in_parallel([partial(from_index, each) for each in packages], report, len(packages))
+    for source in (source for source in sources if not source.pin.package):
+        with progress.step(f"Download {source}") as report, explained(source):
+            download.download(source.archive, report)
+
+
+def _way_round(source: Source) -> str:
+    return (
+        f"Or put {source.archive.file} in {source.archive.path.parent}, "
+        f"or pass --source {source.name}=PATH."
+    )

@@ -1,0 +1,100 @@
+"""Runs a script in its work folder: fetch, unpack, the steps, and then the store."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+
+from hsdisctl import files, paths
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.plugin.recipes import harvest, store
+from hsdisctl.plugin.recipes.fetch import fetch
+from hsdisctl.plugin.recipes.plan import Plan, plugin_files
+from hsdisctl.plugin.recipes.script import Script, SharedStage
+from hsdisctl.plugin.recipes.steps import Step
+from hsdisctl.plugin.recipes.unpack import is_unpacked, unpack
+from hsdisctl.plugin.recipes.workshop import StepFailedError, Workshop
+from hsdisctl.progress import Progress
+
+
+def run(script: Script, progress: Progress) -> store.Entry:
+    """Only an interrupted build is kept to resume from: a failed one may have left anything."""
+    plan = script.plan
+    keep_work = False
+    try:
+        return _Run(script, progress).to_the_end()
+    except KeyboardInterrupt:
+        if keep_work := plan.resumes:
+            progress.note("Run this again to resume the build.")
+        raise
+    finally:
+        if not keep_work:
+            files.remove(plan.work)
+
+
+class _Run:
+    def __init__(self, script: Script, progress: Progress) -> None:
+        self._script = script
+        self._plan = plan = script.plan
+        self._progress = progress
+        self._workshop = Workshop(plan.work, paths.cache_dir() / "logs" / f"{plan.name}.log")
+        self._finished = plan.work / "finished-steps"
+        self._stages = [stage for stage in script.stages if not stage.folder.exists()]
+        self._steps = [*(step for stage in self._stages for step in stage.steps), *script.steps]
+
+    def to_the_end(self) -> store.Entry:
+        if not (self._plan.resumes and self._finished.exists()):
+            files.remove(self._plan.work)
+            self._plan.work.mkdir(0o700, parents=True)  # it may lie in a shared folder
+            self._finished.mkdir()
+            files.write(self._workshop.log, b"")
+        _prepare_sources(self._plan, self._progress)
+        for stage in self._stages:
+            self._run_stage(stage)
+        self._copy_in(plugin_files(self._plan.recipe.plugin_files))
+        self._run_steps("own", self._script.steps)
+        with self._progress.step("Inspect and store"):
+            return harvest.into_store(self._script, self._workshop, self._progress)
+
+    def _run_stage(self, stage: SharedStage) -> None:
+        products = self._plan.work / stage.name
+        with files.locked(paths.cache_dir() / "locks" / stage.folder.name):
+            if stage.folder.exists():  # another build made it while this one waited
+                return
+            if not products.exists():  # not begun, or kept and since cleaned from the cache
+                files.remove(self._finished / stage.name)
+                products.mkdir()
+            self._copy_in(stage.plugin_files)
+            self._run_steps(stage.name, stage.steps)
+            with files.staged(stage.folder) as partial:
+                shutil.move(products, partial)
+
+    def _run_steps(self, group: str, steps: Sequence[Step]) -> None:
+        (self._finished / group).mkdir(exist_ok=True)
+        for index, step in enumerate(steps):
+            mark = self._finished / group / str(index)
+            if mark.exists():
+                continue
+            count = f"[{self._steps.index(step) + 1}/{len(self._steps)}] "
+            try:
+                with self._progress.step(count * self._plan.recipe.resumes + step.name) as report:
+                    step.run(self._workshop, report)
+                    mark.touch()
+            except StepFailedError as error:
+                message = f"{step.name}: {error.message}"
+                raise HsdisctlError(message, error.next_step, error.details) from error
+
+    def _copy_in(self, names: Iterable[str]) -> None:
+        """Steps see only the files that the key covers."""
+        for name in names:
+            copy = self._plan.work / "plugin" / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(paths.shipped("recipes/plugin") / name, copy)
+
+
+def _prepare_sources(plan: Plan, progress: Progress) -> None:
+    folders = {source.name: plan.folder_of(source) for source in plan.sources}
+    needed = [s for s in plan.sources if not is_unpacked(s, folders[s.name])]
+    if not needed:
+        return
+    fetch(needed, progress, offline=plan.request.offline)
+    with progress.step(f"Unpack {', '.join(source.name for source in needed)}") as report:
+        unpack([(source, folders[source.name]) for source in needed], report)

@@ -1,0 +1,89 @@
+"""A plan's steps, with every variable filled in for the host."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hsdisctl import paths
+from hsdisctl.plugin.recipes import bootjdk, visual_studio
+from hsdisctl.plugin.recipes.plan import Plan, digest, plugin_files
+from hsdisctl.plugin.recipes.recipe import Need, Stage
+from hsdisctl.plugin.recipes.request import BOOT_JDK, PREFIX
+from hsdisctl.plugin.recipes.steps import Run, Step
+from hsdisctl.plugin.recipes.variables import Variables, applying
+from hsdisctl.plugin.recipes.workshop import jobs
+
+
+@dataclass(frozen=True)
+class SharedStage:
+    name: str
+    folder: Path
+    """Where its products are kept. If it exists, the steps are not run."""
+    steps: tuple[Step, ...]
+    plugin_files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Script:
+    plan: Plan
+    boot_jdk: bootjdk.BootJdk | None
+    needs: tuple[Need, ...]
+    stages: tuple[SharedStage, ...]
+    steps: tuple[Step, ...]
+    variables: Variables
+
+
+def write_script(plan: Plan) -> Script:
+    request, recipe = plan.request, plan.recipe
+    host, facts = request.host, request.facts()
+    places = {"work": str(host.place(plan.work))}
+    places |= {source.name: str(host.place(plan.folder_of(source))) for source in plan.sources}
+    if prefix := request.sources.get(PREFIX):
+        places[PREFIX] = str(prefix)
+    boot_jdk = None
+    for need in applying(recipe.boot_jdks, facts):
+        boot_jdk = bootjdk.choose(request, next(s for s in plan.sources if s.name == need.source))
+        places[BOOT_JDK] = str(boot_jdk.home or "BOOT_JDK")
+    if facts["toolchain"] == "msvc":
+        msvc = host.msvc(request.target) or visual_studio.USUAL
+        places |= {"visual-studio": msvc.folder, "visual-studio-year": msvc.year}
+        places["python"] = sys.executable if host.is_here else "python"
+
+    stages = []
+    for stage in applying(recipe.stages, facts):
+        stages.append(_shared(stage, plan, places))
+        places[stage.name] = str(host.place(stages[-1].folder))
+    variables = _variables(plan, places)
+    needs = tuple(map(variables.fill, applying(recipe.needs, facts)))
+    steps = _filled((*recipe.steps, *recipe.last_steps), plan, places)
+    return Script(plan, boot_jdk, needs, tuple(stages), steps, variables)
+
+
+def _shared(stage: Stage, plan: Plan, places: Mapping[str, str]) -> SharedStage:
+    """Inputs and earlier stages are in its key through their folders' names."""
+    names = {name: Path(place).name for name, place in places.items()} | {"work": "work"}
+    commands = [step.describe(repr) for step in _filled(stage.steps, plan, names)]
+    own_files = plugin_files(stage.plugin_files)
+    folder = paths.cache_dir() / "tools" / f"{stage.name}-{digest([commands, own_files])[:12]}"
+    return SharedStage(stage.name, folder, _filled(stage.steps, plan, places), tuple(own_files))
+
+
+def _filled(steps: Iterable[Step], plan: Plan, places: Mapping[str, str]) -> tuple[Step, ...]:
+    return tuple(_fill(step, plan, places) for step in applying(steps, plan.request.facts()))
+
+
+def _fill(step: Step, plan: Plan, places: Mapping[str, str]) -> Step:
+    host = plan.request.host
+    if not (isinstance(step, Run) and step.shell and host.shell):
+        return _variables(plan, places).fill(step)
+    spelt = {name: host.shell.spell(place) for name, place in places.items()}
+    step = _variables(plan, spelt).fill(step)
+    commands = (host.in_shell(each, f"{spelt['work']}/{step.folder}") for each in step.commands)
+    return replace(step, commands=tuple(commands), folder=".")
+
+
+def _variables(plan: Plan, places: Mapping[str, str]) -> Variables:
+    return Variables(plan.request.facts() | {"jobs": str(jobs()), **places}, plan.definitions)

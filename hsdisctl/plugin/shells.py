@@ -1,0 +1,48 @@
+"""The line that puts a folder on the library path, in each shell's own language."""
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+
+from hsdisctl.plugin.install.library_path import goes_last
+from hsdisctl.target import Target
+
+
+class Shell(StrEnum):
+    SH = "sh"
+    FISH = "fish"
+    POWERSHELL = "powershell"
+    CMD = "cmd"
+
+
+def usual_shell(target: Target, login_shell: str) -> Shell:
+    if target.os == "windows":
+        return Shell.POWERSHELL
+    return Shell.FISH if login_shell.endswith("fish") else Shell.SH
+
+
+def library_path_line(target: Target, folder: Path, shell: Shell) -> str:
+    """It extends the variable as it stands when the line is run, so it can go in a profile."""
+    name, text = target.traits.library_path, str(folder)
+    is_last = goes_last(target, folder)
+
+    def joined(ours: str, present: str, separator: str) -> str:
+        return separator.join((present, ours) if is_last else (ours, present))
+
+    match shell:
+        case Shell.SH:
+            with_colon = joined("", f"${name}", ":")  # only if it is set: no entry may be empty
+            entries = joined(shlex.quote(text), f'"${{{name}:+{with_colon}}}"', "")
+            return f"export {name}={entries}"
+        case Shell.FISH:
+            quoted = "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+            return f"set --global --export --path {name} {joined(quoted, f'${name}', ' ')}"
+        case Shell.POWERSHELL:
+            # PowerShell ends a string at a typographic quote too.
+            quoted = "".join(c * 2 if c in "'\u2018\u2019\u201a\u201b" else c for c in text)
+            entries = joined(f"'{quoted}'", f"$env:{name}", ", ")
+            kept = f"@({entries} | Where-Object {{ $_ }})"
+            return f"$env:{name} = {kept} -join [IO.Path]::PathSeparator"
+        case Shell.CMD:
+            entries = joined(text.replace("%", "%%"), f"%{name}%", ";")
+            return f'set "{name}={entries}"'

@@ -1,0 +1,1 @@
+"""What the commands that build, install and diagnose the plugin report."""

@@ -1,0 +1,85 @@
+"""What `install` and `uninstall` did, or would do."""
+
+import os
+
+from hsdisctl.cli.output import say
+from hsdisctl.plugin.install.installer import Installed
+from hsdisctl.plugin.install.placement import Changes
+from hsdisctl.plugin.install.proof import Proof
+from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.shells import library_path_line, usual_shell
+
+
+def show_installed(result: Installed, *, for_user: bool, dry_run: bool) -> None:
+    say((str(result.jdk), "bold"))
+    _show_changes(result.changes, result.site, dry_run)
+    if not result.changes:
+        say(f"  already installed: {result.site.plugin}")
+    if result.hidden_by:
+        say(("  hidden: ", "warning"), hidden_notice(result.hidden_by))
+    if result.proof:
+        _show_proof(result.proof, result.origin)
+    if for_user and not dry_run:
+        say("Start programs with `hsdisctl run --`, or put this line in your shell's profile:")
+        say("  ", (_environment_line(result), "command"))
+
+
+def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
+    proof = result.proof
+    return {
+        "path": result.site.plugin,
+        "origin": result.origin,
+        "changed": bool(result.changes),
+        "placed": result.changes.placed,
+        "displaced": result.changes.displaced,
+        "kept": result.changes.kept,
+        "proof": ("jvm" if proof.coverage else "files") if proof else None,
+        "hidden_by": result.hidden_by,
+        "env": _environment_line(result) if for_user else None,
+    }
+
+
+def show_uninstalled(title: str, site: Site, changes: Changes, *, dry_run: bool) -> None:
+    say((title, "bold"))
+    _show_changes(changes, site, dry_run)
+    if not changes:
+        say("  nothing of hsdisctl's to remove")
+
+
+def uninstalled_json(changes: Changes) -> dict[str, object]:
+    lists = {name: getattr(changes, name) for name in ("removed", "restored", "set_beside", "left")}
+    return {"changed": bool(changes)} | lists
+
+
+def hidden_notice(plugin: object) -> str:
+    return f"the JDK has its own plugin, which always wins: {plugin} (`hsdisctl doctor` checks it)"
+
+
+def _show_changes(changes: Changes, site: Site, dry_run: bool) -> None:
+    lines = (
+        ("move aside", "moved aside", changes.displaced, f" (kept in {site.state} for uninstall)"),
+        ("place", "placed", changes.placed, ""),
+        ("keep", "kept", changes.kept, " (it serves in place of the plugin's own copy)"),
+        ("remove", "removed", changes.removed, ""),
+        ("restore", "restored", changes.restored, ""),
+        ("restore", "restored", changes.set_beside, " (another file has its old name now)"),
+        ("leave", "left", changes.left, " (someone replaced it after the install)"),
+    )
+    for planned, done, paths, remark in lines:
+        for path in paths:
+            say(f"  {f'would {planned}' if dry_run else done} {path}", (remark, "dim"))
+
+
+def _show_proof(proof: Proof, origin: str) -> None:
+    if (coverage := proof.coverage) is None:
+        say(("  checked from its files only: ", "warning"), f"not run, as {proof.why_not_run}")
+        return
+    say(("  proved: ", "good"), f"the JVM printed {coverage.instructions} instructions ({origin})")
+    if coverage.lost_bytes or coverage.relative_branch:
+        say(("  but its listings have faults: ", "warning"), "`hsdisctl doctor` has the details")
+
+
+def _environment_line(result: Installed) -> str:
+    target = result.jdk.target
+    shell = usual_shell(target, os.environ.get("SHELL", ""))
+    return library_path_line(target, result.site.folder, shell)

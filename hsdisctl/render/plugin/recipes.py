@@ -1,0 +1,50 @@
+"""What each recipe can do on a host."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hsdisctl.cli.output import print_json, say
+from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE, load_recipe
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.render.plugin.build import served_jdks
+from hsdisctl.target import all_targets
+
+
+def show_recipes(requests: Sequence[Request], as_json: bool) -> None:
+    if as_json:
+        print_json({"host": requests[0].host.target, "recipes": list(map(_described, requests))})
+        return
+    for request in requests:
+        recipe, targets = load_recipe(request.recipe), request.able_targets()
+        default = " (default)" if recipe.name == DEFAULT_RECIPE else ""
+        say((recipe.name, "bold"), f"{default}: {recipe.summary}")
+        _field("serves", served_jdks(recipe))
+        _field("targets", ", ".join(map(str, targets)) or f"none: {request.refusal()}")
+        _field("--source", ", ".join(request.source_names()))
+        if recipe.warning:
+            _field("warning", recipe.warning)
+        say()
+    say(f"Targets are those that can be built on {requests[0].host.target}.")
+
+
+def _field(name: str, text: str) -> None:
+    width = max(shutil.get_terminal_size().columns - 12, 30)
+    for index, line in enumerate(textwrap.wrap(text, width, break_on_hyphens=False)):
+        say((f"  {'' if index else name:9}", "dim"), line)
+
+
+def _described(request: Request) -> dict[str, object]:
+    recipe = load_recipe(request.recipe)
+    reasons = {str(target): replace(request, target=target).refusal() for target in all_targets()}
+    return {
+        "name": recipe.name,
+        "summary": recipe.summary,
+        "default": recipe.name == DEFAULT_RECIPE,
+        "serves": recipe.served_majors(),
+        "targets": request.able_targets(),
+        "refused": {target: reason for target, reason in reasons.items() if reason},
+        "sources": request.source_names(),
+        "warning": recipe.warning,
+    }

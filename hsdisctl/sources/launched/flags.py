@@ -1,0 +1,177 @@
+"""The JVM flags that make it print the methods, and keep that apart from the program's output."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hsdisctl.listing import Syntax
+from hsdisctl.model.java.names import Pattern
+from hsdisctl.sources.launched import jmh
+from hsdisctl.sources.launched.program import Program, add_options, as_options
+from hsdisctl.sources.launched.scope import Callers, Scope, scope_of
+
+LOG_PREFIX = "jit-"
+COMMAND_FILE = "compile-commands"
+_COMMAND, _DIRECTIVES = "-XX:CompileCommand=", "-XX:CompilerDirectivesFile="
+_LONGEST_TOOL_OPTIONS = 1000
+"""Bytes. JDK 8 ignores more than 1,024, and a command may start any JDK."""
+_NOT_THE_PROGRAM = (
+    *("java.", "javax.", "jdk.", "sun.", "com.sun."),
+    *("org.gradle.", "org.apache.maven.", "org.eclipse.sisu.", "org.codehaus.", "groovy"),
+    *("org.jetbrains.kotlin.", "scala.tools.", "scala.reflect.", "dotty.", "sbt.", "clojure.asm."),
+    *("org.openjdk.jmh.", "org.junit."),
+)
+
+
+@dataclass(frozen=True)
+class Printing:
+    """What the JVMs are to print."""
+
+    patterns: tuple[Pattern, ...]
+    callers: Callers = "near"
+    syntax: Syntax = "att"
+    opto: bool = False
+    no_inline: bool = False
+    repeatable: bool = False
+    """Whether the code must not depend on how the program and the compilers raced."""
+    c1: bool = False
+    """Whether C1's code is wanted too."""
+
+
+@dataclass(frozen=True)
+class Flags:
+    observing: tuple[str, ...]
+    altering: tuple[str, ...]
+    """Those that may change the code."""
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return (*self.observing, *self.altering)
+
+
+def logging_flags(folder: Path) -> tuple[str, ...]:
+    return (
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+DebugNonSafepoints",
+        "-XX:+LogCompilation",
+        "-XX:+PrintFlagsFinal",
+        "-XX:-DisplayVMOutput",
+        f"-XX:LogFile={folder / LOG_PREFIX}%p.log",
+    )
+
+
+def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Sequence[str]) -> Flags:
+    scope = scope_of(printing.patterns, program, printing.callers)
+    # Unless its caller waits for the compiler, a short program ends before the code is there.
+    all_wait = printing.repeatable or not program.jdk.row.waits_per_method
+    commands = ["print,{}"]
+    if not all_wait:
+        commands.append("option,{},bool,BackgroundCompilation,false")
+    if printing.opto:
+        commands.append("option,{},PrintOptoAssembly")
+    methods = (*scope.methods, *scope.guesses)
+    observing = [
+        *logging_flags(folder),
+        *(["-Xbatch"] if all_wait else []),
+        f"-XX:PrintAssemblyOptions=encoding{',intel' if printing.syntax == 'intel' else ''}",
+        f"{_COMMAND}quiet",
+        *(_COMMAND + command.format(method) for method in methods for command in commands),
+        *_steering(scope, printing, program, folder),
+        *jmh.blackholes(program),
+    ]
+    altering = [f"{_COMMAND}dontinline,{method}" for method in scope.methods if printing.no_inline]
+    return Flags(tuple(observing), (*altering, *extra))
+
+
+def for_openj9(printing: Printing, program: Program, folder: Path, extra: Sequence[str]) -> Flags:
+    """Only the last -Xjit counts, so ours repeats what the program's own says."""
+    jit = [each for each in (*program.options, *extra) if each.startswith("-Xjit:")]
+    names = (name for pattern in printing.patterns for name in pattern.for_jvm(only_java=True))
+    methods = "|".join(f"{holder.replace('.', '/')}.{name}(*" for holder, name in names)
+    settings = [flag.removeprefix("-Xjit:") for flag in jit[-1:]]
+    if printing.no_inline:
+        settings.append(f"dontInline={{{methods}}}")
+    settings.append(f"limit={{{methods}}}(traceFull,log={folder / LOG_PREFIX}trace)")
+    others = (flag for flag in extra if flag not in jit)
+    return Flags((), (*others, f"-Xjit:{','.join(settings)}"))
+
+
+def launch(
+    program: Program, flags: Flags, settings: dict[str, str], folder: Path
+) -> tuple[list[str], dict[str, str]]:
+    """Flags reach a command's JVMs, and JMH's forks, only through the environment."""
+    if program.arguments and not jmh.drops_flags(program) and not program.has_option_file:
+        return program.launch(flags.all, settings)
+    command, environment = program.launch((), settings)
+    recent = [x for x in flags.all if x.startswith(_DIRECTIVES) or x in jmh.BLACKHOLES]
+    others = [flag for flag in flags.all if flag not in recent]
+    room = _LONGEST_TOOL_OPTIONS - len(environment.get("JAVA_TOOL_OPTIONS", ""))
+    add_options(environment, "JAVA_TOOL_OPTIONS", _within(room, others, folder / COMMAND_FILE))
+    # A script may replace any one of the variables, so each has to do without the others.
+    logging = logging_flags(folder) if flags.observing else ()
+    if recent:  # JDK 8 does not read this one
+        add_options(environment, "JDK_JAVA_OPTIONS", [*logging, *recent])
+    winning = [flag for flag in flags.altering if not flag.startswith(_COMMAND)]
+    add_options(environment, "_JAVA_OPTIONS", [*logging, *winning])  # after the command's own
+    return command, environment
+
+
+def _steering(scope: Scope, printing: Printing, program: Program, folder: Path) -> list[str]:
+    """Only a directive can leave C1's code out. A JVM reads one file of them, and JDK 8 none."""
+    if program.has_option(_DIRECTIVES) or not program.jdk.row.reads_directives:
+        methods = dict.fromkeys((*scope.small_program, *scope.callers))
+        return [f"{_COMMAND}print,{method}" for method in methods]
+    printed, waits = {"PrintAssembly": True}, {"BackgroundCompilation": False}
+    named = (*scope.methods, *scope.guesses)
+    # The program waits while they are printed, and C1's code is several times as long as C2's.
+    unprinted = () if printing.c1 or _may_need_c1(program) else named
+    directives = [  # for each compiler, the first that fits a method is the one that counts
+        {"match": unprinted, "c1": {"PrintAssembly": False}},
+        {"match": scope.small_program, "c1": waits, "c2": printed | waits},
+        {"match": scope.callers, "c2": printed},
+    ]
+    if scope.is_unknown:
+        directives += [
+            {"match": [f"{each}*::*" for each in _NOT_THE_PROGRAM], "c2": {"Enable": True}},
+            {"match": ["*::*"], "c2": printed},
+        ]
+    elif not program.has_option("-XX:.Log"):
+        # C1's decisions are half of the log and of its cost, and matter only near the methods.
+        directives += [
+            {"match": (*named, *scope.callers), "c1": {"Log": True}},
+            {"match": ["*::*"], "c1": {"Log": False}},
+        ]
+    directives = [each for each in directives if each["match"]]
+    if not directives:
+        return []
+    file = folder / "directives.json"
+    file.write_text(json.dumps(directives, ensure_ascii=False), "utf-8")
+    return [f"{_DIRECTIVES}{file}"]
+
+
+def _may_need_c1(program: Program) -> bool:
+    """The program may print code itself. And Graal goes by the directives that are for C1."""
+    return (
+        not program.arguments
+        or program.has_option_file
+        or program.has_option("PrintAssembly|CompileCommand(?:File|=print)|JVMCI|Graal")
+        or any(program.jdk.plugin_path.parent.glob("*jvmcicompiler*"))
+    )
+
+
+def _within(room: int, flags: Sequence[str], file: Path) -> list[str]:
+    """The compile commands that do not fit go in a file.
+
+    That is the last resort, since a JVM reads only one such file and the program may have its own.
+    """
+    if len(os.fsencode(as_options(flags))) < room:
+        return list(flags)
+    commands = [flag for flag in flags if flag.startswith(_COMMAND)]
+    kept = [*(flag for flag in flags if flag not in commands), f"-XX:CompileCommandFile={file}"]
+    while commands and len(os.fsencode(as_options([*kept, commands[0]]))) < room:
+        kept.append(commands.pop(0))
+    lines = ["quiet", *(flag.removeprefix(_COMMAND) for flag in commands)]
+    file.write_text("\n".join(lines) + "\n", "utf-8")
+    return kept

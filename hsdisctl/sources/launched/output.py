@@ -1,0 +1,51 @@
+"""The program's output on its way to the user, and what it tells about the run."""
+
+import re
+import threading
+
+from hsdisctl.sources.launched import jmh
+from hsdisctl.sources.launched.console import Relay
+
+_KEPT = 4096
+"""Bytes."""
+_ECHO = rb"(?:NOTE: )?Picked up \w+: "
+_SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?:UP-TO|FROM-C)")
+
+
+class Output:
+    def __init__(self, relay: Relay, our_folder: str) -> None:
+        self._relay = relay
+        self._our_echo = re.compile(rb"(?m)%s.*%s.*\n" % (_ECHO, re.escape(our_folder.encode())))
+        self._lock = threading.Lock()
+        self._held = self._line = self._tail = b""
+        self.jmh = jmh.Report()
+        self.skipped_tasks: list[str] = []
+        """Those that would have run the program, had Gradle not found them up to date."""
+
+    def from_program(self, content: bytes) -> None:
+        """A JVM's echo of the flags that we put in its environment is left out."""
+        content = self._our_echo.sub(b"", self._held + content)
+        echo = re.search(rb"%s.*\Z" % _ECHO, content)
+        content, self._held = (content[: echo.start()], echo[0]) if echo else (content, b"")
+        lines, _, line = (self._line + content).rpartition(b"\n")
+        self._line = line[:_KEPT]
+        self._read(lines)
+        self.from_jvm(content)
+
+    def from_jvm(self, content: bytes) -> None:
+        with self._lock:
+            self._tail = (self._tail + content)[-_KEPT:]
+            self._relay(content)
+
+    def finish(self) -> tuple[str, ...]:
+        """The last lines."""
+        self.from_jvm(self._held)
+        if self._tail and not self._tail.endswith(b"\n"):
+            self.from_jvm(b"\n")
+        lines = self._tail.decode(errors="replace").splitlines()
+        return tuple(line for line in lines if line.strip() and "Picked up " not in line)
+
+    def _read(self, lines: bytes) -> None:
+        if b"UP-TO-DATE" in lines or b"FROM-CACHE" in lines:
+            self.skipped_tasks += (x.decode(errors="replace") for x in _SKIPPED_TASK.findall(lines))
+        self.jmh.read(lines)

@@ -1,0 +1,52 @@
+"""A plugin inside the JDK wins over ours, so what it printed has to be checked."""
+
+import filecmp
+
+from hsdisctl import process
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.listing import Block
+from hsdisctl.model.isa.operations import parse
+from hsdisctl.model.java.method import Method
+from hsdisctl.sources.launched.run import Run
+
+
+def checked(block: Block | None, method: Method, run: Run) -> Block:
+    """The block, if it has every instruction of the method, rightly spelled."""
+    foreign = run.plugin and run.plugin.hidden_by
+    if run.plugin and foreign and filecmp.cmp(foreign, run.plugin.plugin, shallow=False):
+        foreign = None
+    fault = _fault(block, bool(foreign)) if block else "printed no code for"
+    if block and not fault:
+        return block
+    if foreign:
+        raise HsdisctlError(
+            f"The JDK's own plugin, {foreign}, {fault} {method}.",
+            "HotSpot prefers it to any other. Replace it (uninstall puts it back): "
+            + process.quote(["hsdisctl", "install", run.program.jdk.home]),
+        )
+    raise HsdisctlError(
+        f"The JVM {fault} {method}, though it compiled it.",
+        "If it was killed or crashed, run this again. Otherwise ask "
+        + process.quote(["hsdisctl", "doctor", run.program.jdk.home]),
+    )
+
+
+def _fault(block: Block, is_foreign: bool) -> str | None:
+    if block.printed is None:  # the JVM printed hex, and hsdisctl decoded it
+        return None
+    if block.lost_bytes:
+        return f"left out {block.lost_bytes} bytes of"
+    if is_foreign and any(not each.certain for each in block.instructions):
+        return "could not decode all of"
+    if is_foreign and any(_has_vector_index(each.text, block.cpu) for each in block.instructions):
+        return "misread the AVX-512 instructions in"
+    return None
+
+
+def _has_vector_index(text: str, cpu: str | None) -> bool:
+    """In an instruction that uses zmm16 or above, Capstone 4 prints the index r10 as xmm10."""
+    operation = parse(text, cpu or "")
+    index = operation.memory.index if operation.memory else None
+    return (
+        cpu == "x86_64" and index is not None and index.kind == "vector" and not operation.is_gather
+    )

@@ -1,0 +1,232 @@
+"""The words after `--`: arguments for `java`, or a command that starts JVMs."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, pairwise
+from pathlib import Path
+
+from hsdisctl import process
+from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.jdk.tools import selecting, tool
+from hsdisctl.model.java import classes, classfile
+from hsdisctl.model.java.classes import ClassPath
+
+_CLASS_PATH = ("-cp", "-classpath", "--class-path")
+_MODULE_PATH = ("-p", "--module-path")
+_COMPILER_OPTIONS = (
+    "--source",
+    *_MODULE_PATH,
+    "--upgrade-module-path",
+    "--add-modules",
+    "--add-exports",
+    "--add-reads",
+    "--patch-module",
+    "--limit-modules",
+)
+_TAKE_A_VALUE = (*_CLASS_PATH, *_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
+_END_OF_OPTIONS = ("-jar", "-m", "--module")
+_OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+_MOST_NEIGHBOURS = 50
+_NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
+_TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
+
+
+@dataclass(frozen=True)
+class JavaArguments:
+    options: tuple[str, ...]
+    rest: tuple[str, ...]
+    """From `-jar`, the main class or the source file onwards."""
+
+    @property
+    def source_file(self) -> Path | None:
+        is_source = self.rest and (self.rest[0].endswith(".java") or "--source" in self.options)
+        return Path(self.rest[0]) if is_source else None
+
+    @property
+    def class_file(self) -> Path | None:
+        """A class's file, given in place of its name."""
+        return Path(self.rest[0]) if self.rest and self.rest[0].endswith(".class") else None
+
+    def value_of(self, names: Sequence[str]) -> str | None:
+        joined = (option.partition("=")[::2] for option in self.options if "=" in option)
+        pairs = [*joined, *pairwise(self.options)]
+        return next(reversed([value for name, value in pairs if name in names]), None)
+
+
+@dataclass(frozen=True)
+class Program:
+    jdk: Jdk
+    words: tuple[str, ...]
+    arguments: JavaArguments | None
+    """None if the words are some other command."""
+    source_file: Path | None
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.arguments.options if self.arguments else ()
+
+    def has_option(self, pattern: str) -> bool:
+        """Whether this regular expression is found in the options, or in those that it inherits."""
+        inherited = (os.environ.get(name, "") for name in _OPTION_VARIABLES)
+        return any(re.search(pattern, text) for text in (*self.options, *inherited))
+
+    @property
+    def has_option_file(self) -> bool:
+        return any(word.startswith("@") for word in (*self.options, *self._rest[:1]))
+
+    @cached_property
+    def class_path(self) -> list[Path]:
+        """With the module path. It is empty where only the JVM will know it."""
+        if not self.arguments or self.has_option_file:
+            return []
+        if self._rest[:1] == ("-jar",):
+            return [Path(jar).absolute() for jar in self._rest[1:2]]
+        modules = self.arguments.value_of(_MODULE_PATH)
+        found = classes.modules_on(classes.expand(modules)) if modules else []
+        runs_module = self._rest and self._rest[0].partition("=")[0] in ("-m", "--module")
+        default = None if self.source_file or runs_module else "."
+        stated = self.arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH") or default
+        return found + (classes.expand(stated) if stated else [])
+
+    @cached_property
+    def likely_classes(self) -> ClassPath:
+        is_known = self.arguments and not self.has_option_file
+        return ClassPath(self.class_path if is_known else classes.built_in(Path.cwd()))
+
+    @cached_property
+    def main_class(self) -> str:
+        first, second, *_ = (*self._rest, "", "")
+        if first == "-jar" and self.class_path:
+            manifest = self.likely_classes.entries[0].manifest
+            return manifest.get("Start-Class") or manifest.get("Main-Class", "")
+        if first.startswith("-"):
+            return (first if "=" in first else second).partition("/")[2]
+        return "" if self.source_file else first.replace("/", ".")
+
+    @cached_property
+    def source_classes(self) -> list[str]:
+        """Those of the source file, and of the files beside it, which it may use from JDK 22."""
+        if not self.source_file:
+            return []
+        code = _code_in(self.source_file)
+        beside = islice(self.source_file.parent.glob("*.java"), _MOST_NEIGHBOURS)
+        names = [*re.findall(_TYPE, code), self.source_file.stem, *(x.stem for x in beside)]
+        return [_package_of(code) + name for name in names]
+
+    @property
+    def _rest(self) -> tuple[str, ...]:
+        return self.arguments.rest if self.arguments else ()
+
+    def launch(
+        self, flags: Sequence[str], settings: Mapping[str, str] | None = None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command and its environment. `flags` come after the program's own, and so win."""
+        environment = os.environ | selecting(self.jdk, dict(settings or {}))
+        if given := self.arguments:
+            return [str(self.jdk.java), *given.options, *flags, *given.rest], environment
+        add_options(environment, "_JAVA_OPTIONS", flags)
+        # A daemon that already runs would not get the flags, and a new one would keep them.
+        add_options(environment, "GRADLE_OPTS", ["-Dorg.gradle.daemon=false"])
+        return list(self.words), environment
+
+
+def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
+    """A source file is compiled into `folder` if this JDK cannot run it as it is."""
+    arguments = java_arguments(words)
+    if arguments and arguments.class_file:
+        raise _not_a_main_class(arguments.class_file)
+    source = arguments.source_file if arguments else None
+    if source and not source.is_file():
+        raise InputError(f"There is no file {source}.", "Give the path from this folder.")
+    if arguments and source and not jdk.row.runs_source_files:
+        arguments = compiled(arguments, source, jdk, folder / "classes")
+    return Program(jdk, tuple(words), arguments, source)
+
+
+def as_options(flags: Iterable[str]) -> str:
+    """Quoted as a JVM reads them from a variable."""
+    return " ".join(f'"{flag}"' if " " in flag or "'" in flag else flag for flag in flags)
+
+
+def add_options(environment: dict[str, str], variable: str, flags: Sequence[str]) -> None:
+    if flags:
+        environment[variable] = f"{environment.get(variable, '')} {as_options(flags)}".lstrip()
+
+
+def is_java(word: str) -> bool:
+    return Path(word).name in ("java", "java.exe")
+
+
+def java_arguments(words: Sequence[str]) -> JavaArguments | None:
+    """None if the words are some other command."""
+    first = words[0]
+    if is_java(first):
+        words = words[1:]
+    elif first.endswith(".jar"):
+        words = ["-jar", *words]
+    elif not first.endswith((".java", ".class")) and not Path(f"{first}.class").exists():
+        is_script = Path(first).name != first and Path(first).is_file()
+        if is_script or shutil.which(first):
+            return None
+    end = 0
+    while end < len(words) and words[end].startswith("-"):
+        if words[end].partition("=")[0] in _END_OF_OPTIONS:
+            break
+        end += 2 if words[end] in _TAKE_A_VALUE else 1
+    return JavaArguments(tuple(words[:end]), tuple(words[end:]))
+
+
+def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> JavaArguments:
+    """Does what the source launcher does, but with the classes in `folder`."""
+    code = _code_in(source)
+    first = re.search(_TYPE, code)
+    public = re.search(rf"(?m)^public\s+(?:\w+\s+)*?{_TYPE}", code)
+    folder.mkdir()
+    # Unlike the launcher, javac wants a file to be named after its public class.
+    name = f"{public[1] if public else source.stem}.java"
+    file = source if source.name == name else shutil.copyfile(source, folder / name)
+
+    class_path = arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH", ".")
+    options = ["-encoding", "UTF-8", "-proc:none", "-cp", class_path]
+    options += [option for option in arguments.options if option == "--enable-preview"]
+    for option in _COMPILER_OPTIONS:
+        if value := arguments.value_of([option]):
+            options += [option, value]
+    finished = process.run([tool(jdk, "javac"), *options, "-d", folder, file], timeout=300)
+    if finished.status != 0:
+        raise HsdisctlError(
+            f"{source} does not compile with {jdk}.",
+            "Correct it, or choose another JDK with --jdk.",
+            tuple(finished.output.splitlines()[:30]),
+        )
+    main = _package_of(code) + (first[1] if first else source.stem)
+    return replace(
+        arguments,
+        options=(*arguments.options, "-cp", f"{folder}{os.pathsep}{class_path}"),
+        rest=(main, *arguments.rest[1:]),
+    )
+
+
+def _code_in(source: Path) -> str:
+    return _NOT_CODE.sub("", source.read_text("utf-8", errors="replace"))
+
+
+def _package_of(code: str) -> str:
+    """With the dot that follows it."""
+    found = re.search(r"\bpackage\s+([\w$.]+)", code)
+    return f"{found[1]}." if found else ""
+
+
+def _not_a_main_class(file: Path) -> InputError:
+    found = classfile.read(file.read_bytes()) if file.is_file() else None
+    name = found.name if found else file.stem
+    root = os.path.normpath(file.parent.joinpath(*[os.pardir] * name.count(".")))
+    return InputError(
+        f"java takes the name of a class, and not its file, {file}.",
+        f"After the --, write: {process.quote(['-cp', root, name])}",
+    )

@@ -1,0 +1,163 @@
+"""Which code to have printed: the named methods, and the classes that may have inlined them.
+
+A JVM must be told before it starts, and printing all of C2's code would slow it by half.
+"""
+
+import mmap
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import takewhile
+from typing import Literal
+
+from hsdisctl.model.java import classfile
+from hsdisctl.model.java.classes import Entry
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern, is_in_jdk
+from hsdisctl.sources.launched import jmh
+from hsdisctl.sources.launched.program import Program
+
+Callers = Literal["near", "all", "none"]
+
+_BUDGET = 300_000
+"""Bytes of class files whose C2 code is printed. That is about a twentieth of javac."""
+_MOST_READ = 1500
+_MOST_NAMESAKES = 50
+_TAKE_LAMBDAS = ("java.util.stream.*::*", "*::forEach*", "*::foreach*")
+
+
+@dataclass(frozen=True)
+class Scope:
+    methods: tuple[str, ...]
+    """As a JVM matches them, such as `*Codec::decode`."""
+    guesses: tuple[str, ...] = ()
+    """What they would be called in other languages, where no class file tells."""
+    callers: tuple[str, ...] = ()
+    small_program: tuple[str, ...] = ()
+    """All of its classes. It would end before they are compiled, unless it waits for them."""
+    is_unknown: bool = False
+    """Whether the program's classes can only be told by not being the JDK's or a tool's."""
+
+
+def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) -> Scope:
+    entries = list(_relevant(patterns, program))
+    files = {name: entry for entry in reversed(entries) for name in entry.sizes}
+    named = {pattern: list(filter(pattern.matches_class, files)) for pattern in patterns}
+    pairs = (pair for each in patterns for pair in _spellings(each, named[each], files))
+    methods = tuple(dict.fromkeys(map("::".join, pairs)))
+    unresolved = (x for x in patterns if not 0 < len(named[x]) <= _MOST_NAMESAKES)
+    foreign = (x for x in unresolved if not program.source_file and not is_in_jdk(x.holder))
+    pairs = (pair for each in foreign for pair in each.for_jvm())
+    scope = Scope(methods, tuple(x for x in map("::".join, pairs) if x not in methods))
+    if callers != "near":
+        return replace(scope, callers=("*::*",) if callers == "all" else ())
+
+    near = [each for pattern in patterns for each in _around(pattern)]
+    if program.arguments and jmh.is_benchmark(program):
+        found = _callers(named, files, "")
+        return replace(scope, callers=(*near, jmh.STUBS, *_families(found)))
+    if not program.arguments or program.has_option_file:
+        return replace(scope, callers=tuple(near), is_unknown=True)
+    main = program.main_class
+    own = {
+        x: size for e in entries if e.is_folder or main in e.sizes for x, size in e.sizes.items()
+    }
+    small = [*program.source_classes, *(own if sum(own.values()) <= _BUDGET else [main])]
+    found = _callers(named, files, main) if files.keys() - small else []
+    near += _families([name for name in found if name not in small])
+    return replace(scope, callers=tuple(near), small_program=_families(small))
+
+
+def _relevant(patterns: Sequence[Pattern], program: Program) -> Iterator[Entry]:
+    """Listing every jar of a large application would take longer than all the rest."""
+    words = [re.split(r"[.$]", each.holder)[-1].strip("*") for each in patterns]
+    names = [
+        f"{word}.class".encode() for word in [*words, program.main_class.rpartition(".")[2]] if word
+    ]
+    for number, entry in enumerate(program.likely_classes.entries):
+        if entry.is_folder or number == 0 or _holds_any(entry, names):
+            yield entry
+
+
+def _holds_any(jar: Entry, names: Sequence[bytes]) -> bool:
+    with (
+        suppress(OSError, ValueError),
+        jar.path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        directory = len(content) * 3 // 4 if len(content) > 1 << 20 else 0  # it comes last
+        return any(content.rfind(name, directory) >= 0 for name in names)
+    return False
+
+
+def _spellings(
+    pattern: Pattern, holders: Sequence[str], files: dict[str, Entry]
+) -> list[tuple[str, str]]:
+    """Java's, and those of other languages that the class files have."""
+    found = (classfile.read(files[x].class_bytes(x) or b"") for x in holders[:_MOST_NAMESAKES])
+    meant = [x.method for file in found if file for x in file.methods if pattern.matches(x.method)]
+    plain = pattern.for_jvm(only_java=True)
+    others = [x for x in meant if not any(_covers(pair, x) for pair in plain)]
+    return plain + [pair for pair in pattern.for_jvm() if any(_covers(pair, x) for x in others)]
+
+
+def _covers(pair: tuple[str, str], method: Method) -> bool:
+    return fnmatchcase(method.holder, pair[0]) and fnmatchcase(method.name, pair[1])
+
+
+def _around(pattern: Pattern) -> Iterator[str]:
+    """The rest of its class, which may have no class file to read."""
+    for holder, _ in pattern.for_jvm(only_java=True):
+        if not holder.endswith("*"):
+            yield from (f"{holder}::*", f"{holder}$*::*")
+    if pattern.is_lambda:
+        yield from _TAKE_LAMBDAS
+
+
+def _callers(named: dict[Pattern, list[str]], files: dict[str, Entry], main: str) -> list[str]:
+    """Classes that have the method's name among their constants, then those that use them."""
+    holders = [name for names in named.values() for name in names]
+    anchors = [name.split(".") for name in (main, *holders[:3])]
+
+    def distance(name: str) -> tuple[bool, int]:
+        return not files[name].is_folder, -max(_shared(name.split("."), x) for x in anchors)
+
+    nearest = sorted((name for name in files if ".jmh_generated." not in name), key=distance)
+    unseen = {name: files[name].class_bytes(name) or b"" for name in nearest[:_MOST_READ]}
+    words = [_constant(each.name) for each in named if re.fullmatch(r"[\w$]+", each.name)]
+    uses = [_constant(name) for name in holders[:_MOST_NAMESAKES]]
+    chosen, room = [], _BUDGET
+    sure = [x for x, text in unseen.items() if _has(text, words) and _has(text, uses)]
+    found = sure + [x for x, text in unseen.items() if _has(text, words or uses) and x not in sure]
+    while found:
+        fitting = []
+        for name in found:
+            if (size := len(unseen.pop(name))) <= room:
+                fitting.append(name)
+                room -= size
+        chosen += fitting
+        uses = [_constant(name) for name in fitting[:_MOST_NAMESAKES]]
+        found = [name for name, text in unseen.items() if len(text) <= room and _has(text, uses)]
+    return chosen
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+
+
+def _constant(name: str) -> bytes:
+    text = name.replace(".", "/").encode()
+    return b"\1" + len(text).to_bytes(2) + text
+
+
+def _has(content: bytes, constants: Sequence[bytes]) -> bool:
+    return any(each in content for each in constants)
+
+
+def _families(holders: Sequence[str]) -> tuple[str, ...]:
+    """With their nested classes and their lambdas."""
+    outermost = dict.fromkeys(re.sub(r"(?<=[^.$])\$.*", "", name) for name in holders)
+    names = [name for name in outermost if re.fullmatch(r"[\w.$]+", name) and max(name) <= "\uffff"]
+    return tuple(each for name in names for each in (f"{name}::*", f"{name}$*::*"))

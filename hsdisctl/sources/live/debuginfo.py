@@ -1,0 +1,193 @@
+"""The tables beside a compiled method: positions, relocations, null checks and oop maps."""
+
+import struct
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.packed import Packed, as_int
+from hsdisctl.sources.live.vm import Vm
+
+_DEEPEST_INLINING = 1000
+_SCOPE_HEAD = 15
+"""The most bytes that a scope's caller, method and bytecode index take."""
+_MOST_DEPENDENCIES_BYTES = 4096
+_REDEFINITION = 1
+"""The kind of dependency that a compilation has on each method whose bytecodes it has read."""
+_JAVA_CALLS = (2, 3, 4)
+_DATA_PREFIX = 15
+_OOP_KINDS = {
+    "oop_value": "Oop",
+    "narrowoop_value": "NarrowOop",
+    "callee_saved_value": "Callers_",
+    "derived_oop_value": "Derived_oop_",
+}
+
+
+class Scope(NamedTuple):
+    method: int
+    """The address of its Method."""
+    bci: int
+
+
+class Position(NamedTuple):
+    end: int
+    """The address just after the instruction that it describes."""
+    scope: int
+    flags: int
+
+
+class Relocation(NamedTuple):
+    address: int
+    type: int
+    data: tuple[int, ...]
+
+
+class DebugInfo:
+    def __init__(self, vm: Vm, blob: int) -> None:
+        self._vm = vm
+        self.places = vm.layout.places(blob)
+
+    @property
+    def positions(self) -> list[Position]:
+        rows = zip(*self._position_columns, strict=False)
+        return [Position(self.places.code + end, *rest) for end, *rest in rows if rest[0]]
+
+    def position_after(self, address: int) -> Position | None:
+        """The one that covers the instruction there, if the JVM has recorded them all."""
+        ends, scopes, flags = self._position_columns
+        for row in range(bisect_right(ends, address - self.places.code), len(flags)):
+            if scopes[row]:
+                return Position(self.places.code + ends[row], scopes[row], flags[row])
+        return None
+
+    def stack(self, position: Position) -> list[Scope]:
+        """Innermost first."""
+        stack: list[Scope] = []
+        offset = position.scope
+        while offset:
+            offset, scope = self._scope_at(offset)
+            stack.append(scope)
+            if len(stack) > _DEEPEST_INLINING:
+                raise TornError
+        return stack
+
+    def metadata(self, index: int) -> int:
+        return self._vm.process.word(self.places.metadata + (index - 1) * WORD)
+
+    def methods_in_frames(self) -> Iterator[int]:
+        """As indexes into its metadata, with repeats."""
+        scopes = bytes(self._between(self.places.scopes, self.places.scopes_end, 1))
+        seen, bias = {0}, self._vm.layout.bias
+        for offset in self._position_columns[1]:
+            while offset not in seen:
+                seen.add(offset)
+                numbers = Packed(scopes, bias, offset)
+                offset = numbers.unsigned()
+                yield numbers.unsigned()
+
+    def methods_read(self) -> Iterator[int]:
+        """Those whose bytecodes the compiler has read, likewise. Older JVMs do not note them."""
+        size = min(self.places.null_checks - self.places.dependencies, _MOST_DEPENDENCIES_BYTES)
+        content = self._vm.process.read(self.places.dependencies, size)
+        table = Packed(content + b"\0\0\0", self._vm.layout.bias)
+        while table.byte() == _REDEFINITION:
+            yield table.unsigned()
+
+    def relocations(self) -> Iterator[Relocation]:
+        layout, places = self._vm.layout, self.places
+        rest_bits = 16 - layout.relocation_type_bits
+        distance_mask = (1 << rest_bits - layout.relocation_format_bits) - 1
+        is_counted = 1 << rest_bits - 1
+        words = iter(self._between(places.relocations, places.relocations_end, 2).cast("H"))
+        address = places.constants
+        data: tuple[int, ...] = ()
+        for word in words:
+            if word >> rest_bits == _DATA_PREFIX:
+                value = word & is_counted - 1
+                data = tuple(islice(words, value)) if word & is_counted else (value,)
+                continue
+            address += (word & distance_mask) * layout.cpu.relocation_unit
+            yield Relocation(address, word >> rest_bits, data)
+            data = ()
+
+    def calls(self) -> Iterator[Position]:
+        """Those of Java methods."""
+        starts = (each.address for each in self.relocations() if each.type in _JAVA_CALLS)
+        return filter(None, map(self.position_after, starts))
+
+    def null_checks(self) -> Iterator[tuple[int, int]]:
+        """Each instruction that may fault on null, and where the code then goes on."""
+        table = self._between(self.places.null_checks, self.places.null_checks_end, 4).cast("I")
+        pairs = table[1 : 1 + 2 * table[0]] if table else table
+        for fault, handler in zip(pairs[::2], pairs[1::2], strict=False):
+            yield self.places.code + fault, self.places.code + handler
+
+    def oop_maps(self) -> Iterator[tuple[int, str]]:
+        """The end of each safepoint's instruction, and where the references are then."""
+        tables, process, first = self._vm.tables, self._vm.process, self.places.oop_maps
+        if not first:
+            return
+        if "ImmutableOopMapSet::_count" not in tables.fields:
+            read = tables.reader("OopMapSet::_om_data", "OopMapSet::_om_count")
+            fields = ("_pc_offset", "_omv_count", "_omv_data", "_omv_data_size")
+            read_map = tables.reader(*(f"OopMap::{name}" for name in fields))
+            for end, count, start, size in map(read_map, process.words(*read(first))):
+                yield self.places.code + end, self._oop_map(process.read(start, size), 0, count)
+            return
+        count, size = (tables.get(f"ImmutableOopMapSet::{x}", first) for x in ("_count", "_size"))
+        content = process.read(first + tables.size("ImmutableOopMapSet"), size)
+        pairs, maps = content[: 8 * max(count, 0)], content[8 * max(count, 0) :]
+        for end, start in struct.iter_unpack("<iI", pairs[: len(pairs) & ~7]):
+            count = int.from_bytes(maps[start : start + 4], "little")
+            values = start + tables.size("ImmutableOopMap")
+            yield self.places.code + end, self._oop_map(maps, values, count)
+
+    def _oop_map(self, content: bytes, offset: int, count: int) -> str:
+        values = Packed(content, self._vm.layout.bias, offset)
+        bits = self._vm.tables.constant("OopMapValue::type_bits") & 15
+        text = ""
+        for _ in range(count):
+            value = values.unsigned()
+            kind = _oop_kinds(self._vm).get(value & (1 << bits) - 1, "Value")
+            base = _register(self._vm, values.unsigned()) if kind.endswith("_") else ""
+            text += f"{_register(self._vm, value >> bits)}={kind}{base} "
+        return text
+
+    @cached_property
+    def _position_columns(self) -> list[memoryview]:
+        tables, size = self._vm.tables, self._vm.tables.size("PcDesc")
+        table = self._between(self.places.positions, self.places.positions_end, size).cast("i")
+        fields = ("_pc_offset", "_scope_decode_offset", "_flags")
+        return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
+
+    def _scope_at(self, offset: int) -> tuple[int, Scope]:
+        """With the offset of its caller's."""
+        start = self.places.scopes + offset
+        size = min(_SCOPE_HEAD, self.places.scopes_end - start)
+        numbers = Packed(self._vm.process.read(start, size), self._vm.layout.bias)
+        caller, index = numbers.unsigned(), numbers.unsigned()
+        return caller, Scope(self.metadata(index), as_int(numbers.unsigned() - 1))
+
+    def _between(self, start: int, end: int, unit: int) -> memoryview:
+        return memoryview(self._vm.process.read(start, (end - start) // unit * unit))
+
+
+@cache
+def _oop_kinds(vm: Vm) -> dict[int, str]:
+    return {vm.tables.constant(f"OopMapValue::{name}"): kind for name, kind in _OOP_KINDS.items()}
+
+
+@cache
+def _register(vm: Vm, number: int) -> str:
+    """Stack slots are numbered after the registers."""
+    first_slot = vm.tables.get("VMRegImpl::stack0")
+    if first_slot >> 16:  # newer JVMs keep an address there
+        first_slot = vm.tables.constant("ConcreteRegisterImpl::number_of_registers") + 7 & ~7
+    if number >= first_slot:
+        return f"[{(number - first_slot) * 4}]"
+    name = vm.process.word(vm.tables.offset("VMRegImpl::regName[0]") + number * WORD)
+    return vm.process.string(name)

@@ -1,0 +1,116 @@
+"""layouts.toml, applied to one JVM."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from hsdisctl import data
+from hsdisctl.sources.live.tables import Field, Tables, UnknownLayoutError
+
+_HEADER_CLASSES = ("nmethod", "CompiledMethod", "CodeBlob")
+
+
+class Places(Struct, frozen=True):
+    """The addresses of a compiled method's parts."""
+
+    constants: int
+    code: int
+    entry: int
+    verified_entry: int
+    stubs: int
+    exception_handler: int
+    deopt_handler: int
+    code_end: int
+    oops: int
+    oop_maps: int
+    relocations: int
+    relocations_end: int
+    metadata: int
+    dependencies: int
+    null_checks: int
+    null_checks_end: int
+    positions: int
+    positions_end: int
+    scopes: int
+    scopes_end: int
+
+
+class _Unlisted(data.Record, frozen=True):
+    after: str
+    bytes: int
+    type: str
+
+
+class _Encoding(data.Record, frozen=True):
+    since: int
+    bias: int
+    type_bits: int
+    format_bits: dict[str, int]
+
+
+class CpuLayout(data.Record, frozen=True):
+    relocation_unit: int
+    integers: tuple[str, ...] = ()
+    integers_on_windows: tuple[str, ...] = ()
+    floats: tuple[str, ...] = ()
+
+
+class _Layouts(data.Record, frozen=True):
+    places: dict[str, tuple[str, ...]]
+    unlisted: dict[str, _Unlisted]
+    encodings: tuple[_Encoding, ...]
+    cpus: dict[str, CpuLayout]
+
+
+class Layout:
+    def __init__(self, tables: Tables, version: int, cpu: str) -> None:
+        self._tables = tables
+        for name, field in _layouts().unlisted.items():
+            if name not in tables.fields and field.after in tables.fields:
+                tables.fields[name] = Field(field.type, tables.offset(field.after) + field.bytes)
+        encoding = [each for each in _layouts().encodings if each.since <= version][-1]
+        self.bias = encoding.bias
+        self.relocation_type_bits = encoding.type_bits
+        self.relocation_format_bits = encoding.format_bits[cpu]
+        self.cpu = _layouts().cpus[cpu]
+
+        self._locate_all = self.locator(*Places.__struct_fields__)
+
+    def header_field(self, name: str) -> str:
+        """Releases move fields among the classes that make up a compiled method's header."""
+        return self._tables.first(*_qualified(name))
+
+    def places(self, blob: int) -> Places:
+        return Places(*self._locate_all(blob))
+
+    def locator(self, *places: str) -> Callable[[int], list[int]]:
+        """Finds these parts of the compiled method whose header is at an address."""
+        choices = [self._choose(place) for place in places]
+        fields = sorted({term for terms in choices for term in terms} - {"blob"})
+        read_header = self._tables.reader(*map(self.header_field, fields))
+        sums = [[[*fields, "blob"].index(term) for term in terms] for terms in choices]
+
+        def locate(blob: int) -> list[int]:
+            value = [*read_header(blob), blob].__getitem__
+            return [sum(map(value, terms)) for terms in sums]
+
+        return locate
+
+    def _choose(self, place: str) -> list[str]:
+        for choice in _layouts().places[place]:
+            terms, _, also = choice.partition(" if ")
+            needed = {*terms.split(" + "), *also.split()} - {"blob"}
+            if all(not self._tables.fields.keys().isdisjoint(_qualified(x)) for x in needed):
+                return terms.split(" + ")
+        raise UnknownLayoutError(f"the {place.replace('_', ' ')} of a compiled method")
+
+
+def _qualified(name: str) -> Iterator[str]:
+    return (f"{holder}::{name}" for holder in _HEADER_CLASSES)
+
+
+@cache
+def _layouts() -> _Layouts:
+    return data.load(Path(__file__).with_name("layouts.toml"), _Layouts)

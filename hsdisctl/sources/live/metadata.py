@@ -1,0 +1,152 @@
+"""Methods and classes: their names, bytecodes and line tables."""
+
+import re
+import struct
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from operator import itemgetter
+
+from hsdisctl.model.java import utf8
+from hsdisctl.model.java.classfile import STATIC
+from hsdisctl.model.java.method import Method
+from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.packed import Packed
+from hsdisctl.sources.live.vm import Vm
+
+_HAS_LINES = 1
+_LONG_STEP = 0xFF
+_HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
+
+
+@dataclass(frozen=True)
+class Body:
+    bytecodes: bytes
+    """As the interpreter has rewritten them."""
+    lines: list[tuple[int, int]]
+    """Pairs of the first bytecode's index and the line, by index."""
+
+    def line_at(self, bci: int) -> int | None:
+        row = bisect_right(self.lines, max(bci, 0), key=itemgetter(0)) - 1
+        if row < 0:
+            return None
+        start = self.lines[row][0]
+        # Of several lines that start at one index, HotSpot takes the first there and else the last.
+        while start == max(bci, 0) and row and self.lines[row - 1][0] == start:
+            row -= 1
+        return self.lines[row][1]
+
+
+class Metadata:
+    """Remembers all that it reads, by address, and the JVM reuses those.
+
+    So it serves only compiled methods that were there before it, and still are afterwards.
+    """
+
+    def __init__(self, vm: Vm) -> None:
+        self._vm = vm
+        self._read = vm.process.read
+        self._word = vm.process.word
+        tables = vm.tables
+        self._head_words = tables.offset("Method::_constMethod") // WORD + 1
+        self._read_names = tables.reader(
+            "ConstMethod::_constants", "ConstMethod::_name_index", "ConstMethod::_signature_index"
+        )
+        self._slots = tables.size("ConstantPool")
+        self._symbol_length = tables.offset("Symbol::_length")
+        self._symbol_body = tables.offset("Symbol::_body")
+        self._is_methods: dict[int, bool] = {}
+        self.method = cache(self._method)
+        self.body = cache(self._body)
+        self._symbol = cache(self._read_symbol)
+        self._holder = cache(self._read_holder)
+
+    def is_method(self, address: int) -> bool:
+        """The other metadata that code refers to are classes and profiles."""
+        vtable, _ = self._read_method(address)
+        if vtable not in self._is_methods:
+            self._is_methods[vtable] = False  # until one of its kind has been read as a method
+            with suppress(TornError):
+                self.method(address)
+        return self._is_methods[vtable]
+
+    def is_static(self, method: int) -> bool:
+        flags = self._read(method + self._vm.tables.offset("Method::_access_flags"), 1)
+        return bool(flags[0] & STATIC)
+
+    def class_name(self, klass: int) -> str:
+        """As the JVM writes it: `java/lang/String`, `[I`."""
+        return self._symbol(self._word(klass + self._vm.tables.offset("Klass::_name")))
+
+    def member_name(self, method: int, bci: int, is_field: bool) -> str:
+        """The field or method that the bytecode at `bci` names."""
+        tables = self._vm.tables
+        pool = self._read_names(self._read_method(method)[1])[0]
+        pool_cache = tables.get("ConstantPool::_cache", pool)
+        index = int.from_bytes(self.body(method).bytecodes[bci + 1 : bci + 3], "little")
+        kind = "Field" if is_field else "Method"
+        entry = f"Resolved{kind}Entry"
+        array = f"ConstantPoolCache::_resolved_{kind.lower()}_entries"
+        if array in tables.fields:
+            first = tables.get(array, pool_cache) + tables.offset(f"Array<{entry}>::_data")
+            index = tables.get(f"{entry}::_cpool_index", first + index * tables.size(entry))
+        else:
+            entry, first = "ConstantPoolCacheEntry", pool_cache + tables.size("ConstantPoolCache")
+            index = tables.get(f"{entry}::_indices", first + index * tables.size(entry)) & 0xFFFF
+        name_and_type = self._slot(pool, index) >> 16 & 0xFFFF
+        return self._symbol(self._slot(pool, self._slot(pool, name_and_type) & 0xFFFF))
+
+    def _method(self, address: int) -> Method:
+        vtable, const_method = self._read_method(address)
+        pool, name, signature = self._read_names(const_method)
+        holder = self._holder(pool)
+        descriptor = self._symbol(self._slot(pool, signature))
+        if not descriptor.startswith("("):
+            raise TornError
+        self._is_methods[vtable] = True
+        return Method(holder, self._symbol(self._slot(pool, name)), descriptor)
+
+    def _read_method(self, address: int) -> tuple[int, int]:
+        """Its C++ class's table of virtual functions, and its ConstMethod."""
+        head = self._vm.process.words(address, self._head_words)
+        return head[0], head[-1]
+
+    def _slot(self, pool: int, index: int) -> int:
+        return self._word(pool + self._slots + index * WORD)
+
+    def _read_holder(self, pool: int) -> str:
+        name = self.class_name(self._vm.tables.get("ConstantPool::_pool_holder", pool))
+        # The JVM's own spelling of a hidden class is `Foo$$Lambda/0x0000...`.
+        return _HIDDEN_CLASS.sub("/", name.replace("/", "."))
+
+    def _read_symbol(self, address: int) -> str:
+        (length,) = struct.unpack("<H", self._read(address + self._symbol_length, 2))
+        content = self._read(address + self._symbol_body, length)
+        try:
+            return utf8.decode(content)
+        except UnicodeDecodeError:
+            raise TornError from None
+
+    def _body(self, method: int) -> Body:
+        tables = self._vm.tables
+        _, const_method = self._read_method(method)
+        flags = tables.first("ConstMethod::_flags._flags", "ConstMethod::_flags")
+        read = tables.reader("ConstMethod::_constMethod_size", "ConstMethod::_code_size", flags)
+        words, code_size, bits = read(const_method)
+        content = self._read(const_method, words * WORD)[tables.size("ConstMethod") :]
+        table = Packed(content, self._vm.layout.bias, code_size)
+        lines = sorted(_lines(table), key=itemgetter(0)) if bits & _HAS_LINES else []
+        return Body(content[:code_size], lines)
+
+
+def _lines(table: Packed) -> Iterator[tuple[int, int]]:
+    bci = line = 0
+    while step := table.byte():
+        if step == _LONG_STEP:
+            bci += table.signed()
+            line += table.signed()
+        else:
+            bci, line = bci + (step >> 3), line + (step & 7)
+        yield bci, line

@@ -1,0 +1,59 @@
+"""Whole answers from a JVM that keeps compiling, patching and freeing its code."""
+
+from contextlib import suppress
+
+from hsdisctl.listing import Block, Origin, Syntax
+from hsdisctl.model.recording import TOP_TIER, Compilation
+from hsdisctl.sources.live.blocks import BlockReader
+from hsdisctl.sources.live.heaps import CodeCache, Nmethod
+from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.metadata import Metadata
+from hsdisctl.sources.live.stubs import Stubs
+from hsdisctl.sources.live.vm import Vm
+
+
+class Reader:
+    """Each answer is checked against the method's header afterwards, and is None if that changed.
+
+    `metadata` must have been made after `nmethod` was read.
+    """
+
+    def __init__(self, vm: Vm) -> None:
+        self.vm = vm
+        self.code_cache = CodeCache(vm)
+        self.stubs = Stubs(vm, self.code_cache)
+        self._top_compiler = "jvmci" if vm.flags.get("UseJVMCICompiler") == "true" else "c2"
+
+    def compilation(self, nmethod: Nmethod, metadata: Metadata) -> Compilation | None:
+        try:
+            method = metadata.method(nmethod.method)
+        except TornError:
+            return None
+        if not self.code_cache.still_holds(nmethod):
+            return None
+        return Compilation(
+            nmethod.id,
+            method,
+            self._top_compiler if nmethod.tier == TOP_TIER else "c1",
+            nmethod.tier,
+            nmethod.is_osr,
+            address=nmethod.address,
+            discarded=None if nmethod.is_in_use else "the JVM made it not entrant",
+        )
+
+    def block(self, nmethod: Nmethod, metadata: Metadata, syntax: Syntax) -> Block | None:
+        if compilation := self.compilation(nmethod, metadata):
+            origin = Origin(
+                str(compilation.method),
+                compilation.method,
+                compilation.compiler,
+                nmethod.id,
+                nmethod.tier,
+                nmethod.is_osr,
+                nmethod.entry_bci if nmethod.entry_bci >= 0 else None,
+            )
+            with suppress(TornError):
+                block = BlockReader(self.vm, self.stubs, metadata, nmethod).read(origin, syntax)
+                if self.code_cache.still_holds(nmethod):
+                    return block
+        return None

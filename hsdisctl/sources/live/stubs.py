@@ -1,0 +1,103 @@
+"""The names of the JVM's own code: stubs, the interpreter's pieces and native functions."""
+
+import re
+from bisect import bisect_right
+from functools import cache, cached_property
+
+from hsdisctl.listing import Block, Instruction
+from hsdisctl.sources.live.heaps import CodeCache, Stub
+from hsdisctl.sources.live.memory import Library
+from hsdisctl.sources.live.routines import Routine, Routines
+from hsdisctl.sources.live.symbols import Symbols, demangled
+from hsdisctl.sources.live.vm import Vm
+
+_HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
+_MOST_PIECES = 4096
+_LARGEST_LIBRARY = 1 << 30
+_REWRITTEN = {
+    r"(?:no)?fast_\w?((?:get|put)field)": r"\1",
+    r"(?:no)?fast_(?:aload|\waccess)_0": "aload_0",
+    r"(?:no)?fast_(?:iload2?|icaload)": "iload",
+    r"fast_invokevfinal|invokehandle": "invokevirtual",
+    r"fast_\w+switch": "lookupswitch",
+    r"fast_a(ldc\w*)": r"\1",
+    r"return_register_finalizer": "return",
+}
+"""The interpreter's own bytecodes, and Java's that they stand for."""
+
+
+class Stubs:
+    def __init__(self, vm: Vm, code_cache: CodeCache) -> None:
+        self._vm = vm
+        self._code_cache = code_cache
+        self._routines: dict[Stub, list[Routine]] = {}
+        self._all_routines = Routines(vm, code_cache)
+        self.symbols = cache(lambda library: Symbols(vm.process, library))
+
+    def name_at(self, address: int) -> str | None:
+        """As HotSpot's comments name the target of a call."""
+        if address not in self._code_cache:
+            return self._function_at(address)
+        blob = self._code_cache.blob_at(address)
+        if not isinstance(blob, Stub):
+            return None
+        routine = self.routine_at(address, blob)
+        return f"Stub::{routine}" if routine else blob.name
+
+    def names_in(self, block: Block) -> dict[int, str]:
+        """By address, for all that the code may call."""
+        addresses = {each.target or wide_constant(each) or 0 for each in block.instructions}
+        first, last = block.instructions[0].address, block.instructions[-1].address
+        names = {x: self.name_at(x) for x in addresses if x and not first <= x <= last}
+        return {address: name for address, name in names.items() if name}
+
+    def routine_at(self, address: int, blob: Stub) -> str | None:
+        """Some blobs hold many routines, such as those that copy arrays."""
+        if blob not in self._routines:  # the JVM makes some of them late
+            listed = self._all_routines if _HOLDS_ROUTINES.search(blob.name) else ()
+            inside = (each for each in listed if 0 <= each.start - blob.address < blob.size)
+            self._routines[blob] = sorted(inside)
+        routines = self._routines[blob]
+        place = bisect_right(routines, address, key=lambda each: each.start)
+        return routines[place - 1].name if place and address < routines[place - 1].end else None
+
+    @cached_property
+    def bytecodes(self) -> dict[int, str]:
+        """Java's name for each bytecode. The interpreter has a named piece of code for each."""
+        tables = self._vm.tables
+        queue = tables.reader(*(f"StubQueue::{x}" for x in ("_stub_buffer", "_queue_end")))
+        fields = ("_size", "_description", "_bytecode")
+        read = tables.reader(*(f"InterpreterCodelet::{name}" for name in fields))
+        address, length = queue(tables.get("AbstractInterpreter::_code"))
+        end, names = address + length, {}
+        for _ in range(_MOST_PIECES):
+            size, description, bytecode = read(address)
+            if 0 <= bytecode < 256:
+                names[bytecode] = _java_bytecode(self._vm.process.string(description))
+            if (address := address + size) >= end:
+                break
+        return names
+
+    def _function_at(self, address: int) -> str | None:
+        below = (each for each in self._libraries if 0 <= address - each.base < _LARGEST_LIBRARY)
+        library = max(below, key=lambda each: each.base, default=None)
+        name = self.symbols(library).name_at(address) if library else None
+        return name and demangled(name)
+
+    @cached_property
+    def _libraries(self) -> list[Library]:
+        return self._vm.process.libraries()
+
+
+def wide_constant(instruction: Instruction) -> int | None:
+    """What x86's `movabs` loads, in its last eight bytes."""
+    code = instruction.bytes
+    is_movabs = len(code) == 10 and code[0] & 0xFE == 0x48 and code[1] & 0xF8 == 0xB8
+    return int.from_bytes(code[2:], "little") if is_movabs else None
+
+
+def _java_bytecode(name: str) -> str:
+    for pattern, java in _REWRITTEN.items():
+        if found := re.fullmatch(pattern, name):
+            return found.expand(java)
+    return name

@@ -1,0 +1,194 @@
+"""Finds HotSpot in a process, and reads what it says of itself."""
+
+import os
+import re
+import struct
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+import psutil
+
+from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.model.recording import Jvm
+from hsdisctl.sources.live import tables
+from hsdisctl.sources.live.exports import exports
+from hsdisctl.sources.live.layout import Layout
+from hsdisctl.sources.live.memory import (
+    SEE_THE_LIST,
+    ExitedError,
+    Library,
+    NoSuchProcessError,
+    Process,
+    TornError,
+)
+from hsdisctl.sources.live.tables import Tables
+
+_START_UP = 5
+"""Seconds that a young process gets to load and set up its JVM."""
+_HIGHEST_PID = (1 << 31) - 1
+_MOST_FLAGS = 5000
+_FLAG_TYPES = {
+    "bool": "?",
+    "int": "i",
+    "uint": "I",
+    "intx": "q",
+    "uintx": "Q",
+    "uint64_t": "Q",
+    "size_t": "Q",
+    "double": "d",
+}
+"""In the order in which newer JVMs number them. Strings are left out: they are the user's."""
+_JDK_8_RELEASE = re.compile(r"25\.(\d+)-b\d+")
+_CLASS_PATH_COUNTER = re.compile(rb"java\.property\.java\.class\.path\0+([^\0]*)")
+_LONGEST_COUNTER = 1024
+
+
+class NotHotSpotError(InputError):
+    def __init__(self, pid: int, libraries: list[Library]) -> None:
+        if any(each.name.startswith(("libj9vm", "j9vm")) for each in libraries):
+            super().__init__(
+                f"Process {pid} is an OpenJ9 JVM. Only HotSpot can be read while it runs.",
+                "`hsdisctl asm METHOD -- JAVA_ARGS` shows OpenJ9's code.",
+            )
+        else:
+            super().__init__(f"Process {pid} is not a HotSpot JVM.", SEE_THE_LIST)
+
+
+class Vm:
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self.library, cpu, addresses = _find_library(process)
+        self.cpu = cpu
+        self.tables = Tables(process, addresses)
+        if not self.tables.get("AbstractInterpreter::_code"):
+            raise TornError
+        release = process.string(self.tables.get("Abstract_VM_Version::_s_vm_release"))
+        if "CodeCache::_heap" in self.tables.fields:  # JDK 8 gives HotSpot's own version, 25
+            update = _JDK_8_RELEASE.match(release)
+            self.version, self.release = 8, "1.8.0" + (f"_{update[1]}" if update else "")
+        else:
+            self.version = max(self.tables.get("Abstract_VM_Version::_vm_major_version"), 9)
+            self.release = re.split("[+-]", release)[0]
+        self.layout = Layout(self.tables, self.version, cpu)
+        self.is_windows = self.library.name.lower().endswith(".dll")
+
+    @cached_property
+    def flags(self) -> dict[str, str]:
+        return dict(self._flags())
+
+    def facts(self) -> Jvm:
+        address = self.tables.get("Arguments::_java_command")
+        command = self.process.string(address) if address else ""
+        class_path = dict.fromkeys(map(self.process.local_path, self._class_path(command)))
+        started = round(_started(self.process.pid) * 1000)
+        home = self.process.local_path(self.library.home)
+        return Jvm(
+            self.release, self.cpu, self.flags, tuple(class_path), command, started, home=home
+        )
+
+    def _flags(self) -> Iterator[tuple[str, str]]:
+        tables, process = self.tables, self.process
+        flag = tables.first("JVMFlag::flags", "Flag::flags").partition("::")[0]
+        read = tables.reader(f"{flag}::_name", f"{flag}::_addr", f"{flag}::_type")
+        first, size = tables.get(f"{flag}::flags"), tables.size(flag)
+        types = dict(enumerate(_FLAG_TYPES))
+        for index in range(min(tables.get(f"{flag}::numFlags"), _MOST_FLAGS)):
+            name, address, type_ = read(first + index * size)
+            if name and type_ not in types:
+                types[type_] = process.string(type_) if type_ > _MOST_FLAGS else ""
+            if name and (code := _FLAG_TYPES.get(types[type_])):
+                (value,) = struct.unpack(code, process.read(address, struct.calcsize(code)))
+                yield process.string(name), str(value).lower()
+
+    def _class_path(self, command: str) -> Iterator[str]:
+        """The tables do not list the system properties, but the counters for jstat have this."""
+        tables, process = self.tables, self.process
+        separator = ";" if self.is_windows else ":"
+        start, end = tables.get("PerfMemory::_start"), tables.get("PerfMemory::_top")
+        if found := _CLASS_PATH_COUNTER.search(process.read(start, end - start)):
+            entries = os.fsdecode(found[1]).split(separator)
+            yield from entries[:-1] if len(found[1]) >= _LONGEST_COUNTER else entries
+        else:
+            jar, is_jar, _ = command.partition(".jar")
+            yield jar + is_jar if is_jar else "."
+        arguments = tables.get("Arguments::_jvm_args_array")
+        count = min(tables.get("Arguments::_num_jvm_args"), _MOST_FLAGS)
+        for argument in process.words(arguments, count):
+            name, _, value = process.string(argument, 1 << 16).partition("=")
+            if name == "--module-path":
+                yield from value.split(separator)
+
+
+def open_process(pid: int) -> Process:
+    if not 0 < pid <= _HIGHEST_PID:
+        raise NoSuchProcessError(pid)
+    if sys.platform == "win32":
+        from hsdisctl.sources.live.windows import WindowsProcess
+
+        return WindowsProcess(pid)
+    if sys.platform == "linux":
+        from hsdisctl.sources.live.linux import LinuxProcess
+
+        return LinuxProcess(pid)
+    raise InputError(
+        "hsdisctl reads a running JVM only on Linux and Windows. macOS keeps a process's "
+        "memory from all but signed debuggers.",
+        "Let hsdisctl start the program: hsdisctl asm METHOD -- JAVA_ARGS",
+    )
+
+
+def open_vm(pid: int) -> Vm:
+    """Raises TornError while the JVM is still starting. The caller closes `process`."""
+    process = open_process(pid)
+    try:
+        return Vm(process)
+    except BaseException:
+        process.close()
+        raise
+
+
+def wait_for_vm(pid: int) -> Vm:
+    """It is opened anew each time, since the launcher may run itself again."""
+    give_up = time.monotonic() + _START_UP
+    while time.monotonic() < give_up:
+        try:
+            return open_vm(pid)
+        except TornError:
+            pass
+        except (NotHotSpotError, ExitedError):
+            if not is_java(pid) or time.time() - _started(pid) > _START_UP - 1:
+                raise
+        time.sleep(0.02)
+    raise HsdisctlError(
+        f"The JVM in process {pid} has not finished starting.", "Try again in a moment."
+    )
+
+
+def is_java(pid: int) -> bool:
+    """By its name, which any user may see."""
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).name().startswith("java")
+    return False
+
+
+def _find_library(process: Process) -> tuple[Library, str, dict[str, int]]:
+    libraries = process.libraries()
+    for library in (each for each in libraries if each.is_jvm):
+        found = exports(process, library, tables.PREFIX)
+        if not found.cpu:
+            raise InputError(
+                f"Process {process.pid} is a 32-bit or big-endian JVM, which hsdisctl cannot read.",
+                "Let hsdisctl start the program: hsdisctl asm METHOD -- JAVA_ARGS",
+            )
+        if found.addresses:
+            return library, found.cpu, found.addresses
+    raise NotHotSpotError(process.pid, libraries)
+
+
+def _started(pid: int) -> float:
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).create_time()
+    return 0

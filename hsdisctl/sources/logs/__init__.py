@@ -1,0 +1,1 @@
+"""Recordings from the files that a JVM wrote."""

@@ -1,0 +1,78 @@
+"""Where in a log each compilation's code was printed."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from hsdisctl.listing import Block, Options, Syntax, read_blocks
+from hsdisctl.model.recording import Compilation
+from hsdisctl.sources.logs.spans import Span
+
+_ID = re.compile(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")
+_ADDRESS = re.compile(rb"Decoding compiled method (0x[0-9a-f]+)")
+_WORDS = re.compile(r"(?m)^ *0x[0-9a-f]+(?: \(offset: +\d+\))?:(?: +0x[0-9a-f]+)+ *\n")
+_LONGEST_HEADER = 2000
+
+
+class CodeIndex:
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self._by_id: dict[int, Span] = {}
+        self._by_address: dict[int, list[Span]] = {}
+        self._has_header = False
+
+    def begin(self, line: bytes, here: Span) -> None:
+        """At `Compiled method`, or at `Decoding`, which may be all that JDK 8 prints."""
+        last = self.spans[-1] if self.spans else None
+        address = _ADDRESS.match(line)
+        is_same = last and last.end is None and here.start - last.start < _LONGEST_HEADER
+        if not (address and self._has_header and is_same):
+            self.end(here.start)
+            self.spans.append(here)
+            if address:
+                self._by_address.setdefault(int(address[1], 16), []).append(here)
+            elif found := _ID.match(line):
+                self._by_id.setdefault(int(found[1]), here)  # a crash prints the header again
+        self._has_header = not address
+
+    def end(self, offset: int) -> None:
+        if self.spans and self.spans[-1].end is None:
+            self.spans[-1].end = offset
+
+    def match_addresses(self, compilations: Iterable[Compilation]) -> None:
+        """An address is used again once its code is freed, so then the order tells."""
+        there: dict[int, list[int]] = {address: [] for address in self._by_address}
+        for each in compilations:
+            if each.address in there:
+                there[each.address].append(each.id)
+        for address, ids in there.items():
+            if len(ids) == len(printed := self._by_address[address]):
+                for id_, span in zip(ids, printed, strict=True):
+                    self._by_id.setdefault(id_, span)
+
+    def find(self, compilation: Compilation) -> Span | None:
+        return self._by_id.get(compilation.id)
+
+
+def constant_words(block: Block) -> str:
+    """All that an analysis needs of the header: they hold the jump tables of switches."""
+    return "".join(_WORDS.findall(block.header))
+
+
+def block_in(
+    text: str, compilation: Compilation, cpu: str | None, syntax: Syntax, constants: bool
+) -> Block | None:
+    blocks = read_blocks(text, cpu, Options(syntax, constants=constants))
+    if not (block := next(blocks, None)):
+        return None
+    origin = replace(
+        block.origin,
+        name=str(compilation.method),
+        method=compilation.method,
+        compiler=compilation.compiler,
+        compile_id=compilation.id,
+        tier=compilation.tier,
+        osr=compilation.osr,
+    )
+    return replace(block, origin=origin)

@@ -1,0 +1,149 @@
+"""One quick pass over a log: its events are parsed, and of all else only the place is noted."""
+
+import re
+import sys
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from hsdisctl.model.decisions import Refusal
+from hsdisctl.model.recording import TOP_TIER, Compilation
+from hsdisctl.model.task import Site
+from hsdisctl.sources.logs import spans
+from hsdisctl.sources.logs.code import CodeIndex
+from hsdisctl.sources.logs.compilelog import elements
+from hsdisctl.sources.logs.compilelog.elements import Attributes, method_named
+from hsdisctl.sources.logs.spans import Span
+
+# HotSpot escapes every < in text, and starts a line with each tag.
+_MARK = re.compile(
+    rb"""\n(?: (?P<task> <task\ compile_id='(\d+)' (?:.*\ level='(\d)')? )
+      | (?P<event> <(?:nmethod|make_not_\w+|thread_logfile|code_cache_full)\ .*
+                 | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )
+      | (?P<failure> <failure\ )
+      | (?P<code> Compiled\ method\ \(.* | Decoding\ compiled\ method\ .* )
+      | (?P<code_end> </print_nmethod> | </tty> )
+      | (?P<opto> <opto_assembly\ compile_id='(?P<opto_id>\d+)' )
+      | (?P<complaint> Error\b | Compile\w+:\ An\ error | Terminating\ due | Aborting\ due
+                     | \#\ A\ fatal\ error | \#\ There\ is\ insufficient )
+      | (?P<done> <hotspot_log_done | </hotspot_log> ) )""",
+    re.VERBOSE,
+)
+_THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log$")
+
+
+class TaskSpan(Span, gc=False):
+    tier: int = 0
+    """0 until the whole file is read, if the task does not state it."""
+    failed: bool = False
+
+
+class Index:
+    def __init__(self) -> None:
+        self.compilations: dict[int, Compilation] = {}
+        self.code_bytes: dict[int, int] = {}
+        self.tasks: dict[int, TaskSpan] = {}
+        self.code = CodeIndex()
+        self.opto: dict[int, Span] = {}
+        self.traps: Counter[tuple[int, str, str, tuple[Site, ...]]] = Counter()
+        self.discarded: set[int] = set()
+        self.refusals: list[Refusal] = []
+        self.thread_files: list[Path] = []
+        self.complaint: Span | None = None
+        self.cache_was_full = False
+        self.is_whole = False
+        self._task: TaskSpan | None = None
+        self._trap: Attributes | None = None
+        self._sites: list[Site] = []
+
+    def add(self, path: Path) -> None:
+        self._task = None
+        with path.open("rb") as file:
+            for offset, piece in spans.pieces(file, kept_together=b"\n<uncommon_trap thread="):
+                events = []
+                for mark in _MARK.finditer(piece):
+                    if mark.lastgroup == "event":
+                        events.append(mark["event"])
+                    else:
+                        self._note(mark, Span(path, offset + mark.start() + 1))
+                self._read_events(events)
+        self._settle_tiers()
+
+    def _settle_tiers(self) -> None:
+        """A task leaves out the highest tier in force, which is C1's where C2 is switched off."""
+        unstated = {id_: task for id_, task in self.tasks.items() if not task.tier}
+        tiers = (self.compilations[id_].tier for id_ in unstated if id_ in self.compilations)
+        highest = next(tiers, None) or TOP_TIER
+        for task in unstated.values():
+            task.tier = highest
+
+    def _note(self, mark: re.Match[bytes], here: Span) -> None:
+        match mark.lastgroup:
+            case "task":
+                if self._task:
+                    self._task.end = here.start
+                self._task = TaskSpan(here.path, here.start, tier=int(mark[3] or 0))
+                self.tasks[int(mark[2])] = self._task
+            case "failure" if self._task:
+                self._task.failed = True
+            case "code":
+                self.code.begin(mark["code"], here)
+            case "code_end":
+                self.code.end(here.start)
+            case "opto":
+                self.opto[int(mark["opto_id"])] = here
+            case "complaint" if not self.complaint:
+                self.complaint = here
+            case "done":
+                self.is_whole = True
+
+    def _read_events(self, events: list[bytes]) -> None:
+        lines = b"\n".join(events)
+        if damaged := elements.read(lines, self._on_event):
+            # A tag that lacks its end is noticed a line late, so that line gets a second chance.
+            for line in lines.split(b"\n")[damaged - 1 :]:
+                elements.read(line, self._on_event)
+        self._end_trap()
+
+    def _on_event(self, name: str, tag: Attributes) -> None:
+        if name != "jvms":
+            self._end_trap()
+        with suppress(KeyError, ValueError):  # a tag that another thread broke into
+            match name:
+                case "nmethod" if tag.get("compiler") and tag.get("compile_kind") != "c2n":
+                    self._add_compilation(tag)
+                case "make_not_entrant":
+                    self.discarded.add(int(tag["compile_id"]))
+                case "uncommon_trap" if tag["compile_id"].isdecimal():
+                    self._trap = tag
+                case "jvms":
+                    self._sites.append(Site(method_named(tag["method"]), int(tag["bci"])))
+                case "make_not_compilable" | "make_not_osr_compilable":
+                    tier = int(tag["level"]) if "level" in tag else None
+                    method = method_named(tag["method"])
+                    self.refusals.append(Refusal(method, tier, tag.get("reason", "")))
+                case "thread_logfile" if _THREAD_FILE.search(tag["filename"]):
+                    self.thread_files.append(Path(tag["filename"]))
+                case "code_cache_full":
+                    self.cache_was_full = True
+
+    def _add_compilation(self, tag: Attributes) -> None:
+        number, compiler = int(tag["compile_id"]), sys.intern(tag["compiler"].lower())
+        self.compilations[number] = Compilation(
+            number,
+            method_named(tag["method"]),
+            compiler,
+            int(tag.get("level") or (1 if compiler == "c1" else TOP_TIER)),
+            osr=tag.get("compile_kind") == "osr",
+            calls=int(tag.get("iicount", 0)),
+            address=int(tag["address"], 16) if "address" in tag else None,
+        )
+        if compiler == "c2" and "stub_offset" in tag:
+            self.code_bytes[number] = int(tag["stub_offset"]) - int(tag["insts_offset"])
+
+    def _end_trap(self) -> None:
+        if trap := self._trap:
+            reason, action = (sys.intern(trap.get(key, "unknown")) for key in ("reason", "action"))
+            self.traps[int(trap["compile_id"]), reason, action, tuple(self._sites)] += 1
+        self._trap = None
+        self._sites.clear()

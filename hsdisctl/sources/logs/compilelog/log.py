@@ -1,0 +1,136 @@
+"""A LogCompilation file as a Recording."""
+
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hsdisctl.listing import Block, Syntax
+from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.model.task import Deoptimization, Task
+from hsdisctl.sources.logs.code import block_in
+from hsdisctl.sources.logs.compilelog.elements import spelled, text_of
+from hsdisctl.sources.logs.compilelog.head import FLAG_LINE, read_jvm
+from hsdisctl.sources.logs.compilelog.index import Index
+from hsdisctl.sources.logs.compilelog.tasks import read_task
+from hsdisctl.sources.logs.search import may_mention
+from hsdisctl.sources.logs.spans import Span
+
+_HEAD = 512 * 1024
+"""Bytes. It holds the arguments, the class path and every flag."""
+_TAG_LINE = re.compile(r"(?m)^<.*\n")
+_MOST_MESSAGES = 20
+
+
+class CompileLog(Recording):
+    def __init__(self, path: Path, folder: Path | None = None) -> None:
+        """`folder` is where the log was found, if `path` is only a clean copy of it."""
+        self.path = path
+        self.jvm = read_jvm(text_of(Span(path, 0, _HEAD).read()))
+        self.index = Index()
+        self.index.add(path)
+        self.is_whole = self.index.is_whole
+        self.thread_files: list[Path] = []
+        """Each compiler thread logs to a temporary file, which a killed JVM leaves behind."""
+        for named in () if self.is_whole else tuple(self.index.thread_files):
+            moved = (folder or path.parent) / re.split(r"[\\/]", str(named))[-1]
+            if file := next(filter(Path.is_file, (moved, named)), None):
+                self.thread_files.append(file)
+                self.index.add(file)
+        self.index.code.match_addresses(self.index.compilations.values())
+        last_traps = {id_: why for id_, why, action, _ in self.index.traps if action != "none"}
+        known = self.index.compilations
+        for id_ in self.index.discarded & known.keys():
+            known[id_] = replace(known[id_], discarded=_why_discarded(last_traps.get(id_)))
+        self.compilations = list(known.values())
+
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, Block]:
+        found = {}
+        for each in compilations:
+            if span := self.index.code.find(each):
+                text = spelled(text_of(span.read()))
+                if block := block_in(text, each, self.jvm.cpu, syntax, constants):
+                    found[each.id] = block
+        return found
+
+    def has_code(self, compilation: Compilation) -> bool:
+        return self.index.code.find(compilation) is not None
+
+    def uses(self, pattern: Pattern) -> Iterator[Use]:
+        for refusal in self.index.refusals:
+            if refusal.was_asked_for and pattern.matches(refusal.method):
+                yield Use("excluded", refusal.method, refusal.method, None, refusal.tier)
+        yield from self.top_uses(pattern)
+        yield from self._uses(pattern, range(TOP_TIER))
+
+    def top_uses(self, pattern: Pattern) -> Iterator[Use]:
+        return self._uses(pattern, [TOP_TIER])
+
+    def task(self, compilation: Compilation) -> Task | None:
+        return self.task_numbered(compilation.id)
+
+    def task_numbered(self, id_: int) -> Task | None:
+        """Also for a compilation that failed, or in which the compiler crashed."""
+        entry = self.index.tasks.get(id_)
+        return read_task(entry.read(), entry.tier, self.index.code_bytes) if entry else None
+
+    def deoptimizations(self, method: Method) -> Sequence[Deoptimization]:
+        return self.deoptimized.get(method, ())
+
+    @cached_property
+    def deoptimized(self) -> dict[Method, list[Deoptimization]]:
+        """By the method whose compilation the trap was in."""
+        found: dict[Method, list[Deoptimization]] = {}
+        for (id_, reason, action, place), count in self.index.traps.items():
+            if compilation := self.index.compilations.get(id_):
+                trap = Deoptimization(id_, reason, action, place, count)
+                found.setdefault(compilation.method, []).append(trap)
+        return found
+
+    def opto(self, compilation: Compilation) -> str | None:
+        """A product build writes the element, but no blocks in it."""
+        span = self.index.opto.get(compilation.id)
+        text = _without_xml(span.read().partition(b"</opto_assembly>")[0]) if span else ""
+        return text.strip("\n") if " B1: " in text else None
+
+    def messages(self) -> list[str]:
+        if not (span := self.index.complaint):
+            return []
+        said = Span(span.path, span.start, span.start + _HEAD).read().partition(b"</tty>")[0]
+        lines = _without_xml(said).splitlines()
+        kept = [line for line in lines if line.strip("# ") and not FLAG_LINE.match(line)]
+        return kept[:_MOST_MESSAGES]
+
+    def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:
+        is_candidate = may_mention(pattern)
+        for entry in self.index.tasks.values():
+            if entry.tier not in tiers or not is_candidate(content := entry.read()):
+                continue
+            if task := read_task(content, entry.tier, self.index.code_bytes):
+                yield from _uses_in(task, pattern)
+
+
+def _uses_in(task: Task, pattern: Pattern) -> Iterator[Use]:
+    if task.failure is not None:
+        if task.has_failed and pattern.matches(task.method):
+            yield Use("failed", task.method, task.method, task.id, task.tier, task.failure)
+        return
+    for _, call in task.walk():
+        if pattern.matches(call.callee):
+            kind = call.outcome if call.outcome in ("inlined", "intrinsic") else "called"
+            yield Use(kind, call.callee, task.method, task.id, task.tier, call.reason)
+
+
+def _why_discarded(trap: str | None) -> str:
+    return f"it hit a trap ({trap})" if trap else "it was replaced or invalidated"
+
+
+def _without_xml(content: bytes) -> str:
+    return spelled(unescape(_TAG_LINE.sub("", text_of(content))))

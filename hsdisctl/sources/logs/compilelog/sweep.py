@@ -1,0 +1,62 @@
+"""Reads all the tasks of a log that bear on the code which ran at its end."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from hsdisctl.listing import parallel
+from hsdisctl.model.decisions import Decisions, Missed, Refusal
+from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.sources.logs.compilelog.index import TaskSpan
+from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.sources.logs.compilelog.tasks import read_task
+
+_Found = Missed | Refusal | int
+"""A number is the id of a task that was read to its end."""
+
+_BATCH = 100
+_WORTH_WORKERS = 400
+"""Tasks. Fewer are read before other processes would have started."""
+
+
+def decisions_in(log: CompileLog) -> Decisions:
+    index = log.index
+    # A method's OSR code matters only until it has other code.
+    top = sorted((x for x in log.compilations if x.tier == TOP_TIER), key=lambda x: not x.osr)
+    last = {each.method: each.id for each in top}.values()
+    wanted = sorted({*last, *(id_ for id_, entry in index.tasks.items() if entry.failed)})
+    tasks = [index.tasks[id_] for id_ in wanted if id_ in index.tasks]
+    batches = (tasks[start : start + _BATCH] for start in range(0, len(tasks), _BATCH))
+    each_batch = parallel.map_pages if len(tasks) > _WORTH_WORKERS else map
+    found = [
+        each for batch in each_batch(partial(_read, index.code_bytes), batches) for each in batch
+    ]
+    failures = [each for each in found if isinstance(each, Refusal)]
+    return Decisions(
+        log.jvm,
+        log.compilations,
+        [each for each in found if isinstance(each, Missed)],
+        [*failures, *index.refusals],
+        log.deoptimized,
+        index.code_bytes,
+        index.cache_was_full,
+        log.is_whole,
+        has_profile=True,
+        unread=len(set(last) - {each for each in found if isinstance(each, int)}),
+    )
+
+
+def _read(code_bytes: Mapping[int, int], tasks: list[TaskSpan]) -> list[_Found]:
+    return [each for entry in tasks for each in _in_task(entry, code_bytes)]
+
+
+def _in_task(entry: TaskSpan, code_bytes: Mapping[int, int]) -> Iterator[_Found]:
+    if not (task := read_task(entry.read(), entry.tier, code_bytes)):
+        return
+    if task.is_whole:
+        yield task.id
+    if task.has_failed:
+        yield Refusal(task.method, task.tier, task.failure or "")
+    elif task.failure is None:
+        for place, call in task.walk():
+            if call.is_made and task.is_hot(call):
+                yield Missed(call, place[0], task.method)

@@ -1,0 +1,87 @@
+"""What PrintAssembly wrote to the console, as a Recording. It has code, and no decisions."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hsdisctl.listing import Block, Options, Origin, Syntax, cpus, read_blocks
+from hsdisctl.model import annotations
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.recording import TOP_TIER, Compilation, Jvm, Recording, Use
+from hsdisctl.sources.logs import spans
+from hsdisctl.sources.logs.code import CodeIndex, block_in
+from hsdisctl.sources.logs.private import without_output
+from hsdisctl.sources.logs.search import may_mention
+from hsdisctl.sources.logs.spans import Span
+
+_START = re.compile(rb"\n[ \t]*(Compiled method \(.*|Decoding compiled method .*)")
+
+
+class PlainLog(Recording):
+    def __init__(self, cpu: str | None) -> None:
+        self.jvm = Jvm(cpu=cpu)
+        self.compilations: list[Compilation] = []
+        self.spans: dict[int, Span] = {}
+
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, Block]:
+        found = (
+            block_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
+            for each in compilations
+        )
+        return {x.origin.compile_id or 0: x if constants else without_output(x) for x in found if x}
+
+    def uses(self, pattern: Pattern) -> Iterator[Use]:
+        """Only the copies that the comments on the code show."""
+        is_candidate = may_mention(pattern)
+        for each in self.compilations:
+            if not is_candidate(self.spans[each.id].read()):
+                continue
+            for block in self.blocks([each]).values():
+                stacks = map(annotations.stack_of, block.instructions)
+                inlined = {Method(x.holder, x.name): None for stack in stacks for x in stack[:-1]}
+                for method in filter(pattern.matches, inlined):
+                    yield Use("inlined", method, each.method, each.id, each.tier)
+
+
+def read_plain(path: Path, arch: str | None) -> list[PlainLog]:
+    """One for each JVM that printed into it, as JMH's forks do. An id that comes again tells."""
+    code = CodeIndex()
+    cpu = cpus.cpu_called(arch) if arch else None
+    with path.open("rb") as file:
+        for offset, piece in spans.pieces(file):
+            cpu = cpu or cpus.stated_cpu(piece.decode(errors="replace"))
+            for start in _START.finditer(piece):
+                code.begin(start[1], Span(path, offset + start.start() + 1))
+
+    name = cpu.name if cpu else None
+    logs = [PlainLog(name)]
+    for number, span in enumerate(code.spans or [Span(path, 0)], 1):
+        origin = _origin(span, name)
+        if not (origin and origin.method) or (origin.compile_id and not origin.compiler):
+            continue  # a stub, or a native method's wrapper
+        id_ = origin.compile_id or -number
+        if id_ in logs[-1].spans:
+            logs.append(PlainLog(name))
+        compiler = origin.compiler or "unknown"
+        tier = origin.tier or {"c1": 1, "c2": TOP_TIER, "jvmci": TOP_TIER}.get(compiler)
+        logs[-1].compilations.append(Compilation(id_, origin.method, compiler, tier, origin.osr))
+        logs[-1].spans[id_] = span
+    return logs
+
+
+def _origin(span: Span, cpu: str | None) -> Origin | None:
+    seen: list[Origin] = []
+
+    def note(origin: Origin) -> bool:
+        seen.append(origin)
+        return False
+
+    next(read_blocks(_text(span), cpu, Options(wanted=note)), None)
+    return seen[0] if seen else None
+
+
+def _text(span: Span) -> str:
+    return span.read().decode(errors="replace")

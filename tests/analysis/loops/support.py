@@ -1,0 +1,30 @@
+"""Listings cut down from what JVMs printed. `name:` is a label, and `@name` its address."""
+
+import re
+
+from msgspec.structs import replace
+
+from hsdisctl.analysis.verdict import analyse
+from hsdisctl.listing import read_blocks
+from hsdisctl.model.recording import Jvm
+
+BASE = 0x7F0000001000
+X86_END = "incl %ebx | cmpl %ecx, %ebx | jl @top | retq"
+ARM_END = "add w1, w1, #1 | cmp w1, w2 | b.lt @top | ret"
+POLL = "testl %eax, (%r10) ;OopMap{} ;*goto ; - Foo::bar@90 (line 27) ;{poll}"
+
+
+def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2"):
+    lines = [each.strip() for each in re.split(r"\||\n", listing.strip())]
+    labels = {x.split(":")[0]: BASE + 4 * n for n, x in enumerate(lines) if re.match(r"\w+:", x)}
+    text = ""
+    for number, line in enumerate(lines):
+        line = re.sub(r"@([a-z]+)", lambda name: hex(labels[name[1]]), re.sub(r"^\w+:", "", line))
+        text += f"  {BASE + 4 * number:#018x}:   " + "\n    ;".join(line.split(" ;")) + "\n"
+    (block,) = read_blocks(text, cpu)
+    origin = replace(block.origin, compiler=compiler, osr=osr)
+    return analyse(replace(block, origin=origin), Jvm(str(jdk)))
+
+
+def reasons(loop):
+    return [each.id for each in loop.why_scalar]

@@ -1,0 +1,77 @@
+"""Recipes and sources that tests make up, for the real engine to run in milliseconds."""
+
+import io
+import shutil
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from hsdisctl import paths
+from hsdisctl.jdk import manifest
+from hsdisctl.plugin.recipes import recipe, recipe_files, sources
+from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.target import host
+
+
+@dataclass
+class Shipped:
+    """A copy of recipes/ that a test may change, with a cache of its own."""
+
+    root: Path
+    home: Path
+
+    def write(self, name, text):
+        (self.root / "recipes" / name).write_text(text)
+        forget_data()
+
+    def append(self, name, text):
+        self.write(name, (self.root / "recipes" / name).read_text() + text)
+
+    def plan(self, name, **given):
+        return plan_build(Request(host(), manifest.rows()[-1], name, sources=given, offline=True))
+
+
+def forget_data():
+    for reader in (recipe.load_recipe, recipe_files._read, sources.pins):
+        reader.cache_clear()
+
+
+@pytest.fixture
+def shipped(tmp_path, monkeypatch):
+    root, home = tmp_path / "shipped", tmp_path / "home"
+    shutil.copytree(paths.shipped("recipes"), root / "recipes")
+    monkeypatch.setattr(paths, "shipped", lambda relative: root / relative)
+    monkeypatch.setenv("HSDISCTL_HOME", str(home))
+    forget_data()
+    yield Shipped(root, home)
+    forget_data()
+
+
+@pytest.fixture
+def make_tar(tmp_path):
+    """An archive of {name: text}. A TarInfo among the names is added as it is."""
+
+    def make(members, name="source.tar.gz"):
+        with tarfile.open(tmp_path / name, "w:gz") as archive:
+            for member, text in members.items():
+                info = member if isinstance(member, tarfile.TarInfo) else tarfile.TarInfo(member)
+                info.size, info.mtime = len(text), 1e9
+                archive.addfile(info, io.BytesIO(text.encode()))
+        return tmp_path / name
+
+    return make
+
+
+@pytest.fixture
+def jdk_source(make_tar):
+    """As much of a JDK's source as planning looks at."""
+
+    def make(major):
+        numbers = f"DEFAULT_VERSION_FEATURE={major}\n"
+        members = {"jdk/configure": "", "jdk/make/conf/version-numbers.conf": numbers}
+        return make_tar(members, f"jdk-{major}.tar.gz")
+
+    return make

@@ -1,0 +1,113 @@
+"""A saved recording gives the same answers as its run, for good, and holds nothing private."""
+
+import gzip
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from hsdisctl.sources import saved
+from hsdisctl.sources.logs.logs import open_recordings
+from tests.asm.support import PROGRAMS
+
+FORMAT_1 = Path(__file__).with_name("format-1")
+CONSOLE_LOG = Path(__file__).parents[2] / "analysis/loops/logs/27-plugin.log"
+
+
+def test_it_answers_as_its_run_did_and_keeps_no_secret(hsdisctl, tmp_path):
+    secrets = {"API_TOKEN": "hunter2", "API_PIN": "987654321"}
+    run = ("-Dpassword=swordfish", PROGRAMS / "Secret.java", "an-argument")
+    asked = ("asm", "Secret::use", "--json")
+    first = hsdisctl(*asked, "--constants", "--save", tmp_path, "--", *run, env=secrets)
+    content = (tmp_path / "hsdisctl-recording.json").read_text()
+    for private in (*secrets.values(), "swordfish", "an-argument", str(PROGRAMS), str(tmp_path)):
+        assert private not in content
+
+    def answers(said):
+        keys = ("method", "loops", "calls", "inlined_into", "barriers", "deoptimizations")
+        return [[each[key] for key in keys] for each in json.loads(said.stdout)["compilations"]]
+
+    assert answers(hsdisctl(*asked, "--log", tmp_path)) == answers(first)
+
+
+def test_the_programs_output_in_a_console_log_is_not_passed_on(hsdisctl, tmp_path):
+    log = CONSOLE_LOG.read_text()
+    broken = (
+        log.replace(";*synchronization entry", ";*synchronization key=hunter2\nentry")
+        .replace("Kernels::gather@", 'Kernels::gather{"key": "hunter2"}\n@', 1)
+        .replace("pushq   %rbp\n", "pushq   %rbp\n  ; hunter2\n")
+    )
+    (tmp_path / "log").write_text(broken)
+    words = ("asm", "Kernels::gather", "--json", "--log", tmp_path / "log")
+    said = hsdisctl(*words, "--save", tmp_path, "--html", tmp_path / "page.html").stdout
+    for text in (said, *((tmp_path / x).read_text() for x in ("page.html", saved.FILE_NAME))):
+        assert "hunter2" not in text
+    assert "hunter2" in hsdisctl(*words, "--constants").stdout
+
+
+@pytest.mark.parametrize("log", sorted(CONSOLE_LOG.parent.glob("*.log")), ids=lambda x: x.name)
+def test_hotspots_own_comments_are_all_kept(log):
+    with open_recordings(log, "aarch64" if "aarch64" in log.name else "x86_64") as recordings:
+        for each in recordings:
+            assert each.blocks(each.compilations) == each.blocks(each.compilations, constants=True)
+
+
+def test_no_stored_field_has_been_renamed_or_dropped():
+    """The format is made of types that other code uses too. To change one takes a new format."""
+
+    def check(stored, read):
+        if isinstance(stored, dict):
+            for key, value in stored.items():
+                check(value, read[key])
+        elif isinstance(stored, list):
+            for pair in zip(stored, read, strict=True):
+                check(*pair)
+        else:
+            assert stored == read
+
+    content = (FORMAT_1 / saved.FILE_NAME).read_bytes()
+    read = msgspec.json.decode(content, type=saved._File)
+    check(json.loads(content), json.loads(msgspec.json.encode(read)))
+
+
+def test_format_1_opens_whole(hsdisctl):
+    """It was saved from Causes.java, on JDK 21."""
+    names = ("Causes::escapes", "Causes::megamorphic", "Causes::trapsOnce")
+    said = hsdisctl("asm", *names, "--json", "--syntax", "intel", "--log", FORMAT_1)
+    escapes, megamorphic, traps = json.loads(said.stdout)["compilations"]
+    assert escapes["instructions"][1]["text"].split() == ["push", "rbp"]
+    (point,) = escapes["allocations"]
+    assert (point["type"], point["kept_by"]["callee"]) == ("Causes$Point", "Causes::outOfLine")
+    assert len(megamorphic["call_sites"][0]["receivers"]) == 2
+    assert [each["reason"] for each in traps["deoptimizations"]] == ["unstable_if"]
+
+
+@pytest.mark.parametrize(
+    "saved_as",
+    [
+        gzip.compress,
+        lambda x: x.decode().encode("utf-16"),
+        lambda x: json.dumps(dict(reversed(json.loads(x).items())), indent=2).encode(),
+    ],
+)
+def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
+    def facts(path):
+        with open_recordings(path) as (recording,):
+            return recording.compilations, recording.blocks(recording.compilations)
+
+    (original,) = FORMAT_1.iterdir()
+    (tmp_path / "copy").write_bytes(saved_as(original.read_bytes()))
+    assert facts(tmp_path / "copy") == facts(FORMAT_1)
+    assert facts(FORMAT_1)[0] == saved.load(original.read_bytes(), original)[0].compilations
+
+
+def test_a_newer_or_damaged_file_is_refused_by_name(hsdisctl, tmp_path):
+    content = (FORMAT_1 / "hsdisctl-recording.json").read_text()
+    for text, words in (
+        (content.replace('"format":1', '"format":2'), "Upgrade hsdisctl"),
+        (content[:2000], "is not a whole recording"),
+        (f"<<<<<<< HEAD\n{content}", "is not a whole recording"),
+    ):
+        (tmp_path / saved.FILE_NAME).write_text(text)
+        assert words in hsdisctl("asm", "a::b", "--log", tmp_path, status=2).stderr
