@@ -12,7 +12,7 @@ from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes import bundle
 from hsdisctl.plugin.recipes.engine import build
 from hsdisctl.plugin.recipes.plan import plan_build
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.target import all_targets
 
 
@@ -21,7 +21,7 @@ class PluginsHook(BuildHookInterface):
         self._staging = TemporaryDirectory()
         for target in all_targets():
             self.app.display_info(f"Adding the plugin for {target}")
-            request = Request(target, manifest.rows()[-1])
+            request = BuildRequest(target, manifest.rows()[-1])
             bundle.add(request, build(plan_build(request)).entry, Path(self._staging.name))
         build_data["force_include"][self._staging.name] = f"hsdisctl/shipped/{bundle.FOLDER}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Report = Callable[[float, float], None]
+OnProgress = Callable[[float, float], None]
 """Called with the amount done and the total."""
 
 
@@ -11,7 +11,7 @@ class Progress:
     """Shows nothing. The command line passes a subclass that draws bars."""
 
     @contextmanager
-    def step(self, name: str) -> Iterator[Report]:
+    def step(self, name: str) -> Iterator[OnProgress]:
         yield lambda done, total: None
 
     def note(self, text: str) -> None:

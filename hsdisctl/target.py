@@ -13,7 +13,7 @@ from hsdisctl import data, paths
 from hsdisctl.errors import InputError
 
 
-class Cpu(data.Record, frozen=True):
+class Architecture(data.Record, frozen=True):
     hotspot: str
     aliases: tuple[str, ...] = ()
     names: dict[str, str] = msgspec.field(default_factory=dict)
@@ -27,7 +27,7 @@ class System(data.Record, frozen=True):
 
 
 class _Table(data.Record, frozen=True):
-    cpus: dict[str, Cpu]
+    cpus: dict[str, Architecture]
     systems: dict[str, System]
     triples: dict[str, str]
 

@@ -21,11 +21,11 @@ INTO_JVM = "call into the JVM"
 PREDICATES = ("predicate", "profile predicate", "loop limit check", "short running long loop")
 """The traps that C2 puts ahead of a loop."""
 
-Kind = Literal["java", "runtime", "leaf", "collector", "trap"]
+CallKind = Literal["java", "runtime", "leaf", "collector", "trap"]
 """A leaf does plain work, such as copying an array. A trap never comes back."""
 StubNames = Callable[[int], str | None]
 
-_PURPOSES: dict[str, tuple[Kind, str]] = {
+_PURPOSES: dict[str, tuple[CallKind, str]] = {
     "range_check|index_exception": ("trap", RANGE_CHECK),
     "null_pointer": ("trap", "null check"),
     "throw_|handle_exception|unwind_exception|debug64|breakpoint": ("trap", "exception"),
@@ -56,7 +56,7 @@ _MOST_SPILLS = 60
 
 @dataclass(frozen=True)
 class Call:
-    kind: Kind
+    kind: CallKind
     name: str
     """The method, the VM's routine or its purpose, or for a trap its reason."""
     stack: Stack = ()
@@ -128,7 +128,7 @@ def _stub(code: Code, row: int, setup: list[int], stub_at: StubNames) -> str:
     )
 
 
-def _guess(code: Code, row: int, setup: list[int]) -> tuple[Kind, str]:
+def _guess(code: Code, row: int, setup: list[int]) -> tuple[CallKind, str]:
     """What a stub without a name is for."""
     marks = code.marks[row]
     if marks.bytecode.startswith("monitor"):

@@ -3,7 +3,7 @@
 from hsdisctl.analysis.calls import RANGE_CHECK, UNNAMED
 from hsdisctl.analysis.cold import Cold, tests_thread_flag
 from hsdisctl.analysis.flow import Flow
-from hsdisctl.model.annotations import Marks
+from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.isa.model import Register
 
 PERHAPS_RANGE_CHECK = "perhaps a range check"
@@ -50,7 +50,7 @@ def _is_javas_own(flow: Flow, block: int) -> bool:
     return is_constant and flow.code.marks[flow.rows[block][-1]].bytecode.startswith("if")
 
 
-def _is_index_exception(marks: Marks) -> bool:
+def _is_index_exception(marks: Annotations) -> bool:
     """Once a check has often failed, C2 compiles it to throw a ready-made exception."""
     return marks.relocation == "oop" and "IndexOutOf" in marks.referent
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from functools import cached_property
 
-from hsdisctl.listing import Block
-from hsdisctl.model.annotations import Marks, Stack, marks_of, stacks
+from hsdisctl.listing import CodeBlob
+from hsdisctl.model.annotations import Annotations, Stack, annotations_of, stacks
 from hsdisctl.model.isa import idioms
 from hsdisctl.model.isa.model import UNKNOWN, Operation
 from hsdisctl.model.isa.operations import parse
@@ -16,7 +16,7 @@ _LONGEST_BARRIER = 12
 
 
 class Code:
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: CodeBlob) -> None:
         self.block = block
         self.cpu = block.cpu or ""
         self.instructions = block.instructions
@@ -30,8 +30,8 @@ class Code:
         return [parse(x.text, cpu) if x.kind != "padding" else _PADDING for x in self.instructions]
 
     @cached_property
-    def marks(self) -> list[Marks]:
-        return list(map(marks_of, self.instructions))
+    def marks(self) -> list[Annotations]:
+        return list(map(annotations_of, self.instructions))
 
     @cached_property
     def stacks(self) -> list[Stack]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hsdisctl.analysis.code import Code
-from hsdisctl.listing import Block, Instruction
+from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.model.annotations import Stack, has_every_position
 
 MOST_SHOWN = 5
@@ -42,7 +42,7 @@ class Hotspot:
     fence: Fence | None
 
 
-def hottest(block: Block, weights: Mapping[int, float]) -> list[Hotspot]:
+def hottest(block: CodeBlob, weights: Mapping[int, float]) -> list[Hotspot]:
     code = block.instructions
     least = LEAST_SHARE * sum(weights.values())
     hot = [row for row, each in enumerate(code) if weights.get(each.address, 0) > 0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Machine:
+class JitSettings:
     compiler: str | None
     jdk: int | None
     """The feature release."""

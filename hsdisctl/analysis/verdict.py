@@ -12,15 +12,15 @@ from hsdisctl.analysis.calls import ALLOCATION, LOCKING, Call, StubNames, find_c
 from hsdisctl.analysis.checks import find_checks
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.loops.verdicts import Loop, find_loops
-from hsdisctl.analysis.machine import Machine
+from hsdisctl.analysis.machine import JitSettings
 from hsdisctl.jdk.manifest import parse_version
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.model import annotations
 from hsdisctl.model.annotations import Stack
 from hsdisctl.model.recording import Jvm
 
 
-class Site(NamedTuple):
+class AllocationSite(NamedTuple):
     """An allocation or a lock that is still in the code. Unrolling makes several of one."""
 
     address: int
@@ -33,7 +33,7 @@ class Site(NamedTuple):
 class Verdict:
     """Its mappings are by an instruction's address. What it lists is on the usual path."""
 
-    block: Block
+    block: CodeBlob
     jdk: int | None
     """The feature release that compiled it."""
     is_followed: bool = False
@@ -44,8 +44,8 @@ class Verdict:
     calls: tuple[str, ...] | None = None
     """A name for each call."""
     barriers: tuple[str, ...] | None = None
-    allocations: tuple[Site, ...] = ()
-    locks: tuple[Site, ...] = ()
+    allocations: tuple[AllocationSite, ...] = ()
+    locks: tuple[AllocationSite, ...] = ()
     cold: Mapping[int, str] = field(default_factory=dict)
     """Why an instruction seldom or never runs."""
     checks: Mapping[int, str] = field(default_factory=dict)
@@ -76,7 +76,7 @@ class Verdict:
         return {at: loop for loop in self.loops for at in loop.addresses | loop.slow_addresses}
 
 
-def analyse(block: Block, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
+def analyse(block: CodeBlob, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
     """`stub_at` names the JVM's own code, as `Recording.stub_at` does."""
     jdk = (parse_version(jvm.release or "") or (None,))[0]
     if block.cpu not in flows.CPUS or block.origin.compiler == "openj9":
@@ -88,9 +88,11 @@ def analyse(block: Block, jvm: Jvm, stub_at: StubNames = lambda address: None) -
     returning = sorted(flow.reachable - cold.exits.keys())
     at = [each.address for each in block.instructions]
 
-    def sites(purpose: str) -> tuple[Site, ...]:
+    def sites(purpose: str) -> tuple[AllocationSite, ...]:
         calls = ((row, flow.calls[row]) for row in flow.rows_in(returning) if row in flow.calls)
-        return tuple(Site(at[row], x.type, x.stack) for row, x in calls if x.name == purpose)
+        return tuple(
+            AllocationSite(at[row], x.type, x.stack) for row, x in calls if x.name == purpose
+        )
 
     failures = ((x, each) for x in checks for each in flow.successors[x] if each in cold.exits)
     traps = {start: flow.trap_after(failure) for start, failure in failures}
@@ -100,7 +102,7 @@ def analyse(block: Block, jvm: Jvm, stub_at: StubNames = lambda address: None) -
         jdk,
         is_followed=True,
         is_decoded=flow.is_decoded(flow.reachable) and not block.lost_bytes,
-        loops=find_loops(flow, cold, checks, Machine(block.origin.compiler, jdk, jvm.flags)),
+        loops=find_loops(flow, cold, checks, JitSettings(block.origin.compiler, jdk, jvm.flags)),
         calls=tuple(call.name for call in usual if call.is_usual),
         barriers=find_barriers(flow, cold, returning),
         allocations=sites(ALLOCATION),

@@ -12,10 +12,10 @@ from hsdisctl.asm import failure, notes, pick
 from hsdisctl.asm.absence import Inquiry
 from hsdisctl.asm.copies import narrowed
 from hsdisctl.asm.frames import Respeller
-from hsdisctl.asm.pick import Findings
+from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.listing import Block, Origin
+from hsdisctl.listing import CodeBlob, Origin
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk, lasting
 from hsdisctl.model.java.spellings import is_lambda_class
@@ -27,7 +27,7 @@ from hsdisctl.sources.launched import plugins
 class _Picked:
     compilation: Compilation
     pattern: Pattern
-    findings: list[Findings] = field(default_factory=list)
+    findings: list[MethodHistory] = field(default_factory=list)
     """On the methods that it is shown for."""
 
 
@@ -71,7 +71,7 @@ def keep(found: Answer, question: Question, folder: Path) -> Path:
 
 def _pick(
     pattern: Pattern,
-    found: list[Findings],
+    found: list[MethodHistory],
     question: Question,
     subject: Subject,
     owns: _Picks,
@@ -79,7 +79,7 @@ def _pick(
 ) -> bool:
     """Adds to `owns` and `copies`, and tells whether there was anything."""
 
-    def own(each: Findings) -> list[Compilation]:
+    def own(each: MethodHistory) -> list[Compilation]:
         """If a run did not print what it was told to, that is reported later."""
         recording = each.recording
         return [
@@ -157,7 +157,7 @@ class _Maker:
             return None
         else:
             origin = Origin(compile_id=compilation.id)
-            verdict = Verdict(Block(origin, recording.jvm.cpu, ()), None)
+            verdict = Verdict(CodeBlob(origin, recording.jvm.cpu, ()), None)
         question, subject = self._question, self._subject
         classes = subject.classes if question.needs_classes else subject.classes_at_hand
         names = set(map(str, copy_of))
@@ -174,7 +174,7 @@ class _Maker:
             method, recording, compilation, verdict, reasons, label, copy_of, extent, opto=opto
         )
 
-    def _block(self, recording: Recording, compilation: Compilation) -> Block | None:
+    def _block(self, recording: Recording, compilation: Compilation) -> CodeBlob | None:
         question, run = self._question, self._subject.run
         blocks = recording.blocks([compilation], question.syntax, question.constants)
         block = blocks.get(compilation.id)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.model.java import spellings
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.sources.logs.code import constant_words
@@ -19,7 +19,7 @@ class Respeller:
         self._comments = lru_cache(4096)(lambda lines: tuple(map(self._respelled, lines)))
         self._shared = lru_cache(4096)(lambda code: code)
 
-    def block(self, block: Block) -> Block:
+    def block(self, block: CodeBlob) -> CodeBlob:
         """An answer may hold thousands, so they share what is equal, and lose the log's text."""
         code = (
             replace(x, bytes=self._shared(x.bytes), comments=self._comments(x.comments))

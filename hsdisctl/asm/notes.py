@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from hsdisctl.asm.pick import Findings
+from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
 from hsdisctl.jdk.manifest import parse_version
@@ -68,7 +68,7 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
         yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."
 
 
-def on_callers(shown: Shown, findings: Findings, subject: Subject) -> Iterator[str]:
+def on_callers(shown: Shown, findings: MethodHistory, subject: Subject) -> Iterator[str]:
     inliners = [x for x in findings.callers("inlined") if x.id != shown.compilation.id]
     if intrinsic := findings.callers("intrinsic"):
         yield (

@@ -17,7 +17,7 @@ _SOURCE_LAUNCHER = "com.sun.tools.javac.launcher."
 
 
 @dataclass
-class Findings:
+class MethodHistory:
     """What one JVM did with one method."""
 
     recording: Recording
@@ -34,14 +34,14 @@ class Findings:
         return sorted(found, key=lambda x: (is_in_jdk(x.method.holder), x.osr, -x.id))
 
 
-def find(pattern: Pattern, recordings: Sequence[Recording], every: bool) -> list[Findings]:
+def find(pattern: Pattern, recordings: Sequence[Recording], every: bool) -> list[MethodHistory]:
     """A name that fits the program's classes does not also mean the JDK's."""
     labelled = _labelled(recordings)
     found = [x for each, label in labelled for x in _in_one_jvm(pattern, each, label, every)]
     return [each for each in found if not is_in_jdk(each.method.holder)] or found
 
 
-def own(findings: Findings, question: Question) -> list[Compilation]:
+def own(findings: MethodHistory, question: Question) -> list[Compilation]:
     tier = question.tier or (None if question.every else TOP_TIER)
     fitting = [
         each
@@ -52,7 +52,7 @@ def own(findings: Findings, question: Question) -> list[Compilation]:
     return fitting if question.every else [_best(fitting)] if fitting else []
 
 
-def copies(findings: Findings, question: Question) -> list[Compilation]:
+def copies(findings: MethodHistory, question: Question) -> list[Compilation]:
     if question.osr or question.tier not in (None, TOP_TIER) or not question.copies:
         return []
     printed = list(filter(findings.recording.has_code, findings.callers("inlined")))
@@ -62,9 +62,9 @@ def copies(findings: Findings, question: Question) -> list[Compilation]:
     return printed if question.every else list(map(_best, by_caller.values()))
 
 
-def from_last_jvm(found: Iterable[Findings]) -> list[Findings]:
+def from_last_jvm(found: Iterable[MethodHistory]) -> list[MethodHistory]:
     """That is no build tool's own. Each of JMH's forks counts apart."""
-    last: dict[tuple[Method, str], Findings] = {(x.method, x.label): x for x in found}
+    last: dict[tuple[Method, str], MethodHistory] = {(x.method, x.label): x for x in found}
     forked = {method for method, label in last if label}
     chosen = (each for each in last.values() if each.label or each.method not in forked)
     return sorted(chosen, key=lambda each: (str(each.method), each.method.signature or ""))
@@ -76,16 +76,18 @@ def is_noise(method: Method, pattern: Pattern, recording: Recording) -> bool:
     return is_javac and _SOURCE_LAUNCHER in recording.jvm.command
 
 
-def _in_one_jvm(pattern: Pattern, recording: Recording, label: str, every: bool) -> list[Findings]:
-    found: dict[tuple[str, str], list[Findings]] = {}
+def _in_one_jvm(
+    pattern: Pattern, recording: Recording, label: str, every: bool
+) -> list[MethodHistory]:
+    found: dict[tuple[str, str], list[MethodHistory]] = {}
 
-    def of(method: Method) -> Findings:
+    def of(method: Method) -> MethodHistory:
         """Some sources do not give the signature of what was inlined."""
         overloads = found.setdefault((method.holder, method.name), [])
         for each in overloads:
             if method.signature in (None, each.method.signature):
                 return each
-        overloads.append(Findings(recording, label, method))
+        overloads.append(MethodHistory(recording, label, method))
         return overloads[-1]
 
     matches = cache(pattern.matches)

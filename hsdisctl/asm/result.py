@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm.question import Subject
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Compilation, Recording
@@ -34,7 +34,7 @@ class Shown:
     opto: str | None = None
 
     @property
-    def block(self) -> Block:
+    def block(self) -> CodeBlob:
         return self.verdict.block
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.odds import Bet
-from hsdisctl.bisect.plan import Dial, Inlining, Methods, Outcome, Plan, Vm
+from hsdisctl.bisect.plan import Dial, Inlining, Methods, Outcome, Setup, VmDriver
 from hsdisctl.bisect.trials import Trials
 from hsdisctl.model.java.names import is_in_jdk
 
@@ -13,7 +13,7 @@ _FEW_VALUES = 8
 
 
 class Culprits:
-    def __init__(self, trials: Trials, vm: Vm, start: Plan) -> None:
+    def __init__(self, trials: Trials, vm: VmDriver, start: Setup) -> None:
         assert start.compiler
         self.trials, self.vm, self.start, self.compiler = trials, vm, start, start.compiler
 
@@ -64,7 +64,7 @@ class Culprits:
                 return ()
         return methods
 
-    def reproducer(self, found: Findings) -> Plan:
+    def reproducer(self, found: Findings) -> Setup:
         """The plainest plan that still fails."""
         self.trials.stage = "Shortening the command"
         alone = self._alone(found)
@@ -76,20 +76,20 @@ class Culprits:
         with_callees = replace(pasted, only=found.methods + found.callees)
         return with_callees if self.trials.fails(with_callees) else alone
 
-    def _fails(self, plan: Plan, bet: Bet | None = None, rounds: int = 1) -> bool:
+    def _fails(self, plan: Setup, bet: Bet | None = None, rounds: int = 1) -> bool:
         """A method that fails alone is the culprit, whose log would otherwise cost one more run."""
         if len(plan.only or ()) == 1 and not self.trials.tally(plan):
             self.trials.sample(plan, bet, watch=True)
         return self.trials.judge(plan, bet, rounds) == "failed"
 
-    def _alone(self, found: Findings) -> Plan:
+    def _alone(self, found: Findings) -> Setup:
         return replace(self.start, only=found.methods, settings=found.settings)
 
     def _watch(self, found: Findings) -> Inlining:
         found.watched = self.trials.watch(self._alone(found))
         return self.vm.inlining(found.watched, self.compiler, found.methods)
 
-    def _lowest(self, dial: Dial, plan: Plan) -> int | None:
+    def _lowest(self, dial: Dial, plan: Setup) -> int | None:
         def fails(index: int) -> bool:
             return self.trials.fails(replace(plan, settings=(*plan.settings, dial.setting(index))))
 
@@ -98,7 +98,7 @@ class Culprits:
         count = halving.fewest(len(dial.values), lambda count: fails(count - 1))
         return count and count - 1
 
-    def _callees(self, alone: Plan, inlining: Inlining) -> Methods:
+    def _callees(self, alone: Setup, inlining: Inlining) -> Methods:
         def cures(callees: Methods, rounds: int = 1) -> bool:
             return self.trials.judge(replace(alone, not_inlined=callees), rounds=rounds) == "passed"
 
@@ -108,7 +108,7 @@ class Culprits:
         callees = halving.checked(candidates, cures)
         return callees if len(callees) <= halving.MOST_NEEDED else ()
 
-    def _matter(self, alone: Plan, callees: Methods) -> bool:
+    def _matter(self, alone: Setup, callees: Methods) -> bool:
         """The whole program comes first, since its runs also test a workaround."""
-        plans = (Plan(not_inlined=callees), replace(alone, not_inlined=callees))
+        plans = (Setup(not_inlined=callees), replace(alone, not_inlined=callees))
         return any(map(self.trials.clears, plans))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from hsdisctl.bisect.plan import Failure, Methods, Outcome, Plan, Vm
+from hsdisctl.bisect.plan import Failure, Methods, Outcome, Setup, VmDriver
 from hsdisctl.errors import InputError
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 
 OUTPUT = "output.txt"
 """In each run's folder: the end of the program's standard output and error."""
@@ -23,7 +23,7 @@ class Exhibit:
     """What it is, and what private data it may hold."""
 
 
-class Driver(Vm, Protocol):
+class Driver(VmDriver, Protocol):
     late_room: int
     """How many bytes of flags the VM takes from _JAVA_OPTIONS, which overrides its command line."""
     home: Path | None
@@ -32,10 +32,10 @@ class Driver(Vm, Protocol):
     def learn(self, watched: Outcome) -> None:
         """Take the VM's compilers and switches from a run of the unchanged program."""
 
-    def own_options(self, plan: Plan, options: Sequence[str]) -> list[str]:
+    def own_options(self, plan: Setup, options: Sequence[str]) -> list[str]:
         """Those of the user's options that the plan keeps."""
 
-    def flags(self, plan: Plan, folder: Path, watch: bool = False) -> list[str]:
+    def flags(self, plan: Setup, folder: Path, watch: bool = False) -> list[str]:
         """To go after the user's. A file that they name is written to `folder`."""
 
     def containment(self, folder: Path) -> list[str]:
@@ -50,7 +50,7 @@ class Driver(Vm, Protocol):
     def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
         """From a run of the whole program, and one that logged the culprit's code."""
 
-    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[Block]:
+    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
         """The culprit's machine code, if the VM could print it."""
 
     def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hsdisctl.bisect.plan import Methods, Outcome, Plan, Switches
+from hsdisctl.bisect.plan import Methods, Outcome, Setup, Switches
 
-Verdict = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
-Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
+Blame = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
+Setback = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
 
 
 @dataclass
 class Findings:
-    verdict: Verdict = "inconclusive"
-    obstacle: Obstacle | None = None
+    verdict: Blame = "inconclusive"
+    obstacle: Setback | None = None
     """Why the search did not finish."""
     compiler: str | None = None
     methods: Methods = ()
@@ -26,8 +26,8 @@ class Findings:
     """The lowest setting of each dial that still fails."""
     cures: list[Switches] = field(default_factory=list)
     """Each set of switches makes the fault go away. Nearly all have one member."""
-    workarounds: list[Plan] = field(default_factory=list)
+    workarounds: list[Setup] = field(default_factory=list)
     """Narrowest first. Each passed on the whole program."""
-    reproducer: Plan | None = None
+    reproducer: Setup | None = None
     watched: Outcome | None = None
     """The run that logged the culprit's code."""

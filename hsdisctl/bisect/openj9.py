@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit, no_log
-from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switches
+from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Setup, Switches
 from hsdisctl.errors import InputError
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.model.java.method import Method
 
 _JIT = "-Xjit:"
@@ -46,11 +46,11 @@ class OpenJ9:
         if not any(watched.folder.glob("vlog*")) and not self._is_direct:
             raise no_log()
 
-    def own_options(self, plan: Plan, options: Sequence[str]) -> list[str]:
+    def own_options(self, plan: Setup, options: Sequence[str]) -> list[str]:
         """A limit of the user's would add to ours. The rest of their -Xjit is repeated in ours."""
         return [it for it in options if plan.only is None or not it.startswith(_JIT)]
 
-    def flags(self, plan: Plan, folder: Path, watch: bool = False) -> list[str]:
+    def flags(self, plan: Setup, folder: Path, watch: bool = False) -> list[str]:
         if plan.tiers == "none":
             return ["-Xint"]
         if "," in str(folder):
@@ -117,7 +117,7 @@ class OpenJ9:
             about = "The compiler's trace of the culprit. It holds its bytecode and constants."
             yield Exhibit("trace.log", trace.encode(), about)
 
-    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[Block]:
+    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
         return iter(())  # it is in the trace
 
     def _method(self, found: re.Match[str]) -> Method:
@@ -126,7 +126,7 @@ class OpenJ9:
         self._signatures.setdefault(method, set()).add(found["signature"])
         return method
 
-    def _limit(self, plan: Plan, folder: Path) -> list[str]:
+    def _limit(self, plan: Setup, folder: Path) -> list[str]:
         if plan.only is None:
             return []
         if plan.form != "any" or not plan.only:
@@ -136,7 +136,7 @@ class OpenJ9:
         file.write_text("".join(f"+ (warm) {name} \n" for name in names), "utf-8")
         return [f"limitFile={file}"]
 
-    def _kept(self, plan: Plan, ours: list[str]) -> Iterator[str]:
+    def _kept(self, plan: Setup, ours: list[str]) -> Iterator[str]:
         """Only the last -Xjit counts, so it repeats what the user's said and ours does not undo."""
         replaced = {option.partition("=")[0].lower() for option in ours} - {"exclude"}
         for option in self._own:

@@ -40,7 +40,7 @@ class Dial:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Setup:
     """How one run differs from the user's own. The default plan changes nothing."""
 
     tiers: Literal["all", "profiling", "quick", "none"] = "all"
@@ -89,12 +89,12 @@ class Inlining:
     intrinsics: Switches = ()
 
 
-class Run(Protocol):
-    def __call__(self, plan: Plan, watch: bool) -> Outcome:
+class RunTrial(Protocol):
+    def __call__(self, plan: Setup, watch: bool) -> Outcome:
         """Run the program once. With `watch`, the VM logs what it compiles."""
 
 
-class Vm(Protocol):
+class VmDriver(Protocol):
     """What the search needs to know of a VM. Each `watched` is a run that kept a log."""
 
     top_compiler: str

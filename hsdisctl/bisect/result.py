@@ -5,17 +5,17 @@ from pathlib import Path
 
 from hsdisctl.bisect.driver import Exhibit
 from hsdisctl.bisect.findings import Findings
-from hsdisctl.bisect.plan import Failure, Plan
-from hsdisctl.bisect.trials import Tally, Trial
+from hsdisctl.bisect.plan import Failure, Setup
+from hsdisctl.bisect.trials import Trial, TrialCount
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 
 Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Workaround:
-    plan: Plan
+    plan: Setup
     flags: Words
     variables: dict[str, str]
     """Hold the flags, if the user's words are not arguments for `java`."""
@@ -26,13 +26,13 @@ class Workaround:
 
 
 @dataclass(frozen=True)
-class Command:
+class Invocation:
     words: Words
     variables: dict[str, str]
 
 
 @dataclass(frozen=True)
-class Result:
+class BisectResult:
     jdk: Jdk
     """The one that ran the program."""
     words: Words
@@ -41,7 +41,7 @@ class Result:
     """Whether the words got the flags in a variable, and not as arguments for `java`."""
     found: Findings
     fault: Failure | None
-    unchanged: Tally
+    unchanged: TrialCount
     history: tuple[Trial, ...]
     repeats: int
     doubt: float
@@ -50,9 +50,9 @@ class Result:
     """Of the run that ended the search, if the JIT was not blamed."""
     workarounds: tuple[Workaround, ...] = ()
     optimisation: str | None = None
-    command: Command | None = None
+    command: Invocation | None = None
     """The shortest that fails."""
     asm_command: Words | None = None
     report: Path | None = None
     exhibits: tuple[Exhibit, ...] = ()
-    code: tuple[Block, ...] = ()
+    code: tuple[CodeBlob, ...] = ()

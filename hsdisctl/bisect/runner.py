@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
-from hsdisctl.bisect.plan import Failure, Outcome, Plan
+from hsdisctl.bisect.plan import Failure, Outcome, Setup
 from hsdisctl.errors import InputError
 from hsdisctl.process.user import Ended, unattended
 from hsdisctl.sources.launched.program import Program, add_options, as_options
@@ -27,7 +27,7 @@ class Symptoms:
     timeout: float | None = None
 
 
-def with_own_options(program: Program, driver: Driver, plan: Plan) -> Program:
+def with_own_options(program: Program, driver: Driver, plan: Setup) -> Program:
     if not (given := program.arguments):
         return program
     options = tuple(driver.own_options(plan, given.options))
@@ -42,7 +42,7 @@ class Runner:
         self._pattern, self._timeout = symptoms.pattern, symptoms.timeout
         self._numbers = itertools.count(1)
 
-    def __call__(self, plan: Plan, watch: bool) -> Outcome:
+    def __call__(self, plan: Setup, watch: bool) -> Outcome:
         number = next(self._numbers)
         folder = self._work / f"run-{number}"
         folder.mkdir()
@@ -69,7 +69,7 @@ class Runner:
             self._timeout = _START_UP + _SLOWEST * seconds
         return outcome
 
-    def _launch(self, plan: Plan, flags: list[str]) -> tuple[list[str], dict[str, str]]:
+    def _launch(self, plan: Setup, flags: list[str]) -> tuple[list[str], dict[str, str]]:
         program = with_own_options(self._program, self._driver, plan)
         if program.arguments:
             return program.launch(flags)

@@ -7,7 +7,7 @@ from hsdisctl.bisect import odds
 from hsdisctl.bisect.culprits import Culprits
 from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.odds import Bet
-from hsdisctl.bisect.plan import Outcome, Plan, Vm
+from hsdisctl.bisect.plan import Outcome, Setup, VmDriver
 from hsdisctl.bisect.trials import UNCHANGED, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED, WITHOUT_TOP, Workarounds
 
@@ -19,7 +19,7 @@ _MOST_CONFIRMATIONS = 100
 _MOST_ROUNDS = 8
 
 
-def search(trials: Trials, identify: Callable[[Outcome], Vm], switches: int = 1) -> Findings:
+def search(trials: Trials, identify: Callable[[Outcome], VmDriver], switches: int = 1) -> Findings:
     """`identify` gives the VM that a watched run turned out to use. `switches` is how many to find.
 
     A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
@@ -51,7 +51,7 @@ class _Round:
     def is_flaky(self) -> bool:
         return self.unchanged.count("failed") < len(self.unchanged)
 
-    def search(self, identify: Callable[[Outcome], Vm], switches: int) -> None:
+    def search(self, identify: Callable[[Outcome], VmDriver], switches: int) -> None:
         trials, found = self.trials, self.found
         if not self._reproduce():
             return
@@ -99,14 +99,14 @@ class _Round:
             self.found.obstacle = "too-rare"
         return not self.found.obstacle
 
-    def _blame(self, vm: Vm, watched: Outcome) -> tuple[Plan | None, Plan | None]:
+    def _blame(self, vm: VmDriver, watched: Outcome) -> tuple[Setup | None, Setup | None]:
         """A plan that passes for want of the guilty compiler, and the plan to narrow down from.
 
         The interpreter is tried last, because it can be fifty times slower.
         """
         trials = self.trials
         trials.stage = "Finding the compiler"
-        with_top = Plan(compiler=vm.top_compiler)
+        with_top = Setup(compiler=vm.top_compiler)
         without_top = trials.judge(WITHOUT_TOP, Bet.MAY_PASS) if vm.lower_compiler else None
         if without_top == "passed":
             return WITHOUT_TOP, with_top
@@ -129,18 +129,18 @@ class _Round:
             return control, replace(WITHOUT_TOP, compiler=vm.lower_compiler)
         return control, with_top
 
-    def _aids(self, vm: Vm) -> tuple[str, ...]:
+    def _aids(self, vm: VmDriver) -> tuple[str, ...]:
         self.trials.stage = "Making the failure simpler"
         kept: tuple[str, ...] = ()
         for aid in vm.aids(self.is_flaky):
-            plan = Plan(aids=(*kept, aid))
+            plan = Setup(aids=(*kept, aid))
             self.trials.top_up(plan, _STEADY_RUNS if self.is_flaky else 1)
             tally = self.trials.tally(plan)
             if tally.count("failed") == len(tally):
                 kept = plan.aids
         return kept
 
-    def _confirm(self, safe: list[Plan]) -> bool:
+    def _confirm(self, safe: list[Setup]) -> bool:
         """Run the unchanged program and the `safe` plans in turn, until chance is ruled out."""
         trials = self.trials
         trials.stage = "Ruling out chance"

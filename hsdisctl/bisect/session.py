@@ -13,8 +13,8 @@ from hsdisctl.bisect.driver import OUTPUT, Driver, Exhibit
 from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.hotspot.driver import HotSpot
 from hsdisctl.bisect.openj9 import OpenJ9
-from hsdisctl.bisect.plan import Outcome, Plan, Vm
-from hsdisctl.bisect.result import Command, Result, Words, Workaround
+from hsdisctl.bisect.plan import Outcome, Setup, VmDriver
+from hsdisctl.bisect.result import BisectResult, Invocation, Words, Workaround
 from hsdisctl.bisect.runner import Runner, Symptoms, with_own_options
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import UNCHANGED, Trials, Watcher
@@ -32,7 +32,7 @@ _FOR_THE_COMMAND = (
 
 
 @dataclass(frozen=True)
-class Request:
+class BisectRequest:
     words: Words
     symptoms: Symptoms
     repeat: int = 1
@@ -42,7 +42,7 @@ class Request:
     """Default: a new temporary folder."""
 
 
-def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
+def bisect(request: BisectRequest, jdk: Jdk, watcher: Watcher) -> BisectResult:
     if jdk.vm == "Zero":
         raise InputError(f"{jdk} is Zero, which has no JIT to blame.", "Name another with --jdk.")
     with (
@@ -55,7 +55,7 @@ def bisect(request: Request, jdk: Jdk, watcher: Watcher) -> Result:
         runner = Runner(program, driver, request.symptoms, replay, Path(work))
         trials = Trials(runner, watcher, request.repeat, request.jobs)
 
-        def learn(watched: Outcome) -> Vm:
+        def learn(watched: Outcome) -> VmDriver:
             driver.learn(watched)
             return driver
 
@@ -87,11 +87,11 @@ class _Conclusion:
     trials: Trials
     found: Findings
 
-    def result(self, report: Path | None, work: Path) -> Result:
+    def result(self, report: Path | None, work: Path) -> BisectResult:
         trials, found = self.trials, self.found
         interpreted = trials.tally(INTERPRETED)
         without_jit = interpreted.last("failed") or interpreted.last("other")
-        result = Result(
+        result = BisectResult(
             self._jdk(),
             self.program.words,
             not self.program.arguments,
@@ -114,12 +114,12 @@ class _Conclusion:
                 return identify(self.driver.home)
         return self.program.jdk
 
-    def _workaround(self, plan: Plan, work: Path) -> Workaround:
+    def _workaround(self, plan: Setup, work: Path) -> Workaround:
         flags = tuple(self.driver.flags(plan, work))
         runs, luck = len(self.trials.tally(plan)), self.trials.luck(plan)
         return Workaround(plan, flags, self._variables(flags), runs, luck)
 
-    def _with_report(self, result: Result, folder: Path | None) -> Result:
+    def _with_report(self, result: BisectResult, folder: Path | None) -> BisectResult:
         found, driver = self.found, self.driver
         if folder:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -151,14 +151,14 @@ class _Conclusion:
         add_options(variables, name, flags)
         return variables
 
-    def _command(self, plan: Plan, folder: Path) -> Command:
+    def _command(self, plan: Setup, folder: Path) -> Invocation:
         flags = self.driver.flags(plan, folder)
         if variables := self._variables(flags):
-            return Command(self.program.words, variables)
+            return Invocation(self.program.words, variables)
         words, _ = with_own_options(self.program, self.driver, plan).launch(flags)
-        return Command(tuple(words), {})
+        return Invocation(tuple(words), {})
 
-    def _asm_command(self, result: Result) -> Words:
+    def _asm_command(self, result: BisectResult) -> Words:
         found = self.found
         words = ["hsdisctl", "asm", *map(str, found.methods), "--jdk", str(result.jdk.home)]
         if found.compiler == "c1":

@@ -6,10 +6,14 @@ from hsdisctl.bisect import halving
 from hsdisctl.bisect.culprits import Culprits
 from hsdisctl.bisect.findings import Findings
 from hsdisctl.bisect.odds import Bet
-from hsdisctl.bisect.plan import Inlining, Methods, Plan, Switches, Vm
+from hsdisctl.bisect.plan import Inlining, Methods, Setup, Switches, VmDriver
 from hsdisctl.bisect.trials import Trials
 
-WITHOUT_TOP, QUICK, INTERPRETED = Plan(tiers="profiling"), Plan(tiers="quick"), Plan(tiers="none")
+WITHOUT_TOP, QUICK, INTERPRETED = (
+    Setup(tiers="profiling"),
+    Setup(tiers="quick"),
+    Setup(tiers="none"),
+)
 _MOST_FALSE_CURES = 2
 _MOST_MOVES = 3
 _SWITCH_PASSES = 4
@@ -17,10 +21,10 @@ _SWITCH_PASSES = 4
 
 
 class Workarounds:
-    def __init__(self, trials: Trials, vm: Vm, culprits: Culprits, found: Findings) -> None:
+    def __init__(self, trials: Trials, vm: VmDriver, culprits: Culprits, found: Findings) -> None:
         self.trials, self.vm, self.culprits, self.found = trials, vm, culprits, found
 
-    def find(self, inlining: Inlining, control: Plan | None, switches: int) -> None:
+    def find(self, inlining: Inlining, control: Setup | None, switches: int) -> None:
         """`control` passed for want of the guilty compiler. `switches` is how many to find."""
         assert self.trials.fault
         self.trials.stage = "Finding the switch"
@@ -43,7 +47,7 @@ class Workarounds:
 
         def matter(chosen: Switches, rounds: int = 1) -> bool:
             """Also if they bring another failure: that would hide every cure tried with them."""
-            plan = Plan(aids=self.culprits.start.aids, switches=chosen)
+            plan = Setup(aids=self.culprits.start.aids, switches=chosen)
             return not self.trials.fails(plan, rounds)
 
         cures, false_cures = self.found.cures, 0
@@ -54,36 +58,36 @@ class Workarounds:
                 cure = halving.checked(group, matter) if is_hopeful else ()
                 if not 0 < len(cure) <= halving.MOST_NEEDED:
                     break
-                if self.trials.clears(Plan(switches=cure), least=_SWITCH_PASSES):
+                if self.trials.clears(Setup(switches=cure), least=_SWITCH_PASSES):
                     cures.append(cure)
-                    self.found.workarounds.append(Plan(switches=cure))
+                    self.found.workarounds.append(Setup(switches=cure))
                 else:
                     false_cures += 1
                 group = tuple(switch for switch in group if switch not in cure)
 
-    def _for_the_culprits(self) -> Iterator[Plan]:
+    def _for_the_culprits(self) -> Iterator[Setup]:
         """Plans that leave the other methods alone, narrowest first."""
         found = self.found
         if not found.is_minimal:
             return
         for cure in found.cures:
             if all(switch.per_method for switch in cure):
-                yield Plan(switches=cure, scope=found.methods)
+                yield Setup(switches=cure, scope=found.methods)
         for dial in self.vm.dials:
             for index in range(1, len(dial.values) if dial.per_method else 0):
                 if dial.setting(index) in found.settings:
-                    yield Plan(settings=(dial.setting(index - 1),), scope=found.methods)
+                    yield Setup(settings=(dial.setting(index - 1),), scope=found.methods)
         if found.callees:
-            yield Plan(not_inlined=found.callees)
+            yield Setup(not_inlined=found.callees)
         if excluded := self._exclusions():
-            yield Plan(excluded=excluded)
+            yield Setup(excluded=excluded)
 
     def _exclusions(self) -> Methods:
         """With the culprit excluded, the fault may move to its callee, or to another method."""
         found = self.found
         excluded = found.methods[:1]
         for moves in range(_MOST_MOVES + 1):
-            plan = Plan(excluded=excluded)
+            plan = Setup(excluded=excluded)
             if self.trials.clears(plan, None if moves else Bet.MAY_PASS):
                 return excluded
             tally = self.trials.tally(plan)

@@ -12,7 +12,7 @@ import typer
 from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.render import text
-from hsdisctl.render.text import Part, printable
+from hsdisctl.render.text import Fragment, printable
 
 SCHEMA = 1
 
@@ -26,12 +26,12 @@ def wants_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def say(*parts: Part, err: bool = False) -> None:
+def say(*parts: Fragment, err: bool = False) -> None:
     """Print one line, made of plain strings and (text, style) pairs."""
     show([parts], err)
 
 
-def show(lines: Iterable[Sequence[Part]], err: bool = False) -> None:
+def show(lines: Iterable[Sequence[Fragment]], err: bool = False) -> None:
     colour = wants_colour(sys.stderr if err else sys.stdout)
     painted = ("".join([_paint(part, colour) for part in line]) for line in lines)
     while batch := list(islice(painted, _LINES_AT_ONCE)):
@@ -44,7 +44,7 @@ def relay(content: bytes) -> None:
     sys.stderr.buffer.flush()
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
+def table(headings: Sequence[str], rows: Sequence[Sequence[Fragment]]) -> None:
     show(text.table(headings, rows))
 
 
@@ -84,7 +84,7 @@ def show_error(error: HsdisctlError, as_json: bool = False) -> None:
     say(error.next_step, err=True)
 
 
-def _paint(part: Part, colour: bool) -> str:
+def _paint(part: Fragment, colour: bool) -> str:
     if isinstance(part, str):
         return printable(part)
     words, style = part

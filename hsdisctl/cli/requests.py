@@ -11,7 +11,7 @@ from hsdisctl.jdk.choose import choose_jdk, default_jdk, version_in
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.recipes.hosts import Host, shells
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.progress import Progress
 from hsdisctl.target import parse_target
 
@@ -38,10 +38,10 @@ def build_request(
     progress: Progress,
     offline: bool = False,
     toolchain: str | None = None,
-) -> Request:
+) -> BuildRequest:
     row, jdk = choose_row(typed_jdk, progress)
     usual_target = jdk.target if jdk and (typed_jdk or host.is_here) else host.target
-    return Request(
+    return BuildRequest(
         target=parse_target(target) if target else usual_target,
         row=row,
         recipe=recipe or DEFAULT_RECIPE,
@@ -63,7 +63,7 @@ def named_host(spelling: str | None, shell: str | None = None) -> Host:
     return host
 
 
-def choose_row(typed: str | None, progress: Progress) -> tuple[manifest.Row, Jdk | None]:
+def choose_row(typed: str | None, progress: Progress) -> tuple[manifest.ManifestRow, Jdk | None]:
     """Building needs no JDK: a version is enough, and with nothing to go by the newest is used."""
     if typed is None:
         jdk = default_jdk(progress)

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from hsdisctl.cli import output
-from hsdisctl.progress import SILENT, Progress, Report
+from hsdisctl.progress import SILENT, OnProgress, Progress
 from hsdisctl.render.text import printable
 
 
 class StepPrinter(Progress):
     @contextmanager
-    def step(self, name: str) -> Iterator[Report]:
+    def step(self, name: str) -> Iterator[OnProgress]:
         started = time.monotonic()
-        display: AbstractContextManager[Report]
+        display: AbstractContextManager[OnProgress]
         display = _bar(name) if sys.stderr.isatty() else SILENT.step(name)
         with display as report:
             yield report
@@ -25,7 +25,7 @@ class StepPrinter(Progress):
 
 
 @contextmanager
-def _bar(name: str) -> Iterator[Report]:
+def _bar(name: str) -> Iterator[OnProgress]:
     from rich import progress
     from rich.console import Console
 

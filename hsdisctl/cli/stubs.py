@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.listing import Block, Syntax
+from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.render import assembly, listing
 from hsdisctl.sources.launched.stubs import find_stubs
 
@@ -21,6 +21,6 @@ def show(
         output.show(line for block in blocks for line in (*assembly.block_lines(block), []))
 
 
-def _as_json(stub: Block) -> dict[str, object]:
+def _as_json(stub: CodeBlob) -> dict[str, object]:
     code = list(map(listing.instruction_json, stub.instructions))
     return {"name": stub.origin.name, "instructions": code}

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from hsdisctl.bisect.plan import Plan
+from hsdisctl.bisect.plan import Setup
 from hsdisctl.bisect.trials import Trial, Watcher
 from hsdisctl.cli import output
 from hsdisctl.render.bisect import words
@@ -15,7 +15,7 @@ class _RunPrinter(Watcher):
     def __init__(self, show_status: Callable[[str | None], None]) -> None:
         self._show_status, self._stage = show_status, ""
 
-    def starting(self, number: int, stage: str, plan: Plan, suspects: int) -> None:
+    def starting(self, number: int, stage: str, plan: Setup, suspects: int) -> None:
         if stage != self._stage:
             output.say((stage, "bold"), err=True)
             self._stage = stage

@@ -12,13 +12,13 @@ from hsdisctl.analysis.hot_instructions import Hotspot
 from hsdisctl.analysis.traps import Trap
 from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.openj9 import trace as openj9
 
 __all__ = ["Entry", "annotate", "entries_for", "entry_for", "idioms_in"]
 
 
-def annotate(block: Block, jdk: int | None = None) -> dict[int, tuple[Entry, ...]]:
+def annotate(block: CodeBlob, jdk: int | None = None) -> dict[int, tuple[Entry, ...]]:
     """By address, the idioms that an instruction is part of, then the entries for its comments.
 
     `Entry.topic` tells the two apart: an idiom's is "idioms". `jdk` is the feature release that
@@ -35,7 +35,7 @@ def annotate(block: Block, jdk: int | None = None) -> dict[int, tuple[Entry, ...
     return {address: _in_order(entries) for address, entries in sorted(found.items())}
 
 
-def idioms_in(block: Block, jdk: int | None = None) -> Iterator[tuple[int, Entry]]:
+def idioms_in(block: CodeBlob, jdk: int | None = None) -> Iterator[tuple[int, Entry]]:
     """What the instructions themselves show, by address. OpenJ9 has none of HotSpot's idioms."""
     code = Code(block)
     if code.is_hotspots:

@@ -5,7 +5,7 @@ from functools import cache
 
 from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.model.task import Call
+from hsdisctl.model.task import CallSite
 
 _USUAL = {"FreqInlineSize": "325", "MaxInlineSize": "35", "MaxRecursiveInlineLevel": "1"}
 """Limits that are the same on every JDK for x86-64 and AArch64."""
@@ -18,11 +18,11 @@ _LIMITS = {
 }
 
 
-def entry_for(call: Call) -> Entry | None:
+def entry_for(call: CallSite) -> Entry | None:
     return _by_reason().get("intrinsic" if call.outcome == "intrinsic" else call.reason)
 
 
-def why(call: Call, flags: Mapping[str, str]) -> str:
+def why(call: CallSite, flags: Mapping[str, str]) -> str:
     """One or two sentences. A reason that the glossary lacks stays in HotSpot's words."""
     if call.is_megamorphic and call.receivers:
         return f"It reaches too many classes: {receivers(call)}."
@@ -41,14 +41,14 @@ def why(call: Call, flags: Mapping[str, str]) -> str:
     return f"{entry.summary.removesuffix('.')} ({size}{limit})."
 
 
-def cure(call: Call) -> str | None:
+def cure(call: CallSite) -> str | None:
     """An entry that has advice gives it in its last paragraph."""
     entry = entry_for(call) if call.outcome != "virtual" or call.is_megamorphic else None
     paragraphs = entry.text.strip().split("\n\n") if entry else []
     return " ".join(paragraphs[-1].split()) if len(paragraphs) > 1 else None
 
 
-def receivers(call: Call) -> str:
+def receivers(call: CallSite) -> str:
     """A profile names two classes at most."""
     named = [f"{each.type.rpartition('.')[2]} {_percent(each.share)}" for each in call.receivers]
     rest = 1 - sum(each.share for each in call.receivers)

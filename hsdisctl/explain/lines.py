@@ -8,7 +8,7 @@ from functools import lru_cache
 from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.listing import Block, Instruction, Origin, cpus
+from hsdisctl.listing import CodeBlob, Instruction, Origin, cpus
 
 LONGEST_LINE = 500
 LONGEST_PASTE = 4096
@@ -86,7 +86,7 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
         for index, (words, comment) in enumerate(_BARE_INSTRUCTION.findall(text))
     )
     cpus_tried = [cpu] if (cpu := cpus.cpu_of_text(text)) else ["x86_64", "aarch64"]
-    blocks = [Block(Origin(), each, code) for each in cpus_tried if code]
+    blocks = [CodeBlob(Origin(), each, code) for each in cpus_tried if code]
     return [each for block in blocks for notes in annotate(block, jdk).values() for each in notes]
 
 

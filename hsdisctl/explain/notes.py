@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hsdisctl.explain import lines
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.convert import Form
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.printed import COMMENT
@@ -28,7 +28,7 @@ _WIDTH_BESIDE_CODE = 56
 _WIDTH = 88
 
 
-def explained(form: Form[T], items: list[str | Block]) -> T:
+def explained(form: Form[T], items: list[str | CodeBlob]) -> T:
     """`form`, for items with notes added."""
     text = "".join(item for item in items if isinstance(item, str))
     jdk = lines.only_jdk(lines.stated_jdks(text))
@@ -41,7 +41,7 @@ def explained(form: Form[T], items: list[str | Block]) -> T:
     )
 
 
-def _in_block(block: Block, jdk: int | None) -> Block:
+def _in_block(block: CodeBlob, jdk: int | None) -> CodeBlob:
     notes = _by_address(block, jdk)
     said: set[str] = set()
     header = _in_text(block.header, said)
@@ -65,7 +65,7 @@ def _in_block(block: Block, jdk: int | None) -> Block:
     return replace(block, header=header, instructions=code, printed=printed)
 
 
-def _by_address(block: Block, jdk: int | None) -> dict[int, tuple[str, ...]]:
+def _by_address(block: CodeBlob, jdk: int | None) -> dict[int, tuple[str, ...]]:
     """Each entry is explained once. After that only idioms are named, where each begins."""
     notes = {}
     entries = annotate(block, jdk)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from hsdisctl.analysis.decisions.deopts import History, Trap
+from hsdisctl.analysis.decisions.deopts import FiredTrap, History
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
 from hsdisctl.model.recording import TOP_TIER
@@ -64,7 +64,7 @@ def storm(history: History) -> str:
     return f"{what}, most often for {trap.reason}{where}."
 
 
-def trap_words(trap: Trap) -> str:
+def trap_words(trap: FiredTrap) -> str:
     """HotSpot's name for the reason, and what the glossary says of it."""
     entries = glossary.topic("traps").values()
     name = trap.reason.partition("_or_")[0]

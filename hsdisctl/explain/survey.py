@@ -15,7 +15,7 @@ from hsdisctl.explain import commands, glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import Term, term_in
-from hsdisctl.listing import Block, Crash, Options, Origin, parallel, reader
+from hsdisctl.listing import CodeBlob, Crash, Options, Origin, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
@@ -50,7 +50,7 @@ class Survey(Struct, frozen=True):
         """For the methods that crashed. Finding these takes as long as finding the causes."""
         for crash in self.crashes:
             if crash.report.method_entry and crash.code:
-                notes = annotate(Block(Origin(), crash.cpu, crash.code), self.jdk)
+                notes = annotate(CodeBlob(Origin(), crash.cpu, crash.code), self.jdk)
                 yield from chain.from_iterable(notes.values())
 
 
@@ -122,7 +122,7 @@ def _read(job: tuple[Page, int | None, bool]) -> _Found:
         for item in reader.read_page(page, options):
             if isinstance(item, Crash) and not item.report.is_empty:
                 return _in_report(item, text)
-            if isinstance(item, Block):
+            if isinstance(item, CodeBlob):
                 blocks.append(item)
     entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
     if not any(block.cpu for block in blocks):

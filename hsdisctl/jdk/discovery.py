@@ -30,13 +30,13 @@ class _Places(data.Record, frozen=True):
     registry: dict[str, str]
 
 
-class Found(NamedTuple):
+class DiscoveredJdk(NamedTuple):
     jdk: Jdk
     sources: tuple[str, ...]
     """Who knows of it: JAVA_HOME, PATH, SDKMAN and so on."""
 
 
-def discover() -> list[Found]:
+def discover() -> list[DiscoveredJdk]:
     """Each JDK once, the newest first."""
     sources: dict[Path, list[str]] = {}
     for source, place in _candidates():
@@ -46,7 +46,7 @@ def discover() -> list[Found]:
     for path, names in sources.items():
         with suppress(InputError, OSError):
             by_jdk.setdefault(identify(path), []).extend(names)
-    found = [Found(jdk, tuple(dict.fromkeys(names))) for jdk, names in by_jdk.items()]
+    found = [DiscoveredJdk(jdk, tuple(dict.fromkeys(names))) for jdk, names in by_jdk.items()]
     return sorted(found, key=lambda each: each.jdk.version or (), reverse=True)
 
 

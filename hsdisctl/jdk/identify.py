@@ -10,7 +10,7 @@ from pathlib import Path
 from hsdisctl import data
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import manifest
-from hsdisctl.jdk.model import Jdk, Vm
+from hsdisctl.jdk.model import Jdk, VmKind
 from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.target import Target, parse_target
 
@@ -135,7 +135,7 @@ def _target(home: Path, jvm_library: Path, release: dict[str, str]) -> Target:
         raise NotAJdkError(home, f"its JVM library {jvm_library} {error.reason}") from error
 
 
-def _vm(jvm_library: Path, release: dict[str, str], banner: str) -> Vm:
+def _vm(jvm_library: Path, release: dict[str, str], banner: str) -> VmKind:
     # OpenJ9 ships a server/libjvm too, which only passes calls on.
     markers = f"{release.get('JVM_VARIANT')} {release.get('SOURCE')}".lower()
     if "openj9" in markers or any(jvm_library.parent.parent.glob("*/*j9vm[0-9]*")):

@@ -12,7 +12,7 @@ Version = tuple[int, ...]
 """Major first, in today's numbering: 1.8.0_472 is (8, 0, 472)."""
 
 
-class Row(data.Record, frozen=True):
+class ManifestRow(data.Record, frozen=True):
     since: str
     evidence: Literal["run", "source", "inferred"]
     vm_folders: tuple[str, ...]
@@ -46,11 +46,11 @@ def parse_version(text: str) -> Version | None:
 
 
 @cache
-def rows() -> tuple[Row, ...]:
-    return data.load(paths.shipped("recipes/manifest.toml"), tuple[Row, ...], _inherit)
+def rows() -> tuple[ManifestRow, ...]:
+    return data.load(paths.shipped("recipes/manifest.toml"), tuple[ManifestRow, ...], _inherit)
 
 
-def row_for(version: Version | None) -> Row:
+def row_for(version: Version | None) -> ManifestRow:
     """A bare major means its latest update. An unknown or newer version gets the newest row."""
     if version is None:
         return rows()[-1]

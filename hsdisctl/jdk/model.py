@@ -9,10 +9,10 @@ from hsdisctl import data
 from hsdisctl.jdk import manifest
 from hsdisctl.target import Target
 
-Vm = Literal["HotSpot", "Zero", "OpenJ9"]
+VmKind = Literal["HotSpot", "Zero", "OpenJ9"]
 
 
-class Obstacle(NamedTuple):
+class Unsupported(NamedTuple):
     """Why a VM has no use for the plugin."""
 
     page: str
@@ -22,8 +22,8 @@ class Obstacle(NamedTuple):
 
 
 _OBSTACLES = {
-    "Zero": Obstacle("no-jit", "has no JIT, and so no code to print"),
-    "OpenJ9": Obstacle("openj9", "prints its own code, and never loads hsdis"),
+    "Zero": Unsupported("no-jit", "has no JIT, and so no code to print"),
+    "OpenJ9": Unsupported("openj9", "prints its own code, and never loads hsdis"),
 }
 
 
@@ -32,7 +32,7 @@ class Jdk:
     home: Path
     version_text: str | None
     vendor: str | None
-    vm: Vm
+    vm: VmKind
     target: Target
     java: Path
     jvm_libraries: tuple[Path, ...]
@@ -47,11 +47,11 @@ class Jdk:
         return manifest.parse_version(self.version_text or "")
 
     @property
-    def row(self) -> manifest.Row:
+    def row(self) -> manifest.ManifestRow:
         return manifest.row_for(self.version)
 
     @property
-    def obstacle(self) -> Obstacle | None:
+    def obstacle(self) -> Unsupported | None:
         return _OBSTACLES.get(self.vm)
 
     @property

@@ -7,12 +7,12 @@ for block in read_blocks(Path("hotspot.log")):
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.reader import Item, read_blocks, read_log
-from hsdisctl.model.code import APPROXIMATE, Block, Instruction, Origin, Syntax
+from hsdisctl.model.code import APPROXIMATE, CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.model.java.method import Method
 
 __all__ = [
     "APPROXIMATE",
-    "Block",
+    "CodeBlob",
     "Crash",
     "Instruction",
     "Item",

@@ -13,10 +13,10 @@ from hsdisctl.listing import parallel, reader
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.pages import Page
-from hsdisctl.model.code import Block, Origin, Syntax
+from hsdisctl.model.code import CodeBlob, Origin, Syntax
 
 T = TypeVar("T")
-Form = Callable[[list[str | Block]], T]
+Form = Callable[[list[str | CodeBlob]], T]
 
 _PAGES_HELD_BACK = 8
 _TEXT_KEPT = 4 * 1024 * 1024
@@ -29,7 +29,7 @@ _LOOKED_FOR = (
 )
 
 
-class Request(Struct, frozen=True):
+class DecodeRequest(Struct, frozen=True):
     arch: str | None = None
     syntax: Syntax = "att"
     methods: tuple[str, ...] = ()
@@ -61,7 +61,7 @@ class NoCodeError(InputError):
 
 
 def convert(
-    stream: io.BufferedReader, request: Request, form: Form[T], in_parallel: bool = False
+    stream: io.BufferedReader, request: DecodeRequest, form: Form[T], in_parallel: bool = False
 ) -> Iterator[Converted[T]]:
     """Ends with an error if the log has no code; a small log then gives no pages at all."""
     held: list[Converted[T]] = []
@@ -86,14 +86,14 @@ def convert(
 
 
 def _each_page(
-    stream: io.BufferedReader, request: Request, form: Form[T], in_parallel: bool
+    stream: io.BufferedReader, request: DecodeRequest, form: Form[T], in_parallel: bool
 ) -> Iterator[Converted[T]]:
     pages = reader.read_pages(stream, request.arch)
     convert_page = partial(_convert_page, request=request, form=form)
     return (parallel.map_pages if in_parallel else map)(convert_page, pages)
 
 
-def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
+def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converted[T]:
     passed_over: set[str] = set()
 
     def wanted(origin: Origin) -> bool:
@@ -104,7 +104,7 @@ def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
 
     options = Options(request.syntax, wanted if request.methods else None, request.constants)
     items = list(reader.read_page(page, options))
-    blocks = [item for item in items if isinstance(item, Block)]
+    blocks = [item for item in items if isinstance(item, CodeBlob)]
     crash = next((item for item in items if isinstance(item, Crash)), None)
     if request.methods:
         body, has_result = form([*blocks]), bool(blocks)
@@ -116,7 +116,7 @@ def _convert_page(page: Page, request: Request, form: Form[T]) -> Converted[T]:
     return Converted(body, crash, cpu, has_result, frozenset(passed_over), text)
 
 
-def _no_such_method(request: Request, names: set[str]) -> InputError:
+def _no_such_method(request: DecodeRequest, names: set[str]) -> InputError:
     from difflib import get_close_matches
 
     short = {name.rpartition(".")[2]: name for name in sorted(names) if name}

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from hsdisctl.model.code import Instruction, Kind, Syntax
+from hsdisctl.model.code import Content, Instruction, Syntax
 from hsdisctl.model.isa.branches import absolute_target, may_branch
 from hsdisctl.model.isa.cpus import Cpu
 from hsdisctl.model.isa.engine import new_engine
@@ -171,7 +171,7 @@ def decoder_for(cpu: Cpu, syntax: Syntax = "att") -> Decoder:
     return Decoder(cpu, syntax)
 
 
-def _as_bytes(raw: bytes, address: int, kind: Kind) -> Instruction:
+def _as_bytes(raw: bytes, address: int, kind: Content) -> Instruction:
     """Data, or what was not decoded. Not `.byte`: JITWatch takes no dot in an x86 mnemonic."""
     word = "(bad)  " if kind == "unknown" else "(data) "
     text = f"{word} {', '.join(f'{byte:#04x}' for byte in raw)}"

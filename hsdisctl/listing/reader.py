@@ -12,9 +12,9 @@ from hsdisctl.listing.hotspot import blocks
 from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.openj9 import trace as openj9
 from hsdisctl.listing.pages import Page, paginate
-from hsdisctl.model.code import Block
+from hsdisctl.model.code import CodeBlob
 
-Item = str | Block | Crash
+Item = str | CodeBlob | Crash
 """Text is whole lines that are not code. A crash comes just before its report's text and blocks."""
 
 DEFAULTS = Options()
@@ -22,9 +22,9 @@ DEFAULTS = Options()
 
 def read_blocks(
     log: Path | str, arch: str | None = None, options: Options = DEFAULTS
-) -> Iterator[Block]:
+) -> Iterator[CodeBlob]:
     """The code in a log, whether it was hex or already disassembled."""
-    return (item for item in read_log(log, arch, options) if isinstance(item, Block))
+    return (item for item in read_log(log, arch, options) if isinstance(item, CodeBlob))
 
 
 def read_log(
@@ -32,16 +32,16 @@ def read_log(
 ) -> Iterator[Item]:
     """Everything in a log, in order. A `str` is the log's text, not its name."""
     with source.open_log(log) if isinstance(log, Path) else source.in_memory(log) as file:
-        parts: list[Block] = []
+        parts: list[CodeBlob] = []
         for page in read_pages(file, arch):
             items = list(read_page(page, options))
-            if parts and items and isinstance(items[0], Block) and items[0].continues:
+            if parts and items and isinstance(items[0], CodeBlob) and items[0].continues:
                 parts.append(items[0])
                 del items[0]
             if parts and (items or not page.stops_short):
                 yield _joined(parts)
                 parts = []
-            if page.stops_short and items and isinstance(items[-1], Block):
+            if page.stops_short and items and isinstance(items[-1], CodeBlob):
                 parts.append(items[-1])
                 del items[-1]
             yield from items
@@ -60,7 +60,7 @@ def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
     return read_crash(page, options) if page.is_crash else blocks.read(page, options)
 
 
-def _joined(parts: list[Block]) -> Block:
+def _joined(parts: list[CodeBlob]) -> CodeBlob:
     first = parts[0]
     return replace(
         first,

@@ -34,10 +34,10 @@ class Frame(NamedTuple):
 
 Stack = tuple[Frame, ...]
 """Innermost first. All but the last were inlined."""
-Lines = tuple[tuple[str, str, int | None], ...]
+SourceLines = tuple[tuple[str, str, int | None], ...]
 
 
-class Marks(NamedTuple):
+class Annotations(NamedTuple):
     stack: Stack = ()
     bytecode: str = ""
     """Such as `iaload` or `invokevirtual`."""
@@ -56,15 +56,15 @@ class Marks(NamedTuple):
         return self.has_oop_map or self.relocation.endswith(("poll", "poll_return", "_call"))
 
 
-_NONE = Marks()
+_NONE = Annotations()
 
 
-def marks_of(instruction: Instruction) -> Marks:
+def annotations_of(instruction: Instruction) -> Annotations:
     return _typed(instruction.comments) if instruction.comments else _NONE
 
 
 def stack_of(instruction: Instruction) -> Stack:
-    return marks_of(instruction).stack
+    return annotations_of(instruction).stack
 
 
 def stacks(code: Sequence[Instruction]) -> list[Stack]:
@@ -72,7 +72,7 @@ def stacks(code: Sequence[Instruction]) -> list[Stack]:
 
     Without DebugNonSafepoints it comments only on safepoints, which then speak for no others.
     """
-    marks = list(map(marks_of, code))
+    marks = list(map(annotations_of, code))
     if not has_every_position(marks):
         return [each.stack for each in marks]
     result: list[Stack] = []
@@ -83,12 +83,12 @@ def stacks(code: Sequence[Instruction]) -> list[Stack]:
     return result[::-1]
 
 
-def lines_of(stack: Stack) -> Lines:
+def lines_of(stack: Stack) -> SourceLines:
     """The same for any two places on one source line."""
     return tuple((frame.holder, frame.name, frame.line) for frame in stack)
 
 
-def has_every_position(marks: Sequence[Marks]) -> bool:
+def has_every_position(marks: Sequence[Annotations]) -> bool:
     """A safepoint's comment may stand on its neighbour."""
     return any(
         each.stack and not any(near.is_safepoint for near in marks[max(row - 1, 0) : row + 2])
@@ -97,7 +97,7 @@ def has_every_position(marks: Sequence[Marks]) -> bool:
 
 
 @lru_cache(maxsize=16384)
-def _typed(comments: tuple[str, ...]) -> Marks:
+def _typed(comments: tuple[str, ...]) -> Annotations:
     frames = []
     bytecode = relocation = referent = ""
     has_oop_map, handler = False, None
@@ -117,7 +117,7 @@ def _typed(comments: tuple[str, ...]) -> Marks:
         else:
             has_oop_map |= "OopMap" in comment
     bytecode, _, member = bytecode.partition(" ")
-    return Marks(tuple(frames), bytecode, member, relocation, referent, has_oop_map, handler)
+    return Annotations(tuple(frames), bytecode, member, relocation, referent, has_oop_map, handler)
 
 
 def stub_name(printed: str) -> str:

@@ -27,7 +27,7 @@ _SECTION_LABELS = (
     "[Deopt MH Handler Code]",
 )
 
-Kind = Literal["code", "data", "padding", "unknown"]
+Content = Literal["code", "data", "padding", "unknown"]
 Stage = Literal["bytecodes", "trees", "instructions"]
 Syntax = Literal["att", "intel"]
 
@@ -45,7 +45,7 @@ class Instruction(Struct, frozen=True, gc=False):
     """Where a direct jump or call goes."""
     certain: bool = True
     """False for bytes that were not decoded, and wherever decoding may be misaligned."""
-    kind: Kind = "code"
+    kind: Content = "code"
     comments: tuple[str, ...] = ()
     """One a line, without the `;`: `*iaload`, `- Foo::add@12 (line 7)`, `{poll}`."""
     heading: tuple[str, ...] = ()
@@ -79,7 +79,7 @@ class Origin(Struct, frozen=True):
     """For what OpenJ9 lists before there is machine code. Addresses are then only indexes."""
 
 
-class Block(Struct, frozen=True):
+class CodeBlob(Struct, frozen=True):
     """One compiled method, stub or run of pasted rows. It has at least one instruction."""
 
     origin: Origin

@@ -7,19 +7,19 @@ from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Jvm
-from hsdisctl.model.task import Call, Deoptimization, Site
+from hsdisctl.model.task import CallSite, Deoptimization, Site
 
 
 class Missed(Struct, frozen=True, gc=False):
     """A call that C2 did not inline, and that is hot as far as the log tells."""
 
-    call: Call
+    call: CallSite
     site: Site | None
     compiled: Method | None
     """The method whose compilation it is in. Console output does not always settle that."""
 
 
-class Refusal(Struct, frozen=True):
+class Bailout(Struct, frozen=True):
     """The JVM gave up compiling a method, or was told not to."""
 
     method: Method
@@ -36,7 +36,7 @@ class Decisions:
     jvm: Jvm
     compilations: Sequence[Compilation]
     missed: Sequence[Missed]
-    refusals: Sequence[Refusal]
+    refusals: Sequence[Bailout]
     deoptimized: Mapping[Method, Sequence[Deoptimization]]
     code_bytes: Mapping[int, int]
     """The size of C2's code, by compilation."""

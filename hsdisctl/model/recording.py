@@ -10,7 +10,7 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
-from hsdisctl.model.code import Block, Syntax
+from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
 from hsdisctl.model.task import Deoptimization, Task
@@ -83,7 +83,7 @@ class Recording(ABC):
     @abstractmethod
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, Block]:
+    ) -> dict[int, CodeBlob]:
         """By id, the code of those that the source has. `constants` keeps run-time values."""
 
     def has_code(self, compilation: Compilation) -> bool:

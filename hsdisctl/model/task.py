@@ -18,7 +18,7 @@ class Site(Struct, frozen=True, gc=False):
 
 Place = tuple[Site, ...]
 """Innermost first. All but the last were inlined."""
-Outcome = Literal["inlined", "intrinsic", "direct", "virtual"]
+Dispatch = Literal["inlined", "intrinsic", "direct", "virtual"]
 
 _PUT_OFF = (
     "stale task",
@@ -35,12 +35,12 @@ class Receiver(Struct, frozen=True, gc=False):
     """Of the calls that the profile saw, from 0 to 1."""
 
 
-class Call(Struct, omit_defaults=True, gc=False):
+class CallSite(Struct, omit_defaults=True, gc=False):
     """One target of a call site. A site whose receivers were guessed has one for each guess."""
 
     bci: int
     callee: Method
-    outcome: Outcome
+    outcome: Dispatch
     reason: str = ""
     """HotSpot's own words. For an intrinsic, its id, such as `_arraycopy`."""
     count: int | None = None
@@ -53,7 +53,7 @@ class Call(Struct, omit_defaults=True, gc=False):
     is_static: bool = False
     is_dropped: bool = False
     """Whether C2 put off inlining it, and then found that nothing needs its result."""
-    calls: list["Call"] = []
+    calls: list["CallSite"] = []
     """Those of the callee, if it was inlined."""
 
     @property
@@ -84,7 +84,7 @@ class Task(Struct, omit_defaults=True):
     invocations: int = 0
     iterations: int = 0
     """How often the method had been called by then, and how often its loops had gone round."""
-    calls: list[Call] = []
+    calls: list[CallSite] = []
     removals: list[Removal] = []
     failure: str | None = None
     is_whole: bool = False
@@ -94,14 +94,16 @@ class Task(Struct, omit_defaults=True):
     def has_failed(self) -> bool:
         return self.failure is not None and is_failure(self.failure)
 
-    def is_hot(self, call: Call) -> bool:
+    def is_hot(self, call: CallSite) -> bool:
         """C2 too calls a site frequent that is reached in a quarter of the invocations."""
         return (call.count or 0) >= max(self.invocations / 4, self.iterations / 100, 1)
 
-    def walk(self) -> Iterator[tuple[Place, Call]]:
+    def walk(self) -> Iterator[tuple[Place, CallSite]]:
         """Every call with its place, each followed by those that were inlined with it."""
 
-        def under(method: Method, calls: list[Call], outer: Place) -> Iterator[tuple[Place, Call]]:
+        def under(
+            method: Method, calls: list[CallSite], outer: Place
+        ) -> Iterator[tuple[Place, CallSite]]:
             for call in calls:
                 place = (Site(method, call.bci), *outer)
                 yield place, call

@@ -8,11 +8,11 @@ from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.install.installer import plugin_within
 from hsdisctl.plugin.install.library_path import with_folder
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.recipes.engine import build
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.progress import SILENT, Progress
 from hsdisctl.target import host
 
@@ -29,10 +29,10 @@ class Supply:
 def supply(jdk: Jdk | None, recipe: str | None = None, progress: Progress = SILENT) -> Supply:
     """The plugin of `install --user` if there is one and no recipe is named, else a built one."""
     target = jdk.target if jdk else host()
-    plugin = Site.for_user(target).plugin
+    plugin = InstallSite.for_user(target).plugin
     if recipe or not plugin.is_file():
         row = jdk.row if jdk else manifest.rows()[-1]
-        request = Request(target, row, recipe or DEFAULT_RECIPE, jdk)
+        request = BuildRequest(target, row, recipe or DEFAULT_RECIPE, jdk)
         plugin = build(plan_build(request), progress).entry.library
     settings = with_folder(target, plugin.parent)
     if target.os == "macos":

@@ -23,7 +23,7 @@ _ORPHANS_GRACE = 3
 
 
 @dataclass
-class Family:
+class ProcessTree:
     pid: int
     group: int
     mark: str
@@ -31,7 +31,7 @@ class Family:
     _seen: set["psutil.Process"] = field(default_factory=set)
 
     @classmethod
-    def of(cls, pid: int, env: Mapping[str, str], *, own_group: bool) -> "Family":
+    def of(cls, pid: int, env: Mapping[str, str], *, own_group: bool) -> "ProcessTree":
         return cls(pid, pid if own_group or sys.platform == "win32" else os.getpgrp(), env[_MARK])
 
     def send(self, number: int) -> None:
@@ -85,7 +85,7 @@ def marked(env: Mapping[str, str]) -> dict[str, str]:
 
 
 @contextmanager
-def guarded(family: Family, scratch: Path | None = None) -> Iterator[None]:
+def guarded(family: ProcessTree, scratch: Path | None = None) -> Iterator[None]:
     """If this process is killed meanwhile, the family ends too, and `scratch` is removed."""
     if sys.platform == "win32":
         yield
@@ -118,6 +118,6 @@ def _is_alive(process: "psutil.Process") -> bool:
 
 if __name__ == "__main__":
     _, first, group, mark, folder = sys.argv
-    Family(int(first), int(group), mark).end(_ORPHANS_GRACE)
+    ProcessTree(int(first), int(group), mark).end(_ORPHANS_GRACE)
     if folder:
         shutil.rmtree(folder, ignore_errors=True)

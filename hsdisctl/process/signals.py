@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hsdisctl.process.family import KILL, Family
+from hsdisctl.process.family import KILL, ProcessTree
 
 _SAME_KEYSTROKE = 0.5
 """Seconds. A wrapper such as `uv run` or `timeout` repeats the signal that its group also got."""
@@ -21,7 +21,7 @@ else:
 
 
 class Relay:
-    def __init__(self, family: Family) -> None:
+    def __init__(self, family: ProcessTree) -> None:
         self._family = family
         self._first_stop = 0.0
         self.stopped_by: int | None = None

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from hsdisctl.process import LAST_OUTPUT, running, startable, starting
-from hsdisctl.process.family import Family, guarded, marked
+from hsdisctl.process.family import ProcessTree, guarded, marked
 from hsdisctl.process.signals import Relay
 
 GRACE = 30
@@ -61,7 +61,7 @@ def attend(
                 with suppress(OSError):  # the program must not block on a full pipe
                     on_output(content)
 
-    family = Family.of(child.pid, env, own_group=False)
+    family = ProcessTree.of(child.pid, env, own_group=False)
     relay, reader = Relay(family), threading.Thread(target=pass_output_on, daemon=True)
     with guarded(family, scratch), relay.listening():
         try:
@@ -102,7 +102,7 @@ def unattended(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-    family = Family.of(child.pid, env, own_group=True)
+    family = ProcessTree.of(child.pid, env, own_group=True)
     timed_out = threading.Event()
 
     def expire() -> None:

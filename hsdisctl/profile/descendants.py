@@ -9,7 +9,7 @@ import psutil
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.profile.sampler import threads_of
 from hsdisctl.sources.live.memory import ExitedError, NoSuchProcessError, TornError
-from hsdisctl.sources.live.vm import NotHotSpotError, Vm, is_java, open_vm
+from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError, is_java, open_vm
 
 _PERIOD = 0.1
 """Seconds between looks, once one JVM has been found."""
@@ -22,7 +22,7 @@ class Descendants:
         self._seen: set[int] = set()
         self._due = 0.0
 
-    def new_jvms(self) -> Iterator[Vm]:
+    def new_jvms(self) -> Iterator[HotSpotVm]:
         if time.monotonic() < self._due:
             return
         self._find_children()
@@ -47,7 +47,7 @@ class Descendants:
         self._jvms &= present
 
 
-def _vm_if_ready(pid: int) -> Vm | None:
+def _vm_if_ready(pid: int) -> HotSpotVm | None:
     try:
         return open_vm(pid)
     except (NoSuchProcessError, NotHotSpotError, ExitedError, TornError):

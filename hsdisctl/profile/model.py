@@ -16,8 +16,8 @@ from hsdisctl.profile.sampler import SamplerName
 ENOUGH_SAMPLES = 400
 """With these, a share is within five points of the truth 19 times out of 20."""
 
-Kind = Literal["interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"]
-Ending = Literal["done", "interrupted", "exited"]
+Activity = Literal["interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"]
+StopReason = Literal["done", "interrupted", "exited"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Inlined:
 class Other:
     """Time outside compiled Java code."""
 
-    kind: Kind
+    kind: Activity
     library: str | None
     samples: int
     parts: tuple[tuple[str, int], ...]
@@ -74,7 +74,7 @@ class Profile:
     jvm: Jvm
     sampler: SamplerName
     seconds: float
-    ending: Ending
+    ending: StopReason
     samples: int
     lost: int
     unsampled_share: float

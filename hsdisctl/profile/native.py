@@ -6,15 +6,15 @@ from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
-from hsdisctl.profile.model import Kind
+from hsdisctl.profile.model import Activity
 from hsdisctl.sources.live import linux
-from hsdisctl.sources.live.memory import Library
+from hsdisctl.sources.live.memory import MappedLibrary
 from hsdisctl.sources.live.reader import Reader
 
-Place = tuple[Kind, str | None, str | None]
+Bucket = tuple[Activity, str | None, str | None]
 """With the library and the function."""
 
-UNKNOWN: Place = ("unknown", None, None)
+UNKNOWN: Bucket = ("unknown", None, None)
 
 # The VM thread runs the serial collector, and the others' pauses.
 _COLLECTOR_THREAD = re.compile(
@@ -31,8 +31,8 @@ class NativeCode:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._pid = reader.vm.process.pid
-        self._thread_kinds: dict[int, Kind | None] = {}
-        self._spans: list[tuple[int, int, Library]] = []
+        self._thread_kinds: dict[int, Activity | None] = {}
+        self._spans: list[tuple[int, int, MappedLibrary]] = []
         self._refreshed = 0.0
         self._may_look_again = True
 
@@ -43,7 +43,7 @@ class NativeCode:
             self._thread_kinds.clear()
             self._spans.clear()
 
-    def place(self, thread: int, address: int) -> Place:
+    def place(self, thread: int, address: int) -> Bucket:
         library = self._library_at(address)
         function = self._reader.stubs.symbols(library).name_at(address) if library else None
         if kind := self._thread_kind(thread):
@@ -52,7 +52,7 @@ class NativeCode:
             return UNKNOWN
         return ("jvm", None, function) if library.is_jvm else ("native", library.name, function)
 
-    def _thread_kind(self, thread: int) -> Kind | None:
+    def _thread_kind(self, thread: int) -> Activity | None:
         if thread not in self._thread_kinds:
             name = ""
             with suppress(OSError):
@@ -60,7 +60,7 @@ class NativeCode:
             self._thread_kinds[thread] = _kind_of(name)
         return self._thread_kinds[thread]
 
-    def _library_at(self, address: int) -> Library | None:
+    def _library_at(self, address: int) -> MappedLibrary | None:
         place = bisect_right(self._spans, address, key=lambda span: span[0])
         if place and address < self._spans[place - 1][1]:
             return self._spans[place - 1][2]
@@ -77,7 +77,7 @@ class NativeCode:
             ]
 
 
-def _kind_of(thread_name: str) -> Kind | None:
+def _kind_of(thread_name: str) -> Activity | None:
     if _COLLECTOR_THREAD.match(thread_name):
         return "collector"
     return "compiler" if _COMPILER_THREAD.match(thread_name) else None

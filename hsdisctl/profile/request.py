@@ -7,7 +7,7 @@ from hsdisctl.profile.sampler import SamplerName
 
 
 @dataclass(frozen=True)
-class Request:
+class ProfileRequest:
     """Sampling ends at the first of `duration`, `samples`, Ctrl-C and the program's end."""
 
     duration: float | None = None

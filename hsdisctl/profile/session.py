@@ -15,13 +15,13 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.profile.descendants import Descendants
-from hsdisctl.profile.model import ENOUGH_SAMPLES, Ending, Profile
-from hsdisctl.profile.request import Request
+from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile, StopReason
+from hsdisctl.profile.request import ProfileRequest
 from hsdisctl.profile.watch import Watch
 from hsdisctl.progress import SILENT, Progress
 from hsdisctl.sources.launched.program import prepare
 from hsdisctl.sources.live.memory import ExitedError, TornError
-from hsdisctl.sources.live.vm import Vm, wait_for_vm
+from hsdisctl.sources.live.vm import HotSpotVm, wait_for_vm
 
 FLAGS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 """They make the JVM record the source of every instruction."""
@@ -33,7 +33,7 @@ _PROGRESS_PAUSE = 0.1
 class _Sampling:
     """It has a thread of its own, so that Ctrl-C never comes in the middle of a thread stop."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ProfileRequest) -> None:
         self.watches: list[Watch] = []
         self.jvm_count = 0
         self.done: Future[None] = Future()
@@ -41,7 +41,7 @@ class _Sampling:
         self._request = request
         self._begin = 0.0
 
-    def start(self, new_jvms: Callable[[], Iterable[Vm]], ends_with_jvm: bool) -> None:
+    def start(self, new_jvms: Callable[[], Iterable[HotSpotVm]], ends_with_jvm: bool) -> None:
         def run() -> None:
             try:
                 self._sample(new_jvms, ends_with_jvm)
@@ -65,7 +65,7 @@ class _Sampling:
         for watch in self.watches:
             watch.close()
 
-    def _sample(self, new_jvms: Callable[[], Iterable[Vm]], ends_with_jvm: bool) -> None:
+    def _sample(self, new_jvms: Callable[[], Iterable[HotSpotVm]], ends_with_jvm: bool) -> None:
         self.stop.wait(self._request.delay)
         while not self.stop.is_set():
             for vm in new_jvms():
@@ -94,7 +94,7 @@ class _Sampling:
             self.watches.remove(each)
 
 
-def of_process(pid: int, request: Request, progress: Progress = SILENT) -> Profile:
+def of_process(pid: int, request: ProfileRequest, progress: Progress = SILENT) -> Profile:
     waiting = [wait_for_vm(pid)]
     with closing(_Sampling(request)) as sampling:
         with progress.step(f"Sampling process {pid}") as report, suppress(KeyboardInterrupt):
@@ -113,7 +113,7 @@ def of_process(pid: int, request: Request, progress: Progress = SILENT) -> Profi
 
 
 def of_program(
-    words: Sequence[str], jdk: Jdk, request: Request, on_output: Callable[[bytes], None]
+    words: Sequence[str], jdk: Jdk, request: ProfileRequest, on_output: Callable[[bytes], None]
 ) -> Profile:
     """Of the JVMs that the program starts, the busiest."""
     if jdk.vm != "HotSpot":
@@ -147,8 +147,10 @@ def _end(pid: int, sampling: _Sampling) -> None:
                 os.kill(each, signal.SIGTERM)
 
 
-def _busiest(sampling: _Sampling, ended: Ended, is_complete: bool, request: Request) -> Profile:
-    ending: Ending = "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
+def _busiest(
+    sampling: _Sampling, ended: Ended, is_complete: bool, request: ProfileRequest
+) -> Profile:
+    ending: StopReason = "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
     watch = max(sampling.watches, key=lambda each: each.tally.total, default=None)
     notes = []
     if ending == "exited" and ended.status:

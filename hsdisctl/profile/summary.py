@@ -8,7 +8,14 @@ from dataclasses import replace
 from hsdisctl.analysis import hot_instructions
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.model.java.method import Method
-from hsdisctl.profile.model import HotCode, HotMethod, Inlined, Kind, Other, records_all_positions
+from hsdisctl.profile.model import (
+    Activity,
+    HotCode,
+    HotMethod,
+    Inlined,
+    Other,
+    records_all_positions,
+)
 from hsdisctl.profile.tally import Tally, Tracked
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.symbols import demangled
@@ -39,7 +46,7 @@ def inlined(tally: Tally) -> list[Inlined]:
 
 
 def others(tally: Tally) -> list[Other]:
-    groups: dict[tuple[Kind, str | None], Counter[str | None]] = defaultdict(Counter)
+    groups: dict[tuple[Activity, str | None], Counter[str | None]] = defaultdict(Counter)
     for (kind, library, name), samples in tally.elsewhere.items():
         groups[kind, library][name] = samples
     found = (Other(*group, parts.total(), _named(parts)) for group, parts in groups.items())

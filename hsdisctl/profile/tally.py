@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from hsdisctl.listing import Block, Syntax
+from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.recording import Compilation
 from hsdisctl.profile.model import records_all_positions
-from hsdisctl.profile.native import UNKNOWN, NativeCode, Place
+from hsdisctl.profile.native import UNKNOWN, Bucket, NativeCode
 from hsdisctl.profile.sampler import Sample
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.heaps import Nmethod, Stub
@@ -20,7 +20,7 @@ from hsdisctl.sources.live.reader import Reader
 _MOST_TRACKED = 1000
 _HOT_SHARE, _HOT_SAMPLES = 0.01, 10
 
-Version = tuple[Method, str, int, bool]
+CompilationKey = tuple[Method, str, int, bool]
 """A method, its compiler, its tier and whether it is OSR code."""
 
 
@@ -35,11 +35,11 @@ class Tracked:
     samples: Counter[int] = field(default_factory=Counter)
     names: dict[int, Method] = field(default_factory=dict)
     """Of the methods in its frames, by address. The JVM keeps those as long as it keeps this."""
-    block: Block | None = None
+    block: CodeBlob | None = None
     stub_names: dict[int, str] = field(default_factory=dict)
 
     @property
-    def version(self) -> Version:
+    def version(self) -> CompilationKey:
         compiled = self.compilation
         return compiled.method, compiled.compiler, self.nmethod.tier, compiled.osr
 
@@ -49,11 +49,11 @@ class Tally:
 
     def __init__(self, reader: Reader, syntax: Syntax) -> None:
         self.total = 0
-        self.versions: Counter[Version] = Counter()
+        self.versions: Counter[CompilationKey] = Counter()
         self.inlined: Counter[tuple[Method, Method]] = Counter()
         """By the inlined method, and the compiled method that holds it."""
         self.innermost: Counter[Method] = Counter()
-        self.elsewhere: Counter[Place] = Counter()
+        self.elsewhere: Counter[Bucket] = Counter()
         self.tracked: dict[int, Tracked] = {}
         self.jvm = reader.vm.facts()
         self._has_copied = False
@@ -160,16 +160,16 @@ class Tally:
                 tracked.names[scope.method] = self._methods.setdefault(method, method)
         return [tracked.names[scope.method] for scope in scopes]
 
-    def _count(self, place: Place, count: int) -> None:
+    def _count(self, place: Bucket, count: int) -> None:
         self.total += count
         self.elsewhere[place] += count
 
-    def _stub(self, blob: Stub, address: int) -> Place:
+    def _stub(self, blob: Stub, address: int) -> Bucket:
         if blob.name == "Interpreter":
             return "interpreter", None, None
         return "stubs", None, self._reader.stubs.routine_at(address, blob) or blob.name
 
-    def _wrapper(self, nmethod: Nmethod, metadata: Metadata) -> Place:
+    def _wrapper(self, nmethod: Nmethod, metadata: Metadata) -> Bucket:
         if not (compilation := self._reader.compilation(nmethod, metadata)):
             return UNKNOWN
         return ("stubs", None, f"wrapper of {short_name(compilation.method)}")

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.profile import summary
-from hsdisctl.profile.model import Ending, Profile
+from hsdisctl.profile.model import Profile, StopReason
 from hsdisctl.profile.perf import PerfSampler
-from hsdisctl.profile.request import Request
+from hsdisctl.profile.request import ProfileRequest
 from hsdisctl.profile.sampler import Sampler, SamplerName
 from hsdisctl.profile.stops import StopSampler
 from hsdisctl.profile.tally import Tally
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.reader import Reader
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _PARANOID = "kernel.perf_event_paranoid"
 _USUAL_PARANOIA = 2
@@ -25,7 +25,7 @@ _USUAL_PARANOIA = 2
 class Watch:
     """It owns the JVM's `process`."""
 
-    def __init__(self, vm: Vm, request: Request) -> None:
+    def __init__(self, vm: HotSpotVm, request: ProfileRequest) -> None:
         self.pid = vm.process.pid
         self.has_exited = False
         self._vm = vm
@@ -57,7 +57,7 @@ class Watch:
     def stop(self) -> None:
         self._sampler.close()
 
-    def profile(self, ending: Ending, notes: Sequence[str] = ()) -> Profile:
+    def profile(self, ending: StopReason, notes: Sequence[str] = ()) -> Profile:
         tally = self.tally
         methods = tuple(summary.methods(tally, self._request.analysed))
         return Profile(

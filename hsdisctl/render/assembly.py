@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from hsdisctl.listing import Block, Instruction
+from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.model.code import section_labels
 from hsdisctl.render.listing import comment_text, doubt
-from hsdisctl.render.text import Line, Part, Style
+from hsdisctl.render.text import Fragment, Line, Style
 
 MOST_LANES = 5
 TEXT_WIDTH = 38
@@ -16,7 +16,7 @@ TEXT_WIDTH = 38
 _LAST_OPERAND = re.compile(r"[^\s,]+$")
 
 
-def block_lines(block: Block) -> Iterator[Line]:
+def block_lines(block: CodeBlob) -> Iterator[Line]:
     origin = block.origin
     # JMH has drawn its own arrows, and OpenJ9's earlier stages have no addresses to draw them by.
     if block.printed and (origin.stage or "%  " in block.printed):
@@ -92,7 +92,7 @@ def _words(instruction: Instruction, labels: Mapping[int, str], style: Style | N
     return [(mnemonic, "bold"), (space + operands, "command") if label else space + operands]
 
 
-def _notes(instruction: Instruction, mark: str | None) -> Iterator[Part]:
+def _notes(instruction: Instruction, mark: str | None) -> Iterator[Fragment]:
     if mark:
         yield f"; <== {mark}", "bad"
     if not instruction.certain:

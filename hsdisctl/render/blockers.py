@@ -1,6 +1,6 @@
 """The words for why a loop is scalar."""
 
-from hsdisctl.analysis.loops.blockers import Obstacle
+from hsdisctl.analysis.loops.blockers import Blocker
 
 _MESSAGES = {
     ("flag", ""): "{} rules vectors out.",
@@ -40,9 +40,9 @@ _MESSAGES = {
 }
 
 
-def message(obstacle: Obstacle) -> str:
+def message(obstacle: Blocker) -> str:
     return _MESSAGES[obstacle.id, obstacle.variant].format(obstacle.subject)
 
 
-def as_json(obstacle: Obstacle) -> dict[str, object]:
+def as_json(obstacle: Blocker) -> dict[str, object]:
     return {"id": obstacle.id, "message": message(obstacle), "inferred": obstacle.id != "flag"}

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.listing import Crash
-from hsdisctl.listing.crash.frames import Frame
+from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.model.code import section_labels
 from hsdisctl.render import assembly, prose
 from hsdisctl.render.listing import instruction_json
@@ -95,7 +95,7 @@ def _facts(crash: Crash) -> Iterator[Line]:
         yield _row(title, _address(crash))
 
 
-def _java_frames(frames: tuple[Frame, ...]) -> Iterator[Line]:
+def _java_frames(frames: tuple[CrashFrame, ...]) -> Iterator[Line]:
     for number, frame in enumerate(frames[:MOST_FRAMES]):
         how = f"  {frame.compiler}" if frame.compiler else ""
         yield _row("" if number else "Java frames", [str(frame.method), (how, "dim")])

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.convert import Converted
 from hsdisctl.render import assembly, crash, listing
 from hsdisctl.render.text import Line, printable, text_of
 
 
-def for_terminal(pages: Iterable[Converted[list[str | Block]]], full: bool) -> Iterator[Line]:
+def for_terminal(pages: Iterable[Converted[list[str | CodeBlob]]], full: bool) -> Iterator[Line]:
     for page in pages:
         if page.crash:
             yield from crash.lines(page.crash, with_arrows=True)

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 
 from hsdisctl import data
-from hsdisctl.render.text import Line, Part, printable
+from hsdisctl.render.text import Fragment, Line, printable
 
 
 class Html(str):
@@ -51,7 +51,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Content]]) -> Html:
     )
 
 
-def part(styled: Part) -> Html:
+def part(styled: Fragment) -> Html:
     text, style = (styled, "") if isinstance(styled, str) else styled
     return element("span", text, class_=style)
 

@@ -105,7 +105,7 @@ def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
         return "not decoded" if instruction.kind == "unknown" else "may be misaligned"
     if idioms := [entry.title for entry in entries if entry.topic == "idioms"]:
         return re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), idioms[0])
-    said = annotations.marks_of(instruction)
+    said = annotations_of(instruction)
     if said.relocation in ("oop", "metadata"):
         return said.referent
     return f"{said.bytecode} {said.member}" if said.bytecode.startswith(("get", "put")) else ""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from hsdisctl.listing import Block, Instruction, Origin
+from hsdisctl.listing import CodeBlob, Instruction, Origin
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.render.text import printable
 
@@ -18,7 +18,7 @@ _SLICE, _BATCH = 65536, 4096
 _PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
 
 
-def as_text(items: Iterable[str | Block]) -> bytes:
+def as_text(items: Iterable[str | CodeBlob]) -> bytes:
     text = "".join(item if isinstance(item, str) else _block_text(item) for item in items)
     content = text.encode()
     # Searching for control characters is slow, and nearly all logs are plain ASCII.
@@ -41,8 +41,8 @@ class JsonBlock(msgspec.Struct):
         return b"]," + encoded({"sections": self.sections, "lost_bytes": self.lost_bytes})[1:]
 
 
-def as_json(items: Iterable[str | Block]) -> list[JsonBlock]:
-    return [_block_json(item) for item in items if isinstance(item, Block)]
+def as_json(items: Iterable[str | CodeBlob]) -> list[JsonBlock]:
+    return [_block_json(item) for item in items if isinstance(item, CodeBlob)]
 
 
 def encoded(value: object) -> bytes:
@@ -78,7 +78,7 @@ def comment_text(comment: str) -> str:
     return _COMMENT_OPENINGS.get(comment[0], "; ") + comment
 
 
-def _block_text(block: Block) -> str:
+def _block_text(block: CodeBlob) -> str:
     if block.printed is not None:
         return block.header + block.printed
 
@@ -106,7 +106,7 @@ def _comments_text(comments: tuple[str, ...]) -> str:
     return " " + _NEXT_COMMENT.join(map(comment_text, comments))
 
 
-def _block_json(block: Block) -> JsonBlock:
+def _block_json(block: CodeBlob) -> JsonBlock:
     code = block.instructions
     batches = (code[at : at + _BATCH] for at in range(0, len(code), _BATCH))
     return JsonBlock(
@@ -131,6 +131,6 @@ def _origin_json(origin: Origin) -> dict[str, object]:
     }
 
 
-def _sections_json(block: Block) -> list[dict[str, str]]:
+def _sections_json(block: CodeBlob) -> list[dict[str, str]]:
     labelled = ((label, code) for label, code in block.sections() if label)
     return [{"label": label, "address": hex(code[0].address)} for label, code in labelled]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from hsdisctl.explain.survey import HotRegion
-from hsdisctl.listing.hotspot.perfasm import Run
+from hsdisctl.listing.hotspot.perfasm import PerfasmRun
 from hsdisctl.render import hot_instructions
 from hsdisctl.render.text import Line
 
 
-def run_title(run: Run) -> Line:
+def run_title(run: PerfasmRun) -> Line:
     samples = f"  {run.samples} samples of {run.event}" if run.event else ""
     return [(run.benchmark or "perfasm", "bold"), (samples, "dim")]
 

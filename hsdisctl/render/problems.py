@@ -17,7 +17,7 @@ MOST_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Report:
+class ProblemReport:
     decisions: Decisions
     log: Path | None
     """The file, if `asm --log` can read the rest from it."""

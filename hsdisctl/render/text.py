@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 Style = Literal["good", "bad", "warning", "command", "bold", "dim"]
-Part = str | tuple[str, Style]
-Line = list[Part]
+Fragment = str | tuple[str, Style]
+Line = list[Fragment]
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -16,13 +16,13 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def text_of(part: Part) -> str:
+def text_of(part: Fragment) -> str:
     return part if isinstance(part, str) else part[0]
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[Part]]) -> Iterator[Line]:
+def table(headings: Sequence[str], rows: Sequence[Sequence[Fragment]]) -> Iterator[Line]:
     """Aligned columns. Nothing is cut or wrapped, so a path can be copied from any terminal."""
-    lines: list[Sequence[Part]] = [[(heading, "bold") for heading in headings], *rows]
+    lines: list[Sequence[Fragment]] = [[(heading, "bold") for heading in headings], *rows]
     lengths = [[len(printable(text_of(cell))) for cell in line] for line in lines]
     widths = [max(column) for column in zip(*lengths, strict=True)]
     for line, used in zip(lines, lengths, strict=True):

@@ -3,25 +3,25 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from hsdisctl.analysis.loops.blockers import Obstacle
+from hsdisctl.analysis.loops.blockers import Blocker
 from hsdisctl.analysis.loops.vectors import Vectors
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.annotations import Stack
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.render import blockers
-from hsdisctl.render.text import Line, Part, text_of
+from hsdisctl.render.text import Fragment, Line, text_of
 
 FACTS = ("Step", "Vectors", "Range checks", "Calls", "Barriers", "Allocations", "Instructions")
 
-_UNKNOWN: Part = ("unknown", "warning")
+_UNKNOWN: Fragment = ("unknown", "warning")
 _MOST_NAMES = 3
 _MOST_REASONS = 5
 
 
 def table(
     loops: Sequence[Loop], labels: Mapping[int, str], sources: Sources, every: bool = False
-) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
+) -> tuple[list[str], list[tuple[Loop, list[Fragment]]]]:
     """The headings, and the cells for each loop. Loops that only serve a main loop are dim.
 
     Unless `every` loop is wanted, the JIT's own have a row only in a method that has no others.
@@ -64,7 +64,7 @@ def _without_loops(verdict: Verdict) -> Line:
 
 def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
     """Each reason once, with the loops that it holds for."""
-    held: dict[Obstacle, list[str]] = {}
+    held: dict[Blocker, list[str]] = {}
     for loop in loops:
         for each in loop.why_scalar:
             held.setdefault(each, []).append(labels.get(loop.address, loop.role))
@@ -107,9 +107,9 @@ def frames_json(stack: Stack) -> list[dict[str, object]]:
     return [{"method": f"{each.holder}::{each.name}", "line": each.line} for each in stack]
 
 
-def facts(loop: Loop) -> dict[str, Part]:
+def facts(loop: Loop) -> dict[str, Fragment]:
     checks = loop.range_checks
-    cells: tuple[Part, ...] = (
+    cells: tuple[Fragment, ...] = (
         str(loop.step or "-"),
         _vectors(loop.vectors),
         _UNKNOWN if checks is None else (f"{checks} left", "warning") if checks else "none",
@@ -121,7 +121,7 @@ def facts(loop: Loop) -> dict[str, Part]:
     return dict(zip(FACTS, cells, strict=True))
 
 
-def calls(names: Sequence[str] | None) -> Part:
+def calls(names: Sequence[str] | None) -> Fragment:
     return _listed(names and [f"{len(names)}: {_few(list(Counter(names)))}"])
 
 
@@ -159,7 +159,7 @@ def inlining(stack: Stack, sources: Sources) -> str:
     return f"{stack[0].method}, inlined at {place(stack[-1:], sources)}{through}"
 
 
-def _vectors(vectors: Vectors) -> Part:
+def _vectors(vectors: Vectors) -> Fragment:
     width = f"{vectors.bits}-bit" if vectors.bits else "SVE, width unknown"
     match vectors.use:
         case "packed":
@@ -171,7 +171,7 @@ def _vectors(vectors: Vectors) -> Part:
     return "scalar" if vectors.use else _UNKNOWN
 
 
-def _listed(names: Sequence[str] | None) -> Part:
+def _listed(names: Sequence[str] | None) -> Fragment:
     return _UNKNOWN if names is None else (", ".join(names), "warning") if names else "none"
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from hsdisctl.analysis.decisions.deopts import Trap
+from hsdisctl.analysis.decisions.deopts import FiredTrap
 from hsdisctl.analysis.decisions.escapes import Allocation
-from hsdisctl.analysis.decisions.why import CallSite, Why
+from hsdisctl.analysis.decisions.why import PlacedCall, Why
 from hsdisctl.explain import calls, escapes, problems
 from hsdisctl.model.annotations import Stack
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.model.task import Call, Place
+from hsdisctl.model.task import CallSite, Place
 from hsdisctl.render import text, verdicts
-from hsdisctl.render.text import Line, Part
+from hsdisctl.render.text import Fragment, Line
 
 Json = dict[str, object]
 
@@ -110,7 +110,7 @@ def as_json(why: Why) -> Json:
     }
 
 
-def _call_json(site: CallSite, why: Why) -> Json:
+def _call_json(site: PlacedCall, why: Why) -> Json:
     call = site.call
     return {
         "callee": str(call.callee),
@@ -139,11 +139,11 @@ def _allocation_json(allocation: Allocation, why: Why) -> Json:
     }
 
 
-def _is_costly(site: CallSite) -> bool:
+def _is_costly(site: PlacedCall) -> bool:
     return site.is_hot and site.call.is_made
 
 
-def _on_call(site: CallSite, why: Why) -> Note:
+def _on_call(site: PlacedCall, why: Why) -> Note:
     call, name = site.call, short_name(site.call.callee)
     if call.is_made:
         label = "megamorphic" if call.is_megamorphic and call.receivers else "not inlined"
@@ -151,7 +151,7 @@ def _on_call(site: CallSite, why: Why) -> Note:
     return Note(site.place, call.outcome, f"{name}{_about_inlined(call)}", costs=False)
 
 
-def _about_inlined(call: Call) -> str:
+def _about_inlined(call: CallSite) -> str:
     size = f" ({call.bytecodes} bytes)" if call.outcome == "inlined" else ""
     return f"{size}; the profile saw {calls.receivers(call)}" if call.receivers else size
 
@@ -164,7 +164,7 @@ def _on_allocation(allocation: Allocation, why: Why) -> Note:
     return Note(allocation.place, label, f"{what}. {cause}" if cause else what, costs=True)
 
 
-def _on_trap(trap: Trap, is_storm: bool) -> Note:
+def _on_trap(trap: FiredTrap, is_storm: bool) -> Note:
     times = problems.counted(trap.count, "time")
     return Note(trap.place, "deoptimised", f"{times}: {problems.trap_words(trap)}", is_storm)
 
@@ -173,7 +173,7 @@ def _heading(title: str, remark: str) -> Line:
     return [(title, "bold"), f": {remark}" if remark else ""]
 
 
-def _label(note: Note) -> Part:
+def _label(note: Note) -> Fragment:
     return (note.label, "warning") if note.costs else note.label
 
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from hsdisctl import files
 from hsdisctl.errors import InputError
-from hsdisctl.listing import Block, Instruction, Origin, Syntax
+from hsdisctl.listing import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.model.code import section_labels
 from hsdisctl.model.isa.cpus import CPUS
@@ -103,7 +103,7 @@ class Saved(Recording):
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, Block]:
+    ) -> dict[int, CodeBlob]:
         kept = filter(self.has_code, compilations)
         return {each.id: self._block(self._entries[each.id], syntax) for each in kept}
 
@@ -125,9 +125,11 @@ class Saved(Recording):
     def stub_at(self, address: int) -> str | None:
         return self._run.stubs.get(address)
 
-    def _block(self, entry: _Entry, syntax: Syntax) -> Block:
+    def _block(self, entry: _Entry, syntax: Syntax) -> CodeBlob:
         code = self._in_syntax(entry, syntax)
-        return Block(entry.origin, self.jvm.cpu, code, entry.constants, lost_bytes=entry.lost_bytes)
+        return CodeBlob(
+            entry.origin, self.jvm.cpu, code, entry.constants, lost_bytes=entry.lost_bytes
+        )
 
     def _in_syntax(self, entry: _Entry, syntax: Syntax) -> tuple[Instruction, ...]:
         cpu = CPUS.get(self.jvm.cpu or "")

@@ -14,7 +14,7 @@ from pathlib import Path
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.unpack import unpack
 from hsdisctl.target import parse_target
 from tests.bench.timing import HSDISCTL, Comparison
@@ -59,7 +59,9 @@ def unpack_llvm(folder):
     """The parts that the MSVC plan unpacks, so this also shows that CMake finds them enough."""
     windows = parse_target("x86_64-windows")
     given = {"llvm": sources.llvm()}
-    request = Request(windows, manifest.rows()[-1], "jdk-llvm", sources=given, host=Host(windows))
+    request = BuildRequest(
+        windows, manifest.rows()[-1], "jdk-llvm", sources=given, host=Host(windows)
+    )
     source = next(each for each in plan_build(request).sources if each.name == "llvm")
     unpack([(source, folder)], lambda done, total: None)
     return folder / "llvm"

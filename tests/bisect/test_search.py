@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsdisctl.bisect import halving, odds
-from hsdisctl.bisect.plan import Failure, Outcome, Plan
+from hsdisctl.bisect.plan import Failure, Outcome, Setup
 from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
 
 
@@ -195,7 +195,7 @@ def test_another_failure_is_not_the_same_fault():
         (lambda run, plan: WRONG if run < 2 else None, "inconclusive", "unsteady"),
         (lambda run, plan: WRONG if run % 2 == 0 else None, "not-jit", None),
         (
-            lambda run, plan: WRONG if plan == Plan() else Failure("hang"),
+            lambda run, plan: WRONG if plan == Setup() else Failure("hang"),
             "inconclusive",
             "fails-otherwise",
         ),

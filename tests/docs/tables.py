@@ -9,7 +9,7 @@ from hsdisctl.explain.pages import page_ids, page_path
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.recipe import recipe_names
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.render.plugin import manifest as manifest_view
 from hsdisctl.target import all_targets, parse_target
@@ -58,7 +58,7 @@ def compatibility():
 
 def recipe_targets():
     def targets(name, host):
-        able = Request(host, manifest.rows()[-1], name, host=Host(host)).able_targets()
+        able = BuildRequest(host, manifest.rows()[-1], name, host=Host(host)).able_targets()
         return "all" if len(able) == len(all_targets()) else ", ".join(map(str, able)) or "none"
 
     hosts = [parse_target(name) for name in ("x86_64-linux", "x86_64-windows", "aarch64-macos")]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis import traps
 from hsdisctl.explain import glossary
 from hsdisctl.explain.annotate import annotate
-from hsdisctl.listing import Block, Instruction, Options, Origin, read_blocks
+from hsdisctl.listing import CodeBlob, Instruction, Options, Origin, read_blocks
 from hsdisctl.model.isa import idioms
 from tests.lab import jvms
 from tests.lab.cache import run
@@ -167,7 +167,7 @@ def test_traps_have_the_reasons_that_the_compile_log_gives(version, tmp_path):
 def trap_in(*texts, jdk=None):
     code = [Instruction(index, b"", text) for index, text in enumerate(texts)]
     code.append(Instruction(99, b"", "callq 0x7f0000001000", comments=("{runtime_call}",)))
-    entries = annotate(Block(Origin(), "x86_64", tuple(code)), jdk)[99]
+    entries = annotate(CodeBlob(Origin(), "x86_64", tuple(code)), jdk)[99]
     return next((entry for entry in entries if entry.id == "uncommon-trap"), None)
 
 
@@ -187,8 +187,8 @@ def test_other_calls_into_the_jvm_are_no_traps():
 
 def test_no_idiom_is_seen_in_doubtful_code():
     fence = Instruction(0, b"", "lock addl $0, (%rsp)")
-    assert annotate(Block(Origin(), "x86_64", (fence,)))
-    assert not annotate(Block(Origin(), "x86_64", (replace(fence, certain=False),)))
+    assert annotate(CodeBlob(Origin(), "x86_64", (fence,)))
+    assert not annotate(CodeBlob(Origin(), "x86_64", (replace(fence, certain=False),)))
 
 
 def test_a_trap_for_an_unloaded_class_may_have_its_index_for_a_number():
@@ -196,7 +196,7 @@ def test_a_trap_for_an_unloaded_class_may_have_its_index_for_a_number():
     call = Instruction(
         5, b"", "callq 0x7f0000001000", comments=("{runtime_call UncommonTrapBlob}",)
     )
-    (entry,) = annotate(Block(Origin(), "x86_64", (load, call)), 21)[5]
+    (entry,) = annotate(CodeBlob(Origin(), "x86_64", (load, call)), 21)[5]
     assert entry.title == "Uncommon trap (unloaded, reinterpret)"
 
 

@@ -11,7 +11,7 @@ import pytest
 from hsdisctl import paths
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.plan import plan_build
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.plugin.recipes.workshop import Workshop
 from hsdisctl.target import host, parse_target
@@ -31,7 +31,7 @@ def test_survives_random_buffers(cpu, built, heavy_home, tmp_path, monkeypatch):
     def plan_for(target):
         built("llvm", str(target))  # for its tables
         given = {"llvm": sources.llvm()}
-        return plan_build(Request(target, manifest.rows()[-1], "llvm", sources=given))
+        return plan_build(BuildRequest(target, manifest.rows()[-1], "llvm", sources=given))
 
     monkeypatch.setenv("HSDISCTL_HOME", str(heavy_home))
     clang = (*write_script(plan_for(host())).variables.words(["${clang}"]), *SANITIZE, EXCEPT)

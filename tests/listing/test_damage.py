@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from hsdisctl.errors import InputError
-from hsdisctl.listing import Block, Crash, read_log, source
+from hsdisctl.listing import CodeBlob, Crash, read_log, source
 from hsdisctl.listing.hotspot.perfasm import RegionReader
 from hsdisctl.render import assembly, listing
 from tests.listing import damage, logs, test_openj9
@@ -18,7 +18,7 @@ quick = settings(max_examples=20)
 def claims(log):
     """What is read as certain code, after all that was read has been rendered."""
     items = [each for each in read_log(log, "x86_64") if not isinstance(each, Crash)]
-    blocks = [each for each in items if isinstance(each, Block)]
+    blocks = [each for each in items if isinstance(each, CodeBlob)]
     assert listing.as_text(items) or not items
     assert len(listing.as_json(items)) == len(blocks)
     assert all(list(assembly.block_lines(block)) for block in blocks[:1])

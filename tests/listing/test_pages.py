@@ -16,7 +16,7 @@ from tests.listing import logs
 
 def as_json(log):
     result = JsonObject(schema=1)
-    converted = convert.convert(source.in_memory(log), convert.Request(), listing.as_json)
+    converted = convert.convert(source.in_memory(log), convert.DecodeRequest(), listing.as_json)
     return json.loads(b"".join(map(result.add, converted)) + result.end({}))
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from hsdisctl.listing import read_blocks
-from hsdisctl.listing.hotspot.perfasm import RegionReader, Run
+from hsdisctl.listing.hotspot.perfasm import PerfasmRun, RegionReader
 from tests.explain.reports import FENCE_REPORT
 
 WEIGHTS = {0x4A: 0.82, 0x55: 0.08, 0x5B: 57.63, 0x5D: 9.0}
@@ -24,7 +24,7 @@ def weights(region):
 
 def test_regions_have_their_run_code_and_first_column():
     java, native = regions_in(FENCE_REPORT)
-    assert java.run == Run("lab.Maps.construct (size = 16)", "cycles", 5000)
+    assert java.run == PerfasmRun("lab.Maps.construct (size = 16)", "cycles", 5000)
     assert (java.number, java.weight, java.unit, weights(java)) == (1, 67.53, "%", WEIGHTS)
     assert (java.block.cpu, len(java.block.instructions)) == ("x86_64", 6)
     assert (native.title, native.weight, native.block) == ("libjvm.so, SpinPause", 22.34, None)

@@ -17,10 +17,10 @@ import pytest
 
 from hsdisctl.model.recording import Jvm
 from hsdisctl.profile import session
-from hsdisctl.profile.request import Request
+from hsdisctl.profile.request import ProfileRequest
 from hsdisctl.profile.stops import StopSampler
 from hsdisctl.sources.live.memory import ExitedError
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 from tests.profile.support import APART, profile, sampling, share, wait_until
 from tests.sources.live.support import java, running
 
@@ -88,14 +88,14 @@ def test_a_jvm_that_ends_just_before_the_sampling_is_no_refusal(machine_jdk, cla
 
     monkeypatch.setattr("hsdisctl.profile.watch.StopSampler", end_it)
     with java(machine_jdk, classes, "Linger") as jvm, pytest.raises(ExitedError):
-        session.of_process(jvm.pid, Request(duration=1, sampler="ptrace"))
+        session.of_process(jvm.pid, ProfileRequest(duration=1, sampler="ptrace"))
 
 
 def test_a_class_path_that_the_jvm_tells_late_is_used(machine_jdk, classes, monkeypatch):
-    early, facts = [Jvm()], Vm.facts
-    monkeypatch.setattr(Vm, "facts", lambda vm: early.pop() if early else facts(vm))
+    early, facts = [Jvm()], HotSpotVm.facts
+    monkeypatch.setattr(HotSpotVm, "facts", lambda vm: early.pop() if early else facts(vm))
     with java(machine_jdk, classes, *APART, "Split", "methods") as jvm:
-        assert session.of_process(jvm.pid, Request(samples=60)).jvm.class_path == (classes,)
+        assert session.of_process(jvm.pid, ProfileRequest(samples=60)).jvm.class_path == (classes,)
 
 
 @pytest.mark.lab
@@ -154,7 +154,7 @@ def test_the_launched_form_needs_no_capability_and_passes_over_what_it_may_not_r
 @only_as_root
 def test_another_users_jvm_gets_the_sudo_command(machine_jdk, classes):
     as_nobody = (
-        "import os, hsdisctl.sources.live.linux, hsdisctl.profile.session, hsdisctl.cli.commands.profile\n"
+        "import os, hsdisctl.sources.live.linux, hsdisctl.profile.session\n"
         "from hsdisctl.cli.app import create_app, main\n"
         "create_app(['profile']); os.setgid(65534); os.setuid(65534); main()"
     )

@@ -13,7 +13,7 @@ MANY_FIRINGS = 200
 
 
 @dataclass(frozen=True)
-class Trap:
+class FiredTrap:
     reason: str
     action: str
     place: Place
@@ -22,7 +22,7 @@ class Trap:
 
 @dataclass(frozen=True)
 class History:
-    traps: tuple[Trap, ...]
+    traps: tuple[FiredTrap, ...]
     """Only those that fired, the most frequent first."""
     discarded: int
     """How many of its C2 compilations were thrown away."""
@@ -43,5 +43,5 @@ def history_of(deoptimizations: Iterable[Deoptimization], discarded: int) -> His
     for each in deoptimizations:
         counts[each.reason, each.place] += each.count
         last_actions[each.reason, each.place] = each.action
-    traps = (Trap(key[0], last_actions[key], key[1], n) for key, n in counts.most_common())
+    traps = (FiredTrap(key[0], last_actions[key], key[1], n) for key, n in counts.most_common())
     return History(tuple(traps), discarded)

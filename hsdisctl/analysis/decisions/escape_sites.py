@@ -8,15 +8,15 @@ from hsdisctl.analysis.decisions.places import Places
 from hsdisctl.model.java import operands
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import CONSTRUCTOR, parameter_types
-from hsdisctl.model.task import Call, Place, Site, Task
+from hsdisctl.model.task import CallSite, Place, Site, Task
 
-Keeper = Call | Literal["returned"]
+Keeper = CallSite | Literal["returned"]
 
 
 class Keepers:
     def __init__(self, task: Task, places: Places) -> None:
         self._task, self._places = task, places
-        self._calls: dict[Place, list[Call]] = defaultdict(list)
+        self._calls: dict[Place, list[CallSite]] = defaultdict(list)
         for place, call in task.walk():
             # The slow path of an intrinsic is logged too, and is seldom in the code.
             if call.reason != "native method":
@@ -42,7 +42,7 @@ class Keepers:
             yield from self._follow(uses, site.method, outer, seen)
 
     def _follow(
-        self, uses: list[operands.Use], method: Method, outer: Place, seen: set[object]
+        self, uses: list[operands.OperandUse], method: Method, outer: Place, seen: set[object]
     ) -> Iterator[Keeper]:
         """Down into the callees that were inlined, and up into the method's callers."""
         for code, slot in uses:
@@ -72,7 +72,7 @@ class Keepers:
             yield "returned"
 
 
-def _takes(call: Call, type_: str) -> bool:
+def _takes(call: CallSite, type_: str) -> bool:
     is_receiver = call.callee.holder == type_ and not call.is_static
     return is_receiver or type_ in parameter_types(call.callee.signature or "")
 

@@ -11,10 +11,10 @@ from hsdisctl.model.annotations import Stack
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES, parameter_types
 from hsdisctl.model.recording import TOP_TIER
-from hsdisctl.model.task import Call, Place, Site, Task
+from hsdisctl.model.task import CallSite, Place, Site, Task
 
-Kind = Literal["allocation", "box", "lock"]
-Cause = Literal["call", "returned", "flag", "c1"]
+AllocationKind = Literal["allocation", "box", "lock"]
+EscapeKind = Literal["call", "returned", "flag", "c1"]
 
 _BOXES = {
     f"java.lang.{name}"
@@ -27,13 +27,13 @@ _SWITCHES = ("DoEscapeAnalysis", "EliminateAllocations")
 
 @dataclass(frozen=True)
 class Allocation:
-    kind: Kind
+    kind: AllocationKind
     type: str | None
     """As Java spells it: `int[]`. A lock has none."""
     place: Place
     eliminated: bool
-    kept_by: Cause | None = None
-    call: Call | None = None
+    kept_by: EscapeKind | None = None
+    call: CallSite | None = None
     """The one that keeps it."""
     flag: str | None = None
     is_guess: bool = False
@@ -70,7 +70,7 @@ def remaining(
             yield left
         else:
             keeper = keepers.of(place, type_, is_alone=how_many[type_] == 1)
-            if isinstance(keeper, Call):
+            if isinstance(keeper, CallSite):
                 yield replace(left, kept_by="call", call=keeper, is_guess=keepers.guesses)
             else:
                 yield replace(left, kept_by=keeper, is_guess=keepers.guesses)
@@ -93,7 +93,9 @@ def _written(place: Place, places: Places) -> str | None:
     return None
 
 
-def _boxed(kind: Kind, type_: str | None, place: Place) -> tuple[Kind, str | None, Place]:
+def _boxed(
+    kind: AllocationKind, type_: str | None, place: Place
+) -> tuple[AllocationKind, str | None, Place]:
     """A box is put where the program asked for it, and not inside valueOf."""
     if len(place) > 1 and _is_boxing(place[0].method):
         return "box", place[0].method.holder, place[1:]

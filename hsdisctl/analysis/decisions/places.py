@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.model import annotations
 from hsdisctl.model.annotations import Frame, Stack
 from hsdisctl.model.java import bytecode
@@ -16,7 +16,7 @@ FindClass = Callable[[str], ClassFile | None]
 
 
 class Places:
-    def __init__(self, block: Block | None, task: Task | None, find_class: FindClass) -> None:
+    def __init__(self, block: CodeBlob | None, task: Task | None, find_class: FindClass) -> None:
         self._block, self._task, self._find_class = block, task, find_class
         self._bodies: dict[Method, tuple[ClassFile, Declared] | None] = {}
         self._bytecodes: dict[Method, list[bytecode.Bytecode]] = {}

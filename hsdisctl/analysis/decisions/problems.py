@@ -11,7 +11,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import is_in_jdk
 from hsdisctl.model.recording import TOP_TIER
 
-Kind = Literal[
+ProblemKind = Literal[
     "code-cache-full",
     "failed-compilation",
     "huge-method",
@@ -20,7 +20,11 @@ Kind = Literal[
     "megamorphic-call",
     "not-inlined",
 ]
-_SEVERITY: dict[Kind, int] = {"failed-compilation": 3, "huge-method": 3, "deoptimization-storm": 2}
+_SEVERITY: dict[ProblemKind, int] = {
+    "failed-compilation": 3,
+    "huge-method": 3,
+    "deoptimization-storm": 2,
+}
 """These keep a whole method slow. The others compete by the number of calls that they cost."""
 
 HUGE_METHOD = 8000
@@ -33,7 +37,7 @@ _UNAVOIDABLE = ("native method", "exception method")
 
 @dataclass(frozen=True)
 class Problem:
-    kind: Kind
+    kind: ProblemKind
     method: Method | None
     """The one to change."""
     compiled: Method | None = None
@@ -102,7 +106,7 @@ def _about_calls(decisions: Decisions) -> Iterator[Problem]:
         for each in decisions.compilations
         if each.tier == TOP_TIER
     }
-    groups: dict[tuple[Kind, Method, object], list[Missed]] = defaultdict(list)
+    groups: dict[tuple[ProblemKind, Method, object], list[Missed]] = defaultdict(list)
     for method, size in sizes.items():
         if size and size > HUGE_CODE:
             groups["huge-compilation", method, None] = []
@@ -117,7 +121,7 @@ def _about_calls(decisions: Decisions) -> Iterator[Problem]:
         yield Problem(kind, method, compiled, group, reason, code_bytes=size)
 
 
-def _group_of(missed: Missed, compiles_huge: bool) -> tuple[Kind, Method, object]:
+def _group_of(missed: Missed, compiles_huge: bool) -> tuple[ProblemKind, Method, object]:
     """Calls that one change would mend are one problem."""
     call, site = missed.call, missed.site
     if call.is_megamorphic:

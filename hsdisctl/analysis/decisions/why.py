@@ -10,13 +10,13 @@ from hsdisctl.analysis.decisions.places import FindClass, Places
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Recording
-from hsdisctl.model.task import Call, Place, Task
+from hsdisctl.model.task import CallSite, Place, Task
 
 
 @dataclass(frozen=True)
-class CallSite:
+class PlacedCall:
     place: Place
-    call: Call
+    call: CallSite
     is_hot: bool
 
 
@@ -26,7 +26,7 @@ class Why:
 
     places: Places
     flags: Mapping[str, str]
-    calls: tuple[CallSite, ...] | None
+    calls: tuple[PlacedCall, ...] | None
     allocations: tuple[Allocation, ...]
     """With boxes and locks."""
     knows_remaining: bool
@@ -50,7 +50,7 @@ def answer(
     history = calls = None
     found = list(_left_in(verdict, task, places, flags)) if verdict else []
     if task:
-        calls = tuple(CallSite(at, x, task.is_hot(x)) for at, x in task.walk() if is_wanted(at))
+        calls = tuple(PlacedCall(at, x, task.is_hot(x)) for at, x in task.walk() if is_wanted(at))
         found += escapes.eliminated(task)
     if (fired := recording.deoptimizations(compilation.method)) is not None:
         lost = 0 if focus else recording.lost_compilations(compilation.method)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from hsdisctl.analysis.loops.body import Body
+from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Access, origins
 
 _SCRAMBLING = ("multiply", "divide", "and", "xor", "shift")
@@ -23,7 +23,7 @@ class Neighbours(NamedTuple):
     size: int
 
 
-def neighbours(loop: Body) -> Iterator[Neighbours]:
+def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
     def kind(access: Access) -> tuple[int | None, int, bool]:
         operation = loop.flow.code.operations[access.row]
         is_float = operation.uses_vector_registers and not operation.converts_integer
@@ -42,13 +42,13 @@ def neighbours(loop: Body) -> Iterator[Neighbours]:
             yield Neighbours(not gap.terms, distance if is_fixed else None, store.size)
 
 
-def _is_element(loop: Body, access: Access) -> bool:
+def _is_element(loop: LoopBody, access: Access) -> bool:
     """A buffer's address has an offset besides its array, and does not tell the array's type."""
     fixed = set(access.address.symbols).difference(loop.within(access.address.symbols))
     return len(fixed - loop.path.index_parts) <= 1
 
 
-def irregularity(loop: Body) -> Literal["computed", "gaps", "backwards"] | None:
+def irregularity(loop: LoopBody) -> Literal["computed", "gaps", "backwards"] | None:
     """How it fails to go from each element to the next, in all arrays alike."""
     direct = [each for each in loop.accesses if not loop.is_indirect(each)]
     if any(_is_scrambled(loop, each) for each in direct):
@@ -66,7 +66,7 @@ def irregularity(loop: Body) -> Literal["computed", "gaps", "backwards"] | None:
     return "backwards" if len({step > 0 for _, step, _ in touched}) > 1 else None
 
 
-def mixes_sizes(loop: Body) -> bool:
+def mixes_sizes(loop: LoopBody) -> bool:
     """Whether it stores what it has made from elements of another size."""
     for store in loop.accesses:
         if store.stored is not None and (step := loop.step_of(store.address)):
@@ -76,7 +76,7 @@ def mixes_sizes(loop: Body) -> bool:
     return False
 
 
-def _is_scrambled(loop: Body, access: Access) -> bool:
+def _is_scrambled(loop: LoopBody, access: Access) -> bool:
     """Whether its index comes from the counter by more than adding a constant."""
     if (growth := loop.stride(access.address)) is not None:
         return bool(growth.terms)

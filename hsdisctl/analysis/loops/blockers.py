@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK
 from hsdisctl.analysis.loops import accesses, recurrences
 from hsdisctl.analysis.loops.accesses import Neighbours
-from hsdisctl.analysis.loops.body import Body
-from hsdisctl.analysis.loops.roles import Family
+from hsdisctl.analysis.loops.body import LoopBody
+from hsdisctl.analysis.loops.roles import LoopFamily
 from hsdisctl.analysis.loops.values import Value, origins
-from hsdisctl.analysis.machine import Machine
+from hsdisctl.analysis.machine import JitSettings
 
 Id = Literal[
     "flag", "call", "allocation", "barrier", "not-counted", "indirect-index", "range-check",
@@ -37,7 +37,7 @@ _WEIGHS_REDUCTIONS = 26
 """The first JDKs whose vectoriser does these things."""
 
 
-class Obstacle(NamedTuple):
+class Blocker(NamedTuple):
     id: Id
     variant: str = ""
     """Which of several ways it is in the way."""
@@ -45,18 +45,16 @@ class Obstacle(NamedTuple):
     """The flag, method or barrier."""
 
 
-def find_obstacles(main: Body, family: Family, machine: Machine) -> tuple[Obstacle, ...]:
+def find_obstacles(main: LoopBody, family: LoopFamily, machine: JitSettings) -> tuple[Blocker, ...]:
     if machine.compiler != "c2":
         return ()
     if switches := [name for name, off in _SWITCHES.items() if machine.flags.get(name) == off]:
         name, off = switches[0], _SWITCHES[switches[0]]
-        return (
-            Obstacle("flag", subject=f"-XX:-{name}" if off == "false" else f"-XX:{name}={off}"),
-        )
+        return (Blocker("flag", subject=f"-XX:-{name}" if off == "false" else f"-XX:{name}={off}"),)
     # These bring branches and accesses of their own, which are not the program's to mend.
     if (foreign := tuple(_foreign_work(main))) or main.inner:
         has_check = RANGE_CHECK in main.checks
-        return (*foreign, Obstacle("range-check")) if has_check else foreign
+        return (*foreign, Blocker("range-check")) if has_check else foreign
     # A post loop shows one iteration plainly.
     copies = (each for each in family if family[each] in ("main", "post"))
     single = min(copies, key=lambda each: abs(each.counter.step) if each.counter else 0)
@@ -64,54 +62,54 @@ def find_obstacles(main: Body, family: Family, machine: Machine) -> tuple[Obstac
     return tuple(dict.fromkeys(found or _unprofitable(main, single, machine)))
 
 
-def _foreign_work(loop: Body) -> Iterator[Obstacle]:
+def _foreign_work(loop: LoopBody) -> Iterator[Blocker]:
     purposes = {call.name for call in loop.flow.calls_in(loop.cycle.own_blocks)}
     if names := [call.name for call in loop.calls if call.is_usual]:
-        yield Obstacle("call", subject=names[0])
+        yield Blocker("call", subject=names[0])
     if ALLOCATION in purposes:
-        yield Obstacle("allocation")
+        yield Blocker("allocation")
     elif LOCKING in purposes:
-        yield Obstacle("barrier", subject="lock")
+        yield Blocker("barrier", subject="lock")
     elif loop.barriers:
-        yield Obstacle("barrier", subject=loop.barriers[0])
+        yield Blocker("barrier", subject=loop.barriers[0])
 
 
-def _in_control(loop: Body, machine: Machine) -> Iterator[Obstacle]:
+def _in_control(loop: LoopBody, machine: JitSettings) -> Iterator[Blocker]:
     flow, counter = loop.flow, loop.counter
     if loop.polls and (not counter or loop.stride(counter.limit) != Value()):
-        yield Obstacle("not-counted")
+        yield Blocker("not-counted")
     elif loop.polls and counter and flow.code.operations[loop.test_of(counter.block)].bits == 64:
-        yield Obstacle("not-counted", "long")
+        yield Blocker("not-counted", "long")
     if any(map(loop.is_indirect, loop.accesses)):
-        yield Obstacle("indirect-index")
+        yield Blocker("indirect-index")
     if RANGE_CHECK in loop.checks:
-        yield Obstacle("range-check")
+        yield Blocker("range-check")
 
     branching = [x for x in loop.blocks if flow.last(x).control == "branch"]
     if counter and not _has_jits_branches(loop, branching):
         yield from _in_branches(loop, [x for x in branching if x != counter.block], machine)
 
 
-def _has_jits_branches(loop: Body, branching: list[int]) -> bool:
+def _has_jits_branches(loop: LoopBody, branching: list[int]) -> bool:
     """Its code for a division or a cast has some, and that for Math.max three on one test."""
     sharing = Counter(map(loop.test_of, branching)).values()
     has_operation = any(each.action in ("divide", "convert") for each in loop.operations)
     return has_operation or max(sharing, default=0) > 2
 
 
-def _in_branches(loop: Body, branching: list[int], machine: Machine) -> Iterator[Obstacle]:
+def _in_branches(loop: LoopBody, branching: list[int], machine: JitSettings) -> Iterator[Blocker]:
     checks = loop.path.checks
     if any(not loop.exits(x) and x not in checks for x in branching):
-        yield Obstacle("branch", "if")
+        yield Blocker("branch", "if")
     elif any(loop.exits(x) and _rereads_limit(loop, x) for x in branching if x not in checks):
-        yield Obstacle("not-counted")
+        yield Blocker("not-counted")
     elif any(loop.exits(x) and checks.get(x, _JAVAS_OWN[0]) in _JAVAS_OWN for x in branching):
-        yield Obstacle("branch", "exit")
+        yield Blocker("branch", "exit")
     elif machine.is_before(_WEIGHS_REDUCTIONS) and any(_chooses(loop, row) for row in loop.rows):
-        yield Obstacle("branch", "select")
+        yield Blocker("branch", "select")
 
 
-def _rereads_limit(loop: Body, block: int) -> bool:
+def _rereads_limit(loop: LoopBody, block: int) -> bool:
     """C2 may count such a loop by a range check, and keep the program's test as a way out."""
     _, compared = loop.values.tested_by(loop.flow.rows[block][-1])
     loads = [x for each in compared for x in loop.within(each.symbols) if x.kind == "loaded"]
@@ -120,7 +118,7 @@ def _rereads_limit(loop: Body, block: int) -> bool:
     )
 
 
-def _chooses(loop: Body, row: int) -> bool:
+def _chooses(loop: LoopBody, row: int) -> bool:
     """Whether it is a conditional move on the loop's data, other than a minimum or maximum."""
     operation = loop.flow.code.operations[row]
     if operation.action != "select" or operation.uses_vector_registers:
@@ -131,29 +129,29 @@ def _chooses(loop: Body, row: int) -> bool:
     return is_data and not is_extreme
 
 
-def _in_data(loop: Body, machine: Machine) -> Iterator[Obstacle]:
+def _in_data(loop: LoopBody, machine: JitSettings) -> Iterator[Blocker]:
     pairs = list(accesses.neighbours(loop))
     if any(each.is_same_array and _leads_closely(each, machine) for each in pairs):
-        yield Obstacle("dependence", "memory")
+        yield Blocker("dependence", "memory")
     elif "dependence" in recurrences.kinds(loop):
-        yield Obstacle("dependence", "variable")
+        yield Blocker("dependence", "variable")
     if pattern := accesses.irregularity(loop):
-        yield Obstacle("stride", pattern)
+        yield Blocker("stride", pattern)
     elif machine.is_before(_MIXES_SIZES) and accesses.mixes_sizes(loop):
-        yield Obstacle("operation", "sizes")
+        yield Blocker("operation", "sizes")
     elif machine.is_before(_CHECKS_OVERLAP) and any(_may_overlap(x, machine) for x in pairs):
-        yield Obstacle("overlap")
+        yield Blocker("overlap")
     if any(x.action == "divide" and not x.uses_vector_registers for x in loop.operations):
-        yield Obstacle("operation", "division")
+        yield Blocker("operation", "division")
 
 
-def _leads_closely(pair: Neighbours, machine: Machine) -> bool:
+def _leads_closely(pair: Neighbours, machine: JitSettings) -> bool:
     """Whether the load would read what the store has written within one vector."""
     vector = _NARROWEST_VECTOR if machine.is_before(_SHORTENS_VECTORS) else 2 * pair.size
     return 0 < (pair.distance or 0) < vector
 
 
-def _may_overlap(pair: Neighbours, machine: Machine) -> bool:
+def _may_overlap(pair: Neighbours, machine: JitSettings) -> bool:
     if pair.distance is None:
         return True
     if pair.distance < 0:
@@ -161,7 +159,7 @@ def _may_overlap(pair: Neighbours, machine: Machine) -> bool:
     return not pair.is_same_array and _leads_closely(pair, machine)
 
 
-def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstacle]:
+def _unprofitable(main: LoopBody, single: LoopBody, machine: JitSettings) -> Iterator[Blocker]:
     """Nothing forbids vectors, but C2 did not unroll the loop, or saw no gain."""
     moving = [each for each in single.accesses if single.moves(each.address)]
     if not main.counter or not single.counter or not moving or main.polls:
@@ -172,14 +170,14 @@ def _unprofitable(main: Body, single: Body, machine: Machine) -> Iterator[Obstac
     only_folds = len({each.address.terms for each in moving}) == 1
     only_folds &= all(each.stored is None for each in moving)
     if (room := machine.number("MaxVectorSize")) and all(room < 2 * each.size for each in moving):
-        yield Obstacle("flag", subject=f"-XX:MaxVectorSize={room}")
+        yield Blocker("flag", subject=f"-XX:MaxVectorSize={room}")
     elif copies == 1 and size >= _LARGE_BODY:
-        yield Obstacle("large-body")
+        yield Blocker("large-body")
     elif copies <= 2 and copies * size <= _SMALL_BODY and len(moving) * 4 >= size:
-        yield Obstacle("few-iterations")
+        yield Blocker("few-iterations")
     elif only_folds and kinds == {"plain float"}:
-        yield Obstacle("reduction", "float")
+        yield Blocker("reduction", "float")
     elif kinds and machine.is_before(9):
-        yield Obstacle("reduction", "any")
+        yield Blocker("reduction", "any")
     elif only_folds and kinds == {"plain"} and machine.is_before(_WEIGHS_REDUCTIONS):
-        yield Obstacle("reduction", "plain")
+        yield Blocker("reduction", "plain")

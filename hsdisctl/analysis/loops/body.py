@@ -40,8 +40,8 @@ class UsualPath:
         self.flow, self.cold, self.checks = flow, cold, checks
         self.values = Values(flow, cold)
 
-    def bodies(self, cycles: Iterable[Cycle]) -> list["Body"]:
-        return [Body(self, each) for each in cycles if not each.blocks <= self.cold.blocks]
+    def bodies(self, cycles: Iterable[Cycle]) -> list["LoopBody"]:
+        return [LoopBody(self, each) for each in cycles if not each.blocks <= self.cold.blocks]
 
     @cached_property
     def index_parts(self) -> set[Symbol]:
@@ -54,7 +54,7 @@ class UsualPath:
         return {symbol for compared in tested for each in compared for symbol in each.symbols}
 
 
-class Body:
+class LoopBody:
     """One loop's own instructions, without its cold paths and the loops within it."""
 
     def __init__(self, path: UsualPath, cycle: Cycle) -> None:
@@ -62,11 +62,11 @@ class Body:
         self.flow, self.cold, self.values = path.flow, path.cold, path.values
 
     @cached_property
-    def inner(self) -> list["Body"]:
+    def inner(self) -> list["LoopBody"]:
         return self.path.bodies(self.cycle.inner)
 
     @cached_property
-    def java_loops(self) -> list["Body"]:
+    def java_loops(self) -> list["LoopBody"]:
         """Those of the inner loops that the program wrote."""
         return [each for each in self.inner if not each.is_builtin]
 
@@ -181,7 +181,7 @@ class Body:
         feeding = self.within(origins([access.address], lambda x: x.block in self.cycle.blocks))
         return any(each.kind == "loaded" and self.moves(each.inputs[0]) for each in feeding)
 
-    def walk(self) -> Iterator["Body"]:
+    def walk(self) -> Iterator["LoopBody"]:
         yield self
         for each in self.inner:
             yield from each.walk()

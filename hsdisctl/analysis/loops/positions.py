@@ -7,15 +7,15 @@ C2 gives the instructions that it makes for a loop the position of an unrelated 
 from collections.abc import Iterable, Sequence
 
 from hsdisctl.analysis.calls import PREDICATES
-from hsdisctl.analysis.loops.body import Body
-from hsdisctl.model.annotations import Marks, Stack
+from hsdisctl.analysis.loops.body import LoopBody
+from hsdisctl.model.annotations import Annotations, Stack
 
 _JUMPS = ("goto", "if")
 _FARTHEST_PREDICATE = 6
 """Blocks."""
 
 
-def place_of(family: Sequence[Body]) -> Stack:
+def place_of(family: Sequence[LoopBody]) -> Stack:
     """That of its poll, or of the traps ahead of it. Its test may then tell its first line."""
     marks = family[0].flow.code.marks
     notes = [marks[row] for loop in family for row in loop.rows if marks[row].stack]
@@ -32,7 +32,7 @@ def place_of(family: Sequence[Body]) -> Stack:
     return min((x.stack for x in best), key=lambda stack: (len(stack), stack[0].bci), default=())
 
 
-def _exits(loop: Body) -> list[Marks]:
+def _exits(loop: LoopBody) -> list[Annotations]:
     """Of the branches by which it usually ends."""
     counted = loop.counter and loop.counter.block
     usual = (x for x in loop.ends if x == counted or loop.exits(x) - loop.cold.blocks)
@@ -47,7 +47,7 @@ def _first_line(anchor: Stack, tests: Iterable[Stack]) -> Stack:
     return min(anchor, nearest, key=lambda stack: stack[0].line or 0)
 
 
-def _predicated_at(loop: Body) -> Stack:
+def _predicated_at(loop: LoopBody) -> Stack:
     flow, block = loop.flow, loop.cycle.header
     for _ in range(_FARTHEST_PREDICATE):
         above = [each for each in flow.predecessors[block] if each not in loop.cycle.blocks]

@@ -3,17 +3,17 @@
 from functools import partial
 from typing import Literal
 
-from hsdisctl.analysis.loops.body import Body
+from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Symbol, Value, just, origins
 
-Kind = Literal["dependence", "reduction", "plain", "plain float"]
+RecurrenceKind = Literal["dependence", "reduction", "plain", "plain float"]
 """A reduction folds values into a total with one operation, in which order may not matter. A plain
 one takes them just as they are loaded."""
 
 _ARITHMETIC = {"add", "multiply", "and", "or", "xor", "shift", "divide", "scale"}
 
 
-def kinds(loop: Body) -> set[Kind]:
+def kinds(loop: LoopBody) -> set[RecurrenceKind]:
     carried = loop.values.carried.get(loop.cycle.header, {}).values()
     varying = [x for x in carried if loop.stride(just(x)) is None and not _is_reloaded(loop, x)]
     if loop.polls:  # C2 may have turned it, so that a pass begins with what the last one loaded
@@ -26,17 +26,17 @@ def kinds(loop: Body) -> set[Kind]:
     return {"dependence"} if used.intersection(varying) else set(totals.values())
 
 
-def _feeds(loop: Body, symbol: Symbol) -> bool:
+def _feeds(loop: LoopBody, symbol: Symbol) -> bool:
     return symbol.kind == "loaded" or loop.computes(symbol)
 
 
-def _is_reloaded(loop: Body, symbol: Symbol) -> bool:
+def _is_reloaded(loop: LoopBody, symbol: Symbol) -> bool:
     """Whether it only keeps what does not change, such as a field that is read again."""
     feeding = loop.within(origins(symbol.returning, partial(_feeds, loop)))
     return all(each.kind != "carried" or loop.stride(just(each)) == Value() for each in feeding)
 
 
-def _folding(loop: Body, total: Symbol) -> Kind | None:
+def _folding(loop: LoopBody, total: Symbol) -> RecurrenceKind | None:
     """None if it does not feed itself, or does so in a way that may be a minimum or maximum."""
     operations = loop.flow.code.operations
     steps = [each for each in origins(total.returning, loop.computes) if loop.computes(each)]

@@ -9,23 +9,23 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from hsdisctl.analysis.calls import PREDICATES
-from hsdisctl.analysis.loops.body import Body
+from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Symbol, origins
 
-Role = Literal["main", "pre", "post", "outer", "strip", "builtin"]
+LoopRole = Literal["main", "pre", "post", "outer", "strip", "builtin"]
 """A strip loop only wraps a main loop, to poll for safepoints. An outer loop holds another Java
 loop. A builtin loop is the JIT's own, such as the one that zeroes an array or compares strings."""
 
-Family = dict[Body, Role]
+LoopFamily = dict[LoopBody, LoopRole]
 """The machine loops that one Java loop became, in the order in which they run."""
 
 _LONGEST_LINK = 40
 """Blocks between two loops of a chain."""
 
 
-def families(loops: Sequence[Body]) -> Iterator[Family]:
+def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     """Of loops that lie side by side, and of all those within them."""
-    links: list[Body] = []
+    links: list[LoopBody] = []
     for loop in loops:
         if loop.is_builtin:
             for each in loop.walk():
@@ -40,14 +40,14 @@ def families(loops: Sequence[Body]) -> Iterator[Family]:
         yield from families([x for each in family for x in each.inner if x not in family])
 
 
-def _is_counted(loop: Body) -> bool:
+def _is_counted(loop: LoopBody) -> bool:
     """Whether C2 may have cut it up, which it does only to innermost loops."""
     if loop.flow.code.block.origin.compiler == "c1" or loop.java_loops:
         return False
     return loop.counter is not None and loop.compares_ints(loop.counter.block)
 
 
-def _is_strip(loop: Body) -> bool:
+def _is_strip(loop: LoopBody) -> bool:
     """It polls, and lets its inner loop go on from where it stopped, for a limited stretch.
 
     There are several inner loops if C2 made one with Shenandoah's barriers and one without.
@@ -58,7 +58,7 @@ def _is_strip(loop: Body) -> bool:
     return all(_is_counted(each) and _is_paced_by(each, loop) for each in inner)
 
 
-def _is_paced_by(inner: Body, outer: Body) -> bool:
+def _is_paced_by(inner: LoopBody, outer: LoopBody) -> bool:
     assert inner.counter
     operations, within = outer.flow.code.operations, outer.cycle.blocks
     limit = origins([inner.counter.limit], lambda each: each.block in within)
@@ -75,24 +75,24 @@ def _is_paced_by(inner: Body, outer: Body) -> bool:
     return is_capped and not handed_on.isdisjoint(_counting(inner))
 
 
-def _worker(loop: Body) -> Body:
+def _worker(loop: LoopBody) -> LoopBody:
     """The loop itself, unless it is a strip loop."""
     return next(iter(loop.java_loops), loop)
 
 
-def _step(loop: Body) -> int:
+def _step(loop: LoopBody) -> int:
     counter = _worker(loop).counter
     return counter.step if counter else 0
 
 
-def _counting(loop: Body) -> set[Symbol]:
+def _counting(loop: LoopBody) -> set[Symbol]:
     """What holds the loop's counter as each pass begins."""
     worker, step = _worker(loop), _step(loop)
     carried = worker.values.carried.get(worker.cycle.header, {}).values()
     return {each for each in carried if step in map(worker.step_of, each.returning)}
 
 
-def _chains(loops: Sequence[Body]) -> list[list[Body]]:
+def _chains(loops: Sequence[LoopBody]) -> list[list[LoopBody]]:
     """Runs of counted loops, each of which goes on where the one before it stopped."""
     waiting = {each.cycle.header: each for each in sorted(loops, key=lambda each: each.position)}
     chains = []
@@ -104,7 +104,7 @@ def _chains(loops: Sequence[Body]) -> list[list[Body]]:
     return chains
 
 
-def _next_link(loop: Body, waiting: dict[int, Body]) -> Body | None:
+def _next_link(loop: LoopBody, waiting: dict[int, LoopBody]) -> LoopBody | None:
     """The nearest: a guard lets each loop of a chain be skipped."""
     flow = loop.flow
     ends = [loop.counter.block] if loop.counter and _worker(loop) is loop else loop.ends
@@ -116,7 +116,7 @@ def _next_link(loop: Body, waiting: dict[int, Body]) -> Body | None:
     return min(found, key=lambda each: each.position, default=None)
 
 
-def _may_link(loop: Body, block: int) -> bool:
+def _may_link(loop: LoopBody, block: int) -> bool:
     """Checks stand ahead of a whole chain. Only a guard on the counter may trap within one."""
     flow, cold = loop.flow, loop.cold
     if block in cold.blocks or block in loop.values.carried or flow.calls_in([block]):
@@ -125,7 +125,7 @@ def _may_link(loop: Body, block: int) -> bool:
     return not failures or (flow.last(block).is_signed and failures.isdisjoint(PREDICATES))
 
 
-def _continues(first: Body, second: Body) -> bool:
+def _continues(first: LoopBody, second: LoopBody) -> bool:
     counter = _worker(second).counter
     assert counter
     slower, faster = sorted((_step(first), _step(second)), key=abs)
@@ -138,15 +138,15 @@ def _continues(first: Body, second: Body) -> bool:
     return not start.isdisjoint(_counting(first))
 
 
-def _work(loop: Body) -> tuple[bool, bool]:
+def _work(loop: LoopBody) -> tuple[bool, bool]:
     """What a copy keeps, whichever checks it has lost."""
     worker = _worker(loop)
     return any(each.stored is not None for each in worker.accesses), bool(worker.calls)
 
 
-def _cast(chain: Sequence[Body]) -> Iterator[Family]:
+def _cast(chain: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     """A chain may run through several Java loops, as when a hand-written tail follows."""
-    family: Family = {}
+    family: LoopFamily = {}
     for number, loop in enumerate(chain):
         workers = loop.java_loops
         if "main" in family.values():
@@ -163,7 +163,7 @@ def _cast(chain: Sequence[Body]) -> Iterator[Family]:
     yield family
 
 
-def _is_pre(loop: Body, rest: Sequence[Body]) -> bool:
+def _is_pre(loop: LoopBody, rest: Sequence[LoopBody]) -> bool:
     """If the next is no faster, it is the main loop only when it is strip-mined or has a post."""
     if not rest or abs(_step(loop)) > abs(_step(rest[0])):
         return False

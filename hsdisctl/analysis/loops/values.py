@@ -15,7 +15,7 @@ from hsdisctl.analysis.flow import Cycle, Flow
 from hsdisctl.analysis.graphs import forward_order
 from hsdisctl.model.isa.model import FLAGS, Memory, Operand, Register
 
-Place = str | int
+Location = str | int
 """A register, or a stack slot's offset."""
 
 _RESULTS = ("rax", "x0", "v0")
@@ -114,19 +114,19 @@ def in_next_pass(value: Value, cycle: Cycle) -> Value | None:
 class Values:
     def __init__(self, flow: Flow, cold: Cold) -> None:
         self._flow = flow
-        self._given: dict[Place, Value] = {}
+        self._given: dict[Location, Value] = {}
         order = forward_order(flow.roots, flow.reachable - cold.blocks, flow.successors)
         self.positions = {block: number for number, block in enumerate(order)}
         self.sources: dict[int, list[Value]] = {}
         """By row, in the order of the operation's sources."""
         self.accesses: dict[int, list[Access]] = {}
-        self.carried: dict[int, dict[Place, Symbol]] = {}
+        self.carried: dict[int, dict[Location, Symbol]] = {}
         """By a loop's header."""
 
         outermost = {block: cycle for cycle in flow.cycles for block in cycle.blocks}
         by_header = {each.header: each for cycle in flow.cycles for each in cycle.walk()}
         usual = set(order)
-        ends: dict[int, dict[Place, Value]] = {}
+        ends: dict[int, dict[Location, Value]] = {}
         for block in order:
             ways_in = usual.intersection(flow.predecessors[block])
             state = self._merged(block, [ends[each] for each in sorted(ways_in) if each in ends])
@@ -149,40 +149,40 @@ class Values:
         (flags,) = sources[-1].symbols
         return (flags.row, flags.inputs) if flags.kind == "computed" else (branch, [])
 
-    def _held(self, place: Place, state: dict[Place, Value]) -> Value:
+    def _held(self, place: Location, state: dict[Location, Value]) -> Value:
         if place in state:
             return state[place]
         if place not in self._given:
             self._given[place] = just(Symbol("given", -1, -1))
         return self._given[place]
 
-    def _merged(self, block: int, states: list[dict[Place, Value]]) -> dict[Place, Value]:
+    def _merged(self, block: int, states: list[dict[Location, Value]]) -> dict[Location, Value]:
         state = dict(states[0]) if states else {}
         for place in {place for other in states[1:] for place, _ in other.items() ^ state.items()}:
             choices = [self._held(place, each) for each in states]
             state[place] = just(Symbol("merged", block, block, choices))
         return state
 
-    def _carry(self, header: int, state: dict[Place, Value], places: set[Place]) -> None:
+    def _carry(self, header: int, state: dict[Location, Value], places: set[Location]) -> None:
         self.carried[header] = {}
         for place in places:
             first = self._held(place, state)
             self.carried[header][place] = symbol = Symbol("carried", header, header, [first])
             state[place] = just(symbol)
 
-    def _written(self, rows: Iterable[int]) -> Iterator[Place]:
+    def _written(self, rows: Iterable[int]) -> Iterator[Location]:
         for row in rows:
             yield from self._results(row)
             for effect in self._flow.code.operations[row].effects:
                 if (place := _place(effect.destination)) is not None:
                     yield place
 
-    def _results(self, row: int) -> tuple[Place, ...]:
+    def _results(self, row: int) -> tuple[Location, ...]:
         """The stub for a conversion answers on the stack, and keeps every register."""
         call = self._flow.calls.get(row)
         return _RESULTS if call and call.name != CONVERSION else ()
 
-    def _run(self, block: int, row: int, state: dict[Place, Value]) -> None:
+    def _run(self, block: int, row: int, state: dict[Location, Value]) -> None:
         operation = self._flow.code.operations[row]
         loads: dict[Memory, Value] = {}
         accesses = []
@@ -215,18 +215,18 @@ class Values:
         if accesses:
             self.accesses[row] = accesses
 
-    def _read(self, operand: Operand, state: dict[Place, Value]) -> Value:
+    def _read(self, operand: Operand, state: dict[Location, Value]) -> Value:
         if isinstance(operand, int):
             return Value(constant=operand)
         place = _place(operand)
         return Value() if place is None else self._held(place, state)
 
-    def _address(self, memory: Memory, state: dict[Place, Value]) -> Value:
+    def _address(self, memory: Memory, state: dict[Location, Value]) -> Value:
         parts = [(memory.offset, 1), (memory.base or 0, 1), (memory.index or 0, memory.scale)]
         return total([(self._read(each, state), factor) for each, factor in parts])
 
 
-def _place(operand: Operand) -> Place | None:
+def _place(operand: Operand) -> Location | None:
     if isinstance(operand, Register):
         return operand.whole
     if isinstance(operand, Memory) and operand.area == "stack" and not operand.index:

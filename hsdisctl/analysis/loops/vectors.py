@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hsdisctl.analysis.calls import ALLOCATION, Call
-from hsdisctl.analysis.loops.body import Body
+from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Access, Symbol, Value, just, origins
 from hsdisctl.model.isa.model import SCALABLE, Operation
 
-Use = Literal["packed", "serial-reduction", "boxed", "none"]
+VectorUse = Literal["packed", "serial-reduction", "boxed", "none"]
 
 _VECTOR_API = ("jdk.incubator.vector.", "jdk.internal.vm.vector.")
 _SMALLEST_REGISTER = 128
@@ -20,7 +20,7 @@ _SMALLEST_REGISTER = 128
 
 @dataclass(frozen=True)
 class Vectors:
-    use: Use | None
+    use: VectorUse | None
     """None if the code does not tell."""
     bits: int | None
     """0 for a scalar or boxed loop. None if the code does not tell."""
@@ -33,7 +33,7 @@ BOXED = Vectors("boxed", 0)
 UNKNOWN = Vectors(None, None)
 
 
-def find_vectors(loop: Body, sve_bits: int | None) -> Vectors:
+def find_vectors(loop: LoopBody, sve_bits: int | None) -> Vectors:
     """`sve_bits` is the length of a scalable register on the machine that ran the code."""
     operations = loop.flow.code.operations
     # The JIT's own pieces bring vectors too, but theirs do not move along with this loop.
@@ -67,7 +67,7 @@ def boxes(call: Call) -> bool:
     return any(name.startswith(_VECTOR_API) for name in names)
 
 
-def fills_box(loop: Body, outer: Body) -> bool:
+def fills_box(loop: LoopBody, outer: LoopBody) -> bool:
     """Whether it goes over the lanes of an array that the enclosing loop has just allocated."""
     operations = loop.flow.code.operations
 
@@ -79,7 +79,7 @@ def fills_box(loop: Body, outer: Body) -> bool:
     return any(map(is_allocated, origins(addresses, lambda x: x.block in outer.cycle.blocks)))
 
 
-def _width(loop: Body, access: Access) -> int:
+def _width(loop: LoopBody, access: Access) -> int:
     operation = loop.flow.code.operations[access.row]
     is_constant = not access.address.terms
     clears_object = access.stored == Value() and not loop.moves(access.address)
@@ -88,7 +88,7 @@ def _width(loop: Body, access: Access) -> int:
     return operation.vector_bits or _halves(loop, access, operation)
 
 
-def _halves(loop: Body, access: Access, operation: Operation) -> int:
+def _halves(loop: LoopBody, access: Access, operation: Operation) -> int:
     """AArch64 moves a double and 8 bytes of lanes alike. The array's elements tell which."""
     if not operation.uses_vector_registers or operation.action != "move" or not loop.counter:
         return 0
@@ -98,7 +98,7 @@ def _halves(loop: Body, access: Access, operation: Operation) -> int:
     return 8 * access.size if is_aarch64 and 1 < element < access.size <= 8 else 0
 
 
-def _is_builtin(loop: Body, access: Access) -> bool:
+def _is_builtin(loop: LoopBody, access: Access) -> bool:
     """A short `arraycopy` is a masked move, with a call of the stub for longer ones."""
     return loop.flow.code.operations[access.row].is_masked or not loop.moves(access.address)
 
@@ -112,7 +112,7 @@ def _may_be_scalar(operation: Operation) -> bool:
     return operation.serves_scalars and operation.vector_bits <= _SMALLEST_REGISTER
 
 
-def _adds_lanes(loop: Body) -> bool:
+def _adds_lanes(loop: LoopBody) -> bool:
     """Whether a total takes in a vector's lanes one by one, as floating point must."""
     operations, values = loop.flow.code.operations, loop.values
     carried = values.carried.get(loop.cycle.header, {}).values()

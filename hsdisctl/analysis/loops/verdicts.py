@@ -8,12 +8,12 @@ from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import Flow
 from hsdisctl.analysis.loops import roles, vectors
-from hsdisctl.analysis.loops.blockers import Obstacle, find_obstacles
-from hsdisctl.analysis.loops.body import Body, UsualPath
+from hsdisctl.analysis.loops.blockers import Blocker, find_obstacles
+from hsdisctl.analysis.loops.body import LoopBody, UsualPath
 from hsdisctl.analysis.loops.positions import place_of
-from hsdisctl.analysis.loops.roles import Family, Role
+from hsdisctl.analysis.loops.roles import LoopFamily, LoopRole
 from hsdisctl.analysis.loops.vectors import Vectors
-from hsdisctl.analysis.machine import Machine
+from hsdisctl.analysis.machine import JitSettings
 from hsdisctl.model.annotations import Stack
 
 
@@ -24,7 +24,7 @@ class Loop:
     address: int
     place: Stack
     """The Java loop that it came from, as far as the debug information tells."""
-    role: Role
+    role: LoopRole
     depth: int
     addresses: frozenset[int]
     slow_addresses: frozenset[int]
@@ -37,7 +37,7 @@ class Loop:
     barriers: tuple[str, ...] | None = None
     """Each kind once."""
     allocations: int = 0
-    why_scalar: tuple[Obstacle, ...] = ()
+    why_scalar: tuple[Blocker, ...] = ()
     """Only a scalar main loop has any."""
 
     @property
@@ -46,20 +46,20 @@ class Loop:
 
 
 def find_loops(
-    flow: Flow, cold: Cold, checks: dict[int, str], machine: Machine
+    flow: Flow, cold: Cold, checks: dict[int, str], machine: JitSettings
 ) -> tuple[Loop, ...]:
     """In the order of their code, each before its inner loops."""
     if not flow.cycles:
         return ()
     outermost = UsualPath(flow, cold, checks).bodies(flow.cycles)
-    casts: dict[Body, tuple[Family, Stack]] = {}
+    casts: dict[LoopBody, tuple[LoopFamily, Stack]] = {}
     for family in roles.families(outermost):
         first = next(iter(family))
         is_builtin = family[first] == "builtin"  # it has a note only at the end of its whole piece
         place = flow.code.stacks[first.cycle.header] if is_builtin else place_of([*family])
         casts |= dict.fromkeys(family, (family, place))
 
-    def nest(body: Body, depth: int, boxing: Body | None) -> Iterator[Loop]:
+    def nest(body: LoopBody, depth: int, boxing: LoopBody | None) -> Iterator[Loop]:
         family, place = casts[body]
         loop = _judged(body, family[body], place, depth, machine)
         if any(map(vectors.boxes, flow.calls_in(body.cycle.own_blocks))):
@@ -75,7 +75,7 @@ def find_loops(
     return tuple(loop for body in outermost for loop in nest(body, 0, None))
 
 
-def _judged(body: Body, role: Role, place: Stack, depth: int, machine: Machine) -> Loop:
+def _judged(body: LoopBody, role: LoopRole, place: Stack, depth: int, machine: JitSettings) -> Loop:
     flow, own = body.flow, body.cycle.own_blocks
     instructions = flow.code.instructions
     addresses = frozenset(instructions[row].address for row in body.rows)

@@ -10,7 +10,7 @@ from hsdisctl.bisect.driver import Exhibit, no_log
 from hsdisctl.bisect.hotspot import crashes, flags, switches
 from hsdisctl.bisect.hotspot.logs import Logs, keeping
 from hsdisctl.bisect.hotspot.switches import Flag
-from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Plan, Switches
+from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Setup, Switches
 from hsdisctl.listing import Block
 
 _JDK_8_VARIABLE = 1000
@@ -29,7 +29,7 @@ class HotSpot:
         self.has_own_tuning = any(map(flags.is_tuning, options or ()))
         self._logs: dict[Path, Logs] = {}
         self._flags: dict[str, Flag] = {}
-        self._setup = flags.Setup()
+        self._setup = flags.UserOptions()
         self._is_mixed = False
         self._no_core: list[str] = []
 
@@ -55,7 +55,7 @@ class HotSpot:
             self.top_compiler = "jvmci"
         if not self._is_on("UseCompiler"):
             self.lower_compiler = None
-        self._setup = flags.Setup(
+        self._setup = flags.UserOptions(
             is_tiered,
             takes_directives=all("CompilerDirectivesFile" in jvm for jvm in jvms),
             own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
@@ -66,10 +66,10 @@ class HotSpot:
         if not self._setup.takes_directives:
             self.late_room = _JDK_8_VARIABLE
 
-    def own_options(self, plan: Plan, options: Sequence[str]) -> list[str]:
+    def own_options(self, plan: Setup, options: Sequence[str]) -> list[str]:
         return flags.own_options(plan, options)
 
-    def flags(self, plan: Plan, folder: Path, watch: bool = False) -> list[str]:
+    def flags(self, plan: Setup, folder: Path, watch: bool = False) -> list[str]:
         chosen = flags.for_plan(plan, self._setup, folder)
         if self._is_mixed and plan.switches:
             chosen.insert(0, "-XX:+IgnoreUnrecognizedVMOptions")

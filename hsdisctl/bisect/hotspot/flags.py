@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsdisctl.bisect.hotspot.switches import UNLOCK_DIAGNOSTIC
-from hsdisctl.bisect.plan import Methods, Plan
+from hsdisctl.bisect.plan import Methods, Setup
 from hsdisctl.model.java.method import Method
 
 COMMAND = "-XX:CompileCommand="
@@ -17,7 +17,7 @@ _ONLY = re.compile(r"-XX:CompileOnly=|-XX:CompileCommand=compileonly", re.IGNORE
 
 
 @dataclass(frozen=True)
-class Setup:
+class UserOptions:
     """What the flags have to get along with."""
 
     is_tiered: bool = True
@@ -35,7 +35,7 @@ def is_tuning(option: str) -> bool:
     return option.startswith("-XX:") and "BackgroundCompilation" not in option
 
 
-def own_options(plan: Plan, options: Sequence[str]) -> list[str]:
+def own_options(plan: Setup, options: Sequence[str]) -> list[str]:
     if plan.form == "bare":
         return [option for option in options if not is_tuning(option)]
     if plan.form == "pasted":  # the user's list of methods would add to ours
@@ -43,7 +43,7 @@ def own_options(plan: Plan, options: Sequence[str]) -> list[str]:
     return list(options)
 
 
-def for_plan(plan: Plan, setup: Setup, folder: Path) -> list[str]:
+def for_plan(plan: Setup, setup: UserOptions, folder: Path) -> list[str]:
     flags = [*_tiers(plan, setup), *plan.aids]
     flags += (switch.unlock for switch in plan.switches if switch.unlock)
     commands = [*_each("exclude", plan.excluded), *_each("dontinline", plan.not_inlined)]
@@ -76,7 +76,7 @@ def for_plan(plan: Plan, setup: Setup, folder: Path) -> list[str]:
     return list(dict.fromkeys(flags))
 
 
-def _tiers(plan: Plan, setup: Setup) -> list[str]:
+def _tiers(plan: Setup, setup: UserOptions) -> list[str]:
     if plan.tiers in ("all", "none"):
         return ["-Xint"] if plan.tiers == "none" else []
     level = f"-XX:TieredStopAtLevel={3 if plan.tiers == 'profiling' else 1}"
@@ -87,12 +87,12 @@ def _each(command: str, methods: Iterable[Method]) -> Iterator[str]:
     return (f"{command},{method}" for method in methods)
 
 
-def _others(only: Methods, setup: Setup) -> list[Method]:
+def _others(only: Methods, setup: UserOptions) -> list[Method]:
     chosen = set(only)
     return [method for method in setup.compiled if method not in chosen]
 
 
-def _directives(only: Methods, compiler: str, setup: Setup) -> str:
+def _directives(only: Methods, compiler: str, setup: UserOptions) -> str:
     """Unlike compile commands, these hold back one compiler alone, and do not touch inlining."""
 
     def directive(methods: Sequence[object], exclude: bool) -> list[str]:
@@ -106,7 +106,7 @@ def _directives(only: Methods, compiler: str, setup: Setup) -> str:
     return "[" + ",\n".join([*first, *directive(only, False), *directive(["*::*"], True)]) + "]\n"
 
 
-def _command_file(only: Methods, commands: list[str], setup: Setup) -> str:
+def _command_file(only: Methods, commands: list[str], setup: UserOptions) -> str:
     """The others are excluded by name too, since the user's own compileonly would let them in."""
     chosen = _each("compileonly", only or (Method("NoSuchClass", "noSuchMethod"),))
     others = _each("exclude", _others(only, setup))

@@ -9,7 +9,7 @@ from pathlib import Path
 from hsdisctl.bisect.hotspot import switches
 from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET
 from hsdisctl.bisect.plan import Inlining, Methods
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model.java.flags import for_flag
 from hsdisctl.model.java.method import Method
@@ -87,7 +87,7 @@ class Logs:
                     below.setdefault(for_flag(site.method), set()).add(for_flag(call.callee))
         return below
 
-    def code(self, compiler: str, methods: Methods) -> Iterator[Block]:
+    def code(self, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
         for log in self._logs:
             wanted = (it for it in log.compilations if for_flag(it.method) in methods)
             yield from log.blocks(it for it in wanted if it.compiler == compiler).values()

@@ -72,7 +72,7 @@ def command(
         raise InputError(f"--timeout {timeout:g} is no time limit.", "Give seconds, such as 60.")
     symptoms = Symptoms(None if fails_with is None else _pattern(fails_with), timeout)
     folder = _unused(report) if report else None
-    request = session.Request(tuple(words), symptoms, repeat, jobs, switches, folder)
+    request = session.BisectRequest(tuple(words), symptoms, repeat, jobs, switches, folder)
     chosen = choose_jdk(jdk or (words[0] if program.is_java(words[0]) else None), StepPrinter())
 
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:

@@ -12,7 +12,7 @@ from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import HsdisctlError, from_os_error
 from hsdisctl.listing import Syntax
-from hsdisctl.listing.convert import Converted, Form, NoCodeError, Request, convert
+from hsdisctl.listing.convert import Converted, DecodeRequest, Form, NoCodeError, convert
 from hsdisctl.render import decode as view
 from hsdisctl.render import listing
 
@@ -54,7 +54,7 @@ def command(
 ) -> None:
     """Turn the hex in a crash report or log into assembly, for any CPU, with no JVM or plugin."""
     # Text is the user's own log, with nothing taken out. JSON is made to be handed on.
-    request = Request(arch, syntax, tuple(method or ()), constants or not as_json)
+    request = DecodeRequest(arch, syntax, tuple(method or ()), constants or not as_json)
     on_terminal = sys.stdout.isatty()
     if full is None:
         full = bool(method) or not on_terminal
@@ -88,7 +88,7 @@ def _write(content: bytes) -> None:
 
 
 def _pages(
-    stream: io.BufferedReader, request: Request, form: Form[T], explain: bool
+    stream: io.BufferedReader, request: DecodeRequest, form: Form[T], explain: bool
 ) -> Iterator[Converted[T]]:
     if explain:
         from hsdisctl.explain.notes import explained

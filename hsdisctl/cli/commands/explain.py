@@ -128,9 +128,9 @@ def _explain(
     problems = None
     # A crash report's events look like the JIT's logs, but are only the last few.
     if log.decisions and (log.decisions.compilations or not found.crashes):
-        from hsdisctl.render.problems import Report
+        from hsdisctl.render.problems import ProblemReport
 
-        problems = Report(log.decisions, log.compile_log)
+        problems = ProblemReport(log.decisions, log.compile_log)
     if found.is_empty and not problems:
         return False
     if as_json:

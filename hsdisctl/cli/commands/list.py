@@ -4,16 +4,16 @@ import typer
 
 from hsdisctl.cli import output
 from hsdisctl.jdk.discovery import discover
-from hsdisctl.plugin.doctor.survey import State, survey
+from hsdisctl.plugin.doctor.survey import PluginState, survey
 from hsdisctl.render.jdks import HEADINGS, jdk_cells, jdk_json
-from hsdisctl.render.text import Part, Style
+from hsdisctl.render.text import Fragment, Style
 
 EXAMPLES = ("hsdisctl list", "hsdisctl list --running", "hsdisctl list --json")
 
-_STYLES: dict[State, Style] = {
-    State.BROKEN: "bad",
-    State.NOT_INSTALLED: "warning",
-    State.UNSUPPORTED: "dim",
+_STYLES: dict[PluginState, Style] = {
+    PluginState.BROKEN: "bad",
+    PluginState.NOT_INSTALLED: "warning",
+    PluginState.UNSUPPORTED: "dim",
 }
 
 
@@ -35,7 +35,7 @@ def command(
         jdks = [jdk_json(f.jdk) | {"hsdis": state, "sources": f.sources} for f, state in entries]
         output.print_json({"jdks": jdks})
     elif entries:
-        rows: list[tuple[Part, ...]] = [
+        rows: list[tuple[Fragment, ...]] = [
             (*jdk_cells(f.jdk), (state, _STYLES.get(state, "good")), _home(f.jdk.home, f.sources))
             for f, state in entries
         ]

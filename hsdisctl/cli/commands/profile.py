@@ -12,7 +12,7 @@ from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import Profile
-from hsdisctl.profile.request import Request
+from hsdisctl.profile.request import ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.render.profile import as_json as json_view
 from hsdisctl.render.profile import page, report, words
@@ -72,7 +72,7 @@ def command(
             help="Show the loops and instructions of this many methods.",
             rich_help_panel=options.VIEW,
         ),
-    ] = Request.analysed,
+    ] = ProfileRequest.analysed,
     syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=options.VIEW)] = "att",
     source_path: options.SourcePathOption = None,
     html: options.HtmlOption = None,
@@ -85,7 +85,7 @@ def command(
     _check(arguments, pid, jdk, duration, delay)
     if pid is not None and not duration and not samples:
         duration = _USUAL_DURATION
-    request = Request(duration, samples, delay, sampler, top, syntax)
+    request = ProfileRequest(duration, samples, delay, sampler, top, syntax)
     profile = _take(arguments or [], pid, jdk, request)
 
     given = [*filter(None, [profile.source_file]), *(source_path or ())]
@@ -130,7 +130,9 @@ def _check(
         )
 
 
-def _take(arguments: list[str], pid: int | None, jdk: str | None, request: Request) -> Profile:
+def _take(
+    arguments: list[str], pid: int | None, jdk: str | None, request: ProfileRequest
+) -> Profile:
     from hsdisctl.profile import session  # it loads only on Linux
 
     progress = StepPrinter()

@@ -2,7 +2,7 @@ from hsdisctl.cli import output
 from hsdisctl.cli.requests import HostOption, named_host
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.recipe import recipe_names
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.render.plugin.recipes import show_recipes
 
 EXAMPLES = ("hsdisctl recipes", "hsdisctl recipes --host x86_64-windows --json")
@@ -11,5 +11,5 @@ EXAMPLES = ("hsdisctl recipes", "hsdisctl recipes --host x86_64-windows --json")
 def command(host: HostOption = None, as_json: output.JsonOption = False) -> None:
     """List the recipes, what they take, and the targets that they build for on a host."""
     builder, newest = named_host(host), manifest.rows()[-1]
-    requests = [Request(builder.target, newest, name, host=builder) for name in recipe_names()]
+    requests = [BuildRequest(builder.target, newest, name, host=builder) for name in recipe_names()]
     show_recipes(requests, as_json)

@@ -6,7 +6,7 @@ from hsdisctl.cli import batch, options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.paths import INSTALL_STATE
 from hsdisctl.plugin.install.installer import uninstall
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.render.plugin import install as view
 from hsdisctl.target import all_targets
 
@@ -24,12 +24,16 @@ def command(
     progress = StepPrinter()
     if user:
         named = [jdk.target for jdk in batch.chosen_jdks(jdks, False, progress)] if jdks else []
-        present = [target for target in all_targets() if Site.for_user(target).state.exists()]
-        sites = {f"Your plugin for {target}": Site.for_user(target) for target in named or present}
+        present = [
+            target for target in all_targets() if InstallSite.for_user(target).state.exists()
+        ]
+        sites = {
+            f"Your plugin for {target}": InstallSite.for_user(target) for target in named or present
+        }
     else:
         chosen = batch.chosen_jdks(jdks, every, progress)
         served = [jdk for jdk in chosen if jdk.plugin_path.with_name(INSTALL_STATE).exists()]
-        sites = {str(jdk): Site.inside(jdk) for jdk in (served if every else chosen)}
+        sites = {str(jdk): InstallSite.inside(jdk) for jdk in (served if every else chosen)}
 
     def uninstall_one(title: str) -> dict[str, object]:
         changes = uninstall(sites[title], dry_run=dry_run)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hsdisctl.listing.crash.frames import Frame
+from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.model.java.flags import for_flag
 from hsdisctl.model.java.method import Method
 
 _COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "Graal (JVMCI)", "openj9": "OpenJ9's JIT"}
 
 
-class Finding(Struct, frozen=True):
+class RuleMatch(Struct, frozen=True):
     id: str
     """An entry of glossary/causes.toml."""
     case: str
@@ -23,17 +23,17 @@ class Finding(Struct, frozen=True):
 
 def found(
     cause: str, case: str = "general", evidence: Iterable[str | None] = (), **values: object
-) -> Finding:
+) -> RuleMatch:
     """Evidence that the report lacks is given as None, and left out."""
     blanks = {name: str(value) for name, value in values.items()}
-    return Finding(cause, case, blanks, tuple(filter(None, evidence)))
+    return RuleMatch(cause, case, blanks, tuple(filter(None, evidence)))
 
 
 def compiler_name(compiler: str | None) -> str:
     return _COMPILERS.get(compiler or "", "the JIT")
 
 
-def name_of(frame: Frame | None) -> str:
+def name_of(frame: CrashFrame | None) -> str:
     """To follow "in"."""
     if frame and frame.method:
         return str(frame.method)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hsdisctl.explain.crash.finding import Finding, found, name_of
+from hsdisctl.explain.crash.finding import RuleMatch, found, name_of
 from hsdisctl.listing import Crash
-from hsdisctl.listing.crash.machine import Machine
-from hsdisctl.listing.crash.report import Report
+from hsdisctl.listing.crash.machine import CrashedHost
+from hsdisctl.listing.crash.report import CrashReport
 from hsdisctl.model.isa import features, operations
 from hsdisctl.model.isa.cpus import CPUS
 
@@ -56,7 +56,7 @@ FEATURES = {
 }
 
 
-def patched_entry(crash: Crash) -> Finding | None:
+def patched_entry(crash: Crash) -> RuleMatch | None:
     """Up to JDK 25, HotSpot retired a method by writing a jump over its first instruction."""
     report, jump = crash.report, crash.before
     if not (jump and crash.fault and jump.jump_target and len(jump.bytes) == _JUMP_SIZE):
@@ -71,7 +71,7 @@ def patched_entry(crash: Crash) -> Finding | None:
     return found("patched-entry", case, evidence, method=name_of(report.frame))
 
 
-def illegal_instruction(crash: Crash) -> Finding | None:
+def illegal_instruction(crash: Crash) -> RuleMatch | None:
     report, fault = crash.report, crash.fault
     if report.posix_signal != "SIGILL":
         return None
@@ -105,11 +105,11 @@ def illegal_instruction(crash: Crash) -> Finding | None:
     return found("illegal-instruction", case, evidence, **values)
 
 
-def emulation(machine: Machine) -> str | None:
+def emulation(machine: CrashedHost) -> str | None:
     return machine.emulator and f"The report shows an emulator: {machine.emulator}."
 
 
-def _is_first_native_call_on_arm(report: Report) -> bool:
+def _is_first_native_call_on_arm(report: CrashReport) -> bool:
     """After each native call the JVM resets an SVE register, so the first is where it shows."""
     is_arm_linux = (report.machine.os, report.machine.cpu) == ("linux", "aarch64")
     return is_arm_linux and name_of(report.frame) == "java.lang.System::registerNatives"
@@ -119,7 +119,7 @@ def _feature(name: str) -> Feature:
     return FEATURES.get(name) or Feature(name.upper(), None)
 
 
-def _listings(name: str, machine: Machine) -> tuple[bool | None, ...]:
+def _listings(name: str, machine: CrashedHost) -> tuple[bool | None, ...]:
     """Whether the JVM, then the kernel, lists a feature. None for a list that cannot tell."""
     feature = _feature(name)
     by_jvm = machine.features if feature.flag else None  # it lists only what it can use
@@ -127,7 +127,7 @@ def _listings(name: str, machine: Machine) -> tuple[bool | None, ...]:
     return tuple(bool(names & each) if each else None for each in (by_jvm, machine.kernel_features))
 
 
-def _about_lists(name: str, machine: Machine) -> Iterator[str]:
+def _about_lists(name: str, machine: CrashedHost) -> Iterator[str]:
     sources = ("The JVM's list of CPU features", "The kernel's list of CPU features")
     for source, is_listed in zip(sources, _listings(name, machine), strict=True):
         if is_listed is not None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
-from hsdisctl.explain.crash.finding import Finding, compiler_name, exclude_flag, found, name_of
+from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, exclude_flag, found, name_of
 from hsdisctl.explain.crash.stack import (
     entered_by,
     is_system,
@@ -15,8 +15,8 @@ from hsdisctl.explain.crash.stack import (
     system_function,
 )
 from hsdisctl.listing import Crash
-from hsdisctl.listing.crash.frames import Frame
-from hsdisctl.listing.crash.report import Report
+from hsdisctl.listing.crash.frames import CrashFrame
+from hsdisctl.listing.crash.report import CrashReport
 
 _JDK_LIBRARY = (
     r"(?i)(?:lib)?(?:java|zip|net|nio|jimage|jli|awt\w*|fontmanager|lcms|javajpeg|jsound|jdwp"
@@ -33,7 +33,7 @@ _UNSAFE_CLASSES = ("sun.misc.Unsafe", "jdk.internal.misc.Unsafe")
 _UNSAFE_ACCESS = r"get[A-Z]|put|copy|setMemory|compareAnd|weakCompare|freeMemory|reallocateMemory"
 
 
-def compiler_crash(crash: Crash) -> Finding | None:
+def compiler_crash(crash: Crash) -> RuleMatch | None:
     report = crash.report
     task, stop = report.compile_task, report.stop
     if not (task or report.thread.role == "compiler" or report.replay_file):
@@ -56,7 +56,7 @@ def compiler_crash(crash: Crash) -> Finding | None:
     )
 
 
-def native_image(crash: Crash) -> Finding | None:
+def native_image(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if report.vm != "native-image":
         return None
@@ -65,7 +65,7 @@ def native_image(crash: Crash) -> Finding | None:
     return found("native-image", "general", evidence, signal=report.signal, where=where)
 
 
-def unsafe(crash: Crash) -> Finding | None:
+def unsafe(crash: Crash) -> RuleMatch | None:
     report = crash.report
     frames = report.java_frames or native_stack(report)[:1]
     top = frames[0].method if frames else None
@@ -80,7 +80,7 @@ def unsafe(crash: Crash) -> Finding | None:
     return found("unsafe", "general", [evidence], by=f" from {user}" if user else "")
 
 
-def collector(crash: Crash) -> Finding | None:
+def collector(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if report.thread.role != "collector":
         return None
@@ -89,7 +89,7 @@ def collector(crash: Crash) -> Finding | None:
     return found("collector", "openj9" if report.vm == "openj9" else "general", [evidence])
 
 
-def java_code(crash: Crash) -> Finding | None:
+def java_code(crash: Crash) -> RuleMatch | None:
     report = crash.report
     frame = report.frame
     if not (frame and frame.is_generated):
@@ -102,14 +102,14 @@ def java_code(crash: Crash) -> Finding | None:
     return in_compiled_code(frame, "openj9" if report.vm == "openj9" else case)
 
 
-def in_compiled_code(frame: Frame, case: str, evidence: Iterable[str] = ()) -> Finding:
+def in_compiled_code(frame: CrashFrame, case: str, evidence: Iterable[str] = ()) -> RuleMatch:
     method, compiler = frame.method, frame.compiler
     flag = exclude_flag(method, compiler) if method else None
     values = {"compiler": compiler_name(compiler), "method": method, "flag": flag}
     return found("compiled-code", case, evidence, **values)
 
 
-def native_code(crash: Crash) -> Finding | None:
+def native_code(crash: Crash) -> RuleMatch | None:
     report = crash.report
     top, frame = report.frame, responsible(report)
     if not top:
@@ -141,7 +141,7 @@ def native_code(crash: Crash) -> Finding | None:
     return found("native-library", case, stated, library=library, report=whole)
 
 
-def unknown(crash: Crash) -> Finding:
+def unknown(crash: Crash) -> RuleMatch:
     report = crash.report
     if report.signal:
         case = "zero" if report.is_zero else "general"
@@ -149,7 +149,7 @@ def unknown(crash: Crash) -> Finding:
     return found("unknown-cause", "fragment")
 
 
-def _in_vm(report: Report, frame: Frame) -> Finding:
+def _in_vm(report: CrashReport, frame: CrashFrame) -> RuleMatch:
     if any(each.symbol == "AsyncGetCallTrace" for each in native_stack(report)):
         return found("vm-code", "profiler", ["AsyncGetCallTrace is among the frames."])
     callers = takewhile(lambda each: each.library, native_stack(report))
@@ -163,7 +163,7 @@ def _in_vm(report: Report, frame: Frame) -> Finding:
     return found("vm-code", case, [entered_by(report)], place=place, report=report.saved_as)
 
 
-def _replay_file(report: Report) -> str | None:
+def _replay_file(report: CrashReport) -> str | None:
     if report.replay_file:
         return f"Its replay file is {report.replay_file}."
     if report.compile_task and report.pid:
@@ -171,6 +171,6 @@ def _replay_file(report: Report) -> str | None:
     return None
 
 
-def _unsafe_function(frame: Frame) -> str | None:
+def _unsafe_function(frame: CrashFrame) -> str | None:
     found = re.match(r"Unsafe_(?:Get|Put|Set|Copy|CompareAnd|Free|Realloc)\w+", frame.symbol or "")
     return found[0] if found else None

@@ -2,11 +2,11 @@
 
 import re
 
-from hsdisctl.explain.crash.finding import Finding, found, name_of
+from hsdisctl.explain.crash.finding import RuleMatch, found, name_of
 from hsdisctl.explain.crash.illegal import emulation
 from hsdisctl.explain.crash.stack import entered_by, owner, responsible, system_function
 from hsdisctl.listing import Crash
-from hsdisctl.listing.crash.report import Report
+from hsdisctl.listing.crash.report import CrashReport
 
 _GUARD_REACH = 64 * 1024
 _NEAR_STACK_END = 256 * 1024
@@ -26,7 +26,7 @@ _WINDOWS_EXCEPTIONS = {
 }
 
 
-def signal_sent(crash: Crash) -> Finding | None:
+def signal_sent(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if not report.was_sent:
         if (function := system_function(report)) not in _SENDERS:
@@ -40,7 +40,7 @@ def signal_sent(crash: Crash) -> Finding | None:
     return found("signal-sent", case, [evidence], signal=report.signal, sender=sender)
 
 
-def stack_overflow(crash: Crash) -> Finding | None:
+def stack_overflow(crash: Crash) -> RuleMatch | None:
     report = crash.report
     stack, sp = report.thread.stack, report.registers.get("sp")
     evidence = None
@@ -61,7 +61,7 @@ def stack_overflow(crash: Crash) -> Finding | None:
     return found("stack-overflow", case, [evidence], place=place)
 
 
-def mapped_file(crash: Crash) -> Finding | None:
+def mapped_file(crash: Crash) -> RuleMatch | None:
     report = crash.report
     code, machine, file = report.signal_code, report.machine, report.fault_mapping
     if _was_reading_jar(report):
@@ -83,7 +83,7 @@ def mapped_file(crash: Crash) -> Finding | None:
     return None
 
 
-def division(crash: Crash) -> Finding | None:
+def division(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if report.posix_signal != "SIGFPE":
         return None
@@ -100,14 +100,14 @@ def division(crash: Crash) -> Finding | None:
     return found("division", case, evidence, place=name_of(frame))
 
 
-def cxx_exception(crash: Crash) -> Finding | None:
+def cxx_exception(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if "CXX_EXCEPTION" not in (report.signal or ""):
         return None
     return found("cxx-exception", "general", [entered_by(report)], place=owner(report))
 
 
-def unnamed_exception(crash: Crash) -> Finding | None:
+def unnamed_exception(crash: Crash) -> RuleMatch | None:
     report = crash.report
     kind, _, code = (report.signal or "").partition(" ")
     if kind != "exception":
@@ -117,7 +117,7 @@ def unnamed_exception(crash: Crash) -> Finding | None:
     return found("native-library", "exception", evidence, code=code, place=owner(report))
 
 
-def vsyscall(crash: Crash) -> Finding | None:
+def vsyscall(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if (report.pc or 0) not in _VSYSCALL_PAGE:
         return None
@@ -125,7 +125,7 @@ def vsyscall(crash: Crash) -> Finding | None:
     return found("vsyscall", "general", evidence)
 
 
-def code_not_executable(crash: Crash) -> Finding | None:
+def code_not_executable(crash: Crash) -> RuleMatch | None:
     """macOS on ARM lets a thread either write the JIT's code or run it, and not both."""
     report = crash.report
     frame, machine = report.frame, report.machine
@@ -144,7 +144,7 @@ def code_not_executable(crash: Crash) -> Finding | None:
     return found("code-not-executable", "general", [evidence], place=name_of(frame))
 
 
-def wild_jump(crash: Crash) -> Finding | None:
+def wild_jump(crash: Crash) -> RuleMatch | None:
     report = crash.report
     pc = report.pc
     if pc is None or report.posix_signal not in ("SIGSEGV", "SIGBUS"):
@@ -173,7 +173,7 @@ def wild_jump(crash: Crash) -> Finding | None:
     return found("wild-jump", "unrelocated", evidence, pc=hex(pc), place=place)
 
 
-def _was_reading_jar(report: Report) -> bool:
+def _was_reading_jar(report: CrashReport) -> bool:
     frame = responsible(report)
     if not (frame and re.match(r"libzip\.", frame.library or "")) or report.was_sent:
         return False

@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 
 from hsdisctl.explain.crash.finding import name_of
-from hsdisctl.listing.crash.frames import Frame
-from hsdisctl.listing.crash.report import Report
+from hsdisctl.listing.crash.frames import CrashFrame
+from hsdisctl.listing.crash.report import CrashReport
 
 _SYSTEM_LIBRARY = (
     r"(?i)lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(?:abi)?|objc|dyld|system\w*)[-.]"
@@ -14,7 +14,7 @@ _SYSTEM_LIBRARY = (
 _JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
 
 
-def responsible(report: Report) -> Frame | None:
+def responsible(report: CrashReport) -> CrashFrame | None:
     """The innermost frame outside the system's libraries, which do as they are told."""
     named = (each for each in native_stack(report) if each.library or each.kind != "native")
     frame = next((each for each in named if not is_system(each)), None)
@@ -22,7 +22,7 @@ def responsible(report: Report) -> Frame | None:
     return None if is_below_native else frame
 
 
-def owner(report: Report) -> str:
+def owner(report: CrashReport) -> str:
     """The native code that is to answer for a crash whose own frame may name none."""
     frame = responsible(report)
     if frame and (frame.kind != "vm" or frame == report.frame):
@@ -30,31 +30,31 @@ def owner(report: Report) -> str:
     return report.dump_library or library_in_register(report) or "native code"
 
 
-def library_in_register(report: Report) -> str | None:
+def library_in_register(report: CrashReport) -> str | None:
     """The call of a native method often leaves its function's address behind."""
     held = (re.search(_JNI_FUNCTION, meaning) for meaning in report.meanings.values())
     return next((it[1] for it in held if it), None)
 
 
-def system_function(report: Report) -> str | None:
+def system_function(report: CrashReport) -> str | None:
     """The function of the system's that the signal came in."""
     return report.frame.symbol if report.frame and is_system(report.frame) else None
 
 
-def entered_by(report: Report) -> str | None:
+def entered_by(report: CrashReport) -> str | None:
     frames = report.java_frames
     if not frames or frames[0] == report.frame:
         return None
     return f"The last Java method on the stack is {frames[0].method}."
 
 
-def native_stack(report: Report) -> tuple[Frame, ...]:
+def native_stack(report: CrashReport) -> tuple[CrashFrame, ...]:
     return report.native_frames or ((report.frame,) if report.frame else ())
 
 
-def system_frames(report: Report) -> list[Frame]:
+def system_frames(report: CrashReport) -> list[CrashFrame]:
     return list(takewhile(is_system, native_stack(report)))
 
 
-def is_system(frame: Frame) -> bool:
+def is_system(frame: CrashFrame) -> bool:
     return re.match(_SYSTEM_LIBRARY, frame.library or "") is not None

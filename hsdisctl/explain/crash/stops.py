@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from hsdisctl.explain.crash.finding import Finding, compiler_name, found
+from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, found
 from hsdisctl.explain.crash.places import in_compiled_code
 from hsdisctl.listing import Crash
-from hsdisctl.listing.crash.machine import Memory
-from hsdisctl.listing.crash.report import Report
+from hsdisctl.listing.crash.machine import MemoryUse
+from hsdisctl.listing.crash.report import CrashReport
 
 _ABORT_FLAGS = {
     r"OutOfMemory encountered": "-XX:+CrashOnOutOfMemoryError",
@@ -26,7 +26,7 @@ _MARGIN = 64 * 2**20
 """The report is written after the failure, when others may have freed a little."""
 
 
-def out_of_memory(crash: Crash) -> Finding | None:
+def out_of_memory(crash: Crash) -> RuleMatch | None:
     report = crash.report
     stop = report.stop
     if not stop or stop.kind != "memory":
@@ -47,7 +47,7 @@ def out_of_memory(crash: Crash) -> Finding | None:
     return found("out-of-memory", _tightest_limit(report), evidence, what=what)
 
 
-def requested_abort(crash: Crash) -> Finding | None:
+def requested_abort(crash: Crash) -> RuleMatch | None:
     stop = crash.report.stop
     message = ((stop and stop.message) or "").removeprefix("fatal error: ")
     for words, flag in _ABORT_FLAGS.items():
@@ -57,7 +57,7 @@ def requested_abort(crash: Crash) -> Finding | None:
     return None
 
 
-def internal_error(crash: Crash) -> Finding | None:
+def internal_error(crash: Crash) -> RuleMatch | None:
     report = crash.report
     stop = report.stop
     if not stop:
@@ -76,7 +76,7 @@ def internal_error(crash: Crash) -> Finding | None:
     return found("internal-error", case, evidence, message=message)
 
 
-def _tightest_limit(report: Report) -> str:
+def _tightest_limit(report: CrashReport) -> str:
     """The case for the limit that the report shows to be reached, if it shows one."""
     memory, stop = report.machine.memory, report.stop
     message, requested = (stop.message or "", stop.requested or 0) if stop else ("", 0)
@@ -100,7 +100,7 @@ def _tightest_limit(report: Report) -> str:
     return "stack-guard" if "(mmap)" in message and requested in _GUARD_PAGES else "general"
 
 
-def _limits(memory: Memory) -> Iterator[str]:
+def _limits(memory: MemoryUse) -> Iterator[str]:
     if memory.heap:
         yield f"The Java heap may grow to {_size(memory.heap)}."
     if memory.resident:

@@ -28,7 +28,7 @@ CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
 
 
-class Case(data.Record, frozen=True):
+class Wording(data.Record, frozen=True):
     """How one form of a crash's cause is worded, with blanks such as `${method}`."""
 
     message: str = ""
@@ -53,7 +53,7 @@ class Entry(data.Record, frozen=True):
     """Other entries, and pages of the troubleshooting wiki."""
     replaces: tuple[str, ...] = ()
     """Vaguer entries, which are left out wherever this one applies."""
-    cases: dict[str, Case] = {}  # noqa: RUF012
+    cases: dict[str, Wording] = {}  # noqa: RUF012
     """Of a crash's cause."""
     next_step: str = ""
     """Only what can be the reason that a log has no assembly has one."""

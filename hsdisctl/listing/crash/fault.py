@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from hsdisctl import target
 from hsdisctl.listing import cpus
 from hsdisctl.listing.crash import banners, hs_err, other_vms
-from hsdisctl.listing.crash.operands import Access, Operands
-from hsdisctl.listing.crash.report import Report
+from hsdisctl.listing.crash.operands import Operands, Reference
+from hsdisctl.listing.crash.report import CrashReport
 from hsdisctl.listing.decoder import Decoder, as_data, decoder_for
 from hsdisctl.listing.hotspot import blocks, finding, hexrows
 from hsdisctl.listing.hotspot.hexrows import HexRows
 from hsdisctl.listing.pages import Page
-from hsdisctl.model.code import Block, Instruction, Origin
+from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.isa.cpus import CPUS, THUMB, Cpu
 
 _THUMB_BIT = 0x20
@@ -26,11 +26,11 @@ _PAGE = 4096
 _WIDEST_ACCESS = 64
 _GAP_BEFORE_ROW = r"(?:.++\n){0,20}?(?=[ \t]*(?:=>[ \t]*)?0x([0-9a-fA-F]{8,16}):)"
 
-Code = tuple[Instruction, ...]
+Instructions = tuple[Instruction, ...]
 Dump = Literal["empty", "unreadable", "undecoded", "decoded"]
 
 
-class Register(Struct, frozen=True):
+class RegisterValue(Struct, frozen=True):
     name: str
     value: int
     meaning: str | None
@@ -39,16 +39,16 @@ class Register(Struct, frozen=True):
 class Crash(Struct, frozen=True):
     """A report's facts, with what decoding adds. explain.crash puts them into words."""
 
-    report: Report
+    report: CrashReport
     cpu: str | None
     dump: Dump = "empty"
     """What became of the bytes around pc. Without a decoder for the CPU they stay undecoded."""
-    code: Code = ()
+    code: Instructions = ()
     """The code around `report.dump_pc`: the whole method if the report has it."""
     fault: Instruction | None = None
-    registers: tuple[Register, ...] = ()
+    registers: tuple[RegisterValue, ...] = ()
     """Those that the faulting instruction names."""
-    access: Access | None = None
+    access: Reference | None = None
     matches_fault_address: bool | None = None
     """None where the report gives nothing to compare with."""
     before: Instruction | None = None
@@ -61,7 +61,7 @@ class Crash(Struct, frozen=True):
         return bool(before and fault and before.address + len(before.bytes) > fault.address)
 
 
-def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Crash]:
+def read_crash(page: Page, options: blocks.Options) -> Iterator[str | CodeBlob | Crash]:
     """The crash, then the whole report with its code decoded."""
     text = page.text
     facts = other_vms.parse(text) or hs_err.parse(text)
@@ -93,7 +93,7 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     below, late = tee(blocks.read(replace(page, text=text[dump.stop :]), options))
     # Only as much is decoded before the answer as it takes to find the method that crashed.
     listed = chain(early, late) if not facts.frame or facts.frame.is_generated else ()
-    decoded = (item for item in listed if isinstance(item, Block) and not item.printed)
+    decoded = (item for item in listed if isinstance(item, CodeBlob) and not item.printed)
     method = next((it.instructions for it in decoded if _starts_at(it.instructions, facts.pc)), ())
     around = _decode_dump(rows, facts, method, decoder)
 
@@ -102,12 +102,12 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | Block | Cr
     if not around:
         yield text[dump]
     elif not options.wanted:
-        yield Block(Origin("Instructions"), cpu.name, around)
+        yield CodeBlob(Origin("Instructions"), cpu.name, around)
         yield from (f"{line}\n" for line in rows.other_lines())
     yield from below
 
 
-def _cpu_of(facts: Report, dumped: str) -> Cpu | None:
+def _cpu_of(facts: CrashReport, dumped: str) -> Cpu | None:
     if facts.machine.cpu:
         return CPUS.get(target.cpu_named(facts.machine.cpu) or "")
     if facts.vm != "native-image":
@@ -128,7 +128,9 @@ def _find_dump(text: str) -> slice | None:
     return slice(title.end(), end) if end > title.end() else None
 
 
-def _decode_dump(rows: HexRows, facts: Report, method: Code, decoder: Decoder) -> Code:
+def _decode_dump(
+    rows: HexRows, facts: CrashReport, method: Instructions, decoder: Decoder
+) -> Instructions:
     """What lies before a compiled method is its header and constants; what follows, tables."""
     starts = [start for start in (facts.dump_pc, facts.method_entry, facts.function_entry) if start]
     starts += (each.address for each in method if each.certain)
@@ -145,11 +147,11 @@ def _decode_dump(rows: HexRows, facts: Report, method: Code, decoder: Decoder) -
     return tuple(instructions)
 
 
-def _starts_at(code: Code, address: int | None) -> Instruction | None:
+def _starts_at(code: Instructions, address: int | None) -> Instruction | None:
     return next((each for each in code if each.address == address and each.certain), None)
 
 
-def _diagnose(facts: Report, rows: HexRows, code: Code, decoder: Decoder) -> Crash:
+def _diagnose(facts: CrashReport, rows: HexRows, code: Instructions, decoder: Decoder) -> Crash:
     cpu, pc = decoder.cpu, facts.pc
     dump: Dump = "unreadable" if rows.has_unreadable else "decoded" if rows.runs else "empty"
     at_pc = rows.bytes_from(pc) if pc and not facts.stop else b""
@@ -169,14 +171,14 @@ def _diagnose(facts: Report, rows: HexRows, code: Code, decoder: Decoder) -> Cra
         dump,
         code,
         fault,
-        registers=tuple(Register(n, facts.registers[n], facts.meanings.get(n)) for n in used),
+        registers=tuple(RegisterValue(n, facts.registers[n], facts.meanings.get(n)) for n in used),
         access=access,
         matches_fault_address=bool(matching) if access and facts.names_data_address else None,
         before=_before_pc(facts, rows, decoder),
     )
 
 
-def _same_place(address: int, facts: Report, cpu: Cpu) -> bool:
+def _same_place(address: int, facts: CrashReport, cpu: Cpu) -> bool:
     """Whether an access at `address` would be reported as the fault's address."""
     reported = facts.fault_address
     if reported is None or reported % _PAGE:
@@ -187,7 +189,7 @@ def _same_place(address: int, facts: Report, cpu: Cpu) -> bool:
     return 0 <= reported - address < _WIDEST_ACCESS
 
 
-def _before_pc(facts: Report, rows: HexRows, decoder: Decoder) -> Instruction | None:
+def _before_pc(facts: CrashReport, rows: HexRows, decoder: Decoder) -> Instruction | None:
     entry, pc = facts.method_entry, facts.pc
     if not (entry and pc):
         return None

@@ -24,7 +24,7 @@ _TASK_OF_JDK_6 = rf"(?P<compiler>C[12]):[\d %s!b]+ {_METHOD}"
 _LONGEST = 2000
 
 
-class Frame(Struct, frozen=True):
+class CrashFrame(Struct, frozen=True):
     kind: FrameKind
     text: str
     """As the report has it."""
@@ -53,11 +53,11 @@ class CompileTask(Struct, frozen=True):
     """Only JDK 6 and OpenJ9 give its signature."""
 
 
-def read_frame(line: str) -> Frame | None:
+def read_frame(line: str) -> CrashFrame | None:
     """One line of HotSpot's, such as `j  Foo.run()V+33` or `C  [libc.so.6+0x125910]`."""
     text = line.strip()[:_LONGEST]
     if found := re.match(_COMPILED, text):
-        return Frame(
+        return CrashFrame(
             "compiled",
             text,
             _method(found),
@@ -66,13 +66,13 @@ def read_frame(line: str) -> Frame | None:
             entry=_number(found["entry"]),
         )
     if found := re.match(_INTERPRETED, text):
-        return Frame("interpreted", text, _method(found))
+        return CrashFrame("interpreted", text, _method(found))
     if found := re.match(_LIBRARY, text):
         kind: FrameKind = "vm" if text[0] == "V" else "native"
         library, symbol, offset = found.group("library", "symbol", "offset")
-        return Frame(kind, text, library=library, symbol=symbol, offset=_number(offset))
+        return CrashFrame(kind, text, library=library, symbol=symbol, offset=_number(offset))
     if found := re.match(r"v +(?:~(.+?)(?: 0x\w+)?$)?", text):
-        return Frame("stub", text, symbol=found[1])
+        return CrashFrame("stub", text, symbol=found[1])
     return None
 
 

@@ -6,9 +6,9 @@ The patterns are compiled when first used, since most logs hold no crash.
 import re
 
 from hsdisctl.listing.crash import banners
-from hsdisctl.listing.crash.frames import Frame, read_frame, read_task
+from hsdisctl.listing.crash.frames import CrashFrame, read_frame, read_task
 from hsdisctl.listing.crash.machine import read_machine
-from hsdisctl.listing.crash.report import Report, Role, Stop, Thread
+from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
 
 _HEX = "0x[0-9a-fA-F]+"
 _START = r"(?m)(?:^|#)[ \t]*+"
@@ -34,7 +34,7 @@ _MEANING = (
 _MAPPING = r"\n *([0-9a-f]{8,16})-([0-9a-f]{8,16}) [-rwxps]{4} \S+ \S+ \d+ +(\S.*)"
 _COLLECTOR_THREAD = r"GC ?(?:Task|Thread|Worker)|ConcurrentGC|G1 |Gang |\b[XZ](?:Work|Driv)|Shenan"
 _COLLECTION = r"VM_Operation \(\w+\): \w*(?:Collect|GC|G1|CGC|CMS|Shenandoah|[XZ](?:Mark|Relocate))"
-_CLASSES: dict[Role, str] = {
+_CLASSES: dict[ThreadRole, str] = {
     "compiler": r"(?:Phase[A-Z]\w+|\w*Node|Compile|ConnectionGraph|SuperWord|Matcher|IdealLoopTree"
     r"|GraphKit|Parse|GraphBuilder|LinearScan|LIRGenerator)::",
     "collector": r"(?:\S+ )?(?:G1ParScanThreadState|G1CMTask|G1FullGCMarker|G1ParCopyClosure"
@@ -46,7 +46,7 @@ _HEAD = 1000
 DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
 
 
-def parse(log: str) -> Report:
+def parse(log: str) -> CrashReport:
     start = banners.first_start(log)
     above, text = log[:start], _tidied(log[start:])
     about_thread = text.partition("P R O C E S S")[0]
@@ -73,7 +73,7 @@ def parse(log: str) -> Report:
     is_named = frame and (frame.library or frame.is_generated)
     dump_file = _mapping(dump_pc, text) if dump_pc and not is_named else None
     task = _first(rf"Current CompileTask{_BELOW}(.*)", about_thread)
-    return Report(
+    return CrashReport(
         pid=_number(_first(r", pid=(\d{1,10})\b", about_thread), 10),
         signal=signal[1] if signal else _unnamed_signal(exception, siginfo),
         signal_code=code,
@@ -147,7 +147,7 @@ def _stop(text: str) -> Stop | None:
     return None
 
 
-def _thread(text: str, frame: Frame | None) -> Thread:
+def _thread(text: str, frame: CrashFrame | None) -> Thread:
     line = _first(r"Current thread (\(0x.*|is native thread)", text) or ""
     bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
     stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
@@ -155,7 +155,7 @@ def _thread(text: str, frame: Frame | None) -> Thread:
     return Thread(role, _first(r'"(.*)"', line), stack, _first(r"_thread_in_([A-Za-z]+)", line))
 
 
-def _role(thread: str, text: str) -> Role | None:
+def _role(thread: str, text: str) -> ThreadRole | None:
     if re.search(r'JavaThread "(?:C[12] |JVMCI\S* )?CompilerThread', thread):
         return "compiler"
     if "JavaThread" in thread:
@@ -168,14 +168,14 @@ def _role(thread: str, text: str) -> Role | None:
     return "vm"
 
 
-def _role_in(frame: Frame | None) -> Role | None:
+def _role_in(frame: CrashFrame | None) -> ThreadRole | None:
     """A summary names no thread, but some of the JVM's classes serve only one kind."""
     symbol = (frame.symbol or "") if frame and frame.kind == "vm" else ""
     roles = (role for role, classes in _CLASSES.items() if re.match(classes, symbol))
     return next(roles, None)
 
 
-def _frames(title: str, text: str) -> tuple[Frame, ...]:
+def _frames(title: str, text: str) -> tuple[CrashFrame, ...]:
     """The list below a title. Other programs' lines may stand among its own."""
     start = text.find(title)
     if start < 0:
@@ -189,7 +189,7 @@ def _frames(title: str, text: str) -> tuple[Frame, ...]:
     return tuple(frames)
 
 
-def _java_frames(text: str, native_frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+def _java_frames(text: str, native_frames: tuple[CrashFrame, ...]) -> tuple[CrashFrame, ...]:
     """A thread that crashed in Java code has them among its native frames only."""
     own_stack = text.partition(") was being processed")[0]
     of_zero = re.findall(r"istate->_method += (.*)", own_stack)[:_MOST_FRAMES]

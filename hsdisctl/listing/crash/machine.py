@@ -30,7 +30,7 @@ _MUSL = r"libc: ?musl|-musl JRE|ld-musl-[\w.]+|Alpine Linux(?: v[\d.]+)?|-alpine
 _EMULATOR = r"QEMU TCG|VirtualApple|/rosetta\b|/qemu-(?:x86_64|i386|aarch64|arm)\b|\(EMULATED\)"
 
 
-class Memory(Struct, frozen=True):
+class MemoryUse(Struct, frozen=True):
     """Bytes, but for the counts of mappings and tasks. None if unstated or unlimited."""
 
     heap: int | None = None
@@ -53,7 +53,7 @@ class Memory(Struct, frozen=True):
     most_tasks: int | None = None
 
 
-class Machine(Struct, frozen=True):
+class CrashedHost(Struct, frozen=True):
     os: str | None = None
     """HotSpot's name, which for macOS is `bsd`."""
     cpu: str | None = None
@@ -66,10 +66,10 @@ class Machine(Struct, frozen=True):
     """The words that show that the C library is musl."""
     emulator: str | None = None
     """The words that show that the CPU is emulated."""
-    memory: Memory = Memory()
+    memory: MemoryUse = MemoryUse()
 
 
-def read_machine(text: str, with_memory: bool) -> Machine:
+def read_machine(text: str, with_memory: bool) -> CrashedHost:
     system = text[max(text.find("S Y S T E M"), 0) :]
     platform = re.search(_PLATFORM, text)
     os, cpu = platform.groups() if platform else (None, None)
@@ -81,14 +81,14 @@ def read_machine(text: str, with_memory: bool) -> Machine:
     listed = re.search(r"CPU: ?total \d+(.*)", system)
     features = frozenset(re.findall(r"[\w.]+", listed[1]) if listed else ())
     musl = _words(_MUSL, text) if os == "linux" else None
-    memory = _memory(text) if with_memory else Memory()
-    return Machine(os, cpu, features, kernel_features, musl, emulator, memory)
+    memory = _memory(text) if with_memory else MemoryUse()
+    return CrashedHost(os, cpu, features, kernel_features, musl, emulator, memory)
 
 
-def _memory(text: str) -> Memory:
+def _memory(text: str) -> MemoryUse:
     matches = {name: re.search(pattern, text) for name, pattern in _SIZES.items()}
     sizes = {name: int(it[1]) * _UNITS[it[2].lower()] for name, it in matches.items() if it}
-    return Memory(**{name: size for name, size in sizes.items() if size < _NO_LIMIT})
+    return MemoryUse(**{name: size for name, size in sizes.items() if size < _NO_LIMIT})
 
 
 def _words(pattern: str, text: str) -> str | None:

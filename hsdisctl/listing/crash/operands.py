@@ -11,10 +11,10 @@ from hsdisctl.model.isa.model import Memory, Operation, Register
 
 _AARCH64_NAMES = {"x29": "fp", "x30": "lr"}
 
-Term = tuple[str, int]
+Addend = tuple[str, int]
 
 
-class Access(Struct, frozen=True):
+class Reference(Struct, frozen=True):
     address: int
     formula: str
     """How the registers give it: `r10 + 0xc`."""
@@ -40,7 +40,7 @@ class Operands:
         names = (self._name(part) for part in parts if isinstance(part, Register))
         return list(dict.fromkeys(filter(None, names)))
 
-    def accesses(self) -> list[Access]:
+    def accesses(self) -> list[Reference]:
         """The addresses that it touches. Empty unless the report has all that they depend on."""
         try:
             sums = [list(self._terms(memory)) for memory in self._touched()]
@@ -57,7 +57,7 @@ class Operands:
             stack = Register("rsp" if cpu.bits == 64 else "esp", "rsp", cpu.bits)
             yield Memory(stack, offset=-cpu.bits // 8)
 
-    def _terms(self, memory: Memory) -> Iterator[Term]:
+    def _terms(self, memory: Memory) -> Iterator[Addend]:
         base, index = memory.base, memory.index
         # No report has a segment's base, and ARM's pc runs ahead by more than one instruction.
         if memory.segment in ("fs", "gs") or (memory.area == "pc" and not self._cpu.is_x86):
@@ -87,6 +87,6 @@ class Operands:
     def _value(self, register: Register) -> int:
         return self._values[self._name(register) or ""] % (1 << register.bits)
 
-    def _total(self, terms: list[Term]) -> Access:
+    def _total(self, terms: list[Addend]) -> Reference:
         formula = " + ".join(name for name, _ in terms).replace("+ -", "- ")
-        return Access(sum(value for _, value in terms) % (1 << self._cpu.bits), formula)
+        return Reference(sum(value for _, value in terms) % (1 << self._cpu.bits), formula)

@@ -2,10 +2,10 @@
 
 import re
 
-from hsdisctl.listing.crash.frames import CompileTask, Frame, method_named
+from hsdisctl.listing.crash.frames import CompileTask, CrashFrame, method_named
 from hsdisctl.listing.crash.hs_err import operation
-from hsdisctl.listing.crash.machine import Machine
-from hsdisctl.listing.crash.report import Report, Role, Stop, Thread
+from hsdisctl.listing.crash.machine import CrashedHost
+from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
 from hsdisctl.model.java.method import Method
 
 _OPENJ9_TYPES = {
@@ -15,7 +15,7 @@ _OPENJ9_TYPES = {
     "Floating point error": "SIGFPE",
 }
 _SIGNAL_NUMBERS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 10: "SIGBUS", 11: "SIGSEGV"}
-_OPENJ9_STATES: dict[str, Role] = {"0002": "collector", "0005": "compiler"}
+_OPENJ9_STATES: dict[str, ThreadRole] = {"0002": "collector", "0005": "compiler"}
 _OPENJ9_FIELD = r"\b([A-Z]\w{1,30})(?:=|: )(\S+)"  # a javacore has the colon
 _OPENJ9_LIBRARY = r"(?:lib)?(?:j9|omr|jclse|jvm\.)"
 _SI_KERNEL = 0x80
@@ -26,7 +26,7 @@ _MOST_FRAMES = 200
 IMAGE_DUMP_ROW = r"[ >]*0x[0-9a-f]{16}:(?: 0x[0-9a-f]{2}\b)+[ \t]*\n"
 
 
-def parse(text: str) -> Report | None:
+def parse(text: str) -> CrashReport | None:
     """None if the report is HotSpot's, whose own head counts for more than anything it quotes."""
     if "Java VM:" in text:
         return None
@@ -37,7 +37,7 @@ def parse(text: str) -> Report | None:
     return None
 
 
-def _openj9(text: str) -> Report:
+def _openj9(text: str) -> CrashReport:
     fields = dict(reversed(re.findall(_OPENJ9_FIELD, text)))
 
     def number(*names: str) -> int | None:
@@ -49,7 +49,7 @@ def _openj9(text: str) -> Report:
     running = method_named(fields.get("Compiled_method", ""))
     frame = _openj9_frame(running, fields)
     registers = {name.lower(): number(name) or 0 for name in ("TRAPNO", "ERR") if name in fields}
-    return Report(
+    return CrashReport(
         vm="openj9",
         signal=_OPENJ9_TYPES.get(kind[1] if kind else "")
         or _SIGNAL_NUMBERS.get(number("Signal_Number") or 0),
@@ -62,22 +62,22 @@ def _openj9(text: str) -> Report:
         java_frames=(frame,) if frame and running else (),
         thread=Thread(_OPENJ9_STATES.get(kind[2]) if kind else None),
         compile_task=CompileTask("openj9", compiling) if compiling else None,
-        machine=Machine(cpu=fields.get("CPU")),
+        machine=CrashedHost(cpu=fields.get("CPU")),
     )
 
 
-def _openj9_frame(running: Method | None, fields: dict[str, str]) -> Frame | None:
+def _openj9_frame(running: Method | None, fields: dict[str, str]) -> CrashFrame | None:
     if running:
-        return Frame("compiled", fields["Compiled_method"], running, "openj9")
+        return CrashFrame("compiled", fields["Compiled_method"], running, "openj9")
     if "Module" not in fields:
         return None
     library, symbol = re.split(r"[/\\]", fields["Module"])[-1], fields.get("Symbol")
     text = f"{library}  {symbol}" if symbol else library
     is_own = re.match(_OPENJ9_LIBRARY, library)
-    return Frame("vm" if is_own else "native", text, library=library, symbol=symbol)
+    return CrashFrame("vm" if is_own else "native", text, library=library, symbol=symbol)
 
 
-def _native_image(text: str) -> Report:
+def _native_image(text: str) -> CrashReport:
     number = re.search(r"(?:si_signo:|caught signal) (\d{1,2})\b", text)
     fault = re.search(r"(?:si_addr:|(reading|writing) address) (0x[0-9a-f]+)", text)
     ip = re.search(r"nstructions \(ip=(0x[0-9a-f]+)\)", text)
@@ -90,7 +90,7 @@ def _native_image(text: str) -> Report:
     frames = _image_frames(text)
     # Below native code, the trace starts at the last Java frame, which is not where pc is.
     starts_at_pc = frames and pc and f"{pc:016x}" in frames[0].text
-    return Report(
+    return CrashReport(
         vm="native-image",
         signal=_SIGNAL_NUMBERS.get(int(number[1]) if number else 11) if is_fault else None,
         signal_code="SI_KERNEL" if f"si_code: {_SI_KERNEL}" in text else None,
@@ -103,16 +103,16 @@ def _native_image(text: str) -> Report:
         meanings={name.lower(): it for name, _, it in rows if it and "unknown value" not in it},
         frame=frames[0] if starts_at_pc and is_fault else None,
         java_frames=frames,
-        machine=Machine(cpu=platform[1] if platform else _cpu_with(registers)),
+        machine=CrashedHost(cpu=platform[1] if platform else _cpu_with(registers)),
     )
 
 
-def _image_frames(text: str) -> tuple[Frame, ...]:
+def _image_frames(text: str) -> tuple[CrashFrame, ...]:
     """The first trace is the failing thread's."""
-    frames: list[Frame] = []
+    frames: list[CrashFrame] = []
     for line in text.partition("Stacktrace for the failing thread")[2].split("\n", _MOST_FRAMES):
         if found := re.search(_IMAGE_FRAME, line[:1000]):
-            frames.append(Frame("compiled", found[0], Method(found[1], found[2])))
+            frames.append(CrashFrame("compiled", found[0], Method(found[1], found[2])))
         elif frames and " IP " not in line:
             break
     return tuple(frames)

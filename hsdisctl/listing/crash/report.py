@@ -4,11 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.listing.crash.frames import CompileTask, Frame
-from hsdisctl.listing.crash.machine import Machine
+from hsdisctl.listing.crash.frames import CompileTask, CrashFrame
+from hsdisctl.listing.crash.machine import CrashedHost
 
-Vm = Literal["hotspot", "openj9", "native-image"]
-Role = Literal["java", "compiler", "collector", "vm", "foreign"]
+CrashedVm = Literal["hotspot", "openj9", "native-image"]
+ThreadRole = Literal["java", "compiler", "collector", "vm", "foreign"]
 
 _SIGNAL_OF_EXCEPTION = {
     "EXCEPTION_ACCESS_VIOLATION": "SIGSEGV",
@@ -27,7 +27,7 @@ _SIGNAL_OF_EXCEPTION = {
 class Thread(Struct, frozen=True):
     """The one that crashed."""
 
-    role: Role | None = None
+    role: ThreadRole | None = None
     """A `foreign` thread is one that native code started and the JVM does not know."""
     name: str | None = None
     stack: tuple[int, int] | None = None
@@ -47,8 +47,8 @@ class Stop(Struct, frozen=True):
     """The bytes that it could not get."""
 
 
-class Report(Struct, frozen=True, kw_only=True):
-    vm: Vm = "hotspot"
+class CrashReport(Struct, frozen=True, kw_only=True):
+    vm: CrashedVm = "hotspot"
     is_zero: bool = False
     """Zero is HotSpot without machine code of its own. It mostly gives 0 for pc."""
     pid: int | None = None
@@ -74,11 +74,11 @@ class Report(Struct, frozen=True, kw_only=True):
     """By the report's names, in lower case."""
     meanings: dict[str, str] = {}
     """What the JVM found each register to point to."""
-    frame: Frame | None = None
+    frame: CrashFrame | None = None
     """The problematic frame."""
-    native_frames: tuple[Frame, ...] = ()
+    native_frames: tuple[CrashFrame, ...] = ()
     """Innermost first. They may go on into Java."""
-    java_frames: tuple[Frame, ...] = ()
+    java_frames: tuple[CrashFrame, ...] = ()
     thread: Thread = Thread()
     compile_task: CompileTask | None = None
     """What the crashed thread was compiling."""
@@ -86,7 +86,7 @@ class Report(Struct, frozen=True, kw_only=True):
     """Only the summary on the console names it."""
     saved_as: str | None = None
     """The full report's path, if this is only the summary that goes to the console."""
-    machine: Machine = Machine()
+    machine: CrashedHost = CrashedHost()
     in_shared_archive: bool = False
     """Whether the JVM says that the fault's address is in its class data sharing archive."""
     mentions_overflow: bool = False

@@ -11,7 +11,7 @@ from hsdisctl.listing.decoder import Decoder, decoder_for
 from hsdisctl.listing.hotspot import finding, gaps, headers, hexrows, mending, printed
 from hsdisctl.listing.hotspot.values import without_values
 from hsdisctl.listing.pages import Page
-from hsdisctl.model.code import Block, Instruction, Origin, Syntax
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
 
 _RECORD_REACH = 8192
 _DATA_STUB = re.compile(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|base64)")
@@ -26,7 +26,7 @@ class Options(Struct, frozen=True):
     """Whether to keep the strings and boxed numbers that comments quote from the program."""
 
 
-def read(page: Page, options: Options) -> Iterator[str | Block]:
+def read(page: Page, options: Options) -> Iterator[str | CodeBlob]:
     page, blocks = finding.find(page)
     text, done = page.text, 0
     has_records = "<nmethod " in text
@@ -48,7 +48,7 @@ def read(page: Page, options: Options) -> Iterator[str | Block]:
 
 def _block(
     header: headers.Header, above: str, code: str, is_hex: bool, page: Page, options: Options
-) -> Iterator[str | Block]:
+) -> Iterator[str | CodeBlob]:
     in_xml = "&" in code and _ENTITY.search(code) is not None
     plain = headers.unescape(code) if in_xml else code
     origin = headers.with_signature(header.origin, plain)
@@ -77,7 +77,7 @@ def _block(
         )
     if lost and not is_hex:  # whose own text is passed on, without the marks
         code += f"  ;; The log lacks up to {lost} bytes of this method's code.\n"
-    yield Block(
+    yield CodeBlob(
         origin,
         page.cpu.name if page.cpu else cpus.cpu_of_text(plain),
         tuple(instructions),

@@ -17,7 +17,7 @@ from hsdisctl.model.isa.branches import is_call
 
 WINDOW = 4
 
-Lines = tuple[str, ...]
+CommentLines = tuple[str, ...]
 
 # Where several instructions start in a window: by relocation, what to look for, best first.
 _RELOCATED = (
@@ -36,8 +36,8 @@ def attach(
     The instructions must be fresh from the decoder: to spare a copy of each, they are changed.
     """
     starts = [instruction.address for instruction in instructions]
-    placed: dict[int, Lines] = {}
-    relocations: dict[int, Lines] = {}
+    placed: dict[int, CommentLines] = {}
+    relocations: dict[int, CommentLines] = {}
     for address, text in comments:
         exception, debug, relocation = _by_kind(text)
         first = max(bisect_right(starts, address) - 1, 0)
@@ -66,7 +66,7 @@ def attach(
 
 
 @lru_cache(maxsize=4096)
-def _by_kind(text: str) -> tuple[Lines, Lines, Lines]:
+def _by_kind(text: str) -> tuple[CommentLines, CommentLines, CommentLines]:
     """The lines about an implicit exception, the oop map and bytecode, and the relocation."""
     if "\n" not in text and text.startswith(";   {"):  # the commonest, and seldom in the cache
         return (), (), (text.strip("; \t"),)
@@ -77,7 +77,7 @@ def _by_kind(text: str) -> tuple[Lines, Lines, Lines]:
 
 
 def _ending_in(
-    instructions: Sequence[Instruction], touching: range, window: int, debug: Lines
+    instructions: Sequence[Instruction], touching: range, window: int, debug: CommentLines
 ) -> tuple[int, bool]:
     if not touching:
         return touching.start, False
@@ -104,7 +104,7 @@ def _relocated(instructions: Sequence[Instruction], starting: range, text: str) 
     return starting[-1], False
 
 
-def _marked(lines: Lines, exact: bool) -> Lines:
+def _marked(lines: CommentLines, exact: bool) -> CommentLines:
     if exact:
         return lines
     return tuple(line.removesuffix(APPROXIMATE) + APPROXIMATE for line in lines)

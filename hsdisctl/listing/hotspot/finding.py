@@ -30,14 +30,14 @@ METHOD_START = re.compile(r"Compiled method \(|Decoding ")
 _LONGEST_LEAD_IN = 4096
 
 
-class Found(Struct, frozen=True):
+class CodeExtent(Struct, frozen=True):
     start: int
     end: int
     address: int
     is_hex: bool
 
 
-def find(page: Page) -> tuple[Page, list[Found]]:
+def find(page: Page) -> tuple[Page, list[CodeExtent]]:
     """The page with other output moved out of its blocks, and the blocks in that page."""
     blocks = list(_find_code(page))
     learned = intruders.learn(page.text, [(each.start, each.end) for each in blocks])
@@ -51,7 +51,7 @@ def find(page: Page) -> tuple[Page, list[Found]]:
     return page, list(_find_code(page))
 
 
-def _find_code(page: Page) -> Iterator[Found]:
+def _find_code(page: Page) -> Iterator[CodeExtent]:
     text = page.text
     # In a log, a dump of plain bytes is the stack or the program's own output.
     takes_dumps = page.is_whole_log and "[MachCode]" not in text and "[Entry Point]" not in text
@@ -67,14 +67,14 @@ def _find_code(page: Page) -> Iterator[Found]:
         elif dump := DUMP.match(text, row):
             searched = dump.end()
             if takes_dumps and "Top of Stack" not in text[max(row - 100, 0) : row]:
-                yield Found(row, done := dump.end(), address, is_hex=True)
+                yield CodeExtent(row, done := dump.end(), address, is_hex=True)
             continue
         elif printed.ROW.match(text, row):
             start, is_hex = _start_of_lead_in(text, done, row), False
         else:
             continue
         done = searched = _end_of_code(text, row, page.stops_short)
-        yield Found(start, done, address, is_hex)
+        yield CodeExtent(start, done, address, is_hex)
 
 
 def _start_of_lead_in(text: str, earliest: int, row: int) -> int:

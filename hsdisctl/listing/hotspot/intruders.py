@@ -40,7 +40,7 @@ _OPENING = re.compile(r"(?=[\w\[{])(?:\[?[A-Za-z]{5,60}[\]:]? |\S{1,60}(?: +\S{1
 _MOST_OPENINGS = 16
 _LONGEST = 300
 
-Span = tuple[int, int]
+Extent = tuple[int, int]
 
 
 class Intruders(Struct, frozen=True):
@@ -50,7 +50,7 @@ class Intruders(Struct, frozen=True):
     HotSpot's text may follow an intruder on the same line."""
 
 
-def learn(text: str, code: Sequence[Span]) -> Intruders | None:
+def learn(text: str, code: Sequence[Extent]) -> Intruders | None:
     """What broke into these spans of the text, if anything did."""
     strays = [found for span in code for found in _STRAY.finditer(text, *span)]
     if not strays and "][" not in text and "[Loaded " not in text:
@@ -72,7 +72,7 @@ def learn(text: str, code: Sequence[Span]) -> Intruders | None:
     return Intruders(re.compile("|".join(openings)), re.compile("|".join(wholes)))
 
 
-def set_apart(text: str, methods: Sequence[Span], intruders: Intruders) -> str:
+def set_apart(text: str, methods: Sequence[Extent], intruders: Intruders) -> str:
     """Each method with its lines whole, and below it what had broken in."""
     parts, done = [], 0
     for start, end in methods:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
 from hsdisctl.listing.hotspot import headers, printed
-from hsdisctl.model.code import Block
+from hsdisctl.model.code import CodeBlob
 
 LONGEST_REGION = 50_000
 """In lines. By default, JMH leaves out a region of more than 1,000."""
@@ -27,7 +27,7 @@ _MARKS = ("[Hottest Region ", "# Benchmark: ", "# Parameters: ", "Column 1: ")
 
 
 @dataclass(frozen=True)
-class Run:
+class PerfasmRun:
     """What the report says above its regions. A paste may have none of it."""
 
     benchmark: str | None = None
@@ -38,13 +38,13 @@ class Run:
 class Region(Struct, frozen=True):
     """Weights are for the first event, as JMH printed them."""
 
-    run: Run
+    run: PerfasmRun
     number: int | None
     title: str
     weight: float | None
     unit: str
     """`%`, or nothing where the profiler was told to show counts."""
-    block: Block | None
+    block: CodeBlob | None
     """None if the report has no assembly for it."""
     weights: Mapping[int, float]
     """By address."""
@@ -54,7 +54,7 @@ class RegionReader(Struct):
     """Takes a log piece by piece, and keeps nothing of it but the regions."""
 
     _regions: list[Region] = []
-    _run: Run = Run()
+    _run: PerfasmRun = PerfasmRun()
     _number: int | None = None
     _lines: list[str] = []
 
@@ -100,17 +100,17 @@ class RegionReader(Struct):
             self._regions.append(_region(self._run, number, lines, total))
 
 
-def _updated(run: Run, line: str) -> Run:
+def _updated(run: PerfasmRun, line: str) -> PerfasmRun:
     if found := _BENCHMARK.match(line):
-        return Run(found[1])
+        return PerfasmRun(found[1])
     if (found := _PARAMETERS.match(line)) and run.benchmark:
-        return Run(f"{run.benchmark} {found[1]}")
+        return PerfasmRun(f"{run.benchmark} {found[1]}")
     if found := _EVENT.match(line):
         return replace(run, event=found[1], samples=int(found[2]))
     return run
 
 
-def _region(run: Run, number: int | None, lines: list[str], total: str | None) -> Region:
+def _region(run: PerfasmRun, number: int | None, lines: list[str], total: str | None) -> Region:
     rows = [row for line in lines if (row := _CODE.match(line))]
     title = "" if not lines or _CODE.match(lines[0]) else headers.unescape(lines[0]).strip(" ,")
     counts = list(_leftmost_counts(rows))
@@ -124,7 +124,7 @@ def _region(run: Run, number: int | None, lines: list[str], total: str | None) -
     # Hex is of no use here: JMH counts only the samples on the first byte of each row.
     instructions = [] if _HEX_ROW.search(code) else printed.parse(code)[0]
     origin = headers.of_region(title)
-    block = Block(origin, cpus.cpu_of_text(code), tuple(instructions)) if instructions else None
+    block = CodeBlob(origin, cpus.cpu_of_text(code), tuple(instructions)) if instructions else None
     unit = every[0][2] if every else "%"
     return Region(run, number, title, _value(whole) if whole else None, unit, block, weights)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
-from hsdisctl.model.code import Instruction, Kind
+from hsdisctl.model.code import Content, Instruction
 from hsdisctl.model.isa.branches import may_branch, printed_target
 
 MARGIN = r"[ \t]*+(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300}+"
@@ -155,7 +155,7 @@ def _comments(lines: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
 
 
 @lru_cache(maxsize=4096)
-def _described(text: str) -> tuple[str, Kind, bool]:
+def _described(text: str) -> tuple[str, Content, bool]:
     """With whether it may be a direct branch."""
     text = text.expandtabs(1)
     if text.startswith("(padding)"):

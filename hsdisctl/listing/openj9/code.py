@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
-from hsdisctl.model.code import Instruction, Kind
+from hsdisctl.model.code import Content, Instruction
 
 MOST_ROWS = 100_000
 
@@ -37,7 +37,7 @@ class _Listing(Struct):
     def add(self, address: int, code: str, words: str, rest: str) -> None:
         text, comments = _split(rest)
         if code or words:  # words are in the machine's byte order, which the log does not give
-            kind: Kind = "data" if text.startswith((".", "dd ", "dq ")) else "code"
+            kind: Content = "data" if text.startswith((".", "dd ", "dq ")) else "code"
             raw = bytes.fromhex(code)
             self.rows[address] = Instruction(address, raw, text, kind=kind, comments=comments)
         elif label := _LABEL.match(text):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing.openj9 import code as openj9_code
-from hsdisctl.model.code import Block, Instruction, Origin, Stage
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Stage
 from hsdisctl.model.java.method import Method
 
 COMPILER = "openj9"
@@ -63,19 +63,19 @@ def compilations(pieces: Iterable[str]) -> Iterator[str]:
     yield "".join(pending)
 
 
-def read(text: str, wanted: Callable[[Origin], bool] | None) -> Iterator[str | Block]:
+def read(text: str, wanted: Callable[[Origin], bool] | None) -> Iterator[str | CodeBlob]:
     origin = _origin(text)
     if not wanted or wanted(origin):
         for block in _blocks(text, origin):
             yield from (block, "\n")
 
 
-def _blocks(text: str, origin: Origin) -> Iterator[Block]:
+def _blocks(text: str, origin: Origin) -> Iterator[CodeBlob]:
     yield from _listed(origin, "bytecodes", _bytecodes(text))
     yield from _listed(origin, "trees", _trees(_last_listing(text, "trees"), origin.method))
     code, cpu = openj9_code.encoded(text)
     if code:
-        yield Block(origin, cpu, tuple(code), _title(origin, "machine code"))
+        yield CodeBlob(origin, cpu, tuple(code), _title(origin, "machine code"))
     else:
         rows = openj9_code.unencoded(_last_listing(text, "instructions"))
         yield from _listed(origin, "instructions", rows)
@@ -96,11 +96,11 @@ def _title(origin: Origin, what: str) -> str:
     return f"OpenJ9 {what}{method}{hotness}\n"
 
 
-def _listed(origin: Origin, stage: Stage, rows: list[Instruction]) -> Iterator[Block]:
+def _listed(origin: Origin, stage: Stage, rows: list[Instruction]) -> Iterator[CodeBlob]:
     if rows:
         text = "".join(_line(row, numbered=stage == "bytecodes") for row in rows)
         header = _title(origin, stage)
-        yield Block(replace(origin, stage=stage), None, tuple(rows), header, printed=text)
+        yield CodeBlob(replace(origin, stage=stage), None, tuple(rows), header, printed=text)
 
 
 def _line(row: Instruction, numbered: bool) -> str:

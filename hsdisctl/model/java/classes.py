@@ -20,7 +20,7 @@ _NESTED = ("", "BOOT-INF/classes/", "WEB-INF/classes/")
 _UNREADABLE = (OSError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-class Entry:
+class ClassPathEntry:
     """A folder or a jar. One that cannot be read is empty, as it is to the JVM."""
 
     def __init__(self, path: Path) -> None:
@@ -78,13 +78,13 @@ class ClassPath:
         self._found: dict[str, ClassFile | None] = {}
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ClassPathEntry]:
         """A lone jar's manifest may name more, as with `java -jar`."""
-        entries = list(map(Entry, self._paths))
+        entries = list(map(ClassPathEntry, self._paths))
         jars = [each for each in entries if not each.is_folder]
         more = jars[0].manifest.get("Class-Path", "").split() if len(jars) == 1 else []
         return entries + [
-            Entry(jars[0].path.parent / unquote(x.removeprefix("file:"))) for x in more
+            ClassPathEntry(jars[0].path.parent / unquote(x.removeprefix("file:"))) for x in more
         ]
 
     @cached_property

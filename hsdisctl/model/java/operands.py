@@ -40,7 +40,7 @@ _LOCAL = re.compile(r"(?:aload|[ilfda]store)(?:_(\d))?")
 _ENDS = re.compile(r".?return|athrow|ret|goto\w*|\w+switch")
 
 
-class Use(NamedTuple):
+class OperandUse(NamedTuple):
     code: Bytecode
     slot: int
     """Among those that it takes. For a call, that is the callee's local."""
@@ -53,22 +53,22 @@ class _State(NamedTuple):
     locals: frozenset[int]
 
 
-def uses_of_result(method: Sequence[Bytecode], bci: int) -> list[Use]:
+def uses_of_result(method: Sequence[Bytecode], bci: int) -> list[OperandUse]:
     """What takes the reference that this instruction leaves. Handlers are not followed."""
     return _uses(method, _State((), frozenset()), bci)
 
 
-def uses_of_parameter(method: Sequence[Bytecode], local: int) -> list[Use]:
+def uses_of_parameter(method: Sequence[Bytecode], local: int) -> list[OperandUse]:
     return _uses(method, _State((), frozenset([local])), None)
 
 
-def _uses(method: Sequence[Bytecode], entry: _State, source: int | None) -> list[Use]:
+def _uses(method: Sequence[Bytecode], entry: _State, source: int | None) -> list[OperandUse]:
     rows = {code.bci: row for row, code in enumerate(method)}
-    states, waiting, found = {0: entry}, [0] * bool(method), set[Use]()
+    states, waiting, found = {0: entry}, [0] * bool(method), set[OperandUse]()
     while waiting:
         code, before = method[row := waiting.pop()], states[row]
         taken, after = _step(code, before, code.bci == source)
-        found.update(Use(code, slot) for slot, is_it in enumerate(taken) if is_it)
+        found.update(OperandUse(code, slot) for slot, is_it in enumerate(taken) if is_it)
         for target in _successors(method, row, rows):
             known = states.get(target, after)
             if len(known.stack) != len(after.stack):

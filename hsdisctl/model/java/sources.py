@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from hsdisctl.model.java.classes import ClassPath, Entry, read_file
+from hsdisctl.model.java.classes import ClassPath, ClassPathEntry, read_file
 from hsdisctl.model.java.names import is_in_jdk
 
 SUFFIXES = (".java", ".kt", ".kts", ".scala", ".clj", ".cljc", ".groovy")
@@ -150,9 +150,9 @@ def _in_archive(path: Path, relative: Path) -> Iterator[SourceFile]:
 
 
 @cache
-def _opened(path: Path) -> tuple[Entry, list[str]]:
+def _opened(path: Path) -> tuple[ClassPathEntry, list[str]]:
     """With the folders that the packages may lie in. In the JDK's archive they are modules."""
-    archive = Entry(path)
+    archive = ClassPathEntry(path)
     tops = {name[: name.find("/") + 1] for name in archive.members()}
     return archive, sorted({"", *tops})
 

@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 
 from hsdisctl.native.binary.record import Binary, Import, Need, NotABinaryError
-from hsdisctl.native.binary.source import DamageError, Source
+from hsdisctl.native.binary.source import BinaryFile, DamageError
 
 __all__ = ["Binary", "Import", "Need", "NotABinaryError", "read_binary"]
 
@@ -34,7 +34,7 @@ def read_binary(path: Path, cpu: str | None = None) -> Binary:
         if not stat.S_ISREG(mode):
             raise DamageError(_special_file(mode))
         with path.open("rb") as file:
-            return _parse(Source(path, file), cpu)
+            return _parse(BinaryFile(path, file), cpu)
     except DamageError as error:
         raise NotABinaryError(path, str(error)) from error
     except OSError as error:
@@ -45,7 +45,7 @@ def read_binary(path: Path, cpu: str | None = None) -> Binary:
         raise NotABinaryError(path, "is damaged") from error
 
 
-def _parse(source: Source, cpu: str | None) -> Binary:
+def _parse(source: BinaryFile, cpu: str | None) -> Binary:
     # Each reader is imported at need, since that takes longer than reading a file with it.
     start = source.read(0, min(source.size, 512))
     if start.startswith(b"\x7fELF"):

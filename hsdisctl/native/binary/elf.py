@@ -11,8 +11,8 @@ from hsdisctl.native.binary.source import (
     DAMAGED,
     MAX_ENTRIES,
     MAX_TABLE,
+    BinaryFile,
     DamageError,
-    Source,
     counted,
     string_at,
 )
@@ -44,7 +44,7 @@ class _VersionNeed(NamedTuple):
     is_weak: bool
 
 
-def read(source: Source) -> Binary:
+def read(source: BinaryFile) -> Binary:
     elf = _Elf(source)
     needed = elf.needed()
     interpreter = elf.interpreter()
@@ -73,7 +73,7 @@ def _is_musl(library: str) -> bool:
 
 
 class _Elf:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: BinaryFile) -> None:
         self.source = source
         start = source.read(0, 64)
         self.bits = {1: 32, 2: 64}[start[4]]

@@ -15,8 +15,8 @@ from hsdisctl.native.binary.record import Binary, Import, Need, Symbols
 from hsdisctl.native.binary.source import (
     DAMAGED,
     MAX_TABLE,
+    BinaryFile,
     DamageError,
-    Source,
     counted,
     string_at,
 )
@@ -34,7 +34,7 @@ _SDK_MAJOR_AT = {mach_o.LC_BUILD_VERSION: 18, mach_o.LC_VERSION_MIN_MACOSX: 14}
 _OLDEST_CLASS_VERSION = 45
 
 
-def read(source: Source, cpu: str | None) -> Binary:
+def read(source: BinaryFile, cpu: str | None) -> Binary:
     slices = _fat_slices(source)
     image = _Image(source, slices.get(cpu or "", next(iter(slices.values()), 0)))
     own_cpu = _cpu(image.header.cputype)
@@ -66,7 +66,7 @@ def _cpu(cpu_type: int) -> str:
     return _CPUS.get(cpu_type, f"Mach-O CPU {cpu_type:#x}")
 
 
-def _fat_slices(source: Source) -> dict[str, int]:
+def _fat_slices(source: BinaryFile) -> dict[str, int]:
     """Where the image for each CPU starts; nothing for a thin file."""
     magic, count = struct.unpack(">II", source.read(0, 8))
     record = {mach_o.FAT_MAGIC: mach_o.fat_arch, mach_o.FAT_MAGIC_64: mach_o.fat_arch64}.get(magic)
@@ -86,7 +86,7 @@ def _parse(record: Any, content: bytes) -> Any:
 
 
 class _Image:
-    def __init__(self, source: Source, start: int) -> None:
+    def __init__(self, source: BinaryFile, start: int) -> None:
         self.source = source
         self.start = start
         self.header = _parse(mach_o.mach_header, self._read(0, sizeof(mach_o.mach_header)))

@@ -10,7 +10,7 @@ from typing import Any
 import pefile
 
 from hsdisctl.native.binary.record import Binary, Import, Need, Symbols
-from hsdisctl.native.binary.source import DAMAGED, MAX_TABLE, DamageError, Source, string_at
+from hsdisctl.native.binary.source import DAMAGED, MAX_TABLE, BinaryFile, DamageError, string_at
 
 _CPUS = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64", 0x1C4: "arm"}
 _EXPORT, _IMPORT, _DELAY_IMPORT = (
@@ -31,7 +31,7 @@ class _BoundedMap(mmap.mmap):
         return super().__getitem__(key)
 
 
-def read(source: Source) -> Binary:
+def read(source: BinaryFile) -> Binary:
     _require_headers(source)
     with _BoundedMap(source.file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         image = pefile.PE(data=content, fast_load=True)
@@ -56,7 +56,7 @@ def read(source: Source) -> Binary:
     )
 
 
-def _require_headers(source: Source) -> None:
+def _require_headers(source: BinaryFile) -> None:
     """pefile's errors do not tell a cut file from a damaged one."""
     nt_headers = int.from_bytes(source.read(_E_LFANEW, 4), "little")
     source.require(0, int.from_bytes(source.read(nt_headers + _SIZE_OF_HEADERS, 4), "little"))

@@ -18,7 +18,7 @@ class DamageError(Exception):
     """The file is unusable. The message completes a sentence about it."""
 
 
-class Source:
+class BinaryFile:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.path = path
         self.file = file

@@ -8,29 +8,29 @@
 """
 
 from hsdisctl.native.loader.machine import Machine
-from hsdisctl.native.loader.process import Process
+from hsdisctl.native.loader.process import SimulatedProcess
 from hsdisctl.native.loader.results import (
     Candidate,
-    Cause,
-    Effect,
+    CandidateFate,
+    Consequence,
     Library,
     Load,
-    Outcome,
-    Place,
-    Problem,
-    State,
+    LoadFailure,
+    LoadProblem,
+    LoadState,
+    SearchPath,
 )
 
 __all__ = [
     "Candidate",
-    "Cause",
-    "Effect",
+    "CandidateFate",
+    "Consequence",
     "Library",
     "Load",
+    "LoadFailure",
+    "LoadProblem",
+    "LoadState",
     "Machine",
-    "Outcome",
-    "Place",
-    "Problem",
-    "Process",
-    "State",
+    "SearchPath",
+    "SimulatedProcess",
 ]

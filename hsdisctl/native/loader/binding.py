@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from hsdisctl.native.binary import Binary, Import, Need
-from hsdisctl.native.loader.results import Cause, Problem
-from hsdisctl.native.loader.rules import Module, Request, base_name, effect_of
+from hsdisctl.native.loader.results import LoadFailure, LoadProblem
+from hsdisctl.native.loader.rules import LoadRequest, Module, base_name, effect_of
 from hsdisctl.native.loader.walk import Walk
 
 _NAMES_SHOWN = 3
 
 
-def check(walk: Walk, scope: Sequence[Module]) -> Iterator[Problem]:
+def check(walk: Walk, scope: Sequence[Module]) -> Iterator[LoadProblem]:
     """`scope` is what a flat namespace is searched through."""
     binder = _Binder(walk, scope)
     for module in walk.new:  # grows as forwarded exports bring in more DLLs
@@ -41,18 +41,20 @@ class _Binder:
         self._all_found = all(all(module.links.values()) for module in scope)
         self._all_seen = self._all_found and len(self._scope) == len(scope)
 
-    def missing_versions(self, module: Module, binary: Binary) -> Iterator[Problem]:
+    def missing_versions(self, module: Module, binary: Binary) -> Iterator[LoadProblem]:
         for need in binary.needed if self._rules.checks_versions else ():
             link = module.links.get(need.name)
             # Of a library with no versions at all, the loader only warns.
             if link and link.binary and link.binary.versions:
                 missing = [name for name in need.versions if name not in link.binary.versions]
                 if missing:
-                    yield _problem(Cause.MISSING_VERSION, binary, need.name, link, missing, False)
+                    yield _problem(
+                        LoadFailure.MISSING_VERSION, binary, need.name, link, missing, False
+                    )
 
     def missing_symbols(
         self, module: Module, binary: Binary, explained: set[str]
-    ) -> Iterator[Problem]:
+    ) -> Iterator[LoadProblem]:
         missing: dict[tuple[str, bool], list[str]] = defaultdict(list)
         for symbol in binary.symbols.imports():
             if symbol.version not in explained and self._is_missing(module, symbol):
@@ -60,7 +62,7 @@ class _Binder:
                 missing[symbol.library or "", late].append(symbol.name)
         for (library, late), names in missing.items():
             link = module.links.get(library)
-            yield _problem(Cause.MISSING_SYMBOL, binary, library, link, names, late)
+            yield _problem(LoadFailure.MISSING_SYMBOL, binary, library, link, names, late)
 
     def _is_missing(self, module: Module, symbol: Import) -> bool:
         """Only when that is certain: an assumed or missing library might have anything."""
@@ -100,18 +102,23 @@ class _Binder:
 
     def _forward_target(self, module: Module, library: str, late: bool) -> Module | None:
         if library not in module.links:
-            return self._walk.load(Request(Need(library, delayed=late), module))
+            return self._walk.load(LoadRequest(Need(library, delayed=late), module))
         return module.links[library]
 
 
 def _problem(
-    cause: Cause, binary: Binary, library: str, link: Module | None, names: list[str], late: bool
-) -> Problem:
+    cause: LoadFailure,
+    binary: Binary,
+    library: str,
+    link: Module | None,
+    names: list[str],
+    late: bool,
+) -> LoadProblem:
     listed = ", ".join(names[:_NAMES_SHOWN])
     if len(names) > _NAMES_SHOWN:
         listed += f" and {len(names) - _NAMES_SHOWN} more"
     lack = f"{base_name(library)} does not have" if library else "no loaded library has"
-    return Problem(
+    return LoadProblem(
         cause,
         effect_of(late),
         f"{binary.path.name} needs {listed}, which {lack}.",

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hsdisctl.native.binary import Binary
-from hsdisctl.native.loader.results import Cause, Place
-from hsdisctl.native.loader.rules import Module, Objection, Request, Rules, base_name, inside
+from hsdisctl.native.loader.results import LoadFailure, SearchPath
+from hsdisctl.native.loader.rules import LoadRequest, Module, Objection, Rules, base_name, inside
 
 _QUARANTINE = "com.apple.quarantine"
 _APPROVED_BY_USER = 0x40
@@ -17,7 +17,7 @@ _FIRST_SDK_WITHOUT_FALLBACKS = 14
 class Dyld(Rules):
     format = "macho"
 
-    def folders(self, request: Request) -> Iterator[Place]:
+    def folders(self, request: LoadRequest) -> Iterator[SearchPath]:
         yield from self._listed_in("DYLD_LIBRARY_PATH")
         if request.opened:
             yield from self._rpaths(request.asker)
@@ -25,12 +25,12 @@ class Dyld(Rules):
         yield self.place(".", "working directory")
         yield from self._fallbacks(request.asker)
 
-    def files(self, request: Request) -> Iterator[Place]:
+    def files(self, request: LoadRequest) -> Iterator[SearchPath]:
         name = request.need.name
         if self.is_bare(name):
             yield from super().files(request)
             if self.is_os_library(f"/usr/lib/{name}"):
-                yield Place(f"/usr/lib/{name}", None, "shared cache", is_system=True)
+                yield SearchPath(f"/usr/lib/{name}", None, "shared cache", is_system=True)
             return
         leaf = base_name(name)
         # This variable overrides even a full path.
@@ -39,7 +39,7 @@ class Dyld(Rules):
             rest = name.removeprefix("@rpath/")
             yield from (inside(folder, rest) for folder in self._rpaths(request.asker))
         elif self.is_os_library(name):
-            yield Place(name, None, "shared cache", is_system=True)
+            yield SearchPath(name, None, "shared cache", is_system=True)
         elif request.opened or not request.asker.binary:
             yield self.named_file(request)
         else:
@@ -62,17 +62,17 @@ class Dyld(Rules):
         if objection := super().objection(binary):
             return objection
         if binary.cpu == "aarch64" and not binary.signed:
-            return Objection(Cause.UNSIGNED, "is not signed, as ARM64 code must be", binary)
+            return Objection(LoadFailure.UNSIGNED, "is not signed, as ARM64 code must be", binary)
         if _is_quarantined(binary.path):
-            return Objection(Cause.QUARANTINED, "is quarantined as a download", binary)
+            return Objection(LoadFailure.QUARANTINED, "is quarantined as a download", binary)
         return None
 
-    def _rpaths(self, asker: Module) -> Iterator[Place]:
+    def _rpaths(self, asker: Module) -> Iterator[SearchPath]:
         for _, owner in asker.lineage():
             for text in owner.rpath:
                 yield self._expand(text, owner, f"LC_RPATH of {owner.path.name}")
 
-    def _expand(self, text: str, owner: Binary, rule: str) -> Place:
+    def _expand(self, text: str, owner: Binary, rule: str) -> SearchPath:
         token, separator, rest = text.partition("/")
         if token == "@loader_path":
             return self.beneath(self.follow(owner.path).parent, separator + rest, rule)
@@ -80,11 +80,11 @@ class Dyld(Rules):
             return self.beneath(self.program_folder, separator + rest, rule)
         return self.place(text, rule)
 
-    def _listed_in(self, variable: str) -> list[Place]:
+    def _listed_in(self, variable: str) -> list[SearchPath]:
         texts = self.machine.environment.get(variable, "").split(":")
         return [self.place(text, variable) for text in texts if text]
 
-    def _fallbacks(self, asker: Module) -> list[Place]:
+    def _fallbacks(self, asker: Module) -> list[SearchPath]:
         if listed := self._listed_in("DYLD_FALLBACK_LIBRARY_PATH"):
             return listed
         if asker.binary and asker.binary.sdk_version >= _FIRST_SDK_WITHOUT_FALLBACKS:

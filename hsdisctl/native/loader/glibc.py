@@ -12,8 +12,8 @@ from hsdisctl.native.binary import Binary
 from hsdisctl.native.loader import disk, ld_so_cache
 from hsdisctl.native.loader.facts import facts
 from hsdisctl.native.loader.linux import Linux
-from hsdisctl.native.loader.results import Cause, Effect, Place, Problem
-from hsdisctl.native.loader.rules import Module, Objection, Request, inside
+from hsdisctl.native.loader.results import Consequence, LoadFailure, LoadProblem, SearchPath
+from hsdisctl.native.loader.rules import LoadRequest, Module, Objection, inside
 
 _FIRST_TO_REFUSE_EXECUTABLE_STACK = "GLIBC_2.41"
 _32_BIT_CPUS = ("x86", "arm")
@@ -26,12 +26,12 @@ class Glibc(Linux):
     other_libc_name = "musl"
     other_libc_files = ("libc.so", "libc.musl-*", "ld-musl-*")
 
-    def folders(self, request: Request) -> Iterator[Place]:
+    def folders(self, request: LoadRequest) -> Iterator[SearchPath]:
         yield from self._folders_before_cache(request.asker)
         if not _skips_system(request):
             yield from self._system_folders
 
-    def files(self, request: Request) -> Iterator[Place]:
+    def files(self, request: LoadRequest) -> Iterator[SearchPath]:
         name = request.need.name
         if not self.is_bare(name):
             yield self.named_file(request)
@@ -43,7 +43,7 @@ class Glibc(Linux):
         if not _skips_system(request):
             yield from (inside(folder, name) for folder in self._system_folders)
 
-    def named_file(self, request: Request) -> Place:
+    def named_file(self, request: LoadRequest) -> SearchPath:
         if request.opened or not request.asker.binary:
             return super().named_file(request)
         return self.expand(request.need.name, request.asker.binary.path.parent, "the path given")
@@ -54,7 +54,9 @@ class Glibc(Linux):
     def passes_over(self, objection: Objection) -> bool:
         binary = objection.binary
         is_elf = binary is not None and binary.format == "elf"
-        return objection.unreadable or (is_elf and objection.cause is Cause.WRONG_ARCHITECTURE)
+        return objection.unreadable or (
+            is_elf and objection.cause is LoadFailure.WRONG_ARCHITECTURE
+        )
 
     def launcher_restarts(self, jvm: Path) -> bool:
         """It does so only to keep another JDK's libjvm.so on the library path from winning."""
@@ -68,15 +70,15 @@ class Glibc(Linux):
         )
 
     def review(
-        self, new: Sequence[Module], process: Sequence[Module], problems: list[Problem]
-    ) -> list[Problem]:
+        self, new: Sequence[Module], process: Sequence[Module], problems: list[LoadProblem]
+    ) -> list[LoadProblem]:
         binaries = [module.binary for module in process if module.binary]
         refuses = any(_FIRST_TO_REFUSE_EXECUTABLE_STACK in binary.versions for binary in binaries)
         consequence = "glibc 2.41 and later refuse"
         stacks = [
-            Problem(
-                Cause.EXECUTABLE_STACK,
-                Effect.STOPS_LOAD if refuses else Effect.WARNING,
+            LoadProblem(
+                LoadFailure.EXECUTABLE_STACK,
+                Consequence.STOPS_LOAD if refuses else Consequence.WARNING,
                 f"{module.binary.path.name} asks for an executable stack, which {consequence}.",
                 module.name,
                 module.binary.path,
@@ -87,7 +89,7 @@ class Glibc(Linux):
         ]
         return super().review(new, process, problems + stacks)
 
-    def _folders_before_cache(self, asker: Module) -> Iterator[Place]:
+    def _folders_before_cache(self, asker: Module) -> Iterator[SearchPath]:
         runpath = asker.binary.runpath if asker.binary else ()
         if not runpath:
             for owner in self._rpath_owners(asker):
@@ -109,11 +111,11 @@ class Glibc(Linux):
         if self.program.binary:
             yield self.program.binary
 
-    def _expand_all(self, folders: Sequence[str], owner: Binary, tag: str) -> Iterator[Place]:
+    def _expand_all(self, folders: Sequence[str], owner: Binary, tag: str) -> Iterator[SearchPath]:
         for text in folders:
             yield self.expand(text, owner.path.parent, f"{tag} of {owner.path.name}")
 
-    def expand(self, text: str, origin: Path, rule: str) -> Place:
+    def expand(self, text: str, origin: Path, rule: str) -> SearchPath:
         text = re.sub(r"\$LIB\b|\$\{LIB\}", self._lib_folders[0], text)
         text = re.sub(r"\$PLATFORM\b|\$\{PLATFORM\}", self.target.cpu, text)
         return super().expand(text, origin, rule)
@@ -128,7 +130,7 @@ class Glibc(Linux):
         return ("lib",) if self.target.cpu in _32_BIT_CPUS else ("lib64", "lib")
 
     @cached_property
-    def _system_folders(self) -> list[Place]:
+    def _system_folders(self) -> list[SearchPath]:
         return [
             self.place(f"{prefix}/{folder}", "system folder", is_system=True)
             for folder in self._lib_folders
@@ -140,5 +142,5 @@ class Glibc(Linux):
         return self.settings_file("/etc/ld.so.cache") or b""
 
 
-def _skips_system(request: Request) -> bool:
+def _skips_system(request: LoadRequest) -> bool:
     return request.asker.binary is not None and request.asker.binary.skips_system_folders

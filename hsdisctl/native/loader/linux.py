@@ -10,7 +10,7 @@ from typing import ClassVar
 from hsdisctl.native.binary import Binary
 from hsdisctl.native.loader import disk
 from hsdisctl.native.loader.facts import matches
-from hsdisctl.native.loader.results import Cause, Effect, Place, Problem
+from hsdisctl.native.loader.results import Consequence, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.native.loader.rules import Module, Rules, seen
 
 ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}")
@@ -24,7 +24,7 @@ class Linux(Rules):
     other_libc_name: ClassVar[str]
     other_libc_files: ClassVar[tuple[str, ...]]
 
-    launcher_folders: tuple[Place, ...] = ()
+    launcher_folders: tuple[SearchPath, ...] = ()
 
     @abstractmethod
     def launcher_restarts(self, jvm: Path) -> bool:
@@ -39,7 +39,7 @@ class Linux(Rules):
     def library_path(self) -> str:
         return self.machine.environment.get("LD_LIBRARY_PATH", "")
 
-    def expand(self, text: str, origin: Path, rule: str) -> Place:
+    def expand(self, text: str, origin: Path, rule: str) -> SearchPath:
         if token := ORIGIN.match(text):
             return self.beneath(origin, text[token.end() :], rule)
         return self.place(text, rule)
@@ -56,25 +56,27 @@ class Linux(Rules):
             return None
 
     def review(
-        self, new: Sequence[Module], process: Sequence[Module], problems: list[Problem]
-    ) -> list[Problem]:
+        self, new: Sequence[Module], process: Sequence[Module], problems: list[LoadProblem]
+    ) -> list[LoadProblem]:
         for module in new:
             needs = module.binary.needed if module.binary else ()
             if module.binary and any(matches(need.name, self.other_libc_files) for need in needs):
                 problems = self._blame_libc(module, module.binary, problems)
         return problems
 
-    def _blame_libc(self, module: Module, binary: Binary, problems: list[Problem]) -> list[Problem]:
+    def _blame_libc(
+        self, module: Module, binary: Binary, problems: list[LoadProblem]
+    ) -> list[LoadProblem]:
         """Put one problem in the place of all that follow from the other C library."""
         consequences = [
             problem
             for problem in problems
             if problem.needed_by == binary.path and matches(problem.name, self.other_libc_files)
         ]
-        effects = {problem.effect for problem in consequences} | {Effect.WARNING}
-        wrong_libc = Problem(
-            Cause.WRONG_LIBC,
-            min(effects, key=list(Effect).index),
+        effects = {problem.effect for problem in consequences} | {Consequence.WARNING}
+        wrong_libc = LoadProblem(
+            LoadFailure.WRONG_LIBC,
+            min(effects, key=list(Consequence).index),
             f"{binary.path.name} is built for {self.other_libc_name}, not {self.libc_name}.",
             module.name,
             binary.path,

@@ -9,8 +9,8 @@ from pathlib import Path
 from hsdisctl.native.binary import Import
 from hsdisctl.native.loader.facts import facts
 from hsdisctl.native.loader.linux import ORIGIN, Linux
-from hsdisctl.native.loader.results import Place
-from hsdisctl.native.loader.rules import Module, Objection, Request
+from hsdisctl.native.loader.results import SearchPath
+from hsdisctl.native.loader.rules import LoadRequest, Module, Objection
 
 _MUSL_ITSELF = re.compile(r"lib(c|pthread|rt|m|dl|util|xnet)\.")
 _DEFAULT_PATH = b"/lib:/usr/local/lib:/usr/lib"
@@ -22,13 +22,13 @@ class Musl(Linux):
     other_libc_name = "glibc"
     other_libc_files = ("libc.so.6", "libm.so.6", "libpthread.so.0", "ld-linux*", "ld64.so.*")
 
-    def folders(self, request: Request) -> Iterator[Place]:
+    def folders(self, request: LoadRequest) -> Iterator[SearchPath]:
         yield from self.launcher_folders
         yield from (self.place(text, "LD_LIBRARY_PATH") for text in _split(self.library_path))
         yield from self._embedded_folders(request)
         yield from self._system_folders
 
-    def files(self, request: Request) -> Iterator[Place]:
+    def files(self, request: LoadRequest) -> Iterator[SearchPath]:
         if _MUSL_ITSELF.match(request.need.name):
             loader = f"/lib/ld-musl-{self._musl_cpu}.so.1"
             named = self.program.binary and self.program.binary.interpreter
@@ -47,7 +47,7 @@ class Musl(Linux):
     def binds_late(self, symbol: Import) -> bool:
         return symbol.deferrable
 
-    def _embedded_folders(self, request: Request) -> Iterator[Place]:
+    def _embedded_folders(self, request: LoadRequest) -> Iterator[SearchPath]:
         """RPATH and RUNPATH are alike and both inherited, but dlopen acts for the program."""
         chain = [] if request.opened else list(request.asker.lineage())
         end = next((at + 1 for at, (module, _) in enumerate(chain) if module.opened), len(chain))
@@ -59,7 +59,7 @@ class Musl(Linux):
                 yield self.expand(text, owner.path.parent, f"{tag} of {owner.path.name}")
 
     @cached_property
-    def _system_folders(self) -> list[Place]:
+    def _system_folders(self) -> list[SearchPath]:
         name = f"/etc/ld-musl-{self._musl_cpu}.path"
         listed = self.settings_file(name)
         rule, content = ("system folder", _DEFAULT_PATH) if listed is None else (name, listed)

@@ -8,8 +8,8 @@ from hsdisctl.native.loader.dyld import Dyld
 from hsdisctl.native.loader.glibc import Glibc
 from hsdisctl.native.loader.machine import Machine
 from hsdisctl.native.loader.musl import Musl
-from hsdisctl.native.loader.results import Effect, Load, Place, Problem
-from hsdisctl.native.loader.rules import Module, Request, Rules
+from hsdisctl.native.loader.results import Consequence, Load, LoadProblem, SearchPath
+from hsdisctl.native.loader.rules import LoadRequest, Module, Rules
 from hsdisctl.native.loader.search import Searcher
 from hsdisctl.native.loader.walk import Walk
 from hsdisctl.native.loader.windows import Windows
@@ -22,7 +22,7 @@ _RULES: dict[str, type[Rules]] = {
 }
 
 
-class Process:
+class SimulatedProcess:
     """Make one with `java` or `alone`. Each file is read once, so make another after a change."""
 
     def __init__(self, rules: Rules, jvm: Binary | None = None) -> None:
@@ -36,9 +36,11 @@ class Process:
         walk = Walk(rules, self._searcher, self._loaded)
         walk.load_needs(program, needs)
         if jvm:
-            self._caller = walk.load(Request(Need(str(jvm.path)), program, opened=True)) or program
+            self._caller = (
+                walk.load(LoadRequest(Need(str(jvm.path)), program, opened=True)) or program
+            )
         self._loaded = walk.modules
-        self.startup_problems: tuple[Problem, ...] = ()
+        self.startup_problems: tuple[LoadProblem, ...] = ()
         """What the launcher or the JVM needs and cannot find: a sign of a wrong sysroot."""
         if rules.machine.is_local or rules.machine.sysroot:
             self.startup_problems = _by_effect(walk.problems)
@@ -46,7 +48,7 @@ class Process:
             self._loaded += [Module(problem.name, None) for problem in walk.problems]
 
     @classmethod
-    def java(cls, machine: Machine, launcher: Path | None, jvm: Path) -> "Process":
+    def java(cls, machine: Machine, launcher: Path | None, jvm: Path) -> "SimulatedProcess":
         """A java process that has loaded the JVM library `jvm`, which makes the requests.
 
         Raises NotABinaryError if either file is unusable. Without a launcher, the JVM's
@@ -62,7 +64,7 @@ class Process:
         return cls(rules, library)
 
     @classmethod
-    def alone(cls, machine: Machine, library: Binary) -> "Process":
+    def alone(cls, machine: Machine, library: Binary) -> "SimulatedProcess":
         """A process with only the C library, whose program lies beside `library`."""
         folder = library.path.absolute().parent
         return cls(_RULES[machine.system](machine, library.cpu, Module("", None), folder))
@@ -75,7 +77,7 @@ class Process:
         """
         name = str(request.absolute()) if isinstance(request, Path) else request
         walk = Walk(self._rules, self._searcher, self._loaded)
-        root = walk.load(Request(Need(name), self._caller, opened=True))
+        root = walk.load(LoadRequest(Need(name), self._caller, opened=True))
         reached = binding.closure([root])
         unbound = list(binding.check(walk, binding.closure([*self._loaded, root])))
         problems = self._rules.review(walk.new, walk.modules, walk.problems + unbound)
@@ -83,14 +85,14 @@ class Process:
         sources = tuple(module.binary for module in searched if module.binary)
         return Load(walk.tree(), _by_effect(problems), sources)
 
-    def search_folders(self) -> tuple[Place, ...]:
+    def search_folders(self) -> tuple[SearchPath, ...]:
         """Where the JVM's request for a bare name is looked for, in order and each once."""
-        request = Request(Need(""), self._caller, opened=True)
-        places: dict[str, Place] = {}
+        request = LoadRequest(Need(""), self._caller, opened=True)
+        places: dict[str, SearchPath] = {}
         for place in map(self._rules.respelled, self._rules.folders(request)):
             places.setdefault(place.text, place)
         return tuple(places.values())
 
 
-def _by_effect(problems: list[Problem]) -> tuple[Problem, ...]:
-    return tuple(sorted(problems, key=lambda problem: list(Effect).index(problem.effect)))
+def _by_effect(problems: list[LoadProblem]) -> tuple[LoadProblem, ...]:
+    return tuple(sorted(problems, key=lambda problem: list(Consequence).index(problem.effect)))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hsdisctl.native.binary import Binary
 
 
-class Place(Struct, frozen=True):
+class SearchPath(Struct, frozen=True):
     """A file or folder that a loader looks at."""
 
     text: str
@@ -22,7 +22,7 @@ class Place(Struct, frozen=True):
     """The operating system keeps its own libraries there."""
 
 
-class Outcome(StrEnum):
+class CandidateFate(StrEnum):
     TAKEN = "taken"
     ASSUMED = "assumed"
     ABSENT = "absent"
@@ -35,13 +35,13 @@ class Outcome(StrEnum):
 
 
 class Candidate(Struct, frozen=True):
-    place: Place
-    outcome: Outcome
+    place: SearchPath
+    outcome: CandidateFate
     reason: str = ""
     """Completes a sentence about the file: "is for x86, not x86_64", "is a broken link"."""
 
 
-class State(StrEnum):
+class LoadState(StrEnum):
     FOUND = "found"
     ALREADY_LOADED = "already-loaded"
     """By the process, or nearer the top of this tree. Its dependencies are not repeated."""
@@ -54,7 +54,7 @@ class Library(Struct, frozen=True):
     """One request for a library, and the requests that it led to."""
 
     name: str
-    state: State
+    state: LoadState
     binary: Binary | None
     """The file taken. None if the state is ASSUMED or FAILED."""
     candidates: tuple[Candidate, ...]
@@ -75,7 +75,7 @@ class Library(Struct, frozen=True):
             pending += [(depth + 1, child) for child in reversed(library.dependencies)]
 
 
-class Cause(StrEnum):
+class LoadFailure(StrEnum):
     ABSENT = "absent"
     """There is no file for the request itself."""
     NOT_A_LIBRARY = "not-a-library"
@@ -90,16 +90,16 @@ class Cause(StrEnum):
     QUARANTINED = "quarantined"
 
 
-class Effect(StrEnum):
+class Consequence(StrEnum):
     STOPS_LOAD = "stops-load"
     FIRST_CALL = "first-call"
     """The library loads, and the process dies if it ever uses what is missing."""
     WARNING = "warning"
 
 
-class Problem(Struct, frozen=True):
-    cause: Cause
-    effect: Effect
+class LoadProblem(Struct, frozen=True):
+    cause: LoadFailure
+    effect: Consequence
     message: str
     """One sentence that names the files by their base names."""
     name: str
@@ -118,14 +118,14 @@ class Problem(Struct, frozen=True):
 
 class Load(Struct, frozen=True):
     library: Library
-    problems: tuple[Problem, ...]
+    problems: tuple[LoadProblem, ...]
     """All of them, not only the loader's first. Those that stop the load lead."""
     symbol_sources: tuple[Binary, ...]
     """What dlsym or GetProcAddress searches."""
 
     @property
     def succeeds(self) -> bool:
-        return all(problem.effect is not Effect.STOPS_LOAD for problem in self.problems)
+        return all(problem.effect is not Consequence.STOPS_LOAD for problem in self.problems)
 
     def provides(self, symbol: str) -> bool:
         """Whether dlsym or GetProcAddress would find `symbol`, were the load to succeed."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hsdisctl.native.binary import Binary, Import, Need
 from hsdisctl.native.loader.facts import facts, matches
 from hsdisctl.native.loader.machine import Machine
-from hsdisctl.native.loader.results import Cause, Effect, Place, Problem
+from hsdisctl.native.loader.results import Consequence, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.target import Target
 
 
@@ -47,7 +47,7 @@ class Module(Struct, eq=False):
             module = module.parent
 
 
-class Request(NamedTuple):
+class LoadRequest(NamedTuple):
     need: Need
     asker: Module
     opened: bool = False
@@ -57,7 +57,7 @@ class Request(NamedTuple):
 class Objection(NamedTuple):
     """Why a file cannot be used."""
 
-    cause: Cause
+    cause: LoadFailure
     reason: str
     binary: Binary | None = None
     unreadable: bool = False
@@ -80,7 +80,7 @@ class Rules(ABC):
         self.follow = cache(machine.follow)  # every search meets the same folders
 
     @abstractmethod
-    def folders(self, request: Request) -> Iterator[Place]:
+    def folders(self, request: LoadRequest) -> Iterator[SearchPath]:
         """Where a bare name is looked for, in order."""
 
     @abstractmethod
@@ -91,14 +91,14 @@ class Rules(ABC):
     def passes_over(self, objection: Objection) -> bool:
         """Whether the search goes on after such a file."""
 
-    def files(self, request: Request) -> Iterator[Place]:
+    def files(self, request: LoadRequest) -> Iterator[SearchPath]:
         """The files that are tried, in order."""
         name = request.need.name
         if self.is_bare(name):
             return (inside(folder, name) for folder in self.folders(request))
         return iter([self.named_file(request)])
 
-    def named_file(self, request: Request) -> Place:
+    def named_file(self, request: LoadRequest) -> SearchPath:
         """The file that a request with a folder in it means."""
         if request.opened:
             return seen(Path(request.need.name).absolute(), "the path given")
@@ -110,7 +110,7 @@ class Rules(ABC):
     def is_os_library(self, name: str) -> bool:
         return matches(name, facts().os_libraries[self.machine.system])
 
-    def trusts(self, place: Place, name: str) -> bool:
+    def trusts(self, place: SearchPath, name: str) -> bool:
         return False
 
     def start_java(self, jvm: Path) -> None:  # noqa: B027
@@ -119,35 +119,35 @@ class Rules(ABC):
     def objection(self, binary: Binary) -> Objection | None:
         if binary.format != self.format:
             reason = f"is for {binary.target}, not {self.target}"
-            return Objection(Cause.WRONG_ARCHITECTURE, reason, binary)
+            return Objection(LoadFailure.WRONG_ARCHITECTURE, reason, binary)
         if self.target.cpu not in (binary.cpu, *binary.other_cpus):
             cpus = " and ".join((binary.cpu, *binary.other_cpus))
             reason = f"is for {cpus}, not {self.target.cpu}"
-            return Objection(Cause.WRONG_ARCHITECTURE, reason, binary)
+            return Objection(LoadFailure.WRONG_ARCHITECTURE, reason, binary)
         if not binary.is_library:
             reason = "is a program or object file, not a shared library"
-            return Objection(Cause.NOT_A_LIBRARY, reason, binary)
+            return Objection(LoadFailure.NOT_A_LIBRARY, reason, binary)
         return None
 
     def binds_late(self, symbol: Import) -> bool:
         return symbol.lazy
 
     def review(
-        self, new: Sequence[Module], process: Sequence[Module], problems: list[Problem]
-    ) -> list[Problem]:
+        self, new: Sequence[Module], process: Sequence[Module], problems: list[LoadProblem]
+    ) -> list[LoadProblem]:
         """The problems of a load, with those that only this loader has."""
         return problems
 
-    def place(self, text: str, rule: str, *, is_system: bool = False) -> Place:
+    def place(self, text: str, rule: str, *, is_system: bool = False) -> SearchPath:
         """The place that the machine calls `text`."""
         path = self.machine.locate(text)
-        return Place(str(path or text), path, rule, is_system)
+        return SearchPath(str(path or text), path, rule, is_system)
 
-    def respelled(self, place: Place) -> Place:
+    def respelled(self, place: SearchPath) -> SearchPath:
         path = place.path and self.machine.respell(place.path)
         return place if path == place.path else replace(place, text=str(path), path=path)
 
-    def beneath(self, folder: Path, rest: str, rule: str) -> Place:
+    def beneath(self, folder: Path, rest: str, rule: str) -> SearchPath:
         """The place named by a token such as $ORIGIN, which stands for `folder`, and `rest`."""
         path = Path(f"{folder}{rest}")
         if ".." in path.parts:
@@ -155,11 +155,11 @@ class Rules(ABC):
         return seen(self.follow(path) if path.name == ".." else path, rule)
 
 
-def seen(path: Path, rule: str) -> Place:
-    return Place(str(path), path, rule)
+def seen(path: Path, rule: str) -> SearchPath:
+    return SearchPath(str(path), path, rule)
 
 
-def inside(folder: Place, name: str) -> Place:
+def inside(folder: SearchPath, name: str) -> SearchPath:
     if folder.path:
         return replace(folder, text=str(folder.path / name), path=folder.path / name)
     separator = "\\" if "\\" in folder.text else "/"
@@ -170,5 +170,5 @@ def base_name(name: str) -> str:
     return PureWindowsPath(name).name
 
 
-def effect_of(late: bool) -> Effect:
-    return Effect.FIRST_CALL if late else Effect.STOPS_LOAD
+def effect_of(late: bool) -> Consequence:
+    return Consequence.FIRST_CALL if late else Consequence.STOPS_LOAD

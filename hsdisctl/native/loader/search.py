@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from hsdisctl.native.binary import Binary, NotABinaryError, read_binary
 from hsdisctl.native.loader import disk
-from hsdisctl.native.loader.results import Candidate, Cause, Outcome, Place
-from hsdisctl.native.loader.rules import Objection, Request, Rules
+from hsdisctl.native.loader.results import Candidate, CandidateFate, LoadFailure, SearchPath
+from hsdisctl.native.loader.rules import LoadRequest, Objection, Rules
 
-_SUCCESSES = (Outcome.TAKEN, Outcome.ASSUMED)
+_SUCCESSES = (CandidateFate.TAKEN, CandidateFate.ASSUMED)
 
 
-class Search(Struct, frozen=True):
+class PluginSearch(Struct, frozen=True):
     candidates: tuple[Candidate, ...]
     binary: Binary | None = None
-    rejected: tuple[Place, Objection] | None = None
+    rejected: tuple[SearchPath, Objection] | None = None
     """The unusable file that best explains a failure."""
 
     @property
@@ -31,7 +31,7 @@ class Searcher:
         self._rules = rules
         self._read: dict[Path, Binary | Objection] = {}
 
-    def search(self, request: Request) -> Search:
+    def search(self, request: LoadRequest) -> PluginSearch:
         candidates: dict[str, Candidate] = {}
         rejected = None
         for place in map(self._rules.respelled, self._rules.files(request)):
@@ -39,30 +39,32 @@ class Searcher:
                 continue
             candidate, found = self._try(place, request.need.name)
             candidates[place.text] = candidate
-            if isinstance(found, Binary) or candidate.outcome is Outcome.ASSUMED:
+            if isinstance(found, Binary) or candidate.outcome is CandidateFate.ASSUMED:
                 binary = found if isinstance(found, Binary) else None
-                return Search(tuple(candidates.values()), binary)
-            if found and candidate.outcome is Outcome.REFUSED:
-                return Search(tuple(candidates.values()), rejected=(place, found))
+                return PluginSearch(tuple(candidates.values()), binary)
+            if found and candidate.outcome is CandidateFate.REFUSED:
+                return PluginSearch(tuple(candidates.values()), rejected=(place, found))
             if found and not rejected:
                 rejected = place, found
-        return Search(tuple(candidates.values()), rejected=rejected)
+        return PluginSearch(tuple(candidates.values()), rejected=rejected)
 
-    def _try(self, place: Place, name: str) -> tuple[Candidate, Binary | Objection | None]:
+    def _try(self, place: SearchPath, name: str) -> tuple[Candidate, Binary | Objection | None]:
         if place.path is None:
             if place.is_system and self._rules.is_os_library(name):
-                return Candidate(place, Outcome.ASSUMED, "comes with the system"), None
-            return Candidate(place, Outcome.UNSEEN, "cannot be seen from here"), None
+                return Candidate(place, CandidateFate.ASSUMED, "comes with the system"), None
+            return Candidate(place, CandidateFate.UNSEEN, "cannot be seen from here"), None
         if place.path not in self._read:
             real = self._rules.follow(place.path)
             if not disk.exists(real):
                 reason = "is a broken link" if disk.is_link(place.path) else "does not exist"
-                return Candidate(place, Outcome.ABSENT, reason), None
+                return Candidate(place, CandidateFate.ABSENT, reason), None
             self._read[place.path] = self._examine(place.path, real)
         found = self._read[place.path]
         if isinstance(found, Binary):
-            return Candidate(place, Outcome.TAKEN), found
-        outcome = Outcome.PASSED_OVER if self._rules.passes_over(found) else Outcome.REFUSED
+            return Candidate(place, CandidateFate.TAKEN), found
+        outcome = (
+            CandidateFate.PASSED_OVER if self._rules.passes_over(found) else CandidateFate.REFUSED
+        )
         return Candidate(place, outcome, found.reason), found
 
     def _examine(self, path: Path, real: Path) -> Binary | Objection:
@@ -70,5 +72,5 @@ class Searcher:
             binary = replace(read_binary(real, self._rules.target.cpu), path=path)
         except NotABinaryError as error:
             unreadable = isinstance(error.__cause__, PermissionError)
-            return Objection(Cause.NOT_A_LIBRARY, error.reason, unreadable=unreadable)
+            return Objection(LoadFailure.NOT_A_LIBRARY, error.reason, unreadable=unreadable)
         return self._rules.objection(binary) or binary

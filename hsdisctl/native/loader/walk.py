@@ -7,14 +7,21 @@ from msgspec import Struct, field
 
 from hsdisctl.native.binary import Binary, Need
 from hsdisctl.native.loader.facts import supplier_of
-from hsdisctl.native.loader.results import Candidate, Cause, Library, Outcome, Problem, State
-from hsdisctl.native.loader.rules import Module, Request, Rules, base_name, effect_of
-from hsdisctl.native.loader.search import Search, Searcher
+from hsdisctl.native.loader.results import (
+    Candidate,
+    CandidateFate,
+    Library,
+    LoadFailure,
+    LoadProblem,
+    LoadState,
+)
+from hsdisctl.native.loader.rules import LoadRequest, Module, Rules, base_name, effect_of
+from hsdisctl.native.loader.search import PluginSearch, Searcher
 
 
 class _Node(Struct, eq=False):
     name: str
-    state: State
+    state: LoadState
     module: Module | None
     delayed: bool
     candidates: tuple[Candidate, ...] = ()
@@ -27,16 +34,16 @@ class Walk:
         self.modules = list(loaded)
         """Those already in the process, then the new ones."""
         self.new: list[Module] = []
-        self.problems: list[Problem] = []
+        self.problems: list[LoadProblem] = []
         self._searcher = searcher
         self._nodes: list[_Node] = []
         self._node_of: dict[Module, _Node] = {}
         self._aliases: dict[str, Module] = {}
         self._by_file = {_identity(rules, m.binary): m for m in loaded if m.binary}
-        self._pending: deque[Request] = deque()
-        self._delayed: deque[Request] = deque()
+        self._pending: deque[LoadRequest] = deque()
+        self._delayed: deque[LoadRequest] = deque()
 
-    def load(self, request: Request) -> Module | None:
+    def load(self, request: LoadRequest) -> Module | None:
         """Bring in a library and all that it needs. None if it cannot be found."""
         module = self._resolve(request)
         self._drain()
@@ -64,15 +71,15 @@ class Walk:
         while self._pending or self._delayed:
             self._resolve((self._pending or self._delayed).popleft())
 
-    def _resolve(self, request: Request) -> Module | None:
+    def _resolve(self, request: LoadRequest) -> Module | None:
         name = request.need.name
-        node = _Node(name, State.FAILED, None, request.need.delayed or request.asker.delayed)
+        node = _Node(name, LoadState.FAILED, None, request.need.delayed or request.asker.delayed)
         self._nodes.append(node)
         if request.asker in self._node_of:
             self._node_of[request.asker].children.append(node)
         node.module = self._loaded_as(name)
         if node.module:
-            node.state = State.ALREADY_LOADED if node.module.binary else State.ASSUMED
+            node.state = LoadState.ALREADY_LOADED if node.module.binary else LoadState.ASSUMED
         else:
             self._find(request, node)
         if not request.opened:
@@ -83,7 +90,7 @@ class Walk:
         matching = (module for module in self.modules if self.rules.answers_to(module, name))
         return self._aliases.get(name) or next(matching, None)
 
-    def _find(self, request: Request, node: _Node) -> None:
+    def _find(self, request: LoadRequest, node: _Node) -> None:
         search = self._searcher.search(request)
         node.candidates = search.candidates
         if search.failed:
@@ -92,7 +99,7 @@ class Walk:
             return
         identity = _identity(self.rules, search.binary) if search.binary else None
         if identity in self._by_file:
-            node.state, node.module = State.ALREADY_LOADED, self._by_file[identity]
+            node.state, node.module = LoadState.ALREADY_LOADED, self._by_file[identity]
             if self.rules.flat_namespace:  # these loaders remember the new name too
                 self._aliases[node.name] = node.module
             return
@@ -100,7 +107,7 @@ class Walk:
         module = Module(
             node.name, search.binary, request.asker, request.opened, node.delayed, trusted
         )
-        node.state, node.module = State.FOUND if search.binary else State.ASSUMED, module
+        node.state, node.module = LoadState.FOUND if search.binary else LoadState.ASSUMED, module
         self._node_of[module] = node
         self.modules.append(module)
         self.new.append(module)
@@ -110,7 +117,7 @@ class Walk:
 
     def _queue(self, module: Module, needs: Sequence[Need]) -> None:
         for need in needs:
-            (self._delayed if need.delayed else self._pending).append(Request(need, module))
+            (self._delayed if need.delayed else self._pending).append(LoadRequest(need, module))
 
 
 def _identity(rules: Rules, binary: Binary) -> object:
@@ -125,7 +132,7 @@ def _identity(rules: Rules, binary: Binary) -> object:
     return status.st_dev, status.st_ino
 
 
-def _failure(request: Request, search: Search, delayed: bool) -> Problem:
+def _failure(request: LoadRequest, search: PluginSearch, delayed: bool) -> LoadProblem:
     name = base_name(request.need.name)
     asker = None if request.opened else request.asker.binary
     path = None
@@ -133,12 +140,12 @@ def _failure(request: Request, search: Search, delayed: bool) -> Problem:
         place, objection = search.rejected
         cause, path, what = objection.cause, place.path, objection.reason
     else:
-        cause = Cause.MISSING_DEPENDENCY if asker else Cause.ABSENT
-        is_sure = all(candidate.outcome is Outcome.ABSENT for candidate in search.candidates)
+        cause = LoadFailure.MISSING_DEPENDENCY if asker else LoadFailure.ABSENT
+        is_sure = all(candidate.outcome is CandidateFate.ABSENT for candidate in search.candidates)
         what = "is not where the loader looks" + (
             "" if is_sure else ", as far as can be seen from here"
         )
-    return Problem(
+    return LoadProblem(
         cause,
         effect_of(delayed),
         f"{asker.path.name} needs {name}, which {what}." if asker else f"{name} {what}.",

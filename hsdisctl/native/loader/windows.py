@@ -7,15 +7,15 @@ from msgspec.structs import replace
 from hsdisctl.native.binary import Binary
 from hsdisctl.native.loader import disk
 from hsdisctl.native.loader.facts import facts
-from hsdisctl.native.loader.results import Cause, Place
-from hsdisctl.native.loader.rules import Module, Objection, Request, Rules, inside, seen
+from hsdisctl.native.loader.results import LoadFailure, SearchPath
+from hsdisctl.native.loader.rules import LoadRequest, Module, Objection, Rules, inside, seen
 
 
 class Windows(Rules):
     format = "pe"
     lookup_searches_dependencies = False
 
-    def folders(self, request: Request) -> Iterator[Place]:
+    def folders(self, request: LoadRequest) -> Iterator[SearchPath]:
         # A DLL's own folder is not among these, even for the DLLs that it imports.
         yield seen(self.program_folder, "executable's folder")
         yield self._system_folder()
@@ -24,15 +24,15 @@ class Windows(Rules):
         directory = self.place(".", "working directory")
         yield directory if directory.path else replace(directory, text=".\\")
         if "PATH" not in self.machine.environment and not self.machine.is_local:
-            yield Place("%PATH%\\", None, "PATH")
+            yield SearchPath("%PATH%\\", None, "PATH")
         for folder in self.machine.environment.get("PATH", "").split(";"):
             if folder:
                 yield self.place(folder.strip('"'), "PATH")
 
-    def files(self, request: Request) -> Iterator[Place]:
+    def files(self, request: LoadRequest) -> Iterator[SearchPath]:
         name = _with_suffix(request.need.name)
         if name.lower().startswith(("api-ms-win-", "ext-ms-")):
-            yield Place(name, None, "API set", is_system=True)
+            yield SearchPath(name, None, "API set", is_system=True)
         elif name.lower() in facts().windows.known_dlls:
             yield replace(inside(self._system_folder(), name), rule="KnownDLLs")
         else:
@@ -45,7 +45,7 @@ class Windows(Rules):
     def passes_over(self, objection: Objection) -> bool:
         binary = objection.binary
         is_pe = binary is not None and binary.format == "pe"
-        return is_pe and objection.cause is Cause.WRONG_ARCHITECTURE
+        return is_pe and objection.cause is LoadFailure.WRONG_ARCHITECTURE
 
     def is_bare(self, name: str) -> bool:
         return "/" not in name and "\\" not in name
@@ -54,7 +54,7 @@ class Windows(Rules):
         name = _with_suffix(name).lower()
         return name in facts().windows.known_dlls or super().is_os_library(name)
 
-    def trusts(self, place: Place, name: str) -> bool:
+    def trusts(self, place: SearchPath, name: str) -> bool:
         return place.is_system and self.is_os_library(name)
 
     def objection(self, binary: Binary) -> Objection | None:
@@ -64,14 +64,14 @@ class Windows(Rules):
             return objection._replace(reason=f"{objection.reason} ({note})")
         return objection
 
-    def _system_folder(self) -> Place:
+    def _system_folder(self) -> SearchPath:
         if self.target.cpu == "x86":
             redirected = self._in_windows("\\SysWOW64", "system folder")
             if redirected.path and disk.is_folder(redirected.path):
                 return redirected
         return self._in_windows("\\System32", "system folder")
 
-    def _in_windows(self, folder: str, rule: str) -> Place:
+    def _in_windows(self, folder: str, rule: str) -> SearchPath:
         windows = self.machine.environment.get("SYSTEMROOT", "C:\\Windows")
         return self.respelled(self.place(windows + folder, rule, is_system=True))
 

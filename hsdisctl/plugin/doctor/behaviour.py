@@ -5,13 +5,13 @@ from pathlib import PureWindowsPath
 
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation, Severity
-from hsdisctl.plugin.probe.observation import Ending
+from hsdisctl.plugin.probe.observation import ProbeResult
 
 
 def crash(case: Case) -> Iterator[Finding]:
     seen = case.observation
-    if seen and seen.ending is not Ending.FINISHED:
-        verb = "hangs" if seen.ending is Ending.HUNG else "dies"
+    if seen and seen.ending is not ProbeResult.FINISHED:
+        verb = "hangs" if seen.ending is ProbeResult.HUNG else "dies"
         message = f"The JVM {verb} when it is asked to print assembly, and runs when it is not."
         evidence = [f"With the plugin, {seen.reason}."]
         yield case.cures.finding(FindingId.CRASHES_JVM, "error", message, evidence)
@@ -57,7 +57,7 @@ def lacks_apx(case: Case) -> bool:
 
 def disagreement(case: Case) -> Iterator[Finding]:
     seen, prediction = case.observation, case.prediction
-    if seen is None or seen.ending is not Ending.FINISHED:
+    if seen is None or seen.ending is not ProbeResult.FINISHED:
         return
     if same_attempts(case) and seen.prints_assembly == prediction.works:
         return

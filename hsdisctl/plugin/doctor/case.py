@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.doctor.cures import Cures
-from hsdisctl.plugin.probe.observation import Ending, Observation
+from hsdisctl.plugin.probe.observation import Observation, ProbeResult
 from hsdisctl.plugin.probe.prediction import Prediction
 
 
@@ -29,7 +29,7 @@ class Case(Struct, frozen=True, dict=True):
     def works(self) -> bool:
         """Whether a plugin gets as far as being called. The JVM has the last word."""
         seen = self.observation
-        if seen and seen.ending is Ending.FINISHED:
+        if seen and seen.ending is ProbeResult.FINISHED:
             return seen.prints_assembly
         return self.prediction.works
 

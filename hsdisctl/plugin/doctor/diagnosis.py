@@ -5,34 +5,34 @@ from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import NotABinaryError
-from hsdisctl.native.loader import Cause, Effect
+from hsdisctl.native.loader import Consequence, LoadFailure
 from hsdisctl.plugin.doctor import behaviour, placement
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Severity, ranked
 from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point
-from hsdisctl.plugin.doctor.report import AttemptReport, Report, Result
-from hsdisctl.plugin.probe.observation import Ending, Observation
+from hsdisctl.plugin.doctor.report import AttemptReport, AttemptResult, DoctorReport
+from hsdisctl.plugin.probe.observation import Observation, ProbeResult
 from hsdisctl.plugin.probe.prediction import Attempt, Prediction, predict
 from hsdisctl.target import host
 
 
-def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> Report:
+def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> DoctorReport:
     if obstacle := jdk.obstacle:
         message = f"This JDK's VM is {jdk.vm}, which {obstacle.reason}."
-        return Report(jdk, (_incurable(FindingId(obstacle.page), "error", message),))
+        return DoctorReport(jdk, (_incurable(FindingId(obstacle.page), "error", message),))
     try:
         prediction, seen = _predict_and_observe(jdk, run and sysroot is None, sysroot)
     except NotABinaryError as error:
-        return Report(jdk, (_incurable(FindingId.BROKEN_JDK, "error", error.message),))
+        return DoctorReport(jdk, (_incurable(FindingId.BROKEN_JDK, "error", error.message),))
 
-    ran = seen is not None and seen.ending is not Ending.CANNOT_RUN
+    ran = seen is not None and seen.ending is not ProbeResult.CANNOT_RUN
     case = Case(prediction, seen if ran else None)
     findings = [finding for check in _CHECKS for finding in _guarded(check, case)]
     if seen and not ran and jdk.target == host() and jdk.java.exists():
         message = f"This JDK does not start: {seen.reason}."
         findings.insert(0, _incurable(FindingId.BROKEN_JDK, "error", message))
     files = {each.load.library.path: each.load.library for each in prediction.attempts}
-    return Report(
+    return DoctorReport(
         subject=jdk,
         findings=ranked(findings),
         attempts=_attempts(case),
@@ -74,7 +74,7 @@ def _loading(case: Case) -> Iterator[Finding]:
 def _startup(case: Case) -> Iterator[Finding]:
     if case.observation is None:
         for problem in case.prediction.process.startup_problems:
-            if problem.effect is Effect.STOPS_LOAD:
+            if problem.effect is Consequence.STOPS_LOAD:
                 message = f"java itself may not start: {problem.message}"
                 yield _incurable(FindingId.BROKEN_JDK, "warning", message)
 
@@ -111,7 +111,9 @@ def _attempts(case: Case) -> tuple[AttemptReport, ...]:
         return tuple(_predicted(case, attempt) for attempt in case.prediction.attempts)
     return tuple(
         AttemptReport(
-            each.request, Result.FAILED if each.error else Result.LOADED, each.error or ""
+            each.request,
+            AttemptResult.FAILED if each.error else AttemptResult.LOADED,
+            each.error or "",
         )
         for each in case.observation.attempts
     )
@@ -123,14 +125,14 @@ def _predicted(case: Case, attempt: Attempt) -> AttemptReport:
         taken = load.library.candidates[-1].place if load.library.candidates else None
         details = [f"{taken.text} ({taken.rule})"] if taken and taken.text != request else []
         details += [] if case.prediction.is_usable(load) else ["it has no entry point"]
-        return AttemptReport(request, Result.LOADED, "; ".join(details))
+        return AttemptReport(request, AttemptResult.LOADED, "; ".join(details))
     problem = load.problems[0]
-    if problem.cause is not Cause.ABSENT:
-        return AttemptReport(request, Result.FAILED, problem.message)
+    if problem.cause is not LoadFailure.ABSENT:
+        return AttemptReport(request, AttemptResult.FAILED, problem.message)
     if attempt.request.is_absolute():
-        return AttemptReport(request, Result.ABSENT, problem.candidates[-1].reason)
+        return AttemptReport(request, AttemptResult.ABSENT, problem.candidates[-1].reason)
     rules = dict.fromkeys(candidate.place.rule for candidate in problem.candidates)
-    return AttemptReport(request, Result.ABSENT, f"searched: {', '.join(rules)}")
+    return AttemptReport(request, AttemptResult.ABSENT, f"searched: {', '.join(rules)}")
 
 
 def _loaded(case: Case) -> Path | None:

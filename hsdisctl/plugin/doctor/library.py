@@ -4,23 +4,23 @@ from pathlib import Path
 
 from hsdisctl.jdk import manifest
 from hsdisctl.native.binary import NotABinaryError, read_binary
-from hsdisctl.native.loader import Machine, Process
+from hsdisctl.native.loader import Machine, SimulatedProcess
 from hsdisctl.plugin.doctor.cures import Cures, copy_command
 from hsdisctl.plugin.doctor.findings import FindingId, ranked
 from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point
-from hsdisctl.plugin.doctor.report import Report
+from hsdisctl.plugin.doctor.report import DoctorReport
 from hsdisctl.target import host
 
 
-def diagnose_library(path: Path, sysroot: Path | None = None) -> Report:
+def diagnose_library(path: Path, sysroot: Path | None = None) -> DoctorReport:
     try:
         library = read_binary(path, host().cpu)
     except NotABinaryError as error:
         finding = Cures(host(), None).finding(FindingId.NOT_A_LIBRARY, "error", error.message)
-        return Report(path, (finding,))
+        return DoctorReport(path, (finding,))
 
     cures = Cures(library.target, None)
-    load = Process.alone(Machine.for_binary(library, sysroot), library).load(path)
+    load = SimulatedProcess.alone(Machine.for_binary(library, sysroot), library).load(path)
     findings = list(load_findings(load, cures, "error"))
     notes = [f"It is built for {library.target}."]
     served = [row for row in manifest.rows() if any(map(load.provides, row.entry_points))]
@@ -32,7 +32,7 @@ def diagnose_library(path: Path, sysroot: Path | None = None) -> Report:
         message = f"HotSpot will look for it under the name {name}."
         rename = copy_command(path, path.with_name(name))
         findings.append(cures.finding(FindingId.WRONG_NAME, "warning", message, by_hand=rename))
-    return Report(
+    return DoctorReport(
         subject=path,
         findings=ranked(findings),
         loaded=path if load.succeeds else None,

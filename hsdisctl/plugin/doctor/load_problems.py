@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hsdisctl.jdk import manifest
-from hsdisctl.native.loader import Candidate, Cause, Effect, Load, Problem, disk
+from hsdisctl.native.loader import Candidate, Consequence, Load, LoadFailure, LoadProblem, disk
 from hsdisctl.plugin.doctor import nearby
 from hsdisctl.plugin.doctor.cures import Cures, copy_command
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation, Severity
 
 _IDS = {
-    Cause.NOT_A_LIBRARY: FindingId.NOT_A_LIBRARY,
-    Cause.WRONG_ARCHITECTURE: FindingId.WRONG_ARCHITECTURE,
-    Cause.WRONG_LIBC: FindingId.WRONG_LIBC,
-    Cause.MISSING_DEPENDENCY: FindingId.MISSING_DEPENDENCY,
-    Cause.MISSING_SYMBOL: FindingId.MISSING_SYMBOL,
-    Cause.MISSING_VERSION: FindingId.MISSING_SYMBOL,
-    Cause.EXECUTABLE_STACK: FindingId.EXECUTABLE_STACK,
-    Cause.UNSIGNED: FindingId.UNSIGNED,
-    Cause.QUARANTINED: FindingId.QUARANTINED,
+    LoadFailure.NOT_A_LIBRARY: FindingId.NOT_A_LIBRARY,
+    LoadFailure.WRONG_ARCHITECTURE: FindingId.WRONG_ARCHITECTURE,
+    LoadFailure.WRONG_LIBC: FindingId.WRONG_LIBC,
+    LoadFailure.MISSING_DEPENDENCY: FindingId.MISSING_DEPENDENCY,
+    LoadFailure.MISSING_SYMBOL: FindingId.MISSING_SYMBOL,
+    LoadFailure.MISSING_VERSION: FindingId.MISSING_SYMBOL,
+    LoadFailure.EXECUTABLE_STACK: FindingId.EXECUTABLE_STACK,
+    LoadFailure.UNSIGNED: FindingId.UNSIGNED,
+    LoadFailure.QUARANTINED: FindingId.QUARANTINED,
 }
 _VERSIONED = re.compile(r"(.+?)(?:\.so\.(\d+)|\.(\d+)\.dylib)")
 
@@ -27,20 +27,20 @@ _VERSIONED = re.compile(r"(.+?)(?:\.so\.(\d+)|\.(\d+)\.dylib)")
 def load_findings(load: Load, cures: Cures, severity: Severity) -> Iterator[Finding]:
     """`severity` is that of a problem that stops this load, or may stop the JVM."""
     for problem in load.problems:
-        level = "warning" if problem.effect is Effect.WARNING else severity
-        if problem.cause is Cause.ABSENT:
+        level = "warning" if problem.effect is Consequence.WARNING else severity
+        if problem.cause is LoadFailure.ABSENT:
             yield from _broken_links(problem, cures, level)
-        elif problem.cause is Cause.MISSING_DEPENDENCY:
+        elif problem.cause is LoadFailure.MISSING_DEPENDENCY:
             yield _missing_dependency(problem, load, cures, level)
         else:
             clear = ["xattr", "-d", "com.apple.quarantine", str(problem.path)]
-            by_hand = clear if problem.cause is Cause.QUARANTINED else None
+            by_hand = clear if problem.cause is LoadFailure.QUARANTINED else None
             id_, evidence = _IDS[problem.cause], _evidence(problem)
             yield cures.finding(id_, level, problem.message, evidence, by_hand=by_hand)
     yield from _mismatched_dependencies(load, cures)
 
 
-def missing_entry_point(load: Load, cures: Cures, row: manifest.Row) -> Finding:
+def missing_entry_point(load: Load, cures: Cures, row: manifest.ManifestRow) -> Finding:
     path = load.library.path
     served = [each.major for each in manifest.rows() if any(map(load.provides, each.entry_points))]
     evidence = [f"file: {path}"]
@@ -57,24 +57,26 @@ def describe(candidate: Candidate) -> str:
     return f"{candidate.place.text} ({candidate.place.rule}) {candidate.reason}".rstrip()
 
 
-def _evidence(problem: Problem) -> list[str]:
+def _evidence(problem: LoadProblem) -> list[str]:
     lines = [f"file: {problem.path}"] if problem.path else []
     if problem.needed_by:
         lines.append(f"needed by: {problem.needed_by}")
         lines += [f"searched: {describe(candidate)}" for candidate in problem.candidates]
-    if problem.effect is Effect.FIRST_CALL:
+    if problem.effect is Consequence.FIRST_CALL:
         lines.append("The library loads, and the JVM dies when it first needs what is missing.")
     return lines
 
 
-def _broken_links(problem: Problem, cures: Cures, severity: Severity) -> Iterator[Finding]:
+def _broken_links(problem: LoadProblem, cures: Cures, severity: Severity) -> Iterator[Finding]:
     for path in (candidate.place.path for candidate in problem.candidates):
         if path and disk.is_link(path):
             message = f"{path.name} is a broken link to {path.readlink()}."
             yield cures.finding(FindingId.NOT_A_LIBRARY, severity, message, [f"file: {path}"])
 
 
-def _missing_dependency(problem: Problem, load: Load, cures: Cures, severity: Severity) -> Finding:
+def _missing_dependency(
+    problem: LoadProblem, load: Load, cures: Cures, severity: Severity
+) -> Finding:
     plugin, jdk = load.library.path, cures.jdk
     name = problem.name.rpartition("/")[2]
     evidence = _evidence(problem)
@@ -108,7 +110,7 @@ def _missing_dependency(problem: Problem, load: Load, cures: Cures, severity: Se
     )
 
 
-def _destination(problem: Problem, preferred: Path) -> Path | None:
+def _destination(problem: LoadProblem, preferred: Path) -> Path | None:
     """A place that this very search tried: RUNPATH, for one, takes the JDK's folders out of it."""
     paths = [each.place.path for each in problem.candidates if not each.place.is_system]
     tried = [path for path in paths if path]

@@ -10,7 +10,7 @@ from hsdisctl.native.loader import Library
 from hsdisctl.plugin.doctor.findings import Finding
 
 
-class Result(StrEnum):
+class AttemptResult(StrEnum):
     LOADED = "loaded"
     ABSENT = "absent"
     FAILED = "failed"
@@ -18,11 +18,11 @@ class Result(StrEnum):
 
 class AttemptReport(Struct, frozen=True):
     path: str
-    outcome: Result
+    outcome: AttemptResult
     detail: str
 
 
-class Report(Struct, frozen=True):
+class DoctorReport(Struct, frozen=True):
     subject: Jdk | Path
     findings: tuple[Finding, ...]
     attempts: tuple[AttemptReport, ...] = ()

@@ -9,13 +9,13 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import read_binary
 from hsdisctl.paths import INSTALL_STATE
 from hsdisctl.plugin.install import receipt
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.probe.prediction import predict
 from hsdisctl.plugin.recipes.inspection import beyond_c_library
 from hsdisctl.target import Target
 
 
-class State(StrEnum):
+class PluginState(StrEnum):
     INSTALLED = "installed"
     OTHER_PLUGIN = "other-plugin"
     LIBRARY_PATH = "library-path"
@@ -24,37 +24,37 @@ class State(StrEnum):
     UNSUPPORTED = "unsupported"
 
 
-def survey(jdks: Iterable[Jdk]) -> Iterator[State]:
+def survey(jdks: Iterable[Jdk]) -> Iterator[PluginState]:
     # JDKs with no plugin of their own differ only in the entry points that they accept.
-    bare: dict[tuple[Target, tuple[str, ...]], State] = {}
+    bare: dict[tuple[Target, tuple[str, ...]], PluginState] = {}
     for jdk in jdks:
         try:
             if not jdk.can_use_hsdis:
-                yield State.UNSUPPORTED
+                yield PluginState.UNSUPPORTED
             elif jdk.has_plugin_file():
                 yield _with_plugin(jdk)
             else:
                 kind = jdk.target, jdk.row.entry_points
                 yield bare.get(kind) or bare.setdefault(kind, _replayed(jdk))
         except (HsdisctlError, OSError):
-            yield State.BROKEN
+            yield PluginState.BROKEN
 
 
-def _with_plugin(jdk: Jdk) -> State:
+def _with_plugin(jdk: Jdk) -> PluginState:
     if not jdk.plugin_path.with_name(INSTALL_STATE).is_dir():
         return _replayed(jdk)
-    site = Site.inside(jdk)
+    site = InstallSite.inside(jdk)
     is_ours = site.plugin in receipt.our_files(site) and not any(map(os.path.lexists, site.earlier))
     if is_ours and not beyond_c_library(read_binary(site.plugin), jdk.target):
-        return State.INSTALLED  # it needs nothing that could have gone missing
+        return PluginState.INSTALLED  # it needs nothing that could have gone missing
     state = _replayed(jdk)
-    return State.INSTALLED if is_ours and state is State.OTHER_PLUGIN else state
+    return PluginState.INSTALLED if is_ours and state is PluginState.OTHER_PLUGIN else state
 
 
-def _replayed(jdk: Jdk) -> State:
+def _replayed(jdk: Jdk) -> PluginState:
     prediction = predict(jdk)
     path = prediction.loaded.library.path if prediction.loaded else None
     if path and prediction.works:
         inside = path.resolve().is_relative_to(jdk.home) or path in jdk.places_inside()
-        return State.OTHER_PLUGIN if inside else State.LIBRARY_PATH
-    return State.BROKEN if path or jdk.has_plugin_file() else State.NOT_INSTALLED
+        return PluginState.OTHER_PLUGIN if inside else PluginState.LIBRARY_PATH
+    return PluginState.BROKEN if path or jdk.has_plugin_file() else PluginState.NOT_INSTALLED

@@ -8,11 +8,11 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.plugin.install import receipt
 from hsdisctl.plugin.install.package import Package
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.recipes.inspection import is_stand_in, runs_on
 
 
-def fitted(package: Package, site: Site, jdk: Jdk) -> Package:
+def fitted(package: Package, site: InstallSite, jdk: Jdk) -> Package:
     """The package, less each library that would replace or hide one that serves this JDK."""
     if not package.dependencies:
         return package

@@ -15,11 +15,11 @@ from hsdisctl.plugin.install.dependencies import fitted
 from hsdisctl.plugin.install.library_path import with_folder
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof, prove
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.recipes import engine
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.progress import SILENT, Progress
 
 
@@ -39,7 +39,7 @@ class Order:
 @dataclass(frozen=True)
 class Installed:
     jdk: Jdk
-    site: Site
+    site: InstallSite
     origin: str
     changes: Changes
     proof: Proof | None = None
@@ -88,7 +88,7 @@ def install(jdk: Jdk, order: Order, progress: Progress = SILENT) -> Installed:
     return Installed(jdk, site, contents.origin, changes, proof, hidden_by)
 
 
-def uninstall(site: Site, *, dry_run: bool = False) -> Changes:
+def uninstall(site: InstallSite, *, dry_run: bool = False) -> Changes:
     if dry_run or not site.state.exists():
         return placement.plan_removal(site)
     with _explaining_refusal(site, ["uninstall", site.boundary], offer_user=False), site.locked():
@@ -119,18 +119,20 @@ def require_jit(jdk: Jdk) -> None:
         )
 
 
-def _site_for(jdk: Jdk, order: Order) -> Site:
+def _site_for(jdk: Jdk, order: Order) -> InstallSite:
     require_jit(jdk)
-    return Site.for_user(jdk.target) if order.for_user else Site.inside(jdk)
+    return InstallSite.for_user(jdk.target) if order.for_user else InstallSite.inside(jdk)
 
 
-def _request(jdk: Jdk, order: Order) -> Request:
-    request = Request(jdk.target, jdk.row, order.recipe, jdk, order.sources, order.offline)
+def _request(jdk: Jdk, order: Order) -> BuildRequest:
+    request = BuildRequest(jdk.target, jdk.row, order.recipe, jdk, order.sources, order.offline)
     return replace(request, named_toolchain=order.toolchain)
 
 
 @contextmanager
-def _explaining_refusal(site: Site, retry: process.Command, *, offer_user: bool) -> Iterator[None]:
+def _explaining_refusal(
+    site: InstallSite, retry: process.Command, *, offer_user: bool
+) -> Iterator[None]:
     """The OS is asked by trying: permission bits do not tell of ACLs or read-only mounts."""
     try:
         yield
@@ -147,7 +149,7 @@ def _explaining_refusal(site: Site, retry: process.Command, *, offer_user: bool)
         ) from error
 
 
-def _with_more_rights(site: Site, retry: process.Command) -> str:
+def _with_more_rights(site: InstallSite, retry: process.Command) -> str:
     if app := next((folder for folder in site.folder.parents if folder.suffix == ".app"), None):
         return (
             f"macOS guards {app.name}: changing it takes the App Management permission in System "

@@ -26,7 +26,7 @@ class Package:
     """Libraries on the machine that serve in place of those that came with the plugin."""
 
 
-def from_store(entry: store.Entry) -> Package:
+def from_store(entry: store.StoreEntry) -> Package:
     contents = {name: (entry.folder / name).read_bytes() for name in entry.files}
     plugin = contents.pop(entry.library.name)
     notice = contents.pop(entry.library.name + store.NOTICE_SUFFIX, None)

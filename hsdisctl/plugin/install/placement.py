@@ -16,7 +16,7 @@ from hsdisctl import files
 from hsdisctl.plugin.install import receipt
 from hsdisctl.plugin.install.package import Package
 from hsdisctl.plugin.install.receipt import Placed, Receipt
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX, mode_for
 
 _UNPROVED = "unproved"
@@ -39,7 +39,7 @@ class Changes:
         return any((self.placed, self.displaced, self.removed, self.restored, self.set_beside))
 
 
-def plan_placement(site: Site, package: Package | None) -> Changes:
+def plan_placement(site: InstallSite, package: Package | None) -> Changes:
     """Without a package, which may not be built yet, only the plugin itself is foreseen."""
     ours = receipt.our_files(site)
     wanted = _wanted(site, package) if package else {site.plugin: b""}
@@ -53,7 +53,7 @@ def plan_placement(site: Site, package: Package | None) -> Changes:
 
 
 @contextmanager
-def placing(site: Site, package: Package) -> Iterator[Changes]:
+def placing(site: InstallSite, package: Package) -> Iterator[Changes]:
     """The package is in place within the block. If the block raises, all is as it was."""
     ours = receipt.our_files(site)
     wanted = _wanted(site, package)
@@ -85,7 +85,7 @@ def placing(site: Site, package: Package) -> Iterator[Changes]:
         undo.pop_all()
 
 
-def plan_removal(site: Site) -> Changes:
+def plan_removal(site: InstallSite) -> Changes:
     ours = receipt.our_files(site)
     taken: set[Path] = set()
     restored, set_beside = [], []
@@ -107,7 +107,7 @@ def plan_removal(site: Site) -> Changes:
     )
 
 
-def remove(site: Site) -> Changes:
+def remove(site: InstallSite) -> Changes:
     changes = plan_removal(site)
     for path in changes.removed:
         path.unlink()
@@ -121,7 +121,7 @@ def remove(site: Site) -> Changes:
     return changes
 
 
-def _wanted(site: Site, package: Package) -> dict[Path, bytes]:
+def _wanted(site: InstallSite, package: Package) -> dict[Path, bytes]:
     """The plugin comes last, so that no JVM meets it before what it needs."""
     wanted = {site.dependency_folder / name: data for name, data in package.dependencies.items()}
     if package.notice:
@@ -147,14 +147,14 @@ def _move_back(shelf: Path, origin: Path) -> None:
         shelf.replace(origin)
 
 
-def _sweep(site: Site) -> None:
+def _sweep(site: InstallSite) -> None:
     """Delete what a killed run was still writing."""
     for folder in {site.folder, site.dependency_folder, site.state}:
         for partial in folder.glob(f".*{files.PARTIAL}"):
             files.remove(partial)
 
 
-def _tidy(site: Site) -> None:
+def _tidy(site: InstallSite) -> None:
     for folder in (site.state / "displaced", site.state):
         with suppress(OSError):  # it is still in use, or was never made
             folder.rmdir()

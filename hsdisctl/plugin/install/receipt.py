@@ -9,7 +9,7 @@ import msgspec
 
 from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX
 
 FORMAT = 1
@@ -32,11 +32,11 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def receipt_path(site: Site) -> Path:
+def receipt_path(site: InstallSite) -> Path:
     return site.state / "receipt.json"
 
 
-def read(site: Site) -> Receipt | None:
+def read(site: InstallSite) -> Receipt | None:
     """None if there is none, or it is damaged."""
     try:
         content = receipt_path(site).read_bytes()
@@ -49,12 +49,12 @@ def read(site: Site) -> Receipt | None:
         return None
 
 
-def write(site: Site, receipt: Receipt) -> None:
+def write(site: InstallSite, receipt: Receipt) -> None:
     files.make_public_folder(site.state)
     files.write(receipt_path(site), msgspec.json.format(msgspec.json.encode(receipt)) + b"\n")
 
 
-def our_files(site: Site) -> dict[Path, str]:
+def our_files(site: InstallSite) -> dict[Path, str]:
     """What was placed and has not been replaced since, each with its SHA-256."""
     receipt = read(site)
     if receipt is None:
@@ -63,7 +63,7 @@ def our_files(site: Site) -> dict[Path, str]:
     return {path: sha for path, sha in named if path and _digest(path) == sha}
 
 
-def displaced(site: Site) -> Iterator[tuple[Path, Path]]:
+def displaced(site: InstallSite) -> Iterator[tuple[Path, Path]]:
     """Each file that was moved aside, newest first, and where it came from.
 
     The name says where, so that a lost or damaged receipt loses no file.
@@ -74,7 +74,7 @@ def displaced(site: Site) -> Iterator[tuple[Path, Path]]:
         yield path, site.path_of(name) or site.folder / Path(name).name
 
 
-def shelf_for(site: Site, path: Path) -> Path:
+def shelf_for(site: InstallSite, path: Path) -> Path:
     """An unused name under which to keep `path`."""
     number = max((number for number, _ in _numbered(site)), default=0) + 1
     files.make_public_folder(site.state)
@@ -82,14 +82,14 @@ def shelf_for(site: Site, path: Path) -> Path:
     return site.state / "displaced" / f"{number}-{quote(site.name_of(path), safe='')}"
 
 
-def _numbered(site: Site) -> Iterator[tuple[int, Path]]:
+def _numbered(site: InstallSite) -> Iterator[tuple[int, Path]]:
     with suppress(FileNotFoundError):
         for path in (site.state / "displaced").iterdir():
             if (number := path.name.partition("-")[0]).isdecimal():
                 yield int(number), path
 
 
-def _recognised(site: Site) -> dict[Path, str]:
+def _recognised(site: InstallSite) -> dict[Path, str]:
     """With a damaged receipt, the project's own plugin is still known by its help text."""
     if not receipt_path(site).exists() or not _digest(site.plugin):
         return {}

@@ -14,7 +14,7 @@ from hsdisctl.target import Target
 
 
 @dataclass(frozen=True)
-class Site:
+class InstallSite:
     plugin: Path
     dependency_folder: Path
     boundary: Path
@@ -23,7 +23,7 @@ class Site:
     """Where a file would be found first, and hide the plugin."""
 
     @classmethod
-    def inside(cls, jdk: Jdk) -> "Site":
+    def inside(cls, jdk: Jdk) -> "InstallSite":
         if jdk.is_link_farm:
             raise HsdisctlError(
                 f"The JVM of {jdk.home} is a link to {jdk.jvm_library}, and HotSpot looks for "
@@ -35,7 +35,7 @@ class Site:
         return cls(jdk.plugin_path, jdk.dependency_folder, jdk.home, earlier)
 
     @classmethod
-    def for_user(cls, target: Target) -> "Site":
+    def for_user(cls, target: Target) -> "InstallSite":
         folder = paths.user_plugin_folder(str(target)).resolve()
         return cls(folder / target.plugin_name, folder, folder)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from hsdisctl import process
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.probe.coverage import measure
-from hsdisctl.plugin.probe.observation import Ending, Observation, TracedAttempt
+from hsdisctl.plugin.probe.observation import Observation, ProbeResult, TracedAttempt
 from hsdisctl.target import host
 
 TIME_LIMIT = 20
@@ -47,9 +47,9 @@ _ATTEMPT = re.compile(r"shared library load of (.*hsdis-\w+\.\w+?) (?:was succes
 def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
     """`settings` are added to this process's environment."""
     if jdk.target.os != host().os:
-        return Observation(Ending.CANNOT_RUN, f"it is for {jdk.target}, and this is {host()}")
+        return Observation(ProbeResult.CANNOT_RUN, f"it is for {jdk.target}, and this is {host()}")
     if not jdk.java.exists():
-        return Observation(Ending.CANNOT_RUN, "it has no java launcher")
+        return Observation(ProbeResult.CANNOT_RUN, "it has no java launcher")
     environment = {k: v for k, v in os.environ.items() if k not in _OPTION_VARIABLES}
     environment |= settings or {}
     tracing = ["-Xlog:os=info"] if jdk.row.logs_attempts else []
@@ -62,9 +62,11 @@ def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
                 plain = [str(jdk.java), _FLAGS[0], *quiet]
                 baseline = process.run(plain, timeout=TIME_LIMIT, env=environment)
                 if baseline.status != 0:
-                    return Observation(Ending.CANNOT_RUN, f"java -version {_failure(baseline)}")
+                    return Observation(
+                        ProbeResult.CANNOT_RUN, f"java -version {_failure(baseline)}"
+                    )
     except process.NotStartedError as error:
-        return Observation(Ending.CANNOT_RUN, f"{jdk.java} cannot be started ({error.reason})")
+        return Observation(ProbeResult.CANNOT_RUN, f"{jdk.java} cannot be started ({error.reason})")
     return read_observation(finished)
 
 
@@ -74,9 +76,9 @@ def read_observation(finished: process.Finished) -> Observation:
     successes = [attempt.request for attempt in attempts if attempt.error is None]
     successes += re.findall(r"Loaded disassembler from (.+)", text)
     successes += re.findall(r"Could not load (.+); entry point is missing", text)
-    ending, reason = Ending.FINISHED, ""
+    ending, reason = ProbeResult.FINISHED, ""
     if finished.status != 0:
-        ending = Ending.HUNG if finished.timed_out else Ending.CRASHED
+        ending = ProbeResult.HUNG if finished.timed_out else ProbeResult.CRASHED
         reason = f"the JVM {_failure(finished)}"
     return Observation(ending, reason, attempts, next(iter(successes), None), measure(text))
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from hsdisctl.plugin.probe.coverage import Coverage
 
 
-class Ending(StrEnum):
+class ProbeResult(StrEnum):
     FINISHED = "finished"
     CRASHED = "crashed"
     HUNG = "hung"
@@ -21,7 +21,7 @@ class TracedAttempt(Struct, frozen=True):
 
 
 class Observation(Struct, frozen=True):
-    ending: Ending
+    ending: ProbeResult
     reason: str = ""
     """Why the JVM did not finish."""
     attempts: tuple[TracedAttempt, ...] = ()
@@ -32,4 +32,6 @@ class Observation(Struct, frozen=True):
 
     @property
     def prints_assembly(self) -> bool:
-        return self.ending is Ending.FINISHED and bool(self.coverage and self.coverage.instructions)
+        return self.ending is ProbeResult.FINISHED and bool(
+            self.coverage and self.coverage.instructions
+        )

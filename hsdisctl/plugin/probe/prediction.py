@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import Load, Machine, Outcome, Process
+from hsdisctl.native.loader import CandidateFate, Load, Machine, SimulatedProcess
 
 
 class Attempt(Struct, frozen=True):
@@ -20,7 +20,7 @@ class Attempt(Struct, frozen=True):
 class Prediction(Struct, frozen=True):
     jdk: Jdk
     machine: Machine
-    process: Process
+    process: SimulatedProcess
     attempts: tuple[Attempt, ...]
     """As far as HotSpot goes: the first file that loads ends the search, usable or not."""
 
@@ -37,7 +37,10 @@ class Prediction(Struct, frozen=True):
     def last_file(self) -> Path | None:
         """The file at which the search ended, whether or not it loaded."""
         candidates = self.attempts[-1].load.library.candidates
-        ended = candidates and candidates[-1].outcome in (Outcome.TAKEN, Outcome.REFUSED)
+        ended = candidates and candidates[-1].outcome in (
+            CandidateFate.TAKEN,
+            CandidateFate.REFUSED,
+        )
         return candidates[-1].place.path if ended else None
 
     def is_usable(self, load: Load) -> bool:
@@ -51,7 +54,7 @@ def predict(
     launcher = jdk.java if jdk.java.exists() else None
     machine = Machine.for_binary(read_binary(launcher or jdk.jvm_library), sysroot)
     machine = replace(machine, environment={**machine.environment, **(settings or {})})
-    process = Process.java(machine, launcher, jdk.jvm_library)
+    process = SimulatedProcess.java(machine, launcher, jdk.jvm_library)
     attempts = []
     for request in jdk.search_order():
         attempts.append(Attempt(request, process.load(str(request))))

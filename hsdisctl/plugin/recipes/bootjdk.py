@@ -9,8 +9,8 @@ from hsdisctl.jdk.discovery import discover
 from hsdisctl.jdk.identify import identify
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.recipes import unpack
-from hsdisctl.plugin.recipes.request import BOOT_JDK, Request
-from hsdisctl.plugin.recipes.sources import Source
+from hsdisctl.plugin.recipes.request import BOOT_JDK, BuildRequest
+from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.target import Target
 
 
@@ -23,7 +23,7 @@ class BootJdk:
     """The one that the user named, if it will not do."""
 
 
-def choose(request: Request, source: Source) -> BootJdk:
+def choose(request: BuildRequest, source: BuildInput) -> BootJdk:
     major = unpack.major_of(source)
     majors = manifest.row_for((major,)).boot_jdks
 
@@ -44,7 +44,7 @@ def _runs_on(jdk: Target, host: Target) -> bool:
     return jdk == host or (str(jdk), str(host)) == ("x86_64-windows", "aarch64-windows")
 
 
-def _candidates(request: Request) -> Iterator[Jdk]:
+def _candidates(request: BuildRequest) -> Iterator[Jdk]:
     if request.jdk:
         yield request.jdk
     if request.host.is_here:

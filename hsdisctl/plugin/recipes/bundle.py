@@ -9,7 +9,7 @@ from hsdisctl.plugin.recipes import store
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.target import Target
 
 FOLDER = "plugins"
@@ -18,21 +18,21 @@ FOLDER = "plugins"
 _ANY_HOST = Host(Target("x86_64", "linux"))
 
 
-def find(request: Request) -> store.Entry | None:
+def find(request: BuildRequest) -> store.StoreEntry | None:
     root = paths.shipped(FOLDER)
     if request.recipe != DEFAULT_RECIPE or request.sources or not root.is_dir():
         return None
     return store.read(root / _name(request))
 
 
-def add(request: Request, entry: store.Entry, root: Path) -> None:
+def add(request: BuildRequest, entry: store.StoreEntry, root: Path) -> None:
     shutil.copytree(entry.folder, root / _name(request))
 
 
-def holds(entry: store.Entry) -> bool:
+def holds(entry: store.StoreEntry) -> bool:
     return entry.folder.parent == paths.shipped(FOLDER)
 
 
-def _name(request: Request) -> str:
+def _name(request: BuildRequest) -> str:
     """The store's key, so an edited recipe is built afresh; but the same on every host."""
     return plan_build(replace(request, host=_ANY_HOST)).name

@@ -15,14 +15,14 @@ from hsdisctl.target import all_targets
 
 
 @dataclass(frozen=True)
-class Part:
+class CacheFolder:
     name: str
     folder: Path
     entries: tuple[Path, ...]
     size: int
 
 
-def measure() -> list[Part]:
+def measure() -> list[CacheFolder]:
     ours = _our_names()
     parts = []
     for name in paths.CACHE_PARTS:
@@ -30,7 +30,7 @@ def measure() -> list[Part]:
         present = sorted(folder.iterdir()) if folder.is_dir() else []
         entries = tuple(p for p in present if _is_ours(p, ours))
         if name != "locks":
-            parts.append(Part(name, folder, entries, sum(map(_size, entries))))
+            parts.append(CacheFolder(name, folder, entries, sum(map(_size, entries))))
     return parts
 
 

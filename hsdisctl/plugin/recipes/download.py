@@ -13,7 +13,7 @@ import urllib3
 
 from hsdisctl import files, paths
 from hsdisctl.plugin.recipes.sources import Archive
-from hsdisctl.progress import Report
+from hsdisctl.progress import OnProgress
 
 MIRROR = "HSDISCTL_MIRROR"
 WRONG_DIGEST = "its SHA-256 is not the pinned one, so it was discarded"
@@ -62,7 +62,7 @@ def copy_from(folders: Iterable[Path], archive: Archive) -> bool:
     return False
 
 
-def download(archive: Archive, report: Report) -> None:
+def download(archive: Archive, report: OnProgress) -> None:
     """From the mirror if one is set, and then from nowhere else."""
     if folder := folder_at(mirror()):
         if not copy_from([folder], archive):
@@ -83,7 +83,7 @@ def _without_password(url: str) -> str:
     return scheme + separator + rest.rpartition("@")[2]
 
 
-def _download(url: str, archive: Archive, report: Report) -> None:
+def _download(url: str, archive: Archive, report: OnProgress) -> None:
     partial = archive.path.with_name(archive.file + files.PARTIAL)
     partial.parent.mkdir(parents=True, exist_ok=True)
     with files.locked(paths.cache_dir() / "locks" / f"download-{archive.sha256[:12]}"):
@@ -101,7 +101,7 @@ def _download(url: str, archive: Archive, report: Report) -> None:
     raise DownloadError(f"{failure} ({len(_PAUSES)} attempts)")
 
 
-def _attempt(url: str, archive: Archive, partial: Path, report: Report) -> None:
+def _attempt(url: str, archive: Archive, partial: Path, report: OnProgress) -> None:
     resumed = partial.exists()
     try:
         _transfer(url, partial, report)
@@ -119,7 +119,7 @@ def _attempt(url: str, archive: Archive, partial: Path, report: Report) -> None:
         raise kind(WRONG_DIGEST)
 
 
-def _transfer(url: str, partial: Path, report: Report) -> None:
+def _transfer(url: str, partial: Path, report: OnProgress) -> None:
     kept = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={kept}-"} if kept else {})
     with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from hsdisctl import files, paths
 from hsdisctl.plugin.recipes import bundle, store
-from hsdisctl.plugin.recipes.plan import Plan
+from hsdisctl.plugin.recipes.plan import BuildPlan
 from hsdisctl.progress import SILENT, Progress
 
 
 @dataclass(frozen=True)
 class Built:
-    entry: store.Entry
+    entry: store.StoreEntry
     cached: bool
     """Nothing had to be compiled."""
 
@@ -19,12 +19,12 @@ class Built:
         return bundle.holds(self.entry)
 
 
-def find(plan: Plan) -> store.Entry | None:
+def find(plan: BuildPlan) -> store.StoreEntry | None:
     """What `build` would return without compiling."""
     return store.find(plan.name) or bundle.find(plan.request)
 
 
-def build(plan: Plan, progress: Progress = SILENT, *, rebuild: bool = False) -> Built:
+def build(plan: BuildPlan, progress: Progress = SILENT, *, rebuild: bool = False) -> Built:
     if plan.recipe.warning:
         progress.note(plan.recipe.warning)
     if not rebuild and (entry := find(plan)):

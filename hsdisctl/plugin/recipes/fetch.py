@@ -7,27 +7,29 @@ from functools import partial
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.recipes.plan import plan_build
-from hsdisctl.plugin.recipes.request import Request
-from hsdisctl.plugin.recipes.sources import Source
+from hsdisctl.plugin.recipes.request import BuildRequest
+from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.plugin.recipes.workshop import in_parallel
 from hsdisctl.progress import Progress
 
 
-def inputs_for_any_target(request: Request) -> list[Source]:
+def inputs_for_any_target(request: BuildRequest) -> list[BuildInput]:
     """All that the recipe may download on that host, whichever target and toolchain it is given."""
     builds = (replace(request, target=target) for target in request.able_targets())
     ways = (way for build in builds for way in build.for_each_toolchain())
     by_inputs = {frozenset(way.source_names()): way for way in ways}
     if not by_inputs or not set(request.sources) <= set().union(*by_inputs):
         plan_build(request)  # says what is wrong
-    sources: dict[str, Source] = {}
+    sources: dict[str, BuildInput] = {}
     for names, way in by_inputs.items():
         given = {name: path for name, path in request.sources.items() if name in names}
         sources |= {each.name: each for each in plan_build(replace(way, sources=given)).sources}
     return list(sources.values())
 
 
-def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = False) -> list[Source]:
+def fetch(
+    sources: Sequence[BuildInput], progress: Progress, *, offline: bool = False
+) -> list[BuildInput]:
     """Returns those that were not there yet."""
     missing = [s for s in sources if not s.given and not s.archive.is_intact()]
     for source in missing:
@@ -45,12 +47,12 @@ def fetch(sources: Sequence[Source], progress: Progress, *, offline: bool = Fals
     return missing
 
 
-def _get(sources: Sequence[Source], progress: Progress) -> None:
+def _get(sources: Sequence[BuildInput], progress: Progress) -> None:
     # Imported late: requests takes a tenth of a second, and most builds download nothing.
     from hsdisctl.plugin.recipes import download, index
 
     @contextmanager
-    def explained(source: Source) -> Iterator[None]:
+    def explained(source: BuildInput) -> Iterator[None]:
         try:
             yield
         except download.DownloadError as error:
@@ -60,7 +62,7 @@ def _get(sources: Sequence[Source], progress: Progress) -> None:
                 error.details,
             ) from error
 
-    def from_index(source: Source) -> None:
+    def from_index(source: BuildInput) -> None:
         with explained(source):
             index.get(source)
 
@@ -72,7 +74,7 @@ def _get(sources: Sequence[Source], progress: Progress) -> None:
             download.download(source.archive, report)
 
 
-def _way_round(source: Source) -> str:
+def _way_round(source: BuildInput) -> str:
     return (
         f"Or put {source.archive.file} in {source.archive.path.parent}, "
         f"or pass --source {source.name}=PATH."

@@ -7,14 +7,14 @@ from hsdisctl.native.binary import Binary, NotABinaryError, read_binary
 from hsdisctl.native.loader.facts import facts, matches
 from hsdisctl.plugin.recipes import store
 from hsdisctl.plugin.recipes.inspection import defects, run_time_libraries
-from hsdisctl.plugin.recipes.plan import Plan
+from hsdisctl.plugin.recipes.plan import BuildPlan
 from hsdisctl.plugin.recipes.script import Script
 from hsdisctl.plugin.recipes.workshop import Workshop
 from hsdisctl.progress import Progress
 from hsdisctl.target import Target
 
 
-def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.Entry:
+def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.StoreEntry:
     plan, variables = script.plan, script.variables
     recipe, target = plan.recipe, plan.request.target
     result = plan.work / variables.text(recipe.result)
@@ -49,7 +49,7 @@ def _notice(script: Script, workshop: Workshop) -> bytes:
     return b"\n\n".join(parts)
 
 
-def _inspected(result: Path, plan: Plan, log: Path) -> Binary:
+def _inspected(result: Path, plan: BuildPlan, log: Path) -> Binary:
     recipe, request = plan.recipe, plan.request
     try:
         library = read_binary(result)

@@ -12,7 +12,7 @@ from hsdisctl.plugin.recipes import visual_studio
 from hsdisctl.target import Target, host
 
 
-class Shell(data.Record, frozen=True):
+class BuildShell(data.Record, frozen=True):
     drives: str
     bash: str
     signs: tuple[str, ...]
@@ -32,7 +32,7 @@ class Installer(data.Record, frozen=True):
 
 
 class _Table(data.Record, frozen=True):
-    shells: dict[str, Shell]
+    shells: dict[str, BuildShell]
     installers: dict[str, Installer]
 
 
@@ -54,7 +54,7 @@ class Host:
         return root / path.relative_to(paths.cache_dir())
 
     @property
-    def shell(self) -> Shell | None:
+    def shell(self) -> BuildShell | None:
         return shells()[self._shell_and_bash[0]] if self.target.os == "windows" else None
 
     @property
@@ -96,7 +96,7 @@ class Host:
         return names[0], shells()[names[0]].bash
 
 
-def shells() -> dict[str, Shell]:
+def shells() -> dict[str, BuildShell]:
     return _table().shells
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from hsdisctl import files, process
 from hsdisctl.plugin.recipes import download, uv_settings
 from hsdisctl.plugin.recipes.download import DownloadError
-from hsdisctl.plugin.recipes.sources import Source
+from hsdisctl.plugin.recipes.sources import BuildInput
 
 
-def get(source: Source) -> None:
+def get(source: BuildInput) -> None:
     # For a source archive pip also installs its build backend, which a wheelhouse need not hold.
     if download.copy_from(_wheelhouses(), source.archive):
         return
@@ -27,7 +27,7 @@ def _wheelhouses() -> list[Path]:
     return [folder for link in (download.mirror(), *links) if (folder := download.folder_at(link))]
 
 
-def _download(source: Source, folder: Path) -> Path:
+def _download(source: BuildInput, folder: Path) -> Path:
     """pip is given the digest, since it runs a source archive's build backend to read metadata."""
     archive, pin = source.archive, source.pin
     requirements = folder / "requirements.txt"

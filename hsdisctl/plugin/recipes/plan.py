@@ -15,21 +15,21 @@ import msgspec
 from hsdisctl import files, paths
 from hsdisctl.errors import InputError
 from hsdisctl.plugin.recipes import plain_paths
-from hsdisctl.plugin.recipes.recipe import Need, Recipe, Remark, load_recipe
-from hsdisctl.plugin.recipes.request import PREFIX, Request
-from hsdisctl.plugin.recipes.sources import Source, pin_named
-from hsdisctl.plugin.recipes.steps import Run
-from hsdisctl.plugin.recipes.variables import Value, Variables, applying
+from hsdisctl.plugin.recipes.recipe import Prerequisite, Recipe, Remark, load_recipe
+from hsdisctl.plugin.recipes.request import PREFIX, BuildRequest
+from hsdisctl.plugin.recipes.sources import BuildInput, pin_named
+from hsdisctl.plugin.recipes.steps import RunStep
+from hsdisctl.plugin.recipes.variables import Variables, VariableValue, applying
 
 
 @dataclass(frozen=True)
-class Plan:
-    request: Request
+class BuildPlan:
+    request: BuildRequest
     recipe: Recipe
     key: str
     """A hash of all that decides the result."""
-    definitions: Mapping[str, Value]
-    sources: tuple[Source, ...]
+    definitions: Mapping[str, VariableValue]
+    sources: tuple[BuildInput, ...]
     identities: Mapping[str, str]
     """A SHA-256 for each input."""
 
@@ -54,7 +54,7 @@ class Plan:
     @property
     def uses_shell(self) -> bool:
         steps = applying((*self.recipe.steps, *self.recipe.last_steps), self.request.facts())
-        return any(isinstance(step, Run) and step.shell for step in steps)
+        return any(isinstance(step, RunStep) and step.shell for step in steps)
 
     @property
     def remarks(self) -> list[Remark]:
@@ -63,16 +63,16 @@ class Plan:
         return [fill(remark) for remark in applying(self.recipe.remarks, facts)]
 
     @property
-    def jdk_source(self) -> Source | None:
+    def jdk_source(self) -> BuildInput | None:
         return next((source for source in self.sources if source.follows_jdk), None)
 
-    def folder_of(self, source: Source) -> Path:
+    def folder_of(self, source: BuildInput) -> Path:
         if source.pin.keep:
             return paths.cache_dir() / "tools" / f"{source.name}-{source.identity[:12]}"
         return self.work / source.name
 
 
-def plan_build(request: Request) -> Plan:
+def plan_build(request: BuildRequest) -> BuildPlan:
     recipe = load_recipe(request.recipe)
     _check_served(request)
     _check_given(request)
@@ -91,7 +91,7 @@ def plan_build(request: Request) -> Plan:
     own_files = plugin_files([*recipe.plugin_files, *of_stages])
     majors = [source.majors for source in sources]
     key = digest([recipe, facts, identities, majors, own_files, _stamps(programs)])
-    return Plan(request, recipe, key[:16], definitions, sources, identities)
+    return BuildPlan(request, recipe, key[:16], definitions, sources, identities)
 
 
 def digest(parts: object) -> str:
@@ -106,7 +106,7 @@ def plugin_files(patterns: Iterable[str]) -> dict[str, str]:
     return dict(sorted((path.relative_to(root).as_posix(), files.sha256(path)) for path in found))
 
 
-def _check_served(request: Request) -> None:
+def _check_served(request: BuildRequest) -> None:
     if reason := request.refusal():
         raise InputError(
             f"The {request.recipe} recipe cannot build for {request.target} on "
@@ -115,7 +115,7 @@ def _check_served(request: Request) -> None:
         )
 
 
-def _way_round(refused: Request) -> str:
+def _way_round(refused: BuildRequest) -> str:
     if not replace(refused, named_toolchain=None).refusal():
         return "Leave out --toolchain."
     others = [name for name in refused.able_recipes() if name != refused.recipe]
@@ -124,7 +124,7 @@ def _way_round(refused: Request) -> str:
     return f"Use --recipe {' or '.join(others)}." if others else "No recipe can."
 
 
-def _sources(recipe: Recipe, request: Request, variables: Variables) -> tuple[Source, ...]:
+def _sources(recipe: Recipe, request: BuildRequest, variables: Variables) -> tuple[BuildInput, ...]:
     inputs, row = applying(recipe.inputs, request.facts()), request.row
     sources = []
     for name in dict.fromkeys(each.name for each in inputs):
@@ -134,11 +134,13 @@ def _sources(recipe: Recipe, request: Request, variables: Variables) -> tuple[So
         pin = pin_named((row.sources.get(recipe.name) if follows_jdk else entries[0].pin) or name)
         takes_own = follows_jdk and given and recipe.name in row.builds
         majors = tuple(sorted({pin.major, row.major} if takes_own else {pin.major}))
-        sources.append(Source(name, pin, request.host.target, parts, given, majors, follows_jdk))
+        sources.append(
+            BuildInput(name, pin, request.host.target, parts, given, majors, follows_jdk)
+        )
     return tuple(sources)
 
 
-def _check_given(request: Request) -> None:
+def _check_given(request: BuildRequest) -> None:
     names = request.source_names()
     for name, path in request.sources.items():
         if name not in names:
@@ -150,7 +152,7 @@ def _check_given(request: Request) -> None:
             raise InputError(f"--source {name}: {path} does not exist.", "Check the path.")
 
 
-def _programs(needs: Iterable[Need], variables: Variables) -> list[Path]:
+def _programs(needs: Iterable[Prerequisite], variables: Variables) -> list[Path]:
     names = variables.words(need.program for need in needs if need.program)
     return [Path(path) for path in map(shutil.which, names) if path]
 

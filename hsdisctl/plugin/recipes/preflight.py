@@ -11,7 +11,7 @@ from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.recipes.bootjdk import BootJdk
 from hsdisctl.plugin.recipes.hosts import Host
-from hsdisctl.plugin.recipes.recipe import Need
+from hsdisctl.plugin.recipes.recipe import Prerequisite
 from hsdisctl.plugin.recipes.script import Script
 
 
@@ -64,7 +64,7 @@ def check(script: Script) -> None:
         )
 
 
-def _is_met(need: Need, script: Script) -> bool:
+def _is_met(need: Prerequisite, script: Script) -> bool:
     host = script.plan.request.host
     if need.file:
         return _exists(Path(os.path.normpath(need.file)))

@@ -12,7 +12,7 @@ from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.facts import Toolchain
 from hsdisctl.plugin.recipes.recipe_files import read_merged
 from hsdisctl.plugin.recipes.steps import Step
-from hsdisctl.plugin.recipes.variables import Conditional, Value, applying
+from hsdisctl.plugin.recipes.variables import Conditional, VariableValue, applying
 
 DEFAULT_RECIPE = "capstone"
 
@@ -29,7 +29,7 @@ class Input(Conditional, frozen=True):
 
 
 class Definitions(Conditional, frozen=True):
-    set: dict[str, Value]
+    set: dict[str, VariableValue]
 
 
 class Refusal(Conditional, frozen=True):
@@ -46,7 +46,7 @@ class Remark(Conditional, frozen=True):
         return f"{self.label}: {self.text}"
 
 
-class Need(Conditional, frozen=True):
+class Prerequisite(Conditional, frozen=True):
     """Something that must be on the machine: one of `program`, `header` and `file`."""
 
     program: str | None = None
@@ -65,7 +65,7 @@ class BootJdkNeed(Conditional, frozen=True):
     """The input whose version decides which JDKs will do."""
 
 
-class Stage(Conditional, frozen=True):
+class BuildStage(Conditional, frozen=True):
     """Steps that fill the folder `name`, which is kept for every build that would repeat them."""
 
     name: str
@@ -73,7 +73,7 @@ class Stage(Conditional, frozen=True):
     plugin_files: tuple[str, ...] = ()
 
 
-class Part(data.Record, frozen=True, kw_only=True):
+class RecipePart(data.Record, frozen=True, kw_only=True):
     """What any one file may hold."""
 
     summary: str = ""
@@ -84,13 +84,13 @@ class Part(data.Record, frozen=True, kw_only=True):
     toolchains: tuple[Toolchain, ...] = ("zig",)
     refusals: tuple[Refusal, ...] = ()
     remarks: tuple[Remark, ...] = ()
-    needs: tuple[Need, ...] = ()
+    needs: tuple[Prerequisite, ...] = ()
     boot_jdks: tuple[BootJdkNeed, ...] = ()
     inputs: tuple[Input, ...] = ()
     prefix_files: tuple[str, ...] = ()
     plugin_files: tuple[str, ...] = ()
     variables: tuple[Definitions, ...] = ()
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[BuildStage, ...] = ()
     steps: tuple[Step, ...] = ()
     last_steps: tuple[Step, ...] = ()
     resumes: bool = False
@@ -100,13 +100,13 @@ class Part(data.Record, frozen=True, kw_only=True):
     notices: tuple[str, ...] = ()
 
 
-class Recipe(Part, frozen=True):
+class Recipe(RecipePart, frozen=True):
     name: str
 
     def refusal(self, facts: Mapping[str, str]) -> str | None:
         return next((each.reason for each in applying(self.refusals, facts)), None)
 
-    def serves(self, row: manifest.Row) -> bool:
+    def serves(self, row: manifest.ManifestRow) -> bool:
         return not set(self.entry_points).isdisjoint(row.entry_points)
 
     def served_majors(self) -> list[int]:
@@ -124,7 +124,7 @@ def load_recipe(name: str) -> Recipe:
         raise InputError(
             f"There is no recipe called {name!r}.", f"Choose one of: {', '.join(recipe_names())}."
         )
-    recipe = msgspec.convert(read_merged(path, Part) | {"name": name}, Recipe)
+    recipe = msgspec.convert(read_merged(path, RecipePart) | {"name": name}, Recipe)
     if not (recipe.summary and recipe.entry_points):
         raise InputError(f"{path} is not a whole recipe.", "Give it `summary` and `entry-points`.")
     return recipe

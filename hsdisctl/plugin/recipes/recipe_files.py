@@ -15,7 +15,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.plugin.recipes.facts import possible_facts
 from hsdisctl.plugin.recipes.variables import PLACES, Condition, Conditional
 
-Tables = dict[str, Any]
+TomlTables = dict[str, Any]
 
 
 class _Use(Conditional, frozen=True):
@@ -25,17 +25,17 @@ class _Use(Conditional, frozen=True):
 @dataclass(frozen=True)
 class _File:
     path: Path
-    tables: Tables
+    tables: TomlTables
     when: Condition
     """The conditions of the `uses` that led to it."""
 
 
-def read_merged(path: Path, shape: type[data.Record]) -> Tables:
+def read_merged(path: Path, shape: type[data.Record]) -> TomlTables:
     """Parts come first: lists are joined, and later values win. Each file must fit `shape`."""
     files = list(_with_parts(path, shape, {}, ()))
     _check_variables(files)
     _check_boot_jdks(files)
-    merged: Tables = {}
+    merged: TomlTables = {}
     for file in files:
         for key, value in file.tables.items():
             if isinstance(value, list):
@@ -60,8 +60,8 @@ def _with_parts(
 
 
 @cache
-def _read(path: Path, shape: type[data.Record]) -> tuple[list[_Use], Tables]:
-    tables = data.load(path, Tables)
+def _read(path: Path, shape: type[data.Record]) -> tuple[list[_Use], TomlTables]:
+    tables = data.load(path, TomlTables)
     own = {key: value for key, value in tables.items() if key != "uses"}
     try:
         uses = msgspec.convert(tables.get("uses", []), list[_Use])

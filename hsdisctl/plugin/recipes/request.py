@@ -18,9 +18,9 @@ BOOT_JDK = "boot-jdk"
 
 
 @dataclass(frozen=True)
-class Request:
+class BuildRequest:
     target: Target
-    row: manifest.Row
+    row: manifest.ManifestRow
     recipe: str = DEFAULT_RECIPE
     jdk: Jdk | None = None
     """The JDK that the plugin is for, which may also serve as the boot JDK."""
@@ -40,7 +40,7 @@ class Request:
     def facts(self) -> dict[str, str]:
         return self._facts_with(self.toolchain)
 
-    def for_each_toolchain(self) -> list["Request"]:
+    def for_each_toolchain(self) -> list["BuildRequest"]:
         return [replace(self, named_toolchain=name) for name in self._able_toolchains()] or [self]
 
     def source_names(self) -> list[str]:

@@ -7,7 +7,7 @@ from hsdisctl import files, paths
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.recipes import harvest, store
 from hsdisctl.plugin.recipes.fetch import fetch
-from hsdisctl.plugin.recipes.plan import Plan, plugin_files
+from hsdisctl.plugin.recipes.plan import BuildPlan, plugin_files
 from hsdisctl.plugin.recipes.script import Script, SharedStage
 from hsdisctl.plugin.recipes.steps import Step
 from hsdisctl.plugin.recipes.unpack import is_unpacked, unpack
@@ -15,7 +15,7 @@ from hsdisctl.plugin.recipes.workshop import StepFailedError, Workshop
 from hsdisctl.progress import Progress
 
 
-def run(script: Script, progress: Progress) -> store.Entry:
+def run(script: Script, progress: Progress) -> store.StoreEntry:
     """Only an interrupted build is kept to resume from: a failed one may have left anything."""
     plan = script.plan
     keep_work = False
@@ -40,7 +40,7 @@ class _Run:
         self._stages = [stage for stage in script.stages if not stage.folder.exists()]
         self._steps = [*(step for stage in self._stages for step in stage.steps), *script.steps]
 
-    def to_the_end(self) -> store.Entry:
+    def to_the_end(self) -> store.StoreEntry:
         if not (self._plan.resumes and self._finished.exists()):
             files.remove(self._plan.work)
             self._plan.work.mkdir(0o700, parents=True)  # it may lie in a shared folder
@@ -90,7 +90,7 @@ class _Run:
             shutil.copyfile(paths.shipped("recipes/plugin") / name, copy)
 
 
-def _prepare_sources(plan: Plan, progress: Progress) -> None:
+def _prepare_sources(plan: BuildPlan, progress: Progress) -> None:
     folders = {source.name: plan.folder_of(source) for source in plan.sources}
     needed = [s for s in plan.sources if not is_unpacked(s, folders[s.name])]
     if not needed:

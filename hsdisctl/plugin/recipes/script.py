@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from hsdisctl import paths
 from hsdisctl.plugin.recipes import bootjdk, visual_studio
-from hsdisctl.plugin.recipes.plan import Plan, digest, plugin_files
-from hsdisctl.plugin.recipes.recipe import Need, Stage
+from hsdisctl.plugin.recipes.plan import BuildPlan, digest, plugin_files
+from hsdisctl.plugin.recipes.recipe import BuildStage, Prerequisite
 from hsdisctl.plugin.recipes.request import BOOT_JDK, PREFIX
-from hsdisctl.plugin.recipes.steps import Run, Step
+from hsdisctl.plugin.recipes.steps import RunStep, Step
 from hsdisctl.plugin.recipes.variables import Variables, applying
 from hsdisctl.plugin.recipes.workshop import jobs
 
@@ -28,15 +28,15 @@ class SharedStage:
 
 @dataclass(frozen=True)
 class Script:
-    plan: Plan
+    plan: BuildPlan
     boot_jdk: bootjdk.BootJdk | None
-    needs: tuple[Need, ...]
+    needs: tuple[Prerequisite, ...]
     stages: tuple[SharedStage, ...]
     steps: tuple[Step, ...]
     variables: Variables
 
 
-def write_script(plan: Plan) -> Script:
+def write_script(plan: BuildPlan) -> Script:
     request, recipe = plan.request, plan.recipe
     host, facts = request.host, request.facts()
     places = {"work": str(host.place(plan.work))}
@@ -62,7 +62,7 @@ def write_script(plan: Plan) -> Script:
     return Script(plan, boot_jdk, needs, tuple(stages), steps, variables)
 
 
-def _shared(stage: Stage, plan: Plan, places: Mapping[str, str]) -> SharedStage:
+def _shared(stage: BuildStage, plan: BuildPlan, places: Mapping[str, str]) -> SharedStage:
     """Inputs and earlier stages are in its key through their folders' names."""
     names = {name: Path(place).name for name, place in places.items()} | {"work": "work"}
     commands = [step.describe(repr) for step in _filled(stage.steps, plan, names)]
@@ -71,13 +71,13 @@ def _shared(stage: Stage, plan: Plan, places: Mapping[str, str]) -> SharedStage:
     return SharedStage(stage.name, folder, _filled(stage.steps, plan, places), tuple(own_files))
 
 
-def _filled(steps: Iterable[Step], plan: Plan, places: Mapping[str, str]) -> tuple[Step, ...]:
+def _filled(steps: Iterable[Step], plan: BuildPlan, places: Mapping[str, str]) -> tuple[Step, ...]:
     return tuple(_fill(step, plan, places) for step in applying(steps, plan.request.facts()))
 
 
-def _fill(step: Step, plan: Plan, places: Mapping[str, str]) -> Step:
+def _fill(step: Step, plan: BuildPlan, places: Mapping[str, str]) -> Step:
     host = plan.request.host
-    if not (isinstance(step, Run) and step.shell and host.shell):
+    if not (isinstance(step, RunStep) and step.shell and host.shell):
         return _variables(plan, places).fill(step)
     spelt = {name: host.shell.spell(place) for name, place in places.items()}
     step = _variables(plan, spelt).fill(step)
@@ -85,5 +85,5 @@ def _fill(step: Step, plan: Plan, places: Mapping[str, str]) -> Step:
     return replace(step, commands=tuple(commands), folder=".")
 
 
-def _variables(plan: Plan, places: Mapping[str, str]) -> Variables:
+def _variables(plan: BuildPlan, places: Mapping[str, str]) -> Variables:
     return Variables(plan.request.facts() | {"jobs": str(jobs()), **places}, plan.definitions)

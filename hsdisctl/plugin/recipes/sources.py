@@ -59,7 +59,7 @@ def pin_named(name: str) -> Pin:
 
 
 @dataclass(frozen=True)
-class Source:
+class BuildInput:
     name: str
     pin: Pin
     host: Target

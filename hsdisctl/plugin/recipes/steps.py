@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hsdisctl import files
 from hsdisctl.plugin.recipes.variables import Conditional
-from hsdisctl.progress import Report
+from hsdisctl.progress import OnProgress
 
 if TYPE_CHECKING:
     from hsdisctl.plugin.recipes.workshop import Workshop
@@ -31,7 +31,7 @@ class Compile(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [quote([*self.compiler, "-c", *self.sources])]
 
-    def run(self, workshop: "Workshop", report: Report) -> None:
+    def run(self, workshop: "Workshop", report: OnProgress) -> None:
         sources = [path for pattern in self.sources for path in workshop.matching(pattern)]
         stem = Path(self.list).stem
         objects = {path: f"{stem}-{index}-{path.stem}.o" for index, path in enumerate(sources)}
@@ -42,7 +42,7 @@ class Compile(_Step, frozen=True):
         (workshop.folder / self.list).write_text("\n".join(objects.values()))
 
 
-class Run(_Step, frozen=True):
+class RunStep(_Step, frozen=True):
     commands: tuple[tuple[str, ...], ...]
     folder: str = "."
     parallel: bool = False
@@ -53,7 +53,7 @@ class Run(_Step, frozen=True):
         place = [] if self.folder == "." else [("cd", self.folder)]
         return [quote(command) for command in (*place, *self.commands)]
 
-    def run(self, workshop: "Workshop", report: Report) -> None:
+    def run(self, workshop: "Workshop", report: OnProgress) -> None:
         def follow_ninja(line: str) -> None:
             if count := re.match(r"\[(\d+)/(\d+)\] ", line):
                 report(int(count[1]), int(count[2]))
@@ -74,7 +74,7 @@ class Write(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [f"write {', '.join(self.files)}:", *(f"  {s}" for s in self.text.splitlines())]
 
-    def run(self, workshop: "Workshop", report: Report) -> None:
+    def run(self, workshop: "Workshop", report: OnProgress) -> None:
         for path in (workshop.folder / name for name in self.files):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(self.text, "utf-8")
@@ -93,7 +93,7 @@ class Link(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [f"link {self.to} to {self.folder}"]
 
-    def run(self, workshop: "Workshop", report: Report) -> None:
+    def run(self, workshop: "Workshop", report: OnProgress) -> None:
         link = workshop.folder / self.to
         link.parent.mkdir(parents=True, exist_ok=True)
         files.remove(link)
@@ -110,7 +110,7 @@ class Link(_Step, frozen=True):
                 shutil.copyfile(source, link / part)
 
 
-Step = Compile | Link | Run | Write
+Step = Compile | Link | RunStep | Write
 
 
 def _weight(source: Path) -> int:

@@ -24,7 +24,7 @@ class _Record(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoreEntry:
     folder: Path
     recipe: str
     target: Target
@@ -60,11 +60,11 @@ def mode_for(name: str) -> int:
     return 0o644 if name.endswith(NOTICE_SUFFIX) else 0o755
 
 
-def find(name: str) -> Entry | None:
+def find(name: str) -> StoreEntry | None:
     return read(_folder(name))
 
 
-def read(folder: Path) -> Entry | None:
+def read(folder: Path) -> StoreEntry | None:
     """A damaged entry counts as absent, so it is built again."""
     try:
         record = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
@@ -74,12 +74,12 @@ def read(folder: Path) -> Entry | None:
     target = parse_target(record.target)
     if not intact or target.plugin_name not in record.files:
         return None
-    return Entry(folder, record.recipe, target, record.files, record.inputs)
+    return StoreEntry(folder, record.recipe, target, record.files, record.inputs)
 
 
 def add(
     name: str, recipe: str, target: Target, contents: Mapping[str, bytes], inputs: dict[str, str]
-) -> Entry:
+) -> StoreEntry:
     folder = _folder(name)
     with files.staged(folder) as partial:
         for file, content in contents.items():
@@ -88,7 +88,7 @@ def add(
         record = _Record(1, recipe, str(target), digests, inputs)
         files.write(partial / _RECORD, msgspec.json.format(msgspec.json.encode(record)))
         files.remove(folder)
-    return Entry(folder, recipe, target, digests, inputs)
+    return StoreEntry(folder, recipe, target, digests, inputs)
 
 
 def _has(sha256: str) -> bool:

@@ -18,9 +18,9 @@ from typing import IO
 
 from hsdisctl import files
 from hsdisctl.errors import InputError
-from hsdisctl.plugin.recipes.sources import Source
+from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.plugin.recipes.workshop import in_parallel
-from hsdisctl.progress import Report
+from hsdisctl.progress import OnProgress
 
 _CHUNK = 4 << 20  # large, so that inflating zig seldom has to wait for the interpreter lock
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
@@ -41,11 +41,11 @@ class _StoppedError(Exception):
     pass
 
 
-def is_unpacked(source: Source, folder: Path) -> bool:
+def is_unpacked(source: BuildInput, folder: Path) -> bool:
     return not _missing_parts(source, folder)
 
 
-def unpack(wanted: Sequence[tuple[Source, Path]], report: Report) -> None:
+def unpack(wanted: Sequence[tuple[BuildInput, Path]], report: OnProgress) -> None:
     """A folder grows by whole parts, so builds can share it and an interruption spoils nothing."""
     jobs = [(s, parts, folder) for s, folder in wanted for parts in _groups(s, folder) if parts]
     positions = [0.0] * len(jobs)
@@ -62,7 +62,7 @@ def unpack(wanted: Sequence[tuple[Source, Path]], report: Report) -> None:
     in_parallel(work, lambda done, total: None, len(work), stop.set)
 
 
-def major_of(source: Source) -> int:
+def major_of(source: BuildInput) -> int:
     """The version of the user's source, read without unpacking it."""
     if not source.given:
         return source.pin.major
@@ -76,7 +76,7 @@ def major_of(source: Source) -> int:
     return source.checked_major(None)
 
 
-def _missing_parts(source: Source, folder: Path) -> list[str]:
+def _missing_parts(source: BuildInput, folder: Path) -> list[str]:
     def is_there(part: PurePosixPath) -> bool:
         return any(_mark(folder, str(whole)).exists() for whole in (part, *part.parents))
 
@@ -87,7 +87,7 @@ def _mark(folder: Path, part: str) -> Path:
     return folder / ".unpacked" / hashlib.sha256(part.encode()).hexdigest()[:16]
 
 
-def _groups(source: Source, folder: Path) -> tuple[list[str], ...]:
+def _groups(source: BuildInput, folder: Path) -> tuple[list[str], ...]:
     """A wheel's program is half of its bulk, so it goes alone. A tar can only be read in order."""
     parts = _missing_parts(source, folder)
     is_wheel = not source.given and source.archive.file.endswith(".whl")
@@ -95,7 +95,7 @@ def _groups(source: Source, folder: Path) -> tuple[list[str], ...]:
 
 
 def _add_parts(
-    source: Source, parts: list[str], folder: Path, advance: Callable[[float], None]
+    source: BuildInput, parts: list[str], folder: Path, advance: Callable[[float], None]
 ) -> None:
     with files.scratch(folder) as scratch:
         with _reading(source):
@@ -123,7 +123,7 @@ def _merge(new: Path, folder: Path) -> None:
 
 
 @contextmanager
-def _reading(source: Source) -> Iterator[None]:
+def _reading(source: BuildInput) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
@@ -134,7 +134,9 @@ def _reading(source: Source) -> Iterator[None]:
 
 
 def _matching(
-    source: Source, parts: Iterable[str], advance: Callable[[float], None] = lambda position: None
+    source: BuildInput,
+    parts: Iterable[str],
+    advance: Callable[[float], None] = lambda position: None,
 ) -> Iterator[tuple[str, _Member]]:
     """Members within `parts`, by their names below the archive's top folder."""
     choices = "|".join(re.escape(part).replace(r"\*", "[^/]*") for part in parts)
@@ -146,7 +148,7 @@ def _matching(
             yield match[1], member
 
 
-def _members(source: Source) -> Iterator[_Member]:
+def _members(source: BuildInput) -> Iterator[_Member]:
     path = source.given or source.archive.path
     opener: Callable[[], IO[bytes] | None]
     if path.is_dir():

@@ -15,7 +15,7 @@ T = TypeVar("T")
 Condition = dict[str, Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]]
 """Holds if each named fact matches one of its patterns."""
 
-Value = str | tuple[str, ...]
+VariableValue = str | tuple[str, ...]
 
 PLACES = ("work", "jobs", "prefix", "boot-jdk", "python", "visual-studio", "visual-studio-year")
 """The variables that script.py supplies, besides the folder of each input and stage."""
@@ -42,7 +42,7 @@ def holds(condition: Condition, facts: Mapping[str, str]) -> bool:
 class Variables:
     """`facts` are taken literally; a recipe's `definitions` may refer to facts and each other."""
 
-    def __init__(self, facts: Mapping[str, str], definitions: Mapping[str, Value]) -> None:
+    def __init__(self, facts: Mapping[str, str], definitions: Mapping[str, VariableValue]) -> None:
         self._facts = facts
         self._definitions = definitions
 

@@ -14,7 +14,7 @@ import psutil
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.progress import Report
+from hsdisctl.progress import OnProgress
 from hsdisctl.target import cores
 
 _TIME_LIMIT = 4 * 3600
@@ -55,7 +55,7 @@ class Workshop:
             raise self._failure(command, finished)
 
     def run_in_parallel(
-        self, commands: Iterable[Sequence[str]], report: Report, folder: str = "."
+        self, commands: Iterable[Sequence[str]], report: OnProgress, folder: str = "."
     ) -> None:
         in_parallel([partial(self.run, command, folder) for command in commands], report, jobs())
 
@@ -94,7 +94,7 @@ def _memory_limits() -> Iterator[int]:
 
 def in_parallel(
     work: Sequence[Callable[[], object]],
-    report: Report,
+    report: OnProgress,
     workers: int,
     stop: Callable[[], None] = process.kill_all,
 ) -> None:

@@ -9,7 +9,7 @@ from hsdisctl.model.java.sources import Sources
 from hsdisctl.render import layout, text, verdicts
 from hsdisctl.render.asm import origin
 from hsdisctl.render.asm.listing import Detail, source_changes
-from hsdisctl.render.text import Line, Part, Style
+from hsdisctl.render.text import Fragment, Line, Style
 
 SAME = "The code is the same, apart from addresses, registers and padding."
 HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")
@@ -58,7 +58,7 @@ def conclusion(comparison: Comparison) -> str:
     return f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions."
 
 
-def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list[Part]]:
+def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list[Fragment]]:
     """A row for each fact that differs. Main loops come first, and are named even if none does."""
     rows = _call_changes(comparison)
     pairs = [(before or after, before, after) for before, after in comparison.loops]
@@ -69,12 +69,12 @@ def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list
         changes = _changes(before, after)
         if not changes and loop.role == "main":
             changes = [["nothing", *[verdicts.caption(loop).partition(", ")[2]] * 2]]
-        head: list[Part] = [loop.role, verdicts.place(loop.place, answers[-1].subject.sources)]
+        head: list[Fragment] = [loop.role, verdicts.place(loop.place, answers[-1].subject.sources)]
         rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
     return [] if comparison.same else rows
 
 
-def _call_changes(comparison: Comparison) -> list[list[Part]]:
+def _call_changes(comparison: Comparison) -> list[list[Fragment]]:
     """Where a run has no loop, a call may be doing the loop's work."""
     sides = [x.verdict for x in (comparison.first, comparison.second) if x]
     if len(sides) < 2 or all(side.loops for side in sides) or sides[0].calls == sides[1].calls:
@@ -82,7 +82,7 @@ def _call_changes(comparison: Comparison) -> list[list[Part]]:
     return [["no loop", "", "Calls", *(verdicts.calls(side.calls) for side in sides)]]
 
 
-def _changes(before: Loop | None, after: Loop | None) -> list[list[Part]]:
+def _changes(before: Loop | None, after: Loop | None) -> list[list[Fragment]]:
     if not (before and after):
         sides = (
             verdicts.caption(each).partition(", ")[2] or "yes" if each else "none"
@@ -102,7 +102,7 @@ def hunks(comparison: Comparison, sources: Sources) -> Iterator[Line]:
             if row.loop and row.starts_loop:
                 yield [(f"{sign} == {verdicts.caption(row.loop)}", "warning")]
             label = f"{row.label}:" if row.label else ""
-            line: list[Part] = [(f"{sign} {label:<5}{row.text}", _STYLES[sign])]
+            line: list[Fragment] = [(f"{sign} {label:<5}{row.text}", _STYLES[sign])]
             if has_source:
                 gap = " " * max(52 - len(row.text), 1)
                 line.append((f"{gap}; {verdicts.place(row.stack, sources)}", "dim"))

@@ -12,7 +12,7 @@ from hsdisctl.render import layout, verdicts
 from hsdisctl.render.assembly import arrows
 from hsdisctl.render.layout import Row
 from hsdisctl.render.listing import comment_text
-from hsdisctl.render.text import Line, Part
+from hsdisctl.render.text import Fragment, Line
 
 _ASCII_ARROWS = str.maketrans("│─┼╭╰┌└", "|-+,`,`")
 _TOP = -1
@@ -46,7 +46,7 @@ def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
 
 def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
     """For each row, whether a source line belongs above it."""
-    previous: annotations.Lines = ()
+    previous: annotations.SourceLines = ()
     for row in rows:
         lines = annotations.lines_of(row.stack)
         is_news = bool(lines) and row.stack[0].bci >= 0 and (lines != previous or row.starts_loop)
@@ -71,7 +71,7 @@ def lines(
     margin = " " * (max(map(len, offsets)) + 2)
     indent = " " * max(len(row.label) + 2 for row in shown)
     explained: set[str] = set()
-    quoted: set[tuple[Loop | None, annotations.Lines]] = set()
+    quoted: set[tuple[Loop | None, annotations.SourceLines]] = set()
 
     if fold := folds.get(_TOP):
         yield [margin, (f"... {fold}", "dim")]
@@ -138,7 +138,7 @@ def _words(row: Row) -> Line:
     return [(mnemonic, "bold"), (space + operands, "command") if is_branch else space + operands]
 
 
-def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> Iterator[Part]:
+def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> Iterator[Fragment]:
     """Each entry of the glossary is spelled out once, where it first applies."""
     entries = [
         entry

@@ -9,7 +9,7 @@ from hsdisctl.render import html, verdicts, why
 from hsdisctl.render.asm import comparison, origin, panes
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row, labels_of
-from hsdisctl.render.text import Part
+from hsdisctl.render.text import Fragment
 
 _FEW = 2
 """A page with more sections than this has an index."""
@@ -31,7 +31,7 @@ def _body(answers: Sequence[Answer]) -> Iterator[Html]:
         for family in origin.families(answer)
         for shown in family
     ]
-    index: list[list[Part | Html]] = [
+    index: list[list[Fragment | Html]] = [
         [_link(comparison.title(each), f"d{number}"), "compared", comparison.conclusion(each)]
         for number, each in enumerate(comparisons)
     ]
@@ -51,7 +51,7 @@ def _body(answers: Sequence[Answer]) -> Iterator[Html]:
     yield element("footer", origin.setup(answers[0].subject))
 
 
-def _index(rows: Sequence[Sequence[Part]]) -> Html:
+def _index(rows: Sequence[Sequence[Fragment]]) -> Html:
     cells = ([x if isinstance(x, Html) else html.part(x) for x in row] for row in rows)
     return element(
         "nav",
@@ -61,7 +61,7 @@ def _index(rows: Sequence[Sequence[Part]]) -> Html:
     )
 
 
-def _gist(shown: Shown) -> Part:
+def _gist(shown: Shown) -> Fragment:
     loops = [loop for loop in shown.verdict.loops if loop.role == "main"]
     said = [_loop_gist(loop) for loop in loops]
     text = "; ".join(said[:3]) + "; ..." * (len(said) > 3) or "none" * shown.verdict.is_followed
@@ -117,5 +117,5 @@ def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Ht
     )
 
 
-def _link(text: Part, id_: str) -> Html:
+def _link(text: Fragment, id_: str) -> Html:
     return element("a", html.part(text), href=f"#{id_}")

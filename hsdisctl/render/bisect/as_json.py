@@ -1,10 +1,10 @@
 """The result of a bisection, for scripts."""
 
-from hsdisctl.bisect.result import Result
+from hsdisctl.bisect.result import BisectResult
 from hsdisctl.render.bisect import summary, words
 
 
-def fields(result: Result) -> dict[str, object]:
+def fields(result: BisectResult) -> dict[str, object]:
     found, fault, command = result.found, result.fault, result.command
     return {
         "verdict": found.verdict,

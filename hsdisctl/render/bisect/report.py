@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from hsdisctl import process
 from hsdisctl.bisect.driver import Exhibit
-from hsdisctl.bisect.result import Result
+from hsdisctl.bisect.result import BisectResult
 from hsdisctl.render import listing
 from hsdisctl.render.bisect import summary, words
 from hsdisctl.render.text import Line, printable, text_of
 
 
-def pointer(result: Result) -> Iterator[Line]:
+def pointer(result: BisectResult) -> Iterator[Line]:
     if result.report:
         yield []
         yield [("For a bug report: ", "bold"), str(result.report)]
@@ -20,7 +20,7 @@ def pointer(result: Result) -> Iterator[Line]:
         ]
 
 
-def files(result: Result) -> dict[str, bytes]:
+def files(result: BisectResult) -> dict[str, bytes]:
     exhibits = list(result.exhibits)
     if result.code:
         about = "The culprit's machine code. It holds the constants that the compiler folded in."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hsdisctl import process
 from hsdisctl.bisect import odds
-from hsdisctl.bisect.result import Result
+from hsdisctl.bisect.result import BisectResult
 from hsdisctl.render.bisect import words
 from hsdisctl.render.bisect.words import counted
 from hsdisctl.render.text import Line
@@ -12,7 +12,7 @@ from hsdisctl.render.text import Line
 _MOST_NAMES = 10
 
 
-def lines(result: Result) -> Iterator[Line]:
+def lines(result: BisectResult) -> Iterator[Line]:
     headline, *rest = conclusion(result)
     yield [(headline, "good" if result.found.verdict == "not-reproduced" else "bold")]
     for sentence in rest:
@@ -31,7 +31,7 @@ def lines(result: Result) -> Iterator[Line]:
             yield [("note: ", "warning"), note]
 
 
-def conclusion(result: Result) -> list[str]:
+def conclusion(result: BisectResult) -> list[str]:
     """The verdict, then what it rests on or what to do next."""
     found, runs = result.found, counted(len(result.history), "run")
     if found.obstacle == "interrupted":
@@ -64,14 +64,14 @@ _MAY_BE_OURS = (
 )
 
 
-def _so_far(result: Result) -> str:
+def _so_far(result: BisectResult) -> str:
     if not result.fault:
         return "None had failed. If the failure is a hang, give --timeout."
     proof = _confidence(result) if result.found.verdict == "jit" else "Chance is not ruled out yet."
     return f"The program {result.fault.message}. {proof}"
 
 
-def _obstacle(result: Result) -> str:
+def _obstacle(result: BisectResult) -> str:
     if result.found.obstacle == "too-rare":
         return (
             "That is too seldom to search for. If a run leaves files that change the next one, "
@@ -88,7 +88,7 @@ def _obstacle(result: Result) -> str:
     )
 
 
-def _confidence(result: Result) -> str:
+def _confidence(result: BisectResult) -> str:
     repeats = f" Each passing step ran {result.repeats} times." if result.repeats > 1 else ""
     return (
         "Failures that ignore the flags would look this convincing in under "
@@ -101,7 +101,7 @@ def _one_in(chance: float) -> str:
     return f"1 in {int(digits[0].ljust(len(digits), '0')):,}"
 
 
-def _facts(result: Result) -> Iterator[Line]:
+def _facts(result: BisectResult) -> Iterator[Line]:
     found = result.found
     methods = [str(method) for method in found.methods[:_MOST_NAMES]]
     if more := len(found.methods) - len(methods):
@@ -120,7 +120,7 @@ def _facts(result: Result) -> Iterator[Line]:
             yield [(f"  {'' if index else label:12}", "dim"), value]
 
 
-def _workarounds(result: Result) -> Iterator[Line]:
+def _workarounds(result: BisectResult) -> Iterator[Line]:
     if not result.workarounds:
         return
     place = "before your command" if result.is_command else "after your own flags"
@@ -137,7 +137,7 @@ def _workarounds(result: Result) -> Iterator[Line]:
     ]
 
 
-def _commands(result: Result) -> Iterator[Line]:
+def _commands(result: BisectResult) -> Iterator[Line]:
     if command := result.command:
         yield from _section("The shortest failing command:")
         yield [(f"  {words.command_text(command.words, command.variables)}", "command")]

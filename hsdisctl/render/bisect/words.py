@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl import process
-from hsdisctl.bisect.plan import Plan
-from hsdisctl.bisect.result import Result
+from hsdisctl.bisect.plan import Setup
+from hsdisctl.bisect.result import BisectResult
 from hsdisctl.bisect.trials import Trial
 from hsdisctl.render.text import Line, Style
 
@@ -29,7 +29,7 @@ def listed(items: Sequence[object], noun: str, most: int = 2) -> str:
     return " and ".join(map(str, items)) if 0 < len(items) <= most else counted(len(items), noun)
 
 
-def plan_text(plan: Plan) -> str:
+def plan_text(plan: Setup) -> str:
     switches = [switch.flag for switch in plan.switches]
     parts = [
         _TIERS.get(plan.tiers),
@@ -56,7 +56,7 @@ def trial_line(trial: Trial) -> Line:
     return line
 
 
-def effect(plan: Plan) -> str:
+def effect(plan: Setup) -> str:
     """What a workaround costs."""
     if plan.scope:
         return f"Changes only how {listed(plan.scope, 'method')} is compiled."
@@ -79,7 +79,7 @@ def command_text(words: Sequence[str], variables: Mapping[str, str]) -> str:
     return " ".join([*settings, process.quote(words)]).rstrip()
 
 
-def notes(result: Result) -> Iterator[str]:
+def notes(result: BisectResult) -> Iterator[str]:
     """What keeps a verdict of `jit` from being read for more than it is."""
     found = result.found
     if intended := intention(result):
@@ -102,7 +102,7 @@ def notes(result: Result) -> Iterator[str]:
         yield _OWN_FAULTS.get(result.fault.kind, _RACES)
 
 
-def intention(result: Result) -> str | None:
+def intention(result: BisectResult) -> str | None:
     """Set if the VM means the behaviour. It never means to crash."""
     meant = (switch.intended for cure in result.found.cures for switch in cure)
     is_crash = result.fault and "crash" in result.fault.kind

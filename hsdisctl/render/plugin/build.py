@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hsdisctl import process
 from hsdisctl.cli.output import print_json, say
 from hsdisctl.plugin.recipes.engine import Built, find
-from hsdisctl.plugin.recipes.plan import Plan
+from hsdisctl.plugin.recipes.plan import BuildPlan
 from hsdisctl.plugin.recipes.recipe import Recipe
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hsdisctl.plugin.recipes.script import Script
 
 
-def show_plan(plan: Plan, as_json: bool) -> None:
+def show_plan(plan: BuildPlan, as_json: bool) -> None:
     from hsdisctl.plugin.recipes.preflight import lacks
     from hsdisctl.plugin.recipes.script import write_script
 
@@ -51,7 +51,7 @@ def show_plan(plan: Plan, as_json: bool) -> None:
         say(("Missing on this machine: ", "warning"), str(lack))
 
 
-def show_built(plan: Plan, built: Built, path: Path, as_json: bool) -> None:
+def show_built(plan: BuildPlan, built: Built, path: Path, as_json: bool) -> None:
     entry, request = built.entry, plan.request
     sha256 = entry.files[path.name]
     if as_json:
@@ -88,7 +88,7 @@ def served_jdks(recipe: Recipe) -> str:
     return f"JDK {majors[0]} to {majors[-1]}"
 
 
-def source_note(plan: Plan) -> str | None:
+def source_note(plan: BuildPlan) -> str | None:
     """Why the source is not that of the JDK which was asked for."""
     source, row = plan.jdk_source, plan.request.row
     if not source or source.pin.major == row.major:
@@ -107,13 +107,13 @@ def _needs(script: "Script") -> Iterator[str]:
         yield f"BOOT_JDK, a JDK {' or '.join(map(str, script.boot_jdk.majors))}"
 
 
-def _notes(plan: Plan) -> list[str]:
+def _notes(plan: BuildPlan) -> list[str]:
     note = source_note(plan)
     notes = (note and f"source: {note}", plan.recipe.warning, *map(str, plan.remarks))
     return list(filter(None, notes))
 
 
-def _common(plan: Plan) -> dict[str, object]:
+def _common(plan: BuildPlan) -> dict[str, object]:
     return {
         "target": plan.request.target,
         "recipe": plan.recipe.name,
@@ -125,5 +125,5 @@ def _common(plan: Plan) -> dict[str, object]:
     }
 
 
-def _other_recipes(plan: Plan) -> list[str]:
+def _other_recipes(plan: BuildPlan) -> list[str]:
     return [name for name in plan.request.able_recipes() if name != plan.recipe.name]

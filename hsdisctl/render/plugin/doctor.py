@@ -4,20 +4,20 @@ from msgspec.structs import asdict
 
 from hsdisctl.cli.output import say
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.native.loader import Library, State
+from hsdisctl.native.loader import Library, LoadState
 from hsdisctl.plugin.doctor.findings import Finding
-from hsdisctl.plugin.doctor.report import Report, Result
+from hsdisctl.plugin.doctor.report import AttemptResult, DoctorReport
 from hsdisctl.render.jdks import jdk_json
 from hsdisctl.render.text import Style
 
-_RESULT_STYLES: dict[Result, Style] = {
-    Result.LOADED: "good",
-    Result.ABSENT: "dim",
-    Result.FAILED: "bad",
+_RESULT_STYLES: dict[AttemptResult, Style] = {
+    AttemptResult.LOADED: "good",
+    AttemptResult.ABSENT: "dim",
+    AttemptResult.FAILED: "bad",
 }
 
 
-def show_report(report: Report) -> None:
+def show_report(report: DoctorReport) -> None:
     say((str(report.subject), "bold"))
     if report.attempts:
         say()
@@ -38,7 +38,7 @@ def show_report(report: Report) -> None:
     _show_verdict(report)
 
 
-def report_json(report: Report) -> dict[str, object]:
+def report_json(report: DoctorReport) -> dict[str, object]:
     subject = report.subject
     return {
         "ok": report.ok,
@@ -56,7 +56,7 @@ def report_json(report: Report) -> dict[str, object]:
 def _show_tree(root: Library) -> None:
     shown = set()
     for depth, library in root.walk():
-        if depth and (library.name not in shown or library.state is State.FOUND):
+        if depth and (library.name not in shown or library.state is LoadState.FOUND):
             shown.add(library.name)
             delayed = " (at first use)" if library.delayed else ""
             say("  " * depth, f"{library.name}{delayed} ", _whereabouts(library))
@@ -64,13 +64,13 @@ def _show_tree(root: Library) -> None:
 
 def _whereabouts(library: Library) -> tuple[str, Style]:
     match library.state:
-        case State.FOUND:
+        case LoadState.FOUND:
             return f"=> {library.path} ({library.candidates[-1].place.rule})", "dim"
-        case State.ALREADY_LOADED:
+        case LoadState.ALREADY_LOADED:
             return "(already loaded)", "dim"
-        case State.ASSUMED:
+        case LoadState.ASSUMED:
             return "(assumed: part of the system)", "dim"
-        case State.FAILED:
+        case LoadState.FAILED:
             return "=> not found", "bad"
 
 
@@ -83,7 +83,7 @@ def _show_finding(finding: Finding) -> None:
     say("  more: ", (finding.link, "dim"))
 
 
-def _show_verdict(report: Report) -> None:
+def _show_verdict(report: DoctorReport) -> None:
     if not report.ok:
         say((f"Not ok: {report.findings[0].id}.", "bad"))
     elif report.instructions:

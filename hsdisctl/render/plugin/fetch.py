@@ -4,12 +4,15 @@ from collections.abc import Collection
 
 from hsdisctl import paths
 from hsdisctl.cli.output import print_json, say
-from hsdisctl.plugin.recipes.request import Request
-from hsdisctl.plugin.recipes.sources import Source
+from hsdisctl.plugin.recipes.request import BuildRequest
+from hsdisctl.plugin.recipes.sources import BuildInput
 
 
 def show_fetched(
-    request: Request, inputs: Collection[Source], new: Collection[Source], as_json: bool
+    request: BuildRequest,
+    inputs: Collection[BuildInput],
+    new: Collection[BuildInput],
+    as_json: bool,
 ) -> None:
     folder = paths.cache_dir() / "downloads"
     sources = [source for source in inputs if not source.given]

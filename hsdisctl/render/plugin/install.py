@@ -6,7 +6,7 @@ from hsdisctl.cli.output import say
 from hsdisctl.plugin.install.installer import Installed
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof
-from hsdisctl.plugin.install.site import Site
+from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.shells import library_path_line, usual_shell
 
 
@@ -39,7 +39,7 @@ def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
     }
 
 
-def show_uninstalled(title: str, site: Site, changes: Changes, *, dry_run: bool) -> None:
+def show_uninstalled(title: str, site: InstallSite, changes: Changes, *, dry_run: bool) -> None:
     say((title, "bold"))
     _show_changes(changes, site, dry_run)
     if not changes:
@@ -55,7 +55,7 @@ def hidden_notice(plugin: object) -> str:
     return f"the JDK has its own plugin, which always wins: {plugin} (`hsdisctl doctor` checks it)"
 
 
-def _show_changes(changes: Changes, site: Site, dry_run: bool) -> None:
+def _show_changes(changes: Changes, site: InstallSite, dry_run: bool) -> None:
     lines = (
         ("move aside", "moved aside", changes.displaced, f" (kept in {site.state} for uninstall)"),
         ("place", "placed", changes.placed, ""),

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from hsdisctl import data
 from hsdisctl.cli.output import print_json, say, table
-from hsdisctl.jdk.manifest import Row, row_for, rows
+from hsdisctl.jdk.manifest import ManifestRow, row_for, rows
 from hsdisctl.plugin.recipes.recipe import load_recipe, recipe_names
 from hsdisctl.plugin.recipes.sources import Pin, pins
 
@@ -30,7 +30,7 @@ def show_all(as_json: bool) -> None:
     say("`from N` names the JDK source that is built. Details: hsdisctl manifest --jdk N")
 
 
-def show_row(row: Row, as_json: bool) -> None:
+def show_row(row: ManifestRow, as_json: bool) -> None:
     if as_json:
         print_json(_described(row))
         return
@@ -58,7 +58,7 @@ def show_row(row: Row, as_json: bool) -> None:
         say((f"  {name:14}", "command"), text)
 
 
-def compatibility(row: Row, recipe: str) -> str:
+def compatibility(row: ManifestRow, recipe: str) -> str:
     serving = _serving(row)
     if recipe not in serving:
         return "no"
@@ -66,13 +66,13 @@ def compatibility(row: Row, recipe: str) -> str:
     return f"from {pin.major}" if pin else "yes"
 
 
-def _serving(row: Row) -> dict[str, Pin | None]:
+def _serving(row: ManifestRow) -> dict[str, Pin | None]:
     """Each recipe that serves the row, with the JDK source that it would build."""
     names = (name for name in recipe_names() if load_recipe(name).serves(row))
     return {name: pins()[row.sources[name]] if name in row.sources else None for name in names}
 
 
-def _described(row: Row) -> dict[str, object]:
+def _described(row: ManifestRow) -> dict[str, object]:
     recipes = [
         {"name": name, "jdk_source": pin.version if pin else None}
         for name, pin in _serving(row).items()

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from hsdisctl.cli.output import print_json, say
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE, load_recipe
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.render.plugin.build import served_jdks
 from hsdisctl.target import all_targets
 
 
-def show_recipes(requests: Sequence[Request], as_json: bool) -> None:
+def show_recipes(requests: Sequence[BuildRequest], as_json: bool) -> None:
     if as_json:
         print_json({"host": requests[0].host.target, "recipes": list(map(_described, requests))})
         return
@@ -35,7 +35,7 @@ def _field(name: str, text: str) -> None:
         say((f"  {'' if index else name:9}", "dim"), line)
 
 
-def _described(request: Request) -> dict[str, object]:
+def _described(request: BuildRequest) -> dict[str, object]:
     recipe = load_recipe(request.recipe)
     reasons = {str(target): replace(request, target=target).refusal() for target in all_targets()}
     return {

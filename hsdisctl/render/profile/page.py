@@ -10,7 +10,7 @@ from hsdisctl.render.asm import panes
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
 from hsdisctl.render.profile import words
-from hsdisctl.render.text import Part, text_of
+from hsdisctl.render.text import Fragment, text_of
 
 _STYLE = """
 td:first-child, th:first-child { padding-left: 0.4rem; font-variant-numeric: tabular-nums; }
@@ -83,7 +83,7 @@ def _hottest(profile: Profile, code: HotCode) -> Iterator[Html]:
     yield element("p", words.skid(), class_="dim")
 
 
-def _cells(row: Sequence[Part]) -> list[Html]:
+def _cells(row: Sequence[Fragment]) -> list[Html]:
     """The first is a percentage, and gets a bar of that length."""
     share = text_of(row[0]).strip()
     bar = element("span", class_="bar", style=f"width:{share}")

@@ -12,19 +12,19 @@ from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.recording import TOP_TIER
-from hsdisctl.profile.model import ENOUGH_SAMPLES, HotCode, HotMethod, Kind, Other, Profile
+from hsdisctl.profile.model import ENOUGH_SAMPLES, Activity, HotCode, HotMethod, Other, Profile
 from hsdisctl.render import verdicts
 from hsdisctl.render.layout import labels_of
-from hsdisctl.render.text import Line, Part
+from hsdisctl.render.text import Fragment, Line
 
-Table = tuple[list[str], list[list[Part]]]
+Table = tuple[list[str], list[list[Fragment]]]
 
 LEAST_SHOWN = 0.005
 _MUCH = 0.2
 _MOST_ROWS = 15
 _MOST_NAMES = 2
 _LONGEST_NAME = 44
-_KINDS: dict[Kind, str] = {
+_KINDS: dict[Activity, str] = {
     "interpreter": "interpreter",
     "stubs": "JVM stubs",
     "collector": "garbage collector",
@@ -96,7 +96,7 @@ def shown_methods(profile: Profile) -> list[HotMethod]:
 def shares(profile: Profile) -> Table:
     """Its rows add up to the whole."""
     shown, named = shown_methods(profile), _names(profile)
-    rows: list[tuple[int, Part, Part]] = [
+    rows: list[tuple[int, Fragment, Fragment]] = [
         (each.samples, compiler(each), (named[each.method], "bold")) for each in shown
     ]
     if rest := [each for each in profile.methods if each not in shown]:
@@ -116,7 +116,7 @@ def shares(profile: Profile) -> Table:
 def inlined(profile: Profile) -> Table:
     hot = [each for each in profile.inlined if profile.share(each.samples) >= 2 * LEAST_SHOWN]
     named = _names(profile)
-    cells: list[list[Part]] = [
+    cells: list[list[Fragment]] = [
         [
             percent(profile.share(each.samples)),
             percent(profile.share(each.own_samples)),
@@ -131,7 +131,7 @@ def inlined(profile: Profile) -> Table:
 
 def loops(
     profile: Profile, code: HotCode, sources: Sources
-) -> tuple[list[str], list[tuple[Loop, list[Part]]]]:
+) -> tuple[list[str], list[tuple[Loop, list[Fragment]]]]:
     """Those that took time, after the Java loops that enclose them."""
     share = {
         loop.address: profile.share(code.in_loops[loop.address]) for loop in code.verdict.loops
@@ -204,7 +204,7 @@ def _can_be_typed(method: Method) -> bool:
     return False
 
 
-def _parts(other: Other, profile: Profile) -> Part:
+def _parts(other: Other, profile: Profile) -> Fragment:
     hot = [(name, n) for name, n in other.parts if profile.share(n) >= LEAST_SHOWN][:_MOST_NAMES]
     named = ", ".join(f"{_function(name)} {profile.share(n):.1%}" for name, n in hot)
     return ": ".join(filter(None, (other.library, named))), "dim"

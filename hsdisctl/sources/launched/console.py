@@ -18,7 +18,7 @@ from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.sources.launched.flags import LOG_PREFIX, Flags, logging_flags
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE
 
-Relay = Callable[[bytes], None]
+Sink = Callable[[bytes], None]
 
 _INTERVAL = 0.1
 _CHUNK = 1 << 20
@@ -37,7 +37,7 @@ _PROFILE_RULE, _PROFILE_END = b"-" * 72, b"Total MDO size: "
 
 
 class Follower:
-    def __init__(self, folder: Path, flags: Flags, relay: Relay) -> None:
+    def __init__(self, folder: Path, flags: Flags, relay: Sink) -> None:
         self._folder, self._flags, self._relay = folder, flags, relay
         self._logs: dict[Path, _Log] = {}
         self._done = threading.Event()
@@ -67,7 +67,7 @@ class Follower:
 
 
 class _Log:
-    def __init__(self, path: Path, flags: Flags, relay: Relay) -> None:
+    def __init__(self, path: Path, flags: Flags, relay: Sink) -> None:
         self._path, self._flags, self._relay = path, flags, relay
         self._readers: list[_Reader] | None = None
         self._copy: BinaryIO | None = None
@@ -152,7 +152,7 @@ class _Reader:
 
 
 class _Console(_Reader):
-    def __init__(self, offset: int, relay: Relay, shows_code: bool, shows_flags: bool) -> None:
+    def __init__(self, offset: int, relay: Sink, shows_code: bool, shows_flags: bool) -> None:
         super().__init__(offset)
         self._relay, self._shows_code, self._shows_flags = relay, shows_code, shows_flags
         self._blank_lines = 0

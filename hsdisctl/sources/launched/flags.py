@@ -10,7 +10,7 @@ from hsdisctl.listing import Syntax
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program, add_options, as_options
-from hsdisctl.sources.launched.scope import Callers, Scope, scope_of
+from hsdisctl.sources.launched.scope import Callers, PrintScope, scope_of
 
 LOG_PREFIX = "jit-"
 COMMAND_FILE = "compile-commands"
@@ -118,7 +118,7 @@ def launch(
     return command, environment
 
 
-def _steering(scope: Scope, printing: Printing, program: Program, folder: Path) -> list[str]:
+def _steering(scope: PrintScope, printing: Printing, program: Program, folder: Path) -> list[str]:
     """Only a directive can leave C1's code out. A JVM reads one file of them, and JDK 8 none."""
     if program.has_option(_DIRECTIVES) or not program.jdk.row.reads_directives:
         methods = dict.fromkeys((*scope.small_program, *scope.callers))

@@ -56,7 +56,7 @@ def is_fork(recording: Recording) -> bool:
     return recording.jvm.command.startswith(_FORK)
 
 
-class Report:
+class JmhReport:
     """A fork learns its parameters over a socket, so only JMH's own output names them."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.listing import Block, Syntax, read_blocks
+from hsdisctl.listing import CodeBlob, Syntax, read_blocks
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Compilation, Jvm, Recording, Use
 
@@ -22,7 +22,7 @@ class Traces(Recording):
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, Block]:
+    ) -> dict[int, CodeBlob]:
         return {each.id: self._blocks[each.id] for each in compilations}
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:

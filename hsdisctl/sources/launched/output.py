@@ -4,7 +4,7 @@ import re
 import threading
 
 from hsdisctl.sources.launched import jmh
-from hsdisctl.sources.launched.console import Relay
+from hsdisctl.sources.launched.console import Sink
 
 _KEPT = 4096
 """Bytes."""
@@ -13,12 +13,12 @@ _SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (
 
 
 class Output:
-    def __init__(self, relay: Relay, our_folder: str) -> None:
+    def __init__(self, relay: Sink, our_folder: str) -> None:
         self._relay = relay
         self._our_echo = re.compile(rb"(?m)%s.*%s.*\n" % (_ECHO, re.escape(our_folder.encode())))
         self._lock = threading.Lock()
         self._held = self._line = self._tail = b""
-        self.jmh = jmh.Report()
+        self.jmh = jmh.JmhReport()
         self.skipped_tasks: list[str] = []
         """Those that would have run the program, had Gradle not found them up to date."""
 

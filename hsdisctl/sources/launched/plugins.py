@@ -4,13 +4,13 @@ import filecmp
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 from hsdisctl.model.isa.operations import parse
 from hsdisctl.model.java.method import Method
 from hsdisctl.sources.launched.run import Run
 
 
-def checked(block: Block | None, method: Method, run: Run) -> Block:
+def checked(block: CodeBlob | None, method: Method, run: Run) -> CodeBlob:
     """The block, if it has every instruction of the method, rightly spelled."""
     foreign = run.plugin and run.plugin.hidden_by
     if run.plugin and foreign and filecmp.cmp(foreign, run.plugin.plugin, shallow=False):
@@ -31,7 +31,7 @@ def checked(block: Block | None, method: Method, run: Run) -> Block:
     )
 
 
-def _fault(block: Block, is_foreign: bool) -> str | None:
+def _fault(block: CodeBlob, is_foreign: bool) -> str | None:
     if block.printed is None:  # the JVM printed hex, and hsdisctl decoded it
         return None
     if block.lost_bytes:

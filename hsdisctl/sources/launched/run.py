@@ -13,7 +13,7 @@ from hsdisctl.plugin.supply import Supply, supply
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.progress import SILENT, Progress
 from hsdisctl.sources.launched import flags, program
-from hsdisctl.sources.launched.console import Follower, Relay
+from hsdisctl.sources.launched.console import Follower, Sink
 from hsdisctl.sources.launched.flags import Flags, Printing
 from hsdisctl.sources.launched.openj9 import Traces
 from hsdisctl.sources.launched.output import Output
@@ -48,7 +48,7 @@ class Run:
 
 @contextmanager
 def capture(
-    launch: Launch, printing: Printing, relay: Relay, progress: Progress = SILENT
+    launch: Launch, printing: Printing, relay: Sink, progress: Progress = SILENT
 ) -> Iterator[Run]:
     """`relay` takes the program's output as it comes. The logs are removed on leaving."""
     jdk = launch.jdk

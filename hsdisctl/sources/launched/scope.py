@@ -13,7 +13,7 @@ from itertools import takewhile
 from typing import Literal
 
 from hsdisctl.model.java import classfile
-from hsdisctl.model.java.classes import Entry
+from hsdisctl.model.java.classes import ClassPathEntry
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk
 from hsdisctl.sources.launched import jmh
@@ -29,7 +29,7 @@ _TAKE_LAMBDAS = ("java.util.stream.*::*", "*::forEach*", "*::foreach*")
 
 
 @dataclass(frozen=True)
-class Scope:
+class PrintScope:
     methods: tuple[str, ...]
     """As a JVM matches them, such as `*Codec::decode`."""
     guesses: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ class Scope:
     """Whether the program's classes can only be told by not being the JDK's or a tool's."""
 
 
-def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) -> Scope:
+def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) -> PrintScope:
     entries = list(_relevant(patterns, program))
     files = {name: entry for entry in reversed(entries) for name in entry.sizes}
     named = {pattern: list(filter(pattern.matches_class, files)) for pattern in patterns}
@@ -50,7 +50,7 @@ def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) ->
     unresolved = (x for x in patterns if not 0 < len(named[x]) <= _MOST_NAMESAKES)
     foreign = (x for x in unresolved if not program.source_file and not is_in_jdk(x.holder))
     pairs = (pair for each in foreign for pair in each.for_jvm())
-    scope = Scope(methods, tuple(x for x in map("::".join, pairs) if x not in methods))
+    scope = PrintScope(methods, tuple(x for x in map("::".join, pairs) if x not in methods))
     if callers != "near":
         return replace(scope, callers=("*::*",) if callers == "all" else ())
 
@@ -70,7 +70,7 @@ def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) ->
     return replace(scope, callers=tuple(near), small_program=_families(small))
 
 
-def _relevant(patterns: Sequence[Pattern], program: Program) -> Iterator[Entry]:
+def _relevant(patterns: Sequence[Pattern], program: Program) -> Iterator[ClassPathEntry]:
     """Listing every jar of a large application would take longer than all the rest."""
     words = [re.split(r"[.$]", each.holder)[-1].strip("*") for each in patterns]
     names = [
@@ -81,7 +81,7 @@ def _relevant(patterns: Sequence[Pattern], program: Program) -> Iterator[Entry]:
             yield entry
 
 
-def _holds_any(jar: Entry, names: Sequence[bytes]) -> bool:
+def _holds_any(jar: ClassPathEntry, names: Sequence[bytes]) -> bool:
     with (
         suppress(OSError, ValueError),
         jar.path.open("rb") as file,
@@ -93,7 +93,7 @@ def _holds_any(jar: Entry, names: Sequence[bytes]) -> bool:
 
 
 def _spellings(
-    pattern: Pattern, holders: Sequence[str], files: dict[str, Entry]
+    pattern: Pattern, holders: Sequence[str], files: dict[str, ClassPathEntry]
 ) -> list[tuple[str, str]]:
     """Java's, and those of other languages that the class files have."""
     found = (classfile.read(files[x].class_bytes(x) or b"") for x in holders[:_MOST_NAMESAKES])
@@ -116,7 +116,9 @@ def _around(pattern: Pattern) -> Iterator[str]:
         yield from _TAKE_LAMBDAS
 
 
-def _callers(named: dict[Pattern, list[str]], files: dict[str, Entry], main: str) -> list[str]:
+def _callers(
+    named: dict[Pattern, list[str]], files: dict[str, ClassPathEntry], main: str
+) -> list[str]:
     """Classes that have the method's name among their constants, then those that use them."""
     holders = [name for names in named.values() for name in names]
     anchors = [name.split(".") for name in (main, *holders[:3])]

@@ -9,7 +9,7 @@ from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.jdk.tools import selecting
-from hsdisctl.listing import Block, Options, Origin, Syntax, read_blocks
+from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
 from hsdisctl.plugin.install.installer import require_jit
 from hsdisctl.plugin.supply import supply
 from hsdisctl.progress import Progress
@@ -26,7 +26,7 @@ _SHAPES_CODE = re.compile(r"-Xmx\w+|-XX:[+-]?(?:Use|Unlock|MaxVector|AVX|ObjectA
 
 def find_stubs(
     names: Sequence[str], jdk: Jdk, arguments: Sequence[str], syntax: Syntax, progress: Progress
-) -> list[Block]:
+) -> list[CodeBlob]:
     """Those whose names contain one of these, in a JVM that only starts and ends."""
     require_jit(jdk)
     printing = (*_PRINTING, *["-XX:PrintAssemblyOptions=intel"] * (syntax == "intel"))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import Block, Instruction, Origin, Syntax
+from hsdisctl.listing import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.listing.decoder import as_data, decoder_for
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.names import PRIMITIVES
@@ -18,7 +18,7 @@ from hsdisctl.sources.live.heaps import Nmethod
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.stubs import Stubs
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _ATTEMPTS = 10
 _LARGEST_CODE = 8 << 20
@@ -32,7 +32,7 @@ _SHUT_OFF = "not entrant: the JVM wrote this jump over the first instruction"
 class BlockReader:
     """Raises TornError if the method changes or goes. Check afterwards that it is still there."""
 
-    def __init__(self, vm: Vm, stubs: Stubs, metadata: Metadata, nmethod: Nmethod) -> None:
+    def __init__(self, vm: HotSpotVm, stubs: Stubs, metadata: Metadata, nmethod: Nmethod) -> None:
         self._vm = vm
         self._metadata = metadata
         self._nmethod = nmethod
@@ -44,7 +44,7 @@ class BlockReader:
         if parts != sorted(parts):
             raise TornError
 
-    def read(self, origin: Origin, syntax: Syntax) -> Block:
+    def read(self, origin: Origin, syntax: Syntax) -> CodeBlob:
         content = self._settled_content()
         split = self._places.code - self._places.constants
         patch = self._entry_patch(content)
@@ -60,7 +60,7 @@ class BlockReader:
             for row, each in enumerate(code)
         )
         header = "".join(f"{line}\n" for line in self._header(origin, content[:split]))
-        return Block(origin, self._vm.cpu, instructions, header)
+        return CodeBlob(origin, self._vm.cpu, instructions, header)
 
     def _settled_content(self) -> bytes:
         """The JVM patches calls and constants in place, so two copies must agree."""

@@ -10,7 +10,7 @@ from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.objects import class_of
 from hsdisctl.sources.live.stubs import Stubs, wide_constant
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _OOP, _RUNTIME_CALL, _METADATA = 1, 6, 12
 _RELOCATIONS = {
@@ -41,7 +41,7 @@ _FIELD_ACCESSES = ("getfield", "putfield", "getstatic", "putstatic")
 
 
 class Commenter:
-    def __init__(self, vm: Vm, stubs: Stubs, metadata: Metadata, info: DebugInfo) -> None:
+    def __init__(self, vm: HotSpotVm, stubs: Stubs, metadata: Metadata, info: DebugInfo) -> None:
         self._vm = vm
         self._stubs = stubs
         self._metadata = metadata

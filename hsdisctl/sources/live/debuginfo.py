@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.packed import Packed, as_int
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _DEEPEST_INLINING = 1000
 _SCOPE_HEAD = 15
@@ -47,7 +47,7 @@ class Relocation(NamedTuple):
 
 
 class DebugInfo:
-    def __init__(self, vm: Vm, blob: int) -> None:
+    def __init__(self, vm: HotSpotVm, blob: int) -> None:
         self._vm = vm
         self.places = vm.layout.places(blob)
 
@@ -177,12 +177,12 @@ class DebugInfo:
 
 
 @cache
-def _oop_kinds(vm: Vm) -> dict[int, str]:
+def _oop_kinds(vm: HotSpotVm) -> dict[int, str]:
     return {vm.tables.constant(f"OopMapValue::{name}"): kind for name, kind in _OOP_KINDS.items()}
 
 
 @cache
-def _register(vm: Vm, number: int) -> str:
+def _register(vm: HotSpotVm, number: int) -> str:
     """Stack slots are numbered after the registers."""
     first_slot = vm.tables.get("VMRegImpl::stack0")
     if first_slot >> 16:  # newer JVMs keep an address there

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from hsdisctl.sources.live.memory import Library, Process, TornError
+from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
 _CPUS = {
     62: "x86_64",
@@ -32,7 +32,7 @@ class Exports:
     addresses: dict[str, int]
 
 
-def exports(process: Process, library: Library, prefix: str) -> Exports:
+def exports(process: ProcessMemory, library: MappedLibrary, prefix: str) -> Exports:
     """Those whose names start with `prefix`."""
     base = library.base
     header = process.read(base, 64)
@@ -48,7 +48,9 @@ def exports(process: Process, library: Library, prefix: str) -> Exports:
     return Exports(_CPUS.get(machine), dict(_of_elf(process, base, table, prefix)))
 
 
-def _of_elf(process: Process, base: int, segments: bytes, prefix: str) -> Iterator[tuple[str, int]]:
+def _of_elf(
+    process: ProcessMemory, base: int, segments: bytes, prefix: str
+) -> Iterator[tuple[str, int]]:
     tags: dict[int, int] = {}
     for kind, address, size in _SEGMENT.iter_unpack(segments):
         if kind == _PT_DYNAMIC:
@@ -70,7 +72,7 @@ def _of_elf(process: Process, base: int, segments: bytes, prefix: str) -> Iterat
             yield strings[name : name + 128].partition(b"\0")[0].decode("latin-1"), base + value
 
 
-def _of_pe(process: Process, base: int, pe: int, prefix: str) -> Iterator[tuple[str, int]]:
+def _of_pe(process: ProcessMemory, base: int, pe: int, prefix: str) -> Iterator[tuple[str, int]]:
     (directory,) = struct.unpack("<I", process.read(pe + 136, 4))
     total, values, names, ordinals = struct.unpack("<24x4I", process.read(base + directory, 40))
     total = min(total, _MOST_EXPORTS)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.tables import Field
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _FREE = 0xFF
 _MOST_HOPS = 4096
@@ -60,7 +60,7 @@ class _Heap:
 
 
 class CodeCache:
-    def __init__(self, vm: Vm) -> None:
+    def __init__(self, vm: HotSpotVm) -> None:
         self._vm = vm
         tables, field = vm.tables, vm.layout.header_field
         self._heaps = [self._heap(address) for address in self._heap_addresses()]

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl import data
-from hsdisctl.sources.live.tables import Field, Tables, UnknownLayoutError
+from hsdisctl.sources.live.tables import Field, UnknownLayoutError, VmStructs
 
 _HEADER_CLASSES = ("nmethod", "CompiledMethod", "CodeBlob")
 
 
-class Places(Struct, frozen=True):
+class Sections(Struct, frozen=True):
     """The addresses of a compiled method's parts."""
 
     constants: int
@@ -65,7 +65,7 @@ class _Layouts(data.Record, frozen=True):
 
 
 class Layout:
-    def __init__(self, tables: Tables, version: int, cpu: str) -> None:
+    def __init__(self, tables: VmStructs, version: int, cpu: str) -> None:
         self._tables = tables
         for name, field in _layouts().unlisted.items():
             if name not in tables.fields and field.after in tables.fields:
@@ -76,14 +76,14 @@ class Layout:
         self.relocation_format_bits = encoding.format_bits[cpu]
         self.cpu = _layouts().cpus[cpu]
 
-        self._locate_all = self.locator(*Places.__struct_fields__)
+        self._locate_all = self.locator(*Sections.__struct_fields__)
 
     def header_field(self, name: str) -> str:
         """Releases move fields among the classes that make up a compiled method's header."""
         return self._tables.first(*_qualified(name))
 
-    def places(self, blob: int) -> Places:
-        return Places(*self._locate_all(blob))
+    def places(self, blob: int) -> Sections:
+        return Sections(*self._locate_all(blob))
 
     def locator(self, *places: str) -> Callable[[int], list[int]]:
         """Finds these parts of the compiled method whose header is at an address."""

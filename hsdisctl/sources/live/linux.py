@@ -11,9 +11,9 @@ from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.sources.live.memory import (
     ExitedError,
-    Library,
+    MappedLibrary,
     NoSuchProcessError,
-    Process,
+    ProcessMemory,
     TornError,
 )
 
@@ -28,7 +28,7 @@ class Mapping:
     path: str
 
 
-class LinuxProcess(Process):
+class LinuxProcess(ProcessMemory):
     def __init__(self, pid: int) -> None:
         try:
             # `top -H` shows the ids of threads, and /proc answers to those too.
@@ -50,13 +50,13 @@ class LinuxProcess(Process):
             raise ExitedError(self.pid)
         return content
 
-    def libraries(self) -> list[Library]:
+    def libraries(self) -> list[MappedLibrary]:
         try:
             return libraries_of(self.pid)
         except OSError:  # whoever may read its memory may read this, until it ends
             raise ExitedError(self.pid) from None
 
-    def address_in(self, library: Library, offset: int) -> int:
+    def address_in(self, library: MappedLibrary, offset: int) -> int:
         with suppress(OSError):
             for each in mappings_of(self.pid):
                 if each.path == library.path and 0 <= offset - each.offset < each.end - each.start:
@@ -81,16 +81,16 @@ def mappings_of(pid: int) -> Iterator[Mapping]:
             yield Mapping(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
 
 
-def library_spans(pid: int) -> Iterator[tuple[Mapping, Library]]:
+def library_spans(pid: int) -> Iterator[tuple[Mapping, MappedLibrary]]:
     """In the order of their addresses."""
     library = None
     for each in mappings_of(pid):
         if not library or library.path != each.path:
-            library = Library(each.path, each.start - each.offset)
+            library = MappedLibrary(each.path, each.start - each.offset)
         yield each, library
 
 
-def libraries_of(pid: int) -> list[Library]:
+def libraries_of(pid: int) -> list[MappedLibrary]:
     return list(dict.fromkeys(x for span, x in library_spans(pid) if span.start == x.base))
 
 

@@ -34,7 +34,7 @@ class NoSuchProcessError(InputError):
 
 
 @dataclass(frozen=True)
-class Library:
+class MappedLibrary:
     path: str
     """As the process names it."""
     base: int
@@ -55,7 +55,7 @@ class Library:
         return str(home.parent if home.name == "jre" else home)
 
 
-class Process(ABC):
+class ProcessMemory(ABC):
     pid: int
 
     @abstractmethod
@@ -63,7 +63,7 @@ class Process(ABC):
         """As much as is readable there. Raises ExitedError once the process has gone."""
 
     @abstractmethod
-    def libraries(self) -> list[Library]: ...
+    def libraries(self) -> list[MappedLibrary]: ...
 
     @abstractmethod
     def local_path(self, path: str) -> Path:
@@ -72,7 +72,7 @@ class Process(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def address_in(self, library: Library, offset: int) -> int:
+    def address_in(self, library: MappedLibrary, offset: int) -> int:
         """Where this offset of the library's file is loaded."""
         return library.base + offset
 

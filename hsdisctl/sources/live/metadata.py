@@ -14,7 +14,7 @@ from hsdisctl.model.java.classfile import STATIC
 from hsdisctl.model.java.method import Method
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.packed import Packed
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _HAS_LINES = 1
 _LONG_STEP = 0xFF
@@ -22,7 +22,7 @@ _HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
 
 
 @dataclass(frozen=True)
-class Body:
+class MethodBody:
     bytecodes: bytes
     """As the interpreter has rewritten them."""
     lines: list[tuple[int, int]]
@@ -45,7 +45,7 @@ class Metadata:
     So it serves only compiled methods that were there before it, and still are afterwards.
     """
 
-    def __init__(self, vm: Vm) -> None:
+    def __init__(self, vm: HotSpotVm) -> None:
         self._vm = vm
         self._read = vm.process.read
         self._word = vm.process.word
@@ -129,7 +129,7 @@ class Metadata:
         except UnicodeDecodeError:
             raise TornError from None
 
-    def _body(self, method: int) -> Body:
+    def _body(self, method: int) -> MethodBody:
         tables = self._vm.tables
         _, const_method = self._read_method(method)
         flags = tables.first("ConstMethod::_flags._flags", "ConstMethod::_flags")
@@ -138,7 +138,7 @@ class Metadata:
         content = self._read(const_method, words * WORD)[tables.size("ConstMethod") :]
         table = Packed(content, self._vm.layout.bias, code_size)
         lines = sorted(_lines(table), key=itemgetter(0)) if bits & _HAS_LINES else []
-        return Body(content[:code_size], lines)
+        return MethodBody(content[:code_size], lines)
 
 
 def _lines(table: Packed) -> Iterator[tuple[int, int]]:

@@ -3,7 +3,7 @@
 import re
 
 from hsdisctl.sources.live.memory import TornError
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _COMPACT_HEADER_SHIFT = 42
 _NARROW_CLASSES = (
@@ -16,7 +16,7 @@ _ENTRY_BARRIER = re.compile(rb"\x41\x81(?:\x7f.|\xbf.{4})(.{4})", re.DOTALL)
 _PROLOGUE = 96
 
 
-def class_of(vm: Vm, oop: int, entry: int) -> int:
+def class_of(vm: HotSpotVm, oop: int, entry: int) -> int:
     """`entry` is that of the code which holds the reference."""
     if vm.flags.get("UseZGC") == "true" and not _zgc_has_updated(vm, oop, entry):
         raise TornError
@@ -32,7 +32,7 @@ def class_of(vm: Vm, oop: int, entry: int) -> int:
     return base + ((klass & 0xFFFFFFFF) << (shift & 31))
 
 
-def _zgc_has_updated(vm: Vm, oop: int, entry: int) -> bool:
+def _zgc_has_updated(vm: HotSpotVm, oop: int, entry: int) -> bool:
     """ZGC moves objects, and mends the references in compiled code only when that next runs."""
 
     def mask(name: str) -> int | None:

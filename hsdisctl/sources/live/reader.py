@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from hsdisctl.listing import Block, Origin, Syntax
+from hsdisctl.listing import CodeBlob, Origin, Syntax
 from hsdisctl.model.recording import TOP_TIER, Compilation
 from hsdisctl.sources.live.blocks import BlockReader
 from hsdisctl.sources.live.heaps import CodeCache, Nmethod
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.stubs import Stubs
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 
 class Reader:
@@ -18,7 +18,7 @@ class Reader:
     `metadata` must have been made after `nmethod` was read.
     """
 
-    def __init__(self, vm: Vm) -> None:
+    def __init__(self, vm: HotSpotVm) -> None:
         self.vm = vm
         self.code_cache = CodeCache(vm)
         self.stubs = Stubs(vm, self.code_cache)
@@ -41,7 +41,7 @@ class Reader:
             discarded=None if nmethod.is_in_use else "the JVM made it not entrant",
         )
 
-    def block(self, nmethod: Nmethod, metadata: Metadata, syntax: Syntax) -> Block | None:
+    def block(self, nmethod: Nmethod, metadata: Metadata, syntax: Syntax) -> CodeBlob | None:
         if compilation := self.compilation(nmethod, metadata):
             origin = Origin(
                 str(compilation.method),

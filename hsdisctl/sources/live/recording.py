@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing import Block, Syntax
+from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
 from hsdisctl.sources.live.heaps import Nmethod
@@ -11,13 +11,13 @@ from hsdisctl.sources.live.inlining import InliningSearch
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.reader import Reader
-from hsdisctl.sources.live.vm import Vm, wait_for_vm
+from hsdisctl.sources.live.vm import HotSpotVm, wait_for_vm
 
 
 class LiveRecording(Recording):
     """The methods that the JVM had compiled when this was made. Their code is read on demand."""
 
-    def __init__(self, vm: Vm) -> None:
+    def __init__(self, vm: HotSpotVm) -> None:
         self.pid = vm.process.pid
         self.jvm = vm.facts()
         self._reader = Reader(vm)
@@ -30,7 +30,7 @@ class LiveRecording(Recording):
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, Block]:
+    ) -> dict[int, CodeBlob]:
         """Without those that the JVM has freed since. Run-time values are never read."""
         nmethods = (self._nmethods[each.id] for each in compilations)
         read = {each.id: self._reader.block(each, self._metadata, syntax) for each in nmethods}

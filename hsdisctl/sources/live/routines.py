@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from hsdisctl.sources.live.heaps import CodeCache
 from hsdisctl.sources.live.memory import WORD, TornError
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _MOST_ROUTINES = 4096
 _REACH = 2 << 20
@@ -28,7 +28,7 @@ class Routine(NamedTuple):
 
 
 class Routines:
-    def __init__(self, vm: Vm, code_cache: CodeCache) -> None:
+    def __init__(self, vm: HotSpotVm, code_cache: CodeCache) -> None:
         self._vm = vm
         self._code_cache = code_cache
         self._variable = vm.tables.offset("AbstractInterpreter::_code")

@@ -4,12 +4,12 @@ import re
 from bisect import bisect_right
 from functools import cache, cached_property
 
-from hsdisctl.listing import Block, Instruction
+from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.sources.live.heaps import CodeCache, Stub
-from hsdisctl.sources.live.memory import Library
+from hsdisctl.sources.live.memory import MappedLibrary
 from hsdisctl.sources.live.routines import Routine, Routines
-from hsdisctl.sources.live.symbols import Symbols, demangled
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.symbols import NativeSymbols, demangled
+from hsdisctl.sources.live.vm import HotSpotVm
 
 _HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
 _MOST_PIECES = 4096
@@ -27,12 +27,12 @@ _REWRITTEN = {
 
 
 class Stubs:
-    def __init__(self, vm: Vm, code_cache: CodeCache) -> None:
+    def __init__(self, vm: HotSpotVm, code_cache: CodeCache) -> None:
         self._vm = vm
         self._code_cache = code_cache
         self._routines: dict[Stub, list[Routine]] = {}
         self._all_routines = Routines(vm, code_cache)
-        self.symbols = cache(lambda library: Symbols(vm.process, library))
+        self.symbols = cache(lambda library: NativeSymbols(vm.process, library))
 
     def name_at(self, address: int) -> str | None:
         """As HotSpot's comments name the target of a call."""
@@ -44,7 +44,7 @@ class Stubs:
         routine = self.routine_at(address, blob)
         return f"Stub::{routine}" if routine else blob.name
 
-    def names_in(self, block: Block) -> dict[int, str]:
+    def names_in(self, block: CodeBlob) -> dict[int, str]:
         """By address, for all that the code may call."""
         addresses = {each.target or wide_constant(each) or 0 for each in block.instructions}
         first, last = block.instructions[0].address, block.instructions[-1].address
@@ -85,7 +85,7 @@ class Stubs:
         return name and demangled(name)
 
     @cached_property
-    def _libraries(self) -> list[Library]:
+    def _libraries(self) -> list[MappedLibrary]:
         return self._vm.process.libraries()
 
 

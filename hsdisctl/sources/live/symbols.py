@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 import itanium_demangler
 
-from hsdisctl.native.binary.source import DamageError, Source, string_at
-from hsdisctl.sources.live.memory import Library, Process, TornError
+from hsdisctl.native.binary.source import BinaryFile, DamageError, string_at
+from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
 _SECTION = struct.Struct("<4xI16xQQI20x")
 _SYMTAB, _DYNSYM = 2, 11
@@ -20,10 +20,10 @@ _SAME_START = 1024
 _LONGEST_MANGLED = 400
 
 
-class Symbols:
+class NativeSymbols:
     """Empty if the file is not the one that was loaded, or is no ELF file."""
 
-    def __init__(self, process: Process, library: Library) -> None:
+    def __init__(self, process: ProcessMemory, library: MappedLibrary) -> None:
         self._base = library.base
         entries, self._strings = b"", b""
         with suppress(OSError, ValueError, DamageError, TornError, struct.error):
@@ -46,14 +46,14 @@ class Symbols:
         return array("I", sorted(sized, key=self._values.__getitem__))
 
 
-def _read_tables(process: Process, library: Library) -> tuple[bytes, bytes]:
+def _read_tables(process: ProcessMemory, library: MappedLibrary) -> tuple[bytes, bytes]:
     """The process chose this path, so it may lead to a pipe, a device or another's file."""
     path = process.local_path(library.path)
     start = process.read(library.base, _SAME_START)
     if not start.startswith(b"\x7fELF\x02\x01") or not stat.S_ISREG(path.stat().st_mode):
         return b"", b""
     with open(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:  # noqa: PTH123
-        source = Source(path, file)
+        source = BinaryFile(path, file)
         if source.read(0, _SAME_START) != start:
             return b"", b""
         sections_at, count = struct.unpack_from("<40xQ12xH", start)

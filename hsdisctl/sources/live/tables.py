@@ -8,7 +8,7 @@ from functools import cache
 from operator import itemgetter
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.sources.live.memory import WORD, Process, TornError
+from hsdisctl.sources.live.memory import WORD, ProcessMemory, TornError
 from hsdisctl.sources.live.packed import as_int
 
 PREFIX = "gHotSpotVM"
@@ -36,10 +36,10 @@ class Field:
     """For a static field, its address."""
 
 
-class Tables:
+class VmStructs:
     """Fields are named as in C++: `Method::_constMethod`."""
 
-    def __init__(self, process: Process, exports: Mapping[str, int]) -> None:
+    def __init__(self, process: ProcessMemory, exports: Mapping[str, int]) -> None:
         self._process = process
         self._exports = exports
         self._code = cache(self._find_code)

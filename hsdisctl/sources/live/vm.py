@@ -19,12 +19,12 @@ from hsdisctl.sources.live.layout import Layout
 from hsdisctl.sources.live.memory import (
     SEE_THE_LIST,
     ExitedError,
-    Library,
+    MappedLibrary,
     NoSuchProcessError,
-    Process,
+    ProcessMemory,
     TornError,
 )
-from hsdisctl.sources.live.tables import Tables
+from hsdisctl.sources.live.tables import VmStructs
 
 _START_UP = 5
 """Seconds that a young process gets to load and set up its JVM."""
@@ -47,7 +47,7 @@ _LONGEST_COUNTER = 1024
 
 
 class NotHotSpotError(InputError):
-    def __init__(self, pid: int, libraries: list[Library]) -> None:
+    def __init__(self, pid: int, libraries: list[MappedLibrary]) -> None:
         if any(each.name.startswith(("libj9vm", "j9vm")) for each in libraries):
             super().__init__(
                 f"Process {pid} is an OpenJ9 JVM. Only HotSpot can be read while it runs.",
@@ -57,12 +57,12 @@ class NotHotSpotError(InputError):
             super().__init__(f"Process {pid} is not a HotSpot JVM.", SEE_THE_LIST)
 
 
-class Vm:
-    def __init__(self, process: Process) -> None:
+class HotSpotVm:
+    def __init__(self, process: ProcessMemory) -> None:
         self.process = process
         self.library, cpu, addresses = _find_library(process)
         self.cpu = cpu
-        self.tables = Tables(process, addresses)
+        self.tables = VmStructs(process, addresses)
         if not self.tables.get("AbstractInterpreter::_code"):
             raise TornError
         release = process.string(self.tables.get("Abstract_VM_Version::_s_vm_release"))
@@ -122,7 +122,7 @@ class Vm:
                 yield from value.split(separator)
 
 
-def open_process(pid: int) -> Process:
+def open_process(pid: int) -> ProcessMemory:
     if not 0 < pid <= _HIGHEST_PID:
         raise NoSuchProcessError(pid)
     if sys.platform == "win32":
@@ -140,17 +140,17 @@ def open_process(pid: int) -> Process:
     )
 
 
-def open_vm(pid: int) -> Vm:
+def open_vm(pid: int) -> HotSpotVm:
     """Raises TornError while the JVM is still starting. The caller closes `process`."""
     process = open_process(pid)
     try:
-        return Vm(process)
+        return HotSpotVm(process)
     except BaseException:
         process.close()
         raise
 
 
-def wait_for_vm(pid: int) -> Vm:
+def wait_for_vm(pid: int) -> HotSpotVm:
     """It is opened anew each time, since the launcher may run itself again."""
     give_up = time.monotonic() + _START_UP
     while time.monotonic() < give_up:
@@ -174,7 +174,7 @@ def is_java(pid: int) -> bool:
     return False
 
 
-def _find_library(process: Process) -> tuple[Library, str, dict[str, int]]:
+def _find_library(process: ProcessMemory) -> tuple[MappedLibrary, str, dict[str, int]]:
     libraries = process.libraries()
     for library in (each for each in libraries if each.is_jvm):
         found = exports(process, library, tables.PREFIX)

@@ -9,7 +9,12 @@ from pathlib import Path
 import psutil
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.sources.live.memory import ExitedError, Library, NoSuchProcessError, Process
+from hsdisctl.sources.live.memory import (
+    ExitedError,
+    MappedLibrary,
+    NoSuchProcessError,
+    ProcessMemory,
+)
 
 assert sys.platform == "win32"
 
@@ -30,7 +35,7 @@ _kernel.ReadProcessMemory.argtypes = (
 )
 
 
-class WindowsProcess(Process):
+class WindowsProcess(ProcessMemory):
     def __init__(self, pid: int) -> None:
         self.pid = pid
         handle = _kernel.OpenProcess(_QUERY_READ_AND_WAIT, False, pid)
@@ -51,7 +56,7 @@ class WindowsProcess(Process):
         self._require_alive()
         return b""
 
-    def libraries(self) -> list[Library]:
+    def libraries(self) -> list[MappedLibrary]:
         modules = (wintypes.HMODULE * _MOST_MODULES)()
         size = wintypes.DWORD()
         if not _kernel.K32EnumProcessModulesEx(
@@ -61,7 +66,7 @@ class WindowsProcess(Process):
             return []
         path = ctypes.create_unicode_buffer(_LONGEST_PATH)
         return [
-            Library(path.value, base)
+            MappedLibrary(path.value, base)
             for base in modules[: size.value // ctypes.sizeof(wintypes.HMODULE)]
             if _kernel.K32GetModuleFileNameExW(
                 self._handle, wintypes.HMODULE(base), path, len(path)

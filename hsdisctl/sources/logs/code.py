@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import Block, Options, Syntax, read_blocks
+from hsdisctl.listing import CodeBlob, Options, Syntax, read_blocks
 from hsdisctl.model.recording import Compilation
 from hsdisctl.sources.logs.spans import Span
 
@@ -55,14 +55,14 @@ class CodeIndex:
         return self._by_id.get(compilation.id)
 
 
-def constant_words(block: Block) -> str:
+def constant_words(block: CodeBlob) -> str:
     """All that an analysis needs of the header: they hold the jump tables of switches."""
     return "".join(_WORDS.findall(block.header))
 
 
 def block_in(
     text: str, compilation: Compilation, cpu: str | None, syntax: Syntax, constants: bool
-) -> Block | None:
+) -> CodeBlob | None:
     blocks = read_blocks(text, cpu, Options(syntax, constants=constants))
     if not (block := next(blocks, None)):
         return None

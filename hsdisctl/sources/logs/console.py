@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from hsdisctl.model.decisions import Decisions, Missed, Refusal
+from hsdisctl.model.decisions import Bailout, Decisions, Missed
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import TOP_TIER, Compilation, Jvm
-from hsdisctl.model.task import Call, Deoptimization, Outcome, Site, is_failure
+from hsdisctl.model.task import CallSite, Deoptimization, Dispatch, Site, is_failure
 
 _METHOD = r"(?P<holder>[^\s:]{1,1000})::(?P<name>[^\s(]+)\S*"
 _COMPILATION = re.compile(
@@ -35,7 +35,7 @@ class ConsoleReader:
     def __init__(self) -> None:
         self._compilations: dict[int, Compilation] = {}
         self._missed: dict[tuple[Site | None, Method, str], Missed] = {}
-        self._refusals: list[Refusal] = []
+        self._refusals: list[Bailout] = []
         self._traps: Counter[tuple[int, str, str, Site]] = Counter()
         self._cache_was_full = False
         self._callers: list[tuple[int, Method, bool]] = []
@@ -97,7 +97,7 @@ class ConsoleReader:
         if ending and not ending.startswith(("retry", "not retry")):
             reason = words.strip()
         if (skipped := self._compilations.pop(id_, None)) and is_failure(reason):
-            self._refusals.append(Refusal(skipped.method, skipped.tier, reason))
+            self._refusals.append(Bailout(skipped.method, skipped.tier, reason))
 
     def _add_decision(self, found: re.Match[str]) -> None:
         depth, callee = len(found["margin"]), _method(found)
@@ -109,8 +109,10 @@ class ConsoleReader:
         is_nested = under_c2 and depth == outer_depth + 2
         if reason in _ALWAYS_C2 or (is_nested and reason in _EITHER):
             site = Site(caller, int(found["bci"])) if caller and is_nested else None
-            outcome: Outcome = "virtual" if reason == "virtual call" else "direct"
-            call = Call(int(found["bci"]), callee, outcome, reason, bytecodes=int(found["size"]))
+            outcome: Dispatch = "virtual" if reason == "virtual call" else "direct"
+            call = CallSite(
+                int(found["bci"]), callee, outcome, reason, bytecodes=int(found["size"])
+            )
             self._missed[site, callee, reason] = Missed(call, site, None)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hsdisctl.listing import Block, Options, Origin, Syntax, cpus, read_blocks
+from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
 from hsdisctl.model import annotations
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
@@ -26,7 +26,7 @@ class PlainLog(Recording):
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, Block]:
+    ) -> dict[int, CodeBlob]:
         found = (
             block_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
             for each in compilations

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import Block, Instruction
+from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
 
 _COMMENT = re.compile(
@@ -25,7 +25,7 @@ _COMMENT = re.compile(
 )
 
 
-def without_output(block: Block) -> Block:
+def without_output(block: CodeBlob) -> CodeBlob:
     return replace(block, instructions=tuple(map(_cleaned, block.instructions)))
 
 

@@ -1,4 +1,4 @@
-"""Makes the logs in logs/ anew: `python -m tests.analysis.loops.record PLUGIN`, for x86-64's plugin.
+"""Makes logs/ anew: `python -m tests.analysis.loops.record PLUGIN`, with the x86-64 plugin.
 
 Each holds C2's code for a few methods of Kernels.java. The hex ones have no DebugNonSafepoints.
 """

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsdisctl.native.binary import NotABinaryError, read_binary
-from hsdisctl.native.loader import Cause, Machine, Process
+from hsdisctl.native.loader import LoadFailure, Machine, SimulatedProcess
 from tests.lab.libraries import build
 
 pytestmark = pytest.mark.lab
@@ -36,7 +36,7 @@ def sample(request, tmp_path):
 
 
 def load(sample, sysroot=None):
-    return Process.alone(Machine.foreign(sample.system, sysroot), sample).load(sample.path)
+    return SimulatedProcess.alone(Machine.foreign(sample.system, sysroot), sample).load(sample.path)
 
 
 def test_a_cut_is_noticed_or_loses_nothing(sample):
@@ -45,7 +45,7 @@ def test_a_cut_is_noticed_or_loses_nothing(sample):
         os.truncate(sample.path, size)
         problems = load(sample).problems
         if problems != expected:
-            assert [problem.cause for problem in problems] == [Cause.NOT_A_LIBRARY]
+            assert [problem.cause for problem in problems] == [LoadFailure.NOT_A_LIBRARY]
             assert size < 4 or problems[0].message == "a.dll is truncated."
     assert problems != expected
 
@@ -68,7 +68,7 @@ def test_changed_bytes(sample, tmp_path):
         try:
             read_binary(sample.path).exports("f")
         except NotABinaryError:
-            assert result.problems[0].cause is Cause.NOT_A_LIBRARY
+            assert result.problems[0].cause is LoadFailure.NOT_A_LIBRARY
 
     check()
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from hsdisctl.native.loader import Machine, Process
+from hsdisctl.native.loader import Machine, SimulatedProcess
 from tests.lab.libraries import build
 from tests.lab.wine import windows_path
 from tests.native.loader.setups import RealLoad
@@ -111,7 +111,7 @@ def on_linux(setup, root, system, cpu="x86_64", sysroot=None):
     )
     environment = {"LD_LIBRARY_PATH": ":".join(folders)}
     machine = Machine(system, sysroot, environment, root / "cwd", is_local=not sysroot)
-    load = Process.java(machine, launcher, jvm).load(request)
+    load = SimulatedProcess.java(machine, launcher, jvm).load(request)
     return load, _parse(result.stdout, result.stderr, root)
 
 
@@ -156,7 +156,7 @@ def on_wine(setup, root, wine, cpu):
     if stubs:
         output = output.partition("LOADED")[0]
     machine = Machine("windows", wine.prefix / "drive_c", {"PATH": path}, root / "cwd")
-    load = Process.java(machine, launcher, jvm).load(request)
+    load = SimulatedProcess.java(machine, launcher, jvm).load(request)
     return load, _parse(output, "\n".join(stubs) or result.stderr[-2000:], root)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hsdisctl.native.loader import Effect, State
+from hsdisctl.native.loader import Consequence, LoadState
 from tests.lab.libraries import build
 
 HTML = b"<!DOCTYPE html>\n<html><body>" + b"Not Found " * 200 + b"</body></html>"
@@ -75,14 +75,16 @@ def summary(load):
     if not load.problems:
         return "ok"
     first = load.problems[0]
-    return first.cause if first.effect is Effect.STOPS_LOAD else f"{first.cause}, {first.effect}"
+    return (
+        first.cause if first.effect is Consequence.STOPS_LOAD else f"{first.cause}, {first.effect}"
+    )
 
 
 def files_taken(load, root):
     return {
         library.path.resolve()
         for _, library in load.library.walk()
-        if library.state is State.FOUND and not library.delayed and root in library.path.parents
+        if library.state is LoadState.FOUND and not library.delayed and root in library.path.parents
     }
 
 

@@ -14,7 +14,7 @@ from macholib.mach_o import (
 from macholib.MachO import MachO
 
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import Machine, Process, State
+from hsdisctl.native.loader import LoadState, Machine, SimulatedProcess
 from tests.lab import jvms
 from tests.lab.libraries import build, fat
 from tests.native.loader.setups import HTML, Lib, Link, Setup, assert_expected, summary
@@ -85,7 +85,9 @@ def java(root, path=()):
     jvm = build(root / "lib/server/libjvm.dylib", TARGET, rpath=["@loader_path"])
     # The machine's own spelling of a folder is the one beneath its sysroot.
     environment = {"DYLD_LIBRARY_PATH": ":".join(f"../{folder}" for folder in path)}
-    return Process.java(Machine("macos", root / "mac", environment, root / "cwd"), launcher, jvm)
+    return SimulatedProcess.java(
+        Machine("macos", root / "mac", environment, root / "cwd"), launcher, jvm
+    )
 
 
 def last_command(content, wanted):
@@ -121,7 +123,7 @@ def java_of_sdk(root, major):
     launcher, jvm = root / "bin/java", root / "lib/server/libjvm.dylib"
     set_sdk(launcher, {13: 14, 14: 13}[major])  # which must not count
     set_sdk(jvm, major)
-    return Process.java(Machine("macos", root / "mac"), launcher, jvm)
+    return SimulatedProcess.java(Machine("macos", root / "mac"), launcher, jvm)
 
 
 @pytest.mark.parametrize(("sdk", "by_name"), [(13, "ok"), (14, "absent")])
@@ -167,7 +169,7 @@ def test_only_arm64_needs_a_signature(tmp_path):
 
     assert summary(java(tmp_path).load(plugin)) == "unsigned"
     assert not intel.signed
-    assert Process.alone(Machine.foreign("macos"), intel).load(intel.path).succeeds
+    assert SimulatedProcess.alone(Machine.foreign("macos"), intel).load(intel.path).succeeds
 
 
 @pytest.mark.parametrize(("flags", "expected"), [("0081", "quarantined"), ("00c1", "ok")])
@@ -190,10 +192,10 @@ def test_reexported_library_supplies_symbols(tmp_path):
 def test_every_library_of_a_real_jre_loads():
     home = jvms.macos_jre()
     machine = Machine.for_binary(read_binary(home / "bin/java"))
-    process = Process.java(machine, home / "bin/java", home / "lib/server/libjvm.dylib")
+    process = SimulatedProcess.java(machine, home / "bin/java", home / "lib/server/libjvm.dylib")
 
     loads = {path.name: process.load(path.name) for path in home.glob("lib/*.dylib")}
 
     assert {name: load.problems for name, load in loads.items() if load.problems} == {}
-    assert loads["libjli.dylib"].library.state is State.ALREADY_LOADED
+    assert loads["libjli.dylib"].library.state is LoadState.ALREADY_LOADED
     assert loads["libnio.dylib"].library.path == home / "lib/libnio.dylib"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import Cause, Machine, Process, State, ld_so_cache
+from hsdisctl.native.loader import LoadFailure, LoadState, Machine, SimulatedProcess, ld_so_cache
 from tests.lab import debian, jvms
 from tests.lab.cache import run
 from tests.lab.libraries import build
@@ -26,11 +26,11 @@ NOBODY = 65534
 
 def alone(path, sysroot=None):
     binary = read_binary(path)
-    return Process.alone(Machine.for_binary(binary, sysroot), binary).load(path)
+    return SimulatedProcess.alone(Machine.for_binary(binary, sysroot), binary).load(path)
 
 
 def java(home):
-    return Process.java(Machine.local(), home / "bin/java", home / "lib/server/libjvm.so")
+    return SimulatedProcess.java(Machine.local(), home / "bin/java", home / "lib/server/libjvm.so")
 
 
 @pytest.mark.parametrize(("holds_a_jvm", "loads"), [(True, True), (False, False)])
@@ -93,7 +93,7 @@ def test_foreign_system_libraries_are_assumed_and_others_are_missing(tmp_path):
     load = alone(build(tmp_path / "hsdis.so", "riscv64-linux", imports=imports))
 
     states = [library.state for library in load.library.dependencies]
-    assert states == [State.ASSUMED, State.ASSUMED, State.FAILED]
+    assert states == [LoadState.ASSUMED, LoadState.ASSUMED, LoadState.FAILED]
     assert [problem.name for problem in load.problems] == ["libLLVM.so.19"]
 
 
@@ -176,7 +176,9 @@ def test_old_and_new_glibc_on_arm64(suite, package, library, expected, tmp_path)
 def test_jdk_for_another_cpu_binds_in_its_sysroot(target):
     jvm = jvms.emulated_jvm(target)
     machine = Machine.foreign("linux", jvm.sysroot)
-    process = Process.java(machine, jvm.home / "bin/java", jvm.home / "lib/server/libjvm.so")
+    process = SimulatedProcess.java(
+        machine, jvm.home / "bin/java", jvm.home / "lib/server/libjvm.so"
+    )
 
     load = process.load(jvm.home / "lib/libnio.so")
 
@@ -188,7 +190,7 @@ def test_fifo_among_the_candidates_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "liba.so")
     plugin = build(tmp_path / "hsdis.so", imports={"liba.so": []}, rpath=["$ORIGIN"])
     (problem,) = alone(plugin).problems
-    assert problem.cause is Cause.NOT_A_LIBRARY
+    assert problem.cause is LoadFailure.NOT_A_LIBRARY
     assert problem.message == "hsdis.so needs liba.so, which is a FIFO."
 
 

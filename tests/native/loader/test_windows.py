@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hsdisctl.native.loader import Cause, Machine, Outcome, Process, State
+from hsdisctl.native.loader import CandidateFate, LoadFailure, LoadState, Machine, SimulatedProcess
 from tests.lab import jvms, wine
 from tests.lab.libraries import build
 from tests.native.loader.oracles import on_wine
@@ -148,7 +148,7 @@ def test_on_arm64(name, tmp_path):
 def java(root, machine=None, target="aarch64-windows", **jvm_options):
     launcher = build(root / "bin/java.exe", target, program=True, body="void start(void) {}")
     jvm = build(root / "bin/server/jvm.dll", target, **jvm_options)
-    return Process.java(machine or Machine.foreign("windows"), launcher, jvm)
+    return SimulatedProcess.java(machine or Machine.foreign("windows"), launcher, jvm)
 
 
 def test_missing_llvm_on_a_foreign_arm64_jdk(tmp_path):
@@ -158,17 +158,20 @@ def test_missing_llvm_on_a_foreign_arm64_jdk(tmp_path):
     load = java(tmp_path).load(plugin)
 
     (problem,) = load.problems
-    assert (problem.cause, problem.name) == (Cause.MISSING_DEPENDENCY, "LLVM-C.dll")
+    assert (problem.cause, problem.name) == (LoadFailure.MISSING_DEPENDENCY, "LLVM-C.dll")
     assert (problem.needed_by, problem.supplier) == (plugin, "LLVM")
     assert [(tried.place.text, tried.outcome) for tried in problem.candidates] == [
-        (str(tmp_path / "bin/LLVM-C.dll"), Outcome.ABSENT),
-        ("C:\\Windows\\System32\\LLVM-C.dll", Outcome.UNSEEN),
-        ("C:\\Windows\\System\\LLVM-C.dll", Outcome.UNSEEN),
-        ("C:\\Windows\\LLVM-C.dll", Outcome.UNSEEN),
-        (".\\LLVM-C.dll", Outcome.UNSEEN),
-        ("%PATH%\\LLVM-C.dll", Outcome.UNSEEN),
+        (str(tmp_path / "bin/LLVM-C.dll"), CandidateFate.ABSENT),
+        ("C:\\Windows\\System32\\LLVM-C.dll", CandidateFate.UNSEEN),
+        ("C:\\Windows\\System\\LLVM-C.dll", CandidateFate.UNSEEN),
+        ("C:\\Windows\\LLVM-C.dll", CandidateFate.UNSEEN),
+        (".\\LLVM-C.dll", CandidateFate.UNSEEN),
+        ("%PATH%\\LLVM-C.dll", CandidateFate.UNSEEN),
     ]
-    assert [library.state for library in load.library.dependencies] == [State.ASSUMED, State.FAILED]
+    assert [library.state for library in load.library.dependencies] == [
+        LoadState.ASSUMED,
+        LoadState.FAILED,
+    ]
 
 
 def test_visual_cpp_runtime_is_assumed_only_if_the_jvm_needs_it_too(tmp_path):
@@ -184,7 +187,7 @@ def test_visual_cpp_runtime_is_assumed_only_if_the_jvm_needs_it_too(tmp_path):
 def test_known_dll_beats_a_copy_beside_java(tmp_path):
     build(tmp_path / "bin/shell32.dll", "aarch64-windows")
     library = java(tmp_path).load("Shell32.dll").library
-    assert (library.state, library.candidates[0].place.rule) == (State.ASSUMED, "KnownDLLs")
+    assert (library.state, library.candidates[0].place.rule) == (LoadState.ASSUMED, "KnownDLLs")
 
 
 def test_x64_jdk_on_arm64_takes_hybrid_dlls_but_not_plain_arm64_ones(tmp_path):
@@ -215,7 +218,7 @@ def test_forwards_that_go_round_in_a_circle(tmp_path):
 def test_real_jdk_in_a_wine_prefix():
     home = jvms.windows_jdk(21)
     machine = Machine.foreign("windows", wine.x64().prefix)
-    process = Process.java(machine, home / "bin/java.exe", home / "bin/server/jvm.dll")
+    process = SimulatedProcess.java(machine, home / "bin/java.exe", home / "bin/server/jvm.dll")
 
     load = process.load("JAVA.DLL")
 

@@ -12,7 +12,7 @@ from hsdisctl import paths
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes import recipe, recipe_files, sources
 from hsdisctl.plugin.recipes.plan import plan_build
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.target import host
 
 
@@ -31,7 +31,9 @@ class Shipped:
         self.write(name, (self.root / "recipes" / name).read_text() + text)
 
     def plan(self, name, **given):
-        return plan_build(Request(host(), manifest.rows()[-1], name, sources=given, offline=True))
+        return plan_build(
+            BuildRequest(host(), manifest.rows()[-1], name, sources=given, offline=True)
+        )
 
 
 def forget_data():

@@ -18,8 +18,8 @@ from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes import download
 from hsdisctl.plugin.recipes.fetch import fetch, inputs_for_any_target
 from hsdisctl.plugin.recipes.hosts import Host
-from hsdisctl.plugin.recipes.request import Request
-from hsdisctl.plugin.recipes.sources import Archive, Pin, Source, pins
+from hsdisctl.plugin.recipes.request import BuildRequest
+from hsdisctl.plugin.recipes.sources import Archive, BuildInput, Pin, pins
 from hsdisctl.progress import SILENT
 from hsdisctl.target import host, parse_target
 
@@ -67,7 +67,7 @@ def server(tmp_path, monkeypatch):
 def source(server):
     digest = hashlib.sha256(CONTENT).hexdigest()
     archive = Archive("a+1.tar.gz", digest, url=f"{server.url}/upstream")
-    return Source("thing", Pin("1", "marker", (archive,)), host(), (), None, (1,))
+    return BuildInput("thing", Pin("1", "marker", (archive,)), host(), (), None, (1,))
 
 
 def partial_of(source):
@@ -211,7 +211,7 @@ def test_the_fetch_command_lists_the_inputs(hsdisctl, host_plugin):
 )
 def test_the_inputs_serve_every_target_and_toolchain(builder, tools):
     target = parse_target(builder)
-    request = Request(target, manifest.row_for((21,)), "jdk-llvm", host=Host(target))
+    request = BuildRequest(target, manifest.row_for((21,)), "jdk-llvm", host=Host(target))
     assert {each.name for each in inputs_for_any_target(request)} == {"jdk", "llvm", *tools}
 
 

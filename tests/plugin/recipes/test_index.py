@@ -13,7 +13,7 @@ import pytest
 
 from hsdisctl.plugin.recipes import uv_settings
 from hsdisctl.plugin.recipes.fetch import fetch
-from hsdisctl.plugin.recipes.sources import Archive, Pin, Source
+from hsdisctl.plugin.recipes.sources import Archive, BuildInput, Pin
 from hsdisctl.progress import SILENT
 from hsdisctl.target import host
 
@@ -42,7 +42,9 @@ def pinned(path, content):
     path.parent.mkdir(parents=True)
     path.write_bytes(content)
     archive = Archive(path.name, hashlib.sha256(content).hexdigest())
-    return Source("tool", Pin("1", "marker", (archive,), package="tool"), host(), (), None, (1,))
+    return BuildInput(
+        "tool", Pin("1", "marker", (archive,), package="tool"), host(), (), None, (1,)
+    )
 
 
 def empty_wheel():

@@ -11,7 +11,7 @@ from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes import hosts, plain_paths, preflight, visual_studio
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.target import parse_target
 
@@ -49,7 +49,7 @@ def windows_with(tmp_path, monkeypatch):
 
 
 def request(host, target=ARM64, **options):
-    return Request(target, manifest.row_for((21,)), "jdk-llvm", host=host, **options)
+    return BuildRequest(target, manifest.row_for((21,)), "jdk-llvm", host=host, **options)
 
 
 def commands(asked):

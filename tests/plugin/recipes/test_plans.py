@@ -11,7 +11,7 @@ from hsdisctl.jdk.identify import identify
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.recipe import load_recipe, recipe_names
-from hsdisctl.plugin.recipes.request import Request
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.target import all_targets, parse_target
@@ -39,7 +39,7 @@ def test_every_build_is_planned_in_full_or_refused(name, host, tmp_path):
     planned = 0
     for target, given in product(all_targets(), choices):
         builder = Host(parse_target(host))
-        asked = Request(target, manifest.rows()[-1], name, sources=given, host=builder)
+        asked = BuildRequest(target, manifest.rows()[-1], name, sources=given, host=builder)
         for request in () if asked.refusal() else asked.for_each_toolchain():
             script = write_script(plan_build(request))
             recipe = script.plan.recipe

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from hsdisctl.errors import InputError
-from hsdisctl.plugin.recipes.sources import Source, pins
+from hsdisctl.plugin.recipes.sources import BuildInput, pins
 from hsdisctl.plugin.recipes.unpack import is_unpacked, unpack
 from hsdisctl.target import host
 
@@ -21,7 +21,7 @@ CAPSTONE = {
 
 
 def source(path, *parts):
-    return Source("capstone", pins()["capstone-6"], host(), parts or ("arch/X86",), path, (6,))
+    return BuildInput("capstone", pins()["capstone-6"], host(), parts or ("arch/X86",), path, (6,))
 
 
 def unpacked(given, folder):

@@ -10,7 +10,7 @@ from hsdisctl.model.java.names import parse
 from hsdisctl.sources.live.linux import LinuxProcess
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.recording import LiveRecording
-from hsdisctl.sources.live.vm import Vm
+from hsdisctl.sources.live.vm import HotSpotVm
 from tests.sources.live.support import POSITIONS, java
 
 
@@ -38,7 +38,7 @@ def test_garbled_memory_gives_no_traceback(machine_jdk, classes):
         for seed in range(400):
             with closing(Garbled(jvm.pid, seed)) as process, suppress(HsdisctlError, TornError):
                 process.rate = (0, 0.002, 0.02)[seed % 3]
-                vm = Vm(process)
+                vm = HotSpotVm(process)
                 recording = LiveRecording(vm)
                 process.rate = (0.01, 0.05)[seed % 2]
                 read += len(recording.blocks(recording.compilations[-40:]))

@@ -40,7 +40,9 @@ def test_code_has_its_source_lines(kernels):
         *_, last = (x for x in recording.compilations if str(x.method) == "Kernels::gather")
         (block,) = recording.blocks([last]).values()
     assert (last.compiler, last.method.signature) == ("c2", "([I[I)I")
-    loads = [each for each in block.instructions if annotations.marks_of(each).bytecode == "iaload"]
+    loads = [
+        each for each in block.instructions if annotations.annotations_of(each).bytecode == "iaload"
+    ]
     assert loads
     assert all("[index[i]]" in lines[annotations.stack_of(each)[0].line - 1] for each in loads)
 

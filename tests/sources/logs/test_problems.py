@@ -9,8 +9,8 @@ from hsdisctl.model.decisions import Decisions, Missed
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import parse
 from hsdisctl.model.recording import Jvm
-from hsdisctl.model.task import Call, Receiver, Site
-from hsdisctl.render.problems import Report
+from hsdisctl.model.task import CallSite, Receiver, Site
+from hsdisctl.render.problems import ProblemReport
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 from hsdisctl.sources.logs.compilelog.sweep import decisions_in
 from tests.lab.cache import run
@@ -42,7 +42,7 @@ def test_without_c2_no_task_is_taken_for_c2s(hsdisctl, machine_jdk, causes, tmp_
 def test_missing_decisions_are_owned_up_to(causes_log, tmp_path):
     def notes(content):
         (tmp_path / "log").write_bytes(content)
-        return list(Report(decisions_in(CompileLog(tmp_path / "log")), None).notes())
+        return list(ProblemReport(decisions_in(CompileLog(tmp_path / "log")), None).notes())
 
     content = causes_log.read_bytes()
     damaged = re.sub(rb"(<task [^\n]*Causes tooBig [^\n]*\n)", rb"\1<<\n", content)
@@ -61,7 +61,9 @@ def test_a_tag_that_lacks_its_end_costs_no_other(causes_log, tmp_path):
 
 
 def missed(count, bci=1, compiled=METHOD):
-    call = Call(bci, Method("Item", "price"), "direct", "hot method too big", count, bytecodes=400)
+    call = CallSite(
+        bci, Method("Item", "price"), "direct", "hot method too big", count, bytecodes=400
+    )
     return Missed(call, Site(METHOD, bci), compiled)
 
 
@@ -73,13 +75,13 @@ def test_a_site_that_is_in_many_compilations_counts_once():
 def test_the_command_for_a_hidden_class_is_one_that_asm_understands():
     glue = Method("Cart$$Lambda/0x00007f4ee014cfd8", "test", "(Ljava/lang/Object;)Z")
     decisions = Decisions(Jvm(), [], [missed(9, compiled=glue)], [], {}, {}, False, True, True)
-    (problem,) = Report(decisions, None).as_json()
+    (problem,) = ProblemReport(decisions, None).as_json()
     assert parse(re.split("['\"]", problem["command"])[1]).matches(glue)
 
 
 def test_a_class_that_the_profile_saw_never_has_no_share():
     seen = (Receiver("java.lang.Long", 0.001), Receiver("java.lang.Byte", 0.4))
-    call = Call(1, METHOD, "virtual", receivers=seen)
+    call = CallSite(1, METHOD, "virtual", receivers=seen)
     assert calls.receivers(call) == "Long under 1%, Byte 40%, others 60%"
 
 

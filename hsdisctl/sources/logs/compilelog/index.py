@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from hsdisctl.model.decisions import Refusal
+from hsdisctl.model.decisions import Bailout
 from hsdisctl.model.recording import TOP_TIER, Compilation
 from hsdisctl.model.task import Site
 from hsdisctl.sources.logs import spans
@@ -47,7 +47,7 @@ class Index:
         self.opto: dict[int, Span] = {}
         self.traps: Counter[tuple[int, str, str, tuple[Site, ...]]] = Counter()
         self.discarded: set[int] = set()
-        self.refusals: list[Refusal] = []
+        self.refusals: list[Bailout] = []
         self.thread_files: list[Path] = []
         self.complaint: Span | None = None
         self.cache_was_full = False
@@ -121,7 +121,7 @@ class Index:
                 case "make_not_compilable" | "make_not_osr_compilable":
                     tier = int(tag["level"]) if "level" in tag else None
                     method = method_named(tag["method"])
-                    self.refusals.append(Refusal(method, tier, tag.get("reason", "")))
+                    self.refusals.append(Bailout(method, tier, tag.get("reason", "")))
                 case "thread_logfile" if _THREAD_FILE.search(tag["filename"]):
                     self.thread_files.append(Path(tag["filename"]))
                 case "code_cache_full":

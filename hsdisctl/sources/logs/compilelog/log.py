@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import Block, Syntax
+from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
@@ -51,7 +51,7 @@ class CompileLog(Recording):
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, Block]:
+    ) -> dict[int, CodeBlob]:
         found = {}
         for each in compilations:
             if span := self.index.code.find(each):

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from hsdisctl.listing import parallel
-from hsdisctl.model.decisions import Decisions, Missed, Refusal
+from hsdisctl.model.decisions import Bailout, Decisions, Missed
 from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.sources.logs.compilelog.index import TaskSpan
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 from hsdisctl.sources.logs.compilelog.tasks import read_task
 
-_Found = Missed | Refusal | int
+_Found = Missed | Bailout | int
 """A number is the id of a task that was read to its end."""
 
 _BATCH = 100
@@ -30,7 +30,7 @@ def decisions_in(log: CompileLog) -> Decisions:
     found = [
         each for batch in each_batch(partial(_read, index.code_bytes), batches) for each in batch
     ]
-    failures = [each for each in found if isinstance(each, Refusal)]
+    failures = [each for each in found if isinstance(each, Bailout)]
     return Decisions(
         log.jvm,
         log.compilations,
@@ -55,7 +55,7 @@ def _in_task(entry: TaskSpan, code_bytes: Mapping[int, int]) -> Iterator[_Found]
     if task.is_whole:
         yield task.id
     if task.has_failed:
-        yield Refusal(task.method, task.tier, task.failure or "")
+        yield Bailout(task.method, task.tier, task.failure or "")
     elif task.failure is None:
         for place, call in task.walk():
             if call.is_made and task.is_hot(call):

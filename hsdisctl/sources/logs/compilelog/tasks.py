@@ -10,7 +10,7 @@ from msgspec import Struct
 from hsdisctl.model.java.classfile import STATIC
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES
-from hsdisctl.model.task import Call, Receiver, Removal, Site, Task
+from hsdisctl.model.task import CallSite, Receiver, Removal, Site, Task
 from hsdisctl.sources.logs.compilelog import elements
 from hsdisctl.sources.logs.compilelog.elements import Attributes, class_named, method_named, spelled
 
@@ -32,9 +32,9 @@ def read_task(content: bytes, tier: int, code_bytes: Mapping[int, int]) -> Task 
 class _Level(Struct, gc=False):
     """A method that is being parsed, at one of its bytecodes."""
 
-    calls: list[Call]
+    calls: list[CallSite]
     bci: int = -1
-    site: list[Call] = []
+    site: list[CallSite] = []
     """The targets that the compiler has considered at this bytecode."""
 
 
@@ -207,14 +207,14 @@ class _Reader:
     def _read_sites(self, then: Callable[[], None]) -> None:
         self._sites, self._with_sites = [], then
 
-    def _calls_at(self, path: list[Site]) -> list[Call]:
+    def _calls_at(self, path: list[Site]) -> list[CallSite]:
         """Those of whatever was inlined along this path, outermost first."""
         calls = self.task.calls
         for site in path:
             calls = [inner for each in calls if each.bci == site.bci for inner in each.calls]
         return calls
 
-    def _declared(self) -> Call | None:
+    def _declared(self) -> CallSite | None:
         """The call as the bytecode has it, which is made after all."""
         level = self._levels[-1]
         if not level.site:
@@ -223,9 +223,9 @@ class _Reader:
             level.calls.append(level.site[0])
         return level.site[0]
 
-    def _call(self, bci: int, id_: str) -> Call:
+    def _call(self, bci: int, id_: str) -> CallSite:
         tag = self._method_tags[id_]
-        call = Call(bci, self._method(id_), "direct")
+        call = CallSite(bci, self._method(id_), "direct")
         call.is_static = bool(int(tag.get("flags", 0)) & STATIC)
         if "bytes" in tag:
             call.bytecodes = int(tag["bytes"])
