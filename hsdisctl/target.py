@@ -4,10 +4,10 @@ import os
 import re
 import sys
 import sysconfig
-from dataclasses import dataclass
 from functools import cache
 
 import msgspec
+from msgspec import Struct
 
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
@@ -32,8 +32,7 @@ class _Table(data.Record, frozen=True):
     triples: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     cpu: str
     system: str
     """linux, linux-musl, windows or macos."""

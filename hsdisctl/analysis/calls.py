@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
@@ -54,8 +56,7 @@ _LONGEST_SETUP = 8
 _MOST_SPILLS = 60
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     kind: CallKind
     name: str
     """The method, the VM's routine or its purpose, or for a trap its reason."""

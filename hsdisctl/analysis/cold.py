@@ -1,7 +1,8 @@
 """The code that seldom or never runs, and what each part of it is for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.analysis.calls import INTO_JVM, UNNAMED
 from hsdisctl.analysis.flow import Flow
@@ -18,8 +19,7 @@ _SMALLEST_REGION = 18
 """Bits of an address."""
 
 
-@dataclass(frozen=True)
-class Cold:
+class Cold(Struct, frozen=True):
     exits: dict[int, str]
     """Blocks that never get back to a loop or a return, each with the reason."""
     slow_paths: dict[int, str]

@@ -1,10 +1,10 @@
 """Two compilations of one method, with what differs from run to run masked."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
@@ -21,15 +21,14 @@ _ADDRESSES = range(1 << 28, 1 << 48)
 _PAGE = 4096
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     sign: str
     """`-` for the first only, `+` for the second only, and a space for both."""
     address: int
     """In the second code for `+`, and otherwise in the first."""
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Struct, frozen=True):
     sides: tuple[Verdict, Verdict]
     loops: tuple[tuple[Loop | None, Loop | None], ...]
     """Loops that do the same job in each."""

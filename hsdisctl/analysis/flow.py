@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+
+from msgspec import Struct
 
 from hsdisctl.analysis import tables
 from hsdisctl.analysis.calls import Call
@@ -22,8 +23,7 @@ _STUBS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Cycle:
+class Cycle(Struct, frozen=True, eq=False, dict=True):
     """A loop. Each block is named by the row of its first instruction."""
 
     header: int

@@ -1,7 +1,8 @@
 """Says where the time goes in code that a profiler has sampled."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.analysis.code import Code
 from hsdisctl.listing import CodeBlob, Instruction
@@ -17,8 +18,7 @@ _SLOW_IDIOMS = ("g1-fence", "fence", "atomic-update")
 _AWAY = ("jump", "return")
 
 
-@dataclass(frozen=True)
-class Fence:
+class Fence(Struct, frozen=True):
     store: Instruction | None
     """The store that it follows."""
     field: str | None
@@ -26,8 +26,7 @@ class Fence:
     source: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Hotspot:
+class Hotspot(Struct, frozen=True):
     instruction: Instruction
     weight: float
     source: tuple[str, ...]

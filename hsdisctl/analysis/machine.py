@@ -1,11 +1,11 @@
 """What a verdict needs to know of the JVM that made the code."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class JitSettings:
+class JitSettings(Struct, frozen=True):
     compiler: str | None
     jdk: int | None
     """The feature release."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl import data
 from hsdisctl.analysis.code import Code
@@ -26,7 +27,7 @@ class Numbers(data.Record, frozen=True):
     numberings: tuple[Numbering, ...]
 
 
-class Trap(NamedTuple):
+class Trap(Struct, frozen=True):
     number: int
     """Of the reason."""
     readings: tuple[tuple[str, tuple[int, ...]], ...]
@@ -66,7 +67,7 @@ def trap_at(code: Code, row: int, jdk: int | None, stub: str) -> tuple[int, Trap
                 match effect.sum:
                     case ((int(request), 1),) if request < 0:
                         trap = decode(~request >> 3, ~request & 7, jdk)
-                        return trap and (above, trap)
+                        return (above, trap) if trap else None
                     case ((int(), 1),) if is_named:
                         return above, Trap(0, ((_UNLOADED[0], ()),), _UNLOADED[1])
     return None

@@ -1,9 +1,9 @@
 """All that can be worked out from a block of code."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.analysis import cold as colds
 from hsdisctl.analysis import flow as flows
@@ -20,7 +20,7 @@ from hsdisctl.model.annotations import Stack
 from hsdisctl.model.recording import Jvm
 
 
-class AllocationSite(NamedTuple):
+class AllocationSite(Struct, frozen=True):
     """An allocation or a lock that is still in the code. Unrolling makes several of one."""
 
     address: int
@@ -29,8 +29,7 @@ class AllocationSite(NamedTuple):
     stack: Stack
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True, dict=True):
     """Its mappings are by an instruction's address. What it lists is on the usual path."""
 
     block: CodeBlob
@@ -46,13 +45,13 @@ class Verdict:
     barriers: tuple[str, ...] | None = None
     allocations: tuple[AllocationSite, ...] = ()
     locks: tuple[AllocationSite, ...] = ()
-    cold: Mapping[int, str] = field(default_factory=dict)
+    cold: Mapping[int, str] = {}
     """Why an instruction seldom or never runs."""
-    checks: Mapping[int, str] = field(default_factory=dict)
+    checks: Mapping[int, str] = {}
     """What a branch checks."""
-    callees: Mapping[int, Call] = field(default_factory=dict)
+    callees: Mapping[int, Call] = {}
     """Cold calls too."""
-    traps: Mapping[int, int] = field(default_factory=dict)
+    traps: Mapping[int, int] = {}
     """The address of the trap that a branch leads to."""
 
     def loop_at(self, address: int) -> Loop | None:

@@ -2,9 +2,11 @@
 
 import gc
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions import why
 from hsdisctl.analysis.verdict import Verdict, analyse
@@ -23,11 +25,10 @@ from hsdisctl.model.recording import TOP_TIER, Compilation, Recording
 from hsdisctl.sources.launched import plugins
 
 
-@dataclass
-class _Picked:
+class _Picked(Struct):
     compilation: Compilation
     pattern: Pattern
-    findings: list[MethodHistory] = field(default_factory=list)
+    findings: list[MethodHistory] = []
     """On the methods that it is shown for."""
 
 

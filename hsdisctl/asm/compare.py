@@ -1,15 +1,15 @@
 """Pairs the compilations of two answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.analysis.diff import Difference, diff
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.result import Answer, Shown
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     first: Shown | None
     second: Shown | None
     difference: Difference | None

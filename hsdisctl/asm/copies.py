@@ -1,7 +1,8 @@
 """The part of a caller's code that is an inlined method."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict

@@ -1,8 +1,9 @@
 """Which compilations to show: a method's own, and those of the callers that inlined it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
+
+from msgspec import Struct
 
 from hsdisctl.asm.question import Question
 from hsdisctl.model.java.method import Method
@@ -16,16 +17,15 @@ _JAVAC = "com.sun.tools."
 _SOURCE_LAUNCHER = "com.sun.tools.javac.launcher."
 
 
-@dataclass
-class MethodHistory:
+class MethodHistory(Struct):
     """What one JVM did with one method."""
 
     recording: Recording
     label: str
     method: Method
-    compilations: list[Compilation] = field(default_factory=list)
+    compilations: list[Compilation] = []
     """Its own, oldest first."""
-    uses: list[tuple[Use, Compilation]] = field(default_factory=list)
+    uses: list[tuple[Use, Compilation]] = []
     """In the C2 code of other methods, as far as that was not replaced."""
 
     def callers(self, kind: str) -> list[Compilation]:

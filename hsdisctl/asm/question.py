@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import Syntax
@@ -18,8 +19,7 @@ from hsdisctl.sources.launched import program
 from hsdisctl.sources.launched.run import Run
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     patterns: tuple[Pattern, ...]
     tier: int | None = None
     """None means the top tier, or with `every` any tier."""
@@ -38,8 +38,7 @@ class Question:
     """Whether class files are worth compiling the program's source file for."""
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Struct, frozen=True, dict=True):
     """The JVMs of one run, of one log or of one process."""
 
     kind: Literal["run", "log", "process"]

@@ -1,6 +1,6 @@
 """The answer to a question."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.analysis.verdict import Verdict
@@ -11,8 +11,7 @@ from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Compilation, Recording
 
 
-@dataclass(frozen=True)
-class Shown:
+class Shown(Struct, frozen=True):
     """One compilation, with all that was worked out about its code."""
 
     method: Method
@@ -38,16 +37,14 @@ class Shown:
         return self.verdict.block
 
 
-@dataclass(frozen=True)
-class Absence:
+class Absence(Struct, frozen=True):
     pattern: Pattern
     cause: str
     message: str
     next_step: str
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     subject: Subject
     shown: tuple[Shown, ...]
     """The methods' own compilations, then their copies."""

@@ -1,6 +1,6 @@
 """Narrows a fault down to the methods that must be compiled, and what must be inlined in them."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.findings import Findings

@@ -1,9 +1,10 @@
 """What a VM supplies so that a plan can be run on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from msgspec import Struct
 
 from hsdisctl.bisect.plan import Failure, Methods, Outcome, Setup, VmDriver
 from hsdisctl.errors import InputError
@@ -13,8 +14,7 @@ OUTPUT = "output.txt"
 """In each run's folder: the end of the program's standard output and error."""
 
 
-@dataclass(frozen=True)
-class Exhibit:
+class Exhibit(Struct, frozen=True):
     """A file for the bug report."""
 
     name: str

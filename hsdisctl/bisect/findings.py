@@ -1,7 +1,8 @@
 """What the search has found. It is filled in step by step, so that Ctrl-C loses nothing."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.bisect.plan import Methods, Outcome, Setup, Switches
 
@@ -9,8 +10,7 @@ Blame = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
 Setback = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
 
 
-@dataclass
-class Findings:
+class Findings(Struct):
     verdict: Blame = "inconclusive"
     obstacle: Setback | None = None
     """Why the search did not finish."""
@@ -24,9 +24,9 @@ class Findings:
     """Methods that fail too, because they inline the culprit."""
     settings: tuple[str, ...] = ()
     """The lowest setting of each dial that still fails."""
-    cures: list[Switches] = field(default_factory=list)
+    cures: list[Switches] = []
     """Each set of switches makes the fault go away. Nearly all have one member."""
-    workarounds: list[Setup] = field(default_factory=list)
+    workarounds: list[Setup] = []
     """Narrowest first. Each passed on the whole program."""
     reproducer: Setup | None = None
     watched: Outcome | None = None

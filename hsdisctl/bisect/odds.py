@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from enum import Enum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 DOUBT = 0.001
 """The JIT is blamed only when random failures would look this convincing at most this often."""
@@ -54,7 +55,7 @@ class Evidence:
         return math.exp(min(log_by_chance - self._log_predicted, 0))
 
 
-class Rate(NamedTuple):
+class Rate(Struct, frozen=True):
     """How often the fault came, in runs that are known to have had it in them."""
 
     failed: int

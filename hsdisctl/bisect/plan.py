@@ -1,17 +1,17 @@
 """What the search asks of a run and learns from it, in terms that fit any VM."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
+
+from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
 
 Methods = tuple[Method, ...]
 
 
-@dataclass(frozen=True)
-class Switch:
+class Switch(Struct, frozen=True):
     """A way to turn one optimisation or intrinsic off."""
 
     flag: str
@@ -26,8 +26,7 @@ class Switch:
 Switches = tuple[Switch, ...]
 
 
-@dataclass(frozen=True)
-class Dial:
+class Dial(Struct, frozen=True):
     """An option that makes the compiler do more as its value rises."""
 
     name: str
@@ -39,8 +38,7 @@ class Dial:
         return f"{self.name}={self.values[index]}"
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Struct, frozen=True):
     """How one run differs from the user's own. The default plan changes nothing."""
 
     tiers: Literal["all", "profiling", "quick", "none"] = "all"
@@ -61,19 +59,23 @@ class Setup:
     """`pasted` needs no file of ours. `bare` also leaves out the user's own tuning flags."""
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(Struct, frozen=True, eq=False):
     """Two runs have the same fault if their failures are equal."""
 
     kind: Literal["crash", "compiler-crash", "match", "hang", "exit", "refused"]
     """`refused` is a VM that did not start."""
     mark: str = ""
     """What tells faults of one kind apart, such as the signal."""
-    message: str = field(default="", compare=False)
+    message: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Failure) and (self.kind, self.mark) == (other.kind, other.mark)
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.mark))
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     failure: Failure | None
     suspects: Methods = ()
     """What a crash report says was running or being compiled."""
@@ -82,8 +84,7 @@ class Outcome:
     seconds: float = 0
 
 
-@dataclass(frozen=True)
-class Inlining:
+class Inlining(Struct, frozen=True):
     callees: Methods = ()
     """Deepest first."""
     intrinsics: Switches = ()

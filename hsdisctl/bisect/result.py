@@ -1,7 +1,8 @@
 """A finished search, with its plans turned into flags and commands."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.bisect.driver import Exhibit
 from hsdisctl.bisect.findings import Findings
@@ -13,8 +14,7 @@ from hsdisctl.listing import CodeBlob
 Words = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Workaround:
+class Workaround(Struct, frozen=True):
     plan: Setup
     flags: Words
     variables: dict[str, str]
@@ -25,14 +25,12 @@ class Workaround:
     """The chance of that, if it made no difference."""
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(Struct, frozen=True):
     words: Words
     variables: dict[str, str]
 
 
-@dataclass(frozen=True)
-class BisectResult:
+class BisectResult(Struct, frozen=True):
     jdk: Jdk
     """The one that ran the program."""
     words: Words

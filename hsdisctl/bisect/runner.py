@@ -4,8 +4,10 @@ import itertools
 import os
 import re
 import time
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
@@ -19,8 +21,7 @@ _SLOWEST, _START_UP = 100, 30
 """With no --timeout, a run may take this many times the first that passed, plus these seconds."""
 
 
-@dataclass(frozen=True)
-class Symptoms:
+class Symptoms(Struct, frozen=True):
     """What the user counts as a failure, besides a crash and an exit status."""
 
     pattern: re.Pattern[str] | None = None

@@ -1,7 +1,8 @@
 """The search: is the JIT to blame, which compiler, which methods, and what makes it go away."""
 
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl.bisect import odds
 from hsdisctl.bisect.culprits import Culprits

@@ -4,8 +4,10 @@ import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.bisect import failures
@@ -31,8 +33,7 @@ _FOR_THE_COMMAND = (
 )
 
 
-@dataclass(frozen=True)
-class BisectRequest:
+class BisectRequest(Struct, frozen=True):
     words: Words
     symptoms: Symptoms
     repeat: int = 1
@@ -80,8 +81,7 @@ def _prepared(words: Words, jdk: Jdk, work: Path) -> Program:
     return program
 
 
-@dataclass(frozen=True)
-class _Conclusion:
+class _Conclusion(Struct, frozen=True):
     program: Program
     driver: Driver
     trials: Trials

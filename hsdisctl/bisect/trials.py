@@ -1,8 +1,9 @@
 """Runs plans as often as the fault's steadiness demands, and remembers how each run ended."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.bisect import odds
 from hsdisctl.bisect.odds import Bet, Rate
@@ -14,8 +15,7 @@ TrialResult = Literal["failed", "passed", "other"]
 """`other` is a failure that is not the fault being searched for."""
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     number: int
     stage: str
     plan: Setup
@@ -24,9 +24,8 @@ class Trial:
     watched: bool
 
 
-@dataclass
-class TrialCount:
-    trials: list[Trial] = field(default_factory=list)
+class TrialCount(Struct):
+    trials: list[Trial] = []
 
     def __len__(self) -> int:
         return len(self.trials)

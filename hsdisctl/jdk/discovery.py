@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
@@ -30,7 +31,7 @@ class _Places(data.Record, frozen=True):
     registry: dict[str, str]
 
 
-class DiscoveredJdk(NamedTuple):
+class DiscoveredJdk(Struct, frozen=True):
     jdk: Jdk
     sources: tuple[str, ...]
     """Who knows of it: JAVA_HOME, PATH, SDKMAN and so on."""

@@ -1,9 +1,10 @@
 """One JDK, and the places where its HotSpot looks for the plugin."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl import data
 from hsdisctl.jdk import manifest
@@ -12,7 +13,7 @@ from hsdisctl.target import Target
 VmKind = Literal["HotSpot", "Zero", "OpenJ9"]
 
 
-class Unsupported(NamedTuple):
+class Unsupported(Struct, frozen=True):
     """Why a VM has no use for the plugin."""
 
     page: str
@@ -27,8 +28,7 @@ _OBSTACLES = {
 }
 
 
-@dataclass(frozen=True)
-class Jdk:
+class Jdk(Struct, frozen=True):
     home: Path
     version_text: str | None
     vendor: str | None

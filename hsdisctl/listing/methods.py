@@ -2,9 +2,10 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
+
+from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.model.code import Origin

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.model.code import APPROXIMATE, Instruction
 
@@ -20,7 +21,7 @@ _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
 _PRIMITIVE_ARRAY = re.compile(r"\{type array (\w+)\}")
 
 
-class Frame(NamedTuple):
+class Frame(Struct, frozen=True):
     holder: str
     name: str
     bci: int
@@ -37,7 +38,7 @@ Stack = tuple[Frame, ...]
 SourceLines = tuple[tuple[str, str, int | None], ...]
 
 
-class Annotations(NamedTuple):
+class Annotations(Struct, frozen=True):
     stack: Stack = ()
     bytecode: str = ""
     """Such as `iaload` or `invokevirtual`."""

@@ -1,7 +1,6 @@
 """What the compilers decided in a whole run, cut down to what may be a problem."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -31,8 +30,7 @@ class Bailout(Struct, frozen=True):
         return self.reason.startswith("excluded")
 
 
-@dataclass(frozen=True)
-class Decisions:
+class Decisions(Struct, frozen=True):
     jvm: Jvm
     compilations: Sequence[Compilation]
     missed: Sequence[Missed]

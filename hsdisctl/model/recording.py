@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -18,14 +17,13 @@ from hsdisctl.model.task import Deoptimization, Task
 TOP_TIER = 4
 
 
-@dataclass(frozen=True)
-class Jvm:
+class Jvm(Struct, frozen=True):
     """What the source says of the JVM. None and empty values mean that it does not say."""
 
     release: str | None = None
     """The JDK's version, such as `21.0.10` or `1.8.0_472`."""
     cpu: str | None = None
-    flags: Mapping[str, str] = field(default_factory=dict)
+    flags: Mapping[str, str] = {}
     """By name, as PrintFlagsFinal spells them: `{"UseSuperWord": "true"}`."""
     class_path: tuple[Path, ...] = ()
     """With each jar or folder on the module path."""

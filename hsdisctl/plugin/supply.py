@@ -1,8 +1,9 @@
 """A plugin outside any JDK, and the environment in which a JVM finds it."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
@@ -17,8 +18,7 @@ from hsdisctl.progress import SILENT, Progress
 from hsdisctl.target import host
 
 
-@dataclass(frozen=True)
-class Supply:
+class Supply(Struct, frozen=True):
     plugin: Path
     settings: dict[str, str]
     """Environment variables to add, for one command."""

@@ -10,9 +10,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
+
+from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 
@@ -35,8 +36,7 @@ class NotStartedError(HsdisctlError):
         self.reason = reason
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(Struct, frozen=True):
     status: int
     output: str
     """Standard output and standard error, as they were interleaved."""

@@ -8,9 +8,10 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     import psutil
@@ -22,13 +23,12 @@ _ORPHANS_GRACE = 3
 """Seconds. A JVM that is asked to end removes its own temporary files."""
 
 
-@dataclass
-class ProcessTree:
+class ProcessTree(Struct):
     pid: int
     group: int
     mark: str
     """In the environment of each member, by which it is known after its parent has ended."""
-    _seen: set["psutil.Process"] = field(default_factory=set)
+    _seen: set["psutil.Process"] = set()
 
     @classmethod
     def of(cls, pid: int, env: Mapping[str, str], *, own_group: bool) -> "ProcessTree":

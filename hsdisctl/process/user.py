@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.process import LAST_OUTPUT, running, startable, starting
 from hsdisctl.process.family import ProcessTree, guarded, marked
@@ -20,8 +21,7 @@ GRACE = 30
 _TRIALS_GRACE = 1
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(Struct, frozen=True):
     status: int
     stopped_by: Literal["time limit", "interrupt"] | None
     signal: int | None = None

@@ -8,8 +8,9 @@ import os
 import random
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from hsdisctl.profile.sampler import threads_of
 
@@ -17,8 +18,7 @@ _MOST_CREDIT = 3
 """The kernel adds a running thread's time up only every few milliseconds."""
 
 
-@dataclass
-class _Thread:
+class _Thread(Struct):
     clock: int | None
     """The descriptor of the file with its CPU time, if the kernel has one."""
     reading: bytes = b"0 0 0"

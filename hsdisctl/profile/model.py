@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from math import sqrt
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.analysis.hot_instructions import Hotspot
 from hsdisctl.analysis.verdict import Verdict
@@ -20,8 +21,7 @@ Activity = Literal["interpreter", "stubs", "collector", "compiler", "jvm", "nati
 StopReason = Literal["done", "interrupted", "exited"]
 
 
-@dataclass(frozen=True)
-class HotCode:
+class HotCode(Struct, frozen=True):
     """One compilation."""
 
     verdict: Verdict
@@ -32,8 +32,7 @@ class HotCode:
     hottest: tuple[Hotspot, ...]
 
 
-@dataclass(frozen=True)
-class HotMethod:
+class HotMethod(Struct, frozen=True):
     """All the compilations of one method at one tier, with what they inlined."""
 
     method: Method
@@ -45,8 +44,7 @@ class HotMethod:
     """The hottest of them. Only the hottest methods have it."""
 
 
-@dataclass(frozen=True)
-class Inlined:
+class Inlined(Struct, frozen=True):
     method: Method
     samples: int
     """With those of the methods that were inlined into it in turn."""
@@ -55,8 +53,7 @@ class Inlined:
     """The compiled methods that hold it, hottest first."""
 
 
-@dataclass(frozen=True)
-class Other:
+class Other(Struct, frozen=True):
     """Time outside compiled Java code."""
 
     kind: Activity
@@ -66,8 +63,7 @@ class Other:
     """Its hottest functions or stubs, as far as they have names."""
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """The samples of `methods` and `others` add up to `samples`. Each list is hottest first."""
 
     pid: int

@@ -1,13 +1,12 @@
 """What the user asked a profile for."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from hsdisctl.listing import Syntax
 from hsdisctl.profile.sampler import SamplerName
 
 
-@dataclass(frozen=True)
-class ProfileRequest:
+class ProfileRequest(Struct, frozen=True):
     """Sampling ends at the first of `duration`, `samples`, Ctrl-C and the program's end."""
 
     duration: float | None = None

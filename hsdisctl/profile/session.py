@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk

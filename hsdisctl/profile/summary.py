@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl.analysis import hot_instructions
 from hsdisctl.analysis.verdict import analyse

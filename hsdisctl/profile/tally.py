@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.java.method import Method
@@ -24,8 +25,7 @@ CompilationKey = tuple[Method, str, int, bool]
 """A method, its compiler, its tier and whether it is OSR code."""
 
 
-@dataclass
-class Tracked:
+class Tracked(Struct):
     """One compilation that has had samples."""
 
     nmethod: Nmethod
@@ -33,10 +33,10 @@ class Tracked:
     info: DebugInfo
     total: int = 0
     samples: Counter[int] = field(default_factory=Counter)
-    names: dict[int, Method] = field(default_factory=dict)
+    names: dict[int, Method] = {}
     """Of the methods in its frames, by address. The JVM keeps those as long as it keeps this."""
     block: CodeBlob | None = None
-    stub_names: dict[int, str] = field(default_factory=dict)
+    stub_names: dict[int, str] = {}
 
     @property
     def version(self) -> CompilationKey:

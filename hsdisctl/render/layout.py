@@ -3,19 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
 
 from hsdisctl.analysis.diff import Difference
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
 from hsdisctl.listing import Instruction
-from hsdisctl.model.annotations import Stack, stacks
+from hsdisctl.model.annotations import Stack, annotations_of, stacks
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     instruction: Instruction
     offset: int
     label: str
@@ -82,7 +82,7 @@ def hunks(difference: Difference | None) -> list[list[tuple[str, Row]]]:
         {row.instruction.address: row for row in lay_out(side)} for side in difference.sides
     )
     return [
-        [(sign, (second if sign == "+" else first)[address]) for sign, address in hunk]
+        [(each.sign, (second if each.sign == "+" else first)[each.address]) for each in hunk]
         for hunk in difference.hunks
     ]
 

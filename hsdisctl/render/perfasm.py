@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import asdict
+
 from hsdisctl.explain.survey import HotRegion
 from hsdisctl.listing.hotspot.perfasm import PerfasmRun
 from hsdisctl.render import hot_instructions
@@ -26,7 +28,7 @@ def lines(hot: HotRegion) -> Iterator[Line]:
 
 def as_json(hot: HotRegion) -> dict[str, object]:
     region = hot.region
-    return vars(region.run) | {
+    return asdict(region.run) | {
         "number": region.number,
         "title": region.title,
         "weight": region.weight,

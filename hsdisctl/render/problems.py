@@ -1,9 +1,10 @@
 """The JIT's problems in a whole log, as lines and as JSON."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl import process
 from hsdisctl.analysis.decisions.problems import Problem, find_problems
@@ -16,8 +17,7 @@ from hsdisctl.render.text import Line
 MOST_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class ProblemReport:
+class ProblemReport(Struct, frozen=True, dict=True):
     decisions: Decisions
     log: Path | None
     """The file, if `asm --log` can read the rest from it."""

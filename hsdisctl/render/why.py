@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions.deopts import FiredTrap
 from hsdisctl.analysis.decisions.escapes import Allocation
@@ -21,7 +23,7 @@ MOST_COSTS = 6
 _NO_LOG = "unknown, since only a compile log records them"
 
 
-class Note(NamedTuple):
+class Note(Struct, frozen=True):
     place: Place
     label: str
     words: str
@@ -35,7 +37,7 @@ def costs(why: Why, sources: Sources) -> Iterator[Line]:
         key = (_where(each.place[:1], why, sources), each.label, each.words)
         alike.setdefault(key, []).append(each)
     found = [
-        note._replace(label=f"{note.label} ({len(others) + 1} places)") if others else note
+        replace(note, label=f"{note.label} ({len(others) + 1} places)") if others else note
         for note, *others in alike.values()
     ]
     yield from _aligned(found[:MOST_COSTS], why, sources)

@@ -9,7 +9,7 @@ from hsdisctl.plugin.recipes.recipe import load_recipe, recipe_names
 from hsdisctl.plugin.recipes.sources import pins
 from tests.lab import jvms, sources
 from tests.lab.cache import run
-from tests.plugin.test_in_jvms import with_plugin
+from tests.plugin.hsdis.test_in_jvms import with_plugin
 from tests.support.java import has_assembly, output_of, print_hashcode
 
 pytestmark = pytest.mark.heavy

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.analysis.diff import diff
 from hsdisctl.analysis.verdict import analyse

@@ -16,7 +16,7 @@ from hsdisctl.plugin.probe.coverage import measure
 from hsdisctl.target import all_targets
 from tests.heavy.listing import START, listings
 from tests.lab import debian, jvms, sources, wine
-from tests.plugin.test_in_jvms import BRANCHES, assert_whole_listing, caller, with_plugin
+from tests.plugin.hsdis.test_in_jvms import BRANCHES, assert_whole_listing, caller, with_plugin
 from tests.support.java import INSTRUCTION, output_of, print_hashcode
 
 pytestmark = pytest.mark.heavy

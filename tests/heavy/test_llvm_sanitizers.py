@@ -3,10 +3,10 @@
 The recipe's own commands compile it, but for this machine. GCC supplies the sanitizers' runtimes.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl import paths
 from hsdisctl.jdk import manifest

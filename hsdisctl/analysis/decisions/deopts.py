@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.model.task import Deoptimization, Place
 
@@ -12,16 +13,14 @@ MANY_FIRINGS = 200
 """A trap that discards its code fires a few times, and once more for each thread inside."""
 
 
-@dataclass(frozen=True)
-class FiredTrap:
+class FiredTrap(Struct, frozen=True):
     reason: str
     action: str
     place: Place
     count: int
 
 
-@dataclass(frozen=True)
-class History:
+class History(Struct, frozen=True):
     traps: tuple[FiredTrap, ...]
     """Only those that fired, the most frequent first."""
     discarded: int

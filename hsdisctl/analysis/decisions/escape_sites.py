@@ -45,7 +45,8 @@ class Keepers:
         self, uses: list[operands.OperandUse], method: Method, outer: Place, seen: set[object]
     ) -> Iterator[Keeper]:
         """Down into the callees that were inlined, and up into the method's callers."""
-        for code, slot in uses:
+        for use in uses:
+            code, slot = use.code, use.slot
             if code.name == "areturn" and outer:
                 yield from self._of_result(outer, seen)
             elif code.name == "areturn":

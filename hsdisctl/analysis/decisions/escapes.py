@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions.escape_sites import Keepers
 from hsdisctl.analysis.decisions.places import Places
@@ -25,8 +27,7 @@ _BUILDERS = ("java.lang.StringBuilder", "java.lang.StringBuffer")
 _SWITCHES = ("DoEscapeAnalysis", "EliminateAllocations")
 
 
-@dataclass(frozen=True)
-class Allocation:
+class Allocation(Struct, frozen=True):
     kind: AllocationKind
     type: str | None
     """As Java spells it: `int[]`. A lock has none."""

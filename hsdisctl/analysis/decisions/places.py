@@ -34,7 +34,7 @@ class Places:
         """The innermost. A frame has no signature, but the log has the one that was inlined."""
         frame, *outer = stack
         called = self._called.get(tuple(each.bci for each in outer), ())
-        named = [each for each in called if (each.holder, each.name) == frame[:2]]
+        named = [each for each in called if (each.holder, each.name) == (frame.holder, frame.name)]
         return named[0] if len(set(named)) == 1 else Method(frame.holder, frame.name)
 
     def _line(self, site: Site) -> int | None:

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.analysis.decisions.deopts import History, history_of
 from hsdisctl.model.decisions import Decisions, Missed
@@ -35,8 +36,7 @@ _OUT_OF_BUDGET = ("size > DesiredMethodLimit", "NodeCountInliningCutoff")
 _UNAVOIDABLE = ("native method", "exception method")
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     kind: ProblemKind
     method: Method | None
     """The one to change."""

@@ -1,7 +1,8 @@
 """Joins one compilation's log to its code: calls, allocations, locks and deoptimisations."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.analysis.decisions import escapes
 from hsdisctl.analysis.decisions.deopts import History, history_of
@@ -13,15 +14,13 @@ from hsdisctl.model.recording import Compilation, Recording
 from hsdisctl.model.task import CallSite, Place, Task
 
 
-@dataclass(frozen=True)
-class PlacedCall:
+class PlacedCall(Struct, frozen=True):
     place: Place
     call: CallSite
     is_hot: bool
 
 
-@dataclass(frozen=True)
-class Why:
+class Why(Struct, frozen=True):
     """None is what the source does not record."""
 
     places: Places

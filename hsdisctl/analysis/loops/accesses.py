@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Access, origins
@@ -13,7 +15,7 @@ _MOST_PAIRED = 64
 """Accesses. C2 vectorises no loop with nearly as many."""
 
 
-class Neighbours(NamedTuple):
+class Neighbours(Struct, frozen=True):
     """A store and a load that move together, through arrays of one type."""
 
     is_same_array: bool

@@ -6,7 +6,9 @@ none applies there is no answer.
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK
 from hsdisctl.analysis.loops import accesses, recurrences
@@ -37,7 +39,7 @@ _WEIGHS_REDUCTIONS = 26
 """The first JDKs whose vectoriser does these things."""
 
 
-class Blocker(NamedTuple):
+class Blocker(Struct, frozen=True):
     id: Id
     variant: str = ""
     """Which of several ways it is in the way."""

@@ -1,8 +1,9 @@
 """A loop as the facts that each part of its verdict draws on."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import PREDICATES, RANGE_CHECK, Call
@@ -24,8 +25,7 @@ _BUILTIN_IDIOMS = {"array-hash-code", "string-search", "subtype-search"}
 """What the builtin loops that count as a Java loop does begin with."""
 
 
-@dataclass(frozen=True)
-class Counter:
+class Counter(Struct, frozen=True):
     step: int
     value: Value
     limit: Value

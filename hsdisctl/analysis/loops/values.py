@@ -6,8 +6,9 @@ spread its arithmetic over registers, and a loop's counter is a value that grows
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.analysis.calls import CONVERSION
 from hsdisctl.analysis.cold import Cold
@@ -24,19 +25,18 @@ _LONGEST_SUM = 12
 _MOST_PASSES = 3
 
 
-@dataclass(eq=False, slots=True)
-class Symbol:
+class Symbol(Struct, eq=False):
     kind: Literal["given", "carried", "merged", "loaded", "computed"]
     """A carried one is what a place holds at the head of a loop."""
     block: int
     row: int
-    inputs: list["Value"] = field(default_factory=list, repr=False)
+    inputs: list["Value"] = []
     """A load's address, an instruction's sources, or a value for each path that leads here."""
-    returning: list["Value"] = field(default_factory=list, repr=False)
+    returning: list["Value"] = []
     """What comes round the loop to a carried symbol."""
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True):
     terms: frozenset[tuple[Symbol, int]] = frozenset()
     constant: int = 0
 
@@ -48,7 +48,7 @@ class Value(NamedTuple):
         return total([(self, 1), (other, -1)])
 
 
-class Access(NamedTuple):
+class Access(Struct, frozen=True):
     """Of the heap."""
 
     row: int

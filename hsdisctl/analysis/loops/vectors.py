@@ -4,8 +4,9 @@ Vector registers prove nothing: scalar floating point lives in them, and the JIT
 instructions for scalar abs and max, for spills, for zeroing new objects, and within intrinsics.
 """
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from hsdisctl.analysis.calls import ALLOCATION, Call
 from hsdisctl.analysis.loops.body import LoopBody
@@ -18,8 +19,7 @@ _VECTOR_API = ("jdk.incubator.vector.", "jdk.internal.vm.vector.")
 _SMALLEST_REGISTER = 128
 
 
-@dataclass(frozen=True)
-class Vectors:
+class Vectors(Struct, frozen=True):
     use: VectorUse | None
     """None if the code does not tell."""
     bits: int | None

@@ -1,7 +1,9 @@
 """A verdict on each loop in the machine code. None always means that the code does not tell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis.calls import ALLOCATION, RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
@@ -17,8 +19,7 @@ from hsdisctl.analysis.machine import JitSettings
 from hsdisctl.model.annotations import Stack
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(Struct, frozen=True):
     """Its figures leave out inner loops, and cold paths."""
 
     address: int

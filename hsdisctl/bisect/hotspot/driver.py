@@ -11,7 +11,7 @@ from hsdisctl.bisect.hotspot import crashes, flags, switches
 from hsdisctl.bisect.hotspot.logs import Logs, keeping
 from hsdisctl.bisect.hotspot.switches import Flag
 from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Setup, Switches
-from hsdisctl.listing import Block
+from hsdisctl.listing import CodeBlob
 
 _JDK_8_VARIABLE = 1000
 """Bytes. JDK 8 silently ignores a variable of options that is over 1024."""
@@ -103,7 +103,7 @@ class HotSpot:
     def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
         return crashes.exhibits(failed.folder)
 
-    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[Block]:
+    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
         return self._logs[watched.folder].code(compiler, methods)
 
     def _is_on(self, name: str) -> bool:

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.bisect.hotspot.switches import UNLOCK_DIAGNOSTIC
 from hsdisctl.bisect.plan import Methods, Setup
@@ -16,8 +17,7 @@ NO_VM_OUTPUT = (UNLOCK_DIAGNOSTIC, "-XX:-DisplayVMOutput")
 _ONLY = re.compile(r"-XX:CompileOnly=|-XX:CompileCommand=compileonly", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class UserOptions:
+class UserOptions(Struct, frozen=True):
     """What the flags have to get along with."""
 
     is_tiered: bool = True

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl import data
 from hsdisctl.bisect.plan import Switch, Switches
@@ -26,8 +27,7 @@ class _Order(data.Record, frozen=True):
     intended: list[_Intended]
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(Struct, frozen=True):
     value: str
     kinds: tuple[str, ...]
     """Such as `C2` and `diagnostic`."""

@@ -2,12 +2,12 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.failure import ProgramFailedError

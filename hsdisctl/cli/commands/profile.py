@@ -72,7 +72,7 @@ def command(
             help="Show the loops and instructions of this many methods.",
             rich_help_panel=options.VIEW,
         ),
-    ] = ProfileRequest.analysed,
+    ] = ProfileRequest().analysed,
     syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=options.VIEW)] = "att",
     source_path: options.SourcePathOption = None,
     html: options.HtmlOption = None,

@@ -1,7 +1,8 @@
 """Causes for an instruction that the CPU refused to run."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.explain.crash.finding import RuleMatch, found, name_of
 from hsdisctl.listing import Crash
@@ -16,7 +17,7 @@ _LATEST_ENTRY = 64
 """The verified entry follows a short check of the receiver's class."""
 
 
-class Feature(NamedTuple):
+class Feature(Struct, frozen=True):
     title: str
     flag: str | None
     """What keeps the JVM's own code from using it."""

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
@@ -26,8 +26,7 @@ _PAST_REGION = ("....[", "# JMH", "# Benchmark")
 _MARKS = ("[Hottest Region ", "# Benchmark: ", "# Parameters: ", "Column 1: ")
 
 
-@dataclass(frozen=True)
-class PerfasmRun:
+class PerfasmRun(Struct, frozen=True):
     """What the report says above its regions. A paste may have none of it."""
 
     benchmark: str | None = None

@@ -1,12 +1,13 @@
 """What decoding needs to know about each CPU."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
 
-@dataclass(frozen=True)
-class Cpu:
+
+class Cpu(Struct, frozen=True):
     name: str
     bits: int
     capstone: str

@@ -2,8 +2,8 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.model.isa import x86_operands
@@ -119,7 +119,7 @@ _UNSIZED = re.compile(r"lea|nop|prefetch|v?pmov|v?cvt(p|dq|qq)")
 _ONE_FLOAT = re.compile(r"(?!v?p|v?cvt)\w+s([sd])|v?cvtt?s([sd])2\w+")
 
 
-class _Form(NamedTuple):
+class _Form(Struct, frozen=True):
     """What the mnemonic alone tells."""
 
     name: str

@@ -4,7 +4,8 @@ import json
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.model.java.classfile import ClassFile, Declared
 
@@ -40,7 +41,7 @@ _ARRAY_TYPES = dict(enumerate("boolean char float double byte short int long".sp
 _CLASS, _STRING, _MEMBERS, _NAME_AND_TYPE, _DYNAMIC = 7, 8, (9, 10, 11), 12, (17, 18)
 
 
-class Bytecode(NamedTuple):
+class Bytecode(Struct, frozen=True):
     bci: int
     name: str
     operand: str

@@ -2,7 +2,8 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.model.java import utf8
 from hsdisctl.model.java.method import Method
@@ -28,8 +29,7 @@ Constant = tuple[int, tuple[str | int | float, ...]]
 """Its tag, and its text, its number or the indexes that it refers to."""
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(Struct, frozen=True):
     method: Method
     flags: int = 0
     code: bytes = b""
@@ -37,8 +37,7 @@ class Declared:
     """The bytecode index at which each source line starts, and that line."""
 
 
-@dataclass(frozen=True)
-class ClassFile:
+class ClassFile(Struct, frozen=True):
     name: str
     pool: dict[int, Constant]
     methods: tuple[Declared, ...]

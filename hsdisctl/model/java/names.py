@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.model.java import spellings
@@ -41,8 +43,7 @@ _PARAMETER = re.compile(
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(Struct, frozen=True, dict=True):
     typed: str
     holder: str
     """With dots, and perhaps without its package."""

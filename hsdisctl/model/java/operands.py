@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.names import parameter_types
@@ -40,13 +41,13 @@ _LOCAL = re.compile(r"(?:aload|[ilfda]store)(?:_(\d))?")
 _ENDS = re.compile(r".?return|athrow|ret|goto\w*|\w+switch")
 
 
-class OperandUse(NamedTuple):
+class OperandUse(Struct, frozen=True):
     code: Bytecode
     slot: int
     """Among those that it takes. For a call, that is the callee's local."""
 
 
-class _State(NamedTuple):
+class _State(Struct, frozen=True):
     """Where the reference may be."""
 
     stack: tuple[bool, ...]

@@ -3,9 +3,10 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.model.java.classes import ClassPath, ClassPathEntry, read_file
 from hsdisctl.model.java.names import is_in_jdk
@@ -23,10 +24,9 @@ _PACKAGE = re.compile(r"(?m)^\s*package\s+(?!object\b)([\w$.]+)")
 _EXPANSION = re.compile(r"(?m)^(\d+)(?:#\d+)?(?:,(\d+))?:(\d+)(?:,(\d+))?$")
 
 
-@dataclass(frozen=True)
-class SourceFile:
+class SourceFile(Struct, frozen=True, cache_hash=True):
     name: str
-    lines: tuple[str, ...] = field(default=(), hash=False)
+    lines: tuple[str, ...] = ()
     """Empty if the file was not found."""
 
     def line(self, number: int | None) -> str:

@@ -2,7 +2,8 @@
 
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.native.binary import elf_format as fmt
 from hsdisctl.native.binary.elf_symbols import ElfSymbols, Relocations
@@ -37,7 +38,7 @@ _TABLES = (
 _GLOB_DAT = {"x86_64": 6, "x86": 6, "aarch64": 1025, "arm": 21, "ppc64le": 20, "s390x": 10}
 
 
-class _VersionNeed(NamedTuple):
+class _VersionNeed(Struct, frozen=True):
     library: str
     version: str
     number: int

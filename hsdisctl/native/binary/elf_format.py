@@ -3,17 +3,17 @@
 Importing pyelftools for them would take a tenth of the doctor's time.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 
-class Header(NamedTuple):
+class Header(Struct, frozen=True):
     kind: int
     machine: int
     segments_at: int
     segment_count: int
 
 
-class Segment(NamedTuple):
+class Segment(Struct, frozen=True):
     kind: int
     flags: int
     offset: int

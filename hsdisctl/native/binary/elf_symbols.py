@@ -8,13 +8,13 @@ import struct
 import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress, count
 from operator import not_
-from typing import NamedTuple
 
-from hsdisctl.native.binary.record import Import, Symbols
+from msgspec import Struct
+
+from hsdisctl.native.binary.record import Import
 from hsdisctl.native.binary.source import string_at
 
 _LOCAL, _WEAK = 0, 2
@@ -23,13 +23,12 @@ _HIDDEN = 0x8000
 _LONGEST_CHAIN = 4096
 
 
-class Relocations(NamedTuple):
+class Relocations(Struct, frozen=True):
     table: bytes
     words_per_entry: int
 
 
-@dataclass(repr=False, eq=False)
-class ElfSymbols(Symbols):
+class ElfSymbols(Struct, eq=False, dict=True):
     bits: int
     byte_order: str
     entries: bytes
@@ -60,6 +59,9 @@ class ElfSymbols(Symbols):
                 name = string_at(self.strings, at)
                 imports.append(Import(name, library, version, lazy, deferrable))
         return imports
+
+    def forwarded_to(self, name: str) -> None:
+        return None
 
     def defines(self, name: str, version: str | None) -> bool:
         for index in self._indexes_for(name):

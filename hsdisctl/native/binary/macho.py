@@ -5,13 +5,13 @@ This uses macholib's records but not its MachO class, which reads every section 
 
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from macholib import mach_o
 from macholib.ptypes import sizeof
+from msgspec import Struct
 
-from hsdisctl.native.binary.record import Binary, Import, Need, Symbols
+from hsdisctl.native.binary.record import Binary, Import, Need
 from hsdisctl.native.binary.source import (
     DAMAGED,
     MAX_TABLE,
@@ -168,13 +168,15 @@ def _binds(opcodes: bytes, name: str) -> bool:
     return b"\x40" + name.encode() + b"\0" in opcodes
 
 
-@dataclass(repr=False, eq=False)
-class _MachOSymbols(Symbols):
+class _MachOSymbols(Struct, eq=False, dict=True):
     imported: list[Import]
     trie: bytes
 
     def imports(self) -> Sequence[Import]:
         return self.imported
+
+    def forwarded_to(self, name: str) -> None:
+        return None
 
     def defines(self, name: str, version: str | None) -> bool:
         """Follows the export trie. Every edge takes up some of the name, so a loop ends too."""

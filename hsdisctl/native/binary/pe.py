@@ -3,13 +3,13 @@
 import mmap
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pefile
+from msgspec import Struct
 
-from hsdisctl.native.binary.record import Binary, Import, Need, Symbols
+from hsdisctl.native.binary.record import Binary, Import, Need
 from hsdisctl.native.binary.source import DAMAGED, MAX_TABLE, BinaryFile, DamageError, string_at
 
 _CPUS = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64", 0x1C4: "arm"}
@@ -86,8 +86,7 @@ def _import_name(item: Any) -> str:
     return f"#{item.ordinal}" if item.import_by_ordinal else item.name.decode(errors="replace")
 
 
-@dataclass
-class _Exports:
+class _Exports(Struct, dict=True):
     """The export directory, kept raw: pefile decodes it slowly, and stops at 8,192 names."""
 
     address: int = 0
@@ -95,7 +94,7 @@ class _Exports:
     name: int = 0
     first_ordinal: int = 0
     functions: Sequence[int] = ()
-    named: Sequence[tuple[int, int]] = field(default_factory=list)
+    named: Sequence[tuple[int, int]] = []
     """The address of each name, and its index in `functions`."""
 
     def text(self, address: int) -> str:
@@ -129,8 +128,7 @@ def _read_exports(image: Any) -> _Exports:
     return _Exports(address, content, name, base, table("I", functions, count), list(named))
 
 
-@dataclass(repr=False, eq=False)
-class _PeSymbols(Symbols):
+class _PeSymbols(Struct, eq=False, dict=True):
     imported: list[Import]
     exports: _Exports
 

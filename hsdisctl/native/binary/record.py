@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
@@ -35,7 +35,7 @@ class Need(Struct, frozen=True):
     """Mach-O: its exports count as this binary's own."""
 
 
-class Import(NamedTuple):
+class Import(Struct, frozen=True):
     """A symbol that another library must supply. Optional (weak) ones are left out."""
 
     name: str
@@ -58,7 +58,6 @@ class Symbols(Protocol):
 
     def forwarded_to(self, name: str) -> Import | None:
         """The other library's symbol that an export stands for (PE only)."""
-        return None
 
 
 class Binary(Struct, frozen=True, eq=False):

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.native.binary import Binary, Import, Need
@@ -30,7 +30,7 @@ class Module(Struct, eq=False):
     delayed: bool = False
     trusted: bool = False
     """It is part of the operating system, so its own dependencies are not followed."""
-    links: "dict[str, Module | None]" = field(default_factory=dict)
+    links: "dict[str, Module | None]" = {}
     """What each library that it asks for turned out to be; None if the search failed."""
 
     @property
@@ -47,14 +47,14 @@ class Module(Struct, eq=False):
             module = module.parent
 
 
-class LoadRequest(NamedTuple):
+class LoadRequest(Struct, frozen=True):
     need: Need
     asker: Module
     opened: bool = False
     """Made by dlopen or LoadLibrary."""
 
 
-class Objection(NamedTuple):
+class Objection(Struct, frozen=True):
     """Why a file cannot be used."""
 
     cause: LoadFailure

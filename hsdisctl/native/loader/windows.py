@@ -36,7 +36,7 @@ class Windows(Rules):
         elif name.lower() in facts().windows.known_dlls:
             yield replace(inside(self._system_folder(), name), rule="KnownDLLs")
         else:
-            yield from super().files(request._replace(need=replace(request.need, name=name)))
+            yield from super().files(replace(request, need=replace(request.need, name=name)))
 
     def answers_to(self, module: Module, name: str) -> bool:
         own_name = module.binary.path.name if module.binary else _with_suffix(module.name)
@@ -61,7 +61,7 @@ class Windows(Rules):
         objection = super().objection(binary)
         if objection and (binary.cpu, self.target.cpu) == ("aarch64", "x86_64"):
             note = "an x64 JDK needs x64 DLLs even on an ARM64 machine"
-            return objection._replace(reason=f"{objection.reason} ({note})")
+            return replace(objection, reason=f"{objection.reason} ({note})")
         return objection
 
     def _system_folder(self) -> SearchPath:

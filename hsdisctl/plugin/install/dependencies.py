@@ -1,8 +1,9 @@
 """Which of the libraries that travel with a plugin are placed, and which give way to the user's."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import NotABinaryError, read_binary

@@ -4,8 +4,10 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
@@ -23,21 +25,19 @@ from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.progress import SILENT, Progress
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(Struct, frozen=True):
     """What to install, and how."""
 
     recipe: str = DEFAULT_RECIPE
     file: Path | None = None
     """A library built elsewhere, in place of a recipe."""
     for_user: bool = False
-    sources: Mapping[str, Path] = field(default_factory=dict)
+    sources: Mapping[str, Path] = {}
     offline: bool = False
     toolchain: str | None = None
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(Struct, frozen=True):
     jdk: Jdk
     site: InstallSite
     origin: str

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.model import Jdk
@@ -12,8 +13,7 @@ from hsdisctl.plugin.recipes import store
 from hsdisctl.plugin.recipes.inspection import defects, is_stand_in, run_time_libraries
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(Struct, frozen=True):
     origin: str
     """A recipe's name, or the path of the user's file."""
     plugin: bytes
@@ -21,7 +21,7 @@ class Package:
     dependencies: Mapping[str, bytes]
     stand_ins: frozenset[str]
     """Those of the dependencies that are only a part of the library whose name they bear."""
-    inputs: Mapping[str, str] = field(default_factory=dict)
+    inputs: Mapping[str, str] = {}
     kept: tuple[Path, ...] = ()
     """Libraries on the machine that serve in place of those that came with the plugin."""
 

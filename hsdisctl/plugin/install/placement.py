@@ -8,9 +8,10 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl import files
 from hsdisctl.plugin.install import receipt
@@ -22,8 +23,7 @@ from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX, mode_for
 _UNPROVED = "unproved"
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(Struct, frozen=True):
     placed: tuple[Path, ...] = ()
     displaced: tuple[Path, ...] = ()
     kept: tuple[Path, ...] = ()

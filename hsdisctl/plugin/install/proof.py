@@ -1,8 +1,9 @@
 """Shows that an installed plugin works: in the JVM itself, wherever that can run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
@@ -11,8 +12,7 @@ from hsdisctl.plugin.probe.live import observe
 from hsdisctl.plugin.probe.observation import Observation, ProbeResult
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(Struct, frozen=True):
     coverage: Coverage | None
     """What the JVM printed. None if only the files were checked."""
     why_not_run: str = ""

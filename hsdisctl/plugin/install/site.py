@@ -4,8 +4,9 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl import files, paths
 from hsdisctl.errors import HsdisctlError
@@ -13,8 +14,7 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.target import Target
 
 
-@dataclass(frozen=True)
-class InstallSite:
+class InstallSite(Struct, frozen=True):
     plugin: Path
     dependency_folder: Path
     boundary: Path

@@ -1,8 +1,9 @@
 """The JDK that the JDK's own configure insists on, although no Java is compiled."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.discovery import discover
@@ -14,8 +15,7 @@ from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.target import Target
 
 
-@dataclass(frozen=True)
-class BootJdk:
+class BootJdk(Struct, frozen=True):
     source_major: int
     majors: tuple[int, ...]
     home: Path | None

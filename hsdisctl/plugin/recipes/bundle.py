@@ -1,8 +1,9 @@
 """The default recipe's plugins that a wheel carries, one store entry for each target."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hsdisctl import paths
 from hsdisctl.plugin.recipes import store

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl import files, paths
 from hsdisctl.errors import HsdisctlError
@@ -14,8 +15,7 @@ from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.target import all_targets
 
 
-@dataclass(frozen=True)
-class CacheFolder:
+class CacheFolder(Struct, frozen=True):
     name: str
     folder: Path
     entries: tuple[Path, ...]

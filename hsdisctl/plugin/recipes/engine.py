@@ -1,6 +1,6 @@
 """Builds what a plan describes, unless the store or the wheel has it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from hsdisctl import files, paths
 from hsdisctl.plugin.recipes import bundle, store
@@ -8,8 +8,7 @@ from hsdisctl.plugin.recipes.plan import BuildPlan
 from hsdisctl.progress import SILENT, Progress
 
 
-@dataclass(frozen=True)
-class Built:
+class Built(Struct, frozen=True):
     entry: store.StoreEntry
     cached: bool
     """Nothing had to be compiled."""

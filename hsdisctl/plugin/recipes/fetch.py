@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.recipes.plan import plan_build

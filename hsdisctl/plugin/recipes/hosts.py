@@ -3,9 +3,10 @@
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+
+from msgspec import Struct, field
 
 from hsdisctl import data, paths, process
 from hsdisctl.plugin.recipes import visual_studio
@@ -36,8 +37,7 @@ class _Table(data.Record, frozen=True):
     installers: dict[str, Installer]
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(Struct, frozen=True, dict=True):
     target: Target = field(default_factory=host)
     named_shell: str | None = None
 

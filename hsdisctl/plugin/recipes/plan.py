@@ -6,11 +6,12 @@ That is all that a warm build needs. script.py works out the commands.
 import hashlib
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl import files, paths
 from hsdisctl.errors import InputError
@@ -22,8 +23,7 @@ from hsdisctl.plugin.recipes.steps import RunStep
 from hsdisctl.plugin.recipes.variables import Variables, VariableValue, applying
 
 
-@dataclass(frozen=True)
-class BuildPlan:
+class BuildPlan(Struct, frozen=True, dict=True):
     request: BuildRequest
     recipe: Recipe
     key: str

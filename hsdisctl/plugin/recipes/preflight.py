@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
@@ -15,8 +17,7 @@ from hsdisctl.plugin.recipes.recipe import Prerequisite
 from hsdisctl.plugin.recipes.script import Script
 
 
-@dataclass(frozen=True)
-class Lack:
+class Lack(Struct, frozen=True):
     what: str
     remedy: str
 

@@ -1,7 +1,6 @@
 """Reads a recipe's file and those of its parts. A mistake is reported with its file and key."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
@@ -22,8 +22,7 @@ class _Use(Conditional, frozen=True):
     part: str
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(Struct, frozen=True):
     path: Path
     tables: TomlTables
     when: Condition

@@ -1,8 +1,10 @@
 """What a user asks to have built, and with which toolchain that can be done."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
@@ -17,14 +19,13 @@ PREFIX = "prefix"
 BOOT_JDK = "boot-jdk"
 
 
-@dataclass(frozen=True)
-class BuildRequest:
+class BuildRequest(Struct, frozen=True):
     target: Target
     row: manifest.ManifestRow
     recipe: str = DEFAULT_RECIPE
     jdk: Jdk | None = None
     """The JDK that the plugin is for, which may also serve as the boot JDK."""
-    sources: Mapping[str, Path] = field(default_factory=dict)
+    sources: Mapping[str, Path] = {}
     offline: bool = False
     host: Host = field(default_factory=Host)
     named_toolchain: str | None = None

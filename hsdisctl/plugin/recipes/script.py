@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl import paths
@@ -17,8 +17,7 @@ from hsdisctl.plugin.recipes.variables import Variables, applying
 from hsdisctl.plugin.recipes.workshop import jobs
 
 
-@dataclass(frozen=True)
-class SharedStage:
+class SharedStage(Struct, frozen=True):
     name: str
     folder: Path
     """Where its products are kept. If it exists, the steps are not run."""
@@ -26,8 +25,7 @@ class SharedStage:
     plugin_files: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     plan: BuildPlan
     boot_jdk: bootjdk.BootJdk | None
     needs: tuple[Prerequisite, ...]

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
+from msgspec import Struct
 
 from hsdisctl import data, files, paths
 from hsdisctl.errors import InputError
@@ -58,8 +58,7 @@ def pin_named(name: str) -> Pin:
     return pins()[name]
 
 
-@dataclass(frozen=True)
-class BuildInput:
+class BuildInput(Struct, frozen=True, dict=True):
     name: str
     pin: Pin
     host: Target

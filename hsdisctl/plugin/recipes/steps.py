@@ -42,7 +42,7 @@ class Compile(_Step, frozen=True):
         (workshop.folder / self.list).write_text("\n".join(objects.values()))
 
 
-class RunStep(_Step, frozen=True):
+class RunStep(_Step, frozen=True, tag="run"):
     commands: tuple[tuple[str, ...], ...]
     folder: str = "."
     parallel: bool = False

@@ -1,11 +1,11 @@
 """Built plugins, each in a folder named by a hash of all that went into it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec import Struct
 
 from hsdisctl import files, paths
 from hsdisctl.errors import InputError
@@ -23,8 +23,7 @@ class _Record(msgspec.Struct, frozen=True):
     inputs: dict[str, str]
 
 
-@dataclass(frozen=True)
-class StoreEntry:
+class StoreEntry(Struct, frozen=True):
     folder: Path
     recipe: str
     target: Target

@@ -11,10 +11,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
+
+from msgspec import Struct
 
 from hsdisctl import files
 from hsdisctl.errors import InputError
@@ -26,8 +27,7 @@ _CHUNK = 4 << 20  # large, so that inflating zig seldom has to wait for the inte
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(Struct, frozen=True):
     """A regular file. Links and devices are left out, so nothing can be written through one."""
 
     name: str

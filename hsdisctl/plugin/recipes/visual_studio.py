@@ -1,11 +1,11 @@
 """Finds the Visual Studio that the JDK's configure will be told to use."""
 
 import os
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from hsdisctl import process
 from hsdisctl.plugin.recipes.plain_paths import is_plain, short_name
@@ -14,8 +14,7 @@ from hsdisctl.plugin.recipes.plain_paths import is_plain, short_name
 _YEARS = {"17": "2022", "16": "2019", "18": "2026"}
 
 
-@dataclass(frozen=True)
-class VisualStudio:
+class VisualStudio(Struct, frozen=True):
     folder: str
     year: str
 

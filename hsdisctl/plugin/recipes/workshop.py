@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
 import psutil
+from msgspec import Struct, field
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
@@ -31,8 +31,7 @@ class StepFailedError(HsdisctlError):
     pass
 
 
-@dataclass(frozen=True)
-class Workshop:
+class Workshop(Struct, frozen=True):
     folder: Path
     log: Path
     _log_lock: threading.Lock = field(default_factory=threading.Lock)

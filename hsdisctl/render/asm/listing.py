@@ -2,7 +2,8 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.analysis.decisions.places import Places
 from hsdisctl.analysis.loops.verdicts import Loop
@@ -23,8 +24,7 @@ _NOT_WORTH_EXPLAINING = ("bytecode", "scope", "synchronization-entry")
 """The listing shows source lines in place of these comments."""
 
 
-@dataclass(frozen=True)
-class Detail:
+class Detail(Struct, frozen=True):
     brief: bool = False
     full: bool = False
     explain: bool = False

@@ -1,7 +1,8 @@
 """What a piece of code is and where it came from, in words that the terminal and the page share."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.asm.notes import listed

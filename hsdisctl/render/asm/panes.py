@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.model.java.sources import SourceFile, Sources
@@ -17,8 +18,7 @@ _MOST_NOTES = 3
 _UNEXPLAINED = ("scope",)
 
 
-@dataclass(frozen=True)
-class Heat:
+class Heat(Struct, frozen=True):
     shares: Mapping[int, float]
     """Of the time, from 0 to 1, by an instruction's address."""
     has_lines: bool

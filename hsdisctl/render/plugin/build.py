@@ -1,9 +1,10 @@
 """A build's plan and its result."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import to_builtins
 
 from hsdisctl import process
 from hsdisctl.cli.output import print_json, say
@@ -27,7 +28,11 @@ def show_plan(plan: BuildPlan, as_json: bool) -> None:
     commands = [(step.name, step.describe(host.quote)) for step in (*steps, *script.steps)]
     if as_json:
         described = [{"name": name, "commands": lines} for name, lines in commands]
-        details = {"host": host.target, "steps": described, "missing": list(map(asdict, missing))}
+        details = {
+            "host": host.target,
+            "steps": described,
+            "missing": list(map(to_builtins, missing)),
+        }
         print_json(_common(plan) | details)
         return
     if host.is_here and (entry := find(plan)):

@@ -3,7 +3,8 @@
 import shutil
 import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl.cli.output import print_json, say
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE, load_recipe

@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.names import Pattern
@@ -25,8 +26,7 @@ _NOT_THE_PROGRAM = (
 )
 
 
-@dataclass(frozen=True)
-class Printing:
+class Printing(Struct, frozen=True):
     """What the JVMs are to print."""
 
     patterns: tuple[Pattern, ...]
@@ -40,8 +40,7 @@ class Printing:
     """Whether C1's code is wanted too."""
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(Struct, frozen=True):
     observing: tuple[str, ...]
     altering: tuple[str, ...]
     """Those that may change the code."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources.launched.program import Program

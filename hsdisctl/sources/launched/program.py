@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
@@ -36,8 +38,7 @@ _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\]
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
 
 
-@dataclass(frozen=True)
-class JavaArguments:
+class JavaArguments(Struct, frozen=True):
     options: tuple[str, ...]
     rest: tuple[str, ...]
     """From `-jar`, the main class or the source file onwards."""
@@ -58,8 +59,7 @@ class JavaArguments:
         return next(reversed([value for name, value in pairs if name in names]), None)
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(Struct, frozen=True, dict=True):
     jdk: Jdk
     words: tuple[str, ...]
     arguments: JavaArguments | None

@@ -3,8 +3,9 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.model.recording import Recording
@@ -21,8 +22,7 @@ from hsdisctl.sources.launched.program import Program
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Struct, frozen=True):
     jdk: Jdk
     words: tuple[str, ...]
     """Arguments for `java`, or a whole command."""
@@ -32,8 +32,7 @@ class Launch:
     stdin: int | None = None
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     program: Program
     flags: Flags
     plugin: Supply | None

@@ -7,10 +7,12 @@ import mmap
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.model.java import classfile
 from hsdisctl.model.java.classes import ClassPathEntry
@@ -28,8 +30,7 @@ _MOST_NAMESAKES = 50
 _TAKE_LAMBDAS = ("java.util.stream.*::*", "*::forEach*", "*::foreach*")
 
 
-@dataclass(frozen=True)
-class PrintScope:
+class PrintScope(Struct, frozen=True):
     methods: tuple[str, ...]
     """As a JVM matches them, such as `*Codec::decode`."""
     guesses: tuple[str, ...] = ()

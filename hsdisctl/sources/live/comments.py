@@ -58,7 +58,8 @@ class Commenter:
         else:
             flags = f"{{reexecute={reexecute} rethrow={rethrow} return_oop={returns}}}"
             yield f"*{self.bytecode(stack[0])} {flags}"
-        for depth, (method, bci) in enumerate(stack):
+        for depth, scope in enumerate(stack):
+            method, bci = scope.method, scope.bci
             line = self._metadata.body(method).line_at(bci)
             mark = "(reexecute) " if reexecute and not depth else ""
             at = "" if line is None else f" (line {line})"
@@ -71,7 +72,8 @@ class Commenter:
             return "method is native"
         name = self._stubs.bytecodes.get(code[scope.bci], "unknown")
         if name in _CALLS or name in _FIELD_ACCESSES:
-            return f"{name} {self._metadata.member_name(*scope, name in _FIELD_ACCESSES)}"
+            member = self._metadata.member_name(scope.method, scope.bci, name in _FIELD_ACCESSES)
+            return f"{name} {member}"
         return name
 
     def on_relocation(self, relocation: Relocation, instruction: Instruction) -> str:

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.packed import Packed, as_int
@@ -27,20 +28,20 @@ _OOP_KINDS = {
 }
 
 
-class Scope(NamedTuple):
+class Scope(Struct, frozen=True):
     method: int
     """The address of its Method."""
     bci: int
 
 
-class Position(NamedTuple):
+class Position(Struct, frozen=True):
     end: int
     """The address just after the instruction that it describes."""
     scope: int
     flags: int
 
 
-class Relocation(NamedTuple):
+class Relocation(Struct, frozen=True):
     address: int
     type: int
     data: tuple[int, ...]

@@ -2,8 +2,9 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import count
+
+from msgspec import Struct
 
 from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
@@ -25,8 +26,7 @@ _SYMBOL = struct.Struct("<I4xQ8x")
 _MOST_EXPORTS = 1 << 18
 
 
-@dataclass(frozen=True)
-class Exports:
+class Exports(Struct, frozen=True):
     cpu: str | None
     """None for one that is not 64-bit and little-endian, whose exports are not read."""
     addresses: dict[str, int]

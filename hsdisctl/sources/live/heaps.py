@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec import Struct
@@ -50,8 +49,7 @@ class Nmethod(Struct, frozen=True, gc=False):
         return self.state == _IN_USE
 
 
-@dataclass(frozen=True)
-class _Heap:
+class _Heap(Struct, frozen=True):
     address: int
     reserved: range
     shift: int

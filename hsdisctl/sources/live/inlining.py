@@ -56,6 +56,7 @@ class InliningSearch:
             if found == wanted:
                 return found
         if read := (wanted - found).intersection(info.methods_read()):
-            called = {metadata.member_name(*info.stack(x)[0], is_field=False) for x in info.calls()}
+            sites = (info.stack(x)[0] for x in info.calls())
+            called = {metadata.member_name(x.method, x.bci, is_field=False) for x in sites}
             found |= {x for x in read if metadata.method(info.metadata(x)).name not in called}
         return found

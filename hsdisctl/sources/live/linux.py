@@ -4,8 +4,9 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
@@ -20,8 +21,7 @@ from hsdisctl.sources.live.memory import (
 _PTRACE_SCOPE = "kernel.yama.ptrace_scope"
 
 
-@dataclass(frozen=True)
-class Mapping:
+class Mapping(Struct, frozen=True):
     start: int
     end: int
     offset: int

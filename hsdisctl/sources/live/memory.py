@@ -2,8 +2,9 @@
 
 import struct
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError, InputError
 
@@ -33,8 +34,7 @@ class NoSuchProcessError(InputError):
         super().__init__(f"There is no process {pid}.", SEE_THE_LIST)
 
 
-@dataclass(frozen=True)
-class MappedLibrary:
+class MappedLibrary(Struct, frozen=True):
     path: str
     """As the process names it."""
     base: int

@@ -5,9 +5,10 @@ import struct
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
+
+from msgspec import Struct
 
 from hsdisctl.model.java import utf8
 from hsdisctl.model.java.classfile import STATIC
@@ -21,8 +22,7 @@ _LONG_STEP = 0xFF
 _HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
 
 
-@dataclass(frozen=True)
-class MethodBody:
+class MethodBody(Struct, frozen=True):
     bytecodes: bytes
     """As the interpreter has rewritten them."""
     lines: list[tuple[int, int]]

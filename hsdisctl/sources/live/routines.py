@@ -8,7 +8,8 @@ from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hsdisctl.sources.live.heaps import CodeCache
 from hsdisctl.sources.live.memory import WORD, TornError
@@ -21,7 +22,7 @@ _PAGE = 4096
 _LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 16, 1 << 48
 
 
-class Routine(NamedTuple):
+class Routine(Struct, frozen=True, order=True):
     start: int
     end: int
     name: str

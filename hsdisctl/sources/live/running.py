@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 import psutil
+from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.identify import is_launcher_name, read_release
@@ -18,8 +18,7 @@ T = TypeVar("T")
 _LARGEST_RELEASE_FILE = 1 << 16
 
 
-@dataclass(frozen=True)
-class RunningJvm:
+class RunningJvm(Struct, frozen=True):
     """What the system does not tell this user is None."""
 
     pid: int

@@ -3,9 +3,10 @@
 import re
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
+
+from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.sources.live.memory import WORD, ProcessMemory, TornError
@@ -29,8 +30,7 @@ class UnknownLayoutError(HsdisctlError):
         )
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     type: str
     offset: int
     """For a static field, its address."""

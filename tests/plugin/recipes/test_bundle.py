@@ -1,8 +1,7 @@
 """When the plugins that a wheel carries stand in for a build."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.plugin.recipes import bundle, engine, store
 from hsdisctl.plugin.recipes.hosts import Host
