@@ -6,6 +6,7 @@ from functools import cached_property
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.annotations import Annotations, Stack, annotations_of, stacks
 from hsdisctl.model.isa import idioms
+from hsdisctl.model.isa.cpus import instruction_set_of
 from hsdisctl.model.isa.model import UNKNOWN, Operation
 from hsdisctl.model.isa.operations import parse
 
@@ -19,6 +20,7 @@ class Code:
     def __init__(self, block: CodeBlob) -> None:
         self.block = block
         self.cpu = block.cpu or ""
+        self.isa = instruction_set_of(self.cpu)
         self.instructions = block.instructions
 
     def __len__(self) -> int:
@@ -45,11 +47,11 @@ class Code:
     def idioms(self) -> dict[int, list[str]]:
         """The idioms that an instruction is part of. None is seen in doubtful code."""
         found: dict[int, list[str]] = defaultdict(list)
-        if self.is_hotspots:
+        if self.isa and self.is_hotspots:
             pairs = zip(self.operations, self.instructions, strict=True)
             certain = [operation if each.certain else UNKNOWN for operation, each in pairs]
             entries = self.rows_under(idioms.VERIFIED_ENTRY)
-            for row, name in idioms.find(certain, self.cpu, entries):
+            for row, name in idioms.find(certain, self.isa, entries):
                 is_doubtful = name == "g1-post-barrier" and self.block.origin.compiler == "c2"
                 if not is_doubtful or self._is_near_card(row):
                     found[row].append(name)
@@ -76,7 +78,7 @@ class Code:
     @property
     def is_hotspots(self) -> bool:
         """Whether HotSpot made it, for a CPU whose idioms are known."""
-        return self.cpu in idioms.FAMILIES and self.block.origin.compiler != "openj9"
+        return self.isa is not None and self.block.origin.compiler != "openj9"
 
     def rows_under(self, *labels: str) -> list[int]:
         headed = ((row, each) for row, each in enumerate(self.instructions) if each.heading)

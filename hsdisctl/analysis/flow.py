@@ -13,8 +13,6 @@ from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.graphs import components, inverted, reach
 from hsdisctl.model.isa.model import Operation
 
-CPUS = ("x86_64", "aarch64")
-
 _STUBS = (
     "[Stub Code]",
     "[Exception Handler]",
@@ -43,7 +41,8 @@ class Cycle(Struct, frozen=True, eq=False, dict=True):
 
 class Flow:
     def __init__(self, code: Code, calls: dict[int, Call]) -> None:
-        self.code = code
+        assert code.isa
+        self.code, self.isa = code, code.isa
         self.calls = calls
         self.entry = code.entry
         self.stubs = min(code.rows_under(*_STUBS), default=len(code))

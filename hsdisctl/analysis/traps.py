@@ -10,8 +10,6 @@ from hsdisctl import data
 from hsdisctl.analysis.code import Code
 from hsdisctl.model.isa.model import Register
 
-_FIRST_ARGUMENTS = {"x86_64": ("esi", "edx"), "x86": ("ecx",), "aarch64": ("w1",)}
-"""On x86-64, Windows has the second."""
 _MOST_SPILLS = 200
 _UNLOADED = ("unloaded", "reinterpret")
 """What a number from zero up stands for. It is the class's place in the constant pool."""
@@ -58,12 +56,12 @@ def trap_at(code: Code, row: int, jdk: int | None, stub: str) -> tuple[int, Trap
     is_named = stub == "UncommonTrapBlob"
     if not is_named and (stub or code.marks[row].relocation != "runtime_call"):  # as up to JDK 8
         return None
-    if code.operations[row].control != "call":
+    if code.operations[row].control != "call" or not code.isa:
         return None
     for above in code.leading_to(row, _MOST_SPILLS):
         for effect in code.operations[above].effects:
             place = effect.destination
-            if isinstance(place, Register) and place.name in _FIRST_ARGUMENTS.get(code.cpu, ()):
+            if isinstance(place, Register) and place.name in code.isa.trap_registers:
                 match effect.sum:
                     case ((int(request), 1),) if request < 0:
                         trap = decode(~request >> 3, ~request & 7, jdk)

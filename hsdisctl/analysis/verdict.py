@@ -78,9 +78,9 @@ class Verdict(Struct, frozen=True, dict=True):
 def analyse(block: CodeBlob, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
     """`stub_at` names the JVM's own code, as `Recording.stub_at` does."""
     jdk = (parse_version(jvm.release or "") or (None,))[0]
-    if block.cpu not in flows.CPUS or block.origin.compiler == "openj9":
-        return Verdict(block, jdk)
     code = Code(block)
+    if not (code.isa and code.isa.has_verdicts) or block.origin.compiler == "openj9":
+        return Verdict(block, jdk)
     flow = flows.Flow(code, find_calls(code, jdk, stub_at))
     cold = colds.find_cold(flow)
     checks = find_checks(flow, cold)

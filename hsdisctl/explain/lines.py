@@ -9,10 +9,14 @@ from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import CodeBlob, Instruction, Origin, cpus
+from hsdisctl.model.isa.cpus import CPUS
 
 LONGEST_LINE = 500
 LONGEST_PASTE = 4096
 
+_CPUS_WITH_VERDICTS = [
+    name for name, cpu in CPUS.items() if cpu.instruction_set and cpu.instruction_set.has_verdicts
+]
 _ROW = re.compile(
     r"\n *0x[0-9a-f]+: +(?:([0-9a-f]{4} [0-9a-f]{4}\b).*|[a-z][^;#:\n]*(?=[;\n])|(?=;))"
 )
@@ -85,7 +89,7 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
         Instruction(index, b"", words.strip(), comments=(comment.strip(),) if comment else ())
         for index, (words, comment) in enumerate(_BARE_INSTRUCTION.findall(text))
     )
-    cpus_tried = [cpu] if (cpu := cpus.cpu_of_text(text)) else ["x86_64", "aarch64"]
+    cpus_tried = [cpu] if (cpu := cpus.cpu_of_text(text)) else _CPUS_WITH_VERDICTS
     blocks = [CodeBlob(Origin(), each, code) for each in cpus_tried if code]
     return [each for block in blocks for notes in annotate(block, jdk).values() for each in notes]
 

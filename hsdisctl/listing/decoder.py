@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from hsdisctl.model.code import Content, Instruction, Syntax
 from hsdisctl.model.isa.branches import absolute_target, may_branch
-from hsdisctl.model.isa.cpus import Cpu
-from hsdisctl.model.isa.engine import new_engine
+from hsdisctl.model.isa.cpus import Cpu, new_engine
 
 _BATCH = 2048
 """Bytes for one call of Capstone. Padding voids the rest of a batch."""

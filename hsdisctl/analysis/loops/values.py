@@ -19,8 +19,6 @@ from hsdisctl.model.isa.model import FLAGS, Memory, Operand, Register
 Location = str | int
 """A register, or a stack slot's offset."""
 
-_RESULTS = ("rax", "x0", "v0")
-"""The JIT reads no other register that a call may have changed."""
 _LONGEST_SUM = 12
 _MOST_PASSES = 3
 
@@ -180,7 +178,7 @@ class Values:
     def _results(self, row: int) -> tuple[Location, ...]:
         """The stub for a conversion answers on the stack, and keeps every register."""
         call = self._flow.calls.get(row)
-        return _RESULTS if call and call.name != CONVERSION else ()
+        return self._flow.isa.result_registers if call and call.name != CONVERSION else ()
 
     def _run(self, block: int, row: int, state: dict[Location, Value]) -> None:
         operation = self._flow.code.operations[row]

@@ -94,8 +94,8 @@ def _halves(loop: LoopBody, access: Access, operation: Operation) -> int:
         return 0
     growth = loop.stride(access.address)
     element = abs(growth.constant // loop.counter.step) if growth else 0
-    is_aarch64 = loop.flow.code.cpu == "aarch64"
-    return 8 * access.size if is_aarch64 and 1 < element < access.size <= 8 else 0
+    is_ambiguous = loop.flow.isa.moves_short_vectors_as_doubles
+    return 8 * access.size if is_ambiguous and 1 < element < access.size <= 8 else 0
 
 
 def _is_builtin(loop: LoopBody, access: Access) -> bool:

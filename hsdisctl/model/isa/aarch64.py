@@ -12,13 +12,14 @@ from hsdisctl.model.isa.model import (
     Action,
     Control,
     Effect,
+    InstructionSet,
     Memory,
     Operand,
     Operation,
     Register,
     Sum,
 )
-from hsdisctl.model.isa.words import class_of, number
+from hsdisctl.model.isa.tokens import class_of, number
 
 _OPERAND = re.compile(r"(?:[^,\[]|\[[^\]]*\])+")
 _MNEMONIC = re.compile(r"([a-z][a-z0-9]*)(?:\.([a-z]{2})|(\.\d*[bhsd]))?")
@@ -182,7 +183,7 @@ def _access(
         effects.append(
             Effect(memory.base, ((memory.base, 1), (after[0] if after else memory.offset, 1)))
         )
-    return (*operands[:at], memory, *after), sources, _kept(effects)
+    return (*operands[:at], memory, *after), sources, _without_zero_register(effects)
 
 
 def _computation(
@@ -198,7 +199,7 @@ def _computation(
     effects = [Effect(destination, None if keeps else _sum(bare.mnemonic, destination, sources))]
     effects += [Effect(FLAGS)] * bool(_SETS_FLAGS.fullmatch(bare.mnemonic))
     reads_flags = bare.action == "select" and bare.mnemonic not in ("bsl", "sel")
-    return sources + (FLAGS,) * reads_flags, _kept(effects)
+    return sources + (FLAGS,) * reads_flags, _without_zero_register(effects)
 
 
 def _sum(name: str, destination: Register, sources: tuple[Operand, ...]) -> Sum | None:
@@ -228,7 +229,7 @@ def _terms(operand: Operand, factor: int = 1) -> Sum:
     return () if operand in _ZERO.values() else ((operand, factor),)
 
 
-def _kept(effects: list[Effect]) -> tuple[Effect, ...]:
+def _without_zero_register(effects: list[Effect]) -> tuple[Effect, ...]:
     return tuple(each for each in effects if each.destination not in _ZERO.values())
 
 
@@ -240,3 +241,13 @@ def _vector_bits(registers: list[Register]) -> int:
         if each.kind == "vector" and each.name[0] in "vzq" and "[" not in each.name
     ]
     return SCALABLE if SCALABLE in widths else max(widths, default=0)
+
+
+AARCH64 = InstructionSet(
+    "aarch64",
+    parse,
+    spell_address=lambda terms, size: f"[{','.join(terms)}]",
+    trap_registers=("w1",),
+    result_registers=("x0", "v0"),
+    moves_short_vectors_as_doubles=True,
+)

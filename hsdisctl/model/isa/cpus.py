@@ -1,10 +1,16 @@
-"""What decoding needs to know about each CPU."""
+"""One record for each CPU: how to decode its code, and how to analyse it."""
 
 from collections.abc import Callable
-from typing import Literal
+from functools import reduce
+from operator import or_
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
+
+from hsdisctl.model.isa.aarch64 import AARCH64
+from hsdisctl.model.isa.model import InstructionSet
+from hsdisctl.model.isa.x86 import X86_32, X86_64
 
 
 class Cpu(Struct, frozen=True):
@@ -21,6 +27,8 @@ class Cpu(Struct, frozen=True):
     """An instruction's size from its first two bytes. On x86 only decoding it tells."""
     fillers: tuple[bytes, ...] = (bytes(4),)
     """What padding starts with."""
+    instruction_set: InstructionSet | None = None
+    """None where only operands and control flow are understood, as in others.py."""
 
     @property
     def is_x86(self) -> bool:
@@ -36,6 +44,7 @@ _X86_64 = Cpu(
     longest=15,
     size_of=None,
     fillers=(b"\xf4\xf4", b"\0\0"),
+    instruction_set=X86_64,
 )
 _ALL = (
     _X86_64,
@@ -45,8 +54,15 @@ _ALL = (
         bits=32,
         capstone="X86 32",
         idioms="898424....f[ef]ff|558[13]ec|83c4.[048c]5d|558bec|5589e5",
+        instruction_set=X86_32,
     ),
-    Cpu("aarch64", 64, "AARCH64", "c0035fd6|1f2003d5|fd7b..a[89]|00013fd6|e[0-9]03[01].aa"),
+    Cpu(
+        "aarch64",
+        64,
+        "AARCH64",
+        "c0035fd6|1f2003d5|fd7b..a[89]|00013fd6|e[0-9]03[01].aa",
+        instruction_set=AARCH64,
+    ),
     Cpu("arm", 32, "ARM ARM V8", "1eff2fe1|..4.2de9|..[48].bde8|..d0[48]de2"),
     Cpu("ppc64le", 64, "PPC 64", "2[01]0[04]804e|a60[23].[89]7[c-f]|..ff21f8"),
     Cpu("ppc64", 64, "PPC 64 BIG_ENDIAN", "4e800[04]2[01]|7[c-f].[89]0[23]a6|f821ff..", "big"),
@@ -79,3 +95,19 @@ THUMB = replace(
     alignment=2,
     size_of=lambda code: 4 if code[-1] >= 0xE8 else 2,
 )
+
+
+def instruction_set_of(cpu: str | None) -> InstructionSet | None:
+    return CPUS[cpu].instruction_set if cpu in CPUS else None
+
+
+def new_engine(cpu: Cpu, in_att: bool = False) -> Any:
+    """Capstone, set up for this CPU."""
+    import capstone
+
+    arch, *modes = cpu.capstone.split()
+    mode = reduce(or_, (getattr(capstone, f"CS_MODE_{name}") for name in modes), 0)
+    engine = capstone.Cs(getattr(capstone, f"CS_ARCH_{arch}"), mode)
+    if cpu.is_x86 and in_att:
+        engine.syntax = capstone.CS_OPT_SYNTAX_ATT
+    return engine

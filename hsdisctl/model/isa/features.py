@@ -2,8 +2,7 @@
 
 import re
 
-from hsdisctl.model.isa.cpus import Cpu
-from hsdisctl.model.isa.engine import new_engine
+from hsdisctl.model.isa.cpus import Cpu, new_engine
 
 _BY_GROUP = {
     **{name: name for name in ("sse3", "ssse3", "sse4a", "avx", "avx2", "bmi2", "adx", "rtm")},

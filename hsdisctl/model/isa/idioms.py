@@ -22,38 +22,36 @@ from itertools import accumulate
 from pathlib import Path
 
 from hsdisctl import data
-from hsdisctl.model.isa.model import Memory, Operand, Operation, Register
+from hsdisctl.model.isa.model import InstructionSet, Memory, Operand, Operation, Register
 
-FAMILIES = {"x86_64": "x86", "x86": "x86", "aarch64": "aarch64"}
 VERIFIED_ENTRY = "[Verified Entry Point]"
 
 _NAME = re.compile(r"<(\w+)>")
 
 
 def find(
-    code: Sequence[Operation], cpu: str, entries: Collection[int]
+    code: Sequence[Operation], isa: InstructionSet, entries: Collection[int]
 ) -> Iterator[tuple[int, str]]:
-    """The row of each instruction in each idiom, and the idiom. `entries` are verified entries."""
-    family = FAMILIES[cpu]
+    """The index of each instruction in each idiom, and the idiom. `entries` are verified ones."""
     distinct = {id(each): each for each in code}
-    spelled = {key: _spelled(each, family) for key, each in distinct.items()}
-    rows, lines = [], []
-    for row, operation in enumerate(code):
-        if row in entries:
-            rows.append(row)
+    spelled = {key: _spelled(each, isa) for key, each in distinct.items()}
+    indexes, lines = [], []
+    for index, operation in enumerate(code):
+        if index in entries:
+            indexes.append(index)
             lines.append(VERIFIED_ENTRY)
         if operation.action != "nop":
-            rows.append(row)
+            indexes.append(index)
             lines.append(spelled[id(operation)])
     text = "\n" + "\n".join(lines) + "\n"
     starts = list(accumulate((len(line) + 1 for line in lines), initial=1))
-    for pattern, parts, name in _patterns(family):
+    for pattern, parts, name in _patterns(isa.family):
         position = 0
         while found := pattern.search(text, position):
             position = found.start() + 1  # the scheduler interleaves idioms
             for start in map(found.start, parts):
                 if start >= 0:
-                    yield rows[bisect_left(starts, start)], name
+                    yield indexes[bisect_left(starts, start)], name
 
 
 @cache
@@ -68,14 +66,14 @@ def _patterns(family: str) -> list[tuple[re.Pattern[str], list[str], str]]:
     return [(each, [x for x in each.groupindex if x[0] == "_"], name) for each, name in named]
 
 
-def _spelled(operation: Operation, family: str) -> str:
-    operands = [_operand(each, family) for each in operation.operands]
+def _spelled(operation: Operation, isa: InstructionSet) -> str:
+    operands = [_operand(each, isa) for each in operation.operands]
     if operation.control in ("jump", "branch", "call") and not operation.is_indirect:
         operands.append("0")
     return " ".join((*operation.prefixes, operation.mnemonic, ",".join(operands))).rstrip()
 
 
-def _operand(operand: Operand, family: str) -> str:
+def _operand(operand: Operand, isa: InstructionSet) -> str:
     if not isinstance(operand, Memory):
         return operand.name if isinstance(operand, Register) else str(operand)
     parts = [each.name for each in (operand.base, operand.index) if each]
@@ -83,9 +81,7 @@ def _operand(operand: Operand, family: str) -> str:
         parts[-1] += f"*{operand.scale}"
     if operand.offset:
         parts.append(str(operand.offset))
-    if family == "aarch64":
-        return f"[{','.join(parts)}]"
-    return f"{'byte' * (operand.size == 1)}[{'+'.join(parts).replace('+-', '-')}]"
+    return isa.spell_address(parts, operand.size)
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -1,5 +1,6 @@
 """An instruction as typed facts, the same whichever disassembler and syntax printed it."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -59,7 +60,7 @@ Sum = tuple[tuple[Operand, int], ...]
 class Effect(Struct, frozen=True, gc=False):
     destination: Register | Memory
     sum: Sum | None = None
-    """What it then holds, if that is a sum. A change of width is left aside."""
+    """The value written, if it is a linear sum of operands. Changes of width are ignored."""
 
 
 class Operation(Struct, frozen=True, gc=False):
@@ -115,7 +116,7 @@ class Operation(Struct, frozen=True, gc=False):
 
     @property
     def is_gather(self) -> bool:
-        """Whether it is meant to take its indexes from a vector, as a scatter does too."""
+        """Whether it is a gather or a scatter, which take their indexes from a vector."""
         return "gather" in self.mnemonic or "scatter" in self.mnemonic
 
     @property
@@ -142,3 +143,20 @@ class Operation(Struct, frozen=True, gc=False):
 
 
 UNKNOWN = Operation("", control="unknown")
+
+
+class InstructionSet(Struct, frozen=True):
+    """All that analysis knows of a CPU. Each is defined beside its parser, and named in cpus.py."""
+
+    family: str
+    """The key of its patterns in idioms.toml."""
+    parse: Callable[[str], Operation]
+    spell_address: Callable[[list[str], int], str]
+    """Joins an address's terms as those patterns do, given the size of the access."""
+    trap_registers: tuple[str, ...]
+    """Where C2 passes an uncommon trap its reason and action."""
+    result_registers: tuple[str, ...]
+    """Where a call returns its value. The JIT reads no other register that a call may change."""
+    has_verdicts: bool = True
+    moves_short_vectors_as_doubles: bool = False
+    """Whether one instruction moves both a double and a vector of up to 8 bytes."""

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from hsdisctl.model.isa import branches
+from hsdisctl.model.isa import branches, others
+from hsdisctl.model.isa.cpus import instruction_set_of
 from hsdisctl.model.isa.model import Operation
 
 _ADDRESS = re.compile(r"0x[0-9a-f]+$")
@@ -18,15 +19,6 @@ def parse(text: str, cpu: str) -> Operation:
 
 @lru_cache(maxsize=65536)
 def _parse(text: str, cpu: str) -> Operation:
-    """Each CPU's tables take a while to import, so only those in use are."""
-    if cpu.startswith("x86"):
-        from hsdisctl.model.isa import x86
-
-        return x86.parse(text)
-    if cpu == "aarch64":
-        from hsdisctl.model.isa import aarch64
-
-        return aarch64.parse(text)
-    from hsdisctl.model.isa import others
-
+    if instruction_set := instruction_set_of(cpu):
+        return instruction_set.parse(text)
     return others.parse(text, cpu)

@@ -6,7 +6,7 @@ What these instructions read and write is not worked out, so their code gets no 
 import re
 
 from hsdisctl.model.isa.model import UNKNOWN, Control, Memory, Operand, Operation, Register
-from hsdisctl.model.isa.words import class_of, number
+from hsdisctl.model.isa.tokens import class_of, number
 
 _OPERAND = re.compile(r"(?:[^,\[(]|\[[^\]]*\]|\([^)]*\))+")
 _IN_PARENTHESES = re.compile(r"(-?\w*)\((.*)\)")

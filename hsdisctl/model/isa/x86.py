@@ -13,13 +13,14 @@ from hsdisctl.model.isa.model import (
     Action,
     Control,
     Effect,
+    InstructionSet,
     Memory,
     Operand,
     Operation,
     Register,
     Sum,
 )
-from hsdisctl.model.isa.words import class_of
+from hsdisctl.model.isa.tokens import class_of
 from hsdisctl.model.isa.x86_operands import REGISTERS
 
 _PREFIX = re.compile(
@@ -119,8 +120,8 @@ _UNSIZED = re.compile(r"lea|nop|prefetch|v?pmov|v?cvt(p|dq|qq)")
 _ONE_FLOAT = re.compile(r"(?!v?p|v?cvt)\w+s([sd])|v?cvtt?s([sd])2\w+")
 
 
-class _Form(Struct, frozen=True):
-    """What the mnemonic alone tells."""
+class _Mnemonic(Struct, frozen=True):
+    """What an instruction's mnemonic says of it, before its operands are read."""
 
     name: str
     size: int
@@ -172,7 +173,7 @@ def _is_prefix(word: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _form(word: str, has_vectors: bool) -> _Form | None:
+def _form(word: str, has_vectors: bool) -> _Mnemonic | None:
     if not _MNEMONIC.fullmatch(word):
         return None
     name, size, condition = word, 0, ""
@@ -193,7 +194,7 @@ def _form(word: str, has_vectors: bool) -> _Form | None:
         (used for names, used in _UNNAMED.items() if re.fullmatch(names, name)), ("", "")
     )
     is_idle = only_tests or control != "next" or action == "nop" or name in ("div", "idiv", "mul")
-    return _Form(
+    return _Mnemonic(
         name,
         size or _NARROW_MOVES.get(name, 0) // 8,
         action != "shuffle" and not _UNSIZED.match(name),
@@ -221,7 +222,7 @@ def _operands(text: str, control: Control) -> tuple[Operand, ...]:
     return operands
 
 
-def _sized(operands: tuple[Operand, ...], form: _Form) -> tuple[Operand, ...]:
+def _sized(operands: tuple[Operand, ...], form: _Mnemonic) -> tuple[Operand, ...]:
     """AT&T's syntax leaves an access's size to the suffix, or else to a register."""
     for place, memory in enumerate(operands):
         if isinstance(memory, Memory):
@@ -232,7 +233,7 @@ def _sized(operands: tuple[Operand, ...], form: _Form) -> tuple[Operand, ...]:
     return operands
 
 
-def _action(form: _Form, operands: tuple[Operand, ...], prefixes: tuple[str, ...]) -> Action:
+def _action(form: _Mnemonic, operands: tuple[Operand, ...], prefixes: tuple[str, ...]) -> Action:
     memory = next((each for each in operands if isinstance(each, Memory)), None)
     if "lock" in prefixes:
         return "fence" if memory and memory.area == "stack" and form.name == "add" else "atomic"
@@ -245,7 +246,7 @@ def _action(form: _Form, operands: tuple[Operand, ...], prefixes: tuple[str, ...
 
 
 def _data_flow(
-    form: _Form, operands: tuple[Operand, ...], keeps_flags: bool
+    form: _Mnemonic, operands: tuple[Operand, ...], keeps_flags: bool
 ) -> tuple[tuple[Operand, ...], tuple[Effect, ...]]:
     if form.action == "nop":
         return (), ()
@@ -272,21 +273,21 @@ def _data_flow(
     return (*sources, *reads, *[FLAGS] * reads_flags), tuple(effects)
 
 
-def _has_own_destination(form: _Form, operands: tuple[Operand, ...]) -> bool:
+def _has_own_destination(form: _Mnemonic, operands: tuple[Operand, ...]) -> bool:
     """APX gives most arithmetic one more operand, which it only writes."""
     usual = 1 if form.name in ("inc", "dec", "neg", "not") else 2
     is_general = not form.is_packed and not form.name.startswith(("v", "p", "shld", "shrd"))
     return is_general and len(operands) > usual
 
 
-def _sum(form: _Form, sources: tuple[Operand, ...]) -> Sum | None:
+def _sum(form: _Mnemonic, sources: tuple[Operand, ...]) -> Sum | None:
     match form.name, sources:
         case "lea", (Memory(base, index, scale, offset),):
             terms = ((base, 1), (index, scale), (offset, 1))
             return tuple((each, factor) for each, factor in terms if each is not None)
         case _, (first, second) if first == second and form.action == "xor":
             return ()
-        case _, (source,) if form.action == "move" and not _cuts(form.name, source):
+        case _, (source,) if form.action == "move" and not _changes_value(form.name, source):
             return ((source, 1),)
         case (("add" | "sub"), (first, second)):
             return ((first, 1), (second, 1 if form.name == "add" else -1))
@@ -299,15 +300,30 @@ def _sum(form: _Form, sources: tuple[Operand, ...]) -> Sum | None:
     return None
 
 
-def _cuts(name: str, source: Operand) -> bool:
+def _changes_value(name: str, source: Operand) -> bool:
     """Whether a move keeps only a byte or two of a register, or turns its bytes round."""
     return name == "movbe" or (isinstance(source, Register) and source.bits < 32 and name != "mov")
 
 
-def _vector_bits(form: _Form, operands: tuple[Operand, ...]) -> int:
+def _vector_bits(form: _Mnemonic, operands: tuple[Operand, ...]) -> int:
     if form.name in _NARROW_MOVES:  # between registers, that is a spill or a cast
         return _NARROW_MOVES[form.name] * any(isinstance(each, Memory) for each in operands)
     if not (form.is_packed or form.moves_vector):
         return 0
     vectors = (each for each in operands if isinstance(each, Register) and each.kind == "vector")
     return max((each.bits for each in vectors), default=0)
+
+
+def _spell_address(terms: list[str], size: int) -> str:
+    address = "+".join(terms).replace("+-", "-")
+    return f"byte[{address}]" if size == 1 else f"[{address}]"
+
+
+X86_64 = InstructionSet(
+    "x86",
+    parse,
+    _spell_address,
+    trap_registers=("esi", "edx"),  # the second on Windows
+    result_registers=("rax", "v0"),
+)
+X86_32 = replace(X86_64, trap_registers=("ecx",), has_verdicts=False)

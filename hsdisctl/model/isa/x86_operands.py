@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from hsdisctl.model.isa.model import Memory, Operand, Register
-from hsdisctl.model.isa.words import number
+from hsdisctl.model.isa.tokens import number
 
 _SIZES = {
     "byte": 1, "word": 2, "dword": 4, "qword": 8, "tbyte": 10,
