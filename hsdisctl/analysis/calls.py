@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
-from hsdisctl.model.annotations import Stack, stub_name
+from hsdisctl.model.annotations import stub_name
 from hsdisctl.model.isa import branches
 from hsdisctl.model.isa.model import Operation, Register
+from hsdisctl.model.stack import Stack
 
 RANGE_CHECK = "range check"
 UNNAMED = "unnamed stub"

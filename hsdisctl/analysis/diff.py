@@ -10,8 +10,8 @@ from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model import annotations
 from hsdisctl.model.isa.model import Memory, Operand, Register
+from hsdisctl.model.stack import lines_of
 
 CONTEXT = 3
 
@@ -46,8 +46,8 @@ def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop
             if loop.is_from_java:
                 # The JDK's own lines move from release to release.
                 place = [
-                    annotations.lines_of(loop.place)[-1:],
-                    [frame.name for frame in loop.place],
+                    lines_of(loop.place)[-1:],
+                    [frame.method.name for frame in loop.place],
                 ]
                 jobs.setdefault((str(place), loop.role), ([], []))[side].append(loop)
     for before, after in jobs.values():

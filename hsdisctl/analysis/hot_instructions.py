@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from hsdisctl.analysis.code import Code
 from hsdisctl.listing import CodeBlob, Instruction
-from hsdisctl.model.annotations import Stack, has_every_position
+from hsdisctl.model.annotations import has_every_position
+from hsdisctl.model.stack import Stack
 
 MOST_SHOWN = 5
 LEAST_SHARE = 0.05
@@ -74,7 +75,7 @@ def _falls_into_next(code: Code, row: int) -> bool:
 
 
 def _source(stack: Stack) -> tuple[str, ...]:
-    places = ((f"{x.holder}::{x.name}@{x.bci}", x.line) for x in stack)
+    places = ((f"{x.method}@{x.bci}", x.line) for x in stack)
     return tuple(f"{place} (line {line})" if line else place for place, line in places)
 
 

@@ -6,13 +6,9 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model import annotations
-from hsdisctl.model.annotations import Stack
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.stack import Stack, lines_of
 from hsdisctl.model.task import Task
-
-_Route = tuple[tuple[str, int], ...]
-"""Each method's name and the bytecode index in it, from the compiled method inwards."""
 
 
 def narrowed(
@@ -22,26 +18,26 @@ def narrowed(
 
     Where the code does not say which instructions are theirs, it stays whole.
     """
-    names = {(each.holder, each.name) for each in methods}
+    names = set(map(str, methods))
 
     def is_theirs(stack: Stack) -> bool:
-        return any((frame.holder, frame.name) in names for frame in stack[:-1])
+        return any(str(frame.method) in names for frame in stack[:-1])
 
     stacks = verdict.stacks.items()
     addresses = {at for at, stack in stacks if at not in verdict.cold and is_theirs(stack)}
     loops = [loop for loop in verdict.loops if is_theirs(loop.place)]
     if not any(loop.is_from_java for loop in loops):
-        routes = {_route(stack) for _, stack in stacks if is_theirs(stack)}
+        routes = {stack for _, stack in stacks if is_theirs(stack)}
         for place, call in task.walk() if task else ():
-            if call.outcome == "inlined" and (call.callee.holder, call.callee.name) in names:
-                routes.add(tuple((site.method.name, site.bci) for site in reversed(place)))
+            if call.outcome == "inlined" and str(call.callee) in names:
+                routes.add(place)
         around = (
             loop
             for loop in verdict.loops
             if not addresses.isdisjoint(loop.addresses) or _is_on_the_way(loop, verdict, routes)
         )
-        places = {annotations.lines_of(loop.place) for loop in (*loops, *around)}
-        loops = [loop for loop in verdict.loops if annotations.lines_of(loop.place) in places]
+        places = {lines_of(loop.place) for loop in (*loops, *around)}
+        loops = [loop for loop in verdict.loops if lines_of(loop.place) in places]
     addresses.update(address for loop in loops for address in loop.addresses)
     if not addresses:
         return verdict, None
@@ -57,27 +53,28 @@ def narrowed(
     return narrow, range(min(addresses), max(addresses) + 1)
 
 
-def _is_on_the_way(loop: Loop, verdict: Verdict, routes: set[_Route]) -> bool:
+def _is_on_the_way(loop: Loop, verdict: Verdict, routes: set[Stack]) -> bool:
     """Whether its body holds a call that leads to the copy.
 
     C2 often credits a small method's instructions to their neighbours.
     """
     if not loop.place:
         return False
-    *outer, (name, _) = _route(loop.place)
+    depth, name = len(loop.place), loop.place[0].method.name
+    callers = _call_path(loop.place[1:])
 
-    def indexes(found: Iterable[_Route]) -> list[int]:
-        within = (
-            x[len(outer)] for x in found if len(x) > len(outer) and list(x[: len(outer)]) == outer
-        )
-        return [bci for method, bci in within if method == name and bci >= 0]
+    def bcis_in_loops_method(stacks: Iterable[Stack]) -> list[int]:
+        outer = (stack[-depth:] for stack in stacks if len(stack) >= depth)
+        frames = (stack[0] for stack in outer if _call_path(stack[1:]) == callers)
+        return [frame.bci for frame in frames if frame.method.name == name and frame.bci >= 0]
 
-    body = indexes(_route(verdict.stacks[address]) for address in loop.addresses)
-    return bool(body) and any(min(body) <= bci <= max(body) for bci in indexes(routes))
+    body = bcis_in_loops_method(verdict.stacks[address] for address in loop.addresses)
+    return bool(body) and any(min(body) <= bci <= max(body) for bci in bcis_in_loops_method(routes))
 
 
-def _route(stack: Stack) -> _Route:
-    return tuple((frame.name, frame.bci) for frame in reversed(stack))
+def _call_path(stack: Stack) -> list[tuple[str, int]]:
+    """What a listing and a compile log both tell of a stack."""
+    return [(frame.method.name, frame.bci) for frame in stack]
 
 
 def _lifted(every: Sequence[Loop], kept: Sequence[Loop]) -> Iterator[Loop]:

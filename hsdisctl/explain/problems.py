@@ -7,7 +7,7 @@ from hsdisctl.analysis.decisions.deopts import FiredTrap, History
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
 from hsdisctl.model.recording import TOP_TIER
-from hsdisctl.model.task import Site
+from hsdisctl.model.stack import Frame
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
 _CURES = {
@@ -76,5 +76,5 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _site(site: Site) -> str:
+def _site(site: Frame) -> str:
     return f"{site.method} at bytecode {site.bci}"

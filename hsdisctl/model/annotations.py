@@ -7,6 +7,9 @@ from functools import lru_cache
 from msgspec import Struct
 
 from hsdisctl.model.code import APPROXIMATE, Instruction
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.stack import Stack as Stack
 
 _FRAME = re.compile(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d{1,9})(?: \(line (\d{1,9})\))?")
 _RELOCATION = re.compile(r"\{(?:optimized )?([a-z_]+)[ (]?(.*?)\}?")
@@ -19,23 +22,6 @@ _STUB_AFFIXES = re.compile(
 )
 _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
 _PRIMITIVE_ARRAY = re.compile(r"\{type array (\w+)\}")
-
-
-class Frame(Struct, frozen=True):
-    holder: str
-    name: str
-    bci: int
-    """-1 on entering and leaving the method."""
-    line: int | None
-
-    @property
-    def method(self) -> str:
-        return f"{self.holder.rpartition('.')[2]}::{self.name}"
-
-
-Stack = tuple[Frame, ...]
-"""Innermost first. All but the last were inlined."""
-SourceLines = tuple[tuple[str, str, int | None], ...]
 
 
 class Annotations(Struct, frozen=True):
@@ -84,11 +70,6 @@ def stacks(code: Sequence[Instruction]) -> list[Stack]:
     return result[::-1]
 
 
-def lines_of(stack: Stack) -> SourceLines:
-    """The same for any two places on one source line."""
-    return tuple((frame.holder, frame.name, frame.line) for frame in stack)
-
-
 def has_every_position(marks: Sequence[Annotations]) -> bool:
     """A safepoint's comment may stand on its neighbour."""
     return any(
@@ -104,9 +85,8 @@ def _typed(comments: tuple[str, ...]) -> Annotations:
     has_oop_map, handler = False, None
     for comment in (each.removesuffix(APPROXIMATE) for each in comments):
         if found := _FRAME.match(comment):
-            frames.append(
-                Frame(found[1], found[2], int(found[3]), int(found[4]) if found[4] else None)
-            )
+            line = int(found[4]) if found[4] else None
+            frames.append(Frame(Method(found[1], found[2]), int(found[3]), line))
         elif comment.startswith("*"):
             bytecode = bytecode or comment[1:].partition(" {")[0].strip()
         elif (found := _RELOCATION.fullmatch(comment)) and found[1] not in _SAYS_NOTHING:

@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hsdisctl.model import compilers
+from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.isa import branches
 from hsdisctl.model.java.method import Method
 
@@ -68,7 +70,7 @@ class Origin(Struct, frozen=True):
     name: str = ""
     method: Method | None = None
     compiler: str | None = None
-    """`c1`, `c2`, `jvmci` or `openj9`. None for a native method's wrapper."""
+    """The name of a `Compiler`, such as `c2`. None for a native method's wrapper."""
     compile_id: int | None = None
     tier: int | None = None
     osr: bool = False
@@ -77,6 +79,10 @@ class Origin(Struct, frozen=True):
     """What OpenJ9 has in place of a tier, such as `warm`."""
     stage: Stage | None = None
     """For what OpenJ9 lists before there is machine code. Addresses are then only indexes."""
+
+    @property
+    def jit(self) -> Compiler:
+        return compilers.named(self.compiler)
 
 
 class CodeBlob(Struct, frozen=True):

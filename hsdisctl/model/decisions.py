@@ -6,14 +6,15 @@ from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Jvm
-from hsdisctl.model.task import CallSite, Deoptimization, Site
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import CallSite, Deoptimization
 
 
 class Missed(Struct, frozen=True, gc=False):
     """A call that C2 did not inline, and that is hot as far as the log tells."""
 
     call: CallSite
-    site: Site | None
+    site: Frame | None
     compiled: Method | None
     """The method whose compilation it is in. Console output does not always settle that."""
 

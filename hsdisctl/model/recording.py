@@ -9,12 +9,13 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
+from hsdisctl.model import compilers
 from hsdisctl.model.code import CodeBlob, Syntax
+from hsdisctl.model.compilers import TOP_TIER as TOP_TIER
+from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
 from hsdisctl.model.task import Deoptimization, Task
-
-TOP_TIER = 4
 
 
 class Jvm(Struct, frozen=True):
@@ -42,7 +43,7 @@ class Compilation(Struct, frozen=True, gc=False):
     id: int
     method: Method
     compiler: str
-    """`c1`, `c2`, `jvmci` or `openj9`."""
+    """The name of a `Compiler`."""
     tier: int | None
     osr: bool = False
     calls: int | None = None
@@ -50,6 +51,10 @@ class Compilation(Struct, frozen=True, gc=False):
     address: int | None = None
     discarded: str | None = None
     """Why it went out of use, in words that follow "because". None if it was in use at the end."""
+
+    @property
+    def jit(self) -> Compiler:
+        return compilers.named(self.compiler)
 
     @property
     def is_lost_c2_code(self) -> bool:

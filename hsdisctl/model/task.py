@@ -9,15 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.stack import Frame, Stack
 
-
-class Site(Struct, frozen=True, gc=False):
-    method: Method
-    bci: int
-
-
-Place = tuple[Site, ...]
-"""Innermost first. All but the last were inlined."""
 Dispatch = Literal["inlined", "intrinsic", "direct", "virtual"]
 
 _PUT_OFF = (
@@ -72,7 +65,7 @@ class Removal(Struct, frozen=True):
 
     kind: Literal["allocation", "box", "lock"]
     type: str | None
-    place: Place
+    place: Stack
 
 
 class Task(Struct, omit_defaults=True):
@@ -98,14 +91,14 @@ class Task(Struct, omit_defaults=True):
         """C2 too calls a site frequent that is reached in a quarter of the invocations."""
         return (call.count or 0) >= max(self.invocations / 4, self.iterations / 100, 1)
 
-    def walk(self) -> Iterator[tuple[Place, CallSite]]:
+    def walk(self) -> Iterator[tuple[Stack, CallSite]]:
         """Every call with its place, each followed by those that were inlined with it."""
 
         def under(
-            method: Method, calls: list[CallSite], outer: Place
-        ) -> Iterator[tuple[Place, CallSite]]:
+            method: Method, calls: list[CallSite], outer: Stack
+        ) -> Iterator[tuple[Stack, CallSite]]:
             for call in calls:
-                place = (Site(method, call.bci), *outer)
+                place = (Frame(method, call.bci), *outer)
                 yield place, call
                 if call.calls:
                     yield from under(call.callee, call.calls, place)
@@ -124,5 +117,5 @@ class Deoptimization(Struct, frozen=True):
     compile_id: int
     reason: str
     action: str
-    place: Place
+    place: Stack
     count: int

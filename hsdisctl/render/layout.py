@@ -12,7 +12,8 @@ from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
 from hsdisctl.listing import Instruction
-from hsdisctl.model.annotations import Stack, annotations_of, stacks
+from hsdisctl.model.annotations import annotations_of, stacks
+from hsdisctl.model.stack import Stack
 
 
 class Row(Struct, frozen=True):

@@ -7,8 +7,9 @@ from hsdisctl.analysis.loops.blockers import Blocker
 from hsdisctl.analysis.loops.vectors import Vectors
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model.annotations import Stack
+from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.stack import Stack
 from hsdisctl.render import blockers
 from hsdisctl.render.text import Fragment, Line, text_of
 
@@ -104,7 +105,7 @@ def loop_json(loop: Loop) -> dict[str, object]:
 
 
 def frames_json(stack: Stack) -> list[dict[str, object]]:
-    return [{"method": f"{each.holder}::{each.name}", "line": each.line} for each in stack]
+    return [{"method": str(each.method), "line": each.line} for each in stack]
 
 
 def facts(loop: Loop) -> dict[str, Fragment]:
@@ -145,18 +146,20 @@ def place(stack: Stack, sources: Sources) -> str:
     if not stack:
         return "?"
     frame = stack[0]
-    return f"{sources.of(frame.holder).name}:{frame.line}" if frame.line else frame.method
+    if not frame.line:
+        return short_name(frame.method)
+    return f"{sources.of(frame.method.holder).name}:{frame.line}"
 
 
 def inlining(stack: Stack, sources: Sources) -> str:
     """Where inlined code came in, with the frames between folded away."""
     if len(stack) < 2:
         return ""
-    between = len(stack) - 2
-    through = f" through {stack[1].method if between == 1 else f'{between} methods'}" * bool(
-        between
-    )
-    return f"{stack[0].method}, inlined at {place(stack[-1:], sources)}{through}"
+    inner, *between, outer = stack
+    said = f"{short_name(inner.method)}, inlined at {place((outer,), sources)}"
+    if len(between) > 1:
+        return f"{said} through {len(between)} methods"
+    return f"{said} through {short_name(between[0].method)}" if between else said
 
 
 def _vectors(vectors: Vectors) -> Fragment:

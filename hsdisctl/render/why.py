@@ -10,10 +10,10 @@ from hsdisctl.analysis.decisions.deopts import FiredTrap
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.why import PlacedCall, Why
 from hsdisctl.explain import calls, escapes, problems
-from hsdisctl.model.annotations import Stack
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.model.task import CallSite, Place
+from hsdisctl.model.stack import Stack
+from hsdisctl.model.task import CallSite
 from hsdisctl.render import text, verdicts
 from hsdisctl.render.text import Fragment, Line
 
@@ -24,7 +24,7 @@ _NO_LOG = "unknown, since only a compile log records them"
 
 
 class Note(Struct, frozen=True):
-    place: Place
+    place: Stack
     label: str
     words: str
     costs: bool
@@ -84,9 +84,9 @@ def notes(why: Why, everything: bool = True) -> Iterator[Note]:
 
 
 def as_json(why: Why) -> Json:
-    def source(place: Place) -> list[Json]:
+    def source(place: Stack) -> list[Json]:
         return [
-            {"method": f"{each.holder}::{each.name}", "line": each.line, "bci": each.bci}
+            {"method": str(each.method), "line": each.line, "bci": each.bci}
             for each in why.places.stack(place)
         ]
 
@@ -184,7 +184,7 @@ def _aligned(found: list[Note], why: Why, sources: Sources, indent: str = "") ->
     return ([indent, *line] for line in islice(text.table(("", "", ""), rows), 1, None))
 
 
-def _where(place: Place, why: Why, sources: Sources) -> str:
+def _where(place: Stack, why: Why, sources: Sources) -> str:
     """The innermost line, and the compiled method's own if that is another."""
 
     def named(stack: Stack) -> str:

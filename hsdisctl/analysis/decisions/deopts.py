@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hsdisctl.model.task import Deoptimization, Place
+from hsdisctl.model.stack import Stack
+from hsdisctl.model.task import Deoptimization
 
 MANY_COMPILATIONS = 8
 """While a program warms up, a method commonly loses up to five."""
@@ -16,7 +17,7 @@ MANY_FIRINGS = 200
 class FiredTrap(Struct, frozen=True):
     reason: str
     action: str
-    place: Place
+    place: Stack
     count: int
 
 
@@ -37,7 +38,7 @@ class History(Struct, frozen=True):
 
 
 def history_of(deoptimizations: Iterable[Deoptimization], discarded: int) -> History:
-    counts: Counter[tuple[str, Place]] = Counter()
+    counts: Counter[tuple[str, Stack]] = Counter()
     last_actions = {}
     for each in deoptimizations:
         counts[each.reason, each.place] += each.count

@@ -8,7 +8,8 @@ from hsdisctl.analysis.decisions.places import Places
 from hsdisctl.model.java import operands
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import CONSTRUCTOR, parameter_types
-from hsdisctl.model.task import CallSite, Place, Site, Task
+from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.model.task import CallSite, Task
 
 Keeper = CallSite | Literal["returned"]
 
@@ -16,7 +17,7 @@ Keeper = CallSite | Literal["returned"]
 class Keepers:
     def __init__(self, task: Task, places: Places) -> None:
         self._task, self._places = task, places
-        self._calls: dict[Place, list[CallSite]] = defaultdict(list)
+        self._calls: dict[Stack, list[CallSite]] = defaultdict(list)
         for place, call in task.walk():
             # The slow path of an intrinsic is logged too, and is seldom in the code.
             if call.reason != "native method":
@@ -27,14 +28,14 @@ class Keepers:
         """Without the class files, only types are left to go by."""
         return not self._places.bytecodes(self._task.method)
 
-    def of(self, place: Place, type_: str, is_alone: bool) -> Keeper | None:
+    def of(self, place: Stack, type_: str, is_alone: bool) -> Keeper | None:
         """`is_alone` says that the code allocates no other object of this type."""
         found = (
             self._guess(place, type_, is_alone) if self.guesses else self._of_result(place, set())
         )
         return next(found, None)
 
-    def _of_result(self, place: Place, seen: set[object]) -> Iterator[Keeper]:
+    def _of_result(self, place: Stack, seen: set[object]) -> Iterator[Keeper]:
         site, outer = place[0], place[1:]
         if place not in seen:
             seen.add(place)
@@ -42,7 +43,7 @@ class Keepers:
             yield from self._follow(uses, site.method, outer, seen)
 
     def _follow(
-        self, uses: list[operands.OperandUse], method: Method, outer: Place, seen: set[object]
+        self, uses: list[operands.OperandUse], method: Method, outer: Stack, seen: set[object]
     ) -> Iterator[Keeper]:
         """Down into the callees that were inlined, and up into the method's callers."""
         for use in uses:
@@ -51,7 +52,7 @@ class Keepers:
                 yield from self._of_result(outer, seen)
             elif code.name == "areturn":
                 yield "returned"
-            place = (Site(method, code.bci), *outer)
+            place = (Frame(method, code.bci), *outer)
             for call in self._calls.get(place, ()):
                 if call.is_made:
                     yield call
@@ -60,7 +61,7 @@ class Keepers:
                     inner = operands.uses_of_parameter(self._places.bytecodes(call.callee), slot)
                     yield from self._follow(inner, call.callee, place, seen)
 
-    def _guess(self, place: Place, type_: str, is_alone: bool) -> Iterator[Keeper]:
+    def _guess(self, place: Stack, type_: str, is_alone: bool) -> Iterator[Keeper]:
         """A later call that takes an object of just this class, or else the method's result."""
         for at, calls in self._calls.items():
             for call in calls if _path(at) > _path(place) else ():
@@ -78,5 +79,5 @@ def _takes(call: CallSite, type_: str) -> bool:
     return is_receiver or type_ in parameter_types(call.callee.signature or "")
 
 
-def _path(place: Place) -> list[int]:
+def _path(place: Stack) -> list[int]:
     return [site.bci for site in reversed(place)]

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions.escape_sites import Keepers
 from hsdisctl.analysis.decisions.places import Places
-from hsdisctl.model.annotations import Stack
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES, parameter_types
 from hsdisctl.model.recording import TOP_TIER
-from hsdisctl.model.task import CallSite, Place, Site, Task
+from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.model.task import CallSite, Task
 
 AllocationKind = Literal["allocation", "box", "lock"]
 EscapeKind = Literal["call", "returned", "flag", "c1"]
@@ -31,7 +31,7 @@ class Allocation(Struct, frozen=True):
     kind: AllocationKind
     type: str | None
     """As Java spells it: `int[]`. A lock has none."""
-    place: Place
+    place: Stack
     eliminated: bool
     kept_by: EscapeKind | None = None
     call: CallSite | None = None
@@ -77,16 +77,16 @@ def remaining(
                 yield replace(left, kept_by=keeper, is_guess=keepers.guesses)
 
 
-def place_of(stack: Stack, places: Places) -> Place:
-    return tuple(Site(places.method_of(stack[n:]), each.bci) for n, each in enumerate(stack))
+def place_of(stack: Stack, places: Places) -> Stack:
+    return tuple(Frame(places.method_of(stack[n:]), each.bci) for n, each in enumerate(stack))
 
 
-def _type(stated: str | None, place: Place, places: Places) -> str | None:
+def _type(stated: str | None, place: Stack, places: Places) -> str | None:
     written = _written(place, places)
     return written if written and written not in _BUILDERS else stated and _spelled(stated)
 
 
-def _written(place: Place, places: Places) -> str | None:
+def _written(place: Stack, places: Places) -> str | None:
     """The type that the bytecode there allocates."""
     for code in places.bytecodes(place[0].method) if place else ():
         if code.bci == place[0].bci and "new" in code.name:
@@ -95,8 +95,8 @@ def _written(place: Place, places: Places) -> str | None:
 
 
 def _boxed(
-    kind: AllocationKind, type_: str | None, place: Place
-) -> tuple[AllocationKind, str | None, Place]:
+    kind: AllocationKind, type_: str | None, place: Stack
+) -> tuple[AllocationKind, str | None, Stack]:
     """A box is put where the program asked for it, and not inside valueOf."""
     if len(place) > 1 and _is_boxing(place[0].method):
         return "box", place[0].method.holder, place[1:]

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model import annotations
-from hsdisctl.model.annotations import Frame, Stack
 from hsdisctl.model.java import bytecode
 from hsdisctl.model.java.classfile import ClassFile, Declared
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.task import Place, Site, Task
+from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.model.task import Task
 
 FindClass = Callable[[str], ClassFile | None]
 
@@ -21,8 +21,8 @@ class Places:
         self._bodies: dict[Method, tuple[ClassFile, Declared] | None] = {}
         self._bytecodes: dict[Method, list[bytecode.Bytecode]] = {}
 
-    def stack(self, place: Place) -> Stack:
-        return tuple(Frame(x.method.holder, x.method.name, x.bci, self._line(x)) for x in place)
+    def stack(self, place: Stack) -> Stack:
+        return tuple(Frame(x.method, x.bci, self._line(x)) for x in place)
 
     def bytecodes(self, method: Method) -> list[bytecode.Bytecode]:
         if method not in self._bytecodes:
@@ -34,10 +34,10 @@ class Places:
         """The innermost. A frame has no signature, but the log has the one that was inlined."""
         frame, *outer = stack
         called = self._called.get(tuple(each.bci for each in outer), ())
-        named = [each for each in called if (each.holder, each.name) == (frame.holder, frame.name)]
-        return named[0] if len(set(named)) == 1 else Method(frame.holder, frame.name)
+        named = [each for each in called if str(each) == str(frame.method)]
+        return named[0] if len(set(named)) == 1 else frame.method
 
-    def _line(self, site: Site) -> int | None:
+    def _line(self, site: Frame) -> int | None:
         known = self._printed.get(site.method, {})
         if site.bci in known:
             return known[site.bci]

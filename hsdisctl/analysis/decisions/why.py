@@ -11,11 +11,12 @@ from hsdisctl.analysis.decisions.places import FindClass, Places
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Recording
-from hsdisctl.model.task import CallSite, Place, Task
+from hsdisctl.model.stack import Stack
+from hsdisctl.model.task import CallSite, Task
 
 
 class PlacedCall(Struct, frozen=True):
-    place: Place
+    place: Stack
     call: CallSite
     is_hot: bool
 
@@ -43,7 +44,7 @@ def answer(
     task, flags = recording.task(compilation), recording.jvm.flags
     places = Places(verdict.block if verdict else None, task, find_class)
 
-    def is_wanted(place: Place) -> bool:
+    def is_wanted(place: Stack) -> bool:
         return not focus or any(focus(site.method) for site in place)
 
     history = calls = None

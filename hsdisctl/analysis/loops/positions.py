@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from hsdisctl.analysis.calls import PREDICATES
 from hsdisctl.analysis.loops.body import LoopBody
-from hsdisctl.model.annotations import Annotations, Stack
+from hsdisctl.model.annotations import Annotations
+from hsdisctl.model.stack import Stack
 
 _JUMPS = ("goto", "if")
 _FARTHEST_PREDICATE = 6

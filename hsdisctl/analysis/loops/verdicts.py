@@ -16,7 +16,7 @@ from hsdisctl.analysis.loops.positions import place_of
 from hsdisctl.analysis.loops.roles import LoopFamily, LoopRole
 from hsdisctl.analysis.loops.vectors import Vectors
 from hsdisctl.analysis.machine import JitSettings
-from hsdisctl.model.annotations import Stack
+from hsdisctl.model.stack import Stack
 
 
 class Loop(Struct, frozen=True):

@@ -3,12 +3,14 @@
 from msgspec import Struct
 
 
-class Method(Struct, frozen=True):
+class Method(Struct, frozen=True, omit_defaults=True):
     holder: str
     """With dots: `java.util.Map$Entry`."""
     name: str
     signature: str | None = None
     """As the JVM writes it: `([II)V`. Hex output often lacks it."""
+    loader: str | None = None
+    """Tells apart classes of one name within one JVM. None where the source does not tell."""
 
     def __str__(self) -> str:
         return f"{self.holder}::{self.name}"

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from hsdisctl.analysis.decisions.places import Places
 from hsdisctl.analysis.loops.verdicts import Loop
-from hsdisctl.model import annotations
 from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.stack import SourceLines, Stack, lines_of
 from hsdisctl.render import layout, verdicts
 from hsdisctl.render.assembly import arrows
 from hsdisctl.render.layout import Row
@@ -46,15 +46,15 @@ def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
 
 def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
     """For each row, whether a source line belongs above it."""
-    previous: annotations.SourceLines = ()
+    previous: SourceLines = ()
     for row in rows:
-        lines = annotations.lines_of(row.stack)
+        lines = lines_of(row.stack)
         is_news = bool(lines) and row.stack[0].bci >= 0 and (lines != previous or row.starts_loop)
         previous = lines if is_news else previous
         yield is_news
 
 
-def bytecodes(stack: annotations.Stack, places: Places) -> list[str]:
+def bytecodes(stack: Stack, places: Places) -> list[str]:
     """Those of the innermost source line."""
     code = places.bytecodes(places.method_of(stack))
     return [f"{each.bci}: {each}" for each in code if each.line == stack[0].line]
@@ -71,7 +71,7 @@ def lines(
     margin = " " * (max(map(len, offsets)) + 2)
     indent = " " * max(len(row.label) + 2 for row in shown)
     explained: set[str] = set()
-    quoted: set[tuple[Loop | None, annotations.SourceLines]] = set()
+    quoted: set[tuple[Loop | None, SourceLines]] = set()
 
     if fold := folds.get(_TOP):
         yield [margin, (f"... {fold}", "dim")]
@@ -86,7 +86,7 @@ def lines(
         if row.loop and row.starts_loop:
             yield [*before[:2], (f"== {verdicts.caption(row.loop)}", "warning")]
         # Unrolled code goes back and forth between a few lines. Each is quoted once in a loop.
-        quotation = row.loop, annotations.lines_of(row.stack)
+        quotation = row.loop, lines_of(row.stack)
         is_repeat = has_source and quotation in quoted and not row.note
         if has_source and not is_repeat:
             quoted.add(quotation)
@@ -124,7 +124,7 @@ def _folds(rows: Sequence[Row]) -> dict[int, str]:
 
 def _source(row: Row, sources: Sources) -> Line:
     frame = row.stack[0]
-    text = sources.of(frame.holder).line(frame.line).strip()[:_LONGEST_SOURCE]
+    text = sources.of(frame.method.holder).line(frame.line).strip()[:_LONGEST_SOURCE]
     line: Line = [(f"{verdicts.place(row.stack, sources)}  {text}".rstrip(), "good")]
     inlining = verdicts.inlining(row.stack, sources)
     return [*line, (f"  ({inlining})", "dim")] if inlining else line

@@ -66,7 +66,7 @@ def _sources(
     """Of each file, the lines that have code and those around them. The method's own is first."""
     used: dict[SourceFile, set[int]] = {}
     for frame in (frame for row in rows for frame in reversed(row.stack)):
-        used.setdefault(sources.of(frame.holder), set()).add(frame.line or 0)
+        used.setdefault(sources.of(frame.method.holder), set()).add(frame.line or 0)
     below = _below_lines(rows, sources, reasons, used) if reasons else {}
     shares = _line_shares(rows, sources, heat) if heat and heat.has_lines else {}
     most = max(shares.values(), default=0)
@@ -100,7 +100,7 @@ def _line_shares(
     """With what was inlined at each line, so that nothing is lost with a file that is missing."""
     shares: dict[tuple[SourceFile, int | None], float] = defaultdict(float)
     for row in (row for row in rows if row.instruction.address in heat.shares):
-        for place in dict.fromkeys((sources.of(x.holder), x.line) for x in row.stack):
+        for place in dict.fromkeys((sources.of(x.method.holder), x.line) for x in row.stack):
             shares[place] += heat.shares[row.instruction.address]
     return shares
 
@@ -112,7 +112,7 @@ def _below_lines(
     below: dict[str, list[Html]] = defaultdict(list)
     harmless: dict[str, list[Html]] = defaultdict(list)
     for note in why.notes(reasons):
-        frames = ((sources.of(x.holder), x.line) for x in reasons.places.stack(note.place))
+        frames = ((sources.of(x.method.holder), x.line) for x in reasons.places.stack(note.place))
         if found := next(((file, line) for file, line in frames if file.lines and line), None):
             used.setdefault(found[0], set()).add(found[1])
             label = element("b", note.label, class_="warning" * note.costs)
@@ -125,7 +125,9 @@ def _below_lines(
         )
         below[key] += notes if len(notes) <= _MOST_NOTES else [element("details", summary, notes)]
     stacks = {
-        _key(sources.of(x.stack[0].holder), x.stack[0].line): x.stack for x in rows if x.stack
+        _key(sources.of(x.stack[0].method.holder), x.stack[0].line): x.stack
+        for x in rows
+        if x.stack
     }
     for key, stack in stacks.items():
         if code := listing.bytecodes(stack, reasons.places):
@@ -170,7 +172,7 @@ def _code(rows: Sequence[Row], sources: Sources, id_: str, heat: Heat | None) ->
 def _instruction(row: Row, margin: list[Html], sources: Sources, has_source: bool) -> Html:
     mnemonic, space, operands = row.text.partition(" ")
     jump = "command" if row.instruction.target else ""
-    keys = (_key(sources.of(frame.holder), frame.line) for frame in row.stack)
+    keys = (_key(sources.of(frame.method.holder), frame.line) for frame in row.stack)
     place = verdicts.place(row.stack, sources) if has_source else ""
     words = (element("b", mnemonic), space, element("span", operands, class_=jump))
     return element(

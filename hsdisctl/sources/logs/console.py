@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from hsdisctl.model.decisions import Bailout, Decisions, Missed
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import TOP_TIER, Compilation, Jvm
-from hsdisctl.model.task import CallSite, Deoptimization, Dispatch, Site, is_failure
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import CallSite, Deoptimization, Dispatch, is_failure
 
 _METHOD = r"(?P<holder>[^\s:]{1,1000})::(?P<name>[^\s(]+)\S*"
 _COMPILATION = re.compile(
@@ -34,9 +35,9 @@ class ConsoleReader:
 
     def __init__(self) -> None:
         self._compilations: dict[int, Compilation] = {}
-        self._missed: dict[tuple[Site | None, Method, str], Missed] = {}
+        self._missed: dict[tuple[Frame | None, Method, str], Missed] = {}
         self._refusals: list[Bailout] = []
-        self._traps: Counter[tuple[int, str, str, Site]] = Counter()
+        self._traps: Counter[tuple[int, str, str, Frame]] = Counter()
         self._cache_was_full = False
         self._callers: list[tuple[int, Method, bool]] = []
         """The lines that the next may be nested in: indentation, method, and whether C2's."""
@@ -79,7 +80,7 @@ class ConsoleReader:
         elif found := _SKIPPED.match(line):
             self._skip(int(found[1]), found[2])
         elif "trap_bci=" in line and (found := _TRAP.search(line)):
-            site = Site(Method(found[2], found[3]), int(found[4]))
+            site = Frame(Method(found[2], found[3]), int(found[4]))
             self._traps[int(found[1]), found[5], found[6], site] += 1
 
     def _add_compilation(self, found: re.Match[str]) -> None:
@@ -108,7 +109,7 @@ class ConsoleReader:
         reason = found["said"].strip().partition("   ")[0].removeprefix("failed to inline: ")
         is_nested = under_c2 and depth == outer_depth + 2
         if reason in _ALWAYS_C2 or (is_nested and reason in _EITHER):
-            site = Site(caller, int(found["bci"])) if caller and is_nested else None
+            site = Frame(caller, int(found["bci"])) if caller and is_nested else None
             outcome: Dispatch = "virtual" if reason == "virtual call" else "direct"
             call = CallSite(
                 int(found["bci"]), callee, outcome, reason, bytecodes=int(found["size"])

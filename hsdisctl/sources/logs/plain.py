@@ -6,7 +6,6 @@ from pathlib import Path
 
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
 from hsdisctl.model import annotations
-from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import TOP_TIER, Compilation, Jvm, Recording, Use
 from hsdisctl.sources.logs import spans
@@ -41,7 +40,7 @@ class PlainLog(Recording):
                 continue
             for block in self.blocks([each]).values():
                 stacks = map(annotations.stack_of, block.instructions)
-                inlined = {Method(x.holder, x.name): None for stack in stacks for x in stack[:-1]}
+                inlined = {x.method: None for stack in stacks for x in stack[:-1]}
                 for method in filter(pattern.matches, inlined):
                     yield Use("inlined", method, each.method, each.id, each.tier)
 

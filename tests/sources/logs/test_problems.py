@@ -9,7 +9,8 @@ from hsdisctl.model.decisions import Decisions, Missed
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import parse
 from hsdisctl.model.recording import Jvm
-from hsdisctl.model.task import CallSite, Receiver, Site
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import CallSite, Receiver
 from hsdisctl.render.problems import ProblemReport
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 from hsdisctl.sources.logs.compilelog.sweep import decisions_in
@@ -64,7 +65,7 @@ def missed(count, bci=1, compiled=METHOD):
     call = CallSite(
         bci, Method("Item", "price"), "direct", "hot method too big", count, bytecodes=400
     )
-    return Missed(call, Site(METHOD, bci), compiled)
+    return Missed(call, Frame(METHOD, bci), compiled)
 
 
 def test_a_site_that_is_in_many_compilations_counts_once():

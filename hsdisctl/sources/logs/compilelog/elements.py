@@ -52,4 +52,4 @@ def method_named(text: str) -> Method:
     holder, _, rest = text.partition(" ")
     name, _, signature = spelled(rest).rpartition(" ")
     # A long log names the same few classes and signatures in very many methods.
-    return Method(*map(sys.intern, (class_named(holder), name, signature)))
+    return Method(sys.intern(class_named(holder)), sys.intern(name), sys.intern(signature))

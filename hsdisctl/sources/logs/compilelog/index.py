@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hsdisctl.model.decisions import Bailout
 from hsdisctl.model.recording import TOP_TIER, Compilation
-from hsdisctl.model.task import Site
+from hsdisctl.model.stack import Frame
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex
 from hsdisctl.sources.logs.compilelog import elements
@@ -45,7 +45,7 @@ class Index:
         self.tasks: dict[int, TaskSpan] = {}
         self.code = CodeIndex()
         self.opto: dict[int, Span] = {}
-        self.traps: Counter[tuple[int, str, str, tuple[Site, ...]]] = Counter()
+        self.traps: Counter[tuple[int, str, str, tuple[Frame, ...]]] = Counter()
         self.discarded: set[int] = set()
         self.refusals: list[Bailout] = []
         self.thread_files: list[Path] = []
@@ -54,7 +54,7 @@ class Index:
         self.is_whole = False
         self._task: TaskSpan | None = None
         self._trap: Attributes | None = None
-        self._sites: list[Site] = []
+        self._sites: list[Frame] = []
 
     def add(self, path: Path) -> None:
         self._task = None
@@ -117,7 +117,7 @@ class Index:
                 case "uncommon_trap" if tag["compile_id"].isdecimal():
                     self._trap = tag
                 case "jvms":
-                    self._sites.append(Site(method_named(tag["method"]), int(tag["bci"])))
+                    self._sites.append(Frame(method_named(tag["method"]), int(tag["bci"])))
                 case "make_not_compilable" | "make_not_osr_compilable":
                     tier = int(tag["level"]) if "level" in tag else None
                     method = method_named(tag["method"])

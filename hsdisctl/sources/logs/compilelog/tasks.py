@@ -10,7 +10,8 @@ from msgspec import Struct
 from hsdisctl.model.java.classfile import STATIC
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES
-from hsdisctl.model.task import CallSite, Receiver, Removal, Site, Task
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import CallSite, Receiver, Removal, Task
 from hsdisctl.sources.logs.compilelog import elements
 from hsdisctl.sources.logs.compilelog.elements import Attributes, class_named, method_named, spelled
 
@@ -52,7 +53,7 @@ class _Reader:
         self._outside = _Level([])
         """After parsing, C2 comes back to some calls. This is then at the one that it names."""
         self._levels = [self._outside]
-        self._sites: list[Site] = []
+        self._sites: list[Frame] = []
         self._with_sites: Callable[[], None] | None = None
 
     def on_tag(self, name: str, tag: Attributes) -> None:
@@ -197,7 +198,7 @@ class _Reader:
 
     def on_jvms(self, tag: Attributes) -> None:
         if self._with_sites:
-            self._sites.append(Site(self._method(tag["method"]), int(tag["bci"])))
+            self._sites.append(Frame(self._method(tag["method"]), int(tag["bci"])))
 
     def _remove(self, what: Removal) -> None:
         self._read_sites(
@@ -207,7 +208,7 @@ class _Reader:
     def _read_sites(self, then: Callable[[], None]) -> None:
         self._sites, self._with_sites = [], then
 
-    def _calls_at(self, path: list[Site]) -> list[CallSite]:
+    def _calls_at(self, path: list[Frame]) -> list[CallSite]:
         """Those of whatever was inlined along this path, outermost first."""
         calls = self.task.calls
         for site in path:

@@ -1,0 +1,51 @@
+"""The JIT compilers, and what the analyses may assume of each.
+
+Readers recognise a compiler by its name. All other code asks its record.
+"""
+
+from msgspec import Struct
+
+TOP_TIER = 4
+
+
+class Compiler(Struct, frozen=True):
+    name: str
+    """As logs and JSON spell it."""
+    title: str
+    """For headings and tables."""
+    description: str = ""
+    """For the cause of a crash."""
+    subject: str = ""
+    """To begin a sentence."""
+    tier: int | None = None
+    """Its tier in a log that states none."""
+    is_hotspot: bool = True
+    """Whether its code follows HotSpot's conventions, on which every verdict rests."""
+    is_optimizing: bool = True
+    """Whether it speculates on the profile, transforms loops and analyses escapes."""
+    has_superword: bool = False
+    """Whether it vectorises by C2's rules, so that we can tell why a loop stayed scalar."""
+    has_inline_card_marks: bool = False
+    """Whether G1's post-barrier goes on to compute a card's number in the method's own code."""
+    shows_range_checks: bool = True
+    """Whether its range checks can be told from its other guards."""
+
+
+C1 = Compiler("c1", "C1", "C1", "C1", tier=1, is_optimizing=False)
+C2 = Compiler("c2", "C2", "C2", "C2", TOP_TIER, has_superword=True, has_inline_card_marks=True)
+JVMCI = Compiler(
+    "jvmci", "JVMCI", "Graal (JVMCI)", "The JVMCI compiler", TOP_TIER, shows_range_checks=False
+)
+OPENJ9 = Compiler("openj9", "OpenJ9", "OpenJ9's JIT", "OpenJ9's JIT", is_hotspot=False)
+
+KNOWN = {each.name: each for each in (C1, C2, JVMCI, OPENJ9)}
+
+
+def named(name: str | None) -> Compiler:
+    """Code whose compiler is unknown or unstated gets the analyses that hold for any."""
+    name = name or ""
+    return KNOWN.get(name) or Compiler(name, name, name, name)
+
+
+def at_tier(tier: int | None, top: Compiler = C2) -> Compiler:
+    return top if tier == TOP_TIER else C1
