@@ -9,7 +9,8 @@ import psutil
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.profile.sampler import threads_of
 from hsdisctl.sources.live.memory import ExitedError, NoSuchProcessError, TornError
-from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError, is_java, open_vm
+from hsdisctl.sources.live.running import is_java, open_vm
+from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError
 
 _PERIOD = 0.1
 """Seconds between looks, once one JVM has been found."""

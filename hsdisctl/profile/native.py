@@ -4,11 +4,9 @@ import re
 import time
 from bisect import bisect_right
 from contextlib import suppress
-from pathlib import Path
 
 from hsdisctl.profile.model import Activity
-from hsdisctl.sources.live import linux
-from hsdisctl.sources.live.memory import MappedLibrary
+from hsdisctl.sources.live.memory import ExitedError, MappedLibrary, library_ranges
 from hsdisctl.sources.live.reader import Reader
 
 Bucket = tuple[Activity, str | None, str | None]
@@ -30,7 +28,7 @@ _STALE_AFTER = 2
 class NativeCode:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._pid = reader.vm.process.pid
+        self._process = reader.vm.process
         self._thread_kinds: dict[int, Activity | None] = {}
         self._spans: list[tuple[int, int, MappedLibrary]] = []
         self._refreshed = 0.0
@@ -54,10 +52,7 @@ class NativeCode:
 
     def _thread_kind(self, thread: int) -> Activity | None:
         if thread not in self._thread_kinds:
-            name = ""
-            with suppress(OSError):
-                name = Path(f"/proc/{self._pid}/task/{thread}/comm").read_text("latin-1")
-            self._thread_kinds[thread] = _kind_of(name)
+            self._thread_kinds[thread] = _kind_of(self._process.thread_name(thread))
         return self._thread_kinds[thread]
 
     def _library_at(self, address: int) -> MappedLibrary | None:
@@ -71,9 +66,9 @@ class NativeCode:
         return self._library_at(address)
 
     def _read_spans(self) -> None:
-        with suppress(OSError):
+        with suppress(ExitedError):
             self._spans = [
-                (x.start, x.end, library) for x, library in linux.library_spans(self._pid)
+                (x.start, x.end, library) for x, library in library_ranges(self._process.mappings())
             ]
 
 

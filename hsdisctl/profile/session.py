@@ -22,7 +22,8 @@ from hsdisctl.profile.watch import Watch
 from hsdisctl.progress import SILENT, Progress
 from hsdisctl.sources.launched.program import prepare
 from hsdisctl.sources.live.memory import ExitedError, TornError
-from hsdisctl.sources.live.vm import HotSpotVm, wait_for_vm
+from hsdisctl.sources.live.running import wait_for_vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 FLAGS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 """They make the JVM record the source of every instruction."""

@@ -6,26 +6,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from msgspec import Struct
-
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.sources.live.memory import (
     ExitedError,
-    MappedLibrary,
+    MappedRange,
     NoSuchProcessError,
     ProcessMemory,
-    TornError,
+    start_time,
 )
 
 _PTRACE_SCOPE = "kernel.yama.ptrace_scope"
-
-
-class Mapping(Struct, frozen=True):
-    start: int
-    end: int
-    offset: int
-    path: str
 
 
 class LinuxProcess(ProcessMemory):
@@ -40,6 +31,7 @@ class LinuxProcess(ProcessMemory):
             raise NoSuchProcessError(pid) from None
         except PermissionError:
             raise (refusal(pid) if _has_memory(pid) else NoSuchProcessError(pid)) from None
+        self.started = start_time(self.pid)
 
     def _read(self, address: int, size: int) -> bytes:
         try:
@@ -50,18 +42,16 @@ class LinuxProcess(ProcessMemory):
             raise ExitedError(self.pid)
         return content
 
-    def libraries(self) -> list[MappedLibrary]:
+    def mappings(self) -> list[MappedRange]:
         try:
-            return libraries_of(self.pid)
+            return list(mappings_of(self.pid))
         except OSError:  # whoever may read its memory may read this, until it ends
             raise ExitedError(self.pid) from None
 
-    def address_in(self, library: MappedLibrary, offset: int) -> int:
+    def thread_name(self, thread: int) -> str:
         with suppress(OSError):
-            for each in mappings_of(self.pid):
-                if each.path == library.path and 0 <= offset - each.offset < each.end - each.start:
-                    return each.start + offset - each.offset
-        raise TornError
+            return Path(f"/proc/{self.pid}/task/{thread}/comm").read_text("latin-1").rstrip("\n")
+        return ""
 
     def local_path(self, path: str) -> Path:
         return local_path(self.pid, path)
@@ -70,7 +60,7 @@ class LinuxProcess(ProcessMemory):
         os.close(self._memory)
 
 
-def mappings_of(pid: int) -> Iterator[Mapping]:
+def mappings_of(pid: int) -> Iterator[MappedRange]:
     """Those that have a name. A large JVM has thousands of others."""
     root = _root_of(pid)
     for line in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
@@ -78,20 +68,7 @@ def mappings_of(pid: int) -> Iterator[Mapping]:
         if path:
             start, end = span.split(b"-")
             name = os.fsdecode(path[0].removesuffix(b" (deleted)"))
-            yield Mapping(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
-
-
-def library_spans(pid: int) -> Iterator[tuple[Mapping, MappedLibrary]]:
-    """In the order of their addresses."""
-    library = None
-    for each in mappings_of(pid):
-        if not library or library.path != each.path:
-            library = MappedLibrary(each.path, each.start - each.offset)
-        yield each, library
-
-
-def libraries_of(pid: int) -> list[MappedLibrary]:
-    return list(dict.fromkeys(x for span, x in library_spans(pid) if span.start == x.base))
+            yield MappedRange(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
 
 
 def local_path(pid: int, path: str) -> Path:

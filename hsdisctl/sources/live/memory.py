@@ -1,9 +1,12 @@
-"""Another process's memory. All that it holds is untrusted, and may change between two reads."""
+"""A process's memory. All that it holds is untrusted, and may change between two reads."""
 
 import struct
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+import psutil
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError, InputError
@@ -55,15 +58,31 @@ class MappedLibrary(Struct, frozen=True):
         return str(home.parent if home.name == "jre" else home)
 
 
+class MappedRange(Struct, frozen=True):
+    """Addresses that hold a part of a file."""
+
+    start: int
+    end: int
+    offset: int
+    """In the file."""
+    path: str
+
+
 class ProcessMemory(ABC):
+    """All that the reader knows of a process, so a core file can stand in for a running one."""
+
     pid: int
+    """Only for messages."""
+    started = 0.0
+    """In seconds since 1970, or 0 if that is not known."""
 
     @abstractmethod
     def _read(self, address: int, size: int) -> bytes:
         """As much as is readable there. Raises ExitedError once the process has gone."""
 
     @abstractmethod
-    def libraries(self) -> list[MappedLibrary]: ...
+    def mappings(self) -> list[MappedRange]:
+        """In the order of their addresses."""
 
     @abstractmethod
     def local_path(self, path: str) -> Path:
@@ -72,9 +91,19 @@ class ProcessMemory(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def thread_name(self, thread: int) -> str:
+        """The system's name for it. Empty if that is not known."""
+        return ""
+
+    def libraries(self) -> list[MappedLibrary]:
+        return libraries_in(self.mappings())
+
     def address_in(self, library: MappedLibrary, offset: int) -> int:
         """Where this offset of the library's file is loaded."""
-        return library.base + offset
+        for each in self.mappings():
+            if each.path == library.path and 0 <= offset - each.offset < each.end - each.start:
+                return each.start + offset - each.offset
+        raise TornError
 
     def read(self, address: int, size: int) -> bytes:
         if not size:
@@ -101,3 +130,23 @@ class ProcessMemory(ABC):
             start = address + len(content)
             content += self.read(start, min(_PAGE - start % _PAGE, 128 + len(content)))
         return content.partition(b"\0")[0][:longest].decode(errors="replace")
+
+
+def library_ranges(mappings: Iterable[MappedRange]) -> Iterator[tuple[MappedRange, MappedLibrary]]:
+    library = None
+    for each in mappings:
+        if not library or library.path != each.path:
+            library = MappedLibrary(each.path, each.start - each.offset)
+        yield each, library
+
+
+def libraries_in(mappings: Iterable[MappedRange]) -> list[MappedLibrary]:
+    ranges = library_ranges(mappings)
+    return list(dict.fromkeys(library for each, library in ranges if each.start == library.base))
+
+
+def start_time(pid: int) -> float:
+    """Of a running process, in seconds since 1970. It is 0 if the system does not tell."""
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).create_time()
+    return 0

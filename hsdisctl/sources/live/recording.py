@@ -11,7 +11,8 @@ from hsdisctl.sources.live.inlining import InliningSearch
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.reader import Reader
-from hsdisctl.sources.live.vm import HotSpotVm, wait_for_vm
+from hsdisctl.sources.live.running import wait_for_vm
+from hsdisctl.sources.live.vm import HotSpotVm
 
 
 class LiveRecording(Recording):

@@ -1,6 +1,7 @@
-"""Finds the running JVMs from what the system says of each process. No JVM's memory is read."""
+"""Lists the JVMs that are running, and opens one by its process id."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -9,12 +10,24 @@ from typing import TypeVar
 import psutil
 from msgspec import Struct
 
-from hsdisctl.errors import HsdisctlError
+from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.identify import is_launcher_name, read_release
-from hsdisctl.sources.live.vm import open_process
+from hsdisctl.sources.live import linux
+from hsdisctl.sources.live.memory import (
+    ExitedError,
+    NoSuchProcessError,
+    ProcessMemory,
+    TornError,
+    libraries_in,
+    start_time,
+)
+from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError
 
 T = TypeVar("T")
 
+_START_UP = 5
+"""Seconds that a young process gets to load and set up its JVM."""
+_HIGHEST_PID = (1 << 31) - 1
 _LARGEST_RELEASE_FILE = 1 << 16
 
 
@@ -30,7 +43,7 @@ class RunningJvm(Struct, frozen=True):
 
 
 def running_jvms() -> Iterator[RunningJvm]:
-    """Also programs with a JVM inside them, as far as their libraries can be seen."""
+    """With programs that embed one, where their libraries can be seen. No memory is read."""
     for process in psutil.process_iter():
         home = _home(process.pid)
         if home or (is_launcher_name(_told(process.name) or "") and not _has_ended(process)):
@@ -41,6 +54,54 @@ def running_jvms() -> Iterator[RunningJvm]:
                 home,
                 _version(home) if home else None,
             )
+
+
+def open_process(pid: int) -> ProcessMemory:
+    if not 0 < pid <= _HIGHEST_PID:
+        raise NoSuchProcessError(pid)
+    if sys.platform == "win32":
+        from hsdisctl.sources.live.windows import WindowsProcess
+
+        return WindowsProcess(pid)
+    if sys.platform == "linux":
+        return linux.LinuxProcess(pid)
+    raise InputError(
+        "hsdisctl reads a running JVM only on Linux and Windows. macOS keeps a process's "
+        "memory from all but signed debuggers.",
+        "Let hsdisctl start the program: hsdisctl asm METHOD -- JAVA_ARGS",
+    )
+
+
+def open_vm(pid: int) -> HotSpotVm:
+    """Raises TornError while the JVM is still starting. The caller closes `process`."""
+    process = open_process(pid)
+    try:
+        return HotSpotVm(process)
+    except BaseException:
+        process.close()
+        raise
+
+
+def wait_for_vm(pid: int) -> HotSpotVm:
+    """It is opened anew each time, since the launcher may run itself again."""
+    give_up = time.monotonic() + _START_UP
+    while time.monotonic() < give_up:
+        try:
+            return open_vm(pid)
+        except TornError:
+            pass
+        except (NotHotSpotError, ExitedError):
+            if not is_java(pid) or time.time() - start_time(pid) > _START_UP - 1:
+                raise
+        time.sleep(0.02)
+    raise HsdisctlError(
+        f"The JVM in process {pid} has not finished starting.", "Try again in a moment."
+    )
+
+
+def is_java(pid: int) -> bool:
+    """By its name, which any user may see."""
+    return (_told(lambda: psutil.Process(pid).name()) or "").startswith("java")
 
 
 def _told(question: Callable[[], T]) -> T | None:
@@ -56,9 +117,7 @@ def _has_ended(process: psutil.Process) -> bool:
 def _home(pid: int) -> Path | None:
     with suppress(OSError, HsdisctlError):
         if sys.platform == "linux":  # where opening a process takes more rights than this does
-            from hsdisctl.sources.live import linux
-
-            jvms = (each for each in linux.libraries_of(pid) if each.is_jvm)
+            jvms = (each for each in libraries_in(linux.mappings_of(pid)) if each.is_jvm)
             return next((linux.local_path(pid, each.home) for each in jvms), None)
         with closing(open_process(pid)) as process:
             return next((Path(each.home) for each in process.libraries() if each.is_jvm), None)

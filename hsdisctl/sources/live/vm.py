@@ -1,34 +1,24 @@
-"""Finds HotSpot in a process, and reads what it says of itself."""
+"""Finds HotSpot in a process's memory, and reads what it says of itself."""
 
 import os
 import re
 import struct
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 
-import psutil
-
-from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.errors import InputError
 from hsdisctl.model.recording import Jvm
 from hsdisctl.sources.live import tables
 from hsdisctl.sources.live.exports import exports
 from hsdisctl.sources.live.layout import Layout
 from hsdisctl.sources.live.memory import (
     SEE_THE_LIST,
-    ExitedError,
     MappedLibrary,
-    NoSuchProcessError,
     ProcessMemory,
     TornError,
 )
 from hsdisctl.sources.live.tables import VmStructs
 
-_START_UP = 5
-"""Seconds that a young process gets to load and set up its JVM."""
-_HIGHEST_PID = (1 << 31) - 1
 _MOST_FLAGS = 5000
 _FLAG_TYPES = {
     "bool": "?",
@@ -58,6 +48,8 @@ class NotHotSpotError(InputError):
 
 
 class HotSpotVm:
+    """Raises TornError while the JVM is still starting."""
+
     def __init__(self, process: ProcessMemory) -> None:
         self.process = process
         self.library, cpu, addresses = _find_library(process)
@@ -83,7 +75,7 @@ class HotSpotVm:
         address = self.tables.get("Arguments::_java_command")
         command = self.process.string(address) if address else ""
         class_path = dict.fromkeys(map(self.process.local_path, self._class_path(command)))
-        started = round(_started(self.process.pid) * 1000)
+        started = round(self.process.started * 1000)
         home = self.process.local_path(self.library.home)
         return Jvm(
             self.release, self.cpu, self.flags, tuple(class_path), command, started, home=home
@@ -122,58 +114,6 @@ class HotSpotVm:
                 yield from value.split(separator)
 
 
-def open_process(pid: int) -> ProcessMemory:
-    if not 0 < pid <= _HIGHEST_PID:
-        raise NoSuchProcessError(pid)
-    if sys.platform == "win32":
-        from hsdisctl.sources.live.windows import WindowsProcess
-
-        return WindowsProcess(pid)
-    if sys.platform == "linux":
-        from hsdisctl.sources.live.linux import LinuxProcess
-
-        return LinuxProcess(pid)
-    raise InputError(
-        "hsdisctl reads a running JVM only on Linux and Windows. macOS keeps a process's "
-        "memory from all but signed debuggers.",
-        "Let hsdisctl start the program: hsdisctl asm METHOD -- JAVA_ARGS",
-    )
-
-
-def open_vm(pid: int) -> HotSpotVm:
-    """Raises TornError while the JVM is still starting. The caller closes `process`."""
-    process = open_process(pid)
-    try:
-        return HotSpotVm(process)
-    except BaseException:
-        process.close()
-        raise
-
-
-def wait_for_vm(pid: int) -> HotSpotVm:
-    """It is opened anew each time, since the launcher may run itself again."""
-    give_up = time.monotonic() + _START_UP
-    while time.monotonic() < give_up:
-        try:
-            return open_vm(pid)
-        except TornError:
-            pass
-        except (NotHotSpotError, ExitedError):
-            if not is_java(pid) or time.time() - _started(pid) > _START_UP - 1:
-                raise
-        time.sleep(0.02)
-    raise HsdisctlError(
-        f"The JVM in process {pid} has not finished starting.", "Try again in a moment."
-    )
-
-
-def is_java(pid: int) -> bool:
-    """By its name, which any user may see."""
-    with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).name().startswith("java")
-    return False
-
-
 def _find_library(process: ProcessMemory) -> tuple[MappedLibrary, str, dict[str, int]]:
     libraries = process.libraries()
     for library in (each for each in libraries if each.is_jvm):
@@ -186,9 +126,3 @@ def _find_library(process: ProcessMemory) -> tuple[MappedLibrary, str, dict[str,
         if found.addresses:
             return library, found.cpu, found.addresses
     raise NotHotSpotError(process.pid, libraries)
-
-
-def _started(pid: int) -> float:
-    with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).create_time()
-    return 0

@@ -10,10 +10,12 @@ import psutil
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.sources.live.memory import (
+    WORD,
     ExitedError,
-    MappedLibrary,
+    MappedRange,
     NoSuchProcessError,
     ProcessMemory,
+    start_time,
 )
 
 assert sys.platform == "win32"
@@ -48,6 +50,7 @@ class WindowsProcess(ProcessMemory):
         if not handle:
             raise NoSuchProcessError(pid)
         self._handle = wintypes.HANDLE(handle)
+        self.started = start_time(pid)
 
     def _read(self, address: int, size: int) -> bytes:
         content = ctypes.create_string_buffer(size)
@@ -56,7 +59,7 @@ class WindowsProcess(ProcessMemory):
         self._require_alive()
         return b""
 
-    def libraries(self) -> list[MappedLibrary]:
+    def mappings(self) -> list[MappedRange]:
         modules = (wintypes.HMODULE * _MOST_MODULES)()
         size = wintypes.DWORD()
         if not _kernel.K32EnumProcessModulesEx(
@@ -64,14 +67,8 @@ class WindowsProcess(ProcessMemory):
         ):
             self._require_alive()
             return []
-        path = ctypes.create_unicode_buffer(_LONGEST_PATH)
-        return [
-            MappedLibrary(path.value, base)
-            for base in modules[: size.value // ctypes.sizeof(wintypes.HMODULE)]
-            if _kernel.K32GetModuleFileNameExW(
-                self._handle, wintypes.HMODULE(base), path, len(path)
-            )
-        ]
+        bases = sorted(modules[: size.value // ctypes.sizeof(wintypes.HMODULE)])
+        return list(filter(None, map(self._module_at, bases)))
 
     def local_path(self, path: str) -> Path:
         with suppress(psutil.Error, OSError):
@@ -80,6 +77,16 @@ class WindowsProcess(ProcessMemory):
 
     def close(self) -> None:
         _kernel.CloseHandle(self._handle)
+
+    def _module_at(self, base: int) -> MappedRange | None:
+        """None if it has been unloaded since it was listed."""
+        module = self._handle, wintypes.HMODULE(base)
+        path = ctypes.create_unicode_buffer(_LONGEST_PATH)
+        base_size_and_entry = (ctypes.c_size_t * 3)()
+        if not _kernel.K32GetModuleFileNameExW(*module, path, len(path)):
+            return None
+        _kernel.K32GetModuleInformation(*module, base_size_and_entry, 3 * WORD)
+        return MappedRange(base, base + base_size_and_entry[1], 0, path.value)
 
     def _require_alive(self) -> None:
         if _kernel.WaitForSingleObject(self._handle, 0) == 0:
