@@ -15,6 +15,7 @@ from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.target import host
 from tests.lab import jvms
 from tests.lab.cache import ROOT
+from tests.support.kernel import pytest_collection_modifyitems, pytest_configure  # noqa: F401
 
 settings.register_profile(
     "seeded",

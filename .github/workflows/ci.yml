@@ -22,6 +22,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
+      - name: Allow what the tests of profile and asm --pid need
+        run: sudo sysctl kernel.perf_event_paranoid=2 kernel.yama.ptrace_scope=0
       - run: nox -s lint tests dist
       - uses: actions/upload-artifact@v4
         with:

@@ -110,6 +110,7 @@ def test_the_page_does_not_replace_the_log_that_it_is_made_from(hsdisctl, tmp_pa
     assert "overwrite" in hsdisctl("asm", "a::b", "--log", log, "--html", log, status=2).stderr
 
 
+@pytest.mark.needs("siblings")
 def test_a_running_jvm(read, classes, machine_jdk, tmp_path):
     command = [machine_jdk / "bin/java", "-Xbatch", "-cp", classes, "Waiting"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:

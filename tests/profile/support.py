@@ -5,8 +5,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 APART = ("-Xbatch", "-XX:CompileCommand=dontinline,Split::*")
 TOGETHER = ("-Xbatch", "-XX:CompileCommand=dontinline,Split::both")
+
+
+def using(sampler, *marks):
+    return pytest.param(sampler, marks=[pytest.mark.needs(sampler), *marks])
 
 
 def profile(hsdisctl, *arguments, **options):

@@ -21,10 +21,8 @@ from hsdisctl.profile.request import ProfileRequest
 from hsdisctl.profile.stops import StopSampler
 from hsdisctl.sources.live.memory import ExitedError
 from hsdisctl.sources.live.vm import HotSpotVm
-from tests.profile.support import APART, profile, sampling, share, wait_until
+from tests.profile.support import APART, profile, sampling, share, using, wait_until
 from tests.sources.live.support import java, running
-
-only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to give rights up")
 
 
 @pytest.mark.parametrize(
@@ -35,6 +33,7 @@ def test_bad_usage_is_refused(arguments, hsdisctl):
     assert "error:" in hsdisctl("profile", *arguments, status=2).stderr
 
 
+@pytest.mark.needs("siblings", "sampler")
 def test_an_idle_jvm_has_too_few_samples(machine_jdk, classes, hsdisctl):
     with java(machine_jdk, classes, "Linger") as jvm:
         assert "Too few samples" in hsdisctl("profile", "--pid", jvm.pid, "--duration", 0.1).stdout
@@ -47,8 +46,9 @@ def test_a_program_that_fails_is_said_to(hsdisctl):
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+@pytest.mark.parametrize("sampler", [using("perf"), using("ptrace")])
 @pytest.mark.parametrize("ending", ["interrupted", "exited"])
+@pytest.mark.needs("siblings")
 def test_an_early_end_gives_what_there_is(ending, sampler, machine_jdk, classes):
     with (
         java(machine_jdk, classes, *APART, "Split", "methods") as jvm,
@@ -64,6 +64,7 @@ def test_an_early_end_gives_what_there_is(ending, sampler, machine_jdk, classes)
 
 
 @pytest.mark.lab
+@pytest.mark.needs("siblings", "ptrace")
 def test_the_jvm_runs_on_after_the_sampler_is_killed(machine_jdk, classes):
     moments = random.Random(1)
     with java(machine_jdk, classes, "Restless") as jvm:
@@ -91,6 +92,7 @@ def test_a_jvm_that_ends_just_before_the_sampling_is_no_refusal(machine_jdk, cla
         session.of_process(jvm.pid, ProfileRequest(duration=1, sampler="ptrace"))
 
 
+@pytest.mark.needs("sampler")
 def test_a_class_path_that_the_jvm_tells_late_is_used(machine_jdk, classes, monkeypatch):
     early, facts = [Jvm()], HotSpotVm.facts
     monkeypatch.setattr(HotSpotVm, "facts", lambda vm: early.pop() if early else facts(vm))
@@ -99,6 +101,7 @@ def test_a_class_path_that_the_jvm_tells_late_is_used(machine_jdk, classes, monk
 
 
 @pytest.mark.lab
+@pytest.mark.needs("siblings", "perf")
 def test_time_in_the_kernel_is_said_to_be_left_out(hsdisctl, tmp_path):
     source = tmp_path / "Reads.java"
     source.write_text(
@@ -114,6 +117,7 @@ def test_time_in_the_kernel_is_said_to_be_left_out(hsdisctl, tmp_path):
 
 
 @pytest.mark.lab
+@pytest.mark.needs("sampler")
 def test_the_jvm_that_a_script_starts_is_found(classes, hsdisctl):
     script = f'java -version; java {APART[0]} "{APART[1]}" -cp {classes} Split methods hunter2; :'
     answer = profile(hsdisctl, "--samples", 800, "--", "sh", "-c", script)
@@ -124,6 +128,7 @@ def test_the_jvm_that_a_script_starts_is_found(classes, hsdisctl):
 
 
 @pytest.mark.lab
+@pytest.mark.needs("ptrace")
 def test_without_perf_events_it_stops_threads(classes, hsdisctl):
     program = ["--", *APART, "-cp", classes, "Split", "methods"]
     answer = profile(hsdisctl, "--samples", 300, *program, preexec_fn=_forbid_perf_events)
@@ -137,7 +142,7 @@ def test_without_perf_events_it_stops_threads(classes, hsdisctl):
 
 
 @pytest.mark.lab
-@only_as_root
+@pytest.mark.needs("root")
 def test_the_launched_form_needs_no_capability_and_passes_over_what_it_may_not_read(classes):
     powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", sys.executable]
     shielded = (  # as sudo and gpg are
@@ -151,7 +156,7 @@ def test_the_launched_form_needs_no_capability_and_passes_over_what_it_may_not_r
     assert answer["methods"][0]["method"] == "Split::heavy"
 
 
-@only_as_root
+@pytest.mark.needs("root")
 def test_another_users_jvm_gets_the_sudo_command(machine_jdk, classes):
     as_nobody = (
         "import os, hsdisctl.sources.live.linux, hsdisctl.profile.session\n"

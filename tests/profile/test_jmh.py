@@ -11,6 +11,7 @@ pytestmark = pytest.mark.heavy
 
 
 @pytest.mark.parametrize("version", [11, 25])
+@pytest.mark.needs("sampler")
 def test_the_hottest_region_is_perfasms(version, hsdisctl, host_plugin, tmp_path):
     home = jvms.linux_jdk(version)
     command = jmh.perfasm_command(home, tmp_path)

@@ -4,7 +4,7 @@ import lxml.html
 import pytest
 
 from tests.lab import jvms
-from tests.profile.support import APART, TOGETHER, profile, share
+from tests.profile.support import APART, TOGETHER, profile, share, using
 from tests.sources.live.support import POSITIONS, PROGRAMS, java, versions
 
 
@@ -12,7 +12,8 @@ def near(value):
     return pytest.approx(value, abs=0.04)
 
 
-@pytest.mark.parametrize("sampler", ["perf", pytest.param("ptrace", marks=pytest.mark.heavy)])
+@pytest.mark.parametrize("sampler", [using("perf"), using("ptrace", pytest.mark.heavy)])
+@pytest.mark.needs("siblings")
 def test_two_methods(sampler, machine_jdk, classes, hsdisctl):
     with java(machine_jdk, classes, *APART, "Split", "methods") as jvm:
         answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 2000, "--sampler", sampler)
@@ -28,7 +29,8 @@ def test_two_methods(sampler, machine_jdk, classes, hsdisctl):
     assert not any(each["source"] for each in hottest["hottest"])
 
 
-@pytest.mark.parametrize("sampler", ["perf", pytest.param("ptrace", marks=pytest.mark.lab)])
+@pytest.mark.parametrize("sampler", [using("perf"), using("ptrace", pytest.mark.lab)])
+@pytest.mark.needs("siblings")
 def test_two_loops_inlined_into_one_method(sampler, machine_jdk, classes, hsdisctl):
     with java(machine_jdk, classes, *TOGETHER, *POSITIONS, "Split", "loops") as jvm:
         answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 2000, "--sampler", sampler)
@@ -42,7 +44,8 @@ def test_two_loops_inlined_into_one_method(sampler, machine_jdk, classes, hsdisc
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("sampler", ["perf", "ptrace"])
+@pytest.mark.parametrize("sampler", [using("perf"), using("ptrace")])
+@pytest.mark.needs("siblings")
 def test_threads_that_start_later_and_the_collector_are_covered(sampler, classes, hsdisctl):
     with java(jvms.linux_jdk(27), classes, *POSITIONS, "-XX:+UseG1GC", "Restless") as jvm:
         answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 600, "--sampler", sampler)
@@ -54,6 +57,7 @@ def test_threads_that_start_later_and_the_collector_are_covered(sampler, classes
 
 
 @pytest.mark.lab
+@pytest.mark.needs("siblings", "sampler")
 def test_interpreted_code_has_its_share(classes, hsdisctl):
     with java(jvms.linux_jdk(8), classes, "-Xint", "Split", "methods") as jvm:
         answer = profile(hsdisctl, "--pid", jvm.pid, "--samples", 400)
@@ -62,6 +66,7 @@ def test_interpreted_code_has_its_share(classes, hsdisctl):
 
 
 @pytest.mark.lab
+@pytest.mark.needs("siblings", "sampler")
 def test_samples_in_code_that_is_freed_all_the_time_get_no_wrong_name(classes, hsdisctl):
     flags = ("-Xbatch", "-XX:ReservedCodeCacheSize=8m", *POSITIONS)
     with java(jvms.linux_jdk(25), classes, *flags, "Reloading") as jvm:
@@ -73,6 +78,7 @@ def test_samples_in_code_that_is_freed_all_the_time_get_no_wrong_name(classes, h
 
 
 @pytest.mark.parametrize("version", versions(lab=[8], heavy=[27]))
+@pytest.mark.needs("sampler")
 def test_a_source_file_is_started_and_stopped(version, hsdisctl):
     program = ["--", *TOGETHER, PROGRAMS / "Split.java", "loops", "hunter2"]
     home = jvms.linux_jdk(version)
@@ -87,6 +93,7 @@ def test_a_source_file_is_started_and_stopped(version, hsdisctl):
 
 
 @pytest.mark.lab
+@pytest.mark.needs("siblings", "sampler")
 def test_the_page_has_the_heat_beside_the_source(machine_jdk, classes, hsdisctl, tmp_path):
     page = tmp_path / "heat.html"
     with java(machine_jdk, classes, *TOGETHER, *POSITIONS, "Split", "loops", "hunter2") as jvm:

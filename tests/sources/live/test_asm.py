@@ -7,6 +7,8 @@ import pytest
 from tests.lab import jvms
 from tests.sources.live.support import PROGRAMS, java, versions
 
+pytestmark = pytest.mark.needs("siblings")
+
 STEADY = ("addInts", "addBytes", "gather", "scatter", "hash", "addRows", "twoLoops", "recurrence")
 
 

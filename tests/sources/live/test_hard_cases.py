@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,8 +12,6 @@ from hsdisctl.sources.live.recording import attach
 from tests.lab import jvms
 from tests.sources.live.support import POSITIONS, java, running, versions
 from tests.support.java import output_of
-
-only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to set this up")
 
 
 @pytest.mark.parametrize("version", versions(lab=[25], heavy=[8, 17]))
@@ -79,7 +76,7 @@ def test_an_inlined_method_that_left_no_frame_is_found(classes):
 
 
 @pytest.mark.lab
-@only_as_root
+@pytest.mark.needs("mount")
 @pytest.mark.parametrize("enter", ["", 'chroot root env -C "$1"'])
 def test_a_jvm_in_a_container_is_read_from_the_host(enter, classes, tmp_path):
     """Its files are at paths where the host has nothing, and its pid there is 1."""
@@ -91,8 +88,6 @@ def test_a_jvm_in_a_container_is_read_from_the_host(enter, classes, tmp_path):
         "jdk/bin/java -Xbatch -cp app Linger Kernels"
     )
     isolate = ["unshare", "--mount", "--pid", "--mount-proc", "--fork", "--kill-child"]
-    if subprocess.run([*isolate, "true"], check=False).returncode:
-        pytest.skip("this machine does not let root make namespaces")
     with running(*isolate, "sh", "-c", script, "sh", inside, home, classes) as outer:
         (pid,) = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().split()
         with attach(int(pid)) as recording:
