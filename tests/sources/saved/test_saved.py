@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from hsdisctl.model.java import names
 from hsdisctl.sources import saved
 from hsdisctl.sources.logs.logs import open_recordings
 from tests.asm.support import PROGRAMS
@@ -53,22 +54,40 @@ def test_hotspots_own_comments_are_all_kept(log):
             assert each.blocks(each.compilations) == each.blocks(each.compilations, constants=True)
 
 
-def test_no_stored_field_has_been_renamed_or_dropped():
-    """The format is made of types that other code uses too. To change one takes a new format."""
+@pytest.mark.parametrize("file", sorted(FORMAT_1.iterdir()), ids=lambda file: file.name)
+def test_every_field_of_format_1_reaches_the_model(file):
+    """0.2.0 wrote these. Between them they have every kind of record."""
 
-    def check(stored, read):
-        if isinstance(stored, dict):
-            for key, value in stored.items():
-                check(value, read[key])
-        elif isinstance(stored, list):
-            for pair in zip(stored, read, strict=True):
+    def check(written, read):
+        if isinstance(written, dict):
+            for key, value in written.items():
+                check(value, getattr(read, key))
+        elif isinstance(written, list):
+            for pair in zip(written, read, strict=True):
                 check(*pair)
         else:
-            assert stored == read
+            assert written == read
 
-    content = (FORMAT_1 / saved.FILE_NAME).read_bytes()
-    read = msgspec.json.decode(content, type=saved._File)
-    check(json.loads(content), json.loads(msgspec.json.encode(read)))
+    (written,) = json.loads(file.read_bytes())["jvms"]
+    (recording,) = saved.load(file.read_bytes(), file)
+    compilations = {each.id: each for each in recording.compilations}
+    blobs = recording.blocks(recording.compilations)
+    for entry in written["entries"]:
+        compilation = compilations[entry["compilation"]["id"]]
+        blob = blobs[compilation.id]
+        check(entry["compilation"], compilation)
+        check(entry["origin"], blob.origin)
+        check(entry.get("task"), recording.task(compilation))
+        check(entry.get("deoptimizations"), recording.deoptimizations(compilation.method))
+        assert entry["instructions"] == [
+            {key: value for key, value in each.items() if key in entry["instructions"][0]}
+            for each in json.loads(msgspec.json.encode(blob.instructions))
+        ]
+        assert entry.get("constants", "") == blob.header
+        assert entry.get("lost_compilations", 0) == recording.lost_compilations(compilation.method)
+    check(written["uses"], list(recording.uses(names.parse("*::*"))))
+    check(written["callers"], [each for each in compilations.values() if each.id not in blobs])
+    assert all(recording.stub_at(int(at)) == name for at, name in written["stubs"].items())
 
 
 def test_format_1_opens_whole(hsdisctl):
@@ -96,7 +115,7 @@ def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
         with open_recordings(path) as (recording,):
             return recording.compilations, recording.blocks(recording.compilations)
 
-    (original,) = FORMAT_1.iterdir()
+    original = FORMAT_1 / saved.FILE_NAME
     (tmp_path / "copy").write_bytes(saved_as(original.read_bytes()))
     assert facts(tmp_path / "copy") == facts(FORMAT_1)
     assert facts(FORMAT_1)[0] == saved.load(original.read_bytes(), original)[0].compilations

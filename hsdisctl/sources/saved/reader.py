@@ -1,0 +1,182 @@
+"""Opens a saved recording of any format, and turns its records into the model's."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from hsdisctl.errors import InputError
+from hsdisctl.listing.decoder import decoder_for
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
+from hsdisctl.model.isa.cpus import CPUS
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.recording import Compilation, Jvm, Recording, Use
+from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.model.task import CallSite, Deoptimization, Receiver, Removal, Task
+from hsdisctl.sources.saved import stored
+
+
+def load(content: bytes, path: Path) -> list["SavedRecording"]:
+    try:
+        version = msgspec.json.decode(content, type=stored.StoredVersion).format
+        if version > stored.FORMAT:
+            raise InputError(
+                f"{path} has format {version}, and this hsdisctl reads up to {stored.FORMAT}.",
+                "Upgrade hsdisctl.",
+            )
+        file = msgspec.json.decode(content, type=stored.StoredFile)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(
+            f"{path} is not a whole recording: {error}", "Save it again with `asm --save`."
+        ) from error
+    return [SavedRecording(jvm) for jvm in file.jvms]
+
+
+class SavedRecording(Recording):
+    def __init__(self, jvm: stored.StoredJvm) -> None:
+        self.jvm = Jvm(jvm.release, jvm.cpu, jvm.flags, label=jvm.label)
+        compilations = [*(entry.compilation for entry in jvm.entries), *jvm.callers]
+        # A log that gives no ids has them counted down from -1.
+        self.compilations = sorted(map(_compilation, compilations), key=lambda each: abs(each.id))
+        self.is_whole = jvm.is_whole
+        self._stored = jvm
+        self._entries = {entry.compilation.id: entry for entry in jvm.entries}
+        self._by_method = {_method(entry.compilation.method): entry for entry in jvm.entries}
+
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, CodeBlob]:
+        kept = filter(self.has_code, compilations)
+        return {each.id: self._blob(self._entries[each.id], syntax) for each in kept}
+
+    def has_code(self, compilation: Compilation) -> bool:
+        return compilation.id in self._entries
+
+    def uses(self, pattern: Pattern) -> Iterator[Use]:
+        return (use for use in map(_use, self._stored.uses) if pattern.matches(use.method))
+
+    def task(self, compilation: Compilation) -> Task | None:
+        entry = self._entries.get(compilation.id)
+        return _task(entry.task) if entry and entry.task else None
+
+    def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
+        entry = self._by_method.get(method)
+        if not entry or entry.deoptimizations is None:
+            return None
+        return [_deoptimization(each) for each in entry.deoptimizations]
+
+    def lost_compilations(self, method: Method) -> int:
+        return self._by_method[method].lost_compilations
+
+    def stub_at(self, address: int) -> str | None:
+        return self._stored.stubs.get(address)
+
+    def _blob(self, entry: stored.StoredEntry, syntax: Syntax) -> CodeBlob:
+        code = self._in_syntax(tuple(map(_instruction, entry.instructions)), syntax)
+        return CodeBlob(
+            _origin(entry), self.jvm.cpu, code, header=entry.constants, lost_bytes=entry.lost_bytes
+        )
+
+    def _in_syntax(self, code: tuple[Instruction, ...], syntax: Syntax) -> tuple[Instruction, ...]:
+        cpu = CPUS.get(self.jvm.cpu or "")
+        saved_in = "att" if any("%" in each.text for each in code) else "intel"
+        if syntax == saved_in or not (cpu and cpu.is_x86):
+            return code
+        decoder = decoder_for(cpu, syntax)
+        return tuple(
+            replace(each, text=decoder.first(each.bytes, each.address).text)
+            if each.bytes and each.kind == "code"
+            else each
+            for each in code
+        )
+
+
+def _method(method: stored.StoredMethod) -> Method:
+    return Method(method.holder, method.name, method.signature)
+
+
+def _place(place: Iterable[stored.StoredSite]) -> Stack:
+    return tuple(Frame(_method(site.method), site.bci) for site in place)
+
+
+def _compilation(compilation: stored.StoredCompilation) -> Compilation:
+    return Compilation(
+        id=compilation.id,
+        method=_method(compilation.method),
+        compiler=compilation.compiler,
+        tier=compilation.tier,
+        osr=compilation.osr,
+        calls=compilation.calls,
+        address=compilation.address,
+        discarded=compilation.discarded,
+    )
+
+
+def _origin(entry: stored.StoredEntry) -> Origin:
+    compilation = _compilation(entry.compilation)
+    return Origin(
+        name=str(compilation.method),
+        method=compilation.method,
+        compiler=compilation.compiler,
+        compile_id=compilation.id,
+        tier=compilation.tier,
+        osr=compilation.osr,
+        osr_bci=entry.origin.osr_bci,
+        hotness=entry.origin.hotness,
+    )
+
+
+def _instruction(instruction: stored.StoredInstruction) -> Instruction:
+    return Instruction(
+        address=instruction.address,
+        bytes=instruction.bytes,
+        text=instruction.text,
+        target=instruction.target,
+        certain=instruction.certain,
+        kind=instruction.kind,
+        comments=instruction.comments,
+        heading=instruction.heading,
+    )
+
+
+def _task(task: stored.StoredTask) -> Task:
+    return Task(
+        id=task.id,
+        method=_method(task.method),
+        tier=task.tier,
+        osr=task.osr,
+        bytecodes=task.bytecodes,
+        invocations=task.invocations,
+        iterations=task.iterations,
+        calls=[_call(each) for each in task.calls],
+        removals=[Removal(each.kind, each.type, _place(each.place)) for each in task.removals],
+        failure=task.failure,
+        is_whole=task.is_whole,
+    )
+
+
+def _call(call: stored.StoredCall) -> CallSite:
+    return CallSite(
+        bci=call.bci,
+        callee=_method(call.callee),
+        outcome=call.outcome,
+        reason=call.reason,
+        count=call.count,
+        receivers=tuple(Receiver(each.type, each.share) for each in call.receivers),
+        bytecodes=call.bytecodes,
+        code_bytes=call.code_bytes,
+        is_static=call.is_static,
+        is_dropped=call.is_dropped,
+        calls=[_call(each) for each in call.calls],
+    )
+
+
+def _deoptimization(trap: stored.StoredDeoptimization) -> Deoptimization:
+    return Deoptimization(trap.compile_id, trap.reason, trap.action, _place(trap.place), trap.count)
+
+
+def _use(use: stored.StoredUse) -> Use:
+    method, caller = _method(use.method), _method(use.caller)
+    return Use(use.kind, method, caller, use.compile_id, use.tier, use.reason)
