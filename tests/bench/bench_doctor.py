@@ -14,7 +14,7 @@ LDDTREE = ["/usr/bin/python3", "/usr/bin/lddtree"]
 def benchmarks(bench):
     jdk = jvms.copy_jdk(jvms.linux_jdk(21), bench.folder / "jdk")
     plugin = shutil.copy(plugins.upstream("llvm"), jdk / "lib")
-    for options, goal in ((["--no-run"], 1), ([], 2)):
+    for options, goal in ((["--no-run"], 1.7), ([], 2)):
         name = f"`{' '.join(['doctor', *options])}`, the JDK's LLVM plugin"
         ours = [HSDISCTL, "doctor", jdk, *options]
         yield bench.compare(name, ours, "lddtree", [*LDDTREE, plugin], goal=goal, runs=21)

@@ -49,9 +49,9 @@ def _parse(source: BinaryFile, cpu: str | None) -> Binary:
     # Each reader is imported at need, since that takes longer than reading a file with it.
     start = source.read(0, min(source.size, 512))
     if start.startswith(b"\x7fELF"):
-        from hsdisctl.native.binary import elf
+        from hsdisctl.native.binary import elf_library
 
-        return elf.read(source)
+        return elf_library.read(source)
     if start.startswith(b"MZ"):
         from hsdisctl.native.binary import pe
 

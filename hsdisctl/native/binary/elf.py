@@ -1,221 +1,204 @@
-"""ELF, read as a loader reads it: through its segments, never its sections."""
+"""The structure of ELF, in a file or in a process's memory, decoded by pyelftools.
 
-import struct
-from collections.abc import Iterator
+This uses pyelftools' records but not its ELFFile, which needs the section headers to open a file.
+A loader does without them, and a process has not mapped them.
 
-from msgspec import Struct
+A record is indexed by the names of the ELF specification: `segment["p_type"] == "PT_LOAD"`.
+"""
 
-from hsdisctl.native.binary import elf_format as fmt
-from hsdisctl.native.binary.elf_symbols import ElfSymbols, Relocations
-from hsdisctl.native.binary.record import Binary, Need
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from itertools import takewhile
+from typing import Any
+
+from hsdisctl.native.binary.elf_symbols import SymbolTable
 from hsdisctl.native.binary.source import (
     DAMAGED,
     MAX_ENTRIES,
     MAX_TABLE,
-    BinaryFile,
     DamageError,
     counted,
     string_at,
 )
 
-# By e_machine, word size and byte order.
-_CPUS = {
-    (62, 64, "little"): "x86_64",
-    (3, 32, "little"): "x86",
-    (183, 64, "little"): "aarch64",
-    (40, 32, "little"): "arm",
-    (21, 64, "little"): "ppc64le",
-    (21, 64, "big"): "ppc64",
-    (22, 64, "big"): "s390x",
-    (243, 64, "little"): "riscv64",
-}
-# Where glibc takes a library without PT_GNU_STACK to need an executable stack.
-_STACK_EXECUTABLE_BY_DEFAULT = ("x86_64", "x86", "arm", "s390x")
-_TABLES = (
+MAGIC = b"\x7fELF"
+Read = Callable[[int, int], bytes]
+"""Takes a position and a size. It returns that many bytes, or raises."""
+
+_TABLE_TAGS = (
     *("DT_SYMTAB", "DT_STRTAB", "DT_HASH", "DT_GNU_HASH", "DT_VERSYM", "DT_VERDEF", "DT_VERNEED"),
     *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
 )
-_GLOB_DAT = {"x86_64": 6, "x86": 6, "aarch64": 1025, "arm": 21, "ppc64le": 20, "s390x": 10}
 
 
-class _VersionNeed(Struct, frozen=True):
-    library: str
-    version: str
-    number: int
-    is_weak: bool
+class ElfImage:
+    """`read` takes offsets in the file. Bad content raises DamageError."""
+
+    def __init__(self, read: Read) -> None:
+        self.read = read
+        start = read(0, 64)
+        if not start.startswith(MAGIC) or not {start[4], start[5]} <= {1, 2}:
+            raise DamageError(DAMAGED)
+        self.bits = 32 * start[4]
+        self.byte_order = "little" if start[5] == 1 else "big"
+        self._structs = _structs(self.bits, self.byte_order, is_core=False)
+        self.header = self.record("Elf_Ehdr", start)
+        if self.header["e_type"] == "ET_CORE":  # its notes are numbered differently
+            self._structs = _structs(self.bits, self.byte_order, is_core=True)
+
+    def size_of(self, kind: str) -> int:
+        return int(getattr(self._structs, kind).sizeof())
+
+    def record(self, kind: str, table: bytes, offset: int = 0) -> Any:
+        """`kind` is one of pyelftools' names, such as Elf_Phdr."""
+        return next(self.records(kind, table[offset : offset + self.size_of(kind)], 1))
+
+    def records(self, kind: str, table: bytes, count: int) -> Iterator[Any]:
+        layout, size = getattr(self._structs, kind), self.size_of(kind)
+        if len(table) < count * size:
+            raise DamageError(DAMAGED)
+        return (layout.parse(table[at : at + size]) for at in range(0, count * size, size))
+
+    @cached_property
+    def segments(self) -> list[Any]:
+        return self._headers("Elf_Phdr", self.header["e_phoff"], self.header["e_phnum"])
+
+    @cached_property
+    def sections(self) -> list[Any]:
+        return self._headers("Elf_Shdr", self.header["e_shoff"], self.header["e_shnum"])
+
+    def segment(self, kind: str) -> Any:
+        """The first of that type, or None."""
+        return next((segment for segment in self.segments if segment["p_type"] == kind), None)
+
+    def segment_at(self, address: int) -> Any:
+        """The loadable segment whose bytes in the file include this virtual address."""
+        for segment in self.segments:
+            within = 0 <= address - segment["p_vaddr"] < segment["p_filesz"]
+            if within and segment["p_type"] == "PT_LOAD":
+                return segment
+        raise DamageError(DAMAGED)
+
+    def read_at(self, address: int, size: int) -> bytes:
+        segment = self.segment_at(address)
+        return self.read(segment["p_offset"] + address - segment["p_vaddr"], size)
+
+    def notes(self) -> Iterator[tuple[str, str | int, bytes]]:
+        """The owner, type and content of each note: ("GNU", "NT_GNU_BUILD_ID", b"...")."""
+        for segment in (each for each in self.segments if each["p_type"] == "PT_NOTE"):
+            table, offset = self.read(segment["p_offset"], segment["p_filesz"]), 0
+            alignment = 8 if segment["p_align"] == 8 else 4
+            while (name_at := offset + self.size_of("Elf_Nhdr")) <= len(table):
+                note = self.record("Elf_Nhdr", table, offset)
+                if not note["n_namesz"]:  # padding
+                    break
+                start = _aligned(name_at + note["n_namesz"], alignment)
+                end = start + note["n_descsz"]
+                yield string_at(table, name_at), note["n_type"], table[start:end]
+                offset = _aligned(end, alignment)
+
+    def symbol_table(self) -> SymbolTable | None:
+        """The full table, or the dynamic one if the file is stripped."""
+        for kind in ("SHT_SYMTAB", "SHT_DYNSYM"):
+            for section in self.sections:
+                if section["sh_type"] == kind and section["sh_link"] < len(self.sections):
+                    entries = self._content(section)
+                    strings = self._content(self.sections[section["sh_link"]])
+                    return SymbolTable(self.bits, self.byte_order, entries, strings)
+        return None
+
+    def _content(self, section: Any) -> bytes:
+        return self.read(section["sh_offset"], section["sh_size"])
+
+    def _headers(self, kind: str, offset: int, count: int) -> list[Any]:
+        return list(self.records(kind, self.read(offset, count * self.size_of(kind)), count))
 
 
-def read(source: BinaryFile) -> Binary:
-    elf = _Elf(source)
-    needed = elf.needed()
-    interpreter = elf.interpreter()
-    is_musl = "ld-musl-" in (interpreter or "") or any(_is_musl(need.name) for need in needed)
-    is_program = elf.has_flag_1(fmt.DF_1_PIE)
-    return Binary(
-        path=source.path,
-        format="elf",
-        cpu=elf.cpu,
-        system="linux-musl" if is_musl else "linux",
-        is_library=elf.header.kind == fmt.ET_DYN and bool(elf.tags) and not is_program,
-        symbols=elf.symbols(),
-        needed=needed,
-        soname=next(iter(elf.texts("DT_SONAME")), None),
-        rpath=elf.folders("DT_RPATH"),
-        runpath=elf.folders("DT_RUNPATH"),
-        versions=frozenset(elf.defined_versions.values()),
-        interpreter=interpreter,
-        executable_stack=elf.has_executable_stack(),
-        skips_system_folders=elf.has_flag_1(fmt.DF_1_NODEFLIB),
-    )
+class DynamicSection:
+    """The dynamic tags and their tables, found as a loader finds them: through the segments.
 
+    For a loaded library, give its `base`, and a `read_at` that takes addresses relative to it.
+    """
 
-def _is_musl(library: str) -> bool:
-    return library == "libc.so" or library.startswith(("libc.musl-", "ld-musl-"))
-
-
-class _Elf:
-    def __init__(self, source: BinaryFile) -> None:
-        self.source = source
-        start = source.read(0, 64)
-        self.bits = {1: 32, 2: 64}[start[4]]
-        self.byte_order = {1: "little", 2: "big"}[start[5]]
-        self.order = "<" if self.byte_order == "little" else ">"
-        self.header = fmt.Header(*struct.unpack_from(self.order + fmt.HEADER[self.bits], start))
-        self.segments = list(self._segments())
+    def __init__(self, image: ElfImage, read_at: Read | None = None, base: int = 0) -> None:
+        self._image = image
+        self._read_at = read_at or image.read_at
         self.tags = list(self._tags())
         self.values = dict(self.tags)
-        self.strings = self._table("DT_STRTAB", self.values.get("DT_STRSZ"))
-        self.defined_versions = dict(self._version_definitions())
-        self.version_needs = list(self._version_needs())
-
-    @property
-    def cpu(self) -> str:
-        machine = self.header.machine
-        description = f"{self.bits}-bit {self.byte_order}-endian ELF machine {machine}"
-        return _CPUS.get((machine, self.bits, self.byte_order), description)
+        # In memory, glibc has added the base to some of these addresses, and musl to none.
+        self._addresses = {
+            tag: value - base if value >= base else value
+            for tag, value in self.tags
+            if tag in _TABLE_TAGS
+        }
+        self.strings = self.table("DT_STRTAB", self.values.get("DT_STRSZ"))
 
     def texts(self, tag: str) -> list[str]:
         return [string_at(self.strings, value) for name, value in self.tags if name == tag]
 
-    def folders(self, tag: str) -> tuple[str, ...]:
-        return tuple(folder for text in self.texts(tag) for folder in text.split(":"))
+    def table(self, tag: str, size: int | None = None, skip: int = 0) -> bytes:
+        """The table that `tag` points at. One of unstated size ends where the next begins."""
+        if tag not in self._addresses or size in (0, skip):
+            return b""
+        address = self._addresses[tag]
+        if size is None:
+            segment = self._image.segment_at(address)
+            later = [other for other in self._addresses.values() if other > address]
+            end = min(segment["p_vaddr"] + segment["p_filesz"], address + MAX_TABLE, *later)
+            size = end - address
+        return self._read_at(address + skip, size - skip)
 
-    def has_flag_1(self, flag: int) -> bool:
-        return bool(self.values.get("DT_FLAGS_1", 0) & flag)
+    def symbol_table(self) -> SymbolTable:
+        image = self._image
+        return SymbolTable(image.bits, image.byte_order, self.table("DT_SYMTAB"), self.strings)
 
-    def needed(self) -> tuple[Need, ...]:
-        versions: dict[str, list[str]] = {}
-        for need in self.version_needs:
-            if not need.is_weak:
-                versions.setdefault(need.library, []).append(need.version)
-        return tuple(Need(name, tuple(versions.get(name, ()))) for name in self.texts("DT_NEEDED"))
+    def defined_versions(self) -> Iterator[tuple[int, str]]:
+        """The index and name of each."""
+        table, count = self.table("DT_VERDEF"), self.values.get("DT_VERDEFNUM", 0)
+        for offset, version in self._chain("Elf_Verdef", "vd_next", table, 0, count):
+            name = self._image.record("Elf_Verdaux", table, offset + version["vd_aux"])
+            yield version["vd_ndx"], string_at(self.strings, name["vda_name"])
 
-    def interpreter(self) -> str | None:
-        segment = self._segment(fmt.PT_INTERP)
-        if segment is None:
-            return None
-        return string_at(self.source.read(segment.offset, segment.size), 0)
-
-    def has_executable_stack(self) -> bool:
-        segment = self._segment(fmt.PT_GNU_STACK)
-        if segment is None:
-            return self.cpu in _STACK_EXECUTABLE_BY_DEFAULT
-        return bool(segment.flags & fmt.PF_X)
-
-    def symbols(self) -> ElfSymbols:
-        return ElfSymbols(
-            bits=self.bits,
-            byte_order=self.byte_order,
-            entries=self._table("DT_SYMTAB"),
-            strings=self.strings,
-            gnu_hash=self._table("DT_GNU_HASH"),
-            version_indexes=self._table("DT_VERSYM"),
-            defined_versions=self.defined_versions,
-            needed_versions={
-                each.number: (each.library, each.version) for each in self.version_needs
-            },
-            relocations=tuple(self._relocations()),
-            call_relocations=self._call_relocations(),
-            got_relocation=_GLOB_DAT.get(self.cpu),
-            binds_now=self._binds_now(),
-        )
-
-    def _segments(self) -> Iterator[fmt.Segment]:
-        layout = struct.Struct(self.order + fmt.SEGMENT[self.bits])
-        count = len(counted(self.header.segment_count))
-        table = self.source.read(self.header.segments_at, count * layout.size)
-        for kind, *rest in layout.iter_unpack(table):
-            flags = rest.pop(0 if self.bits == 64 else -1)
-            segment = fmt.Segment(kind, flags, *rest)
-            if kind == fmt.PT_LOAD:
-                self.source.require(segment.offset, segment.size)
-            yield segment
-
-    def _segment(self, kind: int) -> fmt.Segment | None:
-        return next((segment for segment in self.segments if segment.kind == kind), None)
+    @cached_property
+    def needed_versions(self) -> list[tuple[str, str, Any]]:
+        """The library, the version's name and its Elf_Vernaux record."""
+        table, count = self.table("DT_VERNEED"), self.values.get("DT_VERNEEDNUM", 0)
+        needs = list(self._chain("Elf_Verneed", "vn_next", table, 0, count))
+        counted(sum(need["vn_cnt"] for _, need in needs))
+        versions = []
+        for offset, need in needs:
+            library, first = string_at(self.strings, need["vn_file"]), offset + need["vn_aux"]
+            for _, version in self._chain("Elf_Vernaux", "vna_next", table, first, need["vn_cnt"]):
+                versions.append((library, string_at(self.strings, version["vna_name"]), version))
+        return versions
 
     def _tags(self) -> Iterator[tuple[str, int]]:
-        segment = self._segment(fmt.PT_DYNAMIC)
-        if segment is None:
-            return
-        layout = struct.Struct(self.order + ("QQ" if self.bits == 64 else "II"))
-        count = min(segment.size // layout.size, MAX_ENTRIES)
-        table = self.source.read(segment.offset, count * layout.size)
-        for tag, value in layout.iter_unpack(table):
-            if not tag:
-                return
-            yield fmt.TAG_NAMES.get(tag, ""), value
+        segment, size = self._image.segment("PT_DYNAMIC"), self._image.size_of("Elf_Dyn")
+        if segment and (count := min(segment["p_filesz"] // size, MAX_ENTRIES)):
+            table = self._read_at(segment["p_vaddr"], count * size)
+            tags = self._image.records("Elf_Dyn", table, count)
+            for tag in takewhile(lambda tag: tag["d_tag"] != "DT_NULL", tags):
+                yield tag["d_tag"], tag["d_val"]
 
-    def _table(self, tag: str, size: int | None = None, skip: int = 0) -> bytes:
-        """The table that `tag` points at. One of unstated size ends where the next begins."""
-        if tag not in self.values or size == 0:
-            return b""
-        address = self.values[tag]
-        for segment in self.segments:
-            end = segment.address + segment.size
-            if segment.kind == fmt.PT_LOAD and segment.address <= address < end:
-                if size is None:
-                    later = [at for name in _TABLES if (at := self.values.get(name, 0)) > address]
-                    size = min(end, address + MAX_TABLE, *later) - address
-                offset = segment.offset + address - segment.address
-                return self.source.read(offset + skip, size - skip)
-        raise DamageError(DAMAGED)
-
-    def _version_definitions(self) -> Iterator[tuple[int, str]]:
-        table, count = self._table("DT_VERDEF"), self.values.get("DT_VERDEFNUM", 0)
-        for offset, number, names in self._chain(table, 0, count, fmt.VERDEF):
-            (name,) = struct.unpack_from(f"{self.order}I", table, offset + names)
-            yield number, string_at(self.strings, name)
-
-    def _version_needs(self) -> Iterator[_VersionNeed]:
-        table, count = self._table("DT_VERNEED"), self.values.get("DT_VERNEEDNUM", 0)
-        libraries = list(self._chain(table, 0, count, fmt.VERNEED))
-        counted(sum(versions for _, versions, _, _ in libraries))
-        for offset, versions, file, first in libraries:
-            library = string_at(self.strings, file)
-            for _, flags, number, name in self._chain(table, offset + first, versions, fmt.VERNAUX):
-                is_weak = bool(flags & fmt.VER_FLG_WEAK)
-                yield _VersionNeed(library, string_at(self.strings, name), number, is_weak)
-
-    def _chain(self, table: bytes, offset: int, count: int, layout: str) -> Iterator[list[int]]:
-        """The offset and fields of each record. Its last field is the distance to the next."""
+    def _chain(
+        self, kind: str, link: str, table: bytes, offset: int, count: int
+    ) -> Iterator[tuple[int, Any]]:
+        """Each record with its offset. The field `link` holds the distance to the next."""
         for _ in counted(count):
-            *fields, distance = struct.unpack_from(self.order + layout, table, offset)
-            yield [offset, *fields]
-            offset += distance
+            record = self._image.record(kind, table, offset)
+            yield offset, record
+            offset += record[link]
 
-    def _relocations(self) -> Iterator[Relocations]:
-        for tag, words in (("DT_REL", 2), ("DT_RELA", 3)):
-            # Relative ones come first and name no symbol; they are most of a large library's.
-            relative = self.values.get(f"{tag}COUNT", 0) * words * self.bits // 8
-            table = self._table(tag, self.values.get(f"{tag}SZ", 0), skip=relative)
-            yield Relocations(table, words)
 
-    def _call_relocations(self) -> Relocations:
-        table = self._table("DT_JMPREL", self.values.get("DT_PLTRELSZ", 0))
-        has_addends = fmt.TAG_NAMES.get(self.values.get("DT_PLTREL", 0)) == "DT_RELA"
-        return Relocations(table, 3 if has_addends else 2)
+def _aligned(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment
 
-    def _binds_now(self) -> bool:
-        has_flag = bool(self.values.get("DT_FLAGS", 0) & fmt.DF_BIND_NOW)
-        return has_flag or "DT_BIND_NOW" in self.values or self.has_flag_1(fmt.DF_1_NOW)
+
+@cache
+def _structs(bits: int, byte_order: str, *, is_core: bool) -> Any:
+    from elftools.elf.structs import ELFStructs
+
+    structs = ELFStructs(little_endian=byte_order == "little", elfclass=bits)
+    structs.create_basic_structs()
+    structs.create_advanced_structs("ET_CORE" if is_core else None)
+    return structs

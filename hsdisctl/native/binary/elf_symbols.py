@@ -1,4 +1,4 @@
-"""ELF's dynamic symbols, searched in place.
+"""ELF's symbol tables, searched in place.
 
 pyelftools takes over a second to decode the symbols of LLVM's library, and one load
 looks up thousands, so these tables are indexed as arrays.
@@ -7,6 +7,7 @@ looks up thousands, so these tables are indexed as arrays.
 import struct
 import sys
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, count
@@ -23,16 +24,80 @@ _HIDDEN = 0x8000
 _LONGEST_CHAIN = 4096
 
 
+class SymbolTable(Struct, eq=False, dict=True):
+    bits: int
+    byte_order: str
+    entries: bytes
+    strings: bytes
+
+    @cached_property
+    def count(self) -> int:
+        return len(self.entries) // self._layout.size
+
+    def entry(self, index: int) -> tuple[str, int, bool]:
+        """A symbol's name, its binding, and whether it is defined here."""
+        name, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
+        return string_at(self.strings, name), info >> 4, section != 0
+
+    def definitions(self) -> Iterator[tuple[int, str]]:
+        """The index and name of each symbol that is defined here."""
+        entries = self._layout.iter_unpack(self.entries[: self.count * self._layout.size])
+        for index, (name, _, section) in enumerate(entries):
+            if section:
+                yield index, string_at(self.strings, name)
+
+    def name_at(self, address: int) -> str | None:
+        """The symbol that holds this virtual address."""
+        if position := bisect_right(self._by_address, address, key=self.values.__getitem__):
+            index = self._by_address[position - 1]
+            if address < self.values[index] + self._sizes[index]:
+                return self.entry(index)[0]
+        return None
+
+    def numbers(self, bits: int, table: bytes) -> "array[int]":
+        """Any table of this file, as unsigned numbers of that width."""
+        numbers = array({16: "H", 32: "I", 64: "Q"}[bits])
+        numbers.frombytes(table[: len(table) - len(table) % numbers.itemsize])
+        if self.byte_order != sys.byteorder:
+            numbers.byteswap()
+        return numbers
+
+    @cached_property
+    def undefined(self) -> set[int]:
+        sections = self._column(16, 3 if self.bits == 64 else 7)  # st_shndx
+        return set(compress(count(), map(not_, sections))) - {0}
+
+    @cached_property
+    def values(self) -> "array[int]":
+        return self._column(self.bits, 1)
+
+    @cached_property
+    def _sizes(self) -> "array[int]":
+        return self._column(self.bits, 2)
+
+    @cached_property
+    def _by_address(self) -> "array[int]":
+        return array("I", sorted(compress(count(), self._sizes), key=self.values.__getitem__))
+
+    def _column(self, bits: int, position: int) -> "array[int]":
+        """One field of every symbol. `position` counts in fields of that width."""
+        step = self._layout.size * 8 // bits
+        return self.numbers(bits, self.entries)[position::step][: self.count]
+
+    @cached_property
+    def _layout(self) -> struct.Struct:
+        """A symbol's st_name, st_info and st_shndx."""
+        order = "<" if self.byte_order == "little" else ">"
+        return struct.Struct(order + ("IBxH16x" if self.bits == 64 else "I8xBxH"))
+
+
 class Relocations(Struct, frozen=True):
     table: bytes
     words_per_entry: int
 
 
-class ElfSymbols(Struct, eq=False, dict=True):
-    bits: int
-    byte_order: str
-    entries: bytes
-    strings: bytes
+class DynamicSymbols(Struct, eq=False, dict=True):
+    table: SymbolTable
     gnu_hash: bytes
     version_indexes: bytes
     defined_versions: dict[int, str]
@@ -51,12 +116,11 @@ class ElfSymbols(Struct, eq=False, dict=True):
         in_data = {index for index, kind in others if kind != self.got_relocation}
         imports = []
         for index in sorted(calls | at_load):
-            at, info, _ = self._layout.unpack_from(self.entries, index * self._layout.size)
-            if info >> 4 not in (_LOCAL, _WEAK):
+            name, binding, _ = self.table.entry(index)
+            if binding not in (_LOCAL, _WEAK):
                 library, version = self.needed_versions.get(self._version(index), (None, None))
                 lazy = not self.binds_now and index not in at_load
                 deferrable = not self.binds_now and index not in in_data
-                name = string_at(self.strings, at)
                 imports.append(Import(name, library, version, lazy, deferrable))
         return imports
 
@@ -65,11 +129,10 @@ class ElfSymbols(Struct, eq=False, dict=True):
 
     def defines(self, name: str, version: str | None) -> bool:
         for index in self._indexes_for(name):
-            if index >= self._count:
+            if index >= self.table.count:
                 break
-            at, info, section = self._layout.unpack_from(self.entries, index * self._layout.size)
-            is_exported = section and info >> 4 != _LOCAL
-            if is_exported and string_at(self.strings, at) == name and self._fits(index, version):
+            found, binding, is_defined = self.table.entry(index)
+            if is_defined and binding != _LOCAL and found == name and self._fits(index, version):
                 return True
         return False
 
@@ -90,7 +153,7 @@ class ElfSymbols(Struct, eq=False, dict=True):
         if len(words) < 4 or not words[0]:
             return
         bucket_count, first_hashed, filter_words = words[:3]
-        buckets = 4 + filter_words * self.bits // 32
+        buckets = 4 + filter_words * self.table.bits // 32
         chains = buckets + bucket_count - first_hashed
         wanted = _gnu_hash(name)
         if buckets + bucket_count > len(words):
@@ -107,50 +170,25 @@ class ElfSymbols(Struct, eq=False, dict=True):
 
     def _references(self, relocations: Relocations) -> list[tuple[int, int]]:
         """The distinct pairs of undefined symbol and relocation type, from each r_info."""
-        words = self._array("Q" if self.bits == 64 else "I", relocations.table)
-        types, undefined = 1 << (32 if self.bits == 64 else 8), self._undefined
+        words = self.table.numbers(self.table.bits, relocations.table)
+        types, undefined = 1 << (32 if self.table.bits == 64 else 8), self.table.undefined
         infos = set(words[1 :: relocations.words_per_entry])
         return [divmod(info, types) for info in infos if info // types in undefined]
 
     @cached_property
-    def _undefined(self) -> set[int]:
-        first, step = (3, 12) if self.bits == 64 else (7, 8)  # of st_shndx, in half words
-        sections = self._array("H", self.entries)[first::step][: self._count]
-        return set(compress(count(), map(not_, sections))) - {0}
-
-    def _array(self, code: str, table: bytes) -> "array[int]":
-        numbers = array(code)
-        numbers.frombytes(table[: len(table) - len(table) % numbers.itemsize])
-        if self.byte_order != sys.byteorder:
-            numbers.byteswap()
-        return numbers
-
-    @cached_property
-    def _layout(self) -> struct.Struct:
-        """A symbol's st_name, st_info and st_shndx."""
-        order = "<" if self.byte_order == "little" else ">"
-        return struct.Struct(order + ("IBxH16x" if self.bits == 64 else "I8xBxH"))
-
-    @cached_property
-    def _count(self) -> int:
-        return len(self.entries) // self._layout.size
-
-    @cached_property
     def _hash_words(self) -> "array[int]":
-        return self._array("I", self.gnu_hash)
+        return self.table.numbers(32, self.gnu_hash)
 
     @cached_property
     def _versions(self) -> "array[int]":
-        return self._array("H", self.version_indexes)
+        return self.table.numbers(16, self.version_indexes)
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         """For the few files without a GNU hash table."""
         indexes: dict[str, list[int]] = {}
-        entries = self._layout.iter_unpack(self.entries[: self._count * self._layout.size])
-        for index, (name, _, section) in enumerate(entries):
-            if section:
-                indexes.setdefault(string_at(self.strings, name), []).append(index)
+        for index, name in self.table.definitions():
+            indexes.setdefault(name, []).append(index)
         return indexes
 
 
