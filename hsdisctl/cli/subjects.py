@@ -14,7 +14,7 @@ from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.sources.launched import program
+from hsdisctl.jdk.launcher import is_java
 from hsdisctl.sources.launched.flags import Printing
 from hsdisctl.sources.launched.replay import Replay
 from hsdisctl.sources.launched.run import Launch, capture
@@ -34,7 +34,7 @@ def launches(
                 f"--vs-flag {flag} is not a JVM flag.",
                 "Write it as java takes it, such as -XX:UseAVX=2 or -XX:-UseSuperWord.",
             )
-    first = choose_jdk(jdk or (words[0] if program.is_java(words[0]) else None), StepPrinter())
+    first = choose_jdk(jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
     planned = [Launch(first, words, time_limit=limit)]
     if vs or flags:
         second = choose_jdk(vs, StepPrinter()) if vs else first

@@ -1,18 +1,20 @@
 """The running JVMs, as a table and as JSON."""
 
-from pathlib import PureWindowsPath
-
 from hsdisctl.cli import output
-from hsdisctl.sources.launched.program import is_java, java_arguments
-from hsdisctl.sources.live.running import RunningJvm, running_jvms
-
-_NAMING = ("-jar", "-m", "--module")
+from hsdisctl.privacy.arguments import program_of
+from hsdisctl.sources.live.running import running_jvms
 
 
 def show(as_json: bool) -> None:
     jvms = [
-        {"pid": x.pid, "user": x.user, "version": x.version, "program": _program(x), "home": x.home}
-        for x in running_jvms()
+        {
+            "pid": jvm.pid,
+            "user": jvm.user,
+            "version": jvm.version,
+            "program": program_of(jvm.command) if jvm.command else None,
+            "home": jvm.home,
+        }
+        for jvm in running_jvms()
     ]
     if as_json:
         output.print_json({"jvms": jvms})
@@ -23,14 +25,3 @@ def show(as_json: bool) -> None:
         output.say("Next: ", ("hsdisctl profile --pid PID", "command"))
     else:
         output.say("No JVM is running.")
-
-
-def _program(jvm: RunningJvm) -> str | None:
-    """The main class, jar or module, without its arguments."""
-    if not jvm.command:
-        return None
-    name = PureWindowsPath(jvm.command[0]).name
-    arguments = java_arguments(["java", *jvm.command[1:]])
-    if not arguments or not is_java(name.lower().replace("javaw", "java")):
-        return name
-    return next((x.rpartition("=")[2] for x in arguments.rest[:2] if x not in _NAMING), name)

@@ -5,7 +5,6 @@ import pytest
 from hsdisctl.errors import InputError
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import java_name, parse, told_apart
-from hsdisctl.sources.launched.program import java_arguments
 
 BYTES = Method("com.acme.Codec", "decode", "([BI)I")
 TEXT = Method("com.acme.Codec", "decode", "(Ljava/lang/String;[I)I")
@@ -96,22 +95,6 @@ def test_a_name_that_is_shown_can_be_typed():
 def test_what_is_no_name_is_refused(typed):
     with pytest.raises(InputError, match="does not name a method"):
         parse(typed)
-
-
-@pytest.mark.parametrize(
-    ("words", "options", "rest"),
-    [
-        ("Foo.java -x", "", "Foo.java -x"),
-        ("java -Xmx1g -cp lib Main -cp", "-Xmx1g -cp lib", "Main -cp"),
-        ("-ea -jar app.jar", "-ea", "-jar app.jar"),
-        ("app.jar", "", "-jar app.jar"),
-        ("-p mods --module=app/Main -v", "-p mods", "--module=app/Main -v"),
-        ("@options Main", "", "@options Main"),
-    ],
-)
-def test_flags_go_between_the_jvms_options_and_the_programs(words, options, rest):
-    arguments = java_arguments(words.split())
-    assert (" ".join(arguments.options), " ".join(arguments.rest)) == (options, rest)
 
 
 def test_overloads_are_told_apart_by_their_parameters():

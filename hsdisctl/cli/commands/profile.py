@@ -9,14 +9,15 @@ from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.jdk.launcher import is_java
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.sources import Sources
+from hsdisctl.privacy.arguments import USERS_ARGUMENTS, repeated
 from hsdisctl.profile.model import Profile
 from hsdisctl.profile.request import ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.render.profile import as_json as json_view
 from hsdisctl.render.profile import page, report, words
-from hsdisctl.sources.launched import program
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",
@@ -93,13 +94,15 @@ def command(
     # The program's arguments are the user's, and stay out of what may be passed on.
     is_running = pid is not None and profile.ending != "exited"
     target = ["--pid", str(profile.pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
-    shareable = words.next_command(profile, target if is_running else [*target, "JAVA_ARGS..."])
+    shareable = words.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
     if html:
         output.write_page(html, page.render(profile, sources, shareable))
     if as_json:
         output.print_json(json_view.as_json(profile, shareable))
     else:
-        typed = words.next_command(profile, [*target, *arguments]) if arguments else shareable
+        typed = (
+            words.next_command(profile, [*target, *repeated(arguments)]) if arguments else shareable
+        )
         output.show(report.lines(profile, sources, typed, is_brief=bool(html)))
 
 
@@ -139,7 +142,7 @@ def _take(
     if pid is not None:
         signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # Ctrl-Z could leave a thread stopped
         return session.of_process(pid, request, progress)
-    chosen = choose_jdk(jdk or (arguments[0] if program.is_java(arguments[0]) else None), progress)
+    chosen = choose_jdk(jdk or (arguments[0] if is_java(arguments[0]) else None), progress)
     if sys.stderr.isatty():
         hint = f"Running on JDK {chosen.version_text}. Ctrl-C stops it and shows the profile."
         output.say((hint, "dim"), err=True)

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,50 +13,25 @@ from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk.launcher import (
+    CLASS_PATH,
+    COMPILER_OPTIONS,
+    MODULE_PATH,
+    OPTION_VARIABLES,
+    JavaArguments,
+)
+from hsdisctl.jdk.launcher import is_java as is_java
+from hsdisctl.jdk.launcher import java_arguments as java_arguments
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.jdk.tools import selecting, tool
 from hsdisctl.model.java import classes, classfile
 from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.privacy.arguments import USERS_ARGUMENTS
 
-_CLASS_PATH = ("-cp", "-classpath", "--class-path")
-_MODULE_PATH = ("-p", "--module-path")
-_COMPILER_OPTIONS = (
-    "--source",
-    *_MODULE_PATH,
-    "--upgrade-module-path",
-    "--add-modules",
-    "--add-exports",
-    "--add-reads",
-    "--patch-module",
-    "--limit-modules",
-)
-_TAKE_A_VALUE = (*_CLASS_PATH, *_COMPILER_OPTIONS, "--add-opens", "--enable-native-access")
-_END_OF_OPTIONS = ("-jar", "-m", "--module")
-_OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+_ARGUMENT_FILES_SINCE = (9,)
 _MOST_NEIGHBOURS = 50
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
-
-
-class JavaArguments(Struct, frozen=True):
-    options: tuple[str, ...]
-    rest: tuple[str, ...]
-    """From `-jar`, the main class or the source file onwards."""
-
-    @property
-    def source_file(self) -> Path | None:
-        is_source = self.rest and (self.rest[0].endswith(".java") or "--source" in self.options)
-        return Path(self.rest[0]) if is_source else None
-
-    @property
-    def class_file(self) -> Path | None:
-        """A class's file, given in place of its name."""
-        return Path(self.rest[0]) if self.rest and self.rest[0].endswith(".class") else None
-
-    def value_of(self, names: Sequence[str]) -> str | None:
-        joined = (option.partition("=")[::2] for option in self.options if "=" in option)
-        pairs = [*joined, *pairwise(self.options)]
-        return next(reversed([value for name, value in pairs if name in names]), None)
 
 
 class Program(Struct, frozen=True, dict=True):
@@ -72,41 +47,44 @@ class Program(Struct, frozen=True, dict=True):
 
     def has_option(self, pattern: str) -> bool:
         """Whether this regular expression is found in the options, or in those that it inherits."""
-        inherited = (os.environ.get(name, "") for name in _OPTION_VARIABLES)
-        return any(re.search(pattern, text) for text in (*self.options, *inherited))
+        inherited = (os.environ.get(name, "") for name in OPTION_VARIABLES)
+        options = self._expanded.options if self._expanded else ()
+        return any(re.search(pattern, text) for text in (*options, *inherited))
 
     @property
     def has_option_file(self) -> bool:
-        return any(word.startswith("@") for word in (*self.options, *self._rest[:1]))
+        return bool(self.arguments and self.arguments.argument_files)
 
     @cached_property
     def class_path(self) -> list[Path]:
         """With the module path. It is empty where only the JVM will know it."""
-        if not self.arguments or self.has_option_file:
+        given = self._expanded
+        if not given or given.argument_files:
             return []
-        if self._rest[:1] == ("-jar",):
-            return [Path(jar).absolute() for jar in self._rest[1:2]]
-        modules = self.arguments.value_of(_MODULE_PATH)
+        if given.jar:
+            return [Path(given.jar).absolute()]
+        modules = given.value_of(MODULE_PATH)
         found = classes.modules_on(classes.expand(modules)) if modules else []
-        runs_module = self._rest and self._rest[0].partition("=")[0] in ("-m", "--module")
-        default = None if self.source_file or runs_module else "."
-        stated = self.arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH") or default
+        default = None if self.source_file or given.source_file or given.module else "."
+        stated = given.value_of(CLASS_PATH) or os.environ.get("CLASSPATH") or default
         return found + (classes.expand(stated) if stated else [])
 
     @cached_property
     def likely_classes(self) -> ClassPath:
-        is_known = self.arguments and not self.has_option_file
+        is_known = self._expanded and not self._expanded.argument_files
         return ClassPath(self.class_path if is_known else classes.built_in(Path.cwd()))
 
     @cached_property
     def main_class(self) -> str:
-        first, second, *_ = (*self._rest, "", "")
-        if first == "-jar" and self.class_path:
+        given = self._expanded
+        if not given or not given.main or given.argument_files:
+            return ""
+        if given.jar:
             manifest = self.likely_classes.entries[0].manifest
             return manifest.get("Start-Class") or manifest.get("Main-Class", "")
-        if first.startswith("-"):
-            return (first if "=" in first else second).partition("/")[2]
-        return "" if self.source_file else first.replace("/", ".")
+        if given.module:
+            return given.module.partition("/")[2]
+        return "" if self.source_file or given.source_file else given.main.replace("/", ".")
 
     @cached_property
     def source_classes(self) -> list[str]:
@@ -118,9 +96,14 @@ class Program(Struct, frozen=True, dict=True):
         names = [*re.findall(_TYPE, code), self.source_file.stem, *(x.stem for x in beside)]
         return [_package_of(code) + name for name in names]
 
-    @property
-    def _rest(self) -> tuple[str, ...]:
-        return self.arguments.rest if self.arguments else ()
+    @cached_property
+    def _expanded(self) -> JavaArguments | None:
+        if (
+            not self.arguments
+            or (self.jdk.version or _ARGUMENT_FILES_SINCE) < _ARGUMENT_FILES_SINCE
+        ):
+            return self.arguments
+        return self.arguments.expanded(os.environ.get("JDK_JAVA_OPTIONS", ""))
 
     def launch(
         self, flags: Sequence[str], settings: Mapping[str, str] | None = None
@@ -137,6 +120,11 @@ class Program(Struct, frozen=True, dict=True):
 
 def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
     """A source file is compiled into `folder` if this JDK cannot run it as it is."""
+    if USERS_ARGUMENTS in words:
+        raise InputError(
+            f"{USERS_ARGUMENTS} stands for your program's arguments, which may hold secrets.",
+            "In its place, write what followed the -- in the command that suggested this one.",
+        )
     arguments = java_arguments(words)
     if arguments and arguments.class_file:
         raise _not_a_main_class(arguments.class_file)
@@ -158,29 +146,6 @@ def add_options(environment: dict[str, str], variable: str, flags: Sequence[str]
         environment[variable] = f"{environment.get(variable, '')} {as_options(flags)}".lstrip()
 
 
-def is_java(word: str) -> bool:
-    return Path(word).name in ("java", "java.exe")
-
-
-def java_arguments(words: Sequence[str]) -> JavaArguments | None:
-    """None if the words are some other command."""
-    first = words[0]
-    if is_java(first):
-        words = words[1:]
-    elif first.endswith(".jar"):
-        words = ["-jar", *words]
-    elif not first.endswith((".java", ".class")) and not Path(f"{first}.class").exists():
-        is_script = Path(first).name != first and Path(first).is_file()
-        if is_script or shutil.which(first):
-            return None
-    end = 0
-    while end < len(words) and words[end].startswith("-"):
-        if words[end].partition("=")[0] in _END_OF_OPTIONS:
-            break
-        end += 2 if words[end] in _TAKE_A_VALUE else 1
-    return JavaArguments(tuple(words[:end]), tuple(words[end:]))
-
-
 def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> JavaArguments:
     """Does what the source launcher does, but with the classes in `folder`."""
     code = _code_in(source)
@@ -191,10 +156,10 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
     name = f"{public[1] if public else source.stem}.java"
     file = source if source.name == name else shutil.copyfile(source, folder / name)
 
-    class_path = arguments.value_of(_CLASS_PATH) or os.environ.get("CLASSPATH", ".")
+    class_path = arguments.value_of(CLASS_PATH) or os.environ.get("CLASSPATH", ".")
     options = ["-encoding", "UTF-8", "-proc:none", "-cp", class_path]
     options += [option for option in arguments.options if option == "--enable-preview"]
-    for option in _COMPILER_OPTIONS:
+    for option in COMPILER_OPTIONS:
         if value := arguments.value_of([option]):
             options += [option, value]
     finished = process.run([tool(jdk, "javac"), *options, "-d", folder, file], timeout=300)
