@@ -102,7 +102,7 @@ def _run(arguments: list[str]) -> int:
     loaded = COMMANDS if "_HSDISCTL_COMPLETE" in os.environ else named
     try:
         status = create_app(loaded)(arguments, prog_name="hsdisctl", standalone_mode=False)
-    except KeyboardInterrupt:  # before typer, which reports it as this status, has taken over
+    except KeyboardInterrupt:  # during the imports; later on, typer returns this status itself
         status = INTERRUPTED
     except typer.TyperException as error:
         topic = " ".join(["hsdisctl", *(name for name in named if name in COMMANDS)])

@@ -54,7 +54,7 @@ def parse_sources(settings: list[str] | None) -> dict[str, Path]:
 
 
 def check_writable(file: Path, option: str) -> None:
-    """Before a run, which may be long and cannot always be repeated."""
+    """Fails before the program runs, since a run may be long and cannot always be repeated."""
     folder = next(each for each in file.resolve().parents if each.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(

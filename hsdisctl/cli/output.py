@@ -1,5 +1,6 @@
 """Lines and JSON for stdout and stderr. Text from outside is never taken as markup or escapes."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -50,8 +51,6 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[Fragment]]) -> None:
 
 def print_json(fields: Mapping[str, object]) -> None:
     """Paths and targets become strings. An iterator becomes a list, with one item on each line."""
-    import json
-
     write = sys.stdout.write
     write(f'{{\n  "schema": {SCHEMA}')
     for key, value in fields.items():

@@ -1,4 +1,4 @@
-"""Says what each instruction of a block is for, from its comments and from its neighbours."""
+"""Says what each instruction of a blob is for, from its comments and from its neighbours."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def annotate(block: CodeBlob, jdk: int | None = None) -> dict[int, tuple[Entry, 
     """By address, the idioms that an instruction is part of, then the entries for its comments.
 
     `Entry.topic` tells the two apart: an idiom's is "idioms". `jdk` is the feature release that
-    compiled the block, such as 21. Without it, most uncommon traps have several possible reasons.
+    compiled the code, such as 21. Without it, most uncommon traps have several possible reasons.
     """
     found: dict[int, list[Entry]] = defaultdict(list)
     for address, entry in idioms_in(block, jdk):
@@ -30,19 +30,19 @@ def annotate(block: CodeBlob, jdk: int | None = None) -> dict[int, tuple[Entry, 
     topics = ("openj9",) if block.origin.compiler == openj9.COMPILER else glossary.CODE_TOPICS
     for instruction in block.instructions:
         for comment in instruction.comments:
-            if entries := matching.in_comment(comment, topics):
+            if entries := matching.found_in(comment, topics):
                 found[instruction.address] += entries
     return {address: _in_order(entries) for address, entries in sorted(found.items())}
 
 
-def idioms_in(block: CodeBlob, jdk: int | None = None) -> Iterator[tuple[int, Entry]]:
+def idioms_in(blob: CodeBlob, jdk: int | None = None) -> Iterator[tuple[int, Entry]]:
     """What the instructions themselves show, by address. OpenJ9 has none of HotSpot's idioms."""
-    code = Code(block)
+    code = Code(blob)
     if code.is_hotspots:
-        for row, trap in traps.find(code, jdk):
-            yield block.instructions[row].address, entry_for(trap)
-        for row, names in code.idioms.items():
-            yield from ((block.instructions[row].address, glossary.entry(x)) for x in names)
+        for index, trap in traps.find(code, jdk):
+            yield blob.instructions[index].address, entry_for(trap)
+        for index, names in code.idioms.items():
+            yield from ((blob.instructions[index].address, glossary.entry(x)) for x in names)
 
 
 @cache

@@ -41,7 +41,7 @@ def why(call: CallSite, flags: Mapping[str, str]) -> str:
     return f"{entry.summary.removesuffix('.')} ({size}{limit})."
 
 
-def cure(call: CallSite) -> str | None:
+def fix_for(call: CallSite) -> str | None:
     """An entry that has advice gives it in its last paragraph."""
     entry = entry_for(call) if call.outcome != "virtual" or call.is_megamorphic else None
     paragraphs = entry.text.strip().split("\n\n") if entry else []

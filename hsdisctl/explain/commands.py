@@ -11,7 +11,7 @@ _REASON = r"(?m)^(?:Error: +|  )(\w.*?)\s*$"
 
 
 def rejection(text: str) -> str | None:
-    """About the first command that the text shows to be rejected."""
+    """Why the first rejected command in the text was rejected, and what to write instead."""
     message = re.search(_REJECTION, text)
     line = re.search(_LINE, message[1]) if message else None
     if not (message and line):
@@ -25,7 +25,7 @@ def rejection(text: str) -> str | None:
 def corrected(line: str) -> str | None:
     """None if the mistake is not in the command's word or the method's name.
 
-    Old JVMs echo the line with spaces in place of the separators that they had got through.
+    Old JVMs echo the line with spaces in place of the separators that they had parsed.
     """
     line = line.partition("(")[0]
     names = re.findall(r"[\w$*<>+-]+", line)

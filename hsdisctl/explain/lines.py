@@ -1,7 +1,6 @@
-"""The glossary entries in text that is not a block of code."""
+"""The glossary entries in text that is not a code blob."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -45,31 +44,21 @@ _LIBRARY = re.compile(r"\w\.(?:so|dll|dylib|jnilib)\b")
 _OF_THE_PLUGIN = re.compile(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.musl|ld-linux")
 _BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
-_MOST_KNOWN = 16384
-_known: dict[tuple[tuple[str, ...], bool], dict[str, tuple[Entry, ...]]] = defaultdict(dict)
-"""The pages of a log have most of their lines in common."""
-
 
 @lru_cache(maxsize=16384)
 def in_line(line: str, anywhere: bool = True) -> tuple[Entry, ...]:
-    """`anywhere` is for a line that is known to be the JVM's, or a part that someone asks about.
+    """Give `anywhere` for a line that the JVM is known to have printed, or that a user asks about.
 
-    A program's own output may use any word, so other lines count only by what they are.
+    A program's own output may use any word, so otherwise the line must look like the JVM's.
     """
-    return _found(_alike(line), matching.for_topics(tuple(glossary.TOPICS)), anywhere)
+    return _found(_normalised(line), tuple(glossary.TOPICS), anywhere)
 
 
 def entries_in(text: str, topics: tuple[str, ...], anywhere: bool = False) -> Iterator[Entry]:
     """Lines that differ only in addresses, counts and Java's names are looked up once."""
     without_code = _ROW.sub(lambda row: "\n0000 0000" if row[1] else "\n", f"\n{text}")
-    distinct = dict.fromkeys(map(_alike, dict.fromkeys(without_code.split("\n"))))
-    known = _known[topics, anywhere]
-    if len(known) > _MOST_KNOWN:
-        known.clear()
-    if new := [line for line in distinct if line not in known]:
-        matcher = matching.for_text("\n".join(new), topics)
-        known.update((line, _found(line, matcher, anywhere)) for line in new)
-    return (entry for line in distinct for entry in known[line])
+    distinct = dict.fromkeys(map(_normalised, dict.fromkeys(without_code.split("\n"))))
+    return (entry for line in distinct for entry in _found(line, topics, anywhere))
 
 
 def stated_jdks(text: str) -> set[int]:
@@ -90,20 +79,21 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
         for index, (words, comment) in enumerate(_BARE_INSTRUCTION.findall(text))
     )
     cpus_tried = [cpu] if (cpu := cpus.cpu_of_text(text)) else _CPUS_WITH_VERDICTS
-    blocks = [CodeBlob(Origin(), each, code) for each in cpus_tried if code]
-    return [each for block in blocks for notes in annotate(block, jdk).values() for each in notes]
+    blobs = [CodeBlob(Origin(), each, code) for each in cpus_tried if code]
+    return [each for blob in blobs for notes in annotate(blob, jdk).values() for each in notes]
 
 
-def _found(line: str, matcher: matching.Matcher, anywhere: bool) -> tuple[Entry, ...]:
+def _found(line: str, topics: tuple[str, ...], anywhere: bool) -> tuple[Entry, ...]:
     line = line[:LONGEST_LINE]
-    entries = matcher.found_in(line, anywhere or _OF_A_LISTING.match(line) is not None)
+    entries = matching.found_in(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
     if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
         return tuple(each for each in entries if not each.is_from_loader)
     return entries
 
 
-def _alike(line: str) -> str:
+def _normalised(line: str) -> str:
+    """The line with placeholders for its addresses, counts and Java names."""
     line = _JAVA_NAMES.sub("a::b@0", line[: 2 * LONGEST_LINE])
-    if " pc=" in line:  # as the glossary's patterns have a trap's reason and action
+    if " pc=" in line:  # respell a trap as the XML log does, which the glossary matches
         line = _TRAP_TAKEN.sub(r"\1reason='\2' action='\3' pc=", line)
     return _VARYING.sub("00000000", _ATTRIBUTE.sub("", line) if line.startswith("<") else line)

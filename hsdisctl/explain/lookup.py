@@ -1,6 +1,7 @@
 """Finds a wiki page or a glossary entry by name, or the names nearest to one."""
 
 import re
+from difflib import get_close_matches
 
 from msgspec import Struct
 
@@ -36,8 +37,6 @@ def entry(name: str) -> Entry | None:
 
 def near_names(text: str) -> list[str]:
     """Ids that are spelled much like the text, then those of entries that mention it."""
-    from difflib import get_close_matches
-
     key = _key(text)
     ids = {name: each.id for name, each in _names().items()} | {id: id for id in pages.page_ids()}
     near = [ids[name] for name in get_close_matches(key, ids, MOST_SUGGESTIONS, cutoff=0.7)]

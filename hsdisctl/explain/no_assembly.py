@@ -18,7 +18,9 @@ _ECHO = r"(?m)^(?:CompileCommand|CompilerOracle): print "
 def why(log: str) -> InputError | None:
     """The error for a log in which nothing could be decoded, if the log shows the reason."""
     text = headers.unescape(log)
-    entries = glossary.most_specific(lines.entries_in(text, (*glossary.NEWS_TOPICS, "compilation")))
+    entries = glossary.most_specific(
+        lines.entries_in(text, (*glossary.EVENT_TOPICS, "compilation"))
+    )
     reason = next((each for each in entries if each.next_step), None) or from_flags(text)
     if not reason and any(each.id == "print-compilation" for each in entries):
         reason = glossary.entry("assembly-not-requested")

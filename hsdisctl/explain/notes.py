@@ -29,28 +29,28 @@ _WIDTH = 88
 
 
 def explained(form: Form[T], items: list[str | CodeBlob]) -> T:
-    """`form`, for items with notes added."""
+    """Adds the notes to a log's text and code, and renders the result with `form`."""
     text = "".join(item for item in items if isinstance(item, str))
     jdk = lines.only_jdk(lines.stated_jdks(text))
-    said_in_text: set[str] = set()
+    explained_in_text: set[str] = set()
     return form(
         [
-            _in_text(item, said_in_text) if isinstance(item, str) else _in_block(item, jdk)
+            _in_text(item, explained_in_text) if isinstance(item, str) else _in_blob(item, jdk)
             for item in items
         ]
     )
 
 
-def _in_block(block: CodeBlob, jdk: int | None) -> CodeBlob:
-    notes = _by_address(block, jdk)
+def _in_blob(blob: CodeBlob, jdk: int | None) -> CodeBlob:
+    notes = _by_address(blob, jdk)
     said: set[str] = set()
-    header = _in_text(block.header, said)
-    if block.printed is None:
+    header = _in_text(blob.header, said)
+    if blob.printed is None:
         printed = None
-    elif block.origin.stage:  # its rows have no addresses to go by
-        printed = _in_text(block.printed, {*said})
+    elif blob.origin.stage:  # its rows have no addresses to go by
+        printed = _in_text(blob.printed, {*said})
     else:
-        printed = "".join(_in_rows(block.printed, notes, {*said}))
+        printed = "".join(_in_printed(blob.printed, notes, {*said}))
 
     code = tuple(
         replace(
@@ -60,18 +60,18 @@ def _in_block(block: CodeBlob, jdk: int | None) -> CodeBlob:
         )
         if each.heading or each.address in notes
         else each
-        for each in block.instructions
+        for each in blob.instructions
     )
-    return replace(block, header=header, instructions=code, printed=printed)
+    return replace(blob, header=header, instructions=code, printed=printed)
 
 
-def _by_address(block: CodeBlob, jdk: int | None) -> dict[int, tuple[str, ...]]:
+def _by_address(blob: CodeBlob, jdk: int | None) -> dict[int, tuple[str, ...]]:
     """Each entry is explained once. After that only idioms are named, where each begins."""
     notes = {}
-    entries = annotate(block, jdk)
+    entries = annotate(blob, jdk)
     said: set[str] = set()
     above: tuple[Entry, ...] = ()
-    for instruction in block.instructions:
+    for instruction in blob.instructions:
         here = entries.get(instruction.address, ())
         if here:
             begun = (each for each in here if each.topic == "idioms" and each not in above)
@@ -82,7 +82,7 @@ def _by_address(block: CodeBlob, jdk: int | None) -> dict[int, tuple[str, ...]]:
     return notes
 
 
-def _in_rows(text: str, notes: Mapping[int, tuple[str, ...]], said: set[str]) -> Iterator[str]:
+def _in_printed(text: str, notes: Mapping[int, tuple[str, ...]], said: set[str]) -> Iterator[str]:
     """A row's notes go below the JVM's comments on it."""
     waiting: list[str] = []
     for line in _split(text):

@@ -10,7 +10,7 @@ from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.model.stack import Frame
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
-_CURES = {
+_FIXES = {
     "code-cache-full": "Raise -XX:ReservedCodeCacheSize.",
     "failed-compilation": "Split the method into smaller ones.",
     "huge-method": "Split the method, or give -XX:-DontCompileHugeMethods.",
@@ -44,12 +44,12 @@ def message(problem: Problem, flags: Mapping[str, str]) -> str:
     return f"{call.callee} is not inlined{where}. {calls.why(call, flags)}"
 
 
-def cure(problem: Problem) -> str | None:
+def fix_for(problem: Problem) -> str | None:
     if problem.history and problem.history.traps and problem.history.traps[0].action == "none":
         return "The code is kept though its trap fires, so make that case rare or common early."
     if problem.kind == "failed-compilation" and not _FOR_ITS_SIZE.search(problem.reason):
         return None
-    return _CURES.get(problem.kind) or calls.cure(problem.missed[0].call)
+    return _FIXES.get(problem.kind) or calls.fix_for(problem.missed[0].call)
 
 
 def storm(history: History) -> str:

@@ -20,7 +20,7 @@ from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
 
-_TOP = 256 * 1024
+_HEAD_CHARACTERS = 256 * 1024
 _ENOUGH_OF_C1 = 300
 """Methods. C1's are most of a log, and repeat the same few idioms."""
 _END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
@@ -39,7 +39,7 @@ class Survey(Struct, frozen=True):
     terms: tuple[Entry, ...]
     """All else, in the order of the glossary's topics."""
     why_no_assembly: Entry | None = None
-    """Where only the JVM's flags show it."""
+    """Set when no message gives the reason, but the JVM's flags do."""
     jdk: int | None = None
 
     @property
@@ -47,16 +47,14 @@ class Survey(Struct, frozen=True):
         return not (self.crashes or self.regions or self.leading or self.terms)
 
     def crashed_code_terms(self) -> Iterator[Entry]:
-        """For the methods that crashed. Finding these takes as long as finding the causes."""
+        """The entries for the code that crashed. They are slow to find, and only JSON has them."""
         for crash in self.crashes:
             if crash.report.method_entry and crash.code:
                 notes = annotate(CodeBlob(Origin(), crash.cpu, crash.code), self.jdk)
                 yield from chain.from_iterable(notes.values())
 
 
-class _Found(Struct, frozen=True):
-    """What one page holds."""
-
+class _PageSurvey(Struct, frozen=True):
     terms: list[Term]
     crash: Crash | None
     has_code: bool
@@ -70,12 +68,12 @@ def survey(
     """`text` is pieces of whole lines. `on_crash` hears of a report as soon as it has ended."""
     regions = RegionReader()
     releases: set[int] = set()
-    top = ""
+    head = ""
 
     def pieces() -> Iterator[str]:
-        nonlocal top
+        nonlocal head
         for piece in text:
-            top += piece[: _TOP - len(top)]
+            head += piece[: _HEAD_CHARACTERS - len(head)]
             regions.feed(piece)
             releases.update(lines.stated_jdks(piece))
             yield piece
@@ -89,7 +87,7 @@ def survey(
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
     has_code = False
-    for found in (parallel.map_pages if in_parallel else map)(_read, pages()):
+    for found in (parallel.map_pages if in_parallel else map)(_survey_page, pages()):
         has_code = has_code or found.has_code
         if found.crash:
             crashes.append(found.crash)
@@ -97,54 +95,56 @@ def survey(
         for term in found.terms:
             if term.detail or term.entry.title not in terms:  # uncommon traps share an id
                 terms[term.entry.title] = term
-    top = headers.unescape(top)
-    terms |= {term.entry.title: term for term in _at_the_top(top, terms)}
-    hot = tuple(
-        HotRegion(
-            each, tuple(hot_instructions.hottest(each.block, each.weights) if each.block else ())
-        )
-        for each in regions.finish()
-    )
+    head = headers.unescape(head)
+    terms |= {term.entry.title: term for term in _in_head(head, terms)}
+    hot = tuple(map(_hot_region, regions.finish()))
     whole = replace(_arranged(list(terms.values()), crashes, hot), jdk=lines.only_jdk(releases))
     is_explained = has_code or any(term.entry.next_step for term in whole.leading)
-    return whole if is_explained else replace(whole, why_no_assembly=no_assembly.from_flags(top))
+    return whole if is_explained else replace(whole, why_no_assembly=no_assembly.from_flags(head))
 
 
-def _read(job: tuple[Page, int | None, bool]) -> _Found:
+def _hot_region(region: Region) -> HotRegion:
+    hottest = hot_instructions.hottest(region.block, region.weights) if region.block else []
+    return HotRegion(region, tuple(hottest))
+
+
+def _survey_page(job: tuple[Page, int | None, bool]) -> _PageSurvey:
     page, jdk, with_c1 = job
     if page.is_openj9:
         found = lines.entries_in(page.text, ("openj9",), anywhere=True)
-        return _Found(_terms(page.text, found), None, has_code=True)
+        return _PageSurvey(_terms(page.text, found), None, has_code=True)
     options = Options(wanted=None if with_c1 or page.is_crash else lambda it: it.compiler != "c1")
     text = headers.unescape(page.text)
-    blocks = []
+    blobs = []
     with suppress(InputError):  # hex for an unknown CPU, whose comments can still be explained
         for item in reader.read_page(page, options):
             if isinstance(item, Crash) and not item.report.is_empty:
                 return _in_report(item, text)
             if isinstance(item, CodeBlob):
-                blocks.append(item)
-    entries = [entry for block in blocks for _, entry in idioms_in(block, jdk)]
-    if not any(block.cpu for block in blocks):
+                blobs.append(item)
+    entries = [entry for blob in blobs for _, entry in idioms_in(blob, jdk)]
+    if not any(blob.cpu for blob in blobs):
         entries += lines.pasted_idioms(page.text, jdk)
     entries += lines.entries_in(text, tuple(glossary.TOPICS))
-    has_code = bool(blocks) or any(each.topic == "opto" for each in entries)
-    return _Found(_terms(text, entries), None, has_code)
+    has_code = bool(blobs) or any(each.topic == "opto" for each in entries)
+    return _PageSurvey(_terms(text, entries), None, has_code)
 
 
-def _in_report(crash: Crash, text: str) -> _Found:
+def _in_report(crash: Crash, text: str) -> _PageSurvey:
     """Only the summary counts. The rest has words of every kind."""
     summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
-    return _Found(_terms(summary, lines.entries_in(summary, ("messages",))), crash, has_code=True)
+    return _PageSurvey(
+        _terms(summary, lines.entries_in(summary, ("messages",))), crash, has_code=True
+    )
 
 
-def _at_the_top(top: str, found: Mapping[str, Term]) -> Iterator[Term]:
-    """What needs the log's first lines together, wherever pages were cut."""
+def _in_head(head: str, found: Mapping[str, Term]) -> Iterator[Term]:
+    """Terms that take several of the log's first lines, which may lie on different pages."""
     for term in found.values():
         if term.entry.id == "compile-command-rejected":
-            yield replace(term, detail=commands.rejection(top) or term.detail)
-    if top.strip() and "\n" not in top.strip():  # perhaps just the part that is asked about
-        entries = lines.entries_in(top, tuple(glossary.TOPICS), anywhere=True)
+            yield replace(term, detail=commands.rejection(head) or term.detail)
+    if head.strip() and "\n" not in head.strip():  # one line: perhaps a pasted fragment
+        entries = lines.entries_in(head, tuple(glossary.TOPICS), anywhere=True)
         yield from (Term(each) for each in entries if each.title not in found)
 
 
@@ -153,11 +153,11 @@ def _terms(text: str, entries: Iterable[Entry]) -> list[Term]:
 
 
 def _arranged(terms: list[Term], crashes: list[Crash], regions: tuple[HotRegion, ...]) -> Survey:
-    news = {term.entry.id: term for term in terms if term.entry.is_news}
+    events = {term.entry.id: term for term in terms if term.entry.is_event}
     implied = list(_implied((term.entry.id for term in terms), bool(crashes), regions))
     entries = [*implied, *(term.entry for term in terms)]
-    # Elsewhere in a log, a vaguer entry has uses of its own.
-    replaced = {name for each in entries if each.is_news for name in each.replaces}
+    # Only an event displaces a vaguer entry. Otherwise that entry may explain some other line.
+    replaced = {name for each in entries if each.is_event for name in each.replaces}
     if crashes:
         replaced |= {"crash-report", "machcode"}
     kept = {each.title: each for each in entries if each.id not in replaced}
@@ -165,13 +165,13 @@ def _arranged(terms: list[Term], crashes: list[Crash], regions: tuple[HotRegion,
         kept.pop(glossary.entry("uncommon-trap").title, None)
 
     order = list(glossary.TOPICS)
-    leading = [each for each in kept.values() if each.is_news or each in implied]
-    leading.sort(key=lambda each: not each.is_from_loader)  # which says more than HotSpot does
+    leading = [each for each in kept.values() if each.is_event or each in implied]
+    leading.sort(key=lambda each: not each.is_from_loader)  # the loader knows the real cause
     others = (each for each in kept.values() if each not in leading)
     return Survey(
         tuple(crashes),
         regions,
-        tuple(news.get(each.id) or Term(each) for each in leading),
+        tuple(events.get(each.id) or Term(each) for each in leading),
         tuple(sorted(others, key=lambda each: order.index(each.topic))),
     )
 

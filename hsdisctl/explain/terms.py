@@ -20,14 +20,14 @@ class Term(Struct, frozen=True):
 
 
 def term_in(text: str, entry: Entry) -> Term:
-    if entry.id == "replay-file":  # whose lines hold the program's values
+    if entry.id == "replay-file":  # never quoted: its lines hold the program's values
         return Term(entry, detail=_replayed(text))
     detail = commands.rejection(text) if entry.id == "compile-command-rejected" else None
     return Term(entry, _quote(entry, text), detail)
 
 
 def _quote(entry: Entry, text: str) -> str | None:
-    found = entry.is_news and entry.match and re.search(entry.match, text, re.MULTILINE)
+    found = entry.is_event and entry.match and re.search(entry.match, text, re.MULTILINE)
     if not found:
         return None
     start = text.rfind("\n", 0, found.end()) + 1

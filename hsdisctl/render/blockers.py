@@ -1,4 +1,4 @@
-"""The words for why a loop is scalar."""
+"""The words for each vectorisation blocker."""
 
 from hsdisctl.analysis.loops.blockers import Blocker
 
@@ -40,9 +40,9 @@ _MESSAGES = {
 }
 
 
-def message(obstacle: Blocker) -> str:
-    return _MESSAGES[obstacle.id, obstacle.variant].format(obstacle.subject)
+def message(blocker: Blocker) -> str:
+    return _MESSAGES[blocker.id, blocker.variant].format(blocker.subject)
 
 
-def as_json(obstacle: Blocker) -> dict[str, object]:
-    return {"id": obstacle.id, "message": message(obstacle), "inferred": obstacle.id != "flag"}
+def as_json(blocker: Blocker) -> dict[str, object]:
+    return {"id": blocker.id, "message": message(blocker), "inferred": blocker.id != "flag"}

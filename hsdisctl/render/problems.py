@@ -40,8 +40,8 @@ class ProblemReport(Struct, frozen=True, dict=True):
             yield []
             yield [(f"{number:2}. {problem.kind}", "warning"), (calls, "dim")]
             yield ["    ", words.message(problem, decisions.jvm.flags)]
-            if cure := words.cure(problem):
-                yield ["    ", cure]
+            if fix := words.fix_for(problem):
+                yield ["    ", fix]
             if command := self._command(problem):
                 yield ["    ", (command, "command")]
         if len(problems) > MOST_SHOWN:
@@ -72,7 +72,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
                 "calls": each.calls or None,
                 "own_code": each.is_own,
                 "message": words.message(each, self.decisions.jvm.flags),
-                "next_step": words.cure(each),
+                "next_step": words.fix_for(each),
                 "command": self._command(each),
             }
             for each in self._problems

@@ -34,7 +34,9 @@ def sections(survey: Survey, problems: Iterable[Line] | None) -> Iterator[Iterab
     if len(survey.terms) <= MOST_IN_FULL and not has_more:
         yield from map(entry_lines, survey.terms)
     elif survey.crashes or (problems and any(it.id == "compilation-log" for it in survey.terms)):
-        yield from [_names(survey.terms)] if survey.terms else []  # lest the answer scroll away
+        yield from (
+            [_names(survey.terms)] if survey.terms else []
+        )  # short, to keep the answer in view
     elif survey.terms:
         for topic, entries in groupby(survey.terms, key=lambda each: each.topic):
             yield table(TOPICS[topic], [(it.id, f"{it.title}: {it.summary}") for it in entries])

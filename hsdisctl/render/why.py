@@ -121,7 +121,7 @@ def _call_json(site: PlacedCall, why: Why) -> Json:
         "kind": call.outcome,
         "reason": call.reason,
         "message": calls.why(call, why.flags),
-        "next_step": calls.cure(call) if _is_costly(site) else None,
+        "next_step": calls.fix_for(call) if _is_costly(site) else None,
         "hot": site.is_hot,
         "count": call.count,
         "bytecode_size": call.bytecodes,

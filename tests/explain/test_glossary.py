@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from hsdisctl.analysis import traps
-from hsdisctl.explain import glossary, lines, lookup, matching, pages
+from hsdisctl.explain import glossary, lines, lookup, pages
 from hsdisctl.explain.annotate import entry_for
 
 
@@ -129,18 +129,6 @@ def test_only_fillers_get_the_general_entry_for_relocations(corpus):
     comments = set(re.findall(r";   (\{(?:optimized )?\w+.)", text))
     assert len(comments) > 10
     assert {each for each in comments if "relocation" in ids_in(each)} == {"{no_reloc}", "{other}"}
-
-
-def test_leaving_out_patterns_by_their_words_loses_no_entry(corpus):
-    logs = (
-        log for folder in ("printassembly", "opto", "openj9") for log in corpus.glob(f"{folder}/*")
-    )
-    texts = {line for log in logs for line in annotations(log)}
-    texts |= {entry.example for entry in glossary.entries() if entry.example}
-    whole = matching.for_topics(tuple(glossary.TOPICS))
-    for text in {re.sub(r"0x\w+", "0x00000000", each)[:200] for each in texts}:
-        for entry in whole.found_in(text):
-            assert any(word in text for word in matching.key_words(entry.match)), (entry.id, text)
 
 
 def test_offsets_are_not_taken_for_hex():

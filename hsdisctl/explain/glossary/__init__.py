@@ -23,7 +23,7 @@ TOPICS = {
     "perfasm": "JMH perfasm",
     "openj9": "OpenJ9",
 }
-NEWS_TOPICS = ("messages", "no-assembly")
+EVENT_TOPICS = ("messages", "no-assembly")
 CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
 
@@ -61,9 +61,9 @@ class Entry(data.Record, frozen=True):
     """Whether the system says the same of any library, and not just of the plugin."""
 
     @property
-    def is_news(self) -> bool:
+    def is_event(self) -> bool:
         """Whether it tells of something that happened, and is not just a part of a listing."""
-        return self.topic in NEWS_TOPICS
+        return self.topic in EVENT_TOPICS
 
 
 @cache

@@ -88,7 +88,7 @@ def test_a_class_that_the_profile_saw_never_has_no_share():
 
 def test_only_a_method_that_failed_for_its_size_is_to_be_split():
     def cure(reason):
-        return words.cure(Problem("failed-compilation", METHOD, reason=reason))
+        return words.fix_for(Problem("failed-compilation", METHOD, reason=reason))
 
     assert "Split" in cure("out of nodes parsing method")
     assert cure("not compilable (unbalanced monitors)") is None
