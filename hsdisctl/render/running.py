@@ -1,12 +1,14 @@
 """The running JVMs, as a table and as JSON."""
 
-from hsdisctl.cli import output
+from collections.abc import Iterable, Iterator
+
 from hsdisctl.privacy.arguments import program_of
-from hsdisctl.sources.live.running import running_jvms
+from hsdisctl.render.text import Line, table
+from hsdisctl.sources.live.running import RunningJvm
 
 
-def show(as_json: bool) -> None:
-    jvms = [
+def running_json(jvms: Iterable[RunningJvm]) -> list[dict[str, object]]:
+    return [
         {
             "pid": jvm.pid,
             "user": jvm.user,
@@ -14,14 +16,14 @@ def show(as_json: bool) -> None:
             "program": program_of(jvm.command) if jvm.command else None,
             "home": jvm.home,
         }
-        for jvm in running_jvms()
+        for jvm in jvms
     ]
-    if as_json:
-        output.print_json({"jvms": jvms})
-    elif jvms:
-        rows = [[str(value or "?") for value in jvm.values()] for jvm in jvms]
-        output.table(("PID", "User", "Version", "Program", "Home"), rows)
-        output.say()
-        output.say("Next: ", ("hsdisctl profile --pid PID", "command"))
+
+
+def running_lines(jvms: Iterable[RunningJvm]) -> Iterator[Line]:
+    if rows := [[str(value or "?") for value in jvm.values()] for jvm in running_json(jvms)]:
+        yield from table(("PID", "User", "Version", "Program", "Home"), rows)
+        yield []
+        yield ["Next: ", ("hsdisctl profile --pid PID", "command")]
     else:
-        output.say("No JVM is running.")
+        yield ["No JVM is running."]

@@ -9,6 +9,7 @@ from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.plugin.recipes.engine import build
 from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.render.plugin import build as view
 
 EXAMPLES = (
@@ -53,9 +54,16 @@ def command(
     request = build_request(jdk, target, recipe, source, builder, progress, offline, toolchain)
     plan = plan_build(request)
     if dry_run:
-        view.show_plan(plan, as_json)
+        script = write_script(plan)
+        if as_json:
+            output.print_json(view.plan_json(script))
+        else:
+            output.show(view.plan_lines(script))
         return
     built = build(plan, progress, rebuild=rebuild)
     entry = built.entry
     path = entry.copy_to(output_folder.absolute()) if output_folder else entry.library
-    view.show_built(plan, built, path, as_json)
+    if as_json:
+        output.print_json(view.built_json(plan, built, path))
+    else:
+        output.show(view.built_lines(plan, built, path))

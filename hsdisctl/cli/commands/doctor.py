@@ -13,7 +13,10 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.doctor.diagnosis import diagnose
 from hsdisctl.plugin.doctor.findings import Installation
 from hsdisctl.plugin.doctor.library import diagnose_library
+from hsdisctl.plugin.install.installer import Order, install, plan_install
+from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
 from hsdisctl.render.plugin import doctor as view
+from hsdisctl.render.plugin.install import installed_json, installed_lines
 
 EXAMPLES = (
     "hsdisctl doctor",
@@ -35,7 +38,7 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="The root, or drive C:, of the JDK's own machine."),
     ] = None,
-    fix: Annotated[bool, typer.Option("--fix", help="Install the cure, and check again.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Install the fix, and check again.")] = False,
     dry_run: options.DryRunOption = False,
     as_json: output.JsonOption = False,
 ) -> None:
@@ -53,11 +56,11 @@ def command(
     else:
         jdk = choose_jdk(subject, StepPrinter())
         report = diagnose(jdk, run=not no_run, sysroot=sysroot)
-        cure = next((each.installation for each in report.findings if each.installation), None)
-        if fix and cure:
+        installation = report.installation
+        if fix and installation:
             if not as_json:
-                view.show_report(report)
-            fixed = {"fix": _apply(jdk, cure, dry_run, as_json)}
+                output.show(view.report_lines(report))
+            fixed = {"fix": _apply(jdk, installation, dry_run, as_json)}
             if not dry_run:
                 report = diagnose(jdk, run=not no_run, sysroot=sysroot)
             elif not as_json:  # the report and the plan have been shown
@@ -65,7 +68,7 @@ def command(
     if as_json:
         output.print_json(view.report_json(report) | fixed)
     else:
-        view.show_report(report)
+        output.show(view.report_lines(report))
     raise typer.Exit(0 if report.ok else 1)
 
 
@@ -73,17 +76,14 @@ def _is_library(path: Path) -> bool:
     return os.path.lexists(path) and not path.is_dir() and not is_launcher_name(path.name)
 
 
-def _apply(jdk: Jdk, cure: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
-    # Imported late: only --fix needs the build machinery.
-    from hsdisctl.plugin.install.installer import Order, install, plan_install
-    from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
-    from hsdisctl.render.plugin.install import installed_json, show_installed
-
-    order = Order(cure.recipe or DEFAULT_RECIPE, cure.file, for_user=jdk.is_link_farm)
+def _apply(jdk: Jdk, installation: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
+    order = Order(
+        installation.recipe or DEFAULT_RECIPE, installation.file, for_user=jdk.is_link_farm
+    )
     result = plan_install(jdk, order)
     if not as_json:
         output.say(f"\nThe plan is to install {result.origin}:")
-        show_installed(result, for_user=order.for_user, dry_run=True)
+        output.show(installed_lines(result, for_user=order.for_user, dry_run=True))
     if not dry_run:
         result = install(jdk, order, StepPrinter())
         if not as_json:

@@ -2,7 +2,7 @@ from hsdisctl.cli import options, output
 from hsdisctl.cli.requests import HostOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.plugin.recipes.fetch import fetch, inputs_for_any_target
-from hsdisctl.render.plugin.fetch import show_fetched
+from hsdisctl.render.plugin.fetch import fetched_json, fetched_lines
 
 EXAMPLES = (
     "hsdisctl fetch",
@@ -26,4 +26,8 @@ def command(
     builder = named_host(host)
     request = build_request(jdk, str(builder.target), recipe, source, builder, progress)
     inputs = inputs_for_any_target(request)
-    show_fetched(request, inputs, fetch(inputs, progress), as_json)
+    new = fetch(inputs, progress)
+    if as_json:
+        output.print_json(fetched_json(request, inputs, new))
+    else:
+        output.show(fetched_lines(request, inputs, new))

@@ -49,7 +49,7 @@ def command(
     def install_one(jdk: Jdk) -> dict[str, object]:
         result = plan_install(jdk, order) if dry_run else install(jdk, order, progress)
         if not as_json:
-            view.show_installed(result, for_user=user, dry_run=dry_run)
+            output.show(view.installed_lines(result, for_user=user, dry_run=dry_run))
         return view.installed_json(result, for_user=user)
 
     chosen = batch.chosen_jdks(jdks, every, progress)

@@ -6,7 +6,9 @@ from hsdisctl.cli import output
 from hsdisctl.jdk.discovery import discover
 from hsdisctl.plugin.doctor.survey import PluginState, survey
 from hsdisctl.render.jdks import HEADINGS, jdk_cells, jdk_json
+from hsdisctl.render.running import running_json, running_lines
 from hsdisctl.render.text import Fragment, Style
+from hsdisctl.sources.live.running import running_jvms
 
 EXAMPLES = ("hsdisctl list", "hsdisctl list --running", "hsdisctl list --json")
 
@@ -25,9 +27,10 @@ def command(
 ) -> None:
     """List every JDK on this machine, with its hsdis state. No JVM is started."""
     if running:
-        from hsdisctl.render.running import show  # it would double the plain list's start-up
-
-        show(as_json)
+        if as_json:
+            output.print_json({"jvms": running_json(running_jvms())})
+        else:
+            output.show(running_lines(running_jvms()))
         return
     found = discover()
     entries = list(zip(found, survey(each.jdk for each in found), strict=True))

@@ -38,7 +38,7 @@ def command(
     def uninstall_one(title: str) -> dict[str, object]:
         changes = uninstall(sites[title], dry_run=dry_run)
         if not as_json:
-            view.show_uninstalled(title, sites[title], changes, dry_run=dry_run)
+            output.show(view.uninstalled_lines(title, sites[title], changes, dry_run=dry_run))
         return view.uninstalled_json(changes)
 
     if not sites and not as_json:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.loader import Library
-from hsdisctl.plugin.doctor.findings import Finding
+from hsdisctl.plugin.doctor.findings import Finding, Installation
 
 
 class AttemptResult(StrEnum):
@@ -32,6 +32,11 @@ class DoctorReport(Struct, frozen=True):
     instructions: int | None = None
     """How many the JVM printed. None if it was not run."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def installation(self) -> Installation | None:
+        """What `--fix` would install."""
+        return next((each.installation for each in self.findings if each.installation), None)
 
     @property
     def ok(self) -> bool:

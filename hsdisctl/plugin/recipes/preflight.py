@@ -17,7 +17,7 @@ from hsdisctl.plugin.recipes.recipe import Prerequisite
 from hsdisctl.plugin.recipes.script import Script
 
 
-class Lack(Struct, frozen=True):
+class MissingPrerequisite(Struct, frozen=True):
     what: str
     remedy: str
 
@@ -25,24 +25,26 @@ class Lack(Struct, frozen=True):
         return f"{self.what}: {self.remedy}"
 
 
-_NO_SHELL = Lack("a Unix shell", "install Cygwin, MSYS2 or WSL, and put its bash on PATH")
-_NO_MSVC = Lack(
+_NO_SHELL = MissingPrerequisite(
+    "a Unix shell", "install Cygwin, MSYS2 or WSL, and put its bash on PATH"
+)
+_NO_MSVC = MissingPrerequisite(
     "Visual Studio 2019, 2022 or 2026, in a folder that has an 8.3 name or no spaces",
     "winget install Microsoft.VisualStudio.2022.BuildTools, with the C++ workload and, to build "
     "on or for ARM64, the ARM64 build tools",
 )
 
 
-def lacks(script: Script) -> list[Lack]:
-    """What packages provide is one lack, with one command."""
+def missing_prerequisites(script: Script) -> list[MissingPrerequisite]:
+    """All that packages provide is one entry, with one command that installs it."""
     request = script.plan.request
     host = request.host
     unmet = [need for need in script.needs if not _is_met(need, script)]
-    found = [Lack(need.name, need.advice) for need in unmet if need.advice]
+    found = [MissingPrerequisite(need.name, need.advice) for need in unmet if need.advice]
     if packaged := [need.name for need in unmet if not need.advice]:
-        found.insert(0, Lack(", ".join(packaged), _install_command(packaged, host)))
+        found.insert(0, MissingPrerequisite(", ".join(packaged), _install_command(packaged, host)))
     if script.boot_jdk and not script.boot_jdk.home:
-        found.append(_boot_jdk_lack(script.boot_jdk, host))
+        found.append(_missing_boot_jdk(script.boot_jdk, host))
     if script.plan.uses_shell and host.shell and not Path(host.bash).is_file():
         found.append(_NO_SHELL)
     if request.toolchain == "msvc" and not host.msvc(request.target):
@@ -51,7 +53,7 @@ def lacks(script: Script) -> list[Lack]:
 
 
 def check(script: Script) -> None:
-    if found := lacks(script):
+    if found := missing_prerequisites(script):
         recipe, request = script.plan.recipe, script.plan.request
         ways = ["Add all of these and run this again."]
         if request.toolchain != "zig" and not replace(request, named_toolchain="zig").refusal():
@@ -96,7 +98,7 @@ def _install_command(names: list[str], host: Host) -> str:
     return f"{installer.command} {installer.separator.join(packages)}"
 
 
-def _boot_jdk_lack(boot_jdk: BootJdk, host: Host) -> Lack:
+def _missing_boot_jdk(boot_jdk: BootJdk, host: Host) -> MissingPrerequisite:
     what = f"a boot JDK {' or '.join(map(str, boot_jdk.majors))}"
     if boot_jdk.rejected:
         what += f", with javac, for {host.target} (not {boot_jdk.rejected})"
@@ -104,4 +106,4 @@ def _boot_jdk_lack(boot_jdk: BootJdk, host: Host) -> Lack:
     get = "install one"
     if installer and (package := installer.packages.get("jdk")):
         get = f"{installer.command} {package.format(boot_jdk.source_major)}"
-    return Lack(what, f"{get}, or name one with --source boot-jdk=PATH")
+    return MissingPrerequisite(what, f"{get}, or name one with --source boot-jdk=PATH")

@@ -1,91 +1,85 @@
 """A build's plan and its result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import to_builtins
 
 from hsdisctl import process
-from hsdisctl.cli.output import print_json, say
 from hsdisctl.plugin.recipes.engine import Built, find
 from hsdisctl.plugin.recipes.plan import BuildPlan
+from hsdisctl.plugin.recipes.preflight import missing_prerequisites
 from hsdisctl.plugin.recipes.recipe import Recipe
+from hsdisctl.plugin.recipes.script import Script, SharedStage
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX
-
-if TYPE_CHECKING:
-    from hsdisctl.plugin.recipes.script import Script
+from hsdisctl.render.text import Line
 
 
-def show_plan(plan: BuildPlan, as_json: bool) -> None:
-    from hsdisctl.plugin.recipes.preflight import lacks
-    from hsdisctl.plugin.recipes.script import write_script
+def plan_json(script: Script) -> dict[str, object]:
+    host = script.plan.request.host
+    return _common(script.plan) | {
+        "host": host.target,
+        "steps": [{"name": name, "commands": lines} for name, lines in _commands(script)],
+        "missing": to_builtins(missing_prerequisites(script) if host.is_here else []),
+    }
 
-    script, host = write_script(plan), plan.request.host
-    missing = lacks(script) if host.is_here else []
-    made = [stage for stage in script.stages if host.is_here and stage.folder.exists()]
-    steps = [step for stage in script.stages if stage not in made for step in stage.steps]
-    commands = [(step.name, step.describe(host.quote)) for step in (*steps, *script.steps)]
-    if as_json:
-        described = [{"name": name, "commands": lines} for name, lines in commands]
-        details = {
-            "host": host.target,
-            "steps": described,
-            "missing": list(map(to_builtins, missing)),
-        }
-        print_json(_common(plan) | details)
-        return
+
+def plan_lines(script: Script) -> Iterator[Line]:
+    plan, host = script.plan, script.plan.request.host
     if host.is_here and (entry := find(plan)):
-        say(f"Nothing has to be built: {entry.library} is at hand. With --rebuild:")
+        yield [f"Nothing has to be built: {entry.library} is at hand. With --rebuild:"]
     title = f"Plan: {plan.recipe.name} for {plan.request.target} on {host.target}"
-    say((title, "bold"), f", in {host.place(plan.work)}")
+    yield [(title, "bold"), f", in {host.place(plan.work)}"]
     for source in plan.sources:
-        say(f"  input: {source} ", (f"(SHA-256 {source.identity})", "dim"))
-    for stage in made:
-        say(f"  built before: {stage.folder}")
+        yield [f"  input: {source} ", (f"(SHA-256 {source.identity})", "dim")]
+    for stage in _built_before(script):
+        yield [f"  built before: {stage.folder}"]
     if not host.is_here:
         for need in _needs(script):
-            say(f"  needs: {need}")
+            yield [f"  needs: {need}"]
     for note in _notes(plan):
-        say(f"  {note}")
-    for number, (name, lines) in enumerate(commands, 1):
-        say((f"{number}. {name}", "bold"))
+        yield [f"  {note}"]
+    for number, (name, lines) in enumerate(_commands(script), 1):
+        yield [(f"{number}. {name}", "bold")]
         for line in lines:
-            say(f"   {line}")
-    for lack in missing:
-        say(("Missing on this machine: ", "warning"), str(lack))
+            yield [f"   {line}"]
+    for missing in missing_prerequisites(script) if host.is_here else ():
+        yield [("Missing on this machine: ", "warning"), str(missing)]
 
 
-def show_built(plan: BuildPlan, built: Built, path: Path, as_json: bool) -> None:
+def built_json(plan: BuildPlan, built: Built, path: Path) -> dict[str, object]:
+    return _common(plan) | {
+        "path": path,
+        "sha256": built.entry.files[path.name],
+        "cached": built.cached,
+        "bundled": built.bundled,
+        "files": [path.with_name(name) for name in built.entry.files],
+    }
+
+
+def built_lines(plan: BuildPlan, built: Built, path: Path) -> Iterator[Line]:
     entry, request = built.entry, plan.request
-    sha256 = entry.files[path.name]
-    if as_json:
-        result = {"path": path, "sha256": sha256, "cached": built.cached, "bundled": built.bundled}
-        print_json(_common(plan) | result | {"files": [path.with_name(n) for n in entry.files]})
-        return
-    how = (
-        "Came with hsdisctl: " if built.bundled else "Already built " if built.cached else "Built "
-    )
-    say((how, "good"), (str(path), "bold"))
-    say(f"  target   {request.target}")
-    say(f"  recipe   {plan.recipe.name}: {plan.recipe.summary}")
+    how = "Already built " if built.cached else "Built "
+    yield [("Came with hsdisctl: " if built.bundled else how, "good"), (str(path), "bold")]
+    yield [f"  target   {request.target}"]
+    yield [f"  recipe   {plan.recipe.name}: {plan.recipe.summary}"]
     for remark in plan.remarks:
-        say(f"  {remark.label:8} {remark.text}")
-    say(f"  serves   {served_jdks(plan.recipe)}")
+        yield [f"  {remark.label:8} {remark.text}"]
+    yield [f"  serves   {served_jdks(plan.recipe)}"]
     if request.jdk:
-        say(f"  JDK      {request.jdk}")
+        yield [f"  JDK      {request.jdk}"]
     if note := source_note(plan):
-        say(f"  source   {note}")
+        yield [f"  source   {note}"]
     if carried := [n for n in entry.files if n != path.name and not n.endswith(NOTICE_SUFFIX)]:
-        say(f"  needs    {', '.join(carried)}, beside it")
-    say(f"  sha256   {sha256}")
+        yield [f"  needs    {', '.join(carried)}, beside it"]
+    yield [f"  sha256   {entry.files[path.name]}"]
     if others := _other_recipes(plan):
-        say(f"  others   --recipe {', '.join(others)}")
+        yield [f"  others   --recipe {', '.join(others)}"]
     if request.jdk and request.jdk.target == request.target:
         lead, words = "Next: ", [str(request.jdk.home), "--from", str(path)]
     else:
         lead, words = "Next, with your JDK's home: ", ["JDK", "--from", str(path)]
-    say(lead, (process.quote(["hsdisctl", "install", *words]), "command"))
+    yield [lead, (process.quote(["hsdisctl", "install", *words]), "command")]
 
 
 def served_jdks(recipe: Recipe) -> str:
@@ -104,7 +98,19 @@ def source_note(plan: BuildPlan) -> str | None:
     return None if source.given else f"{used}; --source jdk=PATH builds its own"
 
 
-def _needs(script: "Script") -> Iterator[str]:
+def _built_before(script: Script) -> list[SharedStage]:
+    is_here = script.plan.request.host.is_here
+    return [stage for stage in script.stages if is_here and stage.folder.exists()]
+
+
+def _commands(script: Script) -> list[tuple[str, Sequence[str]]]:
+    """The name and command lines of each step that would run."""
+    done, quote = _built_before(script), script.plan.request.host.quote
+    steps = [step for stage in script.stages if stage not in done for step in stage.steps]
+    return [(step.name, step.describe(quote)) for step in (*steps, *script.steps)]
+
+
+def _needs(script: Script) -> Iterator[str]:
     yield from (need.name for need in script.needs)
     if script.plan.request.toolchain == "msvc":
         yield "Visual Studio with the C++ workload, and Cygwin, MSYS2 or WSL"

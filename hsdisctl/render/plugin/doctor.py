@@ -1,14 +1,15 @@
 """The doctor's report."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import asdict
 
-from hsdisctl.cli.output import say
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.loader import Library, LoadState
 from hsdisctl.plugin.doctor.findings import Finding
 from hsdisctl.plugin.doctor.report import AttemptResult, DoctorReport
 from hsdisctl.render.jdks import jdk_json
-from hsdisctl.render.text import Style
+from hsdisctl.render.text import Line, Style
 
 _RESULT_STYLES: dict[AttemptResult, Style] = {
     AttemptResult.LOADED: "good",
@@ -17,25 +18,28 @@ _RESULT_STYLES: dict[AttemptResult, Style] = {
 }
 
 
-def show_report(report: DoctorReport) -> None:
-    say((str(report.subject), "bold"))
+def report_lines(report: DoctorReport) -> Iterator[Line]:
+    yield [(str(report.subject), "bold")]
     if report.attempts:
-        say()
+        yield []
     for attempt in report.attempts:
-        say(f"Trying to load: {attempt.path}")
+        yield [f"Trying to load: {attempt.path}"]
         detail = f": {attempt.detail}" if attempt.detail not in ("", "does not exist") else ""
-        say((f"  {attempt.outcome}", _RESULT_STYLES[attempt.outcome]), (detail, "dim"))
+        yield [(f"  {attempt.outcome}", _RESULT_STYLES[attempt.outcome]), (detail, "dim")]
     for tree in report.trees:
-        say()
-        say((str(tree.path), "bold"), " needs" if tree.dependencies else " needs no other library")
-        _show_tree(tree)
+        yield []
+        yield [
+            (str(tree.path), "bold"),
+            " needs" if tree.dependencies else " needs no other library",
+        ]
+        yield from _tree(tree)
     for finding in report.findings:
-        say()
-        _show_finding(finding)
-    say()
+        yield []
+        yield from _finding(finding)
+    yield []
     for note in report.notes:
-        say((note, "dim"))
-    _show_verdict(report)
+        yield [(note, "dim")]
+    yield _verdict(report)
 
 
 def report_json(report: DoctorReport) -> dict[str, object]:
@@ -53,13 +57,13 @@ def report_json(report: DoctorReport) -> dict[str, object]:
     }
 
 
-def _show_tree(root: Library) -> None:
+def _tree(root: Library) -> Iterator[Line]:
     shown = set()
     for depth, library in root.walk():
         if depth and (library.name not in shown or library.state is LoadState.FOUND):
             shown.add(library.name)
             delayed = " (at first use)" if library.delayed else ""
-            say("  " * depth, f"{library.name}{delayed} ", _whereabouts(library))
+            yield ["  " * depth, f"{library.name}{delayed} ", _whereabouts(library)]
 
 
 def _whereabouts(library: Library) -> tuple[str, Style]:
@@ -74,25 +78,22 @@ def _whereabouts(library: Library) -> tuple[str, Style]:
             return "=> not found", "bad"
 
 
-def _show_finding(finding: Finding) -> None:
+def _finding(finding: Finding) -> Iterator[Line]:
     style: Style = "bad" if finding.severity == "error" else "warning"
-    say((f"{finding.severity} [{finding.id}]: ", style), (finding.message, "bold"))
+    yield [(f"{finding.severity} [{finding.id}]: ", style), (finding.message, "bold")]
     for line in finding.evidence:
-        say(f"  {line}")
-    say("  fix:  ", (finding.fix, "command"))
-    say("  more: ", (finding.link, "dim"))
+        yield [f"  {line}"]
+    yield ["  fix:  ", (finding.fix, "command")]
+    yield ["  more: ", (finding.link, "dim")]
 
 
-def _show_verdict(report: DoctorReport) -> None:
+def _verdict(report: DoctorReport) -> Line:
     if not report.ok:
-        say((f"Not ok: {report.findings[0].id}.", "bad"))
-    elif report.instructions:
-        say(
-            ("ok: ", "good"),
-            f"the JVM printed {report.instructions} instructions with {report.loaded}",
-        )
-    else:
-        say(("ok: ", "good"), f"going by the files alone, {report.loaded} will load")
+        return [(f"Not ok: {report.findings[0].id}.", "bad")]
+    proof = f"going by the files alone, {report.loaded} will load"
+    if report.instructions:
+        proof = f"the JVM printed {report.instructions} instructions with {report.loaded}"
+    return [("ok: ", "good"), proof]
 
 
 def _finding_json(finding: Finding) -> dict[str, object]:

@@ -1,27 +1,28 @@
 """What `install` and `uninstall` did, or would do."""
 
 import os
+from collections.abc import Iterator
 
-from hsdisctl.cli.output import say
 from hsdisctl.plugin.install.installer import Installed
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof
 from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.shells import library_path_line, usual_shell
+from hsdisctl.render.text import Line
 
 
-def show_installed(result: Installed, *, for_user: bool, dry_run: bool) -> None:
-    say((str(result.jdk), "bold"))
-    _show_changes(result.changes, result.site, dry_run)
+def installed_lines(result: Installed, *, for_user: bool, dry_run: bool) -> Iterator[Line]:
+    yield [(str(result.jdk), "bold")]
+    yield from _changes(result.changes, result.site, dry_run)
     if not result.changes:
-        say(f"  already installed: {result.site.plugin}")
+        yield [f"  already installed: {result.site.plugin}"]
     if result.hidden_by:
-        say(("  hidden: ", "warning"), hidden_notice(result.hidden_by))
+        yield [("  hidden: ", "warning"), hidden_notice(result.hidden_by)]
     if result.proof:
-        _show_proof(result.proof, result.origin)
+        yield from _proof(result.proof, result.origin)
     if for_user and not dry_run:
-        say("Start programs with `hsdisctl run --`, or put this line in your shell's profile:")
-        say("  ", (_environment_line(result), "command"))
+        yield ["Start programs with `hsdisctl run --`, or put this line in your shell's profile:"]
+        yield ["  ", (_environment_line(result), "command")]
 
 
 def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
@@ -39,11 +40,13 @@ def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
     }
 
 
-def show_uninstalled(title: str, site: InstallSite, changes: Changes, *, dry_run: bool) -> None:
-    say((title, "bold"))
-    _show_changes(changes, site, dry_run)
+def uninstalled_lines(
+    title: str, site: InstallSite, changes: Changes, *, dry_run: bool
+) -> Iterator[Line]:
+    yield [(title, "bold")]
+    yield from _changes(changes, site, dry_run)
     if not changes:
-        say("  nothing of hsdisctl's to remove")
+        yield ["  nothing of hsdisctl's to remove"]
 
 
 def uninstalled_json(changes: Changes) -> dict[str, object]:
@@ -55,7 +58,7 @@ def hidden_notice(plugin: object) -> str:
     return f"the JDK has its own plugin, which always wins: {plugin} (`hsdisctl doctor` checks it)"
 
 
-def _show_changes(changes: Changes, site: InstallSite, dry_run: bool) -> None:
+def _changes(changes: Changes, site: InstallSite, dry_run: bool) -> Iterator[Line]:
     lines = (
         ("move aside", "moved aside", changes.displaced, f" (kept in {site.state} for uninstall)"),
         ("place", "placed", changes.placed, ""),
@@ -67,16 +70,19 @@ def _show_changes(changes: Changes, site: InstallSite, dry_run: bool) -> None:
     )
     for planned, done, paths, remark in lines:
         for path in paths:
-            say(f"  {f'would {planned}' if dry_run else done} {path}", (remark, "dim"))
+            yield [f"  {f'would {planned}' if dry_run else done} {path}", (remark, "dim")]
 
 
-def _show_proof(proof: Proof, origin: str) -> None:
+def _proof(proof: Proof, origin: str) -> Iterator[Line]:
     if (coverage := proof.coverage) is None:
-        say(("  checked from its files only: ", "warning"), f"not run, as {proof.why_not_run}")
+        yield [("  checked from its files only: ", "warning"), f"not run, as {proof.why_not_run}"]
         return
-    say(("  proved: ", "good"), f"the JVM printed {coverage.instructions} instructions ({origin})")
+    yield [
+        ("  proved: ", "good"),
+        f"the JVM printed {coverage.instructions} instructions ({origin})",
+    ]
     if coverage.lost_bytes or coverage.relative_branch:
-        say(("  but its listings have faults: ", "warning"), "`hsdisctl doctor` has the details")
+        yield [("  but its listings have faults: ", "warning"), "`hsdisctl doctor` has the details"]
 
 
 def _environment_line(result: Installed) -> str:

@@ -1,14 +1,14 @@
 """The manifest's rows, with the recipes that serve each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict
 
 from hsdisctl import data
-from hsdisctl.cli.output import print_json, say, table
 from hsdisctl.jdk.manifest import ManifestRow, row_for, rows
 from hsdisctl.plugin.recipes.recipe import load_recipe, recipe_names
 from hsdisctl.plugin.recipes.sources import Pin, pins
+from hsdisctl.render.text import Line, table
 
 _EVIDENCE = {
     "run": "seen in a real JVM",
@@ -18,22 +18,16 @@ _EVIDENCE = {
 _PLACES = {"vm": "VM", "above-vm": "VM/..", "lib": "[lib]", "name": "NAME"}
 
 
-def show_all(as_json: bool) -> None:
-    if as_json:
-        print_json({"jdks": list(map(_described, rows()))})
-        return
+def manifest_lines() -> Iterator[Line]:
     lines = []
     for row in rows():
         cells = (compatibility(row, name) for name in recipe_names())
         lines.append((row.since, row.evidence, _either(row.boot_jdks), *cells))
-    table(("JDK", "Evidence", "Boot JDK", *recipe_names()), lines)
-    say("`from N` names the JDK source that is built. Details: hsdisctl manifest --jdk N")
+    yield from table(("JDK", "Evidence", "Boot JDK", *recipe_names()), lines)
+    yield ["`from N` names the JDK source that is built. Details: hsdisctl manifest --jdk N"]
 
 
-def show_row(row: ManifestRow, as_json: bool) -> None:
-    if as_json:
-        print_json(_described(row))
-        return
+def row_lines(row: ManifestRow) -> Iterator[Line]:
     fields = {
         "entry point": _either(row.entry_points),
         "VM folder": _either(
@@ -46,16 +40,16 @@ def show_row(row: ManifestRow, as_json: bool) -> None:
         "own source": f"builds {', '.join(row.builds) or 'none of the recipes'}",
         "boot JDK": f"{_either(row.boot_jdks)}, for its own source",
     }
-    say((f"JDK {row.since}", "bold"), f" ({_EVIDENCE[row.evidence]})")
+    yield [(f"JDK {row.since}", "bold"), f" ({_EVIDENCE[row.evidence]})"]
     for name, text in fields.items():
-        say((f"  {name:14}", "dim"), text)
-    say(("Recipes that serve it", "bold"))
+        yield [(f"  {name:14}", "dim"), text]
+    yield [("Recipes that serve it", "bold")]
     for name, pin in _serving(row).items():
         text = "hsdisctl's own plugin"
         if pin:
             boot_jdks = row_for((pin.major,)).boot_jdks
             text = f"the source of JDK {pin.version}, with boot JDK {_either(boot_jdks)}"
-        say((f"  {name:14}", "command"), text)
+        yield [(f"  {name:14}", "command"), text]
 
 
 def compatibility(row: ManifestRow, recipe: str) -> str:
@@ -72,7 +66,7 @@ def _serving(row: ManifestRow) -> dict[str, Pin | None]:
     return {name: pins()[row.sources[name]] if name in row.sources else None for name in names}
 
 
-def _described(row: ManifestRow) -> dict[str, object]:
+def row_json(row: ManifestRow) -> dict[str, object]:
     recipes = [
         {"name": name, "jdk_source": pin.version if pin else None}
         for name, pin in _serving(row).items()

@@ -2,41 +2,38 @@
 
 import shutil
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from hsdisctl.cli.output import print_json, say
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE, load_recipe
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.render.plugin.build import served_jdks
+from hsdisctl.render.text import Line
 from hsdisctl.target import all_targets
 
 
-def show_recipes(requests: Sequence[BuildRequest], as_json: bool) -> None:
-    if as_json:
-        print_json({"host": requests[0].host.target, "recipes": list(map(_described, requests))})
-        return
+def recipe_lines(requests: Sequence[BuildRequest]) -> Iterator[Line]:
     for request in requests:
         recipe, targets = load_recipe(request.recipe), request.able_targets()
         default = " (default)" if recipe.name == DEFAULT_RECIPE else ""
-        say((recipe.name, "bold"), f"{default}: {recipe.summary}")
-        _field("serves", served_jdks(recipe))
-        _field("targets", ", ".join(map(str, targets)) or f"none: {request.refusal()}")
-        _field("--source", ", ".join(request.source_names()))
+        yield [(recipe.name, "bold"), f"{default}: {recipe.summary}"]
+        yield from _field("serves", served_jdks(recipe))
+        yield from _field("targets", ", ".join(map(str, targets)) or f"none: {request.refusal()}")
+        yield from _field("--source", ", ".join(request.source_names()))
         if recipe.warning:
-            _field("warning", recipe.warning)
-        say()
-    say(f"Targets are those that can be built on {requests[0].host.target}.")
+            yield from _field("warning", recipe.warning)
+        yield []
+    yield [f"Targets are those that can be built on {requests[0].host.target}."]
 
 
-def _field(name: str, text: str) -> None:
+def _field(name: str, text: str) -> Iterator[Line]:
     width = max(shutil.get_terminal_size().columns - 12, 30)
     for index, line in enumerate(textwrap.wrap(text, width, break_on_hyphens=False)):
-        say((f"  {'' if index else name:9}", "dim"), line)
+        yield [(f"  {'' if index else name:9}", "dim"), line]
 
 
-def _described(request: BuildRequest) -> dict[str, object]:
+def recipe_json(request: BuildRequest) -> dict[str, object]:
     recipe = load_recipe(request.recipe)
     reasons = {str(target): replace(request, target=target).refusal() for target in all_targets()}
     return {

@@ -132,7 +132,7 @@ def test_llvm_and_configure_get_the_same_visual_studio(windows_with):
 def test_without_a_usable_msvc_zig_compiles(machine, instances, windows_with):
     host = windows_with(*instances, machine=machine)
     assert request(host).toolchain == "zig"
-    assert preflight.lacks(write_script(plan_build(request(host)))) == []
+    assert preflight.missing_prerequisites(write_script(plan_build(request(host)))) == []
 
     with pytest.raises(HsdisctlError) as refusal:
         preflight.check(write_script(plan_build(request(host, named_toolchain="msvc"))))
