@@ -8,8 +8,8 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.analysis import hot_instructions
 from hsdisctl.analysis.hot_instructions import Hotspot
+from hsdisctl.analysis.hot_methods import hot_code
 from hsdisctl.errors import InputError
 from hsdisctl.explain import commands, glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
@@ -19,6 +19,7 @@ from hsdisctl.listing import CodeBlob, Crash, Options, Origin, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
+from hsdisctl.model.recording import Jvm
 
 _HEAD_CHARACTERS = 256 * 1024
 _ENOUGH_OF_C1 = 300
@@ -104,8 +105,8 @@ def survey(
 
 
 def _hot_region(region: Region) -> HotRegion:
-    hottest = hot_instructions.hottest(region.block, region.weights) if region.block else []
-    return HotRegion(region, tuple(hottest))
+    code = hot_code(region.samples, Jvm())
+    return HotRegion(region, code[0].hottest if code else ())
 
 
 def _survey_page(job: tuple[Page, int | None, bool]) -> _PageSurvey:

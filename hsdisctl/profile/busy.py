@@ -22,9 +22,9 @@ class _Thread(Struct):
     clock: int | None
     """The descriptor of the file with its CPU time, if the kernel has one."""
     reading: bytes = b"0 0 0"
-    """Its nanoseconds on a CPU and waiting for one, and its turns there, at the last look."""
+    """Its last `schedstat`: nanoseconds on a CPU, nanoseconds waiting, and time slices."""
     credit: float = field(default_factory=random.random)
-    """In samples. It earns one by running all the time between two looks."""
+    """The samples that it is owed. Running for a whole interval earns one."""
 
 
 class BusyThreads:

@@ -1,103 +1,82 @@
-"""Where a JVM's time went. Every figure is a number of samples."""
+"""What the user asks of a profile, and the answer."""
 
-from collections import Counter
-from collections.abc import Mapping
+from functools import cached_property
 from math import sqrt
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.analysis.hot_instructions import Hotspot
-from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.analysis import hot_methods
+from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
+from hsdisctl.model.code import Syntax
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import told_apart
 from hsdisctl.model.recording import Jvm
+from hsdisctl.model.samples import Samples, Weight
 from hsdisctl.profile.sampler import SamplerName
 
 ENOUGH_SAMPLES = 400
 """With these, a share is within five points of the truth 19 times out of 20."""
 
-Activity = Literal["interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"]
 StopReason = Literal["done", "interrupted", "exited"]
 
 
-class HotCode(Struct, frozen=True):
-    """One compilation."""
+class ProfileRequest(Struct, frozen=True):
+    """Sampling ends at the first of `duration`, `samples`, Ctrl-C and the program's end."""
 
-    verdict: Verdict
-    samples: Counter[int]
-    """By the address of the instruction."""
-    in_loops: Counter[int]
-    """By the address of the loop: with its slow paths, and without its inner loops."""
-    hottest: tuple[Hotspot, ...]
-
-
-class HotMethod(Struct, frozen=True):
-    """All the compilations of one method at one tier, with what they inlined."""
-
-    method: Method
-    compiler: str
-    tier: int
-    osr: bool
-    samples: int
-    code: HotCode | None
-    """The hottest of them. Only the hottest methods have it."""
+    duration: float | None = None
+    samples: int | None = None
+    delay: float = 0
+    sampler: SamplerName | None = None
+    """None takes perf where the kernel allows it."""
+    analysed: int = 5
+    """How many of the hottest methods get verdicts."""
+    syntax: Syntax = "att"
 
 
-class Inlined(Struct, frozen=True):
-    method: Method
-    samples: int
-    """With those of the methods that were inlined into it in turn."""
-    own_samples: int
-    callers: tuple[Method, ...]
-    """The compiled methods that hold it, hottest first."""
+class Profile(Struct, frozen=True, dict=True):
+    """Samples, and how they were taken. `methods` and `others` add up to all of them."""
 
-
-class Other(Struct, frozen=True):
-    """Time outside compiled Java code."""
-
-    kind: Activity
-    library: str | None
-    samples: int
-    parts: tuple[tuple[str, int], ...]
-    """Its hottest functions or stubs, as far as they have names."""
-
-
-class Profile(Struct, frozen=True):
-    """The samples of `methods` and `others` add up to `samples`. Each list is hottest first."""
-
-    pid: int
+    samples: Samples
     jvm: Jvm
-    sampler: SamplerName
+    pid: int
+    sampler: str
     seconds: float
-    ending: StopReason
-    samples: int
-    lost: int
-    unsampled_share: float
-    """Of the JVM's CPU time, which it spent in the kernel where the sampler could not see it."""
-    methods: tuple[HotMethod, ...]
-    inlined: tuple[Inlined, ...]
-    others: tuple[Other, ...]
+    analysed: int
+    ending: StopReason = "done"
+    lost: int = 0
+    unsampled_share: float = 0
+    """The share of the JVM's CPU time that was in the kernel, where the sampler is blind."""
     notes: tuple[str, ...] = ()
     source_file: Path | None = None
 
+    @cached_property
+    def methods(self) -> list[HotMethod]:
+        return hot_methods.hot_methods(self.samples, self.jvm, self.analysed)
+
+    @cached_property
+    def inlined(self) -> list[InlinedMethod]:
+        return hot_methods.inlined_methods(self.samples)
+
+    @cached_property
+    def others(self) -> list[OtherCode]:
+        return hot_methods.other_code(self.samples)
+
+    @cached_property
+    def names(self) -> dict[Method, str]:
+        """For each method, with its parameters if the profile has an overload of it."""
+        compiled = [each.compilation.method for each in self.methods]
+        return told_apart(compiled + [each.method for each in self.inlined])
+
     @property
     def has_too_few(self) -> bool:
-        return self.samples < ENOUGH_SAMPLES
+        return self.samples.total < ENOUGH_SAMPLES
 
     @property
     def margin(self) -> float:
         """How far chance may put a share off, 19 times out of 20."""
-        return min(1 / sqrt(self.samples or 1), 1)
+        return min(1 / sqrt(self.samples.total or 1), 1)
 
-    @property
-    def has_all_positions(self) -> bool:
-        return records_all_positions(self.jvm.flags)
-
-    def share(self, samples: float) -> float:
-        return samples / (self.samples or 1)
-
-
-def records_all_positions(flags: Mapping[str, str]) -> bool:
-    """Otherwise the JVM knows the source of calls and safepoint polls alone."""
-    return flags.get("DebugNonSafepoints") == "true"
+    def share(self, weight: Weight) -> float:
+        return weight / (self.samples.total or 1)

@@ -5,14 +5,11 @@ import time
 from bisect import bisect_right
 from contextlib import suppress
 
-from hsdisctl.profile.model import Activity
+from hsdisctl.model.samples import Activation, Activity
 from hsdisctl.sources.live.memory import ExitedError, MappedLibrary, library_ranges
 from hsdisctl.sources.live.reader import Reader
 
-Bucket = tuple[Activity, str | None, str | None]
-"""With the library and the function."""
-
-UNKNOWN: Bucket = ("unknown", None, None)
+UNKNOWN = Activation("unknown")
 
 # The VM thread runs the serial collector, and the others' pauses.
 _COLLECTOR_THREAD = re.compile(
@@ -30,7 +27,7 @@ class NativeCode:
         self._reader = reader
         self._process = reader.vm.process
         self._thread_kinds: dict[int, Activity | None] = {}
-        self._spans: list[tuple[int, int, MappedLibrary]] = []
+        self._ranges: list[tuple[int, int, MappedLibrary]] = []
         self._refreshed = 0.0
         self._may_look_again = True
 
@@ -39,16 +36,18 @@ class NativeCode:
         if time.monotonic() - self._refreshed > _STALE_AFTER:
             self._refreshed = time.monotonic()
             self._thread_kinds.clear()
-            self._spans.clear()
+            self._ranges.clear()
 
-    def place(self, thread: int, address: int) -> Bucket:
+    def activation(self, thread: int, address: int) -> Activation:
         library = self._library_at(address)
         function = self._reader.stubs.symbols(library).name_at(address) if library else None
         if kind := self._thread_kind(thread):
-            return kind, None, function
+            return Activation(kind, function=function)
         if not library:
             return UNKNOWN
-        return ("jvm", None, function) if library.is_jvm else ("native", library.name, function)
+        if library.is_jvm:
+            return Activation("jvm", function=function)
+        return Activation("native", library=library.name, function=function)
 
     def _thread_kind(self, thread: int) -> Activity | None:
         if thread not in self._thread_kinds:
@@ -56,18 +55,18 @@ class NativeCode:
         return self._thread_kinds[thread]
 
     def _library_at(self, address: int) -> MappedLibrary | None:
-        place = bisect_right(self._spans, address, key=lambda span: span[0])
-        if place and address < self._spans[place - 1][1]:
-            return self._spans[place - 1][2]
+        index = bisect_right(self._ranges, address, key=lambda each: each[0])
+        if index and address < self._ranges[index - 1][1]:
+            return self._ranges[index - 1][2]
         if not self._may_look_again:
             return None
         self._may_look_again = False
-        self._read_spans()
+        self._read_ranges()
         return self._library_at(address)
 
-    def _read_spans(self) -> None:
+    def _read_ranges(self) -> None:
         with suppress(ExitedError):
-            self._spans = [
+            self._ranges = [
                 (x.start, x.end, library) for x, library in library_ranges(self._process.mappings())
             ]
 

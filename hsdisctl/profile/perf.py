@@ -48,7 +48,7 @@ _LOSS_FIELDS = struct.Struct("16xQ")
 _ROUNDS = 5
 _LEAST_CPU_TIME = 0.5
 """Seconds. The kernel tells its own time from the program's only roughly."""
-_CHORES_PERIOD = 0.5
+_REFRESH_PERIOD = 0.5
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -93,14 +93,14 @@ class PerfSampler(Sampler):
         self._pid = pid
         self._events: list[int] = []
         self._rings: dict[int, _Ring] = {}
-        self._chores_due = time.monotonic() + _CHORES_PERIOD
+        self._refresh_due = time.monotonic() + _REFRESH_PERIOD
         self._cpu_time_before = _cpu_time(pid)
         covered: set[int] = set()
         try:
             for _ in range(_ROUNDS):  # a thread that was not covered yet may have started another
                 for thread in (new := threads_of(pid) - covered):
                     with suppress(ProcessLookupError):
-                        self._cover(thread)
+                        self._open_events(thread)
                 covered |= new
         except OSError:
             self.close()
@@ -116,8 +116,8 @@ class PerfSampler(Sampler):
                         samples.append((thread, address))
                 elif kind == _LOSS:
                     self.lost += _LOSS_FIELDS.unpack_from(record)[0]
-        if time.monotonic() > self._chores_due:
-            self._do_chores()
+        if time.monotonic() > self._refresh_due:
+            self._refresh()
         return samples
 
     def close(self) -> None:
@@ -126,15 +126,15 @@ class PerfSampler(Sampler):
         while self._events:
             os.close(self._events.pop())
 
-    def _do_chores(self) -> None:
-        self._chores_due = time.monotonic() + _CHORES_PERIOD
+    def _refresh(self) -> None:
+        self._refresh_due = time.monotonic() + _REFRESH_PERIOD
         for ring in self._rings.values():
             ring.event_of.clear()  # thread ids are reused
         user, kernel = map(operator.sub, _cpu_time(self._pid), self._cpu_time_before)
         if user + kernel > _LEAST_CPU_TIME:
             self.unsampled_share = kernel / (user + kernel)
 
-    def _cover(self, thread: int) -> None:
+    def _open_events(self, thread: int) -> None:
         """On every CPU, since a thread may yet pin itself to one that it does not have now."""
         for cpu in range(os.sysconf("SC_NPROCESSORS_CONF")):
             try:

@@ -15,7 +15,7 @@ class Sampler(ABC):
     lost = 0
     """Samples that the kernel dropped because they were not taken in time."""
     unsampled_share = 0.0
-    """Of the JVM's CPU time, which it spent in the kernel and this sampler cannot see."""
+    """The share of the JVM's CPU time that was in the kernel, if this sampler is blind there."""
     pause: float
     """Seconds until the next `take` is due."""
 

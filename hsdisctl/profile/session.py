@@ -16,9 +16,8 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.profile.descendants import Descendants
-from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile, StopReason
-from hsdisctl.profile.request import ProfileRequest
-from hsdisctl.profile.watch import Watch
+from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile, ProfileRequest, StopReason
+from hsdisctl.profile.sampled_jvm import SampledJvm
 from hsdisctl.progress import SILENT, Progress
 from hsdisctl.sources.launched.program import prepare
 from hsdisctl.sources.live.memory import ExitedError, TornError
@@ -36,7 +35,7 @@ class _Sampling:
     """It has a thread of its own, so that Ctrl-C never comes in the middle of a thread stop."""
 
     def __init__(self, request: ProfileRequest) -> None:
-        self.watches: list[Watch] = []
+        self.jvms: list[SampledJvm] = []
         self.jvm_count = 0
         self.done: Future[None] = Future()
         self.stop = threading.Event()
@@ -59,41 +58,41 @@ class _Sampling:
     def progress(self) -> float:
         """From 0 to 1."""
         request = self._request
-        samples = max((each.tally.total for each in self.watches), default=0)
+        samples = max((each.attribution.total for each in self.jvms), default=0)
         by_time = (time.monotonic() - self._begin) / request.duration if request.duration else 0
         return max(by_time, samples / request.samples if request.samples else 0, 0)
 
     def close(self) -> None:
-        for watch in self.watches:
-            watch.close()
+        for jvm in self.jvms:
+            jvm.close()
 
     def _sample(self, new_jvms: Callable[[], Iterable[HotSpotVm]], ends_with_jvm: bool) -> None:
         self.stop.wait(self._request.delay)
         while not self.stop.is_set():
             for vm in new_jvms():
                 try:
-                    self.watches.append(Watch(vm, self._request))
+                    self.jvms.append(SampledJvm(vm, self._request))
                     self.jvm_count += 1
                 except (ExitedError, TornError):
                     vm.process.close()
-            running = [each for each in self.watches if not each.has_exited]
+            running = [each for each in self.jvms if not each.has_exited]
             if ends_with_jvm and not running:
                 return
             self.stop.wait(min((each.pause for each in running), default=_IDLE_PAUSE))
-            for watch in running:
-                watch.collect()
-                if watch.has_exited:
-                    self._retire(watch)
+            for jvm in running:
+                jvm.collect()
+                if jvm.has_exited:
+                    self._retire(jvm)
             if self.progress >= 1:
                 return
 
-    def _retire(self, watch: Watch) -> None:
+    def _retire(self, jvm: SampledJvm) -> None:
         """A command may start hundreds of JVMs, and only the busiest is reported."""
-        watch.stop()
-        exited = sorted((x for x in self.watches if x.has_exited), key=lambda x: x.tally.total)
+        jvm.stop()
+        exited = sorted((x for x in self.jvms if x.has_exited), key=lambda x: x.attribution.total)
         for each in exited[:-1]:
             each.close()
-            self.watches.remove(each)
+            self.jvms.remove(each)
 
 
 def of_process(pid: int, request: ProfileRequest, progress: Progress = SILENT) -> Profile:
@@ -106,12 +105,12 @@ def of_process(pid: int, request: ProfileRequest, progress: Progress = SILENT) -
         is_interrupted = not sampling.done.done()
         sampling.stop.set()
         sampling.done.result()
-        if not sampling.watches:
+        if not sampling.jvms:
             raise KeyboardInterrupt if is_interrupted else ExitedError(pid)
-        (watch,) = sampling.watches
-        if watch.has_exited and not is_interrupted:
-            return watch.profile("exited", [f"Process {pid} exited. This is its time until then."])
-        return watch.profile("interrupted" if is_interrupted else "done")
+        (jvm,) = sampling.jvms
+        if jvm.has_exited and not is_interrupted:
+            return jvm.profile("exited", [f"Process {pid} exited. This is its time until then."])
+        return jvm.profile("interrupted" if is_interrupted else "done")
 
 
 def of_program(
@@ -144,7 +143,7 @@ def of_program(
 def _end(pid: int, sampling: _Sampling) -> None:
     """Asks the program to end once the sampling has. A script would not tell its JVMs."""
     if not sampling.stop.is_set():
-        for each in {pid, *(watch.pid for watch in sampling.watches if not watch.has_exited)}:
+        for each in {pid, *(jvm.pid for jvm in sampling.jvms if not jvm.has_exited)}:
             with suppress(ProcessLookupError):
                 os.kill(each, signal.SIGTERM)
 
@@ -153,13 +152,13 @@ def _busiest(
     sampling: _Sampling, ended: Ended, is_complete: bool, request: ProfileRequest
 ) -> Profile:
     ending: StopReason = "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
-    watch = max(sampling.watches, key=lambda each: each.tally.total, default=None)
+    jvm = max(sampling.jvms, key=lambda each: each.attribution.total, default=None)
     notes = []
     if ending == "exited" and ended.status:
         notes.append(f"The program failed, with exit status {ended.status}.")
-        if not watch or watch.tally.total < ENOUGH_SAMPLES:
+        if not jvm or jvm.attribution.total < ENOUGH_SAMPLES:
             raise HsdisctlError(notes[0], "Correct what it reported, then run this again.")
-    if not watch:
+    if not jvm:
         raise HsdisctlError(
             "The command ended before there was a HotSpot JVM to sample.",
             "Give it a shorter --delay, or more work."
@@ -168,4 +167,4 @@ def _busiest(
         )
     if sampling.jvm_count > 1:
         notes.append(f"The command started {sampling.jvm_count} JVMs. This is the busiest.")
-    return watch.profile(ending, notes)
+    return jvm.profile(ending, notes)

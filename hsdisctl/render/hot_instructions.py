@@ -18,13 +18,13 @@ _DROPPED = (
 
 
 def lines(hotspot: Hotspot, amount: str) -> Iterator[Line]:
-    """`amount` is its weight, in words."""
+    """`amount` is its weight as it is to be shown, such as `12.5%`."""
     yield [
         (f"{amount:>9}  ", "warning"),
         (f"{hotspot.instruction.address:#x}  ", "dim"),
         (_text(hotspot.instruction), "bold"),
     ]
-    if not hotspot.fence:  # whose own place matters more
+    if not hotspot.fence:  # a fence's own source is shown below, and matters more
         yield from _source("at" if hotspot.source_is_own else "near", hotspot.source)
     yield from _what_ran_before(hotspot)
     if hotspot.fence:

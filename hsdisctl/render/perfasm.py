@@ -20,7 +20,7 @@ def lines(hot: HotRegion) -> Iterator[Line]:
     name = f"Region {region.number}" if region.number else "Region"
     weight = "" if region.weight is None else f", {_amount(region.weight, region.unit)}"
     yield [(name + weight, "bold"), f"  {region.title}".rstrip()]
-    if not region.block:
+    if not region.samples.code:
         yield [("  The report has no assembly for it.", "warning")]
     for hotspot in hot.hotspots:
         yield from hot_instructions.lines(hotspot, _amount(hotspot.weight, region.unit))
@@ -33,7 +33,7 @@ def as_json(hot: HotRegion) -> dict[str, object]:
         "title": region.title,
         "weight": region.weight,
         "unit": region.unit,
-        "has_assembly": region.block is not None,
+        "has_assembly": bool(region.samples.code),
         "hottest": list(map(hot_instructions.as_json, hot.hotspots)),
     }
 

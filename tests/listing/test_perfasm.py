@@ -19,15 +19,16 @@ def regions_in(*pieces):
 
 
 def weights(region):
-    return {address & 0xFF: weight for address, weight in region.weights.items()}
+    return {address & 0xFF: weight for address, weight in region.samples.code[0].weights.items()}
 
 
 def test_regions_have_their_run_code_and_first_column():
     java, native = regions_in(FENCE_REPORT)
     assert java.run == PerfasmRun("lab.Maps.construct (size = 16)", "cycles", 5000)
     assert (java.number, java.weight, java.unit, weights(java)) == (1, 67.53, "%", WEIGHTS)
-    assert (java.block.cpu, len(java.block.instructions)) == ("x86_64", 6)
-    assert (native.title, native.weight, native.block) == ("libjvm.so, SpinPause", 22.34, None)
+    block = java.samples.code[0].blob
+    assert (block.cpu, len(block.instructions)) == ("x86_64", 6)
+    assert (native.title, native.weight, native.samples.code) == ("libjvm.so, SpinPause", 22.34, ())
 
 
 def test_a_report_may_arrive_line_by_line():
@@ -66,6 +67,7 @@ def test_weights_add_up_to_jmhs_own_totals(corpus):
         text = log.read_text()
         regions = regions_in(text)
         assert len(regions) == text.count("[Hottest Region ")
-        for region in (each for each in regions if each.block and each.weight):
-            rounding = 0.005 * (len(region.weights) + 1)
-            assert sum(region.weights.values()) == pytest.approx(region.weight, abs=rounding), log
+        for region in (each for each in regions if each.samples.code and each.weight):
+            rows = region.samples.code[0].weights
+            rounding = 0.005 * (len(rows) + 1)
+            assert sum(rows.values()) == pytest.approx(region.weight, abs=rounding), log

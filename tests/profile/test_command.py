@@ -17,8 +17,8 @@ import pytest
 
 from hsdisctl.model.recording import Jvm
 from hsdisctl.profile import session
-from hsdisctl.profile.request import ProfileRequest
-from hsdisctl.profile.stops import StopSampler
+from hsdisctl.profile.model import ProfileRequest
+from hsdisctl.profile.ptrace import PtraceSampler
 from hsdisctl.sources.live.memory import ExitedError
 from hsdisctl.sources.live.vm import HotSpotVm
 from tests.profile.support import APART, profile, sampling, share, using, wait_until
@@ -85,9 +85,9 @@ def test_a_jvm_that_ends_just_before_the_sampling_is_no_refusal(machine_jdk, cla
     def end_it(pid):
         jvm.kill()
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-        return StopSampler(pid)
+        return PtraceSampler(pid)
 
-    monkeypatch.setattr("hsdisctl.profile.watch.StopSampler", end_it)
+    monkeypatch.setattr("hsdisctl.profile.sampled_jvm.PtraceSampler", end_it)
     with java(machine_jdk, classes, "Linger") as jvm, pytest.raises(ExitedError):
         session.of_process(jvm.pid, ProfileRequest(duration=1, sampler="ptrace"))
 

@@ -13,11 +13,10 @@ from hsdisctl.jdk.launcher import is_java
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS, repeated
-from hsdisctl.profile.model import Profile
-from hsdisctl.profile.request import ProfileRequest
+from hsdisctl.profile.model import Profile, ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.render.profile import as_json as json_view
-from hsdisctl.render.profile import page, report, words
+from hsdisctl.render.profile import content, page, report
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",
@@ -94,14 +93,16 @@ def command(
     # The program's arguments are the user's, and stay out of what may be passed on.
     is_running = pid is not None and profile.ending != "exited"
     target = ["--pid", str(profile.pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
-    shareable = words.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
+    shareable = content.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
     if html:
         output.write_page(html, page.render(profile, sources, shareable))
     if as_json:
         output.print_json(json_view.as_json(profile, shareable))
     else:
         typed = (
-            words.next_command(profile, [*target, *repeated(arguments)]) if arguments else shareable
+            content.next_command(profile, [*target, *repeated(arguments)])
+            if arguments
+            else shareable
         )
         output.show(report.lines(profile, sources, typed, is_brief=bool(html)))
 

@@ -1,7 +1,7 @@
 """The hot regions in a report of JMH's perfasm, with the samples on each instruction."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
 from hsdisctl.listing.hotspot import headers, printed
-from hsdisctl.model.code import CodeBlob
+from hsdisctl.model.code import CodeBlob, Origin
+from hsdisctl.model.recording import Compilation
+from hsdisctl.model.samples import Activation, SampledCode, SampledStack, Samples
 
 LONGEST_REGION = 50_000
 """In lines. By default, JMH leaves out a region of more than 1,000."""
@@ -43,10 +45,8 @@ class Region(Struct, frozen=True):
     weight: float | None
     unit: str
     """`%`, or nothing where the profiler was told to show counts."""
-    block: CodeBlob | None
-    """None if the report has no assembly for it."""
-    weights: Mapping[int, float]
-    """By address."""
+    samples: Samples
+    """It has no code if the report has no assembly for the region."""
 
 
 class RegionReader(Struct):
@@ -118,14 +118,27 @@ def _region(run: PerfasmRun, number: int | None, lines: list[str], total: str | 
     # Columns are aligned on the right, and blank where an event has no sample.
     first_column = min((count.end() for count in every), default=0) + 2
     weights = {address: _value(count) for address, count in counts if count.end() <= first_column}
+    weight = _value(whole) if whole else None
+    unit = every[0][2] if every else "%"
 
-    code = headers.unescape("\n".join(row[2] for row in rows))
+    origin = headers.of_region(title)
+    stack = SampledStack((_activation(origin),), weight or sum(weights.values()))
+    blob = _blob(origin, headers.unescape("\n".join(row[2] for row in rows)))
+    code = (SampledCode(blob, weights),) if blob else ()
+    return Region(run, number, title, weight, unit, Samples((stack,), code, are_counts=False))
+
+
+def _activation(origin: Origin) -> Activation:
+    if not (origin.method and origin.compiler and origin.compile_id):
+        return Activation("unknown", function=origin.name)
+    compilation = Compilation(origin.compile_id, origin.method, origin.compiler, origin.tier)
+    return Activation("compiled", compilation)
+
+
+def _blob(origin: Origin, code: str) -> CodeBlob | None:
     # Hex is of no use here: JMH counts only the samples on the first byte of each row.
     instructions = [] if _HEX_ROW.search(code) else printed.parse(code)[0]
-    origin = headers.of_region(title)
-    block = CodeBlob(origin, cpus.cpu_of_text(code), tuple(instructions)) if instructions else None
-    unit = every[0][2] if every else "%"
-    return Region(run, number, title, _value(whole) if whole else None, unit, block, weights)
+    return CodeBlob(origin, cpus.cpu_of_text(code), tuple(instructions)) if instructions else None
 
 
 def _leftmost_counts(rows: list[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:

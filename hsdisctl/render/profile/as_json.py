@@ -1,53 +1,44 @@
 """A profile as JSON. Every share is of all the samples, from 0 to 1."""
 
+from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
 from hsdisctl.model.java.method import Method
-from hsdisctl.profile.model import HotMethod, Profile
+from hsdisctl.model.samples import Weight
+from hsdisctl.profile.model import Profile
 from hsdisctl.render import hot_instructions, verdicts
-from hsdisctl.render.profile import words
+from hsdisctl.render.profile import content
+from hsdisctl.sources.live.symbols import demangled
+
+_MOST_FUNCTIONS = 5
 
 
 def as_json(profile: Profile, next_command: str | None) -> dict[str, object]:
+    inlined = [_inlined(each, profile) for each in profile.inlined]
     return {
         "pid": profile.pid,
         "jdk": profile.jvm.release,
         "sampler": profile.sampler,
         "seconds": round(profile.seconds, 3),
         "ending": profile.ending,
-        "samples": profile.samples,
+        "samples": profile.samples.total,
         "lost_samples": profile.lost,
         "too_few_samples": profile.has_too_few,
         "margin": profile.margin,
         "methods": [_method(each, profile) for each in profile.methods],
-        "inlined": [
-            _named(each.method)
-            | _amount(each.samples, profile)
-            | {
-                "own_share": profile.share(each.own_samples),
-                "inlined_into": list(map(str, each.callers)),
-            }
-            for each in profile.inlined
-        ]
-        if profile.has_all_positions
-        else None,
-        "other": [
-            {"kind": each.kind, "library": each.library}
-            | _amount(each.samples, profile)
-            | {"parts": [{"name": name} | _amount(n, profile) for name, n in each.parts]}
-            for each in profile.others
-        ],
-        "notes": list(words.notes(profile)),
+        "inlined": inlined if profile.samples.has_all_positions else None,
+        "other": [_other(each, profile) for each in profile.others],
+        "notes": list(content.notes(profile)),
         "next_command": next_command,
     }
 
 
 def _method(method: HotMethod, profile: Profile) -> dict[str, object]:
-    code = method.code
+    compilation, code = method.compilation, method.code
     return (
-        _named(method.method)
-        | {"compiler": method.compiler, "tier": method.tier, "osr": method.osr}
-        | _amount(method.samples, profile)
+        _named(compilation.method)
+        | {"compiler": compilation.compiler, "tier": compilation.tier, "osr": compilation.osr}
+        | _amount(method.weight, profile)
         | {
-            "compile_id": code and code.verdict.block.origin.compile_id,
+            "compile_id": code and compilation.id,
             "loops": [
                 verdicts.loop_json(loop) | _amount(code.in_loops[loop.address], profile)
                 for loop in code.verdict.loops
@@ -62,9 +53,28 @@ def _method(method: HotMethod, profile: Profile) -> dict[str, object]:
     )
 
 
+def _inlined(inlined: InlinedMethod, profile: Profile) -> dict[str, object]:
+    return {
+        **_named(inlined.method),
+        **_amount(inlined.weight, profile),
+        "own_share": profile.share(inlined.own_weight),
+        "inlined_into": list(map(str, inlined.callers)),
+    }
+
+
+def _other(other: OtherCode, profile: Profile) -> dict[str, object]:
+    hottest = other.functions[:_MOST_FUNCTIONS]
+    return {
+        "kind": other.activity,
+        "library": other.library,
+        **_amount(other.weight, profile),
+        "parts": [{"name": demangled(name)} | _amount(n, profile) for name, n in hottest],
+    }
+
+
 def _named(method: Method) -> dict[str, object]:
     return {"method": str(method), "signature": method.signature}
 
 
-def _amount(samples: int, profile: Profile) -> dict[str, object]:
+def _amount(samples: Weight, profile: Profile) -> dict[str, object]:
     return {"samples": samples, "share": profile.share(samples)}

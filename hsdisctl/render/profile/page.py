@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from hsdisctl.analysis.hot_methods import HotCode, HotMethod
 from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.profile.model import HotCode, HotMethod, Profile
+from hsdisctl.profile.model import Profile
 from hsdisctl.render import html, layout
 from hsdisctl.render.asm import panes
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
-from hsdisctl.render.profile import words
+from hsdisctl.render.profile import content
 from hsdisctl.render.text import Fragment, text_of
 
 _STYLE = """
@@ -33,15 +34,15 @@ def render(profile: Profile, sources: Sources, next_command: str | None) -> Iter
 
 def _overview(profile: Profile, next_command: str | None) -> Iterator[Html]:
     yield element("h1", "Where the time goes")
-    yield element("p", words.heading(profile), class_="dim")
-    yield from (element("p", note, class_="warning") for note in words.notes(profile))
-    headings, shares = words.shares(profile)
+    yield element("p", content.heading(profile), class_="dim")
+    yield from (element("p", note, class_="warning") for note in content.notes(profile))
+    headings, shares = content.shares(profile)
     cells = [_cells(row) for row in shares]
-    for row, method in zip(cells, words.shown_methods(profile), strict=False):
+    for row, method in zip(cells, content.shown_methods(profile), strict=False):
         if method.code:
             row[-1] = element("a", row[-1], href=f"#{_id(method.code)}")
     yield html.table(headings, cells)
-    headings, inlined = words.inlined(profile)
+    headings, inlined = content.inlined(profile)
     if inlined:
         yield html.table(headings, map(_cells, inlined))
     if next_command:
@@ -51,21 +52,27 @@ def _overview(profile: Profile, next_command: str | None) -> Iterator[Html]:
 def _method(
     profile: Profile, method: HotMethod, code: HotCode, rows: Sequence[Row], sources: Sources
 ) -> Html:
-    headings, loops = words.loops(profile, code, sources)
+    headings, loops = content.loops(profile, code, sources)
     cells = {loop.address: _cells(row) for loop, row in loops}
     for address, row in cells.items():
         row[1] = element("a", row[1], href=f"#{_id(code)}-{address:x}")
-    shares = {address: profile.share(samples) for address, samples in code.samples.items()}
-    share = f"{profile.share(method.samples):.1%} of the samples, {words.compiler(method)}."
+    shares = {address: profile.share(samples) for address, samples in code.sampled.weights.items()}
+    heat = panes.Heat(shares, bool(profile.samples.has_all_positions))
+    compiler = content.compiler(method.compilation)
+    share = f"{profile.share(method.weight):.1%} of the samples, {compiler}."
     return element(
         "section",
-        element("h1", java_name(method.method), element("a", "top", href="#index", class_="up")),
+        element(
+            "h1",
+            java_name(method.compilation.method),
+            element("a", "top", href="#index", class_="up"),
+        ),
         element("p", share, class_="dim"),
-        element("p", words.other_compilations(profile, method, code) or ""),
+        element("p", content.other_compilations(profile, method, code) or ""),
         html.table(headings, cells.values()) if cells else "",
-        map(html.paragraph, words.remarks(profile, code)),
+        map(html.paragraph, content.remarks(profile, code)),
         _hottest(profile, code) if code.hottest else "",
-        panes.panes(rows, sources, _id(code), panes.Heat(shares, profile.has_all_positions)),
+        panes.panes(rows, sources, _id(code), heat),
         id=_id(code),
     )
 
@@ -74,13 +81,13 @@ def _hottest(profile: Profile, code: HotCode) -> Iterator[Html]:
     """Each leads to its place in the code, which may be thousands of lines long."""
     rows = []
     for each in code.hottest:
-        share = words.percent(profile.share(each.weight))
+        share = content.percent(profile.share(each.weight))
         ways_in = [each.before.text if each.before else "", "a jump" * each.is_jump_target]
         row = _cells([share, each.instruction.text, ", or ".join(filter(None, ways_in))])
         row[1] = element("a", row[1], href=f"#{_id(code)}-at-{each.instruction.address:x}")
         rows.append(row)
     yield html.table([" Share", "Hottest instruction", "After"], rows)
-    yield element("p", words.skid(), class_="dim")
+    yield element("p", content.skid(), class_="dim")
 
 
 def _cells(row: Sequence[Fragment]) -> list[Html]:

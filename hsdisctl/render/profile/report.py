@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from hsdisctl.analysis.hot_methods import HotCode, HotMethod
 from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.profile.model import HotCode, HotMethod, Profile
+from hsdisctl.profile.model import Profile
 from hsdisctl.render import hot_instructions
-from hsdisctl.render.profile import words
+from hsdisctl.render.profile import content
 from hsdisctl.render.text import Line, table
 
 _MOST_INSTRUCTIONS = 3
@@ -15,10 +16,10 @@ _MOST_INSTRUCTIONS = 3
 def lines(
     profile: Profile, sources: Sources, next_command: str | None, is_brief: bool
 ) -> Iterator[Line]:
-    yield [(words.heading(profile), "bold")]
-    for note in words.notes(profile):
+    yield [(content.heading(profile), "bold")]
+    for note in content.notes(profile):
         yield [("note: ", "warning"), note]
-    for headings, rows in (words.shares(profile), words.inlined(profile)):
+    for headings, rows in (content.shares(profile), content.inlined(profile)):
         if rows:
             yield []
             yield from table(headings, rows)
@@ -28,7 +29,7 @@ def lines(
         yield from _method(profile, method, code, sources)
     if any(code.hottest for _, code in analysed):
         yield []
-        yield [(f"Skid: {words.skid()}", "dim")]
+        yield [(f"Skid: {content.skid()}", "dim")]
     if next_command:
         yield []
         yield ["Next: ", (next_command, "command")]
@@ -36,16 +37,16 @@ def lines(
 
 def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources) -> Iterator[Line]:
     yield [
-        (f"{profile.share(method.samples):.1%}  ", "warning"),
-        (java_name(method.method), "bold"),
-        (f"  {words.compiler(method)}", "dim"),
+        (f"{profile.share(method.weight):.1%}  ", "warning"),
+        (java_name(method.compilation.method), "bold"),
+        (f"  {content.compiler(method.compilation)}", "dim"),
     ]
-    if others := words.other_compilations(profile, method, code):
+    if others := content.other_compilations(profile, method, code):
         yield [f"  {others}"]
-    headings, loops = words.loops(profile, code, sources)
+    headings, loops = content.loops(profile, code, sources)
     if loops:
         yield from (["  ", *line] for line in table(headings, [row for _, row in loops]))
-    yield from (line and ["  ", *line] for line in words.remarks(profile, code))
+    yield from (line and ["  ", *line] for line in content.remarks(profile, code))
     if code.hottest:
         yield []
         yield ["  ", ("Hottest instructions", "bold")]

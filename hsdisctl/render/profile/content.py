@@ -1,4 +1,4 @@
-"""What the text and the page both say."""
+"""The sentences and tables that the text and the page of a profile share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,17 +6,20 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from hsdisctl import process
+from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary
 from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.model.recording import TOP_TIER
-from hsdisctl.profile.model import ENOUGH_SAMPLES, Activity, HotCode, HotMethod, Other, Profile
+from hsdisctl.model.recording import TOP_TIER, Compilation
+from hsdisctl.model.samples import Activity, Weight
+from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile
 from hsdisctl.render import verdicts
 from hsdisctl.render.layout import labels_of
 from hsdisctl.render.text import Fragment, Line
+from hsdisctl.sources.live.symbols import demangled
 
 Table = tuple[list[str], list[list[Fragment]]]
 
@@ -25,7 +28,7 @@ _MUCH = 0.2
 _MOST_ROWS = 15
 _MOST_NAMES = 2
 _LONGEST_NAME = 44
-_KINDS: dict[Activity, str] = {
+_ACTIVITIES: dict[Activity, str] = {
     "interpreter": "interpreter",
     "stubs": "JVM stubs",
     "collector": "garbage collector",
@@ -41,7 +44,7 @@ def percent(share: float) -> str:
 
 
 def heading(profile: Profile) -> str:
-    samples = f"{profile.samples:,} sample{'s' * (profile.samples != 1)}"
+    samples = f"{profile.samples.total:,} sample{'s' * (profile.samples.total != 1)}"
     margin = f" Chance moves a share by up to {100 * profile.margin:.1f} points."
     return (
         f"Process {profile.pid}, JDK {profile.jvm.release}: {samples} of CPU time"
@@ -50,9 +53,9 @@ def heading(profile: Profile) -> str:
 
 
 def notes(profile: Profile) -> Iterator[str]:
-    if not profile.samples and profile.ending == "exited":
+    if not profile.samples.total and profile.ending == "exited":
         yield "Too few samples: none. The JVM ended before it had done any work."
-    elif not profile.samples:
+    elif not profile.samples.total:
         yield "Too few samples: none. A thread that waits gives none, so put the JVM to work."
     elif profile.has_too_few:
         yield (
@@ -69,13 +72,13 @@ def notes(profile: Profile) -> Iterator[str]:
             f"The JVM spent {profile.unsampled_share:.0%} of its CPU time in the kernel, and the"
             " shares leave that out. --sampler ptrace counts it under the library that called it."
         )
-    interpreted = sum(each.samples for each in profile.others if each.kind == "interpreter")
+    interpreted = sum(each.weight for each in profile.others if each.activity == "interpreter")
     if profile.share(interpreted) > _MUCH and not profile.has_too_few:
         yield (
             "Much of the time is in the interpreter. If the program is still warming up, give"
             " --delay. Otherwise a hot method may be too large for the JIT."
         )
-    if profile.methods and not profile.has_all_positions:
+    if profile.methods and not profile.samples.has_all_positions:
         yield (
             "This JVM records source lines only for calls and safepoints, so inlined methods count"
             " as their callers. To see them, start it with -XX:+UnlockDiagnosticVMOptions"
@@ -85,43 +88,45 @@ def notes(profile: Profile) -> Iterator[str]:
 
 def shown_methods(profile: Profile) -> list[HotMethod]:
     """The first rows of `shares`. In a large program, even the hottest have small shares."""
-    hottest = max((each.samples for each in profile.methods), default=0)
-    least = min(LEAST_SHOWN * profile.samples, hottest / 10)
+    hottest = max((each.weight for each in profile.methods), default=0)
+    least = min(LEAST_SHOWN * profile.samples.total, hottest / 10)
     return [
         each
         for rank, each in enumerate(profile.methods)
-        if each.code or (rank < _MOST_ROWS and each.samples >= least)
+        if each.code or (rank < _MOST_ROWS and each.weight >= least)
     ]
 
 
 def shares(profile: Profile) -> Table:
     """Its rows add up to the whole."""
-    shown, named = shown_methods(profile), _names(profile)
-    rows: list[tuple[int, Fragment, Fragment]] = [
-        (each.samples, compiler(each), (named[each.method], "bold")) for each in shown
+    shown = shown_methods(profile)
+    rows: list[tuple[Weight, Fragment, Fragment]] = [
+        (each.weight, compiler(each.compilation), (profile.names[each.compilation.method], "bold"))
+        for each in shown
     ]
     if rest := [each for each in profile.methods if each not in shown]:
         more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
-        rows.append((sum(each.samples for each in rest), "", (more, "dim")))
-    minor = [x for x in profile.others if x.library and profile.share(x.samples) < LEAST_SHOWN]
+        rows.append((sum(each.weight for each in rest), "", (more, "dim")))
+    minor = [x for x in profile.others if x.library and profile.share(x.weight) < LEAST_SHOWN]
     rows += [
-        (x.samples, _KINDS[x.kind], _parts(x, profile)) for x in profile.others if x not in minor
+        (x.weight, _ACTIVITIES[x.activity], _functions(x, profile))
+        for x in profile.others
+        if x not in minor
     ]
     if minor:
         libraries = f"{minor[0].library}" + f" and {len(minor) - 1} more" * (len(minor) > 1)
-        rows.append((sum(each.samples for each in minor), _KINDS["native"], (libraries, "dim")))
+        rows.append((sum(each.weight for each in minor), _ACTIVITIES["native"], (libraries, "dim")))
     cells = [[percent(profile.share(samples)), *others] for samples, *others in rows]
     return [" Share", "Code", "Method"], cells
 
 
 def inlined(profile: Profile) -> Table:
-    hot = [each for each in profile.inlined if profile.share(each.samples) >= 2 * LEAST_SHOWN]
-    named = _names(profile)
+    hot = [each for each in profile.inlined if profile.share(each.weight) >= 2 * LEAST_SHOWN]
     cells: list[list[Fragment]] = [
         [
-            percent(profile.share(each.samples)),
-            percent(profile.share(each.own_samples)),
-            (named[each.method], "bold"),
+            percent(profile.share(each.weight)),
+            percent(profile.share(each.own_weight)),
+            (profile.names[each.method], "bold"),
             names.short_name(each.callers[0])
             + f" and {len(each.callers) - 1} more" * bool(each.callers[1:]),
         ]
@@ -133,7 +138,7 @@ def inlined(profile: Profile) -> Table:
 def loops(
     profile: Profile, code: HotCode, sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Fragment]]]]:
-    """Those that took time, after the Java loops that enclose them."""
+    """The loops that took time, each below the Java loops that enclose it."""
     share = {
         loop.address: profile.share(code.in_loops[loop.address]) for loop in code.verdict.loops
     }
@@ -151,22 +156,22 @@ def loops(
 
 
 def remarks(profile: Profile, code: HotCode) -> list[Line]:
-    """Only on the loops that took time."""
+    """What the verdicts add in words, on the loops that took time."""
     all_loops = code.verdict.loops
     hot = tuple(x for x in all_loops if profile.share(code.in_loops[x.address]) >= LEAST_SHOWN)
     if all_loops and not hot:
-        is_outside = code.in_loops.total() < code.samples.total() / 2
+        is_outside = sum(code.in_loops.values()) < code.weight / 2
         return [["Most of its time is outside its loops."]] if is_outside else []
     return verdicts.remarks(replace(code.verdict, loops=hot), labels_of(code.verdict))
 
 
-def compiler(method: HotMethod) -> str:
-    tier = "" if method.tier == TOP_TIER else f" tier {method.tier}"
-    return f"{method.compiler.upper()}{tier}{', OSR' * method.osr}"
+def compiler(compilation: Compilation) -> str:
+    tier = "" if compilation.tier == TOP_TIER else f" tier {compilation.tier}"
+    return f"{compilation.jit.title}{tier}{', OSR' * compilation.osr}"
 
 
 def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> str | None:
-    rest = profile.share(method.samples - code.samples.total())
+    rest = profile.share(method.weight - code.weight)
     if rest < LEAST_SHOWN:
         return None
     return f"It was compiled more than once. This is the hottest code; the rest took {rest:.1%}."
@@ -178,24 +183,18 @@ def skid() -> str:
 
 def next_command(profile: Profile, target: Sequence[str]) -> str | None:
     """`asm` for the hottest method that it can name. `target` says which JVM or program."""
-    named = _names(profile)
-    for each in profile.methods:
-        inside = [
-            x for x in profile.inlined if each.method in x.callers and _can_be_typed(x.method)
-        ]
+    for hot in profile.methods:
+        method, tier, osr = hot.compilation.method, hot.compilation.tier, hot.compilation.osr
+        inside = (each for each in profile.inlined if method in each.callers)
+        inlined = next((each for each in inside if _can_be_typed(each.method)), None)
         # A loop that never returns, as in `main`, often does nothing but call what matters.
-        is_driver = each.osr and inside and inside[0].samples > each.samples / 2
-        if _can_be_typed(each.method) and not is_driver:
-            options = ["--tier", str(each.tier)] * (each.tier != TOP_TIER) + ["--osr"] * each.osr
-            return process.quote(["hsdisctl", "asm", named[each.method], *options, *target])
-        if inside:
-            return process.quote(["hsdisctl", "asm", named[inside[0].method], *target])
+        is_driver = osr and inlined and inlined.weight > hot.weight / 2
+        if _can_be_typed(method) and not is_driver:
+            options = ["--tier", str(tier)] * (tier != TOP_TIER) + ["--osr"] * osr
+            return process.quote(["hsdisctl", "asm", profile.names[method], *options, *target])
+        if inlined:
+            return process.quote(["hsdisctl", "asm", profile.names[inlined.method], *target])
     return None
-
-
-def _names(profile: Profile) -> dict[Method, str]:
-    own, inlined = (x.method for x in profile.methods), (x.method for x in profile.inlined)
-    return names.told_apart((*own, *inlined))
 
 
 def _can_be_typed(method: Method) -> bool:
@@ -205,13 +204,16 @@ def _can_be_typed(method: Method) -> bool:
     return False
 
 
-def _parts(other: Other, profile: Profile) -> Fragment:
-    hot = [(name, n) for name, n in other.parts if profile.share(n) >= LEAST_SHOWN][:_MOST_NAMES]
+def _functions(other: OtherCode, profile: Profile) -> Fragment:
+    hot = [(name, n) for name, n in other.functions if profile.share(n) >= LEAST_SHOWN][
+        :_MOST_NAMES
+    ]
     named = ", ".join(f"{_function(name)} {profile.share(n):.1%}" for name, n in hot)
     return ": ".join(filter(None, (other.library, named))), "dim"
 
 
-def _function(name: str) -> str:
+def _function(symbol: str) -> str:
     """Without C++'s parameters, and within a column."""
+    name = demangled(symbol)
     name = name.partition("(")[0].strip().removesuffix(" const") or name
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."

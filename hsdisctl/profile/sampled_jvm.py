@@ -6,13 +6,11 @@ import time
 from collections.abc import Sequence
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.profile import summary
-from hsdisctl.profile.model import Profile, StopReason
+from hsdisctl.profile.attribution import Attribution
+from hsdisctl.profile.model import Profile, ProfileRequest, StopReason
 from hsdisctl.profile.perf import PerfSampler
-from hsdisctl.profile.request import ProfileRequest
+from hsdisctl.profile.ptrace import PtraceSampler
 from hsdisctl.profile.sampler import Sampler, SamplerName
-from hsdisctl.profile.stops import StopSampler
-from hsdisctl.profile.tally import Tally
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.reader import Reader
@@ -22,15 +20,15 @@ _PARANOID = "kernel.perf_event_paranoid"
 _USUAL_PARANOIA = 2
 
 
-class Watch:
-    """It owns the JVM's `process`."""
+class SampledJvm:
+    """Closing it closes the JVM's `process` too."""
 
     def __init__(self, vm: HotSpotVm, request: ProfileRequest) -> None:
         self.pid = vm.process.pid
         self.has_exited = False
         self._vm = vm
         self._request = request
-        self.tally = Tally(Reader(vm), request.syntax)
+        self.attribution = Attribution(Reader(vm), request.syntax)
         try:
             self._sampler, self._notes = _start_sampler(self.pid, request.sampler)
         except HsdisctlError:
@@ -48,30 +46,26 @@ class Watch:
         self._last = time.monotonic()
         try:
             self._require_alive()
-            self.tally.add(samples)
+            self.attribution.add(samples)
         except ExitedError:
             self.has_exited = True
-        except TornError:  # it is taking itself apart
+        except TornError:  # the JVM is shutting down
             pass
 
     def stop(self) -> None:
         self._sampler.close()
 
     def profile(self, ending: StopReason, notes: Sequence[str] = ()) -> Profile:
-        tally = self.tally
-        methods = tuple(summary.methods(tally, self._request.analysed))
         return Profile(
+            self.attribution.samples(),
+            self.attribution.jvm,
             self.pid,
-            tally.jvm,
             self._sampler.name,
             self._last - self._started,
+            self._request.analysed,
             ending,
-            tally.total,
             self._sampler.lost,
             self._sampler.unsampled_share,
-            methods,
-            tuple(summary.inlined(tally)),
-            tuple(summary.others(tally)),
             (*self._notes, *notes),
         )
 
@@ -84,7 +78,7 @@ class Watch:
 
 
 def _start_sampler(pid: int, wanted: SamplerName | None) -> tuple[Sampler, tuple[str, ...]]:
-    """With a note if it is the second choice."""
+    """With a note for the user if perf was refused, so that ptrace stands in."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # some for each thread
     notes: tuple[str, ...] = ()
@@ -99,7 +93,7 @@ def _start_sampler(pid: int, wanted: SamplerName | None) -> tuple[Sampler, tuple
             )
         notes = (f"{refused}, so the samples come from brief thread stops.",)
     try:
-        return StopSampler(pid), notes
+        return PtraceSampler(pid), notes
     except PermissionError:
         raise _cannot_stop(pid) from None
 

@@ -31,7 +31,7 @@ _ptrace = ctypes.CDLL(None, use_errno=True).ptrace
 _ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
 
 
-class StopSampler(Sampler):
+class PtraceSampler(Sampler):
     """Raises PermissionError where the kernel refuses. Its thread must have started no program."""
 
     name = "ptrace"

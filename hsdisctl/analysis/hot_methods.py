@@ -1,0 +1,118 @@
+"""From the samples of any source to hot methods, loops and instructions. Lists start hottest."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hsdisctl.analysis import hot_instructions
+from hsdisctl.analysis.hot_instructions import Hotspot
+from hsdisctl.analysis.verdict import Verdict, analyse
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import Compilation, Jvm
+from hsdisctl.model.samples import Activity, SampledCode, Samples, Weight, totals
+
+_LEAST_ON_INSTRUCTION = 5
+"""Samples. With fewer, chance decides which instruction is the hottest."""
+
+
+class HotCode(Struct, frozen=True, dict=True):
+    """Its loops are analysed only when they are asked for."""
+
+    sampled: SampledCode
+    jvm: Jvm
+    hottest: tuple[Hotspot, ...]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return analyse(self.sampled.blob, self.jvm, self.sampled.stub_names.get)
+
+    @cached_property
+    def in_loops(self) -> dict[int, Weight]:
+        """By the address of each loop: with its slow paths, and without its inner loops."""
+        weights: dict[int, Weight] = {loop.address: 0 for loop in self.verdict.loops}
+        for address, weight in self.sampled.weights.items():
+            if loop := self.verdict.loop_at(address):
+                weights[loop.address] += weight
+        return weights
+
+    @property
+    def weight(self) -> Weight:
+        return sum(self.sampled.weights.values())
+
+
+class HotMethod(Struct, frozen=True):
+    compilation: Compilation
+    weight: Weight
+    """With what it inlined, and with the method's colder compilations at the same tier."""
+    code: HotCode | None
+
+
+class InlinedMethod(Struct, frozen=True):
+    method: Method
+    weight: Weight
+    """With the methods that were inlined into it in turn."""
+    own_weight: Weight
+    callers: tuple[Method, ...]
+    """The compiled methods that hold it."""
+
+
+class OtherCode(Struct, frozen=True):
+    """Time outside compiled Java code."""
+
+    activity: Activity
+    library: str | None
+    weight: Weight
+    functions: tuple[tuple[str, Weight], ...]
+    """Those that have names. A stub counts as one."""
+
+
+def hot_code(samples: Samples, jvm: Jvm) -> list[HotCode]:
+    return [HotCode(each, jvm, _hottest_instructions(each, samples)) for each in samples.code]
+
+
+def hot_methods(samples: Samples, jvm: Jvm, most_with_code: int) -> list[HotMethod]:
+    code_of = {each.sampled.blob.origin.compile_id: each for each in hot_code(samples, jvm)}
+    return [
+        HotMethod(each, weight, code_of.get(each.id) if rank < most_with_code else None)
+        for rank, (each, weight) in enumerate(samples.by_compilation().items())
+    ]
+
+
+def inlined_methods(samples: Samples) -> list[InlinedMethod]:
+    own: dict[Method, Weight] = defaultdict(int)
+    in_callers: dict[Method, list[tuple[Method, Weight]]] = defaultdict(list)
+    for activation, weight in samples.innermost():
+        if len(activation.stack) > 1:
+            *inlined, caller = (frame.method for frame in activation.stack)
+            own[inlined[0]] += weight
+            for method in dict.fromkeys(inlined):  # a recursive method counts once
+                in_callers[method].append((caller, weight))
+    found = []
+    for method, weights in in_callers.items():
+        callers = totals(weights)
+        found.append(InlinedMethod(method, sum(callers.values()), own[method], tuple(callers)))
+    return sorted(found, key=lambda each: (-each.weight, -each.own_weight))
+
+
+def other_code(samples: Samples) -> list[OtherCode]:
+    groups: dict[tuple[Activity, str | None], list[tuple[str | None, Weight]]] = defaultdict(list)
+    for each, weight in samples.innermost():
+        if not each.compilation:
+            groups[each.activity, each.library].append((each.function, weight))
+    found = []
+    for (activity, library), weights in groups.items():
+        functions = totals(weights)
+        named = tuple((name, weight) for name, weight in functions.items() if name)
+        found.append(OtherCode(activity, library, sum(functions.values()), named))
+    return sorted(found, key=lambda each: -each.weight)
+
+
+def _hottest_instructions(code: SampledCode, samples: Samples) -> tuple[Hotspot, ...]:
+    hottest = hot_instructions.hottest(code.blob, code.weights)
+    if samples.are_counts:
+        hottest = [each for each in hottest if each.weight >= _LEAST_ON_INSTRUCTION]
+    if samples.has_all_positions is False:  # then the next position may be any other code's
+        hottest = [each if each.source_is_own else replace(each, source=()) for each in hottest]
+    return tuple(hottest)

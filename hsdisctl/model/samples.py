@@ -1,0 +1,86 @@
+"""What a profiler saw, whichever it was. It is plain data, which needs no JVM and can be saved."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+from hsdisctl.model.code import CodeBlob
+from hsdisctl.model.recording import Compilation
+from hsdisctl.model.stack import Stack
+
+K = TypeVar("K")
+
+Weight = int | float
+"""A number of samples, or a share of them where the source gives only that."""
+
+Activity = Literal[
+    "compiled", "interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"
+]
+
+
+class Activation(Struct, frozen=True, gc=False, omit_defaults=True):
+    """One frame of a thread's machine stack. With inlining, it holds several Java frames."""
+
+    activity: Activity
+    compilation: Compilation | None = None
+    stack: Stack = ()
+    """Its Java frames, where the source tells them."""
+    library: str | None = None
+    function: str | None = None
+    """A stub's name, or a native function's symbol."""
+
+
+class SampledStack(Struct, frozen=True, gc=False, omit_defaults=True):
+    activations: tuple[Activation, ...]
+    """Innermost first. There is at least one."""
+    weight: Weight
+    is_whole: bool = False
+    """Whether it reaches the thread's first frame."""
+
+
+class SampledCode(Struct, frozen=True):
+    """The samples on each instruction. Its operands may be run-time values of the program."""
+
+    blob: CodeBlob
+    weights: Mapping[int, Weight]
+    """By address."""
+    stub_names: Mapping[int, str] = {}
+    """By address, for the JVM's own code that it calls."""
+
+
+class Samples(Struct, frozen=True, dict=True):
+    stacks: tuple[SampledStack, ...] = ()
+    """Each sample is in exactly one."""
+    code: tuple[SampledCode, ...] = ()
+    """The hot code, as far as the source has it."""
+    are_counts: bool = True
+    """False if the weights are shares, or were scaled."""
+    has_all_positions: bool | None = None
+    """Whether the JVM recorded the source of every instruction. None if the source does not say."""
+
+    @cached_property
+    def total(self) -> Weight:
+        return sum(each.weight for each in self.stacks)
+
+    def innermost(self) -> Iterator[tuple[Activation, Weight]]:
+        return ((each.activations[0], each.weight) for each in self.stacks)
+
+    def by_compilation(self) -> dict[Compilation, Weight]:
+        """Hottest first. Recompilations at one tier add up, under the hottest of them."""
+        separate = totals((x.compilation, n) for x, n in self.innermost() if x.compilation)
+        hottest: dict[object, Compilation] = {}
+        return totals(
+            (hottest.setdefault((each.method, each.compiler, each.tier, each.osr), each), weight)
+            for each, weight in separate.items()
+        )
+
+
+def totals(weights: Iterable[tuple[K, Weight]]) -> dict[K, Weight]:
+    """The sum for each key, largest first."""
+    sums: dict[K, Weight] = defaultdict(int)
+    for key, weight in weights:
+        sums[key] += weight
+    return dict(sorted(sums.items(), key=lambda each: -each[1]))
