@@ -1,5 +1,6 @@
 """File operations that leave either the old state or the new one, never something between."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -9,10 +10,14 @@ from pathlib import Path
 PARTIAL = ".hsdisctl-partial"
 """Ends the name of whatever is still being written."""
 
+# These answer no where pathlib's raise: for a name that is too long, or in a closed folder.
+exists = os.path.exists
+is_file = os.path.isfile
+is_folder = os.path.isdir
+is_link = os.path.islink
+
 
 def sha256(path: Path) -> str:
-    import hashlib
-
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -53,7 +58,7 @@ def scratch(neighbour: Path) -> Iterator[Path]:
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     """Wait for other holders, or raise TimeoutError. The OS lets go if this process is killed."""
-    from filelock import FileLock
+    from filelock import FileLock  # late: it imports asyncio, and only a build takes a lock
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path, blocking=wait):

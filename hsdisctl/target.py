@@ -1,6 +1,7 @@
 """A CPU and an operating system, under all their usual spellings."""
 
 import os
+import platform
 import re
 import sys
 import sysconfig
@@ -105,8 +106,6 @@ def cores() -> int:
 @cache
 def host() -> Target:
     """What this Python runs as, which under emulation is not the hardware."""
-    import platform
-
     if sys.platform == "win32":
         cpu = sysconfig.get_platform().partition("-")[2] or "x86"
         return Target(cpu_named(cpu) or cpu, "windows")

@@ -8,6 +8,7 @@ import typer
 from hsdisctl.cli import output
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.jdk.discovery import discover
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.progress import Progress
 
@@ -23,8 +24,6 @@ def chosen_jdks(typed: list[str] | None, every: bool, progress: Progress) -> lis
         return list(dict.fromkeys(choose_jdk(name, progress) for name in typed))
     if not every:
         return [choose_jdk(None, progress)]
-
-    from hsdisctl.jdk.discovery import discover
 
     return [found.jdk for found in discover()]
 

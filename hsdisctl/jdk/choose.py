@@ -104,9 +104,22 @@ def _installed_version(typed: str, version: manifest.Version, progress: Progress
         key=lambda each: (
             "JAVA_HOME" not in each.sources,
             "PATH" not in each.sources,
-            each.jdk.obstacle is not None,
+            each.jdk.unsupported is not None,
         )
     )
     if len(matches) > 1:
         progress.note(f"{len(matches)} JDKs are version {typed}: using {matches[0].jdk.home}.")
     return matches[0].jdk
+
+
+def tool(jdk: Jdk, name: str) -> Path:
+    return jdk.home / "bin" / f"{name}{jdk.java.suffix}"
+
+
+def selecting(jdk: Jdk, settings: dict[str, str]) -> dict[str, str]:
+    """`settings`, plus what makes `java`, Maven and Gradle use this JDK."""
+    search_path = settings.get("PATH") or os.environ.get("PATH", os.defpath)
+    return settings | {
+        "JAVA_HOME": str(jdk.home),
+        "PATH": f"{jdk.java.parent}{os.pathsep}{search_path}",
+    }

@@ -22,7 +22,7 @@ class Unsupported(Struct, frozen=True):
     """Completes "This VM ..."."""
 
 
-_OBSTACLES = {
+_UNSUPPORTED = {
     "Zero": Unsupported("no-jit", "has no JIT, and so no code to print"),
     "OpenJ9": Unsupported("openj9", "prints its own code, and never loads hsdis"),
 }
@@ -51,12 +51,12 @@ class Jdk(Struct, frozen=True):
         return manifest.row_for(self.version)
 
     @property
-    def obstacle(self) -> Unsupported | None:
-        return _OBSTACLES.get(self.vm)
+    def unsupported(self) -> Unsupported | None:
+        return _UNSUPPORTED.get(self.vm)
 
     @property
     def can_use_hsdis(self) -> bool:
-        return not self.obstacle and manifest.covers(self.version)
+        return not self.unsupported and manifest.covers(self.version)
 
     @property
     def jvm_library(self) -> Path:

@@ -13,7 +13,7 @@ from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.script import write_script
-from hsdisctl.plugin.recipes.workshop import Workshop
+from hsdisctl.plugin.recipes.workspace import Workspace
 from hsdisctl.target import host, parse_target
 from tests.lab import sources
 from tests.lab.cache import run
@@ -41,7 +41,7 @@ def test_survives_random_buffers(cpu, built, heavy_home, tmp_path, monkeypatch):
     (tmp_path / "plugin").symlink_to(paths.shipped("recipes/plugin"))
     for step in script.steps:
         if step.name in ("Compile LLVM's disassembler", "Compile the plugin"):
-            step.run(Workshop(tmp_path, tmp_path / "log"), lambda done, total: None)
+            step.run(Workspace(tmp_path, tmp_path / "log"), lambda done, total: None)
     (plugin,) = tmp_path.glob("*.o")
     assert "__asan_report_load" in run("nm", "--undefined-only", plugin)
     run("gcc", *SANITIZE, FUZZER, plugin, "-o", tmp_path / "fuzz")

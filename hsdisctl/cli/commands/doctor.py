@@ -13,7 +13,7 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.doctor.diagnosis import diagnose
 from hsdisctl.plugin.doctor.findings import Installation
 from hsdisctl.plugin.doctor.library import diagnose_library
-from hsdisctl.plugin.install.installer import Order, install, plan_install
+from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
 from hsdisctl.render.plugin import doctor as view
 from hsdisctl.render.plugin.install import installed_json, installed_lines
@@ -77,15 +77,15 @@ def _is_library(path: Path) -> bool:
 
 
 def _apply(jdk: Jdk, installation: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
-    order = Order(
+    wanted = InstallOptions(
         installation.recipe or DEFAULT_RECIPE, installation.file, for_user=jdk.is_link_farm
     )
-    result = plan_install(jdk, order)
+    result = plan_install(jdk, wanted)
     if not as_json:
         output.say(f"\nThe plan is to install {result.origin}:")
-        output.show(installed_lines(result, for_user=order.for_user, dry_run=True))
+        output.show(installed_lines(result, for_user=wanted.for_user, dry_run=True))
     if not dry_run:
-        result = install(jdk, order, StepPrinter())
+        result = install(jdk, wanted, StepPrinter())
         if not as_json:
             output.say("Done. Checking again:\n")
-    return installed_json(result, for_user=order.for_user)
+    return installed_json(result, for_user=wanted.for_user)

@@ -6,7 +6,7 @@ import typer
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.jdk.choose import choose_jdk, default_jdk
-from hsdisctl.plugin.shells import Shell, library_path_line, usual_shell
+from hsdisctl.plugin.install.library_path import Shell, library_path_line, usual_shell
 from hsdisctl.plugin.supply import supply
 from hsdisctl.render.plugin.install import hidden_notice
 from hsdisctl.target import host

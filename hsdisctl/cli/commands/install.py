@@ -8,7 +8,7 @@ from hsdisctl.cli.requests import ToolchainOption
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.plugin.install.installer import Order, install, plan_install
+from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
 from hsdisctl.render.plugin import install as view
 
@@ -43,11 +43,11 @@ def command(
         )
     library = file.expanduser().absolute() if file else None
     sources = options.parse_sources(source)
-    order = Order(recipe or DEFAULT_RECIPE, library, user, sources, offline, toolchain)
+    wanted = InstallOptions(recipe or DEFAULT_RECIPE, library, user, sources, offline, toolchain)
     progress = StepPrinter()
 
     def install_one(jdk: Jdk) -> dict[str, object]:
-        result = plan_install(jdk, order) if dry_run else install(jdk, order, progress)
+        result = plan_install(jdk, wanted) if dry_run else install(jdk, wanted, progress)
         if not as_json:
             output.show(view.installed_lines(result, for_user=user, dry_run=dry_run))
         return view.installed_json(result, for_user=user)

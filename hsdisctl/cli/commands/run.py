@@ -7,8 +7,7 @@ from hsdisctl import process
 from hsdisctl.cli import options
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
-from hsdisctl.jdk.choose import choose_jdk, jdk_for_command
-from hsdisctl.jdk.tools import selecting
+from hsdisctl.jdk.choose import choose_jdk, jdk_for_command, selecting
 from hsdisctl.plugin.supply import supply
 from hsdisctl.render.plugin.install import hidden_notice
 

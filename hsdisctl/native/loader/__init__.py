@@ -1,7 +1,7 @@
 """Predicts, from files alone, what an operating system's loader does with a library.
 
     machine = Machine.for_binary(read_binary(launcher))
-    load = Process.java(machine, launcher, jvm).load("hsdis-amd64.so")
+    load = SimulatedProcess.java(machine, launcher, jvm).load("hsdis-amd64.so")
     load.succeeds, load.library.path, load.problems
 
 `walk` follows the dependencies. `windows`, `glibc`, `musl` and `dyld` hold each loader's rules.
@@ -11,10 +11,10 @@ from hsdisctl.native.loader.machine import Machine
 from hsdisctl.native.loader.process import SimulatedProcess
 from hsdisctl.native.loader.results import (
     Candidate,
-    CandidateFate,
-    Consequence,
+    CandidateOutcome,
     Library,
     Load,
+    LoadEffect,
     LoadFailure,
     LoadProblem,
     LoadState,
@@ -23,10 +23,10 @@ from hsdisctl.native.loader.results import (
 
 __all__ = [
     "Candidate",
-    "CandidateFate",
-    "Consequence",
+    "CandidateOutcome",
     "Library",
     "Load",
+    "LoadEffect",
     "LoadFailure",
     "LoadProblem",
     "LoadState",

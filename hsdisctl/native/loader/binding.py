@@ -12,7 +12,7 @@ _NAMES_SHOWN = 3
 
 
 def check(walk: Walk, scope: Sequence[Module]) -> Iterator[LoadProblem]:
-    """`scope` is what a flat namespace is searched through."""
+    """`scope` is the modules in which an ELF loader looks for symbols."""
     binder = _Binder(walk, scope)
     for module in walk.new:  # grows as forwarded exports bring in more DLLs
         if module.binary and not module.trusted:
@@ -65,7 +65,7 @@ class _Binder:
             yield _problem(LoadFailure.MISSING_SYMBOL, binary, library, link, names, late)
 
     def _is_missing(self, module: Module, symbol: Import) -> bool:
-        """Only when that is certain: an assumed or missing library might have anything."""
+        """True only if certain: an assumed or missing library might define anything."""
         link = module.links.get(symbol.library or "")
         if symbol.library and not (link and link.binary):
             return False

@@ -3,20 +3,26 @@
 The glibc-hwcaps subfolders are left out: which of them count depends on the processor.
 """
 
+import os
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from hsdisctl.files import exists, is_folder
 from hsdisctl.native.binary import Binary
-from hsdisctl.native.loader import disk, ld_so_cache
+from hsdisctl.native.binary.source import string_at
 from hsdisctl.native.loader.facts import facts
 from hsdisctl.native.loader.linux import Linux
-from hsdisctl.native.loader.results import Consequence, LoadFailure, LoadProblem, SearchPath
+from hsdisctl.native.loader.results import LoadEffect, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.native.loader.rules import LoadRequest, Module, Objection, inside
 
 _FIRST_TO_REFUSE_EXECUTABLE_STACK = "GLIBC_2.41"
 _32_BIT_CPUS = ("x86", "arm")
+_BIG_ENDIAN_CPUS = ("s390x", "ppc64")
+_CACHE_MAGIC = b"glibc-ld.so.cache1.1"
+_CACHE_HEADER_SIZE = 48
 
 
 class Glibc(Linux):
@@ -37,7 +43,7 @@ class Glibc(Linux):
             yield self.named_file(request)
             return
         yield from (inside(folder, name) for folder in self._folders_before_cache(request.asker))
-        for path in ld_so_cache.lookup(self._cache, name, self.target.cpu):
+        for path in cached_paths(self._cache, name, self.target.cpu):
             if not (_skips_system(request) and path.startswith(("/lib", "/usr/lib"))):
                 yield self.place(path, "ld.so.cache")
         if not _skips_system(request):
@@ -63,7 +69,7 @@ class Glibc(Linux):
         if self.library_path.startswith(str(jvm.parent)):
             return False
         return any(
-            disk.exists(folder / "libjvm.so")
+            exists(folder / "libjvm.so")
             for text in self.library_path.split(":")
             if re.search(r"lib/(\w+/)?(client|server)", text)
             and (folder := self.machine.locate(text))
@@ -78,7 +84,7 @@ class Glibc(Linux):
         stacks = [
             LoadProblem(
                 LoadFailure.EXECUTABLE_STACK,
-                Consequence.STOPS_LOAD if refuses else Consequence.WARNING,
+                LoadEffect.STOPS_LOAD if refuses else LoadEffect.WARNING,
                 f"{module.binary.path.name} asks for an executable stack, which {consequence}.",
                 module.name,
                 module.binary.path,
@@ -125,7 +131,7 @@ class Glibc(Linux):
         """The folders built into ld.so, under / and /usr. Distributions differ in these."""
         multiarch = f"lib/{facts().multiarch.get(self.target.cpu, self.target.cpu)}"
         folder = self.machine.locate(f"/usr/{multiarch}")
-        if folder and disk.is_folder(folder):
+        if folder and is_folder(folder):
             return multiarch, "lib"
         return ("lib",) if self.target.cpu in _32_BIT_CPUS else ("lib64", "lib")
 
@@ -144,3 +150,23 @@ class Glibc(Linux):
 
 def _skips_system(request: LoadRequest) -> bool:
     return request.asker.binary is not None and request.asker.binary.skips_system_folders
+
+
+def cached_paths(cache: bytes, name: str, cpu: str) -> list[str]:
+    """What /etc/ld.so.cache has for `name`, for any CPU. A damaged cache has none."""
+    # Until glibc 2.32, a table in an older format comes first.
+    table = cache[cache.find(_CACHE_MAGIC) :] if _CACHE_MAGIC in cache else b""
+    wanted = os.fsencode(name) + b"\0"
+    if len(table) < _CACHE_HEADER_SIZE or wanted not in table:
+        return []
+    order = ">" if cpu in _BIG_ENDIAN_CPUS else "<"
+    entry = struct.Struct(f"{order}4xII4xQ")  # name, path, hardware capabilities
+    (count,) = struct.unpack_from(f"{order}I", table, len(_CACHE_MAGIC))
+    entries = table[_CACHE_HEADER_SIZE : _CACHE_HEADER_SIZE + count * entry.size]
+    if len(entries) != count * entry.size:
+        return []
+    return [
+        string_at(table, path)
+        for key, path, capabilities in entry.iter_unpack(entries)
+        if table.startswith(wanted, key) and not capabilities
+    ]

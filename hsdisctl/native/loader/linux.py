@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from hsdisctl.files import is_file
 from hsdisctl.native.binary import Binary
-from hsdisctl.native.loader import disk
 from hsdisctl.native.loader.facts import matches
-from hsdisctl.native.loader.results import Consequence, LoadFailure, LoadProblem, SearchPath
+from hsdisctl.native.loader.results import LoadEffect, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.native.loader.rules import Module, Rules, seen
 
 ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}")
@@ -47,7 +47,7 @@ class Linux(Rules):
     def settings_file(self, name: str) -> bytes | None:
         """The content of one of the machine's files, if it has it."""
         located = self.machine.locate(name)
-        if located is None or not disk.is_file(path := self.follow(located)):
+        if located is None or not is_file(path := self.follow(located)):
             return None
         try:
             with path.open("rb") as file:
@@ -67,16 +67,16 @@ class Linux(Rules):
     def _blame_libc(
         self, module: Module, binary: Binary, problems: list[LoadProblem]
     ) -> list[LoadProblem]:
-        """Put one problem in the place of all that follow from the other C library."""
+        """Replace the problems that come from needing the other C library by one that says so."""
         consequences = [
             problem
             for problem in problems
             if problem.needed_by == binary.path and matches(problem.name, self.other_libc_files)
         ]
-        effects = {problem.effect for problem in consequences} | {Consequence.WARNING}
+        effects = {problem.effect for problem in consequences} | {LoadEffect.WARNING}
         wrong_libc = LoadProblem(
             LoadFailure.WRONG_LIBC,
-            min(effects, key=list(Consequence).index),
+            min(effects, key=list(LoadEffect).index),
             f"{binary.path.name} is built for {self.other_libc_name}, not {self.libc_name}.",
             module.name,
             binary.path,

@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 from msgspec import Struct, field
 
 from hsdisctl.errors import InputError
+from hsdisctl.files import exists, is_folder, is_link
 from hsdisctl.native.binary import Binary
-from hsdisctl.native.loader import disk
 from hsdisctl.target import host
 
 _MAX_LINKS = 40
@@ -48,7 +48,7 @@ class Machine(Struct, frozen=True):
         """Another machine, with an empty environment. A wine prefix stands for its drive_c."""
         if sysroot is None:
             return cls(system)
-        if not disk.is_folder(sysroot):
+        if not is_folder(sysroot):
             raise InputError(
                 f"The sysroot {sysroot} is not a folder.",
                 "Give the folder that holds the other machine's root, or its drive C:.",
@@ -89,7 +89,7 @@ class Machine(Struct, frozen=True):
             part = pending.pop()
             if part == "..":
                 current = current if current == root else current.parent
-            elif links < _MAX_LINKS and disk.is_link(current / part):
+            elif links < _MAX_LINKS and is_link(current / part):
                 links += 1
                 target = (current / part).readlink()
                 if target.anchor:
@@ -120,7 +120,7 @@ class Machine(Struct, frozen=True):
         if base and path.drive.lower() not in ("", "c:"):
             # A wine prefix links each drive's letter to a folder.
             drive = base.parent / "dosdevices" / path.drive.lower()
-            base = drive.resolve() if disk.is_folder(drive) else None
+            base = drive.resolve() if is_folder(drive) else None
         return base.joinpath(*path.parts[bool(path.anchor) :]) if base else None
 
 
@@ -128,5 +128,5 @@ def _runs_here(binary: Binary) -> bool:
     if binary.target.os != host().os:
         return False
     if binary.interpreter:
-        return binary.target == host() or disk.exists(Path(binary.interpreter))
+        return binary.target == host() or exists(Path(binary.interpreter))
     return binary.target == host() or binary.cpu in _EMULATED.get(str(host()), ())

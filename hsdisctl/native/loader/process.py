@@ -8,7 +8,7 @@ from hsdisctl.native.loader.dyld import Dyld
 from hsdisctl.native.loader.glibc import Glibc
 from hsdisctl.native.loader.machine import Machine
 from hsdisctl.native.loader.musl import Musl
-from hsdisctl.native.loader.results import Consequence, Load, LoadProblem, SearchPath
+from hsdisctl.native.loader.results import Load, LoadEffect, LoadProblem, SearchPath
 from hsdisctl.native.loader.rules import LoadRequest, Module, Rules
 from hsdisctl.native.loader.search import Searcher
 from hsdisctl.native.loader.walk import Walk
@@ -95,4 +95,4 @@ class SimulatedProcess:
 
 
 def _by_effect(problems: list[LoadProblem]) -> tuple[LoadProblem, ...]:
-    return tuple(sorted(problems, key=lambda problem: list(Consequence).index(problem.effect)))
+    return tuple(sorted(problems, key=lambda problem: list(LoadEffect).index(problem.effect)))

@@ -22,7 +22,7 @@ class SearchPath(Struct, frozen=True):
     """The operating system keeps its own libraries there."""
 
 
-class CandidateFate(StrEnum):
+class CandidateOutcome(StrEnum):
     TAKEN = "taken"
     ASSUMED = "assumed"
     ABSENT = "absent"
@@ -36,7 +36,7 @@ class CandidateFate(StrEnum):
 
 class Candidate(Struct, frozen=True):
     place: SearchPath
-    outcome: CandidateFate
+    outcome: CandidateOutcome
     reason: str = ""
     """Completes a sentence about the file: "is for x86, not x86_64", "is a broken link"."""
 
@@ -90,7 +90,7 @@ class LoadFailure(StrEnum):
     QUARANTINED = "quarantined"
 
 
-class Consequence(StrEnum):
+class LoadEffect(StrEnum):
     STOPS_LOAD = "stops-load"
     FIRST_CALL = "first-call"
     """The library loads, and the process dies if it ever uses what is missing."""
@@ -99,7 +99,7 @@ class Consequence(StrEnum):
 
 class LoadProblem(Struct, frozen=True):
     cause: LoadFailure
-    effect: Consequence
+    effect: LoadEffect
     message: str
     """One sentence that names the files by their base names."""
     name: str
@@ -125,7 +125,7 @@ class Load(Struct, frozen=True):
 
     @property
     def succeeds(self) -> bool:
-        return all(problem.effect is not Consequence.STOPS_LOAD for problem in self.problems)
+        return all(problem.effect is not LoadEffect.STOPS_LOAD for problem in self.problems)
 
     def provides(self, symbol: str) -> bool:
         """Whether dlsym or GetProcAddress would find `symbol`, were the load to succeed."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hsdisctl.native.binary import Binary, Import, Need
 from hsdisctl.native.loader.facts import facts, matches
 from hsdisctl.native.loader.machine import Machine
-from hsdisctl.native.loader.results import Consequence, LoadFailure, LoadProblem, SearchPath
+from hsdisctl.native.loader.results import LoadEffect, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.target import Target
 
 
@@ -70,7 +70,7 @@ class Rules(ABC):
     checks_versions: ClassVar[bool] = False
     lookup_searches_dependencies: ClassVar[bool] = True
     c_library: ClassVar[str | None] = None
-    """What every process has loaded, where that matters."""
+    """The C library that every process has loaded, on Linux."""
 
     def __init__(self, machine: Machine, cpu: str, program: Module, folder: Path) -> None:
         self.machine = machine
@@ -170,5 +170,5 @@ def base_name(name: str) -> str:
     return PureWindowsPath(name).name
 
 
-def effect_of(late: bool) -> Consequence:
-    return Consequence.FIRST_CALL if late else Consequence.STOPS_LOAD
+def effect_of(late: bool) -> LoadEffect:
+    return LoadEffect.FIRST_CALL if late else LoadEffect.STOPS_LOAD

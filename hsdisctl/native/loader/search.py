@@ -5,15 +5,15 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hsdisctl.files import exists, is_link
 from hsdisctl.native.binary import Binary, NotABinaryError, read_binary
-from hsdisctl.native.loader import disk
-from hsdisctl.native.loader.results import Candidate, CandidateFate, LoadFailure, SearchPath
+from hsdisctl.native.loader.results import Candidate, CandidateOutcome, LoadFailure, SearchPath
 from hsdisctl.native.loader.rules import LoadRequest, Objection, Rules
 
-_SUCCESSES = (CandidateFate.TAKEN, CandidateFate.ASSUMED)
+_SUCCESSES = (CandidateOutcome.TAKEN, CandidateOutcome.ASSUMED)
 
 
-class PluginSearch(Struct, frozen=True):
+class LibrarySearch(Struct, frozen=True):
     candidates: tuple[Candidate, ...]
     binary: Binary | None = None
     rejected: tuple[SearchPath, Objection] | None = None
@@ -31,7 +31,7 @@ class Searcher:
         self._rules = rules
         self._read: dict[Path, Binary | Objection] = {}
 
-    def search(self, request: LoadRequest) -> PluginSearch:
+    def search(self, request: LoadRequest) -> LibrarySearch:
         candidates: dict[str, Candidate] = {}
         rejected = None
         for place in map(self._rules.respelled, self._rules.files(request)):
@@ -39,31 +39,33 @@ class Searcher:
                 continue
             candidate, found = self._try(place, request.need.name)
             candidates[place.text] = candidate
-            if isinstance(found, Binary) or candidate.outcome is CandidateFate.ASSUMED:
+            if isinstance(found, Binary) or candidate.outcome is CandidateOutcome.ASSUMED:
                 binary = found if isinstance(found, Binary) else None
-                return PluginSearch(tuple(candidates.values()), binary)
-            if found and candidate.outcome is CandidateFate.REFUSED:
-                return PluginSearch(tuple(candidates.values()), rejected=(place, found))
+                return LibrarySearch(tuple(candidates.values()), binary)
+            if found and candidate.outcome is CandidateOutcome.REFUSED:
+                return LibrarySearch(tuple(candidates.values()), rejected=(place, found))
             if found and not rejected:
                 rejected = place, found
-        return PluginSearch(tuple(candidates.values()), rejected=rejected)
+        return LibrarySearch(tuple(candidates.values()), rejected=rejected)
 
     def _try(self, place: SearchPath, name: str) -> tuple[Candidate, Binary | Objection | None]:
         if place.path is None:
             if place.is_system and self._rules.is_os_library(name):
-                return Candidate(place, CandidateFate.ASSUMED, "comes with the system"), None
-            return Candidate(place, CandidateFate.UNSEEN, "cannot be seen from here"), None
+                return Candidate(place, CandidateOutcome.ASSUMED, "comes with the system"), None
+            return Candidate(place, CandidateOutcome.UNSEEN, "cannot be seen from here"), None
         if place.path not in self._read:
             real = self._rules.follow(place.path)
-            if not disk.exists(real):
-                reason = "is a broken link" if disk.is_link(place.path) else "does not exist"
-                return Candidate(place, CandidateFate.ABSENT, reason), None
+            if not exists(real):
+                reason = "is a broken link" if is_link(place.path) else "does not exist"
+                return Candidate(place, CandidateOutcome.ABSENT, reason), None
             self._read[place.path] = self._examine(place.path, real)
         found = self._read[place.path]
         if isinstance(found, Binary):
-            return Candidate(place, CandidateFate.TAKEN), found
+            return Candidate(place, CandidateOutcome.TAKEN), found
         outcome = (
-            CandidateFate.PASSED_OVER if self._rules.passes_over(found) else CandidateFate.REFUSED
+            CandidateOutcome.PASSED_OVER
+            if self._rules.passes_over(found)
+            else CandidateOutcome.REFUSED
         )
         return Candidate(place, outcome, found.reason), found
 

@@ -9,14 +9,14 @@ from hsdisctl.native.binary import Binary, Need
 from hsdisctl.native.loader.facts import supplier_of
 from hsdisctl.native.loader.results import (
     Candidate,
-    CandidateFate,
+    CandidateOutcome,
     Library,
     LoadFailure,
     LoadProblem,
     LoadState,
 )
 from hsdisctl.native.loader.rules import LoadRequest, Module, Rules, base_name, effect_of
-from hsdisctl.native.loader.search import PluginSearch, Searcher
+from hsdisctl.native.loader.search import LibrarySearch, Searcher
 
 
 class _Node(Struct, eq=False):
@@ -132,7 +132,7 @@ def _identity(rules: Rules, binary: Binary) -> object:
     return status.st_dev, status.st_ino
 
 
-def _failure(request: LoadRequest, search: PluginSearch, delayed: bool) -> LoadProblem:
+def _failure(request: LoadRequest, search: LibrarySearch, delayed: bool) -> LoadProblem:
     name = base_name(request.need.name)
     asker = None if request.opened else request.asker.binary
     path = None
@@ -141,7 +141,9 @@ def _failure(request: LoadRequest, search: PluginSearch, delayed: bool) -> LoadP
         cause, path, what = objection.cause, place.path, objection.reason
     else:
         cause = LoadFailure.MISSING_DEPENDENCY if asker else LoadFailure.ABSENT
-        is_sure = all(candidate.outcome is CandidateFate.ABSENT for candidate in search.candidates)
+        is_sure = all(
+            candidate.outcome is CandidateOutcome.ABSENT for candidate in search.candidates
+        )
         what = "is not where the loader looks" + (
             "" if is_sure else ", as far as can be seen from here"
         )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from hsdisctl.files import is_folder
 from hsdisctl.native.binary import Binary
-from hsdisctl.native.loader import disk
 from hsdisctl.native.loader.facts import facts
 from hsdisctl.native.loader.results import LoadFailure, SearchPath
 from hsdisctl.native.loader.rules import LoadRequest, Module, Objection, Rules, inside, seen
@@ -67,7 +67,7 @@ class Windows(Rules):
     def _system_folder(self) -> SearchPath:
         if self.target.cpu == "x86":
             redirected = self._in_windows("\\SysWOW64", "system folder")
-            if redirected.path and disk.is_folder(redirected.path):
+            if redirected.path and is_folder(redirected.path):
                 return redirected
         return self._in_windows("\\System32", "system folder")
 

@@ -5,40 +5,40 @@ from pathlib import PureWindowsPath
 
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation, Severity
-from hsdisctl.plugin.probe.observation import ProbeResult
+from hsdisctl.plugin.probe.observation import ProbeEnding
 
 
 def crash(case: Case) -> Iterator[Finding]:
     seen = case.observation
-    if seen and seen.ending is not ProbeResult.FINISHED:
-        verb = "hangs" if seen.ending is ProbeResult.HUNG else "dies"
+    if seen and seen.ending is not ProbeEnding.FINISHED:
+        verb = "hangs" if seen.ending is ProbeEnding.HUNG else "dies"
         message = f"The JVM {verb} when it is asked to print assembly, and runs when it is not."
         evidence = [f"With the plugin, {seen.reason}."]
-        yield case.cures.finding(FindingId.CRASHES_JVM, "error", message, evidence)
+        yield case.fixes.finding(FindingId.CRASHES_JVM, "error", message, evidence)
 
 
 def listing_faults(case: Case) -> Iterator[Finding]:
     seen = case.observation
-    coverage = seen.coverage if seen and seen.prints_assembly else None
-    if coverage and coverage.lost_bytes:
+    printed = seen.printed if seen and seen.prints_assembly else None
+    if printed and printed.lost_bytes:
         message = (
-            f"The plugin silently dropped {coverage.lost_bytes} of the {coverage.code_bytes} "
-            f"bytes of code ({coverage.lost_bytes / coverage.code_bytes:.0%}) in a test listing."
+            f"The plugin silently dropped {printed.lost_bytes} of the {printed.code_bytes} "
+            f"bytes of code ({printed.lost_bytes / printed.code_bytes:.0%}) in a test listing."
         )
-        yield case.cures.finding(FindingId.INCOMPLETE_OUTPUT, "error", message)
+        yield case.fixes.finding(FindingId.INCOMPLETE_OUTPUT, "error", message)
     else:
         yield from _known_to_drop(case)
-    if coverage and coverage.relative_branch:
+    if printed and printed.relative_branch:
         message = "The plugin prints branch targets as offsets, so no jump can be followed."
-        evidence = [f"for example: {coverage.relative_branch}"]
-        yield case.cures.finding(FindingId.RELATIVE_TARGETS, "warning", message, evidence)
+        evidence = [f"for example: {printed.relative_branch}"]
+        yield case.fixes.finding(FindingId.RELATIVE_TARGETS, "warning", message, evidence)
 
 
 def unreadable_apx(case: Case) -> Iterator[Finding]:
     environment = case.prediction.machine.environment
     asking = [name for name, value in environment.items() if _turns_on_apx(name, value)]
     if asking and lacks_apx(case):
-        yield case.cures.finding(
+        yield case.fixes.finding(
             FindingId.INCOMPLETE_OUTPUT,
             "warning",
             f"{asking[0]} turns on APX instructions, which Capstone cannot read.",
@@ -57,7 +57,7 @@ def lacks_apx(case: Case) -> bool:
 
 def disagreement(case: Case) -> Iterator[Finding]:
     seen, prediction = case.observation, case.prediction
-    if seen is None or seen.ending is not ProbeResult.FINISHED:
+    if seen is None or seen.ending is not ProbeEnding.FINISHED:
         return
     if same_attempts(case) and seen.prints_assembly == prediction.works:
         return
@@ -70,11 +70,14 @@ def disagreement(case: Case) -> Iterator[Finding]:
         message = "The JVM's own search, which is shown above, is not the one predicted."
     evidence = [f"JVM: {each.request}: {each.error or 'loaded'}" for each in seen.attempts]
     severity: Severity = "warning" if seen.prints_assembly else "error"
-    yield case.cures.finding(FindingId.PREDICTION_DIFFERS, severity, message, evidence)
+    yield case.fixes.finding(FindingId.PREDICTION_DIFFERS, severity, message, evidence)
 
 
 def same_attempts(case: Case) -> bool:
-    """True if the JVM has no trace. Whole paths are not compared: it may use a legacy code page."""
+    """Whether the JVM's search, if it logged one, is the predicted one.
+
+    Only the last two names of a path are compared: it may print the rest in a legacy code page.
+    """
     traced = case.observation.attempts if case.observation else ()
     actual = [(PureWindowsPath(each.request).parts[-2:], not each.error) for each in traced]
     expected = [(each.request.parts[-2:], each.load.succeeds) for each in case.prediction.attempts]
@@ -86,10 +89,10 @@ def _turns_on_apx(name: str, value: str) -> bool:
 
 
 def _known_to_drop(case: Case) -> Iterator[Finding]:
-    """The test listing has AVX-512 only where this CPU has it; the user's next one may."""
+    """Warns of Capstone 4 by name, since the test listing shows its gaps only on AVX-512 CPUs."""
     loaded = case.prediction.loaded if case.works else None
     names = [library.name for _, library in loaded.library.walk()] if loaded else []
     old = [name for name in names if name.endswith(("libcapstone.so.4", "libcapstone.4.dylib"))]
     if old:
         message = f"The plugin uses {old[0]}, which cannot read many vector instructions."
-        yield case.cures.finding(FindingId.INCOMPLETE_OUTPUT, "warning", message)
+        yield case.fixes.finding(FindingId.INCOMPLETE_OUTPUT, "warning", message)

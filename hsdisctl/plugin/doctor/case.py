@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.plugin.doctor.cures import Cures
-from hsdisctl.plugin.probe.observation import Observation, ProbeResult
+from hsdisctl.plugin.doctor.findings import Fixes
+from hsdisctl.plugin.probe.observation import Observation, ProbeEnding
 from hsdisctl.plugin.probe.prediction import Prediction
 
 
@@ -22,14 +22,14 @@ class Case(Struct, frozen=True, dict=True):
         return self.prediction.jdk
 
     @property
-    def cures(self) -> Cures:
-        return Cures(self.jdk.target, self.jdk)
+    def fixes(self) -> Fixes:
+        return Fixes(self.jdk.target, self.jdk)
 
     @property
     def works(self) -> bool:
         """Whether a plugin gets as far as being called. The JVM has the last word."""
         seen = self.observation
-        if seen and seen.ending is ProbeResult.FINISHED:
+        if seen and seen.ending is ProbeEnding.FINISHED:
             return seen.prints_assembly
         return self.prediction.works
 

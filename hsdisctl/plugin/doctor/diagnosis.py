@@ -1,36 +1,37 @@
 """Examines a JDK: predicts from its files, asks the JVM if it can, and runs every check."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import NotABinaryError
-from hsdisctl.native.loader import Consequence, LoadFailure
+from hsdisctl.native.loader import LoadEffect, LoadFailure
 from hsdisctl.plugin.doctor import behaviour, placement
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Severity, ranked
 from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point
-from hsdisctl.plugin.doctor.report import AttemptReport, AttemptResult, DoctorReport
-from hsdisctl.plugin.probe.observation import Observation, ProbeResult
+from hsdisctl.plugin.doctor.report import AttemptOutcome, AttemptReport, DoctorReport
+from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, observe
 from hsdisctl.plugin.probe.prediction import Attempt, Prediction, predict
 from hsdisctl.target import host
 
 
 def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> DoctorReport:
-    if obstacle := jdk.obstacle:
-        message = f"This JDK's VM is {jdk.vm}, which {obstacle.reason}."
-        return DoctorReport(jdk, (_incurable(FindingId(obstacle.page), "error", message),))
+    if unsupported := jdk.unsupported:
+        message = f"This JDK's VM is {jdk.vm}, which {unsupported.reason}."
+        return DoctorReport(jdk, (_unfixable(FindingId(unsupported.page), "error", message),))
     try:
         prediction, seen = _predict_and_observe(jdk, run and sysroot is None, sysroot)
     except NotABinaryError as error:
-        return DoctorReport(jdk, (_incurable(FindingId.BROKEN_JDK, "error", error.message),))
+        return DoctorReport(jdk, (_unfixable(FindingId.BROKEN_JDK, "error", error.message),))
 
-    ran = seen is not None and seen.ending is not ProbeResult.CANNOT_RUN
+    ran = seen is not None and seen.ending is not ProbeEnding.CANNOT_RUN
     case = Case(prediction, seen if ran else None)
     findings = [finding for check in _CHECKS for finding in _guarded(check, case)]
     if seen and not ran and jdk.target == host() and jdk.java.exists():
         message = f"This JDK does not start: {seen.reason}."
-        findings.insert(0, _incurable(FindingId.BROKEN_JDK, "error", message))
+        findings.insert(0, _unfixable(FindingId.BROKEN_JDK, "error", message))
     files = {each.load.library.path: each.load.library for each in prediction.attempts}
     return DoctorReport(
         subject=jdk,
@@ -38,7 +39,7 @@ def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> Doct
         attempts=_attempts(case),
         loaded=_loaded(case),
         trees=tuple(library for path, library in files.items() if path),
-        instructions=seen.coverage.instructions if seen and seen.coverage else None,
+        instructions=seen.printed.instructions if seen and seen.printed else None,
         notes=tuple(_notes(case, seen)),
     )
 
@@ -48,11 +49,6 @@ def _predict_and_observe(
 ) -> tuple[Prediction, Observation | None]:
     if not run:
         return predict(jdk, sysroot), None
-
-    # Imported late: they would add a tenth to the time of --no-run.
-    from concurrent.futures import ThreadPoolExecutor
-
-    from hsdisctl.plugin.probe.live import observe
 
     with ThreadPoolExecutor(1) as pool:  # the files are read while the JVM runs
         prediction = pool.submit(predict, jdk)
@@ -64,19 +60,19 @@ def _loading(case: Case) -> Iterator[Finding]:
     prediction, seen = case.prediction, case.observation
     loaded = prediction.loaded
     if loaded and not case.works and not prediction.works:
-        yield missing_entry_point(loaded, case.cures, case.jdk.row)
+        yield missing_entry_point(loaded, case.fixes, case.jdk.row)
     for attempt in prediction.attempts:
         # A library that loads with a symbol unbound is harmless only once the JVM has shown it.
         harmless = (seen and seen.prints_assembly) if attempt.load is loaded else case.works
-        yield from load_findings(attempt.load, case.cures, "warning" if harmless else "error")
+        yield from load_findings(attempt.load, case.fixes, "warning" if harmless else "error")
 
 
 def _startup(case: Case) -> Iterator[Finding]:
     if case.observation is None:
         for problem in case.prediction.process.startup_problems:
-            if problem.effect is Consequence.STOPS_LOAD:
+            if problem.effect is LoadEffect.STOPS_LOAD:
                 message = f"java itself may not start: {problem.message}"
-                yield _incurable(FindingId.BROKEN_JDK, "warning", message)
+                yield _unfixable(FindingId.BROKEN_JDK, "warning", message)
 
 
 _CHECKS: tuple[Callable[[Case], Iterator[Finding]], ...] = (
@@ -98,12 +94,12 @@ def _guarded(check: Callable[[Case], Iterator[Finding]], case: Case) -> Iterator
     except Exception as error:  # whatever stops one check, the others still have something to say
         name = check.__name__.strip("_").replace("_", " ")
         message = f"The check for {name} could not finish: {error}"
-        yield _incurable(FindingId.CHECK_FAILED, "warning" if case.works else "error", message)
+        yield _unfixable(FindingId.CHECK_FAILED, "warning" if case.works else "error", message)
 
 
-def _incurable(id_: FindingId, severity: Severity, message: str) -> Finding:
+def _unfixable(finding_id: FindingId, severity: Severity, message: str) -> Finding:
     """No installation would help, so its page stands for the fix."""
-    return Finding(id_, severity, message, f"hsdisctl explain {id_}")
+    return Finding(finding_id, severity, message, f"hsdisctl explain {finding_id}")
 
 
 def _attempts(case: Case) -> tuple[AttemptReport, ...]:
@@ -112,7 +108,7 @@ def _attempts(case: Case) -> tuple[AttemptReport, ...]:
     return tuple(
         AttemptReport(
             each.request,
-            AttemptResult.FAILED if each.error else AttemptResult.LOADED,
+            AttemptOutcome.FAILED if each.error else AttemptOutcome.LOADED,
             each.error or "",
         )
         for each in case.observation.attempts
@@ -125,14 +121,14 @@ def _predicted(case: Case, attempt: Attempt) -> AttemptReport:
         taken = load.library.candidates[-1].place if load.library.candidates else None
         details = [f"{taken.text} ({taken.rule})"] if taken and taken.text != request else []
         details += [] if case.prediction.is_usable(load) else ["it has no entry point"]
-        return AttemptReport(request, AttemptResult.LOADED, "; ".join(details))
+        return AttemptReport(request, AttemptOutcome.LOADED, "; ".join(details))
     problem = load.problems[0]
     if problem.cause is not LoadFailure.ABSENT:
-        return AttemptReport(request, AttemptResult.FAILED, problem.message)
+        return AttemptReport(request, AttemptOutcome.FAILED, problem.message)
     if attempt.request.is_absolute():
-        return AttemptReport(request, AttemptResult.ABSENT, problem.candidates[-1].reason)
+        return AttemptReport(request, AttemptOutcome.ABSENT, problem.candidates[-1].reason)
     rules = dict.fromkeys(candidate.place.rule for candidate in problem.candidates)
-    return AttemptReport(request, AttemptResult.ABSENT, f"searched: {', '.join(rules)}")
+    return AttemptReport(request, AttemptOutcome.ABSENT, f"searched: {', '.join(rules)}")
 
 
 def _loaded(case: Case) -> Path | None:

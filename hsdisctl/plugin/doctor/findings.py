@@ -1,5 +1,6 @@
-"""One cause, with its evidence and its cure."""
+"""One cause, with its evidence and its fix."""
 
+import sys
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hsdisctl import process
 from hsdisctl.explain.pages import page_link
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.target import Target
 
 Severity = Literal["error", "warning"]
 
@@ -40,7 +44,7 @@ class FindingId(StrEnum):
 
 
 class Installation(Struct, frozen=True):
-    """A cure that `doctor --fix` can apply."""
+    """A fix that `doctor --fix` can apply."""
 
     file: Path | None = None
     recipe: str | None = None
@@ -62,3 +66,39 @@ class Finding(Struct, frozen=True):
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Each once, errors first, and otherwise in the order found: the decisive one leads."""
     return tuple(sorted(dict.fromkeys(findings), key=lambda each: each.severity != "error"))
+
+
+_FRESH_PLUGIN = Installation()
+
+
+class Fixes(Struct, frozen=True):
+    """Makes findings with the command that fixes them, for a JDK or for a lone library."""
+
+    target: Target
+    jdk: Jdk | None
+
+    def finding(
+        self,
+        id: FindingId,
+        severity: Severity,
+        message: str,
+        evidence: Iterable[str] = (),
+        *,
+        installation: Installation = _FRESH_PLUGIN,
+        by_hand: process.Command | None = None,
+    ) -> Finding:
+        """`by_hand` is a smaller change to offer than the installation that `--fix` makes."""
+        fix = process.quote(by_hand or self._command(installation))
+        return Finding(id, severity, message, fix, tuple(evidence), installation)
+
+    def _command(self, installation: Installation) -> process.Command:
+        recipe = ["--recipe", installation.recipe] if installation.recipe else []
+        if self.jdk is None:
+            return ["hsdisctl", "build", "--target", str(self.target), *recipe]
+        file = ["--from", str(installation.file)] if installation.file else []
+        user = ["--user"] if self.jdk.is_link_farm else []
+        return ["hsdisctl", "install", str(self.jdk.home), *user, *recipe, *file]
+
+
+def copy_command(source: Path, destination: Path) -> process.Command:
+    return ["copy" if sys.platform == "win32" else "cp", source, destination]

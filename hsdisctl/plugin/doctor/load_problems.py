@@ -4,11 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hsdisctl.files import is_link
 from hsdisctl.jdk import manifest
-from hsdisctl.native.loader import Candidate, Consequence, Load, LoadFailure, LoadProblem, disk
+from hsdisctl.native.loader import Candidate, Load, LoadEffect, LoadFailure, LoadProblem
 from hsdisctl.plugin.doctor import nearby
-from hsdisctl.plugin.doctor.cures import Cures, copy_command
-from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation, Severity
+from hsdisctl.plugin.doctor.findings import (
+    Finding,
+    FindingId,
+    Fixes,
+    Installation,
+    Severity,
+    copy_command,
+)
 
 _IDS = {
     LoadFailure.NOT_A_LIBRARY: FindingId.NOT_A_LIBRARY,
@@ -24,23 +31,23 @@ _IDS = {
 _VERSIONED = re.compile(r"(.+?)(?:\.so\.(\d+)|\.(\d+)\.dylib)")
 
 
-def load_findings(load: Load, cures: Cures, severity: Severity) -> Iterator[Finding]:
+def load_findings(load: Load, fixes: Fixes, severity: Severity) -> Iterator[Finding]:
     """`severity` is that of a problem that stops this load, or may stop the JVM."""
     for problem in load.problems:
-        level = "warning" if problem.effect is Consequence.WARNING else severity
+        level = "warning" if problem.effect is LoadEffect.WARNING else severity
         if problem.cause is LoadFailure.ABSENT:
-            yield from _broken_links(problem, cures, level)
+            yield from _broken_links(problem, fixes, level)
         elif problem.cause is LoadFailure.MISSING_DEPENDENCY:
-            yield _missing_dependency(problem, load, cures, level)
+            yield _missing_dependency(problem, load, fixes, level)
         else:
             clear = ["xattr", "-d", "com.apple.quarantine", str(problem.path)]
             by_hand = clear if problem.cause is LoadFailure.QUARANTINED else None
-            id_, evidence = _IDS[problem.cause], _evidence(problem)
-            yield cures.finding(id_, level, problem.message, evidence, by_hand=by_hand)
-    yield from _mismatched_dependencies(load, cures)
+            finding_id, evidence = _IDS[problem.cause], _evidence(problem)
+            yield fixes.finding(finding_id, level, problem.message, evidence, by_hand=by_hand)
+    yield from _mismatched_dependencies(load, fixes)
 
 
-def missing_entry_point(load: Load, cures: Cures, row: manifest.ManifestRow) -> Finding:
+def missing_entry_point(load: Load, fixes: Fixes, row: manifest.ManifestRow) -> Finding:
     path = load.library.path
     served = [each.major for each in manifest.rows() if any(map(load.provides, each.entry_points))]
     evidence = [f"file: {path}"]
@@ -50,7 +57,7 @@ def missing_entry_point(load: Load, cures: Cures, row: manifest.ManifestRow) -> 
         f"{path.name if path else 'The library'} loads but does not export "
         f"{row.entry_points[0]}, and HotSpot looks no further."
     )
-    return cures.finding(FindingId.MISSING_ENTRY_POINT, "error", message, evidence)
+    return fixes.finding(FindingId.MISSING_ENTRY_POINT, "error", message, evidence)
 
 
 def describe(candidate: Candidate) -> str:
@@ -62,22 +69,22 @@ def _evidence(problem: LoadProblem) -> list[str]:
     if problem.needed_by:
         lines.append(f"needed by: {problem.needed_by}")
         lines += [f"searched: {describe(candidate)}" for candidate in problem.candidates]
-    if problem.effect is Consequence.FIRST_CALL:
+    if problem.effect is LoadEffect.FIRST_CALL:
         lines.append("The library loads, and the JVM dies when it first needs what is missing.")
     return lines
 
 
-def _broken_links(problem: LoadProblem, cures: Cures, severity: Severity) -> Iterator[Finding]:
+def _broken_links(problem: LoadProblem, fixes: Fixes, severity: Severity) -> Iterator[Finding]:
     for path in (candidate.place.path for candidate in problem.candidates):
-        if path and disk.is_link(path):
+        if path and is_link(path):
             message = f"{path.name} is a broken link to {path.readlink()}."
-            yield cures.finding(FindingId.NOT_A_LIBRARY, severity, message, [f"file: {path}"])
+            yield fixes.finding(FindingId.NOT_A_LIBRARY, severity, message, [f"file: {path}"])
 
 
 def _missing_dependency(
-    problem: LoadProblem, load: Load, cures: Cures, severity: Severity
+    problem: LoadProblem, load: Load, fixes: Fixes, severity: Severity
 ) -> Finding:
-    plugin, jdk = load.library.path, cures.jdk
+    plugin, jdk = load.library.path, fixes.jdk
     name = problem.name.rpartition("/")[2]
     evidence = _evidence(problem)
     if problem.supplier:
@@ -100,7 +107,7 @@ def _missing_dependency(
         travels = copy.parent == plugin.parent and plugin.is_relative_to(jdk.home)
         if travels and destination.parent.resolve() == jdk.dependency_folder:
             installation = Installation(file=plugin)
-    return cures.finding(
+    return fixes.finding(
         FindingId.MISSING_DEPENDENCY,
         severity,
         problem.message,
@@ -111,7 +118,7 @@ def _missing_dependency(
 
 
 def _destination(problem: LoadProblem, preferred: Path) -> Path | None:
-    """A place that this very search tried: RUNPATH, for one, takes the JDK's folders out of it."""
+    """Where to put the missing library. It must be a place that the loader tried."""
     paths = [each.place.path for each in problem.candidates if not each.place.is_system]
     tried = [path for path in paths if path]
     return next((path for path in tried if path.parent.resolve() == preferred), None) or next(
@@ -132,12 +139,12 @@ def _other_versions(name: str, folders: Sequence[Path]) -> list[str]:
     return []
 
 
-def _mismatched_dependencies(load: Load, cures: Cures) -> Iterator[Finding]:
+def _mismatched_dependencies(load: Load, fixes: Fixes) -> Iterator[Finding]:
     for depth, library in load.library.walk():
         soname = library.binary.soname if library.binary and depth else None
         asked, actual = (_VERSIONED.match(Path(each or "").name) for each in (library.name, soname))
         if asked and actual and asked[1] == actual[1] and asked.groups() != actual.groups():
-            yield cures.finding(
+            yield fixes.finding(
                 FindingId.MISMATCHED_DEPENDENCY,
                 "error" if load.succeeds else "warning",
                 f"The plugin was built for {library.name}, but that file is really {soname}.",

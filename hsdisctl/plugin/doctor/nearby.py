@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from hsdisctl.files import is_file
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.native.loader import disk
 from hsdisctl.paths import INSTALL_STATE
 
 # Every folder that some guide has told someone to use, for some JDK version on some OS.
@@ -27,4 +27,4 @@ def files_in(folders: Iterable[Path], wanted: Callable[[str], object]) -> Iterat
         names = []
         with suppress(OSError), os.scandir(folder) as entries:
             names = [each.name for each in entries if wanted(each.name.lower())]
-        yield from filter(disk.is_file, (folder / name for name in sorted(names)))
+        yield from filter(is_file, (folder / name for name in sorted(names)))

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from hsdisctl.files import is_file
 from hsdisctl.native.binary import NotABinaryError, read_binary
-from hsdisctl.native.loader import disk
 from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
 from hsdisctl.plugin.doctor import nearby
 from hsdisctl.plugin.doctor.case import Case
@@ -19,20 +19,9 @@ _LOOKS_LIKE_PLUGIN = re.compile(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|
 def near_misses(case: Case) -> Iterator[Finding]:
     if case.works:
         return
-    jdk, prediction = case.jdk, case.prediction
-    follow = prediction.machine.follow
-    searched = [
-        follow(at.path)
-        for at in prediction.process.search_folders()
-        if at.path and not at.is_system
-    ]
+    jdk, follow = case.jdk, case.prediction.machine.follow
     known = {follow(path) for path in (*case.files_tried, *_later_places(case))}
-    found = list(
-        nearby.files_in([*nearby.folders_of(jdk), *searched], _LOOKS_LIKE_PLUGIN.fullmatch)
-    )
-    if working_directory := prediction.machine.working_directory:
-        found += nearby.files_in([working_directory], jdk.target.plugin_name.__eq__)
-    for path in found:
+    for path in _plugin_like_files(case):
         if follow(path) not in known:
             known.add(follow(path))
             finding = _near_miss(case, path)
@@ -52,7 +41,7 @@ def nothing_installed(case: Case) -> Iterator[Finding]:
             "use `hsdisctl run --`, or the line that `hsdisctl env` prints."
         )
     message = f"There is no {jdk.target.plugin_name} in any place where HotSpot looks."
-    yield case.cures.finding(FindingId.NOT_INSTALLED, "error", message, evidence)
+    yield case.fixes.finding(FindingId.NOT_INSTALLED, "error", message, evidence)
 
 
 def hidden_plugins(case: Case) -> Iterator[Finding]:
@@ -62,15 +51,25 @@ def hidden_plugins(case: Case) -> Iterator[Finding]:
     if winner is None or (is_ours and case.works):
         return
     for path in _later_places(case):
-        if not disk.is_file(path) or not prediction.is_usable(prediction.process.load(path)):
+        if not is_file(path) or not prediction.is_usable(prediction.process.load(path)):
             continue
         if not (prediction.works and filecmp.cmp(path, winner, shallow=False)):
-            yield case.cures.finding(
+            yield case.fixes.finding(
                 FindingId.SHADOWED,
                 "warning" if case.works else "error",
                 f"{os.path.normpath(winner)} is found first, and hides the usable {path}.",
             )
             return
+
+
+def _plugin_like_files(case: Case) -> Iterator[Path]:
+    """In the JDK, on the library path and in the working directory."""
+    machine, places = case.prediction.machine, case.prediction.process.search_folders()
+    searched = [machine.follow(at.path) for at in places if at.path and not at.is_system]
+    folders = [*nearby.folders_of(case.jdk), *searched]
+    yield from nearby.files_in(folders, _LOOKS_LIKE_PLUGIN.fullmatch)
+    if machine.working_directory:
+        yield from nearby.files_in([machine.working_directory], case.jdk.target.plugin_name.__eq__)
 
 
 def _later_places(case: Case) -> list[Path]:
@@ -97,12 +96,12 @@ def _near_miss(case: Case, path: Path) -> Finding:
 
     if library and (library.cpu, library.target.os) != (jdk.target.cpu, jdk.target.os):
         message = f"{path.name} is for {library.target}, and this JDK is for {jdk.target}."
-        return case.cures.finding(FindingId.WRONG_ARCHITECTURE, "error", message, evidence)
+        return case.fixes.finding(FindingId.WRONG_ARCHITECTURE, "error", message, evidence)
     if expected == (path.name if jdk.target.os == "linux" else path.name.lower()):
-        id_, message = FindingId.WRONG_DIRECTORY, f"HotSpot does not look in {path.parent}."
+        finding_id, message = FindingId.WRONG_DIRECTORY, f"HotSpot does not look in {path.parent}."
     else:
-        id_, message = FindingId.WRONG_NAME, f"{path.name} has to be called {expected}."
+        finding_id, message = FindingId.WRONG_NAME, f"{path.name} has to be called {expected}."
     # --fix runs what it installs, so it adopts only a file that someone put in the JDK.
     adopt = path.is_relative_to(jdk.home) and prediction.is_usable(prediction.process.load(path))
     installation = Installation(file=path if adopt else None)
-    return case.cures.finding(id_, "error", message, evidence, installation=installation)
+    return case.fixes.finding(finding_id, "error", message, evidence, installation=installation)

@@ -10,7 +10,7 @@ from hsdisctl.native.loader import Library
 from hsdisctl.plugin.doctor.findings import Finding, Installation
 
 
-class AttemptResult(StrEnum):
+class AttemptOutcome(StrEnum):
     LOADED = "loaded"
     ABSENT = "absent"
     FAILED = "failed"
@@ -18,7 +18,7 @@ class AttemptResult(StrEnum):
 
 class AttemptReport(Struct, frozen=True):
     path: str
-    outcome: AttemptResult
+    outcome: AttemptOutcome
     detail: str
 
 

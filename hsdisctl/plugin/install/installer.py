@@ -13,11 +13,12 @@ from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.install import package, placement
-from hsdisctl.plugin.install.dependencies import fitted
+from hsdisctl.plugin.install.dependencies import without_conflicts
 from hsdisctl.plugin.install.library_path import with_folder
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof, prove
 from hsdisctl.plugin.install.site import InstallSite
+from hsdisctl.plugin.probe.prediction import predict
 from hsdisctl.plugin.recipes import engine
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
@@ -25,7 +26,7 @@ from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.progress import SILENT, Progress
 
 
-class Order(Struct, frozen=True):
+class InstallOptions(Struct, frozen=True):
     """What to install, and how."""
 
     recipe: str = DEFAULT_RECIPE
@@ -48,39 +49,39 @@ class Installed(Struct, frozen=True):
     """A plugin within the JDK, which HotSpot prefers to one on the library path."""
 
 
-def plan_install(jdk: Jdk, order: Order) -> Installed:
+def plan_install(jdk: Jdk, options: InstallOptions) -> Installed:
     """What `install` would do. Nothing is built, fetched or written."""
-    site = _site_for(jdk, order)
+    site = _site_for(jdk, options)
     contents = None
-    if order.file:
-        contents = package.from_file(order.file, jdk)
-    elif entry := engine.find(plan_build(_request(jdk, order))):
+    if options.file:
+        contents = package.from_file(options.file, jdk)
+    elif entry := engine.find(plan_build(_request(jdk, options))):
         contents = package.from_store(entry)
-    changes = placement.plan_placement(site, contents and fitted(contents, site, jdk))
-    hidden_by = plugin_within(jdk, site.folder) if order.for_user else None
-    return Installed(jdk, site, str(order.file or order.recipe), changes, None, hidden_by)
+    changes = placement.plan_placement(site, contents and without_conflicts(contents, site, jdk))
+    hidden_by = plugin_within(jdk, site.folder) if options.for_user else None
+    return Installed(jdk, site, str(options.file or options.recipe), changes, None, hidden_by)
 
 
-def install(jdk: Jdk, order: Order, progress: Progress = SILENT) -> Installed:
-    site = _site_for(jdk, order)
-    if order.file:
-        library, contents = order.file, package.from_file(order.file, jdk)
+def install(jdk: Jdk, options: InstallOptions, progress: Progress = SILENT) -> Installed:
+    site = _site_for(jdk, options)
+    if options.file:
+        library, contents = options.file, package.from_file(options.file, jdk)
     else:
-        plan = plan_build(_request(jdk, order))
+        plan = plan_build(_request(jdk, options))
         entry = engine.build(plan, progress).entry
         for remark in plan.remarks:
             progress.note(str(remark))
         library, contents = entry.library, package.from_store(entry)
 
     settings = hidden_by = proof = None
-    if order.for_user:
+    if options.for_user:
         settings, hidden_by = with_folder(jdk.target, site.folder), plugin_within(jdk, site.folder)
         site.folder.mkdir(parents=True, exist_ok=True)
     retry = ["install", "--from", str(library), str(jdk.home)]
     with (
-        _explaining_refusal(site, retry, offer_user=not order.for_user),
+        _explaining_refusal(site, retry, offer_user=not options.for_user),
         site.locked(),
-        placement.placing(site, fitted(contents, site, jdk)) as changes,
+        placement.placing(site, without_conflicts(contents, site, jdk)) as changes,
     ):
         if not hidden_by:
             with progress.step("Prove that it prints assembly"):
@@ -104,36 +105,36 @@ def plugin_within(jdk: Jdk, folder: Path) -> Path | None:
     if not jdk.has_plugin_file():
         return None
 
-    from hsdisctl.plugin.probe.prediction import predict
-
     met = predict(jdk, settings=with_folder(jdk.target, folder)).last_file
     path = Path(os.path.normpath(met)) if met else None
     return path if path and (path.is_relative_to(jdk.home) or path in jdk.places_inside()) else None
 
 
 def require_jit(jdk: Jdk) -> None:
-    if obstacle := jdk.obstacle:
+    if unsupported := jdk.unsupported:
         raise HsdisctlError(
-            f"{jdk} is {jdk.vm}, which {obstacle.reason}.",
-            f"Use a HotSpot JDK: `hsdisctl explain {obstacle.page}`.",
+            f"{jdk} is {jdk.vm}, which {unsupported.reason}.",
+            f"Use a HotSpot JDK: `hsdisctl explain {unsupported.page}`.",
         )
 
 
-def _site_for(jdk: Jdk, order: Order) -> InstallSite:
+def _site_for(jdk: Jdk, options: InstallOptions) -> InstallSite:
     require_jit(jdk)
-    return InstallSite.for_user(jdk.target) if order.for_user else InstallSite.inside(jdk)
+    return InstallSite.for_user(jdk.target) if options.for_user else InstallSite.inside(jdk)
 
 
-def _request(jdk: Jdk, order: Order) -> BuildRequest:
-    request = BuildRequest(jdk.target, jdk.row, order.recipe, jdk, order.sources, order.offline)
-    return replace(request, named_toolchain=order.toolchain)
+def _request(jdk: Jdk, options: InstallOptions) -> BuildRequest:
+    request = BuildRequest(
+        jdk.target, jdk.row, options.recipe, jdk, options.sources, options.offline
+    )
+    return replace(request, named_toolchain=options.toolchain)
 
 
 @contextmanager
 def _explaining_refusal(
     site: InstallSite, retry: process.Command, *, offer_user: bool
 ) -> Iterator[None]:
-    """The OS is asked by trying: permission bits do not tell of ACLs or read-only mounts."""
+    """Explains a refused write afterwards: permission bits miss ACLs and read-only mounts."""
     try:
         yield
     except OSError as error:

@@ -1,12 +1,21 @@
-"""The setting through which HotSpot finds a plugin outside its JDK."""
+"""The library path, through which HotSpot finds a plugin outside its JDK, and how shells set it."""
 
 import os
+import shlex
+from enum import StrEnum
 from pathlib import Path
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.native.binary import read_binary
 from hsdisctl.plugin.recipes.inspection import is_stand_in
 from hsdisctl.target import Target
+
+
+class Shell(StrEnum):
+    SH = "sh"
+    FISH = "fish"
+    POWERSHELL = "powershell"
+    CMD = "cmd"
 
 
 def with_folder(target: Target, folder: Path) -> dict[str, str]:
@@ -28,3 +37,36 @@ def goes_last(target: Target, folder: Path) -> bool:
     """A cut-down LLVM-C.dll must not hide a whole one from the other programs on PATH."""
     others = (path for path in folder.glob("*.dll") if path.name != target.plugin_name)
     return any(is_stand_in(read_binary(path)) for path in others)
+
+
+def usual_shell(target: Target, login_shell: str) -> Shell:
+    if target.os == "windows":
+        return Shell.POWERSHELL
+    return Shell.FISH if login_shell.endswith("fish") else Shell.SH
+
+
+def library_path_line(target: Target, folder: Path, shell: Shell) -> str:
+    """It extends the variable as it stands when the line is run, so it can go in a profile."""
+    name, text = target.traits.library_path, str(folder)
+    is_last = goes_last(target, folder)
+
+    def joined(ours: str, present: str, separator: str) -> str:
+        return separator.join((present, ours) if is_last else (ours, present))
+
+    match shell:
+        case Shell.SH:
+            with_colon = joined("", f"${name}", ":")  # only if it is set: no entry may be empty
+            entries = joined(shlex.quote(text), f'"${{{name}:+{with_colon}}}"', "")
+            return f"export {name}={entries}"
+        case Shell.FISH:
+            quoted = "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+            return f"set --global --export --path {name} {joined(quoted, f'${name}', ' ')}"
+        case Shell.POWERSHELL:
+            # PowerShell ends a string at a typographic quote too.
+            quoted = "".join(c * 2 if c in "'\u2018\u2019\u201a\u201b" else c for c in text)
+            entries = joined(f"'{quoted}'", f"$env:{name}", ", ")
+            kept = f"@({entries} | Where-Object {{ $_ }})"
+            return f"$env:{name} = {kept} -join [IO.Path]::PathSeparator"
+        case Shell.CMD:
+            entries = joined(text.replace("%", "%%"), f"%{name}%", ";")
+            return f'set "{name}={entries}"'

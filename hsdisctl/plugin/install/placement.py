@@ -1,4 +1,4 @@
-"""Changes a site so that, wherever it is interrupted, running again or uninstalling mends it.
+"""Changes a site so that, wherever it is interrupted, running again or uninstalling repairs it.
 
 Other people's files are only ever renamed, and are out of the way for as long as a receipt exists.
 The receipt names our files, old and new, before any is touched, and each appears in one step.
@@ -63,24 +63,24 @@ def placing(site: InstallSite, package: Package) -> Iterator[Changes]:
     previous = receipt.read(site)
 
     with ExitStack() as undo:
-        undo.callback(_tidy, site)
+        undo.callback(_remove_empty_state, site)
         for path in changes.displaced:
-            shelf = receipt.shelf_for(site, path)
-            undo.callback(_move_back, shelf, path)
-            path.rename(shelf)
+            backup = receipt.backup_path(site, path)
+            undo.callback(_move_back, backup, path)
+            path.rename(backup)
         if changes:
-            _sweep(site)
-            _remember(undo, receipt.receipt_path(site))
+            _remove_partial_files(site)
+            _restore_on_undo(undo, receipt.receipt_path(site))
             receipt.write(site, Receipt(receipt.FORMAT, _UNPROVED, old + new, {}))
         for path in changes.placed:
-            _remember(undo, path)
+            _restore_on_undo(undo, path)
             files.write(path, wanted[path], mode_for(path.name))
         for path in changes.removed:
-            _remember(undo, path)
+            _restore_on_undo(undo, path)
             path.unlink()
         yield changes
         if changes or previous is None or previous.origin == _UNPROVED:
-            _sweep(site)
+            _remove_partial_files(site)
             receipt.write(site, Receipt(receipt.FORMAT, package.origin, new, dict(package.inputs)))
         undo.pop_all()
 
@@ -113,11 +113,11 @@ def remove(site: InstallSite) -> Changes:
         path.unlink()
     receipt.receipt_path(site).unlink(missing_ok=True)
     elsewhere = iter(changes.set_beside)
-    for shelf, origin in list(receipt.displaced(site)):
+    for backup, origin in list(receipt.displaced(site)):
         origin.parent.mkdir(exist_ok=True)
-        shelf.rename(next(elsewhere) if os.path.lexists(origin) else origin)
-    _sweep(site)
-    _tidy(site)
+        backup.rename(next(elsewhere) if os.path.lexists(origin) else origin)
+    _remove_partial_files(site)
+    _remove_empty_state(site)
     return changes
 
 
@@ -129,8 +129,8 @@ def _wanted(site: InstallSite, package: Package) -> dict[Path, bytes]:
     return wanted | {site.plugin: package.plugin}
 
 
-def _remember(undo: ExitStack, path: Path) -> None:
-    """Have `undo` put this file of ours, or its absence, back."""
+def _restore_on_undo(undo: ExitStack, path: Path) -> None:
+    """`undo` will write the present content again, or delete the file if there is none now."""
     if path.is_file():
         undo.callback(_rewrite, path, path.read_bytes(), path.stat().st_mode & 0o777)
     else:
@@ -142,19 +142,19 @@ def _rewrite(path: Path, content: bytes, mode: int) -> None:
         files.write(path, content, mode)
 
 
-def _move_back(shelf: Path, origin: Path) -> None:
-    if os.path.lexists(shelf):
-        shelf.replace(origin)
+def _move_back(backup: Path, origin: Path) -> None:
+    if os.path.lexists(backup):
+        backup.replace(origin)
 
 
-def _sweep(site: InstallSite) -> None:
+def _remove_partial_files(site: InstallSite) -> None:
     """Delete what a killed run was still writing."""
     for folder in {site.folder, site.dependency_folder, site.state}:
         for partial in folder.glob(f".*{files.PARTIAL}"):
             files.remove(partial)
 
 
-def _tidy(site: InstallSite) -> None:
+def _remove_empty_state(site: InstallSite) -> None:
     for folder in (site.state / "displaced", site.state):
         with suppress(OSError):  # it is still in use, or was never made
             folder.rmdir()

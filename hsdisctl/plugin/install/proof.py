@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.plugin.probe.coverage import Coverage
-from hsdisctl.plugin.probe.live import observe
-from hsdisctl.plugin.probe.observation import Observation, ProbeResult
+from hsdisctl.native.loader import LoadEffect
+from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, observe
+from hsdisctl.plugin.probe.prediction import predict
+from hsdisctl.plugin.probe.printed import PrintedCode
 
 
 class Proof(Struct, frozen=True):
-    coverage: Coverage | None
+    printed: PrintedCode | None
     """What the JVM printed. None if only the files were checked."""
     why_not_run: str = ""
 
@@ -23,17 +24,17 @@ def prove(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None = None) -> 
     outside = plugin != jdk.plugin_path
     # dyld lets this variable override even a full path, so another copy could take the test.
     seen = observe(jdk, settings if outside else {"DYLD_LIBRARY_PATH": ""})
-    if seen.ending is ProbeResult.CANNOT_RUN:
+    if seen.ending is ProbeEnding.CANNOT_RUN:
         if objections := _objections(jdk, plugin, settings):
             raise _refusal(jdk, "could not load it", objections)
         return Proof(None, seen.reason)
-    if seen.ending is not ProbeResult.FINISHED:
+    if seen.ending is not ProbeEnding.FINISHED:
         raise _refusal(jdk, "does not survive it", (seen.reason,))
     if not seen.prints_assembly or not _loaded_this(seen, plugin, outside=outside):
         errors = tuple(each.error for each in seen.attempts if each.request == str(plugin))
         evidence = _objections(jdk, plugin, settings) or tuple(filter(None, errors))
         raise _refusal(jdk, "printed no assembly with it", evidence)
-    return Proof(seen.coverage)
+    return Proof(seen.printed)
 
 
 def _loaded_this(seen: Observation, plugin: Path, *, outside: bool) -> bool:
@@ -47,11 +48,8 @@ def _loaded_this(seen: Observation, plugin: Path, *, outside: bool) -> bool:
 
 
 def _objections(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None) -> tuple[str, ...]:
-    from hsdisctl.native.loader import Consequence
-    from hsdisctl.plugin.probe.prediction import predict
-
     load = predict(jdk, settings=settings).process.load(plugin)
-    return tuple(each.message for each in load.problems if each.effect is Consequence.STOPS_LOAD)
+    return tuple(each.message for each in load.problems if each.effect is LoadEffect.STOPS_LOAD)
 
 
 def _refusal(jdk: Jdk, what_happened: str, evidence: tuple[str, ...]) -> HsdisctlError:

@@ -74,7 +74,7 @@ def displaced(site: InstallSite) -> Iterator[tuple[Path, Path]]:
         yield path, site.path_of(name) or site.folder / Path(name).name
 
 
-def shelf_for(site: InstallSite, path: Path) -> Path:
+def backup_path(site: InstallSite, path: Path) -> Path:
     """An unused name under which to keep `path`."""
     number = max((number for number, _ in _numbered(site)), default=0) + 1
     files.make_public_folder(site.state)

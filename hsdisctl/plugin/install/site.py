@@ -45,7 +45,7 @@ class InstallSite(Struct, frozen=True):
 
     @property
     def state(self) -> Path:
-        """Holds the receipt and displaced files, which so share the fate of the JDK."""
+        """Holds the receipt and displaced files, so that they move or go with the JDK."""
         return self.folder / paths.INSTALL_STATE
 
     def name_of(self, path: Path) -> str:
@@ -59,7 +59,7 @@ class InstallSite(Struct, frozen=True):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Shared by all users and homes, and leaves no trace in the folder."""
+        """A lock on the folder itself, so it holds whatever the user or HSDISCTL_HOME."""
         if sys.platform == "win32":
             with files.locked(self.folder / ".hsdisctl.lock"):
                 yield

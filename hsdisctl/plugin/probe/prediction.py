@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import CandidateFate, Load, Machine, SimulatedProcess
+from hsdisctl.native.loader import CandidateOutcome, Load, Machine, SimulatedProcess
 
 
 class Attempt(Struct, frozen=True):
@@ -38,8 +38,8 @@ class Prediction(Struct, frozen=True):
         """The file at which the search ended, whether or not it loaded."""
         candidates = self.attempts[-1].load.library.candidates
         ended = candidates and candidates[-1].outcome in (
-            CandidateFate.TAKEN,
-            CandidateFate.REFUSED,
+            CandidateOutcome.TAKEN,
+            CandidateOutcome.REFUSED,
         )
         return candidates[-1].place.path if ended else None
 

@@ -35,5 +35,5 @@ def holds(entry: store.StoreEntry) -> bool:
 
 
 def _name(request: BuildRequest) -> str:
-    """The store's key, so an edited recipe is built afresh; but the same on every host."""
+    """The store's name as one fixed host computes it: it changes only with the recipe."""
     return plan_build(replace(request, host=_ANY_HOST)).name

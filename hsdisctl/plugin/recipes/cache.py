@@ -15,14 +15,14 @@ from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.target import all_targets
 
 
-class CacheFolder(Struct, frozen=True):
+class CachePart(Struct, frozen=True):
     name: str
     folder: Path
     entries: tuple[Path, ...]
     size: int
 
 
-def measure() -> list[CacheFolder]:
+def measure() -> list[CachePart]:
     ours = _our_names()
     parts = []
     for name in paths.CACHE_PARTS:
@@ -30,7 +30,7 @@ def measure() -> list[CacheFolder]:
         present = sorted(folder.iterdir()) if folder.is_dir() else []
         entries = tuple(p for p in present if _is_ours(p, ours))
         if name != "locks":
-            parts.append(CacheFolder(name, folder, entries, sum(map(_size, entries))))
+            parts.append(CachePart(name, folder, entries, sum(map(_size, entries))))
     return parts
 
 
@@ -44,8 +44,9 @@ def clean(names: Collection[str]) -> None:
                     f"A build is using the cache ({lock.name}).", "Clean it when that has ended."
                 ) from error
         for entry in (entry for part in measure() if part.name in names for entry in part.entries):
-            with files.scratch(entry) as bin_:  # moved first: half a tool must never look whole
-                entry.rename(bin_ / entry.name)
+            # Moved before it is deleted, so that a half-deleted tool is never used.
+            with files.scratch(entry) as trash:
+                entry.rename(trash / entry.name)
 
 
 def _is_ours(path: Path, names: re.Pattern[str]) -> bool:

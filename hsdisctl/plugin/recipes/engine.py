@@ -3,8 +3,9 @@
 from msgspec import Struct
 
 from hsdisctl import files, paths
-from hsdisctl.plugin.recipes import bundle, store
+from hsdisctl.plugin.recipes import bundle, preflight, runner, store
 from hsdisctl.plugin.recipes.plan import BuildPlan
+from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.progress import SILENT, Progress
 
 
@@ -28,10 +29,6 @@ def build(plan: BuildPlan, progress: Progress = SILENT, *, rebuild: bool = False
         progress.note(plan.recipe.warning)
     if not rebuild and (entry := find(plan)):
         return Built(entry, cached=True)
-
-    # Imported late, since most runs end above.
-    from hsdisctl.plugin.recipes import preflight, runner
-    from hsdisctl.plugin.recipes.script import write_script
 
     script = write_script(plan)
     preflight.check(script)

@@ -10,7 +10,7 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.sources import BuildInput
-from hsdisctl.plugin.recipes.workshop import in_parallel
+from hsdisctl.plugin.recipes.workspace import in_parallel
 from hsdisctl.progress import Progress
 
 
@@ -39,7 +39,7 @@ def fetch(
             state = "does not match its pinned SHA-256" if damaged else "has not been downloaded"
             raise HsdisctlError(
                 f"{source.archive.path} {state}, and --offline forbids fetching it.",
-                f"Run `hsdisctl fetch` on a machine with a network. {_way_round(source)}",
+                f"Run `hsdisctl fetch` on a machine with a network. {_workaround(source)}",
             )
         if damaged:
             progress.note(f"{source.archive.path} has the wrong SHA-256: fetching it again.")
@@ -59,7 +59,7 @@ def _get(sources: Sequence[BuildInput], progress: Progress) -> None:
         except download.DownloadError as error:
             raise HsdisctlError(
                 f"{source} could not be downloaded: {error}.",
-                f"{error.advice} {_way_round(source)}",
+                f"{error.advice} {_workaround(source)}",
                 error.details,
             ) from error
 
@@ -75,7 +75,7 @@ def _get(sources: Sequence[BuildInput], progress: Progress) -> None:
             download.download(source.archive, report)
 
 
-def _way_round(source: BuildInput) -> str:
+def _workaround(source: BuildInput) -> str:
     return (
         f"Or put {source.archive.file} in {source.archive.path.parent}, "
         f"or pass --source {source.name}=PATH."

@@ -9,16 +9,16 @@ from hsdisctl.plugin.recipes import store
 from hsdisctl.plugin.recipes.inspection import defects, run_time_libraries
 from hsdisctl.plugin.recipes.plan import BuildPlan
 from hsdisctl.plugin.recipes.script import Script
-from hsdisctl.plugin.recipes.workshop import Workshop
+from hsdisctl.plugin.recipes.workspace import Workspace
 from hsdisctl.progress import Progress
 from hsdisctl.target import Target
 
 
-def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.StoreEntry:
+def into_store(script: Script, workspace: Workspace, progress: Progress) -> store.StoreEntry:
     plan, variables = script.plan, script.variables
     recipe, target = plan.recipe, plan.request.target
     result = plan.work / variables.text(recipe.result)
-    library = _inspected(result, plan, workshop.log)
+    library = _inspected(result, plan, workspace.log)
 
     folders = [plan.work / folder for folder in variables.words(recipe.library_folders)]
     # A copy of the system's own libraries would shadow them for the whole JVM.
@@ -29,7 +29,7 @@ def into_store(script: Script, workshop: Workshop, progress: Progress) -> store.
 
     contents = {
         target.plugin_name: result.read_bytes(),
-        target.plugin_name + store.NOTICE_SUFFIX: _notice(script, workshop),
+        target.plugin_name + store.NOTICE_SUFFIX: _notice(script, workspace),
     } | {name: each.path.read_bytes() for name, each in carried.items()}
     return store.add(plan.name, recipe.name, target, contents, dict(plan.identities))
 
@@ -39,10 +39,10 @@ def _comes_with(target: Target, library: str) -> bool:
     return matches(library, patterns)
 
 
-def _notice(script: Script, workshop: Workshop) -> bytes:
+def _notice(script: Script, workspace: Workspace) -> bytes:
     plan = script.plan
     patterns = script.variables.words(plan.recipe.notices)
-    licences = [plan.work / path for each in patterns for path in workshop.matching(each)]
+    licences = [plan.work / path for each in patterns for path in workspace.matching(each)]
     heading = f"{plan.request.target.plugin_name} contains code under these licences."
     parts = [str(each).encode() for each in (*plan.remarks, plan.recipe.warning, heading) if each]
     parts += [b"==== %s\n\n%s" % (path.name.encode(), path.read_bytes()) for path in licences]

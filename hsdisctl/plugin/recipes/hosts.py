@@ -46,7 +46,7 @@ class Host(Struct, frozen=True, dict=True):
         return self.target == host()
 
     def place(self, path: Path) -> PurePath:
-        """Where a path in the cache is on this host. Another machine's cache is made up."""
+        """Where a path in the cache is on this host. Another machine gets a typical one."""
         if self.is_here:
             return path
         windows = self.target.os == "windows"

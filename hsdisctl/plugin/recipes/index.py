@@ -53,8 +53,8 @@ def _pip(*arguments: str | Path) -> process.Finished:
 
 def _failure(output: str) -> DownloadError:
     lines = [line.strip()[:300] for line in output.splitlines()]
-    telling = [line for line in lines if re.match(r"ERROR|WARNING: Retrying|Expected|Got", line)]
-    details = tuple((telling or lines)[-3:])
+    errors = [line for line in lines if re.match(r"ERROR|WARNING: Retrying|Expected|Got", line)]
+    details = tuple((errors or lines)[-3:])
     if "DO NOT MATCH THE HASHES" in output:
         return DownloadError(download.WRONG_DIGEST, "Check which package index you use.", details)
     if "No space left" in output:

@@ -35,7 +35,7 @@ class BuildPlan(Struct, frozen=True, dict=True):
 
     @property
     def name(self) -> str:
-        """Of its store entry and log."""
+        """The name of its store entry and log."""
         return f"{self.recipe.name}-{self.request.target}-{self.key}"
 
     @cached_property
@@ -48,7 +48,7 @@ class BuildPlan(Struct, frozen=True, dict=True):
 
     @property
     def resumes(self) -> bool:
-        """No later run would find a work folder outside the cache."""
+        """Whether an interrupted build can go on. A work folder outside the cache cannot."""
         return self.recipe.resumes and self.work.name == self.key
 
     @property
@@ -111,11 +111,11 @@ def _check_served(request: BuildRequest) -> None:
         raise InputError(
             f"The {request.recipe} recipe cannot build for {request.target} on "
             f"{request.host.target}: {reason}.",
-            _way_round(request),
+            _workaround(request),
         )
 
 
-def _way_round(refused: BuildRequest) -> str:
+def _workaround(refused: BuildRequest) -> str:
     if not replace(refused, named_toolchain=None).refusal():
         return "Leave out --toolchain."
     others = [name for name in refused.able_recipes() if name != refused.recipe]
@@ -158,6 +158,6 @@ def _programs(needs: Iterable[Prerequisite], variables: Variables) -> list[Path]
 
 
 def _stamps(found: Iterable[Path]) -> list[tuple[str, int, int]]:
-    """Enough to notice an upgrade, without reading a whole compiler on every run."""
+    """Path, size and time: enough to notice an upgrade without hashing a whole compiler."""
     present = ((path, path.stat()) for path in found if path.exists())
     return [(str(path), status.st_size, status.st_mtime_ns) for path, status in present]

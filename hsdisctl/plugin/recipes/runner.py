@@ -11,16 +11,16 @@ from hsdisctl.plugin.recipes.plan import BuildPlan, plugin_files
 from hsdisctl.plugin.recipes.script import Script, SharedStage
 from hsdisctl.plugin.recipes.steps import Step
 from hsdisctl.plugin.recipes.unpack import is_unpacked, unpack
-from hsdisctl.plugin.recipes.workshop import StepFailedError, Workshop
+from hsdisctl.plugin.recipes.workspace import StepFailedError, Workspace
 from hsdisctl.progress import Progress
 
 
 def run(script: Script, progress: Progress) -> store.StoreEntry:
-    """Only an interrupted build is kept to resume from: a failed one may have left anything."""
+    """An interrupted build keeps its work folder to resume from. A failed one starts afresh."""
     plan = script.plan
     keep_work = False
     try:
-        return _Run(script, progress).to_the_end()
+        return _Run(script, progress).build()
     except KeyboardInterrupt:
         if keep_work := plan.resumes:
             progress.note("Run this again to resume the build.")
@@ -35,24 +35,24 @@ class _Run:
         self._script = script
         self._plan = plan = script.plan
         self._progress = progress
-        self._workshop = Workshop(plan.work, paths.cache_dir() / "logs" / f"{plan.name}.log")
+        self._workspace = Workspace(plan.work, paths.cache_dir() / "logs" / f"{plan.name}.log")
         self._finished = plan.work / "finished-steps"
         self._stages = [stage for stage in script.stages if not stage.folder.exists()]
         self._steps = [*(step for stage in self._stages for step in stage.steps), *script.steps]
 
-    def to_the_end(self) -> store.StoreEntry:
+    def build(self) -> store.StoreEntry:
         if not (self._plan.resumes and self._finished.exists()):
             files.remove(self._plan.work)
             self._plan.work.mkdir(0o700, parents=True)  # it may lie in a shared folder
             self._finished.mkdir()
-            files.write(self._workshop.log, b"")
+            files.write(self._workspace.log, b"")
         _prepare_sources(self._plan, self._progress)
         for stage in self._stages:
             self._run_stage(stage)
         self._copy_in(plugin_files(self._plan.recipe.plugin_files))
         self._run_steps("own", self._script.steps)
         with self._progress.step("Inspect and store"):
-            return harvest.into_store(self._script, self._workshop, self._progress)
+            return harvest.into_store(self._script, self._workspace, self._progress)
 
     def _run_stage(self, stage: SharedStage) -> None:
         products = self._plan.work / stage.name
@@ -76,14 +76,14 @@ class _Run:
             count = f"[{self._steps.index(step) + 1}/{len(self._steps)}] "
             try:
                 with self._progress.step(count * self._plan.recipe.resumes + step.name) as report:
-                    step.run(self._workshop, report)
+                    step.run(self._workspace, report)
                     mark.touch()
             except StepFailedError as error:
                 message = f"{step.name}: {error.message}"
                 raise HsdisctlError(message, error.next_step, error.details) from error
 
     def _copy_in(self, names: Iterable[str]) -> None:
-        """Steps see only the files that the key covers."""
+        """Copy the plugin's sources in, so that steps see only the files that the key covers."""
         for name in names:
             copy = self._plan.work / "plugin" / name
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from hsdisctl.plugin.recipes.recipe import BuildStage, Prerequisite
 from hsdisctl.plugin.recipes.request import BOOT_JDK, PREFIX
 from hsdisctl.plugin.recipes.steps import RunStep, Step
 from hsdisctl.plugin.recipes.variables import Variables, applying
-from hsdisctl.plugin.recipes.workshop import jobs
+from hsdisctl.plugin.recipes.workspace import jobs
 
 
 class SharedStage(Struct, frozen=True):
@@ -61,7 +61,7 @@ def write_script(plan: BuildPlan) -> Script:
 
 
 def _shared(stage: BuildStage, plan: BuildPlan, places: Mapping[str, str]) -> SharedStage:
-    """Inputs and earlier stages are in its key through their folders' names."""
+    """The stage's key covers its inputs and earlier stages, whose folders are named by hashes."""
     names = {name: Path(place).name for name, place in places.items()} | {"work": "work"}
     commands = [step.describe(repr) for step in _filled(stage.steps, plan, names)]
     own_files = plugin_files(stage.plugin_files)

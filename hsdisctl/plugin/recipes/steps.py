@@ -5,14 +5,11 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hsdisctl import files
 from hsdisctl.plugin.recipes.variables import Conditional
+from hsdisctl.plugin.recipes.workspace import Workspace
 from hsdisctl.progress import OnProgress
-
-if TYPE_CHECKING:
-    from hsdisctl.plugin.recipes.workshop import Workshop
 
 Quote = Callable[[Sequence[str]], str]
 
@@ -31,15 +28,15 @@ class Compile(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [quote([*self.compiler, "-c", *self.sources])]
 
-    def run(self, workshop: "Workshop", report: OnProgress) -> None:
-        sources = [path for pattern in self.sources for path in workshop.matching(pattern)]
+    def run(self, workspace: Workspace, report: OnProgress) -> None:
+        sources = [path for pattern in self.sources for path in workspace.matching(pattern)]
         stem = Path(self.list).stem
         objects = {path: f"{stem}-{index}-{path.stem}.o" for index, path in enumerate(sources)}
         # The largest go first, so that no core is left alone with one at the end.
-        queue = sorted(sources, key=lambda path: -_weight(workshop.folder / path))
+        queue = sorted(sources, key=lambda path: -_weight(workspace.folder / path))
         commands = [[*self.compiler, "-c", str(path), "-o", objects[path]] for path in queue]
-        workshop.run_in_parallel(commands, report)
-        (workshop.folder / self.list).write_text("\n".join(objects.values()))
+        workspace.run_in_parallel(commands, report)
+        (workspace.folder / self.list).write_text("\n".join(objects.values()))
 
 
 class RunStep(_Step, frozen=True, tag="run"):
@@ -53,17 +50,17 @@ class RunStep(_Step, frozen=True, tag="run"):
         place = [] if self.folder == "." else [("cd", self.folder)]
         return [quote(command) for command in (*place, *self.commands)]
 
-    def run(self, workshop: "Workshop", report: OnProgress) -> None:
+    def run(self, workspace: Workspace, report: OnProgress) -> None:
         def follow_ninja(line: str) -> None:
             if count := re.match(r"\[(\d+)/(\d+)\] ", line):
                 report(int(count[1]), int(count[2]))
 
-        (workshop.folder / self.folder).mkdir(parents=True, exist_ok=True)
+        (workspace.folder / self.folder).mkdir(parents=True, exist_ok=True)
         if self.parallel:
-            workshop.run_in_parallel(self.commands, report, self.folder)
+            workspace.run_in_parallel(self.commands, report, self.folder)
             return
         for command in self.commands:
-            workshop.run(command, self.folder, follow_ninja)
+            workspace.run(command, self.folder, follow_ninja)
 
 
 class Write(_Step, frozen=True):
@@ -74,8 +71,8 @@ class Write(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [f"write {', '.join(self.files)}:", *(f"  {s}" for s in self.text.splitlines())]
 
-    def run(self, workshop: "Workshop", report: OnProgress) -> None:
-        for path in (workshop.folder / name for name in self.files):
+    def run(self, workspace: Workspace, report: OnProgress) -> None:
+        for path in (workspace.folder / name for name in self.files):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(self.text, "utf-8")
             if self.executable:
@@ -93,8 +90,8 @@ class Link(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [f"link {self.to} to {self.folder}"]
 
-    def run(self, workshop: "Workshop", report: OnProgress) -> None:
-        link = workshop.folder / self.to
+    def run(self, workspace: Workspace, report: OnProgress) -> None:
+        link = workspace.folder / self.to
         link.parent.mkdir(parents=True, exist_ok=True)
         files.remove(link)
         if sys.platform != "win32":

@@ -20,7 +20,7 @@ from msgspec import Struct
 from hsdisctl import files
 from hsdisctl.errors import InputError
 from hsdisctl.plugin.recipes.sources import BuildInput
-from hsdisctl.plugin.recipes.workshop import in_parallel
+from hsdisctl.plugin.recipes.workspace import in_parallel
 from hsdisctl.progress import OnProgress
 
 _CHUNK = 4 << 20  # large, so that inflating zig seldom has to wait for the interpreter lock

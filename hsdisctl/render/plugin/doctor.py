@@ -7,14 +7,14 @@ from msgspec.structs import asdict
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.loader import Library, LoadState
 from hsdisctl.plugin.doctor.findings import Finding
-from hsdisctl.plugin.doctor.report import AttemptResult, DoctorReport
+from hsdisctl.plugin.doctor.report import AttemptOutcome, DoctorReport
 from hsdisctl.render.jdks import jdk_json
 from hsdisctl.render.text import Line, Style
 
-_RESULT_STYLES: dict[AttemptResult, Style] = {
-    AttemptResult.LOADED: "good",
-    AttemptResult.ABSENT: "dim",
-    AttemptResult.FAILED: "bad",
+_OUTCOME_STYLES: dict[AttemptOutcome, Style] = {
+    AttemptOutcome.LOADED: "good",
+    AttemptOutcome.ABSENT: "dim",
+    AttemptOutcome.FAILED: "bad",
 }
 
 
@@ -25,7 +25,7 @@ def report_lines(report: DoctorReport) -> Iterator[Line]:
     for attempt in report.attempts:
         yield [f"Trying to load: {attempt.path}"]
         detail = f": {attempt.detail}" if attempt.detail not in ("", "does not exist") else ""
-        yield [(f"  {attempt.outcome}", _RESULT_STYLES[attempt.outcome]), (detail, "dim")]
+        yield [(f"  {attempt.outcome}", _OUTCOME_STYLES[attempt.outcome]), (detail, "dim")]
     for tree in report.trees:
         yield []
         yield [

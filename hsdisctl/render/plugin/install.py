@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from hsdisctl.plugin.install.installer import Installed
+from hsdisctl.plugin.install.library_path import library_path_line, usual_shell
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof
 from hsdisctl.plugin.install.site import InstallSite
-from hsdisctl.plugin.shells import library_path_line, usual_shell
 from hsdisctl.render.text import Line
 
 
@@ -34,7 +34,7 @@ def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
         "placed": result.changes.placed,
         "displaced": result.changes.displaced,
         "kept": result.changes.kept,
-        "proof": ("jvm" if proof.coverage else "files") if proof else None,
+        "proof": ("jvm" if proof.printed else "files") if proof else None,
         "hidden_by": result.hidden_by,
         "env": _environment_line(result) if for_user else None,
     }
@@ -74,14 +74,14 @@ def _changes(changes: Changes, site: InstallSite, dry_run: bool) -> Iterator[Lin
 
 
 def _proof(proof: Proof, origin: str) -> Iterator[Line]:
-    if (coverage := proof.coverage) is None:
+    if (printed := proof.printed) is None:
         yield [("  checked from its files only: ", "warning"), f"not run, as {proof.why_not_run}"]
         return
     yield [
         ("  proved: ", "good"),
-        f"the JVM printed {coverage.instructions} instructions ({origin})",
+        f"the JVM printed {printed.instructions} instructions ({origin})",
     ]
-    if coverage.lost_bytes or coverage.relative_branch:
+    if printed.lost_bytes or printed.relative_branch:
         yield [("  but its listings have faults: ", "warning"), "`hsdisctl doctor` has the details"]
 
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk.choose import selecting, tool
 from hsdisctl.jdk.launcher import (
     CLASS_PATH,
     COMPILER_OPTIONS,
@@ -23,7 +24,6 @@ from hsdisctl.jdk.launcher import (
 from hsdisctl.jdk.launcher import is_java as is_java
 from hsdisctl.jdk.launcher import java_arguments as java_arguments
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.jdk.tools import selecting, tool
 from hsdisctl.model.java import classes, classfile
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS

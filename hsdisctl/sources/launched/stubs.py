@@ -7,8 +7,8 @@ from difflib import get_close_matches
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk.choose import selecting
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.jdk.tools import selecting
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
 from hsdisctl.plugin.install.installer import require_jit
 from hsdisctl.plugin.supply import supply

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hsdisctl.native.loader import Consequence, LoadState
+from hsdisctl.native.loader import LoadEffect, LoadState
 from tests.lab.libraries import build
 
 HTML = b"<!DOCTYPE html>\n<html><body>" + b"Not Found " * 200 + b"</body></html>"
@@ -76,7 +76,7 @@ def summary(load):
         return "ok"
     first = load.problems[0]
     return (
-        first.cause if first.effect is Consequence.STOPS_LOAD else f"{first.cause}, {first.effect}"
+        first.cause if first.effect is LoadEffect.STOPS_LOAD else f"{first.cause}, {first.effect}"
     )
 
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import LoadFailure, LoadState, Machine, SimulatedProcess, ld_so_cache
+from hsdisctl.native.loader import LoadFailure, LoadState, Machine, SimulatedProcess
+from hsdisctl.native.loader.glibc import cached_paths
 from tests.lab import debian, jvms
 from tests.lab.cache import run
 from tests.lab.libraries import build
@@ -124,7 +125,7 @@ def test_cache_is_read_as_ldconfig_reads_it():
     listed = re.findall(r"\t(\S+) \(.*\) => (.*)", run("/sbin/ldconfig", "-p"))
     assert listed
     for name, path in listed[::10]:
-        assert path in ld_so_cache.lookup(cache, name, "x86_64")
+        assert path in cached_paths(cache, name, "x86_64")
 
 
 @given(st.data())
@@ -132,7 +133,7 @@ def test_damaged_cache_is_no_error(data):
     cache = bytearray(Path("/etc/ld.so.cache").read_bytes())
     cache[data.draw(st.integers(0, 200))] = data.draw(st.integers(0, 255))
     cut = bytes(cache[: data.draw(st.integers(0, len(cache)))])
-    assert len(ld_so_cache.lookup(cut, "libc.so.6", "x86_64")) <= 4
+    assert len(cached_paths(cut, "libc.so.6", "x86_64")) <= 4
 
 
 @pytest.mark.parametrize(("indexed", "expected"), [(True, "ok"), (False, "missing-dependency")])

@@ -4,7 +4,13 @@ import random
 
 import pytest
 
-from hsdisctl.native.loader import CandidateFate, LoadFailure, LoadState, Machine, SimulatedProcess
+from hsdisctl.native.loader import (
+    CandidateOutcome,
+    LoadFailure,
+    LoadState,
+    Machine,
+    SimulatedProcess,
+)
 from tests.lab import jvms, wine
 from tests.lab.libraries import build
 from tests.native.loader.oracles import on_wine
@@ -161,12 +167,12 @@ def test_missing_llvm_on_a_foreign_arm64_jdk(tmp_path):
     assert (problem.cause, problem.name) == (LoadFailure.MISSING_DEPENDENCY, "LLVM-C.dll")
     assert (problem.needed_by, problem.supplier) == (plugin, "LLVM")
     assert [(tried.place.text, tried.outcome) for tried in problem.candidates] == [
-        (str(tmp_path / "bin/LLVM-C.dll"), CandidateFate.ABSENT),
-        ("C:\\Windows\\System32\\LLVM-C.dll", CandidateFate.UNSEEN),
-        ("C:\\Windows\\System\\LLVM-C.dll", CandidateFate.UNSEEN),
-        ("C:\\Windows\\LLVM-C.dll", CandidateFate.UNSEEN),
-        (".\\LLVM-C.dll", CandidateFate.UNSEEN),
-        ("%PATH%\\LLVM-C.dll", CandidateFate.UNSEEN),
+        (str(tmp_path / "bin/LLVM-C.dll"), CandidateOutcome.ABSENT),
+        ("C:\\Windows\\System32\\LLVM-C.dll", CandidateOutcome.UNSEEN),
+        ("C:\\Windows\\System\\LLVM-C.dll", CandidateOutcome.UNSEEN),
+        ("C:\\Windows\\LLVM-C.dll", CandidateOutcome.UNSEEN),
+        (".\\LLVM-C.dll", CandidateOutcome.UNSEEN),
+        ("%PATH%\\LLVM-C.dll", CandidateOutcome.UNSEEN),
     ]
     assert [library.state for library in load.library.dependencies] == [
         LoadState.ASSUMED,

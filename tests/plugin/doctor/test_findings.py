@@ -17,7 +17,7 @@ from hsdisctl.plugin.doctor import placement
 from hsdisctl.plugin.doctor.diagnosis import diagnose
 from hsdisctl.plugin.doctor.findings import FindingId
 from hsdisctl.plugin.doctor.library import diagnose_library
-from hsdisctl.plugin.probe import live
+from hsdisctl.plugin.probe import observation
 from tests.lab import jvms, plugins
 from tests.lab.libraries import build
 from tests.lab.plugins import ENTRY
@@ -231,7 +231,7 @@ def allow_core_files():
 
 def test_a_hang(home, monkeypatch):
     plugins.doing(home / "lib" / NAME, "for (volatile int spin = 1; spin;) {}")
-    monkeypatch.setattr(live, "TIME_LIMIT", 4)
+    monkeypatch.setattr(observation, "TIME_LIMIT", 4)
     (finding,) = diagnose(identify(home)).findings
     assert (finding.id, "hangs" in finding.message) == (FindingId.CRASHES_JVM, True)
 

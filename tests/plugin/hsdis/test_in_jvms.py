@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from hsdisctl.plugin.probe.coverage import measure
+from hsdisctl.plugin.probe.printed import measure
 from hsdisctl.target import parse_target
 from tests.lab import debian, jvms, libraries, wine
 from tests.lab.plugins import ENTRY
@@ -24,13 +24,13 @@ def with_plugin(plugin):
 
 
 def assert_whole_listing(output):
-    coverage = measure(output)
+    printed = measure(output)
     assert has_assembly(output), output
-    assert (coverage.lost_bytes, coverage.relative_branch) == (0, None)
-    assert coverage.instructions > 20
+    assert (printed.lost_bytes, printed.relative_branch) == (0, None)
+    assert printed.instructions > 20
     # HotSpot puts a few addresses and markers among its instructions, and pads with zeros.
     undecoded = re.findall(r"\(bad\)   (?!(?:0x00,? )+ ;)", output)
-    assert len(undecoded) < coverage.instructions / 10
+    assert len(undecoded) < printed.instructions / 10
 
 
 def test_loads_as_an_agent_from_any_folder(machine_jdk, host_plugin):
@@ -74,10 +74,10 @@ def test_many_compiler_threads_print_everything(host_plugin, tmp_path):
     flags += ["-XX:-UseDynamicNumberOfCompilerThreads", "-Xcomp", "-XX:+BackgroundCompilation"]
     command = [jvms.linux_jdk(21) / "bin/java", *flags, "-version"]
     output = output_of(command, cwd=tmp_path, env=with_plugin(host_plugin))
-    coverage = measure(output)
+    printed = measure(output)
     assert "OpenJDK Runtime Environment" in output
-    assert coverage.instructions > 20_000
-    assert coverage.lost_bytes == 0
+    assert printed.instructions > 20_000
+    assert printed.lost_bytes == 0
     assert not list(tmp_path.iterdir())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.plugin.recipes import engine, workshop
+from hsdisctl.plugin.recipes import engine, workspace
 from hsdisctl.progress import Progress
 from hsdisctl.target import host
 from tests.lab import libraries
@@ -197,5 +197,5 @@ def test_a_recipes_key_ignores_the_files_of_other_recipes(shipped):
 @pytest.mark.parametrize(("gigabytes", "expected"), [(0, 1), (3, 3), (64, 16)])
 def test_jobs_follow_cores_and_memory(gigabytes, expected, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(16))
-    monkeypatch.setattr(workshop, "_memory_limits", lambda: [gigabytes << 30])
-    assert workshop.jobs.__wrapped__() == expected
+    monkeypatch.setattr(workspace, "_memory_limits", lambda: [gigabytes << 30])
+    assert workspace.jobs.__wrapped__() == expected

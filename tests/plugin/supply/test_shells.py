@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hsdisctl.plugin.shells import Shell, library_path_line
+from hsdisctl.plugin.install.library_path import Shell, library_path_line
 from hsdisctl.target import parse_target
 from tests.lab import jvms, libraries, wine
 from tests.lab.cache import ROOT, run

@@ -13,7 +13,7 @@ _HEX_DUMP = re.compile(r"\[MachCode\].*?(?:\[/MachCode\]|\Z)", re.DOTALL)
 _LINE = re.compile(r"^ *0x([0-9a-f]+):[ \t]*([^;\n]*)", re.MULTILINE)
 
 
-class Coverage(Struct, frozen=True):
+class PrintedCode(Struct, frozen=True):
     instructions: int
     code_bytes: int
     lost_bytes: int
@@ -22,7 +22,7 @@ class Coverage(Struct, frozen=True):
     """A branch whose target is printed as an offset."""
 
 
-def measure(output: str) -> Coverage:
+def measure(output: str) -> PrintedCode:
     instructions = code_bytes = lost_bytes = 0
     relative_branch = None
     for method in _HEX_DUMP.sub("", output).split("Compiled method")[1:]:
@@ -39,7 +39,7 @@ def measure(output: str) -> Coverage:
         relative = (text for at, text in lines.items() if _is_relative(at, text))
         relative_branch = relative_branch or next(relative, None)
     example = " ".join(relative_branch.split()) if relative_branch else None
-    return Coverage(instructions, code_bytes, lost_bytes, example)
+    return PrintedCode(instructions, code_bytes, lost_bytes, example)
 
 
 def _is_relative(address: int, text: str) -> bool:

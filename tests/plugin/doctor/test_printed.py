@@ -2,7 +2,7 @@
 
 import pytest
 
-from hsdisctl.plugin.probe.coverage import measure
+from hsdisctl.plugin.probe.printed import measure
 
 
 @pytest.mark.parametrize(
@@ -21,5 +21,5 @@ from hsdisctl.plugin.probe.coverage import measure
 )
 def test_a_branch_to_an_offset(text, is_relative):
     header = "Compiled method (c2)\n main code [0x00007f0000001000,0x00007f0000001004] = 4\n"
-    coverage = measure(f"{header}  0x00007f0000001000:   {text}   ; a comment\n")
-    assert (coverage.instructions, coverage.relative_branch) == (1, text if is_relative else None)
+    printed = measure(f"{header}  0x00007f0000001000:   {text}   ; a comment\n")
+    assert (printed.instructions, printed.relative_branch) == (1, text if is_relative else None)

@@ -19,7 +19,7 @@ from hsdisctl.target import cores
 
 _TIME_LIMIT = 4 * 3600
 _MEMORY_PER_JOB = 1 << 30
-_TELLING_LINE = re.compile(r"error|undefined|not found|cannot|could not|no space", re.IGNORECASE)
+_ERROR_LINE = re.compile(r"error|undefined|not found|cannot|could not|no space", re.IGNORECASE)
 # These would make the same inputs give other bytes, or make a build join the caller's `make`.
 _UNWANTED_SETTINGS = re.compile(
     r"C(C|XX|PP)?(FLAGS|PATH)?|LDFLAGS|\w+_INCLUDE_PATH|LIBRARY_PATH|MAKE(FLAGS|LEVEL)|ZIG_\w+"
@@ -31,7 +31,7 @@ class StepFailedError(HsdisctlError):
     pass
 
 
-class Workshop(Struct, frozen=True):
+class Workspace(Struct, frozen=True):
     folder: Path
     log: Path
     _log_lock: threading.Lock = field(default_factory=threading.Lock)
@@ -67,7 +67,7 @@ class Workshop(Struct, frozen=True):
 
     def _failure(self, command: Sequence[str], finished: process.Finished) -> StepFailedError:
         lines = [line for line in finished.output.splitlines() if line.strip()]
-        telling = [line for line in lines if _TELLING_LINE.search(line)] or lines
+        errors = [line for line in lines if _ERROR_LINE.search(line)] or lines
         outcome = "timed out" if finished.timed_out else f"failed with status {finished.status}"
         next_step = f"The whole output is in {self.log}"
         if re.search(r"no space left|NoSpaceLeft|quota exceeded", finished.output, re.IGNORECASE):
@@ -75,7 +75,7 @@ class Workshop(Struct, frozen=True):
         return StepFailedError(
             f"{Path(command[0]).name} {outcome}.",
             next_step,
-            (f"$ {process.quote(command)}", *(line[:300] for line in telling[-8:])),
+            (f"$ {process.quote(command)}", *(line[:300] for line in errors[-8:])),
         )
 
 
