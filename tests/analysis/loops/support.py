@@ -12,9 +12,16 @@ BASE = 0x7F0000001000
 X86_END = "incl %ebx | cmpl %ecx, %ebx | jl @top | retq"
 ARM_END = "add w1, w1, #1 | cmp w1, w2 | b.lt @top | ret"
 POLL = "testl %eax, (%r10) ;OopMap{} ;*goto ; - Foo::bar@90 (line 27) ;{poll}"
+LOAD = "movl 0x10(%rsi, %rbx, 4), %eax"
+STORE = "movl %eax, 0x10(%rdi, %rbx, 4)"
+CALL = "callq 0x7f0000000100 ;OopMap{} ;*invokestatic work ;{static_call}"
+NEW = "callq 0x7f0000000100 ;OopMap{} ;*new ;{runtime_call _new_instance_Java}"
+_TRAP = "callq 0x7f0000000100 ;{runtime_call UncommonTrapBlob}"
+RANGE_TRAP = f"movl $0xffffffe4, %esi | {_TRAP}"
+PREDICATE_TRAP = f"movl $0xffffff76, %esi | {_TRAP}"
 
 
-def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2"):
+def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2", flags=()):
     lines = [each.strip() for each in re.split(r"\||\n", listing.strip())]
     labels = {x.split(":")[0]: BASE + 4 * n for n, x in enumerate(lines) if re.match(r"\w+:", x)}
     text = ""
@@ -23,7 +30,7 @@ def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2"):
         text += f"  {BASE + 4 * number:#018x}:   " + "\n    ;".join(line.split(" ;")) + "\n"
     (block,) = read_blocks(text, cpu)
     origin = replace(block.origin, compiler=compiler, osr=osr)
-    return analyse(replace(block, origin=origin), Jvm(str(jdk)))
+    return analyse(replace(block, origin=origin), Jvm(jdk and str(jdk), flags=dict(flags)))
 
 
 def reasons(loop):

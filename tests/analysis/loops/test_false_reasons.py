@@ -2,10 +2,8 @@
 
 import pytest
 
-from tests.analysis.loops.support import POLL, X86_END, reasons, verdict_of
+from tests.analysis.loops.support import LOAD, POLL, STORE, X86_END, reasons, verdict_of
 
-LOAD = "movl 0x10(%rsi, %rbx, 4), %eax"
-STORE = "movl %eax, 0x10(%rdi, %rbx, 4)"
 FIX_UP = "subq $8, %rsp | vmovsd %xmm0, (%rsp) | callq 0x7f0000000100 ;{runtime_call} | popq %r9"
 
 

@@ -1,0 +1,119 @@
+"""Each rule for why a loop is scalar, on the smallest listing that shows it."""
+
+import pytest
+
+from tests.analysis.loops.support import (
+    CALL,
+    LOAD,
+    NEW,
+    POLL,
+    RANGE_TRAP,
+    STORE,
+    X86_END,
+    verdict_of,
+)
+
+COPY = f"{LOAD} | {STORE}"
+SUM = f"{LOAD} | addl %eax, %r8d"
+FLOAT_SUM = "vaddss 0x10(%rsi, %rbx, 4), %xmm0, %xmm0"
+DIVIDE = "cltd | idivl %r9d"
+SELECT = f"{LOAD} | cmpl $5, %eax | movl %r8d, %eax | cmovll %r9d, %eax | {STORE}"
+WIDEN = f"movsbl 0x10(%rsi, %rbx), %eax | {STORE}"
+STORE_AHEAD = f"{LOAD} | movl %eax, 0x14(%rdi, %rbx, 4)"
+LOAD_AHEAD = f"movl 0x14(%rsi, %rbx, 4), %eax | {STORE}"
+MIDDLING = "nop | " * 14
+"""Makes a body too large to seem hardly unrolled, and too small to be in the way."""
+
+
+def blockers(body, end=X86_END, padding=MIDDLING, **settings):
+    listing = f"top: {padding}{body} | {end} | out: retq | trap: {RANGE_TRAP}"
+    (loop,) = verdict_of(listing, **settings).loops
+    return [" ".join(filter(None, (x.id, x.variant, x.subject))) for x in loop.why_scalar]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (COPY, []),
+        (f"{LOAD} | {DIVIDE} | {STORE}", ["operation division"]),
+        (f"{LOAD} | testl %r9d, %r9d | je @on | {DIVIDE} | on: {STORE}", ["operation division"]),
+        ("vdivss 0x10(%rsi, %rbx, 4), %xmm1, %xmm0 | vmovss %xmm0, 0x10(%rdi, %rbx, 4)", []),
+        (f"{COPY} | {CALL}", ["call work"]),
+        (f"{COPY} | {NEW}", ["allocation"]),
+        (f"{COPY} | callq *%r10 ;{{runtime_call complete_monitor_locking}}", ["barrier lock"]),
+        (f"{COPY} | lock addl $0, -0x40(%rsp)", ["barrier fence"]),
+        (f"cmpl %edx, %ebx | jae @trap | {COPY}", ["range-check"]),
+        (f"cmpl %edx, %ebx | jae @trap | {CALL}", ["call work", "range-check"]),
+        (f"{LOAD} | movl 0x10(%rdx, %rax, 4), %eax | {STORE}", ["indirect-index"]),
+        (f"{LOAD} | testl %eax, %eax | jle @on | {STORE} | on: nop", ["branch if"]),
+        (f"{LOAD} | testl %eax, %eax | je @out | {STORE}", ["branch exit"]),
+        (f"cmpl 0xc(%rbp), %ebx | jae @out | {COPY}", ["not-counted"]),
+        (f"{LOAD} | cmpl %r8d, %eax | cmovgl %eax, %r8d", []),
+        (f"{LOAD} | movl %eax, 0x14(%rsi, %rbx, 4)", ["dependence memory"]),
+        (f"{SUM} | movl %r8d, 0x10(%rdi, %rbx, 4)", ["dependence variable"]),
+        (f"imull $31, %r8d, %r8d | {SUM}", ["dependence variable"]),
+        (f"{LOAD} | xorl %eax, %r8d | addl %eax, %r8d", ["dependence variable"]),
+        ("movl %eax, 0x10(%rdi, %rbx, 8)", ["stride gaps"]),
+        (f"movzbl 0x10(%rsi, %rbx, 4), %eax | {STORE}", []),
+        ("movl %ebx, %edx | andl $7, %edx | movl %eax, 0x10(%rdi, %rdx, 4)", ["stride computed"]),
+        ("addl %r9d, %edx | movl %eax, 0x10(%rdi, %rdx, 4)", ["stride computed"]),
+        (f"decl %edx | movl 0x10(%rsi, %rdx, 4), %eax | {STORE}", ["stride backwards"]),
+        (FLOAT_SUM, ["reduction float"]),
+    ],
+)
+def test_what_is_in_the_body(body, expected):
+    assert blockers(body) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "last_jdk", "expected"),
+    [
+        (f"{SUM} | {STORE}", 8, "reduction any"),
+        (WIDEN, 18, "operation sizes"),
+        (LOAD_AHEAD, 20, "overlap"),
+        (f"{LOAD} | movl %eax, 0x18(%rsi, %rbx, 4)", 21, "dependence memory"),
+        (STORE_AHEAD, 25, "overlap"),
+        (SELECT, 25, "branch select"),
+        (SUM, 25, "reduction plain"),
+    ],
+)
+def test_what_a_later_jdk_vectorises(body, last_jdk, expected):
+    assert blockers(body, jdk=last_jdk) == [expected]
+    assert blockers(body, jdk=last_jdk + 1) == []
+    assert blockers(body, jdk=None) == []
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"),
+    [
+        ("addl %r9d, %edx | cmpl %ecx, %edx | jl @top", "not-counted"),
+        ("incl %edx | cmpl 0xc(%rbp), %edx | jl @top", "not-counted"),
+        ("incq %rdx | cmpq %rcx, %rdx | jl @top", "not-counted long"),
+    ],
+)
+def test_a_loop_that_polls_was_not_counted(end, expected):
+    assert blockers(POLL, end) == [expected]
+
+
+@pytest.mark.parametrize(("nops", "expected"), [(0, "few-iterations"), (50, "large-body")])
+def test_why_a_loop_was_not_unrolled(nops, expected):
+    assert blockers(COPY, padding="nop | " * nops) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ({"UseSuperWord": "false"}, ["flag -XX:-UseSuperWord"]),
+        ({"LoopUnrollLimit": "0"}, ["flag -XX:LoopUnrollLimit=0"]),
+        ({"MaxVectorSize": "0"}, ["flag -XX:MaxVectorSize=0"]),
+        ({"MaxVectorSize": "4"}, ["flag -XX:MaxVectorSize=4"]),
+        ({"MaxVectorSize": "8", "UseSuperWord": "true"}, []),
+    ],
+)
+def test_flags(flags, expected):
+    assert blockers(COPY, flags=flags) == expected
+
+
+@pytest.mark.parametrize("compiler", ["c1", "jvmci", None])
+def test_only_c2s_rules_are_known(compiler):
+    assert blockers(FLOAT_SUM, compiler=compiler) == []

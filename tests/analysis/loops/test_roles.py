@@ -1,0 +1,84 @@
+"""Which machine loops are copies of one Java loop, what each is for, and where it came from."""
+
+import pytest
+
+from tests.analysis.loops.support import CALL, LOAD, POLL, PREDICATE_TRAP, STORE, verdict_of
+
+
+def counted(label, step, body=STORE, limit="%ecx"):
+    return f"{label}: {body} | addl ${step}, %ebx | cmpl {limit}, %ebx | jl @{label}"
+
+
+def roles(*pieces, **settings):
+    listing = " | ".join([*pieces, "retq", f"trap: {PREDICATE_TRAP}"])
+    return [each.role for each in verdict_of(listing, **settings).loops]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([1], "main"),
+        ([1, 8], "pre main"),
+        ([8, 1], "main post"),
+        ([1, 32, 8, 1], "pre main post post"),
+        ([1, 1], "main post"),
+        ([1, 1, 1], "pre main post"),
+        ([1, 8, 1, 4], "pre main post main"),
+        ([8, 3], "main main"),
+        ([8, -1], "main main"),
+    ],
+)
+def test_a_chain_of_loops(steps, expected):
+    assert roles(*map(counted, "abcd", steps)) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "between", ["xorl %ebx, %ebx", CALL, "cmpl %edx, %ebx | jge @trap"], ids=str
+)
+def test_what_parts_two_java_loops(between):
+    assert roles(counted("a", 8), between, counted("b", 1)) == ["main", "main"]
+
+
+def test_copies_with_one_step_do_the_same_work():
+    assert roles(counted("a", 1), counted("b", 1, LOAD)) == ["main", "main"]
+
+
+def test_c1_makes_no_copies():
+    assert roles(counted("a", 1), counted("b", 8), compiler="c1") == ["main", "main"]
+
+
+@pytest.mark.parametrize(
+    ("start", "role"),
+    [
+        ("nop", "strip"),
+        ("xorl %ebx, %ebx", "outer"),
+        (CALL, "outer"),
+    ],
+)
+def test_a_strip_loop_resumes_its_inner_loop_and_does_nothing_else(start, role):
+    cap = f"outer: {start} | leal 8000(%rbx), %edx | cmpl %ecx, %edx | cmovgl %ecx, %edx"
+    end = f"{POLL} | cmpl %ecx, %ebx | jl @outer"
+    assert roles(cap, counted("a", 8, limit="%edx"), end) == [role, "main"]
+
+
+@pytest.mark.parametrize(("compiler", "role"), [("c2", "builtin"), ("jvmci", "main")])
+def test_a_loop_that_neither_polls_nor_counts_in_an_int(compiler, role):
+    assert roles("top: movq %rax, (%rdi, %rcx, 8) | decq %rcx | jge @top", compiler=compiler) == [
+        role
+    ]
+
+
+def test_an_intrinsics_loop_may_count_in_an_int():
+    assert roles(counted("a", 16, "pcmpestri $0xc, (%rsi), %xmm0", "%r9d")) == ["builtin"]
+
+
+@pytest.mark.parametrize(("compiler", "expected"), [("c2", ["main"]), ("c1", [])])
+def test_a_loop_in_an_exception_handler_counts_only_if_it_ran(compiler, expected):
+    assert roles("retq", "xorl %ebx, %ebx", counted("a", 1), compiler=compiler) == expected
+
+
+def test_a_loop_without_a_poll_is_where_its_predicates_are():
+    listing = f"""cmpl %edx, %ecx | jae @trap | {counted("a", 1)} | retq
+        trap: {PREDICATE_TRAP} ;OopMap{{}} ;*iload ; - Foo::bar@8 (line 12)"""
+    (loop,) = verdict_of(listing).loops
+    assert loop.place[0].line == 12
