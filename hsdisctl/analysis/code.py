@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from hsdisctl.listing import CodeBlob
-from hsdisctl.model.annotations import Annotations, Stack, annotations_of, stacks
+from hsdisctl.model.annotations import Annotations, Stack
 from hsdisctl.model.isa import idioms
 from hsdisctl.model.isa.cpus import instruction_set_of
 from hsdisctl.model.isa.model import UNKNOWN, Operation
@@ -33,11 +33,11 @@ class Code:
 
     @cached_property
     def marks(self) -> list[Annotations]:
-        return list(map(annotations_of, self.instructions))
+        return [each.annotations for each in self.instructions]
 
     @cached_property
     def stacks(self) -> list[Stack]:
-        return stacks(self.instructions)
+        return self.block.stacks()
 
     @cached_property
     def row_at(self) -> dict[int, int]:

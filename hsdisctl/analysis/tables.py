@@ -1,18 +1,16 @@
-"""Where a switch's jump table leads, read from the constants that HotSpot prints from JDK 11."""
+"""Where a switch's jump table leads, read from the method's constants."""
 
-import re
 from collections.abc import Sequence
 from itertools import count, takewhile
 
 from hsdisctl.analysis.code import Code
 
-_WORD = re.compile(r"(0x[0-9a-f]+)(?: \(offset: +\d+\))?: +0x[0-9a-f]{8} +(0x[0-9a-f]{16})")
 _WORD_SIZE = 8
 
 
 def targets(code: Code, jumps: Sequence[int]) -> dict[int, list[int]]:
     """By the row of each indirect jump, its cases' rows. Empty unless all the tables are there."""
-    words = {int(at, 16): int(word, 16) for at, word in _WORD.findall(code.block.header)}
+    words = code.block.constants
     starts = {jump: code.operations[jump - 1].constant or 0 for jump in jumps}
     firsts = set(starts.values())
     if not firsts <= words.keys():

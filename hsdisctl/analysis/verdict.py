@@ -15,7 +15,6 @@ from hsdisctl.analysis.loops.verdicts import Loop, find_loops
 from hsdisctl.analysis.machine import JitSettings
 from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.listing import CodeBlob
-from hsdisctl.model import annotations
 from hsdisctl.model.annotations import Stack
 from hsdisctl.model.recording import Jvm
 
@@ -68,7 +67,7 @@ class Verdict(Struct, frozen=True, dict=True):
     @cached_property
     def stacks(self) -> dict[int, Stack]:
         code = self.block.instructions
-        return {each.address: x for each, x in zip(code, annotations.stacks(code), strict=True)}
+        return {each.address: x for each, x in zip(code, self.block.stacks(), strict=True)}
 
     @cached_property
     def _loops(self) -> dict[int, Loop]:

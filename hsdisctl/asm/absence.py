@@ -9,7 +9,7 @@ from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
-from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, lasting, parse
+from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, parse, stable
 from hsdisctl.model.recording import TOP_TIER, Compilation, Use
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 
@@ -101,7 +101,7 @@ class Inquiry:
             return Absence(pattern, "not-printed", message, way_out)
         if found or uses or any(isinstance(each, CompileLog) for each in self._recordings):
             return None
-        has = list(dict.fromkeys(str(lasting(each.method)) for each in self._compilations))
+        has = list(dict.fromkeys(str(stable(each.method)) for each in self._compilations))
         near = get_close_matches(name, has, MOST_NAMES, 0.3) if len(has) > MOST_NAMES else has
         if near:
             way_out = f"It has {listed(near)}. {way_out}"
@@ -138,7 +138,7 @@ class Inquiry:
         return Absence(pattern, "never-hot", message, way_out + _lower_tier(tiers))
 
     def _cut_short(self, pattern: Pattern) -> Absence | None:
-        if all(each.is_whole for each in self._recordings):
+        if all(each.coverage.is_whole for each in self._recordings):
             return None
         message = f"The JVM's log was cut short, and has no C2 code of {pattern.typed} so far."
         way_out = (
@@ -253,7 +253,7 @@ class Inquiry:
             best = uses
         if not best:
             return None
-        callers = list(dict.fromkeys(str(lasting(use.caller)) for use in reversed(best)))
+        callers = list(dict.fromkeys(str(stable(use.caller)) for use in reversed(best)))
         callers.sort(key=is_in_jdk)
         way_out = f"Ask for {callers[0]}, which holds its code."
         if all(use.kind == "intrinsic" for use in best):
@@ -297,7 +297,7 @@ def _not_hot(pattern: Pattern, tiers: list[int], calls: int, uses: list[Use]) ->
     else:
         message = f"{pattern.typed} never got hot: it ran in the interpreter, if it ran at all."
     if called := [use for use in uses if use.kind == "called" and use.tier == TOP_TIER]:
-        callers = list(dict.fromkeys(str(lasting(use.caller)) for use in called))
+        callers = list(dict.fromkeys(str(stable(use.caller)) for use in called))
         message += f" It was not inlined either: the C2 code of {listed(callers)} calls it."
     return Absence(pattern, "never-hot", message, _WARM_UP + _lower_tier(tiers))
 

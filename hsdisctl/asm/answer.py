@@ -13,13 +13,13 @@ from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.asm import failure, notes, pick
 from hsdisctl.asm.absence import Inquiry
 from hsdisctl.asm.copies import narrowed
-from hsdisctl.asm.frames import Respeller
+from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.listing import CodeBlob, Origin
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern, is_in_jdk, lasting
+from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
 from hsdisctl.model.java.spellings import is_lambda_class
 from hsdisctl.model.recording import TOP_TIER, Compilation, Recording
 from hsdisctl.sources.launched import plugins
@@ -112,7 +112,7 @@ def _pick(
 class _Maker:
     def __init__(self, question: Question, subject: Subject) -> None:
         self._question, self._subject = question, subject
-        self._respeller = Respeller(subject.sources)
+        self._mapper = SourceMapper(subject.sources)
         self._called = cache(Recording.calls_by_name)
 
     def own(self, picked: _Picked) -> Shown | None:
@@ -132,7 +132,7 @@ class _Maker:
 
     def copy(self, picked: _Picked) -> Shown | None:
         methods = tuple(each.method for each in picked.findings)
-        if not (shown := self._analysed(picked, lasting(picked.compilation.method), methods)):
+        if not (shown := self._analysed(picked, stable(picked.compilation.method), methods)):
             return None
         shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
         first = picked.findings[0]
@@ -151,7 +151,7 @@ class _Maker:
         compilation, findings = picked.compilation, picked.findings[0]
         recording = findings.recording
         if block := self._block(recording, compilation):
-            block = self._respeller.block(block)
+            block = self._mapper.mapped(block)
             verdict = analyse(block, recording.jvm, recording.stub_at)
             gc.collect(0)  # the analysis leaves cycles, which would else pile up by the megabyte
         elif recording.has_code(compilation):

@@ -7,7 +7,7 @@ from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
 from hsdisctl.jdk.manifest import parse_version
-from hsdisctl.model.java.names import is_in_jdk, lasting, told_apart
+from hsdisctl.model.java.names import is_in_jdk, stable, told_apart
 from hsdisctl.model.java.spellings import is_lambda_class
 from hsdisctl.model.recording import Compilation
 
@@ -23,13 +23,13 @@ def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[st
             "OSR only: this code is entered in the middle of a running loop, and can differ from "
             "a normal compilation. Call the method many times to get one."
         )
-    if compilation.compiler != "c1" and not compilation.osr and compilation.discarded:
+    if compilation.jit.is_optimizing and not compilation.osr and compilation.discarded:
         yield f"The JVM later discarded this code: {compilation.discarded}."
-    if not shown.recording.is_whole and not (run and run.ended.status > 0):
+    if not shown.recording.coverage.is_whole and not (run and run.ended.status > 0):
         yield "The JVM's log was cut short, so later compilations may be missing."
     if len(subject.recordings) > 1 and jvm.command and not shown.label:
         yield f"From the JVM that ran {jvm.command.split()[0]}."
-    if subject.kind == "process" and jvm.flags.get("DebugNonSafepoints") == "false":
+    if subject.kind == "process" and shown.recording.coverage.lines == "safepoints":
         yield (
             "This JVM records source lines only for calls and safepoints. For all of them, start "
             "it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
@@ -52,18 +52,18 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
             "The log has the compiler's decisions, but not the code. For that, let asm run the "
             f"program, or give the JVM -XX:CompileCommand=print,{shown.method}"
         )
-    elif shown.compilation.compiler == "openj9":
-        yield "There are no loop verdicts for OpenJ9's code."
+    elif not shown.compilation.jit.is_hotspot:
+        yield f"There are no loop verdicts for {shown.compilation.jit.title}'s code."
     elif not shown.verdict.is_followed:
         yield f"There are no loop verdicts for {shown.block.cpu} code."
     elif not shown.verdict.is_decoded:
         yield "Some bytes were not decoded, and may hide a branch or a loop."
     if shown.copy_of and shown.extent is None:
         yield "The JIT credits no instruction to the copy, so this is the whole caller."
-    if is_lambda_class(shown.compilation.method.holder) and shown.method != lasting(
+    if is_lambda_class(shown.compilation.method.holder) and shown.method != stable(
         shown.compilation.method
     ):
-        yield f"It is inlined into {lasting(shown.compilation.method)}, which only calls it."
+        yield f"It is inlined into {stable(shown.compilation.method)}, which only calls it."
     if question.opto and not shown.opto and not shown.copy_of:
         yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."
 
@@ -75,8 +75,8 @@ def on_callers(shown: Shown, findings: MethodHistory, subject: Subject) -> Itera
             f"In {listed(names(intrinsic))} C2 put its own code for this method, an intrinsic, "
             "in place of the code shown here."
         )
-    callers = [lasting(each.method) for each in inliners]
-    named = told_apart((lasting(shown.compilation.method), *callers))
+    callers = [stable(each.method) for each in inliners]
+    named = told_apart((stable(shown.compilation.method), *callers))
     others = listed([named[each] for each in dict.fromkeys(callers)]) if callers else ""
     if shown.superseded and inliners:
         yield (
@@ -94,7 +94,7 @@ def on_callers(shown: Shown, findings: MethodHistory, subject: Subject) -> Itera
 
 
 def names(compilations: Iterable[Compilation]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(str(lasting(each.method)) for each in compilations))
+    return tuple(dict.fromkeys(str(stable(each.method)) for each in compilations))
 
 
 def listed(words: Sequence[str], conjunction: str = "and") -> str:

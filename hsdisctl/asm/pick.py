@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.asm.question import Question
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern, is_in_jdk, lasting
+from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
 from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
 from hsdisctl.sources.launched import jmh
 
@@ -93,13 +93,13 @@ def _in_one_jvm(
     matches = cache(pattern.matches)
     for each in recording.compilations:
         if matches(each.method) and not is_noise(each.method, pattern, recording):
-            of(lasting(each.method)).compilations.append(each)
+            of(stable(each.method)).compilations.append(each)
     current = {each.id: each for each in _current(recording.compilations, every)}
     for use in recording.top_uses(pattern):
         caller = current.get(use.compile_id or 0)
         is_javacs = is_noise(use.caller, pattern, recording)
         if caller and not is_javacs and (use.caller != use.method or use.kind == "called"):
-            of(lasting(use.method)).uses.append((use, caller))
+            of(stable(use.method)).uses.append((use, caller))
     return [each for overloads in found.values() for each in overloads]
 
 

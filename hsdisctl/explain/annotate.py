@@ -13,7 +13,6 @@ from hsdisctl.analysis.traps import Trap
 from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import CodeBlob
-from hsdisctl.listing.openj9 import trace as openj9
 
 __all__ = ["Entry", "annotate", "entries_for", "entry_for", "idioms_in"]
 
@@ -27,7 +26,7 @@ def annotate(block: CodeBlob, jdk: int | None = None) -> dict[int, tuple[Entry, 
     found: dict[int, list[Entry]] = defaultdict(list)
     for address, entry in idioms_in(block, jdk):
         found[address].append(entry)
-    topics = ("openj9",) if block.origin.compiler == openj9.COMPILER else glossary.CODE_TOPICS
+    topics = glossary.CODE_TOPICS if block.origin.jit.is_hotspot else (block.origin.jit.name,)
     for instruction in block.instructions:
         for comment in instruction.comments:
             if entries := matching.found_in(comment, topics):

@@ -7,7 +7,8 @@ for block in read_blocks(Path("hotspot.log")):
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.reader import Item, read_blocks, read_log
-from hsdisctl.model.code import APPROXIMATE, CodeBlob, Instruction, Origin, Syntax
+from hsdisctl.model.annotations import APPROXIMATE
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.model.java.method import Method
 
 __all__ = [

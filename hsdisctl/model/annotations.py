@@ -1,21 +1,26 @@
-"""HotSpot's comments on an instruction, typed. No other code needs to know their wording."""
+"""What the JVM says of an instruction, and the one parser of the comments that say it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
-from hsdisctl.model.code import APPROXIMATE, Instruction
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.stack import Stack as Stack
+
+APPROXIMATE = " (approximate)"
+"""Ends a comment that may belong to a neighbouring instruction."""
+UNINFORMATIVE = ("other", "no_reloc", "post_call_nop", "trampoline_stub")
+"""Relocations that say nothing of what an instruction does."""
+A_METHOD = "{method} "
+"""The referent of metadata that is a method."""
 
 _FRAME = re.compile(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d{1,9})(?: \(line (\d{1,9})\))?")
 _RELOCATION = re.compile(r"\{(?:optimized )?([a-z_]+)[ (]?(.*?)\}?")
 _HANDLER = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]{1,16})")
 _CALLEE = re.compile(r"calls (Stub::(?:Stub Generator )?\S+)")
-_SAYS_NOTHING = ("other", "no_reloc", "post_call_nop", "trampoline_stub")
 _STUB_AFFIXES = re.compile(
     r"^(C[12]|Shared) Runtime |^Stub::(Stub Generator )?|^StubRoutines.*"
     r"|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob|_stub)$"
@@ -43,43 +48,41 @@ class Annotations(Struct, frozen=True):
         return self.has_oop_map or self.relocation.endswith(("poll", "poll_return", "_call"))
 
 
-_NONE = Annotations()
+def stacks(code: Sequence[Annotations]) -> list[Stack]:
+    """One for each instruction. HotSpot annotates only the last of a run with the same stack.
 
-
-def annotations_of(instruction: Instruction) -> Annotations:
-    return _typed(instruction.comments) if instruction.comments else _NONE
-
-
-def stack_of(instruction: Instruction) -> Stack:
-    return annotations_of(instruction).stack
-
-
-def stacks(code: Sequence[Instruction]) -> list[Stack]:
-    """One for each instruction. HotSpot comments only on the last of a run with the same stack.
-
-    Without DebugNonSafepoints it comments only on safepoints, which then speak for no others.
+    Without DebugNonSafepoints it annotates only safepoints, which then speak for no others.
     """
-    marks = list(map(annotations_of, code))
-    if not has_every_position(marks):
-        return [each.stack for each in marks]
+    if not has_every_position(code):
+        return [each.stack for each in code]
     result: list[Stack] = []
     current: Stack = ()
-    for each in reversed(marks):
+    for each in reversed(code):
         current = each.stack or current
         result.append(current)
     return result[::-1]
 
 
-def has_every_position(marks: Sequence[Annotations]) -> bool:
-    """A safepoint's comment may stand on its neighbour."""
+def has_every_position(code: Sequence[Annotations]) -> bool:
+    """Whether some stack is on neither a safepoint nor its neighbour, where a log may put it."""
     return any(
-        each.stack and not any(near.is_safepoint for near in marks[max(row - 1, 0) : row + 2])
-        for row, each in enumerate(marks)
+        each.stack and not any(near.is_safepoint for near in code[max(index - 1, 0) : index + 2])
+        for index, each in enumerate(code)
     )
 
 
+def with_frames(comments: Iterable[str], stack: Stack) -> Iterator[str]:
+    """The comments, reworded to show these frames in place of their own."""
+    frames = iter(stack)
+    for comment in comments:
+        if (found := _FRAME.match(comment)) and (frame := next(frames, None)):
+            yield f"{comment[: found.start(1)]}{frame}{comment[found.end() :]}"
+        else:
+            yield comment
+
+
 @lru_cache(maxsize=16384)
-def _typed(comments: tuple[str, ...]) -> Annotations:
+def parse(comments: tuple[str, ...]) -> Annotations:
     frames = []
     bytecode = relocation = referent = ""
     has_oop_map, handler = False, None
@@ -89,7 +92,7 @@ def _typed(comments: tuple[str, ...]) -> Annotations:
             frames.append(Frame(Method(found[1], found[2]), int(found[3]), line))
         elif comment.startswith("*"):
             bytecode = bytecode or comment[1:].partition(" {")[0].strip()
-        elif (found := _RELOCATION.fullmatch(comment)) and found[1] not in _SAYS_NOTHING:
+        elif (found := _RELOCATION.fullmatch(comment)) and found[1] not in UNINFORMATIVE:
             relocation, referent = found[1], referent or _referent(found[1], found[2])
         elif found := _CALLEE.match(comment):
             referent = stub_name(found[1])
@@ -106,9 +109,9 @@ def stub_name(printed: str) -> str:
     return _STUB_AFFIXES.sub("", printed.strip())
 
 
-def _referent(relocation: str, words: str) -> str:
+def _referent(relocation: str, printed: str) -> str:
     if relocation.endswith("_call"):
-        return stub_name(words)
-    found = _OBJECT.fullmatch(words)
+        return stub_name(printed)
+    found = _OBJECT.fullmatch(printed)
     name = _PRIMITIVE_ARRAY.sub(r"\1[]", found[1]) if found else ""
     return name.replace("'", "").replace("/", ".")

@@ -1,21 +1,16 @@
-"""Machine code as every reader gives it, whatever form the log had.
+"""Machine code as every reader gives it, whatever its source."""
 
-These are msgspec structs because a log holds millions of instructions. To change one, take a copy
-with `msgspec.structs.replace`.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.model import compilers
-from hsdisctl.model.compilers import Compiler
+from hsdisctl.model import annotations, compilers
+from hsdisctl.model.annotations import Annotations
+from hsdisctl.model.compilers import Compilation, Compiler
 from hsdisctl.model.isa import branches
 from hsdisctl.model.java.method import Method
-
-APPROXIMATE = " (approximate)"
-"""Ends a comment that may belong to a neighbouring instruction."""
+from hsdisctl.model.stack import Stack
 
 _SECTION_LABELS = (
     "[Instructions begin]",
@@ -52,6 +47,12 @@ class Instruction(Struct, frozen=True, gc=False):
     """One a line, without the `;`: `*iaload`, `- Foo::add@12 (line 7)`, `{poll}`."""
     heading: tuple[str, ...] = ()
     """The lines above it: section labels, `# parm0` lines, and whatever else broke in."""
+    known: Annotations | None = None
+    """Set by a source that has the facts themselves, so that no comment is parsed."""
+
+    @property
+    def annotations(self) -> Annotations:
+        return self.known or annotations.parse(self.comments)
 
     @property
     def mnemonic(self) -> str:
@@ -65,7 +66,7 @@ class Instruction(Struct, frozen=True, gc=False):
 
 
 class Origin(Struct, frozen=True):
-    """What the log says a block is. A stub has only a name, and a paste not even that."""
+    """What a listing's header says. A stub has only a name, and a paste not even that."""
 
     name: str = ""
     method: Method | None = None
@@ -79,6 +80,18 @@ class Origin(Struct, frozen=True):
     """What OpenJ9 has in place of a tier, such as `warm`."""
     stage: Stage | None = None
     """For what OpenJ9 lists before there is machine code. Addresses are then only indexes."""
+
+    @classmethod
+    def of(cls, compilation: Compilation, osr_bci: int | None = None) -> "Origin":
+        return cls(
+            str(compilation.method),
+            compilation.method,
+            compilation.compiler,
+            compilation.id,
+            compilation.tier,
+            compilation.osr,
+            osr_bci,
+        )
 
     @property
     def jit(self) -> Compiler:
@@ -104,6 +117,14 @@ class CodeBlob(Struct, frozen=True):
     """How much of the method's code the log lacks. A line of the listing marks each place."""
     continues: bool = False
     """Whether this is a later part of a very long block. `read_blocks` joins the parts."""
+    constants: Mapping[int, int] = {}
+    """The 64-bit words of its constant section, by address. Jump tables are among them."""
+    withheld: frozenset[int] = frozenset()
+    """The addresses of instructions and constants whose numbers a saved recording left out."""
+
+    def stacks(self) -> list[Stack]:
+        """One for each instruction."""
+        return annotations.stacks([each.annotations for each in self.instructions])
 
     def sections(self) -> Iterator[tuple[str, tuple[Instruction, ...]]]:
         """The code, cut at each label such as `[Stub Code]`. Code above the first has no label."""

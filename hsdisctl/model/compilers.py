@@ -1,9 +1,13 @@
-"""The JIT compilers, and what the analyses may assume of each.
+"""The JIT compilers, what the analyses may assume of each, and their compilations.
 
 Readers recognise a compiler by its name. All other code asks its record.
 """
 
+from collections.abc import Mapping
+
 from msgspec import Struct
+
+from hsdisctl.model.java.method import Method
 
 TOP_TIER = 4
 
@@ -49,3 +53,32 @@ def named(name: str | None) -> Compiler:
 
 def at_tier(tier: int | None, top: Compiler = C2) -> Compiler:
     return top if tier == TOP_TIER else C1
+
+
+def at_top_tier(flags: Mapping[str, str]) -> Compiler:
+    return JVMCI if flags.get("UseJVMCICompiler") == "true" else C2
+
+
+class Compilation(Struct, frozen=True, gc=False):
+    """One compilation of a method. Its id is unique within its JVM."""
+
+    id: int
+    method: Method
+    compiler: str
+    """The name of a `Compiler`. Empty if the source does not tell."""
+    tier: int | None
+    osr: bool = False
+    calls: int | None = None
+    """How often the method had been called by then."""
+    address: int | None = None
+    discarded: str | None = None
+    """Why it went out of use, in words that follow "because". None if it was in use at the end."""
+
+    @property
+    def jit(self) -> Compiler:
+        return named(self.compiler)
+
+    @property
+    def is_lost_c2_code(self) -> bool:
+        """OSR code is left out, since it is as a rule thrown away when its loop first ends."""
+        return self.tier == TOP_TIER and not self.osr and self.discarded is not None

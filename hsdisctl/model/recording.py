@@ -9,13 +9,14 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
-from hsdisctl.model import compilers
 from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.compilers import TOP_TIER as TOP_TIER
-from hsdisctl.model.compilers import Compiler
+from hsdisctl.model.compilers import Compilation as Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
-from hsdisctl.model.task import Deoptimization, Task
+from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
+
+LineCoverage = Literal["all", "safepoints", "unknown"]
 
 
 class Jvm(Struct, frozen=True):
@@ -36,30 +37,26 @@ class Jvm(Struct, frozen=True):
     label: str = ""
     """What tells it from the other JVMs of one run, such as a JMH benchmark's parameters."""
 
-
-class Compilation(Struct, frozen=True, gc=False):
-    """One piece of code that the JIT installed."""
-
-    id: int
-    method: Method
-    compiler: str
-    """The name of a `Compiler`."""
-    tier: int | None
-    osr: bool = False
-    calls: int | None = None
-    """How often the method had been called by then."""
-    address: int | None = None
-    discarded: str | None = None
-    """Why it went out of use, in words that follow "because". None if it was in use at the end."""
-
     @property
-    def jit(self) -> Compiler:
-        return compilers.named(self.compiler)
+    def line_coverage(self) -> LineCoverage:
+        if "DebugNonSafepoints" not in self.flags:
+            return "unknown"
+        return "all" if self.flags["DebugNonSafepoints"] == "true" else "safepoints"
 
-    @property
-    def is_lost_c2_code(self) -> bool:
-        """OSR code is left out, since it is as a rule thrown away when its loop first ends."""
-        return self.tier == TOP_TIER and not self.osr and self.discarded is not None
+
+class Coverage(Struct, frozen=True, kw_only=True):
+    """What a source could see. Beyond that, what it lacks may still have happened."""
+
+    has_every_compilation: bool = False
+    """Whether it lists all that the JVM compiled, from its start to the end of the source."""
+    is_whole: bool = True
+    """False if the source is known to be cut short."""
+    code: Literal["all", "some", "none"] = "none"
+    """How many of the listed compilations have their code. `Recording.has_code` tells which."""
+    decisions: Literal["logged", "printed", "none"] = "none"
+    """A compile log has them with the profile's counts. Console output has some, without."""
+    lines: LineCoverage = "unknown"
+    """Which instructions have their position in the source."""
 
 
 class Use(Struct, frozen=True):
@@ -78,10 +75,32 @@ class Recording(ABC):
     """An index into files or a process. Code and logs are read on demand, so it must be closed."""
 
     jvm: Jvm
+    coverage: Coverage
     compilations: Sequence[Compilation]
     """Oldest first."""
-    is_whole: bool = True
-    """False if the source was cut short, so that what it lacks may still have happened."""
+
+    # What went badly in the whole run. `coverage.decisions` tells whether a source can know.
+    cache_was_full = False
+    code_bytes: Mapping[int, int] = {}
+    """The size of C2's code, by compilation."""
+
+    @cached_property
+    def missed_calls(self) -> Sequence[MissedCall]:
+        return ()
+
+    @cached_property
+    def bailouts(self) -> Sequence[Bailout]:
+        return ()
+
+    @cached_property
+    def deoptimized(self) -> Mapping[Method, Sequence[Deoptimization]]:
+        """By the method whose compilation the trap was in."""
+        return {}
+
+    @cached_property
+    def unread_tasks(self) -> int:
+        """How many methods have C2 code whose decisions are missing from the log, or damaged."""
+        return 0
 
     @abstractmethod
     def blocks(
@@ -93,9 +112,9 @@ class Recording(ABC):
         """A compile log announces every compilation, and has the code of those it printed."""
         return True
 
-    @abstractmethod
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         """What compilations did with the methods of this name, as far as the source tells."""
+        return iter(())
 
     def top_uses(self, pattern: Pattern) -> Iterator[Use]:
         """Those of the top tier, which a source may be able to find sooner."""
@@ -116,7 +135,7 @@ class Recording(ABC):
 
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
         """The traps that fired in any compilation of the method. None if that is not recorded."""
-        return None
+        return None if self.coverage.decisions == "none" else self.deoptimized.get(method, ())
 
     def lost_compilations(self, method: Method) -> int:
         """How many of the method's C2 compilations were thrown away."""

@@ -1,13 +1,11 @@
-"""What a compiler decided in one compilation, and which of its guesses later failed.
-
-Saved recordings hold these records, so a field that is renamed needs a new format.
-"""
+"""What a compiler decided in one compilation, and which of its guesses later failed."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame, Stack
 
@@ -69,10 +67,9 @@ class Removal(Struct, frozen=True):
 
 
 class Task(Struct, omit_defaults=True):
-    id: int
-    method: Method
-    tier: int
-    osr: bool = False
+    """A compiler's account of one compilation, which may have failed."""
+
+    compilation: Compilation
     bytecodes: int | None = None
     invocations: int = 0
     iterations: int = 0
@@ -82,6 +79,14 @@ class Task(Struct, omit_defaults=True):
     failure: str | None = None
     is_whole: bool = False
     """False if the log ends before the compilation did."""
+
+    @property
+    def method(self) -> Method:
+        return self.compilation.method
+
+    @property
+    def tier(self) -> int | None:
+        return self.compilation.tier
 
     @property
     def has_failed(self) -> bool:
@@ -119,3 +124,24 @@ class Deoptimization(Struct, frozen=True):
     action: str
     place: Stack
     count: int
+
+
+class MissedCall(Struct, frozen=True, gc=False):
+    """A call that C2 did not inline, and that is hot as far as the log tells."""
+
+    call: CallSite
+    site: Frame | None
+    compiled: Method | None
+    """The method whose compilation it is in. Console output does not always settle that."""
+
+
+class Bailout(Struct, frozen=True):
+    """The JVM gave up compiling a method, or was told not to."""
+
+    method: Method
+    tier: int | None
+    reason: str
+
+    @property
+    def was_asked_for(self) -> bool:
+        return self.reason.startswith("excluded")

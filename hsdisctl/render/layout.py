@@ -12,7 +12,6 @@ from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
 from hsdisctl.listing import Instruction
-from hsdisctl.model.annotations import annotations_of, stacks
 from hsdisctl.model.stack import Stack
 
 
@@ -52,7 +51,7 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     labels = labels_of(verdict, unfolded)
 
     rows = []
-    for instruction, stack in zip(code, stacks(code), strict=True):
+    for instruction, stack in zip(code, verdict.block.stacks(), strict=True):
         address, target = instruction.address, instruction.target
         entries = annotations.get(address, ())
         call, check = verdict.callees.get(address), verdict.checks.get(address)
@@ -106,7 +105,7 @@ def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
         return "not decoded" if instruction.kind == "unknown" else "may be misaligned"
     if idioms := [entry.title for entry in entries if entry.topic == "idioms"]:
         return re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), idioms[0])
-    said = annotations_of(instruction)
+    said = instruction.annotations
     if said.relocation in ("oop", "metadata"):
         return said.referent
     return f"{said.bytecode} {said.member}" if said.bytecode.startswith(("get", "put")) else ""

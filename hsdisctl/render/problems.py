@@ -9,27 +9,26 @@ from msgspec import Struct
 from hsdisctl import process
 from hsdisctl.analysis.decisions.problems import Problem, find_problems
 from hsdisctl.explain import problems as words
-from hsdisctl.model.decisions import Decisions
-from hsdisctl.model.java.names import java_name, lasting
-from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.model.java.names import java_name, stable
+from hsdisctl.model.recording import TOP_TIER, Recording
 from hsdisctl.render.text import Line
 
 MOST_SHOWN = 10
 
 
 class ProblemReport(Struct, frozen=True, dict=True):
-    decisions: Decisions
+    recording: Recording
     log: Path | None
-    """The file, if `asm --log` can read the rest from it."""
+    """The file that it was read from."""
 
     def lines(self) -> Iterator[Line]:
-        problems, decisions = self._problems, self.decisions
-        total = words.counted(len(decisions.compilations), "compilation")
+        problems, recording = self._problems, self.recording
+        total = words.counted(len(recording.compilations), "compilation")
         if problems:
             own = sum(each.is_own for each in problems)
             found = words.counted(len(problems), "JIT problem")
             yield [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
-        elif decisions.compilations:
+        elif recording.compilations:
             yield [f"No JIT problem shows in {total}."]
         else:
             return
@@ -39,7 +38,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
             calls = f"  {problem.calls:,} calls in the profile" if problem.calls else ""
             yield []
             yield [(f"{number:2}. {problem.kind}", "warning"), (calls, "dim")]
-            yield ["    ", words.message(problem, decisions.jvm.flags)]
+            yield ["    ", words.message(problem, recording.jvm.flags)]
             if fix := words.fix_for(problem):
                 yield ["    ", fix]
             if command := self._command(problem):
@@ -50,15 +49,15 @@ class ProblemReport(Struct, frozen=True, dict=True):
 
     def notes(self) -> Iterator[str]:
         """Why there may be more problems than the log shows."""
-        decisions = self.decisions
-        if not decisions.is_whole:
+        recording = self.recording
+        if not recording.coverage.is_whole:
             yield "The log is cut off, so this covers only its first part."
-        if decisions.unread:
-            methods = words.counted(decisions.unread, "method")
+        if recording.unread_tasks:
+            methods = words.counted(recording.unread_tasks, "method")
             yield f"C2's decisions on {methods} are missing or damaged, and were not judged."
-        if decisions.compilations and all(x.tier != TOP_TIER for x in decisions.compilations):
+        if recording.compilations and all(x.tier != TOP_TIER for x in recording.compilations):
             yield "C2 compiled nothing in this run, and only its calls are judged."
-        if not decisions.has_profile:
+        if recording.coverage.decisions == "printed":
             yield _NO_PROFILE
 
     def as_json(self) -> list[dict[str, object]]:
@@ -71,7 +70,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
                 "reason": each.reason or None,
                 "calls": each.calls or None,
                 "own_code": each.is_own,
-                "message": words.message(each, self.decisions.jvm.flags),
+                "message": words.message(each, self.recording.jvm.flags),
                 "next_step": words.fix_for(each),
                 "command": self._command(each),
             }
@@ -80,14 +79,15 @@ class ProblemReport(Struct, frozen=True, dict=True):
 
     @cached_property
     def _problems(self) -> list[Problem]:
-        return find_problems(self.decisions)
+        return find_problems(self.recording)
 
     def _command(self, problem: Problem) -> str | None:
         is_unplaced = problem.kind == "megamorphic-call" and not problem.missed[0].site
         if is_unplaced or not (method := problem.compiled or problem.method):
             return None
-        source = ["--log", str(self.log)] if self.log else ["--", "JAVA_ARGS"]
-        return process.quote(["hsdisctl", "asm", java_name(lasting(method)), "--why", *source])
+        is_readable = self.log and self.recording.coverage.decisions == "logged"
+        source = ["--log", str(self.log)] if is_readable else ["--", "JAVA_ARGS"]
+        return process.quote(["hsdisctl", "asm", java_name(stable(method)), "--why", *source])
 
 
 _NO_PROFILE = (

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis.decisions.escape_sites import Keepers
 from hsdisctl.analysis.decisions.places import Places
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import PRIMITIVES, parameter_types
+from hsdisctl.model.java.names import PRIMITIVES, java_type
 from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import CallSite, Task
@@ -42,7 +42,7 @@ class Allocation(Struct, frozen=True):
 
 
 def eliminated(task: Task) -> Iterator[Allocation]:
-    found = [_boxed(x.kind, x.type and _spelled(x.type), x.place) for x in task.removals]
+    found = [_boxed(x.kind, x.type and java_type(x.type), x.place) for x in task.removals]
     # Most boxes go before escape analysis begins, and the log then only lacks their inlining.
     dropped = ((at, call.callee) for at, call in task.walk() if call.is_dropped)
     found += [("box", callee.holder, at) for at, callee in dropped if _is_boxing(callee)]
@@ -63,7 +63,7 @@ def remaining(
     keepers = task and Keepers(task, places)
     for kind, type_, place in typed:
         left = Allocation(kind, type_, place, eliminated=False)
-        if task and task.tier < TOP_TIER:
+        if task and task.tier != TOP_TIER:
             yield replace(left, kept_by="c1")
         elif switch:
             yield replace(left, kept_by="flag", flag=switch)
@@ -83,14 +83,14 @@ def place_of(stack: Stack, places: Places) -> Stack:
 
 def _type(stated: str | None, place: Stack, places: Places) -> str | None:
     written = _written(place, places)
-    return written if written and written not in _BUILDERS else stated and _spelled(stated)
+    return written if written and written not in _BUILDERS else stated and java_type(stated)
 
 
 def _written(place: Stack, places: Places) -> str | None:
     """The type that the bytecode there allocates."""
     for code in places.bytecodes(place[0].method) if place else ():
         if code.bci == place[0].bci and "new" in code.name:
-            return _spelled(code.operand) + "[]" * (code.name in ("newarray", "anewarray"))
+            return java_type(code.operand) + "[]" * (code.name in ("newarray", "anewarray"))
     return None
 
 
@@ -105,9 +105,3 @@ def _boxed(
 
 def _is_boxing(method: Method) -> bool:
     return method.name == "valueOf" and method.holder in _BOXES
-
-
-def _spelled(name: str) -> str:
-    """The JVM calls `int[]` by its descriptor, `[I`."""
-    dotted = name.replace("/", ".")
-    return next(iter(parameter_types(dotted)), dotted) if name.startswith("[") else dotted

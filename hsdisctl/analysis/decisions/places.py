@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 from hsdisctl.listing import CodeBlob
-from hsdisctl.model import annotations
 from hsdisctl.model.java import bytecode
 from hsdisctl.model.java.classfile import ClassFile, Declared
 from hsdisctl.model.java.method import Method
@@ -35,7 +34,7 @@ class Places:
         frame, *outer = stack
         called = self._called.get(tuple(each.bci for each in outer), ())
         named = [each for each in called if str(each) == str(frame.method)]
-        return named[0] if len(set(named)) == 1 else frame.method
+        return named[0] if len(set(named)) == 1 else Method(frame.method.holder, frame.method.name)
 
     def _line(self, site: Frame) -> int | None:
         known = self._printed.get(site.method, {})
@@ -61,7 +60,7 @@ class Places:
     @cached_property
     def _printed(self) -> dict[Method, dict[int, int]]:
         lines: dict[Method, dict[int, int]] = defaultdict(dict)
-        stacks = set(map(annotations.stack_of, self._block.instructions)) if self._block else ()
+        stacks = {x.annotations.stack for x in self._block.instructions} if self._block else ()
         for stack in {each[depth:] for each in stacks for depth in range(len(each))}:
             if stack[0].line:
                 lines[self.method_of(stack)][stack[0].bci] = stack[0].line

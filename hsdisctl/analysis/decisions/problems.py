@@ -7,10 +7,10 @@ from typing import Literal
 from msgspec import Struct
 
 from hsdisctl.analysis.decisions.deopts import History, history_of
-from hsdisctl.model.decisions import Decisions, Missed
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import is_in_jdk
-from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.model.recording import TOP_TIER, Recording
+from hsdisctl.model.task import MissedCall
 
 ProblemKind = Literal[
     "code-cache-full",
@@ -42,7 +42,7 @@ class Problem(Struct, frozen=True):
     """The one to change."""
     compiled: Method | None = None
     """The one whose code shows it."""
-    missed: Sequence[Missed] = ()
+    missed: Sequence[MissedCall] = ()
     """The hottest first."""
     reason: str = ""
     tier: int | None = None
@@ -60,7 +60,7 @@ class Problem(Struct, frozen=True):
         return self.method is None or not is_in_jdk(self.method.holder)
 
 
-def find_problems(decisions: Decisions) -> list[Problem]:
+def find_problems(recording: Recording) -> list[Problem]:
     """The user's own code comes first, then the JDK's code that was inlined into it."""
 
     def rank(problem: Problem) -> tuple[object, ...]:
@@ -70,48 +70,48 @@ def find_problems(decisions: Decisions) -> list[Problem]:
         is_global = problem.method is None
         return is_global, problem.is_own, in_own, _SEVERITY.get(problem.kind, 0), *weight
 
-    found = [*_failures(decisions), *_storms(decisions), *_about_calls(decisions)]
-    if decisions.cache_was_full:
+    found = [*_failures(recording), *_storms(recording), *_about_calls(recording)]
+    if recording.cache_was_full:
         found.append(Problem("code-cache-full", None))
     return sorted(found, key=rank, reverse=True)
 
 
-def _failures(decisions: Decisions) -> Iterator[Problem]:
+def _failures(recording: Recording) -> Iterator[Problem]:
     """One that a later compilation at that tier or above made good is no problem."""
     reached: dict[Method, int] = {}
-    for each in decisions.compilations:
+    for each in recording.compilations:
         if not each.discarded:
             reached[each.method] = max(each.tier or 0, reached.get(each.method, 0))
-    for refusal in decisions.refusals:
-        tier = refusal.tier or TOP_TIER
-        is_from_full_cache = decisions.cache_was_full and "cache" in refusal.reason.lower()
-        is_expected = refusal.was_asked_for or is_from_full_cache
-        if reached.get(refusal.method, 0) < tier and not is_expected:
-            reached[refusal.method] = tier  # so that each method is named once
-            method = refusal.method
-            yield Problem("failed-compilation", method, method, reason=refusal.reason, tier=tier)
+    for bailout in recording.bailouts:
+        tier = bailout.tier or TOP_TIER
+        is_from_full_cache = recording.cache_was_full and "cache" in bailout.reason.lower()
+        is_expected = bailout.was_asked_for or is_from_full_cache
+        if reached.get(bailout.method, 0) < tier and not is_expected:
+            reached[bailout.method] = tier  # so that each method is named once
+            method = bailout.method
+            yield Problem("failed-compilation", method, method, reason=bailout.reason, tier=tier)
 
 
-def _storms(decisions: Decisions) -> Iterator[Problem]:
-    discarded = Counter(x.method for x in decisions.compilations if x.is_lost_c2_code)
-    for method in dict.fromkeys([*discarded, *decisions.deoptimized]):
-        history = history_of(decisions.deoptimized.get(method, ()), discarded[method])
+def _storms(recording: Recording) -> Iterator[Problem]:
+    discarded = Counter(x.method for x in recording.compilations if x.is_lost_c2_code)
+    for method in dict.fromkeys([*discarded, *recording.deoptimized]):
+        history = history_of(recording.deoptimized.get(method, ()), discarded[method])
         if history.is_storm:
             yield Problem("deoptimization-storm", method, method, history=history)
 
 
-def _about_calls(decisions: Decisions) -> Iterator[Problem]:
+def _about_calls(recording: Recording) -> Iterator[Problem]:
     sizes = {
-        each.method: decisions.code_bytes.get(each.id)
-        for each in decisions.compilations
+        each.method: recording.code_bytes.get(each.id)
+        for each in recording.compilations
         if each.tier == TOP_TIER
     }
-    groups: dict[tuple[ProblemKind, Method, object], list[Missed]] = defaultdict(list)
+    groups: dict[tuple[ProblemKind, Method, object], list[MissedCall]] = defaultdict(list)
     for method, size in sizes.items():
         if size and size > HUGE_CODE:
             groups["huge-compilation", method, None] = []
-    compiles_huge = decisions.jvm.flags.get("DontCompileHugeMethods") == "false"
-    for missed in sorted(decisions.missed, key=lambda each: -(each.call.count or 0)):
+    compiles_huge = recording.jvm.flags.get("DontCompileHugeMethods") == "false"
+    for missed in sorted(recording.missed_calls, key=lambda each: -(each.call.count or 0)):
         if missed.call.reason not in _UNAVOIDABLE:
             groups[_group_of(missed, compiles_huge)].append(missed)
     for (kind, method, _), group in groups.items():
@@ -121,8 +121,8 @@ def _about_calls(decisions: Decisions) -> Iterator[Problem]:
         yield Problem(kind, method, compiled, group, reason, code_bytes=size)
 
 
-def _group_of(missed: Missed, compiles_huge: bool) -> tuple[ProblemKind, Method, object]:
-    """Calls that one change would mend are one problem."""
+def _group_of(missed: MissedCall, compiles_huge: bool) -> tuple[ProblemKind, Method, object]:
+    """Calls that one change would fix are one problem."""
     call, site = missed.call, missed.site
     if call.is_megamorphic:
         return "megamorphic-call", site.method if site else call.callee, site and site.bci

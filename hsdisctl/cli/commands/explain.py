@@ -110,7 +110,8 @@ def _explain(
     from hsdisctl.listing import Crash, source
     from hsdisctl.render import crash as crash_view
     from hsdisctl.render import survey as survey_view
-    from hsdisctl.sources.logs.whole import WholeLog
+    from hsdisctl.render.problems import ProblemReport
+    from hsdisctl.sources.logs.scan import scan
 
     sections_shown = count()
 
@@ -123,23 +124,20 @@ def _explain(
         if not as_json:
             show(crash_view.lines(crash, with_arrows=sys.stdout.isatty()))
 
-    log = WholeLog(source.read_text(stream), path)
-    found = survey(log.pieces(), in_parallel, show_crash)
-    problems = None
-    # A crash report's events look like the JIT's logs, but are only the last few.
-    if log.decisions and (log.decisions.compilations or not found.crashes):
-        from hsdisctl.render.problems import ProblemReport
-
-        problems = ProblemReport(log.decisions, log.compile_log)
-    if found.is_empty and not problems:
-        return False
-    if as_json:
-        jit = {
-            "jit_problems": problems.as_json() if problems else [],
-            "jit_notes": list(problems.notes()) if problems else [],
-        }
-        output.print_json(survey_view.as_json(found) | jit)
-    else:
-        for section in survey_view.sections(found, problems.lines() if problems else None):
-            show(section)
+    with scan(source.read_text(stream), path) as (log, pieces):
+        found = survey(pieces, in_parallel, show_crash)
+        # A crash report's events look like the JIT's logs, but are only the last few.
+        has_decisions = log.coverage.decisions != "none" and (log.compilations or not found.crashes)
+        problems = ProblemReport(log, path) if has_decisions else None
+        if found.is_empty and not problems:
+            return False
+        if as_json:
+            jit = {
+                "jit_problems": problems.as_json() if problems else [],
+                "jit_notes": list(problems.notes()) if problems else [],
+            }
+            output.print_json(survey_view.as_json(found) | jit)
+        else:
+            for section in survey_view.sections(found, problems.lines() if problems else None):
+                show(section)
     return True

@@ -87,6 +87,7 @@ def _block(
         in_xml,
         lost,
         header.is_resumed,
+        headers.constants_in(above),
     )
 
 

@@ -12,7 +12,8 @@ from functools import lru_cache
 
 from msgspec.structs import force_setattr
 
-from hsdisctl.model.code import APPROXIMATE, Instruction
+from hsdisctl.model.annotations import APPROXIMATE
+from hsdisctl.model.code import Instruction
 from hsdisctl.model.isa.branches import is_call
 
 WINDOW = 4

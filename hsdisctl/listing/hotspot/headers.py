@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hsdisctl.model import compilers
 from hsdisctl.model.code import Origin
 from hsdisctl.model.java.method import Method
 
@@ -20,7 +21,6 @@ _DECODING = re.compile(r"Decoding compiled method (0x[0-9a-f]+):")
 _RECORD = re.compile(r"<nmethod [^<>]*? address='(?P<address>0x[0-9a-f]+)'[^<>]*>")
 _ATTRIBUTE = re.compile(r" (\w+)='([^']*)'")
 _NUMBERED = ("compile_id", "level", "osr_bci")
-_COMPILERS = ("c1", "c2", "jvmci")
 _STUB = re.compile(
     r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
 )
@@ -32,6 +32,7 @@ _REGION = re.compile(
         (?:.*compile\ id\ (?P<id>\d{1,9}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_CONSTANT = re.compile(r"(0x[0-9a-f]+)(?: \(offset: +\d+\))?: +0x[0-9a-f]{8} +(0x[0-9a-f]{16})")
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 _LONGEST_STUB_HEADER = 1000
 _LONGEST_METHOD = 2**24
@@ -67,7 +68,7 @@ def with_record(header: Header, text: str) -> Header:
             compile_id, tier, bci = (_number(facts, key) for key in _NUMBERED)
             origin = replace(
                 header.origin,
-                compiler=compiler if compiler in _COMPILERS else None,
+                compiler=compiler if compiler in compilers.KNOWN else None,
                 compile_id=compile_id,
                 tier=tier,
                 osr=facts.get("compile_kind") == "osr",
@@ -100,6 +101,11 @@ def with_signature(origin: Origin, code: str) -> Origin:
     return replace(origin, name=str(method), method=method)
 
 
+def constants_in(header: str) -> dict[int, int]:
+    """The words of the constant section, by address. HotSpot prints them from JDK 11."""
+    return {int(address, 16): int(word, 16) for address, word in _CONSTANT.findall(header)}
+
+
 def unescape(text: str) -> str:
     """Undoes what HotSpot does to text in its XML log."""
     for character, entity in reversed(_ENTITIES):
@@ -127,7 +133,7 @@ def _compiled(above: str, address: int) -> Header | None:
     origin = Origin(
         str(method),
         method,
-        compiler if compiler in _COMPILERS else None,
+        compiler if compiler in compilers.KNOWN else None,
         int(found["id"]),
         int(found["tier"]) if found["tier"] else None,
         osr="%" in found["flags"],

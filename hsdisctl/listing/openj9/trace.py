@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from hsdisctl.errors import InputError
 from hsdisctl.listing.openj9 import code as openj9_code
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Stage
+from hsdisctl.model.compilers import OPENJ9
 from hsdisctl.model.java.method import Method
 
-COMPILER = "openj9"
 LONGEST_COMPILATION = 40 * 1024 * 1024
 """Not counting its earlier trees, which are most of a full trace."""
 
@@ -83,7 +83,7 @@ def _blocks(text: str, origin: Origin) -> Iterator[CodeBlob]:
 
 def _origin(text: str) -> Origin:
     signature, hotness = _SIGNATURE.search(text), _HOTNESS.search(text)
-    origin = Origin(compiler=COMPILER, hotness=hotness[1] if hotness else None)
+    origin = Origin(compiler=OPENJ9.name, hotness=hotness[1] if hotness else None)
     if not signature:
         return origin
     method = Method(signature[1].replace("/", "."), signature[2], signature[3])

@@ -74,7 +74,7 @@ class Pattern(Struct, frozen=True, dict=True):
         takes_glue = self.takes_glue or spellings.is_lambda_class(self.holder)
         if spellings.is_lambda_class(holder) and not takes_glue:
             return False
-        return self._class_test.match(f".{spellings.lasting(holder)}".replace("$", ".")) is not None
+        return self._class_test.match(f".{spellings.stable(holder)}".replace("$", ".")) is not None
 
     def for_jvm(self, *, only_java: bool = False) -> list[tuple[str, str]]:
         """Class and method patterns that cover this one, within what a JVM can match."""
@@ -112,7 +112,7 @@ class Pattern(Struct, frozen=True, dict=True):
 
 
 def parse(typed: str) -> Pattern:
-    text = spellings.lasting(typed.strip())
+    text = spellings.stable(typed.strip())
     if found := _CLOJURE.fullmatch(text):
         name = spellings.CLOJURE_LAMBDAS if found["name"] == "lambda" else found["name"]
         holder = spellings.in_clojure(found["namespace"], name)
@@ -141,6 +141,12 @@ def parameter_types(signature: str) -> tuple[str, ...]:
     )
 
 
+def java_type(name: str) -> str:
+    """Java's spelling of a class that the JVM calls `java/lang/String` or `[I`."""
+    dotted = name.replace("/", ".")
+    return next(iter(parameter_types(dotted)), dotted) if name.startswith("[") else dotted
+
+
 def java_name(method: Method) -> str:
     """`com.acme.Codec::decode(byte[], String)`, which `parse` reads back."""
     if method.signature is None:
@@ -149,9 +155,9 @@ def java_name(method: Method) -> str:
     return f"{method}({', '.join(types)})"
 
 
-def lasting(method: Method) -> Method:
+def stable(method: Method) -> Method:
     """Under a name that is the same in each run."""
-    return Method(spellings.lasting(method.holder), method.name, method.signature)
+    return Method(spellings.stable(method.holder), method.name, method.signature)
 
 
 def short_name(method: Method) -> str:

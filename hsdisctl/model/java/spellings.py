@@ -62,6 +62,6 @@ def is_lambda_class(holder: str) -> bool:
     return "$$Lambda" in holder
 
 
-def lasting(text: str) -> str:
+def stable(text: str) -> str:
     """Without the numbers that the JVM adds to the classes that it makes, anew in each run."""
     return _HIDDEN.sub("", text)

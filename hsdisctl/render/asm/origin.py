@@ -12,8 +12,6 @@ from hsdisctl.model.java.names import java_name, told_apart
 from hsdisctl.render.layout import Row, lay_out
 from hsdisctl.render.text import Line
 
-_COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "JVMCI", "openj9": "OpenJ9"}
-
 
 def families(answer: Answer) -> list[list[Shown]]:
     """Each method's own compilations, with its copies after them."""
@@ -35,7 +33,7 @@ def compiler(shown: Shown) -> str:
     compilation, bci = shown.compilation, shown.block.origin.osr_bci
     tier = f" (tier {compilation.tier})" if compilation.tier else ""
     osr = ", OSR" + f" at bytecode {bci}" * (bci is not None) if compilation.osr else ""
-    return _COMPILERS.get(compilation.compiler, compilation.compiler) + tier + osr
+    return compilation.jit.title + tier + osr
 
 
 def origin(shown: Shown) -> str:

@@ -1,21 +1,22 @@
 """The machine code in OpenJ9's trace logs, as a Recording."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import CodeBlob, Syntax, read_blocks
-from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import Compilation, Jvm, Recording, Use
+from hsdisctl.model.compilers import OPENJ9
+from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording
 
 
 class Traces(Recording):
     def __init__(self, logs: Sequence[Path], jdk: Jdk) -> None:
         self.jvm = Jvm(jdk.version_text, jdk.target.cpu, home=jdk.home)
+        self.coverage = Coverage(code="all")
         blocks = (block for path in logs for block in read_blocks(path) if not block.origin.stage)
         self._blocks = dict(enumerate(blocks, 1))
         self.compilations = [
-            Compilation(number, block.origin.method, "openj9", None)
+            Compilation(number, block.origin.method, OPENJ9.name, None)
             for number, block in self._blocks.items()
             if block.origin.method
         ]
@@ -24,6 +25,3 @@ class Traces(Recording):
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, CodeBlob]:
         return {each.id: self._blocks[each.id] for each in compilations}
-
-    def uses(self, pattern: Pattern) -> Iterator[Use]:
-        return iter(())

@@ -1,18 +1,19 @@
-"""A compiled method of a running JVM, as the Block that a plugin's output would give."""
+"""A compiled method of a running JVM, as the CodeBlob that a plugin's output would give."""
 
 import re
 import struct
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 
 from msgspec.structs import replace
 
 from hsdisctl.listing import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.listing.decoder import as_data, decoder_for
+from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.names import PRIMITIVES
-from hsdisctl.sources.live.comments import Commenter
+from hsdisctl.sources.live.comments import Annotator
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.heaps import Nmethod
 from hsdisctl.sources.live.memory import WORD, TornError
@@ -38,7 +39,7 @@ class BlockReader:
         self._nmethod = nmethod
         self._info = DebugInfo(vm, nmethod.address)
         self._places = places = self._info.places
-        self._commenter = Commenter(vm, stubs, metadata, self._info)
+        self._annotator = Annotator(vm, stubs, metadata, self._info)
         parts = [nmethod.address, places.constants, places.code, places.verified_entry]
         parts += [places.code_end - 1, nmethod.address + min(nmethod.size, _LARGEST_CODE)]
         if parts != sorted(parts):
@@ -50,17 +51,15 @@ class BlockReader:
         patch = self._entry_patch(content)
         headings = self._headings(patch.stop)
         code = self._decode(content[split:], syntax, patch, list(headings))
-        comments = self._comments(code)
-        if patch:
-            comments[[each.address for each in code].index(patch.start)] = [_SHUT_OFF]
-        instructions = tuple(
-            replace(each, comments=tuple(comments[row]), heading=tuple(headings[each.address]))
-            if row in comments or each.address in headings
-            else each
-            for row, each in enumerate(code)
-        )
-        header = "".join(f"{line}\n" for line in self._header(origin, content[:split]))
-        return CodeBlob(origin, self._vm.cpu, instructions, header)
+        instructions = []
+        for each in self._annotator.annotated(code):
+            if patch and each.address == patch.start:
+                each = replace(each, comments=(_SHUT_OFF,), known=Annotations())
+            heading = headings.get(each.address)
+            instructions.append(replace(each, heading=tuple(heading)) if heading else each)
+        words = struct.unpack_from(f"<{split // WORD}Q", content)
+        constants = dict(zip(count(self._places.constants, WORD), words))
+        return CodeBlob(origin, self._vm.cpu, tuple(instructions), constants=constants)
 
     def _settled_content(self) -> bytes:
         """The JVM patches calls and constants in place, so two copies must agree."""
@@ -93,27 +92,6 @@ class BlockReader:
             *decoder.decode(code[rest:], first + rest, starts),
         ]
 
-    def _comments(self, code: list[Instruction]) -> dict[int, list[str]]:
-        """By row. Safepoints and positions mark an instruction's end, and the others its start."""
-        info, starts = self._info, [each.address for each in code]
-        comments: dict[int, list[str]] = defaultdict(list)
-
-        def row_of(address: int) -> int:
-            return bisect_right(starts, address) - 1
-
-        for fault, handler in dict(reversed([*info.null_checks()])).items():
-            then = "deoptimizes" if fault == handler else f"dispatches to {handler:#018x}"
-            comments[row_of(fault)].append(f"implicit exception: {then}")
-        for end, references in info.oop_maps():
-            comments[row_of(end - 1)].append(f"ImmutableOopMap {{{references}}}")
-        for row, position in {row_of(x.end - 1): x for x in reversed(info.positions)}.items():
-            comments[row] += self._commenter.on_position(position)
-        relocations = [each for each in info.relocations() if each.type]
-        for row, relocation in {row_of(x.address): x for x in reversed(relocations)}.items():
-            if row >= 0:  # else it is among the constants
-                comments[row].append(self._commenter.on_relocation(relocation, code[row]))
-        return comments
-
     def _headings(self, first_instruction: int) -> dict[int, list[str]]:
         vm, places = self._vm, self._places
         osr_entry = vm.tables.get(vm.layout.header_field("_osr_entry_point"), self._nmethod.address)
@@ -126,7 +104,7 @@ class BlockReader:
             places.deopt_handler: "[Deopt Handler Code]",
         }
         headings = defaultdict(list, {address: [label] for address, label in labels.items()})
-        headings[places.entry].append(f"  # {self._commenter.on_method(self._nmethod.method)}")
+        headings[places.entry].append(f"  # {self._annotator.method_comment(self._nmethod.method)}")
         if self._nmethod.is_osr:
             headings[osr_entry].append("[OSR Entry Point]")
         else:
@@ -155,26 +133,3 @@ class BlockReader:
             value = PRIMITIVES.get(type_) or f"'{type_[1:-1] if type_[0] == 'L' else type_}'"
             yield f"  # {name:<9} {place:<9} = {value}"
         yield f"  #           [sp+{frame:#x}]  (sp of caller)"
-
-    def _header(self, origin: Origin, constants: bytes) -> Iterator[str]:
-        nmethod, places = self._nmethod, self._places
-        mark, bci = ("%", f" @ {origin.osr_bci or 0}") if origin.osr else (" ", "")
-        size = len(self._metadata.body(nmethod.method).bytecodes)
-        yield (
-            f"Compiled method ({origin.compiler}) 0 {nmethod.id:4} {mark}     {nmethod.tier}"
-            f"       {origin.name}{bci} ({size} bytes)"
-        )
-        for name, start, end in (
-            ("total in heap", nmethod.address, nmethod.address + nmethod.size),
-            ("constants", places.constants, places.code),
-            ("main code", places.code, places.stubs),
-            ("stub code", places.stubs, places.code_end),
-        ):
-            if start < end:
-                yield f" {name:<14} [{start:#018x},{end:#018x}] = {end - start}"
-        if constants:
-            yield "[Constant Pool]"
-        for row, (word,) in enumerate(struct.iter_unpack("<Q", constants[: len(constants) & ~7])):
-            address = places.constants + row * WORD
-            yield f"  {address:#018x}:   {word & 0xFFFFFFFF:#010x}      {word:#018x}"
-        yield "-" * 80

@@ -28,7 +28,9 @@ _OOP_KINDS = {
 }
 
 
-class Scope(Struct, frozen=True):
+class ScopeDesc(Struct, frozen=True):
+    """A frame as the JVM stores it. `Metadata.frame` gives it a name and a line."""
+
     method: int
     """The address of its Method."""
     bci: int
@@ -65,9 +67,9 @@ class DebugInfo:
                 return Position(self.places.code + ends[row], scopes[row], flags[row])
         return None
 
-    def stack(self, position: Position) -> list[Scope]:
+    def stack(self, position: Position) -> list[ScopeDesc]:
         """Innermost first."""
-        stack: list[Scope] = []
+        stack: list[ScopeDesc] = []
         offset = position.scope
         while offset:
             offset, scope = self._scope_at(offset)
@@ -165,13 +167,13 @@ class DebugInfo:
         fields = ("_pc_offset", "_scope_decode_offset", "_flags")
         return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
 
-    def _scope_at(self, offset: int) -> tuple[int, Scope]:
+    def _scope_at(self, offset: int) -> tuple[int, ScopeDesc]:
         """With the offset of its caller's."""
         start = self.places.scopes + offset
         size = min(_SCOPE_HEAD, self.places.scopes_end - start)
         numbers = Packed(self._vm.process.read(start, size), self._vm.layout.bias)
         caller, index = numbers.unsigned(), numbers.unsigned()
-        return caller, Scope(self.metadata(index), as_int(numbers.unsigned() - 1))
+        return caller, ScopeDesc(self.metadata(index), as_int(numbers.unsigned() - 1))
 
     def _between(self, start: int, end: int, unit: int) -> memoryview:
         return memoryview(self._vm.process.read(start, (end - start) // unit * unit))

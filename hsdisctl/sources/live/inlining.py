@@ -33,8 +33,8 @@ class InliningSearch:
             inlined = sorted(self._inlined(nmethod, set(wanted))) if wanted else []
         except TornError:
             return []
-        is_whole = inlined and self._reader.code_cache.still_holds(nmethod)
-        return [self._metadata.method(wanted[index]) for index in inlined] if is_whole else []
+        is_valid = inlined and self._reader.code_cache.still_holds(nmethod)
+        return [self._metadata.method(wanted[index]) for index in inlined] if is_valid else []
 
     def _matches(self, address: int) -> bool:
         with suppress(TornError):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from hsdisctl.model.java import utf8
 from hsdisctl.model.java.classfile import STATIC
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.stack import Frame
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.packed import Packed
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -71,6 +72,9 @@ class Metadata:
             with suppress(TornError):
                 self.method(address)
         return self._is_methods[vtable]
+
+    def frame(self, method: int, bci: int) -> Frame:
+        return Frame(self.method(method), bci, self.body(method).line_at(bci))
 
     def is_static(self, method: int) -> bool:
         flags = self._read(method + self._vm.tables.offset("Method::_access_flags"), 1)

@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from hsdisctl.listing import CodeBlob, Origin, Syntax
-from hsdisctl.model.recording import TOP_TIER, Compilation
+from hsdisctl.model import compilers
+from hsdisctl.model.recording import Compilation
 from hsdisctl.sources.live.blocks import BlockReader
 from hsdisctl.sources.live.heaps import CodeCache, Nmethod
 from hsdisctl.sources.live.memory import TornError
@@ -22,7 +23,7 @@ class Reader:
         self.vm = vm
         self.code_cache = CodeCache(vm)
         self.stubs = Stubs(vm, self.code_cache)
-        self._top_compiler = "jvmci" if vm.flags.get("UseJVMCICompiler") == "true" else "c2"
+        self._top_compiler = compilers.at_top_tier(vm.flags)
 
     def compilation(self, nmethod: Nmethod, metadata: Metadata) -> Compilation | None:
         try:
@@ -34,7 +35,7 @@ class Reader:
         return Compilation(
             nmethod.id,
             method,
-            self._top_compiler if nmethod.tier == TOP_TIER else "c1",
+            compilers.at_tier(nmethod.tier, self._top_compiler).name,
             nmethod.tier,
             nmethod.is_osr,
             address=nmethod.address,
@@ -43,15 +44,7 @@ class Reader:
 
     def block(self, nmethod: Nmethod, metadata: Metadata, syntax: Syntax) -> CodeBlob | None:
         if compilation := self.compilation(nmethod, metadata):
-            origin = Origin(
-                str(compilation.method),
-                compilation.method,
-                compilation.compiler,
-                nmethod.id,
-                nmethod.tier,
-                nmethod.is_osr,
-                nmethod.entry_bci if nmethod.entry_bci >= 0 else None,
-            )
+            origin = Origin.of(compilation, nmethod.entry_bci if nmethod.entry_bci >= 0 else None)
             with suppress(TornError):
                 block = BlockReader(self.vm, self.stubs, metadata, nmethod).read(origin, syntax)
                 if self.code_cache.still_holds(nmethod):

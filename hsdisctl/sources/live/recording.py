@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Recording, Use
 from hsdisctl.sources.live.heaps import Nmethod
 from hsdisctl.sources.live.inlining import InliningSearch
 from hsdisctl.sources.live.memory import TornError
@@ -21,6 +21,7 @@ class LiveRecording(Recording):
     def __init__(self, vm: HotSpotVm) -> None:
         self.pid = vm.process.pid
         self.jvm = vm.facts()
+        self.coverage = Coverage(code="all", lines=self.jvm.line_coverage)
         self._reader = Reader(vm)
         blobs = self._reader.code_cache.blobs()
         found = {each.id: each for each in blobs if isinstance(each, Nmethod) and each.tier}

@@ -5,13 +5,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import CodeBlob, Options, Syntax, read_blocks
+from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
 from hsdisctl.model.recording import Compilation
 from hsdisctl.sources.logs.spans import Span
 
 _ID = re.compile(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")
 _ADDRESS = re.compile(rb"Decoding compiled method (0x[0-9a-f]+)")
-_WORDS = re.compile(r"(?m)^ *0x[0-9a-f]+(?: \(offset: +\d+\))?:(?: +0x[0-9a-f]+)+ *\n")
 _LONGEST_HEADER = 2000
 
 
@@ -55,24 +54,10 @@ class CodeIndex:
         return self._by_id.get(compilation.id)
 
 
-def constant_words(block: CodeBlob) -> str:
-    """All that an analysis needs of the header: they hold the jump tables of switches."""
-    return "".join(_WORDS.findall(block.header))
-
-
 def block_in(
     text: str, compilation: Compilation, cpu: str | None, syntax: Syntax, constants: bool
 ) -> CodeBlob | None:
     blocks = read_blocks(text, cpu, Options(syntax, constants=constants))
     if not (block := next(blocks, None)):
         return None
-    origin = replace(
-        block.origin,
-        name=str(compilation.method),
-        method=compilation.method,
-        compiler=compilation.compiler,
-        compile_id=compilation.id,
-        tier=compilation.tier,
-        osr=compilation.osr,
-    )
-    return replace(block, origin=origin)
+    return replace(block, origin=Origin.of(compilation, block.origin.osr_bci))

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from hsdisctl.model.decisions import Bailout, Decisions, Missed
+from hsdisctl.model import compilers
+from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.recording import TOP_TIER, Compilation, Jvm
+from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Jvm, Recording
 from hsdisctl.model.stack import Frame
-from hsdisctl.model.task import CallSite, Deoptimization, Dispatch, is_failure
+from hsdisctl.model.task import Bailout, CallSite, Deoptimization, Dispatch, MissedCall, is_failure
 
 _METHOD = r"(?P<holder>[^\s:]{1,1000})::(?P<name>[^\s(]+)\S*"
 _COMPILATION = re.compile(
-    rf"""\ *+\d+\ ++ (?P<id>\d+)\ (?P<marks>[\ %s!b]++) (?:(?P<tier>[1-4])\ ++)?
+    rf"""\ *+\d+\ ++ (?P<id>\d+)\ (?P<flags>[\ %s!b]++) (?:(?P<tier>[1-4])\ ++)?
          {_METHOD}\ (?:@\ \d+\ )? \(\d+\ bytes\) \s*+ (?P<news>.*)""",
     re.VERBOSE,
 )
@@ -30,47 +31,48 @@ _ALWAYS_C2 = ("hot method too big", "already compiled into a big method", "virtu
 _EITHER = ("inlining too deep", "recursive inlining is too deep", "size > DesiredMethodLimit")
 
 
-class ConsoleReader:
+class ConsoleLog(Recording):
     """Compiler threads print at the same time, so calls are not always under their method."""
 
     def __init__(self) -> None:
+        self.jvm, self.coverage, self.compilations = Jvm(), Coverage(), []
+        self._bailouts: list[Bailout] = []
         self._compilations: dict[int, Compilation] = {}
-        self._missed: dict[tuple[Frame | None, Method, str], Missed] = {}
-        self._refusals: list[Bailout] = []
+        self._missed: dict[tuple[Frame | None, Method, str], MissedCall] = {}
         self._traps: Counter[tuple[int, str, str, Frame]] = Counter()
-        self._cache_was_full = False
         self._callers: list[tuple[int, Method, bool]] = []
         """The lines that the next may be nested in: indentation, method, and whether C2's."""
 
     def watch(self, pieces: Iterable[str]) -> Iterator[str]:
-        """Hands each piece on, so that the text is read only once."""
+        """Hands each piece on, so that the text is read once. This is filled after the last."""
         for piece in pieces:
-            self._cache_was_full |= " is full" in piece and bool(_FULL.search(piece))
+            self.cache_was_full |= " is full" in piece and bool(_FULL.search(piece))
             if " bytes)" in piece or "trap_bci=" in piece:
                 for line in piece.split("\n"):
                     if " bytes)" in line or "trap_bci=" in line or "SKIPPED" in line:
                         self._read(line)
             yield piece
+        self._finish()
 
-    def decisions(self) -> Decisions | None:
-        if not (self._compilations or self._callers or self._traps or self._cache_was_full):
-            return None
+    def blocks(
+        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
+    ) -> dict[int, CodeBlob]:
+        return {}
+
+    def has_code(self, compilation: Compilation) -> bool:
+        return False
+
+    def _finish(self) -> None:
+        if self._compilations or self._callers or self._traps or self.cache_was_full:
+            self.coverage = Coverage(decisions="printed")
+        self.compilations = list(self._compilations.values())
+        self.missed_calls, self.bailouts = list(self._missed.values()), self._bailouts
         deoptimized: dict[Method, list[Deoptimization]] = {}
         for (id_, reason, action, site), count in self._traps.items():
             method = self._compilations[id_].method if id_ in self._compilations else site.method
             trap = Deoptimization(id_, reason, action, (site,), count)
             deoptimized.setdefault(method, []).append(trap)
-        return Decisions(
-            Jvm(),
-            list(self._compilations.values()),
-            list(self._missed.values()),
-            self._refusals,
-            deoptimized,
-            {},
-            self._cache_was_full,
-            is_whole=True,
-            has_profile=False,
-        )
+        self.deoptimized = deoptimized
 
     def _read(self, line: str) -> None:
         if found := _DECISION.match(line):
@@ -85,20 +87,20 @@ class ConsoleReader:
 
     def _add_compilation(self, found: re.Match[str]) -> None:
         id_, tier = int(found["id"]), int(found["tier"] or TOP_TIER)
-        compiler = "c2" if tier == TOP_TIER else "c1"
-        compilation = Compilation(id_, _method(found), compiler, tier, "%" in found["marks"])
+        compiler = compilers.at_tier(tier).name
+        compilation = Compilation(id_, _method(found), compiler, tier, "%" in found["flags"])
         known = self._compilations.setdefault(id_, compilation)
         if found["news"].startswith("made not entrant"):
             self._compilations[id_] = replace(known, discarded=found["news"])
         elif found["news"].startswith("COMPILE SKIPPED: "):
             self._skip(id_, found["news"].removeprefix("COMPILE SKIPPED: "))
 
-    def _skip(self, id_: int, words: str) -> None:
-        reason, _, ending = words.strip().partition(" (")
+    def _skip(self, id_: int, message: str) -> None:
+        reason, _, ending = message.strip().partition(" (")
         if ending and not ending.startswith(("retry", "not retry")):
-            reason = words.strip()
+            reason = message.strip()
         if (skipped := self._compilations.pop(id_, None)) and is_failure(reason):
-            self._refusals.append(Bailout(skipped.method, skipped.tier, reason))
+            self._bailouts.append(Bailout(skipped.method, skipped.tier, reason))
 
     def _add_decision(self, found: re.Match[str]) -> None:
         depth, callee = len(found["margin"]), _method(found)
@@ -114,7 +116,7 @@ class ConsoleReader:
             call = CallSite(
                 int(found["bci"]), callee, outcome, reason, bytecodes=int(found["size"])
             )
-            self._missed[site, callee, reason] = Missed(call, site, None)
+            self._missed[site, callee, reason] = MissedCall(call, site, None)
 
 
 def _method(found: re.Match[str]) -> Method:

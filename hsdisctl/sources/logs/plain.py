@@ -5,14 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
-from hsdisctl.model import annotations
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import TOP_TIER, Compilation, Jvm, Recording, Use
+from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex, block_in
 from hsdisctl.sources.logs.private import without_output
-from hsdisctl.sources.logs.search import may_mention
-from hsdisctl.sources.logs.spans import Span
+from hsdisctl.sources.logs.spans import Span, may_mention
 
 _START = re.compile(rb"\n[ \t]*(Compiled method \(.*|Decoding compiled method .*)")
 
@@ -20,6 +18,7 @@ _START = re.compile(rb"\n[ \t]*(Compiled method \(.*|Decoding compiled method .*
 class PlainLog(Recording):
     def __init__(self, cpu: str | None) -> None:
         self.jvm = Jvm(cpu=cpu)
+        self.coverage = Coverage(code="all")
         self.compilations: list[Compilation] = []
         self.spans: dict[int, Span] = {}
 
@@ -39,7 +38,7 @@ class PlainLog(Recording):
             if not is_candidate(self.spans[each.id].read()):
                 continue
             for block in self.blocks([each]).values():
-                stacks = map(annotations.stack_of, block.instructions)
+                stacks = (x.annotations.stack for x in block.instructions)
                 inlined = {x.method: None for stack in stacks for x in stack[:-1]}
                 for method in filter(pattern.matches, inlined):
                     yield Use("inlined", method, each.method, each.id, each.tier)
@@ -65,7 +64,7 @@ def read_plain(path: Path, arch: str | None) -> list[PlainLog]:
         if id_ in logs[-1].spans:
             logs.append(PlainLog(name))
         compiler = origin.compiler or "unknown"
-        tier = origin.tier or {"c1": 1, "c2": TOP_TIER, "jvmci": TOP_TIER}.get(compiler)
+        tier = origin.tier or origin.jit.tier
         logs[-1].compilations.append(Compilation(id_, origin.method, compiler, tier, origin.osr))
         logs[-1].spans[id_] = span
     return logs

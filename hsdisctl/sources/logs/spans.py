@@ -1,10 +1,13 @@
 """Logs are read in pieces and then by offset, so that memory does not follow their size."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct
+
+from hsdisctl.model.java.names import Pattern
 
 _PIECE = 1024 * 1024
 _LONGEST_SPAN = 24 * 1024 * 1024
@@ -38,3 +41,13 @@ def pieces(file: BinaryIO, kept_together: bytes = b"\n") -> Iterator[tuple[int, 
         yield offset, content[:cut]
         offset, rest = offset + cut, content[cut:]
     yield offset, rest
+
+
+def may_mention(pattern: Pattern) -> Callable[[bytes], bool]:
+    """A quick test that spares parsing most of a log. No text that names such a method fails."""
+    spellings = [[_surest_part(text) for text in pair] for pair in pattern.for_jvm()]
+    return lambda text: any(name in text and holder in text for holder, name in spellings)
+
+
+def _surest_part(pattern: str) -> bytes:
+    return max(re.findall(r"\w+", pattern, re.ASCII), key=len, default="").encode()

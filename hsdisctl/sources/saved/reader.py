@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import decoder_for
+from hsdisctl.listing.hotspot.headers import constants_in
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import Compilation, Jvm, Recording, Use
+from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import CallSite, Deoptimization, Receiver, Removal, Task
 from hsdisctl.sources.saved import stored
@@ -40,7 +41,12 @@ class SavedRecording(Recording):
         compilations = [*(entry.compilation for entry in jvm.entries), *jvm.callers]
         # A log that gives no ids has them counted down from -1.
         self.compilations = sorted(map(_compilation, compilations), key=lambda each: abs(each.id))
-        self.is_whole = jvm.is_whole
+        self.coverage = Coverage(
+            is_whole=jvm.is_whole,
+            code="some" if jvm.callers else "all",
+            decisions="logged" if any(entry.task for entry in jvm.entries) else "none",
+            lines=self.jvm.line_coverage,
+        )
         self._stored = jvm
         self._entries = {entry.compilation.id: entry for entry in jvm.entries}
         self._by_method = {_method(entry.compilation.method): entry for entry in jvm.entries}
@@ -76,7 +82,11 @@ class SavedRecording(Recording):
     def _blob(self, entry: stored.StoredEntry, syntax: Syntax) -> CodeBlob:
         code = self._in_syntax(tuple(map(_instruction, entry.instructions)), syntax)
         return CodeBlob(
-            _origin(entry), self.jvm.cpu, code, header=entry.constants, lost_bytes=entry.lost_bytes
+            _origin(entry),
+            self.jvm.cpu,
+            code,
+            constants=constants_in(entry.constants),
+            lost_bytes=entry.lost_bytes,
         )
 
     def _in_syntax(self, code: tuple[Instruction, ...], syntax: Syntax) -> tuple[Instruction, ...]:
@@ -115,17 +125,8 @@ def _compilation(compilation: stored.StoredCompilation) -> Compilation:
 
 
 def _origin(entry: stored.StoredEntry) -> Origin:
-    compilation = _compilation(entry.compilation)
-    return Origin(
-        name=str(compilation.method),
-        method=compilation.method,
-        compiler=compilation.compiler,
-        compile_id=compilation.id,
-        tier=compilation.tier,
-        osr=compilation.osr,
-        osr_bci=entry.origin.osr_bci,
-        hotness=entry.origin.hotness,
-    )
+    origin = Origin.of(_compilation(entry.compilation), entry.origin.osr_bci)
+    return replace(origin, hotness=entry.origin.hotness)
 
 
 def _instruction(instruction: stored.StoredInstruction) -> Instruction:
@@ -143,10 +144,7 @@ def _instruction(instruction: stored.StoredInstruction) -> Instruction:
 
 def _task(task: stored.StoredTask) -> Task:
     return Task(
-        id=task.id,
-        method=_method(task.method),
-        tier=task.tier,
-        osr=task.osr,
+        Compilation(task.id, _method(task.method), "", task.tier, task.osr),
         bytecodes=task.bytecodes,
         invocations=task.invocations,
         iterations=task.iterations,

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from hsdisctl import files
 from hsdisctl.model.code import CodeBlob, section_labels
@@ -21,7 +22,6 @@ _SHAPES_CODE = re.compile(
     r"|TypeProfile|DebugNonSafepoints|ObjectAlignment"
 )
 _PLAIN_VALUE = re.compile(r"true|false|-?[\d.]+")
-_TABLE_ROW = re.compile(r"(?m)^ *0x[0-9a-f]+(?: \(offset: +\d+\))?:(?: +0x[0-9a-f]+)+ *\n")
 
 Selection = tuple[Recording, Sequence[Compilation]]
 
@@ -61,7 +61,7 @@ def _jvm(
             if _SHAPES_CODE.search(name) and _PLAIN_VALUE.fullmatch(value)
         },
         label=jvm.label,
-        is_whole=recording.is_whole,
+        is_whole=recording.coverage.is_whole,
         entries=entries,
         uses=_as(tuple[stored.StoredUse, ...], uses),
         callers=_as(tuple[stored.StoredCompilation, ...], callers),
@@ -77,14 +77,18 @@ def _entry(recording: Recording, compilation: Compilation, blob: CodeBlob) -> st
         compilation=_as(stored.StoredCompilation, compilation),
         origin=_as(stored.StoredOrigin, blob.origin),
         instructions=_as(tuple[stored.StoredInstruction, ...], code),
-        task=_as(stored.StoredTask, task) if task else None,
+        task=_as(stored.StoredTask, asdict(task.compilation) | asdict(task)) if task else None,
         deoptimizations=(
             None if traps is None else _as(tuple[stored.StoredDeoptimization, ...], traps)
         ),
         lost_compilations=recording.lost_compilations(compilation.method),
-        constants="".join(_TABLE_ROW.findall(blob.header)),
+        constants="".join(starmap(_constant_row, blob.constants.items())),
         lost_bytes=blob.lost_bytes,
     )
+
+
+def _constant_row(address: int, word: int) -> str:
+    return f"  {address:#018x}:   {word & 0xFFFFFFFF:#010x}      {word:#018x}\n"
 
 
 def _uses(recording: Recording, pattern: Pattern) -> Iterator[Use]:

@@ -2,8 +2,11 @@
 
 import re
 
+from msgspec.structs import replace
+
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
+from hsdisctl.model.annotations import parse
 from hsdisctl.render import verdicts
 
 PRINTED = ("Kernels*", "Shapes*", "Idioms*", "*.javac.parser.Java*", "*.javac.code.Scope*")
@@ -37,6 +40,7 @@ def all_differences(printed, live, recording):
 
 
 def _differences(printed, live, recording):
+    yield from _misworded(live)
     at = {each.address: each for each in live.instructions}
     may_differ = _patched(printed, live)
     for theirs in printed.instructions:
@@ -52,7 +56,7 @@ def _differences(printed, live, recording):
             yield f"{ours} had {theirs.comments}"
         elif ours.bytes == theirs.bytes and not _relocations_agree(ours, theirs):
             yield f"{ours} was relocated as {theirs.comments}"
-    if "[Constant Pool]" in live.header and "[Constant" not in printed.header:
+    if live.constants and not printed.constants:
         return  # JDK 8 prints no jump tables, so only the live code can be followed
     if may_differ and any("_patching" in str(each.comments) for each in live.instructions):
         return  # C1's code has other instructions once it is patched
@@ -60,6 +64,19 @@ def _differences(printed, live, recording):
     for key in ours.keys() | theirs.keys():
         if ours.get(key) != theirs.get(key):
             yield f"{live.origin}: {key} is {ours.get(key)}, and was {theirs.get(key)}"
+
+
+def _misworded(live):
+    """Where the facts that the reader gives are not those that its comments say."""
+    for each in live.instructions:
+        stack = [
+            replace(x, method=replace(x.method, signature=None)) for x in each.annotations.stack
+        ]
+        typed, worded = replace(each.annotations, stack=tuple(stack)), parse(each.comments)
+        if not typed.bytecode:  # where there is none, HotSpot prints a phrase
+            worded = replace(worded, bytecode="", member="")
+        if typed != worded:
+            yield f"{each} is worded as {worded}"
 
 
 def _patched(printed, live):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from hsdisctl.model import annotations
 from hsdisctl.model.java.names import parse
 from hsdisctl.sources.live.recording import attach
 from tests.lab import jvms
@@ -38,9 +37,7 @@ def test_code_that_is_freed_all_the_time_never_gets_a_wrong_name(version, classe
                 holder = block.origin.method.holder
                 code = b"".join(each.bytes for each in block.instructions)
                 numbers = {found[::-1].decode() for found in re.findall(rb"z(\d{5})zz", code)}
-                frames = {
-                    x.holder for each in block.instructions for x in annotations.stack_of(each)
-                }
+                frames = {x.holder for each in block.instructions for x in each.annotations.stack}
                 assert numbers <= {holder[-5:]}
                 assert frames <= {holder, "java.lang.Object"}
                 checked += len(numbers)

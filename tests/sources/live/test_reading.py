@@ -9,7 +9,6 @@ import psutil
 import pytest
 
 from hsdisctl.errors import HsdisctlError, InputError
-from hsdisctl.model import annotations
 from hsdisctl.model.java.names import parse
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.memory import ExitedError
@@ -40,11 +39,9 @@ def test_code_has_its_source_lines(kernels):
         *_, last = (x for x in recording.compilations if str(x.method) == "Kernels::gather")
         (block,) = recording.blocks([last]).values()
     assert (last.compiler, last.method.signature) == ("c2", "([I[I)I")
-    loads = [
-        each for each in block.instructions if annotations.annotations_of(each).bytecode == "iaload"
-    ]
+    loads = [each for each in block.instructions if each.annotations.bytecode == "iaload"]
     assert loads
-    assert all("[index[i]]" in lines[annotations.stack_of(each)[0].line - 1] for each in loads)
+    assert all("[index[i]]" in lines[each.annotations.stack[0].line - 1] for each in loads)
 
 
 def test_inlined_copies_are_found_in_their_callers(machine_jdk, classes):

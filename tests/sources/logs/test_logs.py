@@ -14,7 +14,6 @@ from hsdisctl.errors import InputError
 from hsdisctl.model.java.names import parse
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.compilelog.log import CompileLog
-from hsdisctl.sources.logs.compilelog.sweep import decisions_in
 from hsdisctl.sources.logs.logs import open_recordings
 from tests.asm.support import PROGRAMS
 from tests.sources.logs.conftest import CAUSES, LOGGING
@@ -35,7 +34,11 @@ def facts(path):
 def test_a_log_gives_the_jvm_its_compilations_and_their_code(causes_log, causes):
     log = CompileLog(causes_log)
     escapes = last_of(log, "escapes")
-    assert (log.is_whole, log.jvm.class_path, log.jvm.command) == (True, (causes,), "Causes")
+    assert (log.coverage.is_whole, log.jvm.class_path, log.jvm.command) == (
+        True,
+        (causes,),
+        "Causes",
+    )
     assert (escapes.compiler, escapes.method.signature, escapes.discarded) == ("c2", "(I)I", None)
     assert (log.has_code(escapes), log.has_code(last_of(log, "storm"))) == (True, False)
     first = log.blocks([escapes])[escapes.id].instructions[0]
@@ -104,7 +107,7 @@ def test_a_killed_jvm_is_read_with_its_thread_files_which_stay(machine_jdk, tmp_
         jvm.send_signal(signal.SIGKILL)
     log = CompileLog(path)
     try:
-        assert (log.is_whole, bool(log.thread_files)) == (False, True)
+        assert (log.coverage.is_whole, bool(log.thread_files)) == (False, True)
         assert log.task(log.compilations[0]).method == log.compilations[0].method
     finally:
         for file in log.thread_files:
@@ -127,4 +130,4 @@ def test_damage_invents_no_compilation_and_no_call(causes_log, tmp_path, random)
     assert {x.id for x in damaged.compilations} <= {x.id for x in whole.compilations}
     damaged.blocks(damaged.compilations)
     known = {x.callee for each in whole.compilations for _, x in whole.task(each).walk()}
-    assert {each.call.callee for each in decisions_in(damaged).missed} <= known
+    assert {each.call.callee for each in damaged.missed_calls} <= known

@@ -5,15 +5,13 @@ import re
 from hsdisctl.analysis.decisions.problems import Problem
 from hsdisctl.explain import calls
 from hsdisctl.explain import problems as words
-from hsdisctl.model.decisions import Decisions, Missed
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import parse
-from hsdisctl.model.recording import Jvm
 from hsdisctl.model.stack import Frame
-from hsdisctl.model.task import CallSite, Receiver
+from hsdisctl.model.task import CallSite, MissedCall, Receiver
 from hsdisctl.render.problems import ProblemReport
 from hsdisctl.sources.logs.compilelog.log import CompileLog
-from hsdisctl.sources.logs.compilelog.sweep import decisions_in
+from hsdisctl.sources.logs.console import ConsoleLog
 from tests.lab.cache import run
 from tests.sources.logs.conftest import log_of
 
@@ -35,7 +33,7 @@ def test_loops_that_each_end_once_are_no_storm(hsdisctl, machine_jdk, tmp_path):
 def test_without_c2_no_task_is_taken_for_c2s(hsdisctl, machine_jdk, causes, tmp_path):
     path = log_of(machine_jdk, causes, tmp_path / "jit.log", "-XX:TieredStopAtLevel=1")
     log = CompileLog(path)
-    assert {log.task(each).tier for each in log.compilations} == {1}
+    assert {log.task(each).compilation.tier for each in log.compilations} == {1}
     assert not list(log.top_uses(parse("Causes::inLine")))
     assert "C2 compiled nothing" in hsdisctl("explain", path).stdout
 
@@ -43,7 +41,7 @@ def test_without_c2_no_task_is_taken_for_c2s(hsdisctl, machine_jdk, causes, tmp_
 def test_missing_decisions_are_owned_up_to(causes_log, tmp_path):
     def notes(content):
         (tmp_path / "log").write_bytes(content)
-        return list(ProblemReport(decisions_in(CompileLog(tmp_path / "log")), None).notes())
+        return list(ProblemReport(CompileLog(tmp_path / "log"), None).notes())
 
     content = causes_log.read_bytes()
     damaged = re.sub(rb"(<task [^\n]*Causes tooBig [^\n]*\n)", rb"\1<<\n", content)
@@ -65,7 +63,7 @@ def missed(count, bci=1, compiled=METHOD):
     call = CallSite(
         bci, Method("Item", "price"), "direct", "hot method too big", count, bytecodes=400
     )
-    return Missed(call, Frame(METHOD, bci), compiled)
+    return MissedCall(call, Frame(METHOD, bci), compiled)
 
 
 def test_a_site_that_is_in_many_compilations_counts_once():
@@ -75,8 +73,9 @@ def test_a_site_that_is_in_many_compilations_counts_once():
 
 def test_the_command_for_a_hidden_class_is_one_that_asm_understands():
     glue = Method("Cart$$Lambda/0x00007f4ee014cfd8", "test", "(Ljava/lang/Object;)Z")
-    decisions = Decisions(Jvm(), [], [missed(9, compiled=glue)], [], {}, {}, False, True, True)
-    (problem,) = ProblemReport(decisions, None).as_json()
+    log = ConsoleLog()
+    log.missed_calls = [missed(9, compiled=glue)]
+    (problem,) = ProblemReport(log, None).as_json()
     assert parse(re.split("['\"]", problem["command"])[1]).matches(glue)
 
 

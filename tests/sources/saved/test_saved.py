@@ -3,9 +3,11 @@
 import gzip
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import pytest
+from msgspec.structs import asdict
 
 from hsdisctl.model.java import names
 from hsdisctl.sources import saved
@@ -77,13 +79,18 @@ def test_every_field_of_format_1_reaches_the_model(file):
         blob = blobs[compilation.id]
         check(entry["compilation"], compilation)
         check(entry["origin"], blob.origin)
-        check(entry.get("task"), recording.task(compilation))
+        task = recording.task(compilation)
+        check(
+            entry.get("task"), task and SimpleNamespace(**asdict(task.compilation) | asdict(task))
+        )
         check(entry.get("deoptimizations"), recording.deoptimizations(compilation.method))
         assert entry["instructions"] == [
             {key: value for key, value in each.items() if key in entry["instructions"][0]}
             for each in json.loads(msgspec.json.encode(blob.instructions))
         ]
-        assert entry.get("constants", "") == blob.header
+        rows = [row.split() for row in entry.get("constants", "").splitlines()]
+        words = {int(row[0].rstrip(":"), 16): int(row[-1], 16) for row in rows if len(row[-1]) > 10}
+        assert words == blob.constants
         assert entry.get("lost_compilations", 0) == recording.lost_compilations(compilation.method)
     check(written["uses"], list(recording.uses(names.parse("*::*"))))
     check(written["callers"], [each for each in compilations.values() if each.id not in blobs])

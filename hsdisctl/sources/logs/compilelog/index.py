@@ -6,9 +6,10 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from hsdisctl.model.decisions import Bailout
+from hsdisctl.model import compilers
 from hsdisctl.model.recording import TOP_TIER, Compilation
 from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import Bailout
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex
 from hsdisctl.sources.logs.compilelog import elements
@@ -47,7 +48,7 @@ class Index:
         self.opto: dict[int, Span] = {}
         self.traps: Counter[tuple[int, str, str, tuple[Frame, ...]]] = Counter()
         self.discarded: set[int] = set()
-        self.refusals: list[Bailout] = []
+        self.bailouts: list[Bailout] = []
         self.thread_files: list[Path] = []
         self.complaint: Span | None = None
         self.cache_was_full = False
@@ -121,7 +122,7 @@ class Index:
                 case "make_not_compilable" | "make_not_osr_compilable":
                     tier = int(tag["level"]) if "level" in tag else None
                     method = method_named(tag["method"])
-                    self.refusals.append(Bailout(method, tier, tag.get("reason", "")))
+                    self.bailouts.append(Bailout(method, tier, tag.get("reason", "")))
                 case "thread_logfile" if _THREAD_FILE.search(tag["filename"]):
                     self.thread_files.append(Path(tag["filename"]))
                 case "code_cache_full":
@@ -133,12 +134,12 @@ class Index:
             number,
             method_named(tag["method"]),
             compiler,
-            int(tag.get("level") or (1 if compiler == "c1" else TOP_TIER)),
+            int(tag.get("level") or compilers.named(compiler).tier or TOP_TIER),
             osr=tag.get("compile_kind") == "osr",
             calls=int(tag.get("iicount", 0)),
             address=int(tag["address"], 16) if "address" in tag else None,
         )
-        if compiler == "c2" and "stub_offset" in tag:
+        if compiler == compilers.C2.name and "stub_offset" in tag:
             self.code_bytes[number] = int(tag["stub_offset"]) - int(tag["insts_offset"])
 
     def _end_trap(self) -> None:

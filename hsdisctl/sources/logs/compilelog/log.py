@@ -1,7 +1,7 @@
 """A LogCompilation file as a Recording."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,15 +11,15 @@ from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
-from hsdisctl.model.task import Deoptimization, Task
+from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Recording, Use
+from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
 from hsdisctl.sources.logs.code import block_in
 from hsdisctl.sources.logs.compilelog.elements import spelled, text_of
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE, read_jvm
 from hsdisctl.sources.logs.compilelog.index import Index
+from hsdisctl.sources.logs.compilelog.sweep import Sweep, sweep
 from hsdisctl.sources.logs.compilelog.tasks import read_task
-from hsdisctl.sources.logs.search import may_mention
-from hsdisctl.sources.logs.spans import Span
+from hsdisctl.sources.logs.spans import Span, may_mention
 
 _HEAD = 512 * 1024
 """Bytes. It holds the arguments, the class path and every flag."""
@@ -34,10 +34,9 @@ class CompileLog(Recording):
         self.jvm = read_jvm(text_of(Span(path, 0, _HEAD).read()))
         self.index = Index()
         self.index.add(path)
-        self.is_whole = self.index.is_whole
         self.thread_files: list[Path] = []
         """Each compiler thread logs to a temporary file, which a killed JVM leaves behind."""
-        for named in () if self.is_whole else tuple(self.index.thread_files):
+        for named in () if self.index.is_whole else tuple(self.index.thread_files):
             moved = (folder or path.parent) / re.split(r"[\\/]", str(named))[-1]
             if file := next(filter(Path.is_file, (moved, named)), None):
                 self.thread_files.append(file)
@@ -48,6 +47,8 @@ class CompileLog(Recording):
         for id_ in self.index.discarded & known.keys():
             known[id_] = replace(known[id_], discarded=_why_discarded(last_traps.get(id_)))
         self.compilations = list(known.values())
+        self.code_bytes, self.cache_was_full = self.index.code_bytes, self.index.cache_was_full
+        self.coverage = self._coverage()
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
@@ -64,9 +65,9 @@ class CompileLog(Recording):
         return self.index.code.find(compilation) is not None
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
-        for refusal in self.index.refusals:
-            if refusal.was_asked_for and pattern.matches(refusal.method):
-                yield Use("excluded", refusal.method, refusal.method, None, refusal.tier)
+        for bailout in self.index.bailouts:
+            if bailout.was_asked_for and pattern.matches(bailout.method):
+                yield Use("excluded", bailout.method, bailout.method, None, bailout.tier)
         yield from self.top_uses(pattern)
         yield from self._uses(pattern, range(TOP_TIER))
 
@@ -81,18 +82,26 @@ class CompileLog(Recording):
         entry = self.index.tasks.get(id_)
         return read_task(entry.read(), entry.tier, self.index.code_bytes) if entry else None
 
-    def deoptimizations(self, method: Method) -> Sequence[Deoptimization]:
-        return self.deoptimized.get(method, ())
-
     @cached_property
-    def deoptimized(self) -> dict[Method, list[Deoptimization]]:
-        """By the method whose compilation the trap was in."""
+    def deoptimized(self) -> Mapping[Method, Sequence[Deoptimization]]:
         found: dict[Method, list[Deoptimization]] = {}
         for (id_, reason, action, place), count in self.index.traps.items():
             if compilation := self.index.compilations.get(id_):
                 trap = Deoptimization(id_, reason, action, place, count)
                 found.setdefault(compilation.method, []).append(trap)
         return found
+
+    @cached_property
+    def missed_calls(self) -> Sequence[MissedCall]:
+        return self._sweep.missed_calls
+
+    @cached_property
+    def bailouts(self) -> Sequence[Bailout]:
+        return [*self._sweep.bailouts, *self.index.bailouts]
+
+    @cached_property
+    def unread_tasks(self) -> int:
+        return self._sweep.unread_tasks
 
     def opto(self, compilation: Compilation) -> str | None:
         """A product build writes the element, but no blocks in it."""
@@ -108,6 +117,21 @@ class CompileLog(Recording):
         kept = [line for line in lines if line.strip("# ") and not FLAG_LINE.match(line)]
         return kept[:_MOST_MESSAGES]
 
+    def _coverage(self) -> Coverage:
+        printed = sum(map(self.has_code, self.compilations))
+        has_top = bool(self.jvm.started)
+        return Coverage(
+            has_every_compilation=has_top and self.jvm.flags.get("LogCompilation") == "true",
+            is_whole=self.index.is_whole,
+            code="none" if not printed else "all" if printed == len(self.compilations) else "some",
+            decisions="logged" if self.compilations or self.index.tasks else "none",
+            lines=self.jvm.line_coverage,
+        )
+
+    @cached_property
+    def _sweep(self) -> Sweep:
+        return sweep(self.index)
+
     def _uses(self, pattern: Pattern, tiers: Container[int]) -> Iterator[Use]:
         is_candidate = may_mention(pattern)
         for entry in self.index.tasks.values():
@@ -118,14 +142,15 @@ class CompileLog(Recording):
 
 
 def _uses_in(task: Task, pattern: Pattern) -> Iterator[Use]:
+    caller, id_, tier = task.method, task.compilation.id, task.tier
     if task.failure is not None:
-        if task.has_failed and pattern.matches(task.method):
-            yield Use("failed", task.method, task.method, task.id, task.tier, task.failure)
+        if task.has_failed and pattern.matches(caller):
+            yield Use("failed", caller, caller, id_, tier, task.failure)
         return
     for _, call in task.walk():
         if pattern.matches(call.callee):
             kind = call.outcome if call.outcome in ("inlined", "intrinsic") else "called"
-            yield Use(kind, call.callee, task.method, task.id, task.tier, call.reason)
+            yield Use(kind, call.callee, caller, id_, tier, call.reason)
 
 
 def _why_discarded(trap: str | None) -> str:

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from msgspec import Struct
+
 from hsdisctl.listing import parallel
-from hsdisctl.model.decisions import Bailout, Decisions, Missed
 from hsdisctl.model.recording import TOP_TIER
-from hsdisctl.sources.logs.compilelog.index import TaskSpan
-from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.model.task import Bailout, MissedCall
+from hsdisctl.sources.logs.compilelog.index import Index, TaskSpan
 from hsdisctl.sources.logs.compilelog.tasks import read_task
 
-_Found = Missed | Bailout | int
+_Found = MissedCall | Bailout | int
 """A number is the id of a task that was read to its end."""
 
 _BATCH = 100
@@ -18,10 +19,16 @@ _WORTH_WORKERS = 400
 """Tasks. Fewer are read before other processes would have started."""
 
 
-def decisions_in(log: CompileLog) -> Decisions:
-    index = log.index
+class Sweep(Struct, frozen=True):
+    missed_calls: list[MissedCall]
+    bailouts: list[Bailout]
+    unread_tasks: int
+
+
+def sweep(index: Index) -> Sweep:
     # A method's OSR code matters only until it has other code.
-    top = sorted((x for x in log.compilations if x.tier == TOP_TIER), key=lambda x: not x.osr)
+    top = [each for each in index.compilations.values() if each.tier == TOP_TIER]
+    top.sort(key=lambda each: not each.osr)
     last = {each.method: each.id for each in top}.values()
     wanted = sorted({*last, *(id_ for id_, entry in index.tasks.items() if entry.failed)})
     tasks = [index.tasks[id_] for id_ in wanted if id_ in index.tasks]
@@ -30,18 +37,10 @@ def decisions_in(log: CompileLog) -> Decisions:
     found = [
         each for batch in each_batch(partial(_read, index.code_bytes), batches) for each in batch
     ]
-    failures = [each for each in found if isinstance(each, Bailout)]
-    return Decisions(
-        log.jvm,
-        log.compilations,
-        [each for each in found if isinstance(each, Missed)],
-        [*failures, *index.refusals],
-        log.deoptimized,
-        index.code_bytes,
-        index.cache_was_full,
-        log.is_whole,
-        has_profile=True,
-        unread=len(set(last) - {each for each in found if isinstance(each, int)}),
+    return Sweep(
+        [each for each in found if isinstance(each, MissedCall)],
+        [each for each in found if isinstance(each, Bailout)],
+        len(set(last) - {each for each in found if isinstance(each, int)}),
     )
 
 
@@ -53,10 +52,10 @@ def _in_task(entry: TaskSpan, code_bytes: Mapping[int, int]) -> Iterator[_Found]
     if not (task := read_task(entry.read(), entry.tier, code_bytes)):
         return
     if task.is_whole:
-        yield task.id
+        yield task.compilation.id
     if task.has_failed:
-        yield Bailout(task.method, task.tier, task.failure or "")
+        yield Bailout(task.method, entry.tier, task.failure or "")
     elif task.failure is None:
         for place, call in task.walk():
             if call.is_made and task.is_hot(call):
-                yield Missed(call, place[0], task.method)
+                yield MissedCall(call, place[0], task.method)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.classfile import STATIC
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES
@@ -64,11 +65,9 @@ class _Reader:
             handler(self, tag)
 
     def on_task(self, tag: Attributes) -> None:
+        id_, method = int(tag["compile_id"]), method_named(tag["method"])
         self.task = Task(
-            int(tag["compile_id"]),
-            method_named(tag["method"]),
-            self._tier,
-            osr=tag.get("compile_kind") == "osr",
+            Compilation(id_, method, "", self._tier, osr=tag.get("compile_kind") == "osr"),
             bytecodes=int(tag["bytes"]) if "bytes" in tag else None,
             invocations=int(tag.get("iicount", 0)),
             iterations=int(tag.get("backedge_count", 0)),
