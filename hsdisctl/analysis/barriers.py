@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from hsdisctl.analysis.cold import COLLECTOR, Cold
-from hsdisctl.analysis.flow import Flow
+from hsdisctl.analysis.flow import ControlFlowGraph
 
 _COLLECTORS = {
     "g1-pre-barrier": "SATB pre-write",
@@ -23,16 +23,16 @@ _ROUTINES = {
 }
 """What each barrier's slow path calls."""
 _OWN_ORDERING = {"g1-fence", "entry-barrier"}
-"""Their fences are not the program's."""
+"""Idioms that hold a fence of the JVM's own, which is not reported."""
 
 
-def find_barriers(flow: Flow, cold: Cold, blocks: Collection[int]) -> tuple[str, ...]:
+def find_barriers(cfg: ControlFlowGraph, cold: Cold, blocks: Collection[int]) -> tuple[str, ...]:
     """Each kind once. `blocks` include the slow paths."""
     usual = (block for block in blocks if block not in cold.blocks)
-    idioms = (flow.code.idioms.get(row, ()) for row in flow.rows_in(usual))
+    idioms = (cfg.code.idioms.get(index, ()) for index in cfg.indexes_in(usual))
     found = {name for names in idioms if _OWN_ORDERING.isdisjoint(names) for name in names}
-    called = " ".join({call.name for call in flow.calls_in(blocks) if call.kind == "collector"})
-    if "shenandoah" in called.lower():  # all of its barriers may begin as that one does
+    called = " ".join({call.name for call in cfg.calls_in(blocks) if call.kind == "collector"})
+    if "shenandoah" in called.lower():  # its barriers all begin as G1's pre-barrier does
         found.discard("g1-pre-barrier")
     found.update(idiom for idiom, names in _ROUTINES.items() if re.search(names, called))
     names = [name for idiom, name in (_COLLECTORS | _ORDERING).items() if idiom in found]

@@ -75,7 +75,7 @@ def _hunks(first: Verdict, second: Verdict) -> Iterator[tuple[Change, ...]]:
 
 def _masked(verdict: Verdict) -> Iterator[tuple[int, Hashable]]:
     """The usual path, by address. Vector widths, field offsets and the program's constants stay."""
-    code = Code(verdict.block)
+    code = Code(verdict.blob)
     for row, instruction in enumerate(code.instructions):
         address, operation = instruction.address, code.operations[row]
         if address in verdict.cold or code.is_padding(row):
@@ -110,13 +110,13 @@ def _shape(operand: Operand, has_address: bool) -> Hashable:
 def _holds_address(code: Code, row: int) -> bool:
     """Those of the card table, of most stubs and of the space for classes have no relocation."""
     operation, *following = code.operations[row : row + 2]
-    if code.marks[row].relocation not in ("", "poll", "poll_return"):
+    if code.annotations[row].relocation not in ("", "poll", "poll_return"):
         return True
     # In a hex log, a relocation may stand on a neighbour that has no constant for it to be about.
     beside = (
         x for x in (row - 1, row + 1) if 0 <= x < len(code) and code.operations[x].constant is None
     )
-    is_beside = any(code.marks[each].relocation in ("oop", "metadata") for each in beside)
+    is_beside = any(code.annotations[each].relocation in ("oop", "metadata") for each in beside)
     if is_beside and operation.action in ("move", "compare"):
         return True
     if any(each.builds_constant for each in (operation, *following)):

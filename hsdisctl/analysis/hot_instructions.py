@@ -16,7 +16,7 @@ LEAST_SHARE = 0.05
 _LONGEST_INSTRUCTION = 15
 _STORE_WITHIN = 4
 _SLOW_IDIOMS = ("g1-fence", "fence", "atomic-update")
-_AWAY = ("jump", "return")
+_NO_FALL_THROUGH = ("jump", "return")
 
 
 class Fence(Struct, frozen=True):
@@ -27,13 +27,13 @@ class Fence(Struct, frozen=True):
     source: tuple[str, ...]
 
 
-class Hotspot(Struct, frozen=True):
+class HotInstruction(Struct, frozen=True):
     instruction: Instruction
     weight: float
     source: tuple[str, ...]
     """Innermost first: `Foo::add@12 (line 7)`."""
     source_is_own: bool
-    """False if it is that of the next instruction which has one, as the JVM's table would say."""
+    """False if `source` is taken from the next instruction that has one, as the JVM does."""
     before: Instruction | None
     """What runs just before it, where that is the instruction above."""
     is_jump_target: bool
@@ -42,61 +42,67 @@ class Hotspot(Struct, frozen=True):
     fence: Fence | None
 
 
-def hottest(block: CodeBlob, weights: Mapping[int, float]) -> list[Hotspot]:
-    code = block.instructions
+def hottest(blob: CodeBlob, weights: Mapping[int, float]) -> list[HotInstruction]:
+    code = blob.instructions
     least = LEAST_SHARE * sum(weights.values())
-    hot = [row for row, each in enumerate(code) if weights.get(each.address, 0) > 0]
-    hot.sort(key=lambda row: -weights[code[row].address])
-    shown = hot[:1] + [row for row in hot[1:MOST_SHOWN] if weights[code[row].address] >= least]
-    facts = Code(block)
-    return [_hotspot(facts, row, weights[code[row].address]) for row in shown]
+    hot = [index for index, each in enumerate(code) if weights.get(each.address, 0) > 0]
+    hot.sort(key=lambda index: -weights[code[index].address])
+    shown = hot[:1] + [
+        index for index in hot[1:MOST_SHOWN] if weights[code[index].address] >= least
+    ]
+    facts = Code(blob)
+    return [_describe(facts, index, weights[code[index].address]) for index in shown]
 
 
-def _hotspot(code: Code, row: int, weight: float) -> Hotspot:
-    instruction = code.instructions[row]
-    has_before = row > 0 and _falls_into_next(code, row - 1)
-    above = code.idioms.get(row - 1, ()) if has_before else ()
+def _describe(code: Code, index: int, weight: float) -> HotInstruction:
+    instruction = code.instructions[index]
+    has_before = index > 0 and _falls_into_next(code, index - 1)
+    above = code.idioms.get(index - 1, ()) if has_before else ()
     cause = next((each for each in _SLOW_IDIOMS if each in above), None)
-    return Hotspot(
+    return HotInstruction(
         instruction,
         weight,
-        _source(_stack_from(code, row)),
-        source_is_own=bool(code.marks[row].stack),
-        before=code.instructions[row - 1] if has_before else None,
+        _source(_stack_from(code, index)),
+        source_is_own=bool(code.annotations[index].stack),
+        before=code.instructions[index - 1] if has_before else None,
         is_jump_target=any(each.jump_target == instruction.address for each in code.instructions),
         cause=cause,
-        fence=_fence(code, row - 1) if cause == "fence" else None,
+        fence=_fence(code, index - 1) if cause == "fence" else None,
     )
 
 
-def _falls_into_next(code: Code, row: int) -> bool:
-    distance = code.instructions[row + 1].address - code.instructions[row].address
-    return 0 < distance <= _LONGEST_INSTRUCTION and code.operations[row].control not in _AWAY
+def _falls_into_next(code: Code, index: int) -> bool:
+    distance = code.instructions[index + 1].address - code.instructions[index].address
+    return (
+        0 < distance <= _LONGEST_INSTRUCTION
+        and code.operations[index].control not in _NO_FALL_THROUGH
+    )
 
 
 def _source(stack: Stack) -> tuple[str, ...]:
-    places = ((f"{x.method}@{x.bci}", x.line) for x in stack)
-    return tuple(f"{place} (line {line})" if line else place for place, line in places)
+    return tuple(map(str, stack))
 
 
-def _stack_from(code: Code, row: int) -> Stack:
+def _stack_from(code: Code, index: int) -> Stack:
     """A comment covers the instructions above it, but not those on the far side of a jump."""
-    if code.marks[row].stack or has_every_position(code.marks):
-        for below in range(row, len(code)):
-            if code.marks[below].stack or code.operations[below].control in _AWAY:
-                return code.marks[below].stack
+    if code.annotations[index].stack or has_every_position(code.annotations):
+        for below in range(index, len(code)):
+            if code.annotations[below].stack or code.operations[below].control in _NO_FALL_THROUGH:
+                return code.annotations[below].stack
     return ()
 
 
-def _fence(code: Code, row: int) -> Fence:
-    """Only the fence and stores to its field may name that field."""
-    above = range(row - 1, max(row - _STORE_WITHIN, 0) - 1, -1)
+def _fence(code: Code, index: int) -> Fence:
+    """The volatile store behind a fence. Comments on other instructions may name other fields."""
+    above = range(index - 1, max(index - _STORE_WITHIN, 0) - 1, -1)
     moves = {x: code.operations[x] for x in above if code.operations[x].action == "move"}
     fields = {x: move.memory for x, move in moves.items() if move.stores}
     stores = {x: memory for x, memory in fields.items() if memory and memory.area != "stack"}
     store = code.instructions[max(stores)] if stores else None
-    for each in (row, *(x for x in stores if stores[x] == stores[max(stores)])):
-        marks = code.marks[each]
-        if marks.bytecode in ("putfield", "putstatic"):
-            return Fence(store, f"{marks.bytecode} {marks.member}", _source(marks.stack))
-    return Fence(store, None, _source(code.marks[row].stack))
+    for each in (index, *(x for x in stores if stores[x] == stores[max(stores)])):
+        annotations = code.annotations[each]
+        if annotations.bytecode in ("putfield", "putstatic"):
+            return Fence(
+                store, f"{annotations.bytecode} {annotations.member}", _source(annotations.stack)
+            )
+    return Fence(store, None, _source(code.annotations[index].stack))

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.analysis import hot_instructions
-from hsdisctl.analysis.hot_instructions import Hotspot
+from hsdisctl.analysis.hot_instructions import HotInstruction
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Jvm
@@ -22,7 +22,7 @@ class HotCode(Struct, frozen=True, dict=True):
 
     sampled: SampledCode
     jvm: Jvm
-    hottest: tuple[Hotspot, ...]
+    hottest: tuple[HotInstruction, ...]
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -109,7 +109,7 @@ def other_code(samples: Samples) -> list[OtherCode]:
     return sorted(found, key=lambda each: -each.weight)
 
 
-def _hottest_instructions(code: SampledCode, samples: Samples) -> tuple[Hotspot, ...]:
+def _hottest_instructions(code: SampledCode, samples: Samples) -> tuple[HotInstruction, ...]:
     hottest = hot_instructions.hottest(code.blob, code.weights)
     if samples.are_counts:
         hottest = [each for each in hottest if each.weight >= _LEAST_ON_INSTRUCTION]

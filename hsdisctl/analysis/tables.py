@@ -9,8 +9,8 @@ _WORD_SIZE = 8
 
 
 def targets(code: Code, jumps: Sequence[int]) -> dict[int, list[int]]:
-    """By the row of each indirect jump, its cases' rows. Empty unless all the tables are there."""
-    words = code.block.constants
+    """For each indirect jump, where its cases begin. Empty unless all the tables are there."""
+    words = code.blob.constants
     starts = {jump: code.operations[jump - 1].constant or 0 for jump in jumps}
     firsts = set(starts.values())
     if not firsts <= words.keys():
@@ -18,8 +18,8 @@ def targets(code: Code, jumps: Sequence[int]) -> dict[int, list[int]]:
 
     def table(start: int) -> list[int]:
         def is_entry(at: int) -> bool:
-            return words.get(at) in code.row_at and (at == start or at not in firsts)
+            return words.get(at) in code.index_at and (at == start or at not in firsts)
 
-        return [code.row_at[words[at]] for at in takewhile(is_entry, count(start, _WORD_SIZE))]
+        return [code.index_at[words[at]] for at in takewhile(is_entry, count(start, _WORD_SIZE))]
 
     return {jump: table(start) for jump, start in starts.items()}

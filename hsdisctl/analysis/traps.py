@@ -12,7 +12,7 @@ from hsdisctl.model.isa.model import Register
 
 _MOST_SPILLS = 200
 _UNLOADED = ("unloaded", "reinterpret")
-"""What a number from zero up stands for. It is the class's place in the constant pool."""
+"""The reason and action of a request that is not negative, and so a constant pool index."""
 
 
 class Numbering(data.Record, frozen=True):
@@ -43,22 +43,24 @@ def numbers() -> Numbers:
 
 
 def find(code: Code, jdk: int | None) -> Iterator[tuple[int, Trap]]:
-    """The row of each trap's call, and of the instruction that loads its number."""
-    for row, marks in enumerate(code.marks):
-        if marks.relocation == "runtime_call" and (
-            found := trap_at(code, row, jdk, marks.referent)
+    """The index of each trap's call, and of the instruction that loads its number."""
+    for index, annotations in enumerate(code.annotations):
+        if annotations.relocation == "runtime_call" and (
+            found := trap_at(code, index, jdk, annotations.referent)
         ):
-            yield from (found, (row, found[1]))
+            yield from (found, (index, found[1]))
 
 
-def trap_at(code: Code, row: int, jdk: int | None, stub: str) -> tuple[int, Trap] | None:
-    """If this call of `stub` is a trap: the row that loads its number, and what that says."""
+def trap_at(code: Code, index: int, jdk: int | None, stub: str) -> tuple[int, Trap] | None:
+    """If this call of `stub` is a trap: the index that loads its number, and what that says."""
     is_named = stub == "UncommonTrapBlob"
-    if not is_named and (stub or code.marks[row].relocation != "runtime_call"):  # as up to JDK 8
+    if not is_named and (
+        stub or code.annotations[index].relocation != "runtime_call"
+    ):  # JDK 8 names no stub
         return None
-    if code.operations[row].control != "call" or not code.isa:
+    if code.operations[index].control != "call" or not code.isa:
         return None
-    for above in code.leading_to(row, _MOST_SPILLS):
+    for above in code.preceding(index, _MOST_SPILLS):
         for effect in code.operations[above].effects:
             place = effect.destination
             if isinstance(place, Register) and place.name in code.isa.trap_registers:

@@ -1,25 +1,25 @@
-"""All that can be worked out from a block of code."""
+"""All that can be worked out from a code blob."""
 
 from collections.abc import Mapping
 from functools import cached_property
 
 from msgspec import Struct
 
-from hsdisctl.analysis import cold as colds
-from hsdisctl.analysis import flow as flows
 from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import ALLOCATION, LOCKING, Call, StubNames, find_calls
 from hsdisctl.analysis.checks import find_checks
 from hsdisctl.analysis.code import Code
+from hsdisctl.analysis.cold import cold_reasons, find_cold
+from hsdisctl.analysis.flow import ControlFlowGraph
+from hsdisctl.analysis.loops.blockers import JitSettings
 from hsdisctl.analysis.loops.verdicts import Loop, find_loops
-from hsdisctl.analysis.machine import JitSettings
 from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.annotations import Stack
 from hsdisctl.model.recording import Jvm
 
 
-class AllocationSite(Struct, frozen=True):
+class SlowPathSite(Struct, frozen=True):
     """An allocation or a lock that is still in the code. Unrolling makes several of one."""
 
     address: int
@@ -31,7 +31,7 @@ class AllocationSite(Struct, frozen=True):
 class Verdict(Struct, frozen=True, dict=True):
     """Its mappings are by an instruction's address. What it lists is on the usual path."""
 
-    block: CodeBlob
+    blob: CodeBlob
     jdk: int | None
     """The feature release that compiled it."""
     is_followed: bool = False
@@ -42,8 +42,8 @@ class Verdict(Struct, frozen=True, dict=True):
     calls: tuple[str, ...] | None = None
     """A name for each call."""
     barriers: tuple[str, ...] | None = None
-    allocations: tuple[AllocationSite, ...] = ()
-    locks: tuple[AllocationSite, ...] = ()
+    allocations: tuple[SlowPathSite, ...] = ()
+    locks: tuple[SlowPathSite, ...] = ()
     cold: Mapping[int, str] = {}
     """Why an instruction seldom or never runs."""
     checks: Mapping[int, str] = {}
@@ -59,54 +59,56 @@ class Verdict(Struct, frozen=True, dict=True):
 
     @cached_property
     def padding(self) -> frozenset[int]:
-        code = Code(self.block)
+        code = Code(self.blob)
         return frozenset(
-            x.address for row, x in enumerate(code.instructions) if code.is_padding(row)
+            x.address for index, x in enumerate(code.instructions) if code.is_padding(index)
         )
 
     @cached_property
     def stacks(self) -> dict[int, Stack]:
-        code = self.block.instructions
-        return {each.address: x for each, x in zip(code, self.block.stacks(), strict=True)}
+        code = self.blob.instructions
+        return {each.address: x for each, x in zip(code, self.blob.stacks(), strict=True)}
 
     @cached_property
     def _loops(self) -> dict[int, Loop]:
         return {at: loop for loop in self.loops for at in loop.addresses | loop.slow_addresses}
 
 
-def analyse(block: CodeBlob, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
+def analyse(blob: CodeBlob, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
     """`stub_at` names the JVM's own code, as `Recording.stub_at` does."""
     jdk = (parse_version(jvm.release or "") or (None,))[0]
-    code = Code(block)
-    if not (code.isa and code.isa.has_verdicts) or block.origin.compiler == "openj9":
-        return Verdict(block, jdk)
-    flow = flows.Flow(code, find_calls(code, jdk, stub_at))
-    cold = colds.find_cold(flow)
-    checks = find_checks(flow, cold)
-    returning = sorted(flow.reachable - cold.exits.keys())
-    at = [each.address for each in block.instructions]
+    code = Code(blob)
+    if not (code.isa and code.isa.has_verdicts) or not code.jit.is_hotspot:
+        return Verdict(blob, jdk)
+    cfg = ControlFlowGraph(code, find_calls(code, jdk, stub_at))
+    cold = find_cold(cfg)
+    checks = find_checks(cfg, cold)
+    returning = sorted(cfg.reachable - cold.exits.keys())
+    at = [each.address for each in blob.instructions]
 
-    def sites(purpose: str) -> tuple[AllocationSite, ...]:
-        calls = ((row, flow.calls[row]) for row in flow.rows_in(returning) if row in flow.calls)
+    def sites(purpose: str) -> tuple[SlowPathSite, ...]:
+        calls = (
+            (index, cfg.calls[index]) for index in cfg.indexes_in(returning) if index in cfg.calls
+        )
         return tuple(
-            AllocationSite(at[row], x.type, x.stack) for row, x in calls if x.name == purpose
+            SlowPathSite(at[index], x.type, x.stack) for index, x in calls if x.name == purpose
         )
 
-    failures = ((x, each) for x in checks for each in flow.successors[x] if each in cold.exits)
-    traps = {start: flow.trap_after(failure) for start, failure in failures}
-    usual = flow.calls_in(each for each in returning if each not in cold.blocks)
+    failures = ((x, each) for x in checks for each in cfg.successors[x] if each in cold.exits)
+    traps = {start: cfg.trap_after(failure) for start, failure in failures}
+    usual = cfg.calls_in(each for each in returning if each not in cold.blocks)
     return Verdict(
-        block,
+        blob,
         jdk,
         is_followed=True,
-        is_decoded=flow.is_decoded(flow.reachable) and not block.lost_bytes,
-        loops=find_loops(flow, cold, checks, JitSettings(block.origin.compiler, jdk, jvm.flags)),
+        is_decoded=cfg.is_decoded(cfg.reachable) and not blob.lost_bytes,
+        loops=find_loops(cfg, cold, checks, JitSettings(code.jit, jdk, jvm.flags)),
         calls=tuple(call.name for call in usual if call.is_usual),
-        barriers=find_barriers(flow, cold, returning),
+        barriers=find_barriers(cfg, cold, returning),
         allocations=sites(ALLOCATION),
         locks=sites(LOCKING),
-        cold={at[row]: reason for row, reason in colds.reasons(flow, cold).items()},
-        checks={at[flow.rows[start][-1]]: name for start, name in checks.items()},
-        callees={at[row]: call for row, call in flow.calls.items()},
-        traps={at[flow.rows[start][-1]]: at[row] for start, row in traps.items() if row},
+        cold={at[index]: reason for index, reason in cold_reasons(cfg, cold).items()},
+        checks={at[cfg.last_index(start)]: name for start, name in checks.items()},
+        callees={at[index]: call for index, call in cfg.calls.items()},
+        traps={at[cfg.last_index(start)]: at[index] for start, index in traps.items() if index},
     )

@@ -34,7 +34,7 @@ class Shown(Struct, frozen=True):
 
     @property
     def block(self) -> CodeBlob:
-        return self.verdict.block
+        return self.verdict.blob
 
 
 class Absence(Struct, frozen=True):

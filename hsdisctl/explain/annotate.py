@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
-from hsdisctl.analysis.hot_instructions import Hotspot
+from hsdisctl.analysis.hot_instructions import HotInstruction
 from hsdisctl.analysis.traps import Trap
 from hsdisctl.explain import glossary, matching
 from hsdisctl.explain.glossary import Entry
@@ -63,9 +63,9 @@ def entry_for(trap: Trap) -> Entry:
     )
 
 
-def entries_for(hotspot: Hotspot) -> list[Entry]:
-    names = ["skid", *filter(None, [hotspot.cause])]
-    if hotspot.fence and not hotspot.fence.source:
+def entries_for(hot: HotInstruction) -> list[Entry]:
+    names = ["skid", *filter(None, [hot.cause])]
+    if hot.fence and not hot.fence.source:
         names.append("missing-comment")
     return list(map(glossary.entry, names))
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from hsdisctl.analysis.decisions.deopts import FiredTrap, History
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
-from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.model.compilers import at_tier
 from hsdisctl.model.stack import Frame
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
@@ -26,7 +26,7 @@ def message(problem: Problem, flags: Mapping[str, str]) -> str:
     if problem.history:
         return f"{method} {storm(problem.history)}"
     if problem.kind == "failed-compilation":
-        compiler = "C2" if problem.tier == TOP_TIER else "C1"
+        compiler = at_tier(problem.tier).title
         return f"{compiler} could not compile {method}: {problem.reason or 'no reason is given'}."
     if problem.kind == "huge-compilation" or not hottest:
         size = f" has {problem.code_bytes:,} bytes of code, and" if problem.code_bytes else ""

@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.analysis.hot_instructions import Hotspot
+from hsdisctl.analysis.hot_instructions import HotInstruction
 from hsdisctl.analysis.hot_methods import hot_code
 from hsdisctl.errors import InputError
 from hsdisctl.explain import commands, glossary, lines, no_assembly
@@ -19,6 +19,7 @@ from hsdisctl.listing import CodeBlob, Crash, Options, Origin, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
+from hsdisctl.model.compilers import C1
 from hsdisctl.model.recording import Jvm
 
 _HEAD_CHARACTERS = 256 * 1024
@@ -29,7 +30,7 @@ _END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
 
 class HotRegion(Struct, frozen=True):
     region: Region
-    hotspots: tuple[Hotspot, ...]
+    hottest: tuple[HotInstruction, ...]
 
 
 class Survey(Struct, frozen=True):
@@ -83,7 +84,7 @@ def survey(
         seen_of_c1 = 0
         for page in paginate(pieces(), by_compilation=False):
             yield page, lines.only_jdk(releases), seen_of_c1 < _ENOUGH_OF_C1
-            seen_of_c1 += page.text.count("Compiled method (c1)")
+            seen_of_c1 += page.text.count(f"Compiled method ({C1.name})")
 
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
@@ -114,7 +115,7 @@ def _survey_page(job: tuple[Page, int | None, bool]) -> _PageSurvey:
     if page.is_openj9:
         found = lines.entries_in(page.text, ("openj9",), anywhere=True)
         return _PageSurvey(_terms(page.text, found), None, has_code=True)
-    options = Options(wanted=None if with_c1 or page.is_crash else lambda it: it.compiler != "c1")
+    options = Options(wanted=None if with_c1 or page.is_crash else lambda it: it.jit.is_optimizing)
     text = headers.unescape(page.text)
     blobs = []
     with suppress(InputError):  # hex for an unknown CPU, whose comments can still be explained
@@ -183,8 +184,8 @@ def _implied(ids: Iterable[str], crashed: bool, regions: Iterable[HotRegion]) ->
     failed_to_load = seen & {"library-not-loadable", "loading-failed"}
     if failed_to_load and (crashed or "crash-report" in seen) and "crash-in-plugin" not in seen:
         yield glossary.entry("crash-side-effect")
-    if "machcode" in seen and "hot-region" in seen and not any(each.hotspots for each in regions):
+    if "machcode" in seen and "hot-region" in seen and not any(each.hottest for each in regions):
         yield glossary.entry("perfasm-no-plugin")
     for region in regions:
-        for hotspot in region.hotspots:
-            yield from entries_for(hotspot)
+        for hot in region.hottest:
+            yield from entries_for(hot)

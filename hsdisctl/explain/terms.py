@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from hsdisctl.explain import commands
 from hsdisctl.explain.glossary import Entry
+from hsdisctl.model.compilers import at_tier
 
 _LONGEST_QUOTE = 300
 _REPLAYED = r"(?m)^compile (\S+) (\S+) \(\S+ (-?\d+) (\d)"
@@ -40,6 +41,6 @@ def _replayed(text: str) -> str | None:
     if not (found := re.search(_REPLAYED, text)):
         return None
     holder, name, entry_bci, tier = found.groups()
-    compiler = "C2" if tier == "4" else "C1"
+    compiler = at_tier(int(tier)).title
     osr = "" if entry_bci == "-1" else f", for the loop at bytecode {entry_bci}"
     return f"{compiler} was compiling {holder.replace('/', '.')}::{name} at tier {tier}{osr}."

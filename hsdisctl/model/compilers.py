@@ -33,12 +33,20 @@ class Compiler(Struct, frozen=True):
     """Whether G1's post-barrier goes on to compute a card's number in the method's own code."""
     shows_range_checks: bool = True
     """Whether its range checks can be told from its other guards."""
+    shows_builtin_loops: bool = True
+    """Whether the loops of its intrinsics can be told from the program's."""
 
 
 C1 = Compiler("c1", "C1", "C1", "C1", tier=1, is_optimizing=False)
 C2 = Compiler("c2", "C2", "C2", "C2", TOP_TIER, has_superword=True, has_inline_card_marks=True)
 JVMCI = Compiler(
-    "jvmci", "JVMCI", "Graal (JVMCI)", "The JVMCI compiler", TOP_TIER, shows_range_checks=False
+    "jvmci",
+    "JVMCI",
+    "Graal (JVMCI)",
+    "The JVMCI compiler",
+    TOP_TIER,
+    shows_range_checks=False,
+    shows_builtin_loops=False,
 )
 OPENJ9 = Compiler("openj9", "OpenJ9", "OpenJ9's JIT", "OpenJ9's JIT", is_hotspot=False)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hsdisctl.analysis.hot_instructions import Fence, Hotspot
+from hsdisctl.analysis.hot_instructions import Fence, HotInstruction
 from hsdisctl.explain import glossary
 from hsdisctl.listing import Instruction
 from hsdisctl.render.listing import instruction_json
@@ -17,30 +17,30 @@ _DROPPED = (
 )
 
 
-def lines(hotspot: Hotspot, amount: str) -> Iterator[Line]:
+def lines(hot: HotInstruction, amount: str) -> Iterator[Line]:
     """`amount` is its weight as it is to be shown, such as `12.5%`."""
     yield [
         (f"{amount:>9}  ", "warning"),
-        (f"{hotspot.instruction.address:#x}  ", "dim"),
-        (_text(hotspot.instruction), "bold"),
+        (f"{hot.instruction.address:#x}  ", "dim"),
+        (_text(hot.instruction), "bold"),
     ]
-    if not hotspot.fence:  # a fence's own source is shown below, and matters more
-        yield from _source("at" if hotspot.source_is_own else "near", hotspot.source)
-    yield from _what_ran_before(hotspot)
-    if hotspot.fence:
-        yield from _fence(hotspot.fence)
+    if not hot.fence:  # a fence's own source is shown below, and matters more
+        yield from _source("at" if hot.source_is_own else "near", hot.source)
+    yield from _what_ran_before(hot)
+    if hot.fence:
+        yield from _fence(hot.fence)
 
 
-def as_json(hotspot: Hotspot) -> dict[str, object]:
-    fence = hotspot.fence
+def as_json(hot: HotInstruction) -> dict[str, object]:
+    fence = hot.fence
     return {
-        "weight": hotspot.weight,
-        "instruction": instruction_json(hotspot.instruction),
-        "source": hotspot.source,
-        "source_is_own": hotspot.source_is_own,
-        "before": hotspot.before and instruction_json(hotspot.before),
-        "is_jump_target": hotspot.is_jump_target,
-        "cause": hotspot.cause,
+        "weight": hot.weight,
+        "instruction": instruction_json(hot.instruction),
+        "source": hot.source,
+        "source_is_own": hot.source_is_own,
+        "before": hot.before and instruction_json(hot.before),
+        "is_jump_target": hot.is_jump_target,
+        "cause": hot.cause,
         "fence": fence
         and {
             "store": fence.store and instruction_json(fence.store),
@@ -59,15 +59,15 @@ def _source(word: str, source: tuple[str, ...]) -> Iterator[Line]:
         yield [_INDENT, ("in " if number else f"{word} ", "dim"), (short, "good")]
 
 
-def _what_ran_before(hotspot: Hotspot) -> Iterator[Line]:
-    if hotspot.before and hotspot.cause:
-        cause = glossary.entry(hotspot.cause)
+def _what_ran_before(hot: HotInstruction) -> Iterator[Line]:
+    if hot.before and hot.cause:
+        cause = glossary.entry(hot.cause)
         yield [_INDENT, "This is skid. The time belongs to the instruction before it:"]
-        yield [_INDENT, (f"  {_text(hotspot.before)}", "command")]
+        yield [_INDENT, (f"  {_text(hot.before)}", "command")]
         yield from paragraph(f"{cause.title}: {cause.summary}", _INDENT)
     else:
-        ways_in = [_text(hotspot.before)] if hotspot.before else []
-        ways_in += ["a jump"] if hotspot.is_jump_target else []
+        ways_in = [_text(hot.before)] if hot.before else []
+        ways_in += ["a jump"] if hot.is_jump_target else []
         if ways_in:
             yield [_INDENT, ("after ", "dim"), ", or ".join(ways_in)]
 

@@ -38,7 +38,7 @@ class Row(Struct, frozen=True):
 
 def labels_of(verdict: Verdict, unfolded: bool = False) -> dict[int, str]:
     """By address, for each loop and each place that the code which is shown jumps to."""
-    shown = [x for x in verdict.block.instructions if unfolded or x.address not in verdict.cold]
+    shown = [x for x in verdict.blob.instructions if unfolded or x.address not in verdict.cold]
     targets = {each.jump_target for each in shown} | {loop.address for loop in verdict.loops}
     labelled = (each.address for each in shown if each.address in targets)
     return {address: f"L{number}" for number, address in enumerate(labelled, 1)}
@@ -46,12 +46,12 @@ def labels_of(verdict: Verdict, unfolded: bool = False) -> dict[int, str]:
 
 def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     """A row for each instruction. Unless `unfolded`, branches to cold code name its purpose."""
-    code, cold = verdict.block.instructions, verdict.cold
-    annotations = annotate(verdict.block, verdict.jdk)
+    code, cold = verdict.blob.instructions, verdict.cold
+    annotations = annotate(verdict.blob, verdict.jdk)
     labels = labels_of(verdict, unfolded)
 
     rows = []
-    for instruction, stack in zip(code, verdict.block.stacks(), strict=True):
+    for instruction, stack in zip(code, verdict.blob.stacks(), strict=True):
         address, target = instruction.address, instruction.target
         entries = annotations.get(address, ())
         call, check = verdict.callees.get(address), verdict.checks.get(address)

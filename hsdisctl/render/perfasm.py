@@ -22,8 +22,8 @@ def lines(hot: HotRegion) -> Iterator[Line]:
     yield [(name + weight, "bold"), f"  {region.title}".rstrip()]
     if not region.samples.code:
         yield [("  The report has no assembly for it.", "warning")]
-    for hotspot in hot.hotspots:
-        yield from hot_instructions.lines(hotspot, _amount(hotspot.weight, region.unit))
+    for instruction in hot.hottest:
+        yield from hot_instructions.lines(instruction, _amount(instruction.weight, region.unit))
 
 
 def as_json(hot: HotRegion) -> dict[str, object]:
@@ -34,7 +34,7 @@ def as_json(hot: HotRegion) -> dict[str, object]:
         "weight": region.weight,
         "unit": region.unit,
         "has_assembly": bool(region.samples.code),
-        "hottest": list(map(hot_instructions.as_json, hot.hotspots)),
+        "hottest": list(map(hot_instructions.as_json, hot.hottest)),
     }
 
 

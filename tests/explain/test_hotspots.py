@@ -8,7 +8,7 @@ FENCE = "lock addl $0, -0x40(%rsp)"
 
 
 def hotspots(report):
-    return surveyed(report).regions[0].hotspots
+    return surveyed(report).regions[0].hottest
 
 
 def test_skid_is_traced_to_a_fence_that_lost_its_comment(hsdisctl):
@@ -64,7 +64,7 @@ def test_why_a_region_has_no_assembly(line, reason):
 
 def test_every_public_report_has_hot_instructions(corpus):
     for log in (corpus / "perfasm").iterdir():
-        found = [hot for region in surveyed(log.read_text()).regions for hot in region.hotspots]
+        found = [hot for region in surveyed(log.read_text()).regions for hot in region.hottest]
         assert found, log
         assert any(hot.source for hot in found) != ("zing" in log.name), (
             log

@@ -72,7 +72,7 @@ def pairs(first, second):
 def is_other_code(first, second):
     """Judged without the diff: by the mnemonics on the usual path."""
     one, other = (
-        [x.mnemonic for x in each.block.instructions if x.address not in idle]
+        [x.mnemonic for x in each.blob.instructions if x.address not in idle]
         for each, idle in ((x, x.padding | x.cold.keys()) for x in (first, second))
     )
     return one != other
@@ -80,7 +80,7 @@ def is_other_code(first, second):
 
 @everywhere
 def test_few_verdicts_are_unknown(verdicts, jdk):
-    standard = [each for each in verdicts(jdk, "plugin").values() if not each.block.origin.osr]
+    standard = [each for each in verdicts(jdk, "plugin").values() if not each.blob.origin.osr]
     loops = [loop for each in standard for loop in mains(each)]
     assert len(loops) >= (50 if jdk == AARCH64 else 200)
     unknown = [x for x in loops if None in (x.vectors.use, x.range_checks, x.calls)]
@@ -93,8 +93,8 @@ def test_the_same_code_gets_the_same_verdicts_and_compares_as_the_same(verdicts,
     both = pairs(verdicts(jdk, "plugin"), verdicts(jdk, kind))
     same = [(first, second) for first, second in both if not is_other_code(first, second)]
     assert len(same) > 0.85 * len(both)
-    assert [x.block.origin.name for x, y in same if facts(x) != facts(y)] == []
-    assert [x.block.origin.name for x, y in same if diff(x, y).hunks] == []
+    assert [x.blob.origin.name for x, y in same if facts(x) != facts(y)] == []
+    assert [x.blob.origin.name for x, y in same if diff(x, y).hunks] == []
 
 
 @everywhere
@@ -117,7 +117,7 @@ def test_a_loop_that_can_be_vectorised_is_given_no_obstacle(verdicts, jdk):
         }
         loops = [each for each in mains(held) if each.place in places]
         checked += len(loops)
-        blamed += [(held.block.origin.name, x.why_scalar) for x in loops if x.why_scalar]
+        blamed += [(held.blob.origin.name, x.why_scalar) for x in loops if x.why_scalar]
     assert checked
     assert blamed == []
 
@@ -133,7 +133,7 @@ def test_roles_are_those_in_the_compile_log_of_jdk_8(verdicts, log):
     agree = total = 0
     for verdict in verdicts(8, "plugin").values():
         if loops := [each for each in verdict.loops if each.is_from_java]:
-            tree = trees[verdict.block.origin.compile_id]
+            tree = trees[verdict.blob.origin.compile_id]
             working = tree.count("<loop ") - tree.count("pre_loop") - tree.count("post_loop")
             agree += working == sum(each.role in ("main", "outer") for each in loops)
             total += 1

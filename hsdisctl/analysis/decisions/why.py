@@ -42,7 +42,7 @@ def answer(
 ) -> Why:
     """With `focus`, only what lies within the inlined copies of those methods."""
     task, flags = recording.task(compilation), recording.jvm.flags
-    places = Places(verdict.block if verdict else None, task, find_class)
+    places = Places(verdict.blob if verdict else None, task, find_class)
 
     def is_wanted(place: Stack) -> bool:
         return not focus or any(focus(site.method) for site in place)

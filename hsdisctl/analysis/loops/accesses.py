@@ -27,17 +27,17 @@ class Neighbours(Struct, frozen=True):
 
 def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
     def kind(access: Access) -> tuple[int | None, int, bool]:
-        operation = loop.flow.code.operations[access.row]
+        operation = loop.cfg.code.operations[access.index]
         is_float = operation.uses_vector_registers and not operation.converts_integer
         return loop.step_of(access.address), access.size, is_float
 
     few = loop.accesses[:_MOST_PAIRED]
     moving = [(x, kind(x)) for x in few if loop.step_of(x.address) and _is_element(loop, x)]
-    stores = [(each, its) for each, its in moving if each.stored is not None]
+    stores = [(each, shape) for each, shape in moving if each.stored is not None]
     if len({each.address.terms for each, _ in stores}) < len(stores):
         return  # it is unrolled, so its offsets are those of several iterations
-    for store, (step, *its) in stores:
-        for load in (x for x, other in moving if x.stored is None and other == (step, *its)):
+    for store, (step, *shape) in stores:
+        for load in (x for x, other in moving if x.stored is None and other == (step, *shape)):
             gap = loop.settled(store.address.minus(load.address))
             distance = gap.constant if (step or 0) > 0 else -gap.constant
             is_fixed = loop.path.index_parts.isdisjoint(gap.symbols)
@@ -45,7 +45,7 @@ def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
 
 
 def _is_element(loop: LoopBody, access: Access) -> bool:
-    """A buffer's address has an offset besides its array, and does not tell the array's type."""
+    """False for a buffer's access: that adds an offset, and may differ from the array's type."""
     fixed = set(access.address.symbols).difference(loop.within(access.address.symbols))
     return len(fixed - loop.path.index_parts) <= 1
 
@@ -79,12 +79,12 @@ def mixes_sizes(loop: LoopBody) -> bool:
 
 
 def _is_scrambled(loop: LoopBody, access: Access) -> bool:
-    """Whether its index comes from the counter by more than adding a constant."""
+    """Whether its index is made from the induction variable by more than a constant step."""
     if (growth := loop.stride(access.address)) is not None:
         return bool(growth.terms)
     steps = [x for x in loop.within(origins([access.address], loop.computes)) if loop.computes(x)]
-    operations = loop.flow.code.operations
+    operations = loop.cfg.code.operations
     inputs = [
-        x for each in steps if operations[each.row].action in _SCRAMBLING for x in each.inputs
+        x for each in steps if operations[each.index].action in _SCRAMBLING for x in each.inputs
     ]
     return any(map(loop.moves, inputs))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import PREDICATES, RANGE_CHECK, Call
 from hsdisctl.analysis.cold import Cold
-from hsdisctl.analysis.flow import Cycle, Flow
+from hsdisctl.analysis.flow import CfgLoop, ControlFlowGraph
 from hsdisctl.analysis.loops.values import (
     Access,
     Symbol,
@@ -22,48 +22,51 @@ from hsdisctl.model.isa.model import Operation
 
 _INT = 32
 _BUILTIN_IDIOMS = {"array-hash-code", "string-search", "subtype-search"}
-"""What the builtin loops that count as a Java loop does begin with."""
+"""The openings of intrinsics' loops that would otherwise pass for counted Java loops."""
 
 
-class Counter(Struct, frozen=True):
+class InductionVariable(Struct, frozen=True):
+    """The value that a counted loop steps and tests. HotSpot calls it `iv`."""
+
     step: int
     value: Value
     limit: Value
     block: int
-    """The one that ends with its test."""
+    """The basic block that ends with its test."""
 
 
 class UsualPath:
-    """What all the loops of a method share."""
+    """The analyses of a method's code without its cold blocks, which all its loops share."""
 
-    def __init__(self, flow: Flow, cold: Cold, checks: dict[int, str]) -> None:
-        self.flow, self.cold, self.checks = flow, cold, checks
-        self.values = Values(flow, cold)
+    def __init__(self, cfg: ControlFlowGraph, cold: Cold, checks: dict[int, str]) -> None:
+        self.cfg, self.cold, self.checks = cfg, cold, checks
+        self.values = Values(cfg, cold)
 
-    def bodies(self, cycles: Iterable[Cycle]) -> list["LoopBody"]:
-        return [LoopBody(self, each) for each in cycles if not each.blocks <= self.cold.blocks]
+    def bodies(self, loops: Iterable[CfgLoop]) -> list["LoopBody"]:
+        return [LoopBody(self, each) for each in loops if not each.blocks <= self.cold.blocks]
 
     @cached_property
     def index_parts(self) -> set[Symbol]:
-        """What is known to be no array: the ints that range checks test."""
+        """The symbols that range checks test, which are thus parts of an index and not arrays."""
         guards = (x for x, name in self.checks.items() if name in (RANGE_CHECK, *PREDICATES))
         unsigned = (
-            x for x in guards if self.flow.last(x).is_unsigned and x in self.values.positions
+            x for x in guards if self.cfg.last(x).is_unsigned and x in self.values.positions
         )
-        tested = (self.values.tested_by(self.flow.rows[each][-1])[1] for each in unsigned)
+        tested = (self.values.tested_by(self.cfg.last_index(each))[1] for each in unsigned)
         return {symbol for compared in tested for each in compared for symbol in each.symbols}
 
 
 class LoopBody:
     """One loop's own instructions, without its cold paths and the loops within it."""
 
-    def __init__(self, path: UsualPath, cycle: Cycle) -> None:
-        self.path, self.cycle = path, cycle
-        self.flow, self.cold, self.values = path.flow, path.cold, path.values
+    def __init__(self, path: UsualPath, loop: CfgLoop) -> None:
+        self.path, self.cfg_loop = path, loop
+        self.header, self.all_blocks = loop.header, loop.blocks
+        self.cfg, self.cold, self.values = path.cfg, path.cold, path.values
 
     @cached_property
     def inner(self) -> list["LoopBody"]:
-        return self.path.bodies(self.cycle.inner)
+        return self.path.bodies(self.cfg_loop.inner)
 
     @cached_property
     def java_loops(self) -> list["LoopBody"]:
@@ -73,42 +76,42 @@ class LoopBody:
     @cached_property
     def is_followed(self) -> bool:
         """False if it has bytes that were not decoded, or a switch whose cases are guessed."""
-        leads_to = (each for block in self.cycle.blocks for each in self.flow.successors[block])
-        return self.flow.is_decoded(self.blocks) and self.flow.guessed.isdisjoint(leads_to)
+        leads_to = (each for block in self.all_blocks for each in self.cfg.successors[block])
+        return self.cfg.is_decoded(self.blocks) and self.cfg.guessed.isdisjoint(leads_to)
 
     @cached_property
     def is_builtin(self) -> bool:
-        """A Java loop has a safepoint, or else it ends each pass with a test of an int."""
-        flow = self.flow
+        """Whether the JIT made it. A Java loop has a safepoint or a trap, or counts in an int."""
+        cfg = self.cfg
         if self.polls or any(call.kind != "leaf" for call in self.calls) or self.java_loops:
             return False
-        if flow.code.block.origin.compiler == "jvmci" or not self.is_followed:
+        if not cfg.code.jit.shows_builtin_loops or not self.is_followed:
             return False
-        if any(flow.trap_after(x) for end in self.ends for x in self.exits(end) & self.cold.blocks):
+        if any(cfg.trap_after(x) for end in self.ends for x in self.exits(end) & self.cold.blocks):
             return False
-        opening = (flow.code.idioms.get(row, ()) for row in flow.rows[self.cycle.header])
-        is_counted = any(self.compares_ints(end) and self._closes(end) for end in self.ends)
+        opening = (cfg.code.idioms.get(index, ()) for index in cfg.blocks[self.header])
+        is_counted = any(self.compares_ints(end) and self._is_latch(end) for end in self.ends)
         return not is_counted or not all(map(_BUILTIN_IDIOMS.isdisjoint, opening))
 
     @cached_property
     def blocks(self) -> list[int]:
-        return [block for block in self.cycle.own_blocks if block not in self.cold.blocks]
+        return [block for block in self.cfg_loop.own_blocks if block not in self.cold.blocks]
 
     @cached_property
-    def rows(self) -> list[int]:
-        return self.flow.rows_in(self.blocks)
+    def indexes(self) -> list[int]:
+        return self.cfg.indexes_in(self.blocks)
 
     @cached_property
     def operations(self) -> list[Operation]:
-        return self.flow.operations_in(self.blocks)
+        return self.cfg.operations_in(self.blocks)
 
     @cached_property
     def calls(self) -> list[Call]:
-        return self.flow.calls_in(self.blocks)
+        return self.cfg.calls_in(self.blocks)
 
     @cached_property
     def accesses(self) -> list[Access]:
-        return [each for row in self.rows for each in self.values.accesses.get(row, ())]
+        return [each for index in self.indexes for each in self.values.accesses.get(index, ())]
 
     @cached_property
     def checks(self) -> list[str]:
@@ -117,49 +120,49 @@ class LoopBody:
     @cached_property
     def barriers(self) -> tuple[str, ...]:
         """With those in its builtin loops, such as the one that retries an atomic update."""
-        blocks = self.cycle.blocks.difference(*(each.cycle.blocks for each in self.java_loops))
-        return find_barriers(self.flow, self.cold, blocks)
+        blocks = self.all_blocks.difference(*(each.all_blocks for each in self.java_loops))
+        return find_barriers(self.cfg, self.cold, blocks)
 
     @cached_property
     def polls(self) -> bool:
-        return any(map(self.flow.code.is_poll, self.rows))
+        return any(map(self.cfg.code.is_poll, self.indexes))
 
     @cached_property
     def position(self) -> int:
         """Greater than that of any loop which runs before it."""
-        return self.values.positions.get(self.cycle.header, 0)
+        return self.values.positions.get(self.header, 0)
 
     @cached_property
     def ends(self) -> list[int]:
-        """The blocks whose branch may leave the loop, or the excerpt that it is in."""
+        """The blocks whose branch may leave the loop, or jump outside this code blob."""
         followed = (each for each in self.blocks if each in self.values.positions)
-        branching = (each for each in followed if self.flow.last(each).control == "branch")
-        return [x for x in branching if self.exits(x) or len(self.flow.successors[x]) < 2]
+        branching = (each for each in followed if self.cfg.last(each).control == "branch")
+        return [x for x in branching if self.exits(x) or len(self.cfg.successors[x]) < 2]
 
     @cached_property
-    def counter(self) -> Counter | None:
-        """What the loop's way out tests. A range check follows the counter too, but is unsigned."""
-        return max(filter(None, map(self._counter_at, self.ends)), key=self._rank, default=None)
+    def iv(self) -> InductionVariable | None:
+        """The best candidate among its exit tests. Range checks, being unsigned, rank last."""
+        return max(filter(None, map(self._iv_at, self.ends)), key=self._rank, default=None)
 
     def compares_ints(self, end: int) -> bool:
-        """Whether this way out is of the kind that a counted loop has."""
-        test = self.flow.code.operations[self.test_of(end)]
+        """Whether this exit test is of the kind that a counted loop has."""
+        test = self.cfg.code.operations[self.test_of(end)]
         is_comparison = test.action in ("compare", "test") and test.bits == _INT
-        return is_comparison and self.flow.last(end).is_signed
+        return is_comparison and self.cfg.last(end).is_signed
 
     def test_of(self, block: int) -> int:
-        """The row of the comparison for the branch that ends this block."""
-        return self.values.tested_by(self.flow.rows[block][-1])[0]
+        """The index of the comparison for the branch that ends this block."""
+        return self.values.tested_by(self.cfg.last_index(block))[0]
 
     def exits(self, block: int) -> set[int]:
-        return set(self.flow.successors[block]) - self.cycle.blocks
+        return set(self.cfg.successors[block]) - self.all_blocks
 
     def stride(self, value: Value) -> Value | None:
-        return stride(value, self.cycle)
+        return stride(value, self.cfg_loop)
 
     def settled(self, value: Value) -> Value:
-        """What it is from the second pass on, when a copy of the counter has caught up with it."""
-        return in_next_pass(value, self.cycle) or value
+        """Its value from the second pass on, when copies of the induction variable are in step."""
+        return in_next_pass(value, self.cfg_loop) or value
 
     def step_of(self, value: Value) -> int | None:
         growth = self.stride(value)
@@ -170,15 +173,15 @@ class LoopBody:
         return self.stride(value) not in (None, Value())
 
     def within(self, symbols: Iterable[Symbol]) -> list[Symbol]:
-        return [each for each in symbols if each.block in self.cycle.blocks]
+        return [each for each in symbols if each.block in self.all_blocks]
 
     def computes(self, symbol: Symbol) -> bool:
         """Whether one pass works it out from other values of that pass."""
-        return symbol.block in self.cycle.blocks and symbol.kind in ("computed", "merged")
+        return symbol.block in self.all_blocks and symbol.kind in ("computed", "phi")
 
     def is_indirect(self, access: Access) -> bool:
         """Whether its address depends on an element that the loop has loaded."""
-        feeding = self.within(origins([access.address], lambda x: x.block in self.cycle.blocks))
+        feeding = self.within(origins([access.address], lambda x: x.block in self.all_blocks))
         return any(each.kind == "loaded" and self.moves(each.inputs[0]) for each in feeding)
 
     def walk(self) -> Iterator["LoopBody"]:
@@ -186,21 +189,21 @@ class LoopBody:
         for each in self.inner:
             yield from each.walk()
 
-    def _counter_at(self, block: int) -> Counter | None:
-        _, compared = self.values.tested_by(self.flow.rows[block][-1])
+    def _iv_at(self, block: int) -> InductionVariable | None:
+        _, compared = self.values.tested_by(self.cfg.last_index(block))
         first, second, *_ = [*compared, Value(), Value()]
         for value, limit in ((first, second), (second, first)):
             if step := self.step_of(value):
-                return Counter(step, value, Value() if limit == value else limit, block)
+                return InductionVariable(step, value, Value() if limit == value else limit, block)
         return None
 
-    def _rank(self, counter: Counter) -> tuple[bool, ...]:
-        block = counter.block
+    def _rank(self, iv: InductionVariable) -> tuple[bool, ...]:
+        block = iv.block
         is_usual = bool(self.exits(block) - self.cold.blocks)
-        is_signed = not self.flow.last(block).is_unsigned
-        return is_signed, is_usual, self.compares_ints(block), self._closes(block)
+        is_signed = not self.cfg.last(block).is_unsigned
+        return is_signed, is_usual, self.compares_ints(block), self._is_latch(block)
 
-    def _closes(self, block: int) -> bool:
+    def _is_latch(self, block: int) -> bool:
         """Whether the next pass begins if the loop does not end here."""
-        staying = self.cycle.blocks.intersection(self.flow.successors[block])
-        return any(self.cycle.header in self.flow.straight_from(each) for each in staying)
+        staying = self.all_blocks.intersection(self.cfg.successors[block])
+        return any(self.header in self.cfg.straight_from(each) for each in staying)

@@ -17,27 +17,29 @@ _FARTHEST_PREDICATE = 6
 
 
 def place_of(family: Sequence[LoopBody]) -> Stack:
-    """That of its poll, or of the traps ahead of it. Its test may then tell its first line."""
-    marks = family[0].flow.code.marks
-    notes = [marks[row] for loop in family for row in loop.rows if marks[row].stack]
+    """The position of its poll or its predicates, moved up to its exit test's line if earlier."""
+    annotations = family[0].cfg.code.annotations
+    positioned = [
+        annotations[index] for loop in family for index in loop.indexes if annotations[index].stack
+    ]
     tests = [
         x for loop in family for x in _exits(loop) if x.stack and x.bytecode.startswith(_JUMPS)
     ]
-    if polls := [x.stack for x in notes if x.has_oop_map and x.bytecode.startswith(_JUMPS)]:
+    if polls := [x.stack for x in positioned if x.has_oop_map and x.bytecode.startswith(_JUMPS)]:
         anchor = min(polls, key=lambda stack: (len(stack), -stack[0].bci))
         return _first_line(anchor, (x.stack for x in tests if x.bytecode != "goto"))
     if anchor := _predicated_at(family[0]):
         own = (x for x in tests if x.bytecode != "goto" or x.stack[0].bci >= anchor[0].bci)
         return _first_line(anchor, (each.stack for each in own))
-    best = [x for x in tests if x.bytecode != "goto"] or tests or notes
+    best = [x for x in tests if x.bytecode != "goto"] or tests or positioned
     return min((x.stack for x in best), key=lambda stack: (len(stack), stack[0].bci), default=())
 
 
 def _exits(loop: LoopBody) -> list[Annotations]:
-    """Of the branches by which it usually ends."""
-    counted = loop.counter and loop.counter.block
+    """The annotations on the branches by which it usually ends."""
+    counted = loop.iv and loop.iv.block
     usual = (x for x in loop.ends if x == counted or loop.exits(x) - loop.cold.blocks)
-    return [loop.flow.code.marks[loop.flow.rows[each][-1]] for each in usual]
+    return [loop.cfg.code.annotations[loop.cfg.last_index(each)] for each in usual]
 
 
 def _first_line(anchor: Stack, tests: Iterable[Stack]) -> Stack:
@@ -49,14 +51,15 @@ def _first_line(anchor: Stack, tests: Iterable[Stack]) -> Stack:
 
 
 def _predicated_at(loop: LoopBody) -> Stack:
-    flow, block = loop.flow, loop.cycle.header
+    """The position of the nearest predicate ahead of the loop."""
+    cfg, block = loop.cfg, loop.header
     for _ in range(_FARTHEST_PREDICATE):
-        above = [each for each in flow.predecessors[block] if each not in loop.cycle.blocks]
-        if len(above) != 1 or above[0] in loop.values.carried:
+        above = [each for each in cfg.predecessors[block] if each not in loop.all_blocks]
+        if len(above) != 1 or above[0] in loop.values.loop_phis:
             break
         block = above[0]
-        traps = (flow.trap_after(x) for x in flow.successors[block] if x in loop.cold.exits)
-        for call in (flow.calls[row] for row in traps if row is not None):
+        traps = (cfg.trap_after(x) for x in cfg.successors[block] if x in loop.cold.exits)
+        for call in (cfg.calls[index] for index in traps if index is not None):
             if call.name in PREDICATES:
                 return call.stack
     return ()

@@ -2,7 +2,8 @@
 
 A value is a constant plus a sum of symbols. A symbol stands for all that is no sum: an argument, a
 load, a product, or a choice between two paths. So `a[i + 1]` has the same address however the JIT
-spread its arithmetic over registers, and a loop's counter is a value that grows by a constant.
+spread its arithmetic over registers, and an induction variable grows by a constant in each pass.
+A pass is one trip round a machine loop, which is several Java iterations if it is unrolled.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from msgspec import Struct
 
 from hsdisctl.analysis.calls import CONVERSION
 from hsdisctl.analysis.cold import Cold
-from hsdisctl.analysis.flow import Cycle, Flow
+from hsdisctl.analysis.flow import CfgLoop, ControlFlowGraph
 from hsdisctl.analysis.graphs import forward_order
 from hsdisctl.model.isa.model import FLAGS, Memory, Operand, Register
 
@@ -24,14 +25,14 @@ _MOST_PASSES = 3
 
 
 class Symbol(Struct, eq=False):
-    kind: Literal["given", "carried", "merged", "loaded", "computed"]
-    """A carried one is what a place holds at the head of a loop."""
+    kind: Literal["given", "loop-phi", "phi", "loaded", "computed"]
+    """A phi joins the values of several paths. A loop phi does so at a loop's header."""
     block: int
-    row: int
+    index: int
     inputs: list["Value"] = []
     """A load's address, an instruction's sources, or a value for each path that leads here."""
-    returning: list["Value"] = []
-    """What comes round the loop to a carried symbol."""
+    back_edge_values: list["Value"] = []
+    """What a loop phi receives over each back edge."""
 
 
 class Value(Struct, frozen=True):
@@ -47,9 +48,9 @@ class Value(Struct, frozen=True):
 
 
 class Access(Struct, frozen=True):
-    """Of the heap."""
+    """A load or store on the heap."""
 
-    row: int
+    index: int
     address: Value
     size: int
     stored: Value | None
@@ -84,147 +85,153 @@ def origins(values: Iterable[Value], follows: Callable[[Symbol], bool]) -> set[S
     return found
 
 
-def stride(value: Value, cycle: Cycle) -> Value | None:
+def stride(value: Value, loop: CfgLoop) -> Value | None:
     """How much it grows in one pass, if that is the same in each."""
-    for _ in range(_MOST_PASSES):  # a copy of the counter may lag a pass behind it
-        following = in_next_pass(value, cycle)
+    for _ in range(_MOST_PASSES):  # a copy of the induction variable may lag a pass behind
+        following = in_next_pass(value, loop)
         if following is None:
             return None
         growth = following.minus(value)
-        if in_next_pass(growth, cycle) == growth:
+        if in_next_pass(growth, loop) == growth:
             return growth
         value = following
     return None
 
 
-def in_next_pass(value: Value, cycle: Cycle) -> Value | None:
+def in_next_pass(value: Value, loop: CfgLoop) -> Value | None:
     parts = [(Value(constant=value.constant), 1)]
     for symbol, factor in value.terms:
-        if symbol.block not in cycle.blocks:
+        if symbol.block not in loop.blocks:
             parts.append((just(symbol), factor))
-        elif symbol.block == cycle.header and len(set(symbol.returning)) == 1:
-            parts.append((symbol.returning[0], factor))
+        elif symbol.block == loop.header and len(set(symbol.back_edge_values)) == 1:
+            parts.append((symbol.back_edge_values[0], factor))
         else:
             return None
     return total(parts)
 
 
 class Values:
-    def __init__(self, flow: Flow, cold: Cold) -> None:
-        self._flow = flow
+    def __init__(self, cfg: ControlFlowGraph, cold: Cold) -> None:
+        self._cfg = cfg
         self._given: dict[Location, Value] = {}
-        order = forward_order(flow.roots, flow.reachable - cold.blocks, flow.successors)
+        order = forward_order(cfg.roots, cfg.reachable - cold.blocks, cfg.successors)
         self.positions = {block: number for number, block in enumerate(order)}
         self.sources: dict[int, list[Value]] = {}
-        """By row, in the order of the operation's sources."""
+        """By instruction index, in the order of the operation's sources."""
         self.accesses: dict[int, list[Access]] = {}
-        self.carried: dict[int, dict[Location, Symbol]] = {}
+        self.loop_phis: dict[int, dict[Location, Symbol]] = {}
         """By a loop's header."""
 
-        outermost = {block: cycle for cycle in flow.cycles for block in cycle.blocks}
-        by_header = {each.header: each for cycle in flow.cycles for each in cycle.walk()}
+        outermost = {block: loop for loop in cfg.loops for block in loop.blocks}
+        by_header = {each.header: each for loop in cfg.loops for each in loop.walk()}
         usual = set(order)
         ends: dict[int, dict[Location, Value]] = {}
         for block in order:
-            ways_in = usual.intersection(flow.predecessors[block])
-            state = self._merged(block, [ends[each] for each in sorted(ways_in) if each in ends])
+            ways_in = usual.intersection(cfg.predecessors[block])
+            state = self._join(block, [ends[each] for each in sorted(ways_in) if each in ends])
             if not ways_in <= ends.keys():
                 # A loop that has two ways in may be met at either.
-                cycle = by_header.get(block) or outermost[block]
-                self._carry(block, state, set(self._written(flow.rows_in(usual & cycle.blocks))))
-            for row in flow.rows[block]:
-                self._run(block, row, state)
+                loop = by_header.get(block) or outermost[block]
+                self._add_loop_phis(
+                    block, state, set(self._written(cfg.indexes_in(usual & loop.blocks)))
+                )
+            for index in cfg.blocks[block]:
+                self._execute(block, index, state)
             ends[block] = state
-            for header in self.carried.keys() & flow.successors[block]:
-                for place, symbol in self.carried[header].items():
-                    symbol.returning.append(self._held(place, state))
+            for header in self.loop_phis.keys() & cfg.successors[block]:
+                for location, symbol in self.loop_phis[header].items():
+                    symbol.back_edge_values.append(self._value_at(location, state))
 
     def tested_by(self, branch: int) -> tuple[int, list[Value]]:
-        """The row that made the comparison for a branch or a select, and what it compared."""
+        """The index that made the comparison for a branch or a select, and what it compared."""
         sources = self.sources[branch]
-        if FLAGS not in self._flow.code.operations[branch].sources:
+        if FLAGS not in self._cfg.code.operations[branch].sources:
             return branch, sources
         (flags,) = sources[-1].symbols
-        return (flags.row, flags.inputs) if flags.kind == "computed" else (branch, [])
+        return (flags.index, flags.inputs) if flags.kind == "computed" else (branch, [])
 
-    def _held(self, place: Location, state: dict[Location, Value]) -> Value:
-        if place in state:
-            return state[place]
-        if place not in self._given:
-            self._given[place] = just(Symbol("given", -1, -1))
-        return self._given[place]
+    def _value_at(self, location: Location, state: dict[Location, Value]) -> Value:
+        if location in state:
+            return state[location]
+        if location not in self._given:
+            self._given[location] = just(Symbol("given", -1, -1))
+        return self._given[location]
 
-    def _merged(self, block: int, states: list[dict[Location, Value]]) -> dict[Location, Value]:
+    def _join(self, block: int, states: list[dict[Location, Value]]) -> dict[Location, Value]:
         state = dict(states[0]) if states else {}
-        for place in {place for other in states[1:] for place, _ in other.items() ^ state.items()}:
-            choices = [self._held(place, each) for each in states]
-            state[place] = just(Symbol("merged", block, block, choices))
+        for location in {
+            location for other in states[1:] for location, _ in other.items() ^ state.items()
+        }:
+            choices = [self._value_at(location, each) for each in states]
+            state[location] = just(Symbol("phi", block, block, choices))
         return state
 
-    def _carry(self, header: int, state: dict[Location, Value], places: set[Location]) -> None:
-        self.carried[header] = {}
-        for place in places:
-            first = self._held(place, state)
-            self.carried[header][place] = symbol = Symbol("carried", header, header, [first])
-            state[place] = just(symbol)
+    def _add_loop_phis(
+        self, header: int, state: dict[Location, Value], locations: set[Location]
+    ) -> None:
+        self.loop_phis[header] = {}
+        for location in locations:
+            first = self._value_at(location, state)
+            self.loop_phis[header][location] = symbol = Symbol("loop-phi", header, header, [first])
+            state[location] = just(symbol)
 
-    def _written(self, rows: Iterable[int]) -> Iterator[Location]:
-        for row in rows:
-            yield from self._results(row)
-            for effect in self._flow.code.operations[row].effects:
-                if (place := _place(effect.destination)) is not None:
-                    yield place
+    def _written(self, indexes: Iterable[int]) -> Iterator[Location]:
+        for index in indexes:
+            yield from self._results(index)
+            for effect in self._cfg.code.operations[index].effects:
+                if (location := _location(effect.destination)) is not None:
+                    yield location
 
-    def _results(self, row: int) -> tuple[Location, ...]:
-        """The stub for a conversion answers on the stack, and keeps every register."""
-        call = self._flow.calls.get(row)
-        return self._flow.isa.result_registers if call and call.name != CONVERSION else ()
+    def _results(self, index: int) -> tuple[Location, ...]:
+        """The registers that a call here sets. A conversion's stub returns on the stack instead."""
+        call = self._cfg.calls.get(index)
+        return self._cfg.isa.result_registers if call and call.name != CONVERSION else ()
 
-    def _run(self, block: int, row: int, state: dict[Location, Value]) -> None:
-        operation = self._flow.code.operations[row]
+    def _execute(self, block: int, index: int, state: dict[Location, Value]) -> None:
+        operation = self._cfg.code.operations[index]
         loads: dict[Memory, Value] = {}
         accesses = []
 
         def read(operand: Operand) -> Value:
-            if not isinstance(operand, Memory) or _place(operand) is not None:
+            if not isinstance(operand, Memory) or _location(operand) is not None:
                 return self._read(operand, state)
             if operand not in loads:
                 address = self._address(operand, state)
-                loads[operand] = just(Symbol("loaded", block, row, [address]))
+                loads[operand] = just(Symbol("loaded", block, index, [address]))
                 is_jvms = operation.action == "poll" or operation.control == "jump"  # a switch
                 if operand.area == "heap" and not is_jvms:
-                    accesses.append(Access(row, address, operand.size, None))
+                    accesses.append(Access(index, address, operand.size, None))
             return loads[operand]
 
-        sources = self.sources[row] = list(map(read, operation.sources))
+        sources = self.sources[index] = list(map(read, operation.sources))
         changes = {}
         for effect in operation.effects:
             target, parts = effect.destination, effect.sum
             value = None if parts is None else total([(read(x), factor) for x, factor in parts])
             if value is None or len(value.terms) > _LONGEST_SUM:
-                value = just(Symbol("computed", block, row, sources))
-            if (place := _place(target)) is not None:
-                changes[place] = value
+                value = just(Symbol("computed", block, index, sources))
+            if (location := _location(target)) is not None:
+                changes[location] = value
             elif isinstance(target, Memory) and target.area == "heap":
-                accesses.append(Access(row, self._address(target, state), target.size, value))
+                accesses.append(Access(index, self._address(target, state), target.size, value))
         state |= changes
-        for place in self._results(row):
-            state[place] = just(Symbol("computed", block, row))
+        for location in self._results(index):
+            state[location] = just(Symbol("computed", block, index))
         if accesses:
-            self.accesses[row] = accesses
+            self.accesses[index] = accesses
 
     def _read(self, operand: Operand, state: dict[Location, Value]) -> Value:
         if isinstance(operand, int):
             return Value(constant=operand)
-        place = _place(operand)
-        return Value() if place is None else self._held(place, state)
+        location = _location(operand)
+        return Value() if location is None else self._value_at(location, state)
 
     def _address(self, memory: Memory, state: dict[Location, Value]) -> Value:
         parts = [(memory.offset, 1), (memory.base or 0, 1), (memory.index or 0, memory.scale)]
         return total([(self._read(each, state), factor) for each, factor in parts])
 
 
-def _place(operand: Operand) -> Location | None:
+def _location(operand: Operand) -> Location | None:
     if isinstance(operand, Register):
         return operand.whole
     if isinstance(operand, Memory) and operand.area == "stack" and not operand.index:

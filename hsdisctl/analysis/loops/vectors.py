@@ -33,13 +33,13 @@ BOXED = Vectors("boxed", 0)
 UNKNOWN = Vectors(None, None)
 
 
-def find_vectors(loop: LoopBody, sve_bits: int | None) -> Vectors:
-    """`sve_bits` is the length of a scalable register on the machine that ran the code."""
-    operations = loop.flow.code.operations
-    # The JIT's own pieces bring vectors too, but theirs do not move along with this loop.
+def find_vectors(loop: LoopBody, sve_bytes: int | None) -> Vectors:
+    """`sve_bytes` is the length of a scalable register on the machine that ran the code."""
+    operations = loop.cfg.code.operations
+    # Intrinsics use vectors too, but their addresses do not advance with this loop.
     has_builtin = bool(loop.inner) or any(call.kind == "leaf" for call in loop.calls)
     accesses = [
-        (operations[each.row], width)
+        (operations[each.index], width)
         for each in loop.accesses
         if (width := _width(loop, each)) and not (has_builtin and _is_builtin(loop, each))
     ]
@@ -53,7 +53,7 @@ def find_vectors(loop: LoopBody, sve_bits: int | None) -> Vectors:
     bits: int | None = max(widths)
     if SCALABLE in widths:
         is_whole = any(not each.is_masked for each, _ in accesses)
-        bits = sve_bits if is_whole else None
+        bits = 8 * sve_bytes if sve_bytes and is_whole else None
     shown = [each for each in work if each.action != "shuffle"] or work or [x for x, _ in accesses]
     names = dict.fromkeys(each.mnemonic for each in shown)
     return Vectors("serial-reduction" if _adds_lanes(loop) else "packed", bits, tuple(names))
@@ -69,38 +69,38 @@ def boxes(call: Call) -> bool:
 
 def fills_box(loop: LoopBody, outer: LoopBody) -> bool:
     """Whether it goes over the lanes of an array that the enclosing loop has just allocated."""
-    operations = loop.flow.code.operations
+    operations = loop.cfg.code.operations
 
     def is_allocated(symbol: Symbol) -> bool:
-        memory = operations[symbol.row].memory if symbol.kind == "loaded" else None
-        return bool(memory and memory.area == "thread" and symbol.block in outer.cycle.blocks)
+        memory = operations[symbol.index].memory if symbol.kind == "loaded" else None
+        return bool(memory and memory.area == "thread" and symbol.block in outer.all_blocks)
 
     addresses = [each.address for each in loop.accesses]
-    return any(map(is_allocated, origins(addresses, lambda x: x.block in outer.cycle.blocks)))
+    return any(map(is_allocated, origins(addresses, lambda x: x.block in outer.all_blocks)))
 
 
 def _width(loop: LoopBody, access: Access) -> int:
-    operation = loop.flow.code.operations[access.row]
+    operation = loop.cfg.code.operations[access.index]
     is_constant = not access.address.terms
     clears_object = access.stored == Value() and not loop.moves(access.address)
     if is_constant or clears_object:
         return 0
-    return operation.vector_bits or _halves(loop, access, operation)
+    return operation.vector_bits or _short_vector_bits(loop, access, operation)
 
 
-def _halves(loop: LoopBody, access: Access, operation: Operation) -> int:
-    """AArch64 moves a double and 8 bytes of lanes alike. The array's elements tell which."""
-    if not operation.uses_vector_registers or operation.action != "move" or not loop.counter:
+def _short_vector_bits(loop: LoopBody, access: Access, operation: Operation) -> int:
+    """Where one move serves a double and a short vector, the element's size tells which."""
+    if not operation.uses_vector_registers or operation.action != "move" or not loop.iv:
         return 0
     growth = loop.stride(access.address)
-    element = abs(growth.constant // loop.counter.step) if growth else 0
-    is_ambiguous = loop.flow.isa.moves_short_vectors_as_doubles
+    element = abs(growth.constant // loop.iv.step) if growth else 0
+    is_ambiguous = loop.cfg.isa.moves_short_vectors_as_doubles
     return 8 * access.size if is_ambiguous and 1 < element < access.size <= 8 else 0
 
 
 def _is_builtin(loop: LoopBody, access: Access) -> bool:
-    """A short `arraycopy` is a masked move, with a call of the stub for longer ones."""
-    return loop.flow.code.operations[access.row].is_masked or not loop.moves(access.address)
+    """Whether it is an intrinsic's, such as the masked move that does a short `arraycopy`."""
+    return loop.cfg.code.operations[access.index].is_masked or not loop.moves(access.address)
 
 
 def _computes(operation: Operation) -> bool:
@@ -114,15 +114,15 @@ def _may_be_scalar(operation: Operation) -> bool:
 
 def _adds_lanes(loop: LoopBody) -> bool:
     """Whether a total takes in a vector's lanes one by one, as floating point must."""
-    operations, values = loop.flow.code.operations, loop.values
-    carried = values.carried.get(loop.cycle.header, {}).values()
-    used = [x for row in loop.rows for x in values.sources.get(row, ())]
-    used += (x for each in carried for x in each.returning)
+    operations, values = loop.cfg.code.operations, loop.values
+    phis = values.loop_phis.get(loop.header, {}).values()
+    used = [x for index in loop.indexes for x in values.sources.get(index, ())]
+    used += (x for each in phis for x in each.back_edge_values)
     computed = {x for value in used for x in loop.within(value.symbols) if x.kind == "computed"}
-    lanes = {just(each) for each in computed if operations[each.row].action == "shuffle"}
-    totals = set(map(just, carried))
-    for step in sorted(computed, key=lambda each: each.row):
-        operation = operations[step.row]
+    lanes = {just(each) for each in computed if operations[each.index].action == "shuffle"}
+    totals = set(map(just, phis))
+    for step in sorted(computed, key=lambda each: each.index):
+        operation = operations[step.index]
         if operation.action in ("add", "multiply") and not operation.vector_bits:
             takes_lane, goes_on = (not each.isdisjoint(step.inputs) for each in (lanes, totals))
             if operation.uses_vector_registers and takes_lane and goes_on:

@@ -8,14 +8,13 @@ from msgspec.structs import replace
 from hsdisctl.analysis.calls import ALLOCATION, RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.analysis.cold import Cold
-from hsdisctl.analysis.flow import Flow
+from hsdisctl.analysis.flow import ControlFlowGraph
 from hsdisctl.analysis.loops import roles, vectors
-from hsdisctl.analysis.loops.blockers import Blocker, find_obstacles
+from hsdisctl.analysis.loops.blockers import Blocker, JitSettings, find_blockers
 from hsdisctl.analysis.loops.body import LoopBody, UsualPath
 from hsdisctl.analysis.loops.positions import place_of
 from hsdisctl.analysis.loops.roles import LoopFamily, LoopRole
 from hsdisctl.analysis.loops.vectors import Vectors
-from hsdisctl.analysis.machine import JitSettings
 from hsdisctl.model.stack import Stack
 
 
@@ -47,28 +46,30 @@ class Loop(Struct, frozen=True):
 
 
 def find_loops(
-    flow: Flow, cold: Cold, checks: dict[int, str], machine: JitSettings
+    cfg: ControlFlowGraph, cold: Cold, checks: dict[int, str], settings: JitSettings
 ) -> tuple[Loop, ...]:
     """In the order of their code, each before its inner loops."""
-    if not flow.cycles:
+    if not cfg.loops:
         return ()
-    outermost = UsualPath(flow, cold, checks).bodies(flow.cycles)
-    casts: dict[LoopBody, tuple[LoopFamily, Stack]] = {}
+    outermost = UsualPath(cfg, cold, checks).bodies(cfg.loops)
+    placed: dict[LoopBody, tuple[LoopFamily, Stack]] = {}
     for family in roles.families(outermost):
         first = next(iter(family))
-        is_builtin = family[first] == "builtin"  # it has a note only at the end of its whole piece
-        place = flow.code.stacks[first.cycle.header] if is_builtin else place_of([*family])
-        casts |= dict.fromkeys(family, (family, place))
+        # An intrinsic's source position is only on its last instruction, often past the loop.
+        is_builtin = family[first] == "builtin"
+        place = cfg.code.stacks[first.header] if is_builtin else place_of([*family])
+        placed |= dict.fromkeys(family, (family, place))
 
     def nest(body: LoopBody, depth: int, boxing: LoopBody | None) -> Iterator[Loop]:
-        family, place = casts[body]
-        loop = _judged(body, family[body], place, depth, machine)
-        if any(map(vectors.boxes, flow.calls_in(body.cycle.own_blocks))):
+        """`boxing` is the nearest enclosing loop in which the Vector API allocates."""
+        family, place = placed[body]
+        loop = _verdict_on(body, family[body], place, depth, settings)
+        if any(map(vectors.boxes, cfg.calls_in(body.cfg_loop.own_blocks))):
             boxing = body
         if boxing and (boxing is body or vectors.fills_box(body, boxing)):
             loop = replace(loop, vectors=vectors.BOXED)
         if loop.role == "main" and loop.vectors == vectors.SCALAR:
-            loop = replace(loop, why_scalar=find_obstacles(body, family, machine))
+            loop = replace(loop, why_scalar=find_blockers(body, family, settings))
         yield loop
         for inner in body.inner:
             yield from nest(inner, depth + 1, boxing)
@@ -76,26 +77,28 @@ def find_loops(
     return tuple(loop for body in outermost for loop in nest(body, 0, None))
 
 
-def _judged(body: LoopBody, role: LoopRole, place: Stack, depth: int, machine: JitSettings) -> Loop:
-    flow, own = body.flow, body.cycle.own_blocks
-    instructions = flow.code.instructions
-    addresses = frozenset(instructions[row].address for row in body.rows)
+def _verdict_on(
+    body: LoopBody, role: LoopRole, place: Stack, depth: int, settings: JitSettings
+) -> Loop:
+    cfg, own = body.cfg, body.cfg_loop.own_blocks
+    instructions = cfg.code.instructions
+    addresses = frozenset(instructions[index].address for index in body.indexes)
     loop = Loop(
-        instructions[body.cycle.header].address,
+        instructions[body.header].address,
         place,
         role,
         depth,
         addresses,
-        frozenset(instructions[row].address for row in flow.rows_in(own)) - addresses,
-        allocations=sum(call.name == ALLOCATION for call in flow.calls_in(own)),
+        frozenset(instructions[index].address for index in cfg.indexes_in(own)) - addresses,
+        allocations=sum(call.name == ALLOCATION for call in cfg.calls_in(own)),
     )
-    if not body.is_followed or flow.code.block.lost_bytes:
+    if not body.is_followed or cfg.code.blob.lost_bytes:
         return loop
-    are_checks_known = PERHAPS_RANGE_CHECK not in body.checks and machine.compiler != "jvmci"
+    are_checks_known = PERHAPS_RANGE_CHECK not in body.checks and cfg.code.jit.shows_range_checks
     return replace(
         loop,
-        step=body.counter.step if body.counter and role not in ("outer", "strip") else None,
-        vectors=vectors.find_vectors(body, machine.vector_bits),
+        step=body.iv.step if body.iv and role not in ("outer", "strip") else None,
+        vectors=vectors.find_vectors(body, settings.vector_bytes),
         range_checks=body.checks.count(RANGE_CHECK) if are_checks_known else None,
         calls=tuple(call.name for call in body.calls if call.is_usual),
         barriers=body.barriers,

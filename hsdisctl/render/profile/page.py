@@ -98,4 +98,4 @@ def _cells(row: Sequence[Fragment]) -> list[Html]:
 
 
 def _id(code: HotCode) -> str:
-    return f"c{code.verdict.block.origin.compile_id}"
+    return f"c{code.verdict.blob.origin.compile_id}"

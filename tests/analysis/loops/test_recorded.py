@@ -81,9 +81,9 @@ def test_roles_need_no_comment_on_the_source(name):
     for verdict in verdicts(name).values():
         bare = tuple(
             replace(each, comments=tuple(x for x in each.comments if x[0] not in "*-"))
-            for each in verdict.block.instructions
+            for each in verdict.blob.instructions
         )
-        loops = analyse(replace(verdict.block, instructions=bare), Jvm(str(verdict.jdk))).loops
+        loops = analyse(replace(verdict.blob, instructions=bare), Jvm(str(verdict.jdk))).loops
         assert [(x.role, x.step) for x in loops] == [(x.role, x.step) for x in verdict.loops]
 
 
@@ -100,7 +100,7 @@ def test_both_syntaxes_give_the_same_operations(name):
         [
             parse(x.text, "x86_64")
             for each in verdicts(name, syntax).values()
-            for x in each.block.instructions
+            for x in each.blob.instructions
         ]
         for syntax in ("att", "intel")
     )
@@ -116,15 +116,15 @@ def test_control_flow_is_what_capstone_says(name):
     }
     seen = set()
     for verdict in verdicts(name).values():
-        arch, *modes = CPUS[verdict.block.cpu].capstone.split()
+        arch, *modes = CPUS[verdict.blob.cpu].capstone.split()
         engine = capstone.Cs(
             getattr(capstone, f"CS_ARCH_{arch}"), capstone.CS_MODE_64 * bool(modes)
         )
         engine.detail = True
-        for each in (x for x in verdict.block.instructions if x.kind == "code"):
+        for each in (x for x in verdict.blob.instructions if x.kind == "code"):
             (theirs,) = engine.disasm(each.bytes, each.address)
             expected = next((key for key, group in groups.items() if theirs.group(group)), "next")
-            control = parse(each.text, verdict.block.cpu).control
+            control = parse(each.text, verdict.blob.cpu).control
             assert {"branch": "jump", "stop": "next"}.get(control, control) == expected, each.text
             seen.add(control)
     assert seen >= {"next", "jump", "branch", "call", "return"}
