@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Jvm
@@ -10,6 +11,7 @@ from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.model import Profile
 from hsdisctl.render.profile import content
+from hsdisctl.render.profile.as_json import as_json
 from hsdisctl.render.text import text_of
 
 MAIN, STEP = Method("App", "main", "()V"), Method("App", "step", "()V")
@@ -55,3 +57,46 @@ def test_time_that_is_spread_over_small_loops_is_not_outside_them(in_each_loop, 
     code = SimpleNamespace(verdict=verdict, weight=12, in_loops=in_loops)
     profile = profile_of(sampled(MAIN, 1000))
     assert bool(content.remarks(profile, code)) == is_outside
+
+
+@pytest.mark.parametrize(
+    ("weight", "change", "said"),
+    [
+        (400, {}, None),
+        (100, {}, "off by 10 points"),
+        (400, {"lost": 3}, "dropped 3 more"),
+        (400, {"ending": "interrupted"}, "interrupted"),
+        (400, {"unsampled_share": 0.1}, None),
+        (400, {"unsampled_share": 0.3}, "30% of its CPU time in the kernel"),
+    ],
+)
+def test_a_note_says_what_weakens_the_shares(weight, change, said):
+    samples = Samples((sampled(MAIN, weight),), has_all_positions=True)
+    notes = content.notes(replace(profile_of(), samples=samples, **change))
+    assert [said in each for each in notes] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(("interpreted", "count"), [(100, 1), (300, 2)])
+def test_much_interpreting_and_missing_positions_are_noted(interpreted, count):
+    interpreter = SampledStack((Activation("interpreter"),), interpreted)
+    notes = list(content.notes(profile_of(sampled(MAIN, 1000 - interpreted), interpreter)))
+    assert len(notes) == count
+    assert "DebugNonSafepoints" in notes[-1]
+
+
+def test_json_gives_shares_of_all_the_samples():
+    runtime = SampledStack((Activation("jvm", function="_ZN2os5sleepEl"),), 2)
+    stacks = (sampled(MAIN, 5), sampled(MAIN, 2, inlined=[STEP]), runtime)
+    stacks += (sampled(MAIN, 1, inlined=[LAMBDA, STEP]),)
+    answer = as_json(replace(profile_of(), samples=Samples(stacks, has_all_positions=True)), None)
+    assert (answer["samples"], answer["too_few_samples"]) == (10, True)
+    assert [(x["method"], x["share"]) for x in answer["methods"]] == [("App::main", 0.8)]
+    assert [(x["share"], x["own_share"]) for x in answer["inlined"]] == [(0.3, 0.2), (0.1, 0.1)]
+    assert answer["other"][0]["parts"] == [{"name": "os::sleep(long)", "samples": 2, "share": 0.2}]
+    assert as_json(profile_of(*stacks), None)["inlined"] is None
+
+
+def test_overloads_are_told_apart():
+    overload = Method("App", "step", "(I)V")
+    _, rows = content.shares(profile_of(sampled(overload, 2), sampled(MAIN, 1, inlined=[STEP])))
+    assert [text_of(row[2]) for row in rows] == ["App::step(int)", "App::main"]

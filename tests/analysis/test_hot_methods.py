@@ -1,0 +1,101 @@
+"""From Samples to hot methods, loops and instructions."""
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from hsdisctl.analysis.hot_methods import hot_code, hot_methods, inlined_methods, other_code
+from hsdisctl.listing.hotspot.perfasm import RegionReader
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import Compilation, Jvm
+from hsdisctl.model.samples import Activation, SampledStack, Samples
+from hsdisctl.model.stack import Frame
+
+A, B, C, D = (Method("App", name, "()V") for name in "abcd")
+
+LOOP_REPORT = """
+....[Hottest Region 1]..............................................................................
+c2, level 4, App::sum, version 2, compile id 77
+
+   1.00%  0x00007f0000000000:   xor    %eax,%eax   ; - App::sum@0 (line 2)
+   4.00%  0x00007f0000000002:   add    %rdx,%rax
+  60.00%  0x00007f0000000004:   inc    %edx
+          0x00007f0000000006:   cmp    %esi,%edx   ; - App::sum@9 (line 3)
+          0x00007f0000000008:   jl     0x00007f0000000002
+          0x00007f000000000a:   ret
+....................................................................................................
+  65.00%  <total for region 1>
+"""
+
+
+@pytest.fixture
+def of_perfasm():
+    reader = RegionReader()
+    reader.feed(LOOP_REPORT)
+    return reader.finish()[0].samples
+
+
+def compiled(id_, *methods, tier=4, osr=False):
+    """`methods` are innermost first."""
+    stack = tuple(Frame(each, 0) for each in methods)
+    return Activation("compiled", Compilation(id_, methods[-1], "c2", tier, osr), stack)
+
+
+def samples_of(*weighted):
+    return Samples(tuple(SampledStack((each,), weight) for each, weight in weighted))
+
+
+def test_recompilations_add_up_under_the_hottest_and_other_tiers_stay_apart():
+    samples = samples_of(
+        (compiled(1, A), 3),
+        (compiled(2, A), 2),
+        (compiled(2, B, A), 2),
+        (compiled(3, A, osr=True), 1),
+        (compiled(4, A, tier=3), 2),
+        (compiled(5, B), 6),
+        (Activation("jvm"), 50),
+    )
+    found = [(each.compilation.id, each.weight) for each in hot_methods(samples, Jvm(), 5)]
+    assert found == [(2, 7), (5, 6), (4, 2), (3, 1)]
+
+
+def test_an_inlined_method_has_its_callees_time_and_recursion_counts_once():
+    samples = samples_of((compiled(1, C, B, B, A), 5), (compiled(2, B, D), 7), (compiled(1, A), 9))
+    found = [(x.method, x.weight, x.own_weight, x.callers) for x in inlined_methods(samples)]
+    assert found == [(B, 12, 7, (D, A)), (C, 5, 5, (A,))]
+
+
+def test_other_code_is_grouped_by_library_and_its_callers_get_none_of_its_time():
+    def native(function, weight, library="libc.so.6"):
+        inner = Activation("native", library=library, function=function)
+        return SampledStack((inner, compiled(1, B, A)), weight, is_whole=True)
+
+    samples = Samples((native("z", 1, "libz.so"), native("a", 2), native("b", 3), native(None, 4)))
+    assert [(each.library, each.weight, each.functions) for each in other_code(samples)] == [
+        ("libc.so.6", 9, (("b", 3), ("a", 2))),
+        ("libz.so", 1, (("z", 1),)),
+    ]
+    assert hot_methods(samples, Jvm(), 5) == inlined_methods(samples) == []
+
+
+def test_perfasms_samples_lead_to_a_method_its_loop_and_its_instructions(of_perfasm):
+    (method,) = hot_methods(of_perfasm, Jvm(), 1)
+    assert (str(method.compilation.method), method.weight) == ("App::sum", 65)
+    assert method.code.in_loops == {0x7F0000000002: 64}
+    assert [each.weight for each in method.code.hottest] == [60, 4]
+    assert hot_methods(of_perfasm, Jvm(), 0)[0].code is None
+
+
+def test_an_instruction_needs_five_samples_and_a_position_that_the_jvm_recorded(of_perfasm):
+    def sources(**told):
+        (code,) = hot_code(replace(of_perfasm, are_counts=True, **told), Jvm())
+        return [list(map(str, each.source)) for each in code.hottest]
+
+    assert sources(has_all_positions=True) == [["App::sum@9 (line 3)"]]
+    assert sources(has_all_positions=False) == [[]]
+
+
+def test_samples_can_be_saved(of_perfasm):
+    stack = SampledStack((Activation("stubs", function="copy"), compiled(1, B, A)), 3, True)
+    samples = replace(of_perfasm, stacks=(*of_perfasm.stacks, stack))
+    assert msgspec.json.decode(msgspec.json.encode(samples), type=Samples) == samples
