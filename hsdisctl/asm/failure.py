@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.model.java.names import Pattern, is_in_jdk
+from hsdisctl.privacy.output import stop_message
 from hsdisctl.sources.launched import flags, jmh
 from hsdisctl.sources.launched.run import Run
 
 
 class ProgramFailedError(HsdisctlError):
     def __init__(self, run: Run, vm_messages: Sequence[str]) -> None:
+        unrelayed = "\n".join(line for line in vm_messages if line not in run.last_output)
         super().__init__(
             f"The program failed, with exit status {run.ended.status}, before there was code.",
             _next_step(run),
-            tuple(line for line in vm_messages if line not in run.last_output),
+            tuple(stop_message(unrelayed).splitlines()),
         )
         self.last_output = run.last_output
         """What the program said last, which was relayed already."""

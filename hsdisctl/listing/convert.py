@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -12,8 +13,11 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import parallel, reader
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
+from hsdisctl.listing.methods import matches
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Origin, Syntax
+from hsdisctl.privacy.code import without_output
+from hsdisctl.privacy.output import jvm_lines
 
 T = TypeVar("T")
 Form = Callable[[list[str | CodeBlob]], T]
@@ -34,7 +38,8 @@ class DecodeRequest(Struct, frozen=True):
     syntax: Syntax = "att"
     methods: tuple[str, ...] = ()
     """If there are any, all else is left out."""
-    constants: bool = True
+    constants: bool = False
+    """Whether to keep the program's values, and the lines that may be its own."""
 
 
 class Converted(Struct, Generic[T], frozen=True):
@@ -97,13 +102,13 @@ def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converte
     passed_over: set[str] = set()
 
     def wanted(origin: Origin) -> bool:
-        from hsdisctl.listing.methods import matches  # whose grammar is slow to load
-
         passed_over.add(origin.name)
         return any(matches(pattern, origin) for pattern in request.methods)
 
     options = Options(request.syntax, wanted if request.methods else None, request.constants)
     items = list(reader.read_page(page, options))
+    if not (request.constants or page.is_openj9):  # only the JIT writes to a trace log
+        items = list(map(_shown, items))
     blocks = [item for item in items if isinstance(item, CodeBlob)]
     crash = next((item for item in items if isinstance(item, Crash)), None)
     if request.methods:
@@ -116,9 +121,13 @@ def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converte
     return Converted(body, crash, cpu, has_result, frozenset(passed_over), text)
 
 
-def _no_such_method(request: DecodeRequest, names: set[str]) -> InputError:
-    from difflib import get_close_matches
+def _shown(item: reader.Item) -> reader.Item:
+    if isinstance(item, str):
+        return jvm_lines(item)
+    return without_output(item) if isinstance(item, CodeBlob) else item
 
+
+def _no_such_method(request: DecodeRequest, names: set[str]) -> InputError:
     short = {name.rpartition(".")[2]: name for name in sorted(names) if name}
     near = get_close_matches(request.methods[0], short, n=5, cutoff=0)
     return InputError(

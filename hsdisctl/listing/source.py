@@ -1,6 +1,7 @@
 """The front stage of every reader: a log's bytes as the text that the JVM wrote."""
 
 import io
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import webencodings
 
 from hsdisctl.errors import InputError
-from hsdisctl.listing.transport import marks, packing, wrapping
+from hsdisctl.listing.transport import json_records, marks, packing, wrapping
 from hsdisctl.listing.transport.prefixes import without_prefixes
 from hsdisctl.listing.transport.writers import by_thread
 
@@ -62,8 +63,6 @@ def plain_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def copied(text: Iterable[str]) -> Iterator[Path]:
     """A temporary file that holds it."""
-    import tempfile
-
     with tempfile.TemporaryDirectory(prefix="hsdisctl-") as folder:
         copy = Path(folder, "plain.log")
         with copy.open("w", encoding="utf-8", newline="") as file:
@@ -111,9 +110,10 @@ def _decoded(stream: packing.Stream, encoding: str) -> Iterator[str]:
 
 
 def _unwrapped(pieces: Iterable[str]) -> Iterator[str]:
-    bare = wrapping.out_of_html(wrapping.out_of_json(pieces))
+    bare = wrapping.out_of_html(json_records.unwrapped(pieces))
     plain = map(wrapping.without_colours, map(wrapping.out_of_escapes, bare))
-    return without_prefixes(piece.replace("\N{NO-BREAK SPACE}", " ") for piece in plain)
+    checked = map(json_records.require_unwrapped, plain)
+    return without_prefixes(piece.replace("\N{NO-BREAK SPACE}", " ") for piece in checked)
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:

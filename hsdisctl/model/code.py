@@ -12,6 +12,10 @@ from hsdisctl.model.isa import branches
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Stack
 
+NO_TEXT = "(bad)"
+"""Stands for a row that has an address but nothing that can be read."""
+NO_ADDRESS = "the log has a label in place of this address, which is approximate"
+
 _SECTION_LABELS = (
     "[Instructions begin]",
     "[Entry Point]",

@@ -71,7 +71,8 @@ def test_an_xml_log_stays_xml(hsdisctl, machine_jdk, tmp_path):
 
 
 def test_escapes_and_markup_stay_text(hsdisctl, hex_log):
-    text = hsdisctl("decode", "-", input=f"\x1b]0;title\x07[bold]é[/bold]\n{hex_log}").stdout
+    log = f"\x1b]0;title\x07[bold]é[/bold]\n{hex_log}"
+    text = hsdisctl("decode", "-", "--constants", input=log).stdout
     assert text.startswith("\\x1b]0;title\\x07[bold]é[/bold]\n")
 
 
@@ -92,11 +93,11 @@ def test_no_byte_of_a_binary_reaches_the_terminal(hsdisctl, command, tmp_path):
     assert (result.stdout, "binary data" in result.stderr) == ("", True)
 
 
-def test_only_json_hides_the_programs_values_and_spells_out_controls(hsdisctl):
+def test_the_programs_values_come_when_asked_for_with_controls_spelled_out(hsdisctl):
     log = logs.rows({0: 'mov %rax,%rsi ;   {oop("hunter2\x9b")}', 3: "retq"})
     hidden, shown, text = (
         hsdisctl("decode", "-", *options, input=log).stdout
-        for options in (["--json"], ["--json", "--constants"], [])
+        for options in (["--json"], ["--json", "--constants"], ["--constants"])
     )
     assert ("hunter2" in hidden, "java/lang/String" in hidden) == (False, True)
     assert ("hunter2\\u009b" in shown, "hunter2\\x9b" in text) == (True, True)

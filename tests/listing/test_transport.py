@@ -80,6 +80,20 @@ def test_a_quoted_paste_of_bare_rows():
 def test_a_programs_own_json_and_html_stay_as_they_are(short_hex_log):
     log = f'Starting\n{{"level":"INFO","message":"ready"}}\nOne<br>&amp; two\n{short_hex_log}'
     assert text_of(log) == log
+    indented = f'{{\n  "ready": true\n}}\n{short_hex_log}'
+    assert text_of(indented) == indented
+
+
+@pytest.mark.parametrize("form", ["indented-array", "one-line-array"])
+def test_an_export_that_is_cut_off_is_refused(form, hs_err):
+    with pytest.raises(InputError, match="JSON that is cut off"):
+        text_of(FORMS[form](hs_err)[:-100])
+
+
+def test_an_export_that_shows_its_order_too_late_is_refused(hs_err):
+    chunks = [b'{"message": "the newest"}\n' * 400, FORMS["lines-newest-first"](hs_err)]
+    with pytest.raises(InputError, match="newest records first"):
+        list(source.read_text(io.BufferedReader(Pipe(chunks), source.CHUNK)))
 
 
 def test_an_archive_names_its_files_and_what_it_leaves_out():

@@ -23,6 +23,10 @@ def prefixed(prefix):
     return by_line(lambda n, line: f"{prefix.format(n=n)}{line}".rstrip())
 
 
+def exported(write):
+    return lambda text: write([{"id": "e1", "message": x} for x in text.splitlines()]).encode()
+
+
 def as_json(record):
     return by_line(lambda n, line: json.dumps(record(line)))
 
@@ -77,6 +81,14 @@ FORMS = {
     "docker": as_json(lambda line: {"log": f"{line}\r\n", "stream": "stdout"}),
     "journald": as_json(lambda line: {"_PID": "7", "MESSAGE": line}),
     "nested-json": as_json(lambda line: {"host": "web", "event": {"original": line}}),
+    "fluentd": by_line(lambda n, line: f"2027-01-02T10:00:00Z\tapp\t{json.dumps({'log': line})}"),
+    "indented-array": exported(lambda records: json.dumps(records, indent=2)),
+    "one-line-array": exported(json.dumps),
+    "array-in-object": exported(lambda records: json.dumps({"events": records}, indent=4)),
+    "indented-records": exported(lambda all_: "\n".join(json.dumps(x, indent=2) for x in all_)),
+    "array-newest-first": exported(lambda records: json.dumps(records[::-1], indent=2)),
+    "lines-newest-first": exported(lambda records: "\n".join(map(json.dumps, records[::-1]))),
+    "loki": exported(lambda all_: json.dumps({"values": [["1", x["message"]] for x in all_]})),
     "one-json-string": lambda text: json.dumps({"number": 7, "body": text}).encode(),
     "br": lambda text: html.escape(text).replace("\n", "<br>").encode(),
     "br-and-newline": by_line(lambda n, line: html.escape(line).replace(" ", "&nbsp;") + "<BR />"),

@@ -18,6 +18,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java import names
 from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.privacy.output import last_words
 from hsdisctl.render.asm import as_json, text
 from hsdisctl.render.asm.listing import Detail
 from hsdisctl.sources import saved
@@ -216,7 +217,9 @@ def command(
                 for each in chain(first, later)
             ]
         except ProgramFailedError as failure:
-            failure.details = (*(failure.last_output if in_json else ()), *failure.details)
+            if in_json:
+                said = failure.last_output if constants else last_words(failure.last_output)
+                failure.details = (*said, *failure.details)
             raise
         # What was saved came first, and reads best as the side that the change starts from.
         in_order = answers[::-1] if vs_log else answers

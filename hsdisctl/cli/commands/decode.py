@@ -11,6 +11,8 @@ from hsdisctl.cli import output
 from hsdisctl.cli.logs import BIG_FILE, open_argument, size_of
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import HsdisctlError, from_os_error
+from hsdisctl.explain import no_assembly
+from hsdisctl.explain.notes import explained
 from hsdisctl.listing import Syntax
 from hsdisctl.listing.convert import Converted, DecodeRequest, Form, NoCodeError, convert
 from hsdisctl.render import decode as view
@@ -48,13 +50,12 @@ def command(
         bool, typer.Option("--explain", help="Say what the JIT's idioms and comments mean.")
     ] = False,
     constants: Annotated[
-        bool, typer.Option("--constants", help="Keep the program's strings and numbers in JSON.")
+        bool, typer.Option("--constants", help="Keep the program's values, arguments and output.")
     ] = False,
     as_json: output.JsonOption = False,
 ) -> None:
     """Turn the hex in a crash report or log into assembly, for any CPU, with no JVM or plugin."""
-    # Text is the user's own log, with nothing taken out. JSON is made to be handed on.
-    request = DecodeRequest(arch, syntax, tuple(method or ()), constants or not as_json)
+    request = DecodeRequest(arch, syntax, tuple(method or ()), constants)
     on_terminal = sys.stdout.isatty()
     if full is None:
         full = bool(method) or not on_terminal
@@ -91,8 +92,6 @@ def _pages(
     stream: io.BufferedReader, request: DecodeRequest, form: Form[T], explain: bool
 ) -> Iterator[Converted[T]]:
     if explain:
-        from hsdisctl.explain.notes import explained
-
         form = partial(explained, form)
     size = size_of(stream)
     pages = _or_why_not(convert(stream, request, form, in_parallel=size > BIG_FILE))
@@ -108,8 +107,6 @@ def _or_why_not(pages: Iterator[T]) -> Iterator[T]:
     try:
         yield from pages
     except NoCodeError as error:
-        from hsdisctl.explain import no_assembly
-
         raise no_assembly.why(error.text) or error from None
 
 

@@ -19,6 +19,7 @@ from hsdisctl.listing.hotspot.hexrows import HexRows
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.isa.cpus import CPUS, THUMB, Cpu
+from hsdisctl.privacy.code import shown_instruction
 
 _THUMB_BIT = 0x20
 _DUMP_REACH = 256
@@ -97,7 +98,7 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | CodeBlob |
     method = next((it.instructions for it in decoded if _starts_at(it.instructions, facts.pc)), ())
     around = _decode_dump(rows, facts, method, decoder)
 
-    yield _diagnose(facts, rows, method or around, decoder)
+    yield _diagnose(facts, rows, tuple(map(shown_instruction, method or around)), decoder)
     yield from above
     if not around:
         yield text[dump]

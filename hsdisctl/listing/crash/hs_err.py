@@ -9,6 +9,7 @@ from hsdisctl.listing.crash import banners
 from hsdisctl.listing.crash.frames import CrashFrame, read_frame, read_task
 from hsdisctl.listing.crash.machine import read_machine
 from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
+from hsdisctl.privacy.output import register_meaning, stop_message
 
 _HEX = "0x[0-9a-fA-F]+"
 _START = r"(?m)(?:^|#)[ \t]*+"
@@ -143,7 +144,8 @@ def _stop(text: str) -> Stop | None:
         )
     if found := re.search(_INTERNAL_ERROR, text):
         lines = re.split(_AFTER_MESSAGE, found[2], maxsplit=1)[0].splitlines()
-        return Stop("check", found[1], " ".join(line.strip("# \t") for line in lines) or None)
+        message = stop_message(" ".join(line.strip("# \t") for line in lines))
+        return Stop("check", found[1], message or None)
     return None
 
 
@@ -152,7 +154,8 @@ def _thread(text: str, frame: CrashFrame | None) -> Thread:
     bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
     stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
     role = _role(line, text) if line else _role_in(frame)
-    return Thread(role, _first(r'"(.*)"', line), stack, _first(r"_thread_in_([A-Za-z]+)", line))
+    name = None if role == "java" else _first(r'"(.*)"', line)  # the program names its own
+    return Thread(role, name, stack, _first(r"_thread_in_([A-Za-z]+)", line))
 
 
 def _role(thread: str, text: str) -> ThreadRole | None:
@@ -209,10 +212,9 @@ def _registers(text: str) -> dict[str, int]:
 
 
 def _meanings(text: str) -> dict[str, str]:
-    """Without the bytes that a register points to, which may be the program's secrets."""
     start = max(text.find("Register to memory mapping:"), 0)
     return {
-        (abi_name or name).lower(): re.sub("(?<=readable memory):.*", "", meaning or method).strip()
+        (abi_name or name).lower(): register_meaning(meaning or method)
         for name, abi_name, meaning, method in re.findall(_MEANING, text[start : start + 50_000])
         if "unknown value" not in meaning
     }

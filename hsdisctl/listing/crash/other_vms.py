@@ -7,6 +7,7 @@ from hsdisctl.listing.crash.hs_err import operation
 from hsdisctl.listing.crash.machine import CrashedHost
 from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
 from hsdisctl.model.java.method import Method
+from hsdisctl.privacy.output import register_meaning, stop_message
 
 _OPENJ9_TYPES = {
     "Segmentation error": "SIGSEGV",
@@ -86,6 +87,7 @@ def _native_image(text: str) -> CrashReport:
     is_fault = "SegfaultHandler caught" in text
     rows = re.findall(_IMAGE_REGISTER, re.split("Top of stack|Raw Stacktrace", text)[0])
     registers = {name.lower(): int(value, 16) for name, value, _ in rows}
+    known = [(name, it) for name, _, it in rows if it and "unknown value" not in it]
     pc = int(ip[1], 16) if ip else registers.get("rip", registers.get("pc"))
     frames = _image_frames(text)
     # Below native code, the trace starts at the last Java frame, which is not where pc is.
@@ -94,13 +96,13 @@ def _native_image(text: str) -> CrashReport:
         vm="native-image",
         signal=_SIGNAL_NUMBERS.get(int(number[1]) if number else 11) if is_fault else None,
         signal_code="SI_KERNEL" if f"si_code: {_SI_KERNEL}" in text else None,
-        stop=None if is_fault else Stop("check", message=fatal[1] if fatal else None),
+        stop=None if is_fault else Stop("check", message=stop_message(fatal[1]) if fatal else None),
         pc=pc,
         dump_pc=pc if ip else None,
         fault_address=int(fault[2], 16) if fault else None,
         operation=operation(fault[1] if fault else None, {}),
         registers=registers,
-        meanings={name.lower(): it for name, _, it in rows if it and "unknown value" not in it},
+        meanings={name.lower(): register_meaning(it) for name, it in known},
         frame=frames[0] if starts_at_pc and is_fault else None,
         java_frames=frames,
         machine=CrashedHost(cpu=platform[1] if platform else _cpu_with(registers)),

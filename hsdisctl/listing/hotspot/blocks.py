@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from hsdisctl.listing import cpus
 from hsdisctl.listing.decoder import Decoder, decoder_for
 from hsdisctl.listing.hotspot import finding, gaps, headers, hexrows, mending, printed
-from hsdisctl.listing.hotspot.values import without_values
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
+from hsdisctl.privacy.code import without_values
 
 _RECORD_REACH = 8192
 _DATA_STUB = re.compile(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|base64)")

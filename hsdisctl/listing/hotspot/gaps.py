@@ -4,11 +4,7 @@ from operator import attrgetter, sub
 
 from msgspec.structs import replace
 
-from hsdisctl.model.code import Instruction
-
-NO_TEXT = "(bad)"
-"""Stands for a row that has an address but nothing that can be read."""
-NO_ADDRESS = "the log has a label in place of this address, which is approximate"
+from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, Instruction
 
 _LONGEST_INSTRUCTION = 15
 _LONGEST_METHOD = 2**24

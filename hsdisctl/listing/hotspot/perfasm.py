@@ -12,6 +12,7 @@ from hsdisctl.listing.hotspot import headers, printed
 from hsdisctl.model.code import CodeBlob, Origin
 from hsdisctl.model.recording import Compilation
 from hsdisctl.model.samples import Activation, SampledCode, SampledStack, Samples
+from hsdisctl.privacy.code import shown_instruction, without_values
 
 LONGEST_REGION = 50_000
 """In lines. By default, JMH leaves out a region of more than 1,000."""
@@ -137,8 +138,9 @@ def _activation(origin: Origin) -> Activation:
 
 def _blob(origin: Origin, code: str) -> CodeBlob | None:
     # Hex is of no use here: JMH counts only the samples on the first byte of each row.
-    instructions = [] if _HEX_ROW.search(code) else printed.parse(code)[0]
-    return CodeBlob(origin, cpus.cpu_of_text(code), tuple(instructions)) if instructions else None
+    instructions = [] if _HEX_ROW.search(code) else printed.parse(without_values(code))[0]
+    shown = tuple(map(shown_instruction, instructions))
+    return CodeBlob(origin, cpus.cpu_of_text(code), shown) if shown else None
 
 
 def _leftmost_counts(rows: list[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:

@@ -5,8 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from hsdisctl.listing.hotspot.gaps import NO_ADDRESS, NO_TEXT
-from hsdisctl.model.code import Content, Instruction
+from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, Content, Instruction
 from hsdisctl.model.isa.branches import may_branch, printed_target
 
 MARGIN = r"[ \t]*+(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300}+"

@@ -76,7 +76,7 @@ def capture(
             follower.finish()
         said, skipped = output.finish(), tuple(output.skipped_tasks)
         with _recordings(folder, jdk) as recordings:
-            output.jmh.label(recordings)
+            output.jmh.label(recordings, launch.words)
             is_full = follower.disk_was_full
             yield Run(prepared, added, plugin, ended, recordings, said, skipped, is_full, folder)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
+from hsdisctl.privacy.code import without_output
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex, block_in
-from hsdisctl.sources.logs.private import without_output
 from hsdisctl.sources.logs.spans import Span, may_mention
 
 _START = re.compile(rb"\n[ \t]*(Compiled method \(.*|Decoding compiled method .*)")
