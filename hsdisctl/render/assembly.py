@@ -1,4 +1,7 @@
-"""Code for reading on a terminal: colour, and labels and arrows for branches."""
+"""Code for reading on a terminal: colour, and labels and arrows for branches.
+
+`decode` lists a blob as it is. `asm` adds source lines and verdicts around the same rows.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,11 +10,13 @@ from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.model.code import section_labels
 from hsdisctl.render.listing import comment_text, doubt
-from hsdisctl.render.text import Fragment, Line, Style
+from hsdisctl.render.text import Fragment, Line, text_of
 
 MOST_LANES = 5
 TEXT_WIDTH = 38
 
+Gutter = tuple[str, str, str]
+"""The arrows to draw above an instruction, beside it and below it."""
 
 _LAST_OPERAND = re.compile(r"[^\s,]+$")
 
@@ -48,48 +53,60 @@ def lines(code: Sequence[Instruction], marks: Mapping[int, str] | None = None) -
     `marks` are short words to put on instructions, by address, such as `pc`.
     """
     marks = marks or {}
-    rows = {instruction.address: row for row, instruction in enumerate(code)}
-    jumps = [
-        (row, rows[target])
-        for row, instruction in enumerate(code)
-        if (target := instruction.jump_target) is not None and target in rows
-    ]
-    targets = sorted({code[row].address for _, row in jumps})
+    targets = sorted({code[target].address for _, target in _jumps(code)})
     labels = {address: f"L{number}" for number, address in enumerate(targets, 1)}
     label_width = len(f"L{len(labels)}: ") if labels else 0
 
-    for instruction, (above, beside, below) in zip(code, arrows(jumps, len(code)), strict=True):
-        address, mark = f"{instruction.address:#x}", marks.get(instruction.address)
-        margin = " " * (len(address) + 3)
+    for instruction, gutter in zip(code, gutters(code), strict=True):
+        address, mark = f"{instruction.address:#x} ", marks.get(instruction.address)
+        margin: Line = [" " * (len(address) + 2), (gutter[0], "command")]
         for text in instruction.heading:
-            yield [margin, (above, "command"), (text, "bold" if section_labels([text]) else "dim")]
-
+            yield [*margin, (text, "bold" if section_labels([text]) else "dim")]
         label = f"{labels[instruction.address]}:" if instruction.address in labels else ""
-        words = _words(instruction, labels, "bad" if mark else None)
-        line: Line = [(f"=>{address} ", "bad") if mark else (f"  {address} ", "dim")]
-        line += [(beside + label.ljust(label_width), "command"), *words]
-        notes = list(_notes(instruction, mark))
-        if notes:
-            width = sum(len(word if isinstance(word, str) else word[0]) for word in words)
-            line += [" " * max(TEXT_WIDTH - width, 1), notes[0]]
-        yield line
-        for note in notes[1:]:
-            yield [margin, (below, "command"), " " * (label_width + TEXT_WIDTH), note]
+        yield from row_lines(
+            (f"=>{address}", "bad") if mark else (f"  {address}", "dim"),
+            gutter,
+            label.ljust(label_width),
+            _words(instruction, labels, is_marked=bool(mark)),
+            list(_notes(instruction, mark)),
+        )
 
 
-def _words(instruction: Instruction, labels: Mapping[int, str], style: Style | None) -> Line:
-    text = instruction.text
-    label = labels.get(instruction.jump_target or 0)
-    if label:
-        text = _LAST_OPERAND.sub(label, text)
-    if style:
-        return [(text, style)]
-    if not instruction.certain:
+def row_lines(
+    address: Fragment,
+    gutter: Gutter,
+    label: str,
+    words: Line,
+    notes: Sequence[Fragment],
+    text_width: int = TEXT_WIDTH,
+) -> Iterator[Line]:
+    """One instruction, with its notes in a column to the right."""
+    _, beside, below = gutter
+    line: Line = [address, (beside + label, "command"), *words]
+    if notes:
+        width = sum(len(text_of(word)) for word in words)
+        line += [" " * max(text_width - width, 1), notes[0]]
+    yield line
+    for note in notes[1:]:
+        margin, indent = " " * len(text_of(address)), " " * (len(label) + text_width)
+        yield [margin, (below, "command"), indent, note]
+
+
+def highlighted(text: str, is_certain: bool, is_branch: bool) -> Line:
+    if not is_certain:
         return [(text, "warning")]
-    if instruction.kind != "code":
-        return [(text, "dim")]
     mnemonic, space, operands = text.partition(" ")
-    return [(mnemonic, "bold"), (space + operands, "command") if label else space + operands]
+    return [(mnemonic, "bold"), (space + operands, "command") if is_branch else space + operands]
+
+
+def _words(instruction: Instruction, labels: Mapping[int, str], is_marked: bool) -> Line:
+    label = labels.get(instruction.jump_target or 0)
+    text = _LAST_OPERAND.sub(label, instruction.text) if label else instruction.text
+    if is_marked:
+        return [(text, "bad")]
+    if instruction.certain and instruction.kind != "code":
+        return [(text, "dim")]
+    return highlighted(text, instruction.certain, is_branch=bool(label))
 
 
 def _notes(instruction: Instruction, mark: str | None) -> Iterator[Fragment]:
@@ -101,10 +118,16 @@ def _notes(instruction: Instruction, mark: str | None) -> Iterator[Fragment]:
         yield comment_text(comment), "good" if comment.startswith(("*", "-")) else "dim"
 
 
-def arrows(jumps: list[tuple[int, int]], count: int) -> Iterator[tuple[str, str, str]]:
-    """For each row, what to draw above it, beside it and below it."""
-    lanes = _lanes(jumps, count)
-    for cells in zip(*reversed(lanes), strict=True) if lanes else [()] * count:
+def _jumps(code: Sequence[Instruction]) -> list[tuple[int, int]]:
+    """The index of each jump within this code, and of its target."""
+    index_at = {each.address: index for index, each in enumerate(code)}
+    targets = enumerate(each.jump_target for each in code)
+    return [(index, index_at[target]) for index, target in targets if target in index_at]
+
+
+def gutters(code: Sequence[Instruction]) -> Iterator[Gutter]:
+    lanes = _lanes(_jumps(code), len(code))
+    for cells in zip(*reversed(lanes), strict=True) if lanes else [()] * len(code):
         above = "".join("│" if cell in "│╰└" else " " for cell in cells)
         below = "".join("│" if cell in "│╭┌" else " " for cell in cells)
         drawn = "".join(cells)

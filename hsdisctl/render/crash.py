@@ -9,9 +9,9 @@ from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.model.code import section_labels
-from hsdisctl.render import assembly, prose
+from hsdisctl.render import assembly
 from hsdisctl.render.listing import instruction_json
-from hsdisctl.render.text import Line, Style
+from hsdisctl.render.text import Line, Style, wrapped
 
 BEFORE, AFTER = 12, 6
 MOST_FRAMES = 8
@@ -25,7 +25,7 @@ def lines(crash: Crash, with_arrows: bool) -> Iterator[Line]:
 
     def section(title: str, sentences: Iterable[str], style: Style | None = None) -> Iterator[Line]:
         for sentence in sentences:
-            for part in prose.wrapped(sentence, MARGIN) if with_arrows else [sentence]:
+            for part in wrapped(sentence, MARGIN) if with_arrows else [sentence]:
                 yield _row(title, [(part, style) if style else part])
                 title = ""
 

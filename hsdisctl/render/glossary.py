@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from hsdisctl.explain import glossary, lookup
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.render import prose
-from hsdisctl.render.text import Line
+from hsdisctl.render.text import Line, paragraph, wrapped
 
 INDENT = "  "
 ID_COLUMN = 26
@@ -33,14 +32,14 @@ def entry_lines(
         yield [(f"{INDENT}> {quote}", "dim")]
     if detail:
         yield [INDENT, (detail, "warning")]
-    yield from prose.paragraph(entry.summary, INDENT)
-    for paragraph in entry.text.strip("\n").split("\n\n"):
+    yield from paragraph(entry.summary, INDENT)
+    for part in entry.text.strip("\n").split("\n\n"):
         yield []
-        if paragraph.startswith(" "):
-            for line in paragraph.split("\n"):
+        if part.startswith(" "):
+            for line in part.split("\n"):
                 yield [(line, "command")]
         else:
-            yield from prose.paragraph(paragraph, INDENT)
+            yield from paragraph(part, INDENT)
     if entry.see:
         yield []
         yield [(f"{INDENT}See also: ", "dim"), (", ".join(entry.see), "command")]
@@ -57,7 +56,7 @@ def table(title: str, rows: Iterable[tuple[str, str]]) -> Iterator[Line]:
     yield [(title, "bold")]
     margin = len(INDENT) + ID_COLUMN + 1
     for name, words in rows:
-        first, *rest = prose.wrapped(words, margin)
+        first, *rest = wrapped(words, margin)
         yield [INDENT, (name.ljust(ID_COLUMN), "command"), " ", first]
         for line in rest:
             yield [" " * margin, line]

@@ -6,8 +6,7 @@ from hsdisctl.analysis.hot_instructions import Fence, HotInstruction
 from hsdisctl.explain import glossary
 from hsdisctl.listing import Instruction
 from hsdisctl.render.listing import instruction_json
-from hsdisctl.render.prose import paragraph
-from hsdisctl.render.text import Line
+from hsdisctl.render.text import Line, paragraph
 
 _INDENT = " " * 11
 

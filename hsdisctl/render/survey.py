@@ -5,9 +5,9 @@ from itertools import groupby
 
 from hsdisctl.explain.glossary import TOPICS, Entry
 from hsdisctl.explain.survey import Survey
-from hsdisctl.render import crash, perfasm, prose
+from hsdisctl.render import crash, perfasm
 from hsdisctl.render.glossary import INDENT, entry_json, entry_lines, table
-from hsdisctl.render.text import Line
+from hsdisctl.render.text import Line, paragraph
 
 MOST_IN_FULL = 4
 
@@ -28,7 +28,7 @@ def sections(survey: Survey, problems: Iterable[Line] | None) -> Iterator[Iterab
     if problems:
         yield problems
     if reason := survey.why_no_assembly:
-        yield prose.paragraph(f"The log has no assembly. {reason.title}. {reason.next_step}", "")
+        yield paragraph(f"The log has no assembly. {reason.title}. {reason.next_step}", "")
 
     has_more = survey.crashes or survey.regions or problems
     if len(survey.terms) <= MOST_IN_FULL and not has_more:
@@ -59,4 +59,4 @@ def as_json(survey: Survey) -> dict[str, object]:
 
 def _names(entries: Iterable[Entry]) -> Iterator[Line]:
     yield [("`hsdisctl explain ID` describes what else the log holds:", "dim")]
-    yield from prose.paragraph(", ".join(dict.fromkeys(each.id for each in entries)), INDENT)
+    yield from paragraph(", ".join(dict.fromkeys(each.id for each in entries)), INDENT)

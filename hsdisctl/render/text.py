@@ -1,6 +1,8 @@
 """Styled lines, which the command line paints. Text from outside is never taken as escapes."""
 
 import re
+import shutil
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -8,6 +10,7 @@ Style = Literal["good", "bad", "warning", "command", "bold", "dim"]
 Fragment = str | tuple[str, Style]
 Line = list[Fragment]
 
+_WIDEST = 100
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -28,3 +31,18 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[Fragment]]) -> Iterat
     for line, used in zip(lines, lengths, strict=True):
         gaps = [" " * (width - length + 2) for width, length in zip(widths, used, strict=True)]
         yield [part for pair in zip(line, gaps, strict=True) for part in pair][:-1]
+
+
+def paragraph(text: str, indent: str) -> Iterator[Line]:
+    for line in wrapped(text, len(indent)):
+        yield [indent, line]
+
+
+def wrapped(text: str, margin: int) -> list[str]:
+    """A flag or a path is never broken, so that it can be copied."""
+    room = max(prose_width() - margin, 20)
+    return textwrap.wrap(text, room, break_on_hyphens=False, break_long_words=False) or [""]
+
+
+def prose_width() -> int:
+    return min(shutil.get_terminal_size((_WIDEST, 24)).columns, _WIDEST)

@@ -16,8 +16,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.explain import lookup
 from hsdisctl.explain.lookup import WikiPage
 from hsdisctl.render import glossary as view
-from hsdisctl.render import prose
-from hsdisctl.render.text import Line
+from hsdisctl.render.text import Line, prose_width
 
 EXAMPLES = (
     "hsdisctl explain hs_err_pid1234.log",
@@ -79,7 +78,7 @@ def _show_page(page: WikiPage, as_json: bool) -> None:
         from rich.console import Console
         from rich.markdown import Markdown
 
-        Console(width=prose.width()).print(Markdown(page.markdown, code_theme="ansi_dark"))
+        Console(width=prose_width()).print(Markdown(page.markdown, code_theme="ansi_dark"))
     else:
         output.say(page.markdown.rstrip())
 

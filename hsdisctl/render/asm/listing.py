@@ -9,8 +9,7 @@ from hsdisctl.analysis.decisions.places import Places
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.stack import SourceLines, Stack, lines_of
-from hsdisctl.render import layout, verdicts
-from hsdisctl.render.assembly import arrows
+from hsdisctl.render import assembly, layout, verdicts
 from hsdisctl.render.layout import Row
 from hsdisctl.render.listing import comment_text
 from hsdisctl.render.text import Fragment, Line
@@ -36,12 +35,8 @@ class Detail(Struct, frozen=True):
     bytecode: bool = False
 
 
-def gutters(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
-    """The arrows above, beside and below each row."""
-    index = {row.instruction.address: number for number, row in enumerate(rows)}
-    targets = (index.get(row.instruction.jump_target or 0) for row in rows)
-    jumps = [(source, target) for source, target in enumerate(targets) if target is not None]
-    return arrows(jumps, len(rows))
+def gutters(rows: Sequence[Row]) -> Iterator[assembly.Gutter]:
+    return assembly.gutters([row.instruction for row in rows])
 
 
 def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
@@ -80,7 +75,6 @@ def lines(
     decorated = zip(shown, offsets, drawn, source_changes(shown), strict=True)
     for row, place, (above, beside, below), has_source in decorated:
         before: Line = [margin, (above, "command"), indent]
-        after: Line = [margin, (below, "command"), indent]
         if detail.full:
             yield from ([*before, (text.strip(), "dim")] for text in row.instruction.heading)
         if row.loop and row.starts_loop:
@@ -94,22 +88,20 @@ def lines(
             if detail.bytecode and places:
                 yield from ([*before, (text, "dim")] for text in bytecodes(row.stack, places))
 
-        label = f"{row.label}:" if row.label else ""
-        line: Line = [
-            (f"{place} ".rjust(len(margin)), "dim"),
-            (beside + label.ljust(len(indent)), "command"),
-        ]
-        line += _words(row)
         room = detail.columns and detail.columns - len(margin + beside + indent) - _TEXT_WIDTH
         notes = list(_notes(row, detail, explained, room))
         if is_repeat:
             notes.insert(0, (f"; {verdicts.place(row.stack, sources)}", "good"))
-        if notes:
-            line += [" " * max(_TEXT_WIDTH - len(row.text), 1), notes[0]]
-        yield line
-        yield from ([*after, " " * _TEXT_WIDTH, note] for note in notes[1:])
+        yield from assembly.row_lines(
+            (f"{place} ".rjust(len(margin)), "dim"),
+            (above, beside, below),
+            (row.label and f"{row.label}:").ljust(len(indent)),
+            _words(row),
+            notes,
+            _TEXT_WIDTH,
+        )
         if fold := folds.get(row.offset):
-            yield [*after, (f"... {fold}", "dim")]
+            yield [margin, (below, "command"), indent, (f"... {fold}", "dim")]
 
 
 def _folds(rows: Sequence[Row]) -> dict[int, str]:
@@ -131,11 +123,8 @@ def _source(row: Row, sources: Sources) -> Line:
 
 
 def _words(row: Row) -> Line:
-    if not row.instruction.certain:
-        return [(row.text, "warning")]
-    mnemonic, space, operands = row.text.partition(" ")
     is_branch = row.instruction.target is not None
-    return [(mnemonic, "bold"), (space + operands, "command") if is_branch else space + operands]
+    return assembly.highlighted(row.text, row.instruction.certain, is_branch)
 
 
 def _notes(row: Row, detail: Detail, explained: set[str], room: int | None) -> Iterator[Fragment]:
