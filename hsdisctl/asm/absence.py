@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
+from hsdisctl.analysis.decisions.problems import HUGE_METHOD
 from hsdisctl.asm.notes import MOST_NAMES, listed
 from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
@@ -14,14 +15,12 @@ from hsdisctl.model.recording import TOP_TIER, Compilation, Use
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 
 _MOST_CLASSES = 200
-_HUGE_METHOD = 8000
-"""Bytes. Only a debug build of HotSpot has a flag for it."""
 _WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
 _ANY = parse("*")
 _GRADLE = ("org.gradle.launcher.", "org.gradle.wrapper.", "gradle-")
 
 
-class Inquiry:
+class AbsenceDiagnosis:
     def __init__(self, question: Question, subject: Subject) -> None:
         self._question, self._subject = question, subject
         self._recordings = subject.recordings
@@ -79,33 +78,33 @@ class Inquiry:
     def _not_recorded(
         self, pattern: Pattern, found: list[Compilation], uses: list[Use]
     ) -> Absence | None:
-        """What a source lacks, the JVM may well have had."""
+        """The JVM may have had the code, though this source does not."""
         subject, name = self._subject, pattern.typed
         if subject.run and subject.run.program.jdk.vm == "OpenJ9":
-            way_out = (
+            next_step = (
                 "Check the name, and call the method more. After the --, -Xjit:count=0 compiles it "
                 "at once, and -Xnoaot keeps cached code from taking its place."
             )
             return Absence(
-                pattern, "not-traced", f"OpenJ9 traced no compilation of {name}.", way_out
+                pattern, "not-traced", f"OpenJ9 traced no compilation of {name}.", next_step
             )
         if subject.kind != "log":
             return None
-        way_out = (
+        next_step = (
             "Record it with `hsdisctl asm METHOD --save DIR -- JAVA_ARGS`, or give the JVM "
             f"-XX:CompileCommand=print,{'::'.join(pattern.for_jvm()[0])}"
         )
         tier = self._question.tier or TOP_TIER
         if any(x.tier == tier and (x.osr or not self._question.osr) for x in found):
             message = f"{name} was compiled, but {subject.name} does not have its code."
-            return Absence(pattern, "not-printed", message, way_out)
+            return Absence(pattern, "not-printed", message, next_step)
         if found or uses or any(isinstance(each, CompileLog) for each in self._recordings):
             return None
         has = list(dict.fromkeys(str(stable(each.method)) for each in self._compilations))
         near = get_close_matches(name, has, MOST_NAMES, 0.3) if len(has) > MOST_NAMES else has
         if near:
-            way_out = f"It has {listed(near)}. {way_out}"
-        return Absence(pattern, "not-printed", f"{subject.name} has no code of {name}.", way_out)
+            next_step = f"It has {listed(near)}. {next_step}"
+        return Absence(pattern, "not-printed", f"{subject.name} has no code of {name}.", next_step)
 
     def _not_run(self, pattern: Pattern, uses: list[Use]) -> Absence | None:
         run = self._subject.run
@@ -116,7 +115,7 @@ class Inquiry:
         ):
             return None
         commands = [each.jvm.command.partition(" ")[0] for each in self._recordings]
-        only_gradle = all(any(mark in each for mark in _GRADLE) for each in commands)
+        only_gradle = all(any(name in each for name in _GRADLE) for each in commands)
         if not (run.skipped_tasks or only_gradle):
             return None
         cause = (
@@ -124,28 +123,28 @@ class Inquiry:
             if run.skipped_tasks
             else "only Gradle itself ran, as it does when each task is up to date"
         )
-        way_out = "Add --rerun-tasks, and name a task that runs the program, such as run or test."
-        return Absence(pattern, "not-run", f"No JVM ran {pattern.typed}: {cause}.", way_out)
+        next_step = "Add --rerun-tasks, and name a task that runs the program, such as run or test."
+        return Absence(pattern, "not-run", f"No JVM ran {pattern.typed}: {cause}.", next_step)
 
     def _not_there_now(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
         if self._subject.kind != "process":
             return None
         message = f"{pattern.typed} has no C2 code now, and no C2 code has a record of inlining it."
-        way_out = (
+        next_step = (
             "A small method can be inlined with no trace, so name its caller. Otherwise it is not "
             f"hot yet, or the JVM has freed its code. {_WARM_UP}"
         )
-        return Absence(pattern, "never-hot", message, way_out + _lower_tier(tiers))
+        return Absence(pattern, "never-hot", message, next_step + _lower_tier(tiers))
 
     def _cut_short(self, pattern: Pattern) -> Absence | None:
         if all(each.coverage.is_whole for each in self._recordings):
             return None
         message = f"The JVM's log was cut short, and has no C2 code of {pattern.typed} so far."
-        way_out = (
+        next_step = (
             "A JVM leaves such a log if it is killed or still runs, or if the file cannot grow. "
             "Let it run longer, and end it with Ctrl-C or a plain kill."
         )
-        return Absence(pattern, "cut-short", message, way_out)
+        return Absence(pattern, "cut-short", message, next_step)
 
     def _not_declared(
         self, pattern: Pattern, declared: list[Declared], has_class: bool, uses: list[Use]
@@ -155,9 +154,9 @@ class Inquiry:
         for kind, flag in (("abstract", ABSTRACT), ("native", NATIVE)):
             if matching and not is_used and all(each.flags & flag for each in matching):
                 message = f"{pattern.typed} is {kind}, so there is no bytecode to compile."
-                way_out = f"Name a class that implements it, or every one: '*::{pattern.name}'."
+                next_step = f"Name a class that implements it, or every one: '*::{pattern.name}'."
                 return Absence(
-                    pattern, kind, message, way_out if kind == "abstract" else "Name its caller."
+                    pattern, kind, message, next_step if kind == "abstract" else "Name its caller."
                 )
         if matching or uses or (has_class and not declared):
             return None
@@ -174,10 +173,10 @@ class Inquiry:
             close = get_close_matches(simple, set(known.values()), MOST_NAMES)
             near = [f"{name}::{pattern.name}" for name in known if known[name] in close]
             message = f"No class {pattern.holder} is on the class path, or was compiled."
-        way_out = (
+        next_step = (
             f"Did you mean {listed(near, 'or')}?" if near else "Check its spelling and package."
         )
-        return Absence(pattern, "no-such-method", message, way_out)
+        return Absence(pattern, "no-such-method", message, next_step)
 
     def _other_version(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
         question = self._question
@@ -188,10 +187,10 @@ class Inquiry:
             return Absence(pattern, "no-osr", message, "Leave out --osr.")
         if tiers and question.tier not in (None, TOP_TIER):
             message = f"{pattern.typed} was compiled at tier {listed(list(map(str, tiers)))} only."
-            way_out = "Ask for that tier."
+            next_step = "Ask for that tier."
             if self._flag("TieredStopAtLevel") != str(question.tier):
-                way_out += f" Or add -XX:TieredStopAtLevel={question.tier} after the --."
-            return Absence(pattern, "other-tier", message, way_out)
+                next_step += f" Or add -XX:TieredStopAtLevel={question.tier} after the --."
+            return Absence(pattern, "other-tier", message, next_step)
         return None
 
     def _switched_off(self, pattern: Pattern, tiers: list[int]) -> Absence | None:
@@ -217,19 +216,19 @@ class Inquiry:
     ) -> Absence | None:
         if any(use.kind == "excluded" and pattern.matches(use.method) for use in uses):
             message = f"{pattern.typed} got hot, but the JVM's options exclude it from compilation."
-            way_out = (
+            next_step = (
                 "Take out the exclude or compileonly that does it: in -XX:CompileCommand, "
                 "-XX:CompileOnly or a file of compiler commands."
             )
-            return Absence(pattern, "excluded", message, way_out)
-        huge = [java_name(each.method) for each in matching if len(each.code) > _HUGE_METHOD]
+            return Absence(pattern, "excluded", message, next_step)
+        huge = [java_name(each.method) for each in matching if len(each.code) > HUGE_METHOD]
         if huge and self._flag("DontCompileHugeMethods") != "false":
             message = (
-                f"The JVM compiles no method with over {_HUGE_METHOD:,} bytes of bytecode, "
+                f"The JVM compiles no method with over {HUGE_METHOD:,} bytes of bytecode, "
                 f"such as {listed(huge)}."
             )
-            way_out = "Split the method up, or add -XX:-DontCompileHugeMethods after the --."
-            return Absence(pattern, "too-big", message, way_out)
+            next_step = "Split the method up, or add -XX:-DontCompileHugeMethods after the --."
+            return Absence(pattern, "too-big", message, next_step)
         return None
 
     def _used_otherwise(
@@ -242,11 +241,11 @@ class Inquiry:
             return Absence(pattern, "failed", message, "Split the method up." + _lower_tier(tiers))
         if 1 in tiers:
             message = f"{name} is trivial: the JVM leaves it at tier 1, and inlines it."
-            way_out = (
+            next_step = (
                 "--tier 1 shows that code. For C2's, give --no-inline, and -XX:-TieredCompilation"
                 " after the --. Both change the code."
             )
-            return Absence(pattern, "trivial", message, way_out)
+            return Absence(pattern, "trivial", message, next_step)
         uses = [use for use in uses if use.kind in ("inlined", "intrinsic")]
         best = [use for use in uses if use.tier == TOP_TIER]
         if not best and not tiers:  # C1 inlines small methods before they are ever compiled alone
@@ -255,14 +254,14 @@ class Inquiry:
             return None
         callers = list(dict.fromkeys(str(stable(use.caller)) for use in reversed(best)))
         callers.sort(key=is_in_jdk)
-        way_out = f"Ask for {callers[0]}, which holds its code."
+        next_step = f"Ask for {callers[0]}, which holds its code."
         if all(use.kind == "intrinsic" for use in best):
             message = f"{name} is an intrinsic: the JIT puts its own code into {listed(callers)}."
-            return Absence(pattern, "intrinsic", message, way_out)
+            return Absence(pattern, "intrinsic", message, next_step)
         message = f"{name} was inlined into {listed(callers)}, and has no C2 code of its own."
         if self._subject.run:
-            way_out += " Or give --no-inline, which compiles it apart and so changes the code."
-        return Absence(pattern, "inlined", message, way_out)
+            next_step += " Or give --no-inline, which compiles it apart and so changes the code."
+        return Absence(pattern, "inlined", message, next_step)
 
     def _declared(self, holders: Sequence[str]) -> list[Declared]:
         files = filter(None, map(self._subject.classes.find, holders[:_MOST_CLASSES]))

@@ -1,6 +1,5 @@
 """From a question to its answer: pick the compilations, and analyse them."""
 
-import gc
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis.decisions import why
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.asm import failure, notes, pick
-from hsdisctl.asm.absence import Inquiry
+from hsdisctl.asm.absence import AbsenceDiagnosis
 from hsdisctl.asm.copies import narrowed
 from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.asm.pick import MethodHistory
@@ -22,120 +21,118 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
 from hsdisctl.model.java.spellings import is_lambda_class
 from hsdisctl.model.recording import TOP_TIER, Compilation, Recording
+from hsdisctl.sources import saved
 from hsdisctl.sources.launched import plugins
 
 
 class _Picked(Struct):
     compilation: Compilation
     pattern: Pattern
-    findings: list[MethodHistory] = []
-    """On the methods that it is shown for."""
-
-
-_Picks = dict[tuple[Recording, int], _Picked]
+    histories: list[MethodHistory] = []
+    """Of the methods that it is shown for."""
 
 
 def answer(question: Question, subject: Subject) -> Answer:
-    inquiry = Inquiry(question, subject)
-    owns: _Picks = {}
-    copies: _Picks = {}
+    diagnosis, selection = AbsenceDiagnosis(question, subject), _Selection(question, subject)
     missing = []
     for pattern in question.patterns:
         found = pick.find(pattern, subject.recordings, question.every)
-        is_jdks = any(is_in_jdk(each.method.holder) for each in found)
-        own_only = is_jdks and not is_in_jdk(pattern.holder) and inquiry.means_own_method(pattern)
-        if own_only or not _pick(pattern, found, question, subject, owns, copies):
+        in_jdk = any(is_in_jdk(each.method.holder) for each in found)
+        own_only = in_jdk and not is_in_jdk(pattern.holder) and diagnosis.means_own_method(pattern)
+        if own_only or not selection.add(pattern, found):
             missing.append((pattern, own_only))
     if subject.run and missing:
         failure.require_room(subject.run)
-    if subject.run and not owns and not copies:
+    if subject.run and not selection.own and not selection.copies:
         failure.require_a_good_run(subject.run, question.patterns)
 
-    maker = _Maker(question, subject)
-    shown = list(filter(None, map(maker.own, owns.values())))
-    inlined = filter(None, (maker.copy(each) for key, each in copies.items() if key not in owns))
-    shown += sorted(inlined, key=lambda each: not each.verdict.loops)
-    absences = tuple(inquiry.why(*each) for each in missing)
-    return Answer(subject, tuple(shown), absences)
+    analyser = _Analyser(question, subject)
+    shown = list(filter(None, map(analyser.own, selection.own.values())))
+    callers = (each for key, each in selection.copies.items() if key not in selection.own)
+    copies = filter(None, map(analyser.copy, callers))
+    shown += sorted(copies, key=lambda each: not each.verdict.loops)
+    return Answer(subject, tuple(shown), tuple(diagnosis.why(*each) for each in missing))
 
 
 def keep(found: Answer, question: Question, folder: Path) -> Path:
     """Saves what it takes to give this answer again."""
-    from hsdisctl.sources.saved import save
-
     shown: dict[Recording, list[Compilation]] = {}
     for each in found.shown:
         each.recording.jvm = replace(each.recording.jvm, label=each.label)
         shown.setdefault(each.recording, []).append(each.compilation)
-    return save(folder, shown.items(), question.patterns)
+    return saved.save(folder, shown.items(), question.patterns)
 
 
-def _pick(
-    pattern: Pattern,
-    found: list[MethodHistory],
-    question: Question,
-    subject: Subject,
-    owns: _Picks,
-    copies: _Picks,
-) -> bool:
-    """Adds to `owns` and `copies`, and tells whether there was anything."""
+class _Selection:
+    """The compilations to show, by JVM and id: the methods' own, and those that inlined them."""
 
-    def own(each: MethodHistory) -> list[Compilation]:
-        """If a run did not print what it was told to, that is reported later."""
-        recording = each.recording
-        return [
-            x
-            for x in pick.own(each, question)
-            if subject.run
-            or recording.has_code(x)
-            or (not question.needs_code and recording.task(x))
-        ]
+    def __init__(self, question: Question, subject: Subject) -> None:
+        self._question, self._subject = question, subject
+        self.own: dict[tuple[Recording, int], _Picked] = {}
+        self.copies: dict[tuple[Recording, int], _Picked] = {}
 
-    chosen = pick.from_last_jvm(x for x in found if own(x) or pick.copies(x, question))
-    room = {each.recording: pick.MOST_COPIES for each in chosen}
-    for each in chosen:
-        mine, callers = own(each), pick.copies(each, question)
-        # The class that the JVM makes for a lambda adds nothing to it.
-        mine = mine or [x for x in callers if is_lambda_class(x.method.holder)][:1]
-        for compilation in mine:
-            owns[each.recording, compilation.id] = _Picked(compilation, pattern, [each])
-        for caller in (x for x in callers if x not in mine and not pattern.matches(x.method)):
-            key = each.recording, caller.id
-            if key not in copies and (question.every or room[each.recording] > 0):
-                copies[key] = _Picked(caller, pattern)
-                room[each.recording] -= 1
-            if key in copies and not any(x.method == each.method for x in copies[key].findings):
-                copies[key].findings.append(each)
-    return bool(chosen)
+    def add(self, pattern: Pattern, found: list[MethodHistory]) -> bool:
+        """False if none of these methods has anything to show."""
+        question = self._question
+        chosen = pick.from_last_jvm(x for x in found if self._own(x) or pick.copies(x, question))
+        for history in chosen:
+            callers = pick.copies(history, question)
+            # The class that the JVM makes for a lambda only calls it, so it counts as the lambda's.
+            own = self._own(history) or [x for x in callers if is_lambda_class(x.method.holder)][:1]
+            for each in own:
+                self.own[history.recording, each.id] = _Picked(each, pattern, [history])
+            for caller in callers:
+                if caller not in own and not pattern.matches(caller.method):
+                    self._add_copy(caller, pattern, history)
+        return bool(chosen)
+
+    def _own(self, history: MethodHistory) -> list[Compilation]:
+        found, recording = pick.own(history, self._question), history.recording
+        if self._subject.run:  # if it did not print what it was told to, that is reported later
+            return found
+        takes_task = not self._question.needs_code
+        return [x for x in found if recording.has_code(x) or (takes_task and recording.task(x))]
+
+    def _add_copy(self, caller: Compilation, pattern: Pattern, history: MethodHistory) -> None:
+        key = history.recording, caller.id
+        if key not in self.copies and self._has_room(history.recording, pattern):
+            self.copies[key] = _Picked(caller, pattern)
+        picked = self.copies.get(key)
+        if picked and all(each.method != history.method for each in picked.histories):
+            picked.histories.append(history)
+
+    def _has_room(self, recording: Recording, pattern: Pattern) -> bool:
+        taken = (jvm is recording and x.pattern is pattern for (jvm, _), x in self.copies.items())
+        return self._question.every or sum(taken) < pick.MOST_COPIES
 
 
-class _Maker:
+class _Analyser:
     def __init__(self, question: Question, subject: Subject) -> None:
         self._question, self._subject = question, subject
         self._mapper = SourceMapper(subject.sources)
         self._called = cache(Recording.calls_by_name)
 
     def own(self, picked: _Picked) -> Shown | None:
-        (findings,) = picked.findings
-        if not (shown := self._analysed(picked, findings.method)):
+        (history,) = picked.histories
+        if not (shown := self._analysed(picked, history.method)):
             return None
-        inliners = [x for x in findings.callers("inlined") if x.id != picked.compilation.id]
-        knows_calls = findings.recording.deoptimizations(picked.compilation.method) is not None
+        inliners = [x for x in history.callers("inlined") if x.id != picked.compilation.id]
+        knows_calls = history.recording.deoptimizations(picked.compilation.method) is not None
         shown = replace(
             shown,
             inlined_into=notes.names(inliners),
-            intrinsic=bool(findings.callers("intrinsic")) if knows_calls else None,
+            intrinsic=bool(history.callers("intrinsic")) if knows_calls else None,
         )
         if shown.compilation.tier == TOP_TIER and (inliners or shown.intrinsic):
             shown = replace(shown, superseded=self._is_superseded(picked) if knows_calls else None)
-        return self._noted(shown, notes.on_callers(shown, findings, self._subject))
+        return self._noted(shown, notes.on_callers(shown, history, self._subject))
 
     def copy(self, picked: _Picked) -> Shown | None:
-        methods = tuple(each.method for each in picked.findings)
+        methods = tuple(each.method for each in picked.histories)
         if not (shown := self._analysed(picked, stable(picked.compilation.method), methods)):
             return None
         shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
-        first = picked.findings[0]
+        first = picked.histories[0]
         is_first = (
             not pick.own(first, self._question)
             and pick.copies(first, self._question)[0] == picked.compilation
@@ -148,58 +145,54 @@ class _Maker:
         self, picked: _Picked, method: Method, copy_of: tuple[Method, ...] = ()
     ) -> Shown | None:
         """None if a running JVM has freed the code since."""
-        compilation, findings = picked.compilation, picked.findings[0]
-        recording = findings.recording
-        if block := self._block(recording, compilation):
-            block = self._mapper.mapped(block)
-            verdict = analyse(block, recording.jvm, recording.stub_at)
-            gc.collect(0)  # the analysis leaves cycles, which would else pile up by the megabyte
+        compilation, history = picked.compilation, picked.histories[0]
+        recording = history.recording
+        if blob := self._blob(recording, compilation):
+            blob = self._mapper.mapped(blob)
+            verdict = analyse(blob, recording.jvm, recording.stub_at)
         elif recording.has_code(compilation):
             return None
         else:
-            origin = Origin(compile_id=compilation.id)
-            verdict = Verdict(CodeBlob(origin, recording.jvm.cpu, ()), None)
+            verdict = Verdict(CodeBlob(Origin.of(compilation), recording.jvm.cpu, ()), None)
         question, subject = self._question, self._subject
         classes = subject.classes if question.needs_classes else subject.classes_at_hand
         names = set(map(str, copy_of))
         focus = (lambda each: str(each) in names) if names else None
-        reasons = why.answer(
-            recording, compilation, verdict if block else None, classes.find, focus
-        )
+        reasons = why.answer(recording, compilation, verdict if blob else None, classes.find, focus)
         extent = None
         if copy_of:
             verdict, extent = narrowed(verdict, copy_of, recording.task(compilation))
         opto = recording.opto(compilation) if question.opto else None
-        label = findings.label
+        label = history.label
         return Shown(
             method, recording, compilation, verdict, reasons, label, copy_of, extent, opto=opto
         )
 
-    def _block(self, recording: Recording, compilation: Compilation) -> CodeBlob | None:
+    def _blob(self, recording: Recording, compilation: Compilation) -> CodeBlob | None:
         question, run = self._question, self._subject.run
         blocks = recording.blocks([compilation], question.syntax, question.constants)
-        block = blocks.get(compilation.id)
+        blob = blocks.get(compilation.id)
         if not run or not run.plugin:
-            return block
-        if not block or run.disk_was_full:
+            return blob
+        if not blob or run.disk_was_full:
             failure.require_room(run)
             failure.require_our_commands(run, recording.jvm.flags.get("CompileCommandFile"))
-        return plugins.checked(block, compilation.method, run)
+        return plugins.checked(blob, compilation.method, run)
 
     def _is_superseded(self, picked: _Picked) -> bool | None:
-        (findings,) = picked.findings
-        if findings.callers("called") or is_lambda_class(picked.compilation.method.holder):
+        (history,) = picked.histories
+        if history.callers("called") or is_lambda_class(picked.compilation.method.holder):
             return False
-        if (calls := self._called(findings.recording, picked.pattern)) is None:
+        if (calls := self._called(history.recording, picked.pattern)) is None:
             return None
         called = {(use.method.name, use.method.signature) for use in calls}
-        return (findings.method.name, findings.method.signature) not in called
+        return (history.method.name, history.method.signature) not in called
 
     def _noted(self, shown: Shown, on_callers: Iterator[str]) -> Shown:
         question, subject = self._question, self._subject
-        said = (
+        found = (
             *notes.on_origin(shown, question, subject),
             *on_callers,
             *notes.on_code(shown, question),
         )
-        return replace(shown, notes=said)
+        return replace(shown, notes=found)

@@ -31,7 +31,7 @@ class Comparison(Struct, frozen=True):
 
 
 def compare(first: Answer, second: Answer) -> list[Comparison]:
-    """A copy that the other side has too, though without its code, is left out."""
+    """Leaves out a copy that both runs made, if only one of them recorded its code."""
     sides = [_by_key(each.shown) for each in (first, second)]
     pairs = ((sides[0].get(key), sides[1].get(key)) for key in sides[0] | sides[1])
     return [
@@ -49,7 +49,7 @@ def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:
             each.method.signature,
             tuple(map(str, each.copy_of)),
             each.compilation.tier,
-            each.compilation.osr and not each.copy_of and each.block.origin.osr_bci,
+            each.compilation.osr and not each.copy_of and each.blob.origin.osr_bci,
         ): each
         for each in shown
     }

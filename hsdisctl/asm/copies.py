@@ -14,27 +14,28 @@ from hsdisctl.model.task import Task
 def narrowed(
     verdict: Verdict, methods: Sequence[Method], task: Task | None
 ) -> tuple[Verdict, range | None]:
-    """With the methods' own loops, or else those that they run in; and where all that lies.
+    """The verdict for only these inlined methods, and the addresses that they span.
 
-    Where the code does not say which instructions are theirs, it stays whole.
+    It keeps their own loops, or else the caller's loops around them. If the code does not say
+    which instructions are theirs, the verdict stays whole.
     """
     names = set(map(str, methods))
 
-    def is_theirs(stack: Stack) -> bool:
+    def is_in_copy(stack: Stack) -> bool:
         return any(str(frame.method) in names for frame in stack[:-1])
 
     stacks = verdict.stacks.items()
-    addresses = {at for at, stack in stacks if at not in verdict.cold and is_theirs(stack)}
-    loops = [loop for loop in verdict.loops if is_theirs(loop.place)]
+    addresses = {at for at, stack in stacks if at not in verdict.cold and is_in_copy(stack)}
+    loops = [loop for loop in verdict.loops if is_in_copy(loop.place)]
     if not any(loop.is_from_java for loop in loops):
-        routes = {stack for _, stack in stacks if is_theirs(stack)}
+        routes = {stack for _, stack in stacks if is_in_copy(stack)}
         for place, call in task.walk() if task else ():
             if call.outcome == "inlined" and str(call.callee) in names:
                 routes.add(place)
         around = (
             loop
             for loop in verdict.loops
-            if not addresses.isdisjoint(loop.addresses) or _is_on_the_way(loop, verdict, routes)
+            if not addresses.isdisjoint(loop.addresses) or _calls_copy(loop, verdict, routes)
         )
         places = {lines_of(loop.place) for loop in (*loops, *around)}
         loops = [loop for loop in verdict.loops if lines_of(loop.place) in places]
@@ -44,16 +45,16 @@ def narrowed(
     calls = (call for at, call in verdict.callees.items() if at in addresses and call.is_usual)
     narrow = replace(
         verdict,
-        loops=tuple(_lifted(verdict.loops, loops)),
+        loops=tuple(_with_new_depths(verdict.loops, loops)),
         calls=None if verdict.calls is None else tuple(call.name for call in calls),
         barriers=None if verdict.barriers else verdict.barriers,  # it has no places for them
-        allocations=tuple(each for each in verdict.allocations if is_theirs(each.stack)),
-        locks=tuple(each for each in verdict.locks if is_theirs(each.stack)),
+        allocations=tuple(each for each in verdict.allocations if is_in_copy(each.stack)),
+        locks=tuple(each for each in verdict.locks if is_in_copy(each.stack)),
     )
     return narrow, range(min(addresses), max(addresses) + 1)
 
 
-def _is_on_the_way(loop: Loop, verdict: Verdict, routes: set[Stack]) -> bool:
+def _calls_copy(loop: Loop, verdict: Verdict, routes: set[Stack]) -> bool:
     """Whether its body holds a call that leads to the copy.
 
     C2 often credits a small method's instructions to their neighbours.
@@ -77,7 +78,7 @@ def _call_path(stack: Stack) -> list[tuple[str, int]]:
     return [(frame.method.name, frame.bci) for frame in stack]
 
 
-def _lifted(every: Sequence[Loop], kept: Sequence[Loop]) -> Iterator[Loop]:
+def _with_new_depths(every: Sequence[Loop], kept: Sequence[Loop]) -> Iterator[Loop]:
     """A loop's depth counts only the loops around it that are kept."""
     addresses = {loop.address for loop in kept}
     around: list[Loop] = []

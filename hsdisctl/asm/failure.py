@@ -33,7 +33,7 @@ def require_room(run: Run) -> None:
 def require_a_good_run(run: Run, patterns: Sequence[Pattern]) -> None:
     if run.ended.status != 0 and not run.ended.stopped_by:
         messages = [line for each in run.recordings for line in each.messages()]
-        if messages or not _got_to_work(run, patterns):
+        if messages or not _program_ran(run, patterns):
             raise ProgramFailedError(run, messages)
     if not run.recordings and run.ended.stopped_by:
         raise HsdisctlError(
@@ -58,8 +58,8 @@ def require_our_commands(run: Run, used_file: str | None) -> None:
         )
 
 
-def _got_to_work(run: Run, patterns: Sequence[Pattern]) -> bool:
-    """Whether any of the program's own methods was compiled. A build tool's prove nothing."""
+def _program_ran(run: Run, patterns: Sequence[Pattern]) -> bool:
+    """Whether any method of the program itself, and not of a build tool, was compiled."""
     holders = {each.method.holder for log in run.recordings for each in log.compilations}
     own = [holder for holder in holders if not is_in_jdk(holder)]
     if run.program.arguments and not jmh.is_benchmark(run.program):

@@ -47,7 +47,7 @@ def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[st
 
 
 def on_code(shown: Shown, question: Question) -> Iterator[str]:
-    if not shown.block.instructions:
+    if not shown.blob.instructions:
         yield (
             "The log has the compiler's decisions, but not the code. For that, let asm run the "
             f"program, or give the JVM -XX:CompileCommand=print,{shown.method}"
@@ -55,7 +55,7 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
     elif not shown.compilation.jit.is_hotspot:
         yield f"There are no loop verdicts for {shown.compilation.jit.title}'s code."
     elif not shown.verdict.is_followed:
-        yield f"There are no loop verdicts for {shown.block.cpu} code."
+        yield f"There are no loop verdicts for {shown.blob.cpu} code."
     elif not shown.verdict.is_decoded:
         yield "Some bytes were not decoded, and may hide a branch or a loop."
     if shown.copy_of and shown.extent is None:
@@ -68,9 +68,9 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
         yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."
 
 
-def on_callers(shown: Shown, findings: MethodHistory, subject: Subject) -> Iterator[str]:
-    inliners = [x for x in findings.callers("inlined") if x.id != shown.compilation.id]
-    if intrinsic := findings.callers("intrinsic"):
+def on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Iterator[str]:
+    inliners = [x for x in history.callers("inlined") if x.id != shown.compilation.id]
+    if intrinsic := history.callers("intrinsic"):
         yield (
             f"In {listed(names(intrinsic))} C2 put its own code for this method, an intrinsic, "
             "in place of the code shown here."
@@ -85,20 +85,20 @@ def on_callers(shown: Shown, findings: MethodHistory, subject: Subject) -> Itera
         )
     elif inliners and not shown.copy_of:
         yield f"It is also inlined into {others}."
-    if not shown.block.instructions:
+    if not shown.blob.instructions:
         return
-    printed = set(names(filter(findings.recording.has_code, inliners)))
+    printed = set(names(filter(history.recording.has_code, inliners)))
     if hidden := [name for name in names(inliners) if name not in printed]:
-        way_out = " Name that method too, or give --callers all." if subject.run else ""
-        yield f"The code of {listed(hidden)} was not recorded.{way_out}"
+        next_step = " Name that method too, or give --callers all." if subject.run else ""
+        yield f"The code of {listed(hidden)} was not recorded.{next_step}"
 
 
 def names(compilations: Iterable[Compilation]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(str(stable(each.method)) for each in compilations))
 
 
-def listed(words: Sequence[str], conjunction: str = "and") -> str:
-    lengths = accumulate(map(len, words[:MOST_NAMES]))
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    lengths = accumulate(map(len, items[:MOST_NAMES]))
     count = max(sum(length <= _LONGEST_LIST for length in lengths), 1)
-    *first, last = words if count >= len(words) else [*words[:count], f"{len(words) - count} more"]
+    *first, last = items if count >= len(items) else [*items[:count], f"{len(items) - count} more"]
     return f"{', '.join(first)} {conjunction} {last}" if first else last

@@ -26,7 +26,7 @@ class MethodHistory(Struct):
     compilations: list[Compilation] = []
     """Its own, oldest first."""
     uses: list[tuple[Use, Compilation]] = []
-    """In the C2 code of other methods, as far as that was not replaced."""
+    """In the C2 code of other methods, unless a later compilation replaced that code."""
 
     def callers(self, kind: str) -> list[Compilation]:
         """The program's own come first, and of those the last to be compiled."""
@@ -41,21 +41,21 @@ def find(pattern: Pattern, recordings: Sequence[Recording], every: bool) -> list
     return [each for each in found if not is_in_jdk(each.method.holder)] or found
 
 
-def own(findings: MethodHistory, question: Question) -> list[Compilation]:
+def own(history: MethodHistory, question: Question) -> list[Compilation]:
     tier = question.tier or (None if question.every else TOP_TIER)
     fitting = [
         each
-        for each in findings.compilations
+        for each in history.compilations
         if (tier is None or each.tier in (tier, None)) and (each.osr or not question.osr)
     ]
-    fitting = list(filter(findings.recording.has_code, fitting)) or fitting
+    fitting = list(filter(history.recording.has_code, fitting)) or fitting
     return fitting if question.every else [_best(fitting)] if fitting else []
 
 
-def copies(findings: MethodHistory, question: Question) -> list[Compilation]:
+def copies(history: MethodHistory, question: Question) -> list[Compilation]:
     if question.osr or question.tier not in (None, TOP_TIER) or not question.copies:
         return []
-    printed = list(filter(findings.recording.has_code, findings.callers("inlined")))
+    printed = list(filter(history.recording.has_code, history.callers("inlined")))
     by_caller: dict[Method, list[Compilation]] = {}
     for each in printed:
         by_caller.setdefault(each.method, []).insert(0, each)
@@ -63,7 +63,7 @@ def copies(findings: MethodHistory, question: Question) -> list[Compilation]:
 
 
 def from_last_jvm(found: Iterable[MethodHistory]) -> list[MethodHistory]:
-    """That is no build tool's own. Each of JMH's forks counts apart."""
+    """A build tool's own JVM starts first, so the last is the program's. JMH's forks all count."""
     last: dict[tuple[Method, str], MethodHistory] = {(x.method, x.label): x for x in found}
     forked = {method for method, label in last if label}
     chosen = (each for each in last.values() if each.label or each.method not in forked)
@@ -97,8 +97,8 @@ def _in_one_jvm(
     current = {each.id: each for each in _current(recording.compilations, every)}
     for use in recording.top_uses(pattern):
         caller = current.get(use.compile_id or 0)
-        is_javacs = is_noise(use.caller, pattern, recording)
-        if caller and not is_javacs and (use.caller != use.method or use.kind == "called"):
+        is_in_javac = is_noise(use.caller, pattern, recording)
+        if caller and not is_in_javac and (use.caller != use.method or use.kind == "called"):
             of(stable(use.method)).uses.append((use, caller))
     return [each for overloads in found.values() for each in overloads]
 

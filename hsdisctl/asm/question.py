@@ -55,12 +55,12 @@ class Subject(Struct, frozen=True, dict=True):
     @cached_property
     def sources(self) -> Sources:
         launched = self.run.program if self.run else None
-        words = (
+        arguments = (
             Path(x) for x in (launched.words if launched else ()) if x.endswith(sources.SUFFIXES)
         )
         given = [
             *filter(None, [launched.source_file if launched else None]),
-            *words,
+            *arguments,
             *self.source_path,
         ]
         return Sources(list(dict.fromkeys(given)), self._class_path, self.home)

@@ -33,7 +33,7 @@ class Shown(Struct, frozen=True):
     opto: str | None = None
 
     @property
-    def block(self) -> CodeBlob:
+    def blob(self) -> CodeBlob:
         return self.verdict.blob
 
 

@@ -12,10 +12,6 @@ class Frame(Struct, frozen=True, gc=False, omit_defaults=True):
     line: int | None = None
     """None where the source does not tell, as a compile log does not."""
 
-    @property
-    def holder(self) -> str:
-        return self.method.holder
-
     def __str__(self) -> str:
         """As HotSpot prints it: `com.acme.Foo::add@12 (line 7)`."""
         line = "" if self.line is None else f" (line {self.line})"

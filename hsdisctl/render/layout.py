@@ -59,8 +59,8 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
         if not name and target and (call or target in cold):
             name = f"<{call.name if call else check or cold[target]}>"
         text = f"{instruction.text.rpartition(' ')[0]} {name}" if name else instruction.text
-        said = check or (call and call.name)
-        note = said if said and said not in text else _note(instruction, entries)
+        purpose = check or (call and call.name)
+        note = purpose if purpose and purpose not in text else _note(instruction, entries)
         # The trap itself is folded away, so the branch that leads to it takes its explanation.
         behind = annotations.get(verdict.traps.get(address, -1), ())
         entries += tuple(entry for entry in behind if entry.id == "uncommon-trap")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hsdisctl import process
 from hsdisctl.analysis.decisions.problems import Problem, find_problems
-from hsdisctl.explain import problems as words
+from hsdisctl.explain import problems as wording
 from hsdisctl.model.java.names import java_name, stable
 from hsdisctl.model.recording import TOP_TIER, Recording
 from hsdisctl.render.text import Line
@@ -23,10 +23,10 @@ class ProblemReport(Struct, frozen=True, dict=True):
 
     def lines(self) -> Iterator[Line]:
         problems, recording = self._problems, self.recording
-        total = words.counted(len(recording.compilations), "compilation")
+        total = wording.counted(len(recording.compilations), "compilation")
         if problems:
             own = sum(each.is_own for each in problems)
-            found = words.counted(len(problems), "JIT problem")
+            found = wording.counted(len(problems), "JIT problem")
             yield [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
         elif recording.compilations:
             yield [f"No JIT problem shows in {total}."]
@@ -38,8 +38,8 @@ class ProblemReport(Struct, frozen=True, dict=True):
             calls = f"  {problem.calls:,} calls in the profile" if problem.calls else ""
             yield []
             yield [(f"{number:2}. {problem.kind}", "warning"), (calls, "dim")]
-            yield ["    ", words.message(problem, recording.jvm.flags)]
-            if fix := words.fix_for(problem):
+            yield ["    ", wording.message(problem, recording.jvm.flags)]
+            if fix := wording.fix_for(problem):
                 yield ["    ", fix]
             if command := self._command(problem):
                 yield ["    ", (command, "command")]
@@ -53,7 +53,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
         if not recording.coverage.is_whole:
             yield "The log is cut off, so this covers only its first part."
         if recording.unread_tasks:
-            methods = words.counted(recording.unread_tasks, "method")
+            methods = wording.counted(recording.unread_tasks, "method")
             yield f"C2's decisions on {methods} are missing or damaged, and were not judged."
         if recording.compilations and all(x.tier != TOP_TIER for x in recording.compilations):
             yield "C2 compiled nothing in this run, and only its calls are judged."
@@ -70,8 +70,8 @@ class ProblemReport(Struct, frozen=True, dict=True):
                 "reason": each.reason or None,
                 "calls": each.calls or None,
                 "own_code": each.is_own,
-                "message": words.message(each, self.recording.jvm.flags),
-                "next_step": words.fix_for(each),
+                "message": wording.message(each, self.recording.jvm.flags),
+                "next_step": wording.fix_for(each),
                 "command": self._command(each),
             }
             for each in self._problems

@@ -130,16 +130,16 @@ def caption(loop: Loop) -> str:
     """For the head of the loop in a listing."""
     if loop.role == "strip":
         return "strip loop: polls for a safepoint between runs of its inner loop"
-    words = [f"{loop.role} loop"]
+    parts = [f"{loop.role} loop"]
     if loop.step:
-        words.append(f"step {loop.step}")
+        parts.append(f"step {loop.step}")
     if loop.vectors.bits:
-        words.append(f"{loop.vectors.bits}-bit vectors")
+        parts.append(f"{loop.vectors.bits}-bit vectors")
     if loop.vectors.use in ("serial-reduction", "boxed"):
-        words.append("boxed vectors" if loop.vectors.use == "boxed" else "summed lane by lane")
+        parts.append("boxed vectors" if loop.vectors.use == "boxed" else "summed lane by lane")
     if loop.range_checks:
-        words.append(f"{loop.range_checks} range check{'s' * (loop.range_checks > 1)}")
-    return ", ".join(words)
+        parts.append(f"{loop.range_checks} range check{'s' * (loop.range_checks > 1)}")
+    return ", ".join(parts)
 
 
 def place(stack: Stack, sources: Sources) -> str:

@@ -26,7 +26,7 @@ _NO_LOG = "unknown, since only a compile log records them"
 class Note(Struct, frozen=True):
     place: Stack
     label: str
-    words: str
+    text: str
     costs: bool
 
 
@@ -34,7 +34,7 @@ def costs(why: Why, sources: Sources) -> Iterator[Line]:
     """What costs something on the hot path, in a few lines."""
     alike: dict[tuple[str, str, str], list[Note]] = {}
     for each in notes(why, everything=False):
-        key = (_where(each.place[:1], why, sources), each.label, each.words)
+        key = (_where(each.place[:1], why, sources), each.label, each.text)
         alike.setdefault(key, []).append(each)
     found = [
         replace(note, label=f"{note.label} ({len(others) + 1} places)") if others else note
@@ -51,7 +51,7 @@ def in_full(why: Why, sources: Sources) -> Iterator[Line]:
     for site in why.calls or ():
         note, indent = _on_call(site, why), "  " * (len(site.place) - outermost + 1)
         where = _where(site.place[:1], why, sources)
-        yield [indent, (where, "dim"), "  ", _label(note), "  ", note.words]
+        yield [indent, (where, "dim"), "  ", _label(note), "  ", note.text]
 
     unknown = [
         *([] if why.knows_remaining else ["those that remain are unknown without the code"]),
@@ -87,7 +87,7 @@ def as_json(why: Why) -> Json:
     def source(place: Stack) -> list[Json]:
         return [
             {"method": str(each.method), "line": each.line, "bci": each.bci}
-            for each in why.places.stack(place)
+            for each in why.places.with_lines(place)
         ]
 
     def listed(locks: bool) -> list[Json] | None:
@@ -180,7 +180,7 @@ def _label(note: Note) -> Fragment:
 
 
 def _aligned(found: list[Note], why: Why, sources: Sources, indent: str = "") -> Iterator[Line]:
-    rows: list[Line] = [[_where(x.place, why, sources), _label(x), x.words] for x in found]
+    rows: list[Line] = [[_where(x.place, why, sources), _label(x), x.text] for x in found]
     return ([indent, *line] for line in islice(text.table(("", "", ""), rows), 1, None))
 
 
@@ -190,5 +190,5 @@ def _where(place: Stack, why: Why, sources: Sources) -> str:
     def named(stack: Stack) -> str:
         return verdicts.place(stack, sources) + ("" if stack[0].line else f"@{stack[0].bci}")
 
-    ends = (why.places.stack(each) for each in (place[:1], place[1:][-1:]) if each)
+    ends = (why.places.with_lines(each) for each in (place[:1], place[1:][-1:]) if each)
     return " from ".join(map(named, ends)) or "?"

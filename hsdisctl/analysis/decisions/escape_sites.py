@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from hsdisctl.analysis.decisions.places import Places
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.model.java import operands
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import CONSTRUCTOR, parameter_types
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import CallSite, Task
 
-Keeper = CallSite | Literal["returned"]
+EscapeSite = CallSite | Literal["returned"]
 
 
-class Keepers:
-    def __init__(self, task: Task, places: Places) -> None:
+class EscapeSites:
+    def __init__(self, task: Task, places: FrameResolver) -> None:
         self._task, self._places = task, places
         self._calls: dict[Stack, list[CallSite]] = defaultdict(list)
         for place, call in task.walk():
@@ -28,14 +28,14 @@ class Keepers:
         """Without the class files, only types are left to go by."""
         return not self._places.bytecodes(self._task.method)
 
-    def of(self, place: Stack, type_: str, is_alone: bool) -> Keeper | None:
+    def of(self, place: Stack, type_: str, is_alone: bool) -> EscapeSite | None:
         """`is_alone` says that the code allocates no other object of this type."""
         found = (
             self._guess(place, type_, is_alone) if self.guesses else self._of_result(place, set())
         )
         return next(found, None)
 
-    def _of_result(self, place: Stack, seen: set[object]) -> Iterator[Keeper]:
+    def _of_result(self, place: Stack, seen: set[object]) -> Iterator[EscapeSite]:
         site, outer = place[0], place[1:]
         if place not in seen:
             seen.add(place)
@@ -44,7 +44,7 @@ class Keepers:
 
     def _follow(
         self, uses: list[operands.OperandUse], method: Method, outer: Stack, seen: set[object]
-    ) -> Iterator[Keeper]:
+    ) -> Iterator[EscapeSite]:
         """Down into the callees that were inlined, and up into the method's callers."""
         for use in uses:
             code, slot = use.code, use.slot
@@ -61,10 +61,10 @@ class Keepers:
                     inner = operands.uses_of_parameter(self._places.bytecodes(call.callee), slot)
                     yield from self._follow(inner, call.callee, place, seen)
 
-    def _guess(self, place: Stack, type_: str, is_alone: bool) -> Iterator[Keeper]:
+    def _guess(self, place: Stack, type_: str, is_alone: bool) -> Iterator[EscapeSite]:
         """A later call that takes an object of just this class, or else the method's result."""
         for at, calls in self._calls.items():
-            for call in calls if _path(at) > _path(place) else ():
+            for call in calls if _bcis_outermost_first(at) > _bcis_outermost_first(place) else ():
                 is_constructor = (call.callee.holder, call.callee.name) == (type_, CONSTRUCTOR)
                 is_own = is_constructor and at[1:] == place[1:]
                 if call.is_made and (is_own or (is_alone and _takes(call, type_))):
@@ -79,5 +79,5 @@ def _takes(call: CallSite, type_: str) -> bool:
     return is_receiver or type_ in parameter_types(call.callee.signature or "")
 
 
-def _path(place: Stack) -> list[int]:
+def _bcis_outermost_first(place: Stack) -> list[int]:
     return [site.bci for site in reversed(place)]

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.analysis.decisions.escape_sites import Keepers
-from hsdisctl.analysis.decisions.places import Places
+from hsdisctl.analysis.decisions.escape_sites import EscapeSites
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES, java_type
 from hsdisctl.model.recording import TOP_TIER
@@ -35,7 +35,7 @@ class Allocation(Struct, frozen=True):
     eliminated: bool
     kept_by: EscapeKind | None = None
     call: CallSite | None = None
-    """The one that keeps it."""
+    """The call that it escapes into."""
     flag: str | None = None
     is_guess: bool = False
     """Whether the call or the return was found by its type alone, for want of bytecode."""
@@ -52,7 +52,7 @@ def eliminated(task: Task) -> Iterator[Allocation]:
 def remaining(
     found: Iterable[tuple[str | None, Stack]],
     task: Task | None,
-    places: Places,
+    places: FrameResolver,
     flags: Mapping[str, str],
 ) -> Iterator[Allocation]:
     """`found` are the types and places of the allocations that the code still has."""
@@ -60,33 +60,33 @@ def remaining(
     typed = dict.fromkeys(_boxed("allocation", _type(x, at, places), at) for x, at in placed)
     how_many = Counter(type_ for _, type_, _ in typed)
     switch = next((name for name in _SWITCHES if flags.get(name) == "false"), None)
-    keepers = task and Keepers(task, places)
+    sites = task and EscapeSites(task, places)
     for kind, type_, place in typed:
-        left = Allocation(kind, type_, place, eliminated=False)
+        kept = Allocation(kind, type_, place, eliminated=False)
         if task and task.tier != TOP_TIER:
-            yield replace(left, kept_by="c1")
+            yield replace(kept, kept_by="c1")
         elif switch:
-            yield replace(left, kept_by="flag", flag=switch)
-        elif not (keepers and type_ and place) or _written(place, places) not in (None, type_):
-            yield left
+            yield replace(kept, kept_by="flag", flag=switch)
+        elif not (sites and type_ and place) or _allocated_type(place, places) not in (None, type_):
+            yield kept
         else:
-            keeper = keepers.of(place, type_, is_alone=how_many[type_] == 1)
-            if isinstance(keeper, CallSite):
-                yield replace(left, kept_by="call", call=keeper, is_guess=keepers.guesses)
+            site = sites.of(place, type_, is_alone=how_many[type_] == 1)
+            if isinstance(site, CallSite):
+                yield replace(kept, kept_by="call", call=site, is_guess=sites.guesses)
             else:
-                yield replace(left, kept_by=keeper, is_guess=keepers.guesses)
+                yield replace(kept, kept_by=site, is_guess=sites.guesses)
 
 
-def place_of(stack: Stack, places: Places) -> Stack:
+def place_of(stack: Stack, places: FrameResolver) -> Stack:
     return tuple(Frame(places.method_of(stack[n:]), each.bci) for n, each in enumerate(stack))
 
 
-def _type(stated: str | None, place: Stack, places: Places) -> str | None:
-    written = _written(place, places)
+def _type(stated: str | None, place: Stack, places: FrameResolver) -> str | None:
+    written = _allocated_type(place, places)
     return written if written and written not in _BUILDERS else stated and java_type(stated)
 
 
-def _written(place: Stack, places: Places) -> str | None:
+def _allocated_type(place: Stack, places: FrameResolver) -> str | None:
     """The type that the bytecode there allocates."""
     for code in places.bytecodes(place[0].method) if place else ():
         if code.bci == place[0].bci and "new" in code.name:

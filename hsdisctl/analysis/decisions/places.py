@@ -1,4 +1,4 @@
-"""The compile log knows bytecode indexes. Their source lines come from the code or the class."""
+"""Completes frames: a compile log has no source lines, and a listing has no signatures."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,14 +14,14 @@ from hsdisctl.model.task import Task
 FindClass = Callable[[str], ClassFile | None]
 
 
-class Places:
-    def __init__(self, block: CodeBlob | None, task: Task | None, find_class: FindClass) -> None:
-        self._block, self._task, self._find_class = block, task, find_class
+class FrameResolver:
+    def __init__(self, blob: CodeBlob | None, task: Task | None, find_class: FindClass) -> None:
+        self._blob, self._task, self._find_class = blob, task, find_class
         self._bodies: dict[Method, tuple[ClassFile, Declared] | None] = {}
         self._bytecodes: dict[Method, list[bytecode.Bytecode]] = {}
 
-    def stack(self, place: Stack) -> Stack:
-        return tuple(Frame(x.method, x.bci, self._line(x)) for x in place)
+    def with_lines(self, stack: Stack) -> Stack:
+        return tuple(Frame(x.method, x.bci, self._line(x)) for x in stack)
 
     def bytecodes(self, method: Method) -> list[bytecode.Bytecode]:
         if method not in self._bytecodes:
@@ -30,20 +30,20 @@ class Places:
         return self._bytecodes[method]
 
     def method_of(self, stack: Stack) -> Method:
-        """The innermost. A frame has no signature, but the log has the one that was inlined."""
+        """The innermost frame's method, with its signature if the compile log settles that."""
         frame, *outer = stack
         called = self._called.get(tuple(each.bci for each in outer), ())
         named = [each for each in called if str(each) == str(frame.method)]
         return named[0] if len(set(named)) == 1 else Method(frame.method.holder, frame.method.name)
 
-    def _line(self, site: Frame) -> int | None:
-        known = self._printed.get(site.method, {})
-        if site.bci in known:
-            return known[site.bci]
-        if body := self._body(site.method):
-            return bytecode.line_at(body[1], site.bci)
-        before = max((bci for bci in known if bci < site.bci), default=None)
-        after = min((bci for bci in known if bci > site.bci), default=None)
+    def _line(self, frame: Frame) -> int | None:
+        known = self._printed.get(frame.method, {})
+        if frame.bci in known:
+            return known[frame.bci]
+        if body := self._body(frame.method):
+            return bytecode.line_at(body[1], frame.bci)
+        before = max((bci for bci in known if bci < frame.bci), default=None)
+        after = min((bci for bci in known if bci > frame.bci), default=None)
         is_between = before is not None and after is not None and known[before] == known[after]
         return known[before or 0] if is_between else None
 
@@ -60,7 +60,7 @@ class Places:
     @cached_property
     def _printed(self) -> dict[Method, dict[int, int]]:
         lines: dict[Method, dict[int, int]] = defaultdict(dict)
-        stacks = {x.annotations.stack for x in self._block.instructions} if self._block else ()
+        stacks = {x.annotations.stack for x in self._blob.instructions} if self._blob else ()
         for stack in {each[depth:] for each in stacks for depth in range(len(each))}:
             if stack[0].line:
                 lines[self.method_of(stack)][stack[0].bci] = stack[0].line
@@ -72,9 +72,9 @@ class Places:
         if self._task:
             called[()].append(self._task.method)
             for place, call in self._task.walk():
-                called[tuple(site.bci for site in place)].append(call.callee)
-        elif self._block and self._block.origin.method:
-            called[()].append(self._block.origin.method)
+                called[tuple(frame.bci for frame in place)].append(call.callee)
+        elif self._blob and self._blob.origin.method:
+            called[()].append(self._blob.origin.method)
         return called
 
     @cached_property

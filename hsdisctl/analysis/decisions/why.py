@@ -7,7 +7,7 @@ from msgspec import Struct
 from hsdisctl.analysis.decisions import escapes
 from hsdisctl.analysis.decisions.deopts import History, history_of
 from hsdisctl.analysis.decisions.escapes import Allocation
-from hsdisctl.analysis.decisions.places import FindClass, Places
+from hsdisctl.analysis.decisions.places import FindClass, FrameResolver
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Recording
@@ -24,7 +24,7 @@ class PlacedCall(Struct, frozen=True):
 class Why(Struct, frozen=True):
     """None is what the source does not record."""
 
-    places: Places
+    places: FrameResolver
     flags: Mapping[str, str]
     calls: tuple[PlacedCall, ...] | None
     allocations: tuple[Allocation, ...]
@@ -42,7 +42,7 @@ def answer(
 ) -> Why:
     """With `focus`, only what lies within the inlined copies of those methods."""
     task, flags = recording.task(compilation), recording.jvm.flags
-    places = Places(verdict.blob if verdict else None, task, find_class)
+    places = FrameResolver(verdict.blob if verdict else None, task, find_class)
 
     def is_wanted(place: Stack) -> bool:
         return not focus or any(focus(site.method) for site in place)
@@ -60,7 +60,7 @@ def answer(
 
 
 def _left_in(
-    verdict: Verdict, task: Task | None, places: Places, flags: Mapping[str, str]
+    verdict: Verdict, task: Task | None, places: FrameResolver, flags: Mapping[str, str]
 ) -> Iterator[Allocation]:
     found = ((each.type, each.stack) for each in verdict.allocations)
     yield from escapes.remaining(found, task, places, flags)

@@ -63,7 +63,7 @@ def boxes(call: Call) -> bool:
     """Whether the Vector API made an object here, or ran as plain Java code."""
     if call.kind != "java" and call.name != ALLOCATION:
         return False
-    names = (call.type or "", *(frame.holder for frame in call.stack))
+    names = (call.type or "", *(frame.method.holder for frame in call.stack))
     return any(name.startswith(_VECTOR_API) for name in names)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hsdisctl.listing import cpus
 from hsdisctl.listing.decoder import Decoder, decoder_for
-from hsdisctl.listing.hotspot import finding, gaps, headers, hexrows, mending, printed
+from hsdisctl.listing.hotspot import broken_rows, finding, gaps, headers, hexrows, printed
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.privacy.code import without_values
@@ -97,7 +97,7 @@ def _decode(
     text = text.replace("MachCode]", "Disassembly]")
     rows = hexrows.parse(text, decoder.cpu)
     if len(rows.runs) > 1 or any(line.lstrip().startswith("0x") for line in rows.other_lines()):
-        rows = hexrows.parse(mending.mend(text, header.end), decoder.cpu)
+        rows = hexrows.parse(broken_rows.repair(text, header.end), decoder.cpu)
     if _DATA_STUB.match(header.origin.name):
         return hexrows.decode_as_data(rows), rows.footer
     opened = [at for at, lines in rows.headings.items() if "[Disassembly]" in lines[0]]

@@ -16,16 +16,16 @@ _NEAR = 16 * 1024
 """How much of the text is searched, at either end of the block."""
 
 
-class Seam(Struct, frozen=True):
+class PageSplit(Struct, frozen=True):
     offset: int
     header: Header
-    """For the part below the seam."""
+    """For the part below the split."""
 
 
-def find(text: str, start: int, cpu: Cpu | None, resumed: Header | None) -> Seam | None:
+def find(text: str, start: int, cpu: Cpu | None, resumed: Header | None) -> PageSplit | None:
     """Near the end of the text, if the block that begins at `start` has rows there.
 
-    `resumed` is the block's header, if the text itself begins at a seam.
+    `resumed` is the block's header, if the text itself begins at a split.
     """
     first = _ROW.search(text, start, start + _NEAR)
     offsets: dict[int, int] = {}
@@ -41,7 +41,7 @@ def find(text: str, start: int, cpu: Cpu | None, resumed: Header | None) -> Seam
     address = next((each for each in reversed(addresses) if each in starts), addresses[-1])
     known = (*header.starts, address) if address in starts else header.starts
     below = replace(header, offset=0, starts=known, is_resumed=True)
-    return Seam(offsets[address], replace(below, code_start=header.code_start and address))
+    return PageSplit(offsets[address], replace(below, code_start=header.code_start and address))
 
 
 def _header(text: str, first_row: int, digits: str) -> Header:

@@ -66,8 +66,8 @@ def compilations(pieces: Iterable[str]) -> Iterator[str]:
 def read(text: str, wanted: Callable[[Origin], bool] | None) -> Iterator[str | CodeBlob]:
     origin = _origin(text)
     if not wanted or wanted(origin):
-        for block in _blocks(text, origin):
-            yield from (block, "\n")
+        for blob in _blocks(text, origin):
+            yield from (blob, "\n")
 
 
 def _blocks(text: str, origin: Origin) -> Iterator[CodeBlob]:

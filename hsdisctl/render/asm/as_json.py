@@ -13,7 +13,7 @@ Json = dict[str, object]
 
 
 def fields(answers: Sequence[Answer], explain: bool) -> Json:
-    """One answer, or two to compare. The first one's compilations are made as they are written."""
+    """One answer, or two to compare. The first is lazy, so that a large one can be streamed."""
     first = _answer(answers[0], explain, iter)
     if len(answers) == 1:
         return first
@@ -84,8 +84,8 @@ def _compilation(shown: Shown, explain: bool) -> Json:
         "compiler": compilation.compiler,
         "tier": compilation.tier,
         "osr": compilation.osr,
-        "compile_id": shown.block.origin.compile_id,
-        "arch": shown.block.cpu,
+        "compile_id": shown.blob.origin.compile_id,
+        "arch": shown.blob.cpu,
         "inlined_into": shown.inlined_into,
         "intrinsic": shown.intrinsic,
         "superseded": shown.superseded,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from hsdisctl.analysis.decisions.places import Places
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.stack import SourceLines, Stack, lines_of
@@ -49,14 +49,14 @@ def source_changes(rows: Sequence[Row]) -> Iterator[bool]:
         yield is_news
 
 
-def bytecodes(stack: Stack, places: Places) -> list[str]:
+def bytecodes(stack: Stack, places: FrameResolver) -> list[str]:
     """Those of the innermost source line."""
     code = places.bytecodes(places.method_of(stack))
     return [f"{each.bci}: {each}" for each in code if each.line == stack[0].line]
 
 
 def lines(
-    rows: Sequence[Row], sources: Sources, detail: Detail, places: Places | None = None
+    rows: Sequence[Row], sources: Sources, detail: Detail, places: FrameResolver | None = None
 ) -> Iterator[Line]:
     shown = [row for row in rows if detail.full or not row.cold]
     folds = {} if detail.full else _folds(rows)

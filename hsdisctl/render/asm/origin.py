@@ -30,7 +30,7 @@ def title(shown: Shown) -> str:
 
 
 def compiler(shown: Shown) -> str:
-    compilation, bci = shown.compilation, shown.block.origin.osr_bci
+    compilation, bci = shown.compilation, shown.blob.origin.osr_bci
     tier = f" (tier {compilation.tier})" if compilation.tier else ""
     osr = ", OSR" + f" at bytecode {bci}" * (bci is not None) if compilation.osr else ""
     return compilation.jit.title + tier + osr
@@ -39,7 +39,7 @@ def compiler(shown: Shown) -> str:
 def origin(shown: Shown) -> str:
     """Such as `C2 (tier 4), JDK 21.0.9, x86_64`."""
     jvm = shown.recording.jvm
-    parts = (compiler(shown), jvm.release and f"JDK {jvm.release}", shown.block.cpu or jvm.cpu)
+    parts = (compiler(shown), jvm.release and f"JDK {jvm.release}", shown.blob.cpu or jvm.cpu)
     return ", ".join(filter(None, parts))
 
 
@@ -57,8 +57,8 @@ def rows(shown: Shown, full: bool = False) -> list[Row]:
 
 
 def all_rows(shown: Shown, unfolded: bool = False) -> list[Row]:
-    """Laid out from a copy, since a verdict would keep the tables that this takes."""
-    return lay_out(replace(shown.verdict), unfolded) if shown.block.instructions else []
+    # A verdict caches large tables while it is laid out. A copy lets them be freed afterwards.
+    return lay_out(replace(shown.verdict), unfolded) if shown.blob.instructions else []
 
 
 def setup(subject: Subject) -> str:

@@ -71,8 +71,8 @@ def _gist(shown: Shown) -> Fragment:
 
 
 def _loop_gist(loop: Loop) -> str:
-    words = ("scalar" if loop.vectors.bits == 0 else "", verdicts.caption(loop).partition(", ")[2])
-    return ", ".join(filter(None, words)) or "unknown"
+    parts = ("scalar" if loop.vectors.bits == 0 else "", verdicts.caption(loop).partition(", ")[2])
+    return ", ".join(filter(None, parts)) or "unknown"
 
 
 def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str) -> Html:

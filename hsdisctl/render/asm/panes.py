@@ -112,11 +112,13 @@ def _below_lines(
     below: dict[str, list[Html]] = defaultdict(list)
     harmless: dict[str, list[Html]] = defaultdict(list)
     for note in why.notes(reasons):
-        frames = ((sources.of(x.method.holder), x.line) for x in reasons.places.stack(note.place))
+        frames = (
+            (sources.of(x.method.holder), x.line) for x in reasons.places.with_lines(note.place)
+        )
         if found := next(((file, line) for file, line in frames if file.lines and line), None):
             used.setdefault(found[0], set()).add(found[1])
             label = element("b", note.label, class_="warning" * note.costs)
-            said = element("div", label, " ", note.words, class_="why")
+            said = element("div", label, " ", note.text, class_="why")
             (below if note.costs else harmless)[_key(*found)].append(said)
     for key, repeated in harmless.items():
         notes = list(dict.fromkeys(repeated))
@@ -174,12 +176,12 @@ def _instruction(row: Row, margin: list[Html], sources: Sources, has_source: boo
     jump = "command" if row.instruction.target else ""
     keys = (_key(sources.of(frame.method.holder), frame.line) for frame in row.stack)
     place = verdicts.place(row.stack, sources) if has_source else ""
-    words = (element("b", mnemonic), space, element("span", operands, class_=jump))
+    spans = (element("b", mnemonic), space, element("span", operands, class_=jump))
     return element(
         "div",
         margin,
         element("span", row.label and f"{row.label}:", class_="label command"),
-        element("span", words, class_="text"),
+        element("span", spans, class_="text"),
         element("span", place, class_="place good"),
         element("span", row.note, class_="note"),
         class_="row" + " hot" * bool(row.loop and row.loop.role == "main"),

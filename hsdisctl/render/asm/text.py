@@ -62,7 +62,7 @@ def failures(answers: Sequence[Answer]) -> list[HsdisctlError]:
 
 
 def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterator[Line]:
-    """All its verdicts come first, since those of a copy may be the ones that count."""
+    """A method and its copies. All verdicts come before any code, since a copy may be what runs."""
     copies = [id(each) for each in family if each.copy_of]
     left_out = [] if detail.full else copies[_MOST_COPIES_LISTED:]
     listed = [] if detail.brief else [id(each) for each in family if id(each) not in left_out]

@@ -36,7 +36,7 @@ class LiveRecording(Recording):
         """Without those that the JVM has freed since. Run-time values are never read."""
         nmethods = (self._nmethods[each.id] for each in compilations)
         read = {each.id: self._reader.block(each, self._metadata, syntax) for each in nmethods}
-        return {id_: block for id_, block in read.items() if block}
+        return {id_: blob for id_, blob in read.items() if blob}
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         return self._inlined_in(self.compilations, pattern)

@@ -54,10 +54,10 @@ class CodeIndex:
         return self._by_id.get(compilation.id)
 
 
-def block_in(
+def blob_in(
     text: str, compilation: Compilation, cpu: str | None, syntax: Syntax, constants: bool
 ) -> CodeBlob | None:
     blocks = read_blocks(text, cpu, Options(syntax, constants=constants))
-    if not (block := next(blocks, None)):
+    if not (blob := next(blocks, None)):
         return None
-    return replace(block, origin=Origin.of(compilation, block.origin.osr_bci))
+    return replace(blob, origin=Origin.of(compilation, blob.origin.osr_bci))

@@ -9,7 +9,7 @@ from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
 from hsdisctl.privacy.code import without_output
 from hsdisctl.sources.logs import spans
-from hsdisctl.sources.logs.code import CodeIndex, block_in
+from hsdisctl.sources.logs.code import CodeIndex, blob_in
 from hsdisctl.sources.logs.spans import Span, may_mention
 
 _START = re.compile(rb"\n[ \t]*(Compiled method \(.*|Decoding compiled method .*)")
@@ -26,7 +26,7 @@ class PlainLog(Recording):
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, CodeBlob]:
         found = (
-            block_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
+            blob_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
             for each in compilations
         )
         return {x.origin.compile_id or 0: x if constants else without_output(x) for x in found if x}
@@ -37,8 +37,8 @@ class PlainLog(Recording):
         for each in self.compilations:
             if not is_candidate(self.spans[each.id].read()):
                 continue
-            for block in self.blocks([each]).values():
-                stacks = (x.annotations.stack for x in block.instructions)
+            for blob in self.blocks([each]).values():
+                stacks = (x.annotations.stack for x in blob.instructions)
                 inlined = {x.method: None for stack in stacks for x in stack[:-1]}
                 for method in filter(pattern.matches, inlined):
                     yield Use("inlined", method, each.method, each.id, each.tier)

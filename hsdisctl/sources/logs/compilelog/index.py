@@ -17,7 +17,7 @@ from hsdisctl.sources.logs.compilelog.elements import Attributes, method_named
 from hsdisctl.sources.logs.spans import Span
 
 # HotSpot escapes every < in text, and starts a line with each tag.
-_MARK = re.compile(
+_LANDMARK = re.compile(
     rb"""\n(?: (?P<task> <task\ compile_id='(\d+)' (?:.*\ level='(\d)')? )
       | (?P<event> <(?:nmethod|make_not_\w+|thread_logfile|code_cache_full)\ .*
                  | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )
@@ -55,18 +55,18 @@ class Index:
         self.is_whole = False
         self._task: TaskSpan | None = None
         self._trap: Attributes | None = None
-        self._sites: list[Frame] = []
+        self._frames: list[Frame] = []
 
     def add(self, path: Path) -> None:
         self._task = None
         with path.open("rb") as file:
             for offset, piece in spans.pieces(file, kept_together=b"\n<uncommon_trap thread="):
                 events = []
-                for mark in _MARK.finditer(piece):
-                    if mark.lastgroup == "event":
-                        events.append(mark["event"])
+                for found in _LANDMARK.finditer(piece):
+                    if found.lastgroup == "event":
+                        events.append(found["event"])
                     else:
-                        self._note(mark, Span(path, offset + mark.start() + 1))
+                        self._note(found, Span(path, offset + found.start() + 1))
                 self._read_events(events)
         self._settle_tiers()
 
@@ -78,21 +78,21 @@ class Index:
         for task in unstated.values():
             task.tier = highest
 
-    def _note(self, mark: re.Match[bytes], here: Span) -> None:
-        match mark.lastgroup:
+    def _note(self, found: re.Match[bytes], here: Span) -> None:
+        match found.lastgroup:
             case "task":
                 if self._task:
                     self._task.end = here.start
-                self._task = TaskSpan(here.path, here.start, tier=int(mark[3] or 0))
-                self.tasks[int(mark[2])] = self._task
+                self._task = TaskSpan(here.path, here.start, tier=int(found[3] or 0))
+                self.tasks[int(found[2])] = self._task
             case "failure" if self._task:
                 self._task.failed = True
             case "code":
-                self.code.begin(mark["code"], here)
+                self.code.begin(found["code"], here)
             case "code_end":
                 self.code.end(here.start)
             case "opto":
-                self.opto[int(mark["opto_id"])] = here
+                self.opto[int(found["opto_id"])] = here
             case "complaint" if not self.complaint:
                 self.complaint = here
             case "done":
@@ -118,7 +118,7 @@ class Index:
                 case "uncommon_trap" if tag["compile_id"].isdecimal():
                     self._trap = tag
                 case "jvms":
-                    self._sites.append(Frame(method_named(tag["method"]), int(tag["bci"])))
+                    self._frames.append(Frame(method_named(tag["method"]), int(tag["bci"])))
                 case "make_not_compilable" | "make_not_osr_compilable":
                     tier = int(tag["level"]) if "level" in tag else None
                     method = method_named(tag["method"])
@@ -145,6 +145,6 @@ class Index:
     def _end_trap(self) -> None:
         if trap := self._trap:
             reason, action = (sys.intern(trap.get(key, "unknown")) for key in ("reason", "action"))
-            self.traps[int(trap["compile_id"]), reason, action, tuple(self._sites)] += 1
+            self.traps[int(trap["compile_id"]), reason, action, tuple(self._frames)] += 1
         self._trap = None
-        self._sites.clear()
+        self._frames.clear()

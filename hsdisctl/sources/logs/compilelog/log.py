@@ -13,7 +13,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Recording, Use
 from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
-from hsdisctl.sources.logs.code import block_in
+from hsdisctl.sources.logs.code import blob_in
 from hsdisctl.sources.logs.compilelog.elements import spelled, text_of
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE, read_jvm
 from hsdisctl.sources.logs.compilelog.index import Index
@@ -57,8 +57,8 @@ class CompileLog(Recording):
         for each in compilations:
             if span := self.index.code.find(each):
                 text = spelled(text_of(span.read()))
-                if block := block_in(text, each, self.jvm.cpu, syntax, constants):
-                    found[each.id] = block
+                if blob := blob_in(text, each, self.jvm.cpu, syntax, constants):
+                    found[each.id] = blob
         return found
 
     def has_code(self, compilation: Compilation) -> bool:

@@ -54,13 +54,13 @@ class _Reader:
         self._outside = _Level([])
         """After parsing, C2 comes back to some calls. This is then at the one that it names."""
         self._levels = [self._outside]
-        self._sites: list[Frame] = []
-        self._with_sites: Callable[[], None] | None = None
+        self._frames: list[Frame] = []
+        self._with_frames: Callable[[], None] | None = None
 
     def on_tag(self, name: str, tag: Attributes) -> None:
-        if self._with_sites and name not in ("jvms", "method", "klass", "type"):
-            self._with_sites()
-            self._with_sites = None
+        if self._with_frames and name not in ("jvms", "method", "klass", "type"):
+            self._with_frames()
+            self._with_frames = None
         if handler := _HANDLERS.get(name):
             handler(self, tag)
 
@@ -176,14 +176,14 @@ class _Reader:
 
     def on_late_inline(self, tag: Attributes) -> None:
         def find_call() -> None:
-            site, *outer = self._sites
+            site, *outer = self._frames
             here = [each for each in self._calls_at(outer[::-1]) if each.bci == site.bci]
             named = self._call(site.bci, tag["method"])
             waiting = [each for each in here if not each.calls]
             same = (each for each in waiting if each.callee == named.callee)
             self._outside.site = [next(same, waiting[-1] if waiting else named)]
 
-        self._read_sites(find_call)
+        self._read_frames(find_call)
 
     def on_eliminate_allocation(self, tag: Attributes) -> None:
         self._remove(Removal("allocation", class_named(self._types[tag["type"]]), ()))
@@ -196,16 +196,16 @@ class _Reader:
             self._remove(Removal("lock", None, ()))
 
     def on_jvms(self, tag: Attributes) -> None:
-        if self._with_sites:
-            self._sites.append(Frame(self._method(tag["method"]), int(tag["bci"])))
+        if self._with_frames:
+            self._frames.append(Frame(self._method(tag["method"]), int(tag["bci"])))
 
     def _remove(self, what: Removal) -> None:
-        self._read_sites(
-            lambda: self.task.removals.append(Removal(what.kind, what.type, tuple(self._sites)))
+        self._read_frames(
+            lambda: self.task.removals.append(Removal(what.kind, what.type, tuple(self._frames)))
         )
 
-    def _read_sites(self, then: Callable[[], None]) -> None:
-        self._sites, self._with_sites = [], then
+    def _read_frames(self, then: Callable[[], None]) -> None:
+        self._frames, self._with_frames = [], then
 
     def _calls_at(self, path: list[Frame]) -> list[CallSite]:
         """Those of whatever was inlined along this path, outermost first."""

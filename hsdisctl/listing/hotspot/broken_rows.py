@@ -1,4 +1,4 @@
-"""Mends rows of `[MachCode]` that the program's own output broke into.
+"""Repairs rows of `[MachCode]` that the program's own output broke into.
 
 HotSpot writes each byte with a call of its own, so a line from `System.out` can land anywhere in a
 row. The row then goes on at the start of a later line.
@@ -16,7 +16,7 @@ _HEX_PIECE = re.compile(r"(?:[ |]*[0-9a-f]{2})*(?: \| ?| )?")
 _ROW_ALONE = re.compile(r"[0-9a-f |]*\s*+(?:\[.*+\s*+)*")
 
 
-def mend(text: str, end: int | None) -> str:
+def repair(text: str, end: int | None) -> str:
     """Each row whole, then what broke into it. A row that does not add up becomes a comment.
 
     `end` is the address after the last row, which cannot be checked without it.
@@ -25,10 +25,10 @@ def mend(text: str, end: int | None) -> str:
     lead, *parts = _ADDRESSED.split(text)
     addresses = [int(part.partition(":")[0], 16) for part in parts]
     sizes = [after - address for address, after in pairwise(addresses + ([end] if end else []))]
-    return "".join([lead, *map(_mend_row, parts, sizes), *parts[len(sizes) :]])
+    return "".join([lead, *map(_repaired_row, parts, sizes), *parts[len(sizes) :]])
 
 
-def _mend_row(part: str, size: int) -> str:
+def _repaired_row(part: str, size: int) -> str:
     """`part` is a row of `size` bytes, and the lines down to the next row."""
     address, _, rest = part.partition(": ")
     if rest.startswith(";") or _ROW_ALONE.fullmatch(rest):
