@@ -6,9 +6,7 @@ from hsdisctl.cli import output
 from hsdisctl.jdk.discovery import discover
 from hsdisctl.plugin.doctor.survey import PluginState, survey
 from hsdisctl.render.jdks import HEADINGS, jdk_cells, jdk_json
-from hsdisctl.render.running import running_json, running_lines
 from hsdisctl.render.text import Fragment, Style
-from hsdisctl.sources.live.running import running_jvms
 
 EXAMPLES = ("hsdisctl list", "hsdisctl list --running", "hsdisctl list --json")
 
@@ -27,6 +25,10 @@ def command(
 ) -> None:
     """List every JDK on this machine, with its hsdis state. No JVM is started."""
     if running:
+        # Late: the live reader would add a third to the time of the plain list.
+        from hsdisctl.render.running import running_json, running_lines
+        from hsdisctl.sources.live.running import running_jvms
+
         if as_json:
             output.print_json({"jvms": running_json(running_jvms())})
         else:

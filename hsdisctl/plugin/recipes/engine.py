@@ -3,9 +3,8 @@
 from msgspec import Struct
 
 from hsdisctl import files, paths
-from hsdisctl.plugin.recipes import bundle, preflight, runner, store
+from hsdisctl.plugin.recipes import bundle, store
 from hsdisctl.plugin.recipes.plan import BuildPlan
-from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.progress import SILENT, Progress
 
 
@@ -29,6 +28,10 @@ def build(plan: BuildPlan, progress: Progress = SILENT, *, rebuild: bool = False
         progress.note(plan.recipe.warning)
     if not rebuild and (entry := find(plan)):
         return Built(entry, cached=True)
+
+    # Late: with psutil and the archive readers these take 50 ms, and most runs compile nothing.
+    from hsdisctl.plugin.recipes import preflight, runner
+    from hsdisctl.plugin.recipes.script import write_script
 
     script = write_script(plan)
     preflight.check(script)

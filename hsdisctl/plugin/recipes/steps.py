@@ -5,11 +5,14 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hsdisctl import files
 from hsdisctl.plugin.recipes.variables import Conditional
-from hsdisctl.plugin.recipes.workspace import Workspace
 from hsdisctl.progress import OnProgress
+
+if TYPE_CHECKING:  # every command that finds the plugin reads a recipe, and few run its steps
+    from hsdisctl.plugin.recipes.workspace import Workspace
 
 Quote = Callable[[Sequence[str]], str]
 
@@ -28,7 +31,7 @@ class Compile(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [quote([*self.compiler, "-c", *self.sources])]
 
-    def run(self, workspace: Workspace, report: OnProgress) -> None:
+    def run(self, workspace: "Workspace", report: OnProgress) -> None:
         sources = [path for pattern in self.sources for path in workspace.matching(pattern)]
         stem = Path(self.list).stem
         objects = {path: f"{stem}-{index}-{path.stem}.o" for index, path in enumerate(sources)}
@@ -50,7 +53,7 @@ class RunStep(_Step, frozen=True, tag="run"):
         place = [] if self.folder == "." else [("cd", self.folder)]
         return [quote(command) for command in (*place, *self.commands)]
 
-    def run(self, workspace: Workspace, report: OnProgress) -> None:
+    def run(self, workspace: "Workspace", report: OnProgress) -> None:
         def follow_ninja(line: str) -> None:
             if count := re.match(r"\[(\d+)/(\d+)\] ", line):
                 report(int(count[1]), int(count[2]))
@@ -71,7 +74,7 @@ class Write(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [f"write {', '.join(self.files)}:", *(f"  {s}" for s in self.text.splitlines())]
 
-    def run(self, workspace: Workspace, report: OnProgress) -> None:
+    def run(self, workspace: "Workspace", report: OnProgress) -> None:
         for path in (workspace.folder / name for name in self.files):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(self.text, "utf-8")
@@ -90,7 +93,7 @@ class Link(_Step, frozen=True):
     def describe(self, quote: Quote) -> Sequence[str]:
         return [f"link {self.to} to {self.folder}"]
 
-    def run(self, workspace: Workspace, report: OnProgress) -> None:
+    def run(self, workspace: "Workspace", report: OnProgress) -> None:
         link = workspace.folder / self.to
         link.parent.mkdir(parents=True, exist_ok=True)
         files.remove(link)
