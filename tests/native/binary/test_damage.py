@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.native.loader import LoadFailure, Machine, SimulatedProcess
 from tests.lab.libraries import build
-
-pytestmark = pytest.mark.lab
+from tests.native.binary.test_read import targets
 
 TERABYTE = 1 << 40
 # Each needs itself, so that damage also meets the loader as a cycle and as a symbol table.
@@ -30,7 +29,7 @@ SAMPLES = {
 NUMBERS = [b"\0", b"\xff", b"\x80", b"\0\0\0\0", b"\xff\xff\xff\x7f", b"\xff" * 8]
 
 
-@pytest.fixture(params=SAMPLES)
+@pytest.fixture(params=targets(*SAMPLES))
 def sample(request, tmp_path):
     return read_binary(build(tmp_path / "a.dll", request.param, **SAMPLES[request.param]))
 
@@ -50,6 +49,7 @@ def test_a_cut_is_noticed_or_loses_nothing(sample):
     assert problems != expected
 
 
+@pytest.mark.lab
 def test_changed_bytes(sample, tmp_path):
     original = sample.path.read_bytes()
     used = [at + shift for at, byte in enumerate(original) if byte for shift in (0, 1)]

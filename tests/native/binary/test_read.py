@@ -10,10 +10,17 @@ from tests.lab import jvms
 from tests.lab.cache import run
 from tests.lab.libraries import build, fat
 
-pytestmark = pytest.mark.lab
+PLAIN = ("aarch64-linux", "x86-linux", "s390x-linux", "aarch64-windows", "aarch64-macos")
 
 
-@pytest.mark.parametrize("target", all_targets(), ids=str)
+def targets(*names):
+    """gcc builds those for x86_64 Linux, and only the lab is sure to have it."""
+    return [
+        pytest.param(name, marks=[] if str(name) in PLAIN else pytest.mark.lab) for name in names
+    ]
+
+
+@pytest.mark.parametrize("target", targets(*all_targets()), ids=str)
 def test_every_target(target, tmp_path):
     path = build(tmp_path / "a.dll", str(target), exports=["f", "ff"], imports={"b.dll": ["g"]})
 
@@ -28,13 +35,13 @@ def test_every_target(target, tmp_path):
     assert binary.signed == (str(target) == "aarch64-macos")
 
 
-@pytest.mark.parametrize("target", ["x86_64-linux", "x86_64-windows", "aarch64-macos"])
+@pytest.mark.parametrize("target", targets("x86_64-linux", *PLAIN))
 def test_program_is_not_a_library(target, tmp_path):
     program = build(tmp_path / "a.exe", target, program=True, body="void start(void) {}")
     assert not read_binary(program).is_library
 
 
-@pytest.mark.parametrize("target", ["x86_64-linux", "arm-linux", "s390x-linux"])
+@pytest.mark.parametrize("target", targets("x86_64-linux", "arm-linux", *PLAIN[:3]))
 def test_elf_details(target, tmp_path):
     binary = read_binary(
         build(
@@ -84,6 +91,7 @@ def test_fat_file_gives_the_slice_asked_for(tmp_path):
     assert (read_binary(both).cpu, read_binary(both).other_cpus) == ("x86_64", ("aarch64",))
 
 
+@pytest.mark.lab
 def test_symbols_of_the_jvm_agree_with_nm(machine_jdk):
     path = machine_jdk / "lib/server/libjvm.so"
     listed = re.findall(r" (\w) ([^@\s]+)", run("nm", "--dynamic", path))
@@ -97,6 +105,7 @@ def test_symbols_of_the_jvm_agree_with_nm(machine_jdk):
         assert binary.exports(name) == (kind not in "Uwv"), name
 
 
+@pytest.mark.lab
 def test_real_jvms_for_other_systems():
     windows = read_binary(jvms.windows_jdk(21) / "bin/server/jvm.dll")
     macos = read_binary(jvms.macos_jre() / "lib/server/libjvm.dylib")

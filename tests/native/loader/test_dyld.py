@@ -19,8 +19,6 @@ from tests.lab import jvms
 from tests.lab.libraries import build, fat
 from tests.native.loader.setups import HTML, Lib, Link, Setup, assert_expected, summary
 
-pytestmark = pytest.mark.lab
-
 TARGET = "aarch64-macos"
 P = "lib/server/hsdis.dylib"
 A = Lib(exports=["f"])
@@ -142,6 +140,7 @@ def test_a_dependency_falls_back_by_the_plugins_sdk(jvm_sdk, plugin_sdk, expecte
     assert summary(java_of_sdk(tmp_path, jvm_sdk).load(plugin)) == expected
 
 
+@pytest.mark.lab
 def test_the_sdk_is_read_from_either_load_command(plugin_for):
     for target in ("x86_64-macos", "aarch64-macos"):
         plugin = plugin_for(target)
@@ -173,6 +172,7 @@ def test_only_arm64_needs_a_signature(tmp_path):
 
 
 @pytest.mark.parametrize(("flags", "expected"), [("0081", "quarantined"), ("00c1", "ok")])
+@pytest.mark.lab
 def test_quarantine_until_approved(flags, expected, tmp_path):
     plugin = build(tmp_path / P, TARGET)
     os.setxattr(plugin, "user.com.apple.quarantine", f"{flags};65a1b2c3;Safari;".encode())
@@ -189,6 +189,7 @@ def test_reexported_library_supplies_symbols(tmp_path):
     assert summary(java(tmp_path).load(plugin)) == "ok"
 
 
+@pytest.mark.lab
 def test_every_library_of_a_real_jre_loads():
     home = jvms.macos_jre()
     machine = Machine.for_binary(read_binary(home / "bin/java"))

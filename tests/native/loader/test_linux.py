@@ -5,10 +5,18 @@ from dataclasses import replace
 
 import pytest
 
+from hsdisctl.native.loader import Machine, SimulatedProcess
+from tests.lab.libraries import build
 from tests.native.loader.oracles import on_linux
-from tests.native.loader.setups import FOLDER, HTML, Lib, Link, Setup, assert_agreement
-
-pytestmark = pytest.mark.lab
+from tests.native.loader.setups import (
+    FOLDER,
+    HTML,
+    Lib,
+    Link,
+    Setup,
+    assert_agreement,
+    assert_expected,
+)
 
 P = "lib/hsdis.so"
 GOOD = Lib(exports=["entry"])
@@ -204,9 +212,39 @@ CASES = {
 
 @pytest.mark.parametrize("system", ["linux", "linux-musl"])
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.lab
 def test_named_setup(name, system, tmp_path):
     setup = CASES[name][system]
     assert_agreement(setup, tmp_path, *on_linux(setup, tmp_path, system))
+
+
+NEED_X86_64_LINUX = (
+    "a dll renamed",
+    "needs glibc's loader",
+    "lib token",
+    "system library",
+    "needs a symbol of glibc's",
+)
+C_LIBRARIES = {"linux": "libc.so.6", "linux-musl": "ld-musl-ppc64le.so.1"}
+
+
+@pytest.mark.parametrize("system", C_LIBRARIES)
+@pytest.mark.parametrize("name", [name for name in CASES if name not in NEED_X86_64_LINUX])
+def test_named_setup_in_a_small_sysroot(name, system, tmp_path):
+    """The outcomes that the real loaders confirm above, for a CPU that needs no gcc."""
+    setup, target, sysroot = CASES[name][system], f"ppc64le-{system}", tmp_path / "sysroot"
+    setup.write(tmp_path, "ppc64le", system)
+    build(sysroot / "lib" / C_LIBRARIES[system], "ppc64le-linux", libc=False)
+    build(sysroot / "lib/libz.so.1", "ppc64le-linux", libc=False)
+    program = {"program": True, "body": "void start(void) {}"}
+    launcher = build(tmp_path / "bin/java", target, **program, **setup.launcher)
+    jvm = build(tmp_path / "lib/server/libjvm.so", target, exports=["run"], **setup.jvm)
+    path = ":".join(folder and f"../{folder}" for folder in setup.path)
+    machine = Machine(system, sysroot, {"LD_LIBRARY_PATH": path}, tmp_path / "cwd")
+
+    load = SimulatedProcess.java(machine, launcher, jvm).load(setup.request_in(tmp_path))
+
+    assert_expected(setup, tmp_path, load)
 
 
 def random_setup(seed):
@@ -243,6 +281,7 @@ def random_setup(seed):
 
 @pytest.mark.parametrize("system", ["linux", "linux-musl"])
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.lab
 def test_random_setup(seed, system, tmp_path):
     setup = random_setup(seed)
     assert_agreement(setup, tmp_path, *on_linux(setup, tmp_path, system))

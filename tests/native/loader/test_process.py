@@ -20,8 +20,6 @@ from tests.lab.libraries import build
 from tests.native.loader.oracles import on_linux
 from tests.native.loader.setups import Lib, Setup, assert_agreement, summary
 
-pytestmark = pytest.mark.lab
-
 NOBODY = 65534
 
 
@@ -35,6 +33,7 @@ def java(home):
 
 
 @pytest.mark.parametrize(("holds_a_jvm", "loads"), [(True, True), (False, False)])
+@pytest.mark.lab
 def test_launcher_restarts_when_another_jvm_is_on_the_path(
     holds_a_jvm, loads, jdk_copy, tmp_path, monkeypatch
 ):
@@ -50,6 +49,7 @@ def test_launcher_restarts_when_another_jvm_is_on_the_path(
     assert java(jdk_copy).load(plugin).succeeds == loads
 
 
+@pytest.mark.lab
 def test_every_library_of_the_jdk_agrees_with_ldd(machine_jdk):
     process, jvm = java(machine_jdk), machine_jdk / "lib/server/libjvm.so"
     assert process.startup_problems == ()
@@ -62,12 +62,14 @@ def test_every_library_of_the_jdk_agrees_with_ldd(machine_jdk):
         assert predicted == set(missing), path
 
 
+@pytest.mark.lab
 def test_search_folders_are_those_of_a_real_search(machine_jdk):
     process = java(machine_jdk)
     tried = [each.place.path.parent for each in process.load("libnone.so").problems[0].candidates]
     assert [place.path for place in process.search_folders()] == tried
 
 
+@pytest.mark.lab
 def test_one_load_leaves_nothing_for_the_next(machine_jdk, tmp_path):
     first = build(tmp_path / "first.so", soname="liba.so")
     second = build(tmp_path / "second.so", imports={"liba.so": []})
@@ -76,6 +78,7 @@ def test_one_load_leaves_nothing_for_the_next(machine_jdk, tmp_path):
     assert summary(process.load(second)) == "missing-dependency"
 
 
+@pytest.mark.lab
 def test_all_problems_are_reported_and_the_fatal_ones_lead(tmp_path):
     build(tmp_path / "libv.so", exports=["f@V1"])
     imports = {"libv.so": ["f@V2"], "libgone.so": [], "liblost.so": []}
@@ -120,6 +123,7 @@ def test_sysroot_must_be_a_folder(tmp_path):
         Machine.foreign("linux", tmp_path / "none")
 
 
+@pytest.mark.lab
 def test_cache_is_read_as_ldconfig_reads_it():
     cache = Path("/etc/ld.so.cache").read_bytes()
     listed = re.findall(r"\t(\S+) \(.*\) => (.*)", run("/sbin/ldconfig", "-p"))
@@ -128,6 +132,7 @@ def test_cache_is_read_as_ldconfig_reads_it():
         assert path in cached_paths(cache, name, "x86_64")
 
 
+@pytest.mark.lab
 @given(st.data())
 def test_damaged_cache_is_no_error(data):
     cache = bytearray(Path("/etc/ld.so.cache").read_bytes())
@@ -137,6 +142,7 @@ def test_damaged_cache_is_no_error(data):
 
 
 @pytest.mark.parametrize(("indexed", "expected"), [(True, "ok"), (False, "missing-dependency")])
+@pytest.mark.lab
 def test_library_known_only_to_the_cache(indexed, expected, tmp_path):
     sysroot = tmp_path / "root"
     shutil.copytree("/lib64", sysroot / "lib64")
@@ -165,6 +171,7 @@ def test_library_known_only_to_the_cache(indexed, expected, tmp_path):
         ("trixie", "wine64", Lib(imports={"libc.so.6": ["strlcpy@GLIBC_2.38"]}), "ok"),
     ],
 )
+@pytest.mark.lab
 def test_old_and_new_glibc_on_arm64(suite, package, library, expected, tmp_path):
     setup, sysroot = (
         Setup({"lib/hsdis.so": library}, expected),
@@ -174,6 +181,7 @@ def test_old_and_new_glibc_on_arm64(suite, package, library, expected, tmp_path)
 
 
 @pytest.mark.parametrize("target", jvms.EMULATED)
+@pytest.mark.lab
 def test_jdk_for_another_cpu_binds_in_its_sysroot(target):
     jvm = jvms.emulated_jvm(target)
     machine = Machine.foreign("linux", jvm.sysroot)
@@ -187,6 +195,7 @@ def test_jdk_for_another_cpu_binds_in_its_sysroot(target):
     assert load.library.binary.cpu == target.partition("-")[0]
 
 
+@pytest.mark.lab
 def test_fifo_among_the_candidates_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "liba.so")
     plugin = build(tmp_path / "hsdis.so", imports={"liba.so": []}, rpath=["$ORIGIN"])
@@ -195,6 +204,7 @@ def test_fifo_among_the_candidates_is_not_opened(tmp_path):
     assert problem.message == "hsdis.so needs liba.so, which is a FIFO."
 
 
+@pytest.mark.lab
 def test_unreadable_file_is_passed_over():
     with tempfile.TemporaryDirectory() as name:  # others may not enter pytest's own folders
         folder = Path(name)
@@ -214,6 +224,7 @@ def test_unreadable_file_is_passed_over():
     assert library.candidates[0].reason == "cannot be read: Permission denied"
 
 
+@pytest.mark.lab
 def test_long_chain_of_dependencies(tmp_path):
     link = build(tmp_path / "template", imports={"lib0000.so": []}, runpath=["$ORIGIN"], libc=False)
     content = link.read_bytes()

@@ -14,9 +14,7 @@ from hsdisctl.native.loader import (
 from tests.lab import jvms, wine
 from tests.lab.libraries import build
 from tests.native.loader.oracles import on_wine
-from tests.native.loader.setups import HTML, Lib, Setup, assert_agreement
-
-pytestmark = pytest.mark.lab
+from tests.native.loader.setups import HTML, Lib, Setup, assert_agreement, assert_expected
 
 P = "bin/server/hsdis.dll"
 GOOD = Lib(exports=["entry"])
@@ -110,6 +108,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.lab
 def test_named_setup(name, tmp_path):
     assert_agreement(CASES[name], tmp_path, *on_wine(CASES[name], tmp_path, wine.x64(), "x86_64"))
 
@@ -138,6 +137,7 @@ def random_setup(seed):
 
 
 @pytest.mark.parametrize("seed", range(15))
+@pytest.mark.lab
 def test_random_setup(seed, tmp_path):
     setup = random_setup(seed)
     assert_agreement(setup, tmp_path, *on_wine(setup, tmp_path, wine.x64(), "x86_64"))
@@ -146,6 +146,7 @@ def test_random_setup(seed, tmp_path):
 @pytest.mark.parametrize(
     "name", ["dependency beside the plugin", "dependency beside java", "decoy for another cpu"]
 )
+@pytest.mark.lab
 def test_on_arm64(name, tmp_path):
     setup = CASES[name]
     assert_agreement(setup, tmp_path, *on_wine(setup, tmp_path, wine.arm64(), "aarch64"))
@@ -155,6 +156,27 @@ def java(root, machine=None, target="aarch64-windows", **jvm_options):
     launcher = build(root / "bin/java.exe", target, program=True, body="void start(void) {}")
     jvm = build(root / "bin/server/jvm.dll", target, **jvm_options)
     return SimulatedProcess.java(machine or Machine.foreign("windows"), launcher, jvm)
+
+
+# Only wine has the system's own DLLs to look into.
+NEED_A_SYSTEM = ("system folder before the working directory", "function missing from the system")
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in NEED_A_SYSTEM])
+def test_named_setup_without_wine(name, tmp_path):
+    setup = CASES[name]
+    setup.write(tmp_path, "x86_64", "windows")
+    path = ";".join(str(tmp_path / folder) for folder in setup.path)
+    machine = Machine("windows", None, {"PATH": path}, tmp_path / "cwd")
+    process = java(tmp_path, machine, "x86_64-windows", exports=["run"])
+    assert_expected(setup, tmp_path, process.load(setup.request_in(tmp_path)))
+
+
+@pytest.mark.parametrize(("name", "found"), [("entry", True), ("f", False)])
+def test_a_lookup_stays_within_the_dll(name, found, tmp_path):
+    build(tmp_path / "bin/LLVM-C.dll", "x86_64-windows", exports=["f"])
+    NEEDS_LLVM.write(tmp_path / P, "x86_64", "windows")
+    assert java(tmp_path, target="x86_64-windows").load(tmp_path / P).provides(name) == found
 
 
 def test_missing_llvm_on_a_foreign_arm64_jdk(tmp_path):
@@ -221,6 +243,7 @@ def test_forwards_that_go_round_in_a_circle(tmp_path):
     assert [problem.symbols for problem in java(tmp_path).load(plugin).problems] == [("f",)]
 
 
+@pytest.mark.lab
 def test_real_jdk_in_a_wine_prefix():
     home = jvms.windows_jdk(21)
     machine = Machine.foreign("windows", wine.x64().prefix)

@@ -23,3 +23,25 @@ def test_a_branch_to_an_offset(text, is_relative):
     header = "Compiled method (c2)\n main code [0x00007f0000001000,0x00007f0000001004] = 4\n"
     printed = measure(f"{header}  0x00007f0000001000:   {text}   ; a comment\n")
     assert (printed.instructions, printed.relative_branch) == (1, text if is_relative else None)
+
+
+HEADER = "Compiled method (c2)\n main code      [0x0000000000001000,0x0000000000001040] = 64\n"
+
+
+def listing(*offsets):
+    return HEADER + "".join(f"  0x{0x1000 + offset:016x}:   nop\n" for offset in offsets)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "lost"),
+    [((0, 15, 30, 45, 60), 0), ((0, 16, 30, 45, 60), 16), ((0, 15), 49), ((4, 19, 34, 49), 4)],
+)
+def test_a_gap_longer_than_any_instruction_is_lost_code(offsets, lost):
+    printed = measure(listing(*offsets))
+    assert (printed.instructions, printed.code_bytes) == (len(offsets), 64)
+    assert printed.lost_bytes == lost
+
+
+def test_a_hex_dump_is_no_assembly():
+    dump = "[MachCode]\n  0x0000000000001000: 9090 9090\n[/MachCode]\n"
+    assert measure(HEADER + dump).instructions == 0

@@ -55,14 +55,8 @@ def test_every_target_is_one_self_contained_library(target, plugin_for):
     assert "Redistribution and use" in path.with_name(path.name + ".NOTICE.txt").read_text()
 
 
-@pytest.mark.parametrize(
-    "target",
-    [
-        "x86_64-linux",
-        pytest.param("aarch64-windows", marks=pytest.mark.lab),
-        pytest.param("aarch64-macos", marks=pytest.mark.lab),
-    ],
-)
+@pytest.mark.lab
+@pytest.mark.parametrize("target", ["x86_64-linux", "aarch64-windows", "aarch64-macos"])
 def test_the_same_inputs_give_the_same_bytes(target, hsdisctl, plugin_for, cold_home, tmp_path):
     arguments = ("build", "--jdk", "21", "--target", target, "--offline", "--json")
     environment = {"HSDISCTL_HOME": cold_home, "PATH": "", "CPATH": tmp_path}
@@ -73,6 +67,7 @@ def test_the_same_inputs_give_the_same_bytes(target, hsdisctl, plugin_for, cold_
     assert sorted(map(str, (tmp_path / "out").iterdir())) == sorted(again["files"])
 
 
+@pytest.mark.lab
 def test_a_damaged_store_entry_is_built_again(hsdisctl, host_plugin, cold_home):
     environment = {"HSDISCTL_HOME": cold_home}
     path = json.loads(hsdisctl("build", "--json", env=environment).stdout)["path"]

@@ -1,0 +1,94 @@
+"""Installs in a small Windows JDK, where the proof goes by the files alone."""
+
+import pytest
+
+from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.plugin.doctor.survey import survey
+from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install, uninstall
+from hsdisctl.plugin.install.site import InstallSite
+from tests.lab.libraries import build
+from tests.lab.plugins import ENTRY
+from tests.support.small_jdk import small_jdk
+from tests.support.trees import snapshot
+
+TARGET = "aarch64-windows"
+NAME = "hsdis-aarch64.dll"
+FULL = ["LLVMCreateDisasm", "LLVMContextCreate"]
+STAND_IN = ["LLVMCreateDisasm", "hsdisctl_stand_in"]
+
+
+@pytest.fixture
+def jdk(tmp_path):
+    return small_jdk(tmp_path / "jdk", TARGET)
+
+
+def plugin_in(folder, llvm_exports=None):
+    if llvm_exports:
+        build(folder / "LLVM-C.dll", TARGET, exports=llvm_exports)
+    imports = {"LLVM-C.dll": ["LLVMCreateDisasm"]}
+    return InstallOptions(file=build(folder / NAME, TARGET, exports=[ENTRY], imports=imports))
+
+
+def test_a_dependency_goes_in_first_and_comes_out_again(jdk, tmp_path):
+    options, before = plugin_in(tmp_path / "dist", FULL), snapshot(jdk.home)
+    planned = plan_install(jdk, options).changes
+    assert snapshot(jdk.home) == before
+
+    result = install(jdk, options)
+
+    assert result.changes == planned
+    assert planned.placed == (jdk.home / "bin/LLVM-C.dll", jdk.home / "bin" / NAME)
+    assert result.proof.printed is None
+    assert list(survey([jdk])) == ["installed"]
+    assert not install(jdk, options).changes
+    uninstall(result.site)
+    assert snapshot(jdk.home) == before
+
+
+@pytest.mark.parametrize("earlier_install", [False, True])
+def test_a_plugin_that_cannot_load_is_rolled_back(earlier_install, jdk, tmp_path):
+    if earlier_install:
+        install(jdk, plugin_in(tmp_path / "good", FULL))
+    (jdk.home / "bin/server" / NAME).write_text("someone else's")
+
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in jdk.home.rglob("*")}
+
+    before = contents()
+    with pytest.raises(HsdisctlError, match="was undone") as raised:
+        install(jdk, plugin_in(tmp_path / "alone"))
+    assert "needs LLVM-C.dll" in raised.value.details[0]
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("target", "exports", "complaint"),
+    [("x86_64-windows", [ENTRY], "is built for x86_64"), (TARGET, ["f"], "does not export")],
+)
+def test_an_unfit_library_is_refused(target, exports, complaint, jdk, tmp_path):
+    with pytest.raises(InputError, match=complaint):
+        install(jdk, InstallOptions(file=build(tmp_path / NAME, target, exports=exports)))
+
+
+@pytest.mark.parametrize(("target", "is_kept"), [(TARGET, True), ("x86_64-windows", False)])
+def test_the_users_dll_is_kept_if_it_can_load(target, is_kept, jdk, tmp_path):
+    theirs = build(jdk.home / "bin/llvm-c.dll", target, exports=FULL)
+    before = snapshot(jdk.home)
+
+    changes = install(jdk, plugin_in(tmp_path / "dist", STAND_IN)).changes
+
+    assert (changes.kept, changes.displaced) == (((theirs,), ()) if is_kept else ((), (theirs,)))
+    uninstall(InstallSite.inside(jdk))
+    assert snapshot(jdk.home) == before
+
+
+def test_a_stand_in_does_not_replace_the_full_dll_of_an_earlier_install(jdk, tmp_path):
+    install(jdk, plugin_in(tmp_path / "full", FULL))
+    install(jdk, plugin_in(tmp_path / "dist", STAND_IN))
+    full = (tmp_path / "full/LLVM-C.dll").read_bytes()
+    assert (jdk.home / "bin/LLVM-C.dll").read_bytes() == full
+
+
+@pytest.mark.parametrize("name", ["../../outside", "..", "/etc/passwd"])
+def test_a_receipt_cannot_name_a_file_outside_the_jdk(name, jdk):
+    assert InstallSite.inside(jdk).path_of(name) is None
