@@ -80,7 +80,7 @@ class SampledJvm:
 def _start_sampler(pid: int, wanted: SamplerName | None) -> tuple[Sampler, tuple[str, ...]]:
     """With a note for the user if perf was refused, so that ptrace stands in."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # some for each thread
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # files for each thread
     notes: tuple[str, ...] = ()
     if wanted != "ptrace":
         try:

@@ -32,7 +32,7 @@ _PROGRESS_PAUSE = 0.1
 
 
 class _Sampling:
-    """It has a thread of its own, so that Ctrl-C never comes in the middle of a thread stop."""
+    """Runs in a thread of its own, so that Ctrl-C never comes while a JVM's thread is stopped."""
 
     def __init__(self, request: ProfileRequest) -> None:
         self.jvms: list[SampledJvm] = []
@@ -116,7 +116,7 @@ def of_process(pid: int, request: ProfileRequest, progress: Progress = SILENT) -
 def of_program(
     words: Sequence[str], jdk: Jdk, request: ProfileRequest, on_output: Callable[[bytes], None]
 ) -> Profile:
-    """Of the JVMs that the program starts, the busiest."""
+    """Profiles the busiest of the JVMs that the program starts."""
     if jdk.vm != "HotSpot":
         raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
     with (
@@ -141,7 +141,7 @@ def of_program(
 
 
 def _end(pid: int, sampling: _Sampling) -> None:
-    """Asks the program to end once the sampling has. A script would not tell its JVMs."""
+    """Asks the program to end once the sampling has. A script may not pass the signal on."""
     if not sampling.stop.is_set():
         for each in {pid, *(jvm.pid for jvm in sampling.jvms if not jvm.has_exited)}:
             with suppress(ProcessLookupError):

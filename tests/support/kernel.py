@@ -22,7 +22,7 @@ check(libc.syscall(call, ctypes.create_string_buffer(user_cpu_clock), child.pid,
 """
 _SEIZE_CHILD = "check(libc.ptrace(0x4206, child.pid, None, None))"
 _READ_SIBLING = """
-reader = [sys.executable, "-c", f"open('/proc/{child.pid}/mem')"]
+reader = [sys.executable, "-c", f"open('/proc/{{child.pid}}/{file}').close()"]
 sys.exit(subprocess.run(reader).returncode)
 """
 _CHANGE_USER = "os.setgroups([]); os.setuid(65534)"
@@ -35,7 +35,8 @@ sys.exit(subprocess.run(mount).returncode)
 _PROBES = {
     "perf": ("open a perf event", _OPEN_PERF_EVENT),
     "ptrace": ("stop its own child", _SEIZE_CHILD),
-    "siblings": ("read a process that it did not start", _READ_SIBLING),
+    "siblings": ("read a process that it did not start", _READ_SIBLING.format(file="mem")),
+    "mappings": ("list another's libraries", _READ_SIBLING.format(file="maps")),
     "root": ("change its user", _CHANGE_USER),
     "mount": ("mount a file system", _MOUNT),
 }

@@ -99,25 +99,35 @@ def shown_methods(profile: Profile) -> list[HotMethod]:
 
 def shares(profile: Profile) -> Table:
     """Its rows add up to the whole."""
+    rows = [*_method_rows(profile), *_other_rows(profile)]
+    cells = [[percent(profile.share(weight)), code, name] for weight, code, name in rows]
+    return [" Share", "Code", "Method"], cells
+
+
+def _method_rows(profile: Profile) -> Iterator[tuple[Weight, Fragment, Fragment]]:
     shown = shown_methods(profile)
-    rows: list[tuple[Weight, Fragment, Fragment]] = [
-        (each.weight, compiler(each.compilation), (profile.names[each.compilation.method], "bold"))
-        for each in shown
-    ]
+    for each in shown:
+        name = profile.names[each.compilation.method]
+        yield each.weight, compiler(each.compilation), (name, "bold")
     if rest := [each for each in profile.methods if each not in shown]:
         more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
-        rows.append((sum(each.weight for each in rest), "", (more, "dim")))
-    minor = [x for x in profile.others if x.library and profile.share(x.weight) < LEAST_SHOWN]
-    rows += [
-        (x.weight, _ACTIVITIES[x.activity], _functions(x, profile))
-        for x in profile.others
-        if x not in minor
-    ]
+        yield sum(each.weight for each in rest), "", (more, "dim")
+
+
+def _other_rows(profile: Profile) -> Iterator[tuple[Weight, Fragment, Fragment]]:
+    minor = []
+    for each in profile.others:
+        if each.library and profile.share(each.weight) < LEAST_SHOWN:
+            minor.append(each)
+        else:
+            yield each.weight, _ACTIVITIES[each.activity], _functions(each, profile)
     if minor:
-        libraries = f"{minor[0].library}" + f" and {len(minor) - 1} more" * (len(minor) > 1)
-        rows.append((sum(each.weight for each in minor), _ACTIVITIES["native"], (libraries, "dim")))
-    cells = [[percent(profile.share(samples)), *others] for samples, *others in rows]
-    return [" Share", "Code", "Method"], cells
+        libraries = _first_of([str(each.library) for each in minor])
+        yield sum(each.weight for each in minor), _ACTIVITIES["native"], (libraries, "dim")
+
+
+def _first_of(items: Sequence[str]) -> str:
+    return f"{items[0]} and {len(items) - 1} more" if items[1:] else items[0]
 
 
 def inlined(profile: Profile) -> Table:
@@ -127,8 +137,7 @@ def inlined(profile: Profile) -> Table:
             percent(profile.share(each.weight)),
             percent(profile.share(each.own_weight)),
             (profile.names[each.method], "bold"),
-            names.short_name(each.callers[0])
-            + f" and {len(each.callers) - 1} more" * bool(each.callers[1:]),
+            _first_of([names.short_name(caller) for caller in each.callers]),
         ]
         for each in hot[:_MOST_ROWS]
     ]
@@ -139,12 +148,10 @@ def loops(
     profile: Profile, code: HotCode, sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Fragment]]]]:
     """The loops that took time, each below the Java loops that enclose it."""
-    share = {
-        loop.address: profile.share(code.in_loops[loop.address]) for loop in code.verdict.loops
-    }
+    share = {address: profile.share(weight) for address, weight in code.in_loops.items()}
     chosen: list[Loop] = []
     depth = 0
-    for loop in reversed(code.verdict.loops):
+    for loop in reversed(code.verdict.loops):  # inner loops first
         is_hot = share[loop.address] >= LEAST_SHOWN / 5
         if is_hot or (loop.depth < depth and loop.is_from_java):
             chosen.insert(0, loop)

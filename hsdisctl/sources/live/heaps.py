@@ -15,6 +15,7 @@ _FREE = 0xFF
 _MOST_HOPS = 4096
 _MOST_HEAPS = 16
 _IS_USED = "CodeBlob::_is_in_a_used_block"
+"""Our name for the flag in the heap block's header, which lies just before the blob."""
 _HEADER = ("_name", "_size", "_compile_id", "_method", "_comp_level", "_entry_bci", "_state")
 _IN_USE, _NOT_INSTALLED = 0, -1
 
@@ -63,7 +64,7 @@ class CodeCache:
         tables, field = vm.tables, vm.layout.header_field
         self._heaps = [self._heap(address) for address in self._heap_addresses()]
         self._block_header = tables.size("HeapBlock")
-        # As a field of the blob, it comes in the same read.
+        # Treated as a field of the blob, the flag comes in the same read as the others.
         is_used = tables.offset("HeapBlock::Header::_used") - self._block_header
         tables.fields[_IS_USED] = Field("bool", is_used)
         self._read_blob = tables.reader(_IS_USED, field("_name"), field("_size"))
@@ -93,7 +94,7 @@ class CodeCache:
         return None
 
     def still_holds(self, nmethod: Nmethod) -> bool:
-        """If so, then all that was read from it, and from its classes, was whole."""
+        """Whether the JVM has not freed it. If so, what was read of it and its classes is valid."""
         try:
             is_used, _, _, id_, method, *_ = self._read_nmethod(nmethod.address)
         except TornError:

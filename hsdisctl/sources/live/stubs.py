@@ -1,4 +1,4 @@
-"""The names of the JVM's own code: stubs, the interpreter's pieces and native functions."""
+"""The names of the JVM's own code: stubs, the interpreter's codelets and native functions."""
 
 import re
 from bisect import bisect_right
@@ -12,7 +12,7 @@ from hsdisctl.sources.live.symbols import NativeSymbols, demangled
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
-_MOST_PIECES = 4096
+_MOST_CODELETS = 4096
 _LARGEST_LIBRARY = 1 << 30
 _REWRITTEN = {
     r"(?:no)?fast_\w?((?:get|put)field)": r"\1",
@@ -58,19 +58,19 @@ class Stubs:
             inside = (each for each in listed if 0 <= each.start - blob.address < blob.size)
             self._routines[blob] = sorted(inside)
         routines = self._routines[blob]
-        place = bisect_right(routines, address, key=lambda each: each.start)
-        return routines[place - 1].name if place and address < routines[place - 1].end else None
+        index = bisect_right(routines, address, key=lambda each: each.start)
+        return routines[index - 1].name if index and address < routines[index - 1].end else None
 
     @cached_property
     def bytecodes(self) -> dict[int, str]:
-        """Java's name for each bytecode. The interpreter has a named piece of code for each."""
+        """Java's name for each bytecode. The interpreter has a named codelet for each."""
         tables = self._vm.tables
         queue = tables.reader(*(f"StubQueue::{x}" for x in ("_stub_buffer", "_queue_end")))
         fields = ("_size", "_description", "_bytecode")
         read = tables.reader(*(f"InterpreterCodelet::{name}" for name in fields))
         address, length = queue(tables.get("AbstractInterpreter::_code"))
         end, names = address + length, {}
-        for _ in range(_MOST_PIECES):
+        for _ in range(_MOST_CODELETS):
             size, description, bytecode = read(address)
             if 0 <= bytecode < 256:
                 names[bytecode] = _java_bytecode(self._vm.process.string(description))

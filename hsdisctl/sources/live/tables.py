@@ -16,7 +16,7 @@ PREFIX = "gHotSpotVM"
 
 _MOST_ENTRIES = 20_000
 _LARGEST_TYPE = 1 << 16
-_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
+_FORMATS = {1: "b", 2: "h", 4: "i", 8: "q"}
 _UNLISTED_TYPES = {"signed char": (1, False)}
 _QUALIFIERS = re.compile(r"\b(?:const|volatile) ")
 
@@ -42,7 +42,7 @@ class VmStructs:
     def __init__(self, process: ProcessMemory, exports: Mapping[str, int]) -> None:
         self._process = process
         self._exports = exports
-        self._code = cache(self._find_code)
+        self._format = cache(self._find_format)
         string = cache(lambda address: process.string(address) if address else "")
         columns = ("TypeName", "FieldName", "TypeString", "IsStatic", "Offset", "Address")
         self.fields = {
@@ -78,7 +78,7 @@ class VmStructs:
 
     def get(self, name: str, holder: int = 0) -> int:
         """The value of a static field, or of a field of the object at `holder`."""
-        code = self._code(name)
+        code = self._format(name)
         content = self._process.read(holder + self.offset(name), struct.calcsize(code))
         value: int = struct.unpack(code, content)[0]
         return value
@@ -90,7 +90,7 @@ class VmStructs:
         for name in in_memory:
             if not size <= self.offset(name) - start < _LARGEST_TYPE:
                 raise UnknownLayoutError(name)
-            pattern += f"{self.offset(name) - start - size}x{self._code(name)}"
+            pattern += f"{self.offset(name) - start - size}x{self._format(name)}"
             size = struct.calcsize(pattern)
         unpack, read = struct.Struct(pattern).unpack, self._process.read
         in_order = itemgetter(*map(in_memory.index, names))
@@ -101,15 +101,15 @@ class VmStructs:
 
         return fields_at
 
-    def _find_code(self, name: str) -> str:
-        """For `struct`. Only pointers have no type in the tables."""
+    def _find_format(self, name: str) -> str:
+        """The `struct` format of a field. The tables give a type for all but pointers."""
         type_ = self.fields[self.first(name)].type
         if not type_ or type_.endswith("*"):
             return "Q"
         size, is_unsigned = self._types.get(type_) or _UNLISTED_TYPES.get(type_, (0, False))
-        if size not in _CODES:
+        if size not in _FORMATS:
             raise UnknownLayoutError(type_)
-        return _CODES[size].upper() if is_unsigned or size == WORD else _CODES[size]
+        return _FORMATS[size].upper() if is_unsigned or size == WORD else _FORMATS[size]
 
     def _rows(self, table: str, columns: Sequence[str]) -> Iterator[list[int]]:
         """A word from each column. A row with no name ends the table."""

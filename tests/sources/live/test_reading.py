@@ -102,6 +102,7 @@ def test_a_refusal_names_the_kernels_setting(scope, said, advice, monkeypatch):
     assert advice in refusal.next_step
 
 
+@pytest.mark.needs("mappings")
 def test_list_shows_a_running_jvm_without_its_arguments(kernels, machine_jdk, hsdisctl):
     jvms = json.loads(hsdisctl("list", "--running", "--json").stdout)["jvms"]
     (ours,) = [each for each in jvms if each["pid"] == kernels.pid]
