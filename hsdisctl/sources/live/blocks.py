@@ -38,16 +38,16 @@ class BlockReader:
         self._metadata = metadata
         self._nmethod = nmethod
         self._info = DebugInfo(vm, nmethod.address)
-        self._places = places = self._info.places
+        self._sections = sections = self._info.sections
         self._annotator = Annotator(vm, stubs, metadata, self._info)
-        parts = [nmethod.address, places.constants, places.code, places.verified_entry]
-        parts += [places.code_end - 1, nmethod.address + min(nmethod.size, _LARGEST_CODE)]
+        parts = [nmethod.address, sections.constants, sections.code, sections.verified_entry]
+        parts += [sections.code_end - 1, nmethod.address + min(nmethod.size, _LARGEST_CODE)]
         if parts != sorted(parts):
             raise TornError
 
     def read(self, origin: Origin, syntax: Syntax) -> CodeBlob:
         content = self._settled_content()
-        split = self._places.code - self._places.constants
+        split = self._sections.code - self._sections.constants
         patch = self._entry_patch(content)
         headings = self._headings(patch.stop)
         code = self._decode(content[split:], syntax, patch, list(headings))
@@ -58,14 +58,14 @@ class BlockReader:
             heading = headings.get(each.address)
             instructions.append(replace(each, heading=tuple(heading)) if heading else each)
         words = struct.unpack_from(f"<{split // WORD}Q", content)
-        constants = dict(zip(count(self._places.constants, WORD), words))
+        constants = dict(zip(count(self._sections.constants, WORD), words))
         return CodeBlob(origin, self._vm.cpu, tuple(instructions), constants=constants)
 
     def _settled_content(self) -> bytes:
         """The JVM patches calls and constants in place, so two copies must agree."""
-        start, earlier = self._places.constants, None
+        start, earlier = self._sections.constants, None
         for _ in range(_ATTEMPTS):
-            content = self._vm.process.read(start, self._places.code_end - start)
+            content = self._vm.process.read(start, self._sections.code_end - start)
             if content == earlier:
                 return content
             earlier = content
@@ -73,15 +73,15 @@ class BlockReader:
 
     def _entry_patch(self, content: bytes) -> range:
         """Where the JVM has shut x86 code off. Threads that were inside it carry on below."""
-        entry = self._places.verified_entry
-        found = _ENTRY_PATCH.match(content, entry - self._places.constants)
+        entry = self._sections.verified_entry
+        found = _ENTRY_PATCH.match(content, entry - self._sections.constants)
         may_be_patched = CPUS[self._vm.cpu].is_x86 and not self._nmethod.is_osr
         return range(entry, entry + (len(found[0]) if found and may_be_patched else 0))
 
     def _decode(
         self, code: bytes, syntax: Syntax, patch: range, labelled: list[int]
     ) -> list[Instruction]:
-        decoder, first = decoder_for(CPUS[self._vm.cpu], syntax), self._places.code
+        decoder, first = decoder_for(CPUS[self._vm.cpu], syntax), self._sections.code
         starts = [*labelled, *(each.end for each in self._info.positions)]
         if not patch:
             return decoder.decode(code, first, starts)
@@ -93,22 +93,24 @@ class BlockReader:
         ]
 
     def _headings(self, first_instruction: int) -> dict[int, list[str]]:
-        vm, places = self._vm, self._places
+        vm, sections = self._vm, self._sections
         osr_entry = vm.tables.get(vm.layout.header_field("_osr_entry_point"), self._nmethod.address)
         labels = {
-            places.code: "[Instructions begin]",
-            places.entry: "[Entry Point]",
+            sections.code: "[Instructions begin]",
+            sections.entry: "[Entry Point]",
             first_instruction: "[Verified Entry Point]",
-            places.stubs: "[Stub Code]",
-            places.exception_handler: "[Exception Handler]",
-            places.deopt_handler: "[Deopt Handler Code]",
+            sections.stubs: "[Stub Code]",
+            sections.exception_handler: "[Exception Handler]",
+            sections.deopt_handler: "[Deopt Handler Code]",
         }
         headings = defaultdict(list, {address: [label] for address, label in labels.items()})
-        headings[places.entry].append(f"  # {self._annotator.method_comment(self._nmethod.method)}")
+        headings[sections.entry].append(
+            f"  # {self._annotator.method_comment(self._nmethod.method)}"
+        )
         if self._nmethod.is_osr:
             headings[osr_entry].append("[OSR Entry Point]")
         else:
-            headings[places.entry] += self._parameters()
+            headings[sections.entry] += self._parameters()
         return headings
 
     def _parameters(self) -> Iterator[str]:

@@ -155,9 +155,9 @@ class Annotator:
 
         Its address is in the instruction itself, or in a table that the relocation indexes.
         """
-        places, word = self._info.places, self._vm.process.word
+        sections, word = self._info.sections, self._vm.process.word
         if index := next(iter(relocation.data), 0):
-            table = places.oops if relocation.type == _OOP else places.metadata
+            table = sections.oops if relocation.type == _OOP else sections.metadata
             slot = table + (index - 1) * WORD
         elif wide_constant(instruction) is not None:
             slot = instruction.address + len(instruction.bytes) - WORD
@@ -172,7 +172,9 @@ class Annotator:
 
     def _object(self, oop: int) -> tuple[str, str]:
         """Its type. Its value is the user's, and is not read."""
-        name = self._metadata.class_name(class_of(self._vm, oop, self._info.places.verified_entry))
+        name = self._metadata.class_name(
+            class_of(self._vm, oop, self._info.sections.verified_entry)
+        )
         if name == "java/lang/Class":
             field = self._vm.tables.get("java_lang_Class::_klass_offset")
             if klass := self._vm.process.word(oop + field):

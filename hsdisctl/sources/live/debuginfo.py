@@ -52,19 +52,19 @@ class Relocation(Struct, frozen=True):
 class DebugInfo:
     def __init__(self, vm: HotSpotVm, blob: int) -> None:
         self._vm = vm
-        self.places = vm.layout.places(blob)
+        self.sections = vm.layout.sections(blob)
 
     @property
     def positions(self) -> list[Position]:
         rows = zip(*self._position_columns, strict=False)
-        return [Position(self.places.code + end, *rest) for end, *rest in rows if rest[0]]
+        return [Position(self.sections.code + end, *rest) for end, *rest in rows if rest[0]]
 
     def position_after(self, address: int) -> Position | None:
         """The one that covers the instruction there, if the JVM has recorded them all."""
         ends, scopes, flags = self._position_columns
-        for row in range(bisect_right(ends, address - self.places.code), len(flags)):
+        for row in range(bisect_right(ends, address - self.sections.code), len(flags)):
             if scopes[row]:
-                return Position(self.places.code + ends[row], scopes[row], flags[row])
+                return Position(self.sections.code + ends[row], scopes[row], flags[row])
         return None
 
     def stack(self, position: Position) -> list[ScopeDesc]:
@@ -79,11 +79,11 @@ class DebugInfo:
         return stack
 
     def metadata(self, index: int) -> int:
-        return self._vm.process.word(self.places.metadata + (index - 1) * WORD)
+        return self._vm.process.word(self.sections.metadata + (index - 1) * WORD)
 
     def methods_in_frames(self) -> Iterator[int]:
         """As indexes into its metadata, with repeats."""
-        scopes = bytes(self._between(self.places.scopes, self.places.scopes_end, 1))
+        scopes = bytes(self._between(self.sections.scopes, self.sections.scopes_end, 1))
         seen, bias = {0}, self._vm.layout.bias
         for offset in self._position_columns[1]:
             while offset not in seen:
@@ -94,19 +94,19 @@ class DebugInfo:
 
     def methods_read(self) -> Iterator[int]:
         """Those whose bytecodes the compiler has read, likewise. Older JVMs do not note them."""
-        size = min(self.places.null_checks - self.places.dependencies, _MOST_DEPENDENCIES_BYTES)
-        content = self._vm.process.read(self.places.dependencies, size)
+        size = min(self.sections.null_checks - self.sections.dependencies, _MOST_DEPENDENCIES_BYTES)
+        content = self._vm.process.read(self.sections.dependencies, size)
         table = Packed(content + b"\0\0\0", self._vm.layout.bias)
         while table.byte() == _REDEFINITION:
             yield table.unsigned()
 
     def relocations(self) -> Iterator[Relocation]:
-        layout, places = self._vm.layout, self.places
+        layout, sections = self._vm.layout, self.sections
         rest_bits = 16 - layout.relocation_type_bits
         distance_mask = (1 << rest_bits - layout.relocation_format_bits) - 1
         is_counted = 1 << rest_bits - 1
-        words = iter(self._between(places.relocations, places.relocations_end, 2).cast("H"))
-        address = places.constants
+        words = iter(self._between(sections.relocations, sections.relocations_end, 2).cast("H"))
+        address = sections.constants
         data: tuple[int, ...] = ()
         for word in words:
             if word >> rest_bits == _DATA_PREFIX:
@@ -124,14 +124,14 @@ class DebugInfo:
 
     def null_checks(self) -> Iterator[tuple[int, int]]:
         """Each instruction that may fault on null, and where the code then goes on."""
-        table = self._between(self.places.null_checks, self.places.null_checks_end, 4).cast("I")
+        table = self._between(self.sections.null_checks, self.sections.null_checks_end, 4).cast("I")
         pairs = table[1 : 1 + 2 * table[0]] if table else table
         for fault, handler in zip(pairs[::2], pairs[1::2], strict=False):
-            yield self.places.code + fault, self.places.code + handler
+            yield self.sections.code + fault, self.sections.code + handler
 
     def oop_maps(self) -> Iterator[tuple[int, str]]:
         """The end of each safepoint's instruction, and where the references are then."""
-        tables, process, first = self._vm.tables, self._vm.process, self.places.oop_maps
+        tables, process, first = self._vm.tables, self._vm.process, self.sections.oop_maps
         if not first:
             return
         if "ImmutableOopMapSet::_count" not in tables.fields:
@@ -139,7 +139,7 @@ class DebugInfo:
             fields = ("_pc_offset", "_omv_count", "_omv_data", "_omv_data_size")
             read_map = tables.reader(*(f"OopMap::{name}" for name in fields))
             for end, count, start, size in map(read_map, process.words(*read(first))):
-                yield self.places.code + end, self._oop_map(process.read(start, size), 0, count)
+                yield self.sections.code + end, self._oop_map(process.read(start, size), 0, count)
             return
         count, size = (tables.get(f"ImmutableOopMapSet::{x}", first) for x in ("_count", "_size"))
         content = process.read(first + tables.size("ImmutableOopMapSet"), size)
@@ -147,7 +147,7 @@ class DebugInfo:
         for end, start in struct.iter_unpack("<iI", pairs[: len(pairs) & ~7]):
             count = int.from_bytes(maps[start : start + 4], "little")
             values = start + tables.size("ImmutableOopMap")
-            yield self.places.code + end, self._oop_map(maps, values, count)
+            yield self.sections.code + end, self._oop_map(maps, values, count)
 
     def _oop_map(self, content: bytes, offset: int, count: int) -> str:
         values = Packed(content, self._vm.layout.bias, offset)
@@ -163,14 +163,14 @@ class DebugInfo:
     @cached_property
     def _position_columns(self) -> list[memoryview]:
         tables, size = self._vm.tables, self._vm.tables.size("PcDesc")
-        table = self._between(self.places.positions, self.places.positions_end, size).cast("i")
+        table = self._between(self.sections.positions, self.sections.positions_end, size).cast("i")
         fields = ("_pc_offset", "_scope_decode_offset", "_flags")
         return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
 
     def _scope_at(self, offset: int) -> tuple[int, ScopeDesc]:
         """With the offset of its caller's."""
-        start = self.places.scopes + offset
-        size = min(_SCOPE_HEAD, self.places.scopes_end - start)
+        start = self.sections.scopes + offset
+        size = min(_SCOPE_HEAD, self.sections.scopes_end - start)
         numbers = Packed(self._vm.process.read(start, size), self._vm.layout.bias)
         caller, index = numbers.unsigned(), numbers.unsigned()
         return caller, ScopeDesc(self.metadata(index), as_int(numbers.unsigned() - 1))

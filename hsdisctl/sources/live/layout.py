@@ -58,7 +58,7 @@ class CpuLayout(data.Record, frozen=True):
 
 
 class _Layouts(data.Record, frozen=True):
-    places: dict[str, tuple[str, ...]]
+    sections: dict[str, tuple[str, ...]]
     unlisted: dict[str, _Unlisted]
     encodings: tuple[_Encoding, ...]
     cpus: dict[str, CpuLayout]
@@ -82,12 +82,12 @@ class Layout:
         """Releases move fields among the classes that make up a compiled method's header."""
         return self._tables.first(*_qualified(name))
 
-    def places(self, blob: int) -> Sections:
+    def sections(self, blob: int) -> Sections:
         return Sections(*self._locate_all(blob))
 
-    def locator(self, *places: str) -> Callable[[int], list[int]]:
+    def locator(self, *sections: str) -> Callable[[int], list[int]]:
         """Finds these parts of the compiled method whose header is at an address."""
-        choices = [self._choose(place) for place in places]
+        choices = [self._choose(section) for section in sections]
         fields = sorted({term for terms in choices for term in terms} - {"blob"})
         read_header = self._tables.reader(*map(self.header_field, fields))
         sums = [[[*fields, "blob"].index(term) for term in terms] for terms in choices]
@@ -98,13 +98,13 @@ class Layout:
 
         return locate
 
-    def _choose(self, place: str) -> list[str]:
-        for choice in _layouts().places[place]:
+    def _choose(self, section: str) -> list[str]:
+        for choice in _layouts().sections[section]:
             terms, _, also = choice.partition(" if ")
             needed = {*terms.split(" + "), *also.split()} - {"blob"}
             if all(not self._tables.fields.keys().isdisjoint(_qualified(x)) for x in needed):
                 return terms.split(" + ")
-        raise UnknownLayoutError(f"the {place.replace('_', ' ')} of a compiled method")
+        raise UnknownLayoutError(f"the {section.replace('_', ' ')} of a compiled method")
 
 
 def _qualified(name: str) -> Iterator[str]:
