@@ -3,10 +3,12 @@
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, nullcontext
+from itertools import chain
 from pathlib import Path
 
 import typer
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.asm.question import Subject
@@ -18,31 +20,55 @@ from hsdisctl.jdk.launcher import is_java
 from hsdisctl.sources.launched.flags import Printing
 from hsdisctl.sources.launched.replay import Replay
 from hsdisctl.sources.launched.run import Launch, capture
+from hsdisctl.sources.live.recording import attach
 from hsdisctl.sources.logs.logs import open_recordings
 
 
-def launches(
-    words: tuple[str, ...],
-    jdk: str | None,
-    vs: str | None,
-    flags: list[str] | None,
-    limit: float | None,
-) -> list[Launch]:
-    for flag in flags or ():
-        if not flag.startswith("-"):
-            raise InputError(
-                f"--vs-flag {flag} is not a JVM flag.",
-                "Write it as java takes it, such as -XX:UseAVX=2 or -XX:-UseSuperWord.",
-            )
-    first = choose_jdk(jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
-    planned = [Launch(first, words, time_limit=limit)]
-    if vs or flags:
-        second = choose_jdk(vs, StepPrinter()) if vs else first
-        planned.append(Launch(second, words, tuple(flags or ()), limit))
-    return planned
+class Inputs(Struct, frozen=True):
+    """Where the code comes from, as the options say. One of the first three is given."""
+
+    arguments: tuple[str, ...]
+    log: Path | None
+    pid: int | None
+    arch: str | None
+    jdk: str | None
+    timeout: float | None
+    vs: str | None
+    vs_flags: tuple[str, ...]
+    vs_log: Path | None
+
+    @property
+    def compares(self) -> bool:
+        return bool(self.vs or self.vs_flags or self.vs_log)
+
+    def open(self, printing: Printing, stack: ExitStack) -> Iterator[Subject]:
+        """One subject, or two to compare. They stay readable until `stack` closes."""
+        # The log to compare with is opened first, so that a fault in it wastes no run.
+        other = [_logged(self.vs_log, self.arch, stack)] if self.vs_log else []
+        if self.arguments:
+            return chain(_runs(self._launches(), printing, stack), other)
+        if self.log:
+            return chain([_logged(self.log, self.arch, stack)], other)
+        recording = stack.enter_context(attach(self.pid or 0))
+        return chain([Subject("process", f"process {self.pid}", [recording])], other)
+
+    def _launches(self) -> list[Launch]:
+        for flag in self.vs_flags:
+            if not flag.startswith("-"):
+                raise InputError(
+                    f"--vs-flag {flag} is not a JVM flag.",
+                    "Write it as java takes it, such as -XX:UseAVX=2 or -XX:-UseSuperWord.",
+                )
+        words = self.arguments
+        first = choose_jdk(self.jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
+        launches = [Launch(first, words, time_limit=self.timeout)]
+        if self.vs or self.vs_flags:
+            second = choose_jdk(self.vs, StepPrinter()) if self.vs else first
+            launches.append(Launch(second, words, self.vs_flags, self.timeout))
+        return launches
 
 
-def runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> Iterator[Subject]:
+def _runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> Iterator[Subject]:
     """Ctrl-C ends one run of a comparison. A kill or a hang-up ends the comparison."""
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)  # so that the logs are removed
@@ -60,15 +86,6 @@ def runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> Ite
         yield Subject("run", str(launch.jdk), run.recordings, run)
 
 
-@contextmanager
-def logged(path: Path, arch: str | None) -> Iterator[Subject]:
-    with open_recordings(path, arch) as recordings:
-        yield Subject("log", "standard input" if str(path) == "-" else str(path), recordings)
-
-
-@contextmanager
-def running(pid: int) -> Iterator[Subject]:
-    from hsdisctl.sources.live.recording import attach
-
-    with attach(pid) as recording:
-        yield Subject("process", f"process {pid}", [recording])
+def _logged(path: Path, arch: str | None, stack: ExitStack) -> Subject:
+    recordings = stack.enter_context(open_recordings(path, arch))
+    return Subject("log", "standard input" if str(path) == "-" else str(path), recordings)

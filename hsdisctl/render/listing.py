@@ -68,6 +68,11 @@ def instruction_json(instruction: Instruction) -> dict[str, object]:
     }
 
 
+def stub_json(stub: CodeBlob) -> dict[str, object]:
+    code = list(map(instruction_json, stub.instructions))
+    return {"name": stub.origin.name, "instructions": code}
+
+
 def doubt(instruction: Instruction) -> str:
     """Why it is not certain, in the plugin's words."""
     return "not decoded" if instruction.kind == "unknown" else "may be misaligned"

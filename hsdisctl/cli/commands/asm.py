@@ -1,8 +1,8 @@
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,19 +11,24 @@ from msgspec.structs import replace
 
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.failure import ProgramFailedError
-from hsdisctl.asm.question import Question
+from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer
-from hsdisctl.cli import options, output, subjects
+from hsdisctl.cli import options, output
+from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli.subjects import Inputs
 from hsdisctl.errors import InputError
+from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java import names
 from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.privacy.output import last_words
-from hsdisctl.render.asm import as_json, text
+from hsdisctl.render import assembly, listing
+from hsdisctl.render.asm import as_json, page, text
 from hsdisctl.render.asm.listing import Detail
 from hsdisctl.sources import saved
 from hsdisctl.sources.launched.flags import Printing
 from hsdisctl.sources.launched.scope import Callers
+from hsdisctl.sources.launched.stubs import find_stubs
 
 EXAMPLES = (
     "hsdisctl asm Foo::add -- Foo.java",
@@ -34,124 +39,77 @@ EXAMPLES = (
     "hsdisctl asm Codec::decode --log hotspot.log --vs-log before",
 )
 
-_RUN, _READ, _VS = "Running", "In place of a run", "Comparing"
-_CODE, _VIEW = "Which code", options.VIEW
+_running = partial(typer.Option, rich_help_panel="Running")
+_reading = partial(typer.Option, rich_help_panel="In place of a run")
+_comparing = partial(typer.Option, rich_help_panel="Comparing")
+_choosing = partial(typer.Option, rich_help_panel="Which code")
+_showing = partial(typer.Option, rich_help_panel=options.VIEW)
 
-
-def _flag(name: str, panel: str, text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(name, help=text, rich_help_panel=panel)
-    return option
+_WORDS = typer.Argument(
+    metavar="METHOD... [-- JAVA_ARGS...]",
+    help="Such as Foo::add or 'Foo::*'. Then java's arguments, or a whole command.",
+)
+_TIMEOUT = _running(
+    "--timeout",
+    "--time-limit",
+    metavar="SECONDS",
+    min=0,
+    help="Stop the program then, as Ctrl-C does, and show its code.",
+)
+_NO_INLINE = _running("--no-inline", help="Keep the methods from being inlined. Changes the code.")
+_LOG = _reading(
+    metavar="FILE|DIR", exists=True, allow_dash=True, help="Read a JVM's log, or a saved recording."
+)
+_PID = _reading(min=1, metavar="PID", help="Read a JVM that is running.")
+_ARCH = _reading(metavar="CPU", help="For a log that does not name its CPU.")
+_VS = _comparing(metavar="JDK", help="Compare with a run on this JDK.")
+_VS_FLAG = _comparing(metavar="FLAG", help="Compare with a run that has this JVM flag. Repeatable.")
+_VS_LOG = _comparing(
+    metavar="FILE|DIR", exists=True, help="Compare with a saved recording, or a log."
+)
+_SAVE = _comparing(
+    metavar="DIR", file_okay=False, help="Keep a small recording there, for --log and --vs-log."
+)
+_CALLERS = _choosing(help="Where to look for inlined copies. all slows the program's warm-up.")
+_TIER = _choosing(min=1, max=4, help="1 to 3 are C1. Default: 4, C2.")
+_OSR = _choosing("--osr", help="The version that is entered in the middle of a loop.")
+_ALL = _choosing("--all", help="Every compilation, oldest first.")
+_STUB = _choosing("--stub", help="The names are those of the JVM's stubs, such as arraycopy.")
+_SYNTAX = _showing(help="For x86.")
+_BRIEF = _showing("--brief", help="Only the verdicts.")
+_FULL = _showing("--full", help="Cold code, addresses, all comments and the added flags too.")
+_EXPLAIN = _showing("--explain", help="Say what the JIT's idioms do.")
+_WHY = _showing("--why", help="Every inlining decision, allocation and deoptimisation.")
+_BYTECODE = _showing("--bytecode", help="Under each source line.")
+_OPTO = _showing("--opto", help="C2's PrintOptoAssembly too, if the JVM has it.")
+_CONSTANTS = _showing("--constants", help="The strings and numbers that the code refers to.")
 
 
 def command(
-    words: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="METHOD... [-- JAVA_ARGS...]",
-            help="Such as Foo::add or 'Foo::*'. Then java's arguments, or a whole command.",
-        ),
-    ],
+    words: Annotated[list[str], _WORDS],
     jdk: options.JdkOption = None,
-    timeout: Annotated[
-        float | None,
-        typer.Option(
-            "--timeout",
-            "--time-limit",
-            metavar="SECONDS",
-            min=0,
-            help="Stop the program then, as Ctrl-C does, and show its code.",
-            rich_help_panel=_RUN,
-        ),
-    ] = None,
-    no_inline: Annotated[
-        bool, _flag("--no-inline", _RUN, "Keep the methods from being inlined. Changes the code.")
-    ] = False,
-    log: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE|DIR",
-            exists=True,
-            allow_dash=True,
-            help="Read a JVM's log, or a saved recording.",
-            rich_help_panel=_READ,
-        ),
-    ] = None,
-    pid: Annotated[
-        int | None,
-        typer.Option(
-            min=1, metavar="PID", help="Read a JVM that is running.", rich_help_panel=_READ
-        ),
-    ] = None,
-    arch: Annotated[
-        str | None,
-        typer.Option(
-            metavar="CPU", help="For a log that does not name its CPU.", rich_help_panel=_READ
-        ),
-    ] = None,
-    vs: Annotated[
-        str | None,
-        typer.Option(metavar="JDK", help="Compare with a run on this JDK.", rich_help_panel=_VS),
-    ] = None,
-    vs_flag: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="FLAG",
-            help="Compare with a run that has this JVM flag. Repeatable.",
-            rich_help_panel=_VS,
-        ),
-    ] = None,
-    vs_log: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE|DIR",
-            exists=True,
-            help="Compare with a saved recording, or a log.",
-            rich_help_panel=_VS,
-        ),
-    ] = None,
-    save: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            file_okay=False,
-            help="Keep a small recording there, for --log and --vs-log.",
-            rich_help_panel=_VS,
-        ),
-    ] = None,
-    callers: Annotated[
-        Callers,
-        typer.Option(
-            help="Where to look for inlined copies. all slows the program's warm-up.",
-            rich_help_panel=_CODE,
-        ),
-    ] = "near",
-    tier: Annotated[
-        int | None,
-        typer.Option(min=1, max=4, help="1 to 3 are C1. Default: 4, C2.", rich_help_panel=_CODE),
-    ] = None,
-    osr: Annotated[
-        bool, _flag("--osr", _CODE, "The version that is entered in the middle of a loop.")
-    ] = False,
-    every: Annotated[bool, _flag("--all", _CODE, "Every compilation, oldest first.")] = False,
-    stub: Annotated[
-        bool, _flag("--stub", _CODE, "The names are those of the JVM's stubs, such as arraycopy.")
-    ] = False,
-    syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=_VIEW)] = "att",
-    brief: Annotated[bool, _flag("--brief", _VIEW, "Only the verdicts.")] = False,
-    full: Annotated[
-        bool, _flag("--full", _VIEW, "Cold code, addresses, all comments and the added flags too.")
-    ] = False,
-    explain: Annotated[bool, _flag("--explain", _VIEW, "Say what the JIT's idioms do.")] = False,
-    why: Annotated[
-        bool, _flag("--why", _VIEW, "Every inlining decision, allocation and deoptimisation.")
-    ] = False,
-    bytecode: Annotated[bool, _flag("--bytecode", _VIEW, "Under each source line.")] = False,
-    opto: Annotated[
-        bool, _flag("--opto", _VIEW, "C2's PrintOptoAssembly too, if the JVM has it.")
-    ] = False,
-    constants: Annotated[
-        bool, _flag("--constants", _VIEW, "The strings and numbers that the code refers to.")
-    ] = False,
+    timeout: Annotated[float | None, _TIMEOUT] = None,
+    no_inline: Annotated[bool, _NO_INLINE] = False,
+    log: Annotated[Path | None, _LOG] = None,
+    pid: Annotated[int | None, _PID] = None,
+    arch: Annotated[str | None, _ARCH] = None,
+    vs: Annotated[str | None, _VS] = None,
+    vs_flag: Annotated[list[str] | None, _VS_FLAG] = None,
+    vs_log: Annotated[Path | None, _VS_LOG] = None,
+    save: Annotated[Path | None, _SAVE] = None,
+    callers: Annotated[Callers, _CALLERS] = "near",
+    tier: Annotated[int | None, _TIER] = None,
+    osr: Annotated[bool, _OSR] = False,
+    every: Annotated[bool, _ALL] = False,
+    stub: Annotated[bool, _STUB] = False,
+    syntax: Annotated[Syntax, _SYNTAX] = "att",
+    brief: Annotated[bool, _BRIEF] = False,
+    full: Annotated[bool, _FULL] = False,
+    explain: Annotated[bool, _EXPLAIN] = False,
+    why: Annotated[bool, _WHY] = False,
+    bytecode: Annotated[bool, _BYTECODE] = False,
+    opto: Annotated[bool, _OPTO] = False,
+    constants: Annotated[bool, _CONSTANTS] = False,
     source_path: options.SourcePathOption = None,
     html: options.HtmlOption = None,
     in_json: output.JsonOption = False,
@@ -161,30 +119,18 @@ def command(
     A verdict on each loop comes first: vector width, range checks, calls and barriers. A method's inlined copies are shown too. No JDK is changed. The program's own output goes to standard error.
     """  # noqa: E501
     methods, arguments = _split(words)
+    inputs = Inputs(arguments, log, pid, arch, jdk, timeout, vs, tuple(vs_flag or ()), vs_log)
     if stub:
-        if log or pid or vs or vs_flag or vs_log or save or html:
+        if log or pid or inputs.compares or save or html:
             raise InputError(
                 "--stub does not go with --log, --pid, --save, --html or a comparison.",
                 "`hsdisctl decode LOG --method NAME` shows the stubs in a log.",
             )
-        from hsdisctl.cli import stubs
-
-        stubs.show(methods, jdk, arguments, syntax, in_json)
+        _show_stubs(methods, inputs, syntax, in_json)
         return
-    for_a_run = {
-        "--jdk": jdk,
-        "--vs": vs,
-        "--vs-flag": vs_flag,
-        "--timeout": timeout,
-        "--no-inline": no_inline,
-    }
-    _check_sources(bool(arguments), log, pid, [name for name, given in for_a_run.items() if given])
-    if vs_log and (vs or vs_flag):
-        raise InputError("--vs-log cannot go with --vs or --vs-flag.", "Compare with one thing.")
-    if save:
-        options.check_writable(save / saved.FILE_NAME, "--save")
-    if html and html.exists() and any(x and x.exists() and x.samefile(html) for x in (log, vs_log)):
-        raise InputError(f"--html would overwrite the log, {html}.", "Give the page another name.")
+    _check_inputs(inputs, no_inline)
+    _check_outputs(inputs, save, html)
+
     patterns = tuple(map(names.parse, methods))
     question = Question(
         patterns,
@@ -198,35 +144,18 @@ def command(
         needs_code=bool(vs_log or save),
         needs_classes=bool(why or bytecode or html),
     )
+    repeatable = inputs.compares or bool(save)
+    with_c1 = tier < TOP_TIER if tier else every
+    printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable, with_c1)
 
     with ExitStack() as stack:
-        # The log to compare with is opened first, so that a fault in it wastes no run.
-        later = [stack.enter_context(subjects.logged(vs_log, arch))] if vs_log else []
-        if arguments:
-            repeatable = bool(vs or vs_flag or vs_log or save)
-            c1 = tier < TOP_TIER if tier else every
-            printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable, c1)
-            launches = subjects.launches(arguments, jdk, vs, vs_flag, timeout)
-            first = subjects.runs(launches, printing, stack)
-        else:
-            opened = subjects.logged(log, arch) if log else subjects.running(pid or 0)
-            first = iter([stack.enter_context(opened)])
-        try:
-            answers = [
-                answer(question, replace(each, source_path=tuple(source_path or ())))
-                for each in chain(first, later)
-            ]
-        except ProgramFailedError as failure:
-            if in_json:
-                said = failure.last_output if constants else last_words(failure.last_output)
-                failure.details = (*said, *failure.details)
-            raise
-        # What was saved came first, and reads best as the side that the change starts from.
+        answers = _answers(question, inputs.open(printing, stack), source_path or (), in_json)
+        # The saved side is the older one, so a comparison starts from it.
         in_order = answers[::-1] if vs_log else answers
         if save and answers[0].shown:
             output.say(f"Saved {keep(answers[0], question, save)}", err=True)
         if html and any(each.shown for each in answers):
-            _write_page(in_order, html)
+            output.write_page(html, page.render(in_order))
         detail = Detail(brief or bool(html), full, explain, why=why, bytecode=bytecode)
         _show(answers if in_json else in_order, _for_this_terminal(detail), in_json)
 
@@ -246,8 +175,8 @@ def _usage() -> InputError:
     )
 
 
-def _check_sources(runs: bool, log: Path | None, pid: int | None, for_a_run: list[str]) -> None:
-    sources = {"a program after --": runs, "--log": log, "--pid": pid}
+def _check_inputs(inputs: Inputs, no_inline: bool) -> None:
+    sources = {"a program after --": inputs.arguments, "--log": inputs.log, "--pid": inputs.pid}
     if not (given := [name for name, value in sources.items() if value]):
         raise _usage()
     if len(given) > 1:
@@ -255,16 +184,50 @@ def _check_sources(runs: bool, log: Path | None, pid: int | None, for_a_run: lis
             f"The code comes from one place, not from {' and '.join(given)}.",
             "To compare two, keep one with --save, and give that to --vs-log.",
         )
-    if for_a_run and not runs:
-        raise InputError(
-            f"{for_a_run[0]} is about running a program, and {given[0]} runs none.", "Leave it out."
-        )
+    run_options = {
+        "--jdk": inputs.jdk,
+        "--vs": inputs.vs,
+        "--vs-flag": inputs.vs_flags,
+        "--timeout": inputs.timeout,
+        "--no-inline": no_inline,
+    }
+    for name, value in run_options.items():
+        if value and not inputs.arguments:
+            raise InputError(
+                f"{name} is about running a program, and {given[0]} runs none.", "Leave it out."
+            )
+    if inputs.vs_log and (inputs.vs or inputs.vs_flags):
+        raise InputError("--vs-log cannot go with --vs or --vs-flag.", "Compare with one thing.")
 
 
-def _write_page(answers: Sequence[Answer], file: Path) -> None:
-    from hsdisctl.render.asm import page
+def _check_outputs(inputs: Inputs, save: Path | None, html: Path | None) -> None:
+    if save:
+        options.check_writable(save / saved.FILE_NAME, "--save")
+    logs = [each for each in (inputs.log, inputs.vs_log) if each and each.exists()]
+    if html and html.exists() and any(map(html.samefile, logs)):
+        raise InputError(f"--html would overwrite the log, {html}.", "Give the page another name.")
 
-    output.write_page(file, page.render(answers))
+
+def _answers(
+    question: Question, subjects: Iterable[Subject], source_path: Sequence[Path], in_json: bool
+) -> list[Answer]:
+    try:
+        return [answer(question, replace(x, source_path=tuple(source_path))) for x in subjects]
+    except ProgramFailedError as failure:
+        if in_json:  # a script does not see the program's output on standard error
+            said = failure.last_output if question.constants else last_words(failure.last_output)
+            failure.details = (*said, *failure.details)
+        raise
+
+
+def _show_stubs(wanted: Sequence[str], inputs: Inputs, syntax: Syntax, in_json: bool) -> None:
+    """The JVM's own routines have no compilation, and so no verdicts."""
+    progress = StepPrinter()
+    stubs = find_stubs(wanted, choose_jdk(inputs.jdk, progress), inputs.arguments, syntax, progress)
+    if in_json:
+        output.print_json({"stubs": list(map(listing.stub_json, stubs))})
+    else:
+        output.show(line for stub in stubs for line in (*assembly.block_lines(stub), []))
 
 
 def _for_this_terminal(detail: Detail) -> Detail:
