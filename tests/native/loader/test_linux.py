@@ -225,17 +225,18 @@ NEED_X86_64_LINUX = (
     "system library",
     "needs a symbol of glibc's",
 )
-C_LIBRARIES = {"linux": "libc.so.6", "linux-musl": "ld-musl-ppc64le.so.1"}
+C_LIBRARIES = {"linux": "libc.so.6", "linux-musl": "ld-musl-arm.so.1"}
 
 
 @pytest.mark.parametrize("system", C_LIBRARIES)
 @pytest.mark.parametrize("name", [name for name in CASES if name not in NEED_X86_64_LINUX])
 def test_named_setup_in_a_small_sysroot(name, system, tmp_path):
     """The outcomes that the real loaders confirm above, for a CPU that needs no gcc."""
-    setup, target, sysroot = CASES[name][system], f"ppc64le-{system}", tmp_path / "sysroot"
-    setup.write(tmp_path, "ppc64le", system)
-    build(sysroot / "lib" / C_LIBRARIES[system], "ppc64le-linux", libc=False)
-    build(sysroot / "lib/libz.so.1", "ppc64le-linux", libc=False)
+    setup, target, sysroot = CASES[name][system], f"arm-{system}", tmp_path / "sysroot"
+    setup.write(tmp_path, "arm", system)
+    build(sysroot / "lib" / C_LIBRARIES[system], "arm-linux", libc=False)
+    if system == "linux":  # where the lab has it too
+        build(sysroot / "lib/libz.so.1", "arm-linux", libc=False)
     program = {"program": True, "body": "void start(void) {}"}
     launcher = build(tmp_path / "bin/java", target, **program, **setup.launcher)
     jvm = build(tmp_path / "lib/server/libjvm.so", target, exports=["run"], **setup.jvm)
