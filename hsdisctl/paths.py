@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
 _PACKAGE = Path(__file__).parent
 
 INSTALL_STATE = ".hsdisctl"
@@ -68,6 +66,8 @@ def _tree(folder: Path) -> Iterator[Path]:
 def _own_folder(kind: str) -> Path:
     if chosen := os.environ.get("HSDISCTL_HOME"):
         return Path(chosen).expanduser().absolute()
+
+    import platformdirs  # late, since most commands never need these folders
 
     folders = platformdirs.PlatformDirs("hsdisctl", appauthor=False)
     return folders.user_cache_path if kind == "cache" else folders.user_data_path

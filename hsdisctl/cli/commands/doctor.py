@@ -13,10 +13,7 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.doctor.diagnosis import diagnose
 from hsdisctl.plugin.doctor.findings import Installation
 from hsdisctl.plugin.doctor.library import diagnose_library
-from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install
-from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
 from hsdisctl.render.plugin import doctor as view
-from hsdisctl.render.plugin.install import installed_json, installed_lines
 
 EXAMPLES = (
     "hsdisctl doctor",
@@ -77,9 +74,13 @@ def _is_library(path: Path) -> bool:
 
 
 def _apply(jdk: Jdk, installation: Installation, dry_run: bool, as_json: bool) -> dict[str, object]:
-    wanted = InstallOptions(
-        installation.recipe or DEFAULT_RECIPE, installation.file, for_user=jdk.is_link_farm
-    )
+    # Late: only --fix needs these, and they would add a tenth to the doctor's time.
+    from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install
+    from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
+    from hsdisctl.render.plugin.install import installed_json, installed_lines
+
+    recipe = installation.recipe or DEFAULT_RECIPE
+    wanted = InstallOptions(recipe, installation.file, for_user=jdk.is_link_farm)
     result = plan_install(jdk, wanted)
     if not as_json:
         output.say(f"\nThe plan is to install {result.origin}:")
