@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from hsdisctl.analysis.decisions.deopts import FiredTrap, History
+from hsdisctl.analysis.decisions.deopts import History
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
 from hsdisctl.model.compilers import at_tier
 from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import Deoptimization
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
 _FIXES = {
@@ -64,7 +65,7 @@ def storm(history: History) -> str:
     return f"{what}, most often for {trap.reason}{where}."
 
 
-def trap_words(trap: FiredTrap) -> str:
+def trap_words(trap: Deoptimization) -> str:
     """HotSpot's name for the reason, and what the glossary says of it."""
     entries = glossary.topic("traps").values()
     name = trap.reason.partition("_or_")[0]

@@ -1,6 +1,5 @@
 """The one form in which every source hands over what a JVM compiled."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -71,7 +70,7 @@ class Use(Struct, frozen=True):
     """HotSpot's own words."""
 
 
-class Recording(ABC):
+class Recording:
     """An index into files or a process. Code and logs are read on demand, so it must be closed."""
 
     jvm: Jvm
@@ -102,15 +101,19 @@ class Recording(ABC):
         """How many methods have C2 code whose decisions are missing from the log, or damaged."""
         return 0
 
-    @abstractmethod
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
     ) -> dict[int, CodeBlob]:
         """By id, the code of those that the source has. `constants` keeps run-time values."""
+        found = {each.id: self._read_blob(each, syntax, constants) for each in compilations}
+        return {id_: blob for id_, blob in found.items() if blob}
+
+    def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
+        return None
 
     def has_code(self, compilation: Compilation) -> bool:
         """A compile log announces every compilation, and has the code of those it printed."""
-        return True
+        return self.coverage.code != "none"
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         """What compilations did with the methods of this name, as far as the source tells."""
@@ -157,8 +160,8 @@ class Recording(ABC):
         """What the JVM said of a failed start, a crash or a lack of memory."""
         return []
 
-    def close(self) -> None:  # noqa: B027 (most sources hold nothing open)
-        pass
+    def close(self) -> None:
+        """Most sources hold nothing open."""
 
     def __enter__(self) -> Self:
         return self

@@ -6,14 +6,13 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.analysis.decisions.deopts import FiredTrap
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.why import PlacedCall, Why
 from hsdisctl.explain import calls, escapes, problems
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.stack import Stack
-from hsdisctl.model.task import CallSite
+from hsdisctl.model.task import CallSite, Deoptimization
 from hsdisctl.render import text, verdicts
 from hsdisctl.render.text import Fragment, Line
 
@@ -166,7 +165,7 @@ def _on_allocation(allocation: Allocation, why: Why) -> Note:
     return Note(allocation.place, label, f"{what}. {cause}" if cause else what, costs=True)
 
 
-def _on_trap(trap: FiredTrap, is_storm: bool) -> Note:
+def _on_trap(trap: Deoptimization, is_storm: bool) -> Note:
     times = problems.counted(trap.count, "time")
     return Note(trap.place, "deoptimised", f"{times}: {problems.trap_words(trap)}", is_storm)
 

@@ -1,9 +1,9 @@
 """A method's deoptimisations, summed over all of its compilations."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import Deoptimization
@@ -14,16 +14,9 @@ MANY_FIRINGS = 200
 """A trap that discards its code fires a few times, and once more for each thread inside."""
 
 
-class FiredTrap(Struct, frozen=True):
-    reason: str
-    action: str
-    place: Stack
-    count: int
-
-
 class History(Struct, frozen=True):
-    traps: tuple[FiredTrap, ...]
-    """Only those that fired, the most frequent first."""
+    traps: tuple[Deoptimization, ...]
+    """Summed by reason and place, each with its last action. The most frequent is first."""
     discarded: int
     """How many of its C2 compilations were thrown away."""
 
@@ -38,10 +31,8 @@ class History(Struct, frozen=True):
 
 
 def history_of(deoptimizations: Iterable[Deoptimization], discarded: int) -> History:
-    counts: Counter[tuple[str, Stack]] = Counter()
-    last_actions = {}
+    summed: dict[tuple[str, Stack], Deoptimization] = {}
     for each in deoptimizations:
-        counts[each.reason, each.place] += each.count
-        last_actions[each.reason, each.place] = each.action
-    traps = (FiredTrap(key[0], last_actions[key], key[1], n) for key, n in counts.most_common())
-    return History(tuple(traps), discarded)
+        key = each.reason, each.place
+        summed[key] = replace(each, count=each.count + summed[key].count) if key in summed else each
+    return History(tuple(sorted(summed.values(), key=lambda trap: -trap.count)), discarded)

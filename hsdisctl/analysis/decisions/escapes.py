@@ -1,7 +1,7 @@
 """Which allocations, boxes and locks C2 took out, which remain, and what seems to keep them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions.escape_sites import EscapeSites
 from hsdisctl.analysis.decisions.places import FrameResolver
+from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES, java_type
 from hsdisctl.model.recording import TOP_TIER
@@ -50,13 +51,10 @@ def eliminated(task: Task) -> Iterator[Allocation]:
 
 
 def remaining(
-    found: Iterable[tuple[str | None, Stack]],
-    task: Task | None,
-    places: FrameResolver,
-    flags: Mapping[str, str],
+    verdict: Verdict, task: Task | None, places: FrameResolver, flags: Mapping[str, str]
 ) -> Iterator[Allocation]:
-    """`found` are the types and places of the allocations that the code still has."""
-    placed = ((type_, place_of(stack, places)) for type_, stack in found)
+    """The allocations that the code still has, and then its locks."""
+    placed = ((each.type, _place_of(each.stack, places)) for each in verdict.allocations)
     typed = dict.fromkeys(_boxed("allocation", _type(x, at, places), at) for x, at in placed)
     how_many = Counter(type_ for _, type_, _ in typed)
     switch = next((name for name in _SWITCHES if flags.get(name) == "false"), None)
@@ -75,9 +73,11 @@ def remaining(
                 yield replace(kept, kept_by="call", call=site, is_guess=sites.guesses)
             else:
                 yield replace(kept, kept_by=site, is_guess=sites.guesses)
+    for place in dict.fromkeys(_place_of(each.stack, places) for each in verdict.locks):
+        yield Allocation("lock", None, place, eliminated=False)
 
 
-def place_of(stack: Stack, places: FrameResolver) -> Stack:
+def _place_of(stack: Stack, places: FrameResolver) -> Stack:
     return tuple(Frame(places.method_of(stack[n:]), each.bci) for n, each in enumerate(stack))
 
 

@@ -77,7 +77,7 @@ def find_problems(recording: Recording) -> list[Problem]:
 
 
 def _failures(recording: Recording) -> Iterator[Problem]:
-    """One that a later compilation at that tier or above made good is no problem."""
+    """A bailout is no problem if the method has code at that tier or above all the same."""
     reached: dict[Method, int] = {}
     for each in recording.compilations:
         if not each.discarded:

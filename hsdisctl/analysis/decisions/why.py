@@ -1,6 +1,6 @@
 """Joins one compilation's log to its code: calls, allocations, locks and deoptimisations."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Compilation, Recording
 from hsdisctl.model.stack import Stack
-from hsdisctl.model.task import CallSite, Task
+from hsdisctl.model.task import CallSite
 
 
 class PlacedCall(Struct, frozen=True):
@@ -48,7 +48,7 @@ def answer(
         return not focus or any(focus(site.method) for site in place)
 
     history = calls = None
-    found = list(_left_in(verdict, task, places, flags)) if verdict else []
+    found = list(escapes.remaining(verdict, task, places, flags)) if verdict else []
     if task:
         calls = tuple(PlacedCall(at, x, task.is_hot(x)) for at, x in task.walk() if is_wanted(at))
         found += escapes.eliminated(task)
@@ -57,12 +57,3 @@ def answer(
         history = history_of((each for each in fired if is_wanted(each.place)), lost)
     allocations = tuple(each for each in found if is_wanted(each.place))
     return Why(places, flags, calls, allocations, bool(verdict and verdict.is_followed), history)
-
-
-def _left_in(
-    verdict: Verdict, task: Task | None, places: FrameResolver, flags: Mapping[str, str]
-) -> Iterator[Allocation]:
-    found = ((each.type, each.stack) for each in verdict.allocations)
-    yield from escapes.remaining(found, task, places, flags)
-    for place in dict.fromkeys(escapes.place_of(each.stack, places) for each in verdict.locks):
-        yield Allocation("lock", None, place, eliminated=False)

@@ -46,8 +46,10 @@ Extent = tuple[int, int]
 class Intruders(Struct, frozen=True):
     opening: re.Pattern[str]
     whole: re.Pattern[str]
-    """For those that are always alike. Up to JDK 11, println writes its newline separately, so
-    HotSpot's text may follow an intruder on the same line."""
+    """Matches all of an intruder whose lines are always alike.
+
+    Up to JDK 11, println writes its newline separately, so HotSpot's text may follow on its line.
+    """
 
 
 def learn(text: str, code: Sequence[Extent]) -> Intruders | None:
@@ -64,7 +66,7 @@ def learn(text: str, code: Sequence[Extent]) -> Intruders | None:
     openings, wholes = [*_JVM_LOGS], ["(?!)"]
     for shape in sorted(alike, key=lambda shape: -len(alike[shape]))[:_MOST_OPENINGS]:
         known = re.compile("|".join(openings))
-        lines = [found[1] for found in alike[shape] if not _may_be_a_rest(found, known)]
+        lines = [found[1] for found in alike[shape] if not _may_continue_broken_line(found, known)]
         is_likely = len(lines) > 1 or any(map(_LIKE_PROSE.match, lines))
         if is_likely and not _is_part_of_code(shape, text):
             openings.append(shape)
@@ -79,13 +81,13 @@ def set_apart(text: str, methods: Sequence[Extent], intruders: Intruders) -> str
         start = max(start, done)
         if intruders.opening.search(text, start, end):
             parts.append(text[done:start])
-            mended, done = _method(text, start, end, intruders)
-            parts.append(mended)
+            repaired, done = _method(text, start, end, intruders)
+            parts.append(repaired)
     return "".join([*parts, text[done:]])
 
 
 def _method(text: str, start: int, end: int, intruders: Intruders) -> tuple[str, int]:
-    """The mended text, and where in `text` it ends: a broken last line goes on below `end`."""
+    """The repaired text, and where in `text` it ends: a broken last line goes on below `end`."""
     own: list[str] = []
     others: list[str] = []
     unfinished, owes_newline = "", False
@@ -123,7 +125,7 @@ def _split(line: str, unfinished: str, intruders: Intruders) -> tuple[str, str, 
     return head, line[found.start() : end], line[end:]
 
 
-def _may_be_a_rest(line: re.Match[str], known: re.Pattern[str]) -> bool:
+def _may_continue_broken_line(line: re.Match[str], known: re.Pattern[str]) -> bool:
     """The rest of a broken line stands below an intruder, and may have another at its end."""
     above = line.string.rfind("\n", 0, line.start()) + 1
     return known.search(line.string, above, line.end() + 1) is not None
@@ -143,10 +145,10 @@ def _opening_shape(line: str) -> str:
     return _shape(found[0]) + (r"(?=\n)" if found.end() == len(line) and " " not in line else "")
 
 
-def _shape(words: str) -> str:
-    """Numbers vary. One at the start keeps its width, since hex may stand right before it."""
-    digits = len(words) - len(words.lstrip("0123456789"))
-    return r"\d" * digits + re.sub(r"\d+", r"\\d+", re.escape(words[digits:]))
+def _shape(text: str) -> str:
+    """A pattern that takes any numbers. A leading one keeps its width, as hex may precede it."""
+    digits = len(text) - len(text.lstrip("0123456789"))
+    return r"\d" * digits + re.sub(r"\d+", r"\\d+", re.escape(text[digits:]))
 
 
 def _is_part_of_code(shape: str, text: str) -> bool:

@@ -1,6 +1,6 @@
 """The machine code in OpenJ9's trace logs, as a Recording."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
@@ -21,7 +21,5 @@ class Traces(Recording):
             if block.origin.method
         ]
 
-    def blocks(
-        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, CodeBlob]:
-        return {each.id: self._blocks[each.id] for each in compilations}
+    def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
+        return self._blocks[compiled.id]

@@ -41,9 +41,9 @@ class MethodBody(Struct, frozen=True):
 
 
 class Metadata:
-    """Remembers all that it reads, by address, and the JVM reuses those.
+    """Caches what it reads by address, and the JVM reuses addresses.
 
-    So it serves only compiled methods that were there before it, and still are afterwards.
+    So use it only for compiled methods that are older than it, and are still there afterwards.
     """
 
     def __init__(self, vm: HotSpotVm) -> None:

@@ -33,7 +33,7 @@ def class_of(vm: HotSpotVm, oop: int, entry: int) -> int:
 
 
 def _zgc_has_updated(vm: HotSpotVm, oop: int, entry: int) -> bool:
-    """ZGC moves objects, and mends the references in compiled code only when that next runs."""
+    """ZGC moves objects, and updates the references in compiled code only when that next runs."""
 
     def mask(name: str) -> int | None:
         for holder in ("ZGlobalsForVMStructs", "XGlobalsForVMStructs"):

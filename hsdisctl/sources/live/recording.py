@@ -30,13 +30,9 @@ class LiveRecording(Recording):
         described = (self._reader.compilation(x, self._metadata) for x in self._nmethods.values())
         self.compilations = list(filter(None, described))
 
-    def blocks(
-        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, CodeBlob]:
-        """Without those that the JVM has freed since. Run-time values are never read."""
-        nmethods = (self._nmethods[each.id] for each in compilations)
-        read = {each.id: self._reader.block(each, self._metadata, syntax) for each in nmethods}
-        return {id_: blob for id_, blob in read.items() if blob}
+    def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
+        """None if the JVM has freed it since. Run-time values are never read."""
+        return self._reader.block(self._nmethods[compiled.id], self._metadata, syntax)
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         return self._inlined_in(self.compilations, pattern)

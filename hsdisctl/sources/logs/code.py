@@ -40,7 +40,7 @@ class CodeIndex:
             self.spans[-1].end = offset
 
     def match_addresses(self, compilations: Iterable[Compilation]) -> None:
-        """An address is used again once its code is freed, so then the order tells."""
+        """JDK 8 prints only an address. Compilations that reused one are matched in order."""
         there: dict[int, list[int]] = {address: [] for address in self._by_address}
         for each in compilations:
             if each.address in there:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from hsdisctl.model import compilers
-from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Jvm, Recording
 from hsdisctl.model.stack import Frame
@@ -53,14 +52,6 @@ class ConsoleLog(Recording):
                         self._read(line)
             yield piece
         self._finish()
-
-    def blocks(
-        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, CodeBlob]:
-        return {}
-
-    def has_code(self, compilation: Compilation) -> bool:
-        return False
 
     def _finish(self) -> None:
         if self._compilations or self._callers or self._traps or self.cache_was_full:

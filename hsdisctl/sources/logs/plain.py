@@ -1,7 +1,7 @@
 """What PrintAssembly wrote to the console, as a Recording. It has code, and no decisions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
@@ -22,14 +22,9 @@ class PlainLog(Recording):
         self.compilations: list[Compilation] = []
         self.spans: dict[int, Span] = {}
 
-    def blocks(
-        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, CodeBlob]:
-        found = (
-            blob_in(_text(self.spans[each.id]), each, self.jvm.cpu, syntax, constants)
-            for each in compilations
-        )
-        return {x.origin.compile_id or 0: x if constants else without_output(x) for x in found if x}
+    def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
+        blob = blob_in(_text(self.spans[compiled.id]), compiled, self.jvm.cpu, syntax, constants)
+        return without_output(blob) if blob and not constants else blob
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         """Only the copies that the comments on the code show."""
@@ -45,7 +40,7 @@ class PlainLog(Recording):
 
 
 def read_plain(path: Path, arch: str | None) -> list[PlainLog]:
-    """One for each JVM that printed into it, as JMH's forks do. An id that comes again tells."""
+    """One for each JVM that printed into it, such as JMH's forks. A repeated id starts the next."""
     code = CodeIndex()
     cpu = cpus.cpu_called(arch) if arch else None
     with path.open("rb") as file:

@@ -1,7 +1,7 @@
 """A LogCompilation file as a Recording."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -50,16 +50,10 @@ class CompileLog(Recording):
         self.code_bytes, self.cache_was_full = self.index.code_bytes, self.index.cache_was_full
         self.coverage = self._coverage()
 
-    def blocks(
-        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, CodeBlob]:
-        found = {}
-        for each in compilations:
-            if span := self.index.code.find(each):
-                text = spelled(text_of(span.read()))
-                if blob := blob_in(text, each, self.jvm.cpu, syntax, constants):
-                    found[each.id] = blob
-        return found
+    def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
+        if not (span := self.index.code.find(compiled)):
+            return None
+        return blob_in(spelled(text_of(span.read())), compiled, self.jvm.cpu, syntax, constants)
 
     def has_code(self, compilation: Compilation) -> bool:
         return self.index.code.find(compilation) is not None
