@@ -3,12 +3,13 @@
 from collections import defaultdict
 from functools import cached_property
 
-from hsdisctl.model.annotations import Annotations, Stack
+from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.code import CodeBlob
 from hsdisctl.model.isa import idioms
 from hsdisctl.model.isa.cpus import instruction_set_of
 from hsdisctl.model.isa.model import UNKNOWN, Operation
 from hsdisctl.model.isa.operations import parse
+from hsdisctl.model.stack import Stack
 
 _PADDING = Operation("nop", action="nop")
 _CARD_BITS = 9

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from hsdisctl.analysis import hot_instructions
 from hsdisctl.analysis.hot_instructions import HotInstruction
 from hsdisctl.analysis.verdict import Verdict, analyse
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.recording import Compilation, Jvm
+from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activity, SampledCode, Samples, Weight, totals
 
 _LEAST_ON_INSTRUCTION = 5

@@ -15,8 +15,8 @@ from hsdisctl.analysis.loops.blockers import JitSettings
 from hsdisctl.analysis.loops.verdicts import Loop, find_loops
 from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.listing import CodeBlob
-from hsdisctl.model.annotations import Stack
 from hsdisctl.model.recording import Jvm
+from hsdisctl.model.stack import Stack
 
 
 class SlowPathSite(Struct, frozen=True):

@@ -9,9 +9,10 @@ from hsdisctl.asm.notes import MOST_NAMES, listed
 from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
 from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, parse, stable
-from hsdisctl.model.recording import TOP_TIER, Compilation, Use
+from hsdisctl.model.recording import Use
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 
 _MOST_CLASSES = 200

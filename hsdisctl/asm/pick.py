@@ -6,9 +6,10 @@ from functools import cache
 from msgspec import Struct
 
 from hsdisctl.asm.question import Question
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
-from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.model.recording import Recording, Use
 from hsdisctl.sources.launched import jmh
 
 MOST_COPIES = 20

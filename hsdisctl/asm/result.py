@@ -6,9 +6,10 @@ from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm.question import Subject
 from hsdisctl.listing import CodeBlob
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import Compilation, Recording
+from hsdisctl.model.recording import Recording
 
 
 class Shown(Struct, frozen=True):

@@ -7,8 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.stack import Frame
-from hsdisctl.model.stack import Stack as Stack
+from hsdisctl.model.stack import Frame, Stack
 
 APPROXIMATE = " (approximate)"
 """Ends a comment that may belong to a neighbouring instruction."""

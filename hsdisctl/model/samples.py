@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from hsdisctl.model.code import CodeBlob
-from hsdisctl.model.recording import Compilation
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.stack import Stack
 
 K = TypeVar("K")

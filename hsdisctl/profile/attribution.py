@@ -8,9 +8,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hsdisctl.model.code import CodeBlob, Syntax
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import short_name
-from hsdisctl.model.recording import Compilation
 from hsdisctl.model.samples import Activation, SampledCode, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.native import UNKNOWN, NativeCode

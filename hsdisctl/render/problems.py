@@ -9,8 +9,9 @@ from msgspec import Struct
 from hsdisctl import process
 from hsdisctl.analysis.decisions.problems import Problem, find_problems
 from hsdisctl.explain import problems as wording
+from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java.names import java_name, stable
-from hsdisctl.model.recording import TOP_TIER, Recording
+from hsdisctl.model.recording import Recording
 from hsdisctl.render.text import Line
 
 MOST_SHOWN = 10

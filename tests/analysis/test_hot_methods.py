@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis.hot_methods import hot_code, hot_methods, inlined_methods, other_code
 from hsdisctl.listing.hotspot.perfasm import RegionReader
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.recording import Compilation, Jvm
+from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 

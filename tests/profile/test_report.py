@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.recording import Compilation, Jvm
+from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.model import Profile

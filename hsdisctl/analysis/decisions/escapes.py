@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from hsdisctl.analysis.decisions.escape_sites import EscapeSites
 from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES, java_type
-from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import CallSite, Task
 

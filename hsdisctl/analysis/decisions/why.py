@@ -9,8 +9,9 @@ from hsdisctl.analysis.decisions.deopts import History, history_of
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import FindClass, FrameResolver
 from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.recording import Compilation, Recording
+from hsdisctl.model.recording import Recording
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import CallSite
 

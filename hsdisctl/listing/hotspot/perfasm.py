@@ -10,7 +10,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import cpus
 from hsdisctl.listing.hotspot import headers, printed
 from hsdisctl.model.code import CodeBlob, Origin
-from hsdisctl.model.recording import Compilation
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.samples import Activation, SampledCode, SampledStack, Samples
 from hsdisctl.privacy.code import shown_instruction, without_values
 

@@ -10,10 +10,10 @@ from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.model.recording import TOP_TIER, Compilation
 from hsdisctl.model.samples import Activity, Weight
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile
 from hsdisctl.render import verdicts

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import CodeBlob, Syntax, read_blocks
-from hsdisctl.model.compilers import OPENJ9
-from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording
+from hsdisctl.model.compilers import OPENJ9, Compilation
+from hsdisctl.model.recording import Coverage, Jvm, Recording
 
 
 class Traces(Recording):

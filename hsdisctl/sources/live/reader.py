@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from hsdisctl.listing import CodeBlob, Origin, Syntax
 from hsdisctl.model import compilers
-from hsdisctl.model.recording import Compilation
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.sources.live.blocks import BlockReader
 from hsdisctl.sources.live.heaps import CodeCache, Nmethod
 from hsdisctl.sources.live.memory import TornError

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import CodeBlob, Syntax
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Recording, Use
+from hsdisctl.model.recording import Coverage, Recording, Use
 from hsdisctl.sources.live.heaps import Nmethod
 from hsdisctl.sources.live.inlining import InliningSearch
 from hsdisctl.sources.live.memory import TornError

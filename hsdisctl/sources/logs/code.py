@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
-from hsdisctl.model.recording import Compilation
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.sources.logs.spans import Span
 
 _ID = re.compile(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")

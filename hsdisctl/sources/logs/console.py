@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from hsdisctl.model import compilers
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Jvm, Recording
+from hsdisctl.model.recording import Coverage, Jvm, Recording
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Bailout, CallSite, Deoptimization, Dispatch, MissedCall, is_failure
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
+from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
 from hsdisctl.privacy.code import without_output
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex, blob_in

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hsdisctl.model import compilers
-from hsdisctl.model.recording import TOP_TIER, Compilation
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Bailout
 from hsdisctl.sources.logs import spans

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import TOP_TIER, Compilation, Coverage, Recording, Use
+from hsdisctl.model.recording import Coverage, Recording, Use
 from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
 from hsdisctl.sources.logs.code import blob_in
 from hsdisctl.sources.logs.compilelog.elements import spelled, text_of

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from hsdisctl.listing import parallel
-from hsdisctl.model.recording import TOP_TIER
+from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.task import Bailout, MissedCall
 from hsdisctl.sources.logs.compilelog.index import Index, TaskSpan
 from hsdisctl.sources.logs.compilelog.tasks import read_task
