@@ -1,4 +1,4 @@
-"""What a VM supplies so that a plan can be run on it."""
+"""The interface between the search and one kind of JVM: HotSpot or OpenJ9."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from hsdisctl.bisect.plan import Failure, Methods, Outcome, Setup, VmDriver
+from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
 
@@ -14,7 +14,7 @@ OUTPUT = "output.txt"
 """In each run's folder: the end of the program's standard output and error."""
 
 
-class Exhibit(Struct, frozen=True):
+class ReportFile(Struct, frozen=True):
     """A file for the bug report."""
 
     name: str
@@ -23,37 +23,62 @@ class Exhibit(Struct, frozen=True):
     """What it is, and what private data it may hold."""
 
 
-class Driver(VmDriver, Protocol):
-    late_room: int
+class Jit(Protocol):
+    """What the search asks about the compilers. `logged` is a run that kept a compile log."""
+
+    top_compiler: str
+    lower_compiler: str | None
+    has_own_tuning: bool
+    """Whether the user gave -XX flags that the shortest failing command might do without."""
+    tunables: Sequence[Tunable]
+    """Coarsest first."""
+
+    def stabilisers(self, flaky: bool) -> Sequence[str]:
+        """Options that may make the fault steadier or simpler. Each is kept if the fault stays."""
+
+    def compiled(self, logged: Outcome, compiler: str) -> Methods:
+        """The methods that this compiler compiled, latest first."""
+
+    def inlining(self, logged: Outcome, compiler: str, methods: Methods) -> Inlining:
+        """What the compiler made part of these methods."""
+
+    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
+        """In groups, each of which is tried at once. Likely and narrow ones come first."""
+
+
+class Driver(Jit, Protocol):
+    """Turns a setup into flags, and reads the files that a run leaves."""
+
+    variable_limit: int
     """How many bytes of flags the VM takes from _JAVA_OPTIONS, which overrides its command line."""
     home: Path | None
     """Where the VM that ran the program says it is."""
 
-    def learn(self, watched: Outcome) -> None:
+    def learn(self, logged: Outcome) -> None:
         """Take the VM's compilers and switches from a run of the unchanged program."""
 
-    def own_options(self, plan: Setup, options: Sequence[str]) -> list[str]:
-        """Those of the user's options that the plan keeps."""
+    def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
+        """Those of the user's options that the setup keeps."""
 
-    def flags(self, plan: Setup, folder: Path, watch: bool = False) -> list[str]:
-        """To go after the user's. A file that they name is written to `folder`."""
+    def flags(self, setup: Setup, folder: Path, with_log: bool = False) -> list[str]:
+        """They go after the user's flags. A file that they name is written to `folder`."""
 
-    def containment(self, folder: Path) -> list[str]:
+    def crash_file_flags(self, folder: Path) -> list[str]:
         """Flags that send crash files to `folder`."""
 
     def collect(self, folder: Path) -> None:
-        """Gather the logs of a watched run, however it ended."""
+        """Gather the logs of a run with a log, however it ended."""
 
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         """If the run crashed: how, and which method the report points to."""
 
-    def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
+    def report_files(self, failed: Outcome, logged: Outcome | None) -> Iterator[ReportFile]:
         """From a run of the whole program, and one that logged the culprit's code."""
 
-    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+    def code(self, logged: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
         """The culprit's machine code, if the VM could print it."""
 
-    def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:
+    def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         """The name of the pass at which these settings stop the compiler."""
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hsdisctl.bisect.plan import Failure
+from hsdisctl.bisect.model import Failure
 
 _BLOCK = 1 << 20
 _OUR_FLAGS = re.compile(r"^Picked up \w+_OPTIONS: .*\n", re.MULTILINE)

@@ -62,7 +62,7 @@ def checked(items: Sequence[T], holds: Callable[[tuple[T, ...], int], bool]) -> 
 
 
 def _pruned(items: tuple[T, ...], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:
-    """Without each item that can be spared. One run that went against the odds can add such."""
+    """Drops the items that can be spared. A run that failed or passed by chance can add one."""
     for item in reversed(items):
         others = tuple(other for other in items if other != item)
         if others and holds(others):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hsdisctl.bisect.driver import Exhibit, no_log
-from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Setup, Switches
+from hsdisctl.bisect.driver import ReportFile, no_log
+from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.java.method import Method
@@ -24,15 +24,17 @@ _MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
 
 
 class OpenJ9:
-    late_room = 0
+    variable_limit = 0
     home: Path | None = None
     top_compiler = "openj9"
     lower_compiler: str | None = None
     has_own_tuning = False
-    dials: Sequence[Dial] = (
-        Dial("optLevel", ("noOpt", "cold", "warm", "hot", "veryHot", "scorching"), per_method=True),
-        Dial("lastOptIndex", range(-1, 1024)),
-        Dial("lastOptSubIndex", range(8192)),
+    tunables: Sequence[Tunable] = (
+        Tunable(
+            "optLevel", ("noOpt", "cold", "warm", "hot", "veryHot", "scorching"), per_method=True
+        ),
+        Tunable("lastOptIndex", range(-1, 1024)),
+        Tunable("lastOptSubIndex", range(8192)),
     )
 
     def __init__(self, options: Sequence[str] | None) -> None:
@@ -42,37 +44,37 @@ class OpenJ9:
         self._own = _OPTION.findall(",".join(own if _MERGE in (options or ()) else own[-1:]))
         self._signatures: dict[Method, set[str]] = {}
 
-    def learn(self, watched: Outcome) -> None:
-        if not any(watched.folder.glob("vlog*")) and not self._is_direct:
+    def learn(self, logged: Outcome) -> None:
+        if not any(logged.folder.glob("vlog*")) and not self._is_direct:
             raise no_log()
 
-    def own_options(self, plan: Setup, options: Sequence[str]) -> list[str]:
+    def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
         """A limit of the user's would add to ours. The rest of their -Xjit is repeated in ours."""
-        return [it for it in options if plan.only is None or not it.startswith(_JIT)]
+        return [it for it in options if setup.only is None or not it.startswith(_JIT)]
 
-    def flags(self, plan: Setup, folder: Path, watch: bool = False) -> list[str]:
-        if plan.tiers == "none":
+    def flags(self, setup: Setup, folder: Path, with_log: bool = False) -> list[str]:
+        if setup.tiers == "none":
             return ["-Xint"]
         if "," in str(folder):
             raise InputError(f"OpenJ9 cannot take the path {folder}.", "Use one with no comma.")
-        ours = [aid for aid in plan.aids if aid != _NO_AOT]
-        ours += self._limit(plan, folder)
-        ours += [f"exclude={_filter(plan.excluded)}"] if plan.excluded else []
-        ours += [f"dontInline={_filter(plan.not_inlined)}"] if plan.not_inlined else []
-        if plan.scope:
-            ours.append(f"{_filter(plan.scope)}({','.join(plan.settings)})")
+        ours = [option for option in setup.stabilisers if option != _NO_AOT]
+        ours += self._limit(setup, folder)
+        ours += [f"exclude={_filter(setup.excluded)}"] if setup.excluded else []
+        ours += [f"dontInline={_filter(setup.not_inlined)}"] if setup.not_inlined else []
+        if setup.scope:
+            ours.append(f"{_filter(setup.scope)}({','.join(setup.settings)})")
         else:
-            ours += plan.settings
-        if watch:
+            ours += setup.settings
+        if with_log:
             ours += ["verbose={compileStart|compileEnd|inlining}", f"vlog={folder / 'vlog'}"]
-            ours += ["traceFull", f"log={folder / 'trace'}"] if plan.only else []
-        flags = [_NO_AOT] if _NO_AOT in plan.aids else []
+            ours += ["traceFull", f"log={folder / 'trace'}"] if setup.only else []
+        flags = [_NO_AOT] if _NO_AOT in setup.stabilisers else []
         if ours:
             flags += [] if self._is_direct else [_MERGE]
-            flags.append(_JIT + ",".join([*self._kept(plan, ours), *ours]))
+            flags.append(_JIT + ",".join([*self._kept(setup, ours), *ours]))
         return flags
 
-    def containment(self, folder: Path) -> list[str]:
+    def crash_file_flags(self, folder: Path) -> list[str]:
         return [f"-Xdump:directory={folder}", "-Xdump:system:none"]
 
     def collect(self, folder: Path) -> None:
@@ -89,35 +91,35 @@ class OpenJ9:
         place = f" in the compiled code of {suspects[0]}" if suspects else ""
         return Failure("crash", crash[1], f"crashes ({crash[1]}){place}"), suspects
 
-    def aids(self, flaky: bool) -> Sequence[str]:
+    def stabilisers(self, flaky: bool) -> Sequence[str]:
         return (_NO_AOT, "count=0", "disableInlining")
 
-    def compiled(self, watched: Outcome, compiler: str) -> Methods:
+    def compiled(self, logged: Outcome, compiler: str) -> Methods:
         """With those that were only begun, since the compiler may have crashed in one."""
-        found = map(self._method, _COMPILED.finditer(_read(watched, "vlog*")))
+        found = map(self._method, _COMPILED.finditer(_read(logged, "vlog*")))
         return tuple(dict.fromkeys(reversed(list(found))))
 
-    def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
-        found = map(self._method, _INLINED.finditer(_read(watched, "vlog*")))
+    def inlining(self, logged: Outcome, compiler: str, methods: Methods) -> Inlining:
+        found = map(self._method, _INLINED.finditer(_read(logged, "vlog*")))
         return Inlining(tuple(dict.fromkeys(reversed(list(found)))))
 
     def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
         return ()  # the dials name the pass instead
 
-    def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:
+    def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         index = dict(setting.split("=") for setting in settings).get("lastOptIndex")
-        found = re.search(rf"<optimization id={index} name=(\w+)", _read(watched, "trace*"))
+        found = re.search(rf"<optimization id={index} name=(\w+)", _read(logged, "trace*"))
         return found[1] if found else None
 
-    def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
+    def report_files(self, failed: Outcome, logged: Outcome | None) -> Iterator[ReportFile]:
         if javacore := _read(failed, "javacore*"):
             about = "The crash report. It holds the command line, the environment and paths."
-            yield Exhibit("javacore.txt", javacore.encode(), about)
-        if watched and (trace := _read(watched, "trace*")):
+            yield ReportFile("javacore.txt", javacore.encode(), about)
+        if logged and (trace := _read(logged, "trace*")):
             about = "The compiler's trace of the culprit. It holds its bytecode and constants."
-            yield Exhibit("trace.log", trace.encode(), about)
+            yield ReportFile("trace.log", trace.encode(), about)
 
-    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+    def code(self, logged: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
         return iter(())  # it is in the trace
 
     def _method(self, found: re.Match[str]) -> Method:
@@ -126,21 +128,21 @@ class OpenJ9:
         self._signatures.setdefault(method, set()).add(found["signature"])
         return method
 
-    def _limit(self, plan: Setup, folder: Path) -> list[str]:
-        if plan.only is None:
+    def _limit(self, setup: Setup, folder: Path) -> list[str]:
+        if setup.only is None:
             return []
-        if plan.form != "any" or not plan.only:
-            return [f"limit={_filter(plan.only or (Method('NoSuchClass', 'noSuchMethod'),))}"]
+        if setup.form != "any" or not setup.only:
+            return [f"limit={_filter(setup.only or (Method('NoSuchClass', 'noSuchMethod'),))}"]
         file = folder / "limit.txt"
-        names = (name for method in plan.only for name in sorted(self._signatures[method]))
+        names = (name for method in setup.only for name in sorted(self._signatures[method]))
         file.write_text("".join(f"+ (warm) {name} \n" for name in names), "utf-8")
         return [f"limitFile={file}"]
 
-    def _kept(self, plan: Setup, ours: list[str]) -> Iterator[str]:
+    def _kept(self, setup: Setup, ours: list[str]) -> Iterator[str]:
         """Only the last -Xjit counts, so it repeats what the user's said and ours does not undo."""
         replaced = {option.partition("=")[0].lower() for option in ours} - {"exclude"}
         for option in self._own:
-            option = option if plan.only is None else _OWN_LIMIT.sub("", option)
+            option = option if setup.only is None else _OWN_LIMIT.sub("", option)
             if option and option.partition("=")[0].lower() not in replaced:
                 yield option
 

@@ -1,56 +1,55 @@
-"""A finished search, with its plans turned into flags and commands."""
+"""A finished search, with its setups turned into flags and commands."""
 
 from pathlib import Path
 
 from msgspec import Struct
 
-from hsdisctl.bisect.driver import Exhibit
-from hsdisctl.bisect.findings import Findings
-from hsdisctl.bisect.plan import Failure, Setup
-from hsdisctl.bisect.trials import Trial, TrialCount
+from hsdisctl.bisect.driver import ReportFile
+from hsdisctl.bisect.model import Failure, Findings, Setup
+from hsdisctl.bisect.trials import Trial, TrialSeries
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import CodeBlob
 
-Words = tuple[str, ...]
+Arguments = tuple[str, ...]
 
 
 class Workaround(Struct, frozen=True):
-    plan: Setup
-    flags: Words
+    setup: Setup
+    flags: Arguments
     variables: dict[str, str]
     """Hold the flags, if the user's words are not arguments for `java`."""
     runs: int
     """It passed in every one."""
-    luck: float
+    chance_of_passing: float
     """The chance of that, if it made no difference."""
 
 
 class Invocation(Struct, frozen=True):
-    words: Words
+    words: Arguments
     variables: dict[str, str]
 
 
 class BisectResult(Struct, frozen=True):
     jdk: Jdk
     """The one that ran the program."""
-    words: Words
+    words: Arguments
     """What the user asked to run."""
     is_command: bool
     """Whether the words got the flags in a variable, and not as arguments for `java`."""
     found: Findings
     fault: Failure | None
-    unchanged: TrialCount
+    unchanged: TrialSeries
     history: tuple[Trial, ...]
     repeats: int
-    doubt: float
+    p_value: float
     without_jit: Failure | None
-    last_output: Words
+    last_output: Arguments
     """Of the run that ended the search, if the JIT was not blamed."""
     workarounds: tuple[Workaround, ...] = ()
     optimisation: str | None = None
     command: Invocation | None = None
     """The shortest that fails."""
-    asm_command: Words | None = None
+    asm_command: Arguments | None = None
     report: Path | None = None
-    exhibits: tuple[Exhibit, ...] = ()
+    report_files: tuple[ReportFile, ...] = ()
     code: tuple[CodeBlob, ...] = ()

@@ -1,4 +1,4 @@
-"""Runs the user's program once for a plan, in the same way each time."""
+"""Runs the user's program once for a setup, in the same way each time."""
 
 import itertools
 import os
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
-from hsdisctl.bisect.plan import Failure, Outcome, Setup
+from hsdisctl.bisect.model import Failure, Outcome, Setup
 from hsdisctl.errors import InputError
 from hsdisctl.process.user import Ended, unattended
 from hsdisctl.sources.launched.program import Program, add_options, as_options
@@ -21,41 +21,49 @@ _SLOWEST, _START_UP = 100, 30
 """With no --timeout, a run may take this many times the first that passed, plus these seconds."""
 
 
-class Symptoms(Struct, frozen=True):
+class FailureCriteria(Struct, frozen=True):
     """What the user counts as a failure, besides a crash and an exit status."""
 
     pattern: re.Pattern[str] | None = None
     timeout: float | None = None
 
 
-def with_own_options(program: Program, driver: Driver, plan: Setup) -> Program:
+def with_own_options(program: Program, driver: Driver, setup: Setup) -> Program:
     if not (given := program.arguments):
         return program
-    options = tuple(driver.own_options(plan, given.options))
+    options = tuple(driver.own_options(setup, given.options))
     return replace(program, arguments=replace(given, options=options))
 
 
 class Runner:
     def __init__(
-        self, program: Program, driver: Driver, symptoms: Symptoms, replay: Replay, work: Path
+        self,
+        program: Program,
+        driver: Driver,
+        criteria: FailureCriteria,
+        replay: Replay,
+        work: Path,
     ) -> None:
         self._program, self._driver, self._replay, self._work = program, driver, replay, work
-        self._pattern, self._timeout = symptoms.pattern, symptoms.timeout
+        self._pattern, self._timeout = criteria.pattern, criteria.timeout
         self._numbers = itertools.count(1)
 
-    def __call__(self, plan: Setup, watch: bool) -> Outcome:
+    def __call__(self, setup: Setup, with_log: bool) -> Outcome:
         number = next(self._numbers)
         folder = self._work / f"run-{number}"
         folder.mkdir()
-        flags = [*self._driver.flags(plan, folder, watch), *self._driver.containment(folder)]
-        command, environment = self._launch(plan, flags)
+        flags = [
+            *self._driver.flags(setup, folder, with_log),
+            *self._driver.crash_file_flags(folder),
+        ]
+        command, environment = self._launch(setup, flags)
         started = time.monotonic()
         try:
             with self._replay.stdin() as stdin:
                 ended = unattended(command, environment, stdin, folder / OUTPUT, self._timeout)
             seconds = time.monotonic() - started
         finally:
-            if watch:
+            if with_log:
                 self._driver.collect(folder)
 
         outcome = replace(self._read(folder, ended), seconds=seconds)
@@ -70,12 +78,12 @@ class Runner:
             self._timeout = _START_UP + _SLOWEST * seconds
         return outcome
 
-    def _launch(self, plan: Setup, flags: list[str]) -> tuple[list[str], dict[str, str]]:
-        program = with_own_options(self._program, self._driver, plan)
+    def _launch(self, setup: Setup, flags: list[str]) -> tuple[list[str], dict[str, str]]:
+        program = with_own_options(self._program, self._driver, setup)
         if program.arguments:
             return program.launch(flags)
         early: list[str] = []
-        room = self._driver.late_room - len(os.environ.get("_JAVA_OPTIONS", ""))
+        room = self._driver.variable_limit - len(os.environ.get("_JAVA_OPTIONS", ""))
         while flags and len(os.fsencode(as_options(flags))) > room:
             early.append(flags.pop(0))
         command, environment = program.launch(flags)
@@ -87,5 +95,5 @@ class Runner:
         output = failures.cut_to_its_end(folder / OUTPUT)
         crash, suspects = self._driver.crash(folder, output) or (None, ())
         hang = Failure("hang", message=f"still runs after {self._timeout or 0:.3g} s")
-        ending = hang if ended.stopped_by else failures.of_exit(ended.status, output)
-        return Outcome(match or crash or ending, suspects, folder)
+        result = hang if ended.stopped_by else failures.of_exit(ended.status, output)
+        return Outcome(match or crash or result, suspects, folder)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from hsdisctl.bisect import odds
+from hsdisctl.bisect import statistics
 from hsdisctl.bisect.culprits import Culprits
-from hsdisctl.bisect.findings import Findings
-from hsdisctl.bisect.odds import Bet
-from hsdisctl.bisect.plan import Outcome, Setup, VmDriver
+from hsdisctl.bisect.driver import Jit
+from hsdisctl.bisect.model import Findings, Outcome, Setup
+from hsdisctl.bisect.statistics import Expectation
 from hsdisctl.bisect.trials import UNCHANGED, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED, WITHOUT_TOP, Workarounds
 
@@ -20,8 +20,8 @@ _MOST_CONFIRMATIONS = 100
 _MOST_ROUNDS = 8
 
 
-def search(trials: Trials, identify: Callable[[Outcome], VmDriver], switches: int = 1) -> Findings:
-    """`identify` gives the VM that a watched run turned out to use. `switches` is how many to find.
+def search(trials: Trials, identify: Callable[[Outcome], Jit], switches: int = 1) -> Findings:
+    """`identify` gives the VM that a logged run turned out to use. `switches` is how many to find.
 
     A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
     search is therefore repeated until it needs no new run. Most often the second round needs none.
@@ -37,7 +37,7 @@ def search(trials: Trials, identify: Callable[[Outcome], VmDriver], switches: in
         found = current.found
         found.obstacle = "interrupted"
         found.methods = found.methods or trials.narrowest
-        if found.compiler and trials.evidence.doubt <= odds.DOUBT:
+        if found.compiler and trials.evidence.p_value <= statistics.SIGNIFICANCE:
             found.verdict = "jit"
         return found
     return Findings(obstacle="unsteady")
@@ -46,21 +46,21 @@ def search(trials: Trials, identify: Callable[[Outcome], VmDriver], switches: in
 class _Round:
     def __init__(self, trials: Trials) -> None:
         self.trials, self.found = trials, Findings()
-        self.unchanged = trials.tally(UNCHANGED)
+        self.unchanged = trials.series(UNCHANGED)
 
     @property
     def is_flaky(self) -> bool:
         return self.unchanged.count("failed") < len(self.unchanged)
 
-    def search(self, identify: Callable[[Outcome], VmDriver], switches: int) -> None:
+    def search(self, identify: Callable[[Outcome], Jit], switches: int) -> None:
         trials, found = self.trials, self.found
         if not self._reproduce():
             return
-        watched = trials.watch(UNCHANGED)
+        logged = trials.logged_run(UNCHANGED)
         if not self._measure_rate():
             return
-        vm = identify(watched)
-        control, start = self._blame(vm, watched)
+        vm = identify(logged)
+        control, start = self._blame(vm, logged)
         if not start:
             return
         controls = [control] if control else []
@@ -69,8 +69,8 @@ class _Round:
             return
 
         found.compiler = start.compiler
-        culprits = Culprits(trials, vm, replace(start, aids=self._aids(vm)))
-        inlining = culprits.find(watched, found)
+        culprits = Culprits(trials, vm, replace(start, stabilisers=self._stabilisers(vm)))
+        inlining = culprits.find(logged, found)
         Workarounds(trials, vm, culprits, found).find(inlining, control, switches)
         if not (safe := found.workarounds or controls):
             self.found = Findings(obstacle="fails-otherwise")
@@ -100,67 +100,66 @@ class _Round:
             self.found.obstacle = "too-rare"
         return not self.found.obstacle
 
-    def _blame(self, vm: VmDriver, watched: Outcome) -> tuple[Setup | None, Setup | None]:
-        """A plan that passes for want of the guilty compiler, and the plan to narrow down from.
+    def _blame(self, vm: Jit, logged: Outcome) -> tuple[Setup | None, Setup | None]:
+        """A control setup that passes without the guilty compiler, and the setup to narrow down.
 
         The interpreter is tried last, because it can be fifty times slower.
         """
         trials = self.trials
         trials.stage = "Finding the compiler"
         with_top = Setup(compiler=vm.top_compiler)
-        without_top = trials.judge(WITHOUT_TOP, Bet.MAY_PASS) if vm.lower_compiler else None
+        without_top = trials.judge(WITHOUT_TOP, Expectation.MAY_PASS) if vm.lower_compiler else None
         if without_top == "passed":
             return WITHOUT_TOP, with_top
-        without_jit = trials.judge(INTERPRETED, Bet.MAY_PASS)
+        without_jit = trials.judge(INTERPRETED, Expectation.MAY_PASS)
         if without_jit == "failed":
             self.found.verdict = "not-jit"
             return None, None
-        other = trials.tally(INTERPRETED).last("other")
+        other = trials.series(INTERPRETED).last("other")
         is_too_slow = other and other.failure and other.failure.kind == "hang"
         if without_jit == "other" and not is_too_slow:
             self.found.obstacle = "fails-otherwise"
             return None, None
         # If the interpreter is only too slow to tell, a workaround that passes can still do so.
         control = INTERPRETED if without_jit == "passed" else None
-        if (
-            without_top == "failed"
-            and vm.lower_compiler
-            and vm.compiled(watched, vm.lower_compiler)
-        ):
+        if without_top == "failed" and vm.lower_compiler and vm.compiled(logged, vm.lower_compiler):
             return control, replace(WITHOUT_TOP, compiler=vm.lower_compiler)
         return control, with_top
 
-    def _aids(self, vm: VmDriver) -> tuple[str, ...]:
+    def _stabilisers(self, vm: Jit) -> tuple[str, ...]:
         self.trials.stage = "Making the failure simpler"
         kept: tuple[str, ...] = ()
-        for aid in vm.aids(self.is_flaky):
-            plan = Setup(aids=(*kept, aid))
-            self.trials.top_up(plan, _STEADY_RUNS if self.is_flaky else 1)
-            tally = self.trials.tally(plan)
-            if tally.count("failed") == len(tally):
-                kept = plan.aids
+        for option in vm.stabilisers(self.is_flaky):
+            setup = Setup(stabilisers=(*kept, option))
+            self.trials.top_up(setup, _STEADY_RUNS if self.is_flaky else 1)
+            series = self.trials.series(setup)
+            if series.count("failed") == len(series):
+                kept = setup.stabilisers
         return kept
 
     def _confirm(self, safe: list[Setup]) -> bool:
-        """Run the unchanged program and the `safe` plans in turn, until chance is ruled out."""
+        """Run the unchanged program and the `safe` setups in turn, until chance is ruled out."""
         trials = self.trials
         trials.stage = "Ruling out chance"
-        if trials.tally(WITHOUT_TOP).ending == "passed":  # one pass should not name the compiler
-            trials.judge(WITHOUT_TOP, Bet.PASSES, rounds=2)
+        if trials.series(WITHOUT_TOP).result == "passed":  # one pass should not name the compiler
+            trials.judge(WITHOUT_TOP, Expectation.PASSES, rounds=2)
         trials.top_up(UNCHANGED, 3)  # the program may have stopped failing since the start
         most = max(_MOST_CONFIRMATIONS, 10 * trials.least_repeats)
         while True:
-            has_doubt = trials.evidence.doubt > odds.DOUBT
-            if not has_doubt and all(trials.luck(it) <= odds.MISS for it in self.found.workarounds):
+            is_unproven = trials.evidence.p_value > statistics.SIGNIFICANCE
+            chances = map(trials.chance_of_passing, self.found.workarounds)
+            if not is_unproven and max(chances, default=0) <= statistics.MISS_RATE:
                 return True
-            plan = min(safe, key=lambda each: len(trials.tally(each)))
-            spent = max(len(self.unchanged), len(trials.tally(plan)))
-            if spent >= most or any(trials.tally(each).count("failed") for each in safe):
+            setup = min(safe, key=lambda each: len(trials.series(each)))
+            spent = max(len(self.unchanged), len(trials.series(setup)))
+            if spent >= most or any(trials.series(each).count("failed") for each in safe):
                 self.found = Findings(obstacle="unsteady")
                 return False
             # While the fault is steady, one more failure strengthens every workaround at once.
-            lacks_passes = trials.evidence.is_mostly_of_failures if has_doubt else self.is_flaky
+            lacks_passes = (
+                trials.evidence.mostly_expected_failures if is_unproven else self.is_flaky
+            )
             if lacks_passes:
-                trials.sample(plan, Bet.PASSES)
+                trials.sample(setup, Expectation.PASSES)
             else:
-                trials.sample(UNCHANGED, Bet.FAILS)
+                trials.sample(UNCHANGED, Expectation.FAILS)

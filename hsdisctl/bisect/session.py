@@ -11,15 +11,14 @@ from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.bisect import failures
-from hsdisctl.bisect.driver import OUTPUT, Driver, Exhibit
-from hsdisctl.bisect.findings import Findings
+from hsdisctl.bisect.driver import OUTPUT, Driver, Jit, ReportFile
 from hsdisctl.bisect.hotspot.driver import HotSpot
+from hsdisctl.bisect.model import Findings, Outcome, Setup
 from hsdisctl.bisect.openj9 import OpenJ9
-from hsdisctl.bisect.plan import Outcome, Setup, VmDriver
-from hsdisctl.bisect.result import BisectResult, Invocation, Words, Workaround
-from hsdisctl.bisect.runner import Runner, Symptoms, with_own_options
+from hsdisctl.bisect.result import Arguments, BisectResult, Invocation, Workaround
+from hsdisctl.bisect.runner import FailureCriteria, Runner, with_own_options
 from hsdisctl.bisect.search import search
-from hsdisctl.bisect.trials import UNCHANGED, Trials, Watcher
+from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.identify import NotAJdkError, identify
@@ -34,8 +33,8 @@ _FOR_THE_COMMAND = (
 
 
 class BisectRequest(Struct, frozen=True):
-    words: Words
-    symptoms: Symptoms
+    words: Arguments
+    criteria: FailureCriteria
     repeat: int = 1
     jobs: int = 1
     switches: int = 1
@@ -43,7 +42,7 @@ class BisectRequest(Struct, frozen=True):
     """Default: a new temporary folder."""
 
 
-def bisect(request: BisectRequest, jdk: Jdk, watcher: Watcher) -> BisectResult:
+def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectResult:
     if jdk.vm == "Zero":
         raise InputError(f"{jdk} is Zero, which has no JIT to blame.", "Name another with --jdk.")
     with (
@@ -53,11 +52,11 @@ def bisect(request: BisectRequest, jdk: Jdk, watcher: Watcher) -> BisectResult:
         program = _prepared(request.words, jdk, Path(work))
         options = program.arguments.options if program.arguments else None
         driver: Driver = OpenJ9(options) if jdk.vm == "OpenJ9" else HotSpot(options)
-        runner = Runner(program, driver, request.symptoms, replay, Path(work))
-        trials = Trials(runner, watcher, request.repeat, request.jobs)
+        runner = Runner(program, driver, request.criteria, replay, Path(work))
+        trials = Trials(runner, listener, request.repeat, request.jobs)
 
-        def learn(watched: Outcome) -> VmDriver:
-            driver.learn(watched)
+        def learn(logged: Outcome) -> Jit:
+            driver.learn(logged)
             return driver
 
         try:
@@ -73,7 +72,7 @@ def bisect(request: BisectRequest, jdk: Jdk, watcher: Watcher) -> BisectResult:
         return _Conclusion(typed, driver, trials, found).result(request.report, Path(work))
 
 
-def _prepared(words: Words, jdk: Jdk, work: Path) -> Program:
+def _prepared(words: Arguments, jdk: Jdk, work: Path) -> Program:
     """Where the user's flags may come after the command line's, ours go in a variable instead."""
     program = prepare(words, jdk, work)
     if program.has_option_file or (program.arguments and os.environ.get("_JAVA_OPTIONS")):
@@ -89,7 +88,7 @@ class _Conclusion(Struct, frozen=True):
 
     def result(self, report: Path | None, work: Path) -> BisectResult:
         trials, found = self.trials, self.found
-        interpreted = trials.tally(INTERPRETED)
+        interpreted = trials.series(INTERPRETED)
         without_jit = interpreted.last("failed") or interpreted.last("other")
         result = BisectResult(
             self._jdk(),
@@ -97,13 +96,13 @@ class _Conclusion(Struct, frozen=True):
             not self.program.arguments,
             found,
             trials.fault,
-            trials.tally(UNCHANGED),
+            trials.series(UNCHANGED),
             tuple(trials.history),
             trials.repeats(UNCHANGED),
-            trials.evidence.doubt,
+            trials.evidence.p_value,
             without_jit.failure if without_jit else None,
             failures.last_lines(without_jit.folder / OUTPUT) if without_jit else (),
-            tuple(self._workaround(plan, work) for plan in found.workarounds),
+            tuple(self._workaround(setup, work) for setup in found.workarounds),
         )
         return self._with_report(result, report) if found.verdict == "jit" else result
 
@@ -114,56 +113,56 @@ class _Conclusion(Struct, frozen=True):
                 return identify(self.driver.home)
         return self.program.jdk
 
-    def _workaround(self, plan: Setup, work: Path) -> Workaround:
-        flags = tuple(self.driver.flags(plan, work))
-        runs, luck = len(self.trials.tally(plan)), self.trials.luck(plan)
-        return Workaround(plan, flags, self._variables(flags), runs, luck)
+    def _workaround(self, setup: Setup, work: Path) -> Workaround:
+        flags = tuple(self.driver.flags(setup, work))
+        runs, chance = len(self.trials.series(setup)), self.trials.chance_of_passing(setup)
+        return Workaround(setup, flags, self._variables(flags), runs, chance)
 
     def _with_report(self, result: BisectResult, folder: Path | None) -> BisectResult:
         found, driver = self.found, self.driver
         if folder:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = folder or Path(tempfile.mkdtemp(prefix="hsdisctl-bisect-"))
-        failed = next(it.outcome for it in result.unchanged.trials if it.ending == "failed")
+        failed = next(it.outcome for it in result.unchanged.trials if it.result == "failed")
         about = "The end of what the program printed when it failed."
-        output = Exhibit(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
+        output = ReportFile(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
         before = set(folder.iterdir())
         command = self._command(found.reproducer, folder) if found.reproducer else None
         written = set(folder.iterdir()) - before
-        needed = (Exhibit(file.name, file.read_bytes(), _FOR_THE_COMMAND) for file in written)
-        exhibits = (output, *driver.exhibits(failed, found.watched), *needed)
-        result = replace(result, report=folder, exhibits=exhibits, command=command)
-        if not (found.watched and found.compiler):
+        needed = (ReportFile(file.name, file.read_bytes(), _FOR_THE_COMMAND) for file in written)
+        report_files = (output, *driver.report_files(failed, found.logged), *needed)
+        result = replace(result, report=folder, report_files=report_files, command=command)
+        if not (found.logged and found.compiler):
             return result
         return replace(
             result,
-            optimisation=driver.optimisation(found.watched, found.settings),
+            optimisation=driver.optimisation(found.logged, found.settings),
             asm_command=self._asm_command(result),
-            code=tuple(driver.code(found.watched, found.compiler, found.methods)),
+            code=tuple(driver.code(found.logged, found.compiler, found.methods)),
         )
 
     def _variables(self, flags: Sequence[str]) -> dict[str, str]:
         """What gives the flags to a command. Empty if they can go among java's arguments."""
         if self.program.arguments:
             return {}
-        name = "_JAVA_OPTIONS" if self.driver.late_room else "JAVA_TOOL_OPTIONS"
+        name = "_JAVA_OPTIONS" if self.driver.variable_limit else "JAVA_TOOL_OPTIONS"
         variables = {name: os.environ.get(name, "")}
         add_options(variables, name, flags)
         return variables
 
-    def _command(self, plan: Setup, folder: Path) -> Invocation:
-        flags = self.driver.flags(plan, folder)
+    def _command(self, setup: Setup, folder: Path) -> Invocation:
+        flags = self.driver.flags(setup, folder)
         if variables := self._variables(flags):
             return Invocation(self.program.words, variables)
-        words, _ = with_own_options(self.program, self.driver, plan).launch(flags)
+        words, _ = with_own_options(self.program, self.driver, setup).launch(flags)
         return Invocation(tuple(words), {})
 
-    def _asm_command(self, result: BisectResult) -> Words:
+    def _asm_command(self, result: BisectResult) -> Arguments:
         found = self.found
         words = ["hsdisctl", "asm", *map(str, found.methods), "--jdk", str(result.jdk.home)]
         if found.compiler == "c1":
             words.append("--all")
-        by_switch = (it for it in result.workarounds if it.plan.switches and not it.plan.scope)
+        by_switch = (it for it in result.workarounds if it.setup.switches and not it.setup.scope)
         if switch := next(by_switch, None):
             words += (f"--vs-flag={flag}" for flag in switch.flags)
         return (*words, "--", *self.program.words)

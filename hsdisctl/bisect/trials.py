@@ -1,15 +1,20 @@
-"""Runs plans as often as the fault's steadiness demands, and remembers how each run ended."""
+"""Runs each setup as often as the fault's steadiness demands, and remembers how each run ended."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.bisect import odds
-from hsdisctl.bisect.odds import Bet, Rate
-from hsdisctl.bisect.plan import Failure, Methods, Outcome, RunTrial, Setup
+from hsdisctl.bisect import statistics
+from hsdisctl.bisect.model import Failure, Methods, Outcome, Setup
+from hsdisctl.bisect.statistics import Expectation, FailureRate
 
 UNCHANGED = Setup()
+
+RunTrial = Callable[[Setup, bool], Outcome]
+"""Runs the program once. If the second argument is true, the VM logs what it compiles."""
 
 TrialResult = Literal["failed", "passed", "other"]
 """`other` is a failure that is not the fault being searched for."""
@@ -18,36 +23,38 @@ TrialResult = Literal["failed", "passed", "other"]
 class Trial(Struct, frozen=True):
     number: int
     stage: str
-    plan: Setup
+    setup: Setup
     outcome: Outcome
-    ending: TrialResult
-    watched: bool
+    result: TrialResult
+    logged: bool
 
 
-class TrialCount(Struct):
+class TrialSeries(Struct):
+    """The runs of one setup."""
+
     trials: list[Trial] = []
 
     def __len__(self) -> int:
         return len(self.trials)
 
-    def count(self, ending: TrialResult) -> int:
-        return sum(trial.ending == ending for trial in self.trials)
+    def count(self, result: TrialResult) -> int:
+        return sum(trial.result == result for trial in self.trials)
 
-    def last(self, ending: TrialResult) -> Outcome | None:
-        return next((it.outcome for it in reversed(self.trials) if it.ending == ending), None)
+    def last(self, result: TrialResult) -> Outcome | None:
+        return next((it.outcome for it in reversed(self.trials) if it.result == result), None)
 
     @property
-    def ending(self) -> TrialResult:
-        """One run with the fault settles it. Other failures must not be the rule."""
+    def result(self) -> TrialResult:
+        """Failed if any run had the fault. Passed if passes outnumber the other failures."""
         if self.count("failed"):
             return "failed"
         return "passed" if self.count("passed") > self.count("other") else "other"
 
 
-class Watcher:
+class TrialListener:
     """Shows nothing. The command line passes a subclass."""
 
-    def starting(self, number: int, stage: str, plan: Setup, suspects: int) -> None:
+    def starting(self, number: int, stage: str, setup: Setup, suspects: int) -> None:
         """`suspects` is the size of the narrowest set of methods that has failed, or 0."""
 
     def ended(self, trial: Trial) -> None:
@@ -57,109 +64,121 @@ class Watcher:
 class Trials:
     """A question that the runs so far can answer costs no new run."""
 
-    def __init__(self, run: RunTrial, watcher: Watcher, repeat: int = 1, jobs: int = 1) -> None:
-        self._run, self._watcher, self._jobs = run, watcher, jobs
-        self._tallies: dict[Setup, TrialCount] = defaultdict(TrialCount)
+    def __init__(
+        self, run: RunTrial, listener: TrialListener, repeat: int = 1, jobs: int = 1
+    ) -> None:
+        self._run, self._listener, self._jobs = run, listener, jobs
+        self._series: dict[Setup, TrialSeries] = defaultdict(TrialSeries)
         self.least_repeats = repeat
         self.history: list[Trial] = []
-        self.evidence = odds.Evidence()
+        self.evidence = statistics.Evidence()
         self.fault: Failure | None = None
         """The first failure."""
         self.narrowest: Methods = ()
         """The fewest methods that have been enough for the fault."""
         self.stage = ""
 
-    def tally(self, plan: Setup) -> TrialCount:
-        return self._tallies[plan]
+    def series(self, setup: Setup) -> TrialSeries:
+        return self._series[setup]
 
-    def fails(self, plan: Setup, rounds: int = 1) -> bool:
-        return self.judge(plan, rounds=rounds) == "failed"
+    def fails(self, setup: Setup, rounds: int = 1) -> bool:
+        return self.judge(setup, rounds=rounds) == "failed"
 
-    def judge(self, plan: Setup, bet: Bet | None = None, rounds: int = 1) -> TrialResult:
-        """Run until the fault shows, or has had `rounds` fair chances to."""
-        tally = self.tally(plan)
-        while not tally.count("failed") and len(tally) < (wanted := rounds * self.repeats(plan)):
-            self.sample(plan, bet, wanted - len(tally))
-        return tally.ending
+    def judge(
+        self, setup: Setup, expected: Expectation | None = None, rounds: int = 1
+    ) -> TrialResult:
+        """Run until the fault shows, or has stayed away `rounds` times as often as a step needs."""
+        series = self.series(setup)
+        while not series.count("failed") and len(series) < (wanted := rounds * self.repeats(setup)):
+            self.sample(setup, expected, wanted - len(series))
+        return series.result
 
-    def clears(self, plan: Setup, bet: Bet | None = Bet.MAY_PASS, least: int = 3) -> bool:
+    def clears(
+        self, setup: Setup, expected: Expectation | None = Expectation.MAY_PASS, least: int = 3
+    ) -> bool:
         """The stricter test for what will be reported: more runs, and no failure of any kind."""
-        tally = self.tally(plan)
-        while tally.count("passed") == len(tally):
-            repeats = self.repeats(plan)
-            if (missing := max(least, 2 * repeats) - len(tally)) <= 0:
+        series = self.series(setup)
+        while series.count("passed") == len(series):
+            repeats = self.repeats(setup)
+            if (missing := max(least, 2 * repeats) - len(series)) <= 0:
                 return True
-            self.sample(plan, Bet.PASSES if len(tally) >= repeats else bet, missing)
+            self.sample(setup, Expectation.PASSES if len(series) >= repeats else expected, missing)
         return False
 
-    def top_up(self, plan: Setup, runs: int) -> None:
-        while (missing := runs - len(self.tally(plan))) > 0:
-            self.sample(plan, most=missing)
+    def top_up(self, setup: Setup, runs: int) -> None:
+        while (missing := runs - len(self.series(setup))) > 0:
+            self.sample(setup, most=missing)
 
-    def watch(self, plan: Setup) -> Outcome:
-        """A run with a log: one that failed, if a fair number of tries gives one."""
-        tally = self.tally(plan)
+    def logged_run(self, setup: Setup) -> Outcome:
+        """A run with a compile log: one that failed, if the usual number of tries gives one."""
+        series = self.series(setup)
         while True:
-            watched = TrialCount([trial for trial in tally.trials if trial.watched])
-            if failed := watched.last("failed"):
+            logged = TrialSeries([trial for trial in series.trials if trial.logged])
+            if failed := logged.last("failed"):
                 return failed
-            if len(watched) >= self.repeats(plan):
-                return watched.trials[0].outcome
-            self.sample(plan, watch=True)
+            if len(logged) >= self.repeats(setup):
+                return logged.trials[0].outcome
+            self.sample(setup, with_log=True)
 
-    def repeats(self, plan: Setup) -> int:
-        return max(self.least_repeats, *(rate.repeats for rate in self._rates(plan.aids)))
+    def repeats(self, setup: Setup) -> int:
+        return max(self.least_repeats, *(rate.repeats for rate in self._rates(setup.stabilisers)))
 
-    def luck(self, workaround: Setup) -> float:
-        """The chance of its passes if it made no difference."""
+    def chance_of_passing(self, workaround: Setup) -> float:
+        """The chance that it would pass as often as it has, if it made no difference."""
         _, whole, unchanged = self._rates(())
         rate = unchanged if unchanged.repeats > whole.repeats else whole
-        return rate.luck(len(self.tally(workaround)))
+        return rate.chance_of_passing(len(self.series(workaround)))
 
-    def _rates(self, aids: tuple[str, ...]) -> tuple[Rate, Rate, Rate]:
-        """In all plans that have failed, in those that compile everything, and in the plainest.
+    def _rates(self, stabilisers: tuple[str, ...]) -> tuple[FailureRate, FailureRate, FailureRate]:
+        """The fault's rate in three groups of runs, from the widest to the narrowest.
 
-        Holding methods back can make a fault steadier, so the first alone may flatter it.
+        They are all setups that have failed, those of them that compile every method, and the
+        unchanged program. Holding methods back can make a fault steadier than it really is.
         """
 
-        def rate(plans: list[Setup]) -> Rate:
-            tallies = [tally for plan in plans if (tally := self.tally(plan)).count("failed")]
-            return Rate(sum(it.count("failed") for it in tallies), sum(map(len, tallies)))
+        def rate(setups: list[Setup]) -> FailureRate:
+            failing = [series for setup in setups if (series := self.series(setup)).count("failed")]
+            return FailureRate(sum(it.count("failed") for it in failing), sum(map(len, failing)))
 
-        alike = [plan for plan in self._tallies if plan.aids == aids]
-        return rate(alike), rate([it for it in alike if it.only is None]), rate([Setup(aids=aids)])
+        alike = [setup for setup in self._series if setup.stabilisers == stabilisers]
+        whole = [setup for setup in alike if setup.only is None]
+        return rate(alike), rate(whole), rate([Setup(stabilisers=stabilisers)])
 
     def sample(
-        self, plan: Setup, bet: Bet | None = None, most: int = 1, watch: bool = False
+        self,
+        setup: Setup,
+        expected: Expectation | None = None,
+        most: int = 1,
+        with_log: bool = False,
     ) -> None:
         """One more run, or up to `most` at once if the user allows that."""
-        if self.tally(plan).count("failed"):
-            bet = Bet.FAILS
-        self._watcher.starting(len(self.history) + 1, self.stage, plan, len(self.narrowest))
-        for outcome in self._outcomes(plan, min(most, self._jobs), watch):
-            self._record(plan, outcome, bet, watch)
+        if self.series(setup).count("failed"):
+            expected = Expectation.FAILS
+        self._listener.starting(len(self.history) + 1, self.stage, setup, len(self.narrowest))
+        for outcome in self._outcomes(setup, min(most, self._jobs), with_log):
+            self._record(setup, outcome, expected, with_log)
 
-    def _outcomes(self, plan: Setup, count: int, watch: bool) -> list[Outcome]:
+    def _outcomes(self, setup: Setup, count: int, with_log: bool) -> list[Outcome]:
         if count == 1:
-            return [self._run(plan, watch)]
-        from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed
-
+            return [self._run(setup, with_log)]
         pool = ThreadPoolExecutor(count)
         try:
-            return list(pool.map(self._run, [plan] * count, [watch] * count))
+            return list(pool.map(self._run, [setup] * count, [with_log] * count))
         finally:
             pool.shutdown(wait=False)  # after Ctrl-C, the owner of the processes ends them
 
-    def _record(self, plan: Setup, outcome: Outcome, bet: Bet | None, watch: bool) -> None:
+    def _record(
+        self, setup: Setup, outcome: Outcome, expected: Expectation | None, with_log: bool
+    ) -> None:
         self.fault = self.fault or outcome.failure
-        ending: TrialResult = "passed"
+        result: TrialResult = "passed"
         if outcome.failure:
-            ending = "failed" if outcome.failure == self.fault else "other"
-        trial = Trial(len(self.history) + 1, self.stage, plan, outcome, ending, watch)
+            result = "failed" if outcome.failure == self.fault else "other"
+        trial = Trial(len(self.history) + 1, self.stage, setup, outcome, result, with_log)
         self.history.append(trial)
-        self.tally(plan).trials.append(trial)
-        if bet:
-            self.evidence.add(bet, ending == "failed")
-        if ending == "failed" and plan.only:
-            self.narrowest = min(self.narrowest or plan.only, plan.only, key=len)
-        self._watcher.ended(trial)
+        self.series(setup).trials.append(trial)
+        if expected:
+            self.evidence.add(expected, result == "failed")
+        if result == "failed" and setup.only:
+            self.narrowest = min(self.narrowest or setup.only, setup.only, key=len)
+        self._listener.ended(trial)

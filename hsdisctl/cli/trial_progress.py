@@ -4,31 +4,31 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from hsdisctl.bisect.plan import Setup
-from hsdisctl.bisect.trials import Trial, Watcher
+from hsdisctl.bisect.model import Setup
+from hsdisctl.bisect.trials import Trial, TrialListener
 from hsdisctl.cli import output
-from hsdisctl.render.bisect import words
+from hsdisctl.render.bisect import phrases
 from hsdisctl.render.text import printable
 
 
-class _RunPrinter(Watcher):
+class _RunPrinter(TrialListener):
     def __init__(self, show_status: Callable[[str | None], None]) -> None:
         self._show_status, self._stage = show_status, ""
 
-    def starting(self, number: int, stage: str, plan: Setup, suspects: int) -> None:
+    def starting(self, number: int, stage: str, setup: Setup, suspects: int) -> None:
         if stage != self._stage:
             output.say((stage, "bold"), err=True)
             self._stage = stage
-        left = f"{words.counted(suspects, 'suspect')} left; " if suspects > 1 else ""
-        self._show_status(printable(f"{left}run {number}: {words.plan_text(plan)}"))
+        left = f"{phrases.counted(suspects, 'suspect')} left; " if suspects > 1 else ""
+        self._show_status(printable(f"{left}run {number}: {phrases.setup_text(setup)}"))
 
     def ended(self, trial: Trial) -> None:
         self._show_status(None)
-        output.say(*words.trial_line(trial), err=True)
+        output.say(*phrases.trial_line(trial), err=True)
 
 
 @contextmanager
-def watching() -> Iterator[Watcher]:
+def watching() -> Iterator[TrialListener]:
     """A line for each run that ended. On a terminal, a last line says what is running."""
     if not sys.stderr.isatty():
         yield _RunPrinter(lambda status: None)

@@ -16,13 +16,14 @@ from typing import NoReturn
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.process.tree import ProcessTree, marked
 
 Command = Sequence[str | Path]
 
 LAST_OUTPUT = 2
 """Seconds to wait for the end of a program's output, which a daemon it started may hold open."""
 
-running: set[subprocess.Popen[bytes]] = set()
+running: set[ProcessTree] = set()
 
 
 class NotStartedError(HsdisctlError):
@@ -52,6 +53,7 @@ def run(
     on_line: Callable[[str], None] | None = None,
 ) -> Finished:
     """Run to the end and capture the output. On a timeout or Ctrl-C its children die with it."""
+    env = marked(os.environ if env is None else env)
     with starting(command):
         child = subprocess.Popen(
             command,
@@ -62,6 +64,7 @@ def run(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+    tree = ProcessTree.of(child.pid, env, own_group=True)
     lines: list[str] = []
     timed_out = threading.Event()
 
@@ -75,22 +78,22 @@ def run(
 
     def expire() -> None:
         timed_out.set()
-        _kill_tree(child)
+        tree.kill()
 
     # A timer, because wait(timeout) polls, and would add to the time of every short command.
     timer, reader = threading.Timer(timeout, expire), threading.Thread(target=read, daemon=True)
     try:
-        running.add(child)
+        running.add(tree)
         timer.start()
         reader.start()
         child.wait()
     except BaseException:
-        _kill_tree(child)
+        tree.kill()
         child.wait()
         raise
     finally:
         timer.cancel()
-        running.discard(child)
+        running.discard(tree)
     reader.join(LAST_OUTPUT)
     return Finished(child.returncode, "\n".join(lines), timed_out.is_set())
 
@@ -120,8 +123,8 @@ def restore_locale() -> None:
 
 def kill_all() -> None:
     """End what other threads are running, which Ctrl-C does not reach."""
-    for child in list(running):
-        _kill_tree(child)
+    for tree in list(running):
+        tree.kill()
 
 
 def quote(command: Command) -> str:
@@ -160,12 +163,3 @@ def starting(command: Command) -> Iterator[None]:
         yield
     except OSError as error:
         raise NotStartedError(command[0], error.strerror or str(error)) from error
-
-
-def _kill_tree(child: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
-        child.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hsdisctl.process.family import KILL, ProcessTree
+from hsdisctl.process.tree import KILL, ProcessTree
 
 _SAME_KEYSTROKE = 0.5
 """Seconds. A wrapper such as `uv run` or `timeout` repeats the signal that its group also got."""
@@ -21,8 +21,8 @@ else:
 
 
 class Relay:
-    def __init__(self, family: ProcessTree) -> None:
-        self._family = family
+    def __init__(self, tree: ProcessTree) -> None:
+        self._tree = tree
         self._first_stop = 0.0
         self.stopped_by: int | None = None
         """The last signal that asked the program to end."""
@@ -74,6 +74,6 @@ class Relay:
             self.stopped_by = number
             self._first_stop = self._first_stop or time.monotonic()
         if number == signal.SIGINT and time.monotonic() > self._first_stop + _SAME_KEYSTROKE:
-            self._family.send(KILL)
+            self._tree.send(KILL)
         elif sys.platform != "win32" and not (from_kernel and number in _FROM_KEYS):
-            self._family.send(number)
+            self._tree.send(number)

@@ -13,8 +13,11 @@ from typing import Literal
 from msgspec import Struct
 
 from hsdisctl.process import LAST_OUTPUT, running, startable, starting
-from hsdisctl.process.family import ProcessTree, guarded, marked
 from hsdisctl.process.signals import Relay
+from hsdisctl.process.tree import ProcessTree, guarded, marked
+
+if sys.platform == "linux":
+    import resource
 
 GRACE = 30
 """Seconds for shutdown hooks after the time limit. After a signal they have all the time."""
@@ -61,22 +64,22 @@ def attend(
                 with suppress(OSError):  # the program must not block on a full pipe
                     on_output(content)
 
-    family = ProcessTree.of(child.pid, env, own_group=False)
-    relay, reader = Relay(family), threading.Thread(target=pass_output_on, daemon=True)
-    with guarded(family, scratch), relay.listening():
+    tree = ProcessTree.of(child.pid, env, own_group=False)
+    relay, reader = Relay(tree), threading.Thread(target=pass_output_on, daemon=True)
+    with guarded(tree, scratch), relay.listening():
         try:
             reader.start()
             on_start(child.pid)
             _wait(child, time_limit)
         except BaseException as error:
-            family.end(GRACE)
+            tree.end(GRACE)
             if not isinstance(error, subprocess.TimeoutExpired):
                 raise
             stopped_by: Literal["time limit", "interrupt"] | None = "time limit"
         else:
             stopped_by = "interrupt" if relay.stopped_by else None
             if stopped_by:  # a script may end and leave its JVM
-                family.end(None)
+                tree.end(None)
         reader.join(LAST_OUTPUT)
     return Ended(child.wait(), stopped_by, relay.stopped_by)
 
@@ -102,24 +105,24 @@ def unattended(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-    family = ProcessTree.of(child.pid, env, own_group=True)
+    tree = ProcessTree.of(child.pid, env, own_group=True)
     timed_out = threading.Event()
 
     def expire() -> None:
         timed_out.set()
-        family.end(_TRIALS_GRACE)
+        tree.end(_TRIALS_GRACE)
 
     timer = threading.Timer(threading.TIMEOUT_MAX if timeout is None else timeout, expire)
-    with guarded(family):
+    with guarded(tree):
         try:
-            running.add(child)
+            running.add(tree)
             _forbid_core_files(child.pid)
             timer.start()
             child.wait()
         finally:
             timer.cancel()
-            family.end(_TRIALS_GRACE)
-            running.discard(child)
+            tree.end(_TRIALS_GRACE)
+            running.discard(tree)
     return Ended(child.wait(), "time limit" if timed_out.is_set() else None)
 
 
@@ -137,7 +140,5 @@ def _wait(child: subprocess.Popen[bytes], time_limit: float | None) -> None:
 def _forbid_core_files(pid: int) -> None:
     """Elsewhere the system writes none unless it was asked to."""
     if sys.platform == "linux":
-        import resource
-
         with suppress(OSError):
             resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))

@@ -3,9 +3,9 @@
 import random
 from dataclasses import dataclass, field
 
-from hsdisctl.bisect.plan import Failure, Inlining, Outcome, Switch
+from hsdisctl.bisect.model import Failure, Inlining, Outcome, Switch
 from hsdisctl.bisect.search import search
-from hsdisctl.bisect.trials import Trials, Watcher
+from hsdisctl.bisect.trials import TrialListener, Trials
 from hsdisctl.model.java.method import Method
 
 WRONG = Failure("exit", "1")
@@ -20,12 +20,12 @@ def method(number):
 
 @dataclass
 class Simulated:
-    """Fails when all of any one set in `faults` is compiled, unless a cure or a callee is off."""
+    """Fails when all of any one set in `faults` is compiled, unless a fix or a callee is off."""
 
     size: int = 100
     faults: tuple = ()
     compiler: str = "c2"
-    cures: tuple = ()
+    fixes: tuple = ()
     callee: Method | None = None
     rate: float = 1
     narrowed_rate: float | None = None
@@ -37,47 +37,47 @@ class Simulated:
     crash_names: tuple = ()
     interrupt_at: int | None = None
     seed: int = 0
-    plans: list = field(default_factory=list)
+    setups: list = field(default_factory=list)
 
-    top_compiler, lower_compiler, has_own_tuning, dials = "c2", "c1", False, ()
+    top_compiler, lower_compiler, has_own_tuning, tunables = "c2", "c1", False, ()
 
     def search(self, **options):
         self.random = random.Random(self.seed)
-        self.trials = Trials(self.run, Watcher(), **options)
-        return search(self.trials, lambda watched: self, switches=max(len(self.cures), 1))
+        self.trials = Trials(self.run, TrialListener(), **options)
+        return search(self.trials, lambda logged: self, switches=max(len(self.fixes), 1))
 
-    def run(self, plan, watch):
-        if len(self.plans) == self.interrupt_at:
+    def run(self, setup, with_log):
+        if len(self.setups) == self.interrupt_at:
             raise KeyboardInterrupt
-        self.plans.append(plan)
-        if set(plan.switches) & set(self.breaks_otherwise):
+        self.setups.append(setup)
+        if set(setup.switches) & set(self.breaks_otherwise):
             return Outcome(OTHER)
-        rate = self.rate if plan.only is None else self.narrowed_rate or self.rate
-        if self.random.random() < max(self.noise, rate * self.can_fail(plan)):
+        rate = self.rate if setup.only is None else self.narrowed_rate or self.rate
+        if self.random.random() < max(self.noise, rate * self.can_fail(setup)):
             return Outcome(WRONG, self.crash_names)
         return Outcome(None)
 
-    def can_fail(self, plan):
-        if plan.tiers == "none" or (plan.tiers != "all" and self.compiler == "c2"):
+    def can_fail(self, setup):
+        if setup.tiers == "none" or (setup.tiers != "all" and self.compiler == "c2"):
             return False
-        if set(plan.switches) & set(self.cures) or self.callee in plan.not_inlined:
+        if set(setup.switches) & set(self.fixes) or self.callee in setup.not_inlined:
             return False
-        is_limited = plan.only is not None and plan.compiler == self.compiler
+        is_limited = setup.only is not None and setup.compiler == self.compiler
         return any(
             all(
-                each not in plan.excluded and (not is_limited or each in plan.only)
+                each not in setup.excluded and (not is_limited or each in setup.only)
                 for each in fault
             )
             for fault in self.faults
         )
 
-    def aids(self, flaky):
+    def stabilisers(self, flaky):
         return ()
 
-    def compiled(self, watched, compiler):
+    def compiled(self, logged, compiler):
         return tuple(map(method, range(self.size)))
 
-    def inlining(self, watched, compiler, methods):
+    def inlining(self, logged, compiler, methods):
         return Inlining(CALLEES)
 
     def switches(self, compiler, fault, inlining):

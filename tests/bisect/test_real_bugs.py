@@ -18,7 +18,7 @@ QUICK = (
     "TestLSMBadControlOverride",
 )
 """Each has -Xbatch, so none can end before the compiler has done its harm."""
-KNOWN_CURES = {
+KNOWN_SWITCHES = {
     "TestArrayAccessAboveRCAfterSplitIf": "-XX:-SplitIfBlocks",
     "FillArrayWithUnsafe": "-XX:-OptimizeFill",
 }
@@ -39,8 +39,8 @@ def test_a_real_bug(name, bisect, tmp_path):
     assert re.fullmatch(bug.methods, method.partition("::")[2])
     assert answer["runs"] <= 60
     assert not answer["intended"]
-    if name in KNOWN_CURES:
-        assert answer["switches"] == [KNOWN_CURES[name]]
+    if name in KNOWN_SWITCHES:
+        assert answer["switches"] == [KNOWN_SWITCHES[name]]
     assert_offers_hold(answer, bugs.old_jdk(), bug.words(), tmp_path)
 
     files = {file.name for file in Path(answer["report"]).iterdir()}

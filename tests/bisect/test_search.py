@@ -2,14 +2,14 @@
 
 import math
 import random
-import statistics
+from statistics import mean
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hsdisctl.bisect import halving, odds
-from hsdisctl.bisect.plan import Failure, Outcome, Setup
+from hsdisctl.bisect import halving, statistics
+from hsdisctl.bisect.model import Failure, Outcome, Setup
 from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
 
 
@@ -21,7 +21,7 @@ def programs(draw, needed, rates=(1,)):
         size,
         faults=(tuple(map(method, draw(places))),),
         compiler=draw(st.sampled_from(["c1", "c2"])),
-        cures=tuple(draw(st.lists(st.sampled_from(SWITCHES), max_size=2, unique=True))),
+        fixes=tuple(draw(st.lists(st.sampled_from(SWITCHES), max_size=2, unique=True))),
         callee=draw(st.none() | st.sampled_from(CALLEES)),
         rate=draw(st.sampled_from(rates)),
         seed=draw(st.integers(0, 1000)),
@@ -32,12 +32,12 @@ def assert_solved(program, found):
     assert (found.verdict, found.compiler) == ("jit", program.compiler)
     assert set(found.methods) == set(program.faults[0])
     assert found.callees == ((program.callee,) if program.callee else ())
-    assert {cure[0] for cure in found.cures} == set(program.cures)
-    assert any(plan.excluded for plan in found.workarounds)
-    for plan in found.workarounds:
-        assert plan in program.plans
-        assert not program.can_fail(plan)
-        assert plan.only is None
+    assert {fix[0] for fix in found.fixes} == set(program.fixes)
+    assert any(setup.excluded for setup in found.workarounds)
+    for setup in found.workarounds:
+        assert setup in program.setups
+        assert not program.can_fail(setup)
+        assert setup.only is None
     assert program.can_fail(found.reproducer)
 
 
@@ -47,7 +47,7 @@ def assert_solved(program, found):
 def test_a_steady_fault_is_solved(needed, data):
     program = data.draw(programs(needed))
     assert_solved(program, program.search())
-    assert len(program.plans) <= 50 + (2 * needed - 1) * (math.log2(program.size) + 5)
+    assert len(program.setups) <= 50 + (2 * needed - 1) * (math.log2(program.size) + 5)
 
 
 @pytest.mark.parametrize("needed", [1, 2])
@@ -62,11 +62,11 @@ def test_a_flaky_fault_is_solved_when_its_runs_are_repeated(needed, data):
 def test_repeats_rise_by_themselves(rate):
     right = reproduced = 0
     for seed in range(25):
-        program = Simulated(200, ((method(77),),), cures=SWITCHES[9:10], rate=rate, seed=seed)
+        program = Simulated(200, ((method(77),),), fixes=SWITCHES[9:10], rate=rate, seed=seed)
         found = program.search()
         if found.verdict != "not-reproduced":
             reproduced += 1
-            safe = not any(map(program.can_fail, found.workarounds))
+            safe = bool(found.workarounds) and not any(map(program.can_fail, found.workarounds))
             right += found.verdict == "jit" and found.methods == (method(77),) and safe
     assert right >= 0.95 * reproduced > 15
 
@@ -77,25 +77,25 @@ TWO_PLACES = ((method(1),), (method(60),))
 class Lucky(Simulated):
     """Steady, but for the first `passes` runs of each plan that `spared` picks."""
 
-    def run(self, plan, watch):
-        outcome = super().run(plan, watch)
-        is_spared = self.spared(plan) and self.plans.count(plan) <= self.passes
+    def run(self, setup, with_log):
+        outcome = super().run(setup, with_log)
+        is_spared = self.spared(setup) and self.setups.count(setup) <= self.passes
         return Outcome(None) if is_spared else outcome
 
 
 @pytest.mark.parametrize(
     ("spared", "passes", "truth"),
     [
-        (lambda plan: SWITCHES[0] in plan.switches, 3, {}),
-        (lambda plan: plan.excluded == (method(1),), 2, {"faults": TWO_PLACES, "cures": ()}),
-        (lambda plan: CALLEES[0] in plan.not_inlined, 2, {}),
-        (lambda plan: plan.only == (method(1),), 3, {}),
-        (lambda plan: plan.tiers != "all", 1, {"compiler": "c1"}),
+        (lambda setup: SWITCHES[0] in setup.switches, 3, {}),
+        (lambda setup: setup.excluded == (method(1),), 2, {"faults": TWO_PLACES, "fixes": ()}),
+        (lambda setup: CALLEES[0] in setup.not_inlined, 2, {}),
+        (lambda setup: setup.only == (method(1),), 3, {}),
+        (lambda setup: setup.tiers != "all", 1, {"compiler": "c1"}),
     ],
     ids=["switch", "exclusion", "callee", "second-method", "compiler"],
 )
 def test_lucky_passes_of_a_fault_that_looks_steady_prove_nothing(spared, passes, truth):
-    usual = {"faults": ((method(1),),), "crash_names": (method(1),), "cures": SWITCHES[1:2]}
+    usual = {"faults": ((method(1),),), "crash_names": (method(1),), "fixes": SWITCHES[1:2]}
     program = Lucky(**usual | truth)
     program.spared, program.passes = spared, passes
     assert_solved(program, program.search())
@@ -103,15 +103,19 @@ def test_lucky_passes_of_a_fault_that_looks_steady_prove_nothing(spared, passes,
 
 def test_only_runs_of_the_whole_program_vouch_for_a_workaround():
     """Many failures with methods held back say nothing of how steady the whole program's is."""
-    program = Simulated(3000, ((method(2000),),), cures=SWITCHES[:1])
+    program = Simulated(3000, ((method(2000),),), fixes=SWITCHES[:1])
     found = program.search()
-    failures = sum(plan.only is None and program.can_fail(plan) for plan in program.plans)
-    for plan in found.workarounds:
-        passes = program.plans.count(plan)
-        assert program.trials.luck(plan) == pytest.approx(
+    failures = sum(setup.only is None and program.can_fail(setup) for setup in program.setups)
+    assert [setup.excluded or setup.switches for setup in found.workarounds] == [
+        (method(2000),),
+        SWITCHES[:1],
+    ]
+    for setup in found.workarounds:
+        passes = program.setups.count(setup)
+        assert program.trials.chance_of_passing(setup) == pytest.approx(
             1 / math.comb(failures + passes + 1, passes)
         )
-        assert program.trials.luck(plan) <= 0.01
+        assert program.trials.chance_of_passing(setup) <= 0.01
 
 
 @pytest.mark.parametrize("noise", [0.05, 0.2, 0.5, 0.8, 0.95])
@@ -123,15 +127,15 @@ def test_random_failures_are_never_blamed_on_the_jit(noise):
         assert not found.workarounds
 
 
-def test_the_stated_doubt_is_a_true_bound():
-    """However the bets are placed, and wherever one stops."""
+def test_the_stated_p_value_is_a_true_bound():
+    """However the runs are predicted, and wherever one stops."""
     dice, fooled = random.Random(1), 0
     for _ in range(1000):
-        evidence, doubts = odds.Evidence(), []
+        evidence, p_values = statistics.Evidence(), []
         for run in range(30):
-            evidence.add(list(odds.Bet)[run % 2], dice.random() < 0.5)
-            doubts.append(evidence.doubt)
-        fooled += min(doubts) <= 0.05
+            evidence.add(list(statistics.Expectation)[run % 2], dice.random() < 0.5)
+            p_values.append(evidence.p_value)
+        fooled += min(p_values) <= 0.05
     assert 0 < fooled <= 50
 
 
@@ -140,7 +144,7 @@ def test_runs_grow_with_the_logarithm_of_the_methods():
         programs = [Simulated(size, ((method(size * part // 8),),)) for part in range(8)]
         for program in programs:
             assert program.search().methods == program.faults[0]
-        return statistics.mean(len(program.plans) for program in programs)
+        return mean(len(program.setups) for program in programs)
 
     assert runs(16_000) - runs(16) <= math.log2(1000) + 3
 
@@ -149,15 +153,15 @@ def test_a_crash_report_saves_the_search_but_is_not_trusted():
     def runs(named):
         program = Simulated(2000, ((method(1500),),), crash_names=named)
         assert program.search().methods == (method(1500),)
-        return len(program.plans)
+        return len(program.setups)
 
     assert runs((method(1500),)) + 10 < runs((method(3),))
 
 
 def test_a_plain_bug_and_a_passing_program_take_few_runs():
     plain, passing = Simulated(noise=1), Simulated()
-    assert (plain.search().verdict, len(plain.plans)) == ("not-jit", 4)
-    assert (passing.search().verdict, len(passing.plans)) == ("not-reproduced", 5)
+    assert (plain.search().verdict, len(plain.setups)) == ("not-jit", 4)
+    assert (passing.search().verdict, len(passing.setups)) == ("not-reproduced", 5)
 
 
 def test_a_fault_that_moves_is_excluded_wherever_it_goes():
@@ -172,17 +176,17 @@ def test_a_callee_that_fails_alone_is_the_culprit():
     assert (found.methods, found.callers) == (CALLEES[3:4], (method(5),))
 
 
-def test_a_switch_that_brings_another_failure_is_no_cure_and_hides_none():
-    program = Simulated(faults=((method(5),),), cures=SWITCHES[30:31])
+def test_a_switch_that_brings_another_failure_is_no_fix_and_hides_none():
+    program = Simulated(faults=((method(5),),), fixes=SWITCHES[30:31])
     program.breaks_otherwise = SWITCHES[2:3]
-    assert program.search().cures == [SWITCHES[30:31]]
+    assert program.search().fixes == [SWITCHES[30:31]]
 
 
 def test_another_failure_is_not_the_same_fault():
     class Mixed(Simulated):
-        def run(self, plan, watch):
-            outcome = super().run(plan, watch)
-            has_decoy = plan.only and method(1) in plan.only and not outcome.failure
+        def run(self, setup, with_log):
+            outcome = super().run(setup, with_log)
+            has_decoy = setup.only and method(1) in setup.only and not outcome.failure
             return Outcome(OTHER) if has_decoy else outcome
 
     assert Mixed(faults=((method(40),),)).search().methods == (method(40),)
@@ -191,11 +195,11 @@ def test_another_failure_is_not_the_same_fault():
 @pytest.mark.parametrize(
     ("failures", "verdict", "obstacle"),
     [
-        (lambda run, plan: WRONG if run == 0 else None, "inconclusive", "too-rare"),
-        (lambda run, plan: WRONG if run < 2 else None, "inconclusive", "unsteady"),
-        (lambda run, plan: WRONG if run % 2 == 0 else None, "not-jit", None),
+        (lambda run, setup: WRONG if run == 0 else None, "inconclusive", "too-rare"),
+        (lambda run, setup: WRONG if run < 2 else None, "inconclusive", "unsteady"),
+        (lambda run, setup: WRONG if run % 2 == 0 else None, "not-jit", None),
         (
-            lambda run, plan: WRONG if plan == Setup() else Failure("hang"),
+            lambda run, setup: WRONG if setup == Setup() else Failure("hang"),
             "inconclusive",
             "fails-otherwise",
         ),
@@ -204,9 +208,9 @@ def test_another_failure_is_not_the_same_fault():
 )
 def test_programs_that_keep_state_or_fail_otherwise(failures, verdict, obstacle):
     class Stateful(Simulated):
-        def run(self, plan, watch):
-            self.plans.append(plan)
-            return Outcome(failures(len(self.plans) - 1, plan))
+        def run(self, setup, with_log):
+            self.setups.append(setup)
+            return Outcome(failures(len(self.setups) - 1, setup))
 
     found = Stateful().search()
     assert (found.verdict, found.obstacle, found.workarounds) == (verdict, obstacle, [])
@@ -214,9 +218,9 @@ def test_programs_that_keep_state_or_fail_otherwise(failures, verdict, obstacle)
 
 @given(st.integers(0, 24))
 def test_an_interrupt_gives_what_is_known(runs):
-    program = Simulated(3000, ((method(700),),), cures=SWITCHES[20:21], interrupt_at=runs)
+    program = Simulated(3000, ((method(700),),), fixes=SWITCHES[20:21], interrupt_at=runs)
     found = program.search()
-    failing = [plan.only for plan in program.plans if plan.only and program.can_fail(plan)]
+    failing = [setup.only for setup in program.setups if setup.only and program.can_fail(setup)]
     assert found.obstacle == "interrupted"
     assert found.methods == min(failing, key=len, default=())
 

@@ -1,4 +1,4 @@
-"""Real JIT bugs: JDK 17.0.3, and later JDKs' regression tests for what has been mended since."""
+"""Real JIT bugs: JDK 17.0.3, and later JDKs' regression tests for what has been fixed since."""
 
 import re
 from dataclasses import dataclass

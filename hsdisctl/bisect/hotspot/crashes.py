@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hsdisctl.bisect.driver import Exhibit
-from hsdisctl.bisect.plan import Failure, Methods
+from hsdisctl.bisect.driver import ReportFile
+from hsdisctl.bisect.model import Failure, Methods
 from hsdisctl.listing.crash import hs_err
 from hsdisctl.model.java.flags import for_flag
 
@@ -47,10 +47,10 @@ def read(folder: Path, output: str) -> tuple[Failure, Methods] | None:
     return Failure("crash", mark, f"crashes ({how}){place}"), (for_flag(code.method),)
 
 
-def exhibits(folder: Path) -> Iterator[Exhibit]:
+def report_files(folder: Path) -> Iterator[ReportFile]:
     for name, about in _FILES.items():
         if file := _first(folder, name):
-            yield Exhibit(f"{name}.log", file.read_bytes(), about)
+            yield ReportFile(f"{name}.log", file.read_bytes(), about)
 
 
 def _first(folder: Path, name: str) -> Path | None:

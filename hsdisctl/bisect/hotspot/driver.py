@@ -1,4 +1,4 @@
-"""Runs plans on HotSpot, which first has to say which compilers and switches it has."""
+"""Runs setups on HotSpot, which first has to say which compilers and switches it has."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from hsdisctl.bisect.driver import Exhibit, no_log
+from hsdisctl.bisect.driver import ReportFile, no_log
 from hsdisctl.bisect.hotspot import crashes, flags, switches
-from hsdisctl.bisect.hotspot.logs import Logs, keeping
+from hsdisctl.bisect.hotspot.logs import Logs, logging_flags
 from hsdisctl.bisect.hotspot.switches import Flag
-from hsdisctl.bisect.plan import Dial, Failure, Inlining, Methods, Outcome, Setup, Switches
+from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.listing import CodeBlob
 
 _JDK_8_VARIABLE = 1000
@@ -18,33 +18,33 @@ _JDK_8_VARIABLE = 1000
 
 
 class HotSpot:
-    late_room = sys.maxsize
+    variable_limit = sys.maxsize
     home: Path | None = None
     top_compiler = "c2"
     lower_compiler: str | None = "c1"
-    dials: Sequence[Dial] = ()
+    tunables: Sequence[Tunable] = ()
 
     def __init__(self, options: Sequence[str] | None) -> None:
         """`options` are the user's own, or None if some other command starts the JVMs."""
         self.has_own_tuning = any(map(flags.is_tuning, options or ()))
         self._logs: dict[Path, Logs] = {}
         self._flags: dict[str, Flag] = {}
-        self._setup = flags.UserOptions()
+        self._user = flags.UserOptions()
         self._is_mixed = False
         self._no_core: list[str] = []
 
-    def learn(self, watched: Outcome) -> None:
+    def learn(self, logged: Outcome) -> None:
         """Of several JVMs, the one that was started last is most likely to run the program."""
         if self._flags:
             return
-        logs = self._logs[watched.folder]
+        logs = self._logs[logged.folder]
         jvms = logs.flags()
         if not jvms:
             raise no_log()
         self._flags, self.home = jvms[-1], logs.home()
         self._is_mixed = any(jvm.keys() != self._flags.keys() for jvm in jvms)
-        # It changes a crash's exit status, so only a fault that is known by its report can bear it.
-        is_reported = watched.failure and "crash" in watched.failure.kind
+        # This flag changes a crash's exit status, so it is for faults known by their crash report.
+        is_reported = logged.failure and "crash" in logged.failure.kind
         if is_reported and all("CreateCoredumpOnCrash" in jvm for jvm in jvms):
             self._no_core = ["-XX:-CreateCoredumpOnCrash"]
         is_tiered = self._is_on("TieredCompilation")
@@ -55,27 +55,28 @@ class HotSpot:
             self.top_compiler = "jvmci"
         if not self._is_on("UseCompiler"):
             self.lower_compiler = None
-        self._setup = flags.UserOptions(
+        has_directives = all("CompilerDirectivesFile" in jvm for jvm in jvms)
+        self._user = flags.UserOptions(
             is_tiered,
-            takes_directives=all("CompilerDirectivesFile" in jvm for jvm in jvms),
+            takes_directives=has_directives and not self._is_on("UseJVMCICompiler"),
             own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
             own_commands=_text_of(self._flags, "CompileCommandFile"),
             compiled=logs.compiled(None),
             inlined=cache(logs.inlined),
         )
-        if not self._setup.takes_directives:
-            self.late_room = _JDK_8_VARIABLE
+        if not has_directives:
+            self.variable_limit = _JDK_8_VARIABLE
 
-    def own_options(self, plan: Setup, options: Sequence[str]) -> list[str]:
-        return flags.own_options(plan, options)
+    def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
+        return flags.own_options(setup, options)
 
-    def flags(self, plan: Setup, folder: Path, watch: bool = False) -> list[str]:
-        chosen = flags.for_plan(plan, self._setup, folder)
-        if self._is_mixed and plan.switches:
+    def flags(self, setup: Setup, folder: Path, with_log: bool = False) -> list[str]:
+        chosen = flags.for_setup(setup, self._user, folder)
+        if self._is_mixed and setup.switches:
             chosen.insert(0, "-XX:+IgnoreUnrecognizedVMOptions")
-        return [*chosen, *keeping(folder, plan.only or ())] if watch else chosen
+        return [*chosen, *logging_flags(folder, setup.only or ())] if with_log else chosen
 
-    def containment(self, folder: Path) -> list[str]:
+    def crash_file_flags(self, folder: Path) -> list[str]:
         return [*crashes.kept_in(folder), *self._no_core]
 
     def collect(self, folder: Path) -> None:
@@ -84,27 +85,27 @@ class HotSpot:
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         return crashes.read(folder, output)
 
-    def aids(self, flaky: bool) -> Sequence[str]:
+    def stabilisers(self, flaky: bool) -> Sequence[str]:
         """Code that is compiled in the background arrives at another moment in each run."""
         return ["-Xbatch"] if flaky and self._is_on("BackgroundCompilation") else []
 
-    def compiled(self, watched: Outcome, compiler: str) -> Methods:
-        return self._logs[watched.folder].compiled(compiler)
+    def compiled(self, logged: Outcome, compiler: str) -> Methods:
+        return self._logs[logged.folder].compiled(compiler)
 
-    def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
-        return self._logs[watched.folder].inlining(compiler, methods)
+    def inlining(self, logged: Outcome, compiler: str, methods: Methods) -> Inlining:
+        return self._logs[logged.folder].inlining(compiler, methods)
 
     def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
         return switches.ordered(self._flags, compiler, inlining.intrinsics, "crash" in fault.kind)
 
-    def optimisation(self, watched: Outcome, settings: Sequence[str]) -> str | None:
+    def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         return None
 
-    def exhibits(self, failed: Outcome, watched: Outcome | None) -> Iterator[Exhibit]:
-        return crashes.exhibits(failed.folder)
+    def report_files(self, failed: Outcome, logged: Outcome | None) -> Iterator[ReportFile]:
+        return crashes.report_files(failed.folder)
 
-    def code(self, watched: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
-        return self._logs[watched.folder].code(compiler, methods)
+    def code(self, logged: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+        return self._logs[logged.folder].code(compiler, methods)
 
     def _is_on(self, name: str) -> bool:
         return name in self._flags and self._flags[name].value == "true"

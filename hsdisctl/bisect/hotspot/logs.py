@@ -1,4 +1,4 @@
-"""What a watched run's compile logs say. A command that starts several JVMs leaves several."""
+"""What a run's compile logs say. A command that starts several JVMs leaves several."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hsdisctl.bisect.hotspot import switches
 from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET
-from hsdisctl.bisect.plan import Inlining, Methods
+from hsdisctl.bisect.model import Inlining, Methods
 from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model.java.flags import for_flag
@@ -20,7 +20,7 @@ from hsdisctl.sources.logs.compilelog.log import CompileLog
 _HEAD = 1 << 20
 
 
-def keeping(folder: Path, printed: Methods) -> list[str]:
+def logging_flags(folder: Path, printed: Methods) -> list[str]:
     """Flags for a log with every flag, every compilation and the code of the `printed` methods."""
     return [
         *NO_VM_OUTPUT,
@@ -33,7 +33,7 @@ def keeping(folder: Path, printed: Methods) -> list[str]:
 
 
 class Logs:
-    """They are read only when asked about, which most that passed never are."""
+    """They are read on demand, since those of a run that passed are seldom needed."""
 
     def __init__(self, folder: Path) -> None:
         self._paths = list(folder.glob("jit-*.log"))

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl import data
-from hsdisctl.bisect.plan import Switch, Switches
+from hsdisctl.bisect.model import Switch, Switches
 
 UNLOCK_DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 _UNLOCKS = {"diagnostic": UNLOCK_DIAGNOSTIC, "experimental": "-XX:+UnlockExperimentalVMOptions"}

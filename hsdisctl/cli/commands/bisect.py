@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hsdisctl.bisect import session
-from hsdisctl.bisect.runner import Symptoms
+from hsdisctl.bisect.runner import FailureCriteria
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.trial_progress import watching
@@ -54,7 +54,11 @@ def command(
     ] = 1,
     switches: Annotated[
         int,
-        typer.Option(metavar="N", min=0, help="How many curing switches to find, at 8 runs each."),
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="How many fixing switches to find, at 8 runs each.",
+        ),
     ] = 1,
     report: Annotated[
         Path | None,
@@ -70,9 +74,9 @@ def command(
     """  # noqa: E501
     if timeout is not None and not 0 < timeout < 1e9:
         raise InputError(f"--timeout {timeout:g} is no time limit.", "Give seconds, such as 60.")
-    symptoms = Symptoms(None if fails_with is None else _pattern(fails_with), timeout)
+    criteria = FailureCriteria(None if fails_with is None else _pattern(fails_with), timeout)
     folder = _unused(report) if report else None
-    request = session.BisectRequest(tuple(words), symptoms, repeat, jobs, switches, folder)
+    request = session.BisectRequest(tuple(words), criteria, repeat, jobs, switches, folder)
     chosen = choose_jdk(jdk or (words[0] if program.is_java(words[0]) else None), StepPrinter())
 
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
@@ -82,8 +86,8 @@ def command(
         f"often. `java` is JDK {chosen.version_text}. Ctrl-C stops with the result so far.",
         err=True,
     )
-    with watching() as watcher:
-        result = session.bisect(request, chosen, watcher)
+    with watching() as listener:
+        result = session.bisect(request, chosen, listener)
     output.say(err=True)
 
     if not as_json:  # first, so that a full disk does not cost the answer

@@ -1,7 +1,7 @@
 """The result of a bisection, for scripts."""
 
 from hsdisctl.bisect.result import BisectResult
-from hsdisctl.render.bisect import summary, words
+from hsdisctl.render.bisect import phrases, summary
 
 
 def fields(result: BisectResult) -> dict[str, object]:
@@ -16,16 +16,16 @@ def fields(result: BisectResult) -> dict[str, object]:
         "methods": [str(method) for method in found.methods],
         "minimal": found.is_minimal,
         "inlined": [str(callee) for callee in found.callees],
-        "switches": [switch.flag for cure in found.cures for switch in cure],
+        "switches": [switch.flag for fix in found.fixes for switch in fix],
         "settings": found.settings,
         "optimisation": result.optimisation,
-        "intended": bool(words.intention(result)),
+        "intended": bool(phrases.intention(result)),
         "workarounds": [
             {
                 "flags": each.flags,
-                "effect": words.effect(each.plan),
+                "effect": phrases.effect(each.setup),
                 "runs": each.runs,
-                "confidence": 1 - each.luck,
+                "confidence": 1 - each.chance_of_passing,
             }
             for each in result.workarounds
         ],
@@ -33,14 +33,14 @@ def fields(result: BisectResult) -> dict[str, object]:
         "environment": command.variables if command else {},
         "asm_command": result.asm_command,
         "report": result.report,
-        "notes": list(words.notes(result)) if found.verdict == "jit" else [],
+        "notes": list(phrases.notes(result)) if found.verdict == "jit" else [],
         "runs": len(result.history),
         "repeat": result.repeats,
-        "confidence": 1 - result.doubt if found.verdict == "jit" else None,
+        "confidence": 1 - result.p_value if found.verdict == "jit" else None,
         "trials": [
             {
-                "change": words.plan_text(trial.plan),
-                "result": trial.ending,
+                "change": phrases.setup_text(trial.setup),
+                "result": trial.result,
                 "seconds": round(trial.outcome.seconds, 3),
             }
             for trial in result.history

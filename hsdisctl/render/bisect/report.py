@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from hsdisctl import process
-from hsdisctl.bisect.driver import Exhibit
+from hsdisctl.bisect.driver import ReportFile
 from hsdisctl.bisect.result import BisectResult
 from hsdisctl.render import listing
-from hsdisctl.render.bisect import summary, words
+from hsdisctl.render.bisect import phrases, summary
 from hsdisctl.render.text import Line, printable, text_of
 
 
@@ -21,12 +21,12 @@ def pointer(result: BisectResult) -> Iterator[Line]:
 
 
 def files(result: BisectResult) -> dict[str, bytes]:
-    exhibits = list(result.exhibits)
+    report_files = list(result.report_files)
     if result.code:
         about = "The culprit's machine code. It holds the constants that the compiler folded in."
-        exhibits.append(Exhibit("listing.txt", listing.as_text(result.code), about))
+        report_files.append(ReportFile("listing.txt", listing.as_text(result.code), about))
     contents = {"README.txt": "This file. It holds your command line, and names of methods."}
-    contents |= {each.name: each.about for each in exhibits}
+    contents |= {each.name: each.about for each in report_files}
     readme: list[Line] = [
         [str(result.jdk)],
         [f"Command: {process.quote(result.words)}"],
@@ -37,8 +37,8 @@ def files(result: BisectResult) -> dict[str, bytes]:
     ]
     for name, about in contents.items():
         readme.append([f"  {name}: {_wrapped(about)}"])
-    readme += [[], ["Runs"], *map(words.trial_line, result.history)]
-    return {"README.txt": _plain(readme)} | {each.name: each.content for each in exhibits}
+    readme += [[], ["Runs"], *map(phrases.trial_line, result.history)]
+    return {"README.txt": _plain(readme)} | {each.name: each.content for each in report_files}
 
 
 def _wrapped(text: str) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from hsdisctl import process
-from hsdisctl.bisect import odds
+from hsdisctl.bisect import statistics
 from hsdisctl.bisect.result import BisectResult
-from hsdisctl.render.bisect import words
-from hsdisctl.render.bisect.words import counted
+from hsdisctl.render.bisect import phrases
+from hsdisctl.render.bisect.phrases import counted
 from hsdisctl.render.text import Line
 
 _MOST_NAMES = 10
@@ -26,7 +26,7 @@ def lines(result: BisectResult) -> Iterator[Line]:
         yield from _facts(result)
         yield from _workarounds(result)
         yield from _commands(result)
-        for note in words.notes(result) if result.found.verdict == "jit" else ():
+        for note in phrases.notes(result) if result.found.verdict == "jit" else ():
             yield []
             yield [("note: ", "warning"), note]
 
@@ -37,7 +37,7 @@ def conclusion(result: BisectResult) -> list[str]:
     if found.obstacle == "interrupted":
         return [f"Stopped after {runs}.", _so_far(result)]
     if not result.fault:
-        rate = odds.rate_ruled_out(len(result.history))
+        rate = statistics.rate_ruled_out(len(result.history))
         return [
             f"The program did not fail in {runs}.",
             f"A failure that comes in under {rate:.0%} of runs could have been missed: --repeat N "
@@ -47,13 +47,13 @@ def conclusion(result: BisectResult) -> list[str]:
     failed = result.unchanged.count("failed")
     seen = f"The program {result.fault.message} in {failed} of {len(result.unchanged)} runs."
     if found.verdict == "jit":
-        by_design = ", probably by design" if words.intention(result) else ""
+        by_design = ", probably by design" if phrases.intention(result) else ""
         verdict = f"The JIT brings this failure on{by_design}."
         return [verdict, seen, f"The search took {runs}. {_confidence(result)}"]
     if found.verdict == "not-jit":
-        doubts = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
-        doubts += [_MAY_BE_OURS] if result.is_command and result.fault.kind == "exit" else []
-        return ["The JIT is not to blame.", f"{seen} It does so with -Xint too.", *doubts]
+        caveats = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
+        caveats += [_MAY_BE_OURS] if result.is_command and result.fault.kind == "exit" else []
+        return ["The JIT is not to blame.", f"{seen} It does so with -Xint too.", *caveats]
     return ["The search could not tell whether the JIT is to blame.", seen, _obstacle(result)]
 
 
@@ -78,7 +78,7 @@ def _obstacle(result: BisectResult) -> str:
             "remove them in a script. Otherwise give the program more work, or raise --repeat."
         )
     if result.found.obstacle == "fails-otherwise" and (other := result.without_jit):
-        advice = "Run only the part that fails, such as one test, or mend that failure first."
+        advice = "Run only the part that fails, such as one test, or fix that failure first."
         if other.kind == "hang":
             advice = "The interpreter is slow: give it a longer --timeout."
         return f"Without the JIT it fails in another way: it {other.message}. {advice}"
@@ -108,12 +108,12 @@ def _facts(result: BisectResult) -> Iterator[Line]:
         methods.append(f"and {more:,} more")
     facts = {
         "JDK": [f"{result.jdk.version_text} at {result.jdk.home}"],
-        "Compiler": [words.COMPILERS[found.compiler or ""]],
+        "Compiler": [phrases.COMPILERS[found.compiler or ""]],
         "Method" if found.is_minimal else "Suspects": methods,
         "Inlined": [str(callee) for callee in found.callees],
         "Fails from": list(found.settings),
         "Last pass": [result.optimisation] if result.optimisation else [],
-        "Gone with": [" ".join(switch.flag for switch in cure) for cure in found.cures],
+        "Gone with": [" ".join(switch.flag for switch in fix) for fix in found.fixes],
     }
     for label, values in facts.items():
         for index, value in enumerate(values):
@@ -126,13 +126,13 @@ def _workarounds(result: BisectResult) -> Iterator[Line]:
     place = "before your command" if result.is_command else "after your own flags"
     yield from _section(f"Workarounds, narrowest first. Put one {place}:")
     for each in result.workarounds:
-        text = words.command_text(() if each.variables else each.flags, each.variables)
+        text = phrases.command_text(() if each.variables else each.flags, each.variables)
         yield [(f"  {text}", "command")]
         passed = f"The whole program passed {counted(each.runs, 'run')}."
-        yield [(f"    {words.effect(each.plan)} {passed}", "dim")]
-    luck = _one_in(max(each.luck for each in result.workarounds))
+        yield [(f"    {phrases.effect(each.setup)} {passed}", "dim")]
+    chance = _one_in(max(each.chance_of_passing for each in result.workarounds))
     yield [
-        f"Flags that change nothing would pass that often in under {luck} tries. "
+        f"Flags that change nothing would pass that often in under {chance} tries. "
         "Flags that only make the fault rarer may well pass."
     ]
 
@@ -140,9 +140,9 @@ def _workarounds(result: BisectResult) -> Iterator[Line]:
 def _commands(result: BisectResult) -> Iterator[Line]:
     if command := result.command:
         yield from _section("The shortest failing command:")
-        yield [(f"  {words.command_text(command.words, command.variables)}", "command")]
+        yield [(f"  {phrases.command_text(command.words, command.variables)}", "command")]
     if result.asm_command:
-        both = ", with and without the switch" if result.found.cures else ""
+        both = ", with and without the switch" if result.found.fixes else ""
         yield from _section(f"To see the method's code{both}:")
         yield [(f"  {process.quote(result.asm_command)}", "command")]
 

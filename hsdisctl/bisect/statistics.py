@@ -1,4 +1,4 @@
-"""The arithmetic that keeps chance from passing for an answer."""
+"""The statistics that keep a flaky program from giving a false answer."""
 
 import math
 from collections import Counter
@@ -6,15 +6,15 @@ from enum import Enum
 
 from msgspec import Struct
 
-DOUBT = 0.001
+SIGNIFICANCE = 0.001
 """The JIT is blamed only when random failures would look this convincing at most this often."""
-MISS = 0.01
+MISS_RATE = 0.01
 """How often a set of flags may seem to pass, though the fault is still there."""
 MOST_REPEATS = 100
 
 
-class Bet(Enum):
-    """What the search predicts before a run, as imagined earlier runs: (failed, passed)."""
+class Expectation(Enum):
+    """What the search predicts before a run. Its value is a beta prior: (failures, passes)."""
 
     FAILS = (1, 0.1)
     PASSES = (0.05, 1)
@@ -25,43 +25,46 @@ class Bet(Enum):
 class Evidence:
     """Compares the search's predictions with the idea that failures ignore the flags.
 
-    This is a likelihood ratio against the failure rate that fits the runs best. Every bet is made
-    before its run, so by Ville's inequality `doubt` holds whenever the search chooses to stop.
+    This is a likelihood ratio against the failure rate that fits the runs best. Each prediction is
+    made before its run, so by Ville's inequality `p_value` is valid wherever the search stops.
     """
 
     def __init__(self) -> None:
-        self._seen: Counter[tuple[Bet, bool]] = Counter()
+        self._seen: Counter[tuple[Expectation, bool]] = Counter()
         self._log_predicted = 0.0
 
-    def add(self, bet: Bet, failed: bool) -> None:
+    def add(self, expected: Expectation, failed: bool) -> None:
         failures, passes = (
-            bet.value[0] + self._seen[bet, True],
-            bet.value[1] + self._seen[bet, False],
+            expected.value[0] + self._seen[expected, True],
+            expected.value[1] + self._seen[expected, False],
         )
         self._log_predicted += math.log((failures if failed else passes) / (failures + passes))
-        self._seen[bet, failed] += 1
+        self._seen[expected, failed] += 1
 
     @property
-    def is_mostly_of_failures(self) -> bool:
-        """Whether most bets were on a failure, so that one on a pass now says more."""
-        bets = (Bet.FAILS, Bet.MAY_FAIL)
-        return 2 * sum(n for (bet, _), n in self._seen.items() if bet in bets) > self._seen.total()
+    def mostly_expected_failures(self) -> bool:
+        """If so, a run that is expected to pass adds more evidence than one expected to fail."""
+        expectations = (Expectation.FAILS, Expectation.MAY_FAIL)
+        return (
+            2 * sum(n for (expected, _), n in self._seen.items() if expected in expectations)
+            > self._seen.total()
+        )
 
     @property
-    def doubt(self) -> float:
+    def p_value(self) -> float:
         total = self._seen.total()
-        failed = sum(self._seen[bet, True] for bet in Bet)
+        failed = sum(self._seen[expected, True] for expected in Expectation)
         log_by_chance = sum(n * math.log(n / total) for n in (failed, total - failed) if n)
         return math.exp(min(log_by_chance - self._log_predicted, 0))
 
 
-class Rate(Struct, frozen=True):
+class FailureRate(Struct, frozen=True):
     """How often the fault came, in runs that are known to have had it in them."""
 
     failed: int
     runs: int
 
-    def luck(self, passes: int) -> float:
+    def chance_of_passing(self, passes: int) -> float:
         """The chance that it stays away this many times in a row.
 
         This is Laplace's rule of succession. It allows for every rate that could have given these
@@ -72,10 +75,13 @@ class Rate(Struct, frozen=True):
 
     @property
     def repeats(self) -> int:
-        """For one step of the search. While no runs disagree, only its results are repeated."""
+        """How many passes one step of the search needs. One will do while no runs disagree."""
         if self.failed == self.runs:
             return 1
-        return next((it for it in range(MOST_REPEATS) if self.luck(it) <= MISS), MOST_REPEATS)
+        return next(
+            (it for it in range(MOST_REPEATS) if self.chance_of_passing(it) <= MISS_RATE),
+            MOST_REPEATS,
+        )
 
 
 def rate_ruled_out(passes: int) -> float:

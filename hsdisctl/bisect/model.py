@@ -1,8 +1,8 @@
-"""What the search asks of a run and learns from it, in terms that fit any VM."""
+"""What the search asks of a run and what it finds, in terms that fit any VM."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 from msgspec import Struct
 
@@ -26,7 +26,7 @@ class Switch(Struct, frozen=True):
 Switches = tuple[Switch, ...]
 
 
-class Dial(Struct, frozen=True):
+class Tunable(Struct, frozen=True):
     """An option that makes the compiler do more as its value rises."""
 
     name: str
@@ -39,11 +39,11 @@ class Dial(Struct, frozen=True):
 
 
 class Setup(Struct, frozen=True):
-    """How one run differs from the user's own. The default plan changes nothing."""
+    """How one run differs from the user's own. The default changes nothing."""
 
     tiers: Literal["all", "profiling", "quick", "none"] = "all"
-    """`profiling` only takes the top compiler away. `quick` is the lower one at its best."""
-    aids: tuple[str, ...] = ()
+    """HotSpot's tiers: `profiling` stops at tier 3, `quick` at tier 1, and `none` is -Xint."""
+    stabilisers: tuple[str, ...] = ()
     """Options that make the fault steadier or simpler."""
     only: Methods | None = None
     """All that `compiler` may compile."""
@@ -52,11 +52,12 @@ class Setup(Struct, frozen=True):
     not_inlined: Methods = ()
     switches: Switches = ()
     settings: tuple[str, ...] = ()
-    """Of dials."""
+    """Values of tunables, such as `optLevel=cold`."""
     scope: Methods = ()
     """If given, the switches and settings are for these methods alone."""
     form: Literal["any", "pasted", "bare"] = "any"
-    """`pasted` needs no file of ours. `bare` also leaves out the user's own tuning flags."""
+    """`any` may name a file of methods. `pasted` is flags alone, which can be pasted anywhere.
+    `bare` is `pasted` without the user's own -XX flags."""
 
 
 class Failure(Struct, frozen=True, eq=False):
@@ -90,29 +91,30 @@ class Inlining(Struct, frozen=True):
     intrinsics: Switches = ()
 
 
-class RunTrial(Protocol):
-    def __call__(self, plan: Setup, watch: bool) -> Outcome:
-        """Run the program once. With `watch`, the VM logs what it compiles."""
+BisectVerdict = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
+Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
 
 
-class VmDriver(Protocol):
-    """What the search needs to know of a VM. Each `watched` is a run that kept a log."""
+class Findings(Struct):
+    """It is filled in step by step, so that Ctrl-C loses nothing."""
 
-    top_compiler: str
-    lower_compiler: str | None
-    has_own_tuning: bool
-    """Whether a `bare` plan differs from a `pasted` one."""
-    dials: Sequence[Dial]
-    """Coarsest first."""
-
-    def aids(self, flaky: bool) -> Sequence[str]:
-        """Worth trying. Each is kept only if the fault stays."""
-
-    def compiled(self, watched: Outcome, compiler: str) -> Methods:
-        """Latest first."""
-
-    def inlining(self, watched: Outcome, compiler: str, methods: Methods) -> Inlining:
-        """What the compiler made part of these methods."""
-
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
-        """In groups, each of which is tried at once. Likely and narrow ones come first."""
+    verdict: BisectVerdict = "inconclusive"
+    obstacle: Obstacle | None = None
+    """Why the search did not finish."""
+    compiler: str | None = None
+    methods: Methods = ()
+    """The smallest set that has to be compiled."""
+    is_minimal: bool = False
+    callees: Methods = ()
+    """Those that have to be inlined into them."""
+    callers: Methods = ()
+    """Methods that fail too, because they inline the culprit."""
+    settings: tuple[str, ...] = ()
+    """The lowest setting of each tunable that still fails."""
+    fixes: list[Switches] = []
+    """Sets of switches that each make the fault go away. Nearly all have one member."""
+    workarounds: list[Setup] = []
+    """Narrowest first. Each passed on the whole program."""
+    reproducer: Setup | None = None
+    logged: Outcome | None = None
+    """The run that logged the culprit's code."""

@@ -9,12 +9,9 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import psutil
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    import psutil
 
 KILL = signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL
 
@@ -23,23 +20,27 @@ _ORPHANS_GRACE = 3
 """Seconds. A JVM that is asked to end removes its own temporary files."""
 
 
-class ProcessTree(Struct):
+class ProcessTree(Struct, eq=False):
     pid: int
     group: int
     mark: str
-    """In the environment of each member, by which it is known after its parent has ended."""
-    _seen: set["psutil.Process"] = set()
+    """A value in each member's environment, which identifies it after its parent has ended."""
+    _seen: set[psutil.Process] = set()
 
     @classmethod
     def of(cls, pid: int, env: Mapping[str, str], *, own_group: bool) -> "ProcessTree":
         return cls(pid, pid if own_group or sys.platform == "win32" else os.getpgrp(), env[_MARK])
 
     def send(self, number: int) -> None:
-        import psutil
-
         for member in self._members():
             with suppress(psutil.Error):
                 member.send_signal(number)
+
+    def kill(self) -> None:
+        self.send(KILL)
+        if sys.platform != "win32" and self.group == self.pid:
+            with suppress(OSError):  # also those that were started during the look for members
+                os.killpg(self.group, KILL)
 
     def end(self, grace: float | None) -> None:
         """Ask them all to end, and kill those that have not after `grace` seconds."""
@@ -51,12 +52,12 @@ class ProcessTree(Struct):
         asked = time.monotonic()
         while any(map(_is_alive, self._seen.copy())):
             if grace is not None and time.monotonic() > asked + grace:
-                self.send(KILL)
+                self.kill()
                 return
             time.sleep(0.01)
 
     def _is_gone(self) -> bool:
-        """An empty group spares the look at every process."""
+        """A quick test for an empty process group, which saves a look at every process."""
         if sys.platform != "win32" and self.group == self.pid and not self._seen:
             try:
                 os.killpg(self.group, 0)
@@ -64,9 +65,7 @@ class ProcessTree(Struct):
                 return True
         return False
 
-    def _members(self) -> list["psutil.Process"]:
-        import psutil  # only a program that is signalled pays for this import
-
+    def _members(self) -> list[psutil.Process]:
         for pid in [self.pid] if sys.platform == "win32" else psutil.pids():
             with suppress(psutil.Error, OSError):
                 if sys.platform == "win32" or pid == self.pid or os.getpgid(pid) == self.group:
@@ -75,7 +74,7 @@ class ProcessTree(Struct):
                         self._seen.update([process, *process.children(recursive=True)])
         return list(filter(_is_alive, self._seen.copy()))
 
-    def _is_ours(self, process: "psutil.Process") -> bool:
+    def _is_ours(self, process: psutil.Process) -> bool:
         is_child = process.pid == self.pid and process.ppid() == os.getpid()
         return is_child or process.environ().get(_MARK) == self.mark
 
@@ -85,12 +84,12 @@ def marked(env: Mapping[str, str]) -> dict[str, str]:
 
 
 @contextmanager
-def guarded(family: ProcessTree, scratch: Path | None = None) -> Iterator[None]:
-    """If this process is killed meanwhile, the family ends too, and `scratch` is removed."""
+def guarded(tree: ProcessTree, scratch: Path | None = None) -> Iterator[None]:
+    """If this process is killed meanwhile, the tree ends too, and `scratch` is removed."""
     if sys.platform == "win32":
         yield
         return
-    clean_up = [sys.executable, "-P", "-m", __name__, family.pid, family.group, family.mark]
+    clean_up = [sys.executable, "-P", "-m", __name__, tree.pid, tree.group, tree.mark]
     with subprocess.Popen(
         ["/bin/sh", "-c", 'read _ || exec "$@"', "sh", *map(str, clean_up), scratch or ""],
         bufsize=0,
@@ -105,10 +104,8 @@ def guarded(family: ProcessTree, scratch: Path | None = None) -> Iterator[None]:
             guard.communicate(b"\n")
 
 
-def _is_alive(process: "psutil.Process") -> bool:
+def _is_alive(process: psutil.Process) -> bool:
     """A JVM is a zombie as soon as its first thread ends, while the others may still write."""
-    import psutil
-
     try:
         is_dead = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
         return process.is_running() and not is_dead

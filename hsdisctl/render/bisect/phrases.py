@@ -1,11 +1,11 @@
-"""Plans, runs and findings in words."""
+"""Setups, runs and findings, as phrases."""
 
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl import process
-from hsdisctl.bisect.plan import Setup
+from hsdisctl.bisect.model import Setup
 from hsdisctl.bisect.result import BisectResult
 from hsdisctl.bisect.trials import Trial
 from hsdisctl.render.text import Line, Style
@@ -13,7 +13,7 @@ from hsdisctl.render.text import Line, Style
 COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "The JVMCI compiler", "openj9": "OpenJ9's JIT"}
 _TIERS = {"profiling": "C1 alone", "quick": "C1 alone, without profiling", "none": "no JIT"}
 _FORMS = {"pasted": "as plain flags", "bare": "without your -XX flags"}
-_ENDINGS: dict[str, tuple[str, Style]] = {
+_RESULTS: dict[str, tuple[str, Style]] = {
     "failed": ("fails ", "bad"),
     "passed": ("passes", "good"),
     "other": ("other ", "warning"),
@@ -29,44 +29,44 @@ def listed(items: Sequence[object], noun: str, most: int = 2) -> str:
     return " and ".join(map(str, items)) if 0 < len(items) <= most else counted(len(items), noun)
 
 
-def plan_text(plan: Setup) -> str:
-    switches = [switch.flag for switch in plan.switches]
+def setup_text(setup: Setup) -> str:
+    switches = [switch.flag for switch in setup.switches]
     parts = [
-        _TIERS.get(plan.tiers),
-        *plan.aids,
-        plan.only is not None and f"compiling only {listed(plan.only, 'method')}",
-        plan.excluded and f"excluding {listed(plan.excluded, 'method')}",
-        plan.not_inlined and f"not inlining {listed(plan.not_inlined, 'method')}",
+        _TIERS.get(setup.tiers),
+        *setup.stabilisers,
+        setup.only is not None and f"compiling only {listed(setup.only, 'method')}",
+        setup.excluded and f"excluding {listed(setup.excluded, 'method')}",
+        setup.not_inlined and f"not inlining {listed(setup.not_inlined, 'method')}",
         switches
         and (" ".join(switches) if len(switches) <= 2 else f"{len(switches)} switches off"),
-        *plan.settings,
-        plan.scope and f"for {listed(plan.scope, 'method')}",
-        _FORMS.get(plan.form),
+        *setup.settings,
+        setup.scope and f"for {listed(setup.scope, 'method')}",
+        _FORMS.get(setup.form),
     ]
     return ", ".join(str(part) for part in parts if part) or "unchanged"
 
 
 def trial_line(trial: Trial) -> Line:
-    line: Line = [f"{trial.number:4}  ", _ENDINGS[trial.ending]]
-    line += [(f" {trial.outcome.seconds:5.1f} s  ", "dim"), plan_text(trial.plan)]
-    if trial.watched:
+    line: Line = [f"{trial.number:4}  ", _RESULTS[trial.result]]
+    line += [(f" {trial.outcome.seconds:5.1f} s  ", "dim"), setup_text(trial.setup)]
+    if trial.logged:
         line.append(", with a log")
-    if trial.ending == "other" and trial.outcome.failure:
+    if trial.result == "other" and trial.outcome.failure:
         line.append((f" (it {trial.outcome.failure.message})", "dim"))
     return line
 
 
-def effect(plan: Setup) -> str:
+def effect(setup: Setup) -> str:
     """What a workaround costs."""
-    if plan.scope:
-        return f"Changes only how {listed(plan.scope, 'method')} is compiled."
-    if plan.not_inlined:
-        return f"Calls {listed(plan.not_inlined, 'method')} instead of inlining it."
-    if plan.excluded:
-        return f"Leaves {listed(plan.excluded, 'method', 4)} to the interpreter."
-    if plan.switches:
+    if setup.scope:
+        return f"Changes only how {listed(setup.scope, 'method')} is compiled."
+    if setup.not_inlined:
+        return f"Calls {listed(setup.not_inlined, 'method')} instead of inlining it."
+    if setup.excluded:
+        return f"Leaves {listed(setup.excluded, 'method', 4)} to the interpreter."
+    if setup.switches:
         return "Turns this off in every method."
-    if plan.tiers == "quick":
+    if setup.tiers == "quick":
         return "Leaves every method to C1, whose code is slower."
     return "Turns the JIT off, which is many times slower."
 
@@ -80,11 +80,11 @@ def command_text(words: Sequence[str], variables: Mapping[str, str]) -> str:
 
 
 def notes(result: BisectResult) -> Iterator[str]:
-    """What keeps a verdict of `jit` from being read for more than it is."""
+    """The caveats on a verdict of `jit`."""
     found = result.found
     if intended := intention(result):
         yield intended
-    elif found.cures:
+    elif found.fixes:
         yield (
             "A switch that makes the fault go away is not proven to be its cause: it may only "
             "change the code that reaches the faulty step."
@@ -103,8 +103,8 @@ def notes(result: BisectResult) -> Iterator[str]:
 
 
 def intention(result: BisectResult) -> str | None:
-    """Set if the VM means the behaviour. It never means to crash."""
-    meant = (switch.intended for cure in result.found.cures for switch in cure)
+    """The note on a behaviour that the VM intends. A crash is never intended."""
+    meant = (switch.intended for fix in result.found.fixes for switch in fix)
     is_crash = result.fault and "crash" in result.fault.kind
     return None if is_crash else next(filter(None, meant), None)
 
