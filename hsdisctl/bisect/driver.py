@@ -9,6 +9,7 @@ from msgspec import Struct
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
+from hsdisctl.model.compilers import Compiler
 
 OUTPUT = "output.txt"
 """In each run's folder: the end of the program's standard output and error."""
@@ -26,8 +27,8 @@ class ReportFile(Struct, frozen=True):
 class Jit(Protocol):
     """What the search asks about the compilers. `logged` is a run that kept a compile log."""
 
-    top_compiler: str
-    lower_compiler: str | None
+    top_compiler: Compiler
+    lower_compiler: Compiler | None
     has_own_tuning: bool
     """Whether the user gave -XX flags that the shortest failing command might do without."""
     tunables: Sequence[Tunable]
@@ -36,13 +37,15 @@ class Jit(Protocol):
     def stabilisers(self, flaky: bool) -> Sequence[str]:
         """Options that may make the fault steadier or simpler. Each is kept if the fault stays."""
 
-    def compiled(self, logged: Outcome, compiler: str) -> Methods:
+    def compiled(self, logged: Outcome, compiler: Compiler) -> Methods:
         """The methods that this compiler compiled, latest first."""
 
-    def inlining(self, logged: Outcome, compiler: str, methods: Methods) -> Inlining:
+    def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         """What the compiler made part of these methods."""
 
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
+    def switches(
+        self, compiler: Compiler, fault: Failure, inlining: Inlining
+    ) -> Sequence[Switches]:
         """In groups, each of which is tried at once. Likely and narrow ones come first."""
 
 
@@ -75,7 +78,7 @@ class Driver(Jit, Protocol):
     def report_files(self, failed: Outcome, logged: Outcome | None) -> Iterator[ReportFile]:
         """From a run of the whole program, and one that logged the culprit's code."""
 
-    def code(self, logged: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+    def code(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Iterator[CodeBlob]:
         """The culprit's machine code, if the VM could print it."""
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.java.method import Method
 
 Methods = tuple[Method, ...]
@@ -47,7 +48,7 @@ class Setup(Struct, frozen=True):
     """Options that make the fault steadier or simpler."""
     only: Methods | None = None
     """All that `compiler` may compile."""
-    compiler: str | None = None
+    compiler: Compiler | None = None
     excluded: Methods = ()
     not_inlined: Methods = ()
     switches: Switches = ()
@@ -101,7 +102,7 @@ class Findings(Struct):
     verdict: BisectVerdict = "inconclusive"
     obstacle: Obstacle | None = None
     """Why the search did not finish."""
-    compiler: str | None = None
+    compiler: Compiler | None = None
     methods: Methods = ()
     """The smallest set that has to be compiled."""
     is_minimal: bool = False

@@ -8,6 +8,7 @@ from hsdisctl.bisect.driver import ReportFile, no_log
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
+from hsdisctl.model.compilers import OPENJ9, Compiler
 from hsdisctl.model.java.method import Method
 
 _JIT = "-Xjit:"
@@ -26,8 +27,8 @@ _MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
 class OpenJ9:
     variable_limit = 0
     home: Path | None = None
-    top_compiler = "openj9"
-    lower_compiler: str | None = None
+    top_compiler = OPENJ9
+    lower_compiler: Compiler | None = None
     has_own_tuning = False
     tunables: Sequence[Tunable] = (
         Tunable(
@@ -94,16 +95,18 @@ class OpenJ9:
     def stabilisers(self, flaky: bool) -> Sequence[str]:
         return (_NO_AOT, "count=0", "disableInlining")
 
-    def compiled(self, logged: Outcome, compiler: str) -> Methods:
+    def compiled(self, logged: Outcome, compiler: Compiler) -> Methods:
         """With those that were only begun, since the compiler may have crashed in one."""
         found = map(self._method, _COMPILED.finditer(_read(logged, "vlog*")))
         return tuple(dict.fromkeys(reversed(list(found))))
 
-    def inlining(self, logged: Outcome, compiler: str, methods: Methods) -> Inlining:
+    def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         found = map(self._method, _INLINED.finditer(_read(logged, "vlog*")))
         return Inlining(tuple(dict.fromkeys(reversed(list(found)))))
 
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
+    def switches(
+        self, compiler: Compiler, fault: Failure, inlining: Inlining
+    ) -> Sequence[Switches]:
         return ()  # the dials name the pass instead
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
@@ -119,7 +122,7 @@ class OpenJ9:
             about = "The compiler's trace of the culprit. It holds its bytecode and constants."
             yield ReportFile("trace.log", trace.encode(), about)
 
-    def code(self, logged: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+    def code(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Iterator[CodeBlob]:
         return iter(())  # it is in the trace
 
     def _method(self, found: re.Match[str]) -> Method:

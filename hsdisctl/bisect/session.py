@@ -160,7 +160,7 @@ class _Conclusion(Struct, frozen=True):
     def _asm_command(self, result: BisectResult) -> Arguments:
         found = self.found
         words = ["hsdisctl", "asm", *map(str, found.methods), "--jdk", str(result.jdk.home)]
-        if found.compiler == "c1":
+        if found.compiler and not found.compiler.is_optimizing:
             words.append("--all")
         by_switch = (it for it in result.workarounds if it.setup.switches and not it.setup.scope)
         if switch := next(by_switch, None):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hsdisctl.bisect.model import Failure, Inlining, Outcome, Switch
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import TrialListener, Trials
+from hsdisctl.model.compilers import C1, C2, Compiler
 from hsdisctl.model.java.method import Method
 
 WRONG = Failure("exit", "1")
@@ -24,7 +25,7 @@ class Simulated:
 
     size: int = 100
     faults: tuple = ()
-    compiler: str = "c2"
+    compiler: Compiler = C2
     fixes: tuple = ()
     callee: Method | None = None
     rate: float = 1
@@ -39,7 +40,7 @@ class Simulated:
     seed: int = 0
     setups: list = field(default_factory=list)
 
-    top_compiler, lower_compiler, has_own_tuning, tunables = "c2", "c1", False, ()
+    top_compiler, lower_compiler, has_own_tuning, tunables = C2, C1, False, ()
 
     def search(self, **options):
         self.random = random.Random(self.seed)
@@ -58,7 +59,7 @@ class Simulated:
         return Outcome(None)
 
     def can_fail(self, setup):
-        if setup.tiers == "none" or (setup.tiers != "all" and self.compiler == "c2"):
+        if setup.tiers == "none" or (setup.tiers != "all" and self.compiler == C2):
             return False
         if set(setup.switches) & set(self.fixes) or self.callee in setup.not_inlined:
             return False

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from hsdisctl.bisect import halving, statistics
 from hsdisctl.bisect.model import Failure, Outcome, Setup
+from hsdisctl.model.compilers import C1, C2
 from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
 
 
@@ -20,7 +21,7 @@ def programs(draw, needed, rates=(1,)):
     return Simulated(
         size,
         faults=(tuple(map(method, draw(places))),),
-        compiler=draw(st.sampled_from(["c1", "c2"])),
+        compiler=draw(st.sampled_from([C1, C2])),
         fixes=tuple(draw(st.lists(st.sampled_from(SWITCHES), max_size=2, unique=True))),
         callee=draw(st.none() | st.sampled_from(CALLEES)),
         rate=draw(st.sampled_from(rates)),
@@ -90,7 +91,7 @@ class Lucky(Simulated):
         (lambda setup: setup.excluded == (method(1),), 2, {"faults": TWO_PLACES, "fixes": ()}),
         (lambda setup: CALLEES[0] in setup.not_inlined, 2, {}),
         (lambda setup: setup.only == (method(1),), 3, {}),
-        (lambda setup: setup.tiers != "all", 1, {"compiler": "c1"}),
+        (lambda setup: setup.tiers != "all", 1, {"compiler": C1}),
     ],
     ids=["switch", "exclusion", "callee", "second-method", "compiler"],
 )

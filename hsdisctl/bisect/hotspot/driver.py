@@ -12,6 +12,7 @@ from hsdisctl.bisect.hotspot.logs import Logs, logging_flags
 from hsdisctl.bisect.hotspot.switches import Flag
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.listing import CodeBlob
+from hsdisctl.model.compilers import C1, C2, JVMCI, Compiler
 
 _JDK_8_VARIABLE = 1000
 """Bytes. JDK 8 silently ignores a variable of options that is over 1024."""
@@ -20,8 +21,8 @@ _JDK_8_VARIABLE = 1000
 class HotSpot:
     variable_limit = sys.maxsize
     home: Path | None = None
-    top_compiler = "c2"
-    lower_compiler: str | None = "c1"
+    top_compiler = C2
+    lower_compiler: Compiler | None = C1
     tunables: Sequence[Tunable] = ()
 
     def __init__(self, options: Sequence[str] | None) -> None:
@@ -49,10 +50,10 @@ class HotSpot:
             self._no_core = ["-XX:-CreateCoredumpOnCrash"]
         is_tiered = self._is_on("TieredCompilation")
         stops_early = is_tiered and int(self._flags["TieredStopAtLevel"].value) < 4
-        if stops_early or not any("C2" in flag.kinds for flag in self._flags.values()):
-            self.top_compiler, self.lower_compiler = "c1", None
+        if stops_early or not any(C2.title in flag.kinds for flag in self._flags.values()):
+            self.top_compiler, self.lower_compiler = C1, None
         elif self._is_on("UseJVMCICompiler"):
-            self.top_compiler = "jvmci"
+            self.top_compiler = JVMCI
         if not self._is_on("UseCompiler"):
             self.lower_compiler = None
         has_directives = all("CompilerDirectivesFile" in jvm for jvm in jvms)
@@ -89,13 +90,15 @@ class HotSpot:
         """Code that is compiled in the background arrives at another moment in each run."""
         return ["-Xbatch"] if flaky and self._is_on("BackgroundCompilation") else []
 
-    def compiled(self, logged: Outcome, compiler: str) -> Methods:
+    def compiled(self, logged: Outcome, compiler: Compiler) -> Methods:
         return self._logs[logged.folder].compiled(compiler)
 
-    def inlining(self, logged: Outcome, compiler: str, methods: Methods) -> Inlining:
+    def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         return self._logs[logged.folder].inlining(compiler, methods)
 
-    def switches(self, compiler: str, fault: Failure, inlining: Inlining) -> Sequence[Switches]:
+    def switches(
+        self, compiler: Compiler, fault: Failure, inlining: Inlining
+    ) -> Sequence[Switches]:
         return switches.ordered(self._flags, compiler, inlining.intrinsics, "crash" in fault.kind)
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
@@ -104,7 +107,7 @@ class HotSpot:
     def report_files(self, failed: Outcome, logged: Outcome | None) -> Iterator[ReportFile]:
         return crashes.report_files(failed.folder)
 
-    def code(self, logged: Outcome, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+    def code(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Iterator[CodeBlob]:
         return self._logs[logged.folder].code(compiler, methods)
 
     def _is_on(self, name: str) -> bool:

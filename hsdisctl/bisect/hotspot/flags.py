@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hsdisctl.bisect.hotspot.switches import UNLOCK_DIAGNOSTIC
 from hsdisctl.bisect.model import Methods, Setup
+from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.java.method import Method
 
 COMMAND = "-XX:CompileCommand="
@@ -27,7 +28,7 @@ class UserOptions(Struct, frozen=True):
     """The text of the program's own files. A JVM reads only one of each."""
     compiled: Methods = ()
     """All that the unchanged program compiled."""
-    inlined: Callable[[str], Mapping[Method, set[Method]]] = lambda compiler: {}
+    inlined: Callable[[Compiler], Mapping[Method, set[Method]]] = lambda compiler: {}
     """What a compiler inlined into each method then."""
 
 
@@ -65,7 +66,8 @@ def for_setup(setup: Setup, user: UserOptions, folder: Path) -> list[str]:
 
 def _limit_by_file(setup: Setup, user: UserOptions, commands: list[str], folder: Path) -> list[str]:
     """The JVM would announce the file, or each method that it turns away, so it is silenced."""
-    only, compiler = setup.only or (), setup.compiler or ""
+    assert setup.compiler
+    only, compiler = setup.only or (), setup.compiler
     if user.takes_directives:
         file = folder / "directives.json"
         file.write_text(_directives(only, compiler, user), "utf-8")
@@ -96,11 +98,11 @@ def _others(only: Methods, user: UserOptions) -> list[Method]:
     return [method for method in user.compiled if method not in chosen]
 
 
-def _directives(only: Methods, compiler: str, user: UserOptions) -> str:
+def _directives(only: Methods, compiler: Compiler, user: UserOptions) -> str:
     """Unlike compile commands, these hold back one compiler alone, and do not touch inlining."""
 
     def directive(methods: Sequence[object], exclude: bool) -> list[str]:
-        fields = {"match": list(map(str, methods)), compiler: {"Exclude": exclude}}
+        fields = {"match": list(map(str, methods)), compiler.name: {"Exclude": exclude}}
         return [json.dumps(fields, ensure_ascii=False, indent=1)] if methods else []
 
     # The first match counts, so the user's own come before ours, but only for the chosen methods.

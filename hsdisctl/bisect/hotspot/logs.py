@@ -11,6 +11,7 @@ from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET
 from hsdisctl.bisect.model import Inlining, Methods
 from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.java.flags import for_flag
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import TOP_TIER
@@ -58,12 +59,12 @@ class Logs:
                 found.append(switches.read_flags(unescape(file.read(_HEAD))))
         return [flags for flags in found if flags]
 
-    def compiled(self, compiler: str | None) -> Methods:
+    def compiled(self, compiler: Compiler | None) -> Methods:
         """Latest first."""
         methods = dict.fromkeys(method for _, _, method in reversed(list(self._tasks(compiler))))
         return tuple(dict.fromkeys(map(for_flag, methods)))
 
-    def inlining(self, compiler: str, methods: Methods) -> Inlining:
+    def inlining(self, compiler: Compiler, methods: Methods) -> Inlining:
         depths: dict[Method, int] = {}
         intrinsics: dict[str, None] = {}
         for log, number, method in self._tasks(compiler):
@@ -77,7 +78,7 @@ class Logs:
         callees = sorted(depths, key=lambda callee: -depths[callee])
         return Inlining(tuple(callees), tuple(map(switches.for_intrinsic, intrinsics)))
 
-    def inlined(self, compiler: str) -> dict[Method, set[Method]]:
+    def inlined(self, compiler: Compiler) -> dict[Method, set[Method]]:
         """For each method, all that was inlined into it at any depth."""
         below: dict[Method, set[Method]] = {}
         for log, number, _ in self._tasks(compiler):
@@ -87,16 +88,18 @@ class Logs:
                     below.setdefault(for_flag(site.method), set()).add(for_flag(call.callee))
         return below
 
-    def code(self, compiler: str, methods: Methods) -> Iterator[CodeBlob]:
+    def code(self, compiler: Compiler, methods: Methods) -> Iterator[CodeBlob]:
         for log in self._logs:
             wanted = (it for it in log.compilations if for_flag(it.method) in methods)
-            yield from log.blocks(it for it in wanted if it.compiler == compiler).values()
+            yield from log.blocks(it for it in wanted if it.jit == compiler).values()
 
-    def _tasks(self, compiler: str | None) -> Iterator[tuple[CompileLog, int, Method]]:
+    def _tasks(self, compiler: Compiler | None) -> Iterator[tuple[CompileLog, int, Method]]:
         """With those that gave no code, since the compiler may have crashed or hung in one."""
         for log in self._logs:
             finished = log.index.compilations
             for number in sorted(finished.keys() | log.index.tasks.keys()):
                 task = finished.get(number) or log.task_numbered(number)
-                if task and (not compiler or (task.tier == TOP_TIER) == (compiler != "c1")):
+                if task and (
+                    not compiler or (task.tier == TOP_TIER) == (compiler.tier == TOP_TIER)
+                ):
                     yield log, number, task.method

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hsdisctl import data
 from hsdisctl.bisect.model import Switch, Switches
+from hsdisctl.model.compilers import Compiler
 
 UNLOCK_DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 _UNLOCKS = {"diagnostic": UNLOCK_DIAGNOSTIC, "experimental": "-XX:+UnlockExperimentalVMOptions"}
@@ -48,15 +49,15 @@ def for_intrinsic(name: str) -> Switch:
 
 
 def ordered(
-    flags: Mapping[str, Flag], compiler: str, intrinsics: Iterable[Switch], is_crash: bool
+    flags: Mapping[str, Flag], compiler: Compiler, intrinsics: Iterable[Switch], is_crash: bool
 ) -> list[Switches]:
     def off(settings: Iterable[str]) -> list[Switch]:
         return [switch for setting in settings if (switch := _turning_off(setting, flags))]
 
-    own = [name for name, flag in flags.items() if compiler.upper() in flag.kinds]
+    own = [name for name, flag in flags.items() if compiler.title in flag.kinds]
     intended, order = off(_intended()), _order()
     given = off(name for name in own if flags[name].is_given)
-    likely = [*given, *off(order.first.get(compiler, ())), *intrinsics]
+    likely = [*given, *off(order.first.get(compiler.name, ())), *intrinsics]
     likely = list(dict.fromkeys(likely + intended if is_crash else intended + likely))
     rest = dict.fromkeys(off([*own, *filter(_INTRINSIC_FLAG.fullmatch, flags)]))
     return [tuple(likely), tuple(it for it in rest if it not in likely), tuple(off(order.last))]

@@ -10,7 +10,6 @@ from hsdisctl.bisect.result import BisectResult
 from hsdisctl.bisect.trials import Trial
 from hsdisctl.render.text import Line, Style
 
-COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "The JVMCI compiler", "openj9": "OpenJ9's JIT"}
 _TIERS = {"profiling": "C1 alone", "quick": "C1 alone, without profiling", "none": "no JIT"}
 _FORMS = {"pasted": "as plain flags", "bare": "without your -XX flags"}
 _RESULTS: dict[str, tuple[str, Style]] = {
