@@ -24,6 +24,7 @@ def test_a_timeout_ends_the_children_too():
             time.sleep(0.01)
 
 
-def test_a_daemon_that_keeps_the_pipe_does_not_hold_up_the_result():
+def test_a_daemon_that_keeps_the_pipe_does_not_hold_up_the_result(monkeypatch):
+    monkeypatch.setattr(process, "LAST_OUTPUT", 0.5)
     finished = process.run(["sh", "-c", "(sleep 8; echo late) & echo started"], timeout=60)
     assert (finished.output, finished.timed_out) == ("started", False)

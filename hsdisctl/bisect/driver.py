@@ -22,6 +22,8 @@ class ReportFile(Struct, frozen=True):
     content: bytes
     about: str
     """What it is, and what private data it may hold."""
+    has_values: bool = True
+    """Whether it may hold the program's run-time values, and so is written only on request."""
 
 
 class Jit(Protocol):

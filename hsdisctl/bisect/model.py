@@ -39,7 +39,7 @@ class Tunable(Struct, frozen=True):
         return f"{self.name}={self.values[index]}"
 
 
-class Setup(Struct, frozen=True):
+class Setup(Struct, frozen=True, cache_hash=True):
     """How one run differs from the user's own. The default changes nothing."""
 
     tiers: Literal["all", "profiling", "quick", "none"] = "all"

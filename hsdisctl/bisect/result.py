@@ -17,7 +17,10 @@ class Workaround(Struct, frozen=True):
     setup: Setup
     flags: Arguments
     variables: dict[str, str]
-    """Hold the flags, if the user's words are not arguments for `java`."""
+    """They hold the flags if the user's words are not arguments for `java`.
+
+    `$NAME` at the start of a value stands for what the user has in that variable.
+    """
     runs: int
     """It passed in every one."""
     chance_of_passing: float
@@ -33,7 +36,7 @@ class BisectResult(Struct, frozen=True):
     jdk: Jdk
     """The one that ran the program."""
     words: Arguments
-    """What the user asked to run."""
+    """What the user asked to run, as far as it may be shown."""
     is_command: bool
     """Whether the words got the flags in a variable, and not as arguments for `java`."""
     found: Findings
@@ -52,4 +55,6 @@ class BisectResult(Struct, frozen=True):
     asm_command: Arguments | None = None
     report: Path | None = None
     report_files: tuple[ReportFile, ...] = ()
+    withheld: tuple[str, ...] = ()
+    """The names of the files that were left out of the report."""
     code: tuple[CodeBlob, ...] = ()

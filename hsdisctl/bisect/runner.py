@@ -13,6 +13,7 @@ from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
 from hsdisctl.bisect.model import Failure, Outcome, Setup
 from hsdisctl.errors import InputError
+from hsdisctl.privacy.output import last_words
 from hsdisctl.process.user import Ended, unattended
 from hsdisctl.sources.launched.program import Program, add_options, as_options
 from hsdisctl.sources.launched.replay import Replay
@@ -71,7 +72,7 @@ class Runner:
             raise InputError(
                 "Java could not start the program.",
                 "Correct the words after the --, or choose another JDK with --jdk.",
-                failures.last_lines(folder / OUTPUT),
+                last_words(failures.last_lines(folder / OUTPUT)),
             )
         # Only a run that passes shows how long the program needs. Other flags may make it hang.
         if not outcome.failure and self._timeout is None:

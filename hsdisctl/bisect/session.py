@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,8 +22,11 @@ from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.identify import NotAJdkError, identify
+from hsdisctl.jdk.launcher import java_arguments
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.sources.launched.program import Program, add_options, java_arguments, prepare
+from hsdisctl.privacy import arguments
+from hsdisctl.privacy.output import last_words
+from hsdisctl.sources.launched.program import Program, add_options, prepare
 from hsdisctl.sources.launched.replay import Replay
 
 _FOR_THE_COMMAND = (
@@ -40,6 +43,8 @@ class BisectRequest(Struct, frozen=True):
     switches: int = 1
     report: Path | None = None
     """Default: a new temporary folder."""
+    constants: bool = False
+    """Whether the result may hold the program's arguments, environment and output."""
 
 
 def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectResult:
@@ -69,7 +74,7 @@ def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectR
             if program.arguments
             else program
         )
-        return _Conclusion(typed, driver, trials, found).result(request.report, Path(work))
+        return _Conclusion(request, typed, driver, trials, found).result(Path(work))
 
 
 def _prepared(words: Arguments, jdk: Jdk, work: Path) -> Program:
@@ -81,18 +86,21 @@ def _prepared(words: Arguments, jdk: Jdk, work: Path) -> Program:
 
 
 class _Conclusion(Struct, frozen=True):
+    """Turns the findings into flags, commands and files, while the runs' folders still exist."""
+
+    request: BisectRequest
     program: Program
     driver: Driver
     trials: Trials
     found: Findings
 
-    def result(self, report: Path | None, work: Path) -> BisectResult:
+    def result(self, work: Path) -> BisectResult:
         trials, found = self.trials, self.found
         interpreted = trials.series(INTERPRETED)
         without_jit = interpreted.last("failed") or interpreted.last("other")
         result = BisectResult(
             self._jdk(),
-            self.program.words,
+            self._shown(self.request.words),
             not self.program.arguments,
             found,
             trials.fault,
@@ -101,10 +109,17 @@ class _Conclusion(Struct, frozen=True):
             trials.repeats(UNCHANGED),
             trials.evidence.p_value,
             without_jit.failure if without_jit else None,
-            failures.last_lines(without_jit.folder / OUTPUT) if without_jit else (),
+            self._last_output(without_jit) if without_jit else (),
             tuple(self._workaround(setup, work) for setup in found.workarounds),
         )
-        return self._with_report(result, report) if found.verdict == "jit" else result
+        return self._with_report(result) if found.verdict == "jit" else result
+
+    def _shown(self, words: Sequence[str]) -> Arguments:
+        return tuple(words) if self.request.constants else arguments.masked(words)
+
+    def _last_output(self, run: Outcome) -> Arguments:
+        lines = failures.last_lines(run.folder / OUTPUT)
+        return lines if self.request.constants else last_words(lines)
 
     def _jdk(self) -> Jdk:
         """A script or a build tool may start another than the one that it was offered."""
@@ -118,20 +133,17 @@ class _Conclusion(Struct, frozen=True):
         runs, chance = len(self.trials.series(setup)), self.trials.chance_of_passing(setup)
         return Workaround(setup, flags, self._variables(flags), runs, chance)
 
-    def _with_report(self, result: BisectResult, folder: Path | None) -> BisectResult:
+    def _with_report(self, result: BisectResult) -> BisectResult:
         found, driver = self.found, self.driver
-        if folder:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder = folder or Path(tempfile.mkdtemp(prefix="hsdisctl-bisect-"))
-        failed = next(it.outcome for it in result.unchanged.trials if it.result == "failed")
-        about = "The end of what the program printed when it failed."
-        output = ReportFile(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
-        before = set(folder.iterdir())
+        folder = self.request.report or Path(tempfile.mkdtemp(prefix="hsdisctl-bisect-"))
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         command = self._command(found.reproducer, folder) if found.reproducer else None
-        written = set(folder.iterdir()) - before
-        needed = (ReportFile(file.name, file.read_bytes(), _FOR_THE_COMMAND) for file in written)
-        report_files = (output, *driver.report_files(failed, found.logged), *needed)
-        result = replace(result, report=folder, report_files=report_files, command=command)
+        files = list(self._report_files(result, folder))
+        kept = tuple(file for file in files if self.request.constants or not file.has_values)
+        withheld = tuple(file.name for file in files if file not in kept)
+        result = replace(
+            result, report=folder, report_files=kept, withheld=withheld, command=command
+        )
         if not (found.logged and found.compiler):
             return result
         return replace(
@@ -141,21 +153,31 @@ class _Conclusion(Struct, frozen=True):
             code=tuple(driver.code(found.logged, found.compiler, found.methods)),
         )
 
+    def _report_files(self, result: BisectResult, folder: Path) -> Iterator[ReportFile]:
+        failed = next(it.outcome for it in result.unchanged.trials if it.result == "failed")
+        about = "The end of what the program printed when it failed."
+        yield ReportFile(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
+        yield from self.driver.report_files(failed, self.found.logged)
+        for file in folder.iterdir():
+            yield ReportFile(file.name, file.read_bytes(), _FOR_THE_COMMAND, has_values=False)
+
     def _variables(self, flags: Sequence[str]) -> dict[str, str]:
         """What gives the flags to a command. Empty if they can go among java's arguments."""
         if self.program.arguments:
             return {}
         name = "_JAVA_OPTIONS" if self.driver.variable_limit else "JAVA_TOOL_OPTIONS"
-        variables = {name: os.environ.get(name, "")}
+        own = os.environ.get(name, "")
+        variables = {name: f"${name}" if own and not self.request.constants else own}
         add_options(variables, name, flags)
         return variables
 
     def _command(self, setup: Setup, folder: Path) -> Invocation:
         flags = self.driver.flags(setup, folder)
         if variables := self._variables(flags):
-            return Invocation(self.program.words, variables)
-        words, _ = with_own_options(self.program, self.driver, setup).launch(flags)
-        return Invocation(tuple(words), {})
+            return Invocation(self._shown(self.program.words), variables)
+        program = with_own_options(self.program, self.driver, setup)
+        words, end = self._shown(program.launch([])[0]), 1 + len(program.options)
+        return Invocation((*words[:end], *flags, *words[end:]), {})
 
     def _asm_command(self, result: BisectResult) -> Arguments:
         found = self.found
@@ -165,4 +187,5 @@ class _Conclusion(Struct, frozen=True):
         by_switch = (it for it in result.workarounds if it.setup.switches and not it.setup.scope)
         if switch := next(by_switch, None):
             words += (f"--vs-flag={flag}" for flag in switch.flags)
-        return (*words, "--", *self.program.words)
+        own = self.request.words
+        return (*words, "--", *(own if self.request.constants else arguments.repeated(own)))

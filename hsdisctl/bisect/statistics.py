@@ -44,11 +44,9 @@ class Evidence:
     @property
     def mostly_expected_failures(self) -> bool:
         """If so, a run that is expected to pass adds more evidence than one expected to fail."""
-        expectations = (Expectation.FAILS, Expectation.MAY_FAIL)
-        return (
-            2 * sum(n for (expected, _), n in self._seen.items() if expected in expectations)
-            > self._seen.total()
-        )
+        failing = (Expectation.FAILS, Expectation.MAY_FAIL)
+        count = sum(n for (expected, _), n in self._seen.items() if expected in failing)
+        return 2 * count > self._seen.total()
 
     @property
     def p_value(self) -> float:
@@ -78,10 +76,8 @@ class FailureRate(Struct, frozen=True):
         """How many passes one step of the search needs. One will do while no runs disagree."""
         if self.failed == self.runs:
             return 1
-        return next(
-            (it for it in range(MOST_REPEATS) if self.chance_of_passing(it) <= MISS_RATE),
-            MOST_REPEATS,
-        )
+        enough = (it for it in range(MOST_REPEATS) if self.chance_of_passing(it) <= MISS_RATE)
+        return next(enough, MOST_REPEATS)
 
 
 def rate_ruled_out(passes: int) -> float:

@@ -22,7 +22,8 @@ def user_folder(tmp_path):
 def bisect(hsdisctl, user_folder, tmp_path):
     """The JSON of one search. It must leave nothing behind but the report."""
 
-    def run(*arguments, status=1, **options):
+    def run(*arguments, status=1, constants=True, **options):
+        arguments = ("--constants", *arguments) if constants else arguments
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
         before = set(user_folder.iterdir())

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass, field
+from functools import cache
 
 from hsdisctl.bisect.model import Failure, Inlining, Outcome, Switch
 from hsdisctl.bisect.search import search
@@ -15,6 +16,7 @@ SWITCHES = tuple(Switch(f"-Optimisation{number}") for number in range(60))
 CALLEES = tuple(Method("Helper", f"inlined{number}") for number in range(12))
 
 
+@cache
 def method(number):
     return Method("Program", f"method{number}")
 

@@ -28,7 +28,13 @@ def faults(classes):
 
 def test_the_text_and_the_report(hsdisctl, faults, tmp_path):
     report = tmp_path / "new folder/report"
-    result = hsdisctl("bisect", "--report", report, "--", *faults("first"), status=1)
+    words = [*faults("first", "-Dpassword=hunter2"), "hunter2"]
+    env = {"_JAVA_OPTIONS": "-Dkey=hunter2"}
+    result = hsdisctl("bisect", "--report", report, "--", *words, status=1, env=env)
+    written = "".join(file.read_text() for file in report.iterdir())
+    assert "hunter2" not in result.stdout + result.stderr + written
+    assert f"""_JAVA_OPTIONS="$_JAVA_OPTIONS"' {FAST_THROW}'""" in result.stdout
+    assert "output.txt" not in [file.name for file in report.iterdir()]
     assert result.stderr.startswith("This runs the program many times")
     for words in ("by design", "Faults::first", FAST_THROW, "hsdisctl asm", "private data"):
         assert words in result.stdout
@@ -40,12 +46,20 @@ def test_the_text_and_the_report(hsdisctl, faults, tmp_path):
 
 
 def test_a_plain_bug_and_a_passing_program(bisect, faults):
-    plain = bisect("--", *faults("always"))
+    plain = bisect("--", *faults("always"), constants=False)
     assert (plain["verdict"], plain["runs"], plain["workarounds"]) == ("not-jit", 4, [])
     assert "IllegalStateException" in plain["failure"]["message"]
     assert "secret" not in json.dumps(plain)
     passing = bisect("--", *faults("never"), status=0)
     assert (passing["verdict"], passing["report"]) == ("not-reproduced", None)
+
+
+@pytest.mark.lab
+def test_the_output_is_quoted_only_on_request(hsdisctl, faults):
+    hidden = hsdisctl("bisect", "--", *faults("always"), status=1).stdout
+    assert "IllegalStateException" in hidden.partition("output ends")[2]
+    assert "secret" not in hidden
+    assert "secret" in hsdisctl("bisect", "--constants", "--", *faults("always"), status=1).stdout
 
 
 @pytest.mark.lab

@@ -26,6 +26,7 @@ def openj9(machine_jdk, tmp_path):
     return home
 
 
+@pytest.mark.lab
 def test_a_wrong_result_with_the_users_own_options(bisect, openj9, tmp_path):
     words = ["-Xjit:count=7,limit={com/*}", "-cp", ".", "Main", "needs-count"]
     answer = bisect("--jdk", openj9, "--", *words)

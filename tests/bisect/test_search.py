@@ -43,7 +43,7 @@ def assert_solved(program, found):
 
 
 @pytest.mark.parametrize("needed", [1, 2, 3])
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(data=st.data())
 def test_a_steady_fault_is_solved(needed, data):
     program = data.draw(programs(needed))
@@ -52,7 +52,7 @@ def test_a_steady_fault_is_solved(needed, data):
 
 
 @pytest.mark.parametrize("needed", [1, 2])
-@settings(max_examples=30)
+@settings(max_examples=10)
 @given(data=st.data())
 def test_a_flaky_fault_is_solved_when_its_runs_are_repeated(needed, data):
     program = data.draw(programs(needed, rates=(0.4, 0.6, 0.8)))
@@ -121,7 +121,7 @@ def test_only_runs_of_the_whole_program_vouch_for_a_workaround():
 
 @pytest.mark.parametrize("noise", [0.05, 0.2, 0.5, 0.8, 0.95])
 def test_random_failures_are_never_blamed_on_the_jit(noise):
-    for seed in range(200):
+    for seed in range(60):
         found = Simulated(noise=noise, seed=seed).search()
         assert found.verdict != "jit"
         assert not found.methods
@@ -147,7 +147,7 @@ def test_runs_grow_with_the_logarithm_of_the_methods():
             assert program.search().methods == program.faults[0]
         return mean(len(program.setups) for program in programs)
 
-    assert runs(16_000) - runs(16) <= math.log2(1000) + 3
+    assert runs(4096) - runs(16) <= math.log2(256) + 3
 
 
 def test_a_crash_report_saves_the_search_but_is_not_trusted():

@@ -14,10 +14,10 @@ from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.trial_progress import watching
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
+from hsdisctl.jdk.launcher import is_java
 from hsdisctl.render.bisect import as_json as json_view
 from hsdisctl.render.bisect import report as bug_report
 from hsdisctl.render.bisect import summary
-from hsdisctl.sources.launched import program
 
 EXAMPLES = (
     "hsdisctl bisect -- -cp app.jar com.acme.Main",
@@ -66,6 +66,13 @@ def command(
             metavar="DIR", help="A new folder for the bug report. Default: a temporary one."
         ),
     ] = None,
+    constants: Annotated[
+        bool,
+        typer.Option(
+            "--constants",
+            help="Show the program's arguments and output, and keep its crash files in the report.",
+        ),
+    ] = False,
     as_json: output.JsonOption = False,
 ) -> None:
     """Find the compilation that breaks a program, and a tested way round it.
@@ -76,8 +83,10 @@ def command(
         raise InputError(f"--timeout {timeout:g} is no time limit.", "Give seconds, such as 60.")
     criteria = FailureCriteria(None if fails_with is None else _pattern(fails_with), timeout)
     folder = _unused(report) if report else None
-    request = session.BisectRequest(tuple(words), criteria, repeat, jobs, switches, folder)
-    chosen = choose_jdk(jdk or (words[0] if program.is_java(words[0]) else None), StepPrinter())
+    request = session.BisectRequest(
+        tuple(words), criteria, repeat, jobs, switches, folder, constants
+    )
+    chosen = choose_jdk(jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
 
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)

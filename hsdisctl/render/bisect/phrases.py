@@ -71,11 +71,18 @@ def effect(setup: Setup) -> str:
 
 
 def command_text(words: Sequence[str], variables: Mapping[str, str]) -> str:
-    if sys.platform == "win32":
-        settings = [f'set "{name}={value}" &&' for name, value in variables.items()]
-    else:
-        settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+    settings = [_setting(name, value) for name, value in variables.items()]
     return " ".join([*settings, process.quote(words)]).rstrip()
+
+
+def _setting(name: str, value: str) -> str:
+    """The shell fills in a `$NAME` at the start of the value."""
+    ours = value.removeprefix(f"${name}")
+    if sys.platform == "win32":
+        own = f"%{name}%" if ours != value else ""
+        return f'set "{name}={own}{ours}" &&'
+    own = f'"${name}"' if ours != value else ""
+    return f"{name}={own}{shlex.quote(ours)}"
 
 
 def notes(result: BisectResult) -> Iterator[str]:

@@ -15,9 +15,16 @@ def pointer(result: BisectResult) -> Iterator[Line]:
     if result.report:
         yield []
         yield [("For a bug report: ", "bold"), str(result.report)]
-        yield [
-            "It may hold private data. Its README.txt says which: read that before you share it."
-        ]
+        yield [_privacy_note(result)]
+
+
+def _privacy_note(result: BisectResult) -> str:
+    if result.withheld:
+        return (
+            f"It leaves out {', '.join(result.withheld)}, which may hold private data. The failing "
+            "command makes such files again, and --constants keeps them."
+        )
+    return "It may hold private data. Its README.txt says which: read that before you share it."
 
 
 def files(result: BisectResult) -> dict[str, bytes]:
@@ -25,7 +32,7 @@ def files(result: BisectResult) -> dict[str, bytes]:
     if result.code:
         about = "The culprit's machine code. It holds the constants that the compiler folded in."
         report_files.append(ReportFile("listing.txt", listing.as_text(result.code), about))
-    contents = {"README.txt": "This file. It holds your command line, and names of methods."}
+    contents = {"README.txt": "This file. It holds the command above, and names of methods."}
     contents |= {each.name: each.about for each in report_files}
     readme: list[Line] = [
         [str(result.jdk)],
@@ -37,6 +44,7 @@ def files(result: BisectResult) -> dict[str, bytes]:
     ]
     for name, about in contents.items():
         readme.append([f"  {name}: {_wrapped(about)}"])
+    readme += [[_privacy_note(result)]] if result.withheld else []
     readme += [[], ["Runs"], *map(phrases.trial_line, result.history)]
     return {"README.txt": _plain(readme)} | {each.name: each.content for each in report_files}
 

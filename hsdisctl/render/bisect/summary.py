@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hsdisctl import process
 from hsdisctl.bisect import statistics
 from hsdisctl.bisect.result import BisectResult
+from hsdisctl.privacy.arguments import HIDDEN
 from hsdisctl.render.bisect import phrases
 from hsdisctl.render.bisect.phrases import counted
 from hsdisctl.render.text import Line
@@ -92,7 +93,7 @@ def _confidence(result: BisectResult) -> str:
     repeats = f" Each passing step ran {result.repeats} times." if result.repeats > 1 else ""
     return (
         "Failures that ignore the flags would look this convincing in under "
-        f"{_one_in(result.doubt)} searches.{repeats}"
+        f"{_one_in(result.p_value)} searches.{repeats}"
     )
 
 
@@ -141,6 +142,8 @@ def _commands(result: BisectResult) -> Iterator[Line]:
     if command := result.command:
         yield from _section("The shortest failing command:")
         yield [(f"  {phrases.command_text(command.words, command.variables)}", "command")]
+        if HIDDEN in " ".join(command.words):
+            yield [(f"  Put your own values in place of {HIDDEN}.", "dim")]
     if result.asm_command:
         both = ", with and without the switch" if result.found.fixes else ""
         yield from _section(f"To see the method's code{both}:")
