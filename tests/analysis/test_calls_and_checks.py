@@ -126,6 +126,24 @@ def test_the_cases_of_a_switch_without_its_table_are_in_its_loop():
     assert verdict_of(listing).loops[0].calls == ("work", "work")
 
 
+def test_a_switch_leads_only_where_its_table_says():
+    listing = f"""top: movabsq $0x7f0000000800, %r10 | jmpq *(%r10, %r8, 8)
+        {CALL} | jmp @end | {CALL} | end: {X86_END}"""
+    table = {0x7F0000000800: BASE + 8, 0x7F0000000808: BASE + 20}
+    assert verdict_of(listing, constants=table).loops[0].calls == ("work",)
+
+
+def test_code_that_marks_no_card_has_no_post_barrier():
+    assert verdict_of("top: xorq %rdx, %r8 | shrq $0x14, %r8 | jne @top | retq").barriers == ()
+
+
+def test_shenandoahs_test_of_a_region_leads_to_a_slow_path():
+    listing = f"""top: shrq $0x13, %r8 | cmpb $0, (%r9, %r8) | je @done | callq *%r10
+        done: {X86_END}"""
+    (loop,) = verdict_of(listing).loops
+    assert (loop.calls, loop.barriers) == ((), ("GC",))
+
+
 @pytest.mark.parametrize(("cpu", "compiler"), [("x86", "c2"), ("x86_64", "openj9"), ("arm", "c2")])
 def test_other_code_gets_no_verdict(cpu, compiler):
     verdict = verdict_of("top: nop | jmp @top", cpu, compiler=compiler)

@@ -21,7 +21,7 @@ RANGE_TRAP = f"movl $0xffffffe4, %esi | {_TRAP}"
 PREDICATE_TRAP = f"movl $0xffffff76, %esi | {_TRAP}"
 
 
-def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2", flags=()):
+def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2", flags=(), constants=()):
     lines = [each.strip() for each in re.split(r"\||\n", listing.strip())]
     labels = {x.split(":")[0]: BASE + 4 * n for n, x in enumerate(lines) if re.match(r"\w+:", x)}
     text = ""
@@ -30,7 +30,8 @@ def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2", flags=()
         text += f"  {BASE + 4 * number:#018x}:   " + "\n    ;".join(line.split(" ;")) + "\n"
     (block,) = read_blocks(text, cpu)
     origin = replace(block.origin, compiler=compiler, osr=osr)
-    return analyse(replace(block, origin=origin), Jvm(jdk and str(jdk), flags=dict(flags)))
+    blob = replace(block, origin=origin, constants=dict(constants))
+    return analyse(blob, Jvm(jdk and str(jdk), flags=dict(flags)))
 
 
 def reasons(loop):

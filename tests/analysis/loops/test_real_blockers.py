@@ -1,4 +1,4 @@
-"""Cause and cure: a loop with one obstacle gets that reason, and its mended twin is vectorised."""
+"""On real JVMs, a loop with one blocker gets that reason, and its fixed twin is vectorised."""
 
 import pytest
 
@@ -43,7 +43,7 @@ def uses(compilation):
 
 
 @pytest.mark.parametrize("version", [8, 17, 21, 25, 27])
-def test_each_obstacle_and_its_cure(asm, version):
+def test_each_blocker_and_its_fix(asm, version):
     code = asm("Obstacles", version, *FLAGS)
     expected = dict(REASONS)
     for last in sorted(UP_TO, reverse=True):

@@ -7,12 +7,12 @@ from tests.explain.reports import FENCE_REPORT, ids_in, surveyed
 FENCE = "lock addl $0, -0x40(%rsp)"
 
 
-def hotspots(report):
+def hottest_in(report):
     return surveyed(report).regions[0].hottest
 
 
 def test_skid_is_traced_to_a_fence_that_lost_its_comment(hsdisctl):
-    hottest, second = hotspots(FENCE_REPORT)
+    hottest, second = hottest_in(FENCE_REPORT)
     assert (hottest.weight, hottest.before.text, hottest.cause) == (57.63, FENCE, "fence")
     assert hottest.fence.store.text == "movl    %r12d, 0xc(%rax)"
     assert (hottest.fence.field, hottest.fence.source) == (None, ())  # not a neighbour's
@@ -27,7 +27,7 @@ def test_skid_is_traced_to_a_fence_that_lost_its_comment(hsdisctl):
 
 def test_a_fence_with_its_comment_names_the_field():
     report = FENCE_REPORT.replace(FENCE, f"{FENCE} ;*putfield count\n ; - Foo::bar@1 (line 8)")
-    fence = hotspots(report)[0].fence
+    fence = hottest_in(report)[0].fence
     assert (fence.field, fence.source) == ("putfield count", ("Foo::bar@1 (line 8)",))
     assert "missing-comment" not in ids_in(report)
 
@@ -39,12 +39,12 @@ def test_the_fence_of_a_g1_barrier_is_not_blamed_on_a_volatile():
           0x00007f2039470ebc:   je     0x00007f2039470e6d
           0x00007f2039470ebe:   mov    %r12b,(%rdi)
 """
-    (hottest,) = hotspots(report)
+    (hottest,) = hottest_in(report)
     assert (hottest.cause, hottest.fence) == ("g1-fence", None)
 
 
 def test_nothing_falls_through_a_jump():
-    hottest = hotspots(FENCE_REPORT.replace(FENCE, "jmp 0x00007f843c30124a"))[0]
+    hottest = hottest_in(FENCE_REPORT.replace(FENCE, "jmp 0x00007f843c30124a"))[0]
     assert hottest.before is None
 
 

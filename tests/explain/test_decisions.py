@@ -1,0 +1,84 @@
+"""The words for the JIT's decisions: inlining, escapes and the problems of a whole run."""
+
+import pytest
+
+from hsdisctl.analysis.decisions.deopts import FiredTrap, History
+from hsdisctl.analysis.decisions.escapes import Allocation
+from hsdisctl.analysis.decisions.problems import Problem
+from hsdisctl.explain import calls, escapes, problems
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import CallSite, Receiver
+
+WORK = Method("a.Foo", "work", "()V")
+
+
+def call(reason, outcome="direct", **facts):
+    return CallSite(3, WORK, outcome, reason, **facts)
+
+
+@pytest.mark.parametrize(
+    ("site", "ending"),
+    [
+        (call("hot method too big", bytecodes=400), "(400 bytes, and FreqInlineSize is 325)."),
+        (call("too big", bytecodes=90), "(90 bytes, and MaxInlineSize is 70)."),
+        (
+            call("already compiled into a big method", code_bytes=3000),
+            "(3000 bytes, and the limit is InlineSmallCode).",
+        ),
+        (call("inlining too deep"), "(the limit is MaxInlineLevel)."),
+        (call("a new reason"), "HotSpot says: a new reason."),
+        (call(""), "HotSpot gives no reason."),
+        (
+            call("virtual call", "virtual", receivers=(Receiver("a.A", 0.5), Receiver("a.B", 0.3))),
+            "too many classes: A 50%, B 30%, others 20%.",
+        ),
+        (call("virtual call", "virtual", receivers=(Receiver("a.A", 1),)), "saw only A 100%."),
+    ],
+)
+def test_why_a_call_is_not_inlined(site, ending):
+    assert calls.why(site, {"MaxInlineSize": "70"}).endswith(ending)
+
+
+def test_a_virtual_call_gets_advice_only_if_it_is_megamorphic():
+    one, many = (Receiver("a.A", 1),), (Receiver("a.A", 0.4), Receiver("a.B", 0.3))
+    assert calls.fix_for(call("virtual call", "virtual", receivers=many))
+    assert calls.fix_for(call("virtual call", "virtual", receivers=one)) is None
+
+
+@pytest.mark.parametrize(
+    ("facts", "beginning"),
+    [
+        ({"kept_by": "flag", "flag": "DoEscapeAnalysis"}, "-XX:-DoEscapeAnalysis keeps it."),
+        ({"kept_by": "returned"}, "The method returns it,"),
+        ({"kept_by": "returned", "is_guess": True}, "The method returns this type,"),
+        ({"kept_by": "call", "call": call("")}, "It probably escapes into Foo::work"),
+        ({"kept_by": "call", "call": call(""), "is_guess": True}, "It may escape into Foo::work"),
+    ],
+)
+def test_a_guess_at_an_escape_says_that_it_is_one(facts, beginning):
+    allocation = Allocation("object", "a.Point", (), eliminated=False, **facts)
+    assert escapes.what(allocation) == "new Point"
+    assert escapes.why_kept(allocation, {}).startswith(beginning)
+
+
+@pytest.mark.parametrize(("tier", "compiler"), [(3, "C1"), (4, "C2")])
+def test_a_failed_compilation_names_its_compiler(tier, compiler):
+    problem = Problem("failed-compilation", WORK, reason="out of nodes", tier=tier)
+    assert problems.message(problem, {}).startswith(f"{compiler} could not compile a.Foo::work")
+
+
+@pytest.mark.parametrize(
+    ("discarded", "action", "words", "fix"),
+    [
+        (0, "none", "left its C2 code for the interpreter 1,200 times", "The code is kept"),
+        (1, "reinterpret", "lost its C2 code 1 time, and left it for the interpreter", "Warm"),
+    ],
+)
+def test_a_deoptimization_storm(discarded, action, words, fix):
+    trap = FiredTrap("unstable_if", action, (Frame(WORK, 7),), 1200)
+    problem = Problem("deoptimization-storm", WORK, history=History((trap,), discarded))
+    message = problems.message(problem, {})
+    assert words in message
+    assert message.endswith("most often for unstable_if in a.Foo::work at bytecode 7.")
+    assert problems.fix_for(problem).startswith(fix)
