@@ -5,12 +5,15 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.model.code import CodeBlob
 from hsdisctl.model.isa.model import Memory, Operand, Register
+from hsdisctl.model.isa.tokens import WITHHELD
 from hsdisctl.model.stack import lines_of
 
 CONTEXT = 3
@@ -33,10 +36,14 @@ class Difference(Struct, frozen=True):
     loops: tuple[tuple[Loop | None, Loop | None], ...]
     """Loops that do the same job in each."""
     hunks: tuple[tuple[Change, ...], ...]
+    ignores_numbers: bool = False
+    """Whether a side's numbers are withheld, so that neither side's were compared."""
 
 
 def diff(first: Verdict, second: Verdict) -> Difference:
-    return Difference((first, second), tuple(_paired(first, second)), tuple(_hunks(first, second)))
+    ignores_numbers = any(each.blob.withheld - each.cold.keys() for each in (first, second))
+    hunks = _hunks(_masked(first, ignores_numbers), _masked(second, ignores_numbers))
+    return Difference((first, second), tuple(_paired(first, second)), tuple(hunks), ignores_numbers)
 
 
 def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop | None]]:
@@ -54,10 +61,9 @@ def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop
         yield from zip_longest(before, after)
 
 
-def _hunks(first: Verdict, second: Verdict) -> Iterator[tuple[Change, ...]]:
-    sides = [dict(_masked(first)), dict(_masked(second))]
-    before, after = map(list, sides)
-    keys = [list(each.values()) for each in sides]
+def _hunks(first: dict[int, Hashable], second: dict[int, Hashable]) -> Iterator[tuple[Change, ...]]:
+    before, after = list(first), list(second)
+    keys = [list(first.values()), list(second.values())]
     if keys[0] == keys[1]:
         return
     # With autojunk, common lines would be ignored; without it, time grows with the square.
@@ -67,24 +73,47 @@ def _hunks(first: Verdict, second: Verdict) -> Iterator[tuple[Change, ...]]:
     for group in matcher.get_grouped_opcodes(CONTEXT):
         changes: list[Change] = []
         for tag, start, end, other_start, other_end in group:
-            changes += [Change(" " if tag == "equal" else "-", row) for row in before[start:end]]
+            changes += [Change(" " if tag == "equal" else "-", at) for at in before[start:end]]
             if tag != "equal":
-                changes += [Change("+", row) for row in after[other_start:other_end]]
+                changes += [Change("+", at) for at in after[other_start:other_end]]
         yield tuple(changes)
 
 
-def _masked(verdict: Verdict) -> Iterator[tuple[int, Hashable]]:
+def _masked(verdict: Verdict, ignores_numbers: bool) -> dict[int, Hashable]:
     """The usual path, by address. Vector widths, field offsets and the program's constants stay."""
-    code = Code(verdict.blob)
-    for row, instruction in enumerate(code.instructions):
-        address, operation = instruction.address, code.operations[row]
-        if address in verdict.cold or code.is_padding(row):
+    code = Code(_parsable(verdict.blob))
+    keys: dict[int, Hashable] = {}
+    for index, instruction in enumerate(code.instructions):
+        address, operation = instruction.address, code.operations[index]
+        if address in verdict.cold or code.is_padding(index):
             continue
-        has_address = instruction.target is not None or _holds_address(code, row)
-        operands = tuple(_shape(each, has_address) for each in operation.operands)
+        if ignores_numbers and not (instruction.certain and instruction.kind == "code"):
+            continue  # a recording withholds these whole
+        if ignores_numbers:
+            operands = tuple(map(_shape_without_numbers, operation.operands))
+        else:
+            has_address = instruction.target is not None or _holds_address(code, index)
+            operands = tuple(_shape(each, has_address) for each in operation.operands)
         call = verdict.callees.get(address)
         purpose = _purpose(call) if call else verdict.checks.get(address)
-        yield address, (operation.prefixes, operation.mnemonic, operands, purpose)
+        keys[address] = operation.prefixes, operation.mnemonic, operands, purpose
+    return keys
+
+
+def _parsable(blob: CodeBlob) -> CodeBlob:
+    """With a stand-in for each withheld number."""
+    if not blob.withheld:
+        return blob
+    code = (replace(each, text=each.text.replace(WITHHELD, "1")) for each in blob.instructions)
+    return replace(blob, instructions=tuple(code))
+
+
+def _shape_without_numbers(operand: Operand) -> Hashable:
+    if isinstance(operand, Register):
+        return operand.kind, operand.bits
+    if isinstance(operand, Memory):
+        return operand.area, bool(operand.index), operand.size
+    return None if isinstance(operand, int) or any(map(str.isdigit, operand)) else operand
 
 
 def _purpose(call: Call) -> str:
@@ -107,14 +136,16 @@ def _shape(operand: Operand, has_address: bool) -> Hashable:
     return None if has_address else operand
 
 
-def _holds_address(code: Code, row: int) -> bool:
+def _holds_address(code: Code, index: int) -> bool:
     """Those of the card table, of most stubs and of the space for classes have no relocation."""
-    operation, *following = code.operations[row : row + 2]
-    if code.annotations[row].relocation not in ("", "poll", "poll_return"):
+    operation, *following = code.operations[index : index + 2]
+    if code.annotations[index].relocation not in ("", "poll", "poll_return"):
         return True
     # In a hex log, a relocation may stand on a neighbour that has no constant for it to be about.
     beside = (
-        x for x in (row - 1, row + 1) if 0 <= x < len(code) and code.operations[x].constant is None
+        x
+        for x in (index - 1, index + 1)
+        if 0 <= x < len(code) and code.operations[x].constant is None
     )
     is_beside = any(code.annotations[each].relocation in ("oop", "metadata") for each in beside)
     if is_beside and operation.action in ("move", "compare"):

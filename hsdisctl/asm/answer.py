@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions import why
-from hsdisctl.analysis.verdict import Verdict, analyse
+from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm import failure, notes, pick
 from hsdisctl.asm.absence import AbsenceDiagnosis
 from hsdisctl.asm.copies import narrowed
@@ -60,7 +60,15 @@ def keep(found: Answer, question: Question, folder: Path) -> Path:
     for each in found.shown:
         each.recording.jvm = replace(each.recording.jvm, label=each.label)
         shown.setdefault(each.recording, []).append(each.compilation)
-    return saved.save(folder, shown.items(), question.patterns)
+    subject, mapper = found.subject, SourceMapper(found.subject.sources)
+    shortlists = (
+        saved.Shortlist(recording, picked, subject.classes_run_by(recording), mapper.mapped)
+        for recording, picked in shown.items()
+    )
+    selection = saved.Selection(
+        question.patterns, question.tier, question.osr, question.every, question.copies
+    )
+    return saved.save(folder, shortlists, selection)
 
 
 class _Selection:
@@ -149,7 +157,7 @@ class _Analyser:
         recording = history.recording
         if blob := self._blob(recording, compilation):
             blob = self._mapper.mapped(blob)
-            verdict = analyse(blob, recording.jvm, recording.stub_at)
+            verdict = saved.verdict_of(recording, compilation, blob)
         elif recording.has_code(compilation):
             return None
         else:

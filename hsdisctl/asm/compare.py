@@ -1,5 +1,6 @@
 """Pairs the compilations of two answers."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -7,6 +8,15 @@ from msgspec import Struct
 from hsdisctl.analysis.diff import Difference, diff
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.sources import saved
+
+
+class LiteralChange(Struct, frozen=True):
+    """Numbers that only one side's bytecode has."""
+
+    method: str
+    first: tuple[str, ...]
+    second: tuple[str, ...]
 
 
 class Comparison(Struct, frozen=True):
@@ -14,6 +24,8 @@ class Comparison(Struct, frozen=True):
     second: Shown | None
     difference: Difference | None
     """None unless both sides have the code."""
+    literals: tuple[LiteralChange, ...] = ()
+    """They are looked at only where the code's own numbers are withheld."""
 
     @property
     def either(self) -> Shown:
@@ -26,8 +38,11 @@ class Comparison(Struct, frozen=True):
         return self.difference.loops if self.difference else ()
 
     @property
-    def same(self) -> bool:
-        return self.difference is not None and not self.difference.hunks
+    def same(self) -> bool | None:
+        """None if all that was kept agrees, but some numbers were not kept."""
+        if not self.difference or self.difference.hunks or self.literals:
+            return False
+        return None if self.difference.ignores_numbers else True
 
 
 def compare(first: Answer, second: Answer) -> list[Comparison]:
@@ -35,10 +50,36 @@ def compare(first: Answer, second: Answer) -> list[Comparison]:
     sides = [_by_key(each.shown) for each in (first, second)]
     pairs = ((sides[0].get(key), sides[1].get(key)) for key in sides[0] | sides[1])
     return [
-        Comparison(one, other, diff(one.verdict, other.verdict) if one and other else None)
+        _compared(one, other, (first, second)) if one and other else Comparison(one, other, None)
         for one, other in pairs
         if (one and other) or not _is_unrecorded(one or other, second if one else first)
     ]
+
+
+def are_same(comparisons: Sequence[Comparison]) -> bool | None:
+    outcomes = {each.same for each in comparisons}
+    if False in outcomes:
+        return False
+    return None if None in outcomes else True
+
+
+def _compared(first: Shown, second: Shown, answers: tuple[Answer, Answer]) -> Comparison:
+    difference = diff(first.verdict, second.verdict)
+    if not difference.ignores_numbers:
+        return Comparison(first, second, difference)
+    before, after = _literals(first, answers[0]), _literals(second, answers[1])
+    changes = (
+        LiteralChange(method, tuple(old - after[method]), tuple(after[method] - old))
+        for method, old in before.items()
+        if method in after and old != after[method]
+    )
+    return Comparison(first, second, difference, tuple(changes))
+
+
+def _literals(shown: Shown, answer: Answer) -> dict[str, Counter[str]]:
+    find = answer.subject.classes_run_by(shown.recording)
+    literals = saved.literals_of(shown.recording, shown.compilation, shown.blob, find)
+    return {method: Counter(numbers) for method, numbers in literals.items()}
 
 
 def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:

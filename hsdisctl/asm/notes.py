@@ -58,6 +58,11 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
         yield f"There are no loop verdicts for {shown.blob.cpu} code."
     elif not shown.verdict.is_decoded:
         yield "Some bytes were not decoded, and may hide a branch or a loop."
+    if shown.blob.withheld:
+        yield (
+            "This code may hold run-time values, so the recording has withheld its constants, "
+            "the numbers shown as ?, and the steps of its loops."
+        )
     if shown.copy_of and shown.extent is None:
         yield "The JIT credits no instruction to the copy, so this is the whole caller."
     if is_lambda_class(shown.compilation.method.holder) and shown.method != stable(

@@ -1,8 +1,8 @@
 """What the user asked to see, and where it is to be found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java import classes, sources
 from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.recording import Recording
@@ -80,6 +81,12 @@ class Subject(Struct, frozen=True, dict=True):
             with suppress(HsdisctlError):
                 program.compiled(launched.arguments, launched.source_file, launched.jdk, folder)
         return ClassPath([folder, *self._class_path], self.home)
+
+    def classes_run_by(self, recording: Recording) -> Callable[[str], ClassFile | None]:
+        """Finds class files, but none that has changed since that JVM started."""
+        if self.run:
+            return self.classes.find
+        return cache(partial(self.classes.find_unchanged, since=recording.jvm.started))
 
     @cached_property
     def _class_path(self) -> list[Path]:

@@ -70,6 +70,7 @@ _VS_LOG = _comparing(
 _SAVE = _comparing(
     metavar="DIR", file_okay=False, help="Keep a small recording there, for --log and --vs-log."
 )
+_OVERWRITE = _comparing("--overwrite", help="Let --save replace the recording that is there.")
 _CALLERS = _choosing(help="Where to look for inlined copies. all slows the program's warm-up.")
 _TIER = _choosing(min=1, max=4, help="1 to 3 are C1. Default: 4, C2.")
 _OSR = _choosing("--osr", help="The version that is entered in the middle of a loop.")
@@ -97,6 +98,7 @@ def command(
     vs_flag: Annotated[list[str] | None, _VS_FLAG] = None,
     vs_log: Annotated[Path | None, _VS_LOG] = None,
     save: Annotated[Path | None, _SAVE] = None,
+    overwrite: Annotated[bool, _OVERWRITE] = False,
     callers: Annotated[Callers, _CALLERS] = "near",
     tier: Annotated[int | None, _TIER] = None,
     osr: Annotated[bool, _OSR] = False,
@@ -130,6 +132,8 @@ def command(
         return
     _check_inputs(inputs, no_inline)
     _check_outputs(inputs, save, html)
+    if save and not overwrite:
+        saved.require_vacant(save)
 
     patterns = tuple(map(names.parse, methods))
     question = Question(

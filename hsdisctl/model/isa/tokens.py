@@ -6,6 +6,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+WITHHELD = "?"
+"""Stands for a number that a saved recording left out."""
+
 _NUMBER = re.compile(r"([-+]?)(?:0x([0-9a-f]{1,32})|(\d[0-9a-f]{0,32})h|(\d{1,20}))")
 
 

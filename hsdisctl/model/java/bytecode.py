@@ -38,6 +38,7 @@ _OPCODES = f"""
     multianewarray:#HB ifnull:>h ifnonnull:>h goto_w:>i jsr_w:>i
 """.split()
 _ARRAY_TYPES = dict(enumerate("boolean char float double byte short int long".split(), 4))  # noqa: SIM905
+_NUMBERS = (3, 4, 5, 6)
 _CLASS, _STRING, _MEMBERS, _NAME_AND_TYPE, _DYNAMIC = 7, 8, (9, 10, 11), 12, (17, 18)
 
 
@@ -52,6 +53,11 @@ class Bytecode(Struct, frozen=True):
     """Of the field or method that it names."""
     dimensions: int = 0
     """How many of them `multianewarray` fills."""
+    holder: str = ""
+    member: str = ""
+    """The class and the name of the field or method that it names."""
+    literal: int | float | None = None
+    """The number that it pushes, or adds to a local."""
 
     def __str__(self) -> str:
         return f"{self.name} {self.operand}".rstrip()
@@ -79,7 +85,8 @@ def _instructions(owner: ClassFile, declared: Declared) -> Iterator[Bytecode]:
             name, _, layout = _OPCODES[code[start]].partition(":")
             start, layout = start + 1, layout.replace("B", "H").replace("b", "h")
         targets: tuple[int, ...] = ()
-        descriptor, dimensions = "", 0
+        holder = member = descriptor = ""
+        dimensions, literal = 0, None
         if name.endswith("switch"):
             targets, end = _switch(name, code, bci)
             operand = f"{len(targets) - 1} cases, default {targets[0]}"
@@ -88,14 +95,36 @@ def _instructions(owner: ClassFile, declared: Declared) -> Iterator[Bytecode]:
             values, end = fields.unpack_from(code, start), start + fields.size
             if layout.startswith("#"):
                 operand, descriptor = _constant(owner, values[0]), _descriptor(owner, values[0])
+                holder, member = _member(owner, values[0])
                 dimensions = sum(values[1:])
             elif layout.startswith(">"):
                 operand, targets = str(bci + values[0]), (bci + values[0],)
             else:
                 spell = _ARRAY_TYPES.__getitem__ if name == "newarray" else str
                 operand = ", ".join(map(spell, values))
-        yield Bytecode(bci, name, operand, line_at(declared, bci), targets, descriptor, dimensions)
+            literal = _literal(owner, name, values)
+        line = line_at(declared, bci)
+        yield Bytecode(
+            bci, name, operand, line, targets, descriptor, dimensions, holder, member, literal
+        )
         bci = end
+
+
+def _literal(owner: ClassFile, name: str, operands: tuple[int, ...]) -> int | float | None:
+    if name in ("bipush", "sipush", "iinc"):
+        return operands[-1]
+    if name.startswith("ldc"):
+        tag, (value, *_) = owner.pool[operands[0]]
+        return value if tag in _NUMBERS and not isinstance(value, str) else None
+    kind, is_constant, digit = name.partition("const_")
+    return int(digit.replace("m", "-")) if is_constant and kind != "a" else None
+
+
+def _member(owner: ClassFile, index: int) -> tuple[str, str]:
+    tag, indexes = owner.pool[index]
+    if tag not in _MEMBERS:
+        return "", ""
+    return _constant(owner, int(indexes[0])), _constant(owner, int(indexes[1]))
 
 
 def _switch(name: str, code: bytes, bci: int) -> tuple[tuple[int, ...], int]:

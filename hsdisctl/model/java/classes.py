@@ -41,6 +41,11 @@ class ClassPathEntry:
     def class_bytes(self, holder: str) -> bytes | None:
         return self.read(f"{holder.replace('.', '/')}.class")
 
+    def modified(self, holder: str) -> float:
+        """When this class's file or jar was last written, in milliseconds since 1970."""
+        file = self.path / f"{holder.replace('.', '/')}.class" if self.is_folder else self.path
+        return file.stat().st_mtime * 1000
+
     @cached_property
     def sizes(self) -> dict[str, int]:
         """Of its class files, by the class's name."""
@@ -98,6 +103,11 @@ class ClassPath:
                 content = runtime.read_class(self._jdk_home, holder)
             self._found[holder] = classfile.read(content) if content else None
         return self._found[holder]
+
+    def find_unchanged(self, holder: str, since: int) -> ClassFile | None:
+        """None if its file is newer than `since`, in milliseconds: the JVM may have run another."""
+        entry = next((each for each in self.entries if each.class_bytes(holder)), None)
+        return None if entry and entry.modified(holder) > since else self.find(holder)
 
 
 def read_file(path: Path) -> bytes | None:

@@ -2,14 +2,16 @@
 
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
 from hsdisctl.model.java import utf8
 from hsdisctl.model.java.method import Method
 
-STATIC, NATIVE, ABSTRACT = 0x8, 0x100, 0x400
+PRIVATE, STATIC, FINAL, NATIVE, ABSTRACT = 0x2, 0x8, 0x10, 0x100, 0x400
 
+_STABLE = ("Ljdk/internal/vm/annotation/Stable;", "Ljava/lang/invoke/Stable;")
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 _FORMATS = {
     tag: struct.Struct(f">{layout}")
@@ -30,6 +32,8 @@ Constant = tuple[int, tuple[str | int | float, ...]]
 
 
 class Declared(Struct, frozen=True):
+    """A method, or a field with its descriptor for a signature."""
+
     method: Method
     flags: int = 0
     code: bytes = b""
@@ -37,13 +41,23 @@ class Declared(Struct, frozen=True):
     """The bytecode index at which each source line starts, and that line."""
 
 
-class ClassFile(Struct, frozen=True):
+class ClassFile(Struct, frozen=True, dict=True):
     name: str
     pool: dict[int, Constant]
     methods: tuple[Declared, ...]
     source_file: str | None
     source_map: str
     """In the format of JSR 45. Kotlin writes one for the inline functions that it expanded."""
+    flags: int = 0
+    superclass: str = ""
+    has_interfaces: bool = False
+    fields: tuple[Declared, ...] = ()
+
+    @cached_property
+    def has_stable_fields(self) -> bool:
+        """Whether it uses the JDK's @Stable, which lets the JIT fold a field that is not final."""
+        texts = (values[0] for tag, values in self.pool.values() if tag == _UTF8)
+        return any(text in _STABLE for text in texts)
 
 
 def read(content: bytes) -> ClassFile | None:
@@ -61,16 +75,29 @@ class _Reader:
     def class_file(self) -> ClassFile:
         self._take(8)
         self._read_pool()
-        self._take(2)
-        name = self._text(int(self._pool[self._number()][1][0])).replace("/", ".")
-        self._take(2)
-        self._take(2 * self._number())
-        _fields, methods = tuple(self._members(name)), tuple(self._members(name))
+        flags, name, superclass = self._number(), self._class_name(), self._class_name()
+        interfaces = self._take(2 * self._number())
+        fields, methods = tuple(self._members(name)), tuple(self._members(name))
         attributes = dict(self._attributes())
         source = attributes.get("SourceFile")
         source_map = attributes.get("SourceDebugExtension", b"").decode(errors="replace")
         source_file = self._text(int.from_bytes(source)) if source else None
-        return ClassFile(name, self._pool, methods, source_file, source_map)
+        return ClassFile(
+            name,
+            self._pool,
+            methods,
+            source_file,
+            source_map,
+            flags=flags,
+            superclass=superclass,
+            has_interfaces=bool(interfaces),
+            fields=fields,
+        )
+
+    def _class_name(self) -> str:
+        """Empty for the superclass of Object."""
+        index = self._number()
+        return self._text(int(self._pool[index][1][0])).replace("/", ".") if index else ""
 
     def _read_pool(self) -> None:
         index, count = 1, self._number()

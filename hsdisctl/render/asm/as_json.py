@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from hsdisctl.asm.compare import Comparison, compare
+from hsdisctl.asm.compare import Comparison, are_same, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import verdicts, why
 from hsdisctl.render.asm import origin
@@ -20,7 +20,7 @@ def fields(answers: Sequence[Answer], explain: bool) -> Json:
     comparisons = compare(*answers)
     return first | {
         "vs": _answer(answers[1], explain, list),
-        "same": not any(x.absences for x in answers) and all(x.same for x in comparisons),
+        "same": False if any(x.absences for x in answers) else are_same(comparisons),
         "differences": list(map(_comparison, comparisons)),
     }
 
@@ -56,6 +56,10 @@ def _comparison(compared: Comparison) -> Json:
     return {
         **_identity(compared.either),
         "same": compared.same,
+        "literals": [
+            {"method": each.method, "first": each.first, "second": each.second}
+            for each in compared.literals
+        ],
         "loops": [
             {
                 "first": before and verdicts.loop_json(before),

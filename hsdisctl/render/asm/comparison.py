@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.compare import Comparison
 from hsdisctl.asm.result import Answer
@@ -12,6 +14,9 @@ from hsdisctl.render.asm.listing import Detail, source_changes
 from hsdisctl.render.text import Fragment, Line, Style
 
 SAME = "The code is the same, apart from addresses, registers and padding."
+UNSETTLED = (
+    "The instructions match, but a recording has withheld their numbers, so the code may differ."
+)
 HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")
 
 _STYLES: dict[str, Style] = {"-": "bad", "+": "good", " ": "dim"}
@@ -54,8 +59,20 @@ def conclusion(comparison: Comparison) -> str:
         return f"Only the {'first' if comparison.first else 'second'} run has this code."
     if comparison.same:
         return SAME
+    if comparison.same is None:
+        return UNSETTLED
+    literals = "".join(
+        f" The literals of {change.method.partition('(')[0]} differ: "
+        + " ".join([*(f"-({x})" for x in change.first), *(f"+({x})" for x in change.second)])
+        + "."
+        for change in comparison.literals
+    )
     signs = [sign for hunk in layout.hunks(comparison.difference) for sign, _ in hunk]
-    return f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions."
+    if not signs:
+        return f"The instructions match, apart from their withheld numbers.{literals}"
+    return (
+        f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions.{literals}"
+    )
 
 
 def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list[Fragment]]:
@@ -66,6 +83,8 @@ def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list
         pairs, key=lambda pair: not pair[0] or pair[0].role != "main"
     ):
         assert loop
+        if before and after and comparison.difference and comparison.difference.ignores_numbers:
+            before, after = replace(before, step=None), replace(after, step=None)
         changes = _changes(before, after)
         if not changes and loop.role == "main":
             changes = [["nothing", *[verdicts.caption(loop).partition(", ")[2]] * 2]]

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.hotspot.headers import constants_in
@@ -17,6 +18,7 @@ from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import CallSite, Deoptimization, Receiver, Removal, Task
 from hsdisctl.sources.saved import stored
+from hsdisctl.sources.saved.folding import ClassFinder, CompiledBytecode, Literals
 
 
 def load(content: bytes, path: Path) -> list["SavedRecording"]:
@@ -28,15 +30,32 @@ def load(content: bytes, path: Path) -> list["SavedRecording"]:
                 "Upgrade hsdisctl.",
             )
         file = msgspec.json.decode(content, type=stored.StoredFile)
+        return [SavedRecording(jvm, file.selection) for jvm in file.jvms]
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(
             f"{path} is not a whole recording: {error}", "Save it again with `asm --save`."
         ) from error
-    return [SavedRecording(jvm) for jvm in file.jvms]
+
+
+def verdict_of(recording: Recording, compilation: Compilation, blob: CodeBlob) -> Verdict:
+    """Code whose numbers are withheld would mislead the analysis, so it has its run's verdict."""
+    if isinstance(recording, SavedRecording) and blob.withheld:
+        return replace(recording.verdicts[compilation.id], blob=blob)
+    return analyse(blob, recording.jvm, recording.stub_at)
+
+
+def literals_of(
+    recording: Recording, compilation: Compilation, blob: CodeBlob, find: ClassFinder
+) -> Literals:
+    """A saved recording has its own, since the class files may have changed."""
+    if isinstance(recording, SavedRecording):
+        return recording.entry(compilation).literals
+    return CompiledBytecode(compilation.method, blob, recording.task(compilation), find).literals
 
 
 class SavedRecording(Recording):
-    def __init__(self, jvm: stored.StoredJvm) -> None:
+    def __init__(self, jvm: stored.StoredJvm, selection: stored.StoredSelection | None) -> None:
+        self.selection = selection
         self.jvm = Jvm(jvm.release, jvm.cpu, jvm.flags, label=jvm.label)
         compilations = [*(entry.compilation for entry in jvm.entries), *jvm.callers]
         # A log that gives no ids has them counted down from -1.
@@ -50,6 +69,12 @@ class SavedRecording(Recording):
         self._stored = jvm
         self._entries = {entry.compilation.id: entry for entry in jvm.entries}
         self._by_method = {_method(entry.compilation.method): entry for entry in jvm.entries}
+        self.verdicts = {
+            each.compilation.id: _verdict(each) for each in jvm.entries if each.withheld
+        }
+
+    def entry(self, compilation: Compilation) -> stored.StoredEntry:
+        return self._entries[compilation.id]
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
@@ -80,27 +105,39 @@ class SavedRecording(Recording):
         return self._stored.stubs.get(address)
 
     def _blob(self, entry: stored.StoredEntry, syntax: Syntax) -> CodeBlob:
-        code = self._in_syntax(tuple(map(_instruction, entry.instructions)), syntax)
         return CodeBlob(
             _origin(entry),
             self.jvm.cpu,
-            code,
-            constants=constants_in(entry.constants),
+            tuple(map(_instruction, self._in_syntax(entry.instructions, syntax))),
+            constants=entry.words or constants_in(entry.constants),
+            withheld=frozenset(entry.withheld),
             lost_bytes=entry.lost_bytes,
         )
 
-    def _in_syntax(self, code: tuple[Instruction, ...], syntax: Syntax) -> tuple[Instruction, ...]:
+    def _in_syntax(
+        self, code: Sequence[stored.StoredInstruction], syntax: Syntax
+    ) -> Sequence[stored.StoredInstruction]:
         cpu = CPUS.get(self.jvm.cpu or "")
-        saved_in = "att" if any("%" in each.text for each in code) else "intel"
-        if syntax == saved_in or not (cpu and cpu.is_x86):
+        if syntax == syntax_of(each.text for each in code) or not (cpu and cpu.is_x86):
             return code
         decoder = decoder_for(cpu, syntax)
         return tuple(
             replace(each, text=decoder.first(each.bytes, each.address).text)
             if each.bytes and each.kind == "code"
-            else each
+            else replace(each, text=each.other_syntax or each.text)
             for each in code
         )
+
+
+def syntax_of(texts: Iterable[str]) -> Syntax:
+    return "att" if any("%" in text for text in texts) else "intel"
+
+
+def _verdict(entry: stored.StoredEntry) -> Verdict:
+    """Its blob is empty, since the syntax is not yet chosen."""
+    facts = asdict(entry.verdict) if entry.verdict else {"jdk": None}
+    blob = CodeBlob(_origin(entry), None, ())
+    return msgspec.convert(facts | {"blob": blob}, Verdict, from_attributes=True)
 
 
 def _method(method: stored.StoredMethod) -> Method:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "hsdisctl-recording.json"
 
 
@@ -25,6 +25,7 @@ class StoredMethod(_Record, frozen=True):
 class StoredSite(_Record, frozen=True):
     method: StoredMethod
     bci: int
+    line: int | None = None
 
 
 class StoredCompilation(_Record, frozen=True):
@@ -54,6 +55,8 @@ class StoredInstruction(_Record, frozen=True):
     kind: Literal["code", "data", "padding", "unknown"] = "code"
     comments: tuple[str, ...] = ()
     heading: tuple[str, ...] = ()
+    other_syntax: str = ""
+    """On x86, where the bytes are withheld: Intel's text if `text` is AT&T's, or the reverse."""
 
 
 class StoredReceiver(_Record, frozen=True):
@@ -112,6 +115,63 @@ class StoredUse(_Record, frozen=True):
     reason: str = ""
 
 
+class StoredVectors(_Record, frozen=True):
+    use: str | None
+    bits: int | None
+    operations: tuple[str, ...] = ()
+
+
+class StoredBlocker(_Record, frozen=True):
+    id: str
+    variant: str = ""
+    subject: str = ""
+
+
+class StoredLoop(_Record, frozen=True):
+    """It has no step, since that may be a folded value."""
+
+    address: int
+    place: tuple[StoredSite, ...]
+    role: str
+    depth: int
+    addresses: tuple[int, ...]
+    slow_addresses: tuple[int, ...]
+    vectors: StoredVectors
+    range_checks: int | None = None
+    calls: tuple[str, ...] | None = None
+    barriers: tuple[str, ...] | None = None
+    allocations: int = 0
+    why_scalar: tuple[StoredBlocker, ...] = ()
+
+
+class StoredSlowPath(_Record, frozen=True):
+    address: int
+    type: str | None
+    stack: tuple[StoredSite, ...]
+
+
+class StoredCallee(_Record, frozen=True):
+    kind: str
+    name: str
+    stack: tuple[StoredSite, ...] = ()
+    type: str | None = None
+
+
+class StoredVerdict(_Record, frozen=True):
+    jdk: int | None
+    is_followed: bool
+    is_decoded: bool
+    loops: tuple[StoredLoop, ...]
+    calls: tuple[str, ...] | None
+    barriers: tuple[str, ...] | None
+    allocations: tuple[StoredSlowPath, ...]
+    locks: tuple[StoredSlowPath, ...]
+    cold: dict[int, str]
+    checks: dict[int, str]
+    callees: dict[int, StoredCallee]
+    traps: dict[int, int]
+
+
 class StoredEntry(_Record, frozen=True):
     compilation: StoredCompilation
     origin: StoredOrigin
@@ -120,8 +180,14 @@ class StoredEntry(_Record, frozen=True):
     deoptimizations: tuple[StoredDeoptimization, ...] | None = None
     lost_compilations: int = 0
     constants: str = ""
-    """Rows of the constant table, as HotSpot prints them."""
+    """Format 1's constant table, in rows as HotSpot prints them."""
     lost_bytes: int = 0
+    words: dict[int, int] = {}
+    """Format 2's constant table, by address."""
+    literals: dict[str, tuple[str, ...]] = {}
+    withheld: tuple[int, ...] = ()
+    verdict: StoredVerdict | None = None
+    """Only where numbers are withheld, so that it cannot be worked out again."""
 
 
 class StoredJvm(_Record, frozen=True):
@@ -137,9 +203,21 @@ class StoredJvm(_Record, frozen=True):
     stubs: dict[int, str]
 
 
+class StoredSelection(_Record, frozen=True):
+    """What `asm` was asked for. The recording says nothing about any other code."""
+
+    names: tuple[str, ...]
+    tier: int | None
+    osr: bool
+    every: bool
+    copies: bool
+
+
 class StoredVersion(_Record, frozen=True):
     format: int
 
 
 class StoredFile(StoredVersion, frozen=True):
     jvms: tuple[StoredJvm, ...]
+    selection: StoredSelection | None = None
+    """Format 1 does not say."""

@@ -29,7 +29,10 @@ def test_it_answers_as_its_run_did_and_keeps_no_secret(hsdisctl, tmp_path):
 
     def answers(said):
         keys = ("method", "loops", "calls", "inlined_into", "barriers", "deoptimizations")
-        return [[each[key] for key in keys] for each in json.loads(said.stdout)["compilations"]]
+        compilations = json.loads(said.stdout)["compilations"]
+        for loop in (loop for each in compilations for loop in each["loops"]):
+            del loop["step"]  # it is withheld
+        return [[each[key] for key in keys] for each in compilations]
 
     assert answers(hsdisctl(*asked, "--log", tmp_path)) == answers(first)
 
@@ -131,9 +134,19 @@ def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
 def test_a_newer_or_damaged_file_is_refused_by_name(hsdisctl, tmp_path):
     content = (FORMAT_1 / "hsdisctl-recording.json").read_text()
     for text, words in (
-        (content.replace('"format":1', '"format":2'), "Upgrade hsdisctl"),
+        (content.replace('"format":1', '"format":99'), "Upgrade hsdisctl"),
         (content[:2000], "is not a whole recording"),
         (f"<<<<<<< HEAD\n{content}", "is not a whole recording"),
     ):
         (tmp_path / saved.FILE_NAME).write_text(text)
         assert words in hsdisctl("asm", "a::b", "--log", tmp_path, status=2).stderr
+
+
+def test_a_recording_is_replaced_only_when_that_is_asked_for(hsdisctl, tmp_path):
+    file = tmp_path / saved.FILE_NAME
+    file.write_text("precious")
+    refused = hsdisctl("asm", "a::b", "--save", tmp_path, "--", "NoSuchProgram", status=2)
+    assert "--overwrite" in refused.stderr
+    assert file.read_text() == "precious"
+    hsdisctl("asm", "Causes::escapes", "--log", FORMAT_1, "--save", tmp_path, "--overwrite")
+    assert "escapes" in file.read_text()

@@ -1,0 +1,206 @@
+"""No value that C2 folded reaches a saved recording, and what is left still answers truly."""
+
+import base64
+import json
+import os
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from hsdisctl.analysis.code import Code
+from hsdisctl.model.code import CodeBlob, Instruction, Origin
+from hsdisctl.sources import saved
+from hsdisctl.sources.saved.withholding import Withholder
+
+SOURCE = Path(__file__).with_name("Folded.java")
+KEY, NUMBER = "sk_live_9fQ2xA7b", 4111111111654321
+SMALL, OFFSET = 654321, 321
+FOLDING = (
+    "key",
+    "getter",
+    "trusted",
+    "table",
+    "divided",
+    "displaced",
+    "mixed",
+    "vector",
+    "strided",
+)
+PLAIN = ("plain", "plainLoop")
+METHODS = (*(f"Folded::{name}" for name in (*FOLDING, *PLAIN)), "--callers", "none")
+FLAGS = ("-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=2000", f"-Dnumber={NUMBER}")
+
+
+def compiled(jdk, source, folder):
+    subprocess.run([jdk / "bin/javac", "-d", folder, source], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def classes(machine_jdk, tmp_path_factory):
+    return compiled(machine_jdk, SOURCE, tmp_path_factory.mktemp("classes"))
+
+
+@pytest.fixture(scope="module")
+def asm(hsdisctl):
+    def run(*words):
+        return json.loads(hsdisctl("asm", "--json", *words, env={"API_KEY": KEY}).stdout)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def launched(asm, classes, machine_jdk, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    program = ("--jdk", machine_jdk, "--", *FLAGS, "-cp", classes, "Folded")
+    return folder, asm(*METHODS, "--constants", "--save", folder, *program)
+
+
+def entries(folder):
+    (jvm,) = json.loads((folder / saved.FILE_NAME).read_text())["jvms"]
+    return {each["compilation"]["method"]["name"]: each for each in jvm["entries"]}
+
+
+def assert_has_no_secret(folder):
+    found = entries(folder)
+    assert found.keys() >= set(FOLDING)
+    magic = -(-(1 << 50) // SMALL)
+    rate = int.from_bytes(struct.pack(">d", NUMBER))
+    for name in FOLDING:
+        entry = found[name]
+        text = " ".join(
+            each["text"] + each.get("other_syntax", "") for each in entry["instructions"]
+        )
+        code = b"".join(base64.b64decode(each["bytes"]) for each in entry["instructions"])
+        assert entry["withheld"]
+        for value in (NUMBER, SMALL, rate, magic):
+            assert f"{value:x}" not in json.dumps(entry)
+            assert str(value) not in json.dumps(entry)
+            assert value.to_bytes(8, "little").rstrip(b"\0") not in code
+        for value in (OFFSET, 16 + 4 * OFFSET, *KEY.encode()):
+            assert f"${value:#x}," not in text.replace(f"${value:#x}, %rsp", "")
+            assert f"{value:#x}(%r" not in text.replace("(%rsp", "").replace("(%r15", "")
+
+
+def test_a_launched_run_keeps_no_folded_value(launched):
+    folder, answer = launched
+    assert f"{SMALL:x}" in json.dumps(answer)  # a listing does show it
+    assert_has_no_secret(folder)
+
+
+def test_code_that_can_fold_nothing_is_kept_whole(asm, launched):
+    folder, answer = launched
+    again = asm(*METHODS, "--log", folder)
+    for first, second in zip(answer["compilations"], again["compilations"], strict=True):
+        if first["method"].partition("::")[2] in PLAIN:
+            for key in ("text", "bytes"):
+                codes = [[x[key] for x in each["instructions"]] for each in (first, second)]
+                assert codes[0] == codes[1]
+            assert first["loops"] == second["loops"]
+
+
+@pytest.mark.parametrize("syntax", ["att", "intel"])
+def test_the_verdicts_are_the_runs_but_for_the_step(asm, launched, syntax):
+    folder, answer = launched
+    again = asm(*METHODS, "--syntax", syntax, "--log", folder)
+    for first, second in zip(answer["compilations"], again["compilations"], strict=True):
+        if first["method"].partition("::")[2] in FOLDING:
+            assert second["loops"] == [loop | {"step": None} for loop in first["loops"]]
+            for key in ("calls", "barriers", "allocations"):
+                assert second[key] == first[key]
+            assert any("withheld" in note for note in second["notes"])
+            assert syntax == "att" or not any("%" in x["text"] for x in second["instructions"])
+
+
+def test_a_comparison_is_unsettled_by_what_is_withheld(asm, launched):
+    folder, _ = launched
+    compared = asm(*METHODS, "--log", folder, "--vs-log", folder)
+    same = {each["method"].partition("::")[2]: each["same"] for each in compared["differences"]}
+    assert same == dict.fromkeys(FOLDING) | dict.fromkeys(PLAIN, True)
+    assert compared["same"] is None
+
+
+def test_saving_a_recording_again_loses_nothing_that_it_withholds(asm, launched, tmp_path):
+    asm(*METHODS, "--log", launched[0], "--save", tmp_path)
+    first, second = entries(launched[0]), entries(tmp_path)
+    assert first == second
+
+
+@pytest.mark.lab
+def test_a_comparison_sees_a_literal_change_beside_a_secret(asm, launched, machine_jdk, tmp_path):
+    source = tmp_path / SOURCE.name
+    source.write_text(SOURCE.read_text().replace("1000003", "1000033"))
+    program = ("--", *FLAGS, "-cp", compiled(machine_jdk, source, tmp_path), "Folded")
+    compared = asm(*METHODS, "--vs-log", launched[0], *program)
+    same = {each["method"].partition("::")[2]: each["same"] for each in compared["differences"]}
+    assert same == dict.fromkeys(FOLDING) | {"mixed": False, "plain": False, "plainLoop": True}
+
+
+@pytest.mark.lab
+@pytest.mark.needs("siblings")
+def test_a_running_jvm_keeps_no_folded_value(asm, classes, machine_jdk, tmp_path):
+    command = [machine_jdk / "bin/java", *FLAGS, "-cp", classes, "Folded", "wait"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | {"API_KEY": KEY}, **pipes) as jvm:
+        jvm.stdout.readline()
+        asm(*METHODS, "--constants", "--pid", jvm.pid, "--save", tmp_path)
+    assert_has_no_secret(tmp_path)
+    assert not any(entries(tmp_path)[name].get("withheld") for name in PLAIN)
+
+
+@pytest.mark.lab
+def test_a_log_without_class_files_keeps_no_folded_value(asm, classes, machine_jdk, tmp_path):
+    copy, log = shutil.copytree(classes, tmp_path / "classes"), tmp_path / "jvm.log"
+    logging = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", f"-XX:LogFile={log}")
+    printing = "-XX:CompileCommand=print,Folded::*"
+    command = [machine_jdk / "bin/java", *FLAGS, *logging, printing, "-cp", copy, "Folded"]
+    subprocess.run(command, env=os.environ | {"API_KEY": KEY}, capture_output=True, check=True)
+    shutil.rmtree(copy)
+    asm(*METHODS, "--log", log, "--save", tmp_path / "saved")
+    assert_has_no_secret(tmp_path / "saved")
+
+
+@pytest.mark.parametrize(
+    ("cpu", "text", "kept"),
+    [
+        ("x86_64", "xorl $0x73, %r10d", "xorl $?, %r10d"),
+        ("x86_64", "movl -0x514(%rsi, %r10, 4), %eax", "movl ?(%rsi, %r10, ?), %eax"),
+        ("x86_64", "mov eax, dword ptr [rsi + r8*4 - 0x14]", "mov eax, dword ptr [rsi + r8*? + ?]"),
+        ("x86_64", "movl $-0x73, 0x8(%rsp)", "movl $?, 0x8(%rsp)"),
+        ("x86_64", "mov dword ptr [rsp + 8], 0FFh", "mov dword ptr [rsp + 8], ?"),
+        ("x86_64", "subq $0x30, %rsp", None),
+        ("x86_64", "cmpb $0, 0x40(%r15)", None),
+        ("x86_64", "vpxord 0x40(%rip){1to16}, %zmm0, %zmm1", None),
+        ("aarch64", "movk x10, #0x9fb1, lsl #16", "movk x10, #?, lsl #?"),
+        ("aarch64", "mov w0, #0x73 // #115", "mov w0, #? // #?"),
+        ("aarch64", "fmov d16, #-1.250000000000000000e+01", "fmov d16, #?"),
+        ("aarch64", "movi v16.4s, #0x41", "movi v16.4s, #?"),
+        ("aarch64", "ldr w0, [x1, #1300]", "ldr w0, [x1, #?]"),
+        ("aarch64", "stp x29, x30, [sp, #16]", None),
+        ("ppc64le", "xori r3, r3, 115", "xori r3, r3, ?"),
+        ("riscv64", "ld a0, 1300(sp)", "ld a0, ?(sp)"),
+        ("s390x", "xilf %r2, 654321", "xilf %r2, ?"),
+        (None, "xor $0x73,%eax", "xor $?,%eax"),
+    ],
+)
+def test_numbers_stay_only_in_the_jvms_own_places(cpu, text, kept):
+    result = withheld(cpu, Instruction(0x1000, b"\x90", text))
+    assert (result.text, result.bytes) == ((kept, b"") if kept else (text, b"\x90"))
+
+
+def test_a_branch_keeps_its_target_and_not_the_bit_that_it_tests():
+    branch = Instruction(0x1000, b"\x90", "tbz w1, #13, 0x71000", target=0x71000)
+    assert withheld("aarch64", branch).text == "tbz w1, #?, 0x71000"
+
+
+def test_what_may_be_decoded_from_a_value_is_withheld_whole():
+    doubtful = Instruction(0x1000, b"sk", "jae 0x7106d", target=0x7106D, certain=False)
+    result = withheld("x86_64", doubtful)
+    assert (result.text, result.bytes, result.target) == ("?", b"", None)
+
+
+def withheld(cpu, instruction):
+    return Withholder(Code(CodeBlob(Origin(), cpu, (instruction,))), None).instruction(0)
