@@ -47,7 +47,7 @@ class Converted(Struct, Generic[T], frozen=True):
     crash: Crash | None
     cpu: str | None
     has_result: bool
-    passed_over: frozenset[str]
+    skipped: frozenset[str]
     """The names of the blocks that were not asked for."""
     text: str
     """The page as it was, if it has no result."""
@@ -70,24 +70,24 @@ def convert(
 ) -> Iterator[Converted[T]]:
     """Ends with an error if the log has no code; a small log then gives no pages at all."""
     held: list[Converted[T]] = []
-    passed_over: set[str] = set()
+    skipped: set[str] = set()
     found, start = False, ""
     for number, page in enumerate(_each_page(stream, request, form, in_parallel)):
         found = found or page.has_result
         if not found:
-            passed_over.update(page.passed_over)
+            skipped.update(page.skipped)
             start += page.text[: _TEXT_KEPT - len(start)]
         held.append(page)
         if found or number >= _PAGES_HELD_BACK:
             yield from held
             held.clear()
-    if not (found or passed_over or start.strip()):
+    if not (found or skipped or start.strip()):
         raise InputError(
             "There is nothing to decode: the input is empty.",
             "Check that the JVM or command that should have written it did not fail first.",
         )
     if not found:
-        raise _no_such_method(request, passed_over) if passed_over else NoCodeError(start)
+        raise _no_such_method(request, skipped) if skipped else NoCodeError(start)
 
 
 def _each_page(
@@ -99,10 +99,10 @@ def _each_page(
 
 
 def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converted[T]:
-    passed_over: set[str] = set()
+    skipped: set[str] = set()
 
     def wanted(origin: Origin) -> bool:
-        passed_over.add(origin.name)
+        skipped.add(origin.name)
         return any(matches(pattern, origin) for pattern in request.methods)
 
     options = Options(request.syntax, wanted if request.methods else None, request.constants)
@@ -117,8 +117,8 @@ def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converte
         body = form([item for item in items if not isinstance(item, Crash)])
         has_result = bool(blocks or crash or _OPTO_ASSEMBLY.search(page.text))
     cpu = page.cpu.name if page.cpu else next((block.cpu for block in blocks if block.cpu), None)
-    text = "" if has_result or passed_over else page.text
-    return Converted(body, crash, cpu, has_result, frozenset(passed_over), text)
+    text = "" if has_result or skipped else page.text
+    return Converted(body, crash, cpu, has_result, frozenset(skipped), text)
 
 
 def _shown(item: reader.Item) -> reader.Item:

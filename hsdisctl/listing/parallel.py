@@ -5,13 +5,12 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from multiprocessing import parent_process
+from typing import TypeVar
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.target import cores
-
-if TYPE_CHECKING:  # it is imported on first use, which a small log never comes to
-    from concurrent.futures import Executor, Future
 
 P = TypeVar("P")
 T = TypeVar("T")
@@ -27,8 +26,6 @@ def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
     if not pool:
         yield from map(convert, pages)
         return
-
-    from concurrent.futures import BrokenExecutor
 
     waiting: deque[Future[T]] = deque()
     try:
@@ -46,9 +43,7 @@ def map_pages(convert: Callable[[P], T], pages: Iterable[P]) -> Iterator[T]:
         ) from error
 
 
-def _pool(count: int) -> "Executor | None":
-    from concurrent.futures import ProcessPoolExecutor
-
+def _pool(count: int) -> Executor | None:
     try:
         return ProcessPoolExecutor(count, initializer=_follow_parent)
     except (NotImplementedError, OSError):  # some containers have no shared memory for its locks
@@ -56,11 +51,9 @@ def _pool(count: int) -> "Executor | None":
 
 
 def _submitted(
-    pool: "Executor", convert: Callable[[P], T], pages: Iterable[P]
-) -> "Iterator[Future[T]]":
-    """A failure to read takes its turn, so that the pages before it are not lost."""
-    from concurrent.futures import Future
-
+    pool: Executor, convert: Callable[[P], T], pages: Iterable[P]
+) -> Iterator[Future[T]]:
+    """An error in reading comes as the last future, so that the pages before it are not lost."""
     try:
         for page in pages:
             yield pool.submit(convert, page)
@@ -72,7 +65,6 @@ def _submitted(
 
 def _follow_parent() -> None:
     """Leaves Ctrl-C to the parent, and ends with it even if it is killed."""
-    from multiprocessing import parent_process
 
     def wait() -> None:
         if parent := parent_process():

@@ -1,4 +1,4 @@
-"""The front stage of every reader: a log's bytes as the text that the JVM wrote."""
+"""Turns a log's bytes back into the text that the JVM wrote. Every reader starts here."""
 
 import io
 import tempfile

@@ -99,11 +99,8 @@ def command(
     if as_json:
         output.print_json(json_view.as_json(profile, shareable))
     else:
-        typed = (
-            content.next_command(profile, [*target, *repeated(arguments)])
-            if arguments
-            else shareable
-        )
+        again = [*target, *repeated(arguments)] if arguments else None
+        typed = content.next_command(profile, again) if again else shareable
         output.show(report.lines(profile, sources, typed, is_brief=bool(html)))
 
 

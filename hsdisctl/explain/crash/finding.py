@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from hsdisctl.listing.crash.frames import CrashFrame
+from hsdisctl.model import compilers
 from hsdisctl.model.java.flags import for_flag
 from hsdisctl.model.java.method import Method
-
-_COMPILERS = {"c1": "C1", "c2": "C2", "jvmci": "Graal (JVMCI)", "openj9": "OpenJ9's JIT"}
 
 
 class RuleMatch(Struct, frozen=True):
@@ -30,7 +29,8 @@ def found(
 
 
 def compiler_name(compiler: str | None) -> str:
-    return _COMPILERS.get(compiler or "", "the JIT")
+    known = compilers.KNOWN.get(compiler or "")
+    return known.description if known else "the JIT"
 
 
 def name_of(frame: CrashFrame | None) -> str:
@@ -44,7 +44,7 @@ def name_of(frame: CrashFrame | None) -> str:
 
 def exclude_flag(method: Method, compiler: str | None) -> str:
     """As a word for a shell."""
-    if compiler == "openj9":
+    if not compilers.named(compiler).is_hotspot:
         name = f"{method.holder.replace('.', '/')}.{method.name}{method.signature}"
         return shlex.quote(f"-Xjit:exclude={{{name}}}")
     return shlex.quote(f"-XX:CompileCommand=exclude,{for_flag(method)}")

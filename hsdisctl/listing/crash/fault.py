@@ -69,13 +69,7 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | CodeBlob |
     if facts.is_empty and not banners.is_report(text):
         yield from blocks.read(replace(page, is_crash=False), options)
         return
-    if facts.vm == "native-image":
-        found = re.search(f"(?m)^(?:{other_vms.IMAGE_DUMP_ROW})+", text)
-        dump = slice(*found.span()) if found else None
-        dumped = re.sub(r"> | 0x(?=\w\w\b)", " ", found[0]) if found else ""
-    else:
-        dump = _find_dump(text)
-        dumped = text[dump] if dump else ""
+    dump, dumped = _image_dump(text) if facts.vm == "native-image" else _hotspot_dump(text)
     cpu = page.cpu or _cpu_of(facts, dumped)
     if not cpu:
         yield Crash(facts, None, "undecoded" if dump else "empty")
@@ -98,7 +92,7 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | CodeBlob |
     method = next((it.instructions for it in decoded if _starts_at(it.instructions, facts.pc)), ())
     around = _decode_dump(rows, facts, method, decoder)
 
-    yield _diagnose(facts, rows, tuple(map(shown_instruction, method or around)), decoder)
+    yield _diagnose(facts, rows, method or around, decoder)
     yield from above
     if not around:
         yield text[dump]
@@ -116,17 +110,25 @@ def _cpu_of(facts: CrashReport, dumped: str) -> Cpu | None:
     return cpus.cpu_of_code(64, lambda cpu: b"".join(hexrows.parse(dumped, cpu).runs.values()))
 
 
-def _find_dump(text: str) -> slice | None:
+def _image_dump(text: str) -> tuple[slice | None, str]:
+    """Where a native image's bytes around pc are, and those rows as HotSpot would write them."""
+    if not (found := re.search(f"(?m)^(?:{other_vms.IMAGE_DUMP_ROW})+", text)):
+        return None, ""
+    return slice(*found.span()), re.sub(r"> | 0x(?=\w\w\b)", " ", found[0])
+
+
+def _hotspot_dump(text: str) -> tuple[slice | None, str]:
     """The rows after `Instructions:`, with any lines that another program printed among them."""
     if not (title := re.search(hs_err.DUMP_TITLE, text)):
-        return None
+        return None, ""
     pc, end = int(title[1], 16), title.end()
     while gap := re.compile(_GAP_BEFORE_ROW).match(text, end):
         rows = finding.DUMP.match(text, gap.end())
         if not rows or (gap[0] and abs(int(gap[1], 16) - pc) > _DUMP_REACH):
             break
         end = rows.end()
-    return slice(title.end(), end) if end > title.end() else None
+    dumped = text[title.end() : end]
+    return slice(title.end(), end) if dumped else None, dumped
 
 
 def _decode_dump(
@@ -154,6 +156,7 @@ def _starts_at(code: Instructions, address: int | None) -> Instruction | None:
 
 def _diagnose(facts: CrashReport, rows: HexRows, code: Instructions, decoder: Decoder) -> Crash:
     cpu, pc = decoder.cpu, facts.pc
+    code = tuple(map(shown_instruction, code))
     dump: Dump = "unreadable" if rows.has_unreadable else "decoded" if rows.runs else "empty"
     at_pc = rows.bytes_from(pc) if pc and not facts.stop else b""
     fault = decoder.first(at_pc, pc) if pc and at_pc else None

@@ -53,12 +53,8 @@ def parse(log: str) -> CrashReport:
     about_thread = text.partition("P R O C E S S")[0]
     signal = re.search(_SIGNAL, about_thread)
     siginfo = _first(r"siginfo: ?(.*)", about_thread) or ""
-    code = _first(r"si_code[:=] ?-?\d+ \((\w+)\)", siginfo)
-    if "si_code=128 ()" in siginfo:  # which JDK 6 and 7 have no name for
-        code = "SI_KERNEL"
-    fault = re.search(_FAULT_ADDRESS, siginfo)
-    if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
-        fault = None  # the report is cut off inside the address
+    code = _signal_code(siginfo)
+    fault = _fault(siginfo, signal, text)
     fault_address = int(fault[2], 16) if fault else None
     dump_pc = _number(_first(DUMP_TITLE, text))
     registers = _registers(about_thread)
@@ -67,10 +63,7 @@ def parse(log: str) -> CrashReport:
     pc = int(signal[2], 16) if signal else dump_pc
     is_zero = re.search(r"Java VM: .{0,40}Zero VM", about_thread) is not None
     native_frames = _frames("Native frames:", about_thread.rpartition("Retrying call stack")[2])
-    problem = _first(rf"Problematic frame{_BELOW}(.*)", about_thread)
-    frame = read_frame(problem or "")
-    if native_frames and not (frame or stop):  # a paste that begins below the report's head
-        frame = native_frames[0]
+    frame = _problematic_frame(about_thread, () if stop else native_frames)
     is_named = frame and (frame.library or frame.is_generated)
     dump_file = _mapping(dump_pc, text) if dump_pc and not is_named else None
     task = _first(rf"Current CompileTask{_BELOW}(.*)", about_thread)
@@ -122,6 +115,26 @@ def _tidied(report: str) -> str:
     head = re.match(r"[\s#]*+.*", text)
     cut = head.end() if head else 0
     return re.sub(r" #(?= |$)", "\n#", text[:cut]) + text[cut:]
+
+
+def _signal_code(siginfo: str) -> str | None:
+    if "si_code=128 ()" in siginfo:  # JDK 6 and 7 have no name for it
+        return "SI_KERNEL"
+    return _first(r"si_code[:=] ?-?\d+ \((\w+)\)", siginfo)
+
+
+def _fault(siginfo: str, signal: re.Match[str] | None, text: str) -> re.Match[str] | None:
+    """The kind of access and its address, unless the report is cut off inside that address."""
+    fault = re.search(_FAULT_ADDRESS, siginfo)
+    if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
+        return None
+    return fault
+
+
+def _problematic_frame(text: str, native_frames: tuple[CrashFrame, ...]) -> CrashFrame | None:
+    """A paste that begins below the report's head still has it at the top of the stack."""
+    named = read_frame(_first(rf"Problematic frame{_BELOW}(.*)", text) or "")
+    return named or next(iter(native_frames), None)
 
 
 def _unnamed_signal(exception_code: str | None, siginfo: str) -> str | None:

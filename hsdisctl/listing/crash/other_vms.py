@@ -6,6 +6,7 @@ from hsdisctl.listing.crash.frames import CompileTask, CrashFrame, method_named
 from hsdisctl.listing.crash.hs_err import operation
 from hsdisctl.listing.crash.machine import CrashedHost
 from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
+from hsdisctl.model.compilers import OPENJ9
 from hsdisctl.model.java.method import Method
 from hsdisctl.privacy.output import register_meaning, stop_message
 
@@ -62,14 +63,14 @@ def _openj9(text: str) -> CrashReport:
         frame=frame,
         java_frames=(frame,) if frame and running else (),
         thread=Thread(_OPENJ9_STATES.get(kind[2]) if kind else None),
-        compile_task=CompileTask("openj9", compiling) if compiling else None,
+        compile_task=CompileTask(OPENJ9.name, compiling) if compiling else None,
         machine=CrashedHost(cpu=fields.get("CPU")),
     )
 
 
 def _openj9_frame(running: Method | None, fields: dict[str, str]) -> CrashFrame | None:
     if running:
-        return CrashFrame("compiled", fields["Compiled_method"], running, "openj9")
+        return CrashFrame("compiled", fields["Compiled_method"], running, OPENJ9.name)
     if "Module" not in fields:
         return None
     library, symbol = re.split(r"[/\\]", fields["Module"])[-1], fields.get("Symbol")

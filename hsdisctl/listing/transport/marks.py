@@ -19,7 +19,7 @@ _LEADS = {
     _CRASH: re.compile(r"An? (?:fatal|unexpected)\Z"),
 }
 """The marks that matter most share these endings, so that one search finds several."""
-_LESSER_LINE = r"""(?x) (?<![ ]) [ ]*+ (?<![^\s"])
+_LOG_LINE = r"""(?x) (?<![ ]) [ ]*+ (?<![^\s"])
     (?: \d++\ +\d++\ [ %s!bn]{5,}+(?:[0-4]\ +)?[\w.$/]++:: | @\ \d++\ +[\w.$/]++::
       | \[[\d.]++s\]\[ | Compile(?:Command|rOracle):\  | JvmtiExport\  | \#\ \{method\}
       | \[\ \[\ \w*Segfault | <(?:writer|task_queued|nmethod)\ \w+=' | <jitlog>
@@ -44,14 +44,14 @@ def offsets(text: str) -> list[int]:
     return sorted(found)
 
 
-def lesser_line(text: str) -> int | None:
-    """Where the first line of some other kind begins, with its indentation. For a paste."""
-    found = re.search(_LESSER_LINE, text[:_LONGEST_PASTE])
+def log_line(text: str) -> int | None:
+    """Where a paste's first line of the JIT's logging begins, with its indentation."""
+    found = re.search(_LOG_LINE, text[:_LONGEST_PASTE])
     return found and found.start()
 
 
 def are_in(text: str) -> bool:
-    return bool(offsets(text)) or lesser_line(text) is not None
+    return bool(offsets(text)) or log_line(text) is not None
 
 
 def _occurrences(mark: str, text: str) -> Iterator[int]:

@@ -1,6 +1,10 @@
 """Opens compressed files and archives, and names what is not text."""
 
 import re
+import shutil
+import tarfile
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
@@ -109,14 +113,12 @@ def is_damage(error: Exception) -> bool:
 
 
 def _zipped(stream: Stream, depth: int) -> Iterator[tuple[str, Stream]]:
-    import shutil
-    import tempfile
-    import zipfile
-
     with ExitStack() as stack:
         file = cast(IO[bytes], stream)
         if depth or not stream.seekable():  # its index is at its end
-            shutil.copyfileobj(file, file := stack.enter_context(tempfile.TemporaryFile()))
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy)
+            file = copy
         try:
             archive = stack.enter_context(zipfile.ZipFile(file))
             for sign, kind, next_step in _ZIPPED_KINDS:
@@ -134,8 +136,6 @@ def _zipped(stream: Stream, depth: int) -> Iterator[tuple[str, Stream]]:
 
 
 def _tarred(stream: Any) -> Iterator[tuple[str, Stream]]:
-    import tarfile
-
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for entry in archive:
             if entry.isfile():

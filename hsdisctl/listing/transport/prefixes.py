@@ -42,7 +42,7 @@ class _Candidate(Struct, frozen=True):
     line: int
     sample: str
     """What stands on that line before the JVM's text."""
-    is_lesser: bool = False
+    needs_every_line: bool = False
     """Whether the lines below may be of any kind, so that all of them must have the prefix."""
 
 
@@ -79,16 +79,16 @@ class _Remover:
         for at in offsets:
             start, before = _before(text, at)
             if is_indent := before.removesuffix("# ").isspace() and not self._known:
-                yield _Candidate(start, before.removesuffix("# "), is_lesser=True)
+                yield _Candidate(start, before.removesuffix("# "), needs_every_line=True)
             if not is_indent and not _OWN_MARGIN.fullmatch(before):
                 yield _Candidate(start, _OWN_END.sub("", before))
         if self._has_marks or self._known:
             return
         # What follows is for a paste. In a log, a program may print such lines itself.
-        if not self._has_begun and (at_lesser := marks.lesser_line(text)):
-            start, before = _before(text, at_lesser)
+        if not self._has_begun and (at_log_line := marks.log_line(text)):
+            start, before = _before(text, at_log_line)
             if not _OWN_MARGIN.fullmatch(before):
-                yield _Candidate(start, before, is_lesser=True)
+                yield _Candidate(start, before, needs_every_line=True)
         if row := _ROW.search(text):
             start, before = _before(text, row.start())
             if not _OWN_MARGIN.fullmatch(before):
@@ -106,7 +106,7 @@ def _is_confirmed(candidate: _Candidate, below: list[str], is_last: bool) -> boo
     shape = _shape_of(candidate.sample)
     lines = [(line, shape.match(line)) for line in below if shape.sub("", line).strip()]
     needed = min(_CONFIRMATIONS, len(lines)) if is_last else _CONFIRMATIONS
-    if candidate.is_lesser:
+    if candidate.needs_every_line:
         return len(lines) >= max(needed, 1) and all(found for _, found in lines[:5])
     return (
         sum(bool(found and _JVM_LINE.match(line, found.end())) for line, found in lines) >= needed

@@ -1,4 +1,4 @@
-"""Gives back what our flags take from a program: its JVM's own console output, and its own log.
+"""Restores the JVM's console output and the program's own log, which our flags redirect.
 
 HotSpot prints code where it prints thread dumps and last words, so all of that goes to our log.
 This follows each log as it grows, and passes on what we did not ask for.
@@ -14,6 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.sources.launched.flags import LOG_PREFIX, Flags, logging_flags
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE
@@ -22,8 +24,7 @@ Sink = Callable[[bytes], None]
 
 _INTERVAL = 0.1
 _CHUNK = 1 << 20
-_FULL = 256 * 1024
-"""Bytes that are free."""
+_LEAST_FREE_BYTES = 256 * 1024
 _ARGUMENTS = re.compile(rb"(?s)<args>\r?\n(.*?)</args>")
 _LOG_SWITCH = re.compile(rb"-XX:([+-])(LogCompilation|LogVMOutput) ")
 """Without one of these, a JVM leaves the file that -XX:LogFile names alone."""
@@ -60,7 +61,7 @@ class Follower:
             log.close()
 
     def _catch_up(self) -> None:
-        self.disk_was_full |= shutil.disk_usage(self._folder).free < _FULL
+        self.disk_was_full |= shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES
         for path in sorted(self._folder.glob(f"{LOG_PREFIX}*.log")):
             with suppress(OSError):
                 self._logs.setdefault(path, _Log(path, self._flags, self._relay)).catch_up()
@@ -96,22 +97,18 @@ class _Log:
             yield _Console(console, self._relay, prints_code, b"-XX:+PrintFlagsFinal " in own)
         if b"+" in {name: sign for sign, name in _LOG_SWITCH.findall(own)}.values():
             names = re.findall(rb"-XX:LogFile=(.*?) (?=-|$)", own)
-            path = self._theirs(os.fsdecode(names[-1]) if names else "hotspot_%p.log")
+            path = self._own_log_path(os.fsdecode(names[-1]) if names else "hotspot_%p.log")
             self._copy = path.open("wb", buffering=0)
             yield _Copy(self._copy, prints_code)
 
     def _without_ours(self, arguments: bytes) -> bytes:
-        """Ours come more than once if they travel in the environment. The program may have the
-        same flag too.
-        """
+        """Removes each of our flags as often as we gave it, so that the program's copy stays."""
         times = arguments.count(os.fsencode(logging_flags(self._path.parent)[-1]))
         for flag in self._flags.all:
             arguments = arguments.replace(os.fsencode(f"{flag} "), b"", times)
         return arguments
 
-    def _theirs(self, name: str) -> Path:
-        import psutil
-
+    def _own_log_path(self, name: str) -> Path:
         pid = self._path.stem.removeprefix(LOG_PREFIX)
         name = name.replace("%p", pid).replace("%t", time.strftime("%Y-%m-%d_%H-%M-%S"))
         with suppress(psutil.Error, ValueError):
@@ -152,6 +149,8 @@ class _Reader:
 
 
 class _Console(_Reader):
+    """Relays what the JVM would have printed without our flags."""
+
     def __init__(self, offset: int, relay: Sink, shows_code: bool, shows_flags: bool) -> None:
         super().__init__(offset)
         self._relay, self._shows_code, self._shows_flags = relay, shows_code, shows_flags

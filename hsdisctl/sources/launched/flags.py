@@ -77,7 +77,7 @@ def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Seque
         f"-XX:PrintAssemblyOptions=encoding{',intel' if printing.syntax == 'intel' else ''}",
         f"{_COMMAND}quiet",
         *(_COMMAND + command.format(method) for method in methods for command in commands),
-        *_steering(scope, printing, program, folder),
+        *_directive_flags(scope, printing, program, folder),
         *jmh.blackholes(program),
     ]
     altering = [f"{_COMMAND}dontinline,{method}" for method in scope.methods if printing.no_inline]
@@ -104,21 +104,24 @@ def launch(
     if program.arguments and not jmh.drops_flags(program) and not program.has_option_file:
         return program.launch(flags.all, settings)
     command, environment = program.launch((), settings)
-    recent = [x for x in flags.all if x.startswith(_DIRECTIVES) or x in jmh.BLACKHOLES]
-    others = [flag for flag in flags.all if flag not in recent]
+    since_jdk_9 = [x for x in flags.all if x.startswith(_DIRECTIVES) or x in jmh.BLACKHOLES]
+    others = [flag for flag in flags.all if flag not in since_jdk_9]
     room = _LONGEST_TOOL_OPTIONS - len(environment.get("JAVA_TOOL_OPTIONS", ""))
-    add_options(environment, "JAVA_TOOL_OPTIONS", _within(room, others, folder / COMMAND_FILE))
+    add_options(environment, "JAVA_TOOL_OPTIONS", _fitted(room, others, folder / COMMAND_FILE))
     # A script may replace any one of the variables, so each has to do without the others.
     logging = logging_flags(folder) if flags.observing else ()
-    if recent:  # JDK 8 does not read this one
-        add_options(environment, "JDK_JAVA_OPTIONS", [*logging, *recent])
-    winning = [flag for flag in flags.altering if not flag.startswith(_COMMAND)]
-    add_options(environment, "_JAVA_OPTIONS", [*logging, *winning])  # after the command's own
+    if since_jdk_9:  # JDK 8 would refuse these, and does not read this variable
+        add_options(environment, "JDK_JAVA_OPTIONS", [*logging, *since_jdk_9])
+    overriding = [flag for flag in flags.altering if not flag.startswith(_COMMAND)]
+    add_options(environment, "_JAVA_OPTIONS", [*logging, *overriding])  # after the command's own
     return command, environment
 
 
-def _steering(scope: PrintScope, printing: Printing, program: Program, folder: Path) -> list[str]:
-    """Only a directive can leave C1's code out. A JVM reads one file of them, and JDK 8 none."""
+def _directive_flags(
+    scope: PrintScope, printing: Printing, program: Program, folder: Path
+) -> list[str]:
+    """Only a directive can print C2's code without C1's. JDK 8 has none."""
+    # A JVM reads only one file of them, so the program's own rules ours out.
     if program.has_option(_DIRECTIVES) or not program.jdk.row.reads_directives:
         methods = dict.fromkeys((*scope.small_program, *scope.callers))
         return [f"{_COMMAND}print,{method}" for method in methods]
@@ -160,7 +163,7 @@ def _may_need_c1(program: Program) -> bool:
     )
 
 
-def _within(room: int, flags: Sequence[str], file: Path) -> list[str]:
+def _fitted(room: int, flags: Sequence[str], file: Path) -> list[str]:
     """The compile commands that do not fit go in a file.
 
     That is the last resort, since a JVM reads only one such file and the program may have its own.

@@ -20,9 +20,8 @@ from hsdisctl.jdk.launcher import (
     MODULE_PATH,
     OPTION_VARIABLES,
     JavaArguments,
+    java_arguments,
 )
-from hsdisctl.jdk.launcher import is_java as is_java
-from hsdisctl.jdk.launcher import java_arguments as java_arguments
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.model.java import classes, classfile
 from hsdisctl.model.java.classes import ClassPath
