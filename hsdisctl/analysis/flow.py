@@ -55,9 +55,7 @@ class ControlFlowGraph:
         self._cases = tables.targets(code, switches)
         self.blocks = {start: range(start, end) for start, end in pairwise(self._leaders())}
         """The instruction indexes of each basic block."""
-        self.successors = {
-            start: self._successors(indexes) for start, indexes in self.blocks.items()
-        }
+        self.successors = {start: self._successors(span) for start, span in self.blocks.items()}
         self.guessed = self._guess_cases() if switches and not self._cases else set()
         """Blocks that end in a switch, and may lead elsewhere than `successors` says."""
         self.roots = self._roots()
@@ -140,11 +138,11 @@ class ControlFlowGraph:
 
     def _awaits_patch(self, jump: int, target: int) -> bool:
         """C1 jumps to a call that overwrites this very jump, and then comes back to it."""
-        is_stub = (
-            target in self.calls and target + 1 < len(self.code) and self._never_falls_through(jump)
-        )
+        if target not in self.calls or target + 1 == len(self.code):
+            return False
         may_patch = not (self.code.jit.name and self.code.jit.is_optimizing)
-        return may_patch and is_stub and self.code.target_index(target + 1) == jump
+        comes_back = self.code.target_index(target + 1) == jump
+        return may_patch and comes_back and self._never_falls_through(jump)
 
     def _guess_cases(self) -> set[int]:
         """Without its table, a switch is taken to lead to the unreached code below it."""
@@ -179,7 +177,7 @@ class ControlFlowGraph:
         )
 
     def _loops(self, blocks: Collection[int]) -> tuple[CfgLoop, ...]:
-        """Strongly connected blocks. Those that still are without their header are inner loops."""
+        """Each strongly connected group is a loop. Removing its header shows its inner loops."""
         loops = []
         for group in components(blocks, self.successors, self.predecessors):
             entries = (b for b in group if not group.issuperset(self.predecessors[b]))

@@ -45,13 +45,11 @@ class HotInstruction(Struct, frozen=True):
 def hottest(blob: CodeBlob, weights: Mapping[int, float]) -> list[HotInstruction]:
     code = blob.instructions
     least = LEAST_SHARE * sum(weights.values())
-    hot = [index for index, each in enumerate(code) if weights.get(each.address, 0) > 0]
-    hot.sort(key=lambda index: -weights[code[index].address])
-    shown = hot[:1] + [
-        index for index in hot[1:MOST_SHOWN] if weights[code[index].address] >= least
-    ]
+    weighed = [(index, weights.get(each.address, 0)) for index, each in enumerate(code)]
+    hot = sorted((pair for pair in weighed if pair[1] > 0), key=lambda pair: -pair[1])
+    shown = hot[:1] + [pair for pair in hot[1:MOST_SHOWN] if pair[1] >= least]
     facts = Code(blob)
-    return [_describe(facts, index, weights[code[index].address]) for index in shown]
+    return [_describe(facts, index, weight) for index, weight in shown]
 
 
 def _describe(code: Code, index: int, weight: float) -> HotInstruction:
@@ -73,10 +71,8 @@ def _describe(code: Code, index: int, weight: float) -> HotInstruction:
 
 def _falls_into_next(code: Code, index: int) -> bool:
     distance = code.instructions[index + 1].address - code.instructions[index].address
-    return (
-        0 < distance <= _LONGEST_INSTRUCTION
-        and code.operations[index].control not in _NO_FALL_THROUGH
-    )
+    is_adjacent = 0 < distance <= _LONGEST_INSTRUCTION
+    return is_adjacent and code.operations[index].control not in _NO_FALL_THROUGH
 
 
 def _source(stack: Stack) -> tuple[str, ...]:
@@ -102,7 +98,6 @@ def _fence(code: Code, index: int) -> Fence:
     for each in (index, *(x for x in stores if stores[x] == stores[max(stores)])):
         annotations = code.annotations[each]
         if annotations.bytecode in ("putfield", "putstatic"):
-            return Fence(
-                store, f"{annotations.bytecode} {annotations.member}", _source(annotations.stack)
-            )
+            field = f"{annotations.bytecode} {annotations.member}"
+            return Fence(store, field, _source(annotations.stack))
     return Fence(store, None, _source(code.annotations[index].stack))

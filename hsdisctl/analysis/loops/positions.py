@@ -19,9 +19,8 @@ _FARTHEST_PREDICATE = 6
 def place_of(family: Sequence[LoopBody]) -> Stack:
     """The position of its poll or its predicates, moved up to its exit test's line if earlier."""
     annotations = family[0].cfg.code.annotations
-    positioned = [
-        annotations[index] for loop in family for index in loop.indexes if annotations[index].stack
-    ]
+    in_loops = (annotations[index] for loop in family for index in loop.indexes)
+    positioned = [each for each in in_loops if each.stack]
     tests = [
         x for loop in family for x in _exits(loop) if x.stack and x.bytecode.startswith(_JUMPS)
     ]

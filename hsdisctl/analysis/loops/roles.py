@@ -149,16 +149,16 @@ def _assign_roles(chain: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     """A chain may run through several Java loops, as when a hand-written tail follows."""
     family: LoopFamily = {}
     for number, loop in enumerate(chain):
-        stripped = loop.java_loops
+        strip_mined = loop.java_loops
         if "main" in family.values():
-            if not stripped and abs(_step(loop)) <= abs(_step(chain[number - 1])):
+            if not strip_mined and abs(_step(loop)) <= abs(_step(chain[number - 1])):
                 family[loop] = "post"
                 continue
             yield family
             family = {}
-        if stripped:
+        if strip_mined:
             family[loop] = "strip"
-            family.update(dict.fromkeys(stripped, "main"))
+            family.update(dict.fromkeys(strip_mined, "main"))
         else:
             family[loop] = "pre" if not family and _is_pre(loop, chain[number + 1 :]) else "main"
     yield family
