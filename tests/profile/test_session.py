@@ -1,0 +1,75 @@
+"""When sampling ends and which sampler is used, with a made-up JVM and made-up samplers."""
+
+import errno
+import os
+
+import pytest
+
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.profile import sampled_jvm, session
+from hsdisctl.profile.model import ProfileRequest
+from hsdisctl.profile.sampler import Sampler
+from hsdisctl.sources.live import linux
+from hsdisctl.sources.live.vm import HotSpotVm
+from tests.sources.live.made_up import LIBC, MadeUpJvm
+
+
+@pytest.fixture
+def profile(monkeypatch):
+    """Each batch has ten samples, and the JVM exits during the fourth."""
+    jvm = MadeUpJvm()
+
+    class Steady(Sampler):
+        pause = batches = 0
+
+        def __init__(self, name, error):
+            self.name = name
+            if error:
+                raise OSError(error, os.strerror(error))
+
+        def take(self):
+            self.batches += 1
+            jvm.has_exited = self.batches > 3
+            return [(1, LIBC)] * 10
+
+        def close(self):
+            pass
+
+    def run(perf_error=0, ptrace_error=0, **request):
+        monkeypatch.setattr(sampled_jvm, "PerfSampler", lambda _: Steady("perf", perf_error))
+        monkeypatch.setattr(sampled_jvm, "PtraceSampler", lambda _: Steady("ptrace", ptrace_error))
+        return session.of_process(jvm.pid, ProfileRequest(**request))
+
+    monkeypatch.setattr(session, "wait_for_vm", lambda pid: HotSpotVm(jvm))
+    monkeypatch.setattr(linux, "setting", {"kernel.perf_event_paranoid": 4}.get)
+    return run
+
+
+@pytest.mark.parametrize(
+    ("asked", "ending", "total"),
+    [
+        ({"samples": 20}, "done", 20),
+        ({"duration": 1e-9}, "done", 10),
+        ({"duration": 1000}, "exited", 30),
+    ],
+)
+def test_sampling_ends_at_the_first_limit(asked, ending, total, profile):
+    found = profile(**asked)
+    assert (found.sampler, found.ending, found.samples.total) == ("perf", ending, total)
+
+
+@pytest.mark.parametrize(
+    ("error", "said"), [(errno.EACCES, "perf_event_paranoid is 4"), (errno.EPERM, "seccomp")]
+)
+def test_ptrace_stands_in_for_perf_and_the_reason_is_given(error, said, profile):
+    found = profile(perf_error=error, samples=1)
+    assert found.sampler == "ptrace"
+    assert said in found.notes[0]
+
+
+def test_the_sampler_that_was_asked_for_is_used_or_its_refusal_is_an_error(profile):
+    assert profile(sampler="ptrace", samples=1).sampler == "ptrace"
+    with pytest.raises(HsdisctlError, match="refused perf_event_open"):
+        profile(sampler="perf", perf_error=errno.EACCES)
+    with pytest.raises(HsdisctlError, match="stop the threads"):
+        profile(sampler="ptrace", ptrace_error=errno.EPERM)
