@@ -157,6 +157,8 @@ def command(
         # The saved side is the older one, so a comparison starts from it.
         in_order = answers[::-1] if vs_log else answers
         if save and answers[0].shown:
+            if not overwrite:  # another run may have saved there meanwhile
+                saved.require_vacant(save)
             output.say(f"Saved {keep(answers[0], question, save)}", err=True)
         if html and any(each.shown for each in answers):
             output.write_page(html, page.render(in_order))

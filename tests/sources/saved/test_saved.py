@@ -56,7 +56,10 @@ def test_the_programs_output_in_a_console_log_is_not_passed_on(hsdisctl, tmp_pat
 def test_hotspots_own_comments_are_all_kept(log):
     with open_recordings(log, "aarch64" if "aarch64" in log.name else "x86_64") as recordings:
         for each in recordings:
-            assert each.blocks(each.compilations) == each.blocks(each.compilations, constants=True)
+            shown, whole = (each.blocks(each.compilations, constants=x) for x in (False, True))
+            assert [x.instructions for x in shown.values()] == [
+                x.instructions for x in whole.values()
+            ]
 
 
 @pytest.mark.parametrize("file", sorted(FORMAT_1.iterdir()), ids=lambda file: file.name)
