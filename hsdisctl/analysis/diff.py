@@ -18,7 +18,7 @@ from hsdisctl.model.stack import lines_of
 
 CONTEXT = 3
 
-_MOVING = ("stack", "thread", "pc")
+_UNSTABLE_BASES = ("stack", "thread", "pc")
 """Offsets from these differ between runs and JDKs, for no reason that matters."""
 _ADDRESSES = range(1 << 28, 1 << 48)
 _PAGE = 4096
@@ -117,7 +117,7 @@ def _shape_without_numbers(operand: Operand) -> Hashable:
 
 
 def _purpose(call: Call) -> str:
-    """Not every source names a stub."""
+    """A leaf call counts only by its kind, since not every source names stubs."""
     return call.kind if call.kind == "leaf" else call.name
 
 
@@ -125,19 +125,22 @@ def _shape(operand: Operand, has_address: bool) -> Hashable:
     if isinstance(operand, Register):
         return operand.kind, operand.bits
     if isinstance(operand, Memory):
-        moves = operand.area in _MOVING or abs(operand.offset) in _ADDRESSES
+        is_unstable = operand.area in _UNSTABLE_BASES or abs(operand.offset) in _ADDRESSES
         return (
             operand.area,
             bool(operand.index),
             operand.scale,
             operand.size,
-            moves or operand.offset,
+            is_unstable or operand.offset,
         )
     return None if has_address else operand
 
 
 def _holds_address(code: Code, index: int) -> bool:
-    """Those of the card table, of most stubs and of the space for classes have no relocation."""
+    """Whether its constant is an address.
+
+    Those of the card table, of most stubs and of the class space have no relocation to say so.
+    """
     operation, *following = code.operations[index : index + 2]
     if code.annotations[index].relocation not in ("", "poll", "poll_return"):
         return True

@@ -6,7 +6,7 @@ from pathlib import Path
 from hsdisctl.bisect.driver import ReportFile
 from hsdisctl.bisect.model import Failure, Methods
 from hsdisctl.listing.crash import hs_err
-from hsdisctl.model.java.flags import for_flag
+from hsdisctl.model.java.spellings import for_flag
 
 _BANNER = "# A fatal error has been detected by the Java Runtime Environment"
 _FILES = {

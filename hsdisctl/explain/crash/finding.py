@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.model import compilers
-from hsdisctl.model.java.flags import for_flag
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.spellings import for_flag
 
 
 class RuleMatch(Struct, frozen=True):

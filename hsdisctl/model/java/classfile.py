@@ -1,16 +1,17 @@
-"""The parts of a class file that say what its methods are, and where their source is."""
+"""Reads a class file's constant pool, fields, methods and line numbers."""
 
+import re
 import struct
 from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct
 
-from hsdisctl.model.java import utf8
 from hsdisctl.model.java.method import Method
 
 PRIVATE, STATIC, FINAL, NATIVE, ABSTRACT = 0x2, 0x8, 0x10, 0x100, 0x400
 
+_SURROGATES = re.compile(rb"(?:\xed[\xa0-\xbf][\x80-\xbf])+")
 _STABLE = ("Ljdk/internal/vm/annotation/Stable;", "Ljava/lang/invoke/Stable;")
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 _FORMATS = {
@@ -68,6 +69,21 @@ def read(content: bytes) -> ClassFile | None:
         return None
 
 
+def decode_utf8(content: bytes, errors: str = "strict") -> str:
+    """Modified UTF-8 spells zero in two bytes, and a character above U+FFFF as two surrogates.
+
+    A surrogate that lacks its other half is no error, and becomes U+FFFD.
+    """
+    if not content.isascii():
+        content = _SURROGATES.sub(_join_surrogates, content).replace(b"\xc0\x80", b"\0")
+    return content.decode(errors=errors)
+
+
+def _join_surrogates(surrogates: re.Match[bytes]) -> bytes:
+    halves = surrogates[0].decode(errors="surrogatepass")
+    return halves.encode("utf-16-be", "surrogatepass").decode("utf-16-be", "replace").encode()
+
+
 class _Reader:
     def __init__(self, content: bytes, pool: dict[int, Constant] | None = None) -> None:
         self._content, self._at, self._pool = content, 0, pool or {}
@@ -103,7 +119,7 @@ class _Reader:
         index, count = 1, self._number()
         while index < count:
             if (tag := self._number(1)) == _UTF8:
-                self._pool[index] = tag, (utf8.decode(self._take(self._number())),)
+                self._pool[index] = tag, (decode_utf8(self._take(self._number())),)
             else:
                 self._pool[index] = tag, _FORMATS[tag].unpack(self._take(_FORMATS[tag].size))
             index += 2 if tag in (_LONG, _DOUBLE) else 1

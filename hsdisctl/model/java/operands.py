@@ -9,7 +9,7 @@ from msgspec import Struct
 from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.names import parameter_types
 
-# How many slots an instruction takes and leaves. `s` is the size of the type that it starts with.
+# The slots that a bytecode pops and pushes. `1` is one slot, and `s` a value of its prefix's type.
 _EFFECTS = {
     r"ldc2_w": ("", "11"),
     r"[bs]ipush|ldc\w*|new|jsr\w*": ("", "1"),
@@ -27,7 +27,7 @@ _EFFECTS = {
     r"if\w+|\w+switch|pop|athrow|monitor\w+": ("1", ""),
     r"a?newarray|arraylength|instanceof": ("1", "1"),
 }
-_SHUFFLES = {
+_STACK_MANIPULATIONS = {
     "dup": (0, 0),
     "dup_x1": (1, 0, 1),
     "dup_x2": (2, 0, 1, 2),
@@ -36,26 +36,26 @@ _SHUFFLES = {
     "dup2_x2": (2, 3, 0, 1, 2, 3),
     "swap": (1, 0),
 }
-"""The slots that each leaves, numbered from the deepest that it takes."""
+"""The slots that each pushes, numbered from the deepest that it pops."""
 _LOCAL = re.compile(r"(?:aload|[ilfda]store)(?:_(\d))?")
-_ENDS = re.compile(r".?return|athrow|ret|goto\w*|\w+switch")
+_NO_FALL_THROUGH = re.compile(r".?return|athrow|ret|goto\w*|\w+switch")
 
 
 class OperandUse(Struct, frozen=True):
     code: Bytecode
     slot: int
-    """Among those that it takes. For a call, that is the callee's local."""
+    """Its position among the slots that the bytecode pops. For a call, the callee's local."""
 
 
 class _State(Struct, frozen=True):
-    """Where the reference may be."""
+    """The stack slots and the locals that may hold the reference."""
 
     stack: tuple[bool, ...]
     locals: frozenset[int]
 
 
 def uses_of_result(method: Sequence[Bytecode], bci: int) -> list[OperandUse]:
-    """What takes the reference that this instruction leaves. Handlers are not followed."""
+    """The bytecodes that consume the reference pushed at `bci`. Handlers are not followed."""
     return _uses(method, _State((), frozenset()), bci)
 
 
@@ -64,49 +64,49 @@ def uses_of_parameter(method: Sequence[Bytecode], local: int) -> list[OperandUse
 
 
 def _uses(method: Sequence[Bytecode], entry: _State, source: int | None) -> list[OperandUse]:
-    rows = {code.bci: row for row, code in enumerate(method)}
-    states, waiting, found = {0: entry}, [0] * bool(method), set[OperandUse]()
-    while waiting:
-        code, before = method[row := waiting.pop()], states[row]
-        taken, after = _step(code, before, code.bci == source)
-        found.update(OperandUse(code, slot) for slot, is_it in enumerate(taken) if is_it)
-        for target in _successors(method, row, rows):
+    index_at = {code.bci: index for index, code in enumerate(method)}
+    states, worklist, found = {0: entry}, [0] * bool(method), set[OperandUse]()
+    while worklist:
+        code, before = method[index := worklist.pop()], states[index]
+        popped, after = _step(code, before, code.bci == source)
+        found.update(OperandUse(code, slot) for slot, is_it in enumerate(popped) if is_it)
+        for target in _successors(method, index, index_at):
             known = states.get(target, after)
             if len(known.stack) != len(after.stack):
                 return []  # subroutines of old compilers, or a damaged class
             stack = tuple(map(max, known.stack, after.stack))
             if (merged := _State(stack, known.locals | after.locals)) != states.get(target):
                 states[target] = merged
-                waiting.append(target)
+                worklist.append(target)
     return sorted(found, key=lambda use: (use.code.bci, use.slot))
 
 
-def _successors(method: Sequence[Bytecode], row: int, rows: dict[int, int]) -> Iterator[int]:
-    yield from (rows[bci] for bci in method[row].targets if bci in rows)
-    if not _ENDS.fullmatch(method[row].name) and row + 1 < len(method):
-        yield row + 1
+def _successors(method: Sequence[Bytecode], index: int, index_at: dict[int, int]) -> Iterator[int]:
+    yield from (index_at[bci] for bci in method[index].targets if bci in index_at)
+    if not _NO_FALL_THROUGH.fullmatch(method[index].name) and index + 1 < len(method):
+        yield index + 1
 
 
 def _step(code: Bytecode, state: _State, is_source: bool) -> tuple[tuple[bool, ...], _State]:
-    """The slots that it uses up, and the state after it."""
-    shuffle = _SHUFFLES.get(code.name)
-    takes, leaves = (max(shuffle) + 1, 0) if shuffle else _effect(code)
-    depth = len(state.stack) - takes
+    """Which of the popped slots hold the reference, and the state afterwards."""
+    shuffle = _STACK_MANIPULATIONS.get(code.name)
+    pops, pushes = (max(shuffle) + 1, 0) if shuffle else _effect(code)
+    depth = len(state.stack) - pops
     if depth < 0:
         return (), state
-    rest, taken = state.stack[:depth], state.stack[depth:]
+    rest, popped = state.stack[:depth], state.stack[depth:]
     if shuffle:
-        return (), _State((*rest, *(taken[slot] for slot in shuffle)), state.locals)
+        return (), _State((*rest, *(popped[slot] for slot in shuffle)), state.locals)
     if found := _LOCAL.fullmatch(code.name):
         local = int(found[1] or code.operand)
-        if leaves:
+        if pushes:
             return (), _State((*rest, local in state.locals), state.locals)
-        return (), _State(rest, state.locals | {local} if any(taken) else state.locals - {local})
-    return taken, _State(rest + (is_source,) * leaves, state.locals)
+        return (), _State(rest, state.locals | {local} if any(popped) else state.locals - {local})
+    return popped, _State(rest + (is_source,) * pushes, state.locals)
 
 
 def _effect(code: Bytecode) -> tuple[int, int]:
-    """How many slots it takes and leaves, unless it only shuffles them."""
+    """How many slots it pops and pushes."""
     name = code.name
     if name.startswith("invoke"):
         parameters, _, result = code.descriptor.partition(")")
@@ -121,9 +121,9 @@ def _effect(code: Bytecode) -> tuple[int, int]:
 
 @cache
 def _fixed_effect(name: str) -> tuple[int, int]:
-    takes, leaves = next((x for key, x in _EFFECTS.items() if re.fullmatch(key, name)), ("", ""))
+    pops, pushes = next((x for key, x in _EFFECTS.items() if re.fullmatch(key, name)), ("", ""))
     size = "11" if name[0] in "ld" else "1"
-    return len(takes.replace("s", size)), len(leaves.replace("s", size))
+    return len(pops.replace("s", size)), len(pushes.replace("s", size))
 
 
 def _slots(descriptors: str) -> int:

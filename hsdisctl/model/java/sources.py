@@ -57,9 +57,7 @@ class Sources:
         return self._by_class[holder]
 
     def expansions(self, holder: str) -> dict[int, int]:
-        """Kotlin numbers the lines of an inline function on from the file's end. These lead from
-        each to the line that called it.
-        """
+        """Maps each line that Kotlin made up for an inline function to the line of its call."""
         found = None if is_in_jdk(holder) else self._classes.find(holder)
         table = found.source_map.partition("*S KotlinDebug")[2] if found else ""
         return {

@@ -2,6 +2,8 @@
 
 import re
 
+from hsdisctl.model.java.method import Method
+
 LAMBDAS = ("lambda$*", "*$lambda*", "*$anonfun*")
 """The methods that hold the bodies of lambdas: Java's, Kotlin's and Scala's."""
 CLOJURE_ENTRIES = ("invoke*", "doInvoke")
@@ -26,6 +28,8 @@ _MUNGED = {
 _HIDDEN = re.compile(
     r"(?<=\$\$Lambda)(?:\$\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?|[/.+]0x[0-9a-f]{8,}\b"
 )
+_RUN_TIME_SUFFIX = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
+_ILLEGAL_IN_FLAG = re.compile(r"(?:[^\w$.<>*-]|[\U00010000-\U0010ffff]).*")
 _NOT_THE_METHOD = re.compile(r"\$(?:lambda|\$?anonfun|default|adapted)")
 
 
@@ -42,7 +46,7 @@ def of_method(name: str) -> tuple[str, ...]:
 
 
 def is_helper(name: str) -> bool:
-    """Whether it is only named after a method, as that one's lambdas are."""
+    """Whether it is a synthetic method that is named after another, as a lambda is."""
     return _NOT_THE_METHOD.search(name) is not None
 
 
@@ -58,10 +62,19 @@ def in_clojure(namespace: str, name: str) -> str:
 
 
 def is_lambda_class(holder: str) -> bool:
-    """Whether the JVM made it, to call a lambda's body."""
+    """Whether it is a hidden class that the JVM made to call a lambda's body."""
     return "$$Lambda" in holder
 
 
 def stable(text: str) -> str:
     """Without the numbers that the JVM adds to the classes that it makes, anew in each run."""
     return _HIDDEN.sub("", text)
+
+
+def for_flag(method: Method) -> Method:
+    """A pattern for CompileCommand that matches every overload, in the next run too.
+
+    A hidden class's name holds its address, and Kotlin's names may hold spaces.
+    """
+    holder = _RUN_TIME_SUFFIX.sub("*", method.holder)
+    return Method(_ILLEGAL_IN_FLAG.sub("*", holder), _ILLEGAL_IN_FLAG.sub("*", method.name))

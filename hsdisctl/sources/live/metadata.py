@@ -10,8 +10,7 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from hsdisctl.model.java import utf8
-from hsdisctl.model.java.classfile import STATIC
+from hsdisctl.model.java.classfile import STATIC, decode_utf8
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
 from hsdisctl.sources.live.memory import WORD, TornError
@@ -129,7 +128,7 @@ class Metadata:
         (length,) = struct.unpack("<H", self._read(address + self._symbol_length, 2))
         content = self._read(address + self._symbol_body, length)
         try:
-            return utf8.decode(content)
+            return decode_utf8(content)
         except UnicodeDecodeError:
             raise TornError from None
 

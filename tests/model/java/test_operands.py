@@ -2,7 +2,7 @@
 
 import pytest
 
-from hsdisctl.model.java import bytecode, classfile, operands, runtime, utf8
+from hsdisctl.model.java import bytecode, classfile, operands, runtime
 
 CLASSES = (
     "java.util.regex.Pattern",
@@ -41,6 +41,6 @@ def is_reached(method, bci):
 
 def test_the_jvms_utf8_has_its_own_zero_and_surrogates():
     content = b"a\xc0\x80\xc3\xa9\xed\xa0\xbd\xed\xb8\x80 \xed\xa0\xbd"
-    assert utf8.decode(content) == "a\0é\N{GRINNING FACE} \N{REPLACEMENT CHARACTER}"
+    assert classfile.decode_utf8(content) == "a\0é\N{GRINNING FACE} \N{REPLACEMENT CHARACTER}"
     with pytest.raises(UnicodeError):
-        utf8.decode(b"\xff")
+        classfile.decode_utf8(b"\xff")

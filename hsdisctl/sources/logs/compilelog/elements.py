@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from xml.parsers import expat
 
-from hsdisctl.model.java import utf8
+from hsdisctl.model.java.classfile import decode_utf8
 from hsdisctl.model.java.method import Method
 
 Attributes = dict[str, str]
@@ -28,7 +28,7 @@ def read(piece: bytes, handler: Handler) -> int | None:
 
 
 def text_of(content: bytes) -> str:
-    return utf8.decode(content.replace(b"\r\n", b"\n"), errors="replace")
+    return decode_utf8(content.replace(b"\r\n", b"\n"), errors="replace")
 
 
 def spelled(text: str) -> str:
