@@ -17,10 +17,11 @@ from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.listing import CodeBlob, Origin
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
 from hsdisctl.model.java.spellings import is_lambda_class
-from hsdisctl.model.recording import TOP_TIER, Compilation, Recording
+from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
 from hsdisctl.sources.launched import plugins
 

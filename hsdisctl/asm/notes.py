@@ -7,9 +7,9 @@ from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
 from hsdisctl.jdk.manifest import parse_version
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.names import is_in_jdk, stable, told_apart
 from hsdisctl.model.java.spellings import is_lambda_class
-from hsdisctl.model.recording import Compilation
 
 MOST_NAMES = 5
 _LONGEST_LIST = 120

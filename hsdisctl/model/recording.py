@@ -9,8 +9,7 @@ from typing import Literal, Self
 from msgspec import Struct
 
 from hsdisctl.model.code import CodeBlob, Syntax
-from hsdisctl.model.compilers import TOP_TIER as TOP_TIER
-from hsdisctl.model.compilers import Compilation as Compilation
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
 from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task

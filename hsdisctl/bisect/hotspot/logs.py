@@ -11,10 +11,9 @@ from hsdisctl.bisect.hotspot.flags import COMMAND, NO_VM_OUTPUT, QUIET
 from hsdisctl.bisect.model import Inlining, Methods
 from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.hotspot.headers import unescape
-from hsdisctl.model.compilers import Compiler
+from hsdisctl.model.compilers import TOP_TIER, Compiler
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.spellings import for_flag
-from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.sources.logs.compilelog import is_closed
 from hsdisctl.sources.logs.compilelog.log import CompileLog
 

@@ -19,8 +19,8 @@ from hsdisctl.cli.subjects import Inputs
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
+from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java import names
-from hsdisctl.model.recording import TOP_TIER
 from hsdisctl.privacy.output import last_words
 from hsdisctl.render import assembly, listing
 from hsdisctl.render.asm import as_json, page, text

@@ -11,10 +11,11 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.hotspot.headers import constants_in
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import Compilation, Coverage, Jvm, Recording, Use
+from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import CallSite, Deoptimization, Receiver, Removal, Task
 from hsdisctl.sources.saved import stored
@@ -76,11 +77,8 @@ class SavedRecording(Recording):
     def entry(self, compilation: Compilation) -> stored.StoredEntry:
         return self._entries[compilation.id]
 
-    def blocks(
-        self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False
-    ) -> dict[int, CodeBlob]:
-        kept = filter(self.has_code, compilations)
-        return {each.id: self._blob(self._entries[each.id], syntax) for each in kept}
+    def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
+        return self._blob(self._entries[compiled.id], syntax) if self.has_code(compiled) else None
 
     def has_code(self, compilation: Compilation) -> bool:
         return compilation.id in self._entries

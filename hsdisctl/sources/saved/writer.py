@@ -15,10 +15,11 @@ from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import Decoder, decoder_for
 from hsdisctl.model.code import CodeBlob, Instruction, section_labels
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.isa.tokens import WITHHELD
 from hsdisctl.model.java.names import Pattern
-from hsdisctl.model.recording import TOP_TIER, Compilation, Recording, Use
+from hsdisctl.model.recording import Recording, Use
 from hsdisctl.sources.saved import stored
 from hsdisctl.sources.saved.folding import ClassFinder, CompiledBytecode
 from hsdisctl.sources.saved.reader import SavedRecording, literals_of, syntax_of, verdict_of
