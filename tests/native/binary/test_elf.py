@@ -76,3 +76,13 @@ def test_an_unknown_cpu_is_described(tmp_path):
     content = path.read_bytes()
     path.write_bytes(content[:18] + b"\x08\0" + content[20:])
     assert read_binary(path).cpu == "64-bit little-endian ELF machine 8"
+
+
+def test_a_symbol_kept_for_old_programs_needs_its_version(tmp_path):
+    body = 'void old(void) {} __asm__(".symver old, f@V1");'
+    binary = read_binary(build(tmp_path / "a.so", "aarch64-linux", exports=["g@V1"], body=body))
+    assert (binary.exports("f", "V1"), binary.exports("f"), binary.exports("g")) == (
+        True,
+        False,
+        True,
+    )

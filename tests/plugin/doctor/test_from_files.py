@@ -2,10 +2,13 @@
 
 import pytest
 
+from hsdisctl.plugin.doctor import diagnosis
 from hsdisctl.plugin.doctor.diagnosis import diagnose
 from hsdisctl.plugin.doctor.findings import Installation
 from hsdisctl.plugin.doctor.library import diagnose_library
 from hsdisctl.plugin.doctor.survey import survey
+from hsdisctl.plugin.probe.observation import Observation, ProbeEnding
+from hsdisctl.plugin.probe.printed import PrintedCode
 from hsdisctl.render.plugin.doctor import report_json, report_lines
 from hsdisctl.render.text import text_of
 from tests.lab.libraries import build
@@ -137,3 +140,23 @@ def test_a_damaged_jvm_library(tmp_path):
 def test_a_lone_library(name, options, expected, tmp_path):
     report = diagnose_library(build(tmp_path / name, TARGET, **options))
     assert [each.id for each in report.findings] == expected
+
+
+FINISHED = ProbeEnding.FINISHED
+
+
+@pytest.mark.parametrize(
+    ("ending", "printed", "expected"),
+    [
+        (FINISHED, PrintedCode(30, 100, 0, None), []),
+        (FINISHED, PrintedCode(30, 100, 20, None), [("incomplete-output", "error")]),
+        (FINISHED, PrintedCode(30, 100, 0, "b .+8"), [("relative-targets", "warning")]),
+        (FINISHED, PrintedCode(0, 100, 100, None), [("prediction-differs", "error")]),
+        (ProbeEnding.CRASHED, None, [("crashes-jvm", "error")]),
+        (ProbeEnding.CANNOT_RUN, None, []),
+    ],
+)
+def test_what_the_jvm_does_with_a_sound_file(ending, printed, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(diagnosis, "observe", lambda jdk: Observation(ending, printed=printed))
+    report = diagnose(jdk_with({PLUGIN: GOOD}, tmp_path))
+    assert [(each.id, each.severity) for each in report.findings] == expected
