@@ -59,6 +59,11 @@ def test_a_clone_allocates_the_class_that_it_passes():
     assert [each.type for each in verdict_of(f"{listing} | retq").allocations] == ["a.Point"]
 
 
+def test_aarch64_zeroes_a_large_object_in_a_stub():
+    listing = "cmp x11, #8 | b.lo @done | bl 0x7f0000000100 ;{runtime_call} | done: ret"
+    assert first_call(listing, cpu="aarch64") == ("runtime", "zeroing")
+
+
 def test_aarch64_passes_a_trap_its_reason_in_w1():
     listing = "mov w1, #-28 | bl 0x7f0000000100 ;{runtime_call UncommonTrapBlob}"
     assert first_call(listing, cpu="aarch64") == ("trap", "range check")
@@ -79,6 +84,12 @@ def test_aarch64_passes_a_trap_its_reason_in_w1():
 def test_range_checks_are_counted_or_unknown(branch, failure, count):
     (loop,) = verdict_of(f"top: {branch} | {X86_END} | fail: {failure}").loops
     assert loop.range_checks == count
+
+
+def test_the_exception_of_a_range_check_may_be_loaded_ahead_of_the_loop():
+    listing = f"""{READY_MADE} | top: cmpl %edx, %edi | jae @fail | {X86_END}
+        fail: movl %r12d, 0x10(%rax) | {RETHROW}"""
+    assert verdict_of(listing).loops[0].range_checks == 1
 
 
 def test_graals_range_checks_are_unknown():

@@ -77,6 +77,11 @@ def test_a_loop_in_an_exception_handler_counts_only_if_it_ran(compiler, expected
     assert roles("retq", "xorl %ebx, %ebx", counted("a", 1), compiler=compiler) == expected
 
 
+def test_a_loop_is_where_its_poll_is_and_not_at_a_call_within_it():
+    (loop,) = verdict_of(counted("a", 1, f"{CALL} ; - Foo::bar@95 (line 30) | {POLL}")).loops
+    assert loop.place[0].line == 27
+
+
 def test_a_loop_without_a_poll_is_where_its_predicates_are():
     listing = f"""cmpl %edx, %ecx | jae @trap | {counted("a", 1)} | retq
         trap: {PREDICATE_TRAP} ;OopMap{{}} ;*iload ; - Foo::bar@8 (line 12)"""
