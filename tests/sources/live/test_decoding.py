@@ -14,17 +14,17 @@ CONSTANTS, CODE, TABLES = 0x1000, 0x1020, 0x2000
 
 def debug_info(relocation_unit=1, **tables):
     """Of a method with these tables, laid end to end, in a JVM that has 4 bits for a type."""
-    memory, places = b"", SimpleNamespace(constants=CONSTANTS, code=CODE)
+    memory, sections = b"", SimpleNamespace(constants=CONSTANTS, code=CODE)
     for name, content in tables.items():
-        setattr(places, name, TABLES + len(memory))
+        setattr(sections, name, TABLES + len(memory))
         memory += content
-        setattr(places, f"{name}_end", TABLES + len(memory))
+        setattr(sections, f"{name}_end", TABLES + len(memory))
 
     def read(address, size):
         return memory[address - TABLES :][:size]
 
     layout = SimpleNamespace(
-        places=lambda blob: places,
+        sections=lambda blob: sections,
         bias=0,
         relocation_type_bits=4,
         relocation_format_bits=2,
