@@ -2,13 +2,13 @@
 
 import pytest
 
-from hsdisctl.analysis.decisions.deopts import FiredTrap, History
+from hsdisctl.analysis.decisions.deopts import History
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.problems import Problem
 from hsdisctl.explain import calls, escapes, problems
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
-from hsdisctl.model.task import CallSite, Receiver
+from hsdisctl.model.task import CallSite, Deoptimization, Receiver
 
 WORK = Method("a.Foo", "work", "()V")
 
@@ -76,7 +76,7 @@ def test_a_failed_compilation_names_its_compiler(tier, compiler):
     ],
 )
 def test_a_deoptimization_storm(discarded, action, words, fix):
-    trap = FiredTrap("unstable_if", action, (Frame(WORK, 7),), 1200)
+    trap = Deoptimization(1, "unstable_if", action, (Frame(WORK, 7),), 1200)
     problem = Problem("deoptimization-storm", WORK, history=History((trap,), discarded))
     message = problems.message(problem, {})
     assert words in message
