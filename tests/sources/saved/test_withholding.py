@@ -14,6 +14,7 @@ from hsdisctl.analysis.code import Code
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.sources import saved
 from hsdisctl.sources.saved.withholding import Withholder
+from tests.lab import jvms
 
 SOURCE = Path(__file__).with_name("Folded.java")
 KEY, NUMBER = "sk_live_9fQ2xA7b", 4111111111654321
@@ -35,7 +36,7 @@ FLAGS = ("-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=2000", f"-Dn
 
 
 def compiled(jdk, source, folder):
-    subprocess.run([jdk / "bin/javac", "-d", folder, source], check=True)
+    subprocess.run([jdk / "bin/javac", "--release", "17", "-d", folder, source], check=True)
     return folder
 
 
@@ -102,7 +103,7 @@ def test_code_that_can_fold_nothing_is_kept_whole(asm, launched):
             assert first["loops"] == second["loops"]
 
 
-@pytest.mark.parametrize("syntax", ["att", "intel"])
+@pytest.mark.parametrize("syntax", ["att", pytest.param("intel", marks=pytest.mark.lab)])
 def test_the_verdicts_are_the_runs_but_for_the_step(asm, launched, syntax):
     folder, answer = launched
     again = asm(*METHODS, "--syntax", syntax, "--log", folder)
@@ -123,6 +124,7 @@ def test_a_comparison_is_unsettled_by_what_is_withheld(asm, launched):
     assert compared["same"] is None
 
 
+@pytest.mark.lab
 def test_saving_a_recording_again_loses_nothing_that_it_withholds(asm, launched, tmp_path):
     asm(*METHODS, "--log", launched[0], "--save", tmp_path)
     first, second = entries(launched[0]), entries(tmp_path)
@@ -161,6 +163,25 @@ def test_a_log_without_class_files_keeps_no_folded_value(asm, classes, machine_j
     shutil.rmtree(copy)
     asm(*METHODS, "--log", log, "--save", tmp_path / "saved")
     assert_has_no_secret(tmp_path / "saved")
+
+
+@pytest.mark.lab
+def test_aarch64_keeps_no_piece_of_a_folded_value(asm, classes, tmp_path):
+    """It builds a constant 16 bits at a time."""
+    log = tmp_path / "jvm.log"
+    logging = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", f"-XX:LogFile={log}")
+    printing = "-XX:CompileCommand=print,Folded::*"
+    jvm = jvms.emulated_jvm("aarch64-linux")
+    command = jvm.command(*FLAGS, *logging, printing, "-cp", classes, "Folded")
+    subprocess.run(command, env=os.environ | {"API_KEY": KEY}, capture_output=True, check=True)
+    shown = asm(*METHODS, "--log", log, "--save", tmp_path)
+    assert_has_no_secret(tmp_path)
+    piece = f"#{NUMBER & 0xFFFF:#x}"
+    assert piece in json.dumps(shown)
+    for name in ("getter", "trusted"):
+        texts = [each["text"] for each in entries(tmp_path)[name]["instructions"]]
+        assert not any(piece in text for text in texts if "x8" not in text)  # x8 is for calls
+    assert not entries(tmp_path)["plain"].get("withheld")
 
 
 @pytest.mark.parametrize(
