@@ -25,12 +25,12 @@ _END = r"\)\}(?=(?: \(approximate\))?[ \t]*$)"
 _REST_OF_BOX = re.compile(rf"(?s:.*){_END}", re.MULTILINE)
 _REST_OF_STRING = re.compile(rf'(?s:.*)(?:"|\{{0x\w+\}}){_END}', re.MULTILINE)
 _COMMENT = re.compile(
-    r"""(?: \*[a-z0-9_]+ (?:\ [\w$<>-]+)? (?:\ \{reexecute=\d\ rethrow=\d[\w =]*\})?
-          | -\ (?:\(reexecute\)\ )? [^\s:]+::[^:;=]+@-?\d+ (?:\ \(line\ -?\d+\))?
+    r"""(?: \*[a-z0-9_]+ (?:\ [\w$<>-]+)? (?:\ \{reexecute=\d[\w =]*\})?
+          | -\ (?:\(reexecute\)\ )? [^\s:]+::(?:[^:;=]|(?<=&[lg]t);)+@-?\d+ (?:\ \(line\ -?\d+\))?
           | \w*OopMap\ ?\{[\w\s=\[\]]*\}
           | implicit\ exception:\ (?:dispatches\ to\ 0x[0-9a-f]+|deoptimizes)
           | \{(?:oop|metadata)\([^"]*\)\}
-          | 0x[0-9a-f]+\ =\ \w+::\w+ | \d{1,3}  # Zing's
+          | 0x[0-9a-f]+(?:\ =\ \w+::\w+)? | \d{1,3}  # Zing's
           | calls\ (?:0x[0-9a-f]+|\w+::\w+(?:\ \([a-z ]+\))?)  # our plugin's
           | \{[a-z_]+(?:\ [\w:<>()~*&,./ -]+)?\}
         ) (?:\ \(approximate\))?""",

@@ -52,17 +52,22 @@ _JIT_LOG = rf"""
   | \[[\d.]+s\]\[\w+\ *\]\[(?:class,load|gc|jit|deoptimization|codecache|os|safepoint)[\w, ]*\].*
   | \[Loaded\ \S+\ from\ .*\]
   | (?:bool|u?intx?|size_t|uint64_t|double)\ \w+\ +:?=\ [\w.-]+\ +(?:\{{[\w ]+\}}\ ?)+
-  | ==>\ '.*<==
+  | ==>\ '.*<== | \[\d+\ lines?\ hidden,\ which\ --constants\ shows\]
 """
-_JMH = r"""
+_ARROW = r"[\u2190-\u21ff\u2500-\u257f]"
+_JMH = rf"""
     \#\ (?:JMH\ version|VM\ version|Benchmark(?:\ mode)?|Fork|Warmup|Measurement|Threads):\ .*
   | (?:\#\ Warmup\ )?Iteration\ +\d+:\ [\d.,]+\ \S+
-  | \.{4,}(?:\[(?:Hottest|Distribution)[\w ()]+\]\.*)? | [\d.,% ]+<(?:total[\w ]*|\.\.\.other\ .*)>
+  | \.{{4,}}(?:\[(?:Hottest|Distribution)[\w ()]+\]\.*)?
+  | [\d.,% ]+<(?:total[\w ]*|\.\.\.other\ .*)>
   | (?:[\d.,]+%\ +)+(?:[cC][12],|kernel|interpreter|runtime\ stub|<|\[0x|.*(?:\.so|::)).*
   | (?:(?:[cC][12]|JVMCI|jvmci),\ level\ \d|runtime\ stub),\ {_METHOD}(?:,\ [a-z ]+\d+)*[\w ()]*
   | \[{_HEX}:{_HEX}\]\ in\ \S+
-  | Hottest\ code\ regions\ .* | PrintAssembly\ processed:\ .*
-  | (?:[\d.,]+%|[^\0-\x7f]|\ )+(?:\#\ (?:\{method\}|this:|parm\d|\ +\[sp).*|\[[A-Z][\w ]+\])?
+  | Hottest\ code\ regions\ .* | (?:PrintAssembly|Perf\ output)\ processed.* | Column\ \d:\ .*
+  | Secondary\ result\ "\S+": | <no\ assembly\ is\ recorded[a-z, ]*> | [\w.+-]+\.so[\d.]*,\ \S+
+  | \#\ Parameters:\ \((?:\w+\ =\ (?:-?[\d.]{{1,9}}|true|false)(?:,\ |\)))+
+  | [\d.,% ]*(?:{_ARROW}\ *)*;\ *(?:-\ {_METHOD}\ \(line\ -?\d+\)|\{{[a-z_]+\}})
+  | (?:[\d.,]+%|{_ARROW}|\ )+(?:\#\ (?:\{{method\}}|this:|parm\d|\ +\[sp).*|\[[A-Z][\w ]+\])?
 """
 _CRASH_REPORT = rf"""
     \#(?:\ +(?: An?\ \w+\ error\ has\ been\ detected\ by[\w ]+:? | There\ is\ insufficient\ memory.*
@@ -160,7 +165,7 @@ def _masked(line: str) -> str:
 
 def _note(count: int) -> str:
     lines = "1 line" if count == 1 else f"{count} lines"
-    return f";; {lines} hidden, which --constants shows\n" if count else ""
+    return f"[{lines} hidden, which --constants shows]\n" if count else ""
 
 
 def _last_words(lines: Iterable[str]) -> Iterator[str]:

@@ -13,8 +13,8 @@ COMPILED = "    210   41 %     3       a.B::f @ 2 (28 bytes)\n"
 
 
 def test_only_the_jvms_lines_are_shown():
-    text = f"secret\n\nsecret\n{COMPILED}{COMPILED[:-1]}secret\n"
-    note = ";; {} hidden, which --constants shows\n"
+    text = f"secret\n\n秘密\n{COMPILED}{COMPILED[:-1]}secret\n"
+    note = "[{} hidden, which --constants shows]\n"
     assert jvm_lines(text) == note.format("2 lines") + COMPILED + note.format("1 line")
 
 
