@@ -116,11 +116,8 @@ def _call(code: Code, index: int, jdk: int | None, stub_at: StubNames) -> Call:
     if relocation.relocation != "runtime_call" if relocation else annotations.has_oop_map:
         return Call("java", annotations.member or "a method", annotations.stack)
 
-    stub = (
-        annotations.referent
-        or (relocation and relocation.referent)
-        or _stub_called(code, index, setup, stub_at)
-    )
+    referent = annotations.referent or (relocation and relocation.referent)
+    stub = referent or _stub_called(code, index, setup, stub_at)
     if found := traps.trap_at(code, index, jdk, stub):
         return Call("trap", (found[1].reason or TRAP).replace("_", " "), annotations.stack)
     kind, name = next(
@@ -129,21 +126,16 @@ def _call(code: Code, index: int, jdk: int | None, stub_at: StubNames) -> Call:
         if stub
         else _guess_purpose(code, index, setup),
     )
-    return Call(
-        kind,
-        name or stub,
-        annotations.stack,
-        _class_passed(code, index) if name == ALLOCATION else None,
-    )
+    allocated = _class_passed(code, index) if name == ALLOCATION else None
+    return Call(kind, name or stub, annotations.stack, allocated)
 
 
 def _stub_called(code: Code, index: int, setup: list[int], stub_at: StubNames) -> str:
     instruction, address = code.instructions[index], code.instructions[index].target
     if setup and code.operations[index].is_indirect:
         address = code.operations[setup[0]].constant
-    return stub_name(
-        branches.printed_name(instruction.text) or (address and stub_at(address)) or ""
-    )
+    printed = branches.printed_name(instruction.text)
+    return stub_name(printed or (address and stub_at(address)) or "")
 
 
 def _guess_purpose(code: Code, index: int, setup: list[int]) -> tuple[CallKind, str]:

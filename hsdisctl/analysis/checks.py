@@ -61,9 +61,7 @@ def _throws(cfg: ControlFlowGraph, block: int, exceptions: set[str]) -> bool:
     if tests_thread_flag(cfg, path[-1]):  # a GC barrier may come first
         path.append(cfg.successors[path[-1]][0])
     fields = (each.memory for each in cfg.operations_in(path))
-    clears_message = any(
-        x and x.base and not x.index and x.base.whole in exceptions for x in fields
-    )
-    return clears_message or any(
-        _is_index_exception(cfg.code.annotations[x]) for x in cfg.indexes_in(path)
-    )
+    bases = {each.base.whole for each in fields if each and each.base and not each.index}
+    clears_message = not bases.isdisjoint(exceptions)
+    annotations = (cfg.code.annotations[index] for index in cfg.indexes_in(path))
+    return clears_message or any(map(_is_index_exception, annotations))

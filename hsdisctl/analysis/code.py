@@ -21,8 +21,7 @@ class Code:
     def __init__(self, blob: CodeBlob) -> None:
         self.blob = blob
         self.jit = blob.origin.jit
-        self.cpu = blob.cpu or ""
-        self.isa = instruction_set_of(self.cpu)
+        self.isa = instruction_set_of(blob.cpu)
         self.instructions = blob.instructions
 
     def __len__(self) -> int:
@@ -30,7 +29,7 @@ class Code:
 
     @cached_property
     def operations(self) -> list[Operation]:
-        cpu = self.cpu
+        cpu = self.blob.cpu or ""
         return [parse(x.text, cpu) if x.kind != "padding" else _PADDING for x in self.instructions]
 
     @cached_property
@@ -97,9 +96,6 @@ class Code:
     def is_padding(self, index: int) -> bool:
         """The JIT fills gaps with instructions that do nothing, or that halt."""
         return self.operations[index].action == "nop" or self.operations[index].control == "stop"
-
-    def is_poll(self, index: int) -> bool:
-        return self.operations[index].action == "poll"
 
     def preceding(self, index: int, most: int) -> list[int]:
         """The instructions that fall through to this one, nearest first."""

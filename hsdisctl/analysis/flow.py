@@ -4,13 +4,12 @@ A basic block is named by the index of its first instruction.
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise, takewhile
 
 from msgspec import Struct
 
-from hsdisctl.analysis import tables
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.graphs import components, inverted, reach
@@ -22,6 +21,7 @@ _STUBS = (
     "[Deopt Handler Code]",
     "[Deopt Handler Entry Point]",
 )
+_WORD_SIZE = 8
 
 
 class CfgLoop(Struct, frozen=True, eq=False, dict=True):
@@ -52,7 +52,7 @@ class ControlFlowGraph:
         """Where the method's own code ends."""
 
         switches = list(filter(self._is_switch, range(self.stubs)))
-        self._cases = tables.targets(code, switches)
+        self._cases = _switch_targets(code, switches)
         self.blocks = {start: range(start, end) for start, end in pairwise(self._leaders())}
         """The instruction indexes of each basic block."""
         self.successors = {start: self._successors(span) for start, span in self.blocks.items()}
@@ -185,3 +185,20 @@ class ControlFlowGraph:
             if self._is_loop(group):
                 loops.append(CfgLoop(header, frozenset(group), self._loops(group - {header})))
         return tuple(sorted(loops, key=lambda loop: loop.header))
+
+
+def _switch_targets(code: Code, jumps: Sequence[int]) -> dict[int, list[int]]:
+    """For each indirect jump, its cases in the jump table. Empty unless all tables are there."""
+    words = code.blob.constants
+    starts = {jump: code.operations[jump - 1].constant or 0 for jump in jumps}
+    firsts = set(starts.values())
+    if not firsts <= words.keys():
+        return {}
+
+    def table(start: int) -> list[int]:
+        def is_entry(at: int) -> bool:
+            return words.get(at) in code.index_at and (at == start or at not in firsts)
+
+        return [code.index_at[words[at]] for at in takewhile(is_entry, count(start, _WORD_SIZE))]
+
+    return {jump: table(start) for jump, start in starts.items()}

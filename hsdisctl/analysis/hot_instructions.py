@@ -60,7 +60,7 @@ def _describe(code: Code, index: int, weight: float) -> HotInstruction:
     return HotInstruction(
         instruction,
         weight,
-        _source(_stack_from(code, index)),
+        tuple(map(str, _stack_from(code, index))),
         source_is_own=bool(code.annotations[index].stack),
         before=code.instructions[index - 1] if has_before else None,
         is_jump_target=any(each.jump_target == instruction.address for each in code.instructions),
@@ -73,10 +73,6 @@ def _falls_into_next(code: Code, index: int) -> bool:
     distance = code.instructions[index + 1].address - code.instructions[index].address
     is_adjacent = 0 < distance <= _LONGEST_INSTRUCTION
     return is_adjacent and code.operations[index].control not in _NO_FALL_THROUGH
-
-
-def _source(stack: Stack) -> tuple[str, ...]:
-    return tuple(map(str, stack))
 
 
 def _stack_from(code: Code, index: int) -> Stack:
@@ -96,8 +92,7 @@ def _fence(code: Code, index: int) -> Fence:
     stores = {x: memory for x, memory in fields.items() if memory and memory.area != "stack"}
     store = code.instructions[max(stores)] if stores else None
     for each in (index, *(x for x in stores if stores[x] == stores[max(stores)])):
-        annotations = code.annotations[each]
-        if annotations.bytecode in ("putfield", "putstatic"):
-            field = f"{annotations.bytecode} {annotations.member}"
-            return Fence(store, field, _source(annotations.stack))
-    return Fence(store, None, _source(code.annotations[index].stack))
+        noted = code.annotations[each]
+        if noted.bytecode in ("putfield", "putstatic"):
+            return Fence(store, f"{noted.bytecode} {noted.member}", tuple(map(str, noted.stack)))
+    return Fence(store, None, tuple(map(str, code.annotations[index].stack)))

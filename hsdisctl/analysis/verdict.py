@@ -87,12 +87,9 @@ def analyse(blob: CodeBlob, jvm: Jvm, stub_at: StubNames = lambda address: None)
     at = [each.address for each in blob.instructions]
 
     def sites(purpose: str) -> tuple[SlowPathSite, ...]:
-        calls = (
-            (index, cfg.calls[index]) for index in cfg.indexes_in(returning) if index in cfg.calls
-        )
-        return tuple(
-            SlowPathSite(at[index], x.type, x.stack) for index, x in calls if x.name == purpose
-        )
+        indexes = (index for index in cfg.indexes_in(returning) if index in cfg.calls)
+        calls = ((at[index], cfg.calls[index]) for index in indexes)
+        return tuple(SlowPathSite(pc, x.type, x.stack) for pc, x in calls if x.name == purpose)
 
     failures = ((x, each) for x in checks for each in cfg.successors[x] if each in cold.exits)
     traps = {start: cfg.trap_after(failure) for start, failure in failures}

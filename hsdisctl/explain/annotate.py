@@ -75,6 +75,4 @@ def _trap_entry(kind: str, name: str) -> Entry:
 
 
 def _in_order(entries: list[Entry]) -> tuple[Entry, ...]:
-    if len(entries) == 1:
-        return (entries[0],)
     return glossary.most_specific(sorted(entries, key=lambda each: each.topic != "idioms"))

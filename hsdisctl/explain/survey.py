@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from hsdisctl.analysis.hot_instructions import HotInstruction
 from hsdisctl.analysis.hot_methods import hot_code
 from hsdisctl.errors import InputError
-from hsdisctl.explain import commands, glossary, lines, no_assembly
+from hsdisctl.explain import glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
-from hsdisctl.explain.terms import Term, term_in
+from hsdisctl.explain.terms import Term, rejection, term_in
 from hsdisctl.listing import CodeBlob, Crash, Options, Origin, parallel, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
@@ -144,7 +144,7 @@ def _in_head(head: str, found: Mapping[str, Term]) -> Iterator[Term]:
     """Terms that take several of the log's first lines, which may lie on different pages."""
     for term in found.values():
         if term.entry.id == "compile-command-rejected":
-            yield replace(term, detail=commands.rejection(head) or term.detail)
+            yield replace(term, detail=rejection(head) or term.detail)
     if head.strip() and "\n" not in head.strip():  # one line: perhaps a pasted fragment
         entries = lines.entries_in(head, tuple(glossary.TOPICS), anywhere=True)
         yield from (Term(each) for each in entries if each.title not in found)

@@ -5,7 +5,7 @@ from importlib import import_module
 import typer.main
 
 from hsdisctl.cli.app import COMMANDS, create_app
-from hsdisctl.explain.pages import page_ids, page_path
+from hsdisctl.explain.lookup import page_ids, page_path
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.recipe import recipe_names

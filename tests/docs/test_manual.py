@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hsdisctl.explain.pages import page_ids, page_link, page_path
+from hsdisctl.explain.lookup import page_ids, page_link, page_path
 from hsdisctl.plugin.doctor.findings import FindingId
 from tests.docs.generate import ROOT, pages, regenerated
 

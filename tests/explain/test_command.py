@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hsdisctl.explain.pages import page_path
+from hsdisctl.explain.lookup import page_path
 from hsdisctl.listing import read_blocks
 from tests.explain.reports import FENCE_REPORT, ids_in, surveyed
 from tests.lab import jvms

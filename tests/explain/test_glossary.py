@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from hsdisctl.analysis import traps
-from hsdisctl.explain import glossary, lines, lookup, pages
+from hsdisctl.explain import glossary, lines, lookup
 from hsdisctl.explain.annotate import entry_for
 
 
@@ -25,14 +25,14 @@ def test_every_entry_is_found_by_its_names_and_in_its_example():
         assert "\n" not in entry.summary
         assert len(entry.summary) <= 100, entry.id
         assert not {"<", "&"} & {*entry.title, *entry.summary}, "notes go into XML unescaped"
-    names = Counter([*(entry.id for entry in entries), *pages.page_ids()])
+    names = Counter([*(entry.id for entry in entries), *lookup.page_ids()])
     assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_references_lead_somewhere():
     ids = {entry.id for entry in glossary.entries()}
     for entry in glossary.entries():
-        assert set(entry.see) <= ids | set(pages.page_ids()), entry.id
+        assert set(entry.see) <= ids | set(lookup.page_ids()), entry.id
         assert set(entry.replaces) <= ids, entry.id
 
 

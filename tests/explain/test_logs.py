@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hsdisctl.explain import commands, glossary, no_assembly, pages
+from hsdisctl.explain import glossary, lookup, no_assembly, terms
 from hsdisctl.explain.lines import entries_in
 from hsdisctl.explain.survey import survey
 from tests.explain.reports import ids_in, surveyed
@@ -82,8 +82,8 @@ NOT_A_MESSAGE += r"|not loadable|hsdis library failed"
 
 def quoted_messages():
     """What each troubleshooting page gives as a symptom, but for the two that every page has."""
-    for page in pages.page_ids():
-        text = pages.page_path(page).read_text("utf-8")
+    for page in lookup.page_ids():
+        text = lookup.page_path(page).read_text("utf-8")
         symptoms = " ".join(text.partition("## Symptom")[2].partition("## ")[0].split())
         for _, quote in re.findall(r"(`+)(.+?)\1", symptoms):
             if " " in quote and not re.search(NOT_A_MESSAGE, quote):
@@ -120,7 +120,7 @@ def test_a_message_leads_to_the_page_that_quotes_it():
     ],
 )
 def test_the_right_spelling(line, expected):
-    assert commands.corrected(line) == expected
+    assert terms.corrected(line) == expected
 
 
 def output_of(java, *flags):

@@ -139,9 +139,8 @@ def _rereads_limit(loop: LoopBody, block: int) -> bool:
     """Whether this exit compares the induction variable with a limit that is loaded each time."""
     _, compared = loop.values.tested_by(loop.cfg.last_index(block))
     loads = [x for each in compared for x in loop.within(each.symbols) if x.kind == "loaded"]
-    return any(map(loop.moves, compared)) and any(
-        loop.stride(x.inputs[0]) == Value() for x in loads
-    )
+    is_reloaded = any(loop.stride(x.inputs[0]) == Value() for x in loads)
+    return is_reloaded and any(map(loop.moves, compared))
 
 
 def _is_data_select(loop: LoopBody, index: int) -> bool:

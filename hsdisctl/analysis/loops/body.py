@@ -125,7 +125,7 @@ class LoopBody:
 
     @cached_property
     def polls(self) -> bool:
-        return any(map(self.cfg.code.is_poll, self.indexes))
+        return any(each.action == "poll" for each in self.operations)
 
     @cached_property
     def position(self) -> int:

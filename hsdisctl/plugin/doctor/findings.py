@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hsdisctl import process
-from hsdisctl.explain.pages import page_link
+from hsdisctl.explain.lookup import page_link
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.target import Target
 
