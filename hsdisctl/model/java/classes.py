@@ -16,6 +16,8 @@ from hsdisctl.model.java.classfile import ClassFile
 
 _MOST_FOLDERS = 3000
 """The default class path is the working directory, which may be a whole disk."""
+_START_TIME_ERROR = 1000
+"""Milliseconds. Linux counts a process's start from a boot time in whole seconds."""
 _NESTED = ("", "BOOT-INF/classes/", "WEB-INF/classes/")
 _UNREADABLE = (OSError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
@@ -107,7 +109,8 @@ class ClassPath:
     def find_unchanged(self, holder: str, since: int) -> ClassFile | None:
         """None if its file is newer than `since`, in milliseconds: the JVM may have run another."""
         entry = next((each for each in self.entries if each.class_bytes(holder)), None)
-        return None if entry and entry.modified(holder) > since else self.find(holder)
+        is_newer = entry and entry.modified(holder) > since + _START_TIME_ERROR
+        return None if is_newer else self.find(holder)
 
 
 def read_file(path: Path) -> bytes | None:

@@ -1,0 +1,14 @@
+import os
+
+from hsdisctl.model.java import runtime
+from hsdisctl.model.java.classes import ClassPath
+
+
+def test_a_class_file_that_is_newer_than_the_jvm_is_not_taken_for_its(machine_jdk, tmp_path):
+    file = tmp_path / "Some.class"
+    file.write_bytes(runtime.read_class(machine_jdk, "java.lang.Object"))
+    os.utime(file, (5000, 5000))
+    classes = ClassPath([tmp_path])
+    assert classes.find_unchanged("Some", since=6_000_000)
+    assert classes.find_unchanged("Some", since=4_999_500)
+    assert not classes.find_unchanged("Some", since=4_990_000)
