@@ -4,6 +4,7 @@ import re
 import time
 from bisect import bisect_right
 from contextlib import suppress
+from functools import cache
 
 from hsdisctl.model.samples import Activation, Activity
 from hsdisctl.sources.live.memory import ExitedError, MappedLibrary, library_ranges
@@ -26,7 +27,7 @@ class NativeCode:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._process = reader.vm.process
-        self._thread_kinds: dict[int, Activity | None] = {}
+        self._thread_kind = cache(lambda thread: _kind_of(self._process.thread_name(thread)))
         self._ranges: list[tuple[int, int, MappedLibrary]] = []
         self._refreshed = 0.0
         self._may_look_again = True
@@ -35,7 +36,7 @@ class NativeCode:
         self._may_look_again = True
         if time.monotonic() - self._refreshed > _STALE_AFTER:
             self._refreshed = time.monotonic()
-            self._thread_kinds.clear()
+            self._thread_kind.cache_clear()
             self._ranges.clear()
 
     def activation(self, thread: int, address: int) -> Activation:
@@ -48,11 +49,6 @@ class NativeCode:
         if library.is_jvm:
             return Activation("jvm", function=function)
         return Activation("native", library=library.name, function=function)
-
-    def _thread_kind(self, thread: int) -> Activity | None:
-        if thread not in self._thread_kinds:
-            self._thread_kinds[thread] = _kind_of(self._process.thread_name(thread))
-        return self._thread_kinds[thread]
 
     def _library_at(self, address: int) -> MappedLibrary | None:
         index = bisect_right(self._ranges, address, key=lambda each: each[0])

@@ -30,19 +30,15 @@ class SampledJvm:
         self._request = request
         self.attribution = Attribution(Reader(vm), request.syntax)
         try:
-            self._sampler, self._notes = _start_sampler(self.pid, request.sampler)
+            self.sampler, self._notes = _start_sampler(self.pid, request.sampler)
         except HsdisctlError:
             self._require_alive()  # the kernel also refuses a process that is ending
             raise
         self._started = self._last = time.monotonic()
 
-    @property
-    def pause(self) -> float:
-        return self._sampler.pause
-
     def collect(self) -> None:
         """The samples of a JVM's last moment are dropped: nothing is left to name them by."""
-        samples = self._sampler.take()
+        samples = self.sampler.take()
         self._last = time.monotonic()
         try:
             self._require_alive()
@@ -52,25 +48,22 @@ class SampledJvm:
         except TornError:  # the JVM is shutting down
             pass
 
-    def stop(self) -> None:
-        self._sampler.close()
-
     def profile(self, ending: StopReason, notes: Sequence[str] = ()) -> Profile:
         return Profile(
             self.attribution.samples(),
             self.attribution.jvm,
             self.pid,
-            self._sampler.name,
+            self.sampler.name,
             self._last - self._started,
             self._request.analysed,
             ending,
-            self._sampler.lost,
-            self._sampler.unsampled_share,
+            self.sampler.lost,
+            self.sampler.unsampled_share,
             (*self._notes, *notes),
         )
 
     def close(self) -> None:
-        self.stop()
+        self.sampler.close()
         self._vm.process.close()
 
     def _require_alive(self) -> None:

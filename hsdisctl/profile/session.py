@@ -78,7 +78,7 @@ class _Sampling:
             running = [each for each in self.jvms if not each.has_exited]
             if ends_with_jvm and not running:
                 return
-            self.stop.wait(min((each.pause for each in running), default=_IDLE_PAUSE))
+            self.stop.wait(min((each.sampler.pause for each in running), default=_IDLE_PAUSE))
             for jvm in running:
                 jvm.collect()
                 if jvm.has_exited:
@@ -88,7 +88,7 @@ class _Sampling:
 
     def _retire(self, jvm: SampledJvm) -> None:
         """A command may start hundreds of JVMs, and only the busiest is reported."""
-        jvm.stop()
+        jvm.sampler.close()
         exited = sorted((x for x in self.jvms if x.has_exited), key=lambda x: x.attribution.total)
         for each in exited[:-1]:
             each.close()

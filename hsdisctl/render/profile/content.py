@@ -9,7 +9,6 @@ from hsdisctl import process
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.errors import InputError
-from hsdisctl.explain import glossary
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
@@ -182,10 +181,6 @@ def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> st
     if rest < LEAST_SHOWN:
         return None
     return f"It was compiled more than once. This is the hottest code; the rest took {rest:.1%}."
-
-
-def skid() -> str:
-    return glossary.entry("skid").summary
 
 
 def next_command(profile: Profile, target: Sequence[str]) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod
+from hsdisctl.explain import glossary
 from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import Profile
@@ -87,7 +88,7 @@ def _hottest(profile: Profile, code: HotCode) -> Iterator[Html]:
         row[1] = element("a", row[1], href=f"#{_id(code)}-at-{each.instruction.address:x}")
         rows.append(row)
     yield html.table([" Share", "Hottest instruction", "After"], rows)
-    yield element("p", content.skid(), class_="dim")
+    yield element("p", glossary.entry("skid").summary, class_="dim")
 
 
 def _cells(row: Sequence[Fragment]) -> list[Html]:

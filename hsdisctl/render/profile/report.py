@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod
+from hsdisctl.explain import glossary
 from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import Profile
@@ -29,7 +30,7 @@ def lines(
         yield from _method(profile, method, code, sources)
     if any(code.hottest for _, code in analysed):
         yield []
-        yield [(f"Skid: {content.skid()}", "dim")]
+        yield [(f"Skid: {glossary.entry('skid').summary}", "dim")]
     if next_command:
         yield []
         yield ["Next: ", (next_command, "command")]
