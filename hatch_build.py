@@ -9,8 +9,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 sys.path.insert(0, str(Path(__file__).parent))
 
 from hsdisctl.jdk import manifest
-from hsdisctl.plugin.recipes import bundle
-from hsdisctl.plugin.recipes.engine import build
+from hsdisctl.plugin.recipes.engine import BUNDLE, add_to_bundle, build
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.target import all_targets
@@ -22,8 +21,8 @@ class PluginsHook(BuildHookInterface):
         for target in all_targets():
             self.app.display_info(f"Adding the plugin for {target}")
             request = BuildRequest(target, manifest.rows()[-1])
-            bundle.add(request, build(plan_build(request)).entry, Path(self._staging.name))
-        build_data["force_include"][self._staging.name] = f"hsdisctl/shipped/{bundle.FOLDER}"
+            add_to_bundle(request, build(plan_build(request)).entry, Path(self._staging.name))
+        build_data["force_include"][self._staging.name] = f"hsdisctl/shipped/{BUNDLE}"
 
     def finalize(self, version, build_data, artifact_path):
         self._staging.cleanup()

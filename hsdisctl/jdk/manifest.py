@@ -63,10 +63,6 @@ def row_for(version: Version | None) -> ManifestRow:
     return earlier[-1]
 
 
-def covers(version: Version | None) -> bool:
-    return version is None or version[0] >= rows()[0].major
-
-
 def caveat(version: Version | None) -> str | None:
     """What to tell the user when `row_for` had to guess."""
     newest = rows()[-1].major

@@ -56,7 +56,8 @@ class Jdk(Struct, frozen=True):
 
     @property
     def can_use_hsdis(self) -> bool:
-        return not self.unsupported and manifest.covers(self.version)
+        too_old = self.version and self.version[0] < manifest.rows()[0].major
+        return not (self.unsupported or too_old)
 
     @property
     def jvm_library(self) -> Path:

@@ -10,7 +10,7 @@ import pytest
 
 from hsdisctl.files import sha256
 from hsdisctl.jdk import manifest
-from hsdisctl.plugin.recipes import bundle, store
+from hsdisctl.plugin.recipes import engine, store
 from hsdisctl.plugin.recipes.request import BuildRequest
 from tests.lab import jvms, windows_python, wine
 from tests.lab.cache import ROOT, run
@@ -59,7 +59,9 @@ def test_a_plugin_bundled_on_linux_is_found(windows, plugin_for, tmp_path):
     for part in ("hsdisctl", "recipes"):  # in the working directory, so this copy is what runs
         shutil.copytree(windows_python.CHECKOUT / part, tmp_path / part)
     entry = store.read(plugin_for("x86_64-windows").parent)
-    bundle.add(BuildRequest(entry.target, manifest.rows()[-1]), entry, tmp_path / bundle.FOLDER)
+    engine.add_to_bundle(
+        BuildRequest(entry.target, manifest.rows()[-1]), entry, tmp_path / engine.BUNDLE
+    )
     assert "proved" in windows("install", "--offline")
 
 

@@ -47,6 +47,7 @@ class Spec:
     """ELF and Mach-O. Left out, ELF has none and Mach-O has @rpath/NAME."""
     rpath: tuple = ()
     runpath: tuple = ()
+    """With both, the file has both tags, as old linkers wrote them."""
     libc: bool = True
     """ELF: it needs its target's C library."""
     execstack: bool = False
@@ -166,6 +167,8 @@ def _elf(spec, work, sources):
     if spec.rpath or spec.runpath:
         tags = "--enable-new-dtags" if spec.runpath else "--disable-new-dtags"
         flags += [tags, f"-rpath={':'.join(map(str, spec.runpath or spec.rpath))}"]
+    if spec.rpath and spec.runpath:
+        flags += [f"--auxiliary={':'.join(spec.rpath)}"]
     kind = [] if spec.program else ["-shared"]
     if spec.cpu == "x86_64":
         compiler = ["gcc", *_FLAGS, "-fPIC", "-mincoming-stack-boundary=3", "-nostdlib", *kind]
@@ -174,6 +177,15 @@ def _elf(spec, work, sources):
     else:
         objects = _clang(spec, work, sources, "linux-gnu", "-fPIC")
         run(zig(), "ld.lld", *kind, *flags, *objects, *inputs, "-o", "out", cwd=work)
+    if spec.rpath and spec.runpath:
+        _retag_auxiliary_as_rpath(work / "out")
+
+
+def _retag_auxiliary_as_rpath(library):
+    """No linker of today writes both tags. DT_AUXILIARY holds a string, as DT_RPATH does."""
+    auxiliary, rpath = (struct.pack("<I", tag) for tag in (0x7FFFFFFD, 15))
+    assert library.read_bytes().count(auxiliary) == 1
+    library.write_bytes(library.read_bytes().replace(auxiliary, rpath))
 
 
 def _version_script(spec, work):

@@ -10,9 +10,8 @@ from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.jdk.identify import is_launcher_name
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.plugin.doctor.diagnosis import diagnose
+from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import Installation
-from hsdisctl.plugin.doctor.library import diagnose_library
 from hsdisctl.render.plugin import doctor as view
 
 EXAMPLES = (
@@ -84,9 +83,9 @@ def _apply(jdk: Jdk, installation: Installation, dry_run: bool, as_json: bool) -
     result = plan_install(jdk, wanted)
     if not as_json:
         output.say(f"\nThe plan is to install {result.origin}:")
-        output.show(installed_lines(result, for_user=wanted.for_user, dry_run=True))
+        output.show(installed_lines(result, dry_run=True))
     if not dry_run:
         result = install(jdk, wanted, StepPrinter())
         if not as_json:
             output.say("Done. Checking again:\n")
-    return installed_json(result, for_user=wanted.for_user)
+    return installed_json(result)

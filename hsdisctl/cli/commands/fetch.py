@@ -2,7 +2,7 @@ from hsdisctl.cli import options, output
 from hsdisctl.cli.requests import HostOption, build_request, named_host
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.plugin.recipes.fetch import fetch, inputs_for_any_target
-from hsdisctl.render.plugin.fetch import fetched_json, fetched_lines
+from hsdisctl.render.plugin.build import fetched_json, fetched_lines
 
 EXAMPLES = (
     "hsdisctl fetch",

@@ -49,8 +49,8 @@ def command(
     def install_one(jdk: Jdk) -> dict[str, object]:
         result = plan_install(jdk, wanted) if dry_run else install(jdk, wanted, progress)
         if not as_json:
-            output.show(view.installed_lines(result, for_user=user, dry_run=dry_run))
-        return view.installed_json(result, for_user=user)
+            output.show(view.installed_lines(result, dry_run=dry_run))
+        return view.installed_json(result)
 
     chosen = batch.chosen_jdks(jdks, every, progress)
     if every:

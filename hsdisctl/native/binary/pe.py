@@ -39,7 +39,8 @@ def read(source: BinaryFile) -> Binary:
             source.require(section.PointerToRawData, section.SizeOfRawData)
         image.parse_data_directories([_IMPORT, _DELAY_IMPORT])
         libraries = list(_imported_libraries(image))
-        exports = _read_exports(image)
+        imported = [symbol for _, symbols in libraries for symbol in symbols]
+        symbols = _read_symbols(image, imported)
     machine = image.FILE_HEADER.Machine
     cpu = _CPUS.get(machine, f"PE machine {machine:#x}")
     is_hybrid = any(section.Name.startswith(_ARM64X_SECTIONS) for section in image.sections)
@@ -49,9 +50,9 @@ def read(source: BinaryFile) -> Binary:
         cpu=cpu,
         system="windows",
         is_library=bool(image.FILE_HEADER.IMAGE_FILE_DLL),
-        symbols=_PeSymbols([symbol for _, symbols in libraries for symbol in symbols], exports),
+        symbols=symbols,
         needed=tuple(dict.fromkeys(need for need, _ in libraries)),
-        soname=exports.text(exports.name) or None,
+        soname=symbols.text(symbols.name) or None,
         other_cpus=("x86_64",) if cpu == "aarch64" and is_hybrid else (),
     )
 
@@ -86,9 +87,10 @@ def _import_name(item: Any) -> str:
     return f"#{item.ordinal}" if item.import_by_ordinal else item.name.decode(errors="replace")
 
 
-class _Exports(Struct, dict=True):
-    """The export directory, kept raw: pefile decodes it slowly, and stops at 8,192 names."""
+class _PeSymbols(Struct, eq=False, dict=True):
+    """The export directory is kept raw: pefile decodes it slowly, and stops at 8,192 names."""
 
+    imported: list[Import]
     address: int = 0
     content: bytes = b""
     name: int = 0
@@ -96,6 +98,19 @@ class _Exports(Struct, dict=True):
     functions: Sequence[int] = ()
     named: Sequence[tuple[int, int]] = []
     """The address of each name, and its index in `functions`."""
+
+    def imports(self) -> Sequence[Import]:
+        return self.imported
+
+    def defines(self, name: str, version: str | None) -> bool:
+        return self.address_of(name) != 0
+
+    def forwarded_to(self, name: str) -> Import | None:
+        # An export that points into the directory is the text "library.symbol".
+        library, _, symbol = self.text(self.address_of(name)).rpartition(".")
+        if not library:
+            return None
+        return Import(symbol, library if "." in library else f"{library}.dll")
 
     def text(self, address: int) -> str:
         """The string at an address, or "" if that is outside the directory."""
@@ -113,10 +128,10 @@ class _Exports(Struct, dict=True):
         return {self.text(address): index for address, index in self.named}
 
 
-def _read_exports(image: Any) -> _Exports:
+def _read_symbols(image: Any, imported: list[Import]) -> _PeSymbols:
     address, size = _directory(image, _EXPORT)
     if not address or not size:
-        return _Exports()
+        return _PeSymbols(imported)
 
     def table(code: str, at: int, count: int) -> tuple[int, ...]:
         layout = struct.Struct(f"<{count}{code}")
@@ -125,22 +140,5 @@ def _read_exports(image: Any) -> _Exports:
     content = image.get_data(address, size)
     name, base, count, name_count, functions, names, indexes = _EXPORT_HEADER.unpack_from(content)
     named = zip(table("I", names, name_count), table("H", indexes, name_count), strict=True)
-    return _Exports(address, content, name, base, table("I", functions, count), list(named))
-
-
-class _PeSymbols(Struct, eq=False, dict=True):
-    imported: list[Import]
-    exports: _Exports
-
-    def imports(self) -> Sequence[Import]:
-        return self.imported
-
-    def defines(self, name: str, version: str | None) -> bool:
-        return self.exports.address_of(name) != 0
-
-    def forwarded_to(self, name: str) -> Import | None:
-        # An export that points into the directory is the text "library.symbol".
-        library, _, symbol = self.exports.text(self.exports.address_of(name)).rpartition(".")
-        if not library:
-            return None
-        return Import(symbol, library if "." in library else f"{library}.dll")
+    addresses = table("I", functions, count)
+    return _PeSymbols(imported, address, content, name, base, addresses, list(named))

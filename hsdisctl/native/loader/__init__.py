@@ -6,31 +6,3 @@
 
 `walk` follows the dependencies. `windows`, `glibc`, `musl` and `dyld` hold each loader's rules.
 """
-
-from hsdisctl.native.loader.machine import Machine
-from hsdisctl.native.loader.process import SimulatedProcess
-from hsdisctl.native.loader.results import (
-    Candidate,
-    CandidateOutcome,
-    Library,
-    Load,
-    LoadEffect,
-    LoadFailure,
-    LoadProblem,
-    LoadState,
-    SearchPath,
-)
-
-__all__ = [
-    "Candidate",
-    "CandidateOutcome",
-    "Library",
-    "Load",
-    "LoadEffect",
-    "LoadFailure",
-    "LoadProblem",
-    "LoadState",
-    "Machine",
-    "SearchPath",
-    "SimulatedProcess",
-]

@@ -62,9 +62,9 @@ class Dyld(Rules):
         if objection := super().objection(binary):
             return objection
         if binary.cpu == "aarch64" and not binary.signed:
-            return Objection(LoadFailure.UNSIGNED, "is not signed, as ARM64 code must be", binary)
+            return Objection(LoadFailure.UNSIGNED, "is not signed, as ARM64 code must be")
         if _is_quarantined(binary.path):
-            return Objection(LoadFailure.QUARANTINED, "is quarantined as a download", binary)
+            return Objection(LoadFailure.QUARANTINED, "is quarantined as a download")
         return None
 
     def _rpaths(self, asker: Module) -> Iterator[SearchPath]:

@@ -7,13 +7,9 @@ from functools import cache
 from hsdisctl import data, paths
 
 
-class _Windows(data.Record, frozen=True):
-    known_dlls: frozenset[str]
-
-
 class Facts(data.Record, frozen=True):
     os_libraries: dict[str, tuple[str, ...]]
-    windows: _Windows
+    known_dlls: frozenset[str]
     multiarch: dict[str, str]
     musl_cpus: dict[str, str]
     suppliers: dict[str, tuple[str, ...]]
@@ -25,7 +21,7 @@ def facts() -> Facts:
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name.lower(), pattern) for pattern in patterns)
+    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
 
 
 def supplier_of(name: str) -> str | None:

@@ -58,11 +58,7 @@ class Glibc(Linux):
         return name in (module.name, module.binary and module.binary.soname)
 
     def passes_over(self, objection: Objection) -> bool:
-        binary = objection.binary
-        is_elf = binary is not None and binary.format == "elf"
-        return objection.unreadable or (
-            is_elf and objection.cause is LoadFailure.WRONG_ARCHITECTURE
-        )
+        return objection.unreadable or objection.only_cpu_differs
 
     def launcher_restarts(self, jvm: Path) -> bool:
         """It does so only to keep another JDK's libjvm.so on the library path from winning."""
@@ -96,6 +92,7 @@ class Glibc(Linux):
         return super().review(new, process, problems + stacks)
 
     def _folders_before_cache(self, asker: Module) -> Iterator[SearchPath]:
+        """A library with a RUNPATH uses no RPATH, and passes none of its own on."""
         runpath = asker.binary.runpath if asker.binary else ()
         if not runpath:
             for owner in self._rpath_owners(asker):

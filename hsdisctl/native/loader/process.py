@@ -83,7 +83,7 @@ class SimulatedProcess:
         problems = self._rules.review(walk.new, walk.modules, walk.problems + unbound)
         searched = reached if self._rules.lookup_searches_dependencies else reached[:1]
         sources = tuple(module.binary for module in searched if module.binary)
-        return Load(walk.tree(), _by_effect(problems), sources)
+        return Load(walk.requested[0], _by_effect(problems), sources)
 
     def search_folders(self) -> tuple[SearchPath, ...]:
         """Where the JVM's request for a bare name is looked for, in order and each once."""

@@ -50,17 +50,17 @@ class LoadState(StrEnum):
     FAILED = "failed"
 
 
-class Library(Struct, frozen=True):
-    """One request for a library, and the requests that it led to."""
+class Library(Struct):
+    """One request for a library, and the requests that it led to. The walk fills it in."""
 
     name: str
-    state: LoadState
-    binary: Binary | None
-    """The file taken. None if the state is ASSUMED or FAILED."""
-    candidates: tuple[Candidate, ...]
-    dependencies: tuple["Library", ...]
     delayed: bool
     """It is loaded only at the first call into it."""
+    state: LoadState = LoadState.FAILED
+    binary: Binary | None = None
+    """The file taken. None if the state is ASSUMED or FAILED."""
+    candidates: tuple[Candidate, ...] = ()
+    dependencies: list["Library"] = []
 
     @property
     def path(self) -> Path | None:

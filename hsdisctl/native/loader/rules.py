@@ -59,8 +59,8 @@ class Objection(Struct, frozen=True):
 
     cause: LoadFailure
     reason: str
-    binary: Binary | None = None
     unreadable: bool = False
+    only_cpu_differs: bool = False
 
 
 class Rules(ABC):
@@ -119,14 +119,14 @@ class Rules(ABC):
     def objection(self, binary: Binary) -> Objection | None:
         if binary.format != self.format:
             reason = f"is for {binary.target}, not {self.target}"
-            return Objection(LoadFailure.WRONG_ARCHITECTURE, reason, binary)
+            return Objection(LoadFailure.WRONG_ARCHITECTURE, reason)
         if self.target.cpu not in (binary.cpu, *binary.other_cpus):
             cpus = " and ".join((binary.cpu, *binary.other_cpus))
             reason = f"is for {cpus}, not {self.target.cpu}"
-            return Objection(LoadFailure.WRONG_ARCHITECTURE, reason, binary)
+            return Objection(LoadFailure.WRONG_ARCHITECTURE, reason, only_cpu_differs=True)
         if not binary.is_library:
             reason = "is a program or object file, not a shared library"
-            return Objection(LoadFailure.NOT_A_LIBRARY, reason, binary)
+            return Objection(LoadFailure.NOT_A_LIBRARY, reason)
         return None
 
     def binds_late(self, symbol: Import) -> bool:

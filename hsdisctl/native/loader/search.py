@@ -62,12 +62,9 @@ class Searcher:
         found = self._read[place.path]
         if isinstance(found, Binary):
             return Candidate(place, CandidateOutcome.TAKEN), found
-        outcome = (
-            CandidateOutcome.PASSED_OVER
-            if self._rules.passes_over(found)
-            else CandidateOutcome.REFUSED
-        )
-        return Candidate(place, outcome, found.reason), found
+        if self._rules.passes_over(found):
+            return Candidate(place, CandidateOutcome.PASSED_OVER, found.reason), found
+        return Candidate(place, CandidateOutcome.REFUSED, found.reason), found
 
     def _examine(self, path: Path, real: Path) -> Binary | Objection:
         try:

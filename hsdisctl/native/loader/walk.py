@@ -3,12 +3,9 @@
 from collections import deque
 from collections.abc import Sequence
 
-from msgspec import Struct, field
-
 from hsdisctl.native.binary import Binary, Need
 from hsdisctl.native.loader.facts import supplier_of
 from hsdisctl.native.loader.results import (
-    Candidate,
     CandidateOutcome,
     Library,
     LoadFailure,
@@ -19,15 +16,6 @@ from hsdisctl.native.loader.rules import LoadRequest, Module, Rules, base_name, 
 from hsdisctl.native.loader.search import LibrarySearch, Searcher
 
 
-class _Node(Struct, eq=False):
-    name: str
-    state: LoadState
-    module: Module | None
-    delayed: bool
-    candidates: tuple[Candidate, ...] = ()
-    children: list["_Node"] = field(default_factory=list)
-
-
 class Walk:
     def __init__(self, rules: Rules, searcher: Searcher, loaded: Sequence[Module]) -> None:
         self.rules = rules
@@ -35,9 +23,10 @@ class Walk:
         """Those already in the process, then the new ones."""
         self.new: list[Module] = []
         self.problems: list[LoadProblem] = []
+        self.requested: list[Library] = []
+        """The outcome of each request. The first is the root of the tree."""
         self._searcher = searcher
-        self._nodes: list[_Node] = []
-        self._node_of: dict[Module, _Node] = {}
+        self._library_of: dict[Module, Library] = {}
         self._aliases: dict[str, Module] = {}
         self._by_file = {_identity(rules, m.binary): m for m in loaded if m.binary}
         self._pending: deque[LoadRequest] = deque()
@@ -53,67 +42,54 @@ class Walk:
         self._queue(module, needs)
         self._drain()
 
-    def tree(self) -> Library:
-        """The first request, with all that followed from it."""
-        frozen: dict[_Node, Library] = {}
-        for node in reversed(self._nodes):  # children before their parents
-            frozen[node] = Library(
-                node.name,
-                node.state,
-                node.module.binary if node.module else None,
-                node.candidates,
-                tuple(frozen[child] for child in node.children),
-                node.delayed,
-            )
-        return frozen[self._nodes[0]]
-
     def _drain(self) -> None:
         while self._pending or self._delayed:
             self._resolve((self._pending or self._delayed).popleft())
 
     def _resolve(self, request: LoadRequest) -> Module | None:
         name = request.need.name
-        node = _Node(name, LoadState.FAILED, None, request.need.delayed or request.asker.delayed)
-        self._nodes.append(node)
-        if request.asker in self._node_of:
-            self._node_of[request.asker].children.append(node)
-        node.module = self._loaded_as(name)
-        if node.module:
-            node.state = LoadState.ALREADY_LOADED if node.module.binary else LoadState.ASSUMED
+        library = Library(name, delayed=request.need.delayed or request.asker.delayed)
+        self.requested.append(library)
+        if request.asker in self._library_of:
+            self._library_of[request.asker].dependencies.append(library)
+        if module := self._loaded_as(name):
+            library.state = LoadState.ALREADY_LOADED if module.binary else LoadState.ASSUMED
         else:
-            self._find(request, node)
+            module = self._find(request, library)
+        library.binary = module.binary if module else None
         if not request.opened:
-            request.asker.links[name] = node.module
-        return node.module
+            request.asker.links[name] = module
+        return module
 
     def _loaded_as(self, name: str) -> Module | None:
         matching = (module for module in self.modules if self.rules.answers_to(module, name))
         return self._aliases.get(name) or next(matching, None)
 
-    def _find(self, request: LoadRequest, node: _Node) -> None:
+    def _find(self, request: LoadRequest, library: Library) -> Module | None:
         search = self._searcher.search(request)
-        node.candidates = search.candidates
+        library.candidates = search.candidates
         if search.failed:
             if not request.need.weak:
-                self.problems.append(_failure(request, search, node.delayed))
-            return
+                self.problems.append(_failure(request, search, library.delayed))
+            return None
         identity = _identity(self.rules, search.binary) if search.binary else None
-        if identity in self._by_file:
-            node.state, node.module = LoadState.ALREADY_LOADED, self._by_file[identity]
+        if module := self._by_file.get(identity):
+            library.state = LoadState.ALREADY_LOADED
             if self.rules.flat_namespace:  # these loaders remember the new name too
-                self._aliases[node.name] = node.module
-            return
-        trusted = self.rules.trusts(search.candidates[-1].place, node.name)
+                self._aliases[library.name] = module
+            return module
+        trusted = self.rules.trusts(search.candidates[-1].place, library.name)
         module = Module(
-            node.name, search.binary, request.asker, request.opened, node.delayed, trusted
+            library.name, search.binary, request.asker, request.opened, library.delayed, trusted
         )
-        node.state, node.module = LoadState.FOUND if search.binary else LoadState.ASSUMED, module
-        self._node_of[module] = node
+        library.state = LoadState.FOUND if search.binary else LoadState.ASSUMED
+        self._library_of[module] = library
         self.modules.append(module)
         self.new.append(module)
-        if identity and search.binary:
+        if search.binary:
             self._by_file[identity] = module
             self._queue(module, () if trusted else search.binary.needed)
+        return module
 
     def _queue(self, module: Module, needs: Sequence[Need]) -> None:
         for need in needs:
@@ -141,12 +117,9 @@ def _failure(request: LoadRequest, search: LibrarySearch, delayed: bool) -> Load
         cause, path, what = objection.cause, place.path, objection.reason
     else:
         cause = LoadFailure.MISSING_DEPENDENCY if asker else LoadFailure.ABSENT
-        is_sure = all(
-            candidate.outcome is CandidateOutcome.ABSENT for candidate in search.candidates
-        )
-        what = "is not where the loader looks" + (
-            "" if is_sure else ", as far as can be seen from here"
-        )
+        what = "is not where the loader looks"
+        if any(each.outcome is not CandidateOutcome.ABSENT for each in search.candidates):
+            what += ", as far as can be seen from here"
     return LoadProblem(
         cause,
         effect_of(delayed),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from hsdisctl.files import is_folder
 from hsdisctl.native.binary import Binary
 from hsdisctl.native.loader.facts import facts
-from hsdisctl.native.loader.results import LoadFailure, SearchPath
+from hsdisctl.native.loader.results import SearchPath
 from hsdisctl.native.loader.rules import LoadRequest, Module, Objection, Rules, inside, seen
 
 
@@ -33,7 +33,7 @@ class Windows(Rules):
         name = _with_suffix(request.need.name)
         if name.lower().startswith(("api-ms-win-", "ext-ms-")):
             yield SearchPath(name, None, "API set", is_system=True)
-        elif name.lower() in facts().windows.known_dlls:
+        elif name.lower() in facts().known_dlls:
             yield replace(inside(self._system_folder(), name), rule="KnownDLLs")
         else:
             yield from super().files(replace(request, need=replace(request.need, name=name)))
@@ -43,16 +43,14 @@ class Windows(Rules):
         return own_name.lower() == _with_suffix(name).lower()
 
     def passes_over(self, objection: Objection) -> bool:
-        binary = objection.binary
-        is_pe = binary is not None and binary.format == "pe"
-        return is_pe and objection.cause is LoadFailure.WRONG_ARCHITECTURE
+        return objection.only_cpu_differs
 
     def is_bare(self, name: str) -> bool:
         return "/" not in name and "\\" not in name
 
     def is_os_library(self, name: str) -> bool:
         name = _with_suffix(name).lower()
-        return name in facts().windows.known_dlls or super().is_os_library(name)
+        return name in facts().known_dlls or super().is_os_library(name)
 
     def trusts(self, place: SearchPath, name: str) -> bool:
         return place.is_system and self.is_os_library(name)

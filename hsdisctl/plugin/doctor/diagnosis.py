@@ -1,17 +1,29 @@
-"""Examines a JDK: predicts from its files, asks the JVM if it can, and runs every check."""
+"""Examines a JDK, from its files and by asking its JVM, or one library file by itself."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.native.binary import NotABinaryError
-from hsdisctl.native.loader import LoadEffect, LoadFailure
+from hsdisctl.native.binary import NotABinaryError, read_binary
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+from hsdisctl.native.loader.results import LoadEffect, LoadFailure
 from hsdisctl.plugin.doctor import behaviour, placement
 from hsdisctl.plugin.doctor.case import Case
-from hsdisctl.plugin.doctor.findings import Finding, FindingId, Severity, ranked
-from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point
-from hsdisctl.plugin.doctor.report import AttemptOutcome, AttemptReport, DoctorReport
+from hsdisctl.plugin.doctor.findings import (
+    AttemptOutcome,
+    AttemptReport,
+    DoctorReport,
+    Finding,
+    FindingId,
+    Fixes,
+    Severity,
+    copy_command,
+    ranked,
+)
+from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point, rows_served
 from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, observe
 from hsdisctl.plugin.probe.prediction import Attempt, Prediction, predict
 from hsdisctl.target import host
@@ -41,6 +53,35 @@ def diagnose(jdk: Jdk, *, run: bool = True, sysroot: Path | None = None) -> Doct
         trees=tuple(library for path, library in files.items() if path),
         instructions=seen.printed.instructions if seen and seen.printed else None,
         notes=tuple(_notes(case, seen)),
+    )
+
+
+def diagnose_library(path: Path, sysroot: Path | None = None) -> DoctorReport:
+    try:
+        library = read_binary(path, host().cpu)
+    except NotABinaryError as error:
+        finding = Fixes(host(), None).finding(FindingId.NOT_A_LIBRARY, "error", error.message)
+        return DoctorReport(path, (finding,))
+
+    fixes = Fixes(library.target, None)
+    load = SimulatedProcess.alone(Machine.for_binary(library, sysroot), library).load(path)
+    findings = list(load_findings(load, fixes, "error"))
+    notes = [f"It is built for {library.target}."]
+    served = rows_served(load)
+    if served:
+        notes.append(f"Its entry points serve JDK {served[0].major} to {served[-1].major}.")
+    if load.library.path and manifest.rows()[-1] not in served:
+        findings.append(missing_entry_point(load, fixes, manifest.rows()[-1]))
+    if served and path.name != (name := library.target.plugin_name):
+        message = f"HotSpot will look for it under the name {name}."
+        rename = copy_command(path, path.with_name(name))
+        findings.append(fixes.finding(FindingId.WRONG_NAME, "warning", message, by_hand=rename))
+    return DoctorReport(
+        subject=path,
+        findings=ranked(findings),
+        loaded=path if load.succeeds else None,
+        trees=(load.library,) if load.library.path else (),
+        notes=tuple(notes),
     )
 
 

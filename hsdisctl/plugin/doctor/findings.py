@@ -1,4 +1,4 @@
-"""One cause, with its evidence and its fix."""
+"""The doctor's report, and its findings: each is one cause, with its evidence and its fix."""
 
 import sys
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ from msgspec import Struct
 from hsdisctl import process
 from hsdisctl.explain.lookup import page_link
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.native.loader.results import Library
 from hsdisctl.target import Target
 
 Severity = Literal["error", "warning"]
@@ -102,3 +103,36 @@ class Fixes(Struct, frozen=True):
 
 def copy_command(source: Path, destination: Path) -> process.Command:
     return ["copy" if sys.platform == "win32" else "cp", source, destination]
+
+
+class AttemptOutcome(StrEnum):
+    LOADED = "loaded"
+    ABSENT = "absent"
+    FAILED = "failed"
+
+
+class AttemptReport(Struct, frozen=True):
+    path: str
+    outcome: AttemptOutcome
+    detail: str
+
+
+class DoctorReport(Struct, frozen=True):
+    subject: Jdk | Path
+    findings: tuple[Finding, ...]
+    attempts: tuple[AttemptReport, ...] = ()
+    loaded: Path | None = None
+    trees: tuple[Library, ...] = ()
+    """What each plugin file that was met needs."""
+    instructions: int | None = None
+    """How many the JVM printed. None if it was not run."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def installation(self) -> Installation | None:
+        """What `--fix` would install."""
+        return next((each.installation for each in self.findings if each.installation), None)
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from hsdisctl.files import is_link
 from hsdisctl.jdk import manifest
-from hsdisctl.native.loader import Candidate, Load, LoadEffect, LoadFailure, LoadProblem
-from hsdisctl.plugin.doctor import nearby
+from hsdisctl.native.loader.results import Load, LoadEffect, LoadFailure, LoadProblem
 from hsdisctl.plugin.doctor.findings import (
     Finding,
     FindingId,
@@ -16,18 +15,8 @@ from hsdisctl.plugin.doctor.findings import (
     Severity,
     copy_command,
 )
+from hsdisctl.plugin.doctor.placement import files_in, nearby_folders
 
-_IDS = {
-    LoadFailure.NOT_A_LIBRARY: FindingId.NOT_A_LIBRARY,
-    LoadFailure.WRONG_ARCHITECTURE: FindingId.WRONG_ARCHITECTURE,
-    LoadFailure.WRONG_LIBC: FindingId.WRONG_LIBC,
-    LoadFailure.MISSING_DEPENDENCY: FindingId.MISSING_DEPENDENCY,
-    LoadFailure.MISSING_SYMBOL: FindingId.MISSING_SYMBOL,
-    LoadFailure.MISSING_VERSION: FindingId.MISSING_SYMBOL,
-    LoadFailure.EXECUTABLE_STACK: FindingId.EXECUTABLE_STACK,
-    LoadFailure.UNSIGNED: FindingId.UNSIGNED,
-    LoadFailure.QUARANTINED: FindingId.QUARANTINED,
-}
 _VERSIONED = re.compile(r"(.+?)(?:\.so\.(\d+)|\.(\d+)\.dylib)")
 
 
@@ -42,14 +31,14 @@ def load_findings(load: Load, fixes: Fixes, severity: Severity) -> Iterator[Find
         else:
             clear = ["xattr", "-d", "com.apple.quarantine", str(problem.path)]
             by_hand = clear if problem.cause is LoadFailure.QUARANTINED else None
-            finding_id, evidence = _IDS[problem.cause], _evidence(problem)
+            finding_id, evidence = _finding_id(problem.cause), _evidence(problem)
             yield fixes.finding(finding_id, level, problem.message, evidence, by_hand=by_hand)
     yield from _mismatched_dependencies(load, fixes)
 
 
 def missing_entry_point(load: Load, fixes: Fixes, row: manifest.ManifestRow) -> Finding:
     path = load.library.path
-    served = [each.major for each in manifest.rows() if any(map(load.provides, each.entry_points))]
+    served = [each.major for each in rows_served(load)]
     evidence = [f"file: {path}"]
     if served:
         evidence.append(f"It has only the old entry point, for JDK {served[0]} to {served[-1]}.")
@@ -60,15 +49,20 @@ def missing_entry_point(load: Load, fixes: Fixes, row: manifest.ManifestRow) -> 
     return fixes.finding(FindingId.MISSING_ENTRY_POINT, "error", message, evidence)
 
 
-def describe(candidate: Candidate) -> str:
-    return f"{candidate.place.text} ({candidate.place.rule}) {candidate.reason}".rstrip()
+def rows_served(load: Load) -> list[manifest.ManifestRow]:
+    return [row for row in manifest.rows() if any(map(load.provides, row.entry_points))]
+
+
+def _finding_id(cause: LoadFailure) -> FindingId:
+    return FindingId.MISSING_SYMBOL if cause is LoadFailure.MISSING_VERSION else FindingId(cause)
 
 
 def _evidence(problem: LoadProblem) -> list[str]:
     lines = [f"file: {problem.path}"] if problem.path else []
     if problem.needed_by:
         lines.append(f"needed by: {problem.needed_by}")
-        lines += [f"searched: {describe(candidate)}" for candidate in problem.candidates]
+        for each in problem.candidates:
+            lines.append(f"searched: {each.place.text} ({each.place.rule}) {each.reason}".rstrip())
     if problem.effect is LoadEffect.FIRST_CALL:
         lines.append("The library loads, and the JVM dies when it first needs what is missing.")
     return lines
@@ -90,12 +84,12 @@ def _missing_dependency(
     if problem.supplier:
         evidence.append(f"{name} comes from {problem.supplier}.")
     beside = [path.parent for path in (plugin, problem.needed_by) if path]
-    folders = [*beside, *(nearby.folders_of(jdk) if jdk else ())]
+    folders = [*beside, *(nearby_folders(jdk) if jdk else ())]
     searched = [each.place.path.parent for each in problem.candidates if each.place.path]
     evidence += _other_versions(name, [*folders, *searched])
 
     installation, by_hand = Installation(), None
-    copy = next(nearby.files_in(folders, name.lower().__eq__), None)
+    copy = next(files_in(folders, name.lower().__eq__), None)
     destination = _destination(problem, jdk.dependency_folder) if jdk else None
     if copy:
         evidence.append(f"It lies nearby, at {copy}, where the loader does not look.")
@@ -134,7 +128,7 @@ def _other_versions(name: str, folders: Sequence[Path]) -> list[str]:
         found = _VERSIONED.fullmatch(other)
         return bool(found and found[1] == wanted[1] and found.groups() != wanted.groups())
 
-    if other := next(nearby.files_in(folders, is_another), None):
+    if other := next(files_in(folders, is_another), None):
         return [f"{other} is another major version: a link to it may load, and print garbage."]
     return []
 

@@ -3,16 +3,19 @@
 import filecmp
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from hsdisctl.files import is_file
+from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
-from hsdisctl.plugin.doctor import nearby
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation
 
+# Every folder that some guide has told someone to use, for some JDK version on some OS.
+_POPULAR = (".", "bin", "bin/*/", "lib", "lib/*/", "lib/*/*/")
 _LOOKS_LIKE_PLUGIN = re.compile(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
 
 
@@ -66,10 +69,10 @@ def _plugin_like_files(case: Case) -> Iterator[Path]:
     """In the JDK, on the library path and in the working directory."""
     machine, places = case.prediction.machine, case.prediction.process.search_folders()
     searched = [machine.follow(at.path) for at in places if at.path and not at.is_system]
-    folders = [*nearby.folders_of(case.jdk), *searched]
-    yield from nearby.files_in(folders, _LOOKS_LIKE_PLUGIN.fullmatch)
+    folders = [*nearby_folders(case.jdk), *searched]
+    yield from files_in(folders, _LOOKS_LIKE_PLUGIN.fullmatch)
     if machine.working_directory:
-        yield from nearby.files_in([machine.working_directory], case.jdk.target.plugin_name.__eq__)
+        yield from files_in([machine.working_directory], case.jdk.target.plugin_name.__eq__)
 
 
 def _later_places(case: Case) -> list[Path]:
@@ -105,3 +108,20 @@ def _near_miss(case: Case, path: Path) -> Finding:
     adopt = path.is_relative_to(jdk.home) and prediction.is_usable(prediction.process.load(path))
     installation = Installation(file=path if adopt else None)
     return case.fixes.finding(finding_id, "error", message, evidence, installation=installation)
+
+
+def nearby_folders(jdk: Jdk) -> list[Path]:
+    roots = (jdk.home, jdk.home / "jre")
+    folders = [jdk.jvm_library.parent, jdk.plugin_path.parent]
+    for root, pattern in ((root, pattern) for root in roots for pattern in _POPULAR):
+        folders += sorted(root.glob(pattern)) if "*" in pattern else [root / pattern]
+    return [folder for folder in dict.fromkeys(folders) if INSTALL_STATE not in folder.parts[-2:]]
+
+
+def files_in(folders: Iterable[Path], wanted: Callable[[str], object]) -> Iterator[Path]:
+    """`wanted` is given each name in lower case."""
+    for folder in dict.fromkeys(folders):
+        names = []
+        with suppress(OSError), os.scandir(folder) as entries:
+            names = [each.name for each in entries if wanted(each.name.lower())]
+        yield from filter(is_file, (folder / name for name in sorted(names)))

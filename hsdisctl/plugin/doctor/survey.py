@@ -25,7 +25,7 @@ class PluginState(StrEnum):
 
 
 def survey(jdks: Iterable[Jdk]) -> Iterator[PluginState]:
-    # JDKs with no plugin of their own differ only in the entry points that they accept.
+    # JDKs with no plugin of their own share an answer, if target and entry points are the same.
     bare: dict[tuple[Target, tuple[str, ...]], PluginState] = {}
     for jdk in jdks:
         try:

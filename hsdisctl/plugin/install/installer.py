@@ -13,7 +13,6 @@ from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.install import package, placement
-from hsdisctl.plugin.install.dependencies import without_conflicts
 from hsdisctl.plugin.install.library_path import with_folder
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof, prove
@@ -57,7 +56,8 @@ def plan_install(jdk: Jdk, options: InstallOptions) -> Installed:
         contents = package.from_file(options.file, jdk)
     elif entry := engine.find(plan_build(_request(jdk, options))):
         contents = package.from_store(entry)
-    changes = placement.plan_placement(site, contents and without_conflicts(contents, site, jdk))
+    wanted = contents and package.without_conflicts(contents, site, jdk)
+    changes = placement.plan_placement(site, wanted)
     hidden_by = plugin_within(jdk, site.folder) if options.for_user else None
     return Installed(jdk, site, str(options.file or options.recipe), changes, None, hidden_by)
 
@@ -79,9 +79,9 @@ def install(jdk: Jdk, options: InstallOptions, progress: Progress = SILENT) -> I
         site.folder.mkdir(parents=True, exist_ok=True)
     retry = ["install", "--from", str(library), str(jdk.home)]
     with (
-        _explaining_refusal(site, retry, offer_user=not options.for_user),
+        _explaining_refusal(site, retry, offer_user=True),
         site.locked(),
-        placement.placing(site, without_conflicts(contents, site, jdk)) as changes,
+        placement.placing(site, package.without_conflicts(contents, site, jdk)) as changes,
     ):
         if not hidden_by:
             with progress.step("Prove that it prints assembly"):
@@ -94,7 +94,7 @@ def uninstall(site: InstallSite, *, dry_run: bool = False) -> Changes:
         return placement.plan_removal(site)
     with _explaining_refusal(site, ["uninstall", site.boundary], offer_user=False), site.locked():
         changes = placement.remove(site)
-    if site.folder == site.boundary:
+    if site.is_for_user:
         with suppress(OSError):  # the user keeps something of their own there
             site.folder.rmdir()
     return changes
@@ -124,10 +124,8 @@ def _site_for(jdk: Jdk, options: InstallOptions) -> InstallSite:
 
 
 def _request(jdk: Jdk, options: InstallOptions) -> BuildRequest:
-    request = BuildRequest(
-        jdk.target, jdk.row, options.recipe, jdk, options.sources, options.offline
-    )
-    return replace(request, named_toolchain=options.toolchain)
+    request = BuildRequest(jdk.target, jdk.row, options.recipe, jdk, options.sources)
+    return replace(request, offline=options.offline, named_toolchain=options.toolchain)
 
 
 @contextmanager
@@ -139,7 +137,7 @@ def _explaining_refusal(
         yield
     except OSError as error:
         read_only = not os.access(site.folder, os.W_OK)
-        if site.folder == site.boundary or not (read_only or isinstance(error, PermissionError)):
+        if site.is_for_user or not (read_only or isinstance(error, PermissionError)):
             raise
         ways = [_with_more_rights(site, retry)]
         if offer_user:

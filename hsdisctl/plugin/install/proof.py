@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.native.loader import LoadEffect
+from hsdisctl.native.loader.results import LoadEffect
 from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, observe
 from hsdisctl.plugin.probe.prediction import predict
 from hsdisctl.plugin.probe.printed import PrintedCode

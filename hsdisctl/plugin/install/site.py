@@ -44,6 +44,10 @@ class InstallSite(Struct, frozen=True):
         return self.plugin.parent
 
     @property
+    def is_for_user(self) -> bool:
+        return self.folder == self.boundary
+
+    @property
     def state(self) -> Path:
         """Holds the receipt and displaced files, so that they move or go with the JDK."""
         return self.folder / paths.INSTALL_STATE

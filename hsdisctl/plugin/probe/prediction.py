@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import CandidateOutcome, Load, Machine, SimulatedProcess
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+from hsdisctl.native.loader.results import CandidateOutcome, Load
 
 
 class Attempt(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Gets pinned archives into downloads/. None is used before its digest has been checked."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -11,7 +10,7 @@ from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.plugin.recipes.workspace import in_parallel
-from hsdisctl.progress import Progress
+from hsdisctl.progress import OnProgress, Progress
 
 
 def inputs_for_any_target(request: BuildRequest) -> list[BuildInput]:
@@ -20,7 +19,7 @@ def inputs_for_any_target(request: BuildRequest) -> list[BuildInput]:
     ways = (way for build in builds for way in build.for_each_toolchain())
     by_inputs = {frozenset(way.source_names()): way for way in ways}
     if not by_inputs or not set(request.sources) <= set().union(*by_inputs):
-        plan_build(request)  # says what is wrong
+        plan_build(request)  # raises the error that explains it
     sources: dict[str, BuildInput] = {}
     for names, way in by_inputs.items():
         given = {name: path for name, path in request.sources.items() if name in names}
@@ -52,10 +51,12 @@ def _get(sources: Sequence[BuildInput], progress: Progress) -> None:
     # Imported late: requests takes a tenth of a second, and most builds download nothing.
     from hsdisctl.plugin.recipes import download, index
 
-    @contextmanager
-    def explained(source: BuildInput) -> Iterator[None]:
+    def get(source: BuildInput, report: OnProgress = lambda done, total: None) -> None:
         try:
-            yield
+            if source.pin.package:
+                index.get(source)
+            else:
+                download.download(source.archive, report)
         except download.DownloadError as error:
             raise HsdisctlError(
                 f"{source} could not be downloaded: {error}.",
@@ -63,16 +64,12 @@ def _get(sources: Sequence[BuildInput], progress: Progress) -> None:
                 error.details,
             ) from error
 
-    def from_index(source: BuildInput) -> None:
-        with explained(source):
-            index.get(source)
-
     if packages := [source for source in sources if source.pin.package]:
         with progress.step(f"Download {', '.join(map(str, packages))}") as report:
-            in_parallel([partial(from_index, each) for each in packages], report, len(packages))
+            in_parallel([partial(get, each) for each in packages], report, len(packages))
     for source in (source for source in sources if not source.pin.package):
-        with progress.step(f"Download {source}") as report, explained(source):
-            download.download(source.archive, report)
+        with progress.step(f"Download {source}") as report:
+            get(source, report)
 
 
 def _workaround(source: BuildInput) -> str:

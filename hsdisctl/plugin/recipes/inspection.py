@@ -1,10 +1,10 @@
 """What a library must be before it enters the store or a JDK."""
 
 from collections.abc import Collection, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hsdisctl.native.binary import Binary, read_binary
+from hsdisctl.native.loader.facts import matches
 from hsdisctl.target import Target
 
 
@@ -29,9 +29,7 @@ def defects(
 
 
 def beyond_c_library(library: Binary, target: Target) -> list[str]:
-    allowed = [pattern.lower() for pattern in target.traits.c_library]
-    names = (need.name for need in library.needed)
-    return [name for name in names if not any(fnmatchcase(name.lower(), p) for p in allowed)]
+    return [need.name for need in library.needed if not matches(need.name, target.traits.c_library)]
 
 
 def is_stand_in(library: Binary) -> bool:

@@ -11,10 +11,9 @@ from msgspec.structs import replace
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.plugin.recipes.bootjdk import BootJdk
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.recipe import Prerequisite
-from hsdisctl.plugin.recipes.script import Script
+from hsdisctl.plugin.recipes.script import BootJdk, Script
 
 
 class MissingPrerequisite(Struct, frozen=True):

@@ -9,10 +9,9 @@ import msgspec
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import manifest
-from hsdisctl.plugin.recipes.facts import Toolchain
 from hsdisctl.plugin.recipes.recipe_files import read_merged
 from hsdisctl.plugin.recipes.steps import Step
-from hsdisctl.plugin.recipes.variables import Conditional, VariableValue, applying
+from hsdisctl.plugin.recipes.variables import Conditional, Toolchain, VariableValue, applying
 
 DEFAULT_RECIPE = "capstone"
 

@@ -12,8 +12,7 @@ from msgspec import Struct
 
 from hsdisctl import data, paths
 from hsdisctl.errors import InputError
-from hsdisctl.plugin.recipes.facts import possible_facts
-from hsdisctl.plugin.recipes.variables import PLACES, Condition, Conditional
+from hsdisctl.plugin.recipes.variables import PLACES, Condition, Conditional, possible_facts
 
 TomlTables = dict[str, Any]
 

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.plugin.recipes.facts import facts_of
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE, load_recipe, recipe_names
-from hsdisctl.plugin.recipes.variables import applying
+from hsdisctl.plugin.recipes.variables import applying, facts_of
 from hsdisctl.target import Target, all_targets
 
 # What --source can name besides a recipe's inputs.

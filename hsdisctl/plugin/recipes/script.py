@@ -1,20 +1,36 @@
 """A plan's steps, with every variable filled in for the host."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl import paths
-from hsdisctl.plugin.recipes import bootjdk, visual_studio
+from hsdisctl.jdk import manifest
+from hsdisctl.jdk.discovery import discover
+from hsdisctl.jdk.identify import identify
+from hsdisctl.jdk.model import Jdk
+from hsdisctl.plugin.recipes import unpack, visual_studio
 from hsdisctl.plugin.recipes.plan import BuildPlan, digest, plugin_files
 from hsdisctl.plugin.recipes.recipe import BuildStage, Prerequisite
-from hsdisctl.plugin.recipes.request import BOOT_JDK, PREFIX
+from hsdisctl.plugin.recipes.request import BOOT_JDK, PREFIX, BuildRequest
+from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.plugin.recipes.steps import RunStep, Step
 from hsdisctl.plugin.recipes.variables import Variables, applying
 from hsdisctl.plugin.recipes.workspace import jobs
+from hsdisctl.target import Target
+
+
+class BootJdk(Struct, frozen=True):
+    """The JDK that the JDK's own configure insists on, although no Java is compiled."""
+
+    source_major: int
+    majors: tuple[int, ...]
+    home: Path | None
+    rejected: Jdk | None = None
+    """The one that the user named, if it will not do."""
 
 
 class SharedStage(Struct, frozen=True):
@@ -27,7 +43,7 @@ class SharedStage(Struct, frozen=True):
 
 class Script(Struct, frozen=True):
     plan: BuildPlan
-    boot_jdk: bootjdk.BootJdk | None
+    boot_jdk: BootJdk | None
     needs: tuple[Prerequisite, ...]
     stages: tuple[SharedStage, ...]
     steps: tuple[Step, ...]
@@ -43,7 +59,7 @@ def write_script(plan: BuildPlan) -> Script:
         places[PREFIX] = str(prefix)
     boot_jdk = None
     for need in applying(recipe.boot_jdks, facts):
-        boot_jdk = bootjdk.choose(request, next(s for s in plan.sources if s.name == need.source))
+        boot_jdk = _boot_jdk(request, next(s for s in plan.sources if s.name == need.source))
         places[BOOT_JDK] = str(boot_jdk.home or "BOOT_JDK")
     if facts["toolchain"] == "msvc":
         msvc = host.msvc(request.target) or visual_studio.USUAL
@@ -61,7 +77,7 @@ def write_script(plan: BuildPlan) -> Script:
 
 
 def _shared(stage: BuildStage, plan: BuildPlan, places: Mapping[str, str]) -> SharedStage:
-    """The stage's key covers its inputs and earlier stages, whose folders are named by hashes."""
+    """Its key covers its inputs and earlier stages: its commands name their hashed folders."""
     names = {name: Path(place).name for name, place in places.items()} | {"work": "work"}
     commands = [step.describe(repr) for step in _filled(stage.steps, plan, names)]
     own_files = plugin_files(stage.plugin_files)
@@ -85,3 +101,31 @@ def _fill(step: Step, plan: BuildPlan, places: Mapping[str, str]) -> Step:
 
 def _variables(plan: BuildPlan, places: Mapping[str, str]) -> Variables:
     return Variables(plan.request.facts() | {"jobs": str(jobs()), **places}, plan.definitions)
+
+
+def _boot_jdk(request: BuildRequest, source: BuildInput) -> BootJdk:
+    major = unpack.major_of(source)
+    majors = manifest.row_for((major,)).boot_jdks
+
+    def will_do(jdk: Jdk) -> bool:
+        in_range = bool(jdk.version and jdk.version[0] in majors)
+        has_javac = any(jdk.java.parent.glob("javac*"))
+        return in_range and has_javac and _runs_on(jdk.target, request.host.target)
+
+    if BOOT_JDK in request.sources:
+        named = identify(request.sources[BOOT_JDK])
+        if not will_do(named):
+            return BootJdk(major, majors, None, rejected=named)
+        return BootJdk(major, majors, named.home)
+    return BootJdk(major, majors, next((j.home for j in _candidates(request) if will_do(j)), None))
+
+
+def _runs_on(jdk: Target, host: Target) -> bool:
+    return jdk == host or (str(jdk), str(host)) == ("x86_64-windows", "aarch64-windows")
+
+
+def _candidates(request: BuildRequest) -> Iterator[Jdk]:
+    if request.jdk:
+        yield request.jdk
+    if request.host.is_here:
+        yield from (found.jdk for found in discover())

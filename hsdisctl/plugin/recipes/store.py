@@ -52,7 +52,9 @@ class StoreEntry(Struct, frozen=True):
             return True
         notice = path.with_name(self.library.name + NOTICE_SUFFIX)
         # The notice marks an earlier output. An LLVM-C.dll beside it may still be the user's.
-        return notice.exists() and (path.name in (self.library.name, notice.name) or _has(present))
+        return notice.exists() and (
+            path.name in (self.library.name, notice.name) or _stored(present)
+        )
 
 
 def mode_for(name: str) -> int:
@@ -90,7 +92,7 @@ def add(
     return StoreEntry(folder, recipe, target, digests, inputs)
 
 
-def _has(sha256: str) -> bool:
+def _stored(sha256: str) -> bool:
     records = paths.cache_dir().glob(f"store/*/{_RECORD}")
     return any(sha256.encode() in record.read_bytes() for record in records)
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import Any
 
 from msgspec import Struct
 
@@ -32,17 +32,13 @@ class _Member(Struct, frozen=True):
 
     name: str
     executable: bool
-    open: Callable[[], IO[bytes] | None]
+    open: Callable[[], Any]
     position: float
     """How much of the archive lies before it, from 0 to 1."""
 
 
 class _StoppedError(Exception):
     pass
-
-
-def is_unpacked(source: BuildInput, folder: Path) -> bool:
-    return not _missing_parts(source, folder)
 
 
 def unpack(wanted: Sequence[tuple[BuildInput, Path]], report: OnProgress) -> None:
@@ -69,14 +65,12 @@ def major_of(source: BuildInput) -> int:
     version_file = source.pin.version_file or ""
     with _reading(source):
         for _, member in _matching(source, [version_file]):
-            content = member.open()
-            assert content is not None
-            with content:
+            with member.open() as content:
                 return source.checked_major(content.read())
     return source.checked_major(None)
 
 
-def _missing_parts(source: BuildInput, folder: Path) -> list[str]:
+def missing_parts(source: BuildInput, folder: Path) -> list[str]:
     def is_there(part: PurePosixPath) -> bool:
         return any(_mark(folder, str(whole)).exists() for whole in (part, *part.parents))
 
@@ -88,8 +82,8 @@ def _mark(folder: Path, part: str) -> Path:
 
 
 def _groups(source: BuildInput, folder: Path) -> tuple[list[str], ...]:
-    """A wheel's program is half of its bulk, so it goes alone. A tar can only be read in order."""
-    parts = _missing_parts(source, folder)
+    """The parts for each thread: a wheel's first is half of its bulk; a tar is read in order."""
+    parts = missing_parts(source, folder)
     is_wheel = not source.given and source.archive.file.endswith(".whl")
     return (parts[:1], parts[1:]) if is_wheel else (parts,)
 
@@ -150,7 +144,7 @@ def _matching(
 
 def _members(source: BuildInput) -> Iterator[_Member]:
     path = source.given or source.archive.path
-    opener: Callable[[], IO[bytes] | None]
+    opener: Callable[[], Any]
     if path.is_dir():
         root, names = source.checkout_files
         for index, name in enumerate(names):
@@ -177,10 +171,8 @@ def _stays_inside(name: str) -> bool:
 
 
 def _write(member: _Member, path: Path) -> None:
-    content = member.open()
-    assert content is not None
     path.parent.mkdir(parents=True, exist_ok=True)
-    with content, path.open("wb") as file:
+    with member.open() as content, path.open("wb") as file:
         shutil.copyfileobj(content, file, _CHUNK)
     if member.executable:
         path.chmod(0o755)

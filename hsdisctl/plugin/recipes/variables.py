@@ -1,19 +1,25 @@
-"""The ${variables} and `when` conditions of recipes."""
+"""The ${variables} and `when` conditions of recipes, and the facts that those can test."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from itertools import product
-from typing import Annotated, Any, TypeVar
+from functools import cache
+from itertools import cycle, product
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 
 from hsdisctl.data import PLACEHOLDER, Record
 from hsdisctl.errors import InputError
+from hsdisctl.target import Target, all_targets
 
 T = TypeVar("T")
 
 Condition = dict[str, Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]]
 """Holds if each named fact matches one of its patterns."""
+
+Toolchain = Literal["unix", "msvc", "zig"]
+TOOLCHAINS: tuple[Toolchain, ...] = get_args(Toolchain)
 
 VariableValue = str | tuple[str, ...]
 
@@ -82,3 +88,45 @@ class Variables:
             return [self._facts[name]]
         value = self._definitions[name]
         return [self.text(value)] if isinstance(value, str) else self.words(value)
+
+
+def facts_of(target: Target, host: Target, toolchain: str, has_prefix: bool) -> dict[str, str]:
+    """None of them depends on a path."""
+    facts = {
+        "target": str(target),
+        "cpu": target.cpu,
+        "system": target.system,
+        "os": target.os,
+        "triple": target.triple,
+        "library": target.plugin_name,
+        "host": str(host),
+        "host.os": host.os,
+        "host.triple": "native",
+        "host.exe": ".exe" if host.os == "windows" else "",
+        "cross": _crossing(target, host),
+        "toolchain": toolchain,
+        "backend": "prefix" if has_prefix else "source",
+    }
+    facts |= {f"cpu.{tool}": name for tool, name in target.cpu_names.items()}
+    if host in all_targets():
+        facts["host.triple"] = host.triple
+        facts |= {f"host.cpu.{tool}": name for tool, name in host.cpu_names.items()}
+    return facts
+
+
+@cache
+def possible_facts() -> dict[str, set[str]]:
+    """Every value that each fact can have. A sample of builds shows them all, and is quick."""
+    targets = all_targets()
+    pairs = [(each, each) for each in targets] + [(each, targets[0]) for each in targets]
+    possible = defaultdict(set)
+    for pair, choices in zip(pairs, cycle(product(TOOLCHAINS, (False, True))), strict=False):
+        for name, value in facts_of(*pair, *choices).items():
+            possible[name].add(value)
+    return dict(possible)
+
+
+def _crossing(target: Target, host: Target) -> str:
+    if target == host:
+        return "no"
+    return "cpu" if target.system == host.system else "system"

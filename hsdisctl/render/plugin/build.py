@@ -1,16 +1,18 @@
-"""A build's plan and its result."""
+"""A build's plan, its fetched inputs and its result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import to_builtins
 
-from hsdisctl import process
+from hsdisctl import paths, process
 from hsdisctl.plugin.recipes.engine import Built, find
 from hsdisctl.plugin.recipes.plan import BuildPlan
 from hsdisctl.plugin.recipes.preflight import missing_prerequisites
 from hsdisctl.plugin.recipes.recipe import Recipe
+from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.script import Script, SharedStage
+from hsdisctl.plugin.recipes.sources import BuildInput
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX
 from hsdisctl.render.text import Line
 
@@ -80,6 +82,42 @@ def built_lines(plan: BuildPlan, built: Built, path: Path) -> Iterator[Line]:
     else:
         lead, words = "Next, with your JDK's home: ", ["JDK", "--from", str(path)]
     yield [lead, (process.quote(["hsdisctl", "install", *words]), "command")]
+
+
+def fetched_json(
+    request: BuildRequest, inputs: Collection[BuildInput], new: Collection[BuildInput]
+) -> dict[str, object]:
+    listed = [
+        {
+            "name": source.name,
+            "version": source.pin.version,
+            "path": source.archive.path,
+            "sha256": source.archive.sha256,
+            "cached": source not in new,
+        }
+        for source in inputs
+        if not source.given
+    ]
+    host, folder = request.host.target, paths.cache_dir() / "downloads"
+    return {"recipe": request.recipe, "host": host, "folder": folder, "inputs": listed}
+
+
+def fetched_lines(
+    request: BuildRequest, inputs: Collection[BuildInput], new: Collection[BuildInput]
+) -> Iterator[Line]:
+    folder = paths.cache_dir() / "downloads"
+    yield [
+        f"The inputs of {request.recipe} on {request.host.target} are in ",
+        (str(folder), "bold"),
+    ]
+    for source in (each for each in inputs if not each.given):
+        state = "fetched" if source in new else "present"
+        size = f"{source.archive.path.stat().st_size / 1e6:.1f} MB"
+        yield [f"  {state} {size:>9}  {source.archive.file}"]
+    version = f" --jdk {request.row.major}" if any(each.follows_jdk for each in inputs) else ""
+    command = f"hsdisctl build --recipe {request.recipe}{version} --offline"
+    where = "" if request.host.is_here else "copy them to downloads in its HSDISCTL_HOME, and run "
+    yield [f"Next: {where}", (command, "command")]
 
 
 def served_jdks(recipe: Recipe) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.native.loader import Library, LoadState
-from hsdisctl.plugin.doctor.findings import Finding
-from hsdisctl.plugin.doctor.report import AttemptOutcome, DoctorReport
+from hsdisctl.native.loader.results import Library, LoadState
+from hsdisctl.plugin.doctor.findings import AttemptOutcome, DoctorReport, Finding
 from hsdisctl.render.jdks import jdk_json
 from hsdisctl.render.text import Line, Style
 

@@ -11,7 +11,7 @@ from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.render.text import Line
 
 
-def installed_lines(result: Installed, *, for_user: bool, dry_run: bool) -> Iterator[Line]:
+def installed_lines(result: Installed, *, dry_run: bool) -> Iterator[Line]:
     yield [(str(result.jdk), "bold")]
     yield from _changes(result.changes, result.site, dry_run)
     if not result.changes:
@@ -20,12 +20,12 @@ def installed_lines(result: Installed, *, for_user: bool, dry_run: bool) -> Iter
         yield [("  hidden: ", "warning"), hidden_notice(result.hidden_by)]
     if result.proof:
         yield from _proof(result.proof, result.origin)
-    if for_user and not dry_run:
+    if result.site.is_for_user and not dry_run:
         yield ["Start programs with `hsdisctl run --`, or put this line in your shell's profile:"]
         yield ["  ", (_environment_line(result), "command")]
 
 
-def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
+def installed_json(result: Installed) -> dict[str, object]:
     proof = result.proof
     return {
         "path": result.site.plugin,
@@ -36,7 +36,7 @@ def installed_json(result: Installed, *, for_user: bool) -> dict[str, object]:
         "kept": result.changes.kept,
         "proof": ("jvm" if proof.printed else "files") if proof else None,
         "hidden_by": result.hidden_by,
-        "env": _environment_line(result) if for_user else None,
+        "env": _environment_line(result) if result.site.is_for_user else None,
     }
 
 

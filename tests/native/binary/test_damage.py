@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsdisctl.native.binary import NotABinaryError, read_binary
-from hsdisctl.native.loader import LoadFailure, Machine, SimulatedProcess
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+from hsdisctl.native.loader.results import LoadFailure
 from tests.lab.libraries import build
 from tests.native.binary.test_read import targets
 

@@ -4,7 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from hsdisctl.native.loader import Machine, SimulatedProcess
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
 from tests.lab.libraries import build
 from tests.lab.wine import windows_path
 from tests.native.loader.setups import RealLoad

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hsdisctl.native.loader import LoadEffect, LoadState
+from hsdisctl.native.loader.results import LoadEffect, LoadState
 from tests.lab.libraries import build
 
 HTML = b"<!DOCTYPE html>\n<html><body>" + b"Not Found " * 200 + b"</body></html>"

@@ -14,7 +14,9 @@ from macholib.mach_o import (
 from macholib.MachO import MachO
 
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import LoadState, Machine, SimulatedProcess
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+from hsdisctl.native.loader.results import LoadState
 from tests.lab import jvms
 from tests.lab.libraries import build, fat
 from tests.native.loader.setups import HTML, Lib, Link, Setup, assert_expected, summary

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from hsdisctl.native.loader import Machine, SimulatedProcess
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
 from tests.lab.libraries import build
 from tests.native.loader.oracles import on_linux
 from tests.native.loader.setups import (
@@ -101,6 +102,15 @@ CASES = {
         {P: Lib("liba.so", runpath=[X]), "x/liba.so": Lib("libb.so"), "x/libb.so": PLAIN},
         MISSING,
         musl=OK,
+    ),
+    "with both tags, runpath wins": case(
+        {P: Lib("liba.so", rpath=[X], runpath=[Y]), "x/liba.so": PLAIN, "y/liba.so": PLAIN},
+        takes="y/liba.so",
+    ),
+    "with both tags, rpath is not inherited": case(
+        {P: Lib("liba.so", rpath=[X], runpath=[Y]), "y/liba.so": Lib("libb.so")}
+        | {"x/libb.so": PLAIN},
+        MISSING,
     ),
     "launcher's rpath serves the plugin": case(
         {P: NEEDS_A, "x/liba.so": PLAIN}, launcher={"rpath": [X]}

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
 from hsdisctl.native.binary import read_binary
-from hsdisctl.native.loader import LoadFailure, LoadState, Machine, SimulatedProcess
 from hsdisctl.native.loader.glibc import cached_paths
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+from hsdisctl.native.loader.results import LoadFailure, LoadState
 from tests.lab import debian, jvms
 from tests.lab.cache import run
 from tests.lab.libraries import build

@@ -4,13 +4,9 @@ import random
 
 import pytest
 
-from hsdisctl.native.loader import (
-    CandidateOutcome,
-    LoadFailure,
-    LoadState,
-    Machine,
-    SimulatedProcess,
-)
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+from hsdisctl.native.loader.results import CandidateOutcome, LoadFailure, LoadState
 from tests.lab import jvms, wine
 from tests.lab.libraries import build
 from tests.native.loader.oracles import on_wine

@@ -14,9 +14,8 @@ from hypothesis import strategies as st
 
 from hsdisctl.jdk.identify import identify
 from hsdisctl.plugin.doctor import placement
-from hsdisctl.plugin.doctor.diagnosis import diagnose
+from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import FindingId
-from hsdisctl.plugin.doctor.library import diagnose_library
 from hsdisctl.plugin.probe import observation
 from tests.lab import jvms, plugins
 from tests.lab.libraries import build

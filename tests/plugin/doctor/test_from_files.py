@@ -3,9 +3,8 @@
 import pytest
 
 from hsdisctl.plugin.doctor import diagnosis
-from hsdisctl.plugin.doctor.diagnosis import diagnose
+from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import Installation
-from hsdisctl.plugin.doctor.library import diagnose_library
 from hsdisctl.plugin.doctor.survey import survey
 from hsdisctl.plugin.probe.observation import Observation, ProbeEnding
 from hsdisctl.plugin.probe.printed import PrintedCode

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.plugin.recipes import bundle, engine, store
+from hsdisctl.plugin.recipes import engine, store
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.target import parse_target
@@ -15,7 +15,7 @@ def wanted(shipped):
     request = shipped.plan("capstone").request
     contents = {request.target.plugin_name: b"plugin"}
     entry = store.add("made-elsewhere", "capstone", request.target, contents, {})
-    bundle.add(request, entry, shipped.root / bundle.FOLDER)
+    engine.add_to_bundle(request, entry, shipped.root / engine.BUNDLE)
     return request
 
 
@@ -33,5 +33,5 @@ def test_they_serve_no_other_build(wanted, shipped, make_tar):
 
 
 def test_a_damaged_one_is_not_used(wanted):
-    bundle.find(wanted).library.write_bytes(b"plug")
+    engine.find(plan_build(wanted)).library.write_bytes(b"plug")
     assert not engine.find(plan_build(wanted))

@@ -3,8 +3,8 @@
 import pytest
 
 from hsdisctl.errors import InputError
-from hsdisctl.plugin.recipes.facts import TOOLCHAINS, facts_of, possible_facts
 from hsdisctl.plugin.recipes.recipe import load_recipe
+from hsdisctl.plugin.recipes.variables import TOOLCHAINS, facts_of, possible_facts
 from hsdisctl.target import all_targets
 
 STEP = '[[steps]]\ndo = "run"\nname = "x"\n'

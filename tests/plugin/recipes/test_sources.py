@@ -8,7 +8,7 @@ import pytest
 
 from hsdisctl.errors import InputError
 from hsdisctl.plugin.recipes.sources import BuildInput, pins
-from hsdisctl.plugin.recipes.unpack import is_unpacked, unpack
+from hsdisctl.plugin.recipes.unpack import missing_parts, unpack
 from hsdisctl.target import host
 
 CAPSTONE = {
@@ -52,9 +52,9 @@ def test_only_what_is_needed_is_unpacked(given, tmp_path):
 def test_a_folder_grows_by_parts_that_may_overlap(given, tmp_path):
     folder = tmp_path / "out"
     unpacked(source(given), folder)
-    assert not is_unpacked(source(given, "arch"), folder)
+    assert missing_parts(source(given, "arch"), folder)
     assert "arch/ARM/b.c" in unpacked(source(given, "arch"), folder)
-    assert is_unpacked(source(given, "arch/ARM"), folder)
+    assert not missing_parts(source(given, "arch/ARM"), folder)
 
 
 def link(name, target, kind):
