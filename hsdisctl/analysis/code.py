@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from hsdisctl.model.annotations import Annotations
-from hsdisctl.model.code import CodeBlob
+from hsdisctl.model.code import CodeBlob, Section
 from hsdisctl.model.isa import idioms
 from hsdisctl.model.isa.cpus import instruction_set_of
 from hsdisctl.model.isa.model import UNKNOWN, Operation
@@ -51,7 +51,7 @@ class Code:
         if self.isa and self.is_hotspots:
             pairs = zip(self.operations, self.instructions, strict=True)
             certain = [operation if each.certain else UNKNOWN for operation, each in pairs]
-            entries = self.section_starts(idioms.VERIFIED_ENTRY)
+            entries = self.section_starts(Section.VERIFIED_ENTRY)
             for index, name in idioms.find(certain, self.isa, entries):
                 is_doubtful = name == "g1-post-barrier" and self.jit.has_inline_card_marks
                 if not is_doubtful or self._is_near_card(index):
@@ -73,7 +73,7 @@ class Code:
 
         That has no label, but it is the last prologue, and a prologue begins with a stack bang.
         """
-        verified = min(self.section_starts(idioms.VERIFIED_ENTRY), default=0)
+        verified = min(self.section_starts(Section.VERIFIED_ENTRY), default=0)
         if not self.blob.origin.osr:
             return verified
         bangs = {index for index, names in self.idioms.items() if "stack-bang" in names}
@@ -84,10 +84,9 @@ class Code:
         """Whether HotSpot made it, for a CPU whose idioms are known."""
         return self.isa is not None and self.jit.is_hotspot
 
-    def section_starts(self, *labels: str) -> list[int]:
-        """Where the sections with these labels begin."""
-        headed = ((index, each) for index, each in enumerate(self.instructions) if each.heading)
-        return [index for index, each in headed if any(label in each.heading for label in labels)]
+    def section_starts(self, *sections: Section) -> list[int]:
+        rows = enumerate(self.instructions)
+        return [index for index, each in rows for begun in each.sections if begun in sections]
 
     def target_index(self, index: int) -> int | None:
         """Where a direct jump or call goes, if that is within this blob."""

@@ -13,14 +13,10 @@ from msgspec import Struct
 from hsdisctl.analysis.calls import Call
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.graphs import components, inverted, reach
+from hsdisctl.model.code import Section
 from hsdisctl.model.isa.model import Operation
 
-_STUBS = (
-    "[Stub Code]",
-    "[Exception Handler]",
-    "[Deopt Handler Code]",
-    "[Deopt Handler Entry Point]",
-)
+_STUBS = (Section.STUBS, Section.EXCEPTION_HANDLER, Section.DEOPT_HANDLER, Section.DEOPT_ENTRY)
 _WORD_SIZE = 8
 
 

@@ -1,6 +1,5 @@
 """From a question to its answer: pick the compilations, and analyse them."""
 
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis.decisions import why
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm import failure, notes, pick
-from hsdisctl.asm.absence import AbsenceDiagnosis
+from hsdisctl.asm.absence import AbsenceDiagnosis, means_own_method
 from hsdisctl.asm.copies import narrowed
 from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.asm.pick import MethodHistory
@@ -34,12 +33,12 @@ class _Picked(Struct):
 
 
 def answer(question: Question, subject: Subject) -> Answer:
-    diagnosis, selection = AbsenceDiagnosis(question, subject), _Selection(question, subject)
+    selection = _Selection(question, subject)
     missing = []
     for pattern in question.patterns:
         found = pick.find(pattern, subject.recordings, question.every)
         in_jdk = any(is_in_jdk(each.method.holder) for each in found)
-        own_only = in_jdk and not is_in_jdk(pattern.holder) and diagnosis.means_own_method(pattern)
+        own_only = in_jdk and not is_in_jdk(pattern.holder) and means_own_method(pattern, subject)
         if own_only or not selection.add(pattern, found):
             missing.append((pattern, own_only))
     if subject.run and missing:
@@ -52,7 +51,8 @@ def answer(question: Question, subject: Subject) -> Answer:
     callers = (each for key, each in selection.copies.items() if key not in selection.own)
     copies = filter(None, map(analyser.copy, callers))
     shown += sorted(copies, key=lambda each: not each.verdict.loops)
-    return Answer(subject, tuple(shown), tuple(diagnosis.why(*each) for each in missing))
+    absences = (AbsenceDiagnosis(*each, question, subject).why() for each in missing)
+    return Answer(subject, tuple(shown), tuple(absences))
 
 
 def keep(found: Answer, question: Question, folder: Path) -> Path:
@@ -134,7 +134,7 @@ class _Analyser:
         )
         if shown.compilation.tier == TOP_TIER and (inliners or shown.intrinsic):
             shown = replace(shown, superseded=self._is_superseded(picked) if knows_calls else None)
-        return self._noted(shown, notes.on_callers(shown, history, self._subject))
+        return notes.added_to(shown, history, self._question, self._subject)
 
     def copy(self, picked: _Picked) -> Shown | None:
         methods = tuple(each.method for each in picked.histories)
@@ -142,13 +142,12 @@ class _Analyser:
             return None
         shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
         first = picked.histories[0]
+        # The callers are named once: here, if the method has no code of its own to name them.
         is_first = (
             not pick.own(first, self._question)
             and pick.copies(first, self._question)[0] == picked.compilation
         )
-        return self._noted(
-            shown, notes.on_callers(shown, first, self._subject) if is_first else iter(())
-        )
+        return notes.added_to(shown, first if is_first else None, self._question, self._subject)
 
     def _analysed(
         self, picked: _Picked, method: Method, copy_of: tuple[Method, ...] = ()
@@ -196,12 +195,3 @@ class _Analyser:
             return None
         called = {(use.method.name, use.method.signature) for use in calls}
         return (history.method.name, history.method.signature) not in called
-
-    def _noted(self, shown: Shown, on_callers: Iterator[str]) -> Shown:
-        question, subject = self._question, self._subject
-        found = (
-            *notes.on_origin(shown, question, subject),
-            *on_callers,
-            *notes.on_code(shown, question),
-        )
-        return replace(shown, notes=found)

@@ -20,7 +20,7 @@ class SourceMapper:
         self._shared = lru_cache(4096)(lambda code: code)
 
     def mapped(self, blob: CodeBlob) -> CodeBlob:
-        """Without the log's own text, which no view of an answer shows."""
+        """Also drops the log's own text, which no view of an answer shows."""
         code = tuple(map(self._instruction, blob.instructions))
         return replace(blob, instructions=code, header="", printed=None)
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
+from msgspec.structs import replace
+
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
@@ -16,7 +18,16 @@ _LONGEST_LIST = 120
 """Characters."""
 
 
-def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
+def added_to(
+    shown: Shown, history: MethodHistory | None, question: Question, subject: Subject
+) -> Shown:
+    """With a `history`, the notes also tell of the method's callers."""
+    callers = _on_callers(shown, history, subject) if history else ()
+    notes = (*_on_origin(shown, question, subject), *callers, *_on_code(shown, question))
+    return replace(shown, notes=notes)
+
+
+def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
     compilation, jvm, run = shown.compilation, shown.recording.jvm, subject.run
     if compilation.osr and not (question.osr or question.every or shown.copy_of):
         yield (
@@ -46,7 +57,7 @@ def on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[st
         )
 
 
-def on_code(shown: Shown, question: Question) -> Iterator[str]:
+def _on_code(shown: Shown, question: Question) -> Iterator[str]:
     if not shown.blob.instructions:
         yield (
             "The log has the compiler's decisions, but not the code. For that, let asm run the "
@@ -65,15 +76,14 @@ def on_code(shown: Shown, question: Question) -> Iterator[str]:
         )
     if shown.copy_of and shown.extent is None:
         yield "The JIT credits no instruction to the copy, so this is the whole caller."
-    if is_lambda_class(shown.compilation.method.holder) and shown.method != stable(
-        shown.compilation.method
-    ):
-        yield f"It is inlined into {stable(shown.compilation.method)}, which only calls it."
+    compiled = shown.compilation.method
+    if is_lambda_class(compiled.holder) and shown.method != stable(compiled):
+        yield f"It is inlined into {stable(compiled)}, which only calls it."
     if question.opto and not shown.opto and not shown.copy_of:
         yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."
 
 
-def on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Iterator[str]:
+def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Iterator[str]:
     inliners = [x for x in history.callers("inlined") if x.id != shown.compilation.id]
     if intrinsic := history.callers("intrinsic"):
         yield (

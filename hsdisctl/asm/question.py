@@ -55,15 +55,11 @@ class Subject(Struct, frozen=True, dict=True):
 
     @cached_property
     def sources(self) -> Sources:
-        launched = self.run.program if self.run else None
-        arguments = (
-            Path(x) for x in (launched.words if launched else ()) if x.endswith(sources.SUFFIXES)
-        )
-        given = [
-            *filter(None, [launched.source_file if launched else None]),
-            *arguments,
-            *self.source_path,
-        ]
+        given = list(self.source_path)
+        if self.run:
+            launched = self.run.program
+            named = (Path(word) for word in launched.words if word.endswith(sources.SUFFIXES))
+            given = [*filter(None, [launched.source_file]), *named, *given]
         return Sources(list(dict.fromkeys(given)), self._class_path, self.home)
 
     @cached_property

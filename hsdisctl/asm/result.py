@@ -8,7 +8,6 @@ from hsdisctl.asm.question import Subject
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Recording
 
 
@@ -39,7 +38,8 @@ class Shown(Struct, frozen=True):
 
 
 class Absence(Struct, frozen=True):
-    pattern: Pattern
+    method: str
+    """As the user typed it."""
     cause: str
     message: str
     next_step: str

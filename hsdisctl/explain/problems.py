@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from hsdisctl.analysis.decisions.deopts import History
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
 from hsdisctl.model.compilers import at_tier
 from hsdisctl.model.stack import Frame
-from hsdisctl.model.task import Deoptimization
+from hsdisctl.model.task import Deoptimization, History
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
 _FIXES = {

@@ -3,19 +3,22 @@
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
-from functools import partial
+from fnmatch import fnmatchcase
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import parallel, reader
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
-from hsdisctl.listing.methods import matches
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Origin, Syntax
+from hsdisctl.model.java import names
 from hsdisctl.privacy.code import without_output
 from hsdisctl.privacy.output import jvm_lines
 
@@ -119,6 +122,24 @@ def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converte
     cpu = page.cpu.name if page.cpu else next((block.cpu for block in blocks if block.cpu), None)
     text = "" if has_result or skipped else page.text
     return Converted(body, crash, cpu, has_result, frozenset(skipped), text)
+
+
+def matches(typed: str, origin: Origin) -> bool:
+    """Takes a method in any form that `asm` does, a class alone, or the name of a stub."""
+    if origin.method:
+        return any(pattern.matches(origin.method) for pattern in _readings(typed))
+    wanted, dotted = (re.sub(r"::|[/$]", ".", text) for text in (typed.strip(), origin.name))
+    return fnmatchcase(f".{dotted}", f"*.{wanted}") or typed in origin.name.split()
+
+
+@cache
+def _readings(typed: str) -> list[names.Pattern]:
+    """`acme.Foo` may be a method of `acme`, or all of a class. What is neither may be a stub."""
+    readings = []
+    for text in (typed, f"{typed.strip()}::*"):
+        with suppress(InputError):
+            readings.append(replace(names.parse(text), takes_glue=True))
+    return readings
 
 
 def _shown(item: reader.Item) -> reader.Item:

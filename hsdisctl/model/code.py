@@ -1,6 +1,7 @@
 """Machine code as every reader gives it, whatever its source."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
@@ -16,25 +17,30 @@ NO_TEXT = "(bad)"
 """Stands for a row that has an address but nothing that can be read."""
 NO_ADDRESS = "the log has a label in place of this address, which is approximate"
 
-_SECTION_LABELS = (
-    "[Instructions begin]",
-    "[Entry Point]",
-    "[Verified Entry Point]",
-    "[Constants]",
-    "[Stub Code]",
-    "[Exception Handler]",
-    "[Deopt Handler Code]",
-    "[Deopt Handler Entry Point]",
-    "[Deopt MH Handler Code]",
-)
-
 Content = Literal["code", "data", "padding", "unknown"]
 Stage = Literal["bytecodes", "trees", "instructions"]
 Syntax = Literal["att", "intel"]
 
 
-def section_labels(lines: Iterable[str]) -> tuple[str, ...]:
-    return tuple(label for label in map(str.strip, lines) if label in _SECTION_LABELS)
+class Section(StrEnum):
+    """A part of a compiled method. Its value is the label that HotSpot prints above it."""
+
+    INSTRUCTIONS = "[Instructions begin]"
+    ENTRY = "[Entry Point]"
+    VERIFIED_ENTRY = "[Verified Entry Point]"
+    CONSTANTS = "[Constants]"
+    STUBS = "[Stub Code]"
+    EXCEPTION_HANDLER = "[Exception Handler]"
+    DEOPT_HANDLER = "[Deopt Handler Code]"
+    DEOPT_ENTRY = "[Deopt Handler Entry Point]"
+    DEOPT_MH_HANDLER = "[Deopt MH Handler Code]"
+
+
+_BY_LABEL = {section.value: section for section in Section}
+
+
+def sections_in(lines: Iterable[str]) -> tuple[Section, ...]:
+    return tuple(_BY_LABEL[line] for line in map(str.strip, lines) if line in _BY_LABEL)
 
 
 class Instruction(Struct, frozen=True, gc=False):
@@ -50,7 +56,9 @@ class Instruction(Struct, frozen=True, gc=False):
     comments: tuple[str, ...] = ()
     """One a line, without the `;`: `*iaload`, `- Foo::add@12 (line 7)`, `{poll}`."""
     heading: tuple[str, ...] = ()
-    """The lines above it: section labels, `# parm0` lines, and whatever else broke in."""
+    """The lines to show above it: labels, `# parm0` lines, and whatever else broke in."""
+    sections: tuple[Section, ...] = ()
+    """Those that begin here."""
     known: Annotations | None = None
     """Set by a source that has the facts themselves, so that no comment is parsed."""
 
@@ -134,8 +142,8 @@ class CodeBlob(Struct, frozen=True):
         """The code, cut at each label such as `[Stub Code]`. Code above the first has no label."""
         label, first = "", 0
         for index, instruction in enumerate(self.instructions):
-            if instruction.heading and (labels := section_labels(instruction.heading)):
+            if instruction.sections:
                 if index:
                     yield label, self.instructions[first:index]
-                label, first = labels[-1], index
+                label, first = instruction.sections[-1].value, index
         yield label, self.instructions[first:]

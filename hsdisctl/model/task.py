@@ -1,9 +1,10 @@
 """What a compiler decided in one compilation, and which of its guesses later failed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
@@ -11,6 +12,10 @@ from hsdisctl.model.stack import Frame, Stack
 
 Dispatch = Literal["inlined", "intrinsic", "direct", "virtual"]
 
+_MANY_COMPILATIONS = 8
+"""While a program warms up, a method commonly loses up to five."""
+_MANY_FIRINGS = 200
+"""A trap that discards its code fires a few times, and once more for each thread inside."""
 _PUT_OFF = (
     "stale task",
     "concurrent class loading",
@@ -124,6 +129,32 @@ class Deoptimization(Struct, frozen=True):
     action: str
     place: Stack
     count: int
+
+
+class History(Struct, frozen=True):
+    """A method's deoptimisations, over all of its compilations."""
+
+    traps: tuple[Deoptimization, ...]
+    """Summed by reason and place, each with its last action. The most frequent is first."""
+    discarded: int
+    """How many of its C2 compilations were thrown away."""
+
+    @property
+    def fired(self) -> int:
+        return sum(trap.count for trap in self.traps)
+
+    @property
+    def is_storm(self) -> bool:
+        keeps_firing = any(trap.count >= _MANY_FIRINGS for trap in self.traps)
+        return keeps_firing or self.discarded >= _MANY_COMPILATIONS
+
+
+def history_of(deoptimizations: Iterable[Deoptimization], discarded: int) -> History:
+    summed: dict[tuple[str, Stack], Deoptimization] = {}
+    for each in deoptimizations:
+        key = each.reason, each.place
+        summed[key] = replace(each, count=each.count + summed[key].count) if key in summed else each
+    return History(tuple(sorted(summed.values(), key=lambda trap: -trap.count)), discarded)
 
 
 class MissedCall(Struct, frozen=True, gc=False):

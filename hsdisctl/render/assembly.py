@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.listing.hotspot import headers
-from hsdisctl.model.code import section_labels
 from hsdisctl.render.listing import comment_text, doubt
 from hsdisctl.render.text import Fragment, Line, text_of
 
@@ -61,7 +60,7 @@ def lines(code: Sequence[Instruction], marks: Mapping[int, str] | None = None) -
         address, mark = f"{instruction.address:#x} ", marks.get(instruction.address)
         margin: Line = [" " * (len(address) + 2), (gutter[0], "command")]
         for text in instruction.heading:
-            yield [*margin, (text, "bold" if section_labels([text]) else "dim")]
+            yield [*margin, (text, "bold" if text.strip() in instruction.sections else "dim")]
         label = f"{labels[instruction.address]}:" if instruction.address in labels else ""
         yield from row_lines(
             (f"=>{address}", "bad") if mark else (f"  {address}", "dim"),

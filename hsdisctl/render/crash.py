@@ -8,7 +8,6 @@ from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import CrashFrame
-from hsdisctl.model.code import section_labels
 from hsdisctl.render import assembly
 from hsdisctl.render.listing import instruction_json
 from hsdisctl.render.text import Line, Style, wrapped
@@ -129,7 +128,7 @@ def _code(crash: Crash, with_arrows: bool) -> Iterator[Line]:
     around = [
         replace(
             each,
-            heading=section_labels(each.heading),
+            heading=tuple(map(str, each.sections)),
             target=each.target if with_arrows else None,
         )
         for each in code[max(row - BEFORE, 0) : row + AFTER + 1]

@@ -13,6 +13,7 @@ from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
 from hsdisctl.listing import Instruction
 from hsdisctl.model.stack import Stack
+from hsdisctl.render.listing import doubt
 
 
 class Row(Struct, frozen=True):
@@ -102,7 +103,7 @@ def summary(cold_rows: Sequence[Row]) -> str:
 
 def _note(instruction: Instruction, entries: Sequence[Entry]) -> str:
     if not instruction.certain:
-        return "not decoded" if instruction.kind == "unknown" else "may be misaligned"
+        return doubt(instruction)
     if idioms := [entry.title for entry in entries if entry.topic == "idioms"]:
         return re.sub(r"^[A-Z](?=[a-z])", lambda capital: capital[0].lower(), idioms[0])
     said = instruction.annotations

@@ -1,6 +1,5 @@
 """The words and the JSON for a verdict. In JSON, what the code does not tell is null."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from hsdisctl.analysis.loops.blockers import Blocker
@@ -59,7 +58,7 @@ def _without_loops(verdict: Verdict) -> Line:
         "Calls": verdict.calls,
         "Barriers": verdict.barriers,
     }
-    said = [f"{word}: {_few(list(dict.fromkeys(names)))}" for word, names in named.items() if names]
+    said = [f"{word}: {few(list(dict.fromkeys(names)))}" for word, names in named.items() if names]
     return [f"No loops. {'. '.join(said)}".rstrip()]
 
 
@@ -73,7 +72,7 @@ def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
         return []
     lines: list[Line] = [[], [("Why scalar", "bold"), (" (inferred from the code)", "dim")]]
     for each, names in list(held.items())[:_MOST_REASONS]:
-        lines.append(["  ", (f"{_few(names)}: ", "bold"), blockers.message(each)])
+        lines.append(["  ", (f"{few(names)}: ", "bold"), blockers.message(each)])
     if len(held) > _MOST_REASONS:
         lines.append([(f"  and {len(held) - _MOST_REASONS} more, which --json gives", "dim")])
     return lines
@@ -123,14 +122,21 @@ def facts(loop: Loop) -> dict[str, Fragment]:
 
 
 def calls(names: Sequence[str] | None) -> Fragment:
-    return _listed(names and [f"{len(names)}: {_few(list(Counter(names)))}"])
+    return _listed(names and [f"{len(names)}: {few(list(dict.fromkeys(names)))}"])
 
 
 def caption(loop: Loop) -> str:
     """For the head of the loop in a listing."""
     if loop.role == "strip":
         return "strip loop: polls for a safepoint between runs of its inner loop"
-    parts = [f"{loop.role} loop"]
+    return ", ".join([f"{loop.role} loop", *traits(loop)])
+
+
+def traits(loop: Loop) -> list[str]:
+    """Such as `step 16` and `256-bit vectors`. A strip loop does no work, and has none."""
+    if loop.role == "strip":
+        return []
+    parts = []
     if loop.step:
         parts.append(f"step {loop.step}")
     if loop.vectors.bits:
@@ -139,7 +145,7 @@ def caption(loop: Loop) -> str:
         parts.append("boxed vectors" if loop.vectors.use == "boxed" else "summed lane by lane")
     if loop.range_checks:
         parts.append(f"{loop.range_checks} range check{'s' * (loop.range_checks > 1)}")
-    return ", ".join(parts)
+    return parts
 
 
 def place(stack: Stack, sources: Sources) -> str:
@@ -166,9 +172,9 @@ def _vectors(vectors: Vectors) -> Fragment:
     width = f"{vectors.bits}-bit" if vectors.bits else "SVE, width unknown"
     match vectors.use:
         case "packed":
-            return f"{width} ({_few(vectors.operations)})", "good"
+            return f"{width} ({few(vectors.operations)})", "good"
         case "serial-reduction":
-            return f"{width} ({_few(vectors.operations[:1])}), summed lane by lane", "warning"
+            return f"{width} ({few(vectors.operations[:1])}), summed lane by lane", "warning"
         case "boxed":
             return "boxed: the Vector API fell back to objects", "bad"
     return "scalar" if vectors.use else _UNKNOWN
@@ -178,5 +184,5 @@ def _listed(names: Sequence[str] | None) -> Fragment:
     return _UNKNOWN if names is None else (", ".join(names), "warning") if names else "none"
 
 
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+def few(names: Sequence[str], separator: str = ", ") -> str:
+    return separator.join(names[:_MOST_NAMES]) + f"{separator}..." * (len(names) > _MOST_NAMES)

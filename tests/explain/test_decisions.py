@@ -2,13 +2,12 @@
 
 import pytest
 
-from hsdisctl.analysis.decisions.deopts import History
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.problems import Problem
 from hsdisctl.explain import calls, escapes, problems
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
-from hsdisctl.model.task import CallSite, Deoptimization, Receiver
+from hsdisctl.model.task import CallSite, Deoptimization, History, Receiver
 
 WORK = Method("a.Foo", "work", "()V")
 

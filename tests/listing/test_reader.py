@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import Options, Origin, read_blocks, read_log
+from hsdisctl.listing.convert import matches
 from hsdisctl.listing.decoder import decoder_for
-from hsdisctl.listing.methods import matches
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
 from tests.lab import jvms

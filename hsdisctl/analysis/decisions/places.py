@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.java import bytecode
@@ -17,17 +17,11 @@ FindClass = Callable[[str], ClassFile | None]
 class FrameResolver:
     def __init__(self, blob: CodeBlob | None, task: Task | None, find_class: FindClass) -> None:
         self._blob, self._task, self._find_class = blob, task, find_class
-        self._bodies: dict[Method, tuple[ClassFile, Declared] | None] = {}
-        self._bytecodes: dict[Method, list[bytecode.Bytecode]] = {}
+        self.bytecodes = cache(self._disassemble)
+        self._body = cache(self._find_body)
 
     def with_lines(self, stack: Stack) -> Stack:
         return tuple(Frame(x.method, x.bci, self._line(x)) for x in stack)
-
-    def bytecodes(self, method: Method) -> list[bytecode.Bytecode]:
-        if method not in self._bytecodes:
-            body = self._body(method)
-            self._bytecodes[method] = bytecode.disassemble(*body) if body else []
-        return self._bytecodes[method]
 
     def method_of(self, stack: Stack) -> Method:
         """The innermost frame's method, with its signature if the compile log settles that."""
@@ -47,18 +41,21 @@ class FrameResolver:
         is_between = before is not None and after is not None and known[before] == known[after]
         return known[before or 0] if is_between else None
 
-    def _body(self, method: Method) -> tuple[ClassFile, Declared] | None:
+    def _disassemble(self, method: Method) -> list[bytecode.Bytecode]:
+        body = self._body(method)
+        return bytecode.disassemble(*body) if body else []
+
+    def _find_body(self, method: Method) -> tuple[ClassFile, Declared] | None:
         """None too if the class file has changed since the JVM loaded it."""
-        if method not in self._bodies:
-            owner = self._find_class(method.holder)
-            named = [x for x in owner.methods if x.method.name == method.name] if owner else []
-            fitting = [x for x in named if method.signature in (None, x.method.signature)]
-            is_it = len(fitting) == 1 and self._sizes.get(method) in (None, len(fitting[0].code))
-            self._bodies[method] = (owner, fitting[0]) if owner and is_it else None
-        return self._bodies[method]
+        owner = self._find_class(method.holder)
+        named = [x for x in owner.methods if x.method.name == method.name] if owner else []
+        fitting = [x for x in named if method.signature in (None, x.method.signature)]
+        is_it = len(fitting) == 1 and self._sizes.get(method) in (None, len(fitting[0].code))
+        return (owner, fitting[0]) if owner and is_it else None
 
     @cached_property
     def _printed(self) -> dict[Method, dict[int, int]]:
+        """The lines that the listing gives, by method and bytecode index."""
         lines: dict[Method, dict[int, int]] = defaultdict(dict)
         stacks = {x.annotations.stack for x in self._blob.instructions} if self._blob else ()
         for stack in {each[depth:] for each in stacks for depth in range(len(each))}:
@@ -68,6 +65,7 @@ class FrameResolver:
 
     @cached_property
     def _called(self) -> dict[tuple[int, ...], list[Method]]:
+        """The methods that each chain of calls reaches, by the bytecode indexes of those calls."""
         called: dict[tuple[int, ...], list[Method]] = defaultdict(list)
         if self._task:
             called[()].append(self._task.method)

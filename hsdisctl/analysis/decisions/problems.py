@@ -6,12 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.analysis.decisions.deopts import History, history_of
 from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import is_in_jdk
 from hsdisctl.model.recording import Recording
-from hsdisctl.model.task import MissedCall
+from hsdisctl.model.task import History, MissedCall, history_of
 
 ProblemKind = Literal[
     "code-cache-full",

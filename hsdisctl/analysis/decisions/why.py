@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from hsdisctl.analysis.decisions import escapes
-from hsdisctl.analysis.decisions.deopts import History, history_of
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import FindClass, FrameResolver
 from hsdisctl.analysis.verdict import Verdict
@@ -13,7 +12,7 @@ from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Recording
 from hsdisctl.model.stack import Stack
-from hsdisctl.model.task import CallSite
+from hsdisctl.model.task import CallSite, History, history_of
 
 
 class PlacedCall(Struct, frozen=True):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import Decoder, as_data
 from hsdisctl.listing.hotspot import comments
-from hsdisctl.model.code import Instruction, section_labels
+from hsdisctl.model.code import Instruction, sections_in
 from hsdisctl.model.isa.cpus import Cpu
 
 ROW = re.compile(
@@ -79,7 +79,7 @@ def decode(rows: HexRows, decoder: Decoder, starts: Iterable[int]) -> list[Instr
     known = set(starts)
     # Right after a gap, a label may have stood above a row that was lost.
     after_gaps = sorted(rows.runs)[0 if known else 1 :]
-    known |= {at for at, lines in rows.headings.items() if section_labels(lines)} - {*after_gaps}
+    known |= {at for at, lines in rows.headings.items() if sections_in(lines)} - {*after_gaps}
     instructions: list[Instruction] = []
     for address, code in sorted(rows.runs.items()):
         instructions += decoder.decode(bytes(code), address, known)
@@ -100,8 +100,10 @@ def _annotated(
     comments.attach(instructions, rows.comments, in_windows)
     for address, lines in rows.headings.items():
         index = max(bisect_right(instructions, address, key=attrgetter("address")) - 1, 0)
-        below = instructions[index]
-        instructions[index] = replace(below, heading=(*below.heading, *lines))
+        heading = (*instructions[index].heading, *lines)
+        instructions[index] = replace(
+            instructions[index], heading=heading, sections=sections_in(heading)
+        )
     return instructions
 
 

@@ -11,7 +11,7 @@ from hsdisctl.listing.hotspot.headers import Header
 from hsdisctl.model.isa.cpus import Cpu
 
 _ROW = re.compile(r"(?m)^(?:[ \t]*(?:\[[A-Z].*\]|#.*)\n){0,20}.{0,100}?\b0x([0-9a-fA-F]{8,16}):\s")
-"""With the labels above it."""
+"""A row of code, with the labels above it."""
 _NEAR = 16 * 1024
 """How much of the text is searched, at either end of the block."""
 

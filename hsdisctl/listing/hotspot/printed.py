@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, Content, Instruction
+from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, Content, Instruction, sections_in
 from hsdisctl.model.isa.branches import may_branch, printed_target
 
 MARGIN = r"[ \t]*+(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300}+"
@@ -95,7 +95,7 @@ def _is_instruction(text: str) -> bool:
 
 
 def _take_other(line: str, rows: list[_Row], others: list[str]) -> list[str]:
-    """The lines that now wait for a row below them."""
+    """Files a line that is no instruction, and returns the heading of the next row so far."""
     found = _ADDRESS.match(line)
     if rows and found and 0 < int(found[1], 16) - rows[-1].address <= _LONGEST_STEP:
         is_blank = found[2] is not None
@@ -141,6 +141,7 @@ def _instruction(row: _Row, next_address: int | None, labels: dict[str, int]) ->
         kind,
         comments,
         tuple(row.heading),
+        sections_in(row.heading) if row.heading else (),
     )
 
 
@@ -155,7 +156,7 @@ def _comments(lines: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
 
 @lru_cache(maxsize=4096)
 def _described(text: str) -> tuple[str, Content, bool]:
-    """With whether it may be a direct branch."""
+    """The text without tabs, its kind, and whether it may be a direct branch."""
     text = text.expandtabs(1)
     if text.startswith("(padding)"):
         return text, "padding", False

@@ -118,14 +118,12 @@ def _last_listing(text: str, tag: str) -> str:
 
 def _bytecodes(text: str) -> list[Instruction]:
     """The first run of them. Later ones are of inlined methods, and count from 0 again."""
-    found = openj9_code.rows_in(text, _BYTECODE)
-    first = next(found, None)
-    rows = [first] if first else []
-    for row in found:
-        if int(row[1]) <= int(rows[-1][1]):
+    rows: list[Instruction] = []
+    for found in openj9_code.rows_in(text, _BYTECODE):
+        if rows and int(found[1]) <= rows[-1].address:
             break
-        rows.append(row)
-    return [Instruction(int(row[1]), b"", " ".join([row[2], *row[3].split()])) for row in rows]
+        rows.append(Instruction(int(found[1]), b"", " ".join([found[2], *found[3].split()])))
+    return rows
 
 
 def _trees(text: str, method: Method | None) -> list[Instruction]:

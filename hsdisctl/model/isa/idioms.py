@@ -22,9 +22,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from hsdisctl import data
+from hsdisctl.model.code import Section
 from hsdisctl.model.isa.model import InstructionSet, Memory, Operand, Operation, Register
-
-VERIFIED_ENTRY = "[Verified Entry Point]"
 
 _NAME = re.compile(r"<(\w+)>")
 
@@ -39,7 +38,7 @@ def find(
     for index, operation in enumerate(code):
         if index in entries:
             indexes.append(index)
-            lines.append(VERIFIED_ENTRY)
+            lines.append(Section.VERIFIED_ENTRY.value)
         if operation.action != "nop":
             indexes.append(index)
             lines.append(spelled[id(operation)])

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import asdict
+
 from hsdisctl.asm.compare import Comparison, are_same, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import verdicts, why
@@ -40,15 +42,7 @@ def _answer(answer: Answer, explain: bool, collect: Callable[[Iterator[Json]], o
         "exit_status": run and run.ended.status,
         "stopped_by": run and run.ended.stopped_by,
         "compilations": collect(_compilation(each, explain) for each in answer.shown),
-        "missing": [
-            {
-                "method": each.pattern.typed,
-                "cause": each.cause,
-                "message": each.message,
-                "next_step": each.next_step,
-            }
-            for each in answer.absences
-        ],
+        "missing": list(map(asdict, answer.absences)),
     }
 
 

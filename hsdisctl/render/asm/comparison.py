@@ -87,7 +87,7 @@ def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list
             before, after = replace(before, step=None), replace(after, step=None)
         changes = _changes(before, after)
         if not changes and loop.role == "main":
-            changes = [["nothing", *[verdicts.caption(loop).partition(", ")[2]] * 2]]
+            changes = [["nothing", *[", ".join(verdicts.traits(loop))] * 2]]
         head: list[Fragment] = [loop.role, verdicts.place(loop.place, answers[-1].subject.sources)]
         rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
     return [] if comparison.same else rows
@@ -104,7 +104,7 @@ def _call_changes(comparison: Comparison) -> list[list[Fragment]]:
 def _changes(before: Loop | None, after: Loop | None) -> list[list[Fragment]]:
     if not (before and after):
         sides = (
-            verdicts.caption(each).partition(", ")[2] or "yes" if each else "none"
+            ", ".join(verdicts.traits(each)) or "yes" if each else "none"
             for each in (before, after)
         )
         return [["The loop", *sides]]

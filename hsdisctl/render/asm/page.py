@@ -19,7 +19,7 @@ def render(answers: Sequence[Answer]) -> Iterator[str]:
     """In pieces, since a page of many methods is large."""
     meant = (method for each in answers for x in each.shown for method in x.copy_of or [x.method])
     names = list(dict.fromkeys(map(str, meant)))
-    return html.document(", ".join(names[:3]) + ", ..." * (len(names) > 3), _body(answers))
+    return html.document(verdicts.few(names), _body(answers))
 
 
 def _body(answers: Sequence[Answer]) -> Iterator[Html]:
@@ -64,15 +64,15 @@ def _index(rows: Sequence[Sequence[Fragment]]) -> Html:
 def _gist(shown: Shown) -> Fragment:
     loops = [loop for loop in shown.verdict.loops if loop.role == "main"]
     said = [_loop_gist(loop) for loop in loops]
-    text = "; ".join(said[:3]) + "; ..." * (len(said) > 3) or "none" * shown.verdict.is_followed
+    text = verdicts.few(said, "; ") or "none" * shown.verdict.is_followed
     if shown.superseded:
         return f"{text} (its callers run their own copies)", "dim"
     return (text, "good") if any(loop.vectors.bits for loop in loops) else text
 
 
 def _loop_gist(loop: Loop) -> str:
-    parts = ("scalar" if loop.vectors.bits == 0 else "", verdicts.caption(loop).partition(", ")[2])
-    return ", ".join(filter(None, parts)) or "unknown"
+    scalar = ["scalar"] if loop.vectors.bits == 0 else []
+    return ", ".join(scalar + verdicts.traits(loop)) or "unknown"
 
 
 def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str) -> Html:

@@ -45,13 +45,9 @@ def endings(answers: Sequence[Answer]) -> Iterator[Line]:
 
 
 def failures(answers: Sequence[Answer]) -> list[HsdisctlError]:
-    sides: tuple[str, ...] = (
-        ("In the first run: ", "In the second run: ") if len(answers) > 1 else ("",)
-    )
+    sides = ["In the first run: ", "In the second run: "] if len(answers) > 1 else [""]
     if len(answers) > 1 and not all(each.subject.run for each in answers):
-        sides = tuple(
-            "In this run: " if x.subject.run else f"In {x.subject.name}: " for x in answers
-        )
+        sides = ["In this run: " if x.subject.run else f"In {x.subject.name}: " for x in answers]
     found: dict[str, HsdisctlError] = {}
     for side, answer in zip(sides, answers, strict=True):
         for absence in answer.absences:
@@ -65,12 +61,12 @@ def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterat
     """A method and its copies. All verdicts come before any code, since a copy may be what runs."""
     copies = [id(each) for each in family if each.copy_of]
     left_out = [] if detail.full else copies[_MOST_COPIES_LISTED:]
-    listed = [] if detail.brief else [id(each) for each in family if id(each) not in left_out]
     summary = [line for each in family for line in _verdict(each, subject, detail)]
     yield from summary
     length = 0
     for shown in family:
-        if id(shown) in listed and (rows := origin.rows(shown, detail.full)):
+        is_listed = not detail.brief and id(shown) not in left_out
+        if is_listed and (rows := origin.rows(shown, detail.full)):
             if len(family) > 1:
                 yield [(f"The code of {origin.title(shown)}", "bold"), "  ", origin.compiler(shown)]
             code = list(listing.lines(rows, subject.sources, detail, shown.why.places))

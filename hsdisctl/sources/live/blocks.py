@@ -8,9 +8,9 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from hsdisctl.listing import CodeBlob, Instruction, Origin, Syntax
 from hsdisctl.listing.decoder import as_data, decoder_for
 from hsdisctl.model.annotations import Annotations
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section, Syntax
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.names import PRIMITIVES
 from hsdisctl.sources.live.comments import Annotator
@@ -49,14 +49,17 @@ class BlockReader:
         content = self._settled_content()
         split = self._sections.code - self._sections.constants
         patch = self._entry_patch(content)
-        headings = self._headings(patch.stop)
+        begins = self._section_starts(patch.stop)
+        headings = self._headings(begins)
         code = self._decode(content[split:], syntax, patch, list(headings))
         instructions = []
         for each in self._annotator.annotated(code):
             if patch and each.address == patch.start:
                 each = replace(each, comments=(_SHUT_OFF,), known=Annotations())
-            heading = headings.get(each.address)
-            instructions.append(replace(each, heading=tuple(heading)) if heading else each)
+            if heading := headings.get(each.address):
+                sections = (begins[each.address],) if each.address in begins else ()
+                each = replace(each, heading=tuple(heading), sections=sections)
+            instructions.append(each)
         words = struct.unpack_from(f"<{split // WORD}Q", content)
         constants = dict(zip(count(self._sections.constants, WORD), words))
         return CodeBlob(origin, self._vm.cpu, tuple(instructions), constants=constants)
@@ -92,18 +95,21 @@ class BlockReader:
             *decoder.decode(code[rest:], first + rest, starts),
         ]
 
-    def _headings(self, first_instruction: int) -> dict[int, list[str]]:
+    def _section_starts(self, first_instruction: int) -> dict[int, Section]:
+        """Of several that begin at one address, the last counts."""
+        return {
+            self._sections.code: Section.INSTRUCTIONS,
+            self._sections.entry: Section.ENTRY,
+            first_instruction: Section.VERIFIED_ENTRY,
+            self._sections.stubs: Section.STUBS,
+            self._sections.exception_handler: Section.EXCEPTION_HANDLER,
+            self._sections.deopt_handler: Section.DEOPT_HANDLER,
+        }
+
+    def _headings(self, begins: dict[int, Section]) -> dict[int, list[str]]:
         vm, sections = self._vm, self._sections
         osr_entry = vm.tables.get(vm.layout.header_field("_osr_entry_point"), self._nmethod.address)
-        labels = {
-            sections.code: "[Instructions begin]",
-            sections.entry: "[Entry Point]",
-            first_instruction: "[Verified Entry Point]",
-            sections.stubs: "[Stub Code]",
-            sections.exception_handler: "[Exception Handler]",
-            sections.deopt_handler: "[Deopt Handler Code]",
-        }
-        headings = defaultdict(list, {address: [label] for address, label in labels.items()})
+        headings = defaultdict(list, {address: [each.value] for address, each in begins.items()})
         headings[sections.entry].append(
             f"  # {self._annotator.method_comment(self._nmethod.method)}"
         )

@@ -151,7 +151,7 @@ class Annotator:
             notes.add(relocation=kind.removeprefix("optimized "), referent=referent)
 
     def _constant(self, relocation: Relocation, instruction: Instruction) -> tuple[str, str]:
-        """As HotSpot prints it, and as a referent.
+        """The object, class or method that the code refers to, as a comment and as a referent.
 
         Its address is in the instruction itself, or in a table that the relocation indexes.
         """

@@ -60,7 +60,7 @@ class DebugInfo:
         return [Position(self.sections.code + end, *rest) for end, *rest in rows if rest[0]]
 
     def position_after(self, address: int) -> Position | None:
-        """The one that covers the instruction there, if the JVM has recorded them all."""
+        """The next recorded position. It is this instruction's if the JVM records them all."""
         ends, scopes, flags = self._position_columns
         for row in range(bisect_right(ends, address - self.sections.code), len(flags)):
             if scopes[row]:
@@ -82,7 +82,7 @@ class DebugInfo:
         return self._vm.process.word(self.sections.metadata + (index - 1) * WORD)
 
     def methods_in_frames(self) -> Iterator[int]:
-        """As indexes into its metadata, with repeats."""
+        """The method of every frame, as an index into the code's metadata. There are repeats."""
         scopes = bytes(self._between(self.sections.scopes, self.sections.scopes_end, 1))
         seen, bias = {0}, self._vm.layout.bias
         for offset in self._position_columns[1]:
@@ -93,7 +93,7 @@ class DebugInfo:
                 yield numbers.unsigned()
 
     def methods_read(self) -> Iterator[int]:
-        """Those whose bytecodes the compiler has read, likewise. Older JVMs do not note them."""
+        """The indexes of the methods whose bytecodes the compiler read. Older JVMs note none."""
         size = min(self.sections.null_checks - self.sections.dependencies, _MOST_DEPENDENCIES_BYTES)
         content = self._vm.process.read(self.sections.dependencies, size)
         table = Packed(content + b"\0\0\0", self._vm.layout.bias)
@@ -118,7 +118,7 @@ class DebugInfo:
             data = ()
 
     def calls(self) -> Iterator[Position]:
-        """Those of Java methods."""
+        """The position of each call of a Java method."""
         starts = (each.address for each in self.relocations() if each.type in _JAVA_CALLS)
         return filter(None, map(self.position_after, starts))
 
@@ -168,7 +168,7 @@ class DebugInfo:
         return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
 
     def _scope_at(self, offset: int) -> tuple[int, ScopeDesc]:
-        """With the offset of its caller's."""
+        """The offset of the calling scope, and the scope at this offset."""
         start = self.sections.scopes + offset
         size = min(_SCOPE_HEAD, self.sections.scopes_end - start)
         numbers = Packed(self._vm.process.read(start, size), self._vm.layout.bias)

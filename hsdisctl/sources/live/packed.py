@@ -7,7 +7,7 @@ _LAST_SHIFT = 24
 
 
 class Packed:
-    """A place in a run of them."""
+    """Reads one number after another, from `offset` on."""
 
     def __init__(self, content: bytes, bias: int, offset: int = 0) -> None:
         self._content = content

@@ -1,15 +1,18 @@
 """A running JVM as a Recording."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Recording, Use
+from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.heaps import Nmethod
-from hsdisctl.sources.live.inlining import InliningSearch
-from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.running import wait_for_vm
@@ -48,10 +51,62 @@ class LiveRecording(Recording):
         self._reader.vm.process.close()
 
     def _inlined_in(self, compilations: Iterable[Compilation], pattern: Pattern) -> Iterator[Use]:
-        search = InliningSearch(self._reader, self._metadata, pattern)
+        search = _InliningSearch(self._reader, self._metadata, pattern)
         for each in compilations:
             for method in search.inlined_in(self._nmethods[each.id]):
                 yield Use("inlined", method, each.method, each.id, each.tier)
+
+
+class _InliningSearch:
+    """Finds the methods of one name among those that a compilation has inlined."""
+
+    def __init__(self, reader: Reader, metadata: Metadata, pattern: Pattern) -> None:
+        self._reader = reader
+        self._metadata = metadata
+        self._pattern = pattern
+        self._locate_metadata = reader.vm.layout.locator("metadata", "metadata_end")
+        self._is_wanted = cache(self._matches)
+
+    def inlined_in(self, nmethod: Nmethod) -> list[Method]:
+        try:
+            # Decoding all frames would take seconds, so first see what the code mentions at all.
+            start, end = self._locate_metadata(nmethod.address)
+            mentioned = self._reader.vm.process.words(start, (end - start) // WORD)
+            wanted = {
+                index: address
+                for index, address in enumerate(mentioned, 1)
+                if address != nmethod.method and self._is_wanted(address)
+            }
+            inlined = sorted(self._inlined(nmethod, set(wanted))) if wanted else []
+        except TornError:
+            return []
+        is_valid = inlined and self._reader.code_cache.still_holds(nmethod)
+        return [self._metadata.method(wanted[index]) for index in inlined] if is_valid else []
+
+    def _matches(self, address: int) -> bool:
+        with suppress(TornError):
+            metadata = self._metadata
+            return metadata.is_method(address) and self._pattern.matches(metadata.method(address))
+        return False
+
+    def _inlined(self, nmethod: Nmethod, wanted: set[int]) -> set[int]:
+        """Which of these indexes into its metadata are of inlined methods.
+
+        Without DebugNonSafepoints, a method with no call and no trap is in no frame. The compiler
+        has still read its bytecodes. But it also reads those of a method that it calls, to see
+        whether the arguments escape.
+        """
+        metadata, info = self._metadata, DebugInfo(self._reader.vm, nmethod.address)
+        found = set()
+        for index in filter(wanted.__contains__, info.methods_in_frames()):
+            found.add(index)
+            if found == wanted:
+                return found
+        if read := (wanted - found).intersection(info.methods_read()):
+            sites = (info.stack(x)[0] for x in info.calls())
+            called = {metadata.member_name(x.method, x.bci, is_field=False) for x in sites}
+            found |= {x for x in read if metadata.method(info.metadata(x)).name not in called}
+        return found
 
 
 def attach(pid: int) -> LiveRecording:

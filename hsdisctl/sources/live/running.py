@@ -43,7 +43,7 @@ class RunningJvm(Struct, frozen=True):
 
 
 def running_jvms() -> Iterator[RunningJvm]:
-    """With programs that embed one, where their libraries can be seen. No memory is read."""
+    """Programs that embed a JVM count, if their libraries can be seen. No memory is read."""
     for process in psutil.process_iter():
         home = _home(process.pid)
         if home or (is_launcher_name(_told(process.name) or "") and not _has_ended(process)):
@@ -83,7 +83,7 @@ def open_vm(pid: int) -> HotSpotVm:
 
 
 def wait_for_vm(pid: int) -> HotSpotVm:
-    """It is opened anew each time, since the launcher may run itself again."""
+    """Opens the process anew for each try, since the launcher may run itself again."""
     give_up = time.monotonic() + _START_UP
     while time.monotonic() < give_up:
         try:
@@ -100,7 +100,7 @@ def wait_for_vm(pid: int) -> HotSpotVm:
 
 
 def is_java(pid: int) -> bool:
-    """By its name, which any user may see."""
+    """Goes by the name of the process, which any user may see."""
     return (_told(lambda: psutil.Process(pid).name()) or "").startswith("java")
 
 

@@ -10,7 +10,7 @@ from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.hotspot.headers import constants_in
-from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax, sections_in
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
@@ -174,6 +174,7 @@ def _instruction(instruction: stored.StoredInstruction) -> Instruction:
         kind=instruction.kind,
         comments=instruction.comments,
         heading=instruction.heading,
+        sections=sections_in(instruction.heading),
     )
 
 

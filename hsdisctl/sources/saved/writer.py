@@ -14,7 +14,7 @@ from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import Decoder, decoder_for
-from hsdisctl.model.code import CodeBlob, Instruction, section_labels
+from hsdisctl.model.code import CodeBlob, Instruction
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.isa.tokens import WITHHELD
@@ -171,7 +171,7 @@ def _other_decoder(blob: CodeBlob) -> Decoder | None:
 
 def _instruction(instruction: Instruction) -> stored.StoredInstruction:
     """The lines above it may include what the program printed meanwhile, so only labels stay."""
-    labelled = replace(instruction, heading=section_labels(instruction.heading))
+    labelled = replace(instruction, heading=tuple(map(str, instruction.sections)))
     return _as(stored.StoredInstruction, labelled)
 
 
