@@ -6,9 +6,8 @@ from functools import cached_property
 from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.code import CodeBlob, Section
 from hsdisctl.model.isa import idioms
-from hsdisctl.model.isa.cpus import instruction_set_of
+from hsdisctl.model.isa.cpus import instruction_set_of, parse
 from hsdisctl.model.isa.model import UNKNOWN, Operation
-from hsdisctl.model.isa.operations import parse
 from hsdisctl.model.stack import Stack
 
 _PADDING = Operation("nop", action="nop")

@@ -8,7 +8,7 @@ from hsdisctl.explain.crash.finding import RuleMatch, found, name_of
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import CrashedHost
 from hsdisctl.listing.crash.report import CrashReport
-from hsdisctl.model.isa import features, operations
+from hsdisctl.model.isa import cpus, features
 from hsdisctl.model.isa.cpus import CPUS
 
 _JUMP_SIZE = 5
@@ -86,7 +86,7 @@ def illegal_instruction(crash: Crash) -> RuleMatch | None:
     cpu, machine = CPUS[crash.cpu], report.machine
     text = " ".join(fault.text.split())
     values = {"instruction": text, "place": report.dump_library or name_of(report.frame)}
-    if operations.parse(fault.text, cpu.name).control == "stop":
+    if cpus.parse(fault.text, cpu.name).control == "stop":
         is_library = report.frame and report.frame.kind == "native"
         return found("illegal-instruction", "trap", (), **values) if is_library else None
     needed = features.needed_by(fault.bytes, cpu)

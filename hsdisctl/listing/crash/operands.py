@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from hsdisctl.model.code import Instruction
-from hsdisctl.model.isa import operations
+from hsdisctl.model.isa import cpus
 from hsdisctl.model.isa.cpus import Cpu
 from hsdisctl.model.isa.model import Memory, Operation, Register
 
@@ -23,7 +23,7 @@ class Reference(Struct, frozen=True):
 class Operands:
     def __init__(self, instruction: Instruction, cpu: Cpu, values: Mapping[str, int]) -> None:
         """`values` are by the report's names for the registers."""
-        self._operation: Operation = operations.parse(instruction.text, cpu.name)
+        self._operation: Operation = cpus.parse(instruction.text, cpu.name)
         self._next = instruction.address + len(instruction.bytes)
         self._cpu = cpu
         self._values = values

@@ -1,16 +1,20 @@
 """One record for each CPU: how to decode its code, and how to analyse it."""
 
+import re
 from collections.abc import Callable
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hsdisctl.model.isa import branches, others
 from hsdisctl.model.isa.aarch64 import AARCH64
-from hsdisctl.model.isa.model import InstructionSet
+from hsdisctl.model.isa.model import InstructionSet, Operation
 from hsdisctl.model.isa.x86 import X86_32, X86_64
+
+_ADDRESS = re.compile(r"0x[0-9a-f]+$")
 
 
 class Cpu(Struct, frozen=True):
@@ -99,6 +103,20 @@ THUMB = replace(
 
 def instruction_set_of(cpu: str | None) -> InstructionSet | None:
     return CPUS[cpu].instruction_set if cpu in CPUS else None
+
+
+def parse(text: str, cpu: str) -> Operation:
+    """`cpu` is a name from `CPUS`. What is no instruction gives `UNKNOWN`."""
+    if "0x0000" in text and branches.may_branch(text.split(None, 1)[0]):
+        text = _ADDRESS.sub("0", text)  # each target would take its own place in the cache
+    return _parse(text, cpu)
+
+
+@lru_cache(maxsize=65536)
+def _parse(text: str, cpu: str) -> Operation:
+    if instruction_set := instruction_set_of(cpu):
+        return instruction_set.parse(text)
+    return others.parse(text, cpu)
 
 
 def new_engine(cpu: Cpu, in_att: bool = False) -> Any:

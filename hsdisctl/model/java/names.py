@@ -207,11 +207,7 @@ def _is_type(actual: str, wanted: str) -> bool:
     actual, wanted = actual.rstrip("[]"), wanted.rstrip("[]")
     if re.fullmatch(r"[A-Z]\d?", wanted):  # a type variable, which was erased to its bound
         return actual not in PRIMITIVES.values()
-    return _ends_with(actual, wanted)
-
-
-def _ends_with(name: str, pattern: str) -> bool:
-    return fnmatchcase(f".{name}".replace("$", "."), f"*.{pattern}".replace("$", "."))
+    return fnmatchcase(f".{actual}".replace("$", "."), f"*.{wanted}".replace("$", "."))
 
 
 def _covering(pattern: str) -> str:

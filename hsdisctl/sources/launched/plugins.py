@@ -5,7 +5,7 @@ import filecmp
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import CodeBlob
-from hsdisctl.model.isa.operations import parse
+from hsdisctl.model.isa.cpus import parse
 from hsdisctl.model.java.method import Method
 from hsdisctl.sources.launched.run import Run
 

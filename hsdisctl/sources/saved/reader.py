@@ -16,10 +16,10 @@ from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
-from hsdisctl.model.stack import Frame, Stack
-from hsdisctl.model.task import CallSite, Deoptimization, Receiver, Removal, Task
+from hsdisctl.model.task import Deoptimization, Task
 from hsdisctl.sources.saved import stored
 from hsdisctl.sources.saved.folding import ClassFinder, CompiledBytecode, Literals
+from hsdisctl.sources.saved.stored import convert
 
 
 def load(content: bytes, path: Path) -> list["SavedRecording"]:
@@ -58,9 +58,10 @@ class SavedRecording(Recording):
     def __init__(self, jvm: stored.StoredJvm, selection: stored.StoredSelection | None) -> None:
         self.selection = selection
         self.jvm = Jvm(jvm.release, jvm.cpu, jvm.flags, label=jvm.label)
-        compilations = [*(entry.compilation for entry in jvm.entries), *jvm.callers]
+        listed = [*(entry.compilation for entry in jvm.entries), *jvm.callers]
+        compilations = convert(listed, list[Compilation])
         # A log that gives no ids has them counted down from -1.
-        self.compilations = sorted(map(_compilation, compilations), key=lambda each: abs(each.id))
+        self.compilations = sorted(compilations, key=lambda each: abs(each.id))
         self.coverage = Coverage(
             is_whole=jvm.is_whole,
             code="some" if jvm.callers else "all",
@@ -69,7 +70,7 @@ class SavedRecording(Recording):
         )
         self._stored = jvm
         self._entries = {entry.compilation.id: entry for entry in jvm.entries}
-        self._by_method = {_method(entry.compilation.method): entry for entry in jvm.entries}
+        self._by_method = {convert(x.compilation.method, Method): x for x in jvm.entries}
         self.verdicts = {
             each.compilation.id: _verdict(each) for each in jvm.entries if each.withheld
         }
@@ -78,13 +79,22 @@ class SavedRecording(Recording):
         return self._entries[compilation.id]
 
     def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
-        return self._blob(self._entries[compiled.id], syntax) if self.has_code(compiled) else None
+        if not (entry := self._entries.get(compiled.id)):
+            return None
+        return CodeBlob(
+            _origin(entry),
+            self.jvm.cpu,
+            tuple(map(_instruction, self._in_syntax(entry.instructions, syntax))),
+            constants=entry.words or constants_in(entry.constants),
+            withheld=frozenset(entry.withheld),
+            lost_bytes=entry.lost_bytes,
+        )
 
     def has_code(self, compilation: Compilation) -> bool:
         return compilation.id in self._entries
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
-        return (use for use in map(_use, self._stored.uses) if pattern.matches(use.method))
+        return (use for use in convert(self._stored.uses, list[Use]) if pattern.matches(use.method))
 
     def task(self, compilation: Compilation) -> Task | None:
         entry = self._entries.get(compilation.id)
@@ -94,23 +104,13 @@ class SavedRecording(Recording):
         entry = self._by_method.get(method)
         if not entry or entry.deoptimizations is None:
             return None
-        return [_deoptimization(each) for each in entry.deoptimizations]
+        return convert(entry.deoptimizations, list[Deoptimization])
 
     def lost_compilations(self, method: Method) -> int:
         return self._by_method[method].lost_compilations
 
     def stub_at(self, address: int) -> str | None:
         return self._stored.stubs.get(address)
-
-    def _blob(self, entry: stored.StoredEntry, syntax: Syntax) -> CodeBlob:
-        return CodeBlob(
-            _origin(entry),
-            self.jvm.cpu,
-            tuple(map(_instruction, self._in_syntax(entry.instructions, syntax))),
-            constants=entry.words or constants_in(entry.constants),
-            withheld=frozenset(entry.withheld),
-            lost_bytes=entry.lost_bytes,
-        )
 
     def _in_syntax(
         self, code: Sequence[stored.StoredInstruction], syntax: Syntax
@@ -135,82 +135,18 @@ def _verdict(entry: stored.StoredEntry) -> Verdict:
     """Its blob is empty, since the syntax is not yet chosen."""
     facts = asdict(entry.verdict) if entry.verdict else {"jdk": None}
     blob = CodeBlob(_origin(entry), None, ())
-    return msgspec.convert(facts | {"blob": blob}, Verdict, from_attributes=True)
-
-
-def _method(method: stored.StoredMethod) -> Method:
-    return Method(method.holder, method.name, method.signature)
-
-
-def _place(place: Iterable[stored.StoredSite]) -> Stack:
-    return tuple(Frame(_method(site.method), site.bci) for site in place)
-
-
-def _compilation(compilation: stored.StoredCompilation) -> Compilation:
-    return Compilation(
-        id=compilation.id,
-        method=_method(compilation.method),
-        compiler=compilation.compiler,
-        tier=compilation.tier,
-        osr=compilation.osr,
-        calls=compilation.calls,
-        address=compilation.address,
-        discarded=compilation.discarded,
-    )
+    return convert(facts | {"blob": blob}, Verdict)
 
 
 def _origin(entry: stored.StoredEntry) -> Origin:
-    origin = Origin.of(_compilation(entry.compilation), entry.origin.osr_bci)
+    origin = Origin.of(convert(entry.compilation, Compilation), entry.origin.osr_bci)
     return replace(origin, hotness=entry.origin.hotness)
 
 
 def _instruction(instruction: stored.StoredInstruction) -> Instruction:
-    return Instruction(
-        address=instruction.address,
-        bytes=instruction.bytes,
-        text=instruction.text,
-        target=instruction.target,
-        certain=instruction.certain,
-        kind=instruction.kind,
-        comments=instruction.comments,
-        heading=instruction.heading,
-        sections=sections_in(instruction.heading),
-    )
+    return replace(convert(instruction, Instruction), sections=sections_in(instruction.heading))
 
 
 def _task(task: stored.StoredTask) -> Task:
-    return Task(
-        Compilation(task.id, _method(task.method), "", task.tier, task.osr),
-        bytecodes=task.bytecodes,
-        invocations=task.invocations,
-        iterations=task.iterations,
-        calls=[_call(each) for each in task.calls],
-        removals=[Removal(each.kind, each.type, _place(each.place)) for each in task.removals],
-        failure=task.failure,
-        is_whole=task.is_whole,
-    )
-
-
-def _call(call: stored.StoredCall) -> CallSite:
-    return CallSite(
-        bci=call.bci,
-        callee=_method(call.callee),
-        outcome=call.outcome,
-        reason=call.reason,
-        count=call.count,
-        receivers=tuple(Receiver(each.type, each.share) for each in call.receivers),
-        bytecodes=call.bytecodes,
-        code_bytes=call.code_bytes,
-        is_static=call.is_static,
-        is_dropped=call.is_dropped,
-        calls=[_call(each) for each in call.calls],
-    )
-
-
-def _deoptimization(trap: stored.StoredDeoptimization) -> Deoptimization:
-    return Deoptimization(trap.compile_id, trap.reason, trap.action, _place(trap.place), trap.count)
-
-
-def _use(use: stored.StoredUse) -> Use:
-    method, caller = _method(use.method), _method(use.caller)
-    return Use(use.kind, method, caller, use.compile_id, use.tier, use.reason)
+    compilation = Compilation(task.id, convert(task.method, Method), "", task.tier, task.osr)
+    return convert(asdict(task) | {"compilation": compilation}, Task)

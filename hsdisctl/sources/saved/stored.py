@@ -4,12 +4,20 @@ Users' files hold these fields, so none may be renamed or dropped, and a new one
 They are apart from the model's records so that the model can change.
 """
 
-from typing import Literal
+from typing import Literal, TypeVar
 
+import msgspec
 from msgspec import Struct
+
+T = TypeVar("T")
 
 FORMAT = 2
 FILE_NAME = "hsdisctl-recording.json"
+
+
+def convert(record: object, into: type[T]) -> T:
+    """From the model's record to the stored one, or back. A test fails if an attribute is lost."""
+    return msgspec.convert(record, into, from_attributes=True)
 
 
 class _Record(Struct, frozen=True, omit_defaults=True):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -23,9 +22,8 @@ from hsdisctl.model.recording import Recording, Use
 from hsdisctl.sources.saved import stored
 from hsdisctl.sources.saved.folding import ClassFinder, CompiledBytecode
 from hsdisctl.sources.saved.reader import SavedRecording, literals_of, syntax_of, verdict_of
+from hsdisctl.sources.saved.stored import convert
 from hsdisctl.sources.saved.withholding import Withholder, call_addresses
-
-T = TypeVar("T")
 
 _SHAPES_CODE = re.compile(
     r"^Use(?!Perf|Container|Large|Huge|NUMA)|^Tiered|Inlin|Vector|Loop|SuperWord|Eliminat|Escape"
@@ -70,7 +68,7 @@ def require_vacant(folder: Path) -> None:
 def save(folder: Path, shortlists: Iterable[Shortlist], selection: Selection) -> Path:
     """The compilations that were picked in each JVM, and what else it knows of these methods."""
     jvms = tuple(_jvm(each, selection.patterns) for each in shortlists)
-    file = stored.StoredFile(stored.FORMAT, jvms, _as(stored.StoredSelection, selection))
+    file = stored.StoredFile(stored.FORMAT, jvms, convert(selection, stored.StoredSelection))
     folder.mkdir(parents=True, exist_ok=True)
     files.write(folder / stored.FILE_NAME, msgspec.json.encode(file) + b"\n", mode=None)
     return folder / stored.FILE_NAME
@@ -103,8 +101,8 @@ def _jvm(shortlist: Shortlist, patterns: Sequence[Pattern]) -> stored.StoredJvm:
         label=jvm.label,
         is_whole=recording.coverage.is_whole,
         entries=entries,
-        uses=_as(tuple[stored.StoredUse, ...], uses),
-        callers=_as(tuple[stored.StoredCompilation, ...], callers),
+        uses=convert(uses, tuple[stored.StoredUse, ...]),
+        callers=convert(callers, tuple[stored.StoredCompilation, ...]),
         stubs={each: name for each in sorted(targets) if (name := recording.stub_at(each))},
     )
 
@@ -113,12 +111,12 @@ def _entry(shortlist: Shortlist, compilation: Compilation, blob: CodeBlob) -> st
     recording, find = shortlist.recording, shortlist.find_class
     task, traps = recording.task(compilation), recording.deoptimizations(compilation.method)
     entry = stored.StoredEntry(
-        compilation=_as(stored.StoredCompilation, compilation),
-        origin=_as(stored.StoredOrigin, blob.origin),
+        compilation=convert(compilation, stored.StoredCompilation),
+        origin=convert(blob.origin, stored.StoredOrigin),
         instructions=tuple(map(_instruction, blob.instructions)),
-        task=_as(stored.StoredTask, asdict(task.compilation) | asdict(task)) if task else None,
+        task=convert(asdict(task.compilation) | asdict(task), stored.StoredTask) if task else None,
         deoptimizations=(
-            None if traps is None else _as(tuple[stored.StoredDeoptimization, ...], traps)
+            None if traps is None else convert(traps, tuple[stored.StoredDeoptimization, ...])
         ),
         lost_compilations=recording.lost_compilations(compilation.method),
         lost_bytes=blob.lost_bytes,
@@ -158,7 +156,7 @@ def _without_numbers(entry: stored.StoredEntry, verdict: Verdict) -> stored.Stor
         instructions=tuple(instructions),
         words=jump_tables,
         withheld=tuple(sorted(set(withheld))),
-        verdict=_as(stored.StoredVerdict, verdict) if withheld else None,
+        verdict=convert(verdict, stored.StoredVerdict) if withheld else None,
     )
 
 
@@ -172,7 +170,7 @@ def _other_decoder(blob: CodeBlob) -> Decoder | None:
 def _instruction(instruction: Instruction) -> stored.StoredInstruction:
     """The lines above it may include what the program printed meanwhile, so only labels stay."""
     labelled = replace(instruction, heading=tuple(map(str, instruction.sections)))
-    return _as(stored.StoredInstruction, labelled)
+    return convert(labelled, stored.StoredInstruction)
 
 
 def _call_targets(blob: CodeBlob) -> Iterator[int]:
@@ -184,8 +182,3 @@ def _call_targets(blob: CodeBlob) -> Iterator[int]:
 def _uses(recording: Recording, pattern: Pattern) -> Iterator[Use]:
     yield from recording.top_uses(pattern)
     yield from recording.calls_by_name(pattern) or ()
-
-
-def _as(stored_type: type[T], record: object) -> T:
-    """Copies the attributes that the stored type names. A test fails if one is lost on the way."""
-    return msgspec.convert(record, stored_type, from_attributes=True)

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis.diff import diff
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import Options, read_blocks
-from hsdisctl.model.isa.cpus import CPUS
-from hsdisctl.model.isa.operations import parse
+from hsdisctl.model.isa.cpus import CPUS, parse
 from hsdisctl.model.recording import Jvm
 from tests.analysis.loops.record import FOLDER, LOGS
 

@@ -3,8 +3,7 @@
 import pytest
 
 from hsdisctl.model.isa import idioms
-from hsdisctl.model.isa.cpus import instruction_set_of
-from hsdisctl.model.isa.operations import parse
+from hsdisctl.model.isa.cpus import instruction_set_of, parse
 
 ARM_CARD_MARK = "lsr x10, x1, #9 | mov x11, #0x1000 | strb wzr, [x11, x10]"
 

@@ -3,9 +3,8 @@
 import pytest
 
 from hsdisctl.model.isa import branches, features
-from hsdisctl.model.isa.cpus import CPUS, THUMB
+from hsdisctl.model.isa.cpus import CPUS, THUMB, parse
 from hsdisctl.model.isa.model import FLAGS, Register
-from hsdisctl.model.isa.operations import parse
 
 ACTIONS = {
     "move": ("kmovw %k1, %eax", "sxtw x0, w1"),

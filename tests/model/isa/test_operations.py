@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hsdisctl.model.isa.cpus import CPUS
+from hsdisctl.model.isa.cpus import CPUS, parse
 from hsdisctl.model.isa.model import FLAGS, UNKNOWN, Memory, Register
-from hsdisctl.model.isa.operations import parse
 
 
 def x86(text):
