@@ -8,11 +8,9 @@ from msgspec import Struct
 
 from hsdisctl import data
 from hsdisctl.analysis.code import Code
-from hsdisctl.model.isa.model import Register
+from hsdisctl.model.isa.model import Effect, Register
 
 _MOST_SPILLS = 200
-_UNLOADED = ("unloaded", "reinterpret")
-"""The reason and action of a request that is not negative, and so a constant pool index."""
 
 
 class Numbering(data.Record, frozen=True):
@@ -37,6 +35,10 @@ class Trap(Struct, frozen=True):
         return self.readings[0][0] if len(self.readings) == 1 else None
 
 
+_UNLOADED = Trap(0, (("unloaded", ()),), "reinterpret")
+"""A request that is not negative is the constant pool index of a class."""
+
+
 @cache
 def numbers() -> Numbers:
     return data.load(Path(__file__).with_name("trap-numbers.toml"), Numbers)
@@ -53,23 +55,24 @@ def find(code: Code, jdk: int | None) -> Iterator[tuple[int, Trap]]:
 
 def trap_at(code: Code, index: int, jdk: int | None, stub: str) -> tuple[int, Trap] | None:
     """If this call of `stub` is a trap: the index that loads its number, and what that says."""
-    is_named = stub == "UncommonTrapBlob"
-    if not is_named and (
-        stub or code.annotations[index].relocation != "runtime_call"
-    ):  # JDK 8 names no stub
+    annotations, is_named = code.annotations[index], stub == "UncommonTrapBlob"
+    # JDK 8 names no stub. A leaf call, whose arguments may look like a request, has no oop map.
+    may_be_trap = not stub and annotations.relocation == "runtime_call" and annotations.has_oop_map
+    if not (is_named or may_be_trap) or code.operations[index].control != "call" or not code.isa:
         return None
-    if code.operations[index].control != "call" or not code.isa:
-        return None
+    used: set[str] = set()  # nothing but the call uses the request
     for above in code.preceding(index, _MOST_SPILLS):
-        for effect in code.operations[above].effects:
-            place = effect.destination
-            if isinstance(place, Register) and place.name in code.isa.trap_registers:
-                match effect.sum:
-                    case ((int(request), 1),) if request < 0:
-                        trap = decode(~request >> 3, ~request & 7, jdk)
-                        return (above, trap) if trap else None
-                    case ((int(), 1),) if is_named:
-                        return above, Trap(0, ((_UNLOADED[0], ()),), _UNLOADED[1])
+        operation = code.operations[above]
+        match operation.effects:
+            case (Effect(Register() as register, ((int(request), 1),)), *_) if (
+                register.name in code.isa.trap_registers and register.whole not in used
+            ):
+                if request < 0:
+                    trap = decode(~request >> 3, ~request & 7, jdk)
+                    return (above, trap) if trap else None
+                if is_named:
+                    return above, _UNLOADED
+        used.update(each.whole for each in operation.registers)
     return None
 
 

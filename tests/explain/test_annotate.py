@@ -166,7 +166,9 @@ def test_traps_have_the_reasons_that_the_compile_log_gives(version, tmp_path):
 
 def trap_in(*texts, jdk=None):
     code = [Instruction(index, b"", text) for index, text in enumerate(texts)]
-    code.append(Instruction(99, b"", "callq 0x7f0000001000", comments=("{runtime_call}",)))
+    code.append(
+        Instruction(99, b"", "callq 0x7f0000001000", comments=("OopMap{}", "{runtime_call}"))
+    )
     entries = annotate(CodeBlob(Origin(), "x86_64", tuple(code)), jdk)[99]
     return next((entry for entry in entries if entry.id == "uncommon-trap"), None)
 

@@ -92,6 +92,13 @@ class Operation(Struct, frozen=True, gc=False):
         return next((each for each in self.operands if isinstance(each, Memory)), None)
 
     @property
+    def registers(self) -> list[Register]:
+        """All that it reads, writes or makes an address of."""
+        parts = [*self.operands, *self.sources, *(each.destination for each in self.effects)]
+        parts += (x for x in (self.memory.base, self.memory.index) if x) if self.memory else ()
+        return [each for each in parts if isinstance(each, Register)]
+
+    @property
     def constant(self) -> int | None:
         return next((each for each in self.operands if isinstance(each, int)), None)
 

@@ -59,6 +59,12 @@ class ClassPathEntry:
         }
 
     @cached_property
+    def versioned(self) -> set[str]:
+        """The classes of which a multi-release jar has another version for newer JDKs."""
+        files = (re.fullmatch(r"META-INF/versions/\d+/(.+)\.class", x) for x in self.members())
+        return {found[1].replace("/", ".") for found in files if found}
+
+    @cached_property
     def manifest(self) -> dict[str, str]:
         text = (self.read("META-INF/MANIFEST.MF") or b"").decode(errors="replace")
         return dict(re.findall(r"(?m)^([\w-]+): (.*?)\r?$", re.sub(r"\r?\n ", "", text)))
@@ -107,10 +113,10 @@ class ClassPath:
         return self._found[holder]
 
     def find_unchanged(self, holder: str, since: int) -> ClassFile | None:
-        """None if its file is newer than `since`, in milliseconds: the JVM may have run another."""
+        """None if the JVM, started at `since` in milliseconds, may have run another version."""
         entry = next((each for each in self.entries if each.class_bytes(holder)), None)
         is_newer = entry and entry.modified(holder) > since + _START_TIME_ERROR
-        return None if is_newer else self.find(holder)
+        return None if is_newer or (entry and holder in entry.versioned) else self.find(holder)
 
 
 def read_file(path: Path) -> bytes | None:

@@ -24,7 +24,8 @@ _LONGEST_CALL_SETUP = 4
 class Withholder:
     def __init__(self, code: Code, jdk: int | None) -> None:
         self._code = code
-        self._for_the_jvm = {*_trap_requests(code, jdk), *call_addresses(code)}
+        trap_requests = (index for index, _ in traps.find(code, jdk))
+        self._for_the_jvm = {*trap_requests, *call_addresses(code)}
 
     def instruction(self, index: int) -> Instruction:
         """The same object if it has nothing to withhold. Otherwise it loses its bytes too."""
@@ -37,7 +38,10 @@ class Withholder:
         text = self.text(index, instruction.text)
         if text == instruction.text:
             return instruction
-        return replace(instruction, bytes=b"", text=text)
+        # Zing repeats an operand in a comment, and a bit field's width may pass for a distance.
+        comments = tuple(each for each in instruction.comments if not each[:1].isdigit())
+        target = None if self._code.operations[index].control == "next" else instruction.target
+        return replace(instruction, bytes=b"", text=text, target=target, comments=comments)
 
     def text(self, index: int, text: str) -> str:
         """`text` is that of this instruction, in any syntax."""
@@ -46,7 +50,7 @@ class Withholder:
             # `tbz` names a bit before its target, and s390x compares and jumps at once.
             operands, comma, label = text.rpartition(",")
             return _without_numbers(operands) + comma + label
-        if not self._code.isa:
+        if not self._code.is_hotspots:  # other JITs give the registers other jobs
             return _without_numbers(text)
         if index in self._for_the_jvm or _is_housekeeping(operation):
             return text
@@ -71,11 +75,6 @@ def _is_housekeeping(operation: Operation) -> bool:
     registers = (*operation.operands, *(effect.destination for effect in operation.effects))
     uses_stack_pointer = any(isinstance(x, Register) and x.kind == "stack" for x in registers)
     return uses_stack_pointer or operation.action in ("nop", "fence")
-
-
-def _trap_requests(code: Code, jdk: int | None) -> list[int]:
-    """The instructions that load the reason for an uncommon trap."""
-    return [index for index, _ in traps.find(code, jdk)]
 
 
 def call_addresses(code: Code) -> list[int]:

@@ -1,4 +1,5 @@
 import os
+import zipfile
 
 from hsdisctl.model.java import runtime
 from hsdisctl.model.java.classes import ClassPath
@@ -12,3 +13,13 @@ def test_a_class_file_that_is_newer_than_the_jvm_is_not_taken_for_its(machine_jd
     assert classes.find_unchanged("Some", since=6_000_000)
     assert classes.find_unchanged("Some", since=4_999_500)
     assert not classes.find_unchanged("Some", since=4_990_000)
+
+
+def test_a_class_with_several_versions_in_its_jar_is_not_taken_for_the_jvms(machine_jdk, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.jar", "w") as jar:
+        for name in ("a/One", "a/Two", "META-INF/versions/17/a/Two"):
+            jar.writestr(f"{name}.class", runtime.read_class(machine_jdk, "java.lang.Object"))
+    os.utime(tmp_path / "a.jar", (5000, 5000))
+    classes = ClassPath([tmp_path / "a.jar"])
+    assert classes.find_unchanged("a.One", since=6_000_000)
+    assert not classes.find_unchanged("a.Two", since=6_000_000)

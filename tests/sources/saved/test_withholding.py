@@ -225,3 +225,31 @@ def test_what_may_be_decoded_from_a_value_is_withheld_whole():
 
 def withheld(cpu, instruction):
     return Withholder(Code(CodeBlob(Origin(), cpu, (instruction,))), None).instruction(0)
+
+
+def kept_of(rows, call_comments, compiler="c2"):
+    code = [Instruction(0x1000 + 8 * n, b"\x90", text) for n, text in enumerate(rows)]
+    code.append(Instruction(0x2000, b"\x90", "callq 0x71000", 0x71000, comments=call_comments))
+    withholder = Withholder(Code(CodeBlob(Origin(compiler=compiler), "x86_64", tuple(code))), 21)
+    return [withholder.instruction(index).text for index in range(len(rows))]
+
+
+@pytest.mark.parametrize("value", ["0x9fbf1", "-0x4d"])
+def test_a_value_that_is_worked_on_beside_a_trap_is_not_taken_for_its_request(value):
+    rows = ["movl $0xffffff45, %esi", f"movl ${value}, %edx", "subl %r8d, %edx", "movl %edx, %ebp"]
+    kept = kept_of(rows, ("OopMap {}", "{runtime_call UncommonTrapBlob}"))
+    assert kept[:2] == [rows[0], "movl $?, %edx"]
+
+
+def test_the_argument_of_an_unnamed_stub_is_not_taken_for_a_traps_request():
+    assert kept_of(["movl $-0x4d, %esi"], ("{runtime_call StubRoutines (2)}",)) == ["movl $?, %esi"]
+
+
+def test_openj9_has_no_thread_in_r15():
+    assert kept_of(["xorl $0x73, 0x8(%r15)"], (), "openj9") == ["xorl $?, ?(%r15)"]
+
+
+def test_neither_a_comment_nor_a_false_target_repeats_an_operand():
+    row = Instruction(0x1000, b"\x90", "bfc r0, #3, #5", target=0x1005, comments=("0x5", "*iand"))
+    result = withheld("arm", row)
+    assert (result.target, result.comments) == (None, ("*iand",))
