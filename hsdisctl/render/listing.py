@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 
 import msgspec
 
@@ -102,7 +104,8 @@ def _block_text(block: CodeBlob) -> str:
         lines.append(line)
     lines += block.footer
     if block.in_xml:  # where a line that starts with < is a tag
-        lines = [line if line[0] == "<" else headers.escape(line) for line in lines]
+        runs = ("\n".join(run) for _, run in groupby(lines, key=itemgetter(0)))
+        lines = [run if run[0] == "<" else headers.escape(run) for run in runs]
     return block.header + "\n".join(lines) + "\n"
 
 
