@@ -1,0 +1,69 @@
+"""The figures and places in the message for each kind of JIT problem."""
+
+import pytest
+
+from hsdisctl.analysis.decisions.problems import Problem
+from hsdisctl.explain.problems import fix_for, message
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.stack import Frame
+from hsdisctl.model.task import CallSite, Deoptimization, History, MissedCall
+
+WORK, STEP = Method("a.Foo", "work"), Method("a.Foo", "step")
+
+
+def missed_at(*places, bytecodes=400):
+    return [
+        MissedCall(CallSite(bci, STEP, "direct", bytecodes=bytecodes), Frame(WORK, bci), WORK)
+        for bci in places
+    ]
+
+
+def storm(discarded, *counts, action="reinterpret"):
+    traps = tuple(
+        Deoptimization(1, reason, action, (Frame(STEP, 3), Frame(WORK, 9)), count)
+        for reason, count in zip(("unstable_if", "null_check"), counts, strict=False)
+    )
+    return Problem("deoptimization-storm", WORK, history=History(traps, discarded))
+
+
+@pytest.mark.parametrize(
+    ("places", "others"),
+    [([7], ""), ([7, 7], ""), ([7, 2], " and 1 other place"), ([7, 2, 9], " and 2 other places")],
+)
+def test_the_hottest_site_is_named_and_the_others_are_counted(places, others):
+    problem = Problem("not-inlined", STEP, missed=missed_at(*places))
+    expected = f"a.Foo::step is not inlined in a.Foo::work at bytecode 7{others}. "
+    assert message(problem, {}).startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("problem", "phrase"),
+    [
+        (Problem("code-cache-full", None), "The code cache was full"),
+        (
+            Problem("huge-method", STEP, missed=missed_at(7, bytecodes=9000)),
+            "it has 9,000 bytes of bytecode, and HotSpot compiles no more than 8,000.",
+        ),
+        (
+            Problem("huge-compilation", WORK, code_bytes=40000),
+            "a.Foo::work has 40,000 bytes of code, and outgrows an instruction cache.",
+        ),
+        (
+            Problem("huge-compilation", WORK, missed=missed_at(7, 9)),
+            "a.Foo::work had no budget left to inline 2 hot calls.",
+        ),
+        (storm(8), "a.Foo::work lost its C2 code 8 times."),
+        (storm(1, 300, 4), "lost its C2 code 1 time, and left it for the interpreter 304 times"),
+        (storm(0, 300), "a.Foo::work left its C2 code for the interpreter 300 times"),
+        (storm(0, 300, 4), "most often for unstable_if in a.Foo::step at bytecode 3."),
+    ],
+)
+def test_each_kind_gives_its_figures(problem, phrase):
+    assert phrase in message(problem, {})
+
+
+def test_the_fix_fits_the_cause():
+    assert fix_for(storm(8, 300)).startswith("Warm the method up")
+    assert fix_for(storm(0, 300, action="none")).startswith("The code is kept")
+    assert fix_for(Problem("failed-compilation", WORK, reason="out of nodes")).startswith("Split")
+    assert fix_for(Problem("failed-compilation", WORK, reason="unbalanced monitors")) is None

@@ -1,0 +1,50 @@
+"""Where the JDK's configure and make are run, when the usual folder would trip them."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.plugin.recipes import plain_paths
+from hsdisctl.plugin.recipes.plain_paths import is_plain, work_folder
+
+
+@pytest.fixture
+def root(monkeypatch):
+    """The only temporary folder. pytest's own has too long a name."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        monkeypatch.setattr(plain_paths, "_temporary_folders", lambda: [folder])
+        monkeypatch.setattr(os, "statvfs", mounted_with(0))
+        yield folder
+
+
+def mounted_with(flags):
+    return lambda path: os.statvfs_result((0,) * 8 + (flags, 0))
+
+
+def test_plain_names():
+    assert all(map(is_plain, ["/var/tmp/a-1.b", r"C:\PROGRA~3\a_b", "c:/work"]))
+    assert not any(map(is_plain, ["/a b", "/Zoë", "/a$b", "/a(b)", "a/b", r"\\server\share"]))
+
+
+def test_a_plain_folder_is_used_as_it_is(root):
+    assert work_folder(root / "work") == root / "work"
+
+
+@pytest.mark.parametrize("name", ["my work", "Zoë", "x" * 90])
+def test_another_is_replaced_and_so_is_a_link_to_it(name, root):
+    (root / name).mkdir()
+    (root / "link").symlink_to(root / name)
+    first, second = work_folder(root / name / "work"), work_folder(root / "link/work")
+    assert first.parent == second.parent == root
+    assert first != second
+    assert is_plain(first)
+
+
+def test_a_temporary_folder_where_nothing_may_run_is_no_way_out(root, monkeypatch):
+    monkeypatch.setattr(os, "statvfs", mounted_with(os.ST_NOEXEC))
+    with pytest.raises(HsdisctlError, match="short folder with a plain name"):
+        work_folder(root / "my work")
