@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.model.compilers import at_tier
+from hsdisctl.privacy.output import quote
 
-_LONGEST_QUOTE = 300
+_QUOTE_REACH = 300
 _REPLAYED = r"(?m)^compile (\S+) (\S+) \(\S+ (-?\d+) (\d)"
 _COMMANDS = ("print", "exclude", "compileonly", "inline", "dontinline", "log", "break", "option")
 _REJECTION = r"(?:CompileCommand|CompilerOracle): (?:An error|unrecognized).*((?:\n.*){1,3})"
@@ -36,10 +37,9 @@ def _quote(entry: Entry, text: str) -> str | None:
     found = entry.is_event and entry.match and re.search(entry.match, text, re.MULTILINE)
     if not found:
         return None
-    start = text.rfind("\n", 0, found.end()) + 1
-    kept = max(start, found.end() - _LONGEST_QUOTE)
-    line = text[kept : kept + _LONGEST_QUOTE + 1].partition("\n")[0].strip()
-    return line if kept == start else f"...{line}"
+    start = text.rfind("\n", 0, found.start() + 1) + 1
+    line = text[max(start, found.start() - _QUOTE_REACH) : found.end() + _QUOTE_REACH]
+    return quote(line.partition("\n")[0], found[0].strip())
 
 
 def _replayed(text: str) -> str | None:

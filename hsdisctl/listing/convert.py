@@ -20,7 +20,7 @@ from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Origin, Syntax
 from hsdisctl.model.java import names
 from hsdisctl.privacy.code import without_output
-from hsdisctl.privacy.output import jvm_lines
+from hsdisctl.privacy.output import Setting, jvm_lines, setting_of
 
 T = TypeVar("T")
 Form = Callable[[list[str | CodeBlob]], T]
@@ -111,7 +111,8 @@ def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converte
     options = Options(request.syntax, wanted if request.methods else None, request.constants)
     items = list(reader.read_page(page, options))
     if not (request.constants or page.is_openj9):  # only the JIT writes to a trace log
-        items = list(map(_shown, items))
+        setting = setting_of(page.text, page.is_crash)
+        items = [_shown(item, setting) for item in items]
     blocks = [item for item in items if isinstance(item, CodeBlob)]
     crash = next((item for item in items if isinstance(item, Crash)), None)
     if request.methods:
@@ -142,9 +143,9 @@ def _readings(typed: str) -> list[names.Pattern]:
     return readings
 
 
-def _shown(item: reader.Item) -> reader.Item:
+def _shown(item: reader.Item, setting: Setting) -> reader.Item:
     if isinstance(item, str):
-        return jvm_lines(item)
+        return jvm_lines(item, setting)
     return without_output(item) if isinstance(item, CodeBlob) else item
 
 

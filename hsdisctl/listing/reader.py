@@ -13,6 +13,7 @@ from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.openj9 import trace as openj9
 from hsdisctl.listing.pages import Page, paginate
 from hsdisctl.model.code import CodeBlob
+from hsdisctl.privacy.code import without_strings
 
 Item = str | CodeBlob | Crash
 """Text is whole lines that are not code. A crash comes just before its report's text and blocks."""
@@ -56,7 +57,8 @@ def read_pages(stream: io.BufferedReader, arch: str | None = None) -> Iterator[P
 
 def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
     if page.is_openj9:
-        return openj9.read(page.text, options.wanted)
+        text = page.text if options.constants else without_strings(page.text)
+        return openj9.read(text, options.wanted)
     return read_crash(page, options) if page.is_crash else blocks.read(page, options)
 
 

@@ -20,6 +20,7 @@ _PUBLIC_OPTION = re.compile(
     re.VERBOSE,
 )
 _OPTION_NAME = re.compile(r"(?:-D|-XX:)[\w.-]+=|-(?:javaagent|agentlib|agentpath|X[a-z]+):")
+_PARAMETER_VALUE = re.compile(r"(?<= = ).*?(?=, \w+ = |\)?$)")
 _PLAIN_PARAMETER = re.compile(r"-?[\d.]{1,9}|true|false")
 
 
@@ -71,9 +72,21 @@ def program_of(command: Sequence[str]) -> str:
     return next(iter(arguments.argument_files), arguments.main or name)
 
 
-def is_public_parameter(value: str, words: Sequence[str]) -> bool:
-    """Of a JMH benchmark. It is a literal of the source unless the command line gave it."""
-    return bool(_PLAIN_PARAMETER.fullmatch(value)) or not any(value in word for word in words)
+def masked_parameters(text: str, words: Sequence[str] | None, private: dict[str, int]) -> str:
+    """JMH's `(size = 8, key = #1)`. A private value becomes its number in `private`.
+
+    A value is a literal of the source unless the command line gave it. `words` is that command
+    line, or None if it is unknown.
+    """
+
+    def shown(found: re.Match[str]) -> str:
+        value = found[0]
+        is_literal = words is not None and not any(value in word for word in words)
+        if is_literal or _PLAIN_PARAMETER.fullmatch(value):
+            return value
+        return f"#{private.setdefault(value, len(private) + 1)}"
+
+    return _PARAMETER_VALUE.sub(shown, text)
 
 
 def _masked(option: str) -> str:

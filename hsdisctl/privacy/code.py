@@ -36,11 +36,51 @@ _COMMENT = re.compile(
         ) (?:\ \(approximate\))?""",
     re.VERBOSE,
 )
+_OPENJ9_STRING = re.compile(r'<string "(?:.*">|.*)')
+
+# A word that the program printed may stand where an operand or a whole instruction should.
+_OPERAND_WORD = r"""
+    0x[0-9a-f]++ | [0-9a-f]++h | L[0-9a-f]{4} | \d++(?:e\d*+)?                   # numbers, labels
+  | [re]?(?:[a-d]x|[sd]il?|[sbi]pl?|iz) | [a-d][lh] | [c-gs]s | st | [xyz]?mm\d\d?   # x86
+  | (?:[abdfhkpqrstvwxz]|cr|vs|f[ast]|pn)\d\d?[bdlw]? | [wx]zr | wsp | zero          # registers
+  | (?:[xyz]mm|[dqtf])?word | t?byte | ptr | bcst | near | far | rel | 1to\d++ | r[nduz] | sae
+  | \d{0,2}[bdhmqsz] | [al]s[lr] | msl | ro[rx] | rrx | [su]xt[bhwx] | mul | vl\d*+ | all
+  | eq | ne | [cv][sc] | h[si] | l[oste] | mi | pl | g[et] | nv | so | un | lr | pc | fp | sl | sb
+  | [ino]sh(?:ld|st)? | sy | ld | p(?:ld|st|li)l\d(?:keep|strm) | nzcv | fp[cs]r | \w+_el\d
+  | ra | [gt]p | [io]{0,2}(?:rw?|w) | r[nt][ez] | rdn | rup | rmm | dyn | e\d\d? | mf?\d | [tm][au]
+  | [ACFS]PSR\w*+ | fpscr
+"""
+_PREFIX = r"lock|rep\w{0,2}|data(?:16|32)|addr32|[c-gs]s|rex[.\w]*|notrack|bnd|\{\w+\}"
+_WITHOUT_OPERANDS = r"""
+    (?:ret|leave|nop|push[af]|pop[af]|movs|stos|scas|cmps|lods)[bwldq]? | hlt | int3 | ud2 | pause
+  | c(?:ltd|ltq|qto|wtl|wtd|btw|dqe?|qo|wde?|bw|l[cd]|mc|puid) | st[cdi] | [lms]fence | [sl]ahf
+  | vzero(?:upper|all) | rdtscp? | syscall | x(?:end|test|getbv) | serialize | endbr\d\d | emms
+  | f(?:ld\w{1,3}|abs|chs|sqrt|sin|cos|p?tan|prem1?|wait|xch|[a-z]{2}cstp|yl2x|rndint|u?compp)
+  | isb | sb | yield | wfe | sevl? | clrex | (?:pac|aut)ia(?:sp|z) | xpaclri | retaa
+  | b(?:[a-z]{2})?(?:lr|ctr)l?[+-]? | (?:lw|hw|i)?sync | trap | nopr | fence(?:\.i)?
+  | ebreak | ecall
+"""
+_REMARK = r"""
+    (?:=\ )?Stub::\w+(?:\ exception)?(?:\+\d+)?(?:\ 0x[0-9a-f]+)? | (?<=<)[\w:@+]+>
+  | \w+::\w+(?:\+\d+)? | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{3,5}(?:,\ )?)+
+"""
+_INSTRUCTION = re.compile(
+    rf"""(?: (?:{_PREFIX})(?:\s++|$) )*+
+      (?: {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid |
+        | [a-z.][\w.,]*+[+-]? \s (?: (?i:{_OPERAND_WORD})\b | [^\w"=] )*+
+          (?:{_REMARK})? )""",
+    re.VERBOSE,
+)
 
 
 def without_values(text: str) -> str:
     """Printed code, with each object's type in place of its value."""
     return _FROM_VALUE_TO_NEXT_ROW.sub(_as_type, text)
+
+
+def without_strings(trace: str) -> str:
+    """An OpenJ9 trace log, which quotes the strings that the code loads."""
+    return _OPENJ9_STRING.sub("<string>", trace)
 
 
 def without_output(block: CodeBlob) -> CodeBlob:
@@ -57,11 +97,20 @@ def shown_instruction(instruction: Instruction) -> Instruction:
     if instruction.heading:
         instruction = replace(instruction, heading=_jvm_lines(instruction.heading))
     comments = instruction.comments and _hotspots(instruction.comments)
+    if not instruction.bytes and instruction.text != NO_TEXT:  # the text is the log's, not ours
+        is_broken_into = comments != instruction.comments and not instruction.certain
+        if is_broken_into or not _is_instruction(instruction.text):
+            instruction = replace(
+                instruction, text=NO_TEXT, kind="unknown", target=None, certain=False
+            )
     if comments == instruction.comments:
         return instruction
-    if not (instruction.certain or instruction.bytes):  # the output is in its text too
-        instruction = replace(instruction, text=NO_TEXT, kind="unknown", target=None)
     return replace(instruction, comments=comments)
+
+
+@lru_cache(maxsize=16384)
+def _is_instruction(text: str) -> bool:
+    return _INSTRUCTION.fullmatch(text) is not None
 
 
 def _as_type(found: re.Match[str]) -> str:

@@ -1,22 +1,32 @@
 """A log or crash report may show the lines that are the JVM's own and hold none of the program's.
 
-The program's output can land anywhere in a line, so a pattern covers its line to the end. The
-patterns are compiled when first used, since most commands need none of them.
+The program's output can land anywhere in a line, so a pattern covers its line to the end. Where the
+JVM's wording varies, a pattern covers the line's start, and the rest is shown up to the first word
+that is not in words.txt. The patterns are compiled when first used: most commands need none.
 """
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from html import escape
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
 
 from hsdisctl.privacy.arguments import HIDDEN, masked_line
+
+Setting = Literal["console", "xml", "report"]
+"""Where a line stands. On a console, one that looks like XML or `Host: ...` is the program's."""
 
 _HEX = r"0x[0-9a-fA-F]+"
 _METHOD = r"[^\s:=]+::[^\s=]+"
 _COMPILATION = rf"[\d ]+[%s!bn ]*[\d -]*{_METHOD}(?:\ @\ \d+)?(?:\ \((?:\d+\ bytes|native)\))?"
+_LIBRARY = r"[^\s=]*\.(?:so(?:\.\d+)*|dll|DLL|dylib)"
 
+_SIGN_OF_XML = r"<hotspot_log |<writer thread='\d+'/>|<bc code='\d| stamp='[\d.,]+'/?>"
 _XML = r"""
     <(?:name|release|info|launcher)>\n[^<\n]*
-  | (?:<[/?]?\w+(?:\ +\w+='[^'\n]*')*+\ ?[/?]?>)+ | <!--[a-z ]+-->
+  | (?:<[/?]?\w+(?:\ +\w+='[^'\n]*')*+\ ?[/?]?>)+
 """
 _CODE = rf"""
     Compiled\ method\ \([\w/]+\){_COMPILATION} | Decoding\ [\w ,:$.<>/()-]*{_HEX}:? | Code:
@@ -30,10 +40,11 @@ _CODE = rf"""
   | \#\ (?:this|parm\d+):\ +[\w:\[\]+]+\s+=\ (?:'[^'\n]*'|[a-z]+)(?:\ +\(sp\ of\ caller\))?
   | \#\ (?:this|parm\d+):\ +[\w:]+ | =\ (?:'[\w$/;\[]+'|[a-z]{{3,7}})
   | (?:Argument\ \d\ is\ unknown\.)?RIP:\ {_HEX}\ Code\ size:\ {_HEX}
-  | {_HEX}:\ Fatal\ error:\ Disassembling\ failed.*
+  | </?print_nmethod(?:\ \w+='[\w.,]+')*> | <writer\ thread='\d+'/>
+  | <nmethod\ compile_id='\d+'(?:\ \w+='[^'\n]*')*/> | <!--\ safepoint\ while\ printing\ -->
   | \#\ +\[sp\+{_HEX}\]\ +\(sp\ of\ caller\)
   | {_HEX}:(?:\s+{_HEX})+ | Address\ +hex4\ +hex8
-  | ;;\ [^="\n]* | ;;\ (?:B\d+|N\d+|\ ?block).*
+  | ;;\ [BN]\d+:\ \#[-\s<>()BN\d]*
   | (?:Immutable)?OopMap\ ?\{{[\w\s=\[\]]*\}}(?:\ ?pc\ offsets:[\d ]*)?
   | [-=]{{3,}}(?:\ ?(?:Assembly|(?:C[12]|JVMCI)-compiled\ nmethod|Native\ [a-z ]+)\ ?[-=]+)?
   | (?:-\ )+(?:\[(?:BEGIN|END)\]\ )?[- ]*
@@ -45,59 +56,82 @@ _OPTO_ASSEMBLY = r"""
   | \{method\}(?:\n\ -\ [^"\n]*)*
 """
 _JIT_LOG = rf"""
-    {_COMPILATION}(?:\ +(?:\(static\)|made\ (?:not\ entrant|zombie)[\w :]*))?
-  | [%s!bnm ]*@\ \d+\ +{_METHOD}\ \([\w ]+\)[\w ,:/()'-]*
-  | Compile(?:Command|rOracle):\ .* | Could\ not\ load\ hsdis.* | Loaded\ disassembler\ from\ .*
-  | (?:OpenJDK|Java\ HotSpot\(TM\))\ [\w -]*VM\ warning:\ .*
-  | \[[\d.]+s\]\[\w+\ *\]\[(?:class,load|gc|jit|deoptimization|codecache|os|safepoint)[\w, ]*\].*
-  | \[Loaded\ \S+\ from\ .*\]
+    {_COMPILATION} | Loaded\ disassembler\ from\ .*hsdis[\w-]*\.(?:so|dll|dylib)
+  | \[Loaded\ \S+\ from\ [^\]\n]*\]
   | (?:bool|u?intx?|size_t|uint64_t|double)\ \w+\ +:?=\ [\w.-]+\ +(?:\{{[\w ]+\}}\ ?)+
   | ==>\ '.*<== | \[\d+\ lines?\ hidden,\ which\ --constants\ shows\]
 """
 _ARROW = r"[\u2190-\u21ff\u2500-\u257f]"
 _JMH = rf"""
-    \#\ (?:JMH\ version|VM\ version|Benchmark(?:\ mode)?|Fork|Warmup|Measurement|Threads):\ .*
-  | (?:\#\ Warmup\ )?Iteration\ +\d+:\ [\d.,]+\ \S+
+    \#\ Benchmark:\ [\w$]+(?:\.[\w$]+)+ | (?:\#\ Warmup\ )?Iteration\ +\d+:\ [\d.,]+\ \w+/\w{{1,3}}
   | \.{{4,}}(?:\[(?:Hottest|Distribution)[\w ()]+\]\.*)?
-  | [\d.,% ]+<(?:total[\w ]*|\.\.\.other\ .*)>
-  | (?:[\d.,]+%\ +)+(?:[cC][12],|kernel|interpreter|runtime\ stub|<|\[0x|.*(?:\.so|::)).*
-  | (?:(?:[cC][12]|JVMCI|jvmci),\ level\ \d|runtime\ stub),\ {_METHOD}(?:,\ [a-z ]+\d+)*[\w ()]*
+  | [\d.,% ]+<(?:total[\w ]*|\.\.\.other\ [\w ]*)>
+  | (?:(?:[cC][12]|JVMCI|jvmci),\ level\ \d|runtime\ stub),\ {_METHOD}(?:,\ [a-z ]+\d+)*
+        (?:\ \(\d+\ bytes\))?
   | \[{_HEX}:{_HEX}\]\ in\ \S+
-  | Hottest\ code\ regions\ .* | (?:PrintAssembly|Perf\ output)\ processed.* | Column\ \d:\ .*
   | Secondary\ result\ "\S+": | <no\ assembly\ is\ recorded[a-z, ]*> | [\w.+-]+\.so[\d.]*,\ \S+
   | \#\ Parameters:\ \((?:\w+\ =\ (?:-?[\d.]{{1,9}}|true|false)(?:,\ |\)))+
   | [\d.,% ]*(?:{_ARROW}\ *)*;\ *(?:-\ {_METHOD}\ \(line\ -?\d+\)|\{{[a-z_]+\}})
-  | (?:[\d.,]+%|{_ARROW}|\ )+(?:\#\ (?:\{{method\}}|this:|parm\d|\ +\[sp).*|\[[A-Z][\w ]+\])?
+  | (?:[\d.,]+%|{_ARROW}|\ )+(?:\#\ \{{method\}}\ .*'|\[[A-Z][\w ]+\])?
 """
-_CRASH_REPORT = rf"""
-    \#(?:\ +(?: An?\ \w+\ error\ has\ been\ detected\ by[\w ]+:? | There\ is\ insufficient\ memory.*
-              | \w+\ \({_HEX}\)\ at\ pc=.* | (?:Internal|Out\ of\ Memory)\ Error\ \(.*
-              | Native\ memory\ allocation\ .* | (?:JRE\ version|Java\ VM):.* | Problematic\ frame:
-              | [JjCVvA]\ +(?:\[|~|\d|{_HEX}|\S+\().* ))?
-  | -{{9,}}[A-Z ]+-{{9,}} | END\. | (?:Host|Time|vm_info|siginfo|OS\ uptime|libc|rlimit[\w ()/]*):.*
-  | (?:CPU:\ ?total|Memory:\ \d+k\ page|VM\ state:|Stack:\ \[|(?:Native|Java)\ frames:\ \().*
-  | (?:Instructions|Top\ of\ Stack):\ \(\w\w={_HEX}\)
-  | (?: Registers | (?:Register|Stack\ slot)\ to\ memory\ mapping | Current\ CompileTask | Heap
-      | Dynamic\ libraries | VM\ Arguments | Environment\ Variables | Other\ Threads ):
-  | Java\ Threads:\ \(\ =>\ current\ thread\ \) | [A-Z][\w ]+\ \(\d+\ events\): | No\ events
-  | [JjCVvA]\ {{1,2}}(?:\[\S+\+{_HEX}\]|~\w|\d+%?\ +\S|{_HEX}|[\w$.<>/+]+\().*
-  | (?:C[12]|JVMCI\S*):{_COMPILATION}
-  | Event:\ [\d.]+\ (?:Thread\ {_HEX}\ )?
-        (?:{_COMPILATION}|(?:nmethod\ \d|Uncommon\ trap:|DEOPT\ |Executing\ VM\ op|GC\ heap\ ).*)
-  | (?:garbage-first\ heap|region\ size|Metaspace|class\ space|CodeHeap\ '[\w -]+':|CodeCache:)
-        \ +(?:total|used|size=|\d).*
-  | (?:[0-9a-f]+-[0-9a-f]+\ [-rwxps]{{4}}\ \w+\ \S+\ \d+|{_HEX}(?:\ -\ {_HEX})?\ ?\t)
-        (?:\ *\[\w+\]|.*\.(?:so[\d.]*|dll|DLL|dylib|exe))?
+_FRAME = rf"""
+    [CV]\ {{1,2}}(?:{_HEX}|\[[^\]\n]+\+{_HEX}\](?:\ +.*\+{_HEX}(?:\ +\([\w.]+:\d+\))?)?)
+  | [JjA]\ {{1,2}}(?:\d+%?\ +(?:\w+\ +)?)?[^\s(]+\(\S*(?:\ [\w.]+(?:@[\w.+-]+)?)?
+        (?:\ \(\d+\ bytes\))?(?:\ @\ {_HEX}\ \[{_HEX}\+{_HEX}\])?
+  | v\ {{1,2}}~[\w:]+(?:\ {_HEX})?
+"""
+_CRASH_SUMMARY = rf"""
+    \#(?:\ +(?: (?:JRE\ version|Java\ VM):.*\) | {_FRAME} | \S*hs_err_pid\d+\.log ))?
   | Unhandled\ exception | Type=[\w ]+\ vmState={_HEX}
-  | (?:Compiled_method|Method_being_compiled)=\S+
+  | (?:Compiled_method|Method_being_compiled)=\S+\(\S*\)\S+
 """
-_OWN_LINES = rf"""(?x)
-    (?:[ \t]*+(?:{_XML}|{_CODE}|{_OPTO_ASSEMBLY}|{_JIT_LOG}|{_JMH}|{_CRASH_REPORT}|)[ \t]*+\n)*+"""
+_REPORT = rf"""
+    {_FRAME} | (?:C[12]|JVMCI\S*):{_COMPILATION} | -{{9,}}[A-Z ]+-{{9,}}
+  | \#\ +https?://[\w./-]+ | \|[\d ]+\|(?:{_HEX}|[A-Z]{{1,4}}|Complete|Untracked|[\d ,|%])+
+  | (?:[0-9a-f]+-[0-9a-f]+\ [-rwxps]{{4}}\ \w+\ \S+\ \d+|{_HEX}(?:\ -\ {_HEX})?\ ?\t)
+        (?:\ *\[\w+\]|.*(?:{_LIBRARY}|\.exe|\.jsa|/bin/java|/lib/modules))?
+  | CPU:\ ?total\ \d+(?:\ \([\w ,]+\))*[a-z\d_ ,.:()]*
+  | (?:flags|Features|bugs)\t+:[a-z\d_ ]* | model\ name\t+:[\w ()@.-]+
+  | (?:PRETTY_NAME|DISTRIB_DESCRIPTION|IMPLEMENTOR\w*|JAVA_\w*VERSION\w*)="[^"\n]*"
+"""
+_OWN_LINES = "|".join((_CODE, _OPTO_ASSEMBLY, _JIT_LOG, _JMH, _CRASH_SUMMARY))
+_LINES_BY_SETTING = {
+    "console": _OWN_LINES,
+    "xml": f"{_XML}|{_OWN_LINES}",
+    "report": f"{_OWN_LINES}|{_REPORT}",
+}
+
+_OWN_START = rf"""(?x) \s*
+  (?: {_COMPILATION} | [%s!bnm ]*@\ \d+\ +{_METHOD} | ;; | {_HEX}:\ Fatal\ error:
+    | Compile(?:Command|rOracle):(?:\ \w+\ [\w$/*]+\.[\w$<>*]+)?
+    | Could\ not\ load\ \S*hsdis[\w.-]*;
+    | (?:OpenJDK|Java\ HotSpot\(TM\))\ [\w -]*VM\ warning:
+    | \[[\d.]+s\]\[\w+\ *\]\[(?:class,load\ *\]\ [\w$./]+\ (?=source:)
+                            |(?:gc|jit|deoptimization|codecache|os|safepoint)[\w, ]*\])
+    | \#\ (?:JMH\ version|VM\ version|Benchmark\ mode|Fork|Warmup|Measurement|Threads):
+    | (?:[\d.,]+%\ +)+(?:.*?(?:{_METHOD}|{_LIBRARY}\ +\w+))?
+    | (?:[\d.,]+%|{_ARROW}|\ )+\#\ (?:this:|parm\d|\ +\[sp)
+    | Hottest\ code\ regions | (?:PrintAssembly|Perf\ output)\ processed | Column\ \d:\ [\w-]+
+    | \#\ +(?: An?\ \w+\ error\ has | There\ is\ insufficient | \w+\ \({_HEX}\)\ at\ pc=
+             | (?:Internal|Out\ of\ Memory)\ Error\ \([^()\s]*\) | Native\ memory
+             | Problematic ) )"""
+_REPORT_START = rf"""(?x) \s*
+  (?: Event:\ [\d.]+\ (?:Thread\ {_HEX}\ )?
+        (?: {_COMPILATION} | Exception\ <a\ '[\w$/]+' | [Ll]oading\ class\ [\w$/]+
+          | Uncommon\ trap:.*\ method=\S+ | Executing\ [\w -]*VM\ operation:\ \w+
+          | Loaded\ shared\ library\ .*{_LIBRARY} )
+    | Host:.*\d\ cores,\ \d+G,
+    | vm_info:.*\ JRE\ \(\S+\)(?:,\ built\ on\ [\w :-]+)?(?:\ by\ "[\w -]*")?
+    | Time:.*\ elapsed\ time:
+    | uname:\ ?\w+\ \d\S+ | thrown\ (?:at\ )?\[\S+, | \w+(?:\(\w+\))?:\ +\d+\ kB
+    | (?:/proc|/sys)/[\w/-]+ | SIG\w+: | [\#{{\[-]?\ *(?=[A-Za-z]) )"""
+_WORD = rf"{_HEX}|(\w*[^\W\d]\w*)"
+_AMOUNT = r"\d+(?:[kKMGT]i?[Bb]?|[mnu]?s|[dh])"
 
 _COMMAND_LINE = r"((?:Command Line|jvm_args|# VM options): )(.*)"
 _ENDS_ELEMENT = r"([^<]*)(</(?:args|flags|tty|print_nmethod|opto_assembly)>)"
 _MAIN_CLASS = r"(java_command: \S+)( \S.*)?"
-_THREAD = rf'((?:Current thread \({_HEX}\):|(?:=>| *){_HEX}) +\w*Thread )".*"( +(?:daemon )?\[.*\])'
+_THREAD = rf'((?:Current thread \({_HEX}\):|(?:=>| *){_HEX}) +\w*Thread )(?:"(.*)" +)?((?:daemon )?\[.*\])'
 
 _EXCEPTION = r"(?:[a-z_][\w$]*\.)+[\w$]*(?:Exception|Error|Throwable)\b"
 _LAUNCHER_LINE = r"""(?x)
@@ -112,9 +146,13 @@ _LAUNCHER_LINE = r"""(?x)
 """
 
 
-def jvm_lines(text: str) -> str:
+def setting_of(text: str, is_report: bool) -> Setting:
+    return "report" if is_report else "xml" if re.search(_SIGN_OF_XML, text) else "console"
+
+
+def jvm_lines(text: str, setting: Setting = "console") -> str:
     """Whole lines, with a note in place of each run of those that may be the program's."""
-    own_lines = re.compile(_OWN_LINES)
+    own_lines = _own_lines(setting)
     parts: list[str] = []
     at = hidden = 0
     while at < len(text):
@@ -124,7 +162,7 @@ def jvm_lines(text: str) -> str:
             shown = text[at:end] if text[at:end].strip() or not hidden else ""
         else:
             end = text.find("\n", at) + 1 or len(text)
-            shown = _masked(text[at:end].rstrip())
+            shown = _masked(text[at:end].rstrip(), setting)
             hidden += not shown
         if shown:
             parts += _note(hidden), shown
@@ -150,17 +188,56 @@ def register_meaning(meaning: str) -> str:
     return re.sub(r'(?<=readable memory):.*|".*', "", meaning).strip()
 
 
-def _masked(line: str) -> str:
+def quote(line: str, message: str) -> str:
+    """A JVM's message, with the libraries that its line names. A logger may have added the rest."""
+    if jvm_lines(f"{line}\n") == f"{line}\n":
+        return line.strip()
+    before, _, after = line.partition(message)
+    parts = (*_libraries(before), message, *_libraries(after))
+    return " ".join(part for part, _ in groupby(parts))
+
+
+def _libraries(text: str) -> list[str]:
+    words = (re.match(rf"{_LIBRARY}|\W+$", word) for word in text.split())
+    return [word[0] if word else "..." for word in words]
+
+
+@cache
+def _own_lines(setting: Setting) -> re.Pattern[str]:
+    return re.compile(rf"(?x)(?:[ \t]*+(?:{_LINES_BY_SETTING[setting]}|)[ \t]*+\n)*+")
+
+
+@cache
+def _jvm_words() -> frozenset[str]:
+    return frozenset(Path(__file__).with_name("words.txt").read_text("utf-8").split())
+
+
+def _in_jvm_words(line: str, start: int) -> str:
+    """The line, cut short at the first word from `start` on that the JVM is not known to print."""
+    for word in re.compile(_WORD).finditer(line, start):
+        if word[1] and not (word[1] in _jvm_words() or re.fullmatch(_AMOUNT, word[1])):
+            return line[: word.start()] + HIDDEN
+    return line
+
+
+def _masked(line: str, setting: Setting) -> str:
     """What may be shown of a line that is partly the JVM's. Of any other, nothing."""
     if found := re.fullmatch(_COMMAND_LINE, line):
         return f"{found[1]}{masked_line(found[2])}\n"
     if found := re.fullmatch(_MAIN_CLASS, line):
         return f"{found[1]} {HIDDEN}\n" if found[2] else f"{line}\n"
     if found := re.fullmatch(_THREAD, line):
-        return f'{found[1]}"{HIDDEN}"{found[2]}\n'
+        name = HIDDEN if "JavaThread" in found[1] else found[2]  # the program names its own
+        return f'{found[1]}"{name}" {found[3]}\n' if found[2] else f"{line}\n"
     if found := re.fullmatch(_ENDS_ELEMENT, line):  # without which the log would be no XML
         return f"{escape(masked_line(found[1]), quote=False)} {found[2]}\n"
-    return ""
+    start = re.match(_OWN_START, line) or (setting == "report" and re.match(_REPORT_START, line))
+    if not start:
+        return ""
+    shown = _in_jvm_words(line, start.end())
+    if not re.search(r"\w", shown.removesuffix(HIDDEN)):
+        return ""
+    return f"{shown.replace(HIDDEN, escape(HIDDEN)) if setting == 'xml' else shown}\n"
 
 
 def _note(count: int) -> str:
@@ -173,5 +250,7 @@ def _last_words(lines: Iterable[str]) -> Iterator[str]:
         thrown = re.match(rf'(?:Exception in thread ".*?" |(Caused by: ))?({_EXCEPTION})', line)
         if thrown:
             yield (thrown[1] or "") + thrown[2]
-        elif re.fullmatch(_LAUNCHER_LINE, line) or re.fullmatch(_OWN_LINES, f"{line}\n"):
+        elif re.fullmatch(_LAUNCHER_LINE, line) or _own_lines("console").fullmatch(f"{line}\n"):
             yield line
+        elif start := re.match(_OWN_START, line):
+            yield _in_jvm_words(line, start.end())

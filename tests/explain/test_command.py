@@ -98,7 +98,7 @@ def test_a_log_reads_alike_from_a_file_a_pipe_and_gzip(hsdisctl, tmp_path):
 
 def test_pasted_escapes_stay_text(hsdisctl):
     shown = hsdisctl("explain", "\x1b[2JLoading hsdis library failed").stdout
-    assert "> \\x1b[2JLoading" in shown
+    assert "> ... Loading" in shown
 
 
 def test_a_perfasm_report_as_json(hsdisctl):

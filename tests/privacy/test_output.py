@@ -1,11 +1,21 @@
+import re
 from types import SimpleNamespace
 
 import pytest
 
-from hsdisctl.listing import read_blocks
+from hsdisctl.explain import glossary
+from hsdisctl.explain.terms import term_in
+from hsdisctl.listing import Options, read_blocks
+from hsdisctl.listing.hotspot.perfasm import RegionReader
 from hsdisctl.model.recording import Jvm
 from hsdisctl.privacy.code import without_output
-from hsdisctl.privacy.output import jvm_lines, last_words, register_meaning, stop_message
+from hsdisctl.privacy.output import (
+    jvm_lines,
+    last_words,
+    register_meaning,
+    setting_of,
+    stop_message,
+)
 from hsdisctl.sources.launched.jmh import JmhReport
 from tests.listing import logs
 
@@ -14,8 +24,8 @@ COMPILED = "    210   41 %     3       a.B::f @ 2 (28 bytes)\n"
 
 def test_only_the_jvms_lines_are_shown():
     text = f"secret\n\n秘密\n{COMPILED}{COMPILED[:-1]}secret\n"
-    note = "[{} hidden, which --constants shows]\n"
-    assert jvm_lines(text) == note.format("2 lines") + COMPILED + note.format("1 line")
+    note = "[2 lines hidden, which --constants shows]\n"
+    assert jvm_lines(text) == f"{note}{COMPILED}{COMPILED[:-1]}<hidden>\n"
 
 
 @pytest.mark.parametrize(
@@ -62,3 +72,79 @@ def test_a_fork_is_labelled_without_the_command_lines_text():
     fork = SimpleNamespace(jvm=Jvm(command="org.openjdk.jmh.runner.ForkedMain"))
     report.label([fork], ["-p", "key=secret", "-p", "n=8"])
     assert fork.jvm.label == "B.f (key = #1, kind = fast, n = 8)"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "",
+        "OpenJDK 64-Bit Server VM warning: ",
+        "CompileCommand: print a/B.f ",
+        "[0.031s][info][gc] ",
+        "      @ 3   a.B::f (5 bytes)   inline ",
+        ";; ",
+        "# Benchmark: ",
+        "# Fork: 1 of 2",
+        "# Problematic frame:",
+        "# JRE version: OpenJDK (21.0.1) ",
+        "# C  [libc.so.6+0x1259] ",
+        "Host: ",
+        "Time: ",
+        "Memory: 4k page, ",
+        "Event: 0.5 Thread 0x00007f01 DEOPT PACKING ",
+    ],
+)
+@pytest.mark.parametrize("setting", ["console", "xml", "report"])
+def test_no_line_ends_in_free_text(start, setting):
+    assert not re.search("hunter|4111", jvm_lines(f"{start}hunter two 4111\n", setting))
+
+
+def test_a_line_like_hotspots_is_shown_only_in_its_own_kind_of_file():
+    for line in ("<login password='4111'/>\n", "<name>\n4111\n", "Total: 4111\n"):
+        assert "4111" not in jvm_lines(line, setting_of(line, is_report=False))
+    xml = "<task compile_id='1' stamp='0.5'>\n<type id='7' name='int'/>\n"
+    assert jvm_lines(xml, setting_of(xml, is_report=False)) == xml
+
+
+def test_a_reports_account_of_the_system_is_shown():
+    report = """\
+Heap address: 0x0000000080000000, size: 2048 MB, Compressed Oops mode: 32-bit
+  0x00007f689412fd30 VMThread "VM Thread" [id=64]
+V  [libjvm.so+0x10bb]  Threads::create_vm(JavaVMInitArgs*, bool*)+0x3b  (threads.cpp:5)
+J 5 c2 java.lang.String.length()I java.base@21 (7 bytes) @ 0x00007f27 [0x00007f20+0x07]
+uname: Linux 6.8.0-45-generic x86_64
+load average: 1.68 1.96 2.09
+MemAvailable:    2973884 kB
+memory_limit_in_bytes: 524288 k
+CPU: total 12 (initial active 12) (6 cores per cpu, 2 threads per core) family 6, sse4.2, avx2
+model name\t: 12th Gen Intel(R) Core(TM) i5-12450H
+"""
+    assert jvm_lines(report, "report") == report
+
+
+@pytest.mark.parametrize(
+    "row", ["nopsecret", "secret", "retq   secret", "mov    %rax,secret", "ldr x0, [x1]secret"]
+)
+def test_a_word_in_an_instruction_is_left_out(row):
+    (block,) = map(without_output, read_blocks(logs.rows({0: "nop", 1: row, 4: "retq"})))
+    assert "secret" not in repr(block)
+    assert [each.text for each in block.instructions[::2]] == ["nop", "retq"]
+
+
+def test_an_openj9_trace_is_read_without_its_strings():
+    trace = '<jitlog>\nn3n       aload  <string "a"> # secret">[#9  Static]\n'
+    assert "secret" in repr(list(read_blocks(trace)))
+    (trees,) = read_blocks(trace, options=Options(constants=False))
+    assert trees.instructions[0].text.endswith("aload <string>[#9 Static]")
+
+
+def test_a_message_is_quoted_without_the_rest_of_its_line():
+    line = "user=secret /jdk/hsdis-amd64.so: invalid ELF header for secret"
+    term = term_in(f"{line}\n", glossary.entry("not-a-binary"))
+    assert term.line == "... /jdk/hsdis-amd64.so invalid ELF header ..."
+
+
+def test_perfasm_shows_only_plain_parameters():
+    reader = RegionReader()
+    reader.feed("# Benchmark: a.B.f\n# Parameters: (key = secret, n = 8)\n[Hottest Region 1]\n")
+    assert reader.finish()[0].run.benchmark == "a.B.f (key = #1, n = 8)"

@@ -12,6 +12,7 @@ from hsdisctl.listing.hotspot import headers, printed
 from hsdisctl.model.code import CodeBlob, Origin
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.samples import Activation, SampledCode, SampledStack, Samples
+from hsdisctl.privacy.arguments import masked_parameters
 from hsdisctl.privacy.code import shown_instruction, without_values
 
 LONGEST_REGION = 50_000
@@ -57,6 +58,7 @@ class RegionReader(Struct):
     _run: PerfasmRun = PerfasmRun()
     _number: int | None = None
     _lines: list[str] = []
+    _private_values: dict[str, int] = {}
 
     def feed(self, text: str) -> None:
         """`text` is whole lines."""
@@ -83,7 +85,7 @@ class RegionReader(Struct):
                 self._refuse_if_sampled()
         else:
             self._close()
-            self._run = _updated(self._run, words)
+            self._run = _updated(self._run, words, self._private_values)
 
     def _refuse_if_sampled(self) -> None:
         if any(map(_SAMPLED_ROW.search, self._lines)):
@@ -100,11 +102,11 @@ class RegionReader(Struct):
             self._regions.append(_region(self._run, number, lines, total))
 
 
-def _updated(run: PerfasmRun, line: str) -> PerfasmRun:
+def _updated(run: PerfasmRun, line: str, private_values: dict[str, int]) -> PerfasmRun:
     if found := _BENCHMARK.match(line):
         return PerfasmRun(found[1])
     if (found := _PARAMETERS.match(line)) and run.benchmark:
-        return PerfasmRun(f"{run.benchmark} {found[1]}")
+        return PerfasmRun(f"{run.benchmark} {masked_parameters(found[1], None, private_values)}")
     if found := _EVENT.match(line):
         return replace(run, event=found[1], samples=int(found[2]))
     return run

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from hsdisctl.model.recording import Recording
-from hsdisctl.privacy.arguments import is_public_parameter
+from hsdisctl.privacy.arguments import masked_parameters
 from hsdisctl.sources.launched.program import Program
 
 STUBS = "*::*_jmhStub"
@@ -19,7 +19,6 @@ BLACKHOLES = (
     "-DcompilerBlackholesEnabled=true",
     "-XX:CompileCommand=blackhole,org/openjdk/jmh/infra/Blackhole.consumeCompiler",
 )
-_PARAMETER_VALUE = re.compile(r"(?<= = ).*?(?=, \w+ = |\)$)")
 _HEADING = re.compile(rb"(?m)^# (Benchmark mode|Benchmark|Parameters|Fork|Warmup Fork): (.*?)\r?$")
 
 
@@ -84,20 +83,9 @@ class JmhReport:
         for recording, fork in zip(forks, self._forks, strict=False):
             benchmark = ".".join(fork.get(b"Benchmark", "").split(".")[-2:])
             mode = fork.get(b"Benchmark mode", "").partition(",")[0] if has_modes else ""
-            parameters = _numbered(fork.get(b"Parameters", ""), words, private)
+            parameters = masked_parameters(fork.get(b"Parameters", ""), words, private)
             label = " ".join(filter(None, [benchmark, parameters, mode]))
             recording.jvm = replace(recording.jvm, label=label)
-
-
-def _numbered(parameters: str, words: Sequence[str], private: dict[str, int]) -> str:
-    """A private value becomes its number in `private`, so that the forks still differ."""
-
-    def shown(value: re.Match[str]) -> str:
-        if is_public_parameter(value[0], words):
-            return value[0]
-        return f"#{private.setdefault(value[0], len(private) + 1)}"
-
-    return _PARAMETER_VALUE.sub(shown, parameters)
 
 
 def _benchmark_list(program: Program) -> bytes:
