@@ -15,7 +15,7 @@ from hsdisctl.explain import glossary, lines, no_assembly
 from hsdisctl.explain.annotate import annotate, entries_for, idioms_in
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import Term, rejection, term_in
-from hsdisctl.listing import CodeBlob, Crash, Options, Origin, parallel, reader
+from hsdisctl.listing import CodeBlob, Crash, Options, Origin, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
@@ -89,7 +89,7 @@ def survey(
     terms: dict[str, Term] = {}
     crashes: list[Crash] = []
     has_code = False
-    for found in (parallel.map_pages if in_parallel else map)(_survey_page, pages()):
+    for found in reader.map_pages(_survey_page, pages(), in_parallel):
         has_code = has_code or found.has_code
         if found.crash:
             crashes.append(found.crash)

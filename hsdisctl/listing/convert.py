@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.errors import InputError
-from hsdisctl.listing import parallel, reader
+from hsdisctl.listing import reader
 from hsdisctl.listing.crash.fault import Crash
 from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.pages import Page
@@ -75,7 +75,9 @@ def convert(
     held: list[Converted[T]] = []
     skipped: set[str] = set()
     found, start = False, ""
-    for number, page in enumerate(_each_page(stream, request, form, in_parallel)):
+    convert_page = partial(_convert_page, request=request, form=form)
+    pages = reader.map_pages(convert_page, reader.read_pages(stream, request.arch), in_parallel)
+    for number, page in enumerate(pages):
         found = found or page.has_result
         if not found:
             skipped.update(page.skipped)
@@ -91,14 +93,6 @@ def convert(
         )
     if not found:
         raise _no_such_method(request, skipped) if skipped else NoCodeError(start)
-
-
-def _each_page(
-    stream: io.BufferedReader, request: DecodeRequest, form: Form[T], in_parallel: bool
-) -> Iterator[Converted[T]]:
-    pages = reader.read_pages(stream, request.arch)
-    convert_page = partial(_convert_page, request=request, form=form)
-    return (parallel.map_pages if in_parallel else map)(convert_page, pages)
 
 
 def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converted[T]:

@@ -1,8 +1,9 @@
 """Reads any HotSpot log, or a trace log of OpenJ9's, from top to bottom."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +15,9 @@ from hsdisctl.listing.openj9 import trace as openj9
 from hsdisctl.listing.pages import Page, paginate
 from hsdisctl.model.code import CodeBlob
 from hsdisctl.privacy.code import without_strings
+
+P = TypeVar("P")
+T = TypeVar("T")
 
 Item = str | CodeBlob | Crash
 """Text is whole lines that are not code. A crash comes just before its report's text and blocks."""
@@ -60,6 +64,15 @@ def read_page(page: Page, options: Options = DEFAULTS) -> Iterator[Item]:
         text = page.text if options.constants else without_strings(page.text)
         return openj9.read(text, options.wanted)
     return read_crash(page, options) if page.is_crash else blocks.read(page, options)
+
+
+def map_pages(read: Callable[[P], T], pages: Iterable[P], in_parallel: bool) -> Iterator[T]:
+    if not in_parallel:
+        return map(read, pages)
+
+    from hsdisctl.listing import parallel  # multiprocessing is slow to load
+
+    return parallel.map_pages(read, pages)
 
 
 def _joined(parts: list[CodeBlob]) -> CodeBlob:

@@ -64,13 +64,10 @@ _REMARK = r"""
     (?:=\ )?Stub::\w+(?:\ exception)?(?:\+\d+)?(?:\ 0x[0-9a-f]+)? | (?<=<)[\w:@+]+>
   | \w+::\w+(?:\+\d+)? | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{3,5}(?:,\ )?)+
 """
-_INSTRUCTION = re.compile(
-    rf"""(?: (?:{_PREFIX})(?:\s++|$) )*+
+_INSTRUCTION = rf"""(?x) (?: (?:{_PREFIX})(?:\s++|$) )*+
       (?: {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid |
         | [a-z.][\w.,]*+[+-]? \s (?: (?i:{_OPERAND_WORD})\b | [^\w"=] )*+
-          (?:{_REMARK})? )""",
-    re.VERBOSE,
-)
+          (?:{_REMARK})? )"""
 
 
 def without_values(text: str) -> str:
@@ -110,7 +107,7 @@ def shown_instruction(instruction: Instruction) -> Instruction:
 
 @lru_cache(maxsize=16384)
 def _is_instruction(text: str) -> bool:
-    return _INSTRUCTION.fullmatch(text) is not None
+    return re.fullmatch(_INSTRUCTION, text) is not None
 
 
 def _as_type(found: re.Match[str]) -> str:

@@ -8,7 +8,6 @@ that is not in words.txt. The patterns are compiled when first used: most comman
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from html import escape
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
@@ -230,14 +229,18 @@ def _masked(line: str, setting: Setting) -> str:
         name = HIDDEN if "JavaThread" in found[1] else found[2]  # the program names its own
         return f'{found[1]}"{name}" {found[3]}\n' if found[2] else f"{line}\n"
     if found := re.fullmatch(_ENDS_ELEMENT, line):  # without which the log would be no XML
-        return f"{escape(masked_line(found[1]), quote=False)} {found[2]}\n"
+        return f"{_for_xml(masked_line(found[1]))} {found[2]}\n"
     start = re.match(_OWN_START, line) or (setting == "report" and re.match(_REPORT_START, line))
     if not start:
         return ""
     shown = _in_jvm_words(line, start.end())
     if not re.search(r"\w", shown.removesuffix(HIDDEN)):
         return ""
-    return f"{shown.replace(HIDDEN, escape(HIDDEN)) if setting == 'xml' else shown}\n"
+    return f"{_for_xml(shown) if setting == 'xml' else shown}\n"
+
+
+def _for_xml(text: str) -> str:
+    return text.replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _note(count: int) -> str:

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -136,6 +135,8 @@ def _zipped(stream: Stream, depth: int) -> Iterator[tuple[str, Stream]]:
 
 
 def _tarred(stream: Any) -> Iterator[tuple[str, Stream]]:
+    import tarfile  # slow to load, and few logs need it
+
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for entry in archive:
             if entry.isfile():

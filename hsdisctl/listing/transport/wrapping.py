@@ -1,6 +1,5 @@
 """Takes lines out of HTML, escapes and colours. Text comes and goes in whole lines."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -50,5 +49,7 @@ def _is_html(start: str) -> bool:
 
 
 def _text_of(markup: str) -> str:
+    import html  # its table of entities is slow to load, and few logs need it
+
     text = html.unescape(_TAG.sub("", _BREAK.sub("\n", markup)))
     return text.removesuffix("\n") + "\n"
