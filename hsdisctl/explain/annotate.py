@@ -10,7 +10,7 @@ from hsdisctl.analysis import traps
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.hot_instructions import HotInstruction
 from hsdisctl.analysis.traps import Trap
-from hsdisctl.explain import glossary, matching
+from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import CodeBlob
 
@@ -29,7 +29,7 @@ def annotate(block: CodeBlob, jdk: int | None = None) -> dict[int, tuple[Entry, 
     topics = glossary.CODE_TOPICS if block.origin.jit.is_hotspot else (block.origin.jit.name,)
     for instruction in block.instructions:
         for comment in instruction.comments:
-            if entries := matching.found_in(comment, topics):
+            if entries := glossary.found_in(comment, topics):
                 found[instruction.address] += entries
     return {address: _in_order(entries) for address, entries in sorted(found.items())}
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from hsdisctl.explain import glossary, matching
+from hsdisctl.explain import glossary
 from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import CodeBlob, Instruction, Origin, cpus
@@ -85,7 +85,7 @@ def pasted_idioms(text: str, jdk: int | None) -> list[Entry]:
 
 def _found(line: str, topics: tuple[str, ...], anywhere: bool) -> tuple[Entry, ...]:
     line = line[:LONGEST_LINE]
-    entries = matching.found_in(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
+    entries = glossary.found_in(line, topics, anywhere or _OF_A_LISTING.match(line) is not None)
     if entries and _LIBRARY.search(line) and not _OF_THE_PLUGIN.search(line):
         return tuple(each for each in entries if not each.is_from_loader)
     return entries

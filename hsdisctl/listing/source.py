@@ -1,6 +1,7 @@
 """Turns a log's bytes back into the text that the JVM wrote. Every reader starts here."""
 
 import io
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from hsdisctl.listing.transport.writers import by_thread
 
 CHUNK = 512 * 1024
 LONGEST_LINE = 8 * 1024 * 1024
+BIG_FILE = 4 * 1024 * 1024
+"""Above this, other cores and a progress bar are worth their start-up."""
 STANDARD_INPUT = Path("-")
 
 _PROOF_OF_PLAIN = 64 * 1024
@@ -22,8 +25,19 @@ _PROOF_OF_PLAIN = 64 * 1024
 
 def open_log(path: Path) -> io.BufferedReader:
     """`-` is standard input. The buffer is large so that a small log comes as one piece."""
-    file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path)
+    try:
+        file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path)
+    except OSError as error:
+        raise InputError(
+            f"Could not read {path}: {error.strerror}",
+            "Give a crash report or log, or - to read standard input.",
+        ) from error
     return io.BufferedReader(file, CHUNK)
+
+
+def size_of(stream: io.BufferedReader) -> int:
+    """0 for a pipe."""
+    return os.fstat(stream.fileno()).st_size if stream.seekable() else 0
 
 
 def in_memory(log: str | bytes) -> io.BufferedReader:

@@ -1,8 +1,8 @@
 """What the words, comments and idioms in a JVM's output mean. Each TOML file here is one topic."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,10 @@ TOPICS = {
 EVENT_TOPICS = ("messages", "no-assembly")
 CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
+_MESSAGE_TOPICS = (*EVENT_TOPICS, "compilation", "inlining", "perfasm")
+"""Their patterns are too specific to fit a program's own output by chance."""
+
+_Search = Callable[[str, int], re.Match[str] | None]
 
 
 class Wording(data.Record, frozen=True):
@@ -91,6 +95,31 @@ def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
         unique.setdefault(each.id, each)
     replaced = {name for each in unique.values() for name in each.replaces}
     return tuple(each for each in unique.values() if each.id not in replaced)
+
+
+@lru_cache(maxsize=16384)
+def found_in(line: str, topics: tuple[str, ...], anywhere: bool = True) -> tuple[Entry, ...]:
+    """From left to right. Unless `anywhere`, a term counts only where it begins the line."""
+    margins = {0} if anywhere else {0, len(line) - len(line.lstrip())}
+    starts = [
+        (found.start(), entry)
+        for margin in margins
+        for search, entry in _searches(topics, anywhere)
+        if (found := search(line, margin))
+    ]
+    starts.sort(key=lambda pair: pair[0])
+    return most_specific(entry for _, entry in starts)
+
+
+@cache
+def _searches(topics: tuple[str, ...], anywhere: bool) -> list[tuple[_Search, Entry]]:
+    searches: list[tuple[_Search, Entry]] = []
+    for entry in entries(topics):
+        if entry.match and (anywhere or entry.topic in _MESSAGE_TOPICS):
+            searches.append((re.compile(entry.match).search, entry))
+        elif entry.match and entry.topic not in CODE_TOPICS:
+            searches.append((re.compile(entry.match).match, entry))
+    return searches
 
 
 def _decision(reasons: Iterable[str]) -> str:
