@@ -11,7 +11,6 @@ from hsdisctl.explain.crash.stack import (
     library_in_register,
     native_stack,
     responsible,
-    system_frames,
     system_function,
 )
 from hsdisctl.listing import Crash
@@ -116,7 +115,8 @@ def native_code(crash: Crash) -> RuleMatch | None:
         return None
     if system_function(report) == "abort":
         return found("native-library", "abort", [entered_by(report)])
-    if any(re.match(_ALLOCATOR, each.symbol or "") for each in system_frames(report)):
+    system_frames = takewhile(is_system, native_stack(report))
+    if any(re.match(_ALLOCATOR, each.symbol or "") for each in system_frames):
         return found("native-library", "allocator", [entered_by(report)])
     if (top.library or "").startswith("ld-linux") and (report.fault_address or 0) in _OFFSETS:
         used = f"The loader used {report.fault_address:#x}, which looks like an offset in a file."

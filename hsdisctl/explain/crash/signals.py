@@ -163,10 +163,11 @@ def wild_jump(crash: Crash) -> RuleMatch | None:
         case = "general" if entry or responsible(report) else "no-caller"
         case = {"vm": "vm", "Java": "java"}.get(report.thread.state or "", case)
         return found("wild-jump", case, [entry], pc=hex(pc), place=place)
+    was_loading = any((it.symbol or "").startswith("dlopen") for it in report.native_frames)
     evidence = [
         f"pc {pc:#x} is no address, but looks like an offset in a library.",
         report.machine.musl and f"The system's C library is musl ({report.machine.musl}).",
-        "A library was being loaded." if _was_loading(crash) else entry,
+        "A library was being loaded." if was_loading else entry,
     ]
     if report.machine.musl:
         return found("glibc-on-musl", "general", evidence, place=place)
@@ -181,7 +182,3 @@ def _was_reading_jar(report: CrashReport) -> bool:
     is_bus_error = report.signal == "SIGBUS" and not (report.java_frames or frame.symbol)
     holders = [each.method.holder for each in report.java_frames[:1] if each.method]
     return bool(is_lookup or is_bus_error or holders == ["java.util.zip.ZipFile"])
-
-
-def _was_loading(crash: Crash) -> bool:
-    return any(re.match("dlopen", frame.symbol or "") for frame in crash.report.native_frames)

@@ -1,7 +1,6 @@
 """Whose code is on the crashed thread's stack."""
 
 import re
-from itertools import takewhile
 
 from hsdisctl.explain.crash.finding import name_of
 from hsdisctl.listing.crash.frames import CrashFrame
@@ -50,10 +49,6 @@ def entered_by(report: CrashReport) -> str | None:
 
 def native_stack(report: CrashReport) -> tuple[CrashFrame, ...]:
     return report.native_frames or ((report.frame,) if report.frame else ())
-
-
-def system_frames(report: CrashReport) -> list[CrashFrame]:
-    return list(takewhile(is_system, native_stack(report)))
 
 
 def is_system(frame: CrashFrame) -> bool:

@@ -7,7 +7,7 @@ from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, found
 from hsdisctl.explain.crash.places import in_compiled_code
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import MemoryUse
-from hsdisctl.listing.crash.report import CrashReport
+from hsdisctl.listing.crash.report import SIGNAL_NUMBERS, CrashReport
 
 _ABORT_FLAGS = {
     r"OutOfMemory encountered": "-XX:+CrashOnOutOfMemoryError",
@@ -17,7 +17,6 @@ _ABORT_FLAGS = {
     r"MallocLimit": "-XX:MallocLimit",
     r"Not compilable at (?:tier|level)": "-XX:+AbortVMOnCompilationFailure",
 }
-_ZERO_SIGNALS = {"4": "SIGILL", "7": "SIGBUS", "8": "SIGFPE", "11": "SIGSEGV"}
 _PURPOSE = r"bytes(?: for|\. Error detail:) (.+?)\.?$"
 _SMALL_CPUS = ("x86", "arm", "ppc", "sparc")
 _GUARD_PAGES = (12 * 1024, 16 * 1024)
@@ -65,7 +64,7 @@ def internal_error(crash: Crash) -> RuleMatch | None:
     message = stop.message or "the report has no message"
     evidence = [f"The check is at {stop.place} in HotSpot's source." if stop.place else None]
     if signal := re.search(r"caught unhandled signal (\d+)", message):
-        name = _ZERO_SIGNALS.get(signal[1], "a signal")
+        name = SIGNAL_NUMBERS.get(int(signal[1]), "a signal")
         return found("internal-error", "signal", evidence, message=message, signal=name)
     if report.vm == "native-image":
         return found("native-image", "fatal-error", message=message)

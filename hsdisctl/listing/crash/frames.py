@@ -23,6 +23,8 @@ _TASK = r"(C[12]|JVMCI)[\w-]*:[\d %s!bn]+ ([^\s:]+)::(\S.*?)(?: @ \d+)? \("
 _TASK_OF_JDK_6 = rf"(?P<compiler>C[12]):[\d %s!b]+ {_METHOD}"
 _LONGEST = 2000
 
+MOST_FRAMES = 200
+
 
 class CrashFrame(Struct, frozen=True):
     kind: FrameKind

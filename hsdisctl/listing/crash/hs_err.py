@@ -6,7 +6,7 @@ The patterns are compiled when first used, since most logs hold no crash.
 import re
 
 from hsdisctl.listing.crash import banners
-from hsdisctl.listing.crash.frames import CrashFrame, read_frame, read_task
+from hsdisctl.listing.crash.frames import MOST_FRAMES, CrashFrame, read_frame, read_task
 from hsdisctl.listing.crash.machine import read_machine
 from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
 from hsdisctl.privacy.output import register_meaning, stop_message
@@ -41,7 +41,6 @@ _CLASSES: dict[ThreadRole, str] = {
     "collector": r"(?:\S+ )?(?:G1ParScanThreadState|G1CMTask|G1FullGCMarker|G1ParCopyClosure"
     r"|PSPromotionManager|ParCompactionManager|MarkSweep|ParNewGeneration)\b",
 }
-_MOST_FRAMES = 200
 _HEAD = 1000
 
 DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
@@ -197,7 +196,7 @@ def _frames(title: str, text: str) -> tuple[CrashFrame, ...]:
     if start < 0:
         return ()
     frames = []
-    for line in text[start:].split("\n", _MOST_FRAMES + 1)[1:-1]:
+    for line in text[start:].split("\n", MOST_FRAMES + 1)[1:-1]:
         if re.match(r"\s*(?:Java frames:|siginfo:|Register|JavaThread 0x|-{9})", line):
             break
         if frame := read_frame(line):
@@ -208,7 +207,7 @@ def _frames(title: str, text: str) -> tuple[CrashFrame, ...]:
 def _java_frames(text: str, native_frames: tuple[CrashFrame, ...]) -> tuple[CrashFrame, ...]:
     """A thread that crashed in Java code has them among its native frames only."""
     own_stack = text.partition(") was being processed")[0]
-    of_zero = re.findall(r"istate->_method += (.*)", own_stack)[:_MOST_FRAMES]
+    of_zero = re.findall(r"istate->_method += (.*)", own_stack)[:MOST_FRAMES]
     listed = [read_frame(f"j  {it}") for it in of_zero] or _frames("Java frames:", own_stack)
     frames = filter(None, listed or native_frames)
     return tuple(frame for frame in frames if frame.method)

@@ -2,10 +2,10 @@
 
 import re
 
-from hsdisctl.listing.crash.frames import CompileTask, CrashFrame, method_named
+from hsdisctl.listing.crash.frames import MOST_FRAMES, CompileTask, CrashFrame, method_named
 from hsdisctl.listing.crash.hs_err import operation
 from hsdisctl.listing.crash.machine import CrashedHost
-from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
+from hsdisctl.listing.crash.report import SIGNAL_NUMBERS, CrashReport, Stop, Thread, ThreadRole
 from hsdisctl.model.compilers import OPENJ9
 from hsdisctl.model.java.method import Method
 from hsdisctl.privacy.output import register_meaning, stop_message
@@ -16,14 +16,12 @@ _OPENJ9_TYPES = {
     "Illegal instruction": "SIGILL",
     "Floating point error": "SIGFPE",
 }
-_SIGNAL_NUMBERS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 10: "SIGBUS", 11: "SIGSEGV"}
 _OPENJ9_STATES: dict[str, ThreadRole] = {"0002": "collector", "0005": "compiler"}
 _OPENJ9_FIELD = r"\b([A-Z]\w{1,30})(?:=|: )(\S+)"  # a javacore has the colon
 _OPENJ9_LIBRARY = r"(?:lib)?(?:j9|omr|jclse|jvm\.)"
 _SI_KERNEL = 0x80
 _IMAGE_FRAME = r"SP \w+ IP \w+ .*?([^\s(]+)\.([^\s.(]+)\([^()\n]*\)"
 _IMAGE_REGISTER = r"\n *([A-Z]\w{1,3}) +(?:0x)?([0-9a-f]{16})\b *(.*)"
-_MOST_FRAMES = 200
 
 IMAGE_DUMP_ROW = r"[ >]*0x[0-9a-f]{16}:(?: 0x[0-9a-f]{2}\b)+[ \t]*\n"
 
@@ -54,7 +52,7 @@ def _openj9(text: str) -> CrashReport:
     return CrashReport(
         vm="openj9",
         signal=_OPENJ9_TYPES.get(kind[1] if kind else "")
-        or _SIGNAL_NUMBERS.get(number("Signal_Number") or 0),
+        or SIGNAL_NUMBERS.get(number("Signal_Number") or 0),
         signal_code="SI_KERNEL" if number("Signal_Code") == _SI_KERNEL else None,
         pc=number("RIP", "EIP", "PC", "NIP", "ExceptionAddress"),
         fault_address=number(*(f"Inaccessible{how}Address" for how in ("", "Read", "Write"))),
@@ -95,7 +93,7 @@ def _native_image(text: str) -> CrashReport:
     starts_at_pc = frames and pc and f"{pc:016x}" in frames[0].text
     return CrashReport(
         vm="native-image",
-        signal=_SIGNAL_NUMBERS.get(int(number[1]) if number else 11) if is_fault else None,
+        signal=SIGNAL_NUMBERS.get(int(number[1]) if number else 11) if is_fault else None,
         signal_code="SI_KERNEL" if f"si_code: {_SI_KERNEL}" in text else None,
         stop=None if is_fault else Stop("check", message=stop_message(fatal[1]) if fatal else None),
         pc=pc,
@@ -113,7 +111,7 @@ def _native_image(text: str) -> CrashReport:
 def _image_frames(text: str) -> tuple[CrashFrame, ...]:
     """The first trace is the failing thread's."""
     frames: list[CrashFrame] = []
-    for line in text.partition("Stacktrace for the failing thread")[2].split("\n", _MOST_FRAMES):
+    for line in text.partition("Stacktrace for the failing thread")[2].split("\n", MOST_FRAMES):
         if found := re.search(_IMAGE_FRAME, line[:1000]):
             frames.append(CrashFrame("compiled", found[0], Method(found[1], found[2])))
         elif frames and " IP " not in line:

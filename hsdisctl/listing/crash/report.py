@@ -10,6 +10,7 @@ from hsdisctl.listing.crash.machine import CrashedHost
 CrashedVm = Literal["hotspot", "openj9", "native-image"]
 ThreadRole = Literal["java", "compiler", "collector", "vm", "foreign"]
 
+SIGNAL_NUMBERS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 10: "SIGBUS", 11: "SIGSEGV"}
 _SIGNAL_OF_EXCEPTION = {
     "EXCEPTION_ACCESS_VIOLATION": "SIGSEGV",
     "EXCEPTION_GUARD_PAGE": "SIGSEGV",
