@@ -67,7 +67,9 @@ def test_xml_perfasm_and_exports(sample, changes):
     log = damage.damaged(sample.read_text(), changes)
     regions = RegionReader()
     regions.feed(f"{log}\n")
-    sampled = {address for region in regions.finish() for address in region.weights}
+    sampled = {
+        address for it in regions.finish() for code in it.samples.code for address in code.weights
+    }
     whole = {address for address, _ in claims(sample)}
     assert sampled | {address for address, _ in claims(log)} <= whole
 
