@@ -25,14 +25,18 @@ _PROOF_OF_PLAIN = 64 * 1024
 
 def open_log(path: Path) -> io.BufferedReader:
     """`-` is standard input. The buffer is large so that a small log comes as one piece."""
+    file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path)
+    return io.BufferedReader(file, CHUNK)
+
+
+def open_argument(path: Path) -> io.BufferedReader:
     try:
-        file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path)
+        return open_log(path)
     except OSError as error:
         raise InputError(
             f"Could not read {path}: {error.strerror}",
             "Give a crash report or log, or - to read standard input.",
         ) from error
-    return io.BufferedReader(file, CHUNK)
 
 
 def size_of(stream: io.BufferedReader) -> int:

@@ -130,7 +130,8 @@ _AMOUNT = r"\d+(?:[kKMGT]i?[Bb]?|[mnu]?s|[dh])"
 _COMMAND_LINE = r"((?:Command Line|jvm_args|# VM options): )(.*)"
 _ENDS_ELEMENT = r"([^<]*)(</(?:args|flags|tty|print_nmethod|opto_assembly)>)"
 _MAIN_CLASS = r"(java_command: \S+)( \S.*)?"
-_THREAD = rf'((?:Current thread \({_HEX}\):|(?:=>| *){_HEX}) +\w*Thread )(?:"(.*)" +)?((?:daemon )?\[.*\])'
+_THREAD = rf"""(?x) ( (?:Current\ thread\ \({_HEX}\): | (?:=>|\ *){_HEX}) \ +\w*Thread\  )
+    (?:"(.*)"\ +)? ((?:daemon\ )?\[.*\])"""
 
 _EXCEPTION = r"(?:[a-z_][\w$]*\.)+[\w$]*(?:Exception|Error|Throwable)\b"
 _LAUNCHER_LINE = r"""(?x)

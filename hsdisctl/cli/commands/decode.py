@@ -14,7 +14,7 @@ from hsdisctl.explain import no_assembly
 from hsdisctl.explain.notes import explained
 from hsdisctl.listing import Syntax
 from hsdisctl.listing.convert import Converted, DecodeRequest, Form, NoCodeError, convert
-from hsdisctl.listing.source import BIG_FILE, open_log, size_of
+from hsdisctl.listing.source import BIG_FILE, open_argument, size_of
 from hsdisctl.render import decode as view
 from hsdisctl.render import listing
 
@@ -59,7 +59,7 @@ def command(
     on_terminal = sys.stdout.isatty()
     if full is None:
         full = bool(method) or not on_terminal
-    with open_log(file) as stream:
+    with open_argument(file) as stream:
         if as_json:
             _write_json(_pages(stream, request, listing.as_json, explain))
         elif on_terminal:

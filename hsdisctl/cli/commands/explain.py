@@ -89,9 +89,9 @@ def _is_file(text: str) -> bool:
 
 
 def _explain_file(file: Path, as_json: bool) -> None:
-    from hsdisctl.listing.source import BIG_FILE, open_log, size_of
+    from hsdisctl.listing.source import BIG_FILE, open_argument, size_of
 
-    with open_log(file) as stream:
+    with open_argument(file) as stream:
         size = size_of(stream)
         path = file if size and str(file) != "-" else None
         if not _explain(stream, as_json, path, in_parallel=size > BIG_FILE):

@@ -23,6 +23,11 @@ def why_no_instruction(crash: Crash) -> str:
             "The report does not name its CPU, and its bytes do not settle it. Give `decode`"
             f" --arch with one of: {', '.join(CPUS)}."
         )
+    return _why_no_bytes(crash)
+
+
+def _why_no_bytes(crash: Crash) -> str:
+    report = crash.report
     pc = report.pc
     if pc is None and crash.code:
         return "The text gives no pc, so none of the instructions below can be marked as the fault."
