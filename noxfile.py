@@ -7,6 +7,8 @@ import nox
 
 nox.options.sessions = ["lint", "tests"]
 
+WITH_PLUGINS = {"HATCH_BUILD_HOOKS_ENABLE": "1"}  # turns on hatch_build.py
+
 
 @nox.session
 def lint(session):
@@ -20,7 +22,7 @@ def lint(session):
 @nox.session
 def tests(session):
     """Everything that needs only Python and the JDK of this machine."""
-    session.install("-e", ".[test]")
+    install(session, "-e", ".[test]")
     session.run("pytest", "-n", "auto", *session.posargs)
 
 
@@ -49,12 +51,20 @@ def bench(session):
 def dist(session):
     """Put in dist/ the source archive, and a wheel that carries the plugin for every target."""
     session.install("build")
-    session.run("python", "-m", "build", *session.posargs, env={"HATCH_BUILD_HOOKS_ENABLE": "1"})
+    session.run("python", "-m", "build", *session.posargs, env=WITH_PLUGINS)
+
+
+@nox.session
+def release(session):
+    """As `dist`, and an archive of the plugin for each target, an index and checksums."""
+    session.install("build", "-e", ".")
+    session.run("python", "-m", "build", env=WITH_PLUGINS)
+    session.run("python", "make_release.py", "dist")
 
 
 @nox.session
 def wheel(session):
-    """The wheel in dist/ on this machine, of any system: install, doctor, asm and a rebuild."""
+    """The wheel in dist/ on this machine, of any system: install, doctor, asm, uninstall."""
     wheels = sorted(Path("dist").glob("*.whl"), key=lambda path: path.stat().st_mtime)
     if not wheels:
         session.error("dist/ has no wheel. Run `nox -s dist` first.")
@@ -72,6 +82,12 @@ def msvc(session):
     session.run("pytest", "tests/heavy/test_msvc.py", "-m", "heavy", *session.posargs)
 
 
-def prepare_lab(session, *requirement):
+def install(session, *requirement):
+    """Where Python writes no bytecode, each command that a test starts would compile it again."""
     session.install(*requirement)
+    session.run("python", "-m", "compileall", "-q", "hsdisctl")
+
+
+def prepare_lab(session, *requirement):
+    install(session, *requirement)
     session.run("python", "-m", "tests.lab")

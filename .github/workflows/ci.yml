@@ -16,16 +16,18 @@ concurrency:
 
 jobs:
   dist:
-    name: Lint, test and build the wheel
+    name: Lint, test and build the release
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: ./.github/actions/tools
       - name: Allow what the tests of profile and asm --pid need
         run: sudo sysctl kernel.perf_event_paranoid=2 kernel.yama.ptrace_scope=0
-      - run: nox -s lint tests dist
-      - uses: actions/upload-artifact@v4
+      - run: nox -s lint tests release
+      - uses: actions/upload-artifact@v7
         with:
           name: dist
           path: dist/
@@ -41,13 +43,16 @@ jobs:
       matrix:
         runner: [windows-2025, windows-11-arm, macos-15, macos-15-intel, ubuntu-24.04-arm]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: ./.github/actions/tools
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: dist
           path: dist/
-      - run: nox -s wheel
+      - name: Install, doctor, asm and uninstall, also under a path with a space and an accent
+        run: nox -s wheel
 
   msvc:
     name: The JDK recipes with MSVC on ${{ matrix.runner }}
@@ -59,9 +64,11 @@ jobs:
       matrix:
         runner: [windows-2025, windows-11-arm]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: ./.github/actions/tools
-      - uses: cygwin/cygwin-install-action@v5
+      - uses: cygwin/cygwin-install-action@v6
         with:
           packages: autoconf make unzip zip
           install-dir: C:\cygwin64

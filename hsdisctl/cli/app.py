@@ -53,7 +53,9 @@ INTERRUPTED = 130
 
 
 def main() -> NoReturn:
-    arguments = sys.argv[1:] or ["--help"]
+    arguments = sys.argv[1:] or ["help"]
+    if arguments[0] == "help":
+        arguments = [*arguments[1:2], "--help"]
     as_json = "--json" in takewhile("--".__ne__, arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

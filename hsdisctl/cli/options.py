@@ -23,6 +23,10 @@ JdkArguments = Annotated[
     list[str] | None,
     typer.Argument(metavar="[JDK]...", help=f"For each, {JDK_HELP}. Default: JAVA_HOME, or PATH."),
 ]
+JdksOption = Annotated[
+    list[str] | None,
+    typer.Option("--jdk", metavar="JDK", help="The same as naming it. Repeatable."),
+]
 AllOption = Annotated[bool, typer.Option("--all", help="Every JDK that `hsdisctl list` finds.")]
 RecipeOption = Annotated[
     str | None,

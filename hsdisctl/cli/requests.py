@@ -17,7 +17,11 @@ from hsdisctl.target import parse_target
 
 HostOption = Annotated[
     str | None,
-    typer.Option("--host", metavar="T", help="The machine that will build. Default: this one."),
+    typer.Option(
+        "--host",
+        metavar="T",
+        help="Plan or fetch for a build on another machine, such as x86_64-windows.",
+    ),
 ]
 ToolchainOption = Annotated[
     str | None,

@@ -54,6 +54,14 @@ def java_home() -> str:
     return os.environ.get("JAVA_HOME", "").strip('"')
 
 
+def has_compiler(jdk: Jdk) -> bool:
+    """A JRE has none, and a runtime made by jlink may not. Such a runtime lists its modules."""
+    if not jdk.row.runs_source_files:
+        return any(jdk.java.parent.glob("javac*"))
+    modules = read_release(jdk.home / "release").get("MODULES")
+    return modules is None or "jdk.compiler" in modules.split()
+
+
 def is_launcher_name(name: str) -> bool:
     return name.lower().removesuffix(".exe") in ("java", "javaw", "javac")
 

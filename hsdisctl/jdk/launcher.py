@@ -28,6 +28,7 @@ OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 """In the order in which they apply. The command line comes before the last."""
 
 _MODULE = ("-m", "--module")
+_VERSION = ("-version", "--version")  # the launcher reads no option after these
 _VARIABLE_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
 _VARIABLE_QUOTED = re.compile(r"""(["'])(.*?)\1""", re.DOTALL)
 # In a file, a quote ends with its line, unless a backslash continues it.
@@ -43,7 +44,7 @@ class JavaArguments(Struct, frozen=True):
     options: tuple[str, ...]
     """Those that were typed after `-jar` too."""
     rest: tuple[str, ...]
-    """From `-jar`, `--module`, the main class, the source file or an argument file onwards."""
+    """From `-jar`, `--module`, `-version`, the main class, or a source or argument file onwards."""
 
     @property
     def jar(self) -> str | None:
@@ -56,7 +57,7 @@ class JavaArguments(Struct, frozen=True):
     @property
     def main(self) -> str | None:
         """The jar, module, class or source file to run."""
-        if not self.rest or len(self.rest) < self._main_words:
+        if len(self.rest) < self._main_words or self.rest[0] in _VERSION:
             return None
         return self.rest[self._main_words - 1].removeprefix("--module=")
 
@@ -130,7 +131,7 @@ def parse(words: Sequence[str]) -> JavaArguments:
     runs_jar, at = False, 0
     while at < len(words) and words[at].startswith("-"):
         name = _name(words[at])
-        if name in _MODULE:
+        if name in (*_MODULE, *_VERSION):
             return JavaArguments(tuple(options), tuple(words[at:]))
         size = 2 if words[at] in TAKE_A_VALUE else 1
         if name == "-jar":

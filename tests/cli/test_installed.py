@@ -19,6 +19,7 @@ from tests.lab import jvms
 from tests.lab.cache import ROOT
 from tests.support import installed
 from tests.support.java import has_assembly, print_hashcode
+from tests.support.trees import snapshot
 
 IN_CI = [("wheel", "pip", "newest"), ("sdist", "uv", "this"), ("git", "uv", "this")]
 WAYS = [
@@ -49,18 +50,22 @@ def install(jdk_copy, tmp_path):
 
     def install(package, *how, **settings):
         program = installed.install(package, tmp_path / "environment", *how)
-        settings |= {"HSDISCTL_HOME": str(tmp_path / "home"), "JAVA_HOME": str(jdk_copy)}
-
-        def hsdisctl(*words, status=0):
-            options = {"cwd": tmp_path, "env": os.environ | settings, "stdin": subprocess.DEVNULL}
-            command = [program, *map(str, words)]
-            result = subprocess.run(command, capture_output=True, timeout=900, **options)
-            assert result.returncode == status, (result.stdout + result.stderr).decode()
-            return result.stdout.decode(errors="replace")
-
-        return hsdisctl
+        return runner(program, tmp_path, jdk_copy, settings)
 
     return install
+
+
+def runner(program, folder, jdk, settings):
+    settings = settings | {"HSDISCTL_HOME": str(folder / "home"), "JAVA_HOME": str(jdk)}
+
+    def hsdisctl(*words, status=0):
+        options = {"cwd": folder, "env": os.environ | settings, "stdin": subprocess.DEVNULL}
+        command = [program, *map(str, words)]
+        result = subprocess.run(command, capture_output=True, timeout=900, **options)
+        assert result.returncode == status, (result.stdout + result.stderr).decode(errors="replace")
+        return result.stdout.decode(errors="replace")
+
+    return hsdisctl
 
 
 @pytest.mark.parametrize(("form", "installer", "python"), WAYS)
@@ -123,6 +128,28 @@ def test_the_wheel_fetches_and_compiles_nothing(wheel, install, jdk_copy, tmp_pa
         hsdisctl("build", "--jdk", "21", "--target", target, "--offline", "--output", target)
         assert read_binary(tmp_path / str(target) / target.plugin_name).target == target
     assert not list(tmp_path.glob("home/*/*"))
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("name", ["plain", "José da Silva"])
+def test_the_wheel_from_install_to_uninstall(name, wheel, machine_jdk, tmp_path):
+    """The product, its home, the temporary folder, the JDK and the program all lie in `name`."""
+    folder = tmp_path / name
+    jdk = jvms.copy_jdk(machine_jdk, folder / "jdk")
+    shutil.copy(SUM, folder)
+    (folder / "temp").mkdir()
+    temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "temp"))
+    program = installed.install(wheel, folder / "environment")
+    hsdisctl = runner(program, folder, jdk, installed.NO_INDEX | temporary)
+    before = snapshot(jdk)
+
+    assert "proved" in hsdisctl("install")
+    report = json.loads(hsdisctl("doctor", "--json"))
+    assert (report["findings"], report["ran"], report["own_plugin"]) == ([], True, True)
+    answer = json.loads(hsdisctl("asm", "Sum::add", "--json", "--", folder / SUM.name))
+    assert answer["compilations"][0]["loops"]
+    hsdisctl("uninstall")
+    assert snapshot(jdk) == before
 
 
 @pytest.mark.lab

@@ -27,6 +27,7 @@ c:\\d "" @inner
         ("-p mods --module=app/Main -v", "-p mods", "--module=app/Main -v", "app/Main"),
         ("-m app -v", "", "-m app -v", "app"),
         ("-ea -jar", "-ea", "-jar", None),
+        ("-Xcomp -version", "-Xcomp", "-version", None),
     ],
 )
 def test_flags_go_between_the_jvms_options_and_the_programs(words, options, rest, main):

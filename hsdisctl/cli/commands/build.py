@@ -39,7 +39,12 @@ def command(
     host: HostOption = None,
     shell: Annotated[
         str | None,
-        typer.Option("--shell", metavar="S", help="cygwin, msys2 or wsl. Default: the one found."),
+        typer.Option(
+            "--shell",
+            metavar="S",
+            help="What runs a jdk- recipe's configure on Windows: cygwin, msys2 or wsl. "
+            "Default: the one found.",
+        ),
     ] = None,
     as_json: output.JsonOption = False,
 ) -> None:

@@ -54,7 +54,11 @@ def command(
     ] = False,
     as_json: output.JsonOption = False,
 ) -> None:
-    """Turn the hex in a crash report or log into assembly, for any CPU, with no JVM or plugin."""
+    """Say why a JVM crashed, and turn the hex in its report, or in any log, into assembly.
+
+    Start here with an hs_err file. It needs no JVM or plugin, and reads any CPU's code. To learn
+    what a message, an annotation or a compile log means, use `hsdisctl explain`.
+    """
     request = DecodeRequest(arch, syntax, tuple(method or ()), constants)
     on_terminal = sys.stdout.isatty()
     if full is None:

@@ -29,6 +29,7 @@ def command(
             metavar="[JDK|LIBRARY]", help=f"A JDK ({options.JDK_HELP}), or one library file."
         ),
     ] = None,
+    jdk_option: options.JdkOption = None,
     no_run: Annotated[bool, typer.Option("--no-run", help="Go by the files alone.")] = False,
     sysroot: Annotated[
         Path | None,
@@ -44,13 +45,15 @@ def command(
     """
     if dry_run and not fix:
         raise InputError("--dry-run goes with --fix.", "Without --fix the doctor changes nothing.")
+    if subject and jdk_option:
+        raise InputError("The doctor examines one thing.", f"Leave out --jdk, or {subject}.")
     fixed: dict[str, object] = {}
     if subject and _is_library(Path(subject)):
         if fix:
             raise InputError("--fix needs a JDK, not a library.", "Name the JDK that should work.")
         report = diagnose_library(Path(subject).absolute(), sysroot)
     else:
-        jdk = choose_jdk(subject, StepPrinter())
+        jdk = choose_jdk(subject or jdk_option, StepPrinter())
         report = diagnose(jdk, run=not no_run, sysroot=sysroot)
         installation = report.installation
         if fix and installation:

@@ -6,6 +6,7 @@ import typer
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.jdk.choose import choose_jdk, default_jdk
+from hsdisctl.plugin.install.installer import require_jit
 from hsdisctl.plugin.install.library_path import Shell, library_path_line, usual_shell
 from hsdisctl.plugin.supply import supply
 from hsdisctl.render.plugin.install import hidden_notice
@@ -25,6 +26,8 @@ def command(
     """
     progress = StepPrinter()
     chosen = choose_jdk(jdk, progress) if jdk else default_jdk(progress)
+    if chosen:
+        require_jit(chosen)
     supplied = supply(chosen, None, progress)
     if supplied.hidden_by:
         progress.note(hidden_notice(supplied.hidden_by))

@@ -19,7 +19,7 @@ from hsdisctl.render import glossary as view
 from hsdisctl.render.text import Line, prose_width
 
 EXAMPLES = (
-    "hsdisctl explain hs_err_pid1234.log",
+    "hsdisctl explain hotspot_pid1234.log",
     "hsdisctl explain missing-dependency",
     "hsdisctl explain 'Could not load hsdis-amd64.so; library not loadable'",
     "hsdisctl explain 'OopMap{ebp=Oop [36]=Oop off=492}'",
@@ -41,7 +41,11 @@ def command(
     list_all: Annotated[bool, typer.Option("--list", help="Every name that it knows.")] = False,
     as_json: output.JsonOption = False,
 ) -> None:
-    """Explain a crash, a finding, a JVM message, an annotation, a log or a perfasm report."""
+    """Explain a log's JIT problems, a JVM message, an annotation, a finding or a perfasm report.
+
+    For a crash report, use `hsdisctl decode`. It names the same cause as this command, and can
+    also show the rest of the report with its hex as assembly.
+    """
     text = " ".join(subject or ())
     if list_all or (subject is None and sys.stdin.isatty()):
         _show(view.index_json() if as_json else view.index_lines())

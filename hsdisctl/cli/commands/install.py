@@ -8,7 +8,7 @@ from hsdisctl.cli.requests import ToolchainOption
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install
+from hsdisctl.plugin.install.installer import Installed, InstallOptions, install, plan_install
 from hsdisctl.plugin.recipes.recipe import DEFAULT_RECIPE
 from hsdisctl.render.plugin import install as view
 
@@ -22,13 +22,19 @@ EXAMPLES = (
 
 def command(
     jdks: options.JdkArguments = None,
+    jdk_options: options.JdksOption = None,
     every: options.AllOption = False,
     user: Annotated[
         bool, typer.Option("--user", help="Use your own data folder, and change no JDK.")
     ] = False,
     recipe: options.RecipeOption = None,
     file: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="Use a library built elsewhere.")
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="FILE",
+            help="Use a release's hsdis-TARGET.zip, or a library built elsewhere.",
+        ),
     ] = None,
     source: options.SourceOption = None,
     toolchain: ToolchainOption = None,
@@ -45,14 +51,16 @@ def command(
     sources = options.parse_sources(source)
     wanted = InstallOptions(recipe or DEFAULT_RECIPE, library, user, sources, offline, toolchain)
     progress = StepPrinter()
+    done: list[Installed] = []
 
     def install_one(jdk: Jdk) -> dict[str, object]:
         result = plan_install(jdk, wanted) if dry_run else install(jdk, wanted, progress)
+        done.append(result)
         if not as_json:
             output.show(view.installed_lines(result, dry_run=dry_run))
         return view.installed_json(result)
 
-    chosen = batch.chosen_jdks(jdks, every, progress)
+    chosen = batch.chosen_jdks([*(jdks or ()), *(jdk_options or ())], every, progress)
     if every:
         for jdk in chosen:
             if not jdk.can_use_hsdis:
@@ -61,3 +69,5 @@ def command(
         if not chosen:
             raise InputError("No HotSpot JDK was found on this machine.", "Name one by its folder.")
     batch.for_each(chosen, lambda jdk: {"jdk": jdk.home}, install_one, as_json)
+    if not (as_json or dry_run):
+        output.show(view.next_step_lines(done[0]))

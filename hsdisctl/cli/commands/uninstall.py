@@ -15,6 +15,7 @@ EXAMPLES = ("hsdisctl uninstall", "hsdisctl uninstall --user", "hsdisctl uninsta
 
 def command(
     jdks: options.JdkArguments = None,
+    jdk_options: options.JdksOption = None,
     every: options.AllOption = False,
     user: Annotated[bool, typer.Option("--user", help="Undo `install --user`.")] = False,
     dry_run: options.DryRunOption = False,
@@ -22,6 +23,7 @@ def command(
 ) -> None:
     """Remove what install placed, and restore what it displaced."""
     progress = StepPrinter()
+    jdks = [*(jdks or ()), *(jdk_options or ())]
     if user:
         named = [jdk.target for jdk in batch.chosen_jdks(jdks, False, progress)] if jdks else []
         present = [

@@ -37,7 +37,7 @@ def listing_faults(case: Case) -> Iterator[Finding]:
 def unreadable_apx(case: Case) -> Iterator[Finding]:
     environment = case.prediction.machine.environment
     asking = [name for name, value in environment.items() if _turns_on_apx(name, value)]
-    if asking and lacks_apx(case):
+    if asking and _lacks_apx(case):
         yield case.fixes.finding(
             FindingId.INCOMPLETE_OUTPUT,
             "warning",
@@ -46,7 +46,7 @@ def unreadable_apx(case: Case) -> Iterator[Finding]:
         )
 
 
-def lacks_apx(case: Case) -> bool:
+def _lacks_apx(case: Case) -> bool:
     """Whether this JDK could emit APX, and its plugin is built on Capstone."""
     loaded = case.prediction.loaded
     plugin = loaded.library.path if loaded and case.works else None

@@ -184,5 +184,3 @@ def _notes(case: Case, seen: Observation | None) -> Iterator[str]:
     machine = case.prediction.machine
     if not machine.is_local and machine.sysroot is None:
         yield "The operating system's own libraries are assumed. --sysroot would check them."
-    if behaviour.lacks_apx(case):
-        yield "With -XX:+UseAPX this JDK emits code that only `--recipe llvm` can read."

@@ -1,5 +1,6 @@
 """The doctor's report, and its findings: each is one cause, with its evidence and its fix."""
 
+import os
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
@@ -12,6 +13,7 @@ from hsdisctl import process
 from hsdisctl.explain.lookup import page_link
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.loader.results import Library
+from hsdisctl.plugin.recipes.inspection import is_ours
 from hsdisctl.target import Target
 
 Severity = Literal["error", "warning"]
@@ -127,6 +129,13 @@ class DoctorReport(Struct, frozen=True):
     instructions: int | None = None
     """How many the JVM printed. None if it was not run."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def is_own_plugin(self) -> bool | None:
+        """None if no plugin loads, or the JVM did not say where its file is."""
+        if self.loaded and self.loaded.is_absolute() and os.access(self.loaded, os.R_OK):
+            return is_ours(self.loaded)
+        return None
 
     @property
     def installation(self) -> Installation | None:

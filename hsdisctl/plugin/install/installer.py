@@ -30,7 +30,7 @@ class InstallOptions(Struct, frozen=True):
 
     recipe: str = DEFAULT_RECIPE
     file: Path | None = None
-    """A library built elsewhere, in place of a recipe."""
+    """A library built elsewhere or a release's archive, in place of a recipe."""
     for_user: bool = False
     sources: Mapping[str, Path] = {}
     offline: bool = False

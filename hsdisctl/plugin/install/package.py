@@ -1,6 +1,9 @@
 """What gets installed: a plugin and all that travels with it, read into memory."""
 
 import os
+import tempfile
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -15,6 +18,9 @@ from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.probe.prediction import predict
 from hsdisctl.plugin.recipes import store
 from hsdisctl.plugin.recipes.inspection import defects, is_stand_in, run_time_libraries, runs_on
+from hsdisctl.target import Target
+
+_LARGEST_UNZIPPED = 10**9
 
 
 class Package(Struct, frozen=True):
@@ -39,21 +45,60 @@ def from_store(entry: store.StoreEntry) -> Package:
 
 
 def from_file(path: Path, jdk: Jdk) -> Package:
-    """A library built elsewhere, with the libraries beside it that it needs."""
-    library = read_binary(path, jdk.target.cpu)
+    """A library built elsewhere, a release's archive, or the folder that one was unpacked to."""
+    if (unpacked := path / jdk.target.plugin_name).is_file():
+        return _from_library(unpacked, jdk, unpacked)
+    if path.suffix.lower() != ".zip" or not path.is_file():
+        return _from_library(path, jdk, path)
+    with tempfile.TemporaryDirectory() as folder:
+        return _from_library(_unzipped(path, jdk, Path(folder)), jdk, path)
+
+
+def archive_name(target: Target) -> str:
+    """What a release calls its download for that target."""
+    return f"hsdis-{target}.zip"
+
+
+def _from_library(path: Path, jdk: Jdk, origin: Path) -> Package:
+    """With the libraries beside it that it needs. `origin` is the file that the user knows."""
+    try:
+        library = read_binary(path, jdk.target.cpu)
+    except NotABinaryError as error:
+        raise NotABinaryError(origin, error.reason) from error
     if found := defects(library, jdk.target, jdk.row.entry_points):
-        raise InputError(
-            f"{path} {', and '.join(found)}, so it cannot serve {jdk}.",
-            f"Leave out --from, or make one with `hsdisctl build --target {jdk.target}`.",
-        )
+        raise _unfit(origin, ", and ".join(found), jdk)
     carried, _ = run_time_libraries(library, jdk.target, [path.parent])
     notice = path.with_name(path.name + store.NOTICE_SUFFIX)
     return Package(
-        origin=os.fsencode(path).decode(errors="backslashreplace"),
+        origin=os.fsencode(origin).decode(errors="backslashreplace"),
         plugin=path.read_bytes(),
         notice=notice.read_bytes() if notice.is_file() else None,
         dependencies={name: each.path.read_bytes() for name, each in carried.items()},
         stand_ins=frozenset(name for name, each in carried.items() if is_stand_in(each)),
+    )
+
+
+def _unzipped(archive: Path, jdk: Jdk, folder: Path) -> Path:
+    """Unpacks the archive into `folder`, and returns the plugin for this JDK."""
+    name = jdk.target.plugin_name
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            if sum(member.file_size for member in zipped.infolist()) > _LARGEST_UNZIPPED:
+                raise _unfit(archive, "unpacks to more than 1 GB", jdk)
+            zipped.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise _unfit(archive, "is damaged or encrypted", jdk) from error
+    plugins = list(folder.rglob(name))
+    if len(plugins) != 1:
+        raise _unfit(archive, f"has {'more than one' if plugins else 'no'} {name}", jdk)
+    return plugins[0]
+
+
+def _unfit(file: Path, problem: str, jdk: Jdk) -> InputError:
+    return InputError(
+        f"{file} {problem}, so it cannot serve {jdk}.",
+        f"Leave out --from, download {archive_name(jdk.target)}, or make a plugin with "
+        f"`hsdisctl build --target {jdk.target}`.",
     )
 
 

@@ -10,10 +10,10 @@ import msgspec
 from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.install.site import InstallSite
+from hsdisctl.plugin.recipes.inspection import is_ours
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX
 
 FORMAT = 1
-_OUR_SIGNATURE = b"hsdis from hsdisctl"
 
 
 class Placed(msgspec.Struct, frozen=True):
@@ -91,9 +91,7 @@ def _numbered(site: InstallSite) -> Iterator[tuple[int, Path]]:
 
 def _recognised(site: InstallSite) -> dict[Path, str]:
     """With a damaged receipt, the project's own plugin is still known by its help text."""
-    if not receipt_path(site).exists() or not _digest(site.plugin):
-        return {}
-    if _OUR_SIGNATURE not in site.plugin.read_bytes():
+    if not receipt_path(site).exists() or not _digest(site.plugin) or not is_ours(site.plugin):
         return {}
     both = (site.plugin, site.plugin.with_name(site.plugin.name + NOTICE_SUFFIX))
     return {path: sha for path in both if (sha := _digest(path))}

@@ -32,6 +32,11 @@ def beyond_c_library(library: Binary, target: Target) -> list[str]:
     return [need.name for need in library.needed if not matches(need.name, target.traits.c_library)]
 
 
+def is_ours(plugin: Path) -> bool:
+    """Whether it is the project's own plugin, however it got there. Its help text says so."""
+    return b"hsdis from hsdisctl" in plugin.read_bytes()
+
+
 def is_stand_in(library: Binary) -> bool:
     """A recipe made it in place of a fuller library of that name, such as LLVM-C.dll."""
     return library.exports("hsdisctl_stand_in")

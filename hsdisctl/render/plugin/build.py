@@ -61,8 +61,7 @@ def built_json(plan: BuildPlan, built: Built, path: Path) -> dict[str, object]:
 
 def built_lines(plan: BuildPlan, built: Built, path: Path) -> Iterator[Line]:
     entry, request = built.entry, plan.request
-    how = "Already built " if built.cached else "Built "
-    yield [("Came with hsdisctl: " if built.bundled else how, "good"), (str(path), "bold")]
+    yield [(_how_made(built, path), "good"), (str(path), "bold")]
     yield [f"  target   {request.target}"]
     yield [f"  recipe   {plan.recipe.name}: {plan.recipe.summary}"]
     for remark in plan.remarks:
@@ -134,6 +133,14 @@ def source_note(plan: BuildPlan) -> str | None:
     if plan.recipe.name not in row.builds:
         return f"{used}: its own cannot build {plan.recipe.name}"
     return None if source.given else f"{used}; --source jdk=PATH builds its own"
+
+
+def _how_made(built: Built, path: Path) -> str:
+    if not built.cached:
+        return "Built "
+    if path != built.entry.library:
+        return f"Copied from {'hsdisctl itself' if built.bundled else 'an earlier build'} to "
+    return "Came with hsdisctl: " if built.bundled else "Already built "
 
 
 def _built_before(script: Script) -> list[SharedStage]:

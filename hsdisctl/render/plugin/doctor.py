@@ -18,7 +18,13 @@ _OUTCOME_STYLES: dict[AttemptOutcome, Style] = {
 
 
 def report_lines(report: DoctorReport) -> Iterator[Line]:
+    yield _verdict(report)
     yield [(str(report.subject), "bold")]
+    if report.is_own_plugin:
+        yield ["The plugin is hsdisctl's own."]
+    for finding in report.findings:
+        yield []
+        yield from _finding(finding)
     if report.attempts:
         yield []
     for attempt in report.attempts:
@@ -32,13 +38,10 @@ def report_lines(report: DoctorReport) -> Iterator[Line]:
             " needs" if tree.dependencies else " needs no other library",
         ]
         yield from _tree(tree)
-    for finding in report.findings:
+    if report.notes:
         yield []
-        yield from _finding(finding)
-    yield []
     for note in report.notes:
         yield [(note, "dim")]
-    yield _verdict(report)
 
 
 def report_json(report: DoctorReport) -> dict[str, object]:
@@ -47,6 +50,7 @@ def report_json(report: DoctorReport) -> dict[str, object]:
         "ok": report.ok,
         "jdk": jdk_json(subject) if isinstance(subject, Jdk) else None,
         "loaded": report.loaded,
+        "own_plugin": report.is_own_plugin,
         "attempts": [asdict(attempt) for attempt in report.attempts],
         "findings": [_finding_json(finding) for finding in report.findings],
         "imports": [_library_json(*entry) for tree in report.trees for entry in tree.walk()],
@@ -83,7 +87,9 @@ def _finding(finding: Finding) -> Iterator[Line]:
     for line in finding.evidence:
         yield [f"  {line}"]
     yield ["  fix:  ", (finding.fix, "command")]
-    yield ["  more: ", (finding.link, "dim")]
+    more = f"hsdisctl explain {finding.id}" if finding.link.startswith("file:") else finding.link
+    if more != finding.fix:
+        yield ["  more: ", (more, "dim")]
 
 
 def _verdict(report: DoctorReport) -> Line:

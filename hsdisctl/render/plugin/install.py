@@ -3,12 +3,22 @@
 import os
 from collections.abc import Iterator
 
+from hsdisctl import process
 from hsdisctl.plugin.install.installer import Installed
 from hsdisctl.plugin.install.library_path import library_path_line, usual_shell
 from hsdisctl.plugin.install.placement import Changes
 from hsdisctl.plugin.install.proof import Proof
 from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.render.text import Line
+
+SAMPLE_METHOD = "String::hashCode"
+SAMPLE_PROGRAM = ("-Xcomp", "-XX:-TieredCompilation", "-version")
+"""A run that needs no file of the user's, and in which the sample method is compiled."""
+SAMPLE_FLAGS = (
+    "-XX:+UnlockDiagnosticVMOptions",
+    f"-XX:CompileCommand=print,*{SAMPLE_METHOD}",
+    *SAMPLE_PROGRAM,
+)
 
 
 def installed_lines(result: Installed, *, dry_run: bool) -> Iterator[Line]:
@@ -23,6 +33,22 @@ def installed_lines(result: Installed, *, dry_run: bool) -> Iterator[Line]:
     if result.site.is_for_user and not dry_run:
         yield ["Start programs with `hsdisctl run --`, or put this line in your shell's profile:"]
         yield ["  ", (_environment_line(result), "command")]
+
+
+def next_step_lines(result: Installed) -> Iterator[Line]:
+    jdk = result.jdk
+    if result.hidden_by:
+        yield ["Next: ", (process.quote(["hsdisctl", "doctor", jdk.home]), "command")]
+        return
+    if not (result.proof and result.proof.printed):
+        command = process.quote(["java", *SAMPLE_FLAGS])
+        yield ["Next, where this JDK runs: ", (command, "command")]
+        return
+    run = ["hsdisctl", "run", "--"] if result.site.is_for_user else []
+    asm = ["hsdisctl", "asm", SAMPLE_METHOD, "--jdk", str(jdk.home), "--", *SAMPLE_PROGRAM]
+    yield ["Try it, and then with a method and a program of your own."]
+    yield ["With java: ", (process.quote([*run, jdk.java, *SAMPLE_FLAGS]), "command")]
+    yield ["Next: ", (process.quote(asm), "command")]
 
 
 def installed_json(result: Installed) -> dict[str, object]:

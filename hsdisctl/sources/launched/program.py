@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.choose import selecting, tool
+from hsdisctl.jdk.identify import has_compiler
 from hsdisctl.jdk.launcher import (
     CLASS_PATH,
     COMPILER_OPTIONS,
@@ -130,6 +131,11 @@ def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
     source = arguments.source_file if arguments else None
     if source and not source.is_file():
         raise InputError(f"There is no file {source}.", "Give the path from this folder.")
+    if source and not has_compiler(jdk):
+        raise InputError(
+            f"{jdk} has no compiler, so it cannot run {source}.",
+            "Compile it with a full JDK's javac and name the class, or choose that JDK with --jdk.",
+        )
     if arguments and source and not jdk.row.runs_source_files:
         arguments = compiled(arguments, source, jdk, folder / "classes")
     return Program(jdk, tuple(words), arguments, source)

@@ -66,7 +66,7 @@ def test_names_the_cause(cause, tmp_path):
     described = report_json(report)
     assert [finding["id"] for finding in described["findings"]] == expected
     assert (described["ok"], described["ran"]) == (not expected, False)
-    verdict = "".join(map(text_of, list(report_lines(report))[-1]))
+    verdict = "".join(map(text_of, next(report_lines(report))))
     good = f"ok: going by the files alone, {tmp_path / PLUGIN} will load"
     assert verdict == (f"Not ok: {expected[0]}." if expected else good)
 

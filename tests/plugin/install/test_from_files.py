@@ -1,10 +1,13 @@
 """Installs in a small Windows JDK, where the proof goes by the files alone."""
 
+import zipfile
+
 import pytest
 
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.plugin.doctor.survey import survey
 from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install, uninstall
+from hsdisctl.plugin.install.package import from_file
 from hsdisctl.plugin.install.site import InstallSite
 from tests.lab.libraries import build
 from tests.lab.plugins import ENTRY
@@ -92,3 +95,49 @@ def test_a_stand_in_does_not_replace_the_full_dll_of_an_earlier_install(jdk, tmp
 @pytest.mark.parametrize("name", ["../../outside", "..", "/etc/passwd"])
 def test_a_receipt_cannot_name_a_file_outside_the_jdk(name, jdk):
     assert InstallSite.inside(jdk).path_of(name) is None
+
+
+@pytest.fixture
+def download(tmp_path):
+    """Makes a zip of small plugins, from the name and target of each."""
+
+    def make(members):
+        with zipfile.ZipFile(tmp_path / "download.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, target in members.items():
+                plugin = build(tmp_path / "plugin", target, exports=["decode_instructions_virtual"])
+                archive.writestr(name, plugin.read_bytes())
+        return tmp_path / "download.zip"
+
+    return make
+
+
+@pytest.mark.parametrize("folder", ["", "zipped again/", "../../"])
+def test_an_archive_and_its_unpacked_folder_give_the_plugin(folder, download, tmp_path):
+    jdk = small_jdk(tmp_path / "arm", "aarch64-linux")
+    archive = download({f"{folder}hsdis-aarch64.so": "aarch64-linux"})
+    plugin = (tmp_path / "plugin").rename(tmp_path / "hsdis-aarch64.so").read_bytes()
+    assert from_file(archive, jdk).plugin == from_file(tmp_path, jdk).plugin == plugin
+
+
+@pytest.mark.parametrize(
+    ("members", "problem"),
+    [
+        ({"hsdis-aarch64.dll": "aarch64-windows"}, "has no hsdis-aarch64.so"),
+        ({"hsdis-aarch64.so": "aarch64-linux-musl"}, "is built for aarch64-linux-musl"),
+        ({f"{x}/hsdis-aarch64.so": "aarch64-linux" for x in "ab"}, "has more than one"),
+    ],
+)
+def test_the_wrong_archive_is_refused_with_the_right_ones_name(
+    members, problem, download, tmp_path
+):
+    with pytest.raises(InputError, match=f"download.zip {problem}") as refusal:
+        from_file(download(members), small_jdk(tmp_path / "arm", "aarch64-linux"))
+    assert "hsdis-aarch64-linux.zip" in refusal.value.next_step
+
+
+@pytest.mark.parametrize("damage", [lambda x: x[:-40], lambda x: x[:60] + bytes(40) + x[100:]])
+def test_a_damaged_archive_is_called_so(damage, download, tmp_path):
+    archive = download({"hsdis-aarch64.so": "aarch64-linux"})
+    archive.write_bytes(damage(archive.read_bytes()))
+    with pytest.raises(InputError, match="is damaged"):
+        from_file(archive, small_jdk(tmp_path / "arm", "aarch64-linux"))
