@@ -66,7 +66,7 @@ class OtherCode(Struct, frozen=True):
     library: str | None
     weight: Weight
     functions: tuple[tuple[str, Weight], ...]
-    """Those that have names. A stub counts as one."""
+    """Those that have names. A stub counts as one, and so does an interpreted method."""
 
 
 def hot_code(samples: Samples, jvm: Jvm) -> list[HotCode]:
@@ -101,7 +101,8 @@ def other_code(samples: Samples) -> list[OtherCode]:
     groups: dict[tuple[Activity, str | None], list[tuple[str | None, Weight]]] = defaultdict(list)
     for each, weight in samples.innermost():
         if not each.compilation:
-            groups[each.activity, each.library].append((each.function, weight))
+            name = each.function or next((str(frame.method) for frame in each.stack), None)
+            groups[each.activity, each.library].append((name, weight))
     found = []
     for (activity, library), weights in groups.items():
         functions = totals(weights)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hsdisctl.model.code import CodeBlob
 from hsdisctl.model.compilers import Compilation
-from hsdisctl.model.stack import Stack
+from hsdisctl.model.stack import Frame, Stack
 
 K = TypeVar("K")
 
@@ -21,7 +21,7 @@ Activity = Literal[
 ]
 
 
-class Activation(Struct, frozen=True, gc=False, omit_defaults=True):
+class Activation(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=True):
     """One frame of a thread's machine stack. With inlining, it holds several Java frames."""
 
     activity: Activity
@@ -32,6 +32,21 @@ class Activation(Struct, frozen=True, gc=False, omit_defaults=True):
     function: str | None = None
     """A stub's name, or a native function's symbol."""
 
+    @property
+    def frames(self) -> Stack:
+        """`stack`, or the compiled method alone where the position in it is not known."""
+        return self.stack or ((Frame(self.compilation.method, -1),) if self.compilation else ())
+
+    @property
+    def tier(self) -> int | None:
+        """0 in the interpreter, and None outside Java code."""
+        if self.compilation:
+            return self.compilation.tier
+        return 0 if self.activity == "interpreter" else None
+
+
+UNKNOWN_CODE = Activation("unknown")
+
 
 class SampledStack(Struct, frozen=True, gc=False, omit_defaults=True):
     activations: tuple[Activation, ...]
@@ -39,6 +54,27 @@ class SampledStack(Struct, frozen=True, gc=False, omit_defaults=True):
     weight: Weight
     is_whole: bool = False
     """Whether it reaches the thread's first frame."""
+
+    @property
+    def is_cut(self) -> bool:
+        """The JVM's own threads do not count: only their innermost frames are kept."""
+        return not self.is_whole and self.activations[0].activity not in ("collector", "compiler")
+
+    def frames(self) -> Iterator[tuple[Frame, Activation]]:
+        """The Java frames, innermost first, each with the activation that holds it."""
+        return ((frame, each) for each in self.activations for frame in each.frames)
+
+
+class Interval(Struct, frozen=True):
+    """Where the innermost frames were during a stretch of the sampling."""
+
+    start: float
+    end: float
+    """In seconds since the sampling began."""
+    activities: Mapping[Activity, Weight]
+    """Each sample is in exactly one."""
+    tiers: Mapping[int, Weight]
+    """Those in Java code. The interpreter is tier 0."""
 
 
 class SampledCode(Struct, frozen=True):
@@ -60,6 +96,8 @@ class Samples(Struct, frozen=True, dict=True):
     """False if the weights are shares, or were scaled."""
     has_all_positions: bool | None = None
     """Whether the JVM recorded the source of every instruction. None if the source does not say."""
+    timeline: tuple[Interval, ...] = ()
+    """Of equal lengths, but for the last. It is empty if the source has no times."""
 
     @cached_property
     def total(self) -> Weight:

@@ -11,6 +11,7 @@ from hsdisctl.process.tree import KILL, ProcessTree
 
 _SAME_KEYSTROKE = 0.5
 """Seconds. A wrapper such as `uv run` or `timeout` repeats the signal that its group also got."""
+_FROM_OWN_TIMER = -2
 
 if sys.platform == "win32":
     _STOPPING, _FROM_KEYS, _PASSED_ON = {signal.SIGINT}, {signal.SIGINT}, {signal.SIGINT}
@@ -53,7 +54,8 @@ class Relay:
 
         def listen() -> None:
             while (info := signal.sigwaitinfo({*heard, done})).si_signo != done:
-                self._pass_on(info.si_signo, from_kernel=info.si_code > 0)
+                if info.si_code != _FROM_OWN_TIMER:
+                    self._pass_on(info.si_signo, from_kernel=info.si_code > 0)
                 if info.si_signo == signal.SIGTSTP:
                     signal.raise_signal(signal.SIGTSTP)
                     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTSTP})

@@ -4,92 +4,111 @@ To be ready to run is not enough: on a loaded machine, a thread that wakes for a
 far longer waiting for a CPU than using one.
 """
 
-import os
 import random
 import time
-from contextlib import suppress
-from pathlib import Path
+from abc import ABC, abstractmethod
 
 from msgspec import Struct, field
 
-from hsdisctl.profile.sampler import threads_of
+from hsdisctl.profile.sampler import thinned
 
-_MOST_CREDIT = 3
-"""The kernel adds a running thread's time up only every few milliseconds."""
+PERIOD = 0.005
+_BUSIEST = 0.1
+"""The share of one CPU that looking for busy threads may take. With many, it looks less often."""
+_SPARE_CREDIT = 4
+"""Systems add a running thread's time up only every few milliseconds."""
+_AWAKE, _ACTIVE = 0.05, 1
+"""Seconds since a thread's clock last moved. Until then it may be due, and its clock is read."""
+_NOTICEABLE = PERIOD / 10
+
+
+class ThreadClocks(ABC):
+    """The CPU time of a process and of its threads, in seconds."""
+
+    @abstractmethod
+    def ids(self) -> set[int]: ...
+
+    @abstractmethod
+    def of_process(self) -> float: ...
+
+    @abstractmethod
+    def of_thread(self, id_: int) -> float | None:
+        """None once it has ended."""
+
+    def is_running(self, id_: int) -> bool:
+        """True where only stopping it would tell."""
+        return True
 
 
 class _Thread(Struct):
-    clock: int | None
-    """The descriptor of the file with its CPU time, if the kernel has one."""
-    reading: bytes = b"0 0 0"
-    """Its last `schedstat`: nanoseconds on a CPU, nanoseconds waiting, and time slices."""
+    used: float
+    last_ran: float
     credit: float = field(default_factory=random.random)
-    """The samples that it is owed. Running for a whole interval earns one."""
+    """The samples that it is owed. Running for a period earns one."""
 
 
 class BusyThreads:
-    def __init__(self, pid: int, spared: set[int]) -> None:
-        self._pid = pid
-        self._spared = spared
-        self._threads: dict[int, _Thread] = {}
-        self._has_clocks = False
-        with suppress(OSError):
-            self._has_clocks = not Path("/proc/self/schedstat").read_text().startswith("0 ")
-        self._looked = time.monotonic_ns()
-        self.due()
-        for thread in self._threads.values():  # what they did before earns nothing
-            thread.credit = random.random()
+    """It reads the clocks of idle threads only when the process has used more than the others."""
 
-    def due(self) -> list[int]:
-        present = threads_of(self._pid) - self._spared
-        self._forget(self._threads.keys() - present)
-        earlier, self._looked = self._looked, time.monotonic_ns()
-        due = []
-        for id_ in present:
-            try:
-                thread = self._earn(id_, self._looked - earlier + 1)
-                if thread.credit >= 1 and self._is_running(id_):
-                    due.append(id_)
-            except (FileNotFoundError, ProcessLookupError):
-                self._forget({id_} & self._threads.keys())
-        return due
+    def __init__(self, clocks: ThreadClocks) -> None:
+        self.pause = PERIOD
+        self._clocks = clocks
+        self._looked = time.monotonic()
+        self._of_process = clocks.of_process()
+        self._unexplained = 0.0
+        used = {id_: clocks.of_thread(id_) for id_ in clocks.ids()}
+        self._threads = {id_: _Thread(seconds or 0, 0) for id_, seconds in used.items()}
+        self._active: set[int] = set()
 
-    def accept(self, id_: int) -> bool:
-        """Whether the place where a due thread has stopped is a fair sample. If not, it stays due.
+    def due(self, most: int) -> dict[int, int]:
+        """By id, with the weight that its sample would have. Call `pay` for each that gives one."""
+        started = time.thread_time()
+        self._read_clocks()
+        awake = [x for x in self._active if self._looked - self._threads[x].last_ran < _AWAKE]
+        owed = [x for x in awake if self._threads[x].credit >= 1 and self._clocks.is_running(x)]
+        # A little ahead of a busy thread's credit, and never in step with the program.
+        usual = max(PERIOD, (time.thread_time() - started) / _BUSIEST)
+        self.pause = usual * random.uniform(0.4, 1.2)
+        chosen, _ = thinned(owed, most)  # the others keep their credit
+        return {x: max(1, int(self._threads[x].credit) - _SPARE_CREDIT + 1) for x in chosen}
 
-        Threads mostly lose their CPU in a call that wakes another, and wait there for the next.
-        """
-        with suppress(KeyError, OSError):
-            thread = self._threads[id_]
-            now = thread.reading if thread.clock is None else os.pread(thread.clock, 64, 0)
-            if now.split()[2] != thread.reading.split()[2]:
-                call = Path(f"/proc/{self._pid}/task/{id_}/syscall").read_bytes()
-                if call[:1].isdigit():
-                    return False
-            thread.credit -= 1
-        return True
+    def pay(self, id_: int, weight: int) -> None:
+        self._threads[id_].credit -= weight
 
-    def close(self) -> None:
-        self._forget(set(self._threads))
+    def _read_clocks(self) -> None:
+        earlier, self._looked = self._looked, time.monotonic()
+        before, self._of_process = self._of_process, self._clocks.of_process()
+        explained = sum([self._earn(id_) for id_ in list(self._active)])
+        self._unexplained += self._of_process - before - explained
+        self._unexplained = max(self._unexplained, -_SPARE_CREDIT * PERIOD)
+        if self._unexplained > _NOTICEABLE:
+            self._unexplained = 0
+            self._read_idle_clocks(self._looked - earlier)
 
-    def _earn(self, id_: int, elapsed: int) -> _Thread:
-        if id_ not in self._threads:
-            path = f"/proc/{self._pid}/task/{id_}/schedstat"
-            self._threads[id_] = _Thread(os.open(path, os.O_RDONLY) if self._has_clocks else None)
-        thread = self._threads[id_]
-        if thread.clock is None:
-            thread.credit = 1
-        elif (reading := os.pread(thread.clock, 64, 0)) != thread.reading:
-            used = int(reading.split()[0]) - int(thread.reading.split()[0])
-            thread.credit = min(thread.credit + used / elapsed, _MOST_CREDIT)
-            thread.reading = reading
-        return thread
+    def _read_idle_clocks(self, elapsed: float) -> None:
+        present = self._clocks.ids()
+        for id_ in self._threads.keys() - self._active:
+            self._earn(id_)
+        for id_ in present - self._threads.keys():
+            if (used := self._clocks.of_thread(id_)) is not None:
+                thread = self._threads[id_] = _Thread(used, self._looked)
+                # One that runs now also stands for those that came and went between two looks.
+                is_running = used and self._clocks.is_running(id_)
+                thread.credit += (max(elapsed, used) if is_running else used) / PERIOD
+                self._active.add(id_)
 
-    def _is_running(self, id_: int) -> bool:
-        status = Path(f"/proc/{self._pid}/task/{id_}/stat").read_bytes()
-        return status.startswith(b") R", status.rfind(b")"))
-
-    def _forget(self, ids: set[int]) -> None:
-        for id_ in ids:
-            if (clock := self._threads.pop(id_).clock) is not None:
-                os.close(clock)
+    def _earn(self, id_: int) -> float:
+        """Returns the CPU time that it has used since the last look."""
+        thread, used = self._threads[id_], self._clocks.of_thread(id_)
+        if used is None:
+            del self._threads[id_]
+            self._active.discard(id_)
+            return 0
+        gain, thread.used = max(used - thread.used, 0), used
+        if gain:
+            thread.credit += gain / PERIOD
+            thread.last_ran = self._looked
+            self._active.add(id_)
+        elif self._looked - thread.last_ran > _ACTIVE:
+            self._active.discard(id_)
+        return gain

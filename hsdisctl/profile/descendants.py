@@ -7,7 +7,6 @@ from contextlib import suppress
 import psutil
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.profile.sampler import threads_of
 from hsdisctl.sources.live.memory import ExitedError, NoSuchProcessError, TornError
 from hsdisctl.sources.live.running import is_java, open_vm
 from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError
@@ -28,7 +27,7 @@ class Descendants:
             return
         self._find_children()
         # Until it runs its program, a JVM's child looks like that JVM with a single thread.
-        for pid in [each for each in self._family - self._jvms if len(threads_of(each)) > 1]:
+        for pid in list(filter(_has_threads, self._family - self._jvms)):
             if vm := _vm_if_ready(pid):
                 self._jvms.add(pid)
                 yield vm
@@ -46,6 +45,12 @@ class Descendants:
         self._seen = present
         self._family &= present
         self._jvms &= present
+
+
+def _has_threads(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return psutil.Process(pid).num_threads() > 1
+    return False
 
 
 def _vm_if_ready(pid: int) -> HotSpotVm | None:

@@ -19,6 +19,9 @@ from hsdisctl.profile.sampler import SamplerName
 ENOUGH_SAMPLES = 400
 """With these, a share is within five points of the truth 19 times out of 20."""
 
+_LEAST_CPU_TIME = 0.5
+"""Seconds. The system tells its own time from the program's only roughly."""
+
 StopReason = Literal["done", "interrupted", "exited"]
 
 
@@ -35,6 +38,29 @@ class ProfileRequest(Struct, frozen=True):
     syntax: Syntax = "att"
 
 
+class CpuTime(Struct, frozen=True):
+    """In seconds, over nearly all of the sampling."""
+
+    total: float = 0
+    """By the system's account of the process."""
+    out_of_sight: float = 0
+    """In the kernel, if the sampler is blind there."""
+    sampled: float = 0
+    """What the samples stand for."""
+
+    @property
+    def kernel_share(self) -> float:
+        return self._share(self.out_of_sight)
+
+    @property
+    def missing_share(self) -> float:
+        """What the sampler should have seen, and did not."""
+        return self._share(max(self.total - self.out_of_sight - self.sampled, 0))
+
+    def _share(self, seconds: float) -> float:
+        return seconds / self.total if self.total > _LEAST_CPU_TIME else 0
+
+
 class Profile(Struct, frozen=True, dict=True):
     """Samples, and how they were taken. `methods` and `others` add up to all of them."""
 
@@ -46,10 +72,13 @@ class Profile(Struct, frozen=True, dict=True):
     analysed: int
     ending: StopReason = "done"
     lost: int = 0
-    unsampled_share: float = 0
-    """The share of the JVM's CPU time that was in the kernel, where the sampler is blind."""
+    cpu_time: CpuTime = CpuTime()
     notes: tuple[str, ...] = ()
     source_file: Path | None = None
+    walked: int | None = None
+    """The samples that were looked at, if one may stand for several."""
+    effective_count: float | None = None
+    """The number of plain samples that would be as exact, if that is not their total."""
 
     @cached_property
     def methods(self) -> list[HotMethod]:
@@ -71,12 +100,21 @@ class Profile(Struct, frozen=True, dict=True):
 
     @property
     def has_too_few(self) -> bool:
-        return self.samples.total < ENOUGH_SAMPLES
+        return self._count < ENOUGH_SAMPLES
 
     @property
     def margin(self) -> float:
         """How far chance may put a share off, 19 times out of 20."""
-        return min(1 / sqrt(self.samples.total or 1), 1)
+        return min(1 / sqrt(self._count or 1), 1)
+
+    @property
+    def cut_share(self) -> float:
+        """Of the samples, those whose outer callers are not known."""
+        return self.share(sum(each.weight for each in self.samples.stacks if each.is_cut))
+
+    @property
+    def _count(self) -> float:
+        return self.effective_count or self.samples.total
 
     def share(self, weight: Weight) -> float:
         return weight / (self.samples.total or 1)

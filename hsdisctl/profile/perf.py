@@ -1,123 +1,68 @@
 """Sampling by the kernel's CPU-time timer, through perf_event_open. No thread is stopped."""
 
-import ctypes
 import errno
-import fcntl
 import mmap
-import operator
 import os
-import platform
-import struct
+import random
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-import psutil
-
-from hsdisctl.profile.sampler import Sample, Sampler, threads_of
+from hsdisctl.profile import perf_events
+from hsdisctl.profile.linux_threads import threads_of
+from hsdisctl.profile.perf_events import LockedMemoryError, Ring, open_event
+from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler, thinned
 
 _PERIOD = 2_003_000
 """Nanoseconds. A round number would keep step with the program's own timers.
 
-In a virtual machine a sample takes some 14 microseconds from the thread, which is 0.7% of this.
+In a virtual machine a sample takes some 20 microseconds from the thread, which is 1% of this.
 """
-_SYSTEM_CALLS = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "ppc64le": 319}
-_SET_OUTPUT = 0x20002405 if platform.machine() == "ppc64le" else 0x2405
+_SHORT_PERIOD = _PERIOD // 8
+"""A new thread's first sample comes after a whole period, so one that ends sooner gives none."""
+_SHORT_COPY = 16 << 10
+_MANY_NEW_THREADS = 12
+"""In one window. They lose half a period each, which is 5% of a CPU."""
+_WINDOW = 0.25
 
-_SOFTWARE, _CPU_CLOCK = 1, 0
-_ADDRESS_THREAD_AND_EVENT = 0x1 | 0x2 | 0x40
-_INHERIT, _NO_KERNEL, _NO_HYPERVISOR = 1 << 1, 1 << 5, 1 << 6
-_ATTRIBUTES = struct.pack(
-    "IIQQQQQ16x",
-    _SOFTWARE,
-    64,
-    _CPU_CLOCK,
-    _PERIOD,
-    _ADDRESS_THREAD_AND_EVENT,
-    0,
-    _INHERIT | _NO_KERNEL | _NO_HYPERVISOR,
-)
-_CLOSE_ON_EXEC = 8
-
-_RING_BYTES = max(128 << 10, mmap.PAGESIZE)
-_HEAD, _TAIL = 1024 // 8, 1032 // 8
-_RECORD = struct.Struct("I2xH")
-_SAMPLE, _LOSS = 9, 2
-_SAMPLE_FIELDS = struct.Struct("8xQIIQ")
-_LOSS_FIELDS = struct.Struct("16xQ")
+_LARGEST_RING, _SMALLEST_RING, _ALL_RINGS = 8 << 20, max(128 << 10, mmap.PAGESIZE), 32 << 20
+_FEWEST_IN_RING = 16
+_LONGEST_PAUSE = 0.025
 _ROUNDS = 5
-_LEAST_CPU_TIME = 0.5
-"""Seconds. The kernel tells its own time from the program's only roughly."""
-_REFRESH_PERIOD = 0.5
-
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-class _Ring:
-    """Where the kernel puts the samples of one CPU."""
-
-    def __init__(self, event: int) -> None:
-        self.event = event
-        self.event_of: dict[int, int] = {}
-        """By thread. One that started while events were being opened may have two."""
-        self._memory = mmap.mmap(event, mmap.PAGESIZE + _RING_BYTES)
-        self._control = memoryview(self._memory).cast("Q")
-
-    def records(self) -> Iterator[tuple[int, bytes]]:
-        head, tail = self._control[_HEAD], self._control[_TAIL]
-        start = mmap.PAGESIZE + tail % _RING_BYTES
-        content = self._memory[start : start + head - tail]
-        content += self._memory[mmap.PAGESIZE : mmap.PAGESIZE + head - tail - len(content)]
-        self._control[_TAIL] = head
-        offset = 0
-        while offset < len(content):
-            kind, size = _RECORD.unpack_from(content, offset)
-            yield kind, content[offset : offset + size]
-            offset += size or len(content)
-
-    def close(self) -> None:
-        self._control.release()
-        self._memory.close()
 
 
 class PerfSampler(Sampler):
-    """Raises OSError where the kernel refuses.
-
-    An event covers one thread on one CPU, and the threads that it starts.
-    """
+    """Raises OSError where the kernel refuses."""
 
     name = "perf"
-    pause = 0.025
+    period = _PERIOD / 1e9
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
+        self._cpus = os.sysconf("SC_NPROCESSORS_CONF")
         self._events: list[int] = []
-        self._rings: dict[int, _Ring] = {}
-        self._refresh_due = time.monotonic() + _REFRESH_PERIOD
-        self._cpu_time_before = _cpu_time(pid)
-        covered: set[int] = set()
-        try:
-            for _ in range(_ROUNDS):  # a thread that was not covered yet may have started another
-                for thread in (new := threads_of(pid) - covered):
-                    with suppress(ProcessLookupError):
-                        self._open_events(thread)
-                covered |= new
-        except OSError:
-            self.close()
-            raise
+        self._rings: dict[int, Ring] = {}
+        self._event_of: dict[tuple[Ring, int], int] = {}
+        """By thread. One that started while events were being opened may have two."""
+        self._started_by: Counter[int] = Counter()
+        self._ended = 0
+        self._prolific: set[int] = set()
+        """Threads that start many others. They all take the short period from them."""
+        self._window_end = time.monotonic() + _WINDOW
+        self._ring_size = _LARGEST_RING
+        while self._ring_size * self._cpus > _ALL_RINGS and self._ring_size > 4 * _SMALLEST_RING:
+            self._ring_size //= 2
+        self._open()
 
-    def take(self) -> list[Sample]:
-        samples = []
+    def take(self, most: int) -> list[Sample]:
+        found = [(ring, place) for ring in self._rings.values() for place in self._samples_in(ring)]
+        kept, weight = thinned(found, most)
+        samples = [ring.sample(place, weight) for ring, place in kept]
         for ring in self._rings.values():
-            for kind, record in ring.records():
-                if kind == _SAMPLE:
-                    address, pid, thread, event = _SAMPLE_FIELDS.unpack(record)
-                    if pid == self._pid and ring.event_of.setdefault(thread, event) == event:
-                        samples.append((thread, address))
-                elif kind == _LOSS:
-                    self.lost += _LOSS_FIELDS.unpack_from(record)[0]
-        if time.monotonic() > self._refresh_due:
-            self._refresh()
+            ring.release()
+        if time.monotonic() > self._window_end:
+            self._end_window()
         return samples
 
     def close(self) -> None:
@@ -126,44 +71,82 @@ class PerfSampler(Sampler):
         while self._events:
             os.close(self._events.pop())
 
-    def _refresh(self) -> None:
-        self._refresh_due = time.monotonic() + _REFRESH_PERIOD
-        for ring in self._rings.values():
-            ring.event_of.clear()  # thread ids are reused
-        user, kernel = map(operator.sub, _cpu_time(self._pid), self._cpu_time_before)
-        if user + kernel > _LEAST_CPU_TIME:
-            self.unsampled_share = kernel / (user + kernel)
+    def _samples_in(self, ring: Ring) -> Iterator[int]:
+        for kind, place in ring.records():
+            if kind == perf_events.SAMPLE:
+                _, pid, thread, event, period = ring.unpack(perf_events.SAMPLE_FIELDS, place)
+                is_ours = (
+                    pid == self._pid and self._event_of.setdefault((ring, thread), event) == event
+                )
+                if is_ours and random.random() * _PERIOD < period:
+                    yield place
+            elif kind == perf_events.LOSS:
+                self.lost += ring.unpack(perf_events.LOSS_FIELDS, place)[0]
+            elif kind == perf_events.NEW_THREAD:
+                pid, parent = ring.unpack(perf_events.NEW_THREAD_FIELDS, place)
+                self._started_by[parent] += pid == self._pid
+            elif kind == perf_events.ENDED_THREAD:
+                self._ended += 1
 
-    def _open_events(self, thread: int) -> None:
-        """On every CPU, since a thread may yet pin itself to one that it does not have now."""
-        for cpu in range(os.sysconf("SC_NPROCESSORS_CONF")):
+    def _end_window(self) -> None:
+        self._window_end = time.monotonic() + _WINDOW
+        self._event_of.clear()  # thread ids are reused
+        prolific = {x for x, count in self._started_by.items() if count >= _MANY_NEW_THREADS}
+        has_churn = self._ended >= _MANY_NEW_THREADS  # and not a pool that is filling up
+        self._started_by.clear()
+        self._ended = 0
+        if has_churn and not prolific <= self._prolific:
+            self._prolific |= prolific
+            self.close()
+            self._open()
+            self.notes = (
+                "The program starts many short threads. They were sampled eight times as often,"
+                " which slows them by up to a tenth, and each counts for its own time.",
+            )
+
+    def _open(self) -> None:
+        """With rings as large as the limit on locked memory allows."""
+        while True:
             try:
-                self._events.append(event := _open_event(thread, cpu))
+                self._cover_threads()
+                break
             except OSError as error:
-                if error.errno == errno.ENODEV:  # it is offline
+                self.close()
+                if not isinstance(error, LockedMemoryError) or self._ring_size <= _SMALLEST_RING:
+                    raise
+                self._ring_size //= 2
+        fills_in = self.period * self._ring_size / self._copy_size
+        if self._prolific:
+            fills_in = min(fills_in, _SHORT_PERIOD / 1e9 * self._ring_size / _SHORT_COPY)
+        self.pause = min(fills_in / 4, _LONGEST_PAUSE)
+
+    @property
+    def _copy_size(self) -> int:
+        """Each sample takes this much of a ring, however little the stack holds."""
+        return min(DEEPEST_COPY, self._ring_size // _FEWEST_IN_RING)
+
+    def _cover_threads(self) -> None:
+        covered: set[int] = set()
+        for _ in range(_ROUNDS):  # a thread that was not covered yet may have started another
+            for thread in (new := threads_of(self._pid) - covered):
+                with suppress(ProcessLookupError):
+                    self._cover(thread)
+            covered |= new
+
+    def _cover(self, thread: int) -> None:
+        """On every CPU, since a thread may yet pin itself to one that it does not have now."""
+        period, copy_size = _PERIOD, self._copy_size
+        if thread in self._prolific:
+            period, copy_size = _SHORT_PERIOD, min(_SHORT_COPY, copy_size)
+        for cpu in range(self._cpus):
+            try:
+                self._events.append(event := open_event(thread, cpu, period, copy_size))
+            except OSError as error:
+                # The CPU is offline. A sandbox that has no perf says so of every one.
+                if error.errno == errno.ENODEV and (self._rings or cpu < self._cpus - 1):
                     continue
                 raise
             if cpu in self._rings:
-                fcntl.ioctl(event, _SET_OUTPUT, self._rings[cpu].event)
+                self._rings[cpu].share_with(event)
             else:
-                self._rings[cpu] = _Ring(event)
-
-
-def _cpu_time(pid: int) -> tuple[float, float]:
-    """In the program and in the kernel."""
-    with suppress(psutil.Error):
-        times = psutil.Process(pid).cpu_times()
-        return times.user, times.system
-    return 0, 0
-
-
-def _open_event(thread: int, cpu: int) -> int:
-    if platform.machine() not in _SYSTEM_CALLS:
-        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
-    number, *rest = map(
-        ctypes.c_long, (_SYSTEM_CALLS[platform.machine()], thread, cpu, -1, _CLOSE_ON_EXEC)
-    )
-    event: int = _libc.syscall(number, ctypes.create_string_buffer(_ATTRIBUTES), *rest)
-    if event < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return event
+                self._rings[cpu] = Ring(event, self._ring_size)

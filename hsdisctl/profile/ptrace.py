@@ -7,84 +7,124 @@ the signals that HotSpot uses all the time. If hsdisctl dies, the kernel lets th
 import ctypes
 import os
 import platform
-import random
-import time
-from contextlib import suppress
+import signal
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-import psutil
-
-from hsdisctl.profile.busy import BusyThreads
-from hsdisctl.profile.sampler import Sample, Sampler, threads_of
-
-_PERIOD = 0.005
-_BUSIEST = 0.03
-"""The share of one CPU that looking for busy threads may take. With many, it samples less."""
+from hsdisctl.profile.busy import PERIOD, BusyThreads
+from hsdisctl.profile.linux_threads import LinuxClocks
+from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler
+from hsdisctl.sources.live.stacks import registers
 
 _SEIZE, _INTERRUPT, _GET_REGISTERS, _DETACH = 0x4206, 0x4207, 0x4204, 17
 _GENERAL_REGISTERS = 1
-_PROGRAM_COUNTERS = {"x86_64": 16, "aarch64": 32, "ppc64le": 32, "riscv64": 0}
 _THREADS_TOO, _ONLY_THIS_THREADS = 0x40000000, 0x20000000
 # The stop is only looked at. So if we die, a signal that it holds is still delivered.
 _PEEK = os.WSTOPPED | os.WEXITED | os.WNOWAIT | _THREADS_TOO | _ONLY_THIS_THREADS
+_LONGEST_HOLD = 10_000_000
+"""Nanoseconds."""
 
-_ptrace = ctypes.CDLL(None, use_errno=True).ptrace
+_libc = ctypes.CDLL(None, use_errno=True)
+_ptrace = _libc.ptrace
 _ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
+_timers = ctypes.CDLL("librt.so.1")
+_Span = ctypes.c_size_t * 2
+
+
+class _Watchdog:
+    """Has the kernel wake hsdisctl if that is stopped while it holds a thread of the JVM."""
+
+    def __init__(self) -> None:
+        self._timer = ctypes.c_void_p()
+        event = struct.pack("8xi52x", signal.SIGCONT)
+        self._exists = not _timers.timer_create(1, event, ctypes.byref(self._timer))
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        self._repeat_every(_LONGEST_HOLD)
+        try:
+            yield
+        finally:
+            self._repeat_every(0)
+
+    def close(self) -> None:
+        if self._exists:
+            self._exists = False
+            _timers.timer_delete(self._timer)
+
+    def _repeat_every(self, nanoseconds: int) -> None:
+        if self._exists:
+            times = struct.pack("4q", 0, nanoseconds, 0, nanoseconds)
+            _timers.timer_settime(self._timer, 0, times, None)
 
 
 class PtraceSampler(Sampler):
     """Raises PermissionError where the kernel refuses. Its thread must have started no program."""
 
     name = "ptrace"
-    pause = _PERIOD
+    period = pause = PERIOD
+    counts_kernel = True
 
     def __init__(self, pid: int) -> None:
-        self._registers = (ctypes.c_uint64 * 64)()
-        self._program_counter = _PROGRAM_COUNTERS[platform.machine()]
-        # Whoever waits for our own child would take a stop of its first thread for its end.
-        spared = set()
-        with suppress(psutil.Error):
-            spared = {pid} if psutil.Process(pid).ppid() == os.getpid() else set()
-        self._threads = BusyThreads(pid, spared)
-        trial = next(filter(_seize, sorted(threads_of(pid) - spared)), None)
+        self._pid = pid
+        self._buffer = ctypes.create_string_buffer(DEEPEST_COPY)
+        self._clocks = LinuxClocks(pid)
+        self._threads = BusyThreads(self._clocks)
+        self._watchdog = _Watchdog()
+        with self._watchdog.watching():
+            if trial := next(filter(_seize, sorted(self._clocks.ids(), reverse=True)), None):
+                self._sample({trial: 0})
         if not trial:
             self.close()
             raise PermissionError
-        self._sample({trial})
 
-    def take(self) -> list[Sample]:
-        started = time.thread_time()
-        due = self._threads.due()
-        period = max(_PERIOD, (time.thread_time() - started) / _BUSIEST)
-        self.pause = period * random.uniform(0.5, 1.5)  # so as not to keep step with the program
-        return self._sample(set(filter(_seize, due)))
+    def take(self, most: int) -> list[Sample]:
+        due = self._threads.due(most)
+        self.pause = self._threads.pause
+        if not due:
+            return []
+        with self._watchdog.watching():
+            samples = self._sample({thread: due[thread] for thread in filter(_seize, due)})
+        for each in samples:
+            self._threads.pay(each.thread, each.weight)
+        return samples
 
     def close(self) -> None:
-        self._threads.close()
+        self._watchdog.close()
 
-    def _sample(self, traced: set[int]) -> list[Sample]:
+    def _sample(self, traced: dict[int, int]) -> list[Sample]:
+        """`traced` has the weight of each thread's sample."""
         for thread in traced:
             _ptrace(_INTERRUPT, thread, None, None)
         samples = []
-        while traced:
-            event = os.waitid(os.P_ALL, 0, _PEEK)
-            assert event is not None
-            thread = event.si_pid
-            if event.si_code != os.CLD_TRAPPED:
-                os.waitpid(thread, _THREADS_TOO)  # it has ended, and its tracer must say so
-                traced.discard(thread)
-                continue
-            if (address := self._address_of(thread)) and self._threads.accept(thread):
-                samples.append((thread, address))
-            signal = 0 if event.si_status >> 8 else event.si_status
-            if _ptrace(_DETACH, thread, None, signal) == 0:  # else it was killed meanwhile
-                traced.discard(thread)
+        with suppress(ChildProcessError):  # the JVM was our child, and has been waited for
+            while traced:
+                event = os.waitid(os.P_ALL, 0, _PEEK)
+                assert event is not None
+                thread = event.si_pid
+                if event.si_code != os.CLD_TRAPPED:
+                    if thread != self._pid:  # whose exit status may be for another of our threads
+                        os.waitpid(thread, _THREADS_TOO)  # it has ended, and its tracer must say so
+                    del traced[thread]
+                    continue
+                sample = self._read(thread, traced[thread])
+                if sample and self._clocks.was_on_cpu(thread):
+                    samples.append(sample)
+                signal = 0 if event.si_status >> 8 else event.si_status
+                if _ptrace(_DETACH, thread, None, signal) == 0:  # else it was killed meanwhile
+                    del traced[thread]
         return samples
 
-    def _address_of(self, thread: int) -> int | None:
-        registers = self._registers
-        buffer = (ctypes.c_size_t * 2)(ctypes.addressof(registers), ctypes.sizeof(registers))
-        failed = _ptrace(_GET_REGISTERS, thread, _GENERAL_REGISTERS, buffer)
-        return None if failed else int(registers[self._program_counter])
+    def _read(self, thread: int, weight: int) -> Sample | None:
+        ours = ctypes.addressof(self._buffer), len(self._buffer)
+        if _ptrace(_GET_REGISTERS, thread, _GENERAL_REGISTERS, _Span(*ours)):
+            return None
+        values = registers.of_thread_status(platform.machine(), ctypes.string_at(ours[0], 512))
+        theirs = _Span(values.get("sp", 0), DEEPEST_COPY)
+        one, no_flags = ctypes.c_ulong(1), ctypes.c_ulong(0)
+        size = _libc.process_vm_readv(thread, _Span(*ours), one, theirs, one, no_flags)
+        return Sample(thread, values, ctypes.string_at(ours[0], max(size, 0)), weight)
 
 
 def _seize(thread: int) -> bool:

@@ -1,23 +1,31 @@
 """One JVM while it is being sampled."""
 
-import errno
-import resource
+import math
+import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.profile.attribution import Attribution
-from hsdisctl.profile.model import Profile, ProfileRequest, StopReason
-from hsdisctl.profile.perf import PerfSampler
-from hsdisctl.profile.ptrace import PtraceSampler
-from hsdisctl.profile.sampler import Sampler, SamplerName
-from hsdisctl.sources.live import linux
+from hsdisctl.profile.model import CpuTime, Profile, ProfileRequest, StopReason
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.vm import HotSpotVm
 
-_PARANOID = "kernel.perf_event_paranoid"
-_USUAL_PARANOIA = 2
+if sys.platform == "win32":
+    from hsdisctl.profile.suspend import start_sampler
+else:
+    from hsdisctl.profile.linux_samplers import start_sampler
+
+_WALKING_SHARE = 0.5
+"""The share of one CPU that walking stacks may take. Beyond it, the rate falls."""
+_USUAL_WALKS, _USUAL_SECONDS = 5000, 1.0
+"""They stand in for the cost of a walk until that is known. The first walks are the slowest."""
+_FEWEST_AT_ONCE = 8
+_ACCOUNT_EVERY = 0.25
 
 
 class SampledJvm:
@@ -30,79 +38,81 @@ class SampledJvm:
         self._request = request
         self.attribution = Attribution(Reader(vm), request.syntax)
         try:
-            self.sampler, self._notes = _start_sampler(self.pid, request.sampler)
+            self.sampler = start_sampler(self.pid, request.sampler)
         except HsdisctlError:
             self._require_alive()  # the kernel also refuses a process that is ending
             raise
-        self._started = self._last = time.monotonic()
+        self._started = self._last = self._accounted = time.monotonic()
+        self._seconds_walking = 0.0
+        self._times_at_start = _cpu_times(self.pid)
+        self._cpu_time = CpuTime()
 
     def collect(self) -> None:
         """The samples of a JVM's last moment are dropped: nothing is left to name them by."""
-        samples = self.sampler.take()
-        self._last = time.monotonic()
+        earlier, self._last = self._last, time.monotonic()
+        times = _cpu_times(self.pid) if self._last > self._accounted + _ACCOUNT_EVERY else None
+        samples = self.sampler.take(self._affordable(self._last - earlier))
+        started = time.thread_time()
         try:
             self._require_alive()
-            self.attribution.add(samples)
+            self.attribution.add(samples, self._last - self._started)
         except ExitedError:
             self.has_exited = True
         except TornError:  # the JVM is shutting down
             pass
+        else:
+            if times:
+                self._account(*times)
+        self._seconds_walking += time.thread_time() - started
+
+    def is_alive(self) -> bool:
+        with suppress(ExitedError, TornError):
+            self._require_alive()
+            return True
+        return False
 
     def profile(self, ending: StopReason, notes: Sequence[str] = ()) -> Profile:
+        attribution = self.attribution
         return Profile(
-            self.attribution.samples(),
-            self.attribution.jvm,
+            attribution.samples(),
+            attribution.jvm,
             self.pid,
             self.sampler.name,
             self._last - self._started,
             self._request.analysed,
             ending,
             self.sampler.lost,
-            self.sampler.unsampled_share,
-            (*self._notes, *notes),
+            self._cpu_time,
+            (*self.sampler.notes, *notes),
+            walked=attribution.walked,
+            effective_count=attribution.counts.effective_count,
         )
 
     def close(self) -> None:
         self.sampler.close()
         self._vm.process.close()
 
+    def _affordable(self, seconds: float) -> int:
+        cost = (self._seconds_walking + _USUAL_SECONDS) / (self.attribution.walked + _USUAL_WALKS)
+        return max(math.ceil(_WALKING_SHARE * seconds / cost), _FEWEST_AT_ONCE)
+
+    def _account(self, user: float, kernel: float) -> None:
+        self._accounted = self._last
+        if before := self._times_at_start:
+            user, kernel, sampler = user - before[0], kernel - before[1], self.sampler
+            self._cpu_time = CpuTime(
+                total=user + kernel,
+                out_of_sight=0 if sampler.counts_kernel else kernel,
+                sampled=self.attribution.total * sampler.period,
+            )
+
     def _require_alive(self) -> None:
         self._vm.process.read(self._vm.library.base, 1)
 
 
-def _start_sampler(pid: int, wanted: SamplerName | None) -> tuple[Sampler, tuple[str, ...]]:
-    """With a note for the user if perf was refused, so that ptrace stands in."""
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # files for each thread
-    notes: tuple[str, ...] = ()
-    if wanted != "ptrace":
-        try:
-            return PerfSampler(pid), ()
-        except OSError as error:
-            refused = f"The kernel refused perf_event_open ({_why_not_perf(error)})"
-        if wanted:
-            raise HsdisctlError(
-                f"{refused}.", f"Leave --sampler out, or run it as root: {linux.sudo_command()}"
-            )
-        notes = (f"{refused}, so the samples come from brief thread stops.",)
-    try:
-        return PtraceSampler(pid), notes
-    except PermissionError:
-        raise _cannot_stop(pid) from None
-
-
-def _why_not_perf(error: OSError) -> str:
-    paranoia = linux.setting(_PARANOID) or 0
-    if error.errno == errno.EACCES and paranoia > _USUAL_PARANOIA:
-        return f"{_PARANOID} is {paranoia}"
-    if error.errno == errno.EPERM:
-        return "it is not permitted, as under a container's seccomp filter"
-    return error.strerror or str(error)
-
-
-def _cannot_stop(pid: int) -> HsdisctlError:
-    return HsdisctlError(
-        f"The kernel does not let hsdisctl stop the threads of process {pid}: a debugger holds "
-        "them, or ptrace is forbidden here.",
-        f"Detach the debugger, or run it as root: {linux.sudo_command()}",
-    )
+def _cpu_times(pid: int) -> tuple[float, float] | None:
+    """In the program and in the kernel."""
+    with suppress(psutil.Error):
+        times = psutil.Process(pid).cpu_times()
+        return times.user, times.system
+    return None

@@ -1,34 +1,53 @@
-"""What the two ways of sampling have in common."""
+"""What the ways of sampling have in common."""
 
-import os
+import math
+import random
 from abc import ABC, abstractmethod
-from typing import Literal
+from typing import Literal, TypeVar
 
-SamplerName = Literal["perf", "ptrace"]
+from msgspec import Struct
 
-Sample = tuple[int, int]
-"""A thread's id, and the address that it was at."""
+from hsdisctl.sources.live.stacks.rules import Registers
+
+T = TypeVar("T")
+
+SamplerName = Literal["perf", "ptrace", "suspend"]
+
+DEEPEST_COPY = 63 << 10
+"""Bytes of a stack. perf can copy no more."""
+
+
+class Sample(Struct, frozen=True, gc=False):
+    """It holds the program's values, so it is dropped as soon as its stack has been walked."""
+
+    thread: int
+    registers: Registers
+    stack: bytes = b""
+    weight: int = 1
+    """The periods of CPU time that it stands for."""
 
 
 class Sampler(ABC):
     name: SamplerName
-    lost = 0
-    """Samples that the kernel dropped because they were not taken in time."""
-    unsampled_share = 0.0
-    """The share of the JVM's CPU time that was in the kernel, if this sampler is blind there."""
+    period: float
+    """Seconds of a thread's CPU time from one sample to the next, at the full rate."""
     pause: float
     """Seconds until the next `take` is due."""
+    counts_kernel = False
+    """Whether time in the kernel gives samples."""
+    lost = 0
+    """Samples that the kernel dropped because they were not taken in time."""
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
-    def take(self) -> list[Sample]:
-        """Those since the last call."""
+    def take(self, most: int) -> list[Sample]:
+        """Those since the last call. If there are more than `most`, fewer stand for them all."""
 
     @abstractmethod
     def close(self) -> None: ...
 
 
-def threads_of(pid: int) -> set[int]:
-    try:
-        return set(map(int, os.listdir(f"/proc/{pid}/task")))  # noqa: PTH208 (it is thrice as fast)
-    except (FileNotFoundError, ProcessLookupError):
-        return set()
+def thinned(candidates: list[T], most: int) -> tuple[list[T], int]:
+    """Each has the same chance to stay. With the number that one of those stands for."""
+    step = max(math.ceil(len(candidates) / most), 1)
+    return candidates[random.randrange(step) :: step], step

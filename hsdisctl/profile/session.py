@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.process.user import Ended, attend
+from hsdisctl.process.tree import KILL
+from hsdisctl.process.user import GRACE, Ended, attend
 from hsdisctl.profile.descendants import Descendants
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile, ProfileRequest, StopReason
 from hsdisctl.profile.sampled_jvm import SampledJvm
@@ -29,6 +30,7 @@ FLAGS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 
 _IDLE_PAUSE = 0.01
 _PROGRESS_PAUSE = 0.1
+_USUAL_ENDING = 2
 
 
 class _Sampling:
@@ -37,10 +39,12 @@ class _Sampling:
     def __init__(self, request: ProfileRequest) -> None:
         self.jvms: list[SampledJvm] = []
         self.jvm_count = 0
+        self.has_killed = False
         self.done: Future[None] = Future()
         self.stop = threading.Event()
         self._request = request
         self._begin = 0.0
+        self._thread: threading.Thread | None = None
 
     def start(self, new_jvms: Callable[[], Iterable[HotSpotVm]], ends_with_jvm: bool) -> None:
         def run() -> None:
@@ -52,13 +56,19 @@ class _Sampling:
                 self.done.set_result(None)
 
         self._begin = time.monotonic() + self._request.delay
-        threading.Thread(target=run, daemon=True).start()
+        self._thread = threading.Thread(target=run, daemon=True)
+        self._thread.start()
+
+    def join(self) -> None:
+        """Waits for the callbacks of `done` too."""
+        if self._thread:
+            self._thread.join()
 
     @property
     def progress(self) -> float:
         """From 0 to 1."""
         request = self._request
-        samples = max((each.attribution.total for each in self.jvms), default=0)
+        samples = max((each.attribution.counts.effective_count for each in self.jvms), default=0)
         by_time = (time.monotonic() - self._begin) / request.duration if request.duration else 0
         return max(by_time, samples / request.samples if request.samples else 0, 0)
 
@@ -127,7 +137,7 @@ def of_program(
         command, environment = program.launch(FLAGS)
 
         def follow(pid: int) -> None:
-            sampling.done.add_done_callback(lambda _: _end(pid, sampling))
+            sampling.done.add_done_callback(lambda _: _end(pid, sampling, on_output))
             sampling.start(Descendants(pid).new_jvms, ends_with_jvm=False)
 
         try:
@@ -135,17 +145,43 @@ def of_program(
         finally:
             is_complete = sampling.done.done()
             sampling.stop.set()
+        sampling.join()
         sampling.done.result()
         profile = _busiest(sampling, ended, is_complete, request)
     return replace(profile, source_file=program.source_file)
 
 
-def _end(pid: int, sampling: _Sampling) -> None:
-    """Asks the program to end once the sampling has. A script may not pass the signal on."""
-    if not sampling.stop.is_set():
-        for each in {pid, *(jvm.pid for jvm in sampling.jvms if not jvm.has_exited)}:
-            with suppress(ProcessLookupError):
-                os.kill(each, signal.SIGTERM)
+def _end(pid: int, sampling: _Sampling, on_output: Callable[[bytes], None]) -> None:
+    """Ends the program once the sampling has. A script may not pass a signal on to its JVMs."""
+
+    def remaining() -> set[int]:
+        jvms = {jvm.pid for jvm in sampling.jvms if jvm.is_alive()}
+        return jvms if sampling.stop.is_set() else {pid, *jvms}
+
+    def ends_within(seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while remaining() and time.monotonic() < deadline:
+            time.sleep(_IDLE_PAUSE)
+        return not remaining()
+
+    if sampling.stop.is_set():
+        return
+    for jvm in sampling.jvms:
+        jvm.sampler.close()
+    _send(signal.SIGTERM, remaining())
+    if not ends_within(min(_USUAL_ENDING, GRACE)):
+        on_output(
+            f"hsdisctl: the profile follows when the program ends, in {GRACE} s at most.\n".encode()
+        )
+        if not ends_within(GRACE - _USUAL_ENDING):
+            sampling.has_killed = True
+            _send(KILL, remaining())
+
+
+def _send(number: int, pids: Iterable[int]) -> None:
+    for pid in pids:
+        with suppress(OSError):
+            os.kill(pid, number)
 
 
 def _busiest(
@@ -165,6 +201,8 @@ def _busiest(
             if request.delay
             else "Give it more work. For a JVM that a daemon or a container starts, use --pid.",
         )
+    if sampling.has_killed:
+        notes.append(f"The program did not end within {GRACE} s of being asked to, and was killed.")
     if sampling.jvm_count > 1:
         notes.append(f"The command started {sampling.jvm_count} JVMs. This is the busiest.")
     return jvm.profile(ending, notes)

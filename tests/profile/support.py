@@ -46,8 +46,11 @@ def wait_until(condition, seconds=120):
 
 
 def _has_a_sampler(pid):
+    """perf has events open, and ptrace a timer."""
     try:
         files = [str(each.readlink()) for each in Path(f"/proc/{pid}/fd").iterdir()]
+        return (
+            any("perf_event" in each for each in files) or Path(f"/proc/{pid}/timers").read_text()
+        )
     except FileNotFoundError:
         return False
-    return any("perf_event" in each or "/task/" in each for each in files)

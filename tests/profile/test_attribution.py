@@ -4,6 +4,7 @@ import pytest
 
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.profile.attribution import Attribution
+from hsdisctl.profile.sampler import Sample
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -29,7 +30,7 @@ def attribution_in(jvm):
 
 
 def at(nmethod, count=1, offset=0):
-    return [(THREAD, code_of(nmethod) + offset)] * count
+    return [Sample(THREAD, {"pc": code_of(nmethod) + offset})] * count
 
 
 def counts(attribution):
@@ -65,7 +66,7 @@ def test_inlined_frames_are_claimed_only_if_the_jvm_records_them_all(positions, 
 
 
 def test_time_outside_compiled_code_is_named_by_stub_library_and_thread(jvm):
-    jvm.threads = {2: "GC Thread#0", 3: "C2 CompilerThre", 4: "My GC Thread"}
+    jvm.threads = {2: "GC Thread#0", 3: "C2 CompilerThre", 4: "My GC Thread", 5: "CMS export"}
     wanted = {
         (THREAD, jvm.stub("Interpreter")): ("interpreter", None, None),
         (THREAD, jvm.stub("vtable chunks")): ("stubs", None, "vtable chunks"),
@@ -75,11 +76,12 @@ def test_time_outside_compiled_code_is_named_by_stub_library_and_thread(jvm):
         (THREAD, C_HEAP): ("unknown", None, None),
         (2, LIBRARY): ("collector", None, None),
         (3, LIBC): ("compiler", None, None),
+        (5, LIBC): ("native", "libc.so.6", None),
         (4, LIBRARY): ("jvm", None, None),
     }
-    for sample, name in wanted.items():
+    for (thread, pc), name in wanted.items():
         attribution = attribution_in(jvm)
-        attribution.add([sample] * 2)
+        attribution.add([Sample(thread, {"pc": pc})] * 2)
         found = attribution.samples().innermost()
         assert [((x.activity, x.library, x.function), n) for x, n in found] == [(name, 2)]
 
@@ -96,7 +98,8 @@ def test_samples_where_code_was_just_replaced_get_no_name(jvm):
 
 def test_code_that_is_freed_while_it_is_read_gets_no_name(jvm, monkeypatch):
     address, attribution = jvm.nmethod(1, "App::run"), attribution_in(jvm)
-    monkeypatch.setattr(DebugInfo, "position_after", lambda *_: jvm.free(address))
+    read = DebugInfo.position_after
+    monkeypatch.setattr(DebugInfo, "position_after", lambda *x: jvm.free(address) or read(*x))
     attribution.add(at(address, 3))
     attribution.add(at(address, 2))
     assert counts(attribution) == {"unknown": 5}

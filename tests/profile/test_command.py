@@ -87,7 +87,7 @@ def test_a_jvm_that_ends_just_before_the_sampling_is_no_refusal(machine_jdk, cla
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
         return PtraceSampler(pid)
 
-    monkeypatch.setattr("hsdisctl.profile.sampled_jvm.PtraceSampler", end_it)
+    monkeypatch.setattr("hsdisctl.profile.linux_samplers.PtraceSampler", end_it)
     with java(machine_jdk, classes, "Linger") as jvm, pytest.raises(ExitedError):
         session.of_process(jvm.pid, ProfileRequest(duration=1, sampler="ptrace"))
 

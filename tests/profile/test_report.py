@@ -10,7 +10,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
-from hsdisctl.profile.model import Profile
+from hsdisctl.profile.model import CpuTime, Profile
 from hsdisctl.render.profile import content
 from hsdisctl.render.profile.as_json import as_json
 from hsdisctl.render.text import text_of
@@ -65,10 +65,17 @@ def test_time_that_is_spread_over_small_loops_is_not_outside_them(in_each_loop, 
     [
         (400, {}, None),
         (100, {}, "off by 10 points"),
-        (400, {"lost": 3}, "dropped 3 more"),
+        (400, {"lost": 30}, "dropped 30 more"),
         (400, {"ending": "interrupted"}, "interrupted"),
-        (400, {"unsampled_share": 0.1}, None),
-        (400, {"unsampled_share": 0.3}, "30% of its CPU time in the kernel"),
+        (400, {"cpu_time": CpuTime(10, out_of_sight=1, sampled=8.5)}, None),
+        (400, {"cpu_time": CpuTime(10, out_of_sight=1, sampled=3)}, "miss 60% of the JVM's CPU"),
+        (400, {"walked": 390}, None),
+        (400, {"walked": 100}, "lowered the rate evenly"),
+        (
+            400,
+            {"cpu_time": CpuTime(10, out_of_sight=3, sampled=7)},
+            "30% of its CPU time in the kernel",
+        ),
     ],
 )
 def test_a_note_says_what_weakens_the_shares(weight, change, said):

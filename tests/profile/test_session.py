@@ -6,9 +6,9 @@ import os
 import pytest
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.profile import sampled_jvm, session
+from hsdisctl.profile import linux_samplers, session
 from hsdisctl.profile.model import ProfileRequest
-from hsdisctl.profile.sampler import Sampler
+from hsdisctl.profile.sampler import Sample, Sampler
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.vm import HotSpotVm
 from tests.sources.live.made_up import LIBC, MadeUpJvm
@@ -20,24 +20,26 @@ def profile(monkeypatch):
     jvm = MadeUpJvm()
 
     class Steady(Sampler):
-        pause = batches = 0
+        period = pause = batches = 0
 
         def __init__(self, name, error):
             self.name = name
             if error:
                 raise OSError(error, os.strerror(error))
 
-        def take(self):
+        def take(self, most):
             self.batches += 1
             jvm.has_exited = self.batches > 3
-            return [(1, LIBC)] * 10
+            return [Sample(1, {"pc": LIBC})] * 10
 
         def close(self):
             pass
 
     def run(perf_error=0, ptrace_error=0, **request):
-        monkeypatch.setattr(sampled_jvm, "PerfSampler", lambda _: Steady("perf", perf_error))
-        monkeypatch.setattr(sampled_jvm, "PtraceSampler", lambda _: Steady("ptrace", ptrace_error))
+        monkeypatch.setattr(linux_samplers, "PerfSampler", lambda _: Steady("perf", perf_error))
+        monkeypatch.setattr(
+            linux_samplers, "PtraceSampler", lambda _: Steady("ptrace", ptrace_error)
+        )
         return session.of_process(jvm.pid, ProfileRequest(**request))
 
     monkeypatch.setattr(session, "wait_for_vm", lambda pid: HotSpotVm(jvm))
@@ -59,7 +61,12 @@ def test_sampling_ends_at_the_first_limit(asked, ending, total, profile):
 
 
 @pytest.mark.parametrize(
-    ("error", "said"), [(errno.EACCES, "perf_event_paranoid is 4"), (errno.EPERM, "seccomp")]
+    ("error", "said"),
+    [
+        (errno.EACCES, "perf_event_paranoid is 4"),
+        (errno.EPERM, "seccomp"),
+        (errno.EMFILE, "ulimit -n"),
+    ],
 )
 def test_ptrace_stands_in_for_perf_and_the_reason_is_given(error, said, profile):
     found = profile(perf_error=error, samples=1)

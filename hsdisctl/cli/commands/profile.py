@@ -1,6 +1,6 @@
 import math
-import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +16,7 @@ from hsdisctl.privacy.arguments import USERS_ARGUMENTS, repeated
 from hsdisctl.profile.model import Profile, ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
 from hsdisctl.render.profile import as_json as json_view
-from hsdisctl.render.profile import content, page, report
+from hsdisctl.render.profile import collapsed, content, page, report
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",
@@ -27,6 +27,17 @@ EXAMPLES = (
 _USUAL_DURATION = 10
 _LONGEST = 1_000_000
 _SAMPLING = "Sampling"
+
+
+def _checked_stacks_file(file: Path | None) -> Path | None:
+    """--collapsed takes a value, so it can swallow the name of the program."""
+    if file and file.suffix.lower() in (".java", ".jar", ".class"):
+        raise InputError(
+            f"--collapsed would overwrite {file}.", "Give it a name such as stacks.txt."
+        )
+    if file:
+        options.check_writable(file, "--collapsed")
+    return file
 
 
 def command(
@@ -76,6 +87,17 @@ def command(
     syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=options.VIEW)] = "att",
     source_path: options.SourcePathOption = None,
     html: options.HtmlOption = None,
+    folded: Annotated[
+        Path | None,
+        typer.Option(
+            "--collapsed",
+            metavar="FILE",
+            dir_okay=False,
+            callback=_checked_stacks_file,
+            help="Write the stacks for other flame graph tools.",
+            rich_help_panel=options.VIEW,
+        ),
+    ] = None,
     as_json: output.JsonOption = False,
 ) -> None:
     """Show where a JVM's time goes: by method, by loop and by instruction.
@@ -96,6 +118,8 @@ def command(
     shareable = content.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
     if html:
         output.write_page(html, page.render(profile, sources, shareable))
+    if folded:
+        output.write_page(folded, collapsed.lines(profile.samples))
     if as_json:
         output.print_json(json_view.as_json(profile, shareable))
     else:
@@ -124,9 +148,9 @@ def _check(
         raise InputError("A running JVM has its JDK already.", "Leave --jdk out.")
     if not (0 <= delay < _LONGEST and (duration is None or 0 < duration < math.inf)):
         raise InputError("--duration and --delay take a positive time.", "Give it in seconds.")
-    if sys.platform != "linux":
+    if sys.platform not in ("linux", "win32"):
         raise InputError(
-            "profile works only on Linux, where a JVM can be sampled with no risk to it.",
+            "profile works only on Linux and Windows.",
             "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
         )
 
@@ -134,11 +158,10 @@ def _check(
 def _take(
     arguments: list[str], pid: int | None, jdk: str | None, request: ProfileRequest
 ) -> Profile:
-    from hsdisctl.profile import session  # it loads only on Linux
+    from hsdisctl.profile import session  # it loads only on these two systems
 
     progress = StepPrinter()
     if pid is not None:
-        signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # Ctrl-Z could leave a thread stopped
         return session.of_process(pid, request, progress)
     chosen = choose_jdk(jdk or (arguments[0] if is_java(arguments[0]) else None), progress)
     if sys.stderr.isatty():

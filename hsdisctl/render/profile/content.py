@@ -23,7 +23,7 @@ from hsdisctl.sources.live.symbols import demangled
 Table = tuple[list[str], list[list[Fragment]]]
 
 LEAST_SHOWN = 0.005
-_MUCH = 0.2
+_MUCH, _NOTICEABLE = 0.2, 0.05
 _MOST_ROWS = 15
 _MOST_NAMES = 2
 _LONGEST_NAME = 44
@@ -64,13 +64,7 @@ def notes(profile: Profile) -> Iterator[str]:
     yield from profile.notes
     if profile.ending == "interrupted":
         yield "The sampling was interrupted. This is what it had by then."
-    if profile.lost:
-        yield f"The kernel dropped {profile.lost:,} more samples, which hsdisctl was late for."
-    if profile.unsampled_share > _MUCH:
-        yield (
-            f"The JVM spent {profile.unsampled_share:.0%} of its CPU time in the kernel, and the"
-            " shares leave that out. --sampler ptrace counts it under the library that called it."
-        )
+    yield from _gaps(profile)
     interpreted = sum(each.weight for each in profile.others if each.activity == "interpreter")
     if profile.share(interpreted) > _MUCH and not profile.has_too_few:
         yield (
@@ -82,6 +76,34 @@ def notes(profile: Profile) -> Iterator[str]:
             "This JVM records source lines only for calls and safepoints, so inlined methods count"
             " as their callers. To see them, start it with -XX:+UnlockDiagnosticVMOptions"
             " -XX:+DebugNonSafepoints."
+        )
+
+
+def _gaps(profile: Profile) -> Iterator[str]:
+    """What the samples leave out."""
+    cpu_time, total = profile.cpu_time, profile.samples.total
+    if profile.walked and profile.share(profile.walked) < 1 - _MUCH:
+        yield (
+            f"There was more to sample than hsdisctl could follow, so it lowered the rate evenly:"
+            f" {profile.walked:,} stacks stand for the {total:,} samples."
+        )
+    if profile.share(profile.lost) > _NOTICEABLE:
+        yield f"The kernel dropped {profile.lost:,} more samples, which hsdisctl was late for."
+    if cpu_time.kernel_share > _MUCH:
+        remedy = " --sampler ptrace counts it under the library that called it."
+        yield (
+            f"The JVM spent {cpu_time.kernel_share:.0%} of its CPU time in the kernel, and the"
+            f" shares leave that out.{remedy * (profile.sampler == 'perf')}"
+        )
+    if cpu_time.missing_share > _MUCH / 2:
+        yield (
+            f"The samples miss {cpu_time.missing_share:.0%} of the JVM's CPU time, so some shares"
+            " may be far too low. Threads that run only for a moment are the most easily missed."
+        )
+    if profile.cut_share > _NOTICEABLE and any(x.is_whole for x in profile.samples.stacks):
+        yield (
+            f"{profile.cut_share:.0%} of the stacks are cut, so their outer callers get too small"
+            " a share. Very deep stacks are, and so are those of virtual threads."
         )
 
 

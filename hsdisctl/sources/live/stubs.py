@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from functools import cache, cached_property
 
+from msgspec import Struct
+
 from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.sources.live.heaps import CodeCache, Stub
 from hsdisctl.sources.live.memory import MappedLibrary
@@ -24,6 +26,14 @@ _REWRITTEN = {
     r"return_register_finalizer": "return",
 }
 """The interpreter's own bytecodes, and Java's that they stand for."""
+
+
+class Codelet(Struct, frozen=True):
+    """A piece of the interpreter."""
+
+    code: range
+    description: str
+    bytecode: int
 
 
 class Stubs:
@@ -64,19 +74,25 @@ class Stubs:
     @cached_property
     def bytecodes(self) -> dict[int, str]:
         """Java's name for each bytecode. The interpreter has a named codelet for each."""
+        of_bytecodes = (each for each in self.codelets if 0 <= each.bytecode < 256)
+        return {each.bytecode: _java_bytecode(each.description) for each in of_bytecodes}
+
+    @cached_property
+    def codelets(self) -> list[Codelet]:
+        """In the order of their addresses. The list grows until the JVM first runs Java."""
         tables = self._vm.tables
         queue = tables.reader(*(f"StubQueue::{x}" for x in ("_stub_buffer", "_queue_end")))
         fields = ("_size", "_description", "_bytecode")
         read = tables.reader(*(f"InterpreterCodelet::{name}" for name in fields))
         address, length = queue(tables.get("AbstractInterpreter::_code"))
-        end, names = address + length, {}
+        end, codelets = address + length, []
         for _ in range(_MOST_CODELETS):
             size, description, bytecode = read(address)
-            if 0 <= bytecode < 256:
-                names[bytecode] = _java_bytecode(self._vm.process.string(description))
-            if (address := address + size) >= end:
+            code = range(address, address + size)
+            codelets.append(Codelet(code, self._vm.process.string(description), bytecode))
+            if (address := code.stop) >= end:
                 break
-        return names
+        return codelets
 
     def _function_at(self, address: int) -> str | None:
         below = (each for each in self._libraries if 0 <= address - each.base < _LARGEST_LIBRARY)

@@ -23,10 +23,12 @@ CLASSES = {
     " _entry_bci:int _state:signed_char _entry_point _verified_entry_point _deopt_handler_begin"
     " _scopes_data_begin _stub_offset:int _exception_offset:int _metadata_offset:int"
     " _scopes_pcs_offset:int _dependencies_offset:int _nul_chk_table_offset:int"
+    " _frame_size:int _frame_complete_offset:int _orig_pc_offset:int _osr_entry_point"
     " _nmethod_end_offset:int",
     "PcDesc": "_pc_offset:int _scope_decode_offset:int _flags:int",
     "Method": "_vtable _constMethod",
-    "ConstMethod": "_constants _name_index:u2 _signature_index:u2",
+    "ConstMethod": "_constants _name_index:u2 _signature_index:u2 _constMethod_size:int"
+    " _code_size:u2 _flags:u2",
     "ConstantPool": "_pool_holder",
     "Klass": "_name",
     "Symbol": "_length:u2 _body:bool",
@@ -133,6 +135,7 @@ class MadeUpJvm(MadeUpMemory):
             "JVMFlag::numFlags": len(table),
             "PerfMemory::_start": start,
             "PerfMemory::_top": start + len(counters),
+            "StubRoutines::_call_stub_return_address": 1,
             "CodeCache::_heaps": self._code_heaps(),
         }
         self.statics = {name: self.allocate(words(value)) for name, value in statics.items()}
@@ -146,7 +149,9 @@ class MadeUpJvm(MadeUpMemory):
         holder, name = qualified.split("::")
         klass = self.allocate(packed("Klass", name=self._symbol(holder.replace(".", "/"))))
         pool = self.allocate(words(klass, self._symbol(name), self._symbol("()V")))
-        const_method = self.allocate(packed("ConstMethod", constants=pool, signature_index=1))
+        const_method = self.allocate(
+            packed("ConstMethod", constants=pool, signature_index=1, constMethod_size=3)
+        )
         return self.allocate(packed("Method", vtable=1, constMethod=const_method))
 
     def stub(self, name, size=256):

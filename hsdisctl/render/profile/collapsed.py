@@ -1,0 +1,34 @@
+"""A profile's stacks in the folded format that flame graph tools read: `outer;inner COUNT`."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
+from hsdisctl.sources.live.symbols import demangled
+
+CUT = "[cut]"
+"""Stands for the callers that are not known."""
+_ROOTS = {"collector": "[garbage collector]", "compiler": "[JIT compilers]"}
+_BREAKS_FORMAT = re.compile(r"[;\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def lines(samples: Samples) -> Iterator[str]:
+    folded = cache(_folded)
+
+    def path(stack: SampledStack) -> str:
+        return ";".join([CUT] * stack.is_cut + [folded(x) for x in reversed(stack.activations)])
+
+    weights = totals((path(each), each.weight) for each in samples.stacks)
+    return (f"{frames} {weight}\n" for frames, weight in sorted(weights.items()))
+
+
+def _folded(activation: Activation) -> str:
+    names = [f"{each.method.holder}.{each.method.name}" for each in reversed(activation.frames)]
+    if not names:
+        function = activation.function and demangled(activation.function)
+        name = (function or "").partition("(")[0].strip() or function
+        names = [name or f"[{activation.library or activation.activity}]"]
+    if activation.activity in _ROOTS:
+        names = [_ROOTS[activation.activity], *names[: bool(activation.function)]]
+    return ";".join(_BREAKS_FORMAT.sub("_", name) for name in names)

@@ -1,0 +1,154 @@
+"""The compiled methods in a JVM's frames, kept from one walk to the next."""
+
+from bisect import bisect_left, bisect_right, insort
+from functools import lru_cache
+from operator import attrgetter
+
+from hsdisctl.model.java.names import short_name
+from hsdisctl.model.samples import Activation
+from hsdisctl.model.stack import Frame
+from hsdisctl.sources.live.debuginfo import DebugInfo, Position
+from hsdisctl.sources.live.heaps import Nmethod, Stub
+from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.stacks.methods import NO_BCI, LoadedMethods
+from hsdisctl.sources.live.stacks.rules import UnwindRule
+
+_MOST_NMETHODS = 5000
+_FRAME_FIELDS = ("_frame_size", "_frame_complete_offset", "_orig_pc_offset", "_osr_entry_point")
+_LONGEST_PROLOGUE = 64
+_rule_of_frame = lru_cache(1024)(UnwindRule.of_frame)
+_start_of = attrgetter("span.start")
+
+
+class CompiledCode:
+    """One nmethod. Its methods raise TornError if the JVM has freed it."""
+
+    def __init__(
+        self, nmethod: Nmethod, reader: Reader, methods: LoadedMethods, frame: tuple[int, ...]
+    ) -> None:
+        self.nmethod = nmethod
+        self.span = range(nmethod.address, nmethod.address + nmethod.size)
+        self.info = DebugInfo(reader.vm, nmethod.address)
+        self.checked = 0
+        """The last generation in which the JVM was seen to hold it."""
+        self.is_forgotten = False
+        self.traced: dict[int, tuple[UnwindRule, ...]] = {}
+        """By address, for those where the frame is not simply whole."""
+        words, complete, self.original_pc_offset, osr_entry = frame
+        self._sections = sections = self.info.sections
+        self._entry = osr_entry if nmethod.is_osr else sections.verified_entry
+        self.frame_size = words * WORD
+        self.whole_frame = _rule_of_frame(self.frame_size)
+        self.frame_complete = sections.code + complete if complete > 0 else 0
+        """Where the prologue ends, if the compiler has said."""
+        handlers = (sections.exception_handler, sections.deopt_handler)
+        first_handler = min((each for each in handlers if each >= sections.stubs), default=0)
+        self.call_stubs = range(sections.stubs, first_handler if nmethod.tier else 0)
+        """They run between a call of this method's and its callee."""
+        self._methods = methods
+        self._code_cache = reader.code_cache
+        self._by_scope: dict[int, Activation] = {}
+        if not (compilation := reader.compilation(nmethod, methods.metadata)):
+            raise TornError
+        self._whole = Activation("compiled", compilation)
+        if not nmethod.tier:
+            name = f"wrapper of {short_name(compilation.method)}"
+            stack = (Frame(compilation.method, NO_BCI),)
+            self._whole = Activation("stubs", stack=stack, function=name)
+
+    def has_no_frame_at(self, pc: int) -> bool:
+        is_before_entry = pc <= self._entry and not self.nmethod.is_osr
+        return is_before_entry or not self.frame_size or pc in self.call_stubs
+
+    def may_be_in_prologue(self, pc: int) -> bool:
+        if self.frame_complete > self._entry:
+            return pc < self.frame_complete
+        return 0 <= pc - self._entry < _LONGEST_PROLOGUE
+
+    def is_in_handler(self, pc: int) -> bool:
+        return pc >= self._sections.stubs > self._sections.code
+
+    def is_deopt_handler(self, pc: int) -> bool:
+        """The one for calls of method handles, where there is one, follows the usual one."""
+        first = self._sections.deopt_handler
+        return pc == first or pc > first >= self._sections.stubs
+
+    def position_ending_at(self, address: int) -> Position | None:
+        """Each call of a Java method has one, at its return address."""
+        position = self.info.position_after(address - 1)
+        return position if position and position.end == address else None
+
+    def activation(self, position: Position | None) -> Activation:
+        if not position:
+            return self._whole
+        if position.scope not in self._by_scope:
+            scopes = self.info.stack(position)
+            stack = tuple(self._methods.at(each.method).frame(each.bci) for each in scopes)
+            if not self._code_cache.still_holds(self.nmethod):
+                raise TornError
+            self._by_scope[position.scope] = Activation("compiled", self._whole.compilation, stack)
+        return self._by_scope[position.scope]
+
+
+class KnownCode:
+    def __init__(self, reader: Reader, methods: LoadedMethods) -> None:
+        self._reader = reader
+        self._methods = methods
+        vm = reader.vm
+        self._read_frame = vm.tables.reader(*map(vm.layout.header_field, _FRAME_FIELDS))
+        self._by_address: list[CompiledCode] = []
+        self._just_replaced: list[range] = []
+        self._generation = 1
+
+    def refresh(self) -> None:
+        """Code may have been freed, so each nmethod is checked again before its next use."""
+        self._generation += 1
+        self._just_replaced.clear()
+        if len(self._by_address) > _MOST_NMETHODS:
+            by_last_use = sorted(self._by_address, key=attrgetter("checked"))
+            for each in by_last_use[: _MOST_NMETHODS // 4]:
+                self._forget(each)
+
+    def at(self, address: int) -> CompiledCode | Stub | None:
+        """None too where code has just been replaced: the address may be older than that."""
+        index = bisect_right(self._by_address, address, key=_start_of)
+        known = self._by_address[index - 1] if index else None
+        if known and address in known.span and self.is_current(known):
+            return known
+        blob = self._reader.code_cache.blob_at(address)
+        return self._learn(blob) if isinstance(blob, Nmethod) else blob
+
+    def is_current(self, code: CompiledCode) -> bool:
+        if code.checked == self._generation:
+            return True
+        if code.is_forgotten:
+            return False
+        if self._reader.code_cache.still_holds(code.nmethod):
+            code.checked = self._generation
+            return True
+        self._note_freed(code)
+        return False
+
+    def _learn(self, nmethod: Nmethod) -> CompiledCode | None:
+        start, end = nmethod.address, nmethod.address + nmethod.size
+        first = max(bisect_right(self._by_address, start, key=_start_of) - 1, 0)
+        for earlier in self._by_address[first : bisect_left(self._by_address, end, key=_start_of)]:
+            if earlier.span.stop > start:
+                self._note_freed(earlier)
+        if any(each.start < end and start < each.stop for each in self._just_replaced):
+            return None
+        code = CompiledCode(nmethod, self._reader, self._methods, self._read_frame(start))
+        code.checked = self._generation
+        insort(self._by_address, code, key=_start_of)
+        return code
+
+    def _note_freed(self, code: CompiledCode) -> None:
+        if code.checked >= self._generation - 1:
+            self._just_replaced.append(code.span)
+        self._forget(code)
+
+    def _forget(self, code: CompiledCode) -> None:
+        code.is_forgotten, code.checked = True, 0
+        index = bisect_left(self._by_address, code.span.start, key=_start_of)
+        del self._by_address[index]

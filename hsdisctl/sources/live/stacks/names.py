@@ -1,0 +1,80 @@
+"""Names the code at an address. That needs no stack, and works on every CPU."""
+
+from bisect import bisect_right
+from functools import cache, lru_cache
+
+from hsdisctl.model.samples import UNKNOWN_CODE, Activation
+from hsdisctl.sources.live.heaps import Stub
+from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, library_ranges
+from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.stacks.compiled import CompiledCode, KnownCode
+from hsdisctl.sources.live.stacks.methods import LoadedMethods
+
+UNNAMED = Activation("interpreter")
+"""Only a frame tells which method the interpreter runs."""
+_CALL_STUB = Activation("stubs", function="call stub")
+_MOST_ADDRESSES = 20_000
+
+
+class Libraries:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._ranges: list[tuple[MappedRange, MappedLibrary]] = []
+        self._starts: list[int] = []
+        self._of_function = cache(_native_activation)
+        self._in_library = lru_cache(_MOST_ADDRESSES)(self._name)
+
+    def read(self) -> bool:
+        """Returns whether a library has gone, so that its addresses may now be another's."""
+        earlier = {library for _, library in self._ranges}
+        self._ranges = list(library_ranges(self._reader.vm.process.mappings()))
+        self._starts = [each.start for each, _ in self._ranges]
+        return not earlier <= {library for _, library in self._ranges}
+
+    def at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
+        index = bisect_right(self._starts, address) - 1
+        return self._ranges[index] if index >= 0 and address < self._ranges[index][0].end else None
+
+    def activation(self, address: int) -> Activation:
+        found = self.at(address)
+        return self._in_library(found[1], address) if found else UNKNOWN_CODE
+
+    def _name(self, library: MappedLibrary, address: int) -> Activation:
+        return self._of_function(library, self._reader.stubs.symbols(library).name_at(address))
+
+
+def _native_activation(library: MappedLibrary, function: str | None) -> Activation:
+    if library.is_jvm:
+        return Activation("jvm", function=function)
+    return Activation("native", library=library.name, function=function)
+
+
+class CodeNames:
+    def __init__(self, reader: Reader) -> None:
+        self.libraries = Libraries(reader)
+        self.methods = LoadedMethods(reader.vm)
+        self.compiled = KnownCode(reader, self.methods)
+        # Without this flag, the JVM knows the source of calls and safepoint polls alone.
+        self.has_all_positions = reader.vm.flags.get("DebugNonSafepoints") == "true"
+        self._reader = reader
+        self._of_stub = cache(lambda name: Activation("stubs", function=name))
+
+    def at(self, address: int) -> tuple[Activation, CompiledCode | Stub | None]:
+        """Raises TornError if the JVM frees the code meanwhile."""
+        if address not in self._reader.code_cache:
+            return self.libraries.activation(address), None
+        blob = self.compiled.at(address)
+        if isinstance(blob, CompiledCode):
+            return self.in_compiled(blob, address), blob
+        return self.in_stub(blob, address) if blob else UNKNOWN_CODE, blob
+
+    def in_compiled(self, code: CompiledCode, address: int) -> Activation:
+        if address in code.call_stubs:
+            return _CALL_STUB
+        is_known = self.has_all_positions and code.nmethod.tier
+        return code.activation(code.info.position_after(address) if is_known else None)
+
+    def in_stub(self, stub: Stub, address: int) -> Activation:
+        if stub.name == "Interpreter":
+            return UNNAMED
+        return self._of_stub(self._reader.stubs.routine_at(address, stub) or stub.name)

@@ -1,0 +1,119 @@
+"""What lies at an address of code: its name, and how to get from there to its caller."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+from msgspec import Struct
+
+from hsdisctl.model.samples import UNKNOWN_CODE, Activation
+from hsdisctl.sources.live.heaps import Stub
+from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.stacks.compiled import CompiledCode
+from hsdisctl.sources.live.stacks.conventions import FrameConventions
+from hsdisctl.sources.live.stacks.generated import GeneratedFrames
+from hsdisctl.sources.live.stacks.interpreter import Interpreter
+from hsdisctl.sources.live.stacks.names import UNNAMED, CodeNames
+from hsdisctl.sources.live.stacks.native import NativeFrames
+from hsdisctl.sources.live.stacks.rules import Registers, StackCopy, UnwindRule
+from hsdisctl.sources.live.stacks.tracing import Tracer
+
+_MOST_SITES = 50_000
+
+
+class ReturnSite(Struct, frozen=True, gc=False):
+    """The place just after a call."""
+
+    kind: Literal["compiled", "deoptimised", "interpreted", "entry", "other"]
+    """An entry is where the JVM's own code has called Java. Only `other` needs `rules`."""
+    activation: Activation = UNKNOWN_CODE
+    code: CompiledCode | None = None
+    rules: tuple[UnwindRule, ...] = ()
+    calls_java: bool = True
+
+
+_INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
+
+
+class Sites:
+    def __init__(self, reader: Reader, names: CodeNames, cpu: FrameConventions) -> None:
+        tracer = Tracer(reader.vm, cpu)
+        self.interpreter = Interpreter(reader.stubs, names.methods, cpu, tracer)
+        self._reader = reader
+        self._names = names
+        self._generated = GeneratedFrames(reader.vm, cpu, tracer)
+        self._native = NativeFrames(reader, names.libraries, cpu, tracer)
+        self._sites: dict[int, ReturnSite] = {}
+        self._entry = reader.vm.tables.get("StubRoutines::_call_stub_return_address")
+
+    def refresh(self, has_lost_library: bool) -> None:
+        if has_lost_library or len(self._sites) > _MOST_SITES:
+            self._sites.clear()
+
+    def innermost(
+        self, registers: Registers, stack: StackCopy
+    ) -> tuple[Activation, CompiledCode | None, Iterable[UnwindRule]]:
+        """For a thread that was interrupted, which may be at any instruction."""
+        pc = registers["pc"]
+        activation, blob = self._names.at(pc)
+        if isinstance(blob, CompiledCode):
+            return activation, blob, self._generated.innermost_rules(blob, pc)
+        if activation is UNNAMED:
+            activation, rule = self.interpreter.innermost(registers, stack)
+        elif blob:
+            return activation, None, self._generated.stub_exit(blob, pc)
+        else:
+            rule = self._native.innermost_rule(pc)
+        return activation, None, [rule] if rule else []
+
+    def returning_to(self, pc: int) -> ReturnSite | None:
+        """None if no call can return there."""
+        site = self._sites.get(pc)
+        if site and (not site.code or self._names.compiled.is_current(site.code)):
+            return site
+        with suppress(TornError):
+            if site := self._read(pc):
+                self._sites[pc] = site
+                return site
+        return None
+
+    def _read(self, pc: int) -> ReturnSite | None:
+        if pc == self._entry:
+            return _ENTRY
+        if pc not in self._reader.code_cache:
+            return self._in_library(pc)
+        blob = self._names.compiled.at(pc)
+        if isinstance(blob, CompiledCode):
+            return self._in_compiled(blob, pc)
+        return self._in_stub(blob, pc) if blob else None
+
+    def _in_compiled(self, code: CompiledCode, pc: int) -> ReturnSite | None:
+        if not code.nmethod.tier:
+            return ReturnSite("compiled", code.activation(None), code)
+        if code.is_deopt_handler(pc):
+            return ReturnSite("deoptimised", code=code)
+        if position := code.position_ending_at(pc):
+            return ReturnSite("compiled", code.activation(position), code)
+        if rules := self._generated.leaf_call_rules(code, pc):
+            activation = self._names.in_compiled(code, pc - 1)
+            return ReturnSite("other", activation, code, rules, calls_java=False)
+        return None
+
+    def _in_stub(self, stub: Stub, pc: int) -> ReturnSite:
+        activation = self._names.in_stub(stub, pc - 1)
+        if activation is not UNNAMED:
+            rules = tuple(self._generated.stub_call_rules(stub, pc))
+            is_upcall = "upcall" in stub.name.lower()
+            return ReturnSite("other", activation, rules=rules, calls_java=is_upcall)
+        if rule := self.interpreter.rule_without_frame(pc):
+            return ReturnSite("other", activation, rules=(rule,), calls_java=False)
+        return _INTERPRETED
+
+    def _in_library(self, pc: int) -> ReturnSite | None:
+        """A call may be the last instruction of its function, so the one before is looked up."""
+        activation = self._names.libraries.activation(pc - 1)
+        if activation is UNKNOWN_CODE:
+            return None
+        rule = self._native.rule_at(pc - 1)
+        return ReturnSite("other", activation, rules=(rule,) if rule else (), calls_java=False)

@@ -1,0 +1,163 @@
+"""Turns a thread's registers and stack bytes into named frames.
+
+The bytes may come from a sampler or from a core file. Each step must arrive at a real call site.
+Where none does, the stack is cut.
+"""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from hsdisctl.model.samples import UNKNOWN_CODE, Activation
+from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.stacks import aarch64, x86
+from hsdisctl.sources.live.stacks.compiled import CompiledCode
+from hsdisctl.sources.live.stacks.conventions import RETURN_SLOT, SENDER_SP_SLOT
+from hsdisctl.sources.live.stacks.names import CodeNames
+from hsdisctl.sources.live.stacks.rules import (
+    ADDRESS_MASK,
+    FIRST_FRAME,
+    Registers,
+    StackCopy,
+    UnwindRule,
+)
+from hsdisctl.sources.live.stacks.sites import Sites
+from hsdisctl.sources.live.tables import VmStructs
+
+_CONVENTIONS = {"x86_64": x86.conventions, "aarch64": aarch64.conventions}
+_DEEPEST = 10_000
+_MOST_BEFORE_SIGNAL = 300
+"""Frames of signal handlers. A damaged stack could otherwise lead round in a circle."""
+_LIBRARIES_LAST = 1
+"""Seconds until the list of libraries is read again."""
+_UNPACKERS = ("DeoptimizationBlob", "UncommonTrapBlob")
+
+
+class CallStack(Struct, frozen=True, gc=False):
+    activations: tuple[Activation, ...]
+    """Innermost first. There is at least one."""
+    is_whole: bool = False
+    """Whether it reaches the thread's first Java frame, or its first frame if it runs no Java."""
+    code: CompiledCode | None = None
+    """That of the innermost frame, if it is in an nmethod."""
+
+
+class Walker:
+    """It keeps what it has learnt of the JVM's code, and no byte of a stack."""
+
+    def __init__(self, reader: Reader) -> None:
+        vm = reader.vm
+        self.names = CodeNames(reader)
+        self.names.libraries.read()
+        self._libraries_read = time.monotonic()
+        self._tables = vm.tables
+        conventions = _CONVENTIONS.get(vm.cpu)
+        self._sites = Sites(reader, self.names, conventions(vm.version)) if conventions else None
+
+    def refresh(self) -> None:
+        """Call it whenever the JVM has run on, since it frees code and unloads classes."""
+        self.names.methods.refresh()
+        self.names.compiled.refresh()
+        has_lost_library = False
+        if time.monotonic() > self._libraries_read + _LIBRARIES_LAST:
+            self._libraries_read = time.monotonic()
+            has_lost_library = self.names.libraries.read()
+        if self._sites:
+            self._sites.refresh(has_lost_library)
+
+    def walk(self, registers: Registers, stack: bytes) -> CallStack:
+        """`stack` starts at `sp`. Without it, or on another CPU, there is only the first frame."""
+        if not self._sites or not stack:
+            with suppress(TornError):
+                activation, blob = self.names.at(registers["pc"])
+                code = blob if isinstance(blob, CompiledCode) else None
+                return CallStack((activation,), code=code)
+            return CallStack((UNKNOWN_CODE,))
+        return _Walk(self._sites, self._tables, StackCopy(registers["sp"], stack)).run(registers)
+
+
+class _Walk:
+    """Reading outside the copy of the stack raises LookupError, which cuts the walk."""
+
+    def __init__(self, sites: Sites, tables: VmStructs, stack: StackCopy) -> None:
+        self._sites = sites
+        self._tables = tables
+        self._stack = stack
+        self._found: list[Activation] = []
+        self._code: CompiledCode | None = None
+
+    def run(self, registers: Registers) -> CallStack:
+        is_whole = False
+        with suppress(LookupError, TornError):
+            is_whole = self._follow(*self._leave_innermost(registers))
+        return CallStack(tuple(self._found) or (UNKNOWN_CODE,), is_whole, self._code)
+
+    def _leave_innermost(self, registers: Registers) -> tuple[int, int, int]:
+        activation, code, rules = self._sites.innermost(registers, self._stack)
+        if not self._found:
+            self._code = code
+        self._found.append(activation)
+        return self._caller(rules, registers, is_java=activation.activity == "compiled")
+
+    def _caller(
+        self, rules: Iterable[UnwindRule], registers: Registers, is_java: bool = False
+    ) -> tuple[int, int, int]:
+        """Its pc, sp and fp. They are all 0 after a thread's first frame."""
+        for rule in rules:
+            if rule is FIRST_FRAME:
+                return 0, 0, 0
+            pc, sp, fp = rule.apply(registers, self._stack)
+            if rule.is_signal and len(self._found) < _MOST_BEFORE_SIGNAL:
+                return self._leave_innermost({"pc": pc, "sp": sp, "fp": fp})
+            site = self._sites.returning_to(pc) if pc else None
+            if site and (site.calls_java or not is_java):
+                return pc, sp, fp
+        raise LookupError
+
+    def _follow(self, pc: int, sp: int, fp: int) -> bool:
+        """Returns whether it has come to the first frame."""
+        found, word, site_at = self._found, self._stack.word, self._sites.returning_to
+        is_java, lowest = False, 0
+        for _ in range(_DEEPEST):
+            if not (pc or sp or fp):
+                return not is_java
+            site = site_at(pc & ADDRESS_MASK)
+            if not site or (is_java and not site.calls_java):
+                return False
+            kind, code = site.kind, site.code
+            if code and kind == "compiled":
+                found.append(site.activation)
+                lowest, sp, is_java = sp, sp + code.frame_size, True
+                pc, fp = word(sp - WORD), word(sp - 2 * WORD)
+            elif kind == "interpreted":
+                if fp <= lowest or not self._add_interpreted(fp):
+                    return False
+                lowest, is_java = fp, True
+                pc, sp, fp = word(fp + RETURN_SLOT), word(fp + SENDER_SP_SLOT), word(fp)
+            elif code and kind == "deoptimised":
+                pc = word(sp + code.original_pc_offset)
+            elif kind == "entry":
+                (pc, sp, fp), is_java = self._last_java_frame(fp), False
+            else:
+                found.append(site.activation)
+                (pc, sp, fp), is_java = self._caller(site.rules, {"sp": sp, "fp": fp}), False
+        return False
+
+    def _add_interpreted(self, fp: int) -> bool:
+        if activation := self._sites.interpreter.frame_at(self._stack, fp):
+            self._found.append(activation)
+        # Deoptimisation first pushes empty frames, and then calls the JVM to fill them.
+        return bool(activation) or self._found[-1].function in _UNPACKERS
+
+    def _last_java_frame(self, entry_fp: int) -> tuple[int, int, int]:
+        """When the JVM calls Java, it notes where the thread had left Java before, if it had."""
+        tables, word = self._tables, self._stack.word
+        wrapper = word(entry_fp + WORD * tables.constant("frame::entry_frame_call_wrapper_offset"))
+        anchor = wrapper + tables.offset("JavaCallWrapper::_anchor")
+        if not (sp := word(anchor + tables.offset("JavaFrameAnchor::_last_Java_sp"))):
+            return 0, 0, 0
+        pc = word(anchor + tables.offset("JavaFrameAnchor::_last_Java_pc")) or word(sp - WORD)
+        return pc, sp, word(anchor + tables.offset("JavaFrameAnchor::_last_Java_fp"))
