@@ -65,9 +65,21 @@ def _tree(folder: Path) -> Iterator[Path]:
 
 def _own_folder(kind: str) -> Path:
     if chosen := os.environ.get("HSDISCTL_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return _as_others_see_it(Path(chosen).expanduser().absolute())
 
     import platformdirs  # late, since most commands never need these folders
 
     folders = platformdirs.PlatformDirs("hsdisctl", appauthor=False)
-    return folders.user_cache_path if kind == "cache" else folders.user_data_path
+    return _as_others_see_it(folders.user_cache_path if kind == "cache" else folders.user_data_path)
+
+
+def _as_others_see_it(folder: Path) -> Path:
+    """What the Microsoft Store's Python makes under AppData really goes to a folder of its own.
+
+    zig, a JVM and a shell find it only by the real name, which Windows tells once it exists.
+    """
+    if sys.platform == "win32" and "appdata" in map(str.lower, folder.parts):
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            return folder.resolve()
+    return folder

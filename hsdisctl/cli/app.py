@@ -1,6 +1,5 @@
 """The entry point: finds the command, runs it, and turns each failure into one message."""
 
-import io
 import os
 import signal
 import sys
@@ -57,9 +56,7 @@ def main() -> NoReturn:
     if arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
     as_json = "--json" in takewhile("--".__ne__, arguments)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    output.prepare_streams()
     process.restore_locale()
     # A polite kill unwinds like Ctrl-C, so that work in progress is rolled back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

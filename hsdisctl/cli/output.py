@@ -1,5 +1,7 @@
 """Lines and JSON for stdout and stderr. Text from outside is never taken as markup or escapes."""
 
+import codecs
+import io
 import json
 import os
 import sys
@@ -10,7 +12,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from hsdisctl import files
+from hsdisctl import code_page, files
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.render import text
 from hsdisctl.render.text import Fragment, printable
@@ -21,6 +23,21 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 
 _LINES_AT_ONCE = 1000
 _SGR = {"good": 32, "bad": 31, "warning": 33, "command": 36, "bold": 1, "dim": 2}
+_relayed_text = codecs.getincrementaldecoder(code_page.ENCODING)("replace")
+
+
+def prepare_streams() -> None:
+    """On Windows a pipe or file would get the code page, which lacks the letters of many paths."""
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def can_draw_lines() -> bool:
+    """PowerShell and `more` read a pipe in a legacy code page, whatever is written to it."""
+    is_piped_on_windows = sys.platform == "win32" and not sys.stdout.isatty()
+    return sys.stdout.encoding.lower().startswith("utf") and not is_piped_on_windows
 
 
 def wants_colour(stream: TextIO) -> bool:
@@ -41,6 +58,9 @@ def show(lines: Iterable[Sequence[Fragment]], err: bool = False) -> None:
 
 def relay(content: bytes) -> None:
     """The user's program speaks on standard error, so that the answer can be piped."""
+    if sys.platform == "win32" and sys.stderr.isatty():
+        # A JVM writes to our pipe in the code page, and Python's console takes only UTF-8.
+        content = _relayed_text.decode(content).encode()
     sys.stderr.buffer.write(content)
     sys.stderr.buffer.flush()
 

@@ -1,11 +1,11 @@
 """A glossary entry as one log shows it: the line, and details such as a corrected command."""
 
 import re
-import shlex
 from difflib import get_close_matches
 
 from msgspec import Struct
 
+from hsdisctl import process
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.model.compilers import at_tier
 from hsdisctl.privacy.output import quote
@@ -60,7 +60,7 @@ def rejection(text: str) -> str | None:
     reason = re.search(_REASON, message[1])
     said = f"It rejected `{line[1]}`" + (f": {reason[1].rstrip('.')}." if reason else ".")
     command = corrected(line[1])
-    return f"{said} Write {shlex.quote(f'-XX:CompileCommand={command}')}" if command else said
+    return f"{said} Write {process.quote([f'-XX:CompileCommand={command}'])}" if command else said
 
 
 def corrected(line: str) -> str | None:

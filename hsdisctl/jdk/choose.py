@@ -6,12 +6,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from hsdisctl import process
+from hsdisctl import code_page, process
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk import manifest
 from hsdisctl.jdk.discovery import discover
 from hsdisctl.jdk.identify import NotAJdkError, identify, java_home
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.jvm_paths import spelled_for_jvm
 from hsdisctl.progress import SILENT, Progress
 
 
@@ -49,7 +50,7 @@ def default_jdk(progress: Progress) -> Jdk | None:
 
 def jdk_for_command(program: str, progress: Progress) -> Jdk | None:
     """The JDK that `program` is likely to start: its own if it is a java, else the default."""
-    if Path(program).stem == "java" and (java := shutil.which(program)):
+    if Path(program).stem == "java" and (java := process.find_program(program)):
         with suppress(InputError):
             return _jdk_behind(Path(java))
     return default_jdk(progress)
@@ -113,13 +114,20 @@ def _installed_version(typed: str, version: manifest.Version, progress: Progress
 
 
 def tool(jdk: Jdk, name: str) -> Path:
-    return jdk.home / "bin" / f"{name}{jdk.java.suffix}"
+    """One of the JDK's programs, by a path from which it can find the rest of the JDK."""
+    folder = jdk.java.parent if name == "java" else jdk.home / "bin"
+    program = spelled_for_jvm(folder / f"{name}{jdk.java.suffix}")
+    if not code_page.can_spell(str(program)):
+        error = process.NotStartedError(program, "the system's code page lacks letters of its path")
+        error.next_step = "Move the JDK to a folder such as C:\\Java."
+        raise error
+    return program
 
 
 def selecting(jdk: Jdk, settings: dict[str, str]) -> dict[str, str]:
     """`settings`, plus what makes `java`, Maven and Gradle use this JDK."""
     search_path = settings.get("PATH") or os.environ.get("PATH", os.defpath)
     return settings | {
-        "JAVA_HOME": str(jdk.home),
-        "PATH": f"{jdk.java.parent}{os.pathsep}{search_path}",
+        "JAVA_HOME": str(spelled_for_jvm(jdk.home)),
+        "PATH": f"{spelled_for_jvm(jdk.java.parent)}{os.pathsep}{search_path}",
     }

@@ -1,11 +1,12 @@
 """java's command line, read as its launcher reads it."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+
+from hsdisctl import code_page, process
 
 CLASS_PATH = ("-cp", "-classpath", "--class-path")
 MODULE_PATH = ("-p", "--module-path")
@@ -109,7 +110,8 @@ class JavaArguments(Struct, frozen=True):
 
 
 def is_java(word: str) -> bool:
-    return Path(word).name in ("java", "java.exe")
+    name = Path(word).name
+    return name == "java" or name.lower() == "java.exe"
 
 
 def java_arguments(words: Sequence[str]) -> JavaArguments | None:
@@ -122,7 +124,7 @@ def java_arguments(words: Sequence[str]) -> JavaArguments | None:
     if first.endswith((".java", ".class")) or Path(f"{first}.class").exists():
         return parse(words)
     is_script = Path(first).name != first and Path(first).is_file()
-    return None if is_script or shutil.which(first) else parse(words)
+    return None if is_script or process.find_program(first) else parse(words)
 
 
 def parse(words: Sequence[str]) -> JavaArguments:
@@ -160,7 +162,7 @@ def _expansion(word: str) -> list[str]:
     """Only a regular file is read, since reading a pipe would take its words from java."""
     if not _is_argument_file(word) or not Path(word[1:]).is_file():
         return [word]
-    return list(_words_in_file(Path(word[1:]).read_text(errors="surrogateescape")))
+    return list(_words_in_file(Path(word[1:]).read_text(code_page.ENCODING, "surrogateescape")))
 
 
 def _words_in_file(text: str) -> Iterator[str]:

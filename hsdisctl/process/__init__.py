@@ -15,13 +15,18 @@ from typing import NoReturn
 
 from msgspec import Struct
 
-from hsdisctl.errors import HsdisctlError
+from hsdisctl import code_page
+from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.process.tree import ProcessTree, marked
 
 Command = Sequence[str | Path]
 
 LAST_OUTPUT = 2
 """Seconds to wait for the end of a program's output, which a daemon it started may hold open."""
+
+_WINDOWS_PROGRAMS = ".COM;.EXE;.BAT;.CMD"
+# cmd.exe or PowerShell would obey these. PowerShell also splits an option at a dot.
+_NEEDS_QUOTES = re.compile(r"[\s&|<>^(){},;'@#]|^-.*\.|^$")
 
 running: set[ProcessTree] = set()
 
@@ -51,6 +56,7 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     on_line: Callable[[str], None] | None = None,
+    encoding: str = code_page.ENCODING,
 ) -> Finished:
     """Run to the end and capture the output. On a timeout or Ctrl-C its children die with it."""
     env = marked(os.environ if env is None else env)
@@ -72,7 +78,7 @@ def run(
         assert child.stdout is not None
         with child.stdout:
             for raw in child.stdout:
-                lines.append(raw.decode(errors="replace").rstrip("\r\n"))
+                lines.append(raw.decode(encoding, "replace").rstrip("\r\n"))
                 if on_line:
                     on_line(lines[-1])
 
@@ -130,21 +136,48 @@ def kill_all() -> None:
 def quote(command: Command) -> str:
     """The command as a user would type it on this machine."""
     words = [str(word) for word in command]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    return " ".join(map(_typed_on_windows, words)) if sys.platform == "win32" else shlex.join(words)
+
+
+def find_program(name: str, search_path: str | None = None) -> str | None:
+    """The file that a shell would start. On Windows `./gradlew` means gradlew.bat."""
+    if sys.platform != "win32" or Path(name).name == name:
+        return shutil.which(name, path=search_path)
+    # Python 3.11 tries no suffix on a name that has a folder in it.
+    suffixes = (os.environ.get("PATHEXT") or _WINDOWS_PROGRAMS).lower().strip(";").split(";")
+    names = [name] if name.lower().endswith(tuple(suffixes)) else [name + x for x in suffixes]
+    return next(filter(os.path.isfile, names), None)
 
 
 def startable(command: Sequence[str], env: Mapping[str, str]) -> Sequence[str] | str:
     """Windows finds mvn.cmd, and follows the new PATH, only if told."""
     if sys.platform == "win32":
-        program = shutil.which(command[0], path=env.get("PATH")) or command[0]
-        command = [program, *command[1:]]
+        program = find_program(command[0], env.get("PATH")) or command[0]
         if program.lower().endswith((".cmd", ".bat")):
-            return _for_cmd(command)
+            # cmd.exe would take the slash of ./gradlew.bat for the start of an option.
+            return _for_cmd([str(Path(program).absolute()), *command[1:]])
+        return [program, *command[1:]]
     return command
+
+
+def _typed_on_windows(word: str) -> str:
+    """Double quotes suit every shell there, but only in cmd.exe do they keep a $ as it is."""
+    is_in_cmd = "PROMPT" in os.environ
+    if re.search("[$`]", word) and not is_in_cmd:
+        return "'" + word.replace("'", "''") + "'"
+    escaped = subprocess.list2cmdline([word])
+    if escaped.startswith('"') or not _NEEDS_QUOTES.search(word):
+        return escaped
+    return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", escaped) + '"'
 
 
 def _for_cmd(words: Sequence[str]) -> str:
     """cmd.exe runs a batch file, and would obey any & | < > or %NAME% in its arguments."""
+    if any("\n" in word for word in words):
+        raise InputError(
+            f"{words[0]} is a batch file, and would lose all that follows a line break.",
+            "Write each of its arguments on one line.",
+        )
 
     def quoted(word: str) -> str:
         if re.fullmatch(r"[\w#$*+\-./:?@\\]+", word):

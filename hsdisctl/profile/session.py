@@ -2,16 +2,15 @@
 
 import os
 import signal
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
-from pathlib import Path
 
 from msgspec.structs import replace
 
+from hsdisctl import jvm_paths
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.process.tree import KILL
@@ -130,10 +129,10 @@ def of_program(
     if jdk.vm != "HotSpot":
         raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
     with (
-        tempfile.TemporaryDirectory(prefix="hsdisctl-", ignore_cleanup_errors=True) as folder,
+        jvm_paths.scratch_folder() as folder,
         closing(_Sampling(request)) as sampling,
     ):
-        program = prepare(words, jdk, Path(folder))
+        program = prepare(words, jdk, folder)
         command, environment = program.launch(FLAGS)
 
         def follow(pid: int) -> None:
@@ -141,7 +140,7 @@ def of_program(
             sampling.start(Descendants(pid).new_jvms, ends_with_jvm=False)
 
         try:
-            ended = attend(command, environment, on_output, on_start=follow, scratch=Path(folder))
+            ended = attend(command, environment, on_output, on_start=follow, scratch=folder)
         finally:
             is_complete = sampling.done.done()
             sampling.stop.set()

@@ -1,4 +1,4 @@
-"""What a plugin inside the JDK printed is not taken on trust."""
+"""What a plugin that is not ours printed is not taken on trust."""
 
 from types import SimpleNamespace
 
@@ -7,14 +7,21 @@ import pytest
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import read_blocks
 from hsdisctl.model.java.method import Method
+from hsdisctl.plugin.supply import Supply
 from hsdisctl.sources.launched.plugins import checked
 
 
-@pytest.fixture
-def check(tmp_path):
+@pytest.fixture(
+    params=[
+        lambda folder: {"hidden_by": folder / "theirs"},
+        lambda folder: {"hidden_by": None, "is_ours": False},
+    ],
+    ids=["in the JDK", "in the user's folder"],
+)
+def check(request, tmp_path):
     (tmp_path / "ours").write_text("one plugin")
     (tmp_path / "theirs").write_text("another")
-    plugin = SimpleNamespace(plugin=tmp_path / "ours", hidden_by=tmp_path / "theirs")
+    plugin = Supply(tmp_path / "ours", {}, **request.param(tmp_path))
     run = SimpleNamespace(
         plugin=plugin, program=SimpleNamespace(jdk=SimpleNamespace(home=tmp_path))
     )

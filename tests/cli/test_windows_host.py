@@ -119,6 +119,7 @@ def test_arguments_of_a_batch_file_stay_text(windows, dll, tmp_path):
     shown = windows("run", "--", ".\\my tool.cmd", "a&echo>made.txt", "plain")
     assert '["a&echo>made.txt"] [plain]' in shown
     assert not (tmp_path / "made.txt").exists()
+    assert "line break" in windows("run", "--", "./my tool", "one\ntwo", status=2)
 
 
 def test_a_dll_in_use_is_left_whole(windows, jdk, dll, tmp_path):

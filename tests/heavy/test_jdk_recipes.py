@@ -10,6 +10,7 @@ from hsdisctl.plugin.recipes.sources import pins
 from tests.lab import jvms, sources
 from tests.lab.cache import run
 from tests.plugin.hsdis.test_in_jvms import with_plugin
+from tests.plugin.supply.test_foreign_plugins import starts_and_prints, starts_and_prints_on_windows
 from tests.support.java import has_assembly, output_of, print_hashcode
 
 pytestmark = pytest.mark.heavy
@@ -85,3 +86,15 @@ def test_binutils_carries_its_warning(built, hsdisctl, heavy_home):
     result = hsdisctl("build", *asked, env={"HSDISCTL_HOME": heavy_home})
     assert "redistributable" in result.stderr
     assert "JDK 25's, whose plugin JDK 8 loads" in result.stdout
+
+
+@pytest.mark.parametrize("route", ["linux", "macos"])
+@pytest.mark.parametrize("recipe", recipe_names())
+def test_java_starts_with_each_recipes_plugin(recipe, route, built, tmp_path):
+    said = starts_and_prints(built(recipe), route, jvms.linux_jdk(25), tmp_path)
+    assert ("-agentpath" in said) == (route == "macos" and not recipe.startswith("jdk-"))
+
+
+@pytest.mark.parametrize("recipe", ["capstone", "llvm", "jdk-capstone", "jdk-llvm"])
+def test_java_starts_with_each_recipes_plugin_on_windows(recipe, built, tmp_path):
+    starts_and_prints_on_windows(built(recipe, "x86_64-windows", 21), tmp_path)

@@ -9,11 +9,12 @@ from tests.lab import jvms
 from tests.lab.cache import cached, run
 
 CHECKOUT = Path(__file__).parents[2]
-VERSION = "3.12"
+VERSION = "3.11"  # the oldest that the project allows, whose library does the least for Windows
 
 
 def interpreter():
-    return jvms.conda("windows-python", f"python={VERSION}", platform="win-64") / "python.exe"
+    prefix = jvms.conda(f"windows-python-{VERSION}", f"python={VERSION}", platform="win-64")
+    return prefix / "python.exe"
 
 
 def packages():
@@ -26,4 +27,4 @@ def packages():
         run(sys.executable, "-m", "pip", "install", "--target", folder, *platform, *wanted)
 
     digest = hashlib.sha256(repr(wanted).encode()).hexdigest()[:8]
-    return cached(f"windows-packages-{digest}", install)
+    return cached(f"windows-packages-{VERSION}-{digest}", install)

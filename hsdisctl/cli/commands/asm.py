@@ -238,8 +238,7 @@ def _show_stubs(wanted: Sequence[str], inputs: Inputs, syntax: Syntax, in_json: 
 
 def _for_this_terminal(detail: Detail) -> Detail:
     columns, height = shutil.get_terminal_size() if sys.stdout.isatty() else (None, None)
-    unicode = sys.stdout.encoding.lower().startswith("utf")
-    return replace(detail, columns=columns, height=height, unicode=unicode)
+    return replace(detail, columns=columns, height=height, unicode=output.can_draw_lines())
 
 
 def _show(answers: Sequence[Answer], detail: Detail, in_json: bool) -> None:

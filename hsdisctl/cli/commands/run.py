@@ -1,5 +1,4 @@
 import os
-import shutil
 from typing import Annotated
 
 import typer
@@ -8,7 +7,7 @@ from hsdisctl import files, process
 from hsdisctl.cli import options
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
-from hsdisctl.jdk.choose import choose_jdk, jdk_for_command, selecting
+from hsdisctl.jdk.choose import choose_jdk, jdk_for_command, selecting, tool
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.supply import supply
 from hsdisctl.progress import Progress
@@ -43,7 +42,7 @@ def command(
     if _starts_javas_arguments(words[0]):
         chosen = choose_jdk(jdk, progress)
         jar = ["-jar"] if words[0].endswith(".jar") else []
-        words = [str(chosen.java), *jar, *words]
+        words = [str(tool(chosen, "java")), *jar, *words]
     else:
         chosen = choose_jdk(jdk, progress) if jdk else jdk_for_command(words[0], progress)
     settings = _with_plugin(chosen, recipe, progress)
@@ -61,7 +60,7 @@ def _starts_javas_arguments(word: str) -> bool:
     """A bare name needs a class file, so that a misspelt command is still not found."""
     is_class = files.is_file(word.replace(".", "/") + ".class")
     is_for_java = word.startswith(("-", "@")) or word.endswith((".jar", ".java")) or is_class
-    return is_for_java and not shutil.which(word)
+    return is_for_java and not process.find_program(word)
 
 
 def _with_plugin(jdk: Jdk | None, recipe: str | None, progress: Progress) -> dict[str, str]:
@@ -71,4 +70,9 @@ def _with_plugin(jdk: Jdk | None, recipe: str | None, progress: Progress) -> dic
     supplied = supply(jdk, recipe, progress)
     if supplied.hidden_by:
         progress.note(hidden_notice(supplied.hidden_by))
+    elif not supplied.reaches_scripts:
+        progress.note(
+            f"{supplied.plugin} cannot be given as an agent, so macOS hides it from a JVM that a "
+            "script or /usr/bin/java starts. `hsdisctl install` puts it where every JVM finds it."
+        )
     return supplied.settings

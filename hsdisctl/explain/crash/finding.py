@@ -1,10 +1,10 @@
 """What a rule makes of a crash, before the glossary puts it into words."""
 
-import shlex
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from hsdisctl import process
 from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.model import compilers
 from hsdisctl.model.java.method import Method
@@ -46,5 +46,5 @@ def exclude_flag(method: Method, compiler: str | None) -> str:
     """As a word for a shell."""
     if not compilers.named(compiler).is_hotspot:
         name = f"{method.holder.replace('.', '/')}.{method.name}{method.signature}"
-        return shlex.quote(f"-Xjit:exclude={{{name}}}")
-    return shlex.quote(f"-XX:CompileCommand=exclude,{for_flag(method)}")
+        return process.quote([f"-Xjit:exclude={{{name}}}"])
+    return process.quote([f"-XX:CompileCommand=exclude,{for_flag(method)}"])

@@ -5,6 +5,7 @@ The patterns are compiled when first used, since most logs hold no crash.
 
 import re
 
+from hsdisctl import code_page
 from hsdisctl.listing.crash import banners
 from hsdisctl.listing.crash.frames import MOST_FRAMES, CrashFrame, read_frame, read_task
 from hsdisctl.listing.crash.machine import read_machine
@@ -87,8 +88,8 @@ def parse(log: str) -> CrashReport:
         java_frames=_java_frames(about_thread, native_frames),
         thread=_thread(about_thread, frame),
         compile_task=read_task(task or ""),
-        replay_file=_first(rf"Compiler replay data is saved as{_BELOW}(.*)", text),
-        saved_as=_first(rf"more information is saved as(?:{_BELOW}| )(.*)", about_thread),
+        replay_file=_path(rf"Compiler replay data is saved as{_BELOW}(.*)", text),
+        saved_as=_path(rf"more information is saved as(?:{_BELOW}| )(.*)", about_thread),
         machine=read_machine(text, with_memory=stop is not None),
         in_shared_archive="Error accessing class data sharing archive" in about_thread,
         mentions_overflow="irrecoverable stack overflow" in above,
@@ -237,6 +238,11 @@ def _mapping(address: int, text: str) -> str | None:
         if int(start, 16) <= address < int(end, 16):
             return str(name.strip())
     return None
+
+
+def _path(pattern: str, text: str) -> str | None:
+    found = _first(pattern, text)
+    return found and code_page.path_in_log(found)
 
 
 def _first(pattern: str, text: str) -> str | None:

@@ -88,7 +88,7 @@ class Pattern(Struct, frozen=True, dict=True):
         else:
             holders = [f"*{outer[-1]}*" if outer and not outer[-1].islower() else f"*{package}*"]
         names = [x for x in self.names if not only_java or x not in self._foreign_names]
-        pairs = [(_covering(holder), _covering(name)) for holder in holders for name in names]
+        pairs = [(covering(holder), covering(name)) for holder in holders for name in names]
         return list(dict.fromkeys(pairs))
 
     @cached_property
@@ -210,9 +210,9 @@ def _is_type(actual: str, wanted: str) -> bool:
     return fnmatchcase(f".{actual}".replace("$", "."), f"*.{wanted}".replace("$", "."))
 
 
-def _covering(pattern: str) -> str:
+def covering(pattern: str) -> str:
     """A JVM takes * only at either end, and not every character: JDK 8 takes no hyphen."""
-    pattern = re.sub(r"[\U00010000-\U0010ffff\s,'\"#-]", "*", pattern)
+    pattern = re.sub(rf"{spellings.REFUSED_LETTER}|[\s,'\"#-]", "*", pattern)
     longest = max(pattern.split("*"), key=len)
     if not longest:
         return "*"

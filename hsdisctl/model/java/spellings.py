@@ -1,6 +1,7 @@
 """What the compilers of Kotlin, Scala and Clojure, and the JVM itself, make of a source's names."""
 
 import re
+import sys
 
 from hsdisctl.model.java.method import Method
 
@@ -8,6 +9,8 @@ LAMBDAS = ("lambda$*", "*$lambda*", "*$anonfun*")
 """The methods that hold the bodies of lambdas: Java's, Kotlin's and Scala's."""
 CLOJURE_ENTRIES = ("invoke*", "doInvoke")
 CLOJURE_LAMBDAS = "*fn__*"
+REFUSED_LETTER = r"[^\x00-\x7f]" if sys.platform == "win32" else r"[\U00010000-\U0010ffff]"
+"""One that HotSpot cannot take in a method pattern. On Windows, any but ASCII."""
 
 _OPERATORS = dict(
     zip(
@@ -29,7 +32,7 @@ _HIDDEN = re.compile(
     r"(?<=\$\$Lambda)(?:\$\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?|[/.+]0x[0-9a-f]{8,}\b"
 )
 _RUN_TIME_SUFFIX = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
-_ILLEGAL_IN_FLAG = re.compile(r"(?:[^\w$.<>*-]|[\U00010000-\U0010ffff]).*")
+_ILLEGAL_IN_FLAG = re.compile(rf"(?:[^\w$.<>*-]|{REFUSED_LETTER}).*")
 _NOT_THE_METHOD = re.compile(r"\$(?:lambda|\$?anonfun|default|adapted)")
 
 

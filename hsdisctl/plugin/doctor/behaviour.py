@@ -76,7 +76,7 @@ def disagreement(case: Case) -> Iterator[Finding]:
 def same_attempts(case: Case) -> bool:
     """Whether the JVM's search, if it logged one, is the predicted one.
 
-    Only the last two names of a path are compared: it may print the rest in a legacy code page.
+    Only the last two names of a path are compared: it may know the rest by 8.3 names.
     """
     traced = case.observation.attempts if case.observation else ()
     actual = [(PureWindowsPath(each.request).parts[-2:], not each.error) for each in traced]

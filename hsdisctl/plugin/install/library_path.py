@@ -1,11 +1,13 @@
 """The library path, through which HotSpot finds a plugin outside its JDK, and how shells set it."""
 
 import os
+import re
 import shlex
 from enum import StrEnum
 from pathlib import Path
 
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.jvm_paths import short_name
 from hsdisctl.native.binary import read_binary
 from hsdisctl.plugin.recipes.inspection import is_stand_in
 from hsdisctl.target import Target
@@ -40,7 +42,8 @@ def goes_last(target: Target, folder: Path) -> bool:
 
 
 def usual_shell(target: Target, login_shell: str) -> Shell:
-    if target.os == "windows":
+    """On Windows only Git Bash, MSYS2 and Cygwin name a login shell."""
+    if target.os == "windows" and not login_shell:
         return Shell.POWERSHELL
     return Shell.FISH if login_shell.endswith("fish") else Shell.SH
 
@@ -53,20 +56,33 @@ def library_path_line(target: Target, folder: Path, shell: Shell) -> str:
     def joined(ours: str, present: str, separator: str) -> str:
         return separator.join((present, ours) if is_last else (ours, present))
 
+    # The Unix shells of Windows would split C:\folder at its colon.
+    has_drive = bool(folder.drive)
     match shell:
         case Shell.SH:
             with_colon = joined("", f"${name}", ":")  # only if it is set: no entry may be empty
-            entries = joined(shlex.quote(text), f'"${{{name}:+{with_colon}}}"', "")
+            quoted = f'"$(cygpath {shlex.quote(text)})"' if has_drive else shlex.quote(text)
+            entries = joined(quoted, f'"${{{name}:+{with_colon}}}"', "")
             return f"export {name}={entries}"
         case Shell.FISH:
             quoted = "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+            quoted = f"(cygpath {quoted})" if has_drive else quoted
             return f"set --global --export --path {name} {joined(quoted, f'${name}', ' ')}"
         case Shell.POWERSHELL:
-            # PowerShell ends a string at a typographic quote too.
-            quoted = "".join(c * 2 if c in "'\u2018\u2019\u201a\u201b" else c for c in text)
-            entries = joined(f"'{quoted}'", f"$env:{name}", ", ")
+            entries = joined(_powershell_string(text), f"$env:{name}", ", ")
             kept = f"@({entries} | Where-Object {{ $_ }})"
             return f"$env:{name} = {kept} -join [IO.Path]::PathSeparator"
         case Shell.CMD:
+            # A batch file is read in the console's code page, and 8.3 names are the same in all.
+            text = text if text.isascii() else short_name(text)
             entries = joined(text.replace("%", "%%"), f"%{name}%", ";")
             return f'set "{name}={entries}"'
+
+
+def _powershell_string(text: str) -> str:
+    """In ASCII, since PowerShell may read a pipe or a profile in any code page."""
+    if text.isascii():
+        return "'" + text.replace("'", "''") + "'"
+    escaped = re.sub('[`"$]', r"`\g<0>", text)
+    units = memoryview(escaped.encode("utf-16", "surrogatepass")).cast("H")[1:]
+    return '"' + "".join(chr(x) if x < 0x80 else f"$([char]0x{x:x})" for x in units) + '"'

@@ -43,7 +43,7 @@ def _loaded_this(seen: Observation, plugin: Path, *, outside: bool) -> bool:
     loaded = Path(seen.loaded)
     if outside:  # by its bare name or, on macOS, in place of a path that does not exist
         return not (loaded.is_absolute() and loaded.exists())
-    # Only the last two names are compared: the JVM may print the rest in a legacy code page.
+    # Only the last two names are compared: the JVM may know the rest by 8.3 names.
     return loaded.parts[-2:] == plugin.parts[-2:]
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
@@ -11,7 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hsdisctl import process
+from hsdisctl import jvm_paths, process
+from hsdisctl.jdk.choose import tool
 from hsdisctl.jdk.launcher import OPTION_VARIABLES
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.probe.printed import PrintedCode, measure
@@ -86,15 +86,15 @@ def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
     environment = {k: v for k, v in os.environ.items() if k not in OPTION_VARIABLES}
     environment |= settings or {}
     try:
-        with tempfile.TemporaryDirectory() as scratch, _no_core_files():
-            return _run_probe(jdk, environment, Path(scratch, "hs_err.log"))
+        with jvm_paths.scratch_folder() as scratch, _no_core_files():
+            return _run_probe(jdk, environment, scratch / "hs_err.log")
     except process.NotStartedError as error:
         return Observation(ProbeEnding.CANNOT_RUN, f"{jdk.java} cannot be started ({error.reason})")
 
 
 def _run_probe(jdk: Jdk, environment: Mapping[str, str], error_file: Path) -> Observation:
     def java(*flags: str) -> process.Finished:
-        command = [str(jdk.java), *flags, *_LEAVE_NOTHING, f"-XX:ErrorFile={error_file}"]
+        command = [str(tool(jdk, "java")), *flags, *_LEAVE_NOTHING, f"-XX:ErrorFile={error_file}"]
         return process.run([*command, "-version"], timeout=TIME_LIMIT, env=environment)
 
     tracing = ["-Xlog:os=info"] if jdk.row.logs_attempts else []

@@ -33,17 +33,6 @@ def work_folder(usual: Path) -> Path:
     )
 
 
-def short_name(path: str) -> str:
-    """Windows' 8.3 spelling of a path, where the drive keeps one."""
-    if sys.platform == "win32":
-        import ctypes
-
-        short = ctypes.create_unicode_buffer(32768)
-        if ctypes.windll.kernel32.GetShortPathNameW(path, short, len(short)):
-            return short.value
-    return path
-
-
 def _will_do(folder: Path) -> bool:
     """make follows links, so where they lead matters too."""
     spellings = (folder, folder.resolve())

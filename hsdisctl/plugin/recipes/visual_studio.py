@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from hsdisctl import process
-from hsdisctl.plugin.recipes.plain_paths import is_plain, short_name
+from hsdisctl.jvm_paths import short_name
+from hsdisctl.plugin.recipes.plain_paths import is_plain
 
 # Those that configure knows, by their major version, in the order that it prefers.
 _YEARS = {"17": "2022", "16": "2019", "18": "2026"}
@@ -47,7 +48,7 @@ def _instances(components: list[str]) -> list[_Instance]:
     if not (programs and vswhere.is_file()):
         return []
     query = ["-products", "*", "-requires", *components, "-format", "json", "-utf8"]
-    answer = process.run([vswhere, *query], timeout=60)
+    answer = process.run([vswhere, *query], timeout=60, encoding="utf-8")
     try:
         return msgspec.json.decode(answer.output, type=list[_Instance])
     except msgspec.DecodeError:  # it printed a complaint

@@ -47,7 +47,9 @@ class Workspace(Struct, frozen=True):
         self, command: Sequence[str], folder: str, on_line: Callable[[str], None] | None = None
     ) -> None:
         cwd, env = self.folder / folder, self._environment()
-        finished = process.run(command, timeout=_TIME_LIMIT, cwd=cwd, env=env, on_line=on_line)
+        finished = process.run(
+            command, timeout=_TIME_LIMIT, cwd=cwd, env=env, on_line=on_line, encoding="utf-8"
+        )
         with self._log_lock, self.log.open("a", encoding="utf-8") as log:
             log.write(f"$ {process.quote(command)}\n{finished.output}\n")
         if finished.status != 0:

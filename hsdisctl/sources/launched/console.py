@@ -4,7 +4,6 @@ HotSpot prints code where it prints thread dumps and last words, so all of that 
 This follows each log as it grows, and passes on what we did not ask for.
 """
 
-import os
 import re
 import shutil
 import threading
@@ -16,6 +15,7 @@ from typing import BinaryIO
 
 import psutil
 
+from hsdisctl import code_page
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.sources.launched.flags import LOG_PREFIX, Flags, logging_flags
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE
@@ -97,15 +97,15 @@ class _Log:
             yield _Console(console, self._relay, prints_code, b"-XX:+PrintFlagsFinal " in own)
         if b"+" in {name: sign for sign, name in _LOG_SWITCH.findall(own)}.values():
             names = re.findall(rb"-XX:LogFile=(.*?) (?=-|$)", own)
-            path = self._own_log_path(os.fsdecode(names[-1]) if names else "hotspot_%p.log")
+            path = self._own_log_path(code_page.decode(names[-1]) if names else "hotspot_%p.log")
             self._copy = path.open("wb", buffering=0)
             yield _Copy(self._copy, prints_code)
 
     def _without_ours(self, arguments: bytes) -> bytes:
         """Removes each of our flags as often as we gave it, so that the program's copy stays."""
-        times = arguments.count(os.fsencode(logging_flags(self._path.parent)[-1]))
+        times = arguments.count(code_page.encode(logging_flags(self._path.parent)[-1]))
         for flag in self._flags.all:
-            arguments = arguments.replace(os.fsencode(f"{flag} "), b"", times)
+            arguments = arguments.replace(code_page.encode(f"{flag} "), b"", times)
         return arguments
 
     def _own_log_path(self, name: str) -> Path:

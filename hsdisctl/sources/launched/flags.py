@@ -1,12 +1,12 @@
 """The JVM flags that make it print the methods, and keep that apart from the program's output."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
+from hsdisctl import code_page
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.sources.launched import jmh
@@ -106,7 +106,7 @@ def launch(
     command, environment = program.launch((), settings)
     since_jdk_9 = [x for x in flags.all if x.startswith(_DIRECTIVES) or x in jmh.BLACKHOLES]
     others = [flag for flag in flags.all if flag not in since_jdk_9]
-    room = _LONGEST_TOOL_OPTIONS - len(environment.get("JAVA_TOOL_OPTIONS", ""))
+    room = _LONGEST_TOOL_OPTIONS - len(code_page.encode(environment.get("JAVA_TOOL_OPTIONS", "")))
     add_options(environment, "JAVA_TOOL_OPTIONS", _fitted(room, others, folder / COMMAND_FILE))
     # A script may replace any one of the variables, so each has to do without the others.
     logging = logging_flags(folder) if flags.observing else ()
@@ -168,11 +168,11 @@ def _fitted(room: int, flags: Sequence[str], file: Path) -> list[str]:
 
     That is the last resort, since a JVM reads only one such file and the program may have its own.
     """
-    if len(os.fsencode(as_options(flags))) < room:
+    if len(code_page.encode(as_options(flags))) < room:
         return list(flags)
     commands = [flag for flag in flags if flag.startswith(_COMMAND)]
     kept = [*(flag for flag in flags if flag not in commands), f"-XX:CompileCommandFile={file}"]
-    while commands and len(os.fsencode(as_options([*kept, commands[0]]))) < room:
+    while commands and len(code_page.encode(as_options([*kept, commands[0]]))) < room:
         kept.append(commands.pop(0))
     lines = ["quiet", *(flag.removeprefix(_COMMAND) for flag in commands)]
     file.write_text("\n".join(lines) + "\n", "utf-8")

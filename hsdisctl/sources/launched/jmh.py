@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from hsdisctl import code_page
 from hsdisctl.model.recording import Recording
 from hsdisctl.privacy.arguments import masked_parameters
 from hsdisctl.sources.launched.program import Program
@@ -69,7 +70,7 @@ class JmhReport:
         for key, value in _HEADING.findall(lines) if b"# " in lines else ():
             if key == b"Benchmark mode":
                 self._current = {}
-            self._current[key] = value.decode(errors="replace")
+            self._current[key] = code_page.decode(value, "replace")
             if key.endswith(b"Fork") and not value.startswith(b"N/A"):
                 self._forks.append(dict(self._current))
 

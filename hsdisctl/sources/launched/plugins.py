@@ -1,23 +1,28 @@
-"""A plugin inside the JDK wins over ours, so what it printed has to be checked."""
+"""A plugin that is not ours may drop or misread instructions, so what it printed is checked."""
 
 import filecmp
+from pathlib import Path
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.isa.cpus import parse
 from hsdisctl.model.java.method import Method
+from hsdisctl.plugin.supply import Supply
 from hsdisctl.sources.launched.run import Run
 
 
 def checked(block: CodeBlob | None, method: Method, run: Run) -> CodeBlob:
     """The block, if it has every instruction of the method, rightly spelled."""
-    foreign = run.plugin and run.plugin.hidden_by
-    if run.plugin and foreign and filecmp.cmp(foreign, run.plugin.plugin, shallow=False):
-        foreign = None
+    foreign = _foreign_plugin(run.plugin) if run.plugin else None
     fault = _fault(block, bool(foreign)) if block else "printed no code for"
     if block and not fault:
         return block
+    if run.plugin and foreign and not run.plugin.hidden_by:
+        raise HsdisctlError(
+            f"The plugin that `install --user` placed, {foreign}, {fault} {method}.",
+            "Remove it, and asm brings its own: hsdisctl uninstall --user",
+        )
     if foreign:
         raise HsdisctlError(
             f"The JDK's own plugin, {foreign}, {fault} {method}.",
@@ -29,6 +34,13 @@ def checked(block: CodeBlob | None, method: Method, run: Run) -> CodeBlob:
         "If it was killed or crashed, run this again. Otherwise ask "
         + process.quote(["hsdisctl", "doctor", run.program.jdk.home]),
     )
+
+
+def _foreign_plugin(supplied: Supply) -> Path | None:
+    """The one that the JVM loads, unless it is one of ours."""
+    loaded = supplied.hidden_by or supplied.plugin
+    is_ours = supplied.is_ours and filecmp.cmp(loaded, supplied.plugin, shallow=False)
+    return None if is_ours else loaded
 
 
 def _fault(block: CodeBlob, is_foreign: bool) -> str | None:

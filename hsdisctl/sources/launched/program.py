@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl import process
+from hsdisctl import code_page, process
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.choose import selecting, tool
 from hsdisctl.jdk.identify import has_compiler
@@ -24,12 +24,16 @@ from hsdisctl.jdk.launcher import (
     java_arguments,
 )
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.jvm_paths import spelled_for_jvm
 from hsdisctl.model.java import classes, classfile
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS
 
 _ARGUMENT_FILES_SINCE = (9,)
+_PATH_OPTIONS = (*CLASS_PATH, *MODULE_PATH)
 _MOST_NEIGHBOURS = 50
+# A JVM may take a byte of a letter beyond ASCII for a space.
+_NEEDS_QUOTES = re.compile(r"[ '\x80-\U0010ffff]")
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
 
@@ -111,7 +115,7 @@ class Program(Struct, frozen=True, dict=True):
         """The command and its environment. `flags` come after the program's own, and so win."""
         environment = os.environ | selecting(self.jdk, dict(settings or {}))
         if given := self.arguments:
-            return [str(self.jdk.java), *given.options, *flags, *given.rest], environment
+            return [str(tool(self.jdk, "java")), *given.options, *flags, *given.rest], environment
         add_options(environment, "_JAVA_OPTIONS", flags)
         # A daemon that already runs would not get the flags, and a new one would keep them.
         add_options(environment, "GRADLE_OPTS", ["-Dorg.gradle.daemon=false"])
@@ -136,6 +140,7 @@ def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
             f"{jdk} has no compiler, so it cannot run {source}.",
             "Compile it with a full JDK's javac and name the class, or choose that JDK with --jdk.",
         )
+    arguments = arguments and _with_paths_for_jvm(arguments)
     if arguments and source and not jdk.row.runs_source_files:
         arguments = compiled(arguments, source, jdk, folder / "classes")
     return Program(jdk, tuple(words), arguments, source)
@@ -143,7 +148,7 @@ def prepare(words: Sequence[str], jdk: Jdk, folder: Path) -> Program:
 
 def as_options(flags: Iterable[str]) -> str:
     """Quoted as a JVM reads them from a variable."""
-    return " ".join(f'"{flag}"' if " " in flag or "'" in flag else flag for flag in flags)
+    return " ".join(f'"{flag}"' if _NEEDS_QUOTES.search(flag) else flag for flag in flags)
 
 
 def add_options(environment: dict[str, str], variable: str, flags: Sequence[str]) -> None:
@@ -167,7 +172,9 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
     for option in COMPILER_OPTIONS:
         if value := arguments.value_of([option]):
             options += [option, value]
-    finished = process.run([tool(jdk, "javac"), *options, "-d", folder, file], timeout=300)
+    finished = process.run(
+        [tool(jdk, "javac"), *options, "-d", folder, spelled_for_jvm(file)], timeout=300
+    )
     if finished.status != 0:
         raise HsdisctlError(
             f"{source} does not compile with {jdk}.",
@@ -180,6 +187,34 @@ def compiled(arguments: JavaArguments, source: Path, jdk: Jdk, folder: Path) -> 
         options=(*arguments.options, "-cp", f"{folder}{os.pathsep}{class_path}"),
         rest=(main, *arguments.rest[1:]),
     )
+
+
+def _with_paths_for_jvm(given: JavaArguments) -> JavaArguments:
+    """The paths that say where the program is. Any other word may be text, and is left alone."""
+    options = list(given.options)
+    for at, option in enumerate(given.options):
+        name, is_joined, value = option.partition("=")
+        if name in _PATH_OPTIONS and is_joined:
+            options[at] = f"{name}={_paths_for_jvm(value)}"
+        elif at and given.options[at - 1] in _PATH_OPTIONS:
+            options[at] = _paths_for_jvm(option)
+    rest = list(given.rest)
+    if given.main and (given.jar or given.source_file):
+        rest[rest.index(given.main)] = _paths_for_jvm(given.main)
+    return JavaArguments(tuple(options), tuple(rest))
+
+
+def _paths_for_jvm(paths: str) -> str:
+    if code_page.can_spell(paths):
+        return paths
+    entries = [spelled_for_jvm(Path(entry)) for entry in paths.split(os.pathsep)]
+    for entry in entries:
+        if not code_page.can_spell(str(entry)) and entry.exists():
+            raise InputError(
+                f"java cannot open {entry}: the system's code page lacks some of its letters.",
+                "Change to that folder and give the path from there, or rename it.",
+            )
+    return os.pathsep.join(map(str, entries))
 
 
 def _code_in(source: Path) -> str:

@@ -1,12 +1,12 @@
 """Runs the program with the plugin and the flags, and gives a Recording for each of its JVMs."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
+from hsdisctl import jvm_paths
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.model.recording import Recording
 from hsdisctl.plugin.install.installer import require_jit
@@ -51,8 +51,7 @@ def capture(
 ) -> Iterator[Run]:
     """`relay` takes the program's output as it comes. The logs are removed on leaving."""
     jdk = launch.jdk
-    with tempfile.TemporaryDirectory(prefix="hsdisctl-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+    with jvm_paths.scratch_folder() as folder:
         prepared = program.prepare(launch.words, jdk, folder)
         if jdk.vm == "OpenJ9":
             plugin, added = None, flags.for_openj9(printing, prepared, folder, launch.extra_flags)

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from hsdisctl.model.java import classfile
 from hsdisctl.model.java.classes import ClassPathEntry
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern, is_in_jdk
+from hsdisctl.model.java.names import Pattern, covering, is_in_jdk
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program
 
@@ -162,5 +162,6 @@ def _has(content: bytes, constants: Sequence[bytes]) -> bool:
 def _families(holders: Sequence[str]) -> tuple[str, ...]:
     """With their nested classes and their lambdas."""
     outermost = dict.fromkeys(re.sub(r"(?<=[^.$])\$.*", "", name) for name in holders)
-    names = [name for name in outermost if re.fullmatch(r"[\w.$]+", name) and max(name) <= "\uffff"]
-    return tuple(each for name in names for each in (f"{name}::*", f"{name}$*::*"))
+    names = [name for name in outermost if re.fullmatch(r"[\w.$]+", name) and covering(name) != "*"]
+    classes = dict.fromkeys(covering(each) for name in names for each in (name, f"{name}$*"))
+    return tuple(f"{each}::*" for each in classes)

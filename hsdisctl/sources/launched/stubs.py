@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError, InputError
-from hsdisctl.jdk.choose import selecting
+from hsdisctl.jdk.choose import selecting, tool
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
 from hsdisctl.plugin.install.installer import require_jit
@@ -30,7 +30,8 @@ def find_stubs(
     """Those whose names contain one of these, in a JVM that only starts and ends."""
     require_jit(jdk)
     printing = (*_PRINTING, *["-XX:PrintAssemblyOptions=intel"] * (syntax == "intel"))
-    command = [str(jdk.java), *filter(_SHAPES_CODE.fullmatch, arguments), *printing, "-version"]
+    shaping = filter(_SHAPES_CODE.fullmatch, arguments)
+    command = [str(tool(jdk, "java")), *shaping, *printing, "-version"]
     settings = selecting(jdk, supply(jdk, progress=progress).settings)
     finished = process.run(command, timeout=120, env=os.environ | settings)
     if finished.status:

@@ -123,13 +123,13 @@ class ProcessMemory(ABC):
         content = self.read(address, count * WORD)
         return struct.unpack(f"<{count}Q", content)
 
-    def string(self, address: int, longest: int = 1024) -> str:
+    def string(self, address: int, longest: int = 1024, encoding: str = "utf-8") -> str:
         """A C string, cut at `longest` bytes. It may end just before a page that is not mapped."""
         content = b""
         while len(content) < longest and b"\0" not in content:
             start = address + len(content)
             content += self.read(start, min(_PAGE - start % _PAGE, 128 + len(content)))
-        return content.partition(b"\0")[0][:longest].decode(errors="replace")
+        return content.partition(b"\0")[0][:longest].decode(encoding, "replace")
 
 
 def library_ranges(mappings: Iterable[MappedRange]) -> Iterator[tuple[MappedRange, MappedLibrary]]:

@@ -1,11 +1,11 @@
 """Finds HotSpot in a process's memory, and reads what it says of itself."""
 
-import os
 import re
 import struct
 from collections.abc import Iterator
 from functools import cached_property
 
+from hsdisctl import code_page
 from hsdisctl.errors import InputError
 from hsdisctl.model.recording import Jvm
 from hsdisctl.sources.live import tables
@@ -34,6 +34,8 @@ _FLAG_TYPES = {
 _JDK_8_RELEASE = re.compile(r"25\.(\d+)-b\d+")
 _CLASS_PATH_COUNTER = re.compile(rb"java\.property\.java\.class\.path\0+([^\0]*)")
 _LONGEST_COUNTER = 1024
+_RAW_COUNTERS_SINCE = 16
+"""Older JVMs copy a property to its counter from a Java string, and so in UTF-8."""
 
 
 class NotHotSpotError(InputError):
@@ -73,7 +75,7 @@ class HotSpotVm:
 
     def facts(self) -> Jvm:
         address = self.tables.get("Arguments::_java_command")
-        command = self.process.string(address) if address else ""
+        command = self.process.string(address, encoding=code_page.ENCODING) if address else ""
         class_path = dict.fromkeys(map(self.process.local_path, self._class_path(command)))
         started = round(self.process.started * 1000)
         home = self.process.local_path(self.library.home)
@@ -101,7 +103,8 @@ class HotSpotVm:
         separator = ";" if self.is_windows else ":"
         start, end = tables.get("PerfMemory::_start"), tables.get("PerfMemory::_top")
         if found := _CLASS_PATH_COUNTER.search(process.read(start, end - start)):
-            entries = os.fsdecode(found[1]).split(separator)
+            encoding = code_page.ENCODING if self.version >= _RAW_COUNTERS_SINCE else "utf-8"
+            entries = found[1].decode(encoding, "surrogateescape").split(separator)
             yield from entries[:-1] if len(found[1]) >= _LONGEST_COUNTER else entries
         else:
             jar, is_jar, _ = command.partition(".jar")
@@ -109,7 +112,7 @@ class HotSpotVm:
         arguments = tables.get("Arguments::_jvm_args_array")
         count = min(tables.get("Arguments::_num_jvm_args"), _MOST_FLAGS)
         for argument in process.words(arguments, count):
-            name, _, value = process.string(argument, 1 << 16).partition("=")
+            name, _, value = process.string(argument, 1 << 16, code_page.ENCODING).partition("=")
             if name == "--module-path":
                 yield from value.split(separator)
 

@@ -148,12 +148,22 @@ def test_paths_with_spaces_and_shares_reach_the_shell_whole():
 
 
 @pytest.mark.parametrize(
-    ("sign", "drives"),
-    [("cygwin1.dll", "/cygdrive/"), ("msys-2.0.dll", "/"), ("wsl.exe", "/mnt/")],
+    ("signs", "drives"),
+    [("cygwin1.dll", "/cygdrive/"), ("msys-2.0.dll pacman.exe", "/"), ("wsl.exe", "/mnt/")],
 )
-def test_the_shell_is_told_from_what_lies_beside_bash(sign, drives, tmp_path, monkeypatch):
+def test_the_shell_is_told_from_what_lies_beside_bash(signs, drives, tmp_path, monkeypatch):
     (tmp_path / "bash").touch(0o755)
-    (tmp_path / sign).touch()
+    for sign in signs.split():
+        (tmp_path / sign).touch()
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(hosts, "host", lambda: X64)
     assert (Host(X64).shell.drives, Host(X64).bash) == (drives, str(tmp_path / "bash"))
+
+
+def test_git_bash_is_not_taken_for_msys2(tmp_path, monkeypatch):
+    (tmp_path / "bash").touch(0o755)
+    (tmp_path / "msys-2.0.dll").touch()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(hosts, "host", lambda: X64)
+    assert Host(X64).bash == r"C:\cygwin64\bin\bash.exe"
+    assert Host(X64).installer().command.startswith("setup-x86_64")

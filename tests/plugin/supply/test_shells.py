@@ -1,10 +1,12 @@
 """The line that `env` prints, run by each shell that it is for."""
 
 import os
+from pathlib import PureWindowsPath
 
 import pytest
 
-from hsdisctl.plugin.install.library_path import Shell, library_path_line
+from hsdisctl.plugin.install import library_path
+from hsdisctl.plugin.install.library_path import Shell, library_path_line, usual_shell
 from hsdisctl.target import parse_target
 from tests.lab import jvms, libraries, wine
 from tests.lab.cache import ROOT, run
@@ -38,7 +40,9 @@ def folder(place, tmp_path):
 def test_the_path_is_extended(shell, program, show, place, folder, tmp_path):
     if shell != Shell.SH:
         program = jvms.conda(shell.value, shell.value) / "bin" / program
+    folder = folder.rename(folder.with_name(f'{folder.name} "é\N{RIGHT SINGLE QUOTATION MARK}𠮷'))
     script = f"{show}; {library_path_line(WINDOWS, folder, shell)}; {show}"
+    assert script.isascii() or shell != Shell.POWERSHELL
     settings = {
         "HOME": str(tmp_path),
         "POWERSHELL_TELEMETRY_OPTOUT": "1",
@@ -48,6 +52,14 @@ def test_the_path_is_extended(shell, program, show, place, folder, tmp_path):
     }
     before, after = run(program, "-c", script, env=os.environ | settings).splitlines()
     assert after == (f"{folder}:{before}" if place == "first" else f"{before}:{folder}")
+
+
+def test_git_bash_gets_a_path_without_the_drives_colon(monkeypatch):
+    monkeypatch.setattr(library_path, "goes_last", lambda *_: False)
+    shell = usual_shell(WINDOWS, r"C:\Program Files\Git\usr\bin\bash.exe")
+    line = library_path_line(WINDOWS, PureWindowsPath(r"C:\my plugins"), shell)
+    cygpath = r"""cygpath() { [ "$1" = 'C:\my plugins' ] && echo "/c/my plugins"; }"""
+    assert run("sh", "-c", f'{cygpath}; PATH=old; {line}; echo "$PATH"') == "/c/my plugins:old\n"
 
 
 def test_the_path_is_extended_by_a_batch_file(place, folder, tmp_path):

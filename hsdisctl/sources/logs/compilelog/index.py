@@ -6,6 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from hsdisctl import code_page
+from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model import compilers
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.stack import Frame
@@ -19,8 +21,9 @@ from hsdisctl.sources.logs.spans import Span
 # HotSpot escapes every < in text, and starts a line with each tag.
 _LANDMARK = re.compile(
     rb"""\n(?: (?P<task> <task\ compile_id='(\d+)' (?:.*\ level='(\d)')? )
-      | (?P<event> <(?:nmethod|make_not_\w+|thread_logfile|code_cache_full)\ .*
+      | (?P<event> <(?:nmethod|make_not_\w+|code_cache_full)\ .*
                  | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )
+      | (?P<thread_file> <thread_logfile\ .*\ filename='(?P<path>.*hs_c\d+_pid\d+\.log)' )
       | (?P<failure> <failure\ )
       | (?P<code> Compiled\ method\ \(.* | Decoding\ compiled\ method\ .* )
       | (?P<code_end> </print_nmethod> | </tty> )
@@ -30,7 +33,6 @@ _LANDMARK = re.compile(
       | (?P<done> <hotspot_log_done | </hotspot_log> ) )""",
     re.VERBOSE,
 )
-_THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log$")
 
 
 class TaskSpan(Span, gc=False):
@@ -87,6 +89,8 @@ class Index:
                 self.tasks[int(found[2])] = self._task
             case "failure" if self._task:
                 self._task.failed = True
+            case "thread_file":
+                self.thread_files.append(Path(unescape(code_page.decode(found["path"]))))
             case "code":
                 self.code.begin(found["code"], here)
             case "code_end":
@@ -123,8 +127,6 @@ class Index:
                     tier = int(tag["level"]) if "level" in tag else None
                     method = method_named(tag["method"])
                     self.bailouts.append(Bailout(method, tier, tag.get("reason", "")))
-                case "thread_logfile" if _THREAD_FILE.search(tag["filename"]):
-                    self.thread_files.append(Path(tag["filename"]))
                 case "code_cache_full":
                     self.cache_was_full = True
 

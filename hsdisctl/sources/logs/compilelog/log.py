@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hsdisctl import code_page
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model.compilers import TOP_TIER, Compilation
@@ -32,7 +33,7 @@ class CompileLog(Recording):
     def __init__(self, path: Path, folder: Path | None = None) -> None:
         """`folder` is where the log was found, if `path` is only a clean copy of it."""
         self.path = path
-        self.jvm = read_jvm(text_of(Span(path, 0, _HEAD).read()))
+        self.jvm = read_jvm(code_page.decode(Span(path, 0, _HEAD).read(), "replace"))
         self.index = Index()
         self.index.add(path)
         self.thread_files: list[Path] = []
