@@ -7,12 +7,25 @@ from typing import Protocol
 from msgspec import Struct
 
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
-from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import Compiler
 
 OUTPUT = "output.txt"
 """In each run's folder: the end of the program's standard output and error."""
+EMBEDDED = "a native program"
+"""Stands for the main class of a JVM that was started through JNI."""
+
+
+class JvmRecord(Struct, frozen=True):
+    """What one JVM that took our flags says of its run."""
+
+    pid: int
+    program: str | None
+    """Its main class or jar. None if it ran nothing, as with `java -version`."""
+    overridden: str | None
+    """One of our flags that was not in effect."""
+    may_have_compiled: bool
+    """False only if the record shows that the JIT was off."""
 
 
 class ReportFile(Struct, frozen=True):
@@ -33,6 +46,8 @@ class Jit(Protocol):
     lower_compiler: Compiler | None
     has_own_tuning: bool
     """Whether the user gave -XX flags that the shortest failing command might do without."""
+    limits_one_compiler: bool
+    """Whether a setup's `only` leaves the other compiler free to compile every method."""
     tunables: Sequence[Tunable]
     """Coarsest first."""
 
@@ -49,6 +64,12 @@ class Jit(Protocol):
         self, compiler: Compiler, fault: Failure, inlining: Inlining
     ) -> Sequence[Switches]:
         """In groups, each of which is tried at once. Likely and narrow ones come first."""
+
+    def handler_check(self) -> Setup | None:
+        """Makes the VM check its signal handlers, with switches that let it do without them."""
+
+    def has_foreign_handler(self, checked: Outcome) -> bool:
+        """Whether that check found that native code has replaced one."""
 
 
 class Driver(Jit, Protocol):
@@ -68,11 +89,20 @@ class Driver(Jit, Protocol):
     def flags(self, setup: Setup, folder: Path, with_log: bool = False) -> list[str]:
         """They go after the user's flags. A file that they name is written to `folder`."""
 
-    def crash_file_flags(self, folder: Path) -> list[str]:
-        """Flags that send crash files to `folder`."""
+    def trial_flags(self, setup: Setup, folder: Path) -> list[str]:
+        """For every run: they send each JVM's record and crash files to `folder`."""
 
     def collect(self, folder: Path) -> None:
-        """Gather the logs of a run with a log, however it ended."""
+        """Gather the logs of a run, however it ended."""
+
+    def records(self, setup: Setup, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
+        """One for each JVM that took the flags."""
+
+    def vm_output(self, folder: Path) -> str:
+        """What the VM itself printed, if our flags can keep that from the program's output."""
+
+    def false_pass(self, setup: Setup, folder: Path) -> Failure | None:
+        """Set if a run passed only because the compiler never got to work."""
 
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         """If the run crashed: how, and which method the report points to."""
@@ -85,11 +115,3 @@ class Driver(Jit, Protocol):
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         """The name of the pass at which these settings stop the compiler."""
-
-
-def no_log() -> InputError:
-    return InputError(
-        "The command failed, but no JVM that it started took hsdisctl's flags.",
-        "Check that it starts a new JVM with this environment, and uses no daemon or container. "
-        "If that JVM is OpenJ9, name it with --jdk.",
-    )

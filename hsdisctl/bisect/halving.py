@@ -10,14 +10,24 @@ MOST_NEEDED = 6
 """A set that needs more members than this is not worth the runs that finding each one takes."""
 
 
-def fewest(count: int, enough: Callable[[int], bool]) -> int | None:
+def fewest(
+    count: int, enough: Callable[[int], bool], alone: Callable[[int], bool] | None = None
+) -> int | None:
     """The least number from 1 to `count` that is enough. None if even `count` is not.
 
     The range is cut at its geometric mean, so an early answer takes two or three questions, and a
-    late one only that many more than plain halving would.
+    late one only that many more than plain halving would. `alone` asks about one item by itself,
+    which saves a question when two are left, since the caller has to ask that in the end.
     """
     too_few, sufficient = 0, count
     while sufficient - too_few > 1:
+        is_down_to_two = sufficient - too_few == 2 and sufficient < count
+        if (
+            alone
+            and is_down_to_two
+            and (one := next(filter(alone, (sufficient - 1, sufficient)), 0))
+        ):
+            return one
         middle = min(max(isqrt((too_few + 1) * sufficient), too_few + 1), sufficient - 1)
         if enough(middle):
             sufficient = middle
@@ -40,8 +50,11 @@ def smallest(items: Sequence[T], holds: Callable[[tuple[T, ...]], bool]) -> tupl
     def holds_with(count: int) -> bool:
         return holds(rest[:count] + needed)
 
+    def holds_alone(number: int) -> bool:
+        return holds((rest[number - 1], *needed))
+
     while len(needed) < MOST_NEEDED:
-        count = fewest(len(rest), holds_with)
+        count = fewest(len(rest), holds_with, holds_alone)
         if count is None:
             return ()
         rest, needed = rest[: count - 1], (rest[count - 1], *needed)

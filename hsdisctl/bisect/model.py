@@ -60,11 +60,15 @@ class Setup(Struct, frozen=True, cache_hash=True):
     """`any` may name a file of methods. `pasted` is flags alone, which can be pasted anywhere.
     `bare` is `pasted` without the user's own -XX flags."""
 
+    @property
+    def is_unchanged(self) -> bool:
+        return self == Setup()
+
 
 class Failure(Struct, frozen=True, eq=False):
     """Two runs have the same fault if their failures are equal."""
 
-    kind: Literal["crash", "compiler-crash", "match", "hang", "exit", "refused"]
+    kind: Literal["crash", "compiler-crash", "match", "hang", "output", "exit", "refused"]
     """`refused` is a VM that did not start."""
     mark: str = ""
     """What tells faults of one kind apart, such as the signal."""
@@ -72,6 +76,9 @@ class Failure(Struct, frozen=True, eq=False):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Failure) and (self.kind, self.mark) == (other.kind, other.mark)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __hash__(self) -> int:
         return hash((self.kind, self.mark))
@@ -84,6 +91,12 @@ class Outcome(Struct, frozen=True):
     folder: Path = Path()
     """Holds the run's output, logs and crash files."""
     seconds: float = 0
+    digest: str = ""
+    """Of its standard output."""
+    last_words: str = ""
+    """How its output ends, which tells two failures with one exit status apart. Never shown."""
+    lacks_crash_report: bool = False
+    """Whether it died of a SIGSEGV that the JVM did not report."""
 
 
 class Inlining(Struct, frozen=True):
@@ -93,7 +106,7 @@ class Inlining(Struct, frozen=True):
 
 
 BisectVerdict = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
-Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "unsteady"]
+Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "ends-otherwise", "unsteady"]
 
 
 class Findings(Struct):
@@ -102,6 +115,8 @@ class Findings(Struct):
     verdict: BisectVerdict = "inconclusive"
     obstacle: Obstacle | None = None
     """Why the search did not finish."""
+    has_foreign_handler: bool = False
+    """Whether native code has replaced the JVM's signal handler."""
     compiler: Compiler | None = None
     methods: Methods = ()
     """The smallest set that has to be compiled."""

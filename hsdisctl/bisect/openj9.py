@@ -1,12 +1,17 @@
 """OpenJ9's side of the search, as its guide to problem determination describes it."""
 
+import html
+import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PureWindowsPath
 
-from hsdisctl.bisect.driver import ReportFile, no_log
+from hsdisctl.bisect.driver import EMBEDDED, JvmRecord, ReportFile
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.errors import InputError
+from hsdisctl.jdk.launcher import split_variable
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import OPENJ9, Compiler
 from hsdisctl.model.java.method import Method
@@ -15,6 +20,16 @@ _JIT = "-Xjit:"
 _MERGE = "-XX:+MergeCompilerOptions"
 _NO_AOT = "-Xnoaot"
 _OPTION = re.compile(r"(?:\{[^}]*\}|\([^)]*\)|[^,])+")
+_OPTION_SET = re.compile(r"(?:limit=)?\{([^}]*)\}\((.*)\)")
+_EARLY_VARIABLES = (
+    "JAVA_TOOL_OPTIONS",
+    "OPENJ9_JAVA_OPTIONS",
+    "IBM_JAVA_OPTIONS",
+    "JDK_JAVA_OPTIONS",
+)
+"""They apply in this order, before the command line."""
+_JIT_ON_OR_OFF = re.compile(r"-X(?:int|jit|aot|noaot)(?::|$)")
+"""The last of these counts, and all but -Xint turn the JIT on."""
 _OWN_LIMIT = re.compile(r"limitFile=.*|limit=\{[^}]*\}$|limit=", re.IGNORECASE)
 _SIGNATURE = r"(?P<signature>(?P<holder>[^\s(]+)\.(?P<name>[^\s.(]+)\(\S*)"
 _COMPILED = re.compile(rf"^\s*(?:\+ \([^)]*\)|\([^)]*\) Compiling) {_SIGNATURE}", re.MULTILINE)
@@ -25,11 +40,11 @@ _MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
 
 
 class OpenJ9:
-    variable_limit = 0
+    variable_limit = sys.maxsize
     home: Path | None = None
     top_compiler = OPENJ9
     lower_compiler: Compiler | None = None
-    has_own_tuning = False
+    has_own_tuning = limits_one_compiler = False
     tunables: Sequence[Tunable] = (
         Tunable(
             "optLevel", ("noOpt", "cold", "warm", "hot", "veryHot", "scorching"), per_method=True
@@ -41,45 +56,59 @@ class OpenJ9:
     def __init__(self, options: Sequence[str] | None) -> None:
         """`options` are the user's own, or None if some other command starts the JVM."""
         self._is_direct = options is not None
-        own = [option.removeprefix(_JIT) for option in options or () if option.startswith(_JIT)]
-        self._own = _OPTION.findall(",".join(own if _MERGE in (options or ()) else own[-1:]))
+        inherited = (it for name in _EARLY_VARIABLES for it in split_variable(os.getenv(name, "")))
+        given = [] if options is None else [*inherited, *options]
+        own = [option.removeprefix(_JIT) for option in given if option.startswith(_JIT)]
+        self._own = _OPTION.findall(",".join(own if _MERGE in given else own[-1:]))
         self._signatures: dict[Method, set[str]] = {}
 
     def learn(self, logged: Outcome) -> None:
-        if not any(logged.folder.glob("vlog*")) and not self._is_direct:
-            raise no_log()
+        pass  # every release has the same compiler and tunables
 
     def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
         """A limit of the user's would add to ours. The rest of their -Xjit is repeated in ours."""
         return [it for it in options if setup.only is None or not it.startswith(_JIT)]
 
     def flags(self, setup: Setup, folder: Path, with_log: bool = False) -> list[str]:
-        if setup.tiers == "none":
-            return ["-Xint"]
         if "," in str(folder):
             raise InputError(f"OpenJ9 cannot take the path {folder}.", "Use one with no comma.")
+        if setup.tiers == "none":
+            return ["-Xint"]
         ours = [option for option in setup.stabilisers if option != _NO_AOT]
         ours += self._limit(setup, folder)
         ours += [f"exclude={_filter(setup.excluded)}"] if setup.excluded else []
         ours += [f"dontInline={_filter(setup.not_inlined)}"] if setup.not_inlined else []
-        if setup.scope:
-            ours.append(f"{_filter(setup.scope)}({','.join(setup.settings)})")
-        else:
-            ours += setup.settings
+        ours += self._settings(setup, folder if with_log and setup.only else None)
         if with_log:
             ours += ["verbose={compileStart|compileEnd|inlining}", f"vlog={folder / 'vlog'}"]
-            ours += ["traceFull", f"log={folder / 'trace'}"] if setup.only else []
         flags = [_NO_AOT] if _NO_AOT in setup.stabilisers else []
         if ours:
             flags += [] if self._is_direct else [_MERGE]
             flags.append(_JIT + ",".join([*self._kept(setup, ours), *ours]))
         return flags
 
-    def crash_file_flags(self, folder: Path) -> list[str]:
-        return [f"-Xdump:directory={folder}", "-Xdump:system:none"]
+    def trial_flags(self, setup: Setup, folder: Path) -> list[str]:
+        """The collector's log lists the VM's options, and unlike the JIT's is there with -Xint."""
+        record = f"-Xverbosegclog:{folder / 'gc-%pid.xml'}"
+        return [record, f"-Xdump:directory={folder}", "-Xdump:system:none"]
 
     def collect(self, folder: Path) -> None:
         pass  # they are all there
+
+    def records(self, setup: Setup, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
+        return [_record(log, flags) for log in sorted(folder.glob("gc-*.xml"))]
+
+    def vm_output(self, folder: Path) -> str:
+        return ""  # our flags hide none of it
+
+    def false_pass(self, setup: Setup, folder: Path) -> Failure | None:
+        return None
+
+    def handler_check(self) -> Setup | None:
+        return None
+
+    def has_foreign_handler(self, checked: Outcome) -> bool:
+        return False
 
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         if not (crash := _CRASH.search(output)):
@@ -107,7 +136,7 @@ class OpenJ9:
     def switches(
         self, compiler: Compiler, fault: Failure, inlining: Inlining
     ) -> Sequence[Switches]:
-        return ()  # the dials name the pass instead
+        return ()  # the tunables name the pass instead
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         index = dict(setting.split("=") for setting in settings).get("lastOptIndex")
@@ -137,17 +166,67 @@ class OpenJ9:
         if setup.form != "any" or not setup.only:
             return [f"limit={_filter(setup.only or (Method('NoSuchClass', 'noSuchMethod'),))}"]
         file = folder / "limit.txt"
-        names = (name for method in setup.only for name in sorted(self._signatures[method]))
+        names = (name for method in setup.only for name in self._names_in_next_run(method))
         file.write_text("".join(f"+ (warm) {name} \n" for name in names), "utf-8")
         return [f"limitFile={file}"]
 
-    def _kept(self, setup: Setup, ours: list[str]) -> Iterator[str]:
+    def _names_in_next_run(self, method: Method) -> list[str]:
+        """A hidden class's name holds an address that changes, so it takes a pattern."""
+        return [_filter((method,))] if "*" in method.holder else sorted(self._signatures[method])
+
+    def _settings(self, setup: Setup, trace_in: Path | None) -> list[str]:
+        """An option set for a method beats the global options, and the last such set wins whole."""
+
+        def trace(name: str) -> list[str]:
+            return ["traceFull", f"log={trace_in / name}"] if trace_in else []
+
+        may_have_sets = not self._is_direct or any(map(_OPTION_SET.fullmatch, self._own))
+        if not (setup.scope or (setup.settings and may_have_sets)):
+            return [*setup.settings, *trace("trace")]
+        sets = []
+        for number, method in enumerate(setup.scope or setup.only or ()):
+            ours = [*setup.settings, *trace(f"trace{number}")]
+            options = [*_not_replaced(self._own_set(method), ours), *ours]
+            sets.append(f"{_filter((method,))}({','.join(options)})")
+        return sets
+
+    def _own_set(self, method: Method) -> list[str]:
+        """The options that the user has for this method alone."""
+        signatures = self._signatures.get(method, ())
+        for found in filter(None, map(_OPTION_SET.fullmatch, reversed(self._own))):
+            if any(fnmatchcase(it, part) for it in signatures for part in found[1].split("|")):
+                return _OPTION.findall(found[2])
+        return []
+
+    def _kept(self, setup: Setup, ours: list[str]) -> list[str]:
         """Only the last -Xjit counts, so it repeats what the user's said and ours does not undo."""
-        replaced = {option.partition("=")[0].lower() for option in ours} - {"exclude"}
-        for option in self._own:
-            option = option if setup.only is None else _OWN_LIMIT.sub("", option)
-            if option and option.partition("=")[0].lower() not in replaced:
-                yield option
+        own = self._own if setup.only is None else [_OWN_LIMIT.sub("", it) for it in self._own]
+        return _not_replaced(list(filter(None, own)), ours)
+
+
+def _not_replaced(own: Sequence[str], ours: Sequence[str]) -> list[str]:
+    replaced = {option.partition("=")[0].lower() for option in ours} - {"exclude"}
+    return [option for option in own if option.partition("=")[0].lower() not in replaced]
+
+
+def _record(gc_log: Path, our_flags: Sequence[str]) -> JvmRecord:
+    with gc_log.open(encoding="utf-8", errors="replace") as file:
+        options = [
+            html.unescape(it) for it in re.findall('<vmarg name="(.*?)"', file.read(1 << 20))
+        ]
+    main = re.search(r"(?m)^-Dsun\.java\.command=(\S+)", "\n".join(options))
+    without_main = None if "-Dsun.java.launcher=SUN_STANDARD" in options else EMBEDDED
+    modes = list(filter(_JIT_ON_OR_OFF.match, options))
+    # The log cuts a long option short, and marks that with three dots.
+    last_jit = "".join([it.removesuffix("...") for it in modes if it.startswith(_JIT)][-1:])
+    ours = "".join(flag for flag in our_flags if flag.startswith(_JIT))
+    is_overridden = ours and not (last_jit and ours.startswith(last_jit)) and _MERGE not in options
+    return JvmRecord(
+        pid=int(gc_log.stem.removeprefix("gc-")),
+        program=PureWindowsPath(main[1]).name if main else without_main,
+        overridden="-Xjit" if is_overridden else None,
+        may_have_compiled=modes[-1:] != ["-Xint"],
+    )
 
 
 def _filter(methods: Methods) -> str:

@@ -2,31 +2,25 @@
 
 import itertools
 import os
-import re
+import shutil
 import time
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver
-from hsdisctl.bisect.model import Failure, Outcome, Setup
-from hsdisctl.errors import InputError
-from hsdisctl.privacy.output import last_words
-from hsdisctl.process.user import Ended, unattended
+from hsdisctl.bisect.failures import Classifier, FailureCriteria, FinishedRun
+from hsdisctl.bisect.model import Outcome, Setup
+from hsdisctl.bisect.output import OutputReader
+from hsdisctl.bisect.proof import Proof
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.process.user import unattended
 from hsdisctl.sources.launched.program import Program, add_options, as_options
 from hsdisctl.sources.launched.replay import Replay
 
-_SLOWEST, _START_UP = 100, 30
-"""With no --timeout, a run may take this many times the first that passed, plus these seconds."""
-
-
-class FailureCriteria(Struct, frozen=True):
-    """What the user counts as a failure, besides a crash and an exit status."""
-
-    pattern: re.Pattern[str] | None = None
-    timeout: float | None = None
+_LEAST_FREE = 1 << 20
+"""Bytes. With less, a JVM's log or crash report may have been cut short."""
+_GRADLE = ("gradle", "gradlew")
 
 
 def with_own_options(program: Program, driver: Driver, setup: Setup) -> Program:
@@ -46,38 +40,47 @@ class Runner:
         work: Path,
     ) -> None:
         self._program, self._driver, self._replay, self._work = program, driver, replay, work
-        self._pattern, self._timeout = criteria.pattern, criteria.timeout
+        self._pattern, self._classifier = criteria.pattern, Classifier(driver, criteria)
+        self._proof = Proof(criteria.compares_output)
         self._numbers = itertools.count(1)
 
     def __call__(self, setup: Setup, with_log: bool) -> Outcome:
-        number = next(self._numbers)
-        folder = self._work / f"run-{number}"
+        folder = self._work / f"run-{next(self._numbers)}"
         folder.mkdir()
-        flags = [
-            *self._driver.flags(setup, folder, with_log),
-            *self._driver.crash_file_flags(folder),
-        ]
-        command, environment = self._launch(setup, flags)
-        started = time.monotonic()
+        flags = self._driver.flags(setup, folder, with_log)
         try:
-            with self._replay.stdin() as stdin:
-                ended = unattended(command, environment, stdin, folder / OUTPUT, self._timeout)
-            seconds = time.monotonic() - started
+            run = self._run(setup, folder, [*flags, *self._driver.trial_flags(setup, folder)])
         finally:
-            if with_log:
-                self._driver.collect(folder)
+            self._driver.collect(folder)
+        self._require_space(len(run.output))
+        (folder / OUTPUT).write_bytes(run.output.encode(errors="surrogateescape"))
+        outcome = self._classifier.outcome(run)
+        return self._proof.checked(run, outcome, self._driver.records(setup, folder, flags))
 
-        outcome = replace(self._read(folder, ended), seconds=seconds)
-        if number == 1 and outcome.failure and outcome.failure.kind == "refused":
-            raise InputError(
-                "Java could not start the program.",
-                "Correct the words after the --, or choose another JDK with --jdk.",
-                last_words(failures.last_lines(folder / OUTPUT)),
+    def undo_cached_pass(self) -> None:
+        """Gradle keeps a task that passed under our flags as up to date, until it is run again."""
+        command, environment = self._program.launch([])
+        if Path(command[0]).stem in _GRADLE:
+            command.append("--rerun-tasks")
+            unattended(command, environment, None, _discard, _discard, self._classifier.timeout)
+
+    def _run(self, setup: Setup, folder: Path, flags: list[str]) -> FinishedRun:
+        stdout, stderr = OutputReader(self._pattern, flags), OutputReader(self._pattern, flags)
+        command, environment = self._launch(setup, flags)
+        timeout, started = self._classifier.timeout, time.monotonic()
+        with self._replay.stdin() as stdin:
+            ended = unattended(command, environment, stdin, stdout.add, stderr.add, timeout)
+        seconds = time.monotonic() - started
+        stdout.close()
+        stderr.close()
+        return FinishedRun(setup, folder, ended, stdout, stderr, seconds)
+
+    def _require_space(self, size: int) -> None:
+        if shutil.disk_usage(self._work).free < size + _LEAST_FREE:
+            raise HsdisctlError(
+                f"The disk of {self._work.parent} is full, so a run's logs cannot be trusted.",
+                "Free some space there, or name another folder in TMPDIR.",
             )
-        # Only a run that passes shows how long the program needs. Other flags may make it hang.
-        if not outcome.failure and self._timeout is None:
-            self._timeout = _START_UP + _SLOWEST * seconds
-        return outcome
 
     def _launch(self, setup: Setup, flags: list[str]) -> tuple[list[str], dict[str, str]]:
         program = with_own_options(self._program, self._driver, setup)
@@ -91,10 +94,6 @@ class Runner:
         add_options(environment, "JAVA_TOOL_OPTIONS", early)
         return command, environment
 
-    def _read(self, folder: Path, ended: Ended) -> Outcome:
-        match = failures.matching(folder / OUTPUT, self._pattern) if self._pattern else None
-        output = failures.cut_to_its_end(folder / OUTPUT)
-        crash, suspects = self._driver.crash(folder, output) or (None, ())
-        hang = Failure("hang", message=f"still runs after {self._timeout or 0:.3g} s")
-        result = hang if ended.stopped_by else failures.of_exit(ended.status, output)
-        return Outcome(match or crash or result, suspects, folder)
+
+def _discard(output: bytes) -> None:
+    pass

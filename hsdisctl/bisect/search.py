@@ -15,12 +15,19 @@ from hsdisctl.bisect.workarounds import INTERPRETED, WITHOUT_TOP, Workarounds
 TRIES = 5
 """Runs that must pass before the failure counts as not reproduced."""
 _FAILURES_FOR_A_RATE, _RUNS_FOR_A_RATE = 4, 40
+_RUNS_FOR_A_RETURN = 20
+"""A failure that has come only once in this many runs is given up."""
 _STEADY_RUNS = 4
 _MOST_CONFIRMATIONS = 100
 _MOST_ROUNDS = 8
 
 
-def search(trials: Trials, identify: Callable[[Outcome], Jit], switches: int = 1) -> Findings:
+def search(
+    trials: Trials,
+    identify: Callable[[Outcome], Jit],
+    switches: int | None = None,
+    compares_output: bool = False,
+) -> Findings:
     """`identify` gives the VM that a logged run turned out to use. `switches` is how many to find.
 
     A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
@@ -28,6 +35,10 @@ def search(trials: Trials, identify: Callable[[Outcome], Jit], switches: int = 1
     """
     current = _Round(trials)
     try:
+        if compares_output:
+            trials.stage = "Checking that the interpreter agrees with itself"
+            trials.top_up(INTERPRETED, 1)
+            trials.top_up(INTERPRETED, 2)
         for _ in range(_MOST_ROUNDS):
             runs, current = len(trials.history), _Round(trials)
             current.search(identify, switches)
@@ -47,12 +58,17 @@ class _Round:
     def __init__(self, trials: Trials) -> None:
         self.trials, self.found = trials, Findings()
         self.unchanged = trials.series(UNCHANGED)
+        self._limits_one_compiler = False
 
     @property
     def is_flaky(self) -> bool:
         return self.unchanged.count("failed") < len(self.unchanged)
 
-    def search(self, identify: Callable[[Outcome], Jit], switches: int) -> None:
+    @property
+    def _first_failure(self) -> Outcome:
+        return next(it.outcome for it in self.unchanged.trials if it.result == "failed")
+
+    def search(self, identify: Callable[[Outcome], Jit], switches: int | None) -> None:
         trials, found = self.trials, self.found
         if not self._reproduce():
             return
@@ -60,6 +76,9 @@ class _Round:
         if not self._measure_rate():
             return
         vm = identify(logged)
+        self._limits_one_compiler = vm.limits_one_compiler
+        if self._blame_signal_handler(vm):
+            return
         control, start = self._blame(vm, logged)
         if not start:
             return
@@ -91,14 +110,31 @@ class _Round:
 
     def _measure_rate(self) -> bool:
         """False if the same failure never comes again."""
-        most = max(_RUNS_FOR_A_RATE, 4 * self.trials.least_repeats)
-        while self.is_flaky and len(self.unchanged) < most:
-            if (missing := _FAILURES_FOR_A_RATE - self.unchanged.count("failed")) <= 0:
+        while self.is_flaky and (failed := self.unchanged.count("failed")) < _FAILURES_FOR_A_RATE:
+            most = _RUNS_FOR_A_RATE if failed > 1 else _RUNS_FOR_A_RETURN
+            if (left := max(most, 4 * self.trials.least_repeats) - len(self.unchanged)) <= 0:
                 break
-            self.trials.sample(UNCHANGED, most=missing)
+            self.trials.sample(UNCHANGED, most=min(left, _FAILURES_FOR_A_RATE - failed))
         if self.unchanged.count("failed") < 2:
             self.found.obstacle = "too-rare"
         return not self.found.obstacle
+
+    def _blame_signal_handler(self, vm: Jit) -> bool:
+        """Compiled code faults on purpose, so it dies if the JVM's handler has been replaced."""
+        trials, found = self.trials, self.found
+        if not (self._first_failure.lacks_crash_report and (check := vm.handler_check())):
+            return False
+        trials.stage = "Checking the signal handlers"
+        trials.top_up(check, 1)
+        found.has_foreign_handler = vm.has_foreign_handler(trials.series(check).trials[0].outcome)
+        workaround = Setup(switches=check.switches)
+        # If it still dies, this may be a real crash, of which only the report was lost.
+        if not (found.has_foreign_handler and check.switches and trials.clears(workaround)):
+            return False
+        found.fixes, found.workarounds = [check.switches], [workaround]
+        if self._confirm([workaround]):
+            found.verdict = "not-jit"
+        return True
 
     def _blame(self, vm: Jit, logged: Outcome) -> tuple[Setup | None, Setup | None]:
         """A control setup that passes without the guilty compiler, and the setup to narrow down.
@@ -113,7 +149,10 @@ class _Round:
             return WITHOUT_TOP, with_top
         without_jit = trials.judge(INTERPRETED, Expectation.MAY_PASS)
         if without_jit == "failed":
-            self.found.verdict = "not-jit"
+            if self._ends_alike_without_jit():
+                self.found.verdict = "not-jit"
+            else:
+                self.found.obstacle = "ends-otherwise"
             return None, None
         other = trials.series(INTERPRETED).last("other")
         is_too_slow = other and other.failure and other.failure.kind == "hang"
@@ -126,6 +165,13 @@ class _Round:
             return control, replace(WITHOUT_TOP, compiler=vm.lower_compiler)
         return control, with_top
 
+    def _ends_alike_without_jit(self) -> bool:
+        """An exit status says little: a lock file left by the first failure may give it too."""
+        first, interpreted = self._first_failure, self.trials.series(INTERPRETED).last("failed")
+        assert first.failure
+        assert interpreted
+        return first.failure.kind != "exit" or first.last_words == interpreted.last_words
+
     def _stabilisers(self, vm: Jit) -> tuple[str, ...]:
         self.trials.stage = "Making the failure simpler"
         kept: tuple[str, ...] = ()
@@ -137,13 +183,24 @@ class _Round:
                 kept = setup.stabilisers
         return kept
 
+    def _has_passed_with_fewer(self) -> bool:
+        """Whether it passed with some methods kept from the guilty compiler, and from no other."""
+        passed = (trial.setup for trial in self.trials.history if trial.result == "passed")
+        return self._limits_one_compiler and any(
+            it.only is not None and it.form == "any" and not (it.not_inlined or it.excluded)
+            for it in passed
+        )
+
     def _confirm(self, safe: list[Setup]) -> bool:
         """Run the unchanged program and the `safe` setups in turn, until chance is ruled out."""
         trials = self.trials
         trials.stage = "Ruling out chance"
-        if trials.series(WITHOUT_TOP).result == "passed":  # one pass should not name the compiler
+        if trials.series(WITHOUT_TOP).result == "passed" and not self._has_passed_with_fewer():
+            # One pass should not name the compiler.
             trials.judge(WITHOUT_TOP, Expectation.PASSES, rounds=2)
-        trials.top_up(UNCHANGED, 3)  # the program may have stopped failing since the start
+        # The program may have stopped failing since the start, unless a shorter command failed.
+        if not self.found.reproducer or self.found.reproducer.form == "any":
+            trials.top_up(UNCHANGED, 3)
         most = max(_MOST_CONFIRMATIONS, 10 * trials.least_repeats)
         while True:
             is_unproven = trials.evidence.p_value > statistics.SIGNIFICANCE

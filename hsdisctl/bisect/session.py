@@ -10,13 +10,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl import process
-from hsdisctl.bisect import failures
 from hsdisctl.bisect.driver import OUTPUT, Driver, Jit, ReportFile
+from hsdisctl.bisect.failures import FailureCriteria
 from hsdisctl.bisect.hotspot.driver import HotSpot
 from hsdisctl.bisect.model import Findings, Outcome, Setup
 from hsdisctl.bisect.openj9 import OpenJ9
+from hsdisctl.bisect.output import last_lines
+from hsdisctl.bisect.proof import NotRunError
 from hsdisctl.bisect.result import Arguments, BisectResult, Invocation, Workaround
-from hsdisctl.bisect.runner import FailureCriteria, Runner, with_own_options
+from hsdisctl.bisect.runner import Runner, with_own_options
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED
@@ -40,7 +42,8 @@ class BisectRequest(Struct, frozen=True):
     criteria: FailureCriteria
     repeat: int = 1
     jobs: int = 1
-    switches: int = 1
+    switches: int | None = None
+    """How many to offer. By default one is offered, and the other likely ones are named."""
     report: Path | None = None
     """Default: a new temporary folder."""
     constants: bool = False
@@ -56,16 +59,12 @@ def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectR
     ):
         program = _prepared(request.words, jdk, Path(work))
         options = program.arguments.options if program.arguments else None
-        driver: Driver = OpenJ9(options) if jdk.vm == "OpenJ9" else HotSpot(options)
+        is_quiet = request.criteria.compares_output
+        driver: Driver = OpenJ9(options) if jdk.vm == "OpenJ9" else HotSpot(options, is_quiet)
         runner = Runner(program, driver, request.criteria, replay, Path(work))
         trials = Trials(runner, listener, request.repeat, request.jobs)
-
-        def learn(logged: Outcome) -> Jit:
-            driver.learn(logged)
-            return driver
-
         try:
-            found = search(trials, learn, request.switches)
+            found = _search(request, driver, runner, trials)
         finally:
             process.kill_all()
         # On JDK 8 a source file ran from classes that are about to go.
@@ -75,6 +74,27 @@ def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectR
             else program
         )
         return _Conclusion(request, typed, driver, trials, found).result(Path(work))
+
+
+def _search(request: BisectRequest, driver: Driver, runner: Runner, trials: Trials) -> Findings:
+    """A build tool keeps its last result, so that one is made to be of an unchanged run."""
+
+    def learn(logged: Outcome) -> Jit:
+        driver.learn(logged)
+        return driver
+
+    try:
+        found = search(trials, learn, request.switches, request.criteria.compares_output)
+    except NotRunError:
+        if any(it.result == "passed" and it.setup != UNCHANGED for it in trials.history):
+            runner.undo_cached_pass()
+        raise
+    is_command = not java_arguments(request.words)
+    if is_command and found.obstacle != "interrupted" and trials.history[-1].setup != UNCHANGED:
+        trials.stage = "Leaving the files as a plain run does"
+        with suppress(KeyboardInterrupt):
+            trials.sample(UNCHANGED)
+    return found
 
 
 def _prepared(words: Arguments, jdk: Jdk, work: Path) -> Program:
@@ -118,7 +138,7 @@ class _Conclusion(Struct, frozen=True):
         return tuple(words) if self.request.constants else arguments.masked(words)
 
     def _last_output(self, run: Outcome) -> Arguments:
-        lines = failures.last_lines(run.folder / OUTPUT)
+        lines = last_lines(run.folder / OUTPUT)
         return lines if self.request.constants else last_words(lines)
 
     def _jdk(self) -> Jdk:
@@ -157,6 +177,10 @@ class _Conclusion(Struct, frozen=True):
         failed = next(it.outcome for it in result.unchanged.trials if it.result == "failed")
         about = "The end of what the program printed when it failed."
         yield ReportFile(OUTPUT, (failed.folder / OUTPUT).read_bytes(), about)
+        if self.request.criteria.compares_output:
+            expected = self.trials.history[0].outcome.folder / OUTPUT
+            about = "The end of what the program printed with -Xint."
+            yield ReportFile("expected.txt", expected.read_bytes(), about)
         yield from self.driver.report_files(failed, self.found.logged)
         for file in folder.iterdir():
             yield ReportFile(file.name, file.read_bytes(), _FOR_THE_COMMAND, has_values=False)
@@ -165,7 +189,7 @@ class _Conclusion(Struct, frozen=True):
         """What gives the flags to a command. Empty if they can go among java's arguments."""
         if self.program.arguments:
             return {}
-        name = "_JAVA_OPTIONS" if self.driver.variable_limit else "JAVA_TOOL_OPTIONS"
+        name = "_JAVA_OPTIONS"
         own = os.environ.get(name, "")
         variables = {name: f"${name}" if own and not self.request.constants else own}
         add_options(variables, name, flags)

@@ -12,6 +12,8 @@ from hsdisctl.bisect.model import Failure, Methods, Outcome, Setup
 from hsdisctl.bisect.statistics import Expectation, FailureRate
 
 UNCHANGED = Setup()
+_MOST_LOGGED = 10
+"""Tries for a failing run with a log. The log of one that passed will mostly do."""
 
 RunTrial = Callable[[Setup, bool], Outcome]
 """Runs the program once. If the second argument is true, the VM logs what it compiles."""
@@ -116,7 +118,7 @@ class Trials:
             logged = TrialSeries([trial for trial in series.trials if trial.logged])
             if failed := logged.last("failed"):
                 return failed
-            if len(logged) >= self.repeats(setup):
+            if len(logged) >= min(self.repeats(setup), max(_MOST_LOGGED, self.least_repeats)):
                 return logged.trials[0].outcome
             self.sample(setup, with_log=True)
 

@@ -18,18 +18,20 @@ _MOST_FALSE_FIXES = 2
 _MOST_MOVES = 3
 _SWITCH_PASSES = 4
 """One more than other workarounds need, as a search among many switches gives luck many tries."""
+_OTHER_SWITCH_PASSES = 2
+"""For one that is named but not offered. It has also passed among others by then."""
 
 
 class Workarounds:
     def __init__(self, trials: Trials, vm: Jit, culprits: Culprits, found: Findings) -> None:
         self.trials, self.vm, self.culprits, self.found = trials, vm, culprits, found
 
-    def find(self, inlining: Inlining, control: Setup | None, switches: int) -> None:
-        """`control` passed without the guilty compiler. `switches` is how many to find."""
+    def find(self, inlining: Inlining, control: Setup | None, switches: int | None) -> None:
+        """`control` passed without the guilty compiler. `switches` is how many to offer."""
         assert self.trials.fault
         self.trials.stage = "Finding the switch"
         groups = self.vm.switches(self.culprits.compiler, self.trials.fault, inlining)
-        self._find_fixes(groups, switches)
+        self._find_fixes(groups, 1 if switches is None else switches)
 
         self.trials.stage = "Testing workarounds"
         offered = self.found.workarounds
@@ -41,22 +43,16 @@ class Workarounds:
             offered.append(QUICK)
         if not offered and control and self.trials.clears(INTERPRETED):
             offered.append(INTERPRETED)
+        if switches is None and groups:
+            self._find_other_fixes(groups[0])
 
     def _find_fixes(self, groups: Sequence[Switches], wanted: int) -> None:
-        """Many switches go off at once, so one in eighty is found in about five runs."""
-
-        def stop_the_fault(chosen: Switches, rounds: int = 1) -> bool:
-            """True too if they bring another failure, which would hide any fix among them."""
-            setup = Setup(stabilisers=self.culprits.start.stabilisers, switches=chosen)
-            return not self.trials.fails(setup, rounds)
-
+        """Each is run often enough to be offered as a workaround."""
         fixes, false_fixes = self.found.fixes, 0
         for group in groups:
             while group and len(fixes) < wanted and false_fixes < _MOST_FALSE_FIXES:
                 # The likeliest group most often holds a fix, so it is halved without asking.
-                is_hopeful = group is groups[0] or stop_the_fault(group)
-                fix = halving.checked(group, stop_the_fault) if is_hopeful else ()
-                if not 0 < len(fix) <= halving.MOST_NEEDED:
+                if not (fix := self._fix_among(group, is_likely=group is groups[0])):
                     break
                 if self.trials.clears(Setup(switches=fix), least=_SWITCH_PASSES):
                     fixes.append(fix)
@@ -64,6 +60,33 @@ class Workarounds:
                 else:
                     false_fixes += 1
                 group = tuple(switch for switch in group if switch not in fix)
+
+    def _find_other_fixes(self, likely: Switches) -> None:
+        """The first may only hide the fault, so each other likely switch that stops it is named."""
+        fixes = self.found.fixes
+        if not (fixes and fixes[0][-1] in likely) or any(it.intended for it in fixes[0]):
+            return
+        self.trials.stage = "Finding other switches"
+        fix, rest = fixes[0], likely
+        while fix:
+            # Those before a fix have failed together. What the VM intends is no further cause.
+            rest = tuple(it for it in rest[rest.index(fix[-1]) + 1 :] if not it.intended)
+            fix = self._fix_among(rest, is_likely=False) if rest else ()
+            if fix and self.trials.clears(Setup(switches=fix), least=_OTHER_SWITCH_PASSES):
+                fixes.append(fix)
+
+    def _fix_among(self, switches: Switches, is_likely: bool) -> Switches:
+        """Many switches go off at once, so one in eighty is found in about five runs."""
+
+        def stop_the_fault(chosen: Switches, rounds: int = 1) -> bool:
+            """True too if they bring another failure, which would hide any fix among them."""
+            setup = Setup(stabilisers=self.culprits.start.stabilisers, switches=chosen)
+            return not self.trials.fails(setup, rounds)
+
+        if not (is_likely or stop_the_fault(switches)):
+            return ()
+        fix = halving.checked(switches, stop_the_fault)
+        return fix if len(fix) <= halving.MOST_NEEDED else ()
 
     def _for_the_culprits(self) -> Iterator[Setup]:
         """Setups that leave the other methods alone, narrowest first."""

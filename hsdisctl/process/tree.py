@@ -1,4 +1,7 @@
-"""A program and all that it started. Run as a module, this ends them once hsdisctl is gone."""
+"""A program and all that it started. Run as a module, this ends them once hsdisctl is gone.
+
+Every command loads this module and few need psutil, so that is imported late.
+"""
 
 import os
 import shutil
@@ -9,9 +12,12 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import psutil
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    import psutil
 
 KILL = signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL
 
@@ -25,13 +31,18 @@ class ProcessTree(Struct, eq=False):
     group: int
     mark: str
     """A value in each member's environment, which identifies it after its parent has ended."""
-    _seen: set[psutil.Process] = set()
+    strangers: set[int] | None = None
+    """Processes that are known not to be members. If this is set, every other one is looked at,
+    which also finds a member that has left the group and lost its parent."""
+    _seen: set["psutil.Process"] = set()
 
     @classmethod
     def of(cls, pid: int, env: Mapping[str, str], *, own_group: bool) -> "ProcessTree":
         return cls(pid, pid if own_group or sys.platform == "win32" else os.getpgrp(), env[_MARK])
 
     def send(self, number: int) -> None:
+        import psutil
+
         for member in self._members():
             with suppress(psutil.Error):
                 member.send_signal(number)
@@ -44,6 +55,7 @@ class ProcessTree(Struct, eq=False):
 
     def end(self, grace: float | None) -> None:
         """Ask them all to end, and kill those that have not after `grace` seconds."""
+        self._find_newcomers()
         if self._is_gone():
             return
         self.send(signal.SIGTERM)
@@ -56,6 +68,39 @@ class ProcessTree(Struct, eq=False):
                 return
             time.sleep(0.01)
 
+    def command_lines(self) -> dict[int, tuple[str, ...]]:
+        """Of the members. It needs `strangers`, which makes it cheap enough to call often."""
+        import psutil
+
+        self._find_newcomers()
+        found = {}
+        for member in self._seen.copy():
+            with suppress(psutil.Error, OSError):
+                if member.is_running() and (words := member.cmdline()):
+                    found[member.pid] = tuple(words)
+        self._seen = set(filter(_is_alive, self._seen.copy()))
+        return found
+
+    def _find_newcomers(self) -> None:
+        import psutil
+
+        if self.strangers is None:
+            return
+        known = {member.pid for member in self._seen.copy()}
+        for pid in sorted(present_pids() - self.strangers - known):
+            try:
+                process = psutil.Process(pid)
+                is_in_group = sys.platform != "win32" and os.getpgid(pid) == self.group
+                if is_in_group or process.ppid() in known or self._is_ours(process):
+                    self._seen.add(process)
+                    known.add(pid)
+                elif process.environ():  # it is empty for a moment as a program is loaded
+                    self.strangers.add(pid)
+            except psutil.AccessDenied:
+                self.strangers.add(pid)
+            except (psutil.Error, OSError):
+                continue
+
     def _is_gone(self) -> bool:
         """A quick test for an empty process group, which saves a look at every process."""
         if sys.platform != "win32" and self.group == self.pid and not self._seen:
@@ -65,7 +110,10 @@ class ProcessTree(Struct, eq=False):
                 return True
         return False
 
-    def _members(self) -> list[psutil.Process]:
+    def _members(self) -> list["psutil.Process"]:
+        import psutil
+
+        self._find_newcomers()
         for pid in [self.pid] if sys.platform == "win32" else psutil.pids():
             with suppress(psutil.Error, OSError):
                 if sys.platform == "win32" or pid == self.pid or os.getpgid(pid) == self.group:
@@ -74,9 +122,15 @@ class ProcessTree(Struct, eq=False):
                         self._seen.update([process, *process.children(recursive=True)])
         return list(filter(_is_alive, self._seen.copy()))
 
-    def _is_ours(self, process: psutil.Process) -> bool:
+    def _is_ours(self, process: "psutil.Process") -> bool:
         is_child = process.pid == self.pid and process.ppid() == os.getpid()
         return is_child or process.environ().get(_MARK) == self.mark
+
+
+def present_pids() -> set[int]:
+    import psutil
+
+    return set(psutil.pids())
 
 
 def marked(env: Mapping[str, str]) -> dict[str, str]:
@@ -104,8 +158,10 @@ def guarded(tree: ProcessTree, scratch: Path | None = None) -> Iterator[None]:
             guard.communicate(b"\n")
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def _is_alive(process: "psutil.Process") -> bool:
     """A JVM is a zombie as soon as its first thread ends, while the others may still write."""
+    import psutil
+
     try:
         is_dead = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
         return process.is_running() and not is_dead
@@ -115,6 +171,6 @@ def _is_alive(process: psutil.Process) -> bool:
 
 if __name__ == "__main__":
     _, first, group, mark, folder = sys.argv
-    ProcessTree(int(first), int(group), mark).end(_ORPHANS_GRACE)
+    ProcessTree(int(first), int(group), mark, set() if first == group else None).end(_ORPHANS_GRACE)
     if folder:
         shutil.rmtree(folder, ignore_errors=True)

@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.process import LAST_OUTPUT, running, startable, starting
 from hsdisctl.process.signals import Relay
-from hsdisctl.process.tree import ProcessTree, guarded, marked
+from hsdisctl.process.tree import ProcessTree, guarded, marked, present_pids
 
 if sys.platform == "linux":
     import resource
@@ -22,6 +23,8 @@ if sys.platform == "linux":
 GRACE = 30
 """Seconds for shutdown hooks after the time limit. After a signal they have all the time."""
 _TRIALS_GRACE = 1
+_LOOK_EVERY = 0.02
+"""Seconds. No JVM starts and runs a program in less."""
 
 
 class Ended(Struct, frozen=True):
@@ -29,6 +32,8 @@ class Ended(Struct, frozen=True):
     stopped_by: Literal["time limit", "interrupt"] | None
     signal: int | None = None
     """The one that interrupted it."""
+    commands: Mapping[int, tuple[str, ...]] = {}
+    """The processes that were seen in an unattended run, by their ids."""
 
 
 def attend(
@@ -56,16 +61,8 @@ def attend(
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
-
-    def pass_output_on() -> None:
-        assert child.stdout is not None
-        with child.stdout:
-            while content := child.stdout.read(65536):
-                with suppress(OSError):  # the program must not block on a full pipe
-                    on_output(content)
-
     tree = ProcessTree.of(child.pid, env, own_group=False)
-    relay, reader = Relay(tree), threading.Thread(target=pass_output_on, daemon=True)
+    relay, reader = Relay(tree), _reader(child.stdout, on_output)
     with guarded(tree, scratch), relay.listening():
         try:
             reader.start()
@@ -88,45 +85,62 @@ def unattended(
     command: Sequence[str],
     env: Mapping[str, str],
     stdin: int | None,
-    output: Path,
+    on_stdout: Callable[[bytes], None],
+    on_stderr: Callable[[bytes], None],
     timeout: float | None,
 ) -> Ended:
     """Run it away from the terminal, and end all that it leaves running. It dumps no core.
 
     Ctrl-C does not reach other threads: there `kill_all` ends the program.
     """
-    env = marked(env)
-    with output.open("wb") as file, starting(command):
+    env, strangers = marked(env), present_pids()
+    with starting(command):
         child = subprocess.Popen(
             startable(command, env),
             env=env,
+            bufsize=0,
             stdin=subprocess.DEVNULL if stdin is None else stdin,
-            stdout=file,
-            stderr=subprocess.STDOUT,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             start_new_session=True,
         )
-    tree = ProcessTree.of(child.pid, env, own_group=True)
-    timed_out = threading.Event()
-
-    def expire() -> None:
-        timed_out.set()
-        tree.end(_TRIALS_GRACE)
-
-    timer = threading.Timer(threading.TIMEOUT_MAX if timeout is None else timeout, expire)
+    tree = replace(ProcessTree.of(child.pid, env, own_group=True), strangers=strangers)
+    readers = [_reader(child.stdout, on_stdout), _reader(child.stderr, on_stderr)]
+    commands: dict[int, tuple[str, ...]] = {}
+    stopped_by: Literal["time limit"] | None = None
     with guarded(tree):
         try:
             running.add(tree)
             _forbid_core_files(child.pid)
-            timer.start()
-            child.wait()
+            for reader in readers:
+                reader.start()
+            _wait(child, timeout, lambda: commands.update(tree.command_lines()))
+        except subprocess.TimeoutExpired:
+            stopped_by = "time limit"
         finally:
-            timer.cancel()
             tree.end(_TRIALS_GRACE)
             running.discard(tree)
-    return Ended(child.wait(), "time limit" if timed_out.is_set() else None)
+    for reader in readers:
+        reader.join(LAST_OUTPUT)
+    return Ended(child.wait(), stopped_by, commands=commands)
 
 
-def _wait(child: subprocess.Popen[bytes], time_limit: float | None) -> None:
+def _reader(pipe: IO[bytes] | None, on_output: Callable[[bytes], None]) -> threading.Thread:
+    def pass_output_on() -> None:
+        assert pipe is not None
+        with pipe:
+            while content := pipe.read(65536):
+                with suppress(OSError):  # the program must not block on a full pipe
+                    on_output(content)
+
+    return threading.Thread(target=pass_output_on, daemon=True)
+
+
+def _wait(
+    child: subprocess.Popen[bytes],
+    time_limit: float | None,
+    meanwhile: Callable[[], None] | None = None,
+) -> None:
     """Python runs a signal's handler only in this thread, and only between two waits."""
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
@@ -134,7 +148,9 @@ def _wait(child: subprocess.Popen[bytes], time_limit: float | None) -> None:
     while waiter.is_alive():
         if (left := deadline - time.monotonic()) <= 0:
             raise subprocess.TimeoutExpired(child.args, time_limit or 0)
-        waiter.join(min(left, 0.2))
+        if meanwhile:
+            meanwhile()
+        waiter.join(min(left, _LOOK_EVERY if meanwhile else 0.2))
 
 
 def _forbid_core_files(pid: int) -> None:

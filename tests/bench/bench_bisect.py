@@ -22,9 +22,9 @@ def benchmarks(bench):
     yield beside_its_runs(bench, "a crash within 0.1 s", bugs.old_jdk(), crash)
 
 
-def supervision(folder):
+def supervision():
     """Seconds that count as part of each run, but are hsdisctl's own."""
-    ours = timeit(lambda: unattended(["true"], os.environ, None, folder / "out", None), number=20)
+    ours = timeit(lambda: unattended(["true"], os.environ, None, len, len, None), number=20)
     return (ours - timeit(lambda: subprocess.run(["true"]), number=20)) / 20
 
 
@@ -36,5 +36,5 @@ def beside_its_runs(bench, name, home, words):
     answer = json.loads(done.stdout)
     assert answer["verdict"] == "jit"
     runs = sum(trial["seconds"] for trial in answer["trials"])
-    runs -= answer["runs"] * supervision(bench.folder)
+    runs -= answer["runs"] * supervision()
     return Comparison(f"bisect, {name}", seconds, f"its {answer['runs']} runs", runs, goal=1.1)

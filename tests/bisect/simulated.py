@@ -43,11 +43,13 @@ class Simulated:
     setups: list = field(default_factory=list)
 
     top_compiler, lower_compiler, has_own_tuning, tunables = C2, C1, False, ()
+    limits_one_compiler = True
 
     def search(self, **options):
+        switches = options.pop("switches", max(len(self.fixes), 1))
         self.random = random.Random(self.seed)
         self.trials = Trials(self.run, TrialListener(), **options)
-        return search(self.trials, lambda logged: self, switches=max(len(self.fixes), 1))
+        return search(self.trials, lambda logged: self, switches)
 
     def run(self, setup, with_log):
         if len(self.setups) == self.interrupt_at:
@@ -73,6 +75,9 @@ class Simulated:
             )
             for fault in self.faults
         )
+
+    def handler_check(self):
+        return None
 
     def stabilisers(self, flaky):
         return ()

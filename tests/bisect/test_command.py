@@ -14,16 +14,8 @@ import pytest
 
 from tests.bisect import programs
 from tests.bisect.checks import assert_offers_hold, status_of
+from tests.bisect.programs import FAST_THROW
 from tests.lab import jvms
-
-FAST_THROW = "-XX:-OmitStackTraceInFastThrow"
-# Small, quick to start, and with nothing inlined into the caller of the culprit.
-FLAGS = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000", "-XX:+UseSerialGC"]
-
-
-@pytest.fixture
-def faults(classes):
-    return lambda how, *flags: [*FLAGS, *flags, "-cp", str(classes), "Faults", how]
 
 
 def test_the_text_and_the_report(hsdisctl, faults, tmp_path):

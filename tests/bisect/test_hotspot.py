@@ -65,7 +65,7 @@ def test_the_compilers_in_use(changes, compilers, driver_for):
 
 
 def test_a_run_without_a_log_is_an_error(driver_for):
-    with pytest.raises(HsdisctlError, match="no JVM that it started"):
+    with pytest.raises(HsdisctlError, match="did not list its flags"):
         driver_for()
 
 
@@ -75,6 +75,12 @@ def test_the_last_jvm_counts_and_the_others_may_lack_its_switches(driver_for, tm
     assert driver.flags(Setup(), tmp_path) == []
     switched = driver.flags(Setup(switches=(Switch("-XX:-UseSuperWord"),)), tmp_path)
     assert switched == ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:-UseSuperWord"]
+
+
+def test_a_switch_under_which_graal_compiles_nothing_has_not_passed(driver_for, tmp_path):
+    switched = Setup(switches=(Switch("-XX:-UseSuperWord"),))
+    assert driver_for({}).false_pass(switched, tmp_path) is None
+    assert "Graal" in driver_for(GRAAL).false_pass(switched, tmp_path).message
 
 
 def test_a_directives_file_holds_back_one_compiler(driver_for, tmp_path):
@@ -91,7 +97,8 @@ def test_without_directives_a_command_file_keeps_the_users_own(changes, driver_f
     driver = driver_for(changes | {"CompileCommandFile": own})
     file = driver.flags(ONLY_ONE, tmp_path)[-1].removeprefix("-XX:CompileCommandFile=")
     commands = (tmp_path / file).read_text().split()
-    assert commands == ["quiet", "dontinline,a.Foo::tiny", "compileonly,a.Foo::work"]
+    allowed = ["compileonly,a.Foo::work"] if changes is JDK_8 else []
+    assert commands == ["quiet", "dontinline,a.Foo::tiny", *allowed]
     assert (driver.variable_limit < 1024) == (changes is JDK_8)
 
 
@@ -102,7 +109,7 @@ def test_without_directives_a_command_file_keeps_the_users_own(changes, driver_f
 def test_core_dumps_are_forbidden_only_after_a_crash(
     changes, kind, is_forbidden, driver_for, tmp_path
 ):
-    flags = driver_for(changes, failure=Failure(kind)).crash_file_flags(tmp_path)
+    flags = driver_for(changes, failure=Failure(kind)).trial_flags(Setup(), tmp_path)
     assert ("-XX:-CreateCoredumpOnCrash" in flags) == is_forbidden
 
 

@@ -1,4 +1,4 @@
-"""Real bugs of JDK 17.0.3, and HotSpot's own doing on every JDK."""
+"""Real bugs of old JDKs, and what HotSpot and Graal mean to do."""
 
 import math
 import re
@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.bisect import programs
-from tests.bisect.checks import assert_offers_hold
-from tests.lab import bugs, jvms
+from tests.bisect.checks import assert_offers_hold, status_of
+from tests.lab import bugs, graal, jvms
 
 QUICK = (
     "TestIVPhiTypeIncorrectAfterCCP",
@@ -40,7 +40,7 @@ def test_a_real_bug(name, bisect, tmp_path):
     assert answer["runs"] <= 60
     assert not answer["intended"]
     if name in KNOWN_SWITCHES:
-        assert answer["switches"] == [KNOWN_SWITCHES[name]]
+        assert KNOWN_SWITCHES[name] in answer["switches"]
     assert_offers_hold(answer, bugs.old_jdk(), bug.words(), tmp_path)
 
     files = {file.name for file in Path(answer["report"]).iterdir()}
@@ -64,7 +64,7 @@ def test_a_crash_that_is_known_by_its_exit_status_keeps_it(bisect):
     script = f"java {shlex.join(words)}; echo status $?"
     options = ["--jdk", bugs.old_jdk(), "--fails-with", "status 134"]
     answer = bisect(*options, "--", "sh", "-c", script)
-    assert answer["switches"] == ["-XX:-SplitIfBlocks"]
+    assert "-XX:-SplitIfBlocks" in answer["switches"]
 
 
 @pytest.mark.parametrize("version", some_in_the_lab(VERSIONS, (8, VERSIONS[-1])))
@@ -84,3 +84,60 @@ def test_a_culprit_among_many_compiled_methods(size, bisect, machine_jdk, tmp_pa
     answer = bisect("--", *programs.haystack(machine_jdk, tmp_path, size, size // 3))
     assert answer["methods"] == [f"Haystack::m{size // 3}"]
     assert answer["runs"] <= 27 + math.log2(size)
+
+
+@pytest.mark.heavy
+def test_each_switch_that_stops_the_fault_is_reported(bisect, tmp_path):
+    home = jvms.linux_jdk("21.0.1")
+    words = programs.case(home, tmp_path, "Bump")
+    answer = bisect("--jdk", home, "--", *words)
+    assert "Bump::bump" in answer["methods"] + answer["inlined"]
+    assert {"-XX:-SplitIfBlocks", "-XX:-UseSuperWord"} <= set(answer["switches"])
+    assert_offers_hold(answer, home, words, tmp_path)
+
+
+@pytest.mark.heavy
+def test_a_wrong_result_that_only_shows_in_the_output(bisect, tmp_path):
+    home = jvms.linux_jdk("22.0.1")
+    words = ["--jdk", home, "--", *programs.case(home, tmp_path, "Widths")]
+    message = bisect(*words, status=0)["message"]
+    assert "Its output differed between these runs" in message
+    assert "--compare-output" in message
+
+    answer = bisect("--compare-output", *words)
+    assert (answer["methods"], answer["failure"]["kind"]) == (["Widths::widths"], "output")
+    assert "-XX:-UseSuperWord" in answer["switches"]
+    assert Path(answer["report"], "expected.txt").read_text() == "checksum 690000\n"
+
+
+@pytest.mark.lab
+def test_a_replaced_signal_handler_is_not_the_jits_fault(bisect, tmp_path):
+    home = jvms.linux_jdk(25)
+    words = [
+        "-Xbatch",
+        "--enable-native-access=ALL-UNNAMED",
+        *programs.case(home, tmp_path, "Handler"),
+    ]
+    answer = bisect("--jdk", home, "--", *words)
+    assert (answer["verdict"], answer["foreign_signal_handler"]) == ("not-jit", True)
+    assert (answer["methods"], answer["report"]) == ([], None)
+    (workaround,) = answer["workarounds"]
+    assert workaround["flags"] == ["-XX:+UnlockDiagnosticVMOptions", "-XX:-ImplicitNullChecks"]
+    assert status_of([home / "bin/java", *workaround["flags"], *words], tmp_path) == 0
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("version", "prefix"), [(21, "-Dgraal"), (25, "-Djdk.graal")])
+def test_a_fault_of_graal(version, prefix, bisect, tmp_path):
+    home = jvms.linux_jdk(version)
+    words = [
+        *graal.compiler_flags(version),
+        "-XX:+EagerJVMCI",
+        "-XX:CompileCommand=dontinline,Escape::work",
+        "-XX:CompileCommand=BackgroundCompilation,Escape::work,false",
+        *programs.case(home, tmp_path, "Escape"),
+    ]
+    answer = bisect("--jdk", home, "--fails-with", "MISMATCH", "--", *words)
+    assert (answer["compiler"], answer["methods"]) == ("jvmci", ["Escape::work"])
+    assert answer["switches"] == [f"{prefix}.PartialEscapeAnalysis=false"]
+    assert not [trial for trial in answer["trials"] if trial["result"] == "other"]

@@ -217,6 +217,21 @@ def test_programs_that_keep_state_or_fail_otherwise(failures, verdict, obstacle)
     assert (found.verdict, found.obstacle, found.workarounds) == (verdict, obstacle, [])
 
 
+def test_a_failure_that_does_not_come_back_is_given_up_after_twenty_runs():
+    class Once(Simulated):
+        def run(self, setup, with_log):
+            self.setups.append(setup)
+            return Outcome(WRONG if len(self.setups) == 1 else None)
+
+    program = Once()
+    assert (program.search().obstacle, len(program.setups)) == ("too-rare", 20)
+
+
+def test_every_likely_switch_that_stops_the_fault_is_reported():
+    program = Simulated(faults=((method(5),),), fixes=(*SWITCHES[1:12:5], SWITCHES[40]))
+    assert program.search(switches=None).fixes == [(each,) for each in SWITCHES[1:12:5]]
+
+
 @given(st.integers(0, 24))
 def test_an_interrupt_gives_what_is_known(runs):
     program = Simulated(3000, ((method(700),),), fixes=SWITCHES[20:21], interrupt_at=runs)

@@ -6,13 +6,15 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from hsdisctl.bisect.driver import ReportFile, no_log
-from hsdisctl.bisect.hotspot import crashes, flags, switches
-from hsdisctl.bisect.hotspot.logs import Logs, logging_flags
+from hsdisctl.bisect.driver import JvmRecord, ReportFile
+from hsdisctl.bisect.hotspot import crashes, flags, graal, switches
+from hsdisctl.bisect.hotspot.logs import LOG_COMPILATION, Logs, logging_flags, record_flags
 from hsdisctl.bisect.hotspot.switches import Flag
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
+from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import C1, C2, JVMCI, Compiler
+from hsdisctl.model.java.method import Method
 
 _JDK_8_VARIABLE = 1000
 """Bytes. JDK 8 silently ignores a variable of options that is over 1024."""
@@ -23,31 +25,59 @@ class HotSpot:
     home: Path | None = None
     top_compiler = C2
     lower_compiler: Compiler | None = C1
+    limits_one_compiler = False
     tunables: Sequence[Tunable] = ()
 
-    def __init__(self, options: Sequence[str] | None) -> None:
-        """`options` are the user's own, or None if some other command starts the JVMs."""
+    def __init__(self, options: Sequence[str] | None, is_quiet: bool = False) -> None:
+        """`options` are the user's own, or None if some other command starts the JVMs.
+
+        `is_quiet` keeps what the VM prints, which changes with our flags, out of the output.
+        """
         self.has_own_tuning = any(map(flags.is_tuning, options or ()))
+        self._trial_flags = [*flags.NO_VM_OUTPUT] if is_quiet else []
         self._logs: dict[Path, Logs] = {}
         self._flags: dict[str, Flag] = {}
         self._user = flags.UserOptions()
-        self._is_mixed = False
-        self._no_core: list[str] = []
+        self._is_mixed = self._has_xlog = False
+        self._graal_release = 0
+        """The JDK's feature release, once a run has shown that Graal is its compiler."""
 
     def learn(self, logged: Outcome) -> None:
-        """Of several JVMs, the one that was started last is most likely to run the program."""
+        """Of several programs, the one that was started last is most likely the user's."""
         if self._flags:
             return
         logs = self._logs[logged.folder]
-        jvms = logs.flags()
-        if not jvms:
-            raise no_log()
-        self._flags, self.home = jvms[-1], logs.home()
+        heads = [head for head in logs.heads() if head.flags()]
+        if not (programs := [head for head in heads if head.program]):
+            raise InputError(
+                "The program's JVM did not list its flags when it was asked to.",
+                "Check that the command passes all of _JAVA_OPTIONS on to it.",
+            )
+        self._flags, self.home = programs[-1].flags(), programs[-1].home
+        jvms = [head.flags() for head in heads]
         self._is_mixed = any(jvm.keys() != self._flags.keys() for jvm in jvms)
         # This flag changes a crash's exit status, so it is for faults known by their crash report.
         is_reported = logged.failure and "crash" in logged.failure.kind
         if is_reported and all("CreateCoredumpOnCrash" in jvm for jvm in jvms):
-            self._no_core = ["-XX:-CreateCoredumpOnCrash"]
+            self._trial_flags.append("-XX:-CreateCoredumpOnCrash")
+        # Directives and -Xlog both came with JDK 9.
+        self._has_xlog = has_directives = all("CompilerDirectivesFile" in jvm for jvm in jvms)
+        if not has_directives:
+            self.variable_limit = _JDK_8_VARIABLE
+        self._find_compilers()
+        has_graal = self._is_on("UseJVMCICompiler")
+        self.limits_one_compiler = has_directives and not has_graal
+        self._user = flags.UserOptions(
+            self._is_on("TieredCompilation"),
+            takes_directives=self.limits_one_compiler,
+            own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
+            own_commands=_text_of(self._flags, "CompileCommandFile"),
+            compiled=_seen_by_graal(logs) if has_graal else logs.compiled(None),
+            limits_by_excluding=has_graal,
+            inlined=cache(logs.inlined),
+        )
+
+    def _find_compilers(self) -> None:
         is_tiered = self._is_on("TieredCompilation")
         stops_early = is_tiered and int(self._flags["TieredStopAtLevel"].value) < 4
         if stops_early or not any(C2.title in flag.kinds for flag in self._flags.values()):
@@ -56,17 +86,6 @@ class HotSpot:
             self.top_compiler = JVMCI
         if not self._is_on("UseCompiler"):
             self.lower_compiler = None
-        has_directives = all("CompilerDirectivesFile" in jvm for jvm in jvms)
-        self._user = flags.UserOptions(
-            is_tiered,
-            takes_directives=has_directives and not self._is_on("UseJVMCICompiler"),
-            own_directives=_text_of(self._flags, "CompilerDirectivesFile"),
-            own_commands=_text_of(self._flags, "CompileCommandFile"),
-            compiled=logs.compiled(None),
-            inlined=cache(logs.inlined),
-        )
-        if not has_directives:
-            self.variable_limit = _JDK_8_VARIABLE
 
     def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
         return flags.own_options(setup, options)
@@ -75,20 +94,46 @@ class HotSpot:
         chosen = flags.for_setup(setup, self._user, folder)
         if self._is_mixed and setup.switches:
             chosen.insert(0, "-XX:+IgnoreUnrecognizedVMOptions")
-        return [*chosen, *logging_flags(folder, setup.only or ())] if with_log else chosen
+        if with_log:
+            chosen += logging_flags(setup.only or (), self._has_xlog)
+            chosen += graal.logging_flags(self._graal_release, folder)
+        return chosen
 
-    def crash_file_flags(self, folder: Path) -> list[str]:
-        return [*crashes.kept_in(folder), *self._no_core]
+    def trial_flags(self, setup: Setup, folder: Path) -> list[str]:
+        counts_compilations = setup.tiers == "none" or self._needs_graal_to_work(setup)
+        logged = [LOG_COMPILATION] if counts_compilations else []
+        return [*record_flags(folder), *logged, *crashes.kept_in(folder), *self._trial_flags]
 
     def collect(self, folder: Path) -> None:
         self._logs[folder] = Logs(folder)
+
+    def records(self, setup: Setup, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
+        heads = self._logs[folder].heads()
+        for head in heads:
+            if head.program and graal.ENABLED.search(head.arguments):
+                self._graal_release = head.release
+        return [head.record(flags) for head in heads]
+
+    def vm_output(self, folder: Path) -> str:
+        return self._logs[folder].vm_output()
+
+    def false_pass(self, setup: Setup, folder: Path) -> Failure | None:
+        if self._needs_graal_to_work(setup) and not self._logs[folder].has_code_by(JVMCI):
+            return Failure("refused", "idle", "ends before Graal has compiled anything")
+        return None
+
+    def _needs_graal_to_work(self, setup: Setup) -> bool:
+        """Graal takes seconds to start, so a switch may seem to help by keeping it from that."""
+        return bool(setup.switches) and self._is_on("UseJVMCICompiler")
 
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         return crashes.read(folder, output)
 
     def stabilisers(self, flaky: bool) -> Sequence[str]:
         """Code that is compiled in the background arrives at another moment in each run."""
-        return ["-Xbatch"] if flaky and self._is_on("BackgroundCompilation") else []
+        # With -Xbatch, an eager Graal waits for its own compilations, and takes minutes to start.
+        can_wait = self._is_on("BackgroundCompilation") and not self._is_on("EagerJVMCI")
+        return ["-Xbatch"] if flaky and can_wait else []
 
     def compiled(self, logged: Outcome, compiler: Compiler) -> Methods:
         return self._logs[logged.folder].compiled(compiler)
@@ -99,7 +144,17 @@ class HotSpot:
     def switches(
         self, compiler: Compiler, fault: Failure, inlining: Inlining
     ) -> Sequence[Switches]:
-        return switches.ordered(self._flags, compiler, inlining.intrinsics, "crash" in fault.kind)
+        is_graal = compiler.is_optimizing and self._is_on("UseJVMCICompiler")
+        of_graal = switches.of_graal(self._graal_release) if is_graal else []
+        extra = [*of_graal, *inlining.intrinsics]
+        return switches.ordered(self._flags, compiler, extra, "crash" in fault.kind)
+
+    def handler_check(self) -> Setup | None:
+        explicit = switches.turning_off("ImplicitNullChecks", self._flags)
+        return Setup(stabilisers=("-Xcheck:jni",), switches=(explicit,) if explicit else ())
+
+    def has_foreign_handler(self, checked: Outcome) -> bool:
+        return "Warning: SIGSEGV handler" in self.vm_output(checked.folder)
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         return None
@@ -112,6 +167,13 @@ class HotSpot:
 
     def _is_on(self, name: str) -> bool:
         return name in self._flags and self._flags[name].value == "true"
+
+
+def _seen_by_graal(logs: Logs) -> Methods:
+    """Its log omits Object's constructor, without which no new object can be optimised away."""
+    callees = (callee for callees in logs.inlined(JVMCI).values() for callee in callees)
+    methods = {*logs.compiled(JVMCI), *callees} - {Method("java.lang.Object", "<init>")}
+    return tuple(sorted(methods, key=str))
 
 
 def _text_of(jvm: Mapping[str, Flag], name: str) -> str:

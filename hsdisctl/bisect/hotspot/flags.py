@@ -27,7 +27,10 @@ class UserOptions(Struct, frozen=True):
     own_commands: str = ""
     """The text of the program's own files. A JVM reads only one of each."""
     compiled: Methods = ()
-    """All that the unchanged program compiled."""
+    """All that the unchanged program compiled, and that a setup may hold back."""
+    limits_by_excluding: bool = False
+    """Graal uses no intrinsic for a method that it may not compile, and is itself compiled by C1.
+    So it must not be given a list of all that may be compiled."""
     inlined: Callable[[Compiler], Mapping[Method, set[Method]]] = lambda compiler: {}
     """What a compiler inlined into each method then."""
 
@@ -114,6 +117,7 @@ def _directives(only: Methods, compiler: Compiler, user: UserOptions) -> str:
 
 def _command_file(only: Methods, commands: list[str], user: UserOptions) -> str:
     """The others are excluded by name too, since the user's own compileonly would let them in."""
-    chosen = _each("compileonly", only or (Method("NoSuchClass", "noSuchMethod"),))
+    allowed = only or (Method("NoSuchClass", "noSuchMethod"),)
+    chosen = _each("compileonly", () if user.limits_by_excluding else allowed)
     others = _each("exclude", _others(only, user))
     return "\n".join(["quiet", user.own_commands, *commands, *chosen, *others]) + "\n"

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl import data
+from hsdisctl.bisect.hotspot import graal
 from hsdisctl.bisect.model import Switch, Switches
 from hsdisctl.model.compilers import Compiler
 
@@ -25,6 +26,8 @@ class _Intended(data.Record, frozen=True):
 class _Order(data.Record, frozen=True):
     first: dict[str, list[str]]
     last: list[str]
+    graal: list[str]
+    newer_graal: list[str]
     intended: list[_Intended]
 
 
@@ -48,22 +51,31 @@ def for_intrinsic(name: str) -> Switch:
     return Switch(f"-XX:DisableIntrinsic={name}", UNLOCK_DIAGNOSTIC, True, _intended().get(name))
 
 
+def of_graal(release: int) -> list[Switch]:
+    """Graal stops at an option that it does not know."""
+    order = _order()
+    names = order.graal + order.newer_graal if release >= graal.CURRENT_SINCE else order.graal
+    return [Switch(graal.option(release, f"{name}=false")) for name in names]
+
+
 def ordered(
-    flags: Mapping[str, Flag], compiler: Compiler, intrinsics: Iterable[Switch], is_crash: bool
+    flags: Mapping[str, Flag], compiler: Compiler, extra: Iterable[Switch], is_crash: bool
 ) -> list[Switches]:
     def off(settings: Iterable[str]) -> list[Switch]:
-        return [switch for setting in settings if (switch := _turning_off(setting, flags))]
+        return [switch for setting in settings if (switch := turning_off(setting, flags))]
 
     own = [name for name, flag in flags.items() if compiler.title in flag.kinds]
+    # These say whether and when a JVMCI compiler starts, and not what it does.
+    own = [name for name in own if "JVMCI" not in flags[name].kinds]
     intended, order = off(_intended()), _order()
     given = off(name for name in own if flags[name].is_given)
-    likely = [*given, *off(order.first.get(compiler.name, ())), *intrinsics]
+    likely = [*given, *off(order.first.get(compiler.name, ())), *extra]
     likely = list(dict.fromkeys(likely + intended if is_crash else intended + likely))
     rest = dict.fromkeys(off([*own, *filter(_INTRINSIC_FLAG.fullmatch, flags)]))
     return [tuple(likely), tuple(it for it in rest if it not in likely), tuple(off(order.last))]
 
 
-def _turning_off(setting: str, flags: Mapping[str, Flag]) -> Switch | None:
+def turning_off(setting: str, flags: Mapping[str, Flag]) -> Switch | None:
     """None if the JVM lacks the flag, or has it off already."""
     name, _, number = setting.partition("=")
     flag = flags.get(name)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hsdisctl.bisect import session
-from hsdisctl.bisect.runner import FailureCriteria
+from hsdisctl.bisect.failures import FailureCriteria
 from hsdisctl.cli import options, output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.trial_progress import watching
@@ -21,7 +21,8 @@ from hsdisctl.render.bisect import summary
 
 EXAMPLES = (
     "hsdisctl bisect -- -cp app.jar com.acme.Main",
-    "hsdisctl bisect --fails-with MISMATCH --repeat 5 -- ./gradlew --no-daemon test",
+    "hsdisctl bisect --compare-output -- -jar app.jar",
+    "hsdisctl bisect --fails-with 'SumTest.* FAILED' -- ./gradlew test --rerun",
     "hsdisctl bisect --jdk 17 --timeout 60 --report bug -- -jar app.jar",
 )
 _INTERRUPTED = 130
@@ -37,6 +38,12 @@ def command(
         str | None,
         typer.Option(metavar="REGEX", help="A run also fails if a line of its output matches."),
     ] = None,
+    compare_output: Annotated[
+        bool,
+        typer.Option(
+            "--compare-output", help="A run also fails if it prints other than the interpreter."
+        ),
+    ] = False,
     timeout: Annotated[
         float | None,
         typer.Option(
@@ -53,13 +60,13 @@ def command(
         int, typer.Option(metavar="N", min=1, help="How many repeats may run at once.")
     ] = 1,
     switches: Annotated[
-        int,
+        int | None,
         typer.Option(
             metavar="N",
             min=0,
-            help="How many fixing switches to find, at 8 runs each.",
+            help="Search all switches for this many workarounds, at 8 runs each.",
         ),
-    ] = 1,
+    ] = None,
     report: Annotated[
         Path | None,
         typer.Option(
@@ -81,7 +88,9 @@ def command(
     """  # noqa: E501
     if timeout is not None and not 0 < timeout < 1e9:
         raise InputError(f"--timeout {timeout:g} is no time limit.", "Give seconds, such as 60.")
-    criteria = FailureCriteria(None if fails_with is None else _pattern(fails_with), timeout)
+    criteria = FailureCriteria(
+        None if fails_with is None else _pattern(fails_with), timeout, compare_output
+    )
     folder = _unused(report) if report else None
     request = session.BisectRequest(
         tuple(words), criteria, repeat, jobs, switches, folder, constants

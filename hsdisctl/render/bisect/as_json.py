@@ -12,6 +12,7 @@ def fields(result: BisectResult) -> dict[str, object]:
         "message": " ".join(summary.conclusion(result)),
         "jdk": result.jdk.home,
         "failure": fault and {"kind": fault.kind, "message": f"The program {fault.message}."},
+        "foreign_signal_handler": found.has_foreign_handler,
         "compiler": found.compiler and found.compiler.name,
         "methods": [str(method) for method in found.methods],
         "minimal": found.is_minimal,

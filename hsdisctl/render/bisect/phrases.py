@@ -95,6 +95,13 @@ def notes(result: BisectResult) -> Iterator[str]:
             "A switch that makes the fault go away is not proven to be its cause: it may only "
             "change the code that reaches the faulty step."
         )
+    if found.has_foreign_handler:
+        yield "Native code has replaced the JVM's handler for SIGSEGV, which may be the real cause."
+    elif any(trial.outcome.lacks_crash_report for trial in result.unchanged.trials):
+        yield (
+            "The JVM wrote no crash report, as happens when native code replaces its signal "
+            "handler or overflows the stack. Rule that out before you report a bug."
+        )
     if found.callers:
         yield f"It also fails where it is inlined into {listed(found.callers, 'method')}."
     if "optLevel=noOpt" in found.settings or "lastOptIndex=-1" in found.settings:

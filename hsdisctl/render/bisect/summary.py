@@ -22,7 +22,9 @@ def lines(result: BisectResult) -> Iterator[Line]:
         yield from _section("Without the JIT, its output ends:")
         for line in result.last_output:
             yield [(f"  {line}", "dim")]
-    if result.found.compiler:
+    if not result.found.compiler:
+        yield from _workarounds(result)
+    else:
         yield []
         yield from _facts(result)
         yield from _workarounds(result)
@@ -38,26 +40,45 @@ def conclusion(result: BisectResult) -> list[str]:
     if found.obstacle == "interrupted":
         return [f"Stopped after {runs}.", _so_far(result)]
     if not result.fault:
-        rate = statistics.rate_ruled_out(len(result.history))
-        return [
-            f"The program did not fail in {runs}.",
-            f"A failure that comes in under {rate:.0%} of runs could have been missed: --repeat N "
-            "tries N times, and java's -Xbatch often makes a failure steady. If it fails with "
-            "status 0, name what it prints with --fails-with.",
-        ]
+        return _not_reproduced(result)
     failed = result.unchanged.count("failed")
     seen = f"The program {result.fault.message} in {failed} of {len(result.unchanged)} runs."
     if found.verdict == "jit":
         by_design = ", probably by design" if phrases.intention(result) else ""
         verdict = f"The JIT brings this failure on{by_design}."
         return [verdict, seen, f"The search took {runs}. {_confidence(result)}"]
+    if found.verdict == "not-jit" and found.has_foreign_handler:
+        return ["The JIT is not to blame.", seen, _FOREIGN_HANDLER]
     if found.verdict == "not-jit":
         caveats = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
         caveats += [_MAY_BE_OURS] if result.is_command and result.fault.kind == "exit" else []
-        return ["The JIT is not to blame.", f"{seen} It does so with -Xint too.", *caveats]
+        proof = "It does so with -Xint too, in a run that is shown to have compiled nothing."
+        return ["The JIT is not to blame.", f"{seen} {proof}", *caveats]
     return ["The search could not tell whether the JIT is to blame.", seen, _obstacle(result)]
 
 
+def _not_reproduced(result: BisectResult) -> list[str]:
+    runs = len(result.unchanged)
+    sentences = [
+        f"The program did not fail in {counted(runs, 'run')}.",
+        f"A failure that comes in under {statistics.rate_ruled_out(runs):.0%} of runs could have "
+        "been missed: --repeat N tries N times, and java's -Xbatch often makes a failure steady.",
+    ]
+    if len(result.history) > runs:  # the others were the interpreter's
+        return [*sentences, "Each run printed what the interpreter prints."]
+    varies = len({trial.outcome.digest for trial in result.history}) > 1
+    return [
+        *sentences,
+        f"{'Its output differed between these runs. ' * varies}If it prints a wrong result, "
+        "--compare-output compares it with the interpreter's, and --fails-with names it.",
+    ]
+
+
+_FOREIGN_HANDLER = (
+    "Native code has replaced the JVM's handler for SIGSEGV, as java's -Xcheck:jni reports. "
+    "Compiled code tests for null by faulting, and nothing catches that fault any more. Keep the "
+    "native code from installing its handler, or preload the JDK's libjsig, which chains the two."
+)
 _MAY_BE_SLOW = "If it may only be slow without the JIT, try again with a much longer --timeout."
 _MAY_BE_OURS = (
     "Each JVM printed one more line on standard error, which starts with `Picked up`. If the "
@@ -77,6 +98,12 @@ def _obstacle(result: BisectResult) -> str:
         return (
             "That is too seldom to search for. If a run leaves files that change the next one, "
             "remove them in a script. Otherwise give the program more work, or raise --repeat."
+        )
+    if result.found.obstacle == "ends-otherwise":
+        return (
+            "Without the JIT it ends with the same status, but its last lines are not those of "
+            "the first failure. If a run leaves files that change the next one, such as a "
+            "lock, remove them in a script. Otherwise name the failure with --fails-with."
         )
     if result.found.obstacle == "fails-otherwise" and (other := result.without_jit):
         advice = "Run only the part that fails, such as one test, or fix that failure first."

@@ -9,7 +9,7 @@ from hsdisctl.sources.launched.console import Sink
 _KEPT = 4096
 """Bytes."""
 _ECHO = rb"(?:NOTE: )?Picked up \w+: "
-_SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?:UP-TO|FROM-C)")
+SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?:UP-TO|FROM-C)")
 
 
 class Output:
@@ -47,5 +47,5 @@ class Output:
 
     def _read(self, lines: bytes) -> None:
         if b"UP-TO-DATE" in lines or b"FROM-CACHE" in lines:
-            self.skipped_tasks += (x.decode(errors="replace") for x in _SKIPPED_TASK.findall(lines))
+            self.skipped_tasks += (x.decode(errors="replace") for x in SKIPPED_TASK.findall(lines))
         self.jmh.read(lines)

@@ -43,6 +43,18 @@ public class Faults {
                 done = true;
                 spinner.join();
                 return false;
+            case "loudly":
+                for (int i = 0; i < 40_000; i++) System.out.println("line " + i + " of an ordinary log, which goes on");
+                System.out.println("MISMATCH");
+                return false;
+            case "logging":
+                System.out.println(java.lang.management.ManagementFactory.getRuntimeMXBean().getInputArguments());
+                System.out.println(System.getProperty("java.vm.info"));
+                return false;
+            case "timing": System.out.println(System.nanoTime()); return false;
+            case "forking":
+                String launcher = System.getProperty("java.home") + "/bin/java";
+                return new ProcessBuilder(launcher, "-Xbatch", "-cp", System.getProperty("java.class.path"), "Faults", "first").start().waitFor() != 0;
             case "sleeping": Thread.sleep(120_000); return false;
             default: return false;
         }

@@ -5,11 +5,20 @@ from pathlib import Path
 from tests.lab.cache import run
 
 HERE = Path(__file__).parent
+FAST_THROW = "-XX:-OmitStackTraceInFastThrow"
+# Small, quick to start, and with nothing inlined into the caller of the culprit.
+FLAGS = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=1000", "-XX:+UseSerialGC"]
 
 
 def compile_all(home, folder):
     run(home / "bin/javac", "-d", folder, *HERE.glob("*.java"))
     return folder
+
+
+def case(home, folder, *names):
+    """java's words for the first of these, which are kept apart since they need certain JDKs."""
+    run(home / "bin/javac", "-d", folder, *(HERE / f"cases/{name}.java" for name in names))
+    return ["-cp", str(folder), names[0]]
 
 
 def haystack(home, folder, size, culprit):
