@@ -56,17 +56,21 @@ def main() -> NoReturn:
     if arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
     as_json = "--json" in takewhile("--".__ne__, arguments)
-    output.prepare_streams()
     process.restore_locale()
     # A polite kill unwinds like Ctrl-C, so that work in progress is rolled back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
+        output.prepare_streams()
         with paths.kept_for_their_owner():
             sys.exit(_run(arguments))
     except HsdisctlError as error:
         failure = error
     except OSError as error:
         failure = from_os_error(error)
+    except MemoryError:
+        failure = HsdisctlError("There is not enough memory.", "Free some, or raise `ulimit -v`.")
     output.show_error(failure, as_json)
     sys.exit(failure.exit_status)
 

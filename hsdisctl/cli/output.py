@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, TextIO
@@ -32,6 +33,8 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    if not sys.stdout:  # Python gives None for a stream that is closed
+        raise HsdisctlError("Standard output is closed.", "To discard it, send it to /dev/null.")
 
 
 def can_draw_lines() -> bool:
@@ -95,8 +98,9 @@ def error_json(error: HsdisctlError) -> dict[str, object]:
 
 
 def show_error(error: HsdisctlError, as_json: bool = False) -> None:
-    if as_json:
-        print_json({"error": error_json(error)})
+    if as_json and sys.stdout:
+        with suppress(OSError):  # that may be the very error
+            print_json({"error": error_json(error)})
     say(("error: ", "bad"), error.message, err=True)
     for line in error.details:
         say((f"  {line}", "dim"), err=True)

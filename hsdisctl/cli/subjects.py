@@ -70,8 +70,6 @@ class Inputs(Struct, frozen=True):
 
 def _runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> Iterator[Subject]:
     """Ctrl-C ends one run of a comparison. A kill or a hang-up ends the comparison."""
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)  # so that the logs are removed
     replay = stack.enter_context(Replay()) if len(planned) > 1 else None
     for launch in planned:
         if sys.stderr.isatty():

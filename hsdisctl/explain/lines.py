@@ -25,7 +25,7 @@ _ATTRIBUTE = re.compile(r" (?!reason=|action=)\w+='[^'\n]*'")
 _JDK_LABELS = [
     re.compile(rf"{label}(?:1\.)?(\d{{1,3}})")  # apart, each is a quick search for a literal
     for label in (
-        r"JRE version: [^\n(]{0,80}\(",
+        r"JRE version: .{0,80}?\(",
         "VM version: JDK ",
         r"vm\.specification\.version=",
     )

@@ -8,10 +8,10 @@ from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import term_in
 from hsdisctl.listing.hotspot import headers
 
-_ARGUMENTS = r"<args>\s*([^<]*)"
+_ARGUMENTS = r"<args>\s*([^<]*)</args>"
 _PRINTS = r"\+PrintAssembly|CompileCommand=(?:print|option,\S*PrintAssembly)"
-_MAY_PRINT = r"CompileCommandFile|CompilerDirectivesFile|Flags="
-_NO_JIT = r"-Xint\b|-XX:-UseCompiler\b|TieredStopAtLevel=0"
+_MAY_PRINT = r"CompileCommandFile|CompilerDirectivesFile|Flags=|\+Print(?:NMethods|OptoAssembly)"
+_NO_JIT = r"(?<!\S)-Xint\b(?!.*-X(?:mixed|comp)\b)|-XX:-UseCompiler\b|TieredStopAtLevel=0"
 _ECHO = r"(?m)^(?:CompileCommand|CompilerOracle): print "
 
 

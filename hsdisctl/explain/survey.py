@@ -19,6 +19,7 @@ from hsdisctl.listing import CodeBlob, Crash, Options, Origin, reader
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.perfasm import Region, RegionReader
 from hsdisctl.listing.pages import Page, paginate
+from hsdisctl.listing.source import CutOffError
 from hsdisctl.model.compilers import C1
 from hsdisctl.model.recording import Jvm
 
@@ -43,6 +44,8 @@ class Survey(Struct, frozen=True):
     why_no_assembly: Entry | None = None
     """Set when no message gives the reason, but the JVM's flags do."""
     jdk: int | None = None
+    cut_off: CutOffError | None = None
+    """If the text ended early."""
 
     @property
     def is_empty(self) -> bool:
@@ -71,14 +74,18 @@ def survey(
     regions = RegionReader()
     releases: set[int] = set()
     head = ""
+    cut_off: CutOffError | None = None
 
     def pieces() -> Iterator[str]:
-        nonlocal head
-        for piece in text:
-            head += piece[: _HEAD_CHARACTERS - len(head)]
-            regions.feed(piece)
-            releases.update(lines.stated_jdks(piece))
-            yield piece
+        nonlocal head, cut_off
+        try:
+            for piece in text:
+                head += piece[: _HEAD_CHARACTERS - len(head)]
+                regions.feed(piece)
+                releases.update(lines.stated_jdks(piece))
+                yield piece
+        except CutOffError as error:
+            cut_off = error
 
     def pages() -> Iterator[tuple[Page, int | None, bool]]:
         seen_of_c1 = 0
@@ -101,7 +108,8 @@ def survey(
     terms |= {term.entry.title: term for term in _in_head(head, terms)}
     hot = tuple(map(_hot_region, regions.finish()))
     whole = replace(_arranged(list(terms.values()), crashes, hot), jdk=lines.only_jdk(releases))
-    is_explained = has_code or any(term.entry.next_step for term in whole.leading)
+    whole = replace(whole, cut_off=cut_off)
+    is_explained = has_code or cut_off or any(term.entry.next_step for term in whole.leading)
     return whole if is_explained else replace(whole, why_no_assembly=no_assembly.from_flags(head))
 
 

@@ -12,6 +12,7 @@ from hsdisctl.listing.crash import banners
 from hsdisctl.listing.hotspot import hexrows, page_splits
 from hsdisctl.listing.hotspot.headers import Header
 from hsdisctl.listing.openj9 import trace as openj9
+from hsdisctl.listing.source import CutOffError
 from hsdisctl.model.isa.cpus import Cpu
 
 LONGEST_PAGE = 512 * 1024
@@ -60,9 +61,13 @@ def paginate(
             yield Page(text, None, is_openj9=True)
         return
     pager = _Pager(chosen)
-    for piece in chain([first], rest):
-        for part in _page_sized(piece):
-            yield from pager.feed(part)
+    try:
+        for piece in chain([first], rest):
+            for part in _page_sized(piece):
+                yield from pager.feed(part)
+    except CutOffError:
+        yield from pager.finish()
+        raise
     yield from pager.finish()
 
 

@@ -23,6 +23,10 @@ STANDARD_INPUT = Path("-")
 _PROOF_OF_PLAIN = 64 * 1024
 
 
+class CutOffError(InputError):
+    """All the text that came before this is sound."""
+
+
 def open_log(path: Path) -> io.BufferedReader:
     """`-` is standard input. The buffer is large so that a small log comes as one piece."""
     file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path)
@@ -91,6 +95,11 @@ def copied(text: Iterable[str]) -> Iterator[Path]:
 def _as_written(stream: io.BufferedReader) -> Iterator[str]:
     try:
         yield from _members_text(packing.members(stream))
+    except EOFError as error:
+        raise CutOffError(
+            "The compressed data is damaged: it is cut off, so the end of the log is missing.",
+            "Copy the file again.",
+        ) from error
     except Exception as error:
         if not packing.is_damage(error):
             raise
@@ -124,14 +133,16 @@ def _members_text(members: Iterable[packing.Member]) -> Iterator[str]:
 
 def _decoded(stream: packing.Stream, encoding: str) -> Iterator[str]:
     chunks = iter(lambda: stream.read1(CHUNK), b"")
-    return _whole_lines(webencodings.iter_decode(chunks, encoding, errors="backslashreplace")[0])
+    text = webencodings.iter_decode(chunks, encoding, errors="backslashreplace")[0]
+    return _whole_lines(wrapping.out_of_mail(_whole_lines(text)))
 
 
 def _unwrapped(pieces: Iterable[str]) -> Iterator[str]:
     bare = wrapping.out_of_html(json_records.unwrapped(pieces))
     plain = map(wrapping.without_colours, map(wrapping.out_of_escapes, bare))
-    checked = map(json_records.require_unwrapped, plain)
-    return without_prefixes(piece.replace("\N{NO-BREAK SPACE}", " ") for piece in checked)
+    checked = map(wrapping.require_no_table, map(json_records.require_unwrapped, plain))
+    lines = without_prefixes(piece.replace("\N{NO-BREAK SPACE}", " ") for piece in checked)
+    return map(wrapping.require_unfolded, lines)
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:

@@ -52,7 +52,8 @@ _OPERAND_WORD = r"""
 """
 _PREFIX = r"lock|rep\w{0,2}|data(?:16|32)|addr32|[c-gs]s|rex[.\w]*|notrack|bnd|\{\w+\}"
 _WITHOUT_OPERANDS = r"""
-    (?:ret|leave|nop|push[af]|pop[af]|movs|stos|scas|cmps|lods)[bwldq]? | hlt | int3 | ud2 | pause
+    (?:[li]?ret|leave|nop|push[af]|pop[af]|movs|stos|scas|cmps|lods)[bwldq]?
+  | hlt | int3 | ud2 | pause
   | c(?:ltd|ltq|qto|wtl|wtd|btw|dqe?|qo|wde?|bw|l[cd]|mc|puid) | st[cdi] | [lms]fence | [sl]ahf
   | vzero(?:upper|all) | rdtscp? | syscall | x(?:end|test|getbv) | serialize | endbr\d\d | emms
   | f(?:ld\w{1,3}|abs|chs|sqrt|sin|cos|p?tan|prem1?|wait|xch|[a-z]{2}cstp|yl2x|rndint|u?compp)
@@ -61,10 +62,10 @@ _WITHOUT_OPERANDS = r"""
   | ebreak | ecall
 """
 _REMARK = r"""
-    (?:=\ )?Stub::\w+(?:\ exception)?(?:\+\d+)?(?:\ 0x[0-9a-f]+)? | (?<=<)[\w:@+]+>
-  | \w+::\w+(?:\+\d+)? | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{3,5}(?:,\ )?)+
+    (?:=\ )?\w+::\w+(?:\ exception|\ \([\w ]+\))?(?:\+\d+)?(?:\ 0x[0-9a-f]+)? | (?<=<)[\w:@+]+>
+  | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{3,5}(?:,\ )?)+
 """
-_INSTRUCTION = rf"""(?x) (?: (?:{_PREFIX})(?:\s++|$) )*+
+_INSTRUCTION = rf"""(?x) (?: (?:{_PREFIX})(?:\s++|$) )*
       (?: {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid |
         | [a-z.][\w.,]*+[+-]? \s (?: (?i:{_OPERAND_WORD})\b | [^\w"=] )*+
           (?:{_REMARK})? )"""

@@ -56,6 +56,7 @@ _OPTO_ASSEMBLY = r"""
 """
 _JIT_LOG = rf"""
     {_COMPILATION} | Loaded\ disassembler\ from\ .*hsdis[\w-]*\.(?:so|dll|dylib)
+  | (?:OpenJDK|Eclipse\ OpenJ9|IBM|Java(?:\ HotSpot)?\(TM\))[\w .+-]*\ \(build\ [\w ,.+()/-]*\)
   | \[Loaded\ \S+\ from\ [^\]\n]*\]
   | (?:bool|u?intx?|size_t|uint64_t|double)\ \w+\ +:?=\ [\w.-]+\ +(?:\{{[\w ]+\}}\ ?)+
   | ==>\ '.*<== | \[\d+\ lines?\ hidden,\ which\ --constants\ shows\]
@@ -86,6 +87,10 @@ _CRASH_SUMMARY = rf"""
 """
 _REPORT = rf"""
     {_FRAME} | (?:C[12]|JVMCI\S*):{_COMPILATION} | -{{9,}}[A-Z ]+-{{9,}}
+  | (?:J9Generic_Signal_Number|Handler1)=\w+(?:\ \w+=[0-9A-Fa-f]+)+ | Module={_LIBRARY}
+  | (?:4XENATIVESTACK\ +)?\S*\ ?\({_HEX}\ \[\S+\+{_HEX}\]\) | 4XESTACKTRACE\ +at\ \S+\([\w .:()]*\)
+  | 1XHEXCPCODE\ +\w+:\ [0-9A-F]+ | CPU=\w+\ \(\d+\ logical\ CPUs\)\ \({_HEX}\ RAM\)
+  | 1XHEXCPMODULE\ +(?:Module:\ {_LIBRARY}|[\w ]+\ method:\ \S+) | Target=\w+\ \([\w .-]+\)
   | \#\ +https?://[\w./-]+ | \|[\d ]+\|(?:{_HEX}|[A-Z]{{1,4}}|Complete|Untracked|[\d ,|%])+
   | (?:[0-9a-f]+-[0-9a-f]+\ [-rwxps]{{4}}\ \w+\ \S+\ \d+|{_HEX}(?:\ -\ {_HEX})?\ ?\t)
         (?:\ *\[\w+\]|.*(?:{_LIBRARY}|\.exe|\.jsa|/bin/java|/lib/modules))?
@@ -120,12 +125,12 @@ _REPORT_START = rf"""(?x) \s*
           | Uncommon\ trap:.*\ method=\S+ | Executing\ [\w -]*VM\ operation:\ \w+
           | Loaded\ shared\ library\ .*{_LIBRARY} )
     | Host:.*\d\ cores,\ \d+G,
-    | vm_info:.*\ JRE\ \(\S+\)(?:,\ built\ on\ [\w :-]+)?(?:\ by\ "[\w -]*")?
+    | vm_info:.*\ JRE\ \(\S+\)(?:,\ built\ on\ [\w :-]+?\d\d:\d\d:\d\dZ?)?(?:\ by\ "[\w -]*")?
     | Time:.*\ elapsed\ time:
     | uname:\ ?\w+\ \d\S+ | thrown\ (?:at\ )?\[\S+, | \w+(?:\(\w+\))?:\ +\d+\ kB
     | (?:/proc|/sys)/[\w/-]+ | SIG\w+: | [\#{{\[-]?\ *(?=[A-Za-z]) )"""
 _WORD = rf"{_HEX}|(\w*[^\W\d]\w*)"
-_AMOUNT = r"\d+(?:[kKMGT]i?[Bb]?|[mnu]?s|[dh])"
+_AMOUNT = r"\d+(?:[kKMGT]i?[Bb]?|[mnu]?s|[dhm])"
 
 _COMMAND_LINE = r"((?:Command Line|jvm_args|# VM options): )(.*)"
 _ENDS_ELEMENT = r"([^<]*)(</(?:args|flags|tty|print_nmethod|opto_assembly)>)"

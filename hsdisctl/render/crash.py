@@ -1,19 +1,24 @@
 """A crash: its cause first, then the facts, then the code around it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
 from hsdisctl.explain.crash.cause import cause_of
+from hsdisctl.explain.crash.groups import CrashGroup, Fleet, grouped
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
+from hsdisctl.explain.problems import counted
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.render import assembly
 from hsdisctl.render.listing import instruction_json
-from hsdisctl.render.text import Line, Style, wrapped
+from hsdisctl.render.text import Fragment, Line, Style, table, wrapped
 
 BEFORE, AFTER = 12, 6
 MOST_FRAMES = 8
+MOST_PROBLEMS = 5
 MARGIN = 13
 
 _VM_NAMES = {"hotspot": "", "openj9": " in OpenJ9", "native-image": " in a native image"}
@@ -36,7 +41,8 @@ def lines(crash: Crash, with_arrows: bool) -> Iterator[Line]:
     yield []
     yield from _facts(crash)
     if not crash.fault:
-        yield from section("Instruction", [f"None. {why_no_instruction(crash)}"])
+        verdict = "None" if crash.report.stop or crash.report.pc == 0 else "Unknown"
+        yield from section("Instruction", [f"{verdict}. {why_no_instruction(crash)}"])
     yield from section("Note", remarks(crash), "warning")
     yield from _java_frames(crash.report.java_frames)
     yield from _code(crash, with_arrows)
@@ -67,6 +73,51 @@ def as_json(crash: Crash) -> dict[str, object]:
             "matches_si_addr": crash.matches_fault_address,
         },
         "remarks": remarks(crash),
+    }
+
+
+def group_lines(groups: Sequence[CrashGroup], files: Sequence[Path] = ()) -> Iterator[Line]:
+    """`files` has each report's file, where there are several."""
+    count = sum(len(group.members) for group in groups)
+    yield [(f"{counted(count, 'crash report')} in {counted(len(groups), 'group')}", "bold")]
+    rows: list[Line] = []
+    for group in groups:
+        file = [str(files[group.members[0]])] if files else []
+        cause: Fragment = (group.cause.id, "command")
+        rows.append([str(len(group.members)), cause, group.place or "unknown", *file])
+    yield from table(["Reports", "Cause", "Where", *(["First in"] if files else [])], rows)
+
+
+def groups_json(groups: Iterable[CrashGroup]) -> list[dict[str, object]]:
+    return [
+        {"cause": it.cause.id, "where": it.place, "count": len(it.members), "crashes": it.members}
+        for it in groups
+    ]
+
+
+def fleet_lines(fleet: Fleet, with_arrows: bool) -> Iterator[Line]:
+    """The groups, and the answer for the largest."""
+    groups = grouped(fleet.crashes)
+    yield from group_lines(groups, fleet.files)
+    for file, why in islice(fleet.problems.items(), MOST_PROBLEMS):
+        yield [(f"{file}: {why}", "warning")]
+    if (more := len(fleet.problems) - MOST_PROBLEMS) > 0:
+        yield [(f"--json lists {counted(more, 'more such file')}.", "warning")]
+    first = groups[0].members[0]
+    yield []
+    yield _row("File", [str(fleet.files[first])])
+    yield from lines(fleet.crashes[first], with_arrows)
+    if len(groups) > 1:
+        yield []
+        yield [("Give any of the files alone to see its answer.", "dim")]
+
+
+def fleet_json(fleet: Fleet) -> dict[str, object]:
+    reports = zip(fleet.crashes, fleet.files, strict=True)
+    return {
+        "crash_groups": groups_json(grouped(fleet.crashes)),
+        "crashes": [{"file": file, **as_json(crash)} for crash, file in reports],
+        "unread": [{"file": file, "reason": why} for file, why in fleet.problems.items()],
     }
 
 

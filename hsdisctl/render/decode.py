@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
+from hsdisctl.explain.crash.groups import CrashGroups
 from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.convert import Converted
 from hsdisctl.render import assembly, crash, listing
@@ -11,27 +12,35 @@ from hsdisctl.render.text import Line, printable, text_of
 
 
 def for_terminal(pages: Iterable[Converted[list[str | CodeBlob]]], full: bool) -> Iterator[Line]:
+    groups = CrashGroups()
     for page in pages:
-        if page.crash:
+        if page.crash and (groups.add(page.crash) or full):
             yield from crash.lines(page.crash, with_arrows=True)
             yield []
-        if page.crash and not full:
-            yield [("--full shows the whole report, with all its code decoded.", "dim")]
-            continue
-        for item in page.body:
+            if not full:
+                yield [("--full shows the whole report, with all its code decoded.", "dim")]
+        for item in page.body if full or not page.crash else ():
             if isinstance(item, str):
                 yield from assembly.text_lines(item)
             else:
                 yield from assembly.block_lines(item)
+    if groups.count > 1:
+        yield from crash.group_lines(groups.commonest_first())
 
 
 def for_pipe(pages: Iterable[Converted[bytes]], full: bool) -> Iterator[bytes]:
+    groups = CrashGroups()
     for page in pages:
-        if page.crash:
-            lines = [*crash.lines(page.crash, with_arrows=False), []]
-            yield printable("".join("".join(map(text_of, line)) + "\n" for line in lines)).encode()
+        if page.crash and (groups.add(page.crash) or full):
+            yield _plain([*crash.lines(page.crash, with_arrows=False), []])
         if full or not page.crash:
             yield page.body
+    if groups.count > 1:
+        yield _plain(crash.group_lines(groups.commonest_first()))
+
+
+def _plain(lines: Iterable[Line]) -> bytes:
+    return printable("".join("".join(map(text_of, line)) + "\n" for line in lines)).encode()
 
 
 class JsonObject:
@@ -41,6 +50,7 @@ class JsonObject:
         self._opening = b'{"schema": %d, "blocks": [\n' % schema
         self._arch: str | None = None
         self._crashes: list[dict[str, object]] = []
+        self._groups = CrashGroups()
         self._last: listing.JsonBlock | None = None
         """It is left open, since the next page may continue it."""
 
@@ -48,6 +58,7 @@ class JsonObject:
         self._arch = self._arch or page.cpu
         if page.crash:
             self._crashes.append(crash.as_json(page.crash))
+            self._groups.add(page.crash)
         parts, self._opening = [self._opening], b""
         for block in page.body:
             if self._last and block.continues:
@@ -63,6 +74,7 @@ class JsonObject:
 
     def end(self, more: Mapping[str, object]) -> bytes:
         fault = self._crashes[0]["fault"] if self._crashes else None
-        rest = {"arch": self._arch, "fault": fault, "crashes": self._crashes, **more}
+        rest: dict[str, object] = {"arch": self._arch, "fault": fault, "crashes": self._crashes}
+        rest |= {"crash_groups": crash.groups_json(self._groups.commonest_first()), **more}
         closing = self._last.closing() if self._last else b""
         return closing + b"\n]," + msgspec.json.format(listing.encoded(rest))[1:] + b"\n"

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from msgspec.structs import asdict
 
+from hsdisctl.explain.crash.groups import grouped
 from hsdisctl.explain.glossary import TOPICS, Entry
 from hsdisctl.explain.survey import HotRegion, Survey
 from hsdisctl.listing.hotspot.perfasm import PerfasmRun
@@ -20,6 +21,8 @@ _MORE_ON_CRASH = "`hsdisctl decode --explain --full FILE` says what these instru
 
 def sections(survey: Survey, problems: Iterable[Line] | None) -> Iterator[Iterable[Line]]:
     """`problems` are the JIT's, if the log tells of its decisions."""
+    if len(survey.crashes) > 1:
+        yield crash.group_lines(grouped(survey.crashes))
     for run, regions in groupby(survey.regions, key=lambda each: each.region.run):
         if run.benchmark or run.event:
             yield [_run_title(run)]
@@ -56,6 +59,7 @@ def as_json(survey: Survey) -> dict[str, object]:
     others = {each.title: each for each in found}.values()
     return {
         "crashes": list(map(crash.as_json, survey.crashes)),
+        "crash_groups": crash.groups_json(grouped(survey.crashes)),
         "regions": list(map(_region_json, survey.regions)),
         "entries": [*leading, *map(entry_json, others)],
     }

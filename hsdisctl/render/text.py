@@ -3,6 +3,7 @@
 import re
 import shutil
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -26,11 +27,17 @@ def text_of(part: Fragment) -> str:
 def table(headings: Sequence[str], rows: Sequence[Sequence[Fragment]]) -> Iterator[Line]:
     """Aligned columns. Nothing is cut or wrapped, so a path can be copied from any terminal."""
     lines: list[Sequence[Fragment]] = [[(heading, "bold") for heading in headings], *rows]
-    lengths = [[len(printable(text_of(cell))) for cell in line] for line in lines]
+    lengths = [[_columns(printable(text_of(cell))) for cell in line] for line in lines]
     widths = [max(column) for column in zip(*lengths, strict=True)]
     for line, used in zip(lines, lengths, strict=True):
         gaps = [" " * (width - length + 2) for width, length in zip(widths, used, strict=True)]
         yield [part for pair in zip(line, gaps, strict=True) for part in pair][:-1]
+
+
+def _columns(text: str) -> int:
+    """A Chinese character takes two, and a combining accent none."""
+    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(each)) for each in text)
 
 
 def paragraph(text: str, indent: str) -> Iterator[Line]:

@@ -77,7 +77,7 @@ def test_an_unknown_word_gets_near_names(hsdisctl):
 
 def test_bad_input_is_named(hsdisctl, tmp_path):
     assert "Could not read" in hsdisctl("explain", "hs_err_pid1.log", status=2).stderr
-    assert "Is a directory" in hsdisctl("explain", tmp_path, status=2).stderr
+    assert "No crash report was found" in hsdisctl("explain", tmp_path, status=2).stderr
     assert "nothing to explain in standard" in hsdisctl("explain", input="hi\n", status=2).stderr
     assert "no entry" in hsdisctl("explain", "x" * 5000, status=2).stderr
 

@@ -163,12 +163,12 @@ LOG = "<hotspot_log>\n<args>\n{}\n</args>\n<tty>\n</tty>\n"
     ("log", "words"),
     [
         (case("logcompilation-no-plugin.log"), "Could not load hsdis.*hsdisctl doctor"),
-        (case("logcompilation-no-printassembly.log"), r"not asked.*-XX:\+PrintAssembly"),
-        (case("printcompilation.txt"), "not asked"),
+        (case("logcompilation-no-printassembly.log"), r"no request.*-XX:\+PrintAssembly"),
+        (case("printcompilation.txt"), "no request"),
         (case("compilecommand-error.txt"), "rejected.*print,demo.Calc::f"),
         (case("compiler-replay.log"), "replay file.*demo.Cart::total at tier 4"),
-        (LOG.format("-XX:CompileCommand=print,Foo::ad"), "Nothing that was asked for"),
-        ("CompileCommand: print Foo.ad bool print = true\n", "Nothing that was asked for"),
+        (LOG.format("-XX:CompileCommand=print,Foo::ad"), "none of the code that was asked for"),
+        ("CompileCommand: print Foo.ad bool print = true\n", "none of the code that was asked for"),
         (LOG.format("-Xint -XX:+PrintAssembly"), "turned off"),
     ],
 )
@@ -191,7 +191,7 @@ def test_explain_says_why_too():
 
 def test_decode_gives_the_reason_in_place_of_its_refusal(hsdisctl):
     log = CASES / "logcompilation-no-printassembly.log"
-    assert "not asked for assembly" in hsdisctl("decode", log, status=2).stderr
+    assert "no request for assembly" in hsdisctl("decode", log, status=2).stderr
     answer = json.loads(hsdisctl("decode", log, "--json", status=2).stdout)
     assert "-XX:+PrintAssembly" in answer["error"]["next_step"]
 

@@ -1,10 +1,12 @@
 """The way a log was passed on changes nothing, and what is no log is refused by name."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
 import random
+import textwrap
 
 import pytest
 
@@ -94,6 +96,30 @@ def test_an_export_that_shows_its_order_too_late_is_refused(hs_err):
     chunks = [b'{"message": "the newest"}\n' * 400, FORMS["lines-newest-first"](hs_err)]
     with pytest.raises(InputError, match="newest records first"):
         list(source.read_text(io.BufferedReader(Pipe(chunks), source.CHUNK)))
+
+
+@pytest.mark.parametrize("columns", [("time", "host", "message"), ("message", "time")])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_csv_is_refused_by_name(columns, quoting, short_hex_log, hs_err):
+    for log in (short_hex_log, hs_err):
+        table = io.StringIO()
+        writer = csv.DictWriter(table, columns, extrasaction="ignore", quoting=quoting)
+        writer.writeheader()
+        writer.writerows({"time": "10:15", "host": "web", "message": x} for x in log.splitlines())
+        with pytest.raises(InputError, match="CSV"):
+            text_of(table.getvalue())
+
+
+@pytest.mark.parametrize("at_spaces", [False, True])
+def test_wrapped_lines_are_refused_by_name(at_spaces, short_hex_log, hs_err):
+    def wrapped(line):
+        if at_spaces:
+            return textwrap.wrap(line, 80)
+        return [line[at : at + 80] for at in range(0, len(line), 80)]
+
+    for log in (short_hex_log, hs_err):
+        with pytest.raises(InputError, match="wrapped at about"):
+            text_of("".join(f"{part}\n" for line in log.splitlines() for part in wrapped(line)))
 
 
 def test_an_archive_names_its_files_and_what_it_leaves_out():

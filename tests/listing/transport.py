@@ -6,8 +6,10 @@ import html
 import io
 import json
 import lzma
+import quopri
 import re
 import tarfile
+import uuid
 import zipfile
 
 
@@ -70,6 +72,9 @@ FORMS = {
     "numbered": prefixed("{n:6}\t"),
     "compose": prefixed("\x1b[36mapp-1  |\x1b[0m "),
     "syslog": prefixed("Mar  1 10:15:07 web java[{n}]: "),
+    "request-ids": by_line(lambda n, line: f"[{n * 2654435761 % 16**8:08x}] INFO {line}"),
+    "uuids": by_line(lambda n, line: f"{uuid.uuid5(uuid.NAMESPACE_OID, str(n))} {line}"),
+    "quoted-printable": lambda text: quopri.encodestring(text.encode()),
     "quoted-after-a-mention": lambda text: (
         b"I get [MachCode], and # A fatal error has been detected:\n" + prefixed("> ")(text)
     ),

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -19,6 +20,7 @@ from hsdisctl.privacy.output import (
 from hsdisctl.sources.launched.jmh import JmhReport
 from tests.listing import logs
 
+TESTS = Path(__file__).parents[1]
 COMPILED = "    210   41 %     3       a.B::f @ 2 (28 bytes)\n"
 
 
@@ -112,6 +114,8 @@ Heap address: 0x0000000080000000, size: 2048 MB, Compressed Oops mode: 32-bit
   0x00007f689412fd30 VMThread "VM Thread" [id=64]
 V  [libjvm.so+0x10bb]  Threads::create_vm(JavaVMInitArgs*, bool*)+0x3b  (threads.cpp:5)
 J 5 c2 java.lang.String.length()I java.base@21 (7 bytes) @ 0x00007f27 [0x00007f20+0x07]
+# No core dump will be written. Core dumps have been disabled.
+Eclipse OpenJ9 VM (build openj9-0.27.0, JRE 17 Linux amd64-64-Bit (JIT enabled, AOT enabled)
 uname: Linux 6.8.0-45-generic x86_64
 load average: 1.68 1.96 2.09
 MemAvailable:    2973884 kB
@@ -129,6 +133,24 @@ def test_a_word_in_an_instruction_is_left_out(row):
     (block,) = map(without_output, read_blocks(logs.rows({0: "nop", 1: row, 4: "retq"})))
     assert "secret" not in repr(block)
     assert [each.text for each in block.instructions[::2]] == ["nop", "retq"]
+
+
+def hidden_instructions(log):
+    blocks = (block for block in read_blocks(log) if not block.origin.stage)
+    pairs = (zip(x.instructions, without_output(x).instructions, strict=True) for x in blocks)
+    return {old.text for pair in pairs for old, new in pair if old.certain and old.text != new.text}
+
+
+@pytest.mark.parametrize(
+    "log", sorted(TESTS.glob("analysis/loops/logs/*plugin*")), ids=lambda x: x.name
+)
+def test_no_real_instruction_is_left_out(log):
+    assert hidden_instructions(log) == set()
+
+
+def test_no_instruction_of_other_plugins_is_left_out(corpus):
+    for log in (*corpus.glob("printassembly/*"), *corpus.glob("perfasm/*")):
+        assert hidden_instructions(log) == set()
 
 
 def test_an_openj9_trace_is_read_without_its_strings():

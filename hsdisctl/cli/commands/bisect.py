@@ -1,6 +1,5 @@
 import os
 import re
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -97,8 +96,6 @@ def command(
     )
     chosen = choose_jdk(jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
 
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
     output.say(
         "This runs the program many times, often about 25, so whatever it does will happen that "
         f"often. `java` is JDK {chosen.version_text}. Ctrl-C stops with the result so far.",

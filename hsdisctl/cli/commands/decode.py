@@ -9,17 +9,19 @@ import typer
 
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.errors import HsdisctlError, from_os_error
+from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 from hsdisctl.explain import no_assembly
+from hsdisctl.explain.crash.groups import read_fleet
 from hsdisctl.explain.notes import explained
-from hsdisctl.listing import Syntax
+from hsdisctl.listing import Options, Syntax
 from hsdisctl.listing.convert import Converted, DecodeRequest, Form, NoCodeError, convert
 from hsdisctl.listing.source import BIG_FILE, open_argument, size_of
+from hsdisctl.render import crash, listing
 from hsdisctl.render import decode as view
-from hsdisctl.render import listing
 
 EXAMPLES = (
     "hsdisctl decode hs_err_pid1234.log",
+    "hsdisctl decode crashes/",
     "hsdisctl decode hotspot.log --method String::hashCode --syntax intel",
     "kubectl logs app | hsdisctl decode - > app.asm",
 )
@@ -28,7 +30,13 @@ T = TypeVar("T")
 
 
 def command(
-    file: Annotated[Path, typer.Argument(help="A crash report or log; - is standard input.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="A crash report or log; - is standard input. Or many reports, or their folder.",
+        ),
+    ],
     arch: Annotated[
         str | None, typer.Option(help="The CPU, where the log does not settle it: x86_64, arm64...")
     ] = None,
@@ -61,6 +69,15 @@ def command(
     """
     request = DecodeRequest(arch, syntax, tuple(method or ()), constants)
     on_terminal = sys.stdout.isatty()
+    file, *others = files
+    if others or file.is_dir():
+        if full or method or explain:
+            raise InputError(
+                "--full, --method and --explain take one file.",
+                "Leave the option out to have the crashes grouped, or give one file.",
+            )
+        _decode_fleet(files, request, as_json)
+        return
     if full is None:
         full = bool(method) or not on_terminal
     with open_argument(file) as stream:
@@ -71,6 +88,14 @@ def command(
         else:
             for content in view.for_pipe(_pages(stream, request, listing.as_text, explain), full):
                 _write(content)
+
+
+def _decode_fleet(paths: list[Path], request: DecodeRequest, as_json: bool) -> None:
+    fleet = read_fleet(paths, request.arch, Options(request.syntax, constants=request.constants))
+    if as_json:
+        output.print_json(crash.fleet_json(fleet))
+    else:
+        output.show(crash.fleet_lines(fleet, sys.stdout.isatty()))
 
 
 def _write_json(pages: Iterator[Converted[list[listing.JsonBlock]]]) -> None:

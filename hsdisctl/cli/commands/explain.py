@@ -34,8 +34,8 @@ def command(
     subject: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ID|TEXT|FILE]",
-            help="A name, pasted text or a log. Default: standard input, as with -.",
+            metavar="[ID|TEXT|FILE...]",
+            help="A name, pasted text, a log, or many crash reports. Default: standard input.",
         ),
     ] = None,
     list_all: Annotated[bool, typer.Option("--list", help="Every name that it knows.")] = False,
@@ -57,6 +57,8 @@ def command(
         _explain_file(Path(text), as_json)
     elif entry := lookup.entry(text):
         _show({"entries": [view.entry_json(entry)]} if as_json else view.entry_lines(entry))
+    elif os.path.isdir(text) or (len(subject) > 1 and _are_paths(subject)):  # noqa: PTH112
+        _explain_fleet(list(map(Path, subject)), as_json)
     elif _LIKE_A_FILE.fullmatch(text):
         _explain_file(Path(text), as_json)  # which says what is wrong with it
     elif not _explain(io.BufferedReader(io.BytesIO(os.fsencode(f"{text}\n"))), as_json):
@@ -92,6 +94,19 @@ def _is_file(text: str) -> bool:
     return os.path.exists(text) and not os.path.isdir(text)  # noqa: PTH110, PTH112
 
 
+def _are_paths(words: list[str]) -> bool:
+    return all(os.path.exists(word) or _LIKE_A_FILE.fullmatch(word) for word in words)  # noqa: PTH110
+
+
+def _explain_fleet(paths: list[Path], as_json: bool) -> None:
+    from hsdisctl.explain.crash.groups import read_fleet
+    from hsdisctl.listing import Options
+    from hsdisctl.render.crash import fleet_json, fleet_lines
+
+    fleet = read_fleet(paths, None, Options(constants=False))
+    _show(fleet_json(fleet) if as_json else fleet_lines(fleet, sys.stdout.isatty()))
+
+
 def _explain_file(file: Path, as_json: bool) -> None:
     from hsdisctl.listing.source import BIG_FILE, open_argument, size_of
 
@@ -109,6 +124,7 @@ def _explain(
     stream: io.BufferedReader, as_json: bool, path: Path | None = None, in_parallel: bool = False
 ) -> bool:
     """Whether there was anything to explain. A name is looked up without these imports."""
+    from hsdisctl.explain.crash.groups import CrashGroups
     from hsdisctl.explain.survey import survey
     from hsdisctl.listing import Crash, source
     from hsdisctl.render import crash as crash_view
@@ -116,7 +132,7 @@ def _explain(
     from hsdisctl.render.problems import ProblemReport
     from hsdisctl.sources.logs.scan import scan
 
-    sections_shown = count()
+    sections_shown, groups = count(), CrashGroups()
 
     def show(section: Iterable[Line]) -> None:
         if next(sections_shown):
@@ -124,7 +140,7 @@ def _explain(
         output.show(section)
 
     def show_crash(crash: Crash) -> None:
-        if not as_json:
+        if not as_json and groups.add(crash):
             show(crash_view.lines(crash, with_arrows=sys.stdout.isatty()))
 
     with scan(source.read_text(stream), path) as (log, pieces):
@@ -133,14 +149,20 @@ def _explain(
         has_decisions = log.coverage.decisions != "none" and (log.compilations or not found.crashes)
         problems = ProblemReport(log, path) if has_decisions else None
         if found.is_empty and not problems:
+            if found.cut_off:
+                raise found.cut_off
             return False
         if as_json:
             jit = {
                 "jit_problems": problems.as_json() if problems else [],
                 "jit_notes": list(problems.notes()) if problems else [],
             }
-            output.print_json(survey_view.as_json(found) | jit)
+            error = {"error": output.error_json(found.cut_off)} if found.cut_off else {}
+            output.print_json(survey_view.as_json(found) | jit | error)
         else:
             for section in survey_view.sections(found, problems.lines() if problems else None):
                 show(section)
+    if found.cut_off:
+        output.show_error(found.cut_off)
+        raise typer.Exit(found.cut_off.exit_status)
     return True

@@ -31,6 +31,8 @@ _RULES = (
     places.native_code,
     places.unknown,
 )
+_NEVER_PROVISIONAL = ("out-of-memory", "requested-abort", "unknown-cause")
+"""No rule comes before the first two, and the last claims nothing."""
 
 
 class Cause(Struct, frozen=True):
@@ -39,6 +41,8 @@ class Cause(Struct, frozen=True):
     message: str
     evidence: tuple[str, ...]
     next_step: str
+    is_provisional: bool = False
+    """Whether a part of the report that the text lacks could show another cause."""
 
 
 def cause_of(crash: Crash) -> Cause:
@@ -47,4 +51,5 @@ def cause_of(crash: Crash) -> Cause:
     case, general = cases[finding.case], cases["general"]
     message = data.fill(case.message or general.message, finding.values)
     next_step = data.fill(case.next_step or general.next_step, finding.values)
-    return Cause(finding.id, message, finding.evidence, next_step)
+    is_provisional = bool(crash.report.lacks) and finding.id not in _NEVER_PROVISIONAL
+    return Cause(finding.id, message, finding.evidence, next_step, is_provisional)

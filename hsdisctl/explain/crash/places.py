@@ -7,11 +7,13 @@ from itertools import takewhile
 from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, exclude_flag, found, name_of
 from hsdisctl.explain.crash.stack import (
     entered_by,
+    exiting,
     is_system,
     library_in_register,
     native_stack,
     responsible,
     system_function,
+    unverified,
 )
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import CrashFrame
@@ -27,6 +29,7 @@ _GRAPHICS_DRIVER = (
 )
 _KINDS = {r"(?:lib)?hsdis.*": "plugin", _JDK_LIBRARY: "jdk", _GRAPHICS_DRIVER: "driver"}
 _ALLOCATOR = r"_*(?:int_|libc_|c)?(?:malloc|free|realloc|calloc)(?![a-z])|Rtl\w+Heap|unlink_chunk"
+_JVMCI_START = ("JVMCIRuntime::initialize", "JVMCI::initialize_compiler", "JVMCIRuntime::init_")
 _OFFSETS = range(0x100, 0x100000)
 _UNSAFE_CLASSES = ("sun.misc.Unsafe", "jdk.internal.misc.Unsafe")
 _UNSAFE_ACCESS = r"get[A-Z]|put|copy|setMemory|compareAnd|weakCompare|freeMemory|reallocateMemory"
@@ -42,6 +45,9 @@ def compiler_crash(crash: Crash) -> RuleMatch | None:
         report.thread.name and f'The thread is "{report.thread.name}".',
         _replay_file(report),
     ]
+    if any((each.symbol or "").startswith(_JVMCI_START) for each in report.native_frames):
+        starting = "JVMCI's start-up code is among the frames."
+        return found("compiler-crash", "jvmci-start", [*evidence[:2], starting])
     if not task:
         case = "summary" if report.saved_as else "no-method"
         return found("compiler-crash", case, evidence, report=report.saved_as)
@@ -94,7 +100,7 @@ def java_code(crash: Crash) -> RuleMatch | None:
     if not (frame and frame.is_generated):
         return None
     if frame.kind == "interpreted":
-        return found("interpreter", method=frame.method)
+        return found("interpreter", "general", unverified(report), method=frame.method)
     if frame.kind == "stub" or frame.is_wrapper or not frame.method:
         return found("vm-code", "stub", [entered_by(report)], place=name_of(frame))
     case = "trap" if report.posix_signal in ("SIGILL", "SIGTRAP") else "general"
@@ -127,22 +133,29 @@ def native_code(crash: Crash) -> RuleMatch | None:
     library = (frame.library if frame else top.library) or ""
     if frame:
         case = next((it for names, it in _KINDS.items() if re.fullmatch(names, library)), "general")
+    elif report.is_exiting:
+        case = "exit"
     else:
-        case = "unnamed" if not library else "system" if report.native_frames else "summary"
+        has_stack = report.native_frames or report.is_javacore
+        case = "unnamed" if not library else "system" if has_stack else "summary"
     suspect = None if frame else library_in_register(report)
     evidence = [
         frame and frame != top and f"It had called {top.symbol or 'a function'} of {name_of(top)}.",
         entered_by(report),
+        exiting(report),
         suspect and f"A register holds the address of a JNI function in {suspect}.",
         report.thread.role == "foreign" and "The thread is not one of the JVM's.",
         report.machine.musl and "The C library is musl, where a library for glibc may crash.",
     ]
-    stated, whole = (each or None for each in evidence), report.saved_as or "its hs_err_pid file"
+    stated = (each or None for each in evidence)
+    whole = report.saved_as or f"its {'javacore' if report.vm == 'openj9' else 'hs_err_pid'} file"
     return found("native-library", case, stated, library=library, report=whole)
 
 
 def unknown(crash: Crash) -> RuleMatch:
     report = crash.report
+    if report.is_mixed:
+        return found("unknown-cause", "mixed")
     if report.signal:
         case = "zero" if report.is_zero else "general"
         return found("unknown-cause", case, [entered_by(report)], signal=report.signal)
@@ -156,11 +169,21 @@ def _in_vm(report: CrashReport, frame: CrashFrame) -> RuleMatch:
     library = next((it for it in callers if it.kind == "native" and not is_system(it)), None)
     # The launcher starts the JVM, and the JDK's own libraries call it all the time.
     if library and not re.fullmatch(f"{_JDK_LIBRARY}|java(?:w?\\.exe)?", library.library or ""):
-        evidence = [f"The fault is in {frame.symbol or frame.library}.", entered_by(report)]
-        return found("native-library", "jni", evidence, library=library.library)
-    case = "openj9" if report.vm == "openj9" else "summary" if report.saved_as else "general"
+        where = f"The fault is in {frame.symbol or frame.library}."
+        return found("native-library", "jni", [where, entered_by(report)], library=library.library)
+    evidence = [entered_by(report)]
+    if library and "jdwp" in (library.library or ""):
+        case = "debugger"
+        evidence.insert(0, f"The call came from {library.library}, the debugger's agent.")
+    elif report.skips_verification and report.java_frames:
+        case = "unverified"
+        evidence += unverified(report)
+    elif report.vm == "openj9":
+        case = "javacore" if report.is_javacore else "openj9"
+    else:
+        case = "summary" if report.saved_as else "general"
     place = frame.symbol or frame.library
-    return found("vm-code", case, [entered_by(report)], place=place, report=report.saved_as)
+    return found("vm-code", case, evidence, place=place, report=report.saved_as)
 
 
 def _replay_file(report: CrashReport) -> str | None:

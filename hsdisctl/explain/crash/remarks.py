@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.listing import Crash
 from hsdisctl.model.isa.cpus import CPUS
 
@@ -10,6 +11,8 @@ FIRST_PAGE = 4096
 
 def why_no_instruction(crash: Crash) -> str:
     report = crash.report
+    if report.is_mixed:
+        return "The text's bytes may be another report's."
     if report.stop:
         return "The JVM stopped itself, so no instruction faulted."
     if report.is_zero and report.pc is None:
@@ -43,12 +46,12 @@ def _why_no_bytes(crash: Crash) -> str:
     if report.dump_pc is None and report.saved_as:
         return f"This is only the console's summary. Decode the full report: {report.saved_as}"
     if report.dump_pc is None:
-        return "The report has no `Instructions:` section."
+        return "The text has no `Instructions:` section."
     if crash.dump == "unreadable":
         return f"The memory at pc {pc:#x} could not be read: the report has ?? in place of bytes."
     if crash.dump == "decoded":
         return f"The report's dump is cut off before the end of the instruction at pc {pc:#x}."
-    return f"The report has no bytes at pc {pc:#x}: its `Instructions:` section is empty."
+    return f"The text has no bytes at pc {pc:#x}: its `Instructions:` section is empty or cut off."
 
 
 def remarks(crash: Crash) -> tuple[str, ...]:
@@ -62,6 +65,16 @@ def remarks(crash: Crash) -> tuple[str, ...]:
         )
     if fault and fault.kind == "unknown":
         found.append("The bytes at pc are no instruction that Capstone knows.")
+    if crash.report.is_pc_assumed:
+        found.append(
+            "pc is assumed to be the middle of the dump. Where pc itself was not readable, that is"
+            " the caller."
+        )
+    if cause_of(crash).is_provisional:
+        found.append(
+            "The cause is provisional. The whole report may show another, since the text lacks: "
+            f"{', '.join(crash.report.lacks)}."
+        )
     if crash.report.mentions_hsdis:
         found.append(
             "The message about hsdis is a side effect and not the cause: the JVM looks for a"

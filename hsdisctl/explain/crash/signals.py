@@ -4,7 +4,7 @@ import re
 
 from hsdisctl.explain.crash.finding import RuleMatch, found, name_of
 from hsdisctl.explain.crash.illegal import emulation
-from hsdisctl.explain.crash.stack import entered_by, owner, responsible, system_function
+from hsdisctl.explain.crash.stack import entered_by, exiting, owner, responsible, system_function
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.report import CrashReport
 
@@ -29,7 +29,8 @@ _WINDOWS_EXCEPTIONS = {
 def signal_sent(crash: Crash) -> RuleMatch | None:
     report = crash.report
     if not report.was_sent:
-        if (function := system_function(report)) not in _SENDERS:
+        # A compiler's failed check ends by raising a signal.
+        if (function := system_function(report)) not in _SENDERS or report.compile_task:
             return None
         evidence = f"It came in {function}, which sends signals."
         return found("signal-sent", "itself", [evidence], signal=report.signal or "a signal")
@@ -65,8 +66,9 @@ def mapped_file(crash: Crash) -> RuleMatch | None:
     report = crash.report
     code, machine, file = report.signal_code, report.machine, report.fault_mapping
     if _was_reading_jar(report):
-        evidence = "The fault is in libzip, which up to JDK 8 maps a jar's table of contents."
-        return found("mapped-file", "jar", [evidence], file=file or "a jar")
+        evidence = "The fault is in libzip, which maps a jar's table of contents."
+        case = "jar" if not report.jdk else "jar-of-jdk-8" if report.jdk <= 8 else "boot-jar"
+        return found("mapped-file", case, [evidence], file=file or "a jar")
     if report.posix_signal != "SIGBUS" or "MISALIGN" in (report.signal or ""):
         return None
     if report.in_shared_archive:
@@ -160,9 +162,14 @@ def wild_jump(crash: Crash) -> RuleMatch | None:
 
     place, entry = owner(report), entered_by(report)
     if not (pc and is_tiny):
-        case = "general" if entry or responsible(report) else "no-caller"
+        caller = None if entry or responsible(report) else report.return_library
+        case = "general" if entry or responsible(report) or caller else "no-caller"
         case = {"vm": "vm", "Java": "java"}.get(report.thread.state or "", case)
-        return found("wild-jump", case, [entry], pc=hex(pc), place=place)
+        at_sp = (
+            caller and f"The word at sp, where a call leaves its return address, is in {caller}."
+        )
+        clues = [entry, at_sp, exiting(report)]
+        return found("wild-jump", case, clues, pc=hex(pc), place=caller or place)
     was_loading = any((it.symbol or "").startswith("dlopen") for it in report.native_frames)
     evidence = [
         f"pc {pc:#x} is no address, but looks like an offset in a library.",

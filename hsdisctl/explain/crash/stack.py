@@ -15,8 +15,11 @@ _JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
 
 def responsible(report: CrashReport) -> CrashFrame | None:
     """The innermost frame outside the system's libraries, which do as they are told."""
-    named = (each for each in native_stack(report) if each.library or each.kind != "native")
+    stack = native_stack(report)
+    named = (each for each in stack if each.library or each.kind != "native")
     frame = next((each for each in named if not is_system(each)), None)
+    if frame and frame.kind == "vm" and not all(it.library for it in stack[: stack.index(frame)]):
+        return None  # code that has no name stands between the JVM and the fault
     is_below_native = frame and frame != report.frame and not frame.library
     return None if is_below_native else frame
 
@@ -45,6 +48,18 @@ def entered_by(report: CrashReport) -> str | None:
     if not frames or frames[0] == report.frame:
         return None
     return f"The last Java method on the stack is {frames[0].method}."
+
+
+def exiting(report: CrashReport) -> str | None:
+    return "The JVM was exiting." if report.is_exiting else None
+
+
+def unverified(report: CrashReport) -> list[str]:
+    """What would let invalid bytecode reach the JVM."""
+    if not report.skips_verification:
+        return []
+    agent = ["An agent is loaded, which may rewrite bytecode."] if report.has_agent else []
+    return ["The command line turns bytecode verification off.", *agent]
 
 
 def native_stack(report: CrashReport) -> tuple[CrashFrame, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, found
+from hsdisctl.explain.crash.illegal import emulation
 from hsdisctl.explain.crash.places import in_compiled_code
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import MemoryUse
@@ -36,7 +37,7 @@ def out_of_memory(crash: Crash) -> RuleMatch | None:
         what = f"the JVM could not get {_size(stop.requested)}"
         what += f" ({purpose[1]})" if purpose else ""
     else:
-        what = message.rstrip(".") or "the report does not say what was asked for"
+        what = message.rstrip(".") or "the text does not say what was asked for"
     task = report.compile_task
     evidence = [
         message if stop.requested else None,
@@ -61,7 +62,7 @@ def internal_error(crash: Crash) -> RuleMatch | None:
     stop = report.stop
     if not stop:
         return None
-    message = stop.message or "the report has no message"
+    message = stop.message or "the text does not show which"
     evidence = [f"The check is at {stop.place} in HotSpot's source." if stop.place else None]
     if signal := re.search(r"caught unhandled signal (\d+)", message):
         name = SIGNAL_NUMBERS.get(int(signal[1]), "a signal")
@@ -71,6 +72,8 @@ def internal_error(crash: Crash) -> RuleMatch | None:
     callers = (each for each in report.native_frames if each.kind != "vm")
     if "DEBUG MESSAGE" in message and (halted := next(callers, None)) and halted.compiler:
         return in_compiled_code(halted, "trap", [f"Its message is: {message}"])
+    if emulator := emulation(report.machine):
+        return found("internal-error", "emulated", [*evidence, emulator], message=message)
     case = "collector" if report.thread.role == "collector" else "general"
     return found("internal-error", case, evidence, message=message)
 
@@ -88,15 +91,29 @@ def _tightest_limit(report: CrashReport) -> str:
         return "mappings"
     if memory.commit_free is not None and memory.commit_free < needed:
         return "commit-limit"
-    if memory.address_space or memory.data:
+    if _reaches_ulimit(memory, needed):
         return "ulimit"
     if report.machine.cpu in _SMALL_CPUS:
         return "32-bit"
     if memory.container and (memory.container_used or 0) + needed > memory.container:
         return "container"
-    if memory.physical_free is not None and memory.physical_free + (memory.swap_free or 0) < needed:
+    free = (memory.physical_free, memory.swap_free if memory.swap != 0 else 0)
+    if None not in free and sum(filter(None, free)) < needed:
         return "machine"
-    return "stack-guard" if "(mmap)" in message and requested in _GUARD_PAGES else "general"
+    if "(mmap)" in message and requested in _GUARD_PAGES:
+        return "stack-guard"
+    return (
+        "perhaps-ulimit"
+        if memory.data or (memory.address_space and not memory.virtual)
+        else "general"
+    )
+
+
+def _reaches_ulimit(memory: MemoryUse, needed: int) -> bool:
+    """Against the least that the process is known to have had."""
+    addresses = memory.virtual or memory.heap or 0
+    uses = ((memory.address_space, addresses), (memory.data, memory.resident or 0))
+    return any(limit and used + needed > limit for limit, used in uses)
 
 
 def _limits(memory: MemoryUse) -> Iterator[str]:
@@ -110,7 +127,7 @@ def _limits(memory: MemoryUse) -> Iterator[str]:
         )
         yield f"The container's limit is {_size(memory.container)}{used}."
     if memory.physical and memory.physical_free is not None:
-        swap = "" if memory.swap is None else ", and no swap"
+        swap = ", and no swap" if memory.swap == 0 else ""
         if memory.swap and memory.swap_free is not None:
             swap = f", and {_size(memory.swap_free)} of {_size(memory.swap)} of swap"
         yield f"Free: {_size(memory.physical_free)} of {_size(memory.physical)} of RAM{swap}."
@@ -118,7 +135,8 @@ def _limits(memory: MemoryUse) -> Iterator[str]:
         left, limit = _size(memory.commit_free), _size(memory.commit_limit)
         yield f"Windows had {left} left of its commit limit of {limit}."
     if memory.address_space:
-        yield f"`ulimit -v` limits the address space to {_size(memory.address_space)}."
+        used = f", of which {_size(memory.virtual)} was used" if memory.virtual else ""
+        yield f"`ulimit -v` limits the address space to {_size(memory.address_space)}{used}."
     if memory.data:
         yield f"`ulimit -d` limits the process's data to {_size(memory.data)}."
     if memory.mappings and memory.most_mappings and memory.mappings > memory.most_mappings / 2:

@@ -10,6 +10,7 @@ _MARKS = (
     "Current thread (0x",
     "Instructions: (pc=",
     "J9Generic_Signal",
+    "1TISIGINFO",
     "SegfaultHandler caught",
     "nstructions (ip=0x",
 )
@@ -17,10 +18,11 @@ _BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)? (?:[ \t\#\\]|\[thread\ \d+\ also\ 
     (?: An?\ (?:fatal|unexpected)\ error\ has\ been\ detected\ by
       | There\ is\ insufficient\ memory\ for\ the\ Java\ Runtime
       | Unhandled\ exception\s{1,9}Type=
+      | 1TISIGINFO\ +Dump\ Event\ "gpf"
       | \[\ \[\ \w*SegfaultHandler\ caught )"""
 _SAVED_AS = r"[ \t\#]*+ An\ error\ report\ file .* \n .*"
 _END = rf"""(?x) \n [ \t]*+
-    (?: END\. | elapsed\ time:\ [\d.]+\ seconds.* | JVMDUMP013I\ .* | Segfault\ detected,.*
+    (?: END\. | elapsed\ time:\ [\d.]+\ seconds.* | JVMDUMP0(?:13|56)I\ .* | Segfault\ detected,.*
       | [\#\ ]*+ There\ is\ insufficient .* \n .* \n {_SAVED_AS}
       | {_SAVED_AS} (?:\n.*){{1,12}}? \n [ \t\#]*+ If\ you\ would\ like .* (?:\n.*){{1,3}}? ://.*
         (?: \n [ \t\#]*+ (?:The\ crash\ happened|See\ problematic) .* )*+ (?:\n\#(?=\n))?
@@ -34,6 +36,12 @@ def holds_report(text: str) -> bool:
 
 def is_report(text: str) -> bool:
     return "Instructions: (pc=" in text or re.search(_BANNER, text) is not None
+
+
+def is_banner(line: str) -> bool:
+    return line.strip() == "Unhandled exception" or (
+        holds_report(line) and bool(report_starts(line))
+    )
 
 
 def report_starts(text: str) -> list[int]:

@@ -69,6 +69,10 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | CodeBlob |
     if facts.is_empty and not banners.is_report(text):
         yield from blocks.read(replace(page, is_crash=False), options)
         return
+    if facts.is_mixed:
+        yield Crash(facts, None)
+        yield text
+        return
     dump, dumped = _image_dump(text) if facts.vm == "native-image" else _hotspot_dump(text)
     cpu = page.cpu or _cpu_of(facts, dumped)
     if not cpu:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
+from hsdisctl.native.mangling import demangled
 
 FrameKind = Literal["compiled", "interpreted", "native", "vm", "stub"]
 
@@ -72,6 +73,7 @@ def read_frame(line: str) -> CrashFrame | None:
     if found := re.match(_LIBRARY, text):
         kind: FrameKind = "vm" if text[0] == "V" else "native"
         library, symbol, offset = found.group("library", "symbol", "offset")
+        symbol = symbol and demangled(symbol)
         return CrashFrame(kind, text, library=library, symbol=symbol, offset=_number(offset))
     if found := re.match(r"v +(?:~(.+?)(?: 0x\w+)?$)?", text):
         return CrashFrame("stub", text, symbol=found[1])

@@ -13,10 +13,12 @@ from hsdisctl.listing.crash.report import CrashReport, Stop, Thread, ThreadRole
 from hsdisctl.privacy.output import register_meaning, stop_message
 
 _HEX = "0x[0-9a-fA-F]+"
+_WHOLE_HEX = r"0x(?:[0-9a-fA-F]{16}|[0-9a-fA-F]++(?!\s*\Z))"
+"""A number at the very end of the text may have been cut short."""
 _START = r"(?m)(?:^|#)[ \t]*+"
 _BELOW = r":\s{0,200}+#?[ \t]*+"
 # Some updates of JDK 8 give their own errors as a signal called INVALID.
-_SIGNAL = rf"{_START}(?!INVALID)(\w+) \({_HEX}\) at pc=({_HEX})( \(sent by )?"
+_SIGNAL = rf"{_START}(?!INVALID)(\w+) \({_HEX}\) at pc=(?:({_WHOLE_HEX})( \(sent by )?)?"
 _INTERNAL_ERROR = (
     rf"{_START}(?:Internal Error \(([^()\n]*)\)|INVALID \(0xe0000000).*\s{{0,9}}((?s:.{{0,1000}}))"
 )
@@ -28,12 +30,31 @@ _FAULT_ADDRESS = (
     rf"(?:si_addr[:=]|(reading|writing) address|violation at address"
     rf"|0x(?:c000000[56]|80000001)\)?, ExceptionInformation={_HEX}) ?({_HEX})"
 )
-_REGISTER = rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?({_HEX})\b"
+_REGISTER = rf"\b([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?({_WHOLE_HEX})\b"
 _MEANING = (
     rf"(?m)^[ \t]*+([A-Za-z]\w{{0,6}})(?:\((\w+)\))? *+= ?"
     rf"(?:{_HEX}:? ((?:is|points|<|\w+\+).*)|(\{{method.*))"
 )
-_MAPPING = r"\n *([0-9a-f]{8,16})-([0-9a-f]{8,16}) [-rwxps]{4} \S+ \S+ \d+ +(\S.*)"
+_MAPPING = (
+    r"\n *(?:0x)?([0-9a-f]{8,16}) ?- ?(?:0x)?([0-9a-f]{8,16})"
+    r"(?: ([-rwxps]{4}) \S+ \S+ \d+ +| *\t| +(?=\w:\\))(\S.*)(?=\n\s*\S)"
+)
+_ONCE_IN_A_REPORT = (
+    r"Current thread \((0x\w+)\)",
+    r"siginfo: ?(\S.*)",
+    r"Instructions: \(pc=(0x\w+)\)",
+    r"(?m)^[ \t#]*+\w+ \(0x\w+\) at pc=(\w+, pid=\d+),",
+)
+_PARTS = {
+    "the report's head": r"Problematic frame:\s+#?\s*\S.*\n\s*\S|(?:Internal|Memory) Error \(",
+    "the thread": r"Current thread (?:\(0x.*\]|is native)",
+    "its frames": r"Native frames:|Java frames:",
+    "`siginfo`": r"siginfo:",
+    "the bytes at pc": r"Instructions: \(pc=",
+}
+_PARTS_OF_A_STOP = ("the report's head", "the thread", "its frames")
+_LARGEST_OFFSET = 16 * 2**20
+_NO_VERIFICATION = r"(?<!\S)(?:-Xverify:none|-noverify|-XX:-BytecodeVerificationRemote)\b"
 _COLLECTOR_THREAD = r"GC ?(?:Task|Thread|Worker)|ConcurrentGC|G1 |Gang |\b[XZ](?:Work|Driv)|Shenan"
 _COLLECTION = r"VM_Operation \(\w+\): \w*(?:Collect|GC|G1|CGC|CMS|Shenandoah|[XZ](?:Mark|Relocate))"
 _CLASSES: dict[ThreadRole, str] = {
@@ -50,6 +71,8 @@ DUMP_TITLE = rf"Instructions: \(pc=({_HEX})\).*\n+"
 def parse(log: str) -> CrashReport:
     start = banners.first_start(log)
     above, text = log[:start], _tidied(log[start:])
+    if any(_differ(re.findall(line, text)) for line in _ONCE_IN_A_REPORT):
+        return CrashReport(is_mixed=True)
     about_thread = text.partition("P R O C E S S")[0]
     signal = re.search(_SIGNAL, about_thread)
     siginfo = _first(r"siginfo: ?(.*)", about_thread) or ""
@@ -60,15 +83,21 @@ def parse(log: str) -> CrashReport:
     registers = _registers(about_thread)
     exception = _first(r"Internal Error \((0x[8ce]\w{7})\)", about_thread)
     stop = None if signal or exception else _stop(about_thread)
-    pc = int(signal[2], 16) if signal else dump_pc
+    in_register = (registers[name] for name in ("rip", "eip", "pc") if name in registers)
+    stated_pc = int(signal[2], 16) if signal and signal[2] else next(in_register, None)
+    pc = dump_pc if stated_pc is None else stated_pc
     is_zero = re.search(r"Java VM: .{0,40}Zero VM", about_thread) is not None
     native_frames = _frames("Native frames:", about_thread.rpartition("Retrying call stack")[2])
     frame = _problematic_frame(about_thread, () if stop else native_frames)
     is_named = frame and (frame.library or frame.is_generated)
     dump_file = _mapping(dump_pc, text) if dump_pc and not is_named else None
     task = _first(rf"Current CompileTask{_BELOW}(.*)", about_thread)
+    java_frames = _java_frames(about_thread, native_frames)
+    arguments = " ".join(re.findall(r"(?:Command Line|jvm_args): (.*)", text))
     return CrashReport(
-        pid=_number(_first(r", pid=(\d{1,10})\b", about_thread), 10),
+        lacks=_lacking(text, stop, pc),
+        jdk=_number(_first(r"JRE version: .{0,80}?(?<![\w.])(?:1\.)?(\d+)[.+_)-]", text), 10),
+        pid=_number(_first(r", pid=(\d{1,10})\b(?!\s*\Z)", about_thread), 10),
         signal=signal[1] if signal else _unnamed_signal(exception, siginfo),
         signal_code=code,
         was_sent=code in ("SI_USER", "SI_TKILL", "SI_QUEUE") or bool(signal and signal[3]),
@@ -76,22 +105,27 @@ def parse(log: str) -> CrashReport:
         stop=stop,
         is_zero=is_zero,
         pc=None if is_zero and not pc else pc,
+        is_pc_assumed=stated_pc is None and dump_pc is not None,
         dump_pc=dump_pc,
         fault_address=fault_address,
         fault_mapping=_mapping(fault_address, text) if fault_address else None,
-        dump_library=dump_file and dump_file.rpartition("/")[2],
+        dump_library=_file_name(dump_file),
+        return_library=_file_name(_at_top_of_stack(text)) if pc == fault_address else None,
         operation=operation(fault[1] if fault else None, registers),
         registers=registers,
         meanings=_meanings(about_thread),
         frame=frame,
         native_frames=native_frames,
-        java_frames=_java_frames(about_thread, native_frames),
-        thread=_thread(about_thread, frame),
+        java_frames=java_frames,
+        thread=_thread(about_thread, frame, java_frames),
         compile_task=read_task(task or ""),
         replay_file=_path(rf"Compiler replay data is saved as{_BELOW}(.*)", text),
         saved_as=_path(rf"more information is saved as(?:{_BELOW}| )(.*)", about_thread),
         machine=read_machine(text, with_memory=stop is not None),
         in_shared_archive="Error accessing class data sharing archive" in about_thread,
+        is_exiting=re.search(r"VM_Operation \(\w+\): (?:Exit|Halt)\b", about_thread) is not None,
+        skips_verification=re.search(_NO_VERIFICATION, arguments) is not None,
+        has_agent=re.search(r"(?<!\S)-(?:javaagent|agentpath):", arguments) is not None,
         mentions_overflow="irrecoverable stack overflow" in above,
         mentions_hsdis=re.search(r"[Ll]oad(?:ing)? hsdis", log) is not None,
     )
@@ -105,6 +139,22 @@ def operation(windows_word: str | None, registers: dict[str, int]) -> str | None
     if registers.get("trapno") != page_fault or error is None or error & by_fetch:
         return None
     return "write" if error & by_write else "read"
+
+
+def _differ(values: list[str]) -> bool:
+    """A line may have been repeated, or quoted in part."""
+    longest = max(values, key=len, default="")
+    return not all(longest.startswith(each.rstrip()) for each in values)
+
+
+def _lacking(text: str, stop: Stop | None, pc: int | None) -> tuple[str, ...]:
+    parts = _PARTS_OF_A_STOP if stop else _PARTS
+    lacking = [name for name in parts if not re.search(_PARTS[name], text)]
+    if not (lacking or "P R O C E S S" in text or banners.report_end(text)):
+        lacking.append("the end of the THREAD section")
+    if pc and pc < _LARGEST_OFFSET and not re.search(r"\n *libc: ?\w+.*\n\s*\S|vm_info:", text):
+        lacking.append("the system's C library")
+    return tuple(lacking)
 
 
 def _tidied(report: str) -> str:
@@ -126,7 +176,8 @@ def _signal_code(siginfo: str) -> str | None:
 def _fault(siginfo: str, signal: re.Match[str] | None, text: str) -> re.Match[str] | None:
     """The kind of access and its address, unless the report is cut off inside that address."""
     fault = re.search(_FAULT_ADDRESS, siginfo)
-    if fault and signal and len(fault[2]) < len(signal[2]) and text.rstrip().endswith(fault[2]):
+    digits = len(signal[2]) if signal and signal[2] else len("0x") + 16
+    if fault and len(fault[2]) < digits and text.rstrip().endswith(fault[2]):
         return None
     return fault
 
@@ -162,18 +213,28 @@ def _stop(text: str) -> Stop | None:
     return None
 
 
-def _thread(text: str, frame: CrashFrame | None) -> Thread:
+def _thread(text: str, frame: CrashFrame | None, java_frames: tuple[CrashFrame, ...]) -> Thread:
     line = _first(r"Current thread (\(0x.*|is native thread)", text) or ""
-    bounds = re.search(rf"Stack: \[({_HEX}),({_HEX})", text)
+    bounds = re.search(rf"Stack: \[({_HEX}),({_WHOLE_HEX})", text)
     stack = (int(bounds[1], 16), int(bounds[2], 16)) if bounds else None
     role = _role(line, text) if line else _role_in(frame)
+    if role == "java" and _is_compiler(line, text, frame, java_frames):
+        role = "compiler"
     name = None if role == "java" else _first(r'"(.*)"', line)  # the program names its own
-    return Thread(role, name, stack, _first(r"_thread_in_([A-Za-z]+)", line))
+    return Thread(role, name, stack, _first(r"\[_thread_in_([A-Za-z]+)[^\"]*$", line))
+
+
+def _is_compiler(
+    thread: str, text: str, frame: CrashFrame | None, java_frames: tuple[CrashFrame, ...]
+) -> bool:
+    """A program may give its own thread that name, but then the thread runs Java code."""
+    if not re.search(r'JavaThread "(?:C[12] |JVMCI\S* )?CompilerThread\d*" +daemon', thread):
+        return False
+    runs_java = java_frames or (frame and frame.is_generated)
+    return not runs_java or "Current CompileTask" in text or "CompileBroker" in text
 
 
 def _role(thread: str, text: str) -> ThreadRole | None:
-    if re.search(r'JavaThread "(?:C[12] |JVMCI\S* )?CompilerThread', thread):
-        return "compiler"
     if "JavaThread" in thread:
         return "java"
     if thread == "is native thread":
@@ -216,10 +277,10 @@ def _java_frames(text: str, native_frames: tuple[CrashFrame, ...]) -> tuple[Cras
 
 def _registers(text: str) -> dict[str, int]:
     registers: dict[str, int] = {}
-    section = re.split("Top of Stack|Instructions:", text.partition("Registers:")[2][:8000])[0]
-    for name, abi_name, value in re.findall(_REGISTER, section):
+    section = re.split("(?<=Top of Stack)|(?<=Instructions:)", text.partition("Registers:")[2])[0]
+    for name, abi_name, value in re.findall(_REGISTER, section[:8000]):
         registers.setdefault((abi_name or name).lower(), int(value, 16))
-    if sp := _first(rf"(?:Top of Stack: \(|\], +)sp=({_HEX})", text):
+    if sp := _first(rf"(?:Top of Stack: \(|\], +)sp=({_WHOLE_HEX})", text):
         registers.setdefault("sp", int(sp, 16))
     return registers
 
@@ -233,16 +294,27 @@ def _meanings(text: str) -> dict[str, str]:
     }
 
 
-def _mapping(address: int, text: str) -> str | None:
-    for start, end, name in re.findall(_MAPPING, text.partition("Dynamic libraries:")[2]):
+def _at_top_of_stack(text: str) -> str | None:
+    word = re.search(r"Top of Stack: \(sp=(\w+)\)\s+\1: +([0-9a-f]{8,16})\s", text)
+    is_x86 = re.search(r"\b[RE]SP=0x", text)
+    return _mapping(int(word[2], 16), text, is_code=True) if word and is_x86 else None
+
+
+def _mapping(address: int, text: str, is_code: bool = False) -> str | None:
+    """Windows lists whole modules, without permissions."""
+    for start, end, access, name in re.findall(_MAPPING, text.partition("Dynamic libraries:")[2]):
         if int(start, 16) <= address < int(end, 16):
-            return str(name.strip())
+            return None if is_code and access and "x" not in access else str(name.strip())
     return None
 
 
 def _path(pattern: str, text: str) -> str | None:
     found = _first(pattern, text)
     return found and code_page.path_in_log(found)
+
+
+def _file_name(path: str | None) -> str | None:
+    return path and re.split(r"[/\\]", path)[-1]
 
 
 def _first(pattern: str, text: str) -> str | None:

@@ -5,10 +5,11 @@ import re
 from msgspec import Struct
 
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
-_SIZE = r"(\d{1,20}) ?([kKMG]?)"
+_SIZE = r"(\d{1,20}+) ?+([kKMG]|(?!\s*\Z))"  # a number that ends the text may be cut short
 _SIZES = {
     "heap": rf"(?:MaxHeapSize += |eap address: \w+, size: ){_SIZE}",
     "resident": rf"(?:Resident Set Size|assigned to process\)): {_SIZE}",
+    "virtual": rf"Virtual Size: {_SIZE}",
     "physical": rf"Memory: \d+k page, (?:system-wide )?physical {_SIZE}",
     "physical_free": rf"Memory: \d+k page, (?:system-wide )?physical \w+ ?\({_SIZE} free",
     "swap": rf"free\), swap {_SIZE}",
@@ -36,6 +37,7 @@ class MemoryUse(Struct, frozen=True):
     heap: int | None = None
     """The most that the Java heap may take."""
     resident: int | None = None
+    virtual: int | None = None
     physical: int | None = None
     physical_free: int | None = None
     swap: int | None = None
@@ -73,12 +75,13 @@ def read_machine(text: str, with_memory: bool) -> CrashedHost:
     system = text[max(text.find("S Y S T E M"), 0) :]
     platform = re.search(_PLATFORM, text)
     os, cpu = platform.groups() if platform else (None, None)
-    kernel = re.search(r"\n *(?:flags|Features)\s{1,20}: (.*)", system)
+    # A list that ends the text may be cut short, so it cannot show that a feature is lacking.
+    kernel = re.search(r"\n *(?:flags|Features)\s{1,20}: (.*)\n\s*\S", system)
     kernel_features = frozenset(kernel[1].split() if kernel else ())
     emulator = _words(_EMULATOR, text)
     if not emulator and cpu in ("amd64", "x86") and "asimd" in kernel_features:
         emulator = "an x86 JVM on a kernel that lists an ARM CPU's features"
-    listed = re.search(r"CPU: ?total \d+(.*)", system)
+    listed = re.search(r"CPU: ?total \d+(.*)\n\s*\S", system)
     features = frozenset(re.findall(r"[\w.]+", listed[1]) if listed else ())
     musl = _words(_MUSL, text) if os == "linux" else None
     memory = _memory(text) if with_memory else MemoryUse()

@@ -1,6 +1,7 @@
 """Reads what OpenJ9 and GraalVM's native images print when they crash."""
 
 import re
+from itertools import islice
 
 from hsdisctl.listing.crash.frames import MOST_FRAMES, CompileTask, CrashFrame, method_named
 from hsdisctl.listing.crash.hs_err import operation
@@ -15,9 +16,10 @@ _OPENJ9_TYPES = {
     "Bus error": "SIGBUS",
     "Illegal instruction": "SIGILL",
     "Floating point error": "SIGFPE",
+    "Unhandled trap": "SIGTRAP",
 }
 _OPENJ9_STATES: dict[str, ThreadRole] = {"0002": "collector", "0005": "compiler"}
-_OPENJ9_FIELD = r"\b([A-Z]\w{1,30})(?:=|: )(\S+)"  # a javacore has the colon
+_OPENJ9_FIELD = r"\b([A-Z]\w{1,30})(?:=|: )(\S++)(?!\s*\Z)"  # a javacore has the colon
 _OPENJ9_LIBRARY = r"(?:lib)?(?:j9|omr|jclse|jvm\.)"
 _SI_KERNEL = 0x80
 _IMAGE_FRAME = r"SP \w+ IP \w+ .*?([^\s(]+)\.([^\s.(]+)\([^()\n]*\)"
@@ -30,7 +32,7 @@ def parse(text: str) -> CrashReport | None:
     """None if the report is HotSpot's, whose own head counts for more than anything it quotes."""
     if "Java VM:" in text:
         return None
-    if "J9Generic_Signal" in text or re.search(r"Type=[\w ]+ vmState=", text):
+    if "J9Generic_Signal" in text or re.search(r'Type=[\w ]+ vmState=|Dump Event "gpf"', text):
         return _openj9(text)
     if "SegfaultHandler caught" in text or "nstructions (ip=0x" in text:
         return _native_image(text)
@@ -44,13 +46,21 @@ def _openj9(text: str) -> CrashReport:
         values = (fields[name] for name in names if name in fields)
         return next((int(it, 16) for it in values if re.fullmatch("[0-9A-Fa-f]+", it)), None)
 
-    kind = re.search(r"Type=([\w ]+?) vmState=0x([0-9a-fA-F]{4})", text)
-    compiling = method_named(fields.get("Method_being_compiled", ""))
-    running = method_named(fields.get("Compiled_method", ""))
-    frame = _openj9_frame(running, fields)
+    kind = re.search(r"Type=([\w ]+?) vmState=", text)
+    state = re.search(r"(?:vmState=0x|VM flags:(?:0{8})?)([0-9a-fA-F]{4})[0-9a-fA-F]{4}\b", text)
+    compiling = _named_after("Method_being_compiled=|Compiling method: ", text)
+    frame = _openj9_frame(text, fields)
+    java_frames = _javacore_frames(text) or ((frame,) if frame and frame.method else ())
+    check = re.search(r"Assertion failed at (?:.*[/\\])?(\S+:\d+): (.*)", text)
+    is_javacore = re.search("1XHEXCPCODE|1TISIGINFO", text) is not None
+    cpu = re.search(r"(?:CPU=|3XHCPUARCH +Architecture +: )(\w+)", text)
+    is_whole = re.search(r"1XHFLAGS(?s:.)*(?:Native callstack|No native)|\n\s*Target=", text)
     registers = {name.lower(): number(name) or 0 for name in ("TRAPNO", "ERR") if name in fields}
     return CrashReport(
         vm="openj9",
+        is_javacore=is_javacore,
+        lacks=() if is_whole else ("the lines that name the method or library",),
+        stop=Stop("check", check[1], check[2]) if check and compiling else None,
         signal=_OPENJ9_TYPES.get(kind[1] if kind else "")
         or SIGNAL_NUMBERS.get(number("Signal_Number") or 0),
         signal_code="SI_KERNEL" if number("Signal_Code") == _SI_KERNEL else None,
@@ -59,19 +69,40 @@ def _openj9(text: str) -> CrashReport:
         operation=operation(None, registers),
         registers=registers,
         frame=frame,
-        java_frames=(frame,) if frame and running else (),
-        thread=Thread(_OPENJ9_STATES.get(kind[2]) if kind else None),
+        java_frames=java_frames,
+        thread=Thread(_OPENJ9_STATES.get(state[1]) if state else None),
         compile_task=CompileTask(OPENJ9.name, compiling) if compiling else None,
-        machine=CrashedHost(cpu=fields.get("CPU")),
+        machine=CrashedHost(cpu=cpu[1] if cpu else None),
     )
 
 
-def _openj9_frame(running: Method | None, fields: dict[str, str]) -> CrashFrame | None:
-    if running:
-        return CrashFrame("compiled", fields["Compiled_method"], running, OPENJ9.name)
-    if "Module" not in fields:
+def _named_after(labels: str, text: str) -> Method | None:
+    found = re.search(rf"(?:{labels})(\S+)", text)
+    return method_named(found[1]) if found else None
+
+
+def _javacore_frames(text: str) -> tuple[CrashFrame, ...]:
+    """Of the current thread, which comes before all the others."""
+    current = text.partition("1XMCURTHDINFO")[2].partition("Java callstack")[2]
+    stack = re.split("3XMTHREADINFO", current, maxsplit=1)[0]
+    return tuple(
+        CrashFrame(
+            "compiled" if "Compiled Code" in found[3] else "interpreted",
+            found[0],
+            Method(found[1].replace("/", "."), found[2]),
+        )
+        for found in islice(re.finditer(r"at ([^\s(]+)\.([^\s.(]+)\((.*)\)", stack), MOST_FRAMES)
+    )
+
+
+def _openj9_frame(text: str, fields: dict[str, str]) -> CrashFrame | None:
+    if running := _named_after("Compiled_method=|Inside compiled method: ", text):
+        name = f"{running.holder.replace('.', '/')}.{running.name}{running.signature}"
+        return CrashFrame("compiled", name, running, OPENJ9.name)
+    module = re.search(r"\bModule(?:=|: )(.*\.(?:so[\d.]*|dll|DLL|dylib)|.*\S(?=\s+\S))", text)
+    if not module:
         return None
-    library, symbol = re.split(r"[/\\]", fields["Module"])[-1], fields.get("Symbol")
+    library, symbol = re.split(r"[/\\]", module[1])[-1], fields.get("Symbol")
     text = f"{library}  {symbol}" if symbol else library
     is_own = re.match(_OPENJ9_LIBRARY, library)
     return CrashFrame("vm" if is_own else "native", text, library=library, symbol=symbol)

@@ -10,7 +10,15 @@ from hsdisctl.listing.crash.machine import CrashedHost
 CrashedVm = Literal["hotspot", "openj9", "native-image"]
 ThreadRole = Literal["java", "compiler", "collector", "vm", "foreign"]
 
-SIGNAL_NUMBERS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 10: "SIGBUS", 11: "SIGSEGV"}
+SIGNAL_NUMBERS = {
+    4: "SIGILL",
+    5: "SIGTRAP",
+    6: "SIGABRT",
+    7: "SIGBUS",
+    8: "SIGFPE",
+    10: "SIGBUS",
+    11: "SIGSEGV",
+}
 _SIGNAL_OF_EXCEPTION = {
     "EXCEPTION_ACCESS_VIOLATION": "SIGSEGV",
     "EXCEPTION_GUARD_PAGE": "SIGSEGV",
@@ -52,6 +60,13 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     vm: CrashedVm = "hotspot"
     is_zero: bool = False
     """Zero is HotSpot without machine code of its own. It mostly gives 0 for pc."""
+    is_javacore: bool = False
+    """Whether this is OpenJ9's file, and not what it prints on the console."""
+    is_mixed: bool = False
+    """Whether the text has lines of several reports. Then none of it is read."""
+    lacks: tuple[str, ...] = ()
+    """In words, the parts of a whole report that bear on the cause and that the text lacks."""
+    jdk: int | None = None
     pid: int | None = None
     signal: str | None = None
     """`SIGSEGV`, `EXCEPTION_ACCESS_VIOLATION` and so on."""
@@ -61,6 +76,8 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     sender: int | None = None
     stop: Stop | None = None
     pc: int | None = None
+    is_pc_assumed: bool = False
+    """Whether the text has no pc but `dump_pc`."""
     dump_pc: int | None = None
     """What `Instructions:` is centred on. Where pc is not readable, this is the caller."""
     fault_address: int | None = None
@@ -69,6 +86,8 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     """The file or kernel area that is mapped at `fault_address`."""
     dump_library: str | None = None
     """The file that holds `dump_pc`, where no frame names it."""
+    return_library: str | None = None
+    """On x86, the library that the word at sp points into. Just after a call, it is the caller."""
     operation: str | None = None
     """`read` or `write`, if the report says."""
     registers: dict[str, int] = {}
@@ -90,13 +109,17 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     machine: CrashedHost = CrashedHost()
     in_shared_archive: bool = False
     """Whether the JVM says that the fault's address is in its class data sharing archive."""
+    is_exiting: bool = False
+    skips_verification: bool = False
+    has_agent: bool = False
     mentions_overflow: bool = False
     mentions_hsdis: bool = False
 
     @property
     def is_empty(self) -> bool:
         """As where prose merely quotes a report's banner."""
-        return not (self.signal or self.stop or self.frame or self.dump_pc is not None)
+        has_facts = self.signal or self.stop or self.frame or self.dump_pc is not None
+        return not (has_facts or self.is_mixed)
 
     @property
     def posix_signal(self) -> str | None:

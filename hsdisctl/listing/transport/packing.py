@@ -107,8 +107,7 @@ def is_damage(error: Exception) -> bool:
     """Whether unpacking raised this. gzip and bz2 raise an OSError that has no number."""
     if isinstance(error, OSError):
         return error.errno is None
-    is_theirs = type(error).__module__ in ("zlib", "_lzma", "zipfile", "tarfile")
-    return is_theirs or isinstance(error, EOFError)
+    return type(error).__module__ in ("zlib", "_lzma", "zipfile", "tarfile")
 
 
 def _zipped(stream: Stream, depth: int) -> Iterator[tuple[str, Stream]]:

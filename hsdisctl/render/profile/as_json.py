@@ -3,10 +3,10 @@
 from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.samples import Weight
+from hsdisctl.native.mangling import demangled
 from hsdisctl.profile.model import Profile
 from hsdisctl.render import hot_instructions, verdicts
 from hsdisctl.render.profile import content
-from hsdisctl.sources.live.symbols import demangled
 
 _MOST_FUNCTIONS = 5
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
-from hsdisctl.sources.live.symbols import demangled
+from hsdisctl.native.mangling import demangled
 
 CUT = "[cut]"
 """Stands for the callers that are not known."""

@@ -14,11 +14,11 @@ from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Activity, Weight
+from hsdisctl.native.mangling import demangled
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile
 from hsdisctl.render import verdicts
 from hsdisctl.render.layout import labels_of
 from hsdisctl.render.text import Fragment, Line
-from hsdisctl.sources.live.symbols import demangled
 
 Table = tuple[list[str], list[list[Fragment]]]
 

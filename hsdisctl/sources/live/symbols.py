@@ -3,18 +3,15 @@
 import os
 import stat
 from contextlib import suppress
-from functools import lru_cache
-
-import itanium_demangler
 
 from hsdisctl.native.binary.elf import MAGIC, ElfImage
 from hsdisctl.native.binary.elf_symbols import SymbolTable
 from hsdisctl.native.binary.source import BinaryFile, DamageError
+from hsdisctl.native.mangling import demangled as demangled
 from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
 _SAME_START = 1024
 """Bytes. They hold the headers and the build id."""
-_LONGEST_MANGLED = 400
 
 
 class NativeSymbols:
@@ -41,12 +38,3 @@ def _read_table(process: ProcessMemory, library: MappedLibrary) -> SymbolTable |
         source = BinaryFile(path, file)
         is_same = source.read(0, _SAME_START) == start
         return ElfImage(source.read).symbol_table() if is_same else None
-
-
-@lru_cache(maxsize=4096)
-def demangled(name: str) -> str:
-    if name.startswith("_Z") and len(name) < _LONGEST_MANGLED:
-        with suppress(Exception):  # it raises several kinds on what it does not cover
-            whole = name.partition(".")[0]  # GCC's clones end in .part.0, .isra.0 or .cold
-            return str(itanium_demangler.parse(whole) or name)
-    return name

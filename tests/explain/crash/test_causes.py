@@ -46,6 +46,17 @@ EXPECTED = {
         "'-XX:CompileCommand=exclude,demo.Cart$Lines::next'",
         "replay_pid100.log",
     ),
+    "null-call-from-library.log": ("wild-jump", "return in overlay64.dll", "JVM was exiting"),
+    "unload-at-exit.log": ("native-library", "while the process was exiting"),
+    "verify-none.log": ("vm-code", "Klass::method_at_vtable(int). Verification", "An agent"),
+    "check-under-qemu.log": ("internal-error", "ran under an emulator", "qemu-x86_64"),
+    "debugger-thread.log": ("vm-code", "served the debugger", "came from libjdwp.so"),
+    "openj9-compiler.txt": ("compiler-crash", "SIGTRAP", "exclude={Sum.add([I)I}", "cpp:942"),
+    "openj9-compiler.javacore.txt": ("compiler-crash", "compiling Sum::add", "-Xjit:exclude"),
+    "openj9-compiled.txt": ("compiled-code", "SIGTRAP", "for Sum::add"),
+    "openj9-compiled.javacore.txt": ("compiled-code", "SIGTRAP", "for Sum::add", "Sum::main"),
+    "openj9-unsafe.txt": ("vm-code", "libj9vm29.so", "Its javacore file has"),
+    "openj9-unsafe.javacore.txt": ("unsafe", "Unsafe from Poke::peek"),
     "musl-unresolved-call.log": ("glibc-on-musl", "libdemo.so", "built for glibc"),
 }
 
@@ -90,7 +101,7 @@ def test_each_cause_has_a_page_and_whole_sentences(hsdisctl):
     ],
 )
 def test_the_limit_that_was_reached_chooses_the_next_step(facts, words):
-    assert_cause(f"{case('oom.log')}\n{facts}\n", "out-of-memory", words)
+    assert_cause(f"{case('oom.log')}\n{facts}\nEND.\n", "out-of-memory", words)
 
 
 def test_a_thread_that_could_not_start_is_not_blamed_on_the_heap():
@@ -362,3 +373,52 @@ def test_the_manual_lists_every_cause():
     manual = (ROOT / "docs/crashes.md").read_text("utf-8").partition("## Causes")[2]
     listed = re.findall(r"(?m)^\| `([a-z-]+)` \|", manual.partition("\n## ")[0])
     assert sorted(listed) == sorted(glossary.topic("causes"))
+
+
+def test_a_failed_check_of_openj9s_jit_is_no_signal_from_a_library():
+    log = case("openj9-compiler.txt", ("\nMethod_being", "Symbol=gsignal\nMethod_being"))
+    assert_cause(log, "compiler-crash", "compiling Sum::add")
+
+
+def test_a_programs_thread_is_no_compiler_whatever_its_name():
+    log = case("verify-none.log", ('"main"', '"C2 CompilerThread0" daemon'))
+    assert_cause(log, "vm-code")
+
+
+def test_a_compiler_that_fails_to_start_blames_no_method():
+    frames = "Native frames:\nV  [libjvm.so+0x10]  JVMCIRuntime::initialize(JVMCIEnv*)+0x1f\n"
+    log = case("compiler-thread-crash.log", ("Current CompileTask", f"{frames}Current CompileTask"))
+    assert_cause(log, "compiler-crash", "failed as it started")
+    assert "exclude" not in screen_of(log)
+
+
+@pytest.mark.parametrize(
+    ("limit", "advice"), [("2000000000k", "machine had too little"), ("4200000k", "at its ulimit")]
+)
+def test_a_ulimit_is_blamed_only_if_it_was_reached(limit, advice):
+    system = f"""
+rlimit (soft/hard): STACK 8192k/infinity , AS {limit}/{limit} , CPU infinity/infinity
+Virtual Size: 4000000K (peak: 4000000K)
+Memory: 4k page, physical 2400000k(100000k free), swap 0k(0k free)
+END.
+"""
+    assert_cause(case("oom.log") + system, "out-of-memory", advice)
+
+
+@pytest.mark.parametrize(("jdk", "is_advised"), [("8.0_292-b10", True), ("21.0.2+9", False)])
+def test_only_jdk_8_is_told_to_stop_mapping_jars(jdk, is_advised):
+    frame = ("V  [libjvm.so+0x480000]", "C  [libzip.so+0x4800]  newEntry+0x60")
+    log = case("debugger-thread.log", frame, ("11.0.2+9", jdk))
+    assert_cause(log, "mapped-file", "overwritten")
+    assert ("avoids the crash" in screen_of(log)) == is_advised
+
+
+@pytest.mark.parametrize(
+    ("line", "entry"),
+    [
+        ("Warning: SIGSEGV handler modified!", "signal-handler-modified"),
+        ("#INFO:  <WARNING: JIT CACHES FULL> Disable further compilation", "j9-code-cache-full"),
+    ],
+)
+def test_a_message_of_trouble_to_come(line, entry):
+    assert ids_in(line)[0] == entry
