@@ -98,7 +98,7 @@ def starts_and_prints_on_windows(plugin, folder):
     settings = {name: windows_path(each) for name, each in folders.items()}
     hsdisctl = partial(hsdisctl_on_windows, settings=settings, cwd=folder)
     hsdisctl("install", "--user", "--from", windows_path(plugin))
-    assert has_assembly(hsdisctl("run", "--", "java", *jvms.PRINT_HASHCODE, "-version"))
+    assert has_assembly(hsdisctl("run", "--", *jvms.PRINT_HASHCODE, "-version"))
     (folder / "Hot.java").write_text(HOT)
     answer = hsdisctl("asm", "Hot::mix", "--json", "--", "Hot.java")
     assert "sar" in json.dumps(answer["compilations"][0]["instructions"])
