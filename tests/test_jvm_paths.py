@@ -91,6 +91,7 @@ import io
 from hsdisctl import process
 from hsdisctl.cli import output
 from hsdisctl.jdk import launcher
+from hsdisctl.render.bisect.phrases import command_text
 
 class Console(io.BytesIO):
     def isatty(self):
@@ -101,11 +102,13 @@ output.relay("café".encode("cp1252"))
 words = ["a b", "Foo::<init>", "-Dx.y=1", "A$B::m", "a&b\\", r"C:\plain.jar"]
 os.environ.pop("PROMPT", None)
 in_powershell = process.quote(words)
+setting = command_text(["mvn"], {"X": "$X -Xint"})
 os.environ["PROMPT"] = "$P$G"
 print(json.dumps({
     "console": console.getvalue().decode(),
     "powershell": in_powershell,
     "cmd": process.quote(words),
+    "settings": [setting, command_text(["mvn"], {"X": "$X -Xint"})],
     "batch file": launcher.java_arguments([r".\mvnw", "test"]) is None,
     "argument file": launcher.parse(["@arguments"]).expanded().options,
 }))
@@ -121,6 +124,7 @@ def test_with_windows_python(tmp_path):
         "console": "café",
         "powershell": r""""a b" "Foo::<init>" "-Dx.y=1" 'A$B::m' "a&b\\" C:\plain.jar""",
         "cmd": r""""a b" "Foo::<init>" "-Dx.y=1" A$B::m "a&b\\" C:\plain.jar""",
+        "settings": ["$env:X = $env:X + ' -Xint'; mvn", 'set "X=%X% -Xint" && mvn'],
         "batch file": True,
         "argument file": ["-cp", "José"],
     }

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from hsdisctl import code_page
 from hsdisctl.sources.launched.output import SKIPPED_TASK
 
 _BLOCK = 1 << 20
@@ -51,7 +52,7 @@ class OutputReader:
         block = bytes(self._unread[:size])
         del self._unread[:size]
         self.skipped_tasks.update(it.decode(errors="replace") for it in SKIPPED_TASK.findall(block))
-        text = _PICKED_UP.sub("", block.decode(errors="surrogateescape").replace("\r\n", "\n"))
+        text = _PICKED_UP.sub("", code_page.decode(block).replace("\r\n", "\n"))
         self.tail = (self.tail + text)[-_BLOCK:]
         if text and self._pattern and self._pattern.search(self._our_flags.sub("", text)):
             self.has_match = True

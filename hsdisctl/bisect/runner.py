@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hsdisctl import code_page
 from hsdisctl.bisect.driver import OUTPUT, Driver
 from hsdisctl.bisect.failures import Classifier, FailureCriteria, FinishedRun
 from hsdisctl.bisect.model import Outcome, Setup
@@ -88,7 +89,7 @@ class Runner:
             return program.launch(flags)
         early: list[str] = []
         room = self._driver.variable_limit - len(os.environ.get("_JAVA_OPTIONS", ""))
-        while flags and len(os.fsencode(as_options(flags))) > room:
+        while flags and len(code_page.encode(as_options(flags))) > room:
             early.append(flags.pop(0))
         command, environment = program.launch(flags)
         add_options(environment, "JAVA_TOOL_OPTIONS", early)

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl import process
+from hsdisctl import jvm_paths, process
 from hsdisctl.bisect.driver import OUTPUT, Driver, Jit, ReportFile
 from hsdisctl.bisect.failures import FailureCriteria
 from hsdisctl.bisect.hotspot.driver import HotSpot
@@ -53,15 +53,12 @@ class BisectRequest(Struct, frozen=True):
 def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectResult:
     if jdk.vm == "Zero":
         raise InputError(f"{jdk} is Zero, which has no JIT to blame.", "Name another with --jdk.")
-    with (
-        tempfile.TemporaryDirectory(prefix="hsdisctl-", ignore_cleanup_errors=True) as work,
-        Replay() as replay,
-    ):
-        program = _prepared(request.words, jdk, Path(work))
+    with jvm_paths.scratch_folder() as work, Replay() as replay:
+        program = _prepared(request.words, jdk, work)
         options = program.arguments.options if program.arguments else None
         is_quiet = request.criteria.compares_output
         driver: Driver = OpenJ9(options) if jdk.vm == "OpenJ9" else HotSpot(options, is_quiet)
-        runner = Runner(program, driver, request.criteria, replay, Path(work))
+        runner = Runner(program, driver, request.criteria, replay, work)
         trials = Trials(runner, listener, request.repeat, request.jobs)
         try:
             found = _search(request, driver, runner, trials)
@@ -73,7 +70,7 @@ def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectR
             if program.arguments
             else program
         )
-        return _Conclusion(request, typed, driver, trials, found).result(Path(work))
+        return _Conclusion(request, typed, driver, trials, found).result(work)
 
 
 def _search(request: BisectRequest, driver: Driver, runner: Runner, trials: Trials) -> Findings:

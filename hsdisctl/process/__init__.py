@@ -139,6 +139,11 @@ def quote(command: Command) -> str:
     return " ".join(map(_typed_on_windows, words)) if sys.platform == "win32" else shlex.join(words)
 
 
+def is_in_cmd() -> bool:
+    """Whether the user's shell is cmd.exe, which exports its prompt, as PowerShell does not."""
+    return sys.platform == "win32" and "PROMPT" in os.environ
+
+
 def find_program(name: str, search_path: str | None = None) -> str | None:
     """The file that a shell would start. On Windows `./gradlew` means gradlew.bat."""
     if sys.platform != "win32" or Path(name).name == name:
@@ -162,8 +167,7 @@ def startable(command: Sequence[str], env: Mapping[str, str]) -> Sequence[str] |
 
 def _typed_on_windows(word: str) -> str:
     """Double quotes suit every shell there, but only in cmd.exe do they keep a $ as it is."""
-    is_in_cmd = "PROMPT" in os.environ
-    if re.search("[$`]", word) and not is_in_cmd:
+    if re.search("[$`]", word) and not is_in_cmd():
         return "'" + word.replace("'", "''") + "'"
     escaped = subprocess.list2cmdline([word])
     if escaped.startswith('"') or not _NEEDS_QUOTES.search(word):

@@ -78,9 +78,12 @@ def command_text(words: Sequence[str], variables: Mapping[str, str]) -> str:
 def _setting(name: str, value: str) -> str:
     """The shell fills in a `$NAME` at the start of the value."""
     ours = value.removeprefix(f"${name}")
-    if sys.platform == "win32":
+    if process.is_in_cmd():
         own = f"%{name}%" if ours != value else ""
         return f'set "{name}={own}{ours}" &&'
+    if sys.platform == "win32":
+        own = f"$env:{name} + " if ours != value else ""
+        return f"$env:{name} = {own}'" + ours.replace("'", "''") + "';"
     own = f'"${name}"' if ours != value else ""
     return f"{name}={own}{shlex.quote(ours)}"
 

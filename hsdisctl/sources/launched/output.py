@@ -3,6 +3,7 @@
 import re
 import threading
 
+from hsdisctl import code_page
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.console import Sink
 
@@ -42,7 +43,7 @@ class Output:
         self.from_jvm(self._held)
         if self._tail and not self._tail.endswith(b"\n"):
             self.from_jvm(b"\n")
-        lines = self._tail.decode(errors="replace").splitlines()
+        lines = code_page.decode(self._tail, "replace").splitlines()
         return tuple(line for line in lines if line.strip() and "Picked up " not in line)
 
     def _read(self, lines: bytes) -> None:
