@@ -12,10 +12,12 @@ from hsdisctl.analysis.code import Code
 from hsdisctl.model.annotations import stub_name
 from hsdisctl.model.isa import branches
 from hsdisctl.model.isa.model import Operation, Register
+from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Stack
 
 RANGE_CHECK = "range check"
 UNNAMED = "unnamed stub"
+STUB_FOR = "stub for "
 TRAP = "uncommon trap"
 ALLOCATION = "allocation"
 LOCKING = "locking"
@@ -24,9 +26,14 @@ INTO_JVM = "call into the JVM"
 PREDICATES = ("predicate", "profile predicate", "loop limit check", "short running long loop")
 """The traps that C2 puts ahead of a loop."""
 
+REMAINDERS = {"drem": "SharedRuntime::drem", "frem": "SharedRuntime::frem"}
+"""The routines that work out `%` on floating-point numbers, by bytecode."""
+
 CallKind = Literal["java", "runtime", "leaf", "collector", "trap"]
 """A leaf does plain work, such as copying an array. A trap never comes back."""
 StubNames = Callable[[int], str | None]
+CalleeFinder = Callable[[Stack, str], Method | None]
+"""From the place of a call, and the name that its bytecode has."""
 
 _PURPOSES: dict[str, tuple[CallKind, str]] = {
     "range_check|index_exception": ("trap", RANGE_CHECK),
@@ -66,6 +73,12 @@ class Call(Struct, frozen=True):
     stack: Stack = ()
     type: str | None = None
     """What it allocates, if the code says."""
+    method: Method | None = None
+    """What a Java call calls, if the compile log or a class file says."""
+
+    @property
+    def full_name(self) -> str:
+        return str(self.method or self.name)
 
     @property
     def is_usual(self) -> bool:
@@ -75,7 +88,9 @@ class Call(Struct, frozen=True):
         )
 
 
-def find_calls(code: Code, jdk: int | None, stub_at: StubNames) -> dict[int, Call]:
+def find_calls(
+    code: Code, jdk: int | None, stub_at: StubNames, callee_at: CalleeFinder
+) -> dict[int, Call]:
     """By instruction index."""
     indexes = [index for index, each in enumerate(code.operations) if each.control == "call"]
     calls = {index: _call(code, index, jdk, stub_at) for index in indexes}
@@ -89,7 +104,27 @@ def find_calls(code: Code, jdk: int | None, stub_at: StubNames) -> dict[int, Cal
         if first is not None and calls[first].kind == "leaf":
             calls[first] = Call("runtime", INTO_JVM)
     _mark_unnamed_traps(code, calls)
+    _share_names(code, calls)
+    for index, call in calls.items():
+        if call.kind == "java" and call.stack:
+            calls[index] = replace(call, method=callee_at(call.stack, call.name))
     return calls
+
+
+def _share_names(code: Code, calls: dict[int, Call]) -> None:
+    """Of several calls to one stub, only some may have a comment that tells what it is for."""
+    leaves = {index: _address(code, index) for index, x in calls.items() if x.kind == "leaf"}
+    names = {at: calls[index].name for index, at in leaves.items() if calls[index].name != UNNAMED}
+    for index, address in leaves.items():
+        if address and calls[index].name == UNNAMED:
+            calls[index] = replace(calls[index], name=names.get(address, UNNAMED))
+
+
+def _address(code: Code, call: int) -> int | None:
+    if code.operations[call].is_indirect and code.preceding(call, 1):
+        load = code.operations[call - 1]
+        return None if load.builds_constant else load.constant
+    return code.instructions[call].target
 
 
 def _mark_unnamed_traps(code: Code, calls: dict[int, Call]) -> None:
@@ -117,7 +152,7 @@ def _call(code: Code, index: int, jdk: int | None, stub_at: StubNames) -> Call:
         return Call("java", annotations.member or "a method", annotations.stack)
 
     referent = annotations.referent or (relocation and relocation.referent)
-    stub = referent or _stub_called(code, index, setup, stub_at)
+    stub = referent or _stub_called(code, index, stub_at)
     if found := traps.trap_at(code, index, jdk, stub):
         return Call("trap", (found[1].reason or TRAP).replace("_", " "), annotations.stack)
     kind, name = next(
@@ -130,11 +165,8 @@ def _call(code: Code, index: int, jdk: int | None, stub_at: StubNames) -> Call:
     return Call(kind, name or stub, annotations.stack, allocated)
 
 
-def _stub_called(code: Code, index: int, setup: list[int], stub_at: StubNames) -> str:
-    instruction, address = code.instructions[index], code.instructions[index].target
-    if setup and code.operations[index].is_indirect:
-        address = code.operations[setup[0]].constant
-    printed = branches.printed_name(instruction.text)
+def _stub_called(code: Code, index: int, stub_at: StubNames) -> str:
+    printed, address = branches.printed_name(code.instructions[index].text), _address(code, index)
     return stub_name(printed or (address and stub_at(address)) or "")
 
 
@@ -160,10 +192,11 @@ def _guess_purpose(code: Code, index: int, setup: list[int]) -> tuple[CallKind, 
     if any(isinstance(each, Register) and each.kind == "thread" for each in sources):
         return "runtime", INTO_JVM
     # The stub stands in for an intrinsic, whose comment may be on the nop that follows the call.
-    noted = (
-        each for each in code.annotations[index : index + 2] if _HAS_STUB.fullmatch(each.member)
-    )
-    return "leaf", next((f"stub for {each.member}" for each in noted), UNNAMED)
+    near = code.annotations[index : index + 2]
+    if remainder := next(filter(None, (REMAINDERS.get(each.bytecode) for each in near)), None):
+        return "leaf", remainder
+    noted = (each for each in near if _HAS_STUB.fullmatch(each.member))
+    return "leaf", next((STUB_FOR + each.member for each in noted), UNNAMED)
 
 
 def _pushes_float(operation: Operation) -> bool:

@@ -1,27 +1,20 @@
-"""Two compilations of one method, with what differs from run to run masked."""
+"""Two compilations of one method: whether they do the same, and which instructions differ."""
 
-from collections.abc import Hashable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from hsdisctl.analysis.calls import Call
-from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.analysis.masking import Masked, MaskedCode
+from hsdisctl.analysis.numbering import compute_the_same
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model.code import CodeBlob
-from hsdisctl.model.isa.model import Memory, Operand, Register
-from hsdisctl.model.isa.tokens import WITHHELD
+from hsdisctl.model.isa.model import OPPOSITES, Operation, Register
 from hsdisctl.model.stack import lines_of
 
 CONTEXT = 3
-
-_UNSTABLE_BASES = ("stack", "thread", "pc")
-"""Offsets from these differ between runs and JDKs, for no reason that matters."""
-_ADDRESSES = range(1 << 28, 1 << 48)
-_PAGE = 4096
 
 
 class Change(Struct, frozen=True):
@@ -29,21 +22,112 @@ class Change(Struct, frozen=True):
     """`-` for the first only, `+` for the second only, and a space for both."""
     address: int
     """In the second code for `+`, and otherwise in the first."""
+    referent: str = ""
+    """What it calls or loads, since its text may be the same on both sides."""
 
 
 class Difference(Struct, frozen=True):
     sides: tuple[Verdict, Verdict]
     loops: tuple[tuple[Loop | None, Loop | None], ...]
     """Loops that do the same job in each."""
+    same: bool | None
+    """None if they have the same operations, callees and constants, and yet may differ."""
     hunks: tuple[tuple[Change, ...], ...]
+    """Empty if the code is the same."""
     ignores_numbers: bool = False
     """Whether a side's numbers are withheld, so that neither side's were compared."""
 
 
 def diff(first: Verdict, second: Verdict) -> Difference:
     ignores_numbers = any(each.blob.withheld - each.cold.keys() for each in (first, second))
-    hunks = _hunks(_masked(first, ignores_numbers), _masked(second, ignores_numbers))
-    return Difference((first, second), tuple(_paired(first, second)), tuple(hunks), ignores_numbers)
+    old, new = (MaskedCode(each, ignores_numbers) for each in (first, second))
+    loops = tuple(_paired(first, second))
+    if old.is_complete and new.is_complete and _are_equal(old, new):
+        return Difference((first, second), loops, True, ())
+    differs = _work(old) != _work(new) or _refer_to_others(old, new)
+    hunks = tuple(_hunks(old, new, _with_referents if differs else _without_registers))
+    if not hunks and not ignores_numbers:
+        hunks = tuple(_hunks(old, new, _with_registers))
+    return Difference((first, second), loops, False if differs else None, hunks, ignores_numbers)
+
+
+def _are_equal(old: MaskedCode, new: MaskedCode) -> bool:
+    if old.verdict.is_followed and new.verdict.is_followed:
+        return compute_the_same(old, new)
+    before, after = ([(x.usual[at], _with_registers(x, at)) for at in x.usual] for x in (old, new))
+    return before == after
+
+
+def _work(masked: MaskedCode) -> tuple[Counter[Hashable], set[int]]:
+    """The operations and constants, without what register allocation and block layout add."""
+    operations, constants = Counter[Hashable](), set[int]()
+    for index, each in masked.usual.items():
+        operation = masked.code.operations[index]
+        if not masked.verdict.is_followed:  # its addresses cannot be told from its constants
+            operations[operation.mnemonic] += 1
+        elif operation.loads_constant or (operation.action == "move" and _is_on_stack(operation)):
+            constants.update(filter(None, each.numbers))
+        elif not (operation.copied or _is_bookkeeping(operation)):
+            operations[_job(operation, each, masked.ignores_numbers)] += 1
+    return operations, constants
+
+
+def _is_on_stack(operation: Operation) -> bool:
+    return any(each.kind == "stack" for each in operation.registers)
+
+
+def _is_bookkeeping(operation: Operation) -> bool:
+    """Whether it jumps, keeps the frame, or loads a constant, which may be done many times."""
+    if operation.control == "jump" or operation.mnemonic in ("push", "pop", "vzeroupper"):
+        return True
+    is_from_table = operation.loads_literal or (operation.memory and operation.memory.area == "pc")
+    if is_from_table and operation.action == "move":
+        return True
+    has_frame = any(isinstance(x, Register) and x.kind == "stack" for x in operation.operands)
+    return has_frame or operation.control == "return" or any(x.sum == () for x in operation.effects)
+
+
+def _job(operation: Operation, masked: Masked, ignores_numbers: bool) -> Hashable:
+    """One key for the forms between which registers and layout choose, such as `lea` and `add`."""
+    if operation.control == "branch":
+        return frozenset((operation.condition, OPPOSITES.get(operation.condition))), masked.numbers
+    if operation.control == "call":
+        return masked.shape
+    uses_heap = operation.memory and operation.memory.area != "stack"
+    if uses_heap and (operation.loads or operation.stores):
+        return masked.shape, masked.numbers
+    terms = operation.effects[0].sum if operation.effects else None
+    if terms is None or operation.action == "move":
+        return operation.mnemonic, operation.bits, masked.numbers
+    if ignores_numbers:
+        return "sum", operation.bits
+    factors = sorted(factor for term, factor in terms if not isinstance(term, int))
+    constant = sum(term * factor for term, factor in terms if isinstance(term, int))
+    is_masked = operation.constant is not None and not masked.numbers
+    return "sum", operation.bits, *factors, None if is_masked else constant
+
+
+def _refer_to_others(old: MaskedCode, new: MaskedCode) -> bool:
+    """A kind of referent is compared only if both sources name as many of that kind."""
+    named: dict[str, tuple[list[Hashable], list[Hashable]]] = defaultdict(lambda: ([], []))
+    for side, masked in enumerate((old, new)):
+        for each in masked.usual.values():
+            if each.referent and each.referent.is_known:
+                named[each.referent.kind][side].append(each.referent.name)
+    return any(len(a) == len(b) and set(a) != set(b) for a, b in named.values())
+
+
+def _without_registers(masked: MaskedCode, index: int) -> Hashable:
+    return masked.usual[index].shape, masked.usual[index].numbers
+
+
+def _with_referents(masked: MaskedCode, index: int) -> Hashable:
+    referent = masked.usual[index].referent
+    return _without_registers(masked, index), referent if referent and referent.is_known else None
+
+
+def _with_registers(masked: MaskedCode, index: int) -> Hashable:
+    return masked.usual[index].shape, *masked.code.operations[index].registers
 
 
 def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop | None]]:
@@ -61,9 +145,17 @@ def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop
         yield from zip_longest(before, after)
 
 
-def _hunks(first: dict[int, Hashable], second: dict[int, Hashable]) -> Iterator[tuple[Change, ...]]:
-    before, after = list(first), list(second)
-    keys = [list(first.values()), list(second.values())]
+def _hunks(
+    old: MaskedCode, new: MaskedCode, key: Callable[[MaskedCode, int], Hashable]
+) -> Iterator[tuple[Change, ...]]:
+    def change(sign: str, index: int) -> Change:
+        side = new if sign == "+" else old
+        referent = side.usual[index].referent
+        shown = str(referent.name) if sign != " " and referent and referent.is_known else ""
+        return Change(sign, side.code.instructions[index].address, shown)
+
+    before, after = list(old.usual), list(new.usual)
+    keys = [[key(side, index) for index in side.usual] for side in (old, new)]
     if keys[0] == keys[1]:
         return
     # With autojunk, common lines would be ignored; without it, time grows with the square.
@@ -73,91 +165,7 @@ def _hunks(first: dict[int, Hashable], second: dict[int, Hashable]) -> Iterator[
     for group in matcher.get_grouped_opcodes(CONTEXT):
         changes: list[Change] = []
         for tag, start, end, other_start, other_end in group:
-            changes += [Change(" " if tag == "equal" else "-", at) for at in before[start:end]]
+            changes += [change(" " if tag == "equal" else "-", at) for at in before[start:end]]
             if tag != "equal":
-                changes += [Change("+", at) for at in after[other_start:other_end]]
+                changes += [change("+", at) for at in after[other_start:other_end]]
         yield tuple(changes)
-
-
-def _masked(verdict: Verdict, ignores_numbers: bool) -> dict[int, Hashable]:
-    """The usual path, by address. Vector widths, field offsets and the program's constants stay."""
-    code = Code(_parsable(verdict.blob))
-    keys: dict[int, Hashable] = {}
-    for index, instruction in enumerate(code.instructions):
-        address, operation = instruction.address, code.operations[index]
-        if address in verdict.cold or code.is_padding(index):
-            continue
-        if ignores_numbers and not (instruction.certain and instruction.kind == "code"):
-            continue  # a recording withholds these whole
-        if ignores_numbers:
-            operands = tuple(map(_shape_without_numbers, operation.operands))
-        else:
-            has_address = instruction.target is not None or _holds_address(code, index)
-            operands = tuple(_shape(each, has_address) for each in operation.operands)
-        call = verdict.callees.get(address)
-        purpose = _purpose(call) if call else verdict.checks.get(address)
-        keys[address] = operation.prefixes, operation.mnemonic, operands, purpose
-    return keys
-
-
-def _parsable(blob: CodeBlob) -> CodeBlob:
-    """With a stand-in for each withheld number."""
-    if not blob.withheld:
-        return blob
-    code = (replace(each, text=each.text.replace(WITHHELD, "1")) for each in blob.instructions)
-    return replace(blob, instructions=tuple(code))
-
-
-def _shape_without_numbers(operand: Operand) -> Hashable:
-    if isinstance(operand, Register):
-        return operand.kind, operand.bits
-    if isinstance(operand, Memory):
-        return operand.area, bool(operand.index), operand.size
-    return None if isinstance(operand, int) or any(map(str.isdigit, operand)) else operand
-
-
-def _purpose(call: Call) -> str:
-    """A leaf call counts only by its kind, since not every source names stubs."""
-    return call.kind if call.kind == "leaf" else call.name
-
-
-def _shape(operand: Operand, has_address: bool) -> Hashable:
-    if isinstance(operand, Register):
-        return operand.kind, operand.bits
-    if isinstance(operand, Memory):
-        is_unstable = operand.area in _UNSTABLE_BASES or abs(operand.offset) in _ADDRESSES
-        return (
-            operand.area,
-            bool(operand.index),
-            operand.scale,
-            operand.size,
-            is_unstable or operand.offset,
-        )
-    return None if has_address else operand
-
-
-def _holds_address(code: Code, index: int) -> bool:
-    """Whether its constant is an address.
-
-    Those of the card table, of most stubs and of the class space have no relocation to say so.
-    """
-    operation, *following = code.operations[index : index + 2]
-    if code.annotations[index].relocation not in ("", "poll", "poll_return"):
-        return True
-    # In a hex log, a relocation may stand on a neighbour that has no constant for it to be about.
-    beside = (
-        x
-        for x in (index - 1, index + 1)
-        if 0 <= x < len(code) and code.operations[x].constant is None
-    )
-    is_beside = any(code.annotations[each].relocation in ("oop", "metadata") for each in beside)
-    if is_beside and operation.action in ("move", "compare"):
-        return True
-    if any(each.builds_constant for each in (operation, *following)):
-        return True
-    constant = operation.constant or 0
-    if operation.bits == 64:
-        return operation.action in ("move", "xor") and constant in _ADDRESSES
-    # A low address is loaded as 32 bits, and a class's offset is then added to it as 64.
-    adds = (x for x in following if x.action == "add" and x.bits == 64 and x.constant is None)
-    return operation.action == "move" and constant % _PAGE == 0 and any(adds)

@@ -48,11 +48,12 @@ class ControlFlowGraph:
         """Where the method's own code ends."""
 
         switches = list(filter(self._is_switch, range(self.stubs)))
-        self._cases = _switch_targets(code, switches)
+        self.cases = _switch_targets(code, switches)
+        """By the index of a switch, where each entry of its table leads."""
         self.blocks = {start: range(start, end) for start, end in pairwise(self._leaders())}
         """The instruction indexes of each basic block."""
         self.successors = {start: self._successors(span) for start, span in self.blocks.items()}
-        self.guessed = self._guess_cases() if switches and not self._cases else set()
+        self.guessed = self._guess_cases() if switches and not self.cases else set()
         """Blocks that end in a switch, and may lead elsewhere than `successors` says."""
         self.roots = self._roots()
         """The entry, and each exception handler that leads to a loop of its own."""
@@ -110,7 +111,7 @@ class ControlFlowGraph:
 
     def _leaders(self) -> list[int]:
         """The first instruction of each basic block."""
-        leaders = {0, self.entry, self.stubs}.union(self._handlers(), *self._cases.values())
+        leaders = {0, self.entry, self.stubs}.union(self._handlers(), *self.cases.values())
         for index, each in enumerate(self.code.operations[: self.stubs]):
             if each.control in ("jump", "branch"):
                 leaders |= {index + 1, self.code.target_index(index) or 0}
@@ -126,7 +127,7 @@ class ControlFlowGraph:
     def _successors(self, indexes: range) -> list[int]:
         """The fall-through block comes first, if there is one."""
         last = indexes[-1]
-        found = [*self._cases.get(last, ())] if self._never_falls_through(last) else [indexes.stop]
+        found = [*self.cases.get(last, ())] if self._never_falls_through(last) else [indexes.stop]
         target = self.code.target_index(last)
         if target is not None and last not in self.calls:
             found.append(indexes.stop if self._awaits_patch(last, target) else target)

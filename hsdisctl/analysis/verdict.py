@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from hsdisctl.analysis.barriers import find_barriers
-from hsdisctl.analysis.calls import ALLOCATION, LOCKING, Call, StubNames, find_calls
+from hsdisctl.analysis.calls import ALLOCATION, LOCKING, Call, CalleeFinder, StubNames, find_calls
 from hsdisctl.analysis.checks import find_checks
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.cold import cold_reasons, find_cold
@@ -57,6 +57,14 @@ class Verdict(Struct, frozen=True, dict=True):
         """The innermost loop that holds the instruction that starts here, or its slow path."""
         return self._loops.get(address)
 
+    @property
+    def usual_callees(self) -> tuple[str, ...] | None:
+        """The `calls`, each with its class where that is known."""
+        if self.calls is None:
+            return None
+        usual = (call for at, call in self.callees.items() if call.is_usual and at not in self.cold)
+        return tuple(call.full_name for call in usual if call.name in self.calls)
+
     @cached_property
     def padding(self) -> frozenset[int]:
         code = Code(self.blob)
@@ -74,13 +82,18 @@ class Verdict(Struct, frozen=True, dict=True):
         return {at: loop for loop in self.loops for at in loop.addresses | loop.slow_addresses}
 
 
-def analyse(blob: CodeBlob, jvm: Jvm, stub_at: StubNames = lambda address: None) -> Verdict:
+def analyse(
+    blob: CodeBlob,
+    jvm: Jvm,
+    stub_at: StubNames = lambda address: None,
+    callee_at: CalleeFinder = lambda stack, name: None,
+) -> Verdict:
     """`stub_at` names the JVM's own code, as `Recording.stub_at` does."""
     jdk = (parse_version(jvm.release or "") or (None,))[0]
     code = Code(blob)
     if not (code.isa and code.isa.has_verdicts) or not code.jit.is_hotspot:
         return Verdict(blob, jdk)
-    cfg = ControlFlowGraph(code, find_calls(code, jdk, stub_at))
+    cfg = ControlFlowGraph(code, find_calls(code, jdk, stub_at, callee_at))
     cold = find_cold(cfg)
     checks = find_checks(cfg, cold)
     returning = sorted(cfg.reachable - cold.exits.keys())

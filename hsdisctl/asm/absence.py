@@ -9,6 +9,7 @@ from hsdisctl.asm.notes import MOST_NAMES, listed
 from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
+from hsdisctl.explain.problems import fix_for_failure
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
 from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, parse, stable
@@ -218,7 +219,8 @@ class AbsenceDiagnosis:
         failures = [use for use in self._uses if use.kind == "failed" and use.tier == TOP_TIER]
         if failures:
             message = f"C2 gave up on {self._name}: {failures[-1].reason}."
-            return "failed", message, "Split the method up." + self._lower_tier()
+            fix = fix_for_failure(failures[-1].reason) or "Split the method up."
+            return "failed", message, fix + self._lower_tier()
         if 1 in self._tiers:
             message = f"{self._name} is trivial: the JVM leaves it at tier 1, and inlines it."
             next_step = (

@@ -155,15 +155,15 @@ class _Analyser:
         """None if a running JVM has freed the code since."""
         compilation, history = picked.compilation, picked.histories[0]
         recording = history.recording
+        question, subject = self._question, self._subject
+        classes = subject.classes if question.needs_classes else subject.classes_at_hand
         if blob := self._blob(recording, compilation):
             blob = self._mapper.mapped(blob)
-            verdict = saved.verdict_of(recording, compilation, blob)
+            verdict = saved.verdict_of(recording, compilation, blob, classes.find)
         elif recording.has_code(compilation):
             return None
         else:
             verdict = Verdict(CodeBlob(Origin.of(compilation), recording.jvm.cpu, ()), None)
-        question, subject = self._question, self._subject
-        classes = subject.classes if question.needs_classes else subject.classes_at_hand
         names = set(map(str, copy_of))
         focus = (lambda each: str(each) in names) if names else None
         reasons = why.answer(recording, compilation, verdict if blob else None, classes.find, focus)

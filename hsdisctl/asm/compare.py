@@ -25,7 +25,7 @@ class Comparison(Struct, frozen=True):
     difference: Difference | None
     """None unless both sides have the code."""
     literals: tuple[LiteralChange, ...] = ()
-    """They are looked at only where the code's own numbers are withheld."""
+    """They are looked at only where the code itself does not settle it."""
 
     @property
     def either(self) -> Shown:
@@ -39,10 +39,8 @@ class Comparison(Struct, frozen=True):
 
     @property
     def same(self) -> bool | None:
-        """None if all that was kept agrees, but some numbers were not kept."""
-        if not self.difference or self.difference.hunks or self.literals:
-            return False
-        return None if self.difference.ignores_numbers else True
+        """None where what was kept cannot settle it."""
+        return self.difference.same if self.difference and not self.literals else False
 
 
 def compare(first: Answer, second: Answer) -> list[Comparison]:
@@ -65,7 +63,7 @@ def are_same(comparisons: Sequence[Comparison]) -> bool | None:
 
 def _compared(first: Shown, second: Shown, answers: tuple[Answer, Answer]) -> Comparison:
     difference = diff(first.verdict, second.verdict)
-    if not difference.ignores_numbers:
+    if difference.same is not None:
         return Comparison(first, second, difference)
     before, after = _literals(first, answers[0]), _literals(second, answers[1])
     changes = (

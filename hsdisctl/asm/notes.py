@@ -93,7 +93,8 @@ def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Itera
     callers = [stable(each.method) for each in inliners]
     named = told_apart((stable(shown.compilation.method), *callers))
     others = listed([named[each] for each in dict.fromkeys(callers)]) if callers else ""
-    if shown.superseded and inliners:
+    keeps_trapping = shown.why.history and shown.why.history.is_storm  # and so it does run
+    if shown.superseded and inliners and not keeps_trapping:
         yield (
             f"This code may hardly run: every caller that C2 compiled ({others}) "
             "has its own inlined copy."

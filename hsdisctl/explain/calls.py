@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from hsdisctl.analysis.decisions.call_sites import INTRINSIC_FLAGS, PlacedCall
 from hsdisctl.explain import glossary
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.model.task import CallSite
@@ -20,6 +21,20 @@ _LIMITS = {
 
 def entry_for(call: CallSite) -> Entry | None:
     return _by_reason().get("intrinsic" if call.outcome == "intrinsic" else call.reason)
+
+
+def about(site: PlacedCall, flags: Mapping[str, str]) -> str:
+    """What the code or the calls around it show, and otherwise HotSpot's reason."""
+    if site.finding == "removed":
+        return "The log has this call, but the code does not: C2 found that it cannot run."
+    if site.finding == "missing-intrinsic":
+        flag = INTRINSIC_FLAGS[str(site.call.callee)]
+        return f"It runs as Java code, since {flag} is off. A flag or the CPU rules it out."
+    return glossary.entry(site.finding).summary if site.finding else why(site.call, flags)
+
+
+def next_step(site: PlacedCall) -> str | None:
+    return _advice(glossary.entry(site.finding)) if site.finding else fix_for(site.call)
 
 
 def why(call: CallSite, flags: Mapping[str, str]) -> str:
@@ -42,8 +57,11 @@ def why(call: CallSite, flags: Mapping[str, str]) -> str:
 
 
 def fix_for(call: CallSite) -> str | None:
+    return _advice(entry_for(call) if call.outcome != "virtual" or call.is_megamorphic else None)
+
+
+def _advice(entry: Entry | None) -> str | None:
     """An entry that has advice gives it in its last paragraph."""
-    entry = entry_for(call) if call.outcome != "virtual" or call.is_megamorphic else None
     paragraphs = entry.text.strip().split("\n\n") if entry else []
     return " ".join(paragraphs[-1].split()) if len(paragraphs) > 1 else None
 

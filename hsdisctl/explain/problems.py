@@ -47,9 +47,15 @@ def message(problem: Problem, flags: Mapping[str, str]) -> str:
 def fix_for(problem: Problem) -> str | None:
     if problem.history and problem.history.traps and problem.history.traps[0].action == "none":
         return "The code is kept though its trap fires, so make that case rare or common early."
-    if problem.kind == "failed-compilation" and not _FOR_ITS_SIZE.search(problem.reason):
-        return None
+    if problem.kind == "failed-compilation":
+        return fix_for_failure(problem.reason)
     return _FIXES.get(problem.kind) or calls.fix_for(problem.missed[0].call)
+
+
+def fix_for_failure(reason: str) -> str | None:
+    if "non-empty stack" in reason or "stack not empty" in reason:
+        return "The loop runs inside an expression. Move it into a statement or method of its own."
+    return _FIXES["failed-compilation"] if _FOR_ITS_SIZE.search(reason) else None
 
 
 def storm(history: History) -> str:
@@ -69,6 +75,7 @@ def trap_words(trap: Deoptimization) -> str:
     entries = glossary.topic("traps").values()
     name = trap.reason.partition("_or_")[0]
     entry = next((x for x in entries if trap.reason in x.words or name in x.words), None)
+    entry = entry or next((x for x in entries if x.id == f"reason-{name}"), None)
     return f"{trap.reason}. {entry.summary}" if entry else trap.reason
 
 

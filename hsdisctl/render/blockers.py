@@ -5,6 +5,10 @@ from hsdisctl.analysis.loops.blockers import Blocker
 _MESSAGES = {
     ("flag", ""): "{} rules vectors out.",
     ("call", ""): "It calls {}, and a loop with a call in it is never vectorised.",
+    ("call", "remainder"): "% on floating-point numbers is a call of {}. Where rounding allows, "
+    "x - y * Math.floor(x / y) needs none.",
+    ("branch", "call"): "It branches, and one side calls {}. That side may never run, and still "
+    "keeps the loop scalar.",
     ("allocation", ""): "It allocates an object.",
     ("barrier", ""): "It has a barrier ({}), which must run for each element in turn.",
     ("not-counted", ""): "Its trip count is not known on entry. That takes an int counter, a "
@@ -28,12 +32,18 @@ _MESSAGES = {
     "one. Use one index for both, or JDK 26, which checks for overlap at run time.",
     ("operation", "division"): "C2 has no vector form of integer division or remainder.",
     ("operation", "sizes"): "It mixes elements of different sizes, which takes a newer JDK.",
+    ("operation", "subwords"): "It converts between byte, short or char and another size, which "
+    "this JDK does not vectorise. The Vector API can.",
     ("few-iterations", ""): "C2 hardly unrolled it, as when the profile saw only a few iterations. "
     "Warm it up with realistic data.",
     ("large-body", ""): "Its body is too large for C2 to unroll, which it must do first. Split "
     "the loop, or raise -XX:LoopUnrollLimit.",
     ("reduction", "float"): "A floating-point total must take its elements in order. Keep one "
     "total for each lane, in an array or with the Vector API.",
+    ("reduction", "fused"): "Its total is a chain of Math.fma, whose steps must run in order. "
+    "Keep one total for each lane, with the Vector API.",
+    ("reduction", "by hand"): "It is unrolled by hand into several floating-point totals, which "
+    "C2 does not pack into one vector. The Vector API can.",
     ("reduction", "any"): "It folds its elements into a total, which JDK 8 never vectorises.",
     ("reduction", "plain"): "It only folds its elements into a total, and this JDK vectorises that "
     "only along with other work.",

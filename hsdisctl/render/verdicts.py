@@ -32,12 +32,12 @@ def table(
     enclosing: list[Loop] = []
     for loop in loops:
         enclosing = [each for each in enclosing if each.depth < loop.depth]
-        if not (loop.is_from_java or shows_jits):
+        if not (loop.is_from_java or shows_jits) or (loop.role == "harness" and not every):
             continue
         said = facts(loop)
         name = f"{'  ' * len(enclosing)}{labels.get(loop.address, '')} {loop.role}"
         cells = [(name, "bold"), place(loop.place, sources), *(said[each] for each in columns)]
-        if loop.role in ("pre", "post", "builtin"):
+        if loop.role in ("pre", "post", "builtin", "harness"):
             cells = [(text_of(cell), "dim") for cell in cells]
         lines.append((loop, cells))
         enclosing.append(loop)
@@ -48,18 +48,36 @@ def remarks(verdict: Verdict, labels: Mapping[int, str]) -> list[Line]:
     """What goes under the table, or in its place."""
     if not verdict.is_followed:
         return []
-    return _why_scalar(verdict.loops, labels) if verdict.loops else [_without_loops(verdict)]
+    if all(loop.role == "harness" for loop in verdict.loops):
+        return [_without_loops(verdict)]
+    endless = [_without_exit(loop, labels) for loop in verdict.loops if loop.is_endless]
+    return [*endless, *_why_scalar(verdict.loops, labels)]
+
+
+def _without_exit(loop: Loop, labels: Mapping[int, str]) -> Line:
+    return [(f"{labels.get(loop.address, loop.role)}: ", "bold"), (_no_exit(loop), "warning")]
+
+
+def _no_exit(loop: Loop) -> str:
+    field = (
+        f"`{loop.awaited}` is read once, before it. If it waits for that" if loop.awaited else ""
+    )
+    return f"The loop has no exit. {field or 'If it waits for a'} field, make that volatile."
 
 
 def _without_loops(verdict: Verdict) -> Line:
     """A call may be what C2 made of a loop."""
     named = {
         "Allocates": [each.type or "an object" for each in verdict.allocations],
-        "Calls": verdict.calls,
+        "Calls": _without_packages(verdict.usual_callees or ()),
         "Barriers": verdict.barriers,
     }
     said = [f"{word}: {few(list(dict.fromkeys(names)))}" for word, names in named.items() if names]
-    return [f"No loops. {'. '.join(said)}".rstrip()]
+    if verdict.loops:
+        none = "No loops but the one in which JMH measures"
+    else:
+        none = "No loops" if verdict.is_decoded else "No loops in what was decoded"
+    return [f"{none}. {'. '.join(said)}".rstrip()]
 
 
 def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
@@ -81,7 +99,12 @@ def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
 def as_json(verdict: Verdict) -> dict[str, object]:
     """The keys that a verdict adds to its compilation."""
     loops = list(map(loop_json, verdict.loops))
-    return {"loops": loops, "calls": verdict.calls, "barriers": verdict.barriers}
+    return {
+        "loops": loops if verdict.is_followed else None,
+        "calls": verdict.calls,
+        "callees": verdict.usual_callees,
+        "barriers": verdict.barriers,
+    }
 
 
 def loop_json(loop: Loop) -> dict[str, object]:
@@ -96,8 +119,11 @@ def loop_json(loop: Loop) -> dict[str, object]:
         "vector_operations": loop.vectors.operations,
         "range_checks": loop.range_checks,
         "calls": loop.calls,
+        "callees": _callees(loop),
+        "may_skip_calls": None if loop.calls is None else loop.may_skip_calls,
+        "no_exit": _no_exit(loop) if loop.is_endless else None,
         "barriers": loop.barriers,
-        "allocations": loop.allocations,
+        "allocations": _allocations(loop),
         "why_scalar": list(map(blockers.as_json, loop.why_scalar)),
         "size": len(loop.addresses),
     }
@@ -108,27 +134,44 @@ def frames_json(stack: Stack) -> list[dict[str, object]]:
 
 
 def facts(loop: Loop) -> dict[str, Fragment]:
-    checks = loop.range_checks
+    checks, made = loop.range_checks, _allocations(loop)
     cells: tuple[Fragment, ...] = (
         str(loop.step or "-"),
-        _vectors(loop.vectors),
+        "-" if loop.role == "harness" else _vectors(loop.vectors),
         _UNKNOWN if checks is None else (f"{checks} left", "warning") if checks else "none",
-        calls(loop.calls),
+        calls(_callees(loop), loop.may_skip_calls),
         _listed(loop.barriers),
-        (str(loop.allocations), "warning") if loop.allocations else "none",
+        _UNKNOWN if made is None else (str(made), "warning") if made else "none",
         str(len(loop.addresses)),
     )
     return dict(zip(FACTS, cells, strict=True))
 
 
-def calls(names: Sequence[str] | None) -> Fragment:
-    return _listed(names and [f"{len(names)}: {few(list(dict.fromkeys(names)))}"])
+def calls(names: Sequence[str] | None, are_on_a_branch: bool = False) -> Fragment:
+    where = " on a branch" * are_on_a_branch
+    return _listed(names and [f"{len(names)}{where}: {few(_without_packages(names))}"])
+
+
+def _callees(loop: Loop) -> Sequence[str] | None:
+    return loop.callees or loop.calls
+
+
+def _allocations(loop: Loop) -> int | None:
+    """Where its calls are unknown, so are those that allocate."""
+    return loop.allocations or (None if loop.calls is None else 0)
+
+
+def _without_packages(names: Sequence[str]) -> list[str]:
+    """Each once."""
+    return list(dict.fromkeys(name.rpartition(".")[2] for name in names))
 
 
 def caption(loop: Loop) -> str:
     """For the head of the loop in a listing."""
     if loop.role == "strip":
         return "strip loop: polls for a safepoint between runs of its inner loop"
+    if loop.role == "harness":
+        return "harness loop: JMH calls the benchmark in it"
     return ", ".join([f"{loop.role} loop", *traits(loop)])
 
 

@@ -6,8 +6,10 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
-from hsdisctl.analysis.decisions.why import PlacedCall, Why
+from hsdisctl.analysis.decisions.places import bcis_of
+from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.explain import calls, escapes, problems
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
@@ -19,7 +21,10 @@ from hsdisctl.render.text import Fragment, Line
 Json = dict[str, object]
 
 MOST_COSTS = 6
+_LABELS: dict[str | None, str] = {"removed": "removed", "missing-intrinsic": "no intrinsic"}
 _NO_LOG = "unknown, since only a compile log records them"
+_EXACT = ("ExactI", "ExactL")
+_CUT = "the log ends before the compilation does, so some may be missing"
 
 
 class Note(Struct, frozen=True):
@@ -45,7 +50,7 @@ def costs(why: Why, sources: Sources) -> Iterator[Line]:
 
 
 def in_full(why: Why, sources: Sources) -> Iterator[Line]:
-    yield _heading("Calls", _NO_LOG if why.calls is None else "" if why.calls else "none")
+    yield _heading("Calls", _about_calls(why))
     outermost = min((len(each.place) for each in why.calls or ()), default=0)
     for site in why.calls or ():
         note, indent = _on_call(site, why), "  " * (len(site.place) - outermost + 1)
@@ -53,18 +58,29 @@ def in_full(why: Why, sources: Sources) -> Iterator[Line]:
         yield [indent, (where, "dim"), "  ", _label(note), "  ", note.text]
 
     unknown = [
-        *([] if why.knows_remaining else ["those that remain are unknown without the code"]),
+        *([] if why.knows_remaining else ["those that remain are unknown without all the code"]),
         *([f"the eliminated ones are {_NO_LOG}"] if why.calls is None else []),
+        *([] if why.is_task_whole else [_CUT]),
     ]
     yield _heading("Allocations and locks", "; ".join(unknown) or "none" * (not why.allocations))
     yield from _aligned([_on_allocation(x, why) for x in why.allocations], why, sources, "  ")
 
     history = why.history
     happened = history and (history.traps or history.discarded)
-    said = f"it {problems.storm(history)}" if history and happened else "none"
+    none = "none" if why.is_log_whole else "none before the log ends, but it is cut short"
+    said = f"it {problems.storm(history)}" if history and happened else none
     yield _heading("Deoptimisations", said if history else _NO_LOG)
-    traps = [_on_trap(each, history.is_storm) for each in history.traps] if history else []
+    traps = [_on_trap(each, why, history.is_storm) for each in history.traps] if history else []
     yield from _aligned(traps, why, sources, "  ")
+
+
+def _about_calls(why: Why) -> str:
+    if why.calls is None or not why.is_task_whole:
+        return _NO_LOG if why.calls is None else _CUT
+    if why.routines:
+        others = "besides those below, it calls" if why.calls else "no Java method, but"
+        return f"{others} the JVM's {', '.join(why.routines)}"
+    return "" if why.calls else "none" if why.knows_remaining else "no Java method"
 
 
 def notes(why: Why, everything: bool = True) -> Iterator[Note]:
@@ -72,14 +88,22 @@ def notes(why: Why, everything: bool = True) -> Iterator[Note]:
     history = why.history
     if history and history.is_storm:
         place = history.traps[0].place if history.traps else ()
-        yield Note(place, "deoptimised", f"This method {problems.storm(history)}", costs=True)
-    sites = (each for each in why.calls or () if everything or _is_costly(each))
+        said = f"This method {problems.storm(history)} {_overflow(place, why)}".rstrip()
+        yield Note(place, "deoptimised", said, costs=True)
+    # What goes wrong within the Java code of a missing intrinsic is beside the point.
+    paths = {bcis_of(x.place) for x in why.calls or () if x.finding == "missing-intrinsic"}
+
+    def is_shown(place: Stack, costs: bool) -> bool:
+        is_within = any(bcis_of(place[depth:]) in paths for depth in range(1, len(place)))
+        return everything or (costs and not is_within)
+
+    sites = (each for each in why.calls or () if is_shown(each.place, _is_costly(each)))
     hottest = sorted(sites, key=lambda each: (not _is_costly(each), -(each.call.count or 0)))
-    kept = (each for each in why.allocations if everything or not each.eliminated)
+    kept = (each for each in why.allocations if is_shown(each.place, not each.eliminated))
     yield from dict.fromkeys(_on_call(each, why) for each in hottest)
     yield from (_on_allocation(each, why) for each in kept)
     if history and everything:
-        yield from (_on_trap(trap, is_storm=False) for trap in history.traps)
+        yield from (_on_trap(trap, why, is_storm=False) for trap in history.traps)
 
 
 def as_json(why: Why) -> Json:
@@ -90,15 +114,15 @@ def as_json(why: Why) -> Json:
         ]
 
     def listed(locks: bool) -> list[Json] | None:
-        if why.calls is None and not why.knows_remaining:
-            return None
         found = (each for each in why.allocations if (each.kind == "lock") == locks)
-        return [_allocation_json(each, why) | {"source": source(each.place)} for each in found]
+        known = [_allocation_json(each, why) | {"source": source(each.place)} for each in found]
+        is_all = why.calls is not None and why.is_task_whole and why.knows_remaining
+        return known if known or is_all else None
 
     history = why.history
+    sites = [_call_json(each, why) | {"source": source(each.place)} for each in why.calls or ()]
     return {
-        "call_sites": why.calls
-        and [_call_json(each, why) | {"source": source(each.place)} for each in why.calls],
+        "call_sites": sites if sites or (why.calls is not None and why.is_task_whole) else None,
         "allocations": listed(locks=False),
         "locks": listed(locks=True),
         "deoptimizations": history
@@ -117,10 +141,11 @@ def _call_json(site: PlacedCall, why: Why) -> Json:
         "callee": str(call.callee),
         "signature": call.callee.signature,
         "inlined": not call.is_made,
+        "finding": site.finding,
         "kind": call.outcome,
         "reason": call.reason,
-        "message": calls.why(call, why.flags),
-        "next_step": calls.fix_for(call) if _is_costly(site) else None,
+        "message": calls.about(site, why.flags),
+        "next_step": calls.next_step(site) if _is_costly(site) else None,
         "hot": site.is_hot,
         "count": call.count,
         "bytecode_size": call.bytecodes,
@@ -141,14 +166,15 @@ def _allocation_json(allocation: Allocation, why: Why) -> Json:
 
 
 def _is_costly(site: PlacedCall) -> bool:
-    return site.is_hot and site.call.is_made
+    return site.is_hot and (site.is_made or site.finding == "missing-intrinsic")
 
 
 def _on_call(site: PlacedCall, why: Why) -> Note:
     call, name = site.call, short_name(site.call.callee)
-    if call.is_made:
+    if call.is_made or site.finding:
         label = "megamorphic" if call.is_megamorphic and call.receivers else "not inlined"
-        return Note(site.place, label, f"{name}. {calls.why(call, why.flags)}", site.is_hot)
+        label = _LABELS.get(site.finding, label)
+        return Note(site.place, label, f"{name}. {calls.about(site, why.flags)}", site.is_hot)
     return Note(site.place, call.outcome, f"{name}{_about_inlined(call)}", costs=False)
 
 
@@ -165,9 +191,17 @@ def _on_allocation(allocation: Allocation, why: Why) -> Note:
     return Note(allocation.place, label, f"{what}. {cause}" if cause else what, costs=True)
 
 
-def _on_trap(trap: Deoptimization, is_storm: bool) -> Note:
+def _on_trap(trap: Deoptimization, why: Why, is_storm: bool) -> Note:
     times = problems.counted(trap.count, "time")
-    return Note(trap.place, "deoptimised", f"{times}: {problems.trap_words(trap)}", is_storm)
+    said = f"{times}: {problems.trap_words(trap)} {_overflow(trap.place, why)}".rstrip()
+    return Note(trap.place, "deoptimised", said, is_storm)
+
+
+def _overflow(place: Stack, why: Why) -> str:
+    """The intrinsics of Math's exact arithmetic trap for nothing else."""
+    here = (x.call for x in why.calls or () if bcis_of(x.place) == bcis_of(place))
+    exact = (x.callee for x in here if x.outcome == "intrinsic" and x.reason.endswith(_EXACT))
+    return next((f"{short_name(each)} overflows there." for each in exact), "")
 
 
 def _heading(title: str, remark: str) -> Line:

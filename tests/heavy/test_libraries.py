@@ -54,10 +54,17 @@ def facts(verdict):
     return [
         (
             replace(
-                x, address=0, place=(), addresses=(), slow_addresses=(), calls=(), why_scalar=()
+                x,
+                address=0,
+                place=(),
+                addresses=(),
+                slow_addresses=(),
+                calls=(),
+                callees=(),
+                why_scalar=(),
             ),
             len(x.calls or ()),
-            [each[:2] for each in x.why_scalar],
+            [each.id for each in x.why_scalar],
         )
         for x in verdict.loops
     ]
@@ -94,7 +101,15 @@ def test_the_same_code_gets_the_same_verdicts_and_compares_as_the_same(verdicts,
     same = [(first, second) for first, second in both if not is_other_code(first, second)]
     assert len(same) > 0.85 * len(both)
     assert [x.blob.origin.name for x, y in same if facts(x) != facts(y)] == []
-    assert [x.blob.origin.name for x, y in same if diff(x, y).hunks] == []
+    assert [x.blob.origin.name for x, y in same if diff(x, y).same is False] == []
+
+
+@pytest.mark.parametrize("jdk", [17, 21, 25])
+def test_two_runs_whose_loops_and_calls_agree_do_not_differ(verdicts, jdk):
+    both = pairs(verdicts(jdk, "plugin"), verdicts(jdk, "again"))
+    agreeing = [(x, y) for x, y in both if (facts(x), x.calls) == (facts(y), y.calls)]
+    assert len(agreeing) >= 300
+    assert [x.blob.origin.name for x, y in agreeing if diff(x, y).same is False] == []
 
 
 @everywhere

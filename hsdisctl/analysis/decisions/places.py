@@ -1,7 +1,7 @@
 """Completes frames: a compile log has no source lines, and a listing has no signatures."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
 from hsdisctl.listing import CodeBlob
@@ -12,6 +12,14 @@ from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import Task
 
 FindClass = Callable[[str], ClassFile | None]
+
+_TEST_WITHIN = 4
+"""Bytecodes."""
+
+
+def bcis_of(stack: Iterable[Frame]) -> tuple[int, ...]:
+    """What every source tells of a place within one compilation."""
+    return tuple(frame.bci for frame in stack)
 
 
 class FrameResolver:
@@ -26,9 +34,33 @@ class FrameResolver:
     def method_of(self, stack: Stack) -> Method:
         """The innermost frame's method, with its signature if the compile log settles that."""
         frame, *outer = stack
-        called = self._called.get(tuple(each.bci for each in outer), ())
+        called = self._called.get(bcis_of(outer), ())
         named = [each for each in called if str(each) == str(frame.method)]
         return named[0] if len(set(named)) == 1 else Method(frame.method.holder, frame.method.name)
+
+    def callee_at(self, stack: Stack, name: str) -> Method | None:
+        """The method that the call there names, by the compile log or else by the class file."""
+        logged = self._called.get(bcis_of(stack), ())
+        if len(named := {each for each in logged if each.name == name}) == 1:
+            return named.pop()
+        for code in self.bytecodes(self.method_of(stack)):
+            if code.bci == stack[0].bci and code.name.startswith("invoke") and code.member == name:
+                return Method(code.holder, name, code.descriptor)
+        return None
+
+    def field_tested_at(self, stack: Stack) -> str:
+        """The one field on which the Java loop at this place branches, if there is just one."""
+        code, bci = self.bytecodes(self.method_of(stack)), stack[0].bci
+        loops = (range(to, x.bci + 1) for x in code for to in x.targets if to <= bci <= x.bci)
+        span = min(loops, key=len, default=range(0))
+        body = [each for each in code if each.bci in span]
+        fields = {
+            each.member
+            for at, each in enumerate(body)
+            if each.name.startswith("get")
+            if any(later.name.startswith("if") for later in body[at + 1 : at + _TEST_WITHIN])
+        }
+        return fields.pop() if len(fields) == 1 else ""
 
     def _line(self, frame: Frame) -> int | None:
         known = self._printed.get(frame.method, {})
@@ -70,7 +102,7 @@ class FrameResolver:
         if self._task:
             called[()].append(self._task.method)
             for place, call in self._task.walk():
-                called[tuple(frame.bci for frame in place)].append(call.callee)
+                called[bcis_of(place)].append(call.callee)
         elif self._blob and self._blob.origin.method:
             called[()].append(self._blob.origin.method)
         return called

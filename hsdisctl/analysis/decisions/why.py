@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
-from hsdisctl.analysis.decisions import escapes
+from hsdisctl.analysis.decisions import call_sites, escapes
+from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import FindClass, FrameResolver
 from hsdisctl.analysis.verdict import Verdict
@@ -12,13 +13,7 @@ from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Recording
 from hsdisctl.model.stack import Stack
-from hsdisctl.model.task import CallSite, History, history_of
-
-
-class PlacedCall(Struct, frozen=True):
-    place: Stack
-    call: CallSite
-    is_hot: bool
+from hsdisctl.model.task import History, history_of
 
 
 class Why(Struct, frozen=True):
@@ -31,6 +26,10 @@ class Why(Struct, frozen=True):
     """With boxes and locks."""
     knows_remaining: bool
     history: History | None
+    routines: tuple[str, ...] = ()
+    """The JVM's own code that the usual path calls, of which the log says nothing."""
+    is_task_whole: bool = True
+    is_log_whole: bool = True
 
 
 def answer(
@@ -50,10 +49,25 @@ def answer(
     history = calls = None
     found = list(escapes.remaining(verdict, task, places, flags)) if verdict else []
     if task:
-        calls = tuple(PlacedCall(at, x, task.is_hot(x)) for at, x in task.walk() if is_wanted(at))
+        calls = tuple(x for x in call_sites.placed(task, verdict, flags) if is_wanted(x.place))
         found += escapes.eliminated(task)
     if (fired := recording.deoptimizations(compilation.method)) is not None:
         lost = 0 if focus else recording.lost_compilations(compilation.method)
         history = history_of((each for each in fired if is_wanted(each.place)), lost)
+        # A console shows traps only if it was asked to, and does not say whether it was.
+        if recording.coverage.decisions != "logged" and not (history.traps or lost):
+            history = None
     allocations = tuple(each for each in found if is_wanted(each.place))
-    return Why(places, flags, calls, allocations, bool(verdict and verdict.is_followed), history)
+    usual = (x for at, x in verdict.callees.items() if at not in verdict.cold) if verdict else ()
+    routines = (x.name for x in usual if x.is_usual and x.kind != "java" and is_wanted(x.stack))
+    return Why(
+        places,
+        flags,
+        calls,
+        allocations,
+        knows_remaining=bool(verdict and verdict.is_followed and verdict.is_decoded),
+        history=history,
+        routines=tuple(dict.fromkeys(routines)),
+        is_task_whole=not task or task.is_whole,
+        is_log_whole=recording.coverage.is_whole,
+    )

@@ -6,8 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hsdisctl.analysis.loops import recurrences
 from hsdisctl.analysis.loops.body import LoopBody
-from hsdisctl.analysis.loops.values import Access, origins
+from hsdisctl.analysis.loops.values import Access, Symbol, just, origins
 
 _SCRAMBLING = ("multiply", "divide", "and", "xor", "shift")
 _LARGEST_ELEMENT = 8
@@ -23,6 +24,30 @@ class Neighbours(Struct, frozen=True):
     distance: int | None
     """The bytes by which the store is ahead. None if that depends on a variable."""
     size: int
+
+
+def walks_numbers(loop: LoopBody) -> bool:
+    """Whether it goes through an array, other than only to visit the objects in it."""
+    annotations, parts = loop.cfg.code.annotations, loop.path.index_parts
+    followed = {x for each in loop.accesses for x in each.address.symbols if x not in parts}
+    references = {each.index for each in loop.within(followed) if each.kind == "loaded"}
+
+    def is_element(access: Access) -> bool:
+        inputs = loop.within(origins([access.address], loop.computes))
+        counters = (each for each in inputs if each.kind == "loop-phi")
+        return any(_counts(loop, each) for each in counters)
+
+    def is_reference(access: Access) -> bool:
+        is_noted = annotations[access.index].bytecode == "aaload"
+        return access.stored is None and (is_noted or access.index in references)
+
+    return any(is_element(each) and not is_reference(each) for each in loop.accesses)
+
+
+def _counts(loop: LoopBody, phi: Symbol) -> bool:
+    """Whether it is worked out anew in each pass, and not loaded as the next of a list is."""
+    feeding = loop.within(origins(phi.back_edge_values, loop.computes))
+    return loop.moves(just(phi)) or (phi in feeding and all(x.kind != "loaded" for x in feeding))
 
 
 def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
@@ -76,6 +101,15 @@ def mixes_sizes(loop: LoopBody) -> bool:
             if any(abs(loop.step_of(x.inputs[0]) or step) != abs(step) for x in loads):
                 return True
     return False
+
+
+def widens_subwords(loop: LoopBody) -> bool:
+    """Whether it has elements of one or two bytes, and also wider ones or a total."""
+    steps = {abs(loop.step_of(each.address) or 0) for each in loop.accesses} - {0}
+    sizes = {each // abs(loop.iv.step) for each in steps} if loop.iv else set()
+    if not sizes or min(sizes) not in (1, 2):
+        return False
+    return mixes_sizes(loop) or (sizes == {1} and bool(recurrences.kinds(loop) - {"dependence"}))
 
 
 def _is_scrambled(loop: LoopBody, access: Access) -> bool:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK
+from hsdisctl.analysis.calls import ALLOCATION, LOCKING, RANGE_CHECK, REMAINDERS
 from hsdisctl.analysis.loops import accesses, recurrences
 from hsdisctl.analysis.loops.accesses import Neighbours
 from hsdisctl.analysis.loops.body import LoopBody
@@ -38,6 +38,7 @@ _FOLDS_ANY_OFFSET = 21
 _SHORTENS_VECTORS = 22
 _CHECKS_OVERLAP = 26
 _WEIGHS_REDUCTIONS = 26
+_CASTS_SUBWORDS = 27
 """The first JDKs whose vectoriser does these things."""
 
 
@@ -66,7 +67,7 @@ class Blocker(Struct, frozen=True):
 
 
 def find_blockers(main: LoopBody, family: LoopFamily, settings: JitSettings) -> tuple[Blocker, ...]:
-    if not settings.compiler.has_superword:
+    if not settings.compiler.has_superword or not any(map(accesses.walks_numbers, family)):
         return ()
     if switches := [name for name, off in _SWITCHES.items() if settings.flags.get(name) == off]:
         name, off = switches[0], _SWITCHES[switches[0]]
@@ -84,8 +85,11 @@ def find_blockers(main: LoopBody, family: LoopFamily, settings: JitSettings) -> 
 
 def _runtime_blockers(loop: LoopBody) -> Iterator[Blocker]:
     purposes = {call.name for call in loop.cfg.calls_in(loop.cfg_loop.own_blocks)}
-    if names := [call.name for call in loop.calls if call.is_usual]:
-        yield Blocker("call", subject=names[0])
+    if name := next((call.full_name for call in loop.calls if call.is_usual), None):
+        if loop.may_skip_calls:  # the code does not tell whether that side ever runs
+            yield Blocker("branch", "call", name)
+        else:
+            yield Blocker("call", "remainder" if name in REMAINDERS.values() else "", name)
     if ALLOCATION in purposes:
         yield Blocker("allocation")
     elif LOCKING in purposes:
@@ -202,9 +206,15 @@ def _unprofitable(main: LoopBody, single: LoopBody, settings: JitSettings) -> It
         yield Blocker("large-body")
     elif copies <= 2 and copies * size <= _SMALL_BODY and len(moving) * 4 >= size:
         yield Blocker("few-iterations")
+    elif "fused" in kinds:
+        yield Blocker("reduction", "fused")
+    elif abs(single.iv.step) > 1 and recurrences.float_totals(single) > 1:
+        yield Blocker("reduction", "by hand")
     elif only_folds and kinds == {"plain float"}:
         yield Blocker("reduction", "float")
     elif kinds and settings.is_before(_HAS_REDUCTIONS):
         yield Blocker("reduction", "any")
     elif only_folds and kinds == {"plain"} and settings.is_before(_WEIGHS_REDUCTIONS):
         yield Blocker("reduction", "plain")
+    elif settings.is_before(_CASTS_SUBWORDS) and accesses.widens_subwords(single):
+        yield Blocker("operation", "subwords")

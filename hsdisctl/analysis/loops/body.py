@@ -9,6 +9,7 @@ from hsdisctl.analysis.barriers import find_barriers
 from hsdisctl.analysis.calls import PREDICATES, RANGE_CHECK, Call
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import CfgLoop, ControlFlowGraph
+from hsdisctl.analysis.graphs import reach
 from hsdisctl.analysis.loops.values import (
     Access,
     Symbol,
@@ -108,6 +109,29 @@ class LoopBody:
     @cached_property
     def calls(self) -> list[Call]:
         return self.cfg.calls_in(self.blocks)
+
+    @cached_property
+    def may_skip_calls(self) -> bool:
+        """Whether it has calls, and also a way round that makes none."""
+        cfg = self.cfg
+        calling = {x for x in self.blocks if any(call.is_usual for call in cfg.calls_in([x]))}
+        if not calling or self.header in calling:
+            return False
+        free = self.all_blocks - calling - self.cold.blocks
+        reached = reach([self.header], cfg.successors, free.__contains__)
+        return any(self.header in cfg.successors[each] for each in reached)
+
+    @cached_property
+    def is_endless(self) -> bool:
+        """A call may end a loop by an exception, and so may an instruction that has a handler."""
+        annotations = self.cfg.code.annotations
+        if self.inner or any(call.is_usual for call in self.calls):
+            return False
+        if any(annotations[index].handler for index in self.indexes):
+            return False
+        exits = {each for block in self.blocks for each in self.exits(block)}
+        leaves_blob = any(len(self.cfg.successors[each]) < 2 for each in self.ends)
+        return not leaves_blob and all(self.cold.exits.get(x) == "safepoint" for x in exits)
 
     @cached_property
     def accesses(self) -> list[Access]:

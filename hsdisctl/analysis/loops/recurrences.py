@@ -6,9 +6,9 @@ from typing import Literal
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Symbol, Value, just, origins
 
-RecurrenceKind = Literal["dependence", "reduction", "plain", "plain float"]
+RecurrenceKind = Literal["dependence", "reduction", "plain", "plain float", "fused"]
 """A reduction folds values into a total with one operation, in which order may not matter. A plain
-one takes them just as they are loaded."""
+one takes them just as they are loaded, and a fused one by Math.fma."""
 
 _ARITHMETIC = {"add", "multiply", "and", "or", "xor", "shift", "divide", "scale"}
 
@@ -24,6 +24,12 @@ def kinds(loop: LoopBody) -> set[RecurrenceKind]:
         *(origins(each.back_edge_values, loop.computes) - {each} for each in totals)
     )
     return {"dependence"} if used.intersection(varying) else set(totals.values())
+
+
+def float_totals(loop: LoopBody) -> int:
+    phis = loop.values.loop_phis.get(loop.header, {}).items()
+    in_vectors = (phi for location, phi in phis if str(location).startswith("v"))
+    return sum(_reduction_kind(loop, each) is not None for each in in_vectors)
 
 
 def _feeds(loop: LoopBody, symbol: Symbol) -> bool:
@@ -60,6 +66,8 @@ def _reduction_kind(loop: LoopBody, total: Symbol) -> RecurrenceKind | None:
     arithmetic = actions & _ARITHMETIC
     if len(arithmetic) > 1 or "scale" in arithmetic:
         return "dependence"
+    if actions == {"fused"}:
+        return "fused"
     if len(actions) != 1 or not arithmetic - {"shift", "divide"}:
         return None
     if not taken or any(each.kind != "loaded" or abs(factor) != 1 for each, factor in taken):

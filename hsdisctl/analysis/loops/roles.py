@@ -12,9 +12,10 @@ from hsdisctl.analysis.calls import PREDICATES
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Symbol, origins
 
-LoopRole = Literal["main", "pre", "post", "outer", "strip", "builtin"]
+LoopRole = Literal["main", "pre", "post", "outer", "strip", "builtin", "harness"]
 """A strip loop only wraps a main loop, to poll for safepoints. An outer loop holds another Java
-loop. A builtin loop is the JIT's own, such as the one that zeroes an array or compares strings."""
+loop. A builtin loop is the JIT's own, such as the one that zeroes an array or compares strings.
+A harness loop is the one in which JMH calls a benchmark."""
 
 LoopFamily = dict[LoopBody, LoopRole]
 """The machine loops that one Java loop became, in the order in which they run."""

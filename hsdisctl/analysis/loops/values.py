@@ -179,7 +179,7 @@ class Values:
         for index in indexes:
             yield from self._results(index)
             for effect in self._cfg.code.operations[index].effects:
-                if (location := _location(effect.destination)) is not None:
+                if (location := location_of(effect.destination)) is not None:
                     yield location
 
     def _results(self, index: int) -> tuple[Location, ...]:
@@ -193,7 +193,7 @@ class Values:
         accesses = []
 
         def read(operand: Operand) -> Value:
-            if not isinstance(operand, Memory) or _location(operand) is not None:
+            if not isinstance(operand, Memory) or location_of(operand) is not None:
                 return self._read(operand, state)
             if operand not in loads:
                 address = self._address(operand, state)
@@ -210,7 +210,7 @@ class Values:
             value = None if parts is None else total([(read(x), factor) for x, factor in parts])
             if value is None or len(value.terms) > _LONGEST_SUM:
                 value = just(Symbol("computed", block, index, sources))
-            if (location := _location(target)) is not None:
+            if (location := location_of(target)) is not None:
                 changes[location] = value
             elif isinstance(target, Memory) and target.area == "heap":
                 accesses.append(Access(index, self._address(target, state), target.size, value))
@@ -223,7 +223,7 @@ class Values:
     def _read(self, operand: Operand, state: dict[Location, Value]) -> Value:
         if isinstance(operand, int):
             return Value(constant=operand)
-        location = _location(operand)
+        location = location_of(operand)
         return Value() if location is None else self._value_at(location, state)
 
     def _address(self, memory: Memory, state: dict[Location, Value]) -> Value:
@@ -231,7 +231,7 @@ class Values:
         return total([(self._read(each, state), factor) for each, factor in parts])
 
 
-def _location(operand: Operand) -> Location | None:
+def location_of(operand: Operand) -> Location | None:
     if isinstance(operand, Register):
         return operand.whole
     if isinstance(operand, Memory) and operand.area == "stack" and not operand.index:

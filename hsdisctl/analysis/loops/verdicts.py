@@ -17,6 +17,8 @@ from hsdisctl.analysis.loops.roles import LoopFamily, LoopRole
 from hsdisctl.analysis.loops.vectors import Vectors
 from hsdisctl.model.stack import Stack
 
+_JMH_STUB = "_jmhStub"
+
 
 class Loop(Struct, frozen=True):
     """Its figures leave out inner loops, and cold paths."""
@@ -38,11 +40,18 @@ class Loop(Struct, frozen=True):
     """Each kind once."""
     allocations: int = 0
     why_scalar: tuple[Blocker, ...] = ()
-    """Only a scalar main loop has any."""
+    """Only a scalar main loop that goes through an array has any."""
+    callees: tuple[str, ...] = ()
+    """The calls again, each with its class where that is known."""
+    may_skip_calls: bool = False
+    """Whether a pass can go round without a call."""
+    is_endless: bool = False
+    awaited: str = ""
+    """The field that an endless loop tests in its bytecode, and so has been hoisted out of it."""
 
     @property
     def is_from_java(self) -> bool:
-        return self.role not in ("strip", "builtin")
+        return self.role not in ("strip", "builtin", "harness")
 
 
 def find_loops(
@@ -63,7 +72,10 @@ def find_loops(
     def nest(body: LoopBody, depth: int, boxing: LoopBody | None) -> Iterator[Loop]:
         """`boxing` is the nearest enclosing loop in which the Vector API allocates."""
         family, place = placed[body]
-        loop = _verdict_on(body, family[body], place, depth, settings)
+        is_harness = (
+            family[body] != "builtin" and place and place[0].method.name.endswith(_JMH_STUB)
+        )
+        loop = _verdict_on(body, "harness" if is_harness else family[body], place, depth, settings)
         if any(map(vectors.boxes, cfg.calls_in(body.cfg_loop.own_blocks))):
             boxing = body
         if boxing and (boxing is body or vectors.fills_box(body, boxing)):
@@ -95,11 +107,17 @@ def _verdict_on(
     if not body.is_followed or cfg.code.blob.lost_bytes:
         return loop
     are_checks_known = PERHAPS_RANGE_CHECK not in body.checks and cfg.code.jit.shows_range_checks
+    calls = [each for each in body.calls if each.is_usual]
     return replace(
         loop,
         step=body.iv.step if body.iv and role not in ("outer", "strip") else None,
-        vectors=vectors.find_vectors(body, settings.vector_bytes),
+        vectors=loop.vectors
+        if role == "harness"
+        else vectors.find_vectors(body, settings.vector_bytes),
         range_checks=body.checks.count(RANGE_CHECK) if are_checks_known else None,
-        calls=tuple(call.name for call in body.calls if call.is_usual),
+        calls=tuple(call.name for call in calls),
+        callees=tuple(call.full_name for call in calls),
+        may_skip_calls=body.may_skip_calls,
+        is_endless=body.is_endless,
         barriers=body.barriers,
     )

@@ -50,6 +50,7 @@ _ACTIONS: dict[Action, str] = {
     "move": r"f?mov[inz]?|(ld|st)\w+|[su]xtw",
     "add": r"f?(add|sub|neg)s?",
     "multiply": r"[fsu]?mul[lh]?",
+    "fused": r"fn?m(add|sub)",
     "divide": r"[fsu]div",
     "and": r"ands?",
     "or": r"orr",
@@ -75,9 +76,9 @@ def parse(text: str) -> Operation:
     parts = _OPERAND.findall(re.sub("[#{}]", "", "".join(rest)))
     operands = tuple(_operand(each, shape) for each in parts)
     if bare.control != "next":  # without the target
-        operands = tuple(x for x in operands[:-1] or operands if isinstance(x, Register))
-        sources = operands or (FLAGS,) * (bare.control == "branch")
-        return replace(bare, operands=operands, sources=sources)
+        tested = tuple(x for x in operands[:-1] or operands if isinstance(x, Register))
+        sources: tuple[Operand, ...] = tested or (FLAGS,) * (bare.control == "branch")
+        return replace(bare, operands=tested + operands[1:-1], sources=sources)
 
     registers = [each for each in operands if isinstance(each, Register)]
     at = next((n for n, each in enumerate(operands) if isinstance(each, Memory)), None)
@@ -248,6 +249,7 @@ AARCH64 = InstructionSet(
     parse,
     spell_address=lambda terms, size: f"[{','.join(terms)}]",
     trap_registers=("w1",),
+    argument_registers=tuple(f"{letter}{n}" for letter in "xv" for n in range(8)),
     result_registers=("x0", "v0"),
     moves_short_vectors_as_doubles=True,
 )

@@ -10,10 +10,15 @@ Control = Literal["next", "jump", "branch", "call", "return", "stop", "unknown"]
 
 Action = Literal[
     "move", "add", "multiply", "divide", "and", "or", "xor", "shift", "extreme", "convert",
-    "compare", "test", "select", "shuffle", "fold", "poll", "fence", "atomic", "nop", "other",
+    "compare", "test", "select", "shuffle", "fold", "poll", "fence", "atomic", "nop", "fused",
+    "other",
 ]  # fmt: skip
 """`add` covers subtraction, and `extreme` is a minimum or maximum. A `shuffle` moves lanes about,
-a `fold` adds them up one after another, and a `poll` is HotSpot's read of its safepoint page."""
+a `fold` adds them up one after another, and a `poll` is HotSpot's read of its safepoint page.
+`fused` multiplies and adds floating-point numbers in one step."""
+
+_CONDITIONS = ("eq ne", "lt ge", "le gt", "lo hs", "ls hi", "mi pl", "vs vc", "pe po", "al nv")
+OPPOSITES = {a: b for pair in map(str.split, _CONDITIONS) for a, b in (pair, pair[::-1])}
 
 SCALABLE = -1
 """The bits of an SVE register, which only the machine knows."""
@@ -111,6 +116,29 @@ class Operation(Struct, frozen=True, gc=False):
         return any(isinstance(each.destination, Memory) for each in self.effects)
 
     @property
+    def loads_constant(self) -> bool:
+        """Whether it only sets a general register to its immediate."""
+        match self.effects:
+            case (Effect(Register(kind="integer"), ((int(), 1),)),):
+                return not self.loads_literal
+        return False
+
+    @property
+    def loads_literal(self) -> bool:
+        """Whether it is AArch64's load from the address that is its constant."""
+        return self.mnemonic.startswith("ldr") and not self.memory
+
+    @property
+    def copied(self) -> Register | Memory | None:
+        """The source, if it only copies a value between registers and stack slots."""
+        if len(self.operands) != 2 or self.action != "move" or len(self.effects) != 1:
+            return None
+        source = self.effects[0].sum and self.effects[0].sum[0][0]
+        is_local = not self.memory or (self.memory.area == "stack" and not self.memory.index)
+        widens = self.mnemonic.startswith(("movsx", "movzx", "sxt", "uxt", "ldrs"))
+        return source if isinstance(source, Register | Memory) and is_local and not widens else None
+
+    @property
     def is_indirect(self) -> bool:
         """Whether a register or memory says where this jump or call goes."""
         return self.control in ("jump", "call") and bool(self.sources)
@@ -162,6 +190,8 @@ class InstructionSet(Struct, frozen=True):
     """Joins an address's terms as those patterns do, given the size of the access."""
     trap_registers: tuple[str, ...]
     """Where C2 passes an uncommon trap its reason and action."""
+    argument_registers: tuple[str, ...]
+    """Where Java's and C's calls take their arguments, on any system."""
     result_registers: tuple[str, ...]
     """Where a call returns its value. The JIT reads no other register that a call may change."""
     has_verdicts: bool = True

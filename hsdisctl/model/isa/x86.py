@@ -69,6 +69,7 @@ _ACTIONS: dict[Action, str] = {
     "move": r"[vk]?mov(?!msk)\w*|v?lddqu|vp?maskmov\w+|push|pop|xchg|cdqe",
     "add": r"v?p?(add|sub)(?!r)\w*|inc|dec|neg|lea",
     "multiply": r"v?p?i?mul\w*",
+    "fused": r"vfn?m(add|sub)\w+",
     "divide": r"v?i?div\w*",
     "and": r"v?p?and\w*",
     "or": r"v?p?or\w*",
@@ -324,6 +325,7 @@ X86_64 = InstructionSet(
     parse,
     _spell_address,
     trap_registers=("esi", "edx"),  # the second on Windows
+    argument_registers=("rdi", "rsi", "rdx", "rcx", "r8", "r9", *(f"v{n}" for n in range(8))),
     result_registers=("rax", "v0"),
 )
 X86_32 = replace(X86_64, trap_registers=("ecx",), has_verdicts=False)

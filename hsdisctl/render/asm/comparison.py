@@ -13,9 +13,17 @@ from hsdisctl.render.asm import origin
 from hsdisctl.render.asm.listing import Detail, source_changes
 from hsdisctl.render.text import Fragment, Line, Style
 
-SAME = "The code is the same, apart from addresses, registers and padding."
+SAME = "The code is the same, apart from addresses, registers, layout and cold code."
 UNSETTLED = (
     "The instructions match, but a recording has withheld their numbers, so the code may differ."
+)
+REARRANGED = (
+    "The calls, operations and constants match, but they are arranged differently, in {}. "
+    "The code may or may not compute the same."
+)
+UNKNOWN_OPERANDS = (
+    "The instructions match, but a source does not tell all that they call or load, so the code "
+    "may differ."
 )
 HEADINGS = ("Loop", "Source", "What changed", "- first", "+ second")
 
@@ -55,24 +63,23 @@ def notes(comparison: Comparison) -> Iterator[Line]:
 
 
 def conclusion(comparison: Comparison) -> str:
-    if not (comparison.first and comparison.second):
+    if not (difference := comparison.difference):
         return f"Only the {'first' if comparison.first else 'second'} run has this code."
     if comparison.same:
         return SAME
-    if comparison.same is None:
+    signs = [change.sign for hunk in difference.hunks for change in hunk]
+    size = f"-{signs.count('-')} and +{signs.count('+')} instructions"
+    if comparison.same is None and difference.ignores_numbers:
         return UNSETTLED
+    if comparison.same is None:
+        return REARRANGED.format(size) if signs else UNKNOWN_OPERANDS
     literals = "".join(
         f" The literals of {change.method.partition('(')[0]} differ: "
         + " ".join([*(f"-({x})" for x in change.first), *(f"+({x})" for x in change.second)])
         + "."
         for change in comparison.literals
     )
-    signs = [sign for hunk in layout.hunks(comparison.difference) for sign, _ in hunk]
-    if not signs:
-        return f"The instructions match, apart from their withheld numbers.{literals}"
-    return (
-        f"The code differs, by -{signs.count('-')} and +{signs.count('+')} instructions.{literals}"
-    )
+    return f"The code differs{f', by {size}' if signs else ''}.{literals}"
 
 
 def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list[Fragment]]:
@@ -96,9 +103,10 @@ def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list
 def _call_changes(comparison: Comparison) -> list[list[Fragment]]:
     """Where a run has no loop, a call may be doing the loop's work."""
     sides = [x.verdict for x in (comparison.first, comparison.second) if x]
-    if len(sides) < 2 or all(side.loops for side in sides) or sides[0].calls == sides[1].calls:
+    if len(sides) < 2 or all(side.loops for side in sides):
         return []
-    return [["no loop", "", "Calls", *(verdicts.calls(side.calls) for side in sides)]]
+    old, new = (verdicts.calls(side.usual_callees) for side in sides)
+    return [["no loop", "", "Calls", old, new]] if old != new else []
 
 
 def _changes(before: Loop | None, after: Loop | None) -> list[list[Fragment]]:
@@ -113,16 +121,17 @@ def _changes(before: Loop | None, after: Loop | None) -> list[list[Fragment]]:
 
 
 def hunks(comparison: Comparison, sources: Sources) -> Iterator[Line]:
-    for hunk in layout.hunks(comparison.difference):
+    changed = comparison.difference.hunks if comparison.difference else ()
+    for changes, hunk in zip(changed, layout.hunks(comparison.difference), strict=True):
         yield []
-        for (sign, row), has_source in zip(
-            hunk, source_changes([row for _, row in hunk]), strict=True
-        ):
+        news = source_changes([row for _, row in hunk])
+        for change, (sign, row), has_source in zip(changes, hunk, news, strict=True):
             if row.loop and row.starts_loop:
                 yield [(f"{sign} == {verdicts.caption(row.loop)}", "warning")]
             label = f"{row.label}:" if row.label else ""
             line: list[Fragment] = [(f"{sign} {label:<5}{row.text}", _STYLES[sign])]
-            if has_source:
+            place = verdicts.place(row.stack, sources) if has_source else ""
+            if remark := "  ".join(filter(None, (change.referent, place))):
                 gap = " " * max(52 - len(row.text), 1)
-                line.append((f"{gap}; {verdicts.place(row.stack, sources)}", "dim"))
+                line.append((f"{gap}; {remark}", "dim"))
             yield line

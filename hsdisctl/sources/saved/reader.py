@@ -1,11 +1,14 @@
 """Opens a saved recording of any format, and turns its records into the model's."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import asdict, replace
 
+from hsdisctl.analysis.calls import CalleeFinder
+from hsdisctl.analysis.decisions.places import FrameResolver, bcis_of
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import decoder_for
@@ -16,6 +19,7 @@ from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
+from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import Deoptimization, Task
 from hsdisctl.sources.saved import stored
 from hsdisctl.sources.saved.folding import ClassFinder, CompiledBytecode, Literals
@@ -38,11 +42,25 @@ def load(content: bytes, path: Path) -> list["SavedRecording"]:
         ) from error
 
 
-def verdict_of(recording: Recording, compilation: Compilation, blob: CodeBlob) -> Verdict:
+def verdict_of(
+    recording: Recording,
+    compilation: Compilation,
+    blob: CodeBlob,
+    find: ClassFinder = lambda holder: None,
+) -> Verdict:
     """Code whose numbers are withheld would mislead the analysis, so it has its run's verdict."""
-    if isinstance(recording, SavedRecording) and blob.withheld:
-        return replace(recording.verdicts[compilation.id], blob=blob)
-    return analyse(blob, recording.jvm, recording.stub_at)
+    frames = FrameResolver(blob, recording.task(compilation), find)
+    callee_at: CalleeFinder = frames.callee_at
+    if isinstance(recording, SavedRecording):
+        if blob.withheld:
+            return replace(recording.verdicts[compilation.id], blob=blob)
+        callee_at = partial(recording.callee_at, compilation)
+    verdict = analyse(blob, recording.jvm, recording.stub_at, callee_at)
+    loops = (
+        replace(x, awaited=frames.field_tested_at(x.place)) if x.is_endless and x.place else x
+        for x in verdict.loops
+    )
+    return replace(verdict, loops=tuple(loops))
 
 
 def literals_of(
@@ -77,6 +95,13 @@ class SavedRecording(Recording):
 
     def entry(self, compilation: Compilation) -> stored.StoredEntry:
         return self._entries[compilation.id]
+
+    def callee_at(self, compilation: Compilation, stack: Stack, name: str) -> Method | None:
+        """As the run found it, since the class files may have changed."""
+        for call in self.entry(compilation).callees:
+            if call.name == name and tuple(each.bci for each in call.stack) == bcis_of(stack):
+                return convert(call.method, Method)
+        return None
 
     def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
         if not (entry := self._entries.get(compiled.id)):

@@ -150,6 +150,10 @@ class StoredLoop(_Record, frozen=True):
     barriers: tuple[str, ...] | None = None
     allocations: int = 0
     why_scalar: tuple[StoredBlocker, ...] = ()
+    callees: tuple[str, ...] = ()
+    may_skip_calls: bool = False
+    is_endless: bool = False
+    awaited: str = ""
 
 
 class StoredSlowPath(_Record, frozen=True):
@@ -163,6 +167,7 @@ class StoredCallee(_Record, frozen=True):
     name: str
     stack: tuple[StoredSite, ...] = ()
     type: str | None = None
+    method: StoredMethod | None = None
 
 
 class StoredVerdict(_Record, frozen=True):
@@ -192,6 +197,8 @@ class StoredEntry(_Record, frozen=True):
     lost_bytes: int = 0
     words: dict[int, int] = {}
     """Format 2's constant table, by address."""
+    callees: tuple[StoredCallee, ...] = ()
+    """The Java calls whose methods the run could name in full."""
     literals: dict[str, tuple[str, ...]] = {}
     withheld: tuple[int, ...] = ()
     verdict: StoredVerdict | None = None

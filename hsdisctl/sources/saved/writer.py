@@ -110,6 +110,8 @@ def _jvm(shortlist: Shortlist, patterns: Sequence[Pattern]) -> stored.StoredJvm:
 def _entry(shortlist: Shortlist, compilation: Compilation, blob: CodeBlob) -> stored.StoredEntry:
     recording, find = shortlist.recording, shortlist.find_class
     task, traps = recording.task(compilation), recording.deoptimizations(compilation.method)
+    verdict = verdict_of(recording, compilation, blob, find)
+    named = [each for each in verdict.callees.values() if each.method]
     entry = stored.StoredEntry(
         compilation=convert(compilation, stored.StoredCompilation),
         origin=convert(blob.origin, stored.StoredOrigin),
@@ -121,6 +123,7 @@ def _entry(shortlist: Shortlist, compilation: Compilation, blob: CodeBlob) -> st
         lost_compilations=recording.lost_compilations(compilation.method),
         lost_bytes=blob.lost_bytes,
         words=dict(blob.constants),
+        callees=convert(named, tuple[stored.StoredCallee, ...]),
         literals=literals_of(recording, compilation, blob, find),
     )
     if isinstance(recording, SavedRecording):
@@ -128,7 +131,7 @@ def _entry(shortlist: Shortlist, compilation: Compilation, blob: CodeBlob) -> st
             return recording.entry(compilation)
     elif CompiledBytecode(compilation.method, blob, task, find).folds_only_literals:
         return entry
-    return _without_numbers(entry, verdict_of(recording, compilation, blob))
+    return _without_numbers(entry, verdict)
 
 
 def _without_numbers(entry: stored.StoredEntry, verdict: Verdict) -> stored.StoredEntry:

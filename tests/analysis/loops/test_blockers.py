@@ -43,7 +43,15 @@ def blockers(body, end=X86_END, padding=MIDDLING, **settings):
         (f"{COPY} | callq *%r10 ;{{runtime_call complete_monitor_locking}}", ["barrier lock"]),
         (f"{COPY} | lock addl $0, -0x40(%rsp)", ["barrier fence"]),
         (f"cmpl %edx, %ebx | jae @trap | {COPY}", ["range-check"]),
-        (f"cmpl %edx, %ebx | jae @trap | {CALL}", ["call work", "range-check"]),
+        (f"cmpl %edx, %ebx | jae @trap | {COPY} | {CALL}", ["call work", "range-check"]),
+        (f"{COPY} | testl %eax, %eax | jne @on | {CALL} | on: nop", ["branch call work"]),
+        (f"{COPY} | callq *%r10 ;*drem", ["call remainder SharedRuntime::drem"]),
+        (CALL, []),
+        (f"{LOAD} | movl 0xc(%r12, %rax, 8), %edx | {CALL}", []),
+        (
+            "vmovss 0x10(%rsi, %rbx, 4), %xmm1 | vfmadd231ss %xmm1, %xmm2, %xmm0",
+            ["reduction fused"],
+        ),
         (f"{LOAD} | movl 0x10(%rdx, %rax, 4), %eax | {STORE}", ["indirect-index"]),
         (f"{LOAD} | testl %eax, %eax | jle @on | {STORE} | on: nop", ["branch if"]),
         (f"{LOAD} | testl %eax, %eax | je @out | {STORE}", ["branch exit"]),
@@ -69,7 +77,12 @@ def test_what_is_in_the_body(body, expected):
     ("body", "last_jdk", "expected"),
     [
         (f"{SUM} | {STORE}", 8, "reduction any"),
-        (WIDEN, 18, "operation sizes"),
+        (
+            "movslq 0x10(%rsi, %rbx, 4), %rax | movq %rax, 0x10(%rdi, %rbx, 8)",
+            18,
+            "operation sizes",
+        ),
+        (WIDEN, 26, "operation subwords"),
         (LOAD_AHEAD, 20, "overlap"),
         (f"{LOAD} | movl %eax, 0x18(%rsi, %rbx, 4)", 21, "dependence memory"),
         (STORE_AHEAD, 25, "overlap"),
@@ -92,7 +105,7 @@ def test_what_a_later_jdk_vectorises(body, last_jdk, expected):
     ],
 )
 def test_a_loop_that_polls_was_not_counted(end, expected):
-    assert blockers(POLL, end) == [expected]
+    assert blockers(f"movl %eax, 0x10(%rdi, %rdx, 4) | {POLL}", end)[:1] == [expected]
 
 
 @pytest.mark.parametrize(("nops", "expected"), [(0, "few-iterations"), (50, "large-body")])

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.analysis.loops.support import ARM_END, POLL, X86_END, reasons, verdict_of
+from hsdisctl.analysis.code import Code
+from tests.analysis.loops.support import ARM_END, CALL, POLL, X86_END, reasons, verdict_of
 
 
 def test_the_entry_barrier_on_aarch64_is_no_call_and_no_fence():
@@ -59,7 +60,7 @@ def test_shenandoahs_slow_path_may_lie_in_line(routine, barrier):
 
 
 def test_a_retried_atomic_update_is_a_barrier_of_the_loop_around_it():
-    listing = f"""top: add x4, x5, #0x10
+    listing = f"""top: add x4, x5, #0x10 | str w3, [x6, w1, sxtw #2]
         retry: ldaxr x8, [x4] | add x8, x8, x3 | stlxr w9, x8, [x4] | cbnz w9, @retry | {ARM_END}"""
     loop, retry = verdict_of(listing, "aarch64").loops
     assert (loop.barriers, reasons(loop), retry.role) == (("atomic",), ["barrier"], "builtin")
@@ -100,3 +101,21 @@ def test_a_stale_position_does_not_move_a_loop():
 def test_a_stub_takes_no_neighbours_name(method, name):
     listing = f"callq *%r10 ;{{runtime_call}} | nop ;*invokestatic {method} | retq"
     assert verdict_of(listing).calls == (name,)
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [("incl %ecx", [0, 2]), ("vpbroadcastd %xmm1, %ymm2", []), ("callq 0x7f0000000100", [])],
+)
+def test_an_integer_that_only_waits_in_a_vector_register_is_a_spill(between, expected):
+    code = Code(verdict_of(f"vmovd %ecx, %xmm1 | {between} | vmovd %xmm1, %ecx | retq").blob)
+    assert sorted(at for at, names in code.idioms.items() if "vector-spill" in names) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [(POLL, True), (f"{POLL} | {CALL}", False), (f"{POLL} | testl %ecx, %ecx | je @out", False)],
+)
+def test_a_loop_is_endless_only_if_nothing_can_end_it(body, expected):
+    (loop,) = verdict_of(f"top: {body} | jmp @top | out: retq").loops
+    assert loop.is_endless == expected

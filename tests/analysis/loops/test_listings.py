@@ -83,4 +83,4 @@ def test_apx_is_understood():
 
     first = verdict(";".join(lines))
     assert [(x.role, x.step, x.vectors.bits) for x in first.loops] == [("main", 8, 256)]
-    assert not diff(first, verdict(";".join(lines).replace("r20", "rsi"))).hunks
+    assert diff(first, verdict(";".join(lines).replace("r17d", "esi"))).same

@@ -17,6 +17,8 @@ from hsdisctl.sources.logs.compilelog import elements
 from hsdisctl.sources.logs.compilelog.elements import Attributes, class_named, method_named, spelled
 
 _LETTERS = {name: letter for letter, name in PRIMITIVES.items()} | {"void": "V"}
+_VECTOR_INTRINSICS = "jdk.internal.vm.vector.VectorSupport"
+"""C2 puts off all its methods, and says no more of those on a path that it then removes."""
 # Half of a task's lines say nothing that is asked here, and dropping them is quicker than parsing.
 _UNUSED = re.compile(
     rb"\n(?:</?(?:phase|loop|dependency|uncommon_trap|branch|predicted_call|observe)|[^<]).*"
@@ -139,8 +141,11 @@ class _Reader:
             site[-1].outcome = "virtual" if is_unbound else "direct"
 
     def on_inline_id(self, tag: Attributes) -> None:
-        if (site := self._levels[-1].site) and site[-1].outcome == "inlined":
-            site[-1].is_dropped = True  # until it is parsed
+        if not (site := self._levels[-1].site):
+            return
+        if site[-1].callee.holder == _VECTOR_INTRINSICS and not site[-1].reason:
+            site[-1].outcome = "intrinsic"
+        site[-1].is_dropped = not site[-1].is_made  # until C2 comes back to it
 
     def on_virtual_call(self, tag: Attributes) -> None:
         if call := self._declared():
@@ -181,7 +186,10 @@ class _Reader:
             named = self._call(site.bci, tag["method"])
             waiting = [each for each in here if not each.calls]
             same = (each for each in waiting if each.callee == named.callee)
-            self._outside.site = [next(same, waiting[-1] if waiting else named)]
+            call = next(same, waiting[-1] if waiting else named)
+            if call.outcome == "intrinsic" and call.is_dropped:  # which may yet fail
+                call.outcome, call.is_dropped = "direct", False
+            self._outside.site = [call]
 
         self._read_frames(find_call)
 
