@@ -43,6 +43,7 @@ def main():
         sources.llvm,
         wine.x64,
         *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
+        *(partial(jvms.aarch64_jvm, version) for version in jvms.AARCH64_SUITES),
         wine.arm64,
         jvms.macos_jre,
         libraries.zig,

@@ -22,6 +22,8 @@ EMULATED = {
     "x86-linux": ("bookworm", "i386", 17, "i386"),
     "riscv64-linux": ("trixie", "riscv64", 25, "riscv64"),
 }
+AARCH64_SUITES = {8: "sid", 11: "bullseye", 17: "bookworm", 21: "trixie", 25: "trixie"}
+"""Where Debian has each JDK for the CPU of ARM servers."""
 
 UNUSED = ("jmods", "src.zip", "man", "docs", "demo", "sample", "legal", "include", "*hsdis*")
 
@@ -81,7 +83,14 @@ def windows_jdk(version):
 
 
 def emulated_jvm(target):
-    suite, arch, version, cpu = EMULATED[target]
+    return _debian_jvm(*EMULATED[target])
+
+
+def aarch64_jvm(version):
+    return _debian_jvm(AARCH64_SUITES[version], "arm64", version, "aarch64")
+
+
+def _debian_jvm(suite, arch, version, cpu):
     root = debian.sysroot(suite, arch, f"openjdk-{version}-jre-headless")
     return EmulatedJvm(f"qemu-{cpu}", root, root / f"usr/lib/jvm/java-{version}-openjdk-{arch}")
 

@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from hsdisctl.model.annotations import A_METHOD, UNINFORMATIVE, Annotations, stub_name
 from hsdisctl.model.code import Instruction
 from hsdisctl.model.java.names import PRIMITIVES, java_type
+from hsdisctl.sources.live.addresses import referred_to, wide_constant
 from hsdisctl.sources.live.debuginfo import DebugInfo, Position, Relocation, ScopeDesc
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.objects import class_of
-from hsdisctl.sources.live.stubs import Stubs, wide_constant
+from hsdisctl.sources.live.stubs import Stubs
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _OOP, _RUNTIME_CALL, _METADATA = 1, 6, 12
@@ -93,7 +94,7 @@ class Annotator:
         relocations = [each for each in info.relocations() if each.type]
         for index, relocation in {index_of(x.address): x for x in reversed(relocations)}.items():
             if index >= 0:  # else it is among the constants
-                self._add_relocation(notes[index], relocation, code[index])
+                self._add_relocation(notes[index], relocation, code, index)
         return [
             replace(each, comments=found.comments, known=found.annotations)
             if (found := notes.get(index))
@@ -135,16 +136,16 @@ class Annotator:
         return name, ""
 
     def _add_relocation(
-        self, notes: _Notes, relocation: Relocation, instruction: Instruction
+        self, notes: _Notes, relocation: Relocation, code: Sequence[Instruction], index: int
     ) -> None:
         kind, detail, referent = _RELOCATIONS.get(relocation.type, "other"), "", ""
         if relocation.type == _RUNTIME_CALL:
-            target = instruction.target or wide_constant(instruction)
+            target = referred_to(code, index)
             if target and (name := self._stubs.name_at(target)):
                 detail, referent = f" {name}", stub_name(name)
         elif relocation.type in (_OOP, _METADATA):
             with suppress(TornError):
-                detail, referent = self._constant(relocation, instruction)
+                detail, referent = self._constant(relocation, code[index])
             detail = f"({detail})"
         notes.add(f"{{{kind}{detail}}}")
         if kind not in UNINFORMATIVE:

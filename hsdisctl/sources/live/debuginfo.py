@@ -113,7 +113,7 @@ class DebugInfo:
                 value = word & is_counted - 1
                 data = tuple(islice(words, value)) if word & is_counted else (value,)
                 continue
-            address += (word & distance_mask) * layout.cpu.relocation_unit
+            address += (word & distance_mask) * layout.relocation_unit
             yield Relocation(address, word >> rest_bits, data)
             data = ()
 

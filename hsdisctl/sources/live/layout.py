@@ -1,10 +1,10 @@
 """layouts.toml, applied to one JVM."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from hsdisctl import data
 from hsdisctl.sources.live.tables import Field, UnknownLayoutError, VmStructs
@@ -45,13 +45,13 @@ class _Unlisted(data.Record, frozen=True):
 
 class _Encoding(data.Record, frozen=True):
     since: int
-    bias: int
-    type_bits: int
-    format_bits: dict[str, int]
+    bias: int | None = None
+    type_bits: int | None = None
+    format_bits: dict[str, int] = field(default_factory=dict)
+    distance_unit: dict[str, int] = field(default_factory=dict)
 
 
 class CpuLayout(data.Record, frozen=True):
-    relocation_unit: int
     integers: tuple[str, ...] = ()
     integers_on_windows: tuple[str, ...] = ()
     floats: tuple[str, ...] = ()
@@ -67,14 +67,15 @@ class _Layouts(data.Record, frozen=True):
 class Layout:
     def __init__(self, tables: VmStructs, version: int, cpu: str) -> None:
         self._tables = tables
-        for name, field in _layouts().unlisted.items():
-            if name not in tables.fields and field.after in tables.fields:
-                tables.fields[name] = Field(field.type, tables.offset(field.after) + field.bytes)
-        encoding = [each for each in _layouts().encodings if each.since <= version][-1]
-        self.bias = encoding.bias
-        self.relocation_type_bits = encoding.type_bits
-        self.relocation_format_bits = encoding.format_bits[cpu]
-        self.cpu = _layouts().cpus[cpu]
+        for name, place in _layouts().unlisted.items():
+            if name not in tables.fields and place.after in tables.fields:
+                tables.fields[name] = Field(place.type, tables.offset(place.after) + place.bytes)
+        rows = [each for each in _layouts().encodings if each.since <= version]
+        self.bias = _latest(each.bias for each in rows)
+        self.relocation_type_bits = _latest(each.type_bits for each in rows)
+        self.relocation_format_bits = _latest(each.format_bits.get(cpu) for each in rows)
+        self.relocation_unit = _latest(each.distance_unit.get(cpu) for each in rows)
+        self.cpu = _layouts().cpus.get(cpu, CpuLayout())
 
         self._locate_all = self.locator(*Sections.__struct_fields__)
 
@@ -105,6 +106,10 @@ class Layout:
             if all(not self._tables.fields.keys().isdisjoint(_qualified(x)) for x in needed):
                 return terms.split(" + ")
         raise UnknownLayoutError(f"the {section.replace('_', ' ')} of a compiled method")
+
+
+def _latest(values: Iterable[int | None]) -> int:
+    return [each for each in values if each is not None][-1]
 
 
 def _qualified(name: str) -> Iterator[str]:

@@ -6,7 +6,8 @@ from functools import cache, cached_property
 
 from msgspec import Struct
 
-from hsdisctl.listing import CodeBlob, Instruction
+from hsdisctl.listing import CodeBlob
+from hsdisctl.sources.live.addresses import referred_to
 from hsdisctl.sources.live.heaps import CodeCache, Stub
 from hsdisctl.sources.live.memory import MappedLibrary
 from hsdisctl.sources.live.routines import Routine, Routines
@@ -56,8 +57,9 @@ class Stubs:
 
     def names_in(self, block: CodeBlob) -> dict[int, str]:
         """By address, for all that the code may call."""
-        addresses = {each.target or wide_constant(each) or 0 for each in block.instructions}
-        first, last = block.instructions[0].address, block.instructions[-1].address
+        code = block.instructions
+        addresses = {referred_to(code, index) for index in range(len(code))}
+        first, last = code[0].address, code[-1].address
         names = {x: self.name_at(x) for x in addresses if x and not first <= x <= last}
         return {address: name for address, name in names.items() if name}
 
@@ -103,13 +105,6 @@ class Stubs:
     @cached_property
     def _libraries(self) -> list[MappedLibrary]:
         return self._vm.process.libraries()
-
-
-def wide_constant(instruction: Instruction) -> int | None:
-    """What x86's `movabs` loads, in its last eight bytes."""
-    code = instruction.bytes
-    is_movabs = len(code) == 10 and code[0] & 0xFE == 0x48 and code[1] & 0xF8 == 0xB8
-    return int.from_bytes(code[2:], "little") if is_movabs else None
 
 
 def _java_bytecode(name: str) -> str:

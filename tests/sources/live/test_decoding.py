@@ -28,7 +28,7 @@ def debug_info(relocation_unit=1, **tables):
         bias=0,
         relocation_type_bits=4,
         relocation_format_bits=2,
-        cpu=SimpleNamespace(relocation_unit=relocation_unit),
+        relocation_unit=relocation_unit,
     )
     process = SimpleNamespace(read=read, word=lambda at: int.from_bytes(read(at, 8), "little"))
     return DebugInfo(SimpleNamespace(layout=layout, process=process), blob=0)
