@@ -1,7 +1,6 @@
 """OpenJ9's side of the search, as its guide to problem determination describes it."""
 
 import html
-import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,25 +10,12 @@ from pathlib import Path, PureWindowsPath
 from hsdisctl.bisect.driver import EMBEDDED, JvmRecord, ReportFile
 from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
 from hsdisctl.errors import InputError
-from hsdisctl.jdk.launcher import split_variable
+from hsdisctl.jdk import xjit
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import OPENJ9, Compiler
 from hsdisctl.model.java.method import Method
 
-_JIT = "-Xjit:"
-_MERGE = "-XX:+MergeCompilerOptions"
 _NO_AOT = "-Xnoaot"
-_OPTION = re.compile(r"(?:\{[^}]*\}|\([^)]*\)|[^,])+")
-_OPTION_SET = re.compile(r"(?:limit=)?\{([^}]*)\}\((.*)\)")
-_EARLY_VARIABLES = (
-    "JAVA_TOOL_OPTIONS",
-    "OPENJ9_JAVA_OPTIONS",
-    "IBM_JAVA_OPTIONS",
-    "JDK_JAVA_OPTIONS",
-)
-"""They apply in this order, before the command line."""
-_JIT_ON_OR_OFF = re.compile(r"-X(?:int|jit|aot|noaot)(?::|$)")
-"""The last of these counts, and all but -Xint turn the JIT on."""
 _OWN_LIMIT = re.compile(r"limitFile=.*|limit=\{[^}]*\}$|limit=", re.IGNORECASE)
 _SIGNATURE = r"(?P<signature>(?P<holder>[^\s(]+)\.(?P<name>[^\s.(]+)\(\S*)"
 _COMPILED = re.compile(rf"^\s*(?:\+ \([^)]*\)|\([^)]*\) Compiling) {_SIGNATURE}", re.MULTILINE)
@@ -56,10 +42,7 @@ class OpenJ9:
     def __init__(self, options: Sequence[str] | None) -> None:
         """`options` are the user's own, or None if some other command starts the JVM."""
         self._is_direct = options is not None
-        inherited = (it for name in _EARLY_VARIABLES for it in split_variable(os.getenv(name, "")))
-        given = [] if options is None else [*inherited, *options]
-        own = [option.removeprefix(_JIT) for option in given if option.startswith(_JIT)]
-        self._own = _OPTION.findall(",".join(own if _MERGE in given else own[-1:]))
+        self._own = [] if options is None else xjit.in_force([*xjit.inherited(), *options])
         self._signatures: dict[Method, set[str]] = {}
 
     def learn(self, logged: Outcome) -> None:
@@ -67,7 +50,7 @@ class OpenJ9:
 
     def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
         """A limit of the user's would add to ours. The rest of their -Xjit is repeated in ours."""
-        return [it for it in options if setup.only is None or not it.startswith(_JIT)]
+        return [it for it in options if setup.only is None or not it.startswith(xjit.JIT)]
 
     def flags(self, setup: Setup, folder: Path, with_log: bool = False) -> list[str]:
         if "," in str(folder):
@@ -83,8 +66,8 @@ class OpenJ9:
             ours += ["verbose={compileStart|compileEnd|inlining}", f"vlog={folder / 'vlog'}"]
         flags = [_NO_AOT] if _NO_AOT in setup.stabilisers else []
         if ours:
-            flags += [] if self._is_direct else [_MERGE]
-            flags.append(_JIT + ",".join([*self._kept(setup, ours), *ours]))
+            flags += [] if self._is_direct else [xjit.MERGE]
+            flags.append(xjit.JIT + ",".join([*self._kept(setup, ours), *ours]))
         return flags
 
     def trial_flags(self, setup: Setup, folder: Path) -> list[str]:
@@ -180,7 +163,7 @@ class OpenJ9:
         def trace(name: str) -> list[str]:
             return ["traceFull", f"log={trace_in / name}"] if trace_in else []
 
-        may_have_sets = not self._is_direct or any(map(_OPTION_SET.fullmatch, self._own))
+        may_have_sets = not self._is_direct or any(map(xjit.OPTION_SET.fullmatch, self._own))
         if not (setup.scope or (setup.settings and may_have_sets)):
             return [*setup.settings, *trace("trace")]
         sets = []
@@ -193,9 +176,9 @@ class OpenJ9:
     def _own_set(self, method: Method) -> list[str]:
         """The options that the user has for this method alone."""
         signatures = self._signatures.get(method, ())
-        for found in filter(None, map(_OPTION_SET.fullmatch, reversed(self._own))):
+        for found in filter(None, map(xjit.OPTION_SET.fullmatch, reversed(self._own))):
             if any(fnmatchcase(it, part) for it in signatures for part in found[1].split("|")):
-                return _OPTION.findall(found[2])
+                return xjit.split(found[2])
         return []
 
     def _kept(self, setup: Setup, ours: list[str]) -> list[str]:
@@ -216,11 +199,13 @@ def _record(gc_log: Path, our_flags: Sequence[str]) -> JvmRecord:
         ]
     main = re.search(r"(?m)^-Dsun\.java\.command=(\S+)", "\n".join(options))
     without_main = None if "-Dsun.java.launcher=SUN_STANDARD" in options else EMBEDDED
-    modes = list(filter(_JIT_ON_OR_OFF.match, options))
+    modes = list(filter(xjit.ON_OR_OFF.match, options))
     # The log cuts a long option short, and marks that with three dots.
-    last_jit = "".join([it.removesuffix("...") for it in modes if it.startswith(_JIT)][-1:])
-    ours = "".join(flag for flag in our_flags if flag.startswith(_JIT))
-    is_overridden = ours and not (last_jit and ours.startswith(last_jit)) and _MERGE not in options
+    last_jit = "".join([it.removesuffix("...") for it in modes if it.startswith(xjit.JIT)][-1:])
+    ours = "".join(flag for flag in our_flags if flag.startswith(xjit.JIT))
+    is_overridden = (
+        ours and not (last_jit and ours.startswith(last_jit)) and xjit.MERGE not in options
+    )
     return JvmRecord(
         pid=int(gc_log.stem.removeprefix("gc-")),
         program=PureWindowsPath(main[1]).name if main else without_main,

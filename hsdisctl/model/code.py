@@ -92,6 +92,8 @@ class Origin(Struct, frozen=True):
     """What OpenJ9 has in place of a tier, such as `warm`."""
     stage: Stage | None = None
     """For what OpenJ9 lists before there is machine code. Addresses are then only indexes."""
+    is_profiling: bool = False
+    """Whether OpenJ9 made this code to collect a profile for the next compilation."""
 
     @classmethod
     def of(cls, compilation: Compilation, osr_bci: int | None = None) -> "Origin":
@@ -107,7 +109,12 @@ class Origin(Struct, frozen=True):
 
     @property
     def jit(self) -> Compiler:
-        return compilers.named(self.compiler)
+        return compilers.of_code(self.compiler, self.method)
+
+    @property
+    def level(self) -> str | None:
+        """As OpenJ9's verbose log words it, such as `profiled very-hot`."""
+        return f"profiled {self.hotness}" if self.is_profiling else self.hotness
 
 
 class CodeBlob(Struct, frozen=True):

@@ -6,7 +6,9 @@ Readers recognise a compiler by its name. All other code asks its record.
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from hsdisctl.model import guests
 from hsdisctl.model.java.method import Method
 
 TOP_TIER = 4
@@ -33,22 +35,31 @@ class Compiler(Struct, frozen=True):
     """Whether G1's post-barrier goes on to compute a card's number in the method's own code."""
     shows_range_checks: bool = True
     """Whether its range checks can be told from its other guards."""
+    logs_decisions: bool = True
+    """Whether HotSpot's compile log has its inlining and its escape analysis."""
     shows_builtin_loops: bool = True
-    """Whether the loops of its intrinsics can be told from the program's."""
+    has_snippets: bool = False
+    """Whether the JVM's own work is Java code that it inlines, loops included."""
 
 
 C1 = Compiler("c1", "C1", "C1", "C1", tier=1, is_optimizing=False)
 C2 = Compiler("c2", "C2", "C2", "C2", TOP_TIER, has_superword=True, has_inline_card_marks=True)
 JVMCI = Compiler(
     "jvmci",
-    "JVMCI",
-    "Graal (JVMCI)",
-    "The JVMCI compiler",
+    "Graal",
+    "Graal",
+    "Graal",
     TOP_TIER,
-    shows_range_checks=False,
+    logs_decisions=False,
+    has_snippets=True,
     shows_builtin_loops=False,
+    shows_range_checks=False,
 )
-OPENJ9 = Compiler("openj9", "OpenJ9", "OpenJ9's JIT", "OpenJ9's JIT", is_hotspot=False)
+TRUFFLE = replace(JVMCI, shows_range_checks=False)
+"""Graal on a guest language, whose checks all look alike: they go back to its interpreter."""
+OPENJ9 = Compiler(
+    "openj9", "OpenJ9", "OpenJ9's JIT", "OpenJ9's JIT", is_hotspot=False, logs_decisions=False
+)
 
 KNOWN = {each.name: each for each in (C1, C2, JVMCI, OPENJ9)}
 
@@ -57,6 +68,13 @@ def named(name: str | None) -> Compiler:
     """Code whose compiler is unknown or unstated gets the analyses that hold for any."""
     name = name or ""
     return KNOWN.get(name) or Compiler(name, name, name, name)
+
+
+def of_code(name: str | None, method: Method | None) -> Compiler:
+    is_guests = (
+        name == JVMCI.name and method and (guests.is_function(method) or guests.is_root(method))
+    )
+    return TRUFFLE if is_guests else named(name)
 
 
 def at_tier(tier: int | None, top: Compiler = C2) -> Compiler:
@@ -84,7 +102,7 @@ class Compilation(Struct, frozen=True, gc=False):
 
     @property
     def jit(self) -> Compiler:
-        return named(self.compiler)
+        return of_code(self.compiler, self.method)
 
     @property
     def is_lost_c2_code(self) -> bool:

@@ -56,12 +56,13 @@ def lines(code: Sequence[Instruction], marks: Mapping[int, str] | None = None) -
     labels = {address: f"L{number}" for number, address in enumerate(targets, 1)}
     label_width = len(f"L{len(labels)}: ") if labels else 0
 
+    unplaced = dict(labels)  # OpenJ9's guards share an address with the row below them
     for instruction, gutter in zip(code, gutters(code), strict=True):
         address, mark = f"{instruction.address:#x} ", marks.get(instruction.address)
         margin: Line = [" " * (len(address) + 2), (gutter[0], "command")]
         for text in instruction.heading:
             yield [*margin, (text, "bold" if text.strip() in instruction.sections else "dim")]
-        label = f"{labels[instruction.address]}:" if instruction.address in labels else ""
+        label = f"{unplaced.pop(instruction.address)}:" if instruction.address in unplaced else ""
         yield from row_lines(
             (f"=>{address}", "bad") if mark else (f"  {address}", "dim"),
             gutter,
@@ -119,7 +120,7 @@ def _notes(instruction: Instruction, mark: str | None) -> Iterator[Fragment]:
 
 def _jumps(code: Sequence[Instruction]) -> list[tuple[int, int]]:
     """The index of each jump within this code, and of its target."""
-    index_at = {each.address: index for index, each in enumerate(code)}
+    index_at = {each.address: index for index, each in reversed(list(enumerate(code)))}
     targets = enumerate(each.jump_target for each in code)
     return [(index, index_at[target]) for index, target in targets if target in index_at]
 

@@ -41,7 +41,7 @@ def labels_of(verdict: Verdict, unfolded: bool = False) -> dict[int, str]:
     """By address, for each loop and each place that the code which is shown jumps to."""
     shown = [x for x in verdict.blob.instructions if unfolded or x.address not in verdict.cold]
     targets = {each.jump_target for each in shown} | {loop.address for loop in verdict.loops}
-    labelled = (each.address for each in shown if each.address in targets)
+    labelled = dict.fromkeys(each.address for each in shown if each.address in targets)
     return {address: f"L{number}" for number, address in enumerate(labelled, 1)}
 
 
@@ -52,6 +52,7 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     labels = labels_of(verdict, unfolded)
 
     rows = []
+    unplaced = dict(labels)  # OpenJ9's guards share an address with the row below them
     for instruction, stack in zip(code, verdict.blob.stacks(), strict=True):
         address, target = instruction.address, instruction.target
         entries = annotations.get(address, ())
@@ -65,7 +66,7 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
         # The trap itself is folded away, so the branch that leads to it takes its explanation.
         behind = annotations.get(verdict.traps.get(address, -1), ())
         entries += tuple(entry for entry in behind if entry.id == "uncommon-trap")
-        label = labels.get(address, "")
+        label = unplaced.pop(address, "")
         loop = None if address in cold else verdict.loop_at(address)
         offset = address - code[0].address
         why, is_padding = cold.get(address, ""), address in verdict.padding

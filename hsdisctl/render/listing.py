@@ -135,6 +135,7 @@ def _origin_json(origin: Origin) -> dict[str, object]:
         "tier": origin.tier,
         "osr": origin.osr,
         "hotness": origin.hotness,
+        "profiling": origin.is_profiling,
         "stage": origin.stage,
     }
 

@@ -54,7 +54,7 @@ def test_openj9_gets_one_xjit_option_and_its_trace_is_read(asm, hsdisctl, openj9
         ["-jar", "app.jar"],
         [ours],
     )
-    assert ours.startswith("-Xjit:count=0,limit={*Reflection.getCallerClass(*}(traceFull,log=")
+    assert ours.startswith("-Xjit:count=0,limit={*Reflection.getCallerClass(*|")
     (found,) = own(answer)
     assert (found["method"], found["compiler"]) == (
         "sun.reflect.Reflection::getCallerClass",

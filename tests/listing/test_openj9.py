@@ -1,8 +1,14 @@
-"""Trace logs of OpenJ9. No such VM was run: the sample follows the layout of published logs."""
+"""Trace logs of OpenJ9.
+
+Those in traces/ are from OpenJ9 0.60.0, cut down to each compilation's head and last listing. The
+sample here follows their layout.
+"""
 
 import json
 import re
+from pathlib import Path
 
+import capstone
 import pytest
 
 from hsdisctl.errors import InputError
@@ -10,8 +16,11 @@ from hsdisctl.explain.annotate import annotate
 from hsdisctl.listing import read_blocks
 from hsdisctl.listing.openj9 import code as openj9_code
 from hsdisctl.listing.openj9.trace import compilations, is_trace
+from hsdisctl.render.assembly import block_lines
+from hsdisctl.render.text import text_of
 from tests.explain.reports import ids_in
 
+TRACES = Path(__file__).with_name("traces")
 HEAD = '<?xml version="1.0" standalone="no"?>\n<jitlog>\n'
 DETAILS = "[0x7f0000004590] bci=[-1,2,7] rc=0 vc=0 vn=- li=- udi=- nc=0"
 
@@ -143,6 +152,53 @@ def test_published_excerpts(corpus, name, stage, count, last):
     blocks = read_blocks(corpus / f"openj9/trace_{name}_excerpt.txt")
     (code,) = (block.instructions for block in blocks if block.origin.stage == stage)
     assert (len(code), code[-1].text) == (count, last)
+
+
+def test_a_guard_with_no_bytes_leads_to_its_slow_path():
+    (code,) = read_blocks(TRACES / "guarded-call.log")
+    (guard,) = (each for each in code.instructions if each.mnemonic == "vgnop")
+    # The trace's own table of guards has `location=00007FAF9E200081 branch-dest=00007FAF9E2000AC`.
+    assert (guard.address, guard.target, guard.bytes) == (0x7FAF9E200081, 0x7FAF9E2000AC, b"")
+    shown = "\n".join("".join(map(text_of, line)) for line in block_lines(code))
+    label = re.search(r"vgnop (L\d+)", shown)[1]
+    assert re.search(rf"{label}: +mov rbx, rax", shown)
+    labels = re.findall(r"L\d+:", shown)
+    assert len(labels) == len(set(labels))
+
+
+def test_each_compilation_has_its_level():
+    levels = [block.origin.level for block in read_blocks(TRACES / "recompiled.log")]
+    assert levels == ["warm", "profiled very-hot", "scorching"]
+
+
+def test_code_that_is_entered_in_a_loop_is_marked():
+    text = (TRACES / "guarded-call.log").read_text()
+    (code,) = read_blocks(text.replace("OrdinaryMethod(", "MethodInProgress(DLT 10,"))
+    assert (code.origin.osr, code.origin.osr_bci) == (True, 10)
+    assert not next(read_blocks(text)).origin.osr
+
+
+def test_the_bytes_of_real_traces_are_right_or_left_out():
+    engine = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+    rows = [x for log in TRACES.iterdir() for blob in read_blocks(log) for x in blob.instructions]
+    for each in (x for x in rows if x.bytes and x.kind == "code"):
+        assert sum(x.size for x in engine.disasm(each.bytes, 0)) == len(each.bytes), each
+    assert {x.mnemonic for x in rows if not x.bytes} == {"nop", "vgnop"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        # A Windows trace has room for 9 bytes, and these happen to be three whole nops.
+        "0000000000000100 00000000 [0000000000001F50] 66 66 90 66 66 90 66 66 90   nop (15 bytes)",
+        "0000000000000100 00000000 [0000000000001F50] 48 ba 15 7c 4a 7f b9 79 37   mov\trdx, 0x9e",
+        f"0x000000000100 00000000 {' ' * 20} {'00 ' * 10} .quad\t0x0000000000000000",
+        f"0x000000000100 00000000 {' ' * 20} 48 8d 3d 00 00{' ' * 17}lea\trdi, [rip+0x10]",
+    ],
+)
+def test_bytes_that_are_cut_short_or_do_not_fit_are_left_out(line):
+    code, _ = openj9_code.encoded(f"\n{line}\n0x000000000110 00000010 58{' ' * 30}pop\trax\n")
+    assert [each.bytes for each in code] == [b"", b"\x58"]
 
 
 def test_no_hotspot_log_is_taken_for_one(corpus):

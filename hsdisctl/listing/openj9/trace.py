@@ -27,6 +27,8 @@ _LOOKED_AT = 16384
 _BOUNDARY = re.compile(r"\n(<compile|</?trees)\b")
 _SIGNATURE = re.compile(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
 _HOTNESS = re.compile(r'hotness="([\w-]+)"')
+_IN_LOOP = re.compile(r"<request> \{MethodInProgress\((?:DLT (\d+))?")
+"""Dynamic loop transfer is OpenJ9's OSR. Only traceFull writes the request."""
 _BYTECODE = r"\n[ \t]*(\d+), (JB\w+)(.*)"
 _NODE = r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)"
 _NODE_DETAILS = re.compile(r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\] bci=\[(-?\d+),(\d+),(\d+|-)\].*")
@@ -83,7 +85,14 @@ def _blocks(text: str, origin: Origin) -> Iterator[CodeBlob]:
 
 def _origin(text: str) -> Origin:
     signature, hotness = _SIGNATURE.search(text), _HOTNESS.search(text)
-    origin = Origin(compiler=OPENJ9.name, hotness=hotness[1] if hotness else None)
+    in_loop = _IN_LOOP.search(text, 0, _LOOKED_AT)
+    origin = Origin(
+        compiler=OPENJ9.name,
+        osr=bool(in_loop),
+        osr_bci=int(in_loop[1]) if in_loop and in_loop[1] else None,
+        hotness=hotness[1] if hotness else None,
+        is_profiling="isProfilingCompile=1" in text[:_LOOKED_AT],
+    )
     if not signature:
         return origin
     method = Method(signature[1].replace("/", "."), signature[2], signature[3])
@@ -92,8 +101,8 @@ def _origin(text: str) -> Origin:
 
 def _title(origin: Origin, what: str) -> str:
     method = f" of {origin.name}{origin.method.signature}" if origin.method else ""
-    hotness = f", {origin.hotness}" if origin.hotness else ""
-    return f"OpenJ9 {what}{method}{hotness}\n"
+    parts = (f"OpenJ9 {what}{method}", origin.level, origin.osr and "entered in a loop (DLT)")
+    return ", ".join(part for part in parts if part) + "\n"
 
 
 def _listed(origin: Origin, stage: Stage, rows: list[Instruction]) -> Iterator[CodeBlob]:

@@ -1,6 +1,7 @@
 """The JVM flags that make it print the methods, and keep that apart from the program's output."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from hsdisctl import code_page
 from hsdisctl.listing import Syntax
+from hsdisctl.model.guests import GUEST_ROOT
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program, add_options, as_options
@@ -16,8 +18,16 @@ from hsdisctl.sources.launched.scope import Callers, PrintScope, scope_of
 LOG_PREFIX = "jit-"
 COMMAND_FILE = "compile-commands"
 _COMMAND, _DIRECTIVES = "-XX:CompileCommand=", "-XX:CompilerDirectivesFile="
+_GRAAL = re.compile(r"-XX:([+-])(?:UseJVMCICompiler|UseGraalJIT|EnableJVMCIProduct)$")
 _LONGEST_TOOL_OPTIONS = 1000
 """Bytes. JDK 8 ignores more than 1,024, and a command may start any JDK."""
+_WAITING_FOR_GRAAL = (
+    "-XX:+UnlockExperimentalVMOptions",
+    "-XX:+EagerJVMCI",
+    "-XX:Tier4LoadFeedback=100000",
+)
+"""A JVM does not wait for a Graal that has yet to start. And Graal's own Java code fills the queue,
+which would raise the number of calls after which the program's methods join it."""
 _NOT_THE_PROGRAM = (
     *("java.", "javax.", "jdk.", "sun.", "com.sun."),
     *("org.gradle.", "org.apache.maven.", "org.eclipse.sisu.", "org.codehaus.", "groovy"),
@@ -64,7 +74,9 @@ def logging_flags(folder: Path) -> tuple[str, ...]:
 def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Sequence[str]) -> Flags:
     scope = scope_of(printing.patterns, program, printing.callers)
     # Unless its caller waits for the compiler, a short program ends before the code is there.
-    all_wait = printing.repeatable or not program.jdk.row.waits_per_method
+    # With -Xbatch, Graal would wait for the compilation of its own methods, for minutes.
+    uses_graal = _uses_graal(program, extra)
+    all_wait = (printing.repeatable and not uses_graal) or not program.jdk.row.waits_per_method
     commands = ["print,{}"]
     if not all_wait:
         commands.append("option,{},bool,BackgroundCompilation,false")
@@ -74,9 +86,11 @@ def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Seque
     observing = [
         *logging_flags(folder),
         *(["-Xbatch"] if all_wait else []),
+        *(_WAITING_FOR_GRAAL if uses_graal else ()),
         f"-XX:PrintAssemblyOptions=encoding{',intel' if printing.syntax == 'intel' else ''}",
         f"{_COMMAND}quiet",
         *(_COMMAND + command.format(method) for method in methods for command in commands),
+        *([f"{_COMMAND}print,{GUEST_ROOT}"] if _may_name_guest(printing, program) else []),
         *_directive_flags(scope, printing, program, folder),
         *jmh.blackholes(program),
     ]
@@ -84,24 +98,16 @@ def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Seque
     return Flags(tuple(observing), (*altering, *extra))
 
 
-def for_openj9(printing: Printing, program: Program, folder: Path, extra: Sequence[str]) -> Flags:
-    """Only the last -Xjit counts, so ours repeats what the program's own says."""
-    jit = [each for each in (*program.options, *extra) if each.startswith("-Xjit:")]
-    names = (name for pattern in printing.patterns for name in pattern.for_jvm(only_java=True))
-    methods = "|".join(f"{holder.replace('.', '/')}.{name}(*" for holder, name in names)
-    settings = [flag.removeprefix("-Xjit:") for flag in jit[-1:]]
-    if printing.no_inline:
-        settings.append(f"dontInline={{{methods}}}")
-    settings.append(f"limit={{{methods}}}(traceFull,log={folder / LOG_PREFIX}trace)")
-    others = (flag for flag in extra if flag not in jit)
-    return Flags((), (*others, f"-Xjit:{','.join(settings)}"))
+def takes_flags(program: Program) -> bool:
+    """Whether flags on the command line reach the JVM that runs the program, and count there."""
+    return bool(program.arguments) and not jmh.drops_flags(program) and not program.has_option_file
 
 
 def launch(
     program: Program, flags: Flags, settings: dict[str, str], folder: Path
 ) -> tuple[list[str], dict[str, str]]:
     """Flags reach a command's JVMs, and JMH's forks, only through the environment."""
-    if program.arguments and not jmh.drops_flags(program) and not program.has_option_file:
+    if takes_flags(program):
         return program.launch(flags.all, settings)
     command, environment = program.launch((), settings)
     since_jdk_9 = [x for x in flags.all if x.startswith(_DIRECTIVES) or x in jmh.BLACKHOLES]
@@ -153,14 +159,33 @@ def _directive_flags(
     return [f"{_DIRECTIVES}{file}"]
 
 
+def _uses_graal(program: Program, extra: Sequence[str]) -> bool:
+    """Whether Graal takes C2's place. The last flag counts, and GraalVM needs none."""
+    given = [found[1] for each in (*program.all_options, *extra) if (found := _GRAAL.match(each))]
+    return given[-1] == "+" if given else _has_own_graal(program)
+
+
+def _has_own_graal(program: Program) -> bool:
+    """GraalVM has it as a library, which lies a folder above that of the JVM."""
+    folders = program.jdk.plugin_path.parents[:2]
+    return any(any(folder.glob("*jvmcicompiler*")) for folder in folders)
+
+
+def _may_name_guest(printing: Printing, program: Program) -> bool:
+    """A function of a Truffle language has no class."""
+    is_bare = any(each.holder == "*" for each in printing.patterns)
+    return is_bare and _may_use_jvmci(program)
+
+
+def _may_use_jvmci(program: Program) -> bool:
+    is_unseen = not program.arguments or program.has_option_file
+    return is_unseen or program.has_option("JVMCI|Graal") or _has_own_graal(program)
+
+
 def _may_need_c1(program: Program) -> bool:
     """The program may print code itself. And Graal goes by the directives that are for C1."""
-    return (
-        not program.arguments
-        or program.has_option_file
-        or program.has_option("PrintAssembly|CompileCommand(?:File|=print)|JVMCI|Graal")
-        or any(program.jdk.plugin_path.parent.glob("*jvmcicompiler*"))
-    )
+    prints = program.has_option("PrintAssembly|CompileCommand(?:File|=print)")
+    return prints or _may_use_jvmci(program)
 
 
 def _fitted(room: int, flags: Sequence[str], file: Path) -> list[str]:

@@ -22,6 +22,7 @@ from hsdisctl.jdk.launcher import (
     OPTION_VARIABLES,
     JavaArguments,
     java_arguments,
+    split_variable,
 )
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.jvm_paths import spelled_for_jvm
@@ -49,11 +50,16 @@ class Program(Struct, frozen=True, dict=True):
     def options(self) -> tuple[str, ...]:
         return self.arguments.options if self.arguments else ()
 
-    def has_option(self, pattern: str) -> bool:
-        """Whether this regular expression is found in the options, or in those that it inherits."""
-        inherited = (os.environ.get(name, "") for name in OPTION_VARIABLES)
+    @property
+    def all_options(self) -> list[str]:
+        """With those in files, and those that it inherits, in the order in which they apply."""
+        *early, last = (split_variable(os.environ.get(name, "")) for name in OPTION_VARIABLES)
         options = self._expanded.options if self._expanded else ()
-        return any(re.search(pattern, text) for text in (*options, *inherited))
+        return [*(each for variable in early for each in variable), *options, *last]
+
+    def has_option(self, pattern: str) -> bool:
+        """Whether this regular expression is found in one of `all_options`."""
+        return any(re.search(pattern, each) for each in self.all_options)
 
     @property
     def has_option_file(self) -> bool:

@@ -8,18 +8,18 @@ from msgspec import Struct
 
 from hsdisctl import jvm_paths
 from hsdisctl.jdk.model import Jdk
-from hsdisctl.model.recording import Recording
+from hsdisctl.model.recording import Jvm, Recording
 from hsdisctl.plugin.install.installer import require_jit
 from hsdisctl.plugin.supply import Supply, supply
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.progress import SILENT, Progress
-from hsdisctl.sources.launched import flags, program
+from hsdisctl.sources.launched import flags, openj9, program
 from hsdisctl.sources.launched.console import Follower, Sink
 from hsdisctl.sources.launched.flags import Flags, Printing
-from hsdisctl.sources.launched.openj9 import Traces
 from hsdisctl.sources.launched.output import Output
 from hsdisctl.sources.launched.program import Program
 from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.sources.logs.openj9 import Traces
 
 
 class Launch(Struct, frozen=True):
@@ -54,17 +54,19 @@ def capture(
     with jvm_paths.scratch_folder() as folder:
         prepared = program.prepare(launch.words, jdk, folder)
         if jdk.vm == "OpenJ9":
-            plugin, added = None, flags.for_openj9(printing, prepared, folder, launch.extra_flags)
+            plugin, added = None, openj9.flags_for(printing, prepared, folder, launch.extra_flags)
+            command = openj9.launch(prepared, added)
         else:
             require_jit(jdk)
             plugin = supply(jdk, progress=progress)
             added = flags.for_hotspot(printing, prepared, folder, launch.extra_flags)
+            command = flags.launch(prepared, added, plugin.settings, folder)
 
         output = Output(relay, folder.name)
         follower = Follower(folder, added, output.from_jvm)
         try:
             ended = attend(
-                *flags.launch(prepared, added, plugin.settings if plugin else {}, folder),
+                *command,
                 output.from_program,
                 stdin=launch.stdin,
                 time_limit=launch.time_limit,
@@ -84,7 +86,7 @@ def capture(
 def _recordings(folder: Path, jdk: Jdk) -> Iterator[Sequence[Recording]]:
     paths = sorted(folder.glob(f"{flags.LOG_PREFIX}*"))
     if jdk.vm == "OpenJ9":
-        yield [Traces(paths, jdk)]
+        yield [Traces(paths, Jvm(jdk.version_text, jdk.target.cpu, home=jdk.home))]
         return
     logs = sorted(map(CompileLog, paths), key=lambda log: log.jvm.started)
     try:
