@@ -136,6 +136,7 @@ def test_an_archive_names_its_files_and_what_it_leaves_out():
         ("# A fatal error".encode("utf-32"), "UTF-32"),
         (b"\x7fELF\2\1\1" + bytes(9) + b"\4\0", "core dump"),
         (b"\x89PNG\r\n\x1a\n", "picture"),
+        (b"From: a\nContent-Transfer-Encoding: base64\n\nIwojIEEgZmF0YWw=\n", "base64"),
         (b"%PDF-1.7\n", "PDF"),
         (random.Random(1).randbytes(2000), "binary data"),
         (gzip.compress(b"\xca\xfe\xba\xbe\0\0\0\x41"), "class file"),

@@ -22,6 +22,7 @@ _TAG = re.compile(
 _LONGEST_MARKED_LINE = 2000
 
 _QUOTED_PRINTABLE = re.compile(r"\b(?:pc|[pt]id|reexecute|off|mach|vmState|stamp)=3D|\] =3D \d")
+_BASE64_MAIL = re.compile(r"(?is)(?=[a-z-]+: ).*?Content-Transfer-Encoding: base64\n")
 _START_OF_CELL = re.compile(r'(?:,"|[^\s,],(?! )|";")[ #]*\Z')
 _HEADINGS = re.compile(
     r'(?i)(?=.*,)(?:"?[\w@. ]*"?,)*"?@?(?:message|content|_raw|log|line)"?(?:,"?[\w@. ]*"?)*\n'
@@ -55,7 +56,12 @@ def out_of_escapes(text: str) -> str:
 def out_of_mail(pieces: Iterable[str]) -> Iterator[str]:
     """Undoes quoted-printable, from the first piece that shows it. A piece may end in mid-line."""
     is_quoted = False
-    for piece in pieces:
+    for number, piece in enumerate(pieces):
+        if not number and _BASE64_MAIL.match(piece) and not marks.are_in(piece):
+            raise InputError(
+                "This is a mail whose text or attachment is in base64.",
+                "Save the attachment with your mail program, and give that.",
+            )
         is_quoted = is_quoted or ("=3D" in piece and _QUOTED_PRINTABLE.search(piece) is not None)
         yield a2b_qp(piece.encode()).decode(errors="backslashreplace") if is_quoted else piece
 
