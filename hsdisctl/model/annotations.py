@@ -25,6 +25,8 @@ _STUB_AFFIXES = re.compile(
     r"|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob|_stub)$"
 )
 _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
+_MIRRORS_ADDRESS = re.compile(r"(?<='java/lang/Class')\{0x\w+\}")
+"""The class that it stands for follows."""
 _PRIMITIVE_ARRAY = re.compile(r"\{type array (\w+)\}")
 
 
@@ -111,6 +113,6 @@ def stub_name(printed: str) -> str:
 def _referent(relocation: str, printed: str) -> str:
     if relocation.endswith("_call"):
         return stub_name(printed)
-    found = _OBJECT.fullmatch(printed)
+    found = _OBJECT.fullmatch(_MIRRORS_ADDRESS.sub("", printed))
     name = _PRIMITIVE_ARRAY.sub(r"\1[]", found[1]) if found else ""
     return name.replace("'", "").replace("/", ".")

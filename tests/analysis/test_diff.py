@@ -16,6 +16,7 @@ MASK = "movabsq ${}, %rax | andq %rsi, %rax | retq"
 ARM_MASK = (
     "mov x10, #0xffff | movk x10, #{}, lsl #16 | movk x10, #0x7fff, lsl #32 | and x0, x1, x10"
 )
+MIRROR = "movabsq $0x69ec13390, %rax ;{{oop(a 'java/lang/Class'{{0x69ec13390}} = '{}')}} | retq"
 CLASS = "movl $0x1000800, 8(%rsi) ;{{metadata('{}')}} | retq"
 
 
@@ -55,6 +56,7 @@ def test_a_patched_inline_cache_is_no_difference():
     [
         (LEAF, "dsin", "dexp", "x86_64"),
         (MASK, 0x7FFFFFFFFFFF, 0x7FFFFFFFF000, "x86_64"),
+        (MIRROR, "a/Circle", "a/Square", "x86_64"),
         (CLASS, "a/Circle", "a/Square", "x86_64"),
         ("cmpl %edx, %esi | {} @end | incl %eax | end: retq", "jl", "jle", "x86_64"),
         (ARM_MASK + " | ret", 0xFFFF, 0xFF00, "aarch64"),
