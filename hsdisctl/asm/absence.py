@@ -1,6 +1,6 @@
 """Why a method has no code to show, and the way to get some."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -10,10 +10,20 @@ from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
 from hsdisctl.explain.problems import fix_for_failure
-from hsdisctl.model.compilers import TOP_TIER, Compilation
-from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
-from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, parse, stable
-from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.model.compilers import TOP_TIER, at_tier
+from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, ClassFile, Declared
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import (
+    Pattern,
+    in_any_class,
+    in_any_jvm,
+    is_in_jdk,
+    java_name,
+    parse,
+    stable,
+    with_loader,
+)
+from hsdisctl.model.recording import Recording, Use
 
 _MOST_CLASSES = 200
 _WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
@@ -30,11 +40,14 @@ def means_own_method(pattern: Pattern, subject: Subject) -> bool:
     if in_source and not any(map(pattern.matches_class, in_source)):
         return False  # this spares a run of javac
     own = [name for name in subject.classes.names if pattern.matches_class(name)]
-    return any(pattern.matches(each.method) for each in _declared_in(own, subject))
+    files = filter(None, map(subject.classes.find, own[:_MOST_CLASSES]))
+    return any(pattern.matches(each.method) for file in files for each in file.methods)
 
 
 class AbsenceDiagnosis:
-    """Tries each cause in turn. With `own_only`, the JDK's methods of that name do not count."""
+    """Tries each cause in turn: first those with evidence of their own, then those that rest on
+    what the source lacks. With `own_only`, the JDK's methods of that name do not count.
+    """
 
     def __init__(
         self, pattern: Pattern, own_only: bool, question: Question, subject: Subject
@@ -54,54 +67,109 @@ class AbsenceDiagnosis:
             for use in jvm.uses(pattern)
             if self._is_meant(use.method.holder) and not is_noise(use.caller, pattern, jvm)
         ]
+        self._tier = question.tier or TOP_TIER
         self._tiers = sorted({each.tier for each in self._found if each.tier})
 
     def why(self) -> Absence:
         cause = (
-            self._not_recorded()
+            self._not_traced()
+            or self._not_printed()
+            or self._other_class()
             or self._not_run()
             or self._not_declared()
             or self._switched_off()
-            or self._other_version()
             or self._refused()
+            or self._not_covered()
+            or self._failed()
+            or self._other_version()
             or self._used_otherwise()
-            or self._cut_short()
-            or self._not_there_now()
+            or self._cache_full()
+            or self._still_queued()
+            or self._unexplained()
             or self._not_hot()
         )
         return Absence(self._name, *cause)
 
-    def _not_recorded(self) -> _Cause | None:
-        """The JVM may have had the code, though this source does not."""
-        subject = self._subject
-        if subject.run and subject.run.program.jdk.vm == "OpenJ9":
-            next_step = (
-                "Check the name, and call the method more. After the --, -Xjit:count=0 compiles it "
-                "at once, and -Xnoaot keeps cached code from taking its place."
-            )
-            return "not-traced", f"OpenJ9 traced no compilation of {self._name}.", next_step
-        if subject.kind != "log":
+    def _not_traced(self) -> _Cause | None:
+        run = self._subject.run
+        if not run or run.program.jdk.vm != "OpenJ9":
             return None
         next_step = (
-            "Record it with `hsdisctl asm METHOD --save DIR -- JAVA_ARGS`, or give the JVM "
-            f"-XX:CompileCommand=print,{'::'.join(self._pattern.for_jvm()[0])}"
+            "Check the name, and call the method more. After the --, -Xjit:count=0 compiles it "
+            "at once, and -Xnoaot keeps cached code from taking its place."
         )
-        tier = self._question.tier or TOP_TIER
-        if any(x.tier == tier and (x.osr or not self._question.osr) for x in self._found):
-            message = f"{self._name} was compiled, but {subject.name} does not have its code."
-            return "not-printed", message, next_step
-        has_compile_log = any(isinstance(each, CompileLog) for each in self._recordings)
-        if self._found or self._uses or has_compile_log:
+        return "not-traced", f"OpenJ9 traced no compilation of {self._name}.", next_step
+
+    def _not_printed(self) -> _Cause | None:
+        osr = self._question.osr
+        if not any(x.tier == self._tier and (x.osr or not osr) for x in self._found):
             return None
-        has = list(dict.fromkeys(str(stable(each.method)) for each in self._compilations))
+        if self._subject.run:
+            holder, name = stable(self._found[-1].method).holder, self._pattern.name
+            message = f"{self._name} was compiled in a hidden class, which the JVM did not print."
+            return "not-printed", message, f"Ask for '{holder}*::{name}', which covers its address."
+        message = f"{self._name} was compiled, but {self._subject.name} does not have its code."
+        return "not-printed", message, self._how_to_record()
+
+    def _other_class(self) -> _Cause | None:
+        if not self._pattern.is_of_one_jvm or self._found or self._uses:
+            return None
+        namesakes = filter(in_any_jvm(self._pattern).matches, self._methods)
+        has = list(dict.fromkeys(str(with_loader(each)) for each in namesakes))
+        message = (
+            f"{self._subject.name} has no code of {self._name}. "
+            "The numbers in that name hold in one JVM only."
+        )
+        next_step = "Without them, the name means each such class."
+        return self._unknown, message, next_step + (f" It has {listed(has)}." if has else "")
+
+    def _not_covered(self) -> _Cause | None:
+        """The JVM may have had the code, though this source does not. Later causes rule that out."""
+        subject = self._subject
+        if all(each.coverage.proves_never_compiled for each in self._recordings):
+            return None
+        if subject.kind == "process":
+            return self._cache_full() or self._not_there_now()
+        has = self._what_it_has()
+        if not all(each.coverage.is_whole for each in self._recordings):
+            message = (
+                f"The JVM's log was cut short, and has no {self._code} of {self._name} so far."
+            )
+            next_step = (
+                "A JVM leaves such a log if it is killed or still runs, or if the file cannot "
+                "grow. Let it run longer, and end it with Ctrl-C or a plain kill."
+            )
+            return "cut-short", message, has + next_step
+        source = "The JVM's log" if subject.run else subject.name
+        message = (
+            f"{source} has no {self._code} of {self._name}. It holds only a part of what the JVM "
+            "compiled, so whether there was any is unknown."
+        )
+        return "not-printed", message, has + self._how_to_record()
+
+    def _what_it_has(self) -> str:
+        """What comes nearest, as sentences to begin a next step with."""
+        if callers := _callers(use for use in self._copies if use.tier == TOP_TIER):
+            return f"It was inlined into {listed(callers)}, which you can ask for. "
+        if self._tiers:
+            return f"It has tier {self._listed_tiers}. "
+        if any(each.coverage.has_every_compilation for each in self._recordings):
+            return ""
+        has = list(dict.fromkeys(str(stable(each)) for each in self._methods))
         near = get_close_matches(self._name, has, MOST_NAMES, 0.3) if len(has) > MOST_NAMES else has
-        if near:
-            next_step = f"It has {listed(near)}. {next_step}"
-        return "not-printed", f"{subject.name} has no code of {self._name}.", next_step
+        return f"It has {listed(near)}. " if near else ""
+
+    def _how_to_record(self) -> str:
+        question = self._question
+        options = f" --tier {question.tier}" * bool(question.tier) + " --osr" * question.osr
+        return (
+            f"Record it with `hsdisctl asm METHOD{options} --save DIR -- JAVA_ARGS`, or give the "
+            f"JVM -XX:CompileCommand=print,{'::'.join(self._pattern.for_jvm()[0])}"
+        )
 
     def _not_run(self) -> _Cause | None:
         run = self._subject.run
-        holders = (each.method.holder for each in self._compilations)
+        holders = (each.holder for each in self._methods)
         if not run or self._found or self._uses or any(map(self._pattern.matches_class, holders)):
             return None
         commands = [each.jvm.command.partition(" ")[0] for each in self._recordings]
@@ -116,25 +184,16 @@ class AbsenceDiagnosis:
         next_step = "Add --rerun-tasks, and name a task that runs the program, such as run or test."
         return "not-run", f"No JVM ran {self._name}: {cause}.", next_step
 
-    def _not_there_now(self) -> _Cause | None:
-        if self._subject.kind != "process":
-            return None
-        message = f"{self._name} has no C2 code now, and no C2 code has a record of inlining it."
-        next_step = (
-            "A small method can be inlined with no trace, so name its caller. Otherwise it is not "
-            f"hot yet, or the JVM has freed its code. {_WARM_UP}"
-        )
-        return "never-hot", message, next_step + self._lower_tier()
-
-    def _cut_short(self) -> _Cause | None:
-        if all(each.coverage.is_whole for each in self._recordings):
-            return None
-        message = f"The JVM's log was cut short, and has no C2 code of {self._name} so far."
-        next_step = (
-            "A JVM leaves such a log if it is killed or still runs, or if the file cannot grow. "
-            "Let it run longer, and end it with Ctrl-C or a plain kill."
-        )
-        return "cut-short", message, next_step
+    def _not_there_now(self) -> _Cause:
+        message = f"{self._name} has no {self._code} now. Whether it had any before is unknown."
+        if self._tiers or self._copies:
+            next_step = self._what_it_has() + "The JVM frees code that is replaced or unused."
+        else:
+            next_step = (
+                "A small method can be inlined with no trace, so name its caller. Otherwise it is "
+                "not hot yet, or the JVM has freed its code. `hsdisctl profile` shows what runs."
+            )
+        return "not-compiled", message, next_step
 
     def _not_declared(self) -> _Cause | None:
         declared, matching = self._declared, self._matching
@@ -146,35 +205,62 @@ class AbsenceDiagnosis:
                     f"Name a class that implements it, or every one: '*::{self._pattern.name}'."
                 )
                 return kind, message, next_step if kind == "abstract" else "Name its caller."
-        if self._found or matching or self._uses or (self._holders and not declared):
+        if self._found or matching or self._uses:
             return None
-        if declared:
-            near = _near_methods(self._pattern, declared)
-            message = f"There is no method {self._name}."
-        else:
-            simple = self._pattern.holder.rpartition(".")[2]
-            known = {
-                name: name.replace("$", ".").rpartition(".")[2]
-                for name in self._known
-                if not is_in_jdk(name)
-            }
-            close = get_close_matches(simple, set(known.values()), MOST_NAMES)
-            near = [f"{name}::{self._pattern.name}" for name in known if known[name] in close]
-            message = f"No class {self._pattern.holder} is on the class path, or was compiled."
-        next_step = (
-            f"Did you mean {listed(near, 'or')}?" if near else "Check its spelling and package."
-        )
-        return "no-such-method", message, next_step
+        if not (self._holders or declared):
+            return self._no_such_class()
+        if not {each.name for each in self._files}.issuperset(self._holders):
+            return None
+        if inherited := self._inherited():
+            message = f"{self._name} is inherited, and its code goes by the class that declares it."
+            return "no-such-method", message, f"Ask for {inherited}."
+        near = _near_methods(self._pattern, declared)
+        return "no-such-method", f"There is no method {self._name}.", _did_you_mean(near)
+
+    def _no_such_class(self) -> _Cause | None:
+        """A log that comes without its class files cannot tell a wrong name from a cold class."""
+        subject = self._subject
+        is_whole = all(each.coverage.proves_never_compiled for each in self._recordings)
+        if subject.kind == "log" and not (is_whole and subject.classes.names):
+            return None
+        if subject.run and not is_whole and not subject.run.program.arguments:
+            return None
+        simple = self._pattern.holder.rpartition(".")[2]
+        known = {
+            name: name.replace("$", ".").rpartition(".")[2]
+            for name in self._known
+            if not is_in_jdk(name)
+        }
+        close = get_close_matches(simple, set(known.values()), MOST_NAMES)
+        near = [f"{name}::{self._pattern.name}" for name in known if known[name] in close]
+        compiled = "was compiled" if is_whole else "has code so far"
+        message = f"No class {self._pattern.holder} is on the class path, or {compiled}."
+        return "no-such-method", message, _did_you_mean(near)
+
+    def _inherited(self) -> Method | None:
+        in_any = in_any_class(self._pattern)
+        owner = self._files[0] if len(self._files) == 1 else None
+        seen = set()
+        while owner and owner.superclass and owner.name not in seen:
+            seen.add(owner.name)
+            owner = self._find_class(owner.superclass)
+            for each in owner.methods if owner else ():
+                if in_any.matches(each.method) and "<" not in each.method.name:
+                    return each.method
+        return None
 
     def _other_version(self) -> _Cause | None:
         question = self._question
-        if question.osr and (question.tier or TOP_TIER) in self._tiers:
+        if self._queued or self._cache_was_full:
+            return None
+        if question.osr and self._tier in self._tiers:
+            if others := [each.tier for each in self._found if each.osr]:
+                message = f"{self._name} has no {self._code}, only that of tier {others[-1]}."
+                return "no-osr", message, f"Give --tier {others[-1]}, or leave out --osr."
             message = f"{self._name} has no OSR version: no call of it stayed in a loop for long."
             return "no-osr", message, "Leave out --osr."
-        if self._tiers and question.tier not in (None, TOP_TIER):
-            message = (
-                f"{self._name} was compiled at tier {listed(list(map(str, self._tiers)))} only."
-            )
+        if self._tiers and self._tier != TOP_TIER:
+            message = f"{self._name} was compiled at tier {self._listed_tiers} only."
             next_step = "Ask for that tier."
             if self._flag("TieredStopAtLevel") != str(question.tier):
                 next_step += f" Or add -XX:TieredStopAtLevel={question.tier} after the --."
@@ -182,19 +268,19 @@ class AbsenceDiagnosis:
         return None
 
     def _switched_off(self) -> _Cause | None:
-        if self._flag("UseCompiler") == "false":
+        if self._flag("UseCompiler") == "false" and not self._cache_was_full:
             message = f"{self._name} was not compiled: the JIT is off."
             return "jit-off", message, "Take -Xint out of the JVM's options."
-        tier = self._question.tier or TOP_TIER
-        limit = int(self._flag("TieredStopAtLevel") or TOP_TIER)
+        tier, limit = self._tier, int(self._flag("TieredStopAtLevel") or TOP_TIER)
         if self._flag("TieredCompilation") == "false":
             flag = "-XX:-TieredCompilation" if tier < TOP_TIER else None
         else:
             flag = f"-XX:TieredStopAtLevel={limit}" if limit < tier else None
+        if self._question.osr and self._flag("UseOnStackReplacement") == "false":
+            flag = flag or "-XX:-UseOnStackReplacement"
         if not flag:
             return None
-        code = "C2" if tier == TOP_TIER else f"tier {tier}"
-        message = f"{self._name} has no {code} code: {flag} is set."
+        message = f"{self._name} has no {self._code}: {flag} is set."
         return "jit-off", message, f"Take out {flag}." + self._lower_tier()
 
     def _refused(self) -> _Cause | None:
@@ -215,27 +301,62 @@ class AbsenceDiagnosis:
             return "too-big", message, next_step
         return None
 
+    def _failed(self) -> _Cause | None:
+        failures = [use for use in self._uses if use.kind == "failed" and use.tier == self._tier]
+        if not failures or (self._cache_was_full and "cache" in failures[-1].reason.lower()):
+            return None
+        message = f"{at_tier(self._tier).title} gave up on {self._name}: {failures[-1].reason}."
+        fix = fix_for_failure(failures[-1].reason) or "Split the method up."
+        return "failed", message, fix + self._lower_tier()
+
+    def _cache_full(self) -> _Cause | None:
+        if not self._cache_was_full:
+            return None
+        message = f"The code cache ran full, which stops the JIT. {self._name} has no {self._code}."
+        return "code-cache-full", message, "Raise -XX:ReservedCodeCacheSize." + self._lower_tier()
+
+    def _still_queued(self) -> _Cause | None:
+        if not self._queued:
+            return None
+        message = (
+            f"{self._name} got hot and was queued for the compiler, but the log has no "
+            f"{self._code}: the JVM ended first, or dropped the task."
+        )
+        next_step = "Let it run longer, or add -Xbatch, which makes it wait for the compiler."
+        return "not-compiled", message, next_step + self._lower_tier()
+
+    def _unexplained(self) -> _Cause | None:
+        """It was not compiled, but something other than its being cold may be why."""
+        if not all(each.coverage.proves_never_inlined for each in self._recordings):
+            message = (
+                f"{self._name} has no {self._code} of its own. Whether it was inlined is unknown, "
+                "since the log lacks some of the compilers' decisions."
+            )
+            return "not-compiled", message, f"Name its caller. Or: {_WARM_UP}{self._lower_tier()}"
+        if self._found or self._uses or self._matching:
+            return None
+        message = (
+            f"{self._name} was never compiled. Why is unknown without its class file: it may be "
+            f"cold, have over {HUGE_METHOD:,} bytes of bytecode, or not exist."
+        )
+        next_step = "Check the name. `hsdisctl asm METHOD -- JAVA_ARGS` reads the class files too."
+        return "not-compiled", message, next_step
+
     def _used_otherwise(self) -> _Cause | None:
-        failures = [use for use in self._uses if use.kind == "failed" and use.tier == TOP_TIER]
-        if failures:
-            message = f"C2 gave up on {self._name}: {failures[-1].reason}."
-            fix = fix_for_failure(failures[-1].reason) or "Split the method up."
-            return "failed", message, fix + self._lower_tier()
-        if 1 in self._tiers:
+        # A method that C2 gave up on ends at tier 1 too, so it takes every decision to tell.
+        if 1 in self._tiers and all(x.coverage.has_every_decision for x in self._recordings):
             message = f"{self._name} is trivial: the JVM leaves it at tier 1, and inlines it."
             next_step = (
                 "--tier 1 shows that code. For C2's, give --no-inline, and -XX:-TieredCompilation"
                 " after the --. Both change the code."
             )
             return "trivial", message, next_step
-        copies = [use for use in self._uses if use.kind in ("inlined", "intrinsic")]
-        best = [use for use in copies if use.tier == TOP_TIER]
+        best = [use for use in self._copies if use.tier == TOP_TIER]
         if not best and not self._tiers:  # C1 inlines small methods before it compiles them alone
-            best = copies
-        if not best:
+            best = self._copies
+        if not best or self._tier in self._tiers:
             return None
-        callers = list(dict.fromkeys(str(stable(use.caller)) for use in reversed(best)))
-        callers.sort(key=is_in_jdk)
+        callers = _callers(best)
         next_step = f"Ask for {callers[0]}, which holds its code."
         if all(use.kind == "intrinsic" for use in best):
             message = (
@@ -258,7 +379,7 @@ class AbsenceDiagnosis:
         else:
             message = f"{self._name} never got hot: it ran in the interpreter, if it ran at all."
         if called := [use for use in self._uses if use.kind == "called" and use.tier == TOP_TIER]:
-            callers = list(dict.fromkeys(str(stable(use.caller)) for use in called))
+            callers = _callers(called)
             message += f" It was not inlined either: the C2 code of {listed(callers)} calls it."
         return "never-hot", message, _WARM_UP + self._lower_tier()
 
@@ -269,11 +390,51 @@ class AbsenceDiagnosis:
         return self._pattern.matches_class(holder) and not (self._own_only and is_in_jdk(holder))
 
     def _flag(self, name: str) -> str | None:
-        return self._recordings[-1].jvm.flags.get(name)
+        return self._jvm.jvm.flags.get(name)
+
+    @property
+    def _code(self) -> str:
+        """What was asked for, such as `C2 code` or `tier 3 OSR code`."""
+        compiler = "C2" if self._tier == TOP_TIER else f"tier {self._tier}"
+        return f"{compiler}{' OSR' * self._question.osr} code"
+
+    @property
+    def _unknown(self) -> str:
+        return "not-compiled" if self._subject.kind == "process" else "not-printed"
+
+    @property
+    def _listed_tiers(self) -> str:
+        return listed(list(map(str, self._tiers)))
+
+    @property
+    def _copies(self) -> list[Use]:
+        return [use for use in self._uses if use.kind in ("inlined", "intrinsic")]
+
+    @property
+    def _queued(self) -> bool:
+        return any(use.kind == "queued" and use.tier == self._tier for use in self._uses)
+
+    @property
+    def _cache_was_full(self) -> bool:
+        return self._jvm.cache_was_full
 
     @cached_property
-    def _compilations(self) -> list[Compilation]:
-        return [each for recording in self._recordings for each in recording.compilations]
+    def _jvm(self) -> Recording:
+        """The last that is seen to have run the class. Another's flags say nothing of it."""
+
+        def has_class(recording: Recording) -> bool:
+            return any(map(self._is_meant, {x.method.holder for x in recording.compilations}))
+
+        return next(filter(has_class, reversed(self._recordings)), self._recordings[-1])
+
+    @cached_property
+    def _find_class(self) -> Callable[[str], ClassFile | None]:
+        return self._subject.classes_run_by(self._jvm)
+
+    @cached_property
+    def _methods(self) -> list[Method]:
+        """Those that were compiled."""
+        return [each.method for jvm in self._recordings for each in jvm.compilations]
 
     @cached_property
     def _holders(self) -> list[str]:
@@ -281,13 +442,17 @@ class AbsenceDiagnosis:
         return sorted(filter(self._is_meant, self._known), key=lambda x: (is_in_jdk(x), x))
 
     @cached_property
-    def _declared(self) -> list[Declared]:
-        """All methods of those classes. If the method was compiled, no class file is read."""
+    def _files(self) -> list[ClassFile]:
+        """Of those classes. If the method was compiled, no class file is read."""
         if self._found:
             return []
         packages = () if "*" in self._pattern.holder else ("", "java.lang.", "java.util.")
-        guesses = [each + self._pattern.holder for each in packages]
-        return _declared_in(self._holders or guesses, self._subject)
+        holders = self._holders or [each + self._pattern.holder for each in packages]
+        return list(filter(None, map(self._find_class, holders[:_MOST_CLASSES])))
+
+    @property
+    def _declared(self) -> list[Declared]:
+        return [each for file in self._files for each in file.methods]
 
     @property
     def _matching(self) -> list[Declared]:
@@ -305,9 +470,14 @@ class AbsenceDiagnosis:
         return {*compiled, *self._subject.classes.names}
 
 
-def _declared_in(holders: Sequence[str], subject: Subject) -> list[Declared]:
-    files = filter(None, map(subject.classes.find, holders[:_MOST_CLASSES]))
-    return [each for file in files for each in file.methods]
+def _callers(uses: Iterable[Use]) -> list[str]:
+    """The program's own come first, and of those the last to be compiled."""
+    names = [str(stable(use.caller)) for use in uses]
+    return sorted(dict.fromkeys(reversed(names)), key=is_in_jdk)
+
+
+def _did_you_mean(near: Sequence[str]) -> str:
+    return f"Did you mean {listed(near, 'or')}?" if near else "Check its spelling and package."
 
 
 def _near_methods(pattern: Pattern, declared: list[Declared]) -> list[str]:

@@ -1,5 +1,6 @@
 """From a question to its answer: pick the compilations, and analyse them."""
 
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions import why
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.asm import failure, notes, pick
+from hsdisctl.asm import failure, namesakes, notes, pick
 from hsdisctl.asm.absence import AbsenceDiagnosis, means_own_method
 from hsdisctl.asm.copies import narrowed
 from hsdisctl.asm.frames import SourceMapper
@@ -18,8 +19,8 @@ from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.listing import CodeBlob, Origin
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
-from hsdisctl.model.java.spellings import is_lambda_class
+from hsdisctl.model.java.names import Pattern, is_in_jdk, stable, with_loader
+from hsdisctl.model.java.spellings import is_hidden_class, is_lambda_class
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
 from hsdisctl.sources.launched import plugins
@@ -30,6 +31,8 @@ class _Picked(Struct):
     pattern: Pattern
     histories: list[MethodHistory] = []
     """Of the methods that it is shown for."""
+    jvms: int = 1
+    """How many JVMs have code for the same name."""
 
 
 def answer(question: Question, subject: Subject) -> Answer:
@@ -51,6 +54,7 @@ def answer(question: Question, subject: Subject) -> Answer:
     callers = (each for key, each in selection.copies.items() if key not in selection.own)
     copies = filter(None, map(analyser.copy, callers))
     shown += sorted(copies, key=lambda each: not each.verdict.loops)
+    shown = list(namesakes.told_apart(shown, question))
     absences = (AbsenceDiagnosis(*each, question, subject).why() for each in missing)
     return Answer(subject, tuple(shown), tuple(absences))
 
@@ -83,13 +87,18 @@ class _Selection:
     def add(self, pattern: Pattern, found: list[MethodHistory]) -> bool:
         """False if none of these methods has anything to show."""
         question = self._question
-        chosen = pick.from_last_jvm(x for x in found if self._own(x) or pick.copies(x, question))
+        with_code = [x for x in found if self._own(x) or pick.copies(x, question)]
+        chosen = pick.from_last_jvm(with_code)
+        jvms = Counter(
+            key for key, _ in {((stable(x.method), x.label), x.recording) for x in with_code}
+        )
         for history in chosen:
             callers = pick.copies(history, question)
             # The class that the JVM makes for a lambda only calls it, so it counts as the lambda's.
             own = self._own(history) or [x for x in callers if is_lambda_class(x.method.holder)][:1]
             for each in own:
-                self.own[history.recording, each.id] = _Picked(each, pattern, [history])
+                count = jvms[stable(history.method), history.label]
+                self.own[history.recording, each.id] = _Picked(each, pattern, [history], count)
             for caller in callers:
                 if caller not in own and not pattern.matches(caller.method):
                     self._add_copy(caller, pattern, history)
@@ -97,9 +106,17 @@ class _Selection:
 
     def _own(self, history: MethodHistory) -> list[Compilation]:
         found, recording = pick.own(history, self._question), history.recording
-        if self._subject.run:  # if it did not print what it was told to, that is reported later
-            return found
-        takes_task = not self._question.needs_code
+        question = self._question
+        if self._subject.run:
+            # If it did not print what it was told to, that is reported later. But a name without
+            # a wildcard does not tell it to print a hidden class.
+            return [
+                x for x in found if recording.has_code(x) or not is_hidden_class(x.method.holder)
+            ]
+        is_plain_name = not (question.tier or question.osr)
+        if self._subject.kind == "process" and is_plain_name and not (found or history.uses):
+            return pick.lower_tier(history)
+        takes_task = not question.needs_code
         return [x for x in found if recording.has_code(x) or (takes_task and recording.task(x))]
 
     def _add_copy(self, caller: Compilation, pattern: Pattern, history: MethodHistory) -> None:
@@ -123,21 +140,23 @@ class _Analyser:
 
     def own(self, picked: _Picked) -> Shown | None:
         (history,) = picked.histories
-        if not (shown := self._analysed(picked, history.method)):
+        if not (shown := self._analysed(picked, stable(history.method))):
             return None
         inliners = [x for x in history.callers("inlined") if x.id != picked.compilation.id]
-        knows_calls = history.recording.deoptimizations(picked.compilation.method) is not None
+        knows_uses = history.recording.has_every_use(history.method)
+        is_one_of_several = history.namesakes > 1 or picked.pattern.is_of_one_jvm
         shown = replace(
             shown,
             inlined_into=notes.names(inliners),
-            intrinsic=bool(history.callers("intrinsic")) if knows_calls else None,
+            intrinsic=True if history.callers("intrinsic") else False if knows_uses else None,
+            exact=with_loader(history.method) if is_one_of_several else None,
         )
-        if shown.compilation.tier == TOP_TIER and (inliners or shown.intrinsic):
-            shown = replace(shown, superseded=self._is_superseded(picked) if knows_calls else None)
-        return notes.added_to(shown, history, self._question, self._subject)
+        if shown.compilation.tier == TOP_TIER:
+            shown = replace(shown, superseded=self._is_superseded(picked, shown))
+        return notes.added_to(shown, history, self._question, self._subject, picked.jvms)
 
     def copy(self, picked: _Picked) -> Shown | None:
-        methods = tuple(each.method for each in picked.histories)
+        methods = tuple(dict.fromkeys(stable(each.method) for each in picked.histories))
         if not (shown := self._analysed(picked, stable(picked.compilation.method), methods)):
             return None
         shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
@@ -156,17 +175,17 @@ class _Analyser:
         compilation, history = picked.compilation, picked.histories[0]
         recording = history.recording
         question, subject = self._question, self._subject
-        classes = subject.classes if question.needs_classes else subject.classes_at_hand
+        find_class = subject.classes_to_quote(question.needs_classes)
         if blob := self._blob(recording, compilation):
             blob = self._mapper.mapped(blob)
-            verdict = saved.verdict_of(recording, compilation, blob, classes.find)
+            verdict = saved.verdict_of(recording, compilation, blob, find_class)
         elif recording.has_code(compilation):
             return None
         else:
             verdict = Verdict(CodeBlob(Origin.of(compilation), recording.jvm.cpu, ()), None)
         names = set(map(str, copy_of))
         focus = (lambda each: str(each) in names) if names else None
-        reasons = why.answer(recording, compilation, verdict if blob else None, classes.find, focus)
+        reasons = why.answer(recording, compilation, verdict if blob else None, find_class, focus)
         extent = None
         if copy_of:
             verdict, extent = narrowed(verdict, copy_of, recording.task(compilation))
@@ -187,9 +206,13 @@ class _Analyser:
             failure.require_our_commands(run, recording.jvm.flags.get("CompileCommandFile"))
         return plugins.checked(blob, compilation.method, run)
 
-    def _is_superseded(self, picked: _Picked) -> bool | None:
+    def _is_superseded(self, picked: _Picked, shown: Shown) -> bool | None:
         (history,) = picked.histories
         if history.callers("called") or is_lambda_class(picked.compilation.method.holder):
+            return False
+        if not history.recording.has_every_use(history.method):
+            return None
+        if not (shown.inlined_into or shown.intrinsic):
             return False
         if (calls := self._called(history.recording, picked.pattern)) is None:
             return None

@@ -5,13 +5,15 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
+from hsdisctl.asm import pick
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
 from hsdisctl.jdk.manifest import parse_version
-from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.java.classes import is_newer
 from hsdisctl.model.java.names import is_in_jdk, stable, told_apart
-from hsdisctl.model.java.spellings import is_lambda_class
+from hsdisctl.model.java.spellings import is_hidden_class, is_lambda_class
 
 MOST_NAMES = 5
 _LONGEST_LIST = 120
@@ -19,27 +21,84 @@ _LONGEST_LIST = 120
 
 
 def added_to(
-    shown: Shown, history: MethodHistory | None, question: Question, subject: Subject
+    shown: Shown, history: MethodHistory | None, question: Question, subject: Subject, jvms: int = 1
 ) -> Shown:
-    """With a `history`, the notes also tell of the method's callers."""
-    callers = _on_callers(shown, history, subject) if history else ()
-    notes = (*_on_origin(shown, question, subject), *callers, *_on_code(shown, question))
+    """With a `history`, the notes also tell of the method's callers. `jvms` have code for it."""
+    notes = (
+        *(_on_namesakes(shown, history, question) if history else ()),
+        *_on_jvm(shown, subject, jvms),
+        *_on_origin(shown, question, subject),
+        *(_on_callers(shown, history, subject) if history else ()),
+        *_on_code(shown, question),
+        *_on_files(shown, subject),
+    )
     return replace(shown, notes=notes)
+
+
+def _on_namesakes(shown: Shown, history: MethodHistory, question: Question) -> Iterator[str]:
+    if history.namesakes > 1:
+        why = "" if is_hidden_class(history.method.holder) else ", in different class loaders"
+        yield (
+            f"This JVM has {history.namesakes} classes called {stable(history.method).holder}{why}."
+            " `hsdisctl profile` shows which of them runs."
+        )
+    elif not question.every and len(in_use := pick.own(history, question)) > 1:
+        yield (
+            f"The log has {len(in_use)} compilations of this name, and none is seen to replace "
+            "another, so each is shown. Several class loaders may have a version of the class."
+        )
+
+
+def _on_jvm(shown: Shown, subject: Subject, jvms: int) -> Iterator[str]:
+    recording = shown.recording
+    if len(subject.recordings) == 1 or shown.label:
+        return
+    program = recording.jvm.command.partition(" ")[0]
+    which = f" that ran {program}" * bool(program)
+    which += f", in {recording.file_name}" * bool(recording.file_name)
+    others = f" It is the last of {jvms} that have code for this method." * (jvms > 1)
+    if which or others:
+        yield f"From {'the' if program else 'one'} JVM{which}.{others}"
+
+
+def _on_files(shown: Shown, subject: Subject) -> Iterator[str]:
+    """What is quoted beside the code comes from the disk, as it is now."""
+    stacks = {each.annotations.stack for each in shown.blob.instructions}
+    holders = sorted({shown.method.holder, *(x.method.holder for stack in stacks for x in stack)})
+    holders = [each for each in holders if not is_in_jdk(each)]
+    if other := [each for each in holders if subject.has_loaded_another(each)]:
+        yield (
+            f"The class file of {listed(other)} is not what this JVM runs, so its source and "
+            "bytecode are left out. It may have been replaced, or rewritten by an agent."
+        )
+    if started := shown.recording.jvm.started:
+        files = (subject.sources.of(each) for each in holders)
+        if newer := sorted({each.name for each in files if is_newer(each.modified, started)}):
+            yield (
+                f"{listed(newer)} was written after this JVM started, so the lines that are "
+                "quoted may not be those that ran."
+            )
 
 
 def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
     compilation, jvm, run = shown.compilation, shown.recording.jvm, subject.run
     if compilation.osr and not (question.osr or question.every or shown.copy_of):
+        normal = (
+            x for x in shown.recording.compilations if x.tier == compilation.tier and not x.osr
+        )
+        has_none = shown.recording.coverage.proves_never_compiled and all(
+            each.method != compilation.method for each in normal
+        )
         yield (
             "OSR only: this code is entered in the middle of a running loop, and can differ from "
-            "a normal compilation. Call the method many times to get one."
-        )
+            "a normal compilation. "
+        ) + ("Call the method many times to get one." if has_none else "None is at hand here.")
+    if compilation.tier not in (None, TOP_TIER) and not (question.tier or question.every):
+        yield "It has no C2 code now, so this is the code that it runs in meanwhile."
     if compilation.jit.is_optimizing and not compilation.osr and compilation.discarded:
         yield f"The JVM later discarded this code: {compilation.discarded}."
     if not shown.recording.coverage.is_whole and not (run and run.ended.status > 0):
         yield "The JVM's log was cut short, so later compilations may be missing."
-    if len(subject.recordings) > 1 and jvm.command and not shown.label:
-        yield f"From the JVM that ran {jvm.command.split()[0]}."
     if subject.kind == "process" and shown.recording.coverage.lines == "safepoints":
         yield (
             "This JVM records source lines only for calls and safepoints. For all of them, start "
@@ -80,7 +139,7 @@ def _on_code(shown: Shown, question: Question) -> Iterator[str]:
     if is_lambda_class(compiled.holder) and shown.method != stable(compiled):
         yield f"It is inlined into {stable(compiled)}, which only calls it."
     if question.opto and not shown.opto and not shown.copy_of:
-        yield "--opto: this JVM printed none. It takes C2 code and a debug build of the JDK."
+        yield "--opto: there is none here. It takes C2 code and a debug build of the JDK."
 
 
 def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Iterator[str]:

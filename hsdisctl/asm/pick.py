@@ -1,5 +1,6 @@
 """Which compilations to show: a method's own, and those of the callers that inlined it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 from hsdisctl.asm.question import Question
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern, is_in_jdk, stable
+from hsdisctl.model.java.names import Pattern, class_identity, is_in_jdk, stable
 from hsdisctl.model.recording import Recording, Use
 from hsdisctl.sources.launched import jmh
 
@@ -24,10 +25,13 @@ class MethodHistory(Struct):
     recording: Recording
     label: str
     method: Method
+    """As this JVM names it, with a hidden class's address or the class's loader."""
     compilations: list[Compilation] = []
     """Its own, oldest first."""
     uses: list[tuple[Use, Compilation]] = []
     """In the C2 code of other methods, unless a later compilation replaced that code."""
+    namesakes: int = 1
+    """How many classes of its name have such a method, as far as the JVM compiled them."""
 
     def callers(self, kind: str) -> list[Compilation]:
         """The program's own come first, and of those the last to be compiled."""
@@ -50,7 +54,13 @@ def own(history: MethodHistory, question: Question) -> list[Compilation]:
         if (tier is None or each.tier in (tier, None)) and (each.osr or not question.osr)
     ]
     fitting = list(filter(history.recording.has_code, fitting)) or fitting
-    return fitting if question.every else [_best(fitting)] if fitting else []
+    return fitting if question.every or not fitting else _in_use(fitting, history.recording)
+
+
+def lower_tier(history: MethodHistory) -> list[Compilation]:
+    """The C1 code that a method runs in while it has no better."""
+    in_use = [each for each in history.compilations if not each.discarded]
+    return [_best(in_use)] if in_use else []
 
 
 def copies(history: MethodHistory, question: Question) -> list[Compilation]:
@@ -60,15 +70,23 @@ def copies(history: MethodHistory, question: Question) -> list[Compilation]:
     by_caller: dict[Method, list[Compilation]] = {}
     for each in printed:
         by_caller.setdefault(each.method, []).insert(0, each)
-    return printed if question.every else list(map(_best, by_caller.values()))
+    if question.every:
+        return printed
+    return [x for versions in by_caller.values() for x in _in_use(versions, history.recording)]
 
 
 def from_last_jvm(found: Iterable[MethodHistory]) -> list[MethodHistory]:
     """A build tool's own JVM starts first, so the last is the program's. JMH's forks all count."""
-    last: dict[tuple[Method, str], MethodHistory] = {(x.method, x.label): x for x in found}
+    named = [(stable(each.method), each) for each in found]
+    last = {(method, each.label): each.recording for method, each in named}
     forked = {method for method, label in last if label}
-    chosen = (each for each in last.values() if each.label or each.method not in forked)
-    return sorted(chosen, key=lambda each: (str(each.method), each.method.signature or ""))
+    chosen = [
+        (method, each)
+        for method, each in named
+        if each.recording is last[method, each.label] and (each.label or method not in forked)
+    ]
+    chosen.sort(key=lambda pair: (str(pair[0]), pair[0].signature or ""))
+    return [each for _, each in chosen]
 
 
 def is_noise(method: Method, pattern: Pattern, recording: Recording) -> bool:
@@ -80,11 +98,11 @@ def is_noise(method: Method, pattern: Pattern, recording: Recording) -> bool:
 def _in_one_jvm(
     pattern: Pattern, recording: Recording, label: str, every: bool
 ) -> list[MethodHistory]:
-    found: dict[tuple[str, str], list[MethodHistory]] = {}
+    found: dict[tuple[object, str], list[MethodHistory]] = {}
 
     def of(method: Method) -> MethodHistory:
         """Some sources do not give the signature of what was inlined."""
-        overloads = found.setdefault((method.holder, method.name), [])
+        overloads = found.setdefault((class_identity(method), method.name), [])
         for each in overloads:
             if method.signature in (None, each.method.signature):
                 return each
@@ -94,25 +112,39 @@ def _in_one_jvm(
     matches = cache(pattern.matches)
     for each in recording.compilations:
         if matches(each.method) and not is_noise(each.method, pattern, recording):
-            of(stable(each.method)).compilations.append(each)
-    current = {each.id: each for each in _current(recording.compilations, every)}
+            of(each.method).compilations.append(each)
+    current = {each.id: each for each in _current(recording, every)}
     for use in recording.top_uses(pattern):
         caller = current.get(use.compile_id or 0)
         is_in_javac = is_noise(use.caller, pattern, recording)
         if caller and not is_in_javac and (use.caller != use.method or use.kind == "called"):
-            of(stable(use.method)).uses.append((use, caller))
-    return [each for overloads in found.values() for each in overloads]
+            of(use.method).uses.append((use, caller))
+    histories = [each for overloads in found.values() for each in overloads]
+    namesakes = Counter(stable(each.method) for each in histories)
+    for history in histories:
+        history.namesakes = namesakes[stable(history.method)]
+    return histories
 
 
-def _current(compilations: Sequence[Compilation], every: bool) -> Iterator[Compilation]:
+def _current(recording: Recording, every: bool) -> Iterator[Compilation]:
     """Each of a method's OSR versions may hold another loop, so none replaces the others."""
-    best: dict[Method, Compilation] = {}
-    for each in compilations:
+    by_method: dict[Method, list[Compilation]] = {}
+    for each in recording.compilations:
         if each.osr or every:
             yield each
         elif each.tier == TOP_TIER:
-            best[each.method] = _best([best.get(each.method, each), each])
-    yield from best.values()
+            by_method.setdefault(each.method, []).append(each)
+    for versions in by_method.values():
+        yield from _in_use(versions, recording)
+
+
+def _in_use(oldest_first: Sequence[Compilation], recording: Recording) -> list[Compilation]:
+    """A method has one normal compilation in use. A compile log names no class loaders, so where
+    it leaves several in use, they may be of several classes.
+    """
+    in_use = [each for each in oldest_first if not (each.osr or each.discarded)]
+    are_namesakes = len(in_use) > 1 and recording.coverage.decisions == "logged"
+    return in_use if are_namesakes else [_best(oldest_first)]
 
 
 def _best(oldest_first: Sequence[Compilation]) -> Compilation:

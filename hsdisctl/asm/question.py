@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.jdk.identify import version_in
+from hsdisctl.jdk.manifest import parse_version
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java import classes, sources
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.classfile import ClassFile
-from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.java.names import Pattern, is_in_jdk
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources.launched import program
@@ -60,11 +62,13 @@ class Subject(Struct, frozen=True, dict=True):
             launched = self.run.program
             named = (Path(word) for word in launched.words if word.endswith(sources.SUFFIXES))
             given = [*filter(None, [launched.source_file]), *named, *given]
-        return Sources(list(dict.fromkeys(given)), self._class_path, self.home)
+        return Sources(
+            list(dict.fromkeys(given)), self._class_path, self._same_jdk, self.has_loaded_another
+        )
 
     @cached_property
     def classes_at_hand(self) -> ClassPath:
-        return ClassPath(self._class_path, self.home)
+        return ClassPath(self._class_path, self._same_jdk)
 
     @cached_property
     def classes(self) -> ClassPath:
@@ -79,10 +83,42 @@ class Subject(Struct, frozen=True, dict=True):
         return ClassPath([folder, *self._class_path], self.home)
 
     def classes_run_by(self, recording: Recording) -> Callable[[str], ClassFile | None]:
-        """Finds class files, but none that has changed since that JVM started."""
+        """Finds class files, but none that may differ from what that JVM loaded."""
         if self.run:
             return self.classes.find
-        return cache(partial(self.classes.find_unchanged, since=recording.jvm.started))
+
+        def find(holder: str) -> ClassFile | None:
+            file = self.classes.find_unchanged(holder, since=recording.jvm.started)
+            return file if file and recording.has_loaded(file) is not False else None
+
+        return cache(find)
+
+    def classes_to_quote(self, may_compile: bool) -> Callable[[str], ClassFile | None]:
+        """Finds class files, but none that is known to differ from what the JVM loaded."""
+        found = self.classes if may_compile else self.classes_at_hand
+        return lambda holder: None if self.has_loaded_another(holder) else found.find(holder)
+
+    @cached_property
+    def has_loaded_another(self) -> Callable[[str], bool]:
+        """Whether the class file of this name is known not to be the JVM's class."""
+
+        def differs(holder: str) -> bool:
+            if self.kind != "process" or is_in_jdk(holder):
+                return False
+            file = self.classes_at_hand.find(holder)
+            return file is not None and self.recordings[0].has_loaded(file) is False
+
+        return cache(differs)
+
+    @cached_property
+    def _same_jdk(self) -> Path | None:
+        """`home`, unless another release has been installed there since the log was written."""
+        jvm = next((each.jvm for each in reversed(self.recordings) if each.jvm.home), None)
+        if self.kind == "log" and jvm and jvm.home and jvm.release:
+            there = parse_version(version_in(jvm.home) or "")
+            if there and there[:3] != (parse_version(jvm.release) or ())[:3]:
+                return None
+        return self.home
 
     @cached_property
     def _class_path(self) -> list[Path]:

@@ -15,6 +15,7 @@ class Shown(Struct, frozen=True):
     """One compilation, with all that was worked out about its code."""
 
     method: Method
+    """Under a name that is the same in each run."""
     recording: Recording
     compilation: Compilation
     verdict: Verdict
@@ -26,11 +27,16 @@ class Shown(Struct, frozen=True):
     extent: range | None = None
     """The addresses between which a copy lies."""
     inlined_into: tuple[str, ...] = ()
+    """Those that the source tells of."""
     intrinsic: bool | None = None
     superseded: bool | None = False
     """Whether every caller that C2 compiled runs other code in its place. None if unknown."""
     notes: tuple[str, ...] = ()
     opto: str | None = None
+    exact: Method | None = None
+    """Where classes share a name: `method` as it is written to pick this one in this JVM."""
+    namesake: int = 0
+    """Counts those in an answer that differ only in which class of that name they are of."""
 
     @property
     def blob(self) -> CodeBlob:

@@ -15,6 +15,7 @@ from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.target import Target, parse_target
 
 _JVM_LIBRARIES = ("libjvm.so", "jvm.dll", "libjvm.dylib")
+_LARGEST_RELEASE_FILE = 1 << 16
 _LAUNCHERS = ("java", "java.exe")
 # Where packagers put the home: macOS bundles, conda prefixes, Homebrew kegs, IDEs.
 _HOMES_WITHIN = (
@@ -64,6 +65,15 @@ def has_compiler(jdk: Jdk) -> bool:
 
 def is_launcher_name(name: str) -> bool:
     return name.lower().removesuffix(".exe") in ("java", "javaw", "javac")
+
+
+def version_in(home: Path) -> str | None:
+    """By the `release` file alone. A process or a log names this folder, so it is not trusted."""
+    with suppress(OSError):
+        release = home / "release"
+        if release.is_file() and 0 < release.stat().st_size < _LARGEST_RELEASE_FILE:
+            return read_release(release).get("JAVA_VERSION")
+    return None
 
 
 def read_release(path: Path) -> dict[str, str]:

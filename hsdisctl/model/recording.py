@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
 from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
@@ -47,6 +48,8 @@ class Coverage(Struct, frozen=True, kw_only=True):
 
     has_every_compilation: bool = False
     """Whether it lists all that the JVM compiled, from its start to the end of the source."""
+    has_every_decision: bool = False
+    """Whether it tells what each of the listed compilations inlined and called."""
     is_whole: bool = True
     """False if the source is known to be cut short."""
     code: Literal["all", "some", "none"] = "none"
@@ -56,11 +59,19 @@ class Coverage(Struct, frozen=True, kw_only=True):
     lines: LineCoverage = "unknown"
     """Which instructions have their position in the source."""
 
+    @property
+    def proves_never_compiled(self) -> bool:
+        return self.has_every_compilation and self.is_whole
+
+    @property
+    def proves_never_inlined(self) -> bool:
+        return self.proves_never_compiled and self.has_every_decision
+
 
 class Use(Struct, frozen=True):
-    """What a compilation of `caller` did with a method."""
+    """What a compilation of `caller` did with a method, or why one of its own left no code."""
 
-    kind: Literal["inlined", "intrinsic", "called", "failed", "excluded"]
+    kind: Literal["inlined", "intrinsic", "called", "failed", "excluded", "queued"]
     method: Method
     caller: Method
     compile_id: int | None
@@ -76,6 +87,8 @@ class Recording:
     coverage: Coverage
     compilations: Sequence[Compilation]
     """Oldest first."""
+    file_name = ""
+    """Where the user gave several files, the one that this is."""
 
     # What went badly in the whole run. `coverage.decisions` tells whether a source can know.
     cache_was_full = False
@@ -122,6 +135,10 @@ class Recording:
         """Those of the top tier, which a source may be able to find sooner."""
         return (use for use in self.uses(pattern) if use.tier == TOP_TIER)
 
+    def has_every_use(self, method: Method) -> bool:
+        """Whether `top_uses` leaves out nothing that the JVM did with it."""
+        return self.coverage.proves_never_inlined
+
     def calls_by_name(self, pattern: Pattern) -> list[Use] | None:
         """The top tier's calls that may reach these methods. None if the name fits too many.
 
@@ -136,8 +153,8 @@ class Recording:
         return None
 
     def deoptimizations(self, method: Method) -> Sequence[Deoptimization] | None:
-        """The traps that fired in any compilation of the method. None if that is not recorded."""
-        return None if self.coverage.decisions == "none" else self.deoptimized.get(method, ())
+        """The traps that fired in any compilation of the method. None if that is not known."""
+        return self.deoptimized.get(method, () if self.coverage.proves_never_compiled else None)
 
     def lost_compilations(self, method: Method) -> int:
         """How many of the method's C2 compilations were thrown away."""
@@ -146,6 +163,10 @@ class Recording:
     @cached_property
     def _lost(self) -> Counter[Method]:
         return Counter(each.method for each in self.compilations if each.is_lost_c2_code)
+
+    def has_loaded(self, file: ClassFile) -> bool | None:
+        """Whether the JVM's class of that name has this file's code. Only its memory tells."""
+        return None
 
     def stub_at(self, address: int) -> str | None:
         """The name of the JVM's own code at this address."""

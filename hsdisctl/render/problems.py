@@ -7,10 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl import process
-from hsdisctl.analysis.decisions.problems import Problem, find_problems
+from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem, find_problems
 from hsdisctl.explain import problems as wording
-from hsdisctl.model.compilers import TOP_TIER
-from hsdisctl.model.java.names import java_name, stable
+from hsdisctl.model.compilers import C2, TOP_TIER
+from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.classfile import Declared
+from hsdisctl.model.java.names import is_in_jdk, java_name, stable
 from hsdisctl.model.recording import Recording
 from hsdisctl.render.text import Line
 
@@ -25,14 +27,16 @@ class ProblemReport(Struct, frozen=True, dict=True):
     def lines(self) -> Iterator[Line]:
         problems, recording = self._problems, self.recording
         total = wording.counted(len(recording.compilations), "compilation")
+        if not (problems or recording.compilations):
+            return
         if problems:
             own = sum(each.is_own for each in problems)
             found = wording.counted(len(problems), "JIT problem")
             yield [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
-        elif recording.compilations:
-            yield [f"No JIT problem shows in {total}."]
+        elif any(self._blind_spots()):
+            yield [f"Whether the JIT had a problem is unknown. The log has {total}."]
         else:
-            return
+            yield [f"No JIT problem shows in {total}."]
         for note in self.notes():
             yield [("note: ", "warning"), note]
         for number, problem in enumerate(problems[:MOST_SHOWN], 1):
@@ -50,16 +54,37 @@ class ProblemReport(Struct, frozen=True, dict=True):
 
     def notes(self) -> Iterator[str]:
         """Why there may be more problems than the log shows."""
-        recording = self.recording
-        if not recording.coverage.is_whole:
+        yield from self._blind_spots()
+        if not self._problems and not self._huge_methods:
+            yield _NO_TRACE
+
+    def _blind_spots(self) -> Iterator[str]:
+        recording, coverage = self.recording, self.recording.coverage
+        if not coverage.is_whole:
             yield "The log is cut off, so this covers only its first part."
+        if coverage.decisions == "logged" and not coverage.has_every_compilation:
+            yield "The log lacks its top or some compilations. Give the file as the JVM wrote it."
+        top = (each.jit for each in recording.compilations if each.tier == TOP_TIER)
+        if coverage.decisions == "logged" and (other := next((x for x in top if x != C2), None)):
+            yield f"{other.title} logs no decisions, so its calls were not judged."
         if recording.unread_tasks:
             methods = wording.counted(recording.unread_tasks, "method")
             yield f"C2's decisions on {methods} are missing or damaged, and were not judged."
         if recording.compilations and all(x.tier != TOP_TIER for x in recording.compilations):
             yield "C2 compiled nothing in this run, and only its calls are judged."
-        if recording.coverage.decisions == "printed":
+        if coverage.decisions == "printed":
             yield _NO_PROFILE
+        if self._problems:
+            return
+        for each in self._huge_methods:
+            yield (
+                f"{each.method} is too large to be compiled: it has {len(each.code):,} bytes of "
+                f"bytecode, and the limit is {HUGE_METHOD:,}. `hsdisctl profile` shows if it is hot."
+            )
+        if recording.compilations and all(
+            is_in_jdk(x.method.holder) for x in recording.compilations
+        ):
+            yield "None of the program's own methods was compiled."
 
     def as_json(self) -> list[dict[str, object]]:
         return [
@@ -82,6 +107,21 @@ class ProblemReport(Struct, frozen=True, dict=True):
     def _problems(self) -> list[Problem]:
         return find_problems(self.recording)
 
+    @cached_property
+    def _huge_methods(self) -> list[Declared]:
+        """Those in the classes that are seen to have run, as far as their files are at hand."""
+        jvm = self.recording.jvm
+        if jvm.flags.get("DontCompileHugeMethods") == "false":
+            return []
+        classes = ClassPath(jvm.class_path)
+        main = [entry.manifest.get("Main-Class", "") for entry in classes.entries[:1]]
+        compiled = (each.method.holder for each in self.recording.compilations)
+        holders = dict.fromkeys([jvm.command.partition(" ")[0], *main, *compiled])
+        own = (each for each in holders if each and not is_in_jdk(each))
+        files = filter(None, (classes.find_unchanged(each, jvm.started) for each in own))
+        methods = (each for file in files for each in file.methods)
+        return [x for x in methods if len(x.code) > HUGE_METHOD and x.method.name != "<clinit>"]
+
     def _command(self, problem: Problem) -> str | None:
         is_unplaced = problem.kind == "megamorphic-call" and not problem.missed[0].site
         if is_unplaced or not (method := problem.compiled or problem.method):
@@ -91,6 +131,10 @@ class ProblemReport(Struct, frozen=True, dict=True):
         return process.quote(["hsdisctl", "asm", java_name(stable(method)), "--why", *source])
 
 
+_NO_TRACE = (
+    f"A method with over {HUGE_METHOD:,} bytes of bytecode is never compiled, and may leave no "
+    "trace in a log. `hsdisctl profile` shows how much time is spent in the interpreter."
+)
 _NO_PROFILE = (
     "Console output does not say how hot a call is. For a ranked report, run with "
     "-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation."

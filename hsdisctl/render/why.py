@@ -22,7 +22,7 @@ Json = dict[str, object]
 
 MOST_COSTS = 6
 _LABELS: dict[str | None, str] = {"removed": "removed", "missing-intrinsic": "no intrinsic"}
-_NO_LOG = "unknown, since only a compile log records them"
+_NO_LOG = "unknown, since only a whole compile log records them"
 _EXACT = ("ExactI", "ExactL")
 _CUT = "the log ends before the compilation does, so some may be missing"
 

@@ -136,6 +136,8 @@ def command(
         saved.require_vacant(save)
 
     patterns = tuple(map(names.parse, methods))
+    if arguments:  # a new JVM gives its hidden classes and loaders new addresses
+        patterns = tuple(map(names.in_any_jvm, patterns))
     question = Question(
         patterns,
         tier,

@@ -46,7 +46,9 @@ class ClassPathEntry:
     def modified(self, holder: str) -> float:
         """When this class's file or jar was last written, in milliseconds since 1970."""
         file = self.path / f"{holder.replace('.', '/')}.class" if self.is_folder else self.path
-        return file.stat().st_mtime * 1000
+        status = file.stat()
+        # A copy may keep the original's time of modification, but not that of its last change.
+        return max(status.st_mtime, status.st_ctime) * 1000
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -115,8 +117,14 @@ class ClassPath:
     def find_unchanged(self, holder: str, since: int) -> ClassFile | None:
         """None if the JVM, started at `since` in milliseconds, may have run another version."""
         entry = next((each for each in self.entries if each.class_bytes(holder)), None)
-        is_newer = entry and entry.modified(holder) > since + _START_TIME_ERROR
-        return None if is_newer or (entry and holder in entry.versioned) else self.find(holder)
+        if entry and (is_newer(entry.modified(holder), since) or holder in entry.versioned):
+            return None
+        return self.find(holder)
+
+
+def is_newer(modified: float, jvm_started: int) -> bool:
+    """Both are in milliseconds since 1970."""
+    return modified > jvm_started + _START_TIME_ERROR
 
 
 def read_file(path: Path) -> bytes | None:

@@ -10,7 +10,8 @@ class Method(Struct, frozen=True, omit_defaults=True):
     signature: str | None = None
     """As the JVM writes it: `([II)V`. Hex output often lacks it."""
     loader: str | None = None
-    """Tells apart classes of one name within one JVM. None where the source does not tell."""
+    """Tells apart classes of one name within one JVM. Only a JVM's memory has it, and a class
+    whose name holds its address needs none."""
 
     def __str__(self) -> str:
         return f"{self.holder}::{self.name}"

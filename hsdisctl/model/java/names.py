@@ -40,6 +40,7 @@ _CLOJURE = re.compile(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-]
 _PARAMETER = re.compile(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
+_LOADER = re.compile(r"(?<=[\w$])@([0-9a-f]+)(?=::)")
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 
@@ -54,13 +55,22 @@ class Pattern(Struct, frozen=True, dict=True):
     """What the method may be called in a class file, most likely first."""
     takes_glue: bool = False
     """Whether the classes that the JVM makes for lambdas count without being named."""
+    is_hidden: bool = False
+    """Whether it names a class to whose name the JVM adds numbers."""
+    hidden_numbers: tuple[str | None, str | None] = (None, None)
+    loader: str | None = None
+    """With `hidden_numbers`, it picks one of the classes that share a name in one JVM."""
+
+    @property
+    def is_of_one_jvm(self) -> bool:
+        return bool(self.loader or any(self.hidden_numbers))
 
     @property
     def is_lambda(self) -> bool:
         return "lambda" in self.name or "fn__" in self.holder
 
     def matches(self, method: Method) -> bool:
-        return self.matches_name(method) and self._takes(method)
+        return self.matches_name(method) and self._takes(method) and self._is_that_class(method)
 
     def matches_name(self, method: Method) -> bool:
         if not self._name_test.match(method.name):
@@ -81,7 +91,7 @@ class Pattern(Struct, frozen=True, dict=True):
         *outer, simple = self.holder.split(".")
         # A dot may stand for / or $, so only the last name is safe, or else a lower-case package.
         package = ".".join(takewhile(lambda part: part.islower() and "*" not in part, outer))
-        if spellings.is_lambda_class(simple):
+        if self.is_hidden:
             holders = [f"*{simple}*"]
         elif simple.strip("*"):
             holders = [f"*{simple}", *([] if only_java else [f"*{simple}$*", f"*{simple}Kt"])]
@@ -104,6 +114,13 @@ class Pattern(Struct, frozen=True, dict=True):
         holders = spellings.of_class(self.holder)
         return re.compile("|".join(translate(f"*.{each}".replace("$", ".")) for each in holders))
 
+    def _is_that_class(self, method: Method) -> bool:
+        if not self.is_of_one_jvm:
+            return True
+        pairs = zip(self.hidden_numbers, spellings.hidden_numbers(method.holder), strict=True)
+        stated = [pair for pair in (*pairs, (self.loader, method.loader)) if all(pair)]
+        return bool(stated) and all(wanted == actual for wanted, actual in stated)
+
     def _takes(self, method: Method) -> bool:
         if self.parameters is None or method.signature is None:
             return True
@@ -112,7 +129,7 @@ class Pattern(Struct, frozen=True, dict=True):
 
 
 def parse(typed: str) -> Pattern:
-    text = spellings.stable(typed.strip())
+    text = spellings.stable(_LOADER.sub("", typed.strip()))
     if found := _CLOJURE.fullmatch(text):
         name = spellings.CLOJURE_LAMBDAS if found["name"] == "lambda" else found["name"]
         holder = spellings.in_clojure(found["namespace"], name)
@@ -126,11 +143,26 @@ def parse(typed: str) -> Pattern:
     names = _names(found["name"], holder)
     name = names[1] if names[0] == CONSTRUCTOR and len(names) > 1 else names[0]
     parameters = None if found["parameters"] is None else _types(found["parameters"], typed)
-    return Pattern(typed, holder, name, parameters, names)
+    loader, numbers = _LOADER.search(typed), spellings.hidden_numbers(typed.partition("(")[0])
+    return Pattern(
+        typed,
+        holder,
+        name,
+        parameters,
+        names,
+        is_hidden=any(numbers) or spellings.is_hidden_class(holder),
+        hidden_numbers=numbers,
+        loader=loader[1] if loader else None,
+    )
+
+
+def in_any_jvm(pattern: Pattern) -> Pattern:
+    """Without the numbers that hold in one JVM only, so that it means each class of that name."""
+    return replace(pattern, hidden_numbers=(None, None), loader=None)
 
 
 def in_any_class(pattern: Pattern) -> Pattern:
-    return replace(pattern, holder="*")
+    return replace(in_any_jvm(pattern), holder="*", is_hidden=False)
 
 
 def parameter_types(signature: str) -> tuple[str, ...]:
@@ -160,15 +192,30 @@ def stable(method: Method) -> Method:
     return Method(spellings.stable(method.holder), method.name, method.signature)
 
 
+def class_identity(method: Method) -> tuple[str, str | None, str | None]:
+    """Equal for the methods of one class in one JVM, however a log spells a hidden class."""
+    number, address = spellings.hidden_numbers(method.holder)
+    return spellings.stable(method.holder), number or address, method.loader
+
+
+def with_loader(method: Method) -> Method:
+    """To be shown as `com.acme.Codec@7f3a1c20::decode`, which `parse` reads back."""
+    return replace(method, holder=f"{method.holder}@{method.loader}") if method.loader else method
+
+
 def short_name(method: Method) -> str:
     return f"{method.holder.rpartition('.')[2]}::{method.name}"
 
 
 def told_apart(methods: Iterable[Method]) -> dict[Method, str]:
-    """A name for each, with its parameters only if another of them is an overload of it."""
+    """A name for each that `parse` reads back. It has parameters or a class loader only if it
+    takes them to tell it from another of these.
+    """
     unique = dict.fromkeys(methods)
-    namesakes = Counter(map(str, unique))
-    return {each: java_name(each) if namesakes[str(each)] > 1 else str(each) for each in unique}
+    loaders = Counter(holder for holder, _ in {(x.holder, x.loader) for x in unique if x.loader})
+    shown = {each: with_loader(each) if loaders[each.holder] > 1 else each for each in unique}
+    overloads = Counter(name for name, _ in {(str(x), x.signature) for x in shown.values()})
+    return {each: java_name(x) if overloads[str(x)] > 1 else str(x) for each, x in shown.items()}
 
 
 def is_in_jdk(holder: str) -> bool:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class SourceFile(Struct, frozen=True, cache_hash=True):
     name: str
     lines: tuple[str, ...] = ()
     """Empty if the file was not found."""
+    modified: float = 0
+    """In milliseconds since 1970. It is 0 for a file in an archive."""
 
     def line(self, number: int | None) -> str:
         return self.lines[number - 1] if number and number <= len(self.lines) else ""
@@ -35,10 +37,17 @@ class SourceFile(Struct, frozen=True, cache_hash=True):
 
 class Sources:
     def __init__(
-        self, given: Sequence[Path], class_path: Sequence[Path], jdk_home: Path | None
+        self,
+        given: Sequence[Path],
+        class_path: Sequence[Path],
+        jdk_home: Path | None,
+        is_stale: Callable[[str], bool] = lambda holder: False,
     ) -> None:
-        """`given` are source files, folders and archives, which are searched first."""
-        self._given = given
+        """`given` are source files, folders and archives, which are searched first.
+
+        A class for which `is_stale` holds gets its file's name, and none of its lines.
+        """
+        self._given, self._is_stale = given, is_stale
         self._class_path = class_path
         self._classes = ClassPath(class_path)
         places = ("lib/src.zip", "src.zip", "../src.zip")
@@ -53,7 +62,8 @@ class Sources:
             stated = self._stated_name(holder) or self._stated_name(top_level)
             if (key := (package, stated or simple)) not in self._by_name:
                 self._by_name[key] = self._find(package, simple, stated)
-            self._by_class[holder] = self._by_name[key]
+            found = self._by_name[key]
+            self._by_class[holder] = SourceFile(found.name) if self._is_stale(holder) else found
         return self._by_class[holder]
 
     def expansions(self, holder: str) -> dict[int, int]:
@@ -132,7 +142,7 @@ def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Ite
         if path.suffix.startswith(".clj") or _package_of(path) == package:
             text = _text(read_file(path) or b"")
             if text and (not declaring or declaration.search(text)):
-                yield _source(path.name, text)
+                yield _source(path.name, text, path.stat().st_mtime * 1000)
 
 
 @cache
@@ -155,8 +165,8 @@ def _opened(path: Path) -> tuple[ClassPathEntry, list[str]]:
     return archive, sorted({"", *tops})
 
 
-def _source(name: str, text: str) -> SourceFile:
-    return SourceFile(name, tuple(text.removesuffix("\n").split("\n")))
+def _source(name: str, text: str, modified: float = 0) -> SourceFile:
+    return SourceFile(name, tuple(text.removesuffix("\n").split("\n")), modified)
 
 
 def _text(content: bytes) -> str:

@@ -29,7 +29,9 @@ _MUNGED = {
     "'": "SINGLEQUOTE",
 }
 _HIDDEN = re.compile(
-    r"(?<=\$\$Lambda)(?:\$\d+)?(?:[/.+](?:0x[0-9a-f]+|\d+))?|[/.+]0x[0-9a-f]{8,}\b"
+    r"""(?<=\$\$Lambda) (?:\$(?P<number>\d+))? (?:[/.+](?P<address>0x[0-9a-f]+|\d+))?
+      | [/.+](?P<bare_address>0x[0-9a-f]{8,}|(?<=/)\d+)\b""",
+    re.VERBOSE,
 )
 _RUN_TIME_SUFFIX = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
 _ILLEGAL_IN_FLAG = re.compile(rf"(?:[^\w$.<>*-]|{REFUSED_LETTER}).*")
@@ -67,6 +69,17 @@ def in_clojure(namespace: str, name: str) -> str:
 def is_lambda_class(holder: str) -> bool:
     """Whether it is a hidden class that the JVM made to call a lambda's body."""
     return "$$Lambda" in holder
+
+
+def is_hidden_class(holder: str) -> bool:
+    """Whether the JVM names it anew in each run. The name may have lost its numbers."""
+    return "LambdaForm$" in holder or is_lambda_class(holder) or stable(holder) != holder
+
+
+def hidden_numbers(text: str) -> tuple[str | None, str | None]:
+    """A hidden class's serial number and address. Which of them a name has depends on the JDK."""
+    found = _HIDDEN.search(text)
+    return (found["number"], found["address"] or found["bare_address"]) if found else (None, None)
 
 
 def stable(text: str) -> str:

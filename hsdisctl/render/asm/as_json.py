@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from hsdisctl.asm.compare import Comparison, are_same, compare
 from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.model.java.names import java_name
 from hsdisctl.render import verdicts, why
 from hsdisctl.render.asm import origin
 from hsdisctl.render.layout import Row, hunks
@@ -77,14 +78,16 @@ def _identity(shown: Shown) -> Json:
 def _compilation(shown: Shown, explain: bool) -> Json:
     compilation = shown.compilation
     rows = origin.all_rows(shown)
+    knows_uses = shown.recording.has_every_use(shown.method)
     return {
         **_identity(shown),
+        "name": java_name(shown.exact or shown.method),
         "compiler": compilation.compiler,
         "tier": compilation.tier,
         "osr": compilation.osr,
         "compile_id": shown.blob.origin.compile_id,
         "arch": shown.blob.cpu,
-        "inlined_into": shown.inlined_into,
+        "inlined_into": shown.inlined_into or (() if knows_uses else None),
         "intrinsic": shown.intrinsic,
         "superseded": shown.superseded,
         "notes": shown.notes,

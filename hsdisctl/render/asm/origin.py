@@ -22,9 +22,10 @@ def families(answer: Answer) -> list[list[Shown]]:
 
 
 def title(shown: Shown) -> str:
-    name = java_name(shown.method)
+    method = shown.exact or shown.method
+    name = java_name(method)
     if shown.copy_of:
-        caller = told_apart((shown.method, *shown.copy_of))[shown.method]
+        caller = told_apart((method, *shown.copy_of))[method]
         name = f"{listed(list(map(java_name, shown.copy_of)))}, inlined into {caller}"
     return f"{name}  [{shown.label}]" if shown.label else name
 

@@ -16,6 +16,7 @@ from hsdisctl.sources.live.memory import (
     start_time,
 )
 
+_DELETED = b" (deleted)"
 _PTRACE_SCOPE = "kernel.yama.ptrace_scope"
 
 
@@ -67,8 +68,9 @@ def mappings_of(pid: int) -> Iterator[MappedRange]:
         span, _, offset, _, _, *path = line.split(maxsplit=5)
         if path:
             start, end = span.split(b"-")
-            name = os.fsdecode(path[0].removesuffix(b" (deleted)"))
-            yield MappedRange(int(start, 16), int(end, 16), int(offset, 16), _below(root, name))
+            name = _below(root, os.fsdecode(path[0].removesuffix(_DELETED)))
+            is_deleted = path[0].endswith(_DELETED)
+            yield MappedRange(int(start, 16), int(end, 16), int(offset, 16), name, is_deleted)
 
 
 def local_path(pid: int, path: str) -> Path:

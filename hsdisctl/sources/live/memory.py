@@ -41,6 +41,7 @@ class MappedLibrary(Struct, frozen=True):
     path: str
     """As the process names it."""
     base: int
+    is_deleted: bool = False
 
     @property
     def name(self) -> str:
@@ -66,6 +67,8 @@ class MappedRange(Struct, frozen=True):
     offset: int
     """In the file."""
     path: str
+    is_deleted: bool = False
+    """If so, a file that is at `path` now is another."""
 
 
 class ProcessMemory(ABC):
@@ -136,7 +139,7 @@ def library_ranges(mappings: Iterable[MappedRange]) -> Iterator[tuple[MappedRang
     library = None
     for each in mappings:
         if not library or library.path != each.path:
-            library = MappedLibrary(each.path, each.start - each.offset)
+            library = MappedLibrary(each.path, each.start - each.offset, each.is_deleted)
         yield each, library
 
 

@@ -3,6 +3,7 @@
 import re
 import struct
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -19,6 +20,8 @@ from hsdisctl.sources.live.vm import HotSpotVm
 
 _HAS_LINES = 1
 _LONG_STEP = 0xFF
+_LOADER_DATA = ("Klass::_class_loader_data", "InstanceKlass::_class_loader_data")
+"""The JVM's record of a class loader, which unlike the loader's object never moves."""
 _HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
 
 
@@ -58,6 +61,8 @@ class Metadata:
         self._symbol_length = tables.offset("Symbol::_length")
         self._symbol_body = tables.offset("Symbol::_body")
         self._is_methods: dict[int, bool] = {}
+        self.classes: dict[str, set[int]] = defaultdict(set)
+        """The addresses of the classes whose methods have been read, by name."""
         self.method = cache(self._method)
         self.body = cache(self._body)
         self._symbol = cache(self._read_symbol)
@@ -83,6 +88,9 @@ class Metadata:
         """As the JVM writes it: `java/lang/String`, `[I`."""
         return self._symbol(self._word(klass + self._vm.tables.offset("Klass::_name")))
 
+    def pool_text(self, pool: int, index: int) -> str:
+        return self._symbol(self._slot(pool, index))
+
     def member_name(self, method: int, bci: int, is_field: bool) -> str:
         """The field or method that the bytecode at `bci` names."""
         tables = self._vm.tables
@@ -104,12 +112,12 @@ class Metadata:
     def _method(self, address: int) -> Method:
         vtable, const_method = self._read_method(address)
         pool, name, signature = self._read_names(const_method)
-        holder = self._holder(pool)
+        holder, loader = self._holder(pool)
         descriptor = self._symbol(self._slot(pool, signature))
         if not descriptor.startswith("("):
             raise TornError
         self._is_methods[vtable] = True
-        return Method(holder, self._symbol(self._slot(pool, name)), descriptor)
+        return Method(holder, self._symbol(self._slot(pool, name)), descriptor, loader)
 
     def _read_method(self, address: int) -> tuple[int, int]:
         """Its C++ class's table of virtual functions, and its ConstMethod."""
@@ -119,10 +127,17 @@ class Metadata:
     def _slot(self, pool: int, index: int) -> int:
         return self._word(pool + self._slots + index * WORD)
 
-    def _read_holder(self, pool: int) -> str:
-        name = self.class_name(self._vm.tables.get("ConstantPool::_pool_holder", pool))
+    def _read_holder(self, pool: int) -> tuple[str, str | None]:
+        """Its name and its loader."""
+        tables = self._vm.tables
+        klass = tables.get("ConstantPool::_pool_holder", pool)
         # The JVM's own spelling of a hidden class is `Foo$$Lambda/0x0000...`.
-        return _HIDDEN_CLASS.sub("/", name.replace("/", "."))
+        name, is_hidden = _HIDDEN_CLASS.subn("/", self.class_name(klass).replace("/", "."))
+        self.classes[name].add(klass)
+        field = next(filter(tables.fields.__contains__, _LOADER_DATA), None)
+        if is_hidden or not field:
+            return name, None
+        return name, f"{tables.get(field, klass) & 0xFFFFFFFF:08x}"
 
     def _read_symbol(self, address: int) -> str:
         (length,) = struct.unpack("<H", self._read(address + self._symbol_length, 2))

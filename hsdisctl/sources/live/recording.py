@@ -7,11 +7,13 @@ from functools import cache
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Recording, Use
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.heaps import Nmethod
+from hsdisctl.sources.live.loaded import LoadedClasses
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.reader import Reader
@@ -33,6 +35,9 @@ class LiveRecording(Recording):
         self._metadata = Metadata(vm)
         described = (self._reader.compilation(x, self._metadata) for x in self._nmethods.values())
         self.compilations = list(filter(None, described))
+        # A JVM that may not flush its full code cache turns this flag off for good.
+        self.cache_was_full = vm.flags.get("UseCompiler") == "false" and bool(self.compilations)
+        self._classes = LoadedClasses(vm, self._metadata)
 
     def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
         """None if the JVM has freed it since. Run-time values are never read."""
@@ -43,6 +48,9 @@ class LiveRecording(Recording):
 
     def top_uses(self, pattern: Pattern) -> Iterator[Use]:
         return self._inlined_in((x for x in self.compilations if x.tier == TOP_TIER), pattern)
+
+    def has_loaded(self, file: ClassFile) -> bool | None:
+        return self._classes.has_code_of(file)
 
     def stub_at(self, address: int) -> str | None:
         return self._reader.stubs.name_at(address)

@@ -11,7 +11,7 @@ import psutil
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError, InputError
-from hsdisctl.jdk.identify import is_launcher_name, read_release
+from hsdisctl.jdk.identify import is_launcher_name, version_in
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.memory import (
     ExitedError,
@@ -28,7 +28,6 @@ T = TypeVar("T")
 _START_UP = 5
 """Seconds that a young process gets to load and set up its JVM."""
 _HIGHEST_PID = (1 << 31) - 1
-_LARGEST_RELEASE_FILE = 1 << 16
 
 
 class RunningJvm(Struct, frozen=True):
@@ -43,16 +42,16 @@ class RunningJvm(Struct, frozen=True):
 
 
 def running_jvms() -> Iterator[RunningJvm]:
-    """Programs that embed a JVM count, if their libraries can be seen. No memory is read."""
+    """Programs that embed a JVM count, if their libraries can be seen."""
     for process in psutil.process_iter():
-        home = _home(process.pid)
+        home, version = _jdk_of(process.pid)
         if home or (is_launcher_name(_told(process.name) or "") and not _has_ended(process)):
             yield RunningJvm(
                 process.pid,
                 _told(process.username),
                 tuple(_told(process.cmdline) or ()),
                 home,
-                _version(home) if home else None,
+                version,
             )
 
 
@@ -114,19 +113,21 @@ def _has_ended(process: psutil.Process) -> bool:
     return _told(process.status) == psutil.STATUS_ZOMBIE
 
 
-def _home(pid: int) -> Path | None:
+def _jdk_of(pid: int) -> tuple[Path | None, str | None]:
+    """Its home and its version. Memory is read only if that JDK has been replaced on disk."""
     with suppress(OSError, HsdisctlError):
         if sys.platform == "linux":  # where opening a process takes more rights than this does
-            jvms = (each for each in libraries_in(linux.mappings_of(pid)) if each.is_jvm)
-            return next((linux.local_path(pid, each.home) for each in jvms), None)
-        with closing(open_process(pid)) as process:
-            return next((Path(each.home) for each in process.libraries() if each.is_jvm), None)
-    return None
+            libraries = libraries_in(linux.mappings_of(pid))
+        else:
+            with closing(open_process(pid)) as process:
+                libraries = process.libraries()
+        if jvm := next((each for each in libraries if each.is_jvm), None):
+            home = linux.local_path(pid, jvm.home) if sys.platform == "linux" else Path(jvm.home)
+            return home, _version_in_memory(pid) if jvm.is_deleted else version_in(home)
+    return None, None
 
 
-def _version(home: Path) -> str | None:
-    with suppress(OSError):
-        release = home / "release"
-        if release.is_file() and 0 < release.stat().st_size < _LARGEST_RELEASE_FILE:
-            return read_release(release).get("JAVA_VERSION")
+def _version_in_memory(pid: int) -> str | None:
+    with suppress(OSError, HsdisctlError, TornError), closing(open_process(pid)) as process:
+        return HotSpotVm(process).release
     return None

@@ -78,7 +78,8 @@ class HotSpotVm:
         command = self.process.string(address, encoding=code_page.ENCODING) if address else ""
         class_path = dict.fromkeys(map(self.process.local_path, self._class_path(command)))
         started = round(self.process.started * 1000)
-        home = self.process.local_path(self.library.home)
+        # After an upgrade, the classes and sources that are there belong to another JDK.
+        home = None if self.library.is_deleted else self.process.local_path(self.library.home)
         return Jvm(
             self.release, self.cpu, self.flags, tuple(class_path), command, started, home=home
         )

@@ -1,7 +1,7 @@
 """Where in a log each compilation's code was printed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from msgspec.structs import replace
 
@@ -52,6 +52,33 @@ class CodeIndex:
 
     def find(self, compilation: Compilation) -> Span | None:
         return self._by_id.get(compilation.id)
+
+    def adopt_others(self, known: Container[int], cpu: str | None) -> list[Compilation]:
+        """The printed compilations that the log does not announce, as their headers tell them."""
+        taken = {span.start for id_, span in self._by_id.items() if id_ in known}
+        found: dict[int, Compilation] = {}
+        for number, span in enumerate(self.spans, 1):
+            compilation = None if span.start in taken else compilation_in(span, number, cpu)
+            if compilation and compilation.id not in known:
+                self._by_id.setdefault(compilation.id, span)
+                found.setdefault(compilation.id, compilation)
+        return list(found.values())
+
+
+def compilation_in(span: Span, number: int, cpu: str | None) -> Compilation | None:
+    """None for a stub or a native method's wrapper. Without an id of its own, it gets `-number`."""
+    origins: list[Origin] = []
+
+    def note(origin: Origin) -> bool:
+        origins.append(origin)
+        return False
+
+    next(read_blocks(span.read().decode(errors="replace"), cpu, Options(wanted=note)), None)
+    origin = next(iter(origins), None)
+    if not (origin and origin.method) or (origin.compile_id and not origin.compiler):
+        return None
+    id_, tier = origin.compile_id or -number, origin.tier or origin.jit.tier
+    return Compilation(id_, origin.method, origin.compiler or "unknown", tier, origin.osr)
 
 
 def blob_in(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 
 from hsdisctl.errors import InputError
@@ -11,16 +12,18 @@ from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
 from hsdisctl.sources.logs.compilelog import START, is_as_written
 from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.sources.logs.parts import parts_of
 from hsdisctl.sources.logs.plain import read_plain
 from hsdisctl.sources.logs.spans import Span
 
 _SAVED = re.compile(rb'\s*\{\s*"(?:jvms"|format"\s*:\s*\d)')
 _TOP = 256 * 1024
+_TOP_PIECES = 4
 
 
 @contextmanager
 def open_recordings(path: Path, arch: str | None = None) -> Iterator[list[Recording]]:
-    """A LogCompilation file, console output, a saved recording, or a folder of such files.
+    """A LogCompilation file, console output, a saved recording, or a folder or archive of logs.
 
     The JVM that started first comes first. Files are only read.
     """
@@ -34,23 +37,40 @@ def _files(path: Path) -> list[Path]:
         return [path]
     if (path / saved.FILE_NAME).is_file():
         return [path / saved.FILE_NAME]
-    if logs := sorted(each for each in path.glob("*") if is_as_written(each)):
-        return logs
+    tops = {each: _top_of(each) for each in sorted(path.glob("*")) if each.is_file()}
+    for mark in ("<hotspot_log ", "Compiled method ("):  # console output adds nothing to a log
+        if logs := [each for each, top in tops.items() if mark in top]:
+            return logs
     raise InputError(
-        f"The folder {path} holds no saved recording and no LogCompilation file.",
+        f"The folder {path} holds no saved recording and no log of the JIT.",
         "Give the folder that `asm --save` wrote, or the log's own file.",
     )
 
 
+def _top_of(file: Path) -> str:
+    """As text, however it is packed. Empty if it is none, unless it is named as a log is."""
+    try:
+        with source.open_log(file) as stream:
+            return "".join(islice(source.read_text(stream), _TOP_PIECES))
+    except (InputError, OSError) as error:
+        if ".log" not in file.suffixes:
+            return ""
+        raise InputError(
+            f"Could not read {file}: {error}", "Take it out of the folder, or give one log's file."
+        ) from error
+
+
 def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
-    if is_as_written(file):
-        return [CompileLog(file)]
     if file.is_file() and _SAVED.match(Span(file, 0, 200).read()):
         return [*saved.load(file.read_bytes(), file)]  # not to be taken for a program's JSON logs
-    plain = stack.enter_context(source.plain_file(file))
-    top = Span(plain, 0, _TOP).read()
-    if _SAVED.match(top) or file.name == saved.FILE_NAME:
+    plain = file if is_as_written(file) else stack.enter_context(source.plain_file(file))
+    if _SAVED.match(Span(plain, 0, _TOP).read()) or file.name == saved.FILE_NAME:
         return [*saved.load(plain.read_bytes(), file)]
-    if START.search(top.decode(errors="replace")):
-        return [CompileLog(plain, file.parent)]
-    return [*read_plain(plain, arch)]
+    found: list[Recording] = []
+    for part in stack.enter_context(parts_of(plain)):
+        folder = file.parent if part.path == plain else part.path.parent
+        is_xml = START.search(Span(part.path, 0, _TOP).read().decode(errors="replace"))
+        for each in [CompileLog(part.path, folder)] if is_xml else read_plain(part.path, arch):
+            each.file_name = part.name or (file.name if part.path == plain else "")
+            found.append(each)
+    return [each for each in found if each.compilations or each.jvm.started] or found[:1]

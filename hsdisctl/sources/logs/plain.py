@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, cpus, read_blocks
+from hsdisctl.listing import CodeBlob, Syntax, cpus
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
 from hsdisctl.privacy.code import without_output
 from hsdisctl.sources.logs import spans
-from hsdisctl.sources.logs.code import CodeIndex, blob_in
+from hsdisctl.sources.logs.code import CodeIndex, blob_in, compilation_in
 from hsdisctl.sources.logs.spans import Span, may_mention
 
-_START = re.compile(rb"\n[ \t]*(Compiled method \(.*|Decoding compiled method .*)")
+_START = re.compile(rb"Compiled method \(.*|Decoding compiled method .*")
+"""Anywhere in a line: JDK 11 does not end the one before, and the program may not either."""
 
 
 class PlainLog(Recording):
@@ -48,33 +49,18 @@ def read_plain(path: Path, arch: str | None) -> list[PlainLog]:
         for offset, piece in spans.pieces(file):
             cpu = cpu or cpus.stated_cpu(piece.decode(errors="replace"))
             for start in _START.finditer(piece):
-                code.begin(start[1], Span(path, offset + start.start() + 1))
+                code.begin(start[0], Span(path, offset + start.start()))
 
     name = cpu.name if cpu else None
     logs = [PlainLog(name)]
     for number, span in enumerate(code.spans or [Span(path, 0)], 1):
-        origin = _origin(span, name)
-        if not (origin and origin.method) or (origin.compile_id and not origin.compiler):
-            continue  # a stub, or a native method's wrapper
-        id_ = origin.compile_id or -number
-        if id_ in logs[-1].spans:
+        if not (compilation := compilation_in(span, number, name)):
+            continue
+        if compilation.id in logs[-1].spans:
             logs.append(PlainLog(name))
-        compiler = origin.compiler or "unknown"
-        tier = origin.tier or origin.jit.tier
-        logs[-1].compilations.append(Compilation(id_, origin.method, compiler, tier, origin.osr))
-        logs[-1].spans[id_] = span
+        logs[-1].compilations.append(compilation)
+        logs[-1].spans[compilation.id] = span
     return logs
-
-
-def _origin(span: Span, cpu: str | None) -> Origin | None:
-    seen: list[Origin] = []
-
-    def note(origin: Origin) -> bool:
-        seen.append(origin)
-        return False
-
-    next(read_blocks(_text(span), cpu, Options(wanted=note)), None)
-    return seen[0] if seen else None
 
 
 def _text(span: Span) -> str:

@@ -17,7 +17,7 @@ from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax, sections_
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.java.names import Pattern, in_any_jvm, parse
 from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import Deoptimization, Task
@@ -120,6 +120,11 @@ class SavedRecording(Recording):
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
         return (use for use in convert(self._stored.uses, list[Use]) if pattern.matches(use.method))
+
+    def has_every_use(self, method: Method) -> bool:
+        """Only the uses of the methods that were asked for are saved."""
+        asked = (in_any_jvm(parse(name)) for name in self.selection.names) if self.selection else ()
+        return self._stored.has_every_use and any(each.matches(method) for each in asked)
 
     def task(self, compilation: Compilation) -> Task | None:
         entry = self._entries.get(compilation.id)

@@ -28,6 +28,7 @@ class StoredMethod(_Record, frozen=True):
     holder: str
     name: str
     signature: str | None = None
+    loader: str | None = None
 
 
 class StoredSite(_Record, frozen=True):
@@ -216,6 +217,8 @@ class StoredJvm(_Record, frozen=True):
     callers: tuple[StoredCompilation, ...]
     """The C2 compilations of the methods that have those uses, as far as they are no entries."""
     stubs: dict[int, str]
+    has_every_use: bool = False
+    """Whether `uses` has all that C2 did with the methods that were asked for."""
 
 
 class StoredSelection(_Record, frozen=True):

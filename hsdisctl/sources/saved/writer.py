@@ -104,6 +104,7 @@ def _jvm(shortlist: Shortlist, patterns: Sequence[Pattern]) -> stored.StoredJvm:
         uses=convert(uses, tuple[stored.StoredUse, ...]),
         callers=convert(callers, tuple[stored.StoredCompilation, ...]),
         stubs={each: name for each in sorted(targets) if (name := recording.stub_at(each))},
+        has_every_use=recording.coverage.proves_never_inlined,
     )
 
 

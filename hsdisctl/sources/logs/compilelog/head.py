@@ -39,7 +39,8 @@ def read_jvm(head: str) -> Jvm:
 
 
 def _given_flags(arguments: str) -> dict[str, str]:
-    return {
+    interprets = {"UseCompiler": "false"} if "-Xint" in arguments.split() else {}
+    return interprets | {
         switch or name: {"+": "true", "-": "false"}.get(sign, value)
         for sign, switch, name, value in _GIVEN_FLAG.findall(arguments)
     }

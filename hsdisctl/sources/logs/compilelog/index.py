@@ -24,6 +24,8 @@ _LANDMARK = re.compile(
       | (?P<event> <(?:nmethod|make_not_\w+|code_cache_full)\ .*
                  | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )
       | (?P<thread_file> <thread_logfile\ .*\ filename='(?P<path>.*hs_c\d+_pid\d+\.log)' )
+      | (?P<queued> <task_queued\ compile_id='(?P<queued_id>\d+)' .* )
+      | (?P<task_done> <task_done\ success='(?P<success>\d)' )
       | (?P<failure> <failure\ )
       | (?P<code> Compiled\ method\ \(.* | Decoding\ compiled\ method\ .* )
       | (?P<code_end> </print_nmethod> | </tty> )
@@ -39,6 +41,8 @@ class TaskSpan(Span, gc=False):
     tier: int = 0
     """0 until the whole file is read, if the task does not state it."""
     failed: bool = False
+    succeeded: bool | None = None
+    """None if its end is not in the log."""
 
 
 class Index:
@@ -55,6 +59,11 @@ class Index:
         self.complaint: Span | None = None
         self.cache_was_full = False
         self.is_whole = False
+        self._ids: set[int] = set()
+        """Those that the JVM is seen to have given out."""
+        self._queued: dict[int, bytes] = {}
+        """The lines that queued a method, for as long as it has no code."""
+        self._has_stray_end = False
         self._task: TaskSpan | None = None
         self._trap: Attributes | None = None
         self._frames: list[Frame] = []
@@ -72,6 +81,28 @@ class Index:
                 self._read_events(events)
         self._settle_tiers()
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether compilations were taken out of it. The JVM numbers them from 1, and skips none."""
+        ids = self._ids | self.tasks.keys()
+        succeeded = {id_ for id_, task in self.tasks.items() if task.succeeded}
+        is_unlisted = bool(succeeded - self.compilations.keys())
+        return self._has_stray_end or is_unlisted or max(ids, default=0) > len(ids)
+
+    def unfinished(self) -> list[Compilation]:
+        """Those that were queued and left no code. A tier that is not stated is the highest."""
+        found = []
+
+        def on_queued(_: str, tag: Attributes) -> None:
+            with suppress(KeyError, ValueError):
+                tier, osr = int(tag.get("level", TOP_TIER)), tag.get("compile_kind") == "osr"
+                method = method_named(tag["method"])
+                found.append(Compilation(int(tag["compile_id"]), method, "", tier, osr))
+
+        for line in self._queued.values():
+            elements.read(line, on_queued)
+        return found
+
     def _settle_tiers(self) -> None:
         """A task leaves out the highest tier in force, which is C1's where C2 is switched off."""
         unstated = {id_: task for id_, task in self.tasks.items() if not task.tier}
@@ -87,6 +118,13 @@ class Index:
                     self._task.end = here.start
                 self._task = TaskSpan(here.path, here.start, tier=int(found[3] or 0))
                 self.tasks[int(found[2])] = self._task
+            case "queued":
+                self._ids.add(int(found["queued_id"]))
+                self._queued[int(found["queued_id"])] = found["queued"]
+            case "task_done" if self._task and self._task.succeeded is None:
+                self._task.succeeded = found["success"] == b"1"
+            case "task_done":
+                self._has_stray_end = True
             case "failure" if self._task:
                 self._task.failed = True
             case "thread_file":
@@ -117,6 +155,8 @@ class Index:
             match name:
                 case "nmethod" if tag.get("compiler") and tag.get("compile_kind") != "c2n":
                     self._add_compilation(tag)
+                case "nmethod":
+                    self._ids.add(int(tag["compile_id"]))
                 case "make_not_entrant":
                     self.discarded.add(int(tag["compile_id"]))
                 case "uncommon_trap" if tag["compile_id"].isdecimal():
@@ -141,6 +181,8 @@ class Index:
             calls=int(tag.get("iicount", 0)),
             address=int(tag["address"], 16) if "address" in tag else None,
         )
+        self._ids.add(number)
+        self._queued.pop(number, None)
         if compiler == compilers.C2.name and "stub_offset" in tag:
             self.code_bytes[number] = int(tag["stub_offset"]) - int(tag["insts_offset"])
 

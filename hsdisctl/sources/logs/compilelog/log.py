@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hsdisctl import code_page
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.listing.hotspot.headers import unescape
-from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.compilers import C1, C2, TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Recording, Use
@@ -48,7 +48,10 @@ class CompileLog(Recording):
         known = self.index.compilations
         for id_ in self.index.discarded & known.keys():
             known[id_] = replace(known[id_], discarded=_why_discarded(last_traps.get(id_)))
-        self.compilations = list(known.values())
+        unannounced = self.index.code.adopt_others(known, self.jvm.cpu)
+        self.compilations = [*known.values(), *unannounced]
+        if unannounced:
+            self.compilations.sort(key=lambda each: abs(each.id))
         self.code_bytes, self.cache_was_full = self.index.code_bytes, self.index.cache_was_full
         self.coverage = self._coverage()
 
@@ -64,6 +67,9 @@ class CompileLog(Recording):
         for bailout in self.index.bailouts:
             if bailout.was_asked_for and pattern.matches(bailout.method):
                 yield Use("excluded", bailout.method, bailout.method, None, bailout.tier)
+        for each in self.index.unfinished():
+            if pattern.matches(each.method):
+                yield Use("queued", each.method, each.method, each.id, each.tier)
         yield from self.top_uses(pattern)
         yield from self._uses(pattern, range(TOP_TIER))
 
@@ -71,7 +77,9 @@ class CompileLog(Recording):
         return self._uses(pattern, [TOP_TIER])
 
     def task(self, compilation: Compilation) -> Task | None:
-        return self.task_numbered(compilation.id)
+        """A part of one would pass for all that the compiler decided."""
+        task = self.task_numbered(compilation.id)
+        return task if task and task.is_whole else None
 
     def task_numbered(self, id_: int) -> Task | None:
         """Also for a compilation that failed, or in which the compiler crashed."""
@@ -114,15 +122,27 @@ class CompileLog(Recording):
         return kept[:_MOST_MESSAGES]
 
     def _coverage(self) -> Coverage:
-        printed = sum(map(self.has_code, self.compilations))
-        has_top = bool(self.jvm.started)
+        index, printed = self.index, sum(map(self.has_code, self.compilations))
+        # -XX:+LogVMOutput alone writes the same kind of file, with only what was printed.
+        is_logged = bool(index.compilations or index.tasks)
+        was_asked = self.jvm.flags.get("LogCompilation") == "true"
+        is_from_start = bool(self.jvm.started) and (is_logged or was_asked)
+        are_announced = len(index.compilations) == len(self.compilations)
         return Coverage(
-            has_every_compilation=has_top and self.jvm.flags.get("LogCompilation") == "true",
-            is_whole=self.index.is_whole,
+            has_every_compilation=is_from_start and are_announced and not index.has_gaps,
+            has_every_decision=all(map(self._has_decisions, self.compilations)),
+            is_whole=index.is_whole,
             code="none" if not printed else "all" if printed == len(self.compilations) else "some",
-            decisions="logged" if self.compilations or self.index.tasks else "none",
+            decisions="logged" if is_logged else "none",
             lines=self.jvm.line_coverage,
         )
+
+    def _has_decisions(self, compilation: Compilation) -> bool:
+        """Directives may leave out C1's, as those of `asm` do far from the methods asked for."""
+        if compilation.jit == C1 and self.jvm.flags.get("CompilerDirectivesFile"):
+            return True
+        entry = self.index.tasks.get(compilation.id)
+        return compilation.jit in (C1, C2) and bool(entry and entry.succeeded)
 
     @cached_property
     def _sweep(self) -> Sweep:
