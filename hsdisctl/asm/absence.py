@@ -124,7 +124,7 @@ class AbsenceDiagnosis:
         return self._unknown, message, next_step + (f" It has {listed(has)}." if has else "")
 
     def _not_covered(self) -> _Cause | None:
-        """The JVM may have had the code, though this source does not. Later causes rule that out."""
+        """The JVM may have had the code, though this source does not. Later causes deny that."""
         subject = self._subject
         if all(each.coverage.proves_never_compiled for each in self._recordings):
             return None

@@ -79,7 +79,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
         for each in self._huge_methods:
             yield (
                 f"{each.method} is too large to be compiled: it has {len(each.code):,} bytes of "
-                f"bytecode, and the limit is {HUGE_METHOD:,}. `hsdisctl profile` shows if it is hot."
+                f"bytecode, and the limit is {HUGE_METHOD:,}. `hsdisctl profile` shows its cost."
             )
         if recording.compilations and all(
             is_in_jdk(x.method.holder) for x in recording.compilations

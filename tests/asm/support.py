@@ -1,7 +1,17 @@
 """The programs that asm is tried on, and ways to read its JSON."""
 
+import platform
 import subprocess
 from pathlib import Path
+
+import msgspec
+
+from hsdisctl.asm.answer import answer
+from hsdisctl.asm.question import Question, Subject
+from hsdisctl.model.java.names import parse
+from hsdisctl.render.asm import as_json
+from hsdisctl.sources.live.recording import attach
+from hsdisctl.sources.logs.logs import open_recordings
 
 PROGRAMS = Path(__file__).parents[1] / "lab/programs"
 OWN_PROGRAMS = Path(__file__).parent / "programs"
@@ -27,3 +37,21 @@ def by_name(answer):
 
 def main_loops(compilation):
     return [loop for loop in compilation["loops"] if loop["role"] == "main"]
+
+
+def ask(subject, name, **options):
+    """`asm --json` without a process of its own."""
+    found = answer(Question((parse(name),), **options), subject)
+    return msgspec.to_builtins(
+        {key: list(as_json.fields([found], False)[key]) for key in ("compilations", "missing")}
+    )
+
+
+def ask_log(path, name, **options):
+    with open_recordings(path, platform.machine()) as recordings:
+        return ask(Subject("log", path.name, recordings), name, **options)
+
+
+def ask_jvm(pid, name, **options):
+    with attach(pid) as recording:
+        return ask(Subject("process", "the process", [recording]), name, **options)

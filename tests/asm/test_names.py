@@ -4,7 +4,7 @@ import pytest
 
 from hsdisctl.errors import InputError
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import java_name, parse, told_apart
+from hsdisctl.model.java.names import in_any_jvm, java_name, parse, told_apart
 
 BYTES = Method("com.acme.Codec", "decode", "([BI)I")
 TEXT = Method("com.acme.Codec", "decode", "(Ljava/lang/String;[I)I")
@@ -71,7 +71,10 @@ def test_a_name_means_these_methods_and_the_jvm_is_asked_for_them_all(typed, mea
         ("Util::total", "app.Util$package$", "total"),
         ("my.fast-sum/add-up!", "my.fast_sum$add_up_BANG_", "invokeStatic"),
         ("my.core/lambda", "my.core$main$fn__147", "invoke"),
-        ("Lam$$Lambda/0x00007f4ee014cfd8::run", "Lam$$Lambda.0x00007f0001000a00", "run"),
+        ("Lam$$Lambda/0x00007f0001000a00::run", "Lam$$Lambda.0x00007f0001000a00", "run"),
+        ("Lam$$Lambda$14/0x0000000800c01200::run", "Lam$$Lambda$14", "run"),
+        ("LambdaForm$MH::getInt", "java.lang.invoke.LambdaForm$MH/0x00007f0001000a00", "getInt"),
+        ("LambdaForm$MH/1534030866::getInt", "java.lang.invoke.LambdaForm$MH/1534030866", "getInt"),
         ("Lam$$Lambda::run", "Lam$$Lambda$14.0x0000000800c01200", "run"),
     ],
 )
@@ -105,3 +108,25 @@ def test_overloads_are_told_apart_by_their_parameters():
     )
     named = told_apart([one, other, alone, alone])
     assert list(named.values()) == ["a.B::f(int)", "a.B::f()", "a.B::g"]
+
+
+def test_each_name_in_a_table_picks_its_own_method_alone():
+    methods = [
+        Method("a.B", "f", "(I)V", "0000aa10"),
+        Method("a.B", "f", "()V", "0000aa10"),
+        Method("a.B", "f", "(I)V", "0000bb20"),
+        Method("a.B$$Lambda/0x00007f0001000a00", "run", "()V"),
+        Method("a.B$$Lambda/0x00007f0001000c00", "run", "()V"),
+        Method("a.B$$Lambda$1", "run", "()V", "0000cc30"),
+        Method("a.B$$Lambda$11", "run", "()V", "0000dd40"),
+        Method("a.C", "f", "()V", "0000aa10"),
+    ]
+    named = told_apart(methods)
+    assert [named[methods[index]] for index in (0, 2, -1)] == [
+        "a.B@0000aa10::f(int)",
+        "a.B@0000bb20::f",
+        "a.C::f",
+    ]
+    for method, name in named.items():
+        assert list(filter(parse(name).matches, methods)) == [method]
+    assert sum(map(in_any_jvm(parse(named[methods[3]])).matches, methods)) == 4

@@ -33,7 +33,7 @@ class LoadedClasses:
     def has_code_of(self, file: ClassFile) -> bool:
         """Whether each class of that name has its constants and code. False if none can be read."""
         try:
-            classes = self._metadata.classes.get(file.name) or self._all.get(file.name, ())
+            classes = self._metadata.classes.get(file.name) or self._all[file.name]
             return bool(classes) and all(self._is_from(each, file) for each in tuple(classes))
         except (TornError, UnknownLayoutError):
             return False

@@ -83,7 +83,7 @@ class Index:
 
     @property
     def has_gaps(self) -> bool:
-        """Whether compilations were taken out of it. The JVM numbers them from 1, and skips none."""
+        """Whether compilations were taken out of it. The JVM numbers them from 1, with no gap."""
         ids = self._ids | self.tasks.keys()
         succeeded = {id_ for id_, task in self.tasks.items() if task.succeeded}
         is_unlisted = bool(succeeded - self.compilations.keys())
