@@ -11,7 +11,8 @@ from hsdisctl.asm.question import Question, Subject
 from hsdisctl.model.java.names import parse
 from hsdisctl.render.problems import ProblemReport
 from hsdisctl.sources.logs.compilelog.log import CompileLog
-from tests.asm.support import ask, ask_log, own
+from tests.asm.support import OWN_PROGRAMS, ask, ask_log, own
+from tests.lab import jvms
 from tests.lab.cache import run
 from tests.sources.logs.conftest import LOGGING
 
@@ -147,10 +148,20 @@ def test_a_method_that_still_waited_for_c2_did_get_hot(log, tmp_path):
     assert "was queued" in ask_log(tmp_path / "log", "Codec::calledOnce")["missing"][0]["message"]
 
 
-def test_a_full_code_cache_is_the_cause(log_of):
-    small = ("-XX:ReservedCodeCacheSize=1500k", "-XX:InitialCodeCacheSize=500k", "-Xcomp")
-    log = log_of(*small, "-XX:-UseCodeCacheFlushing", "-XX:TieredStopAtLevel=3", "Foo")
-    assert cause(ask_log(log, "Foo::add", tier=3)) == "code-cache-full"
+def test_a_full_code_cache_comes_before_a_cold_method(log, tmp_path):
+    full = "<code_cache_full total_blobs='937' nmethods='550' stamp='5.040'/>\n</tty>"
+    (tmp_path / "log").write_text(log.read_text().replace("</tty>", full))
+    assert cause(ask_log(tmp_path / "log", "Codec::lukewarm")) == "code-cache-full"
+
+
+@pytest.mark.lab
+def test_a_program_that_fills_the_code_cache(asm, tmp_path):
+    home = jvms.linux_jdk(17)
+    run(home / "bin/javac", "-d", tmp_path, OWN_PROGRAMS / "absence/Crowded.java")
+    small = ("-XX:ReservedCodeCacheSize=2500k", "-XX:-UseCodeCacheFlushing")
+    program = ("-XX:TieredStopAtLevel=1", *small, "-cp", tmp_path, "Crowded")
+    found = asm("Crowded::mix", "--tier", "1", "--", *program, jdk=home, status=1)
+    assert cause(found) == "code-cache-full"
 
 
 def test_a_log_of_the_interpreter_alone(log_of):
