@@ -84,6 +84,7 @@ def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:
     return {
         (
             each.label,
+            each.namesake,
             str(each.method),
             each.method.signature,
             tuple(map(str, each.copy_of)),
