@@ -121,10 +121,8 @@ class Index:
             case "queued":
                 self._ids.add(int(found["queued_id"]))
                 self._queued[int(found["queued_id"])] = found["queued"]
-            case "task_done" if self._task and self._task.succeeded is None:
-                self._task.succeeded = found["success"] == b"1"
             case "task_done":
-                self._has_stray_end = True
+                self._end_task(succeeded=found["success"] == b"1")
             case "failure" if self._task:
                 self._task.failed = True
             case "thread_file":
@@ -139,6 +137,12 @@ class Index:
                 self.complaint = here
             case "done":
                 self.is_whole = True
+
+    def _end_task(self, succeeded: bool) -> None:
+        if self._task and self._task.succeeded is None:
+            self._task.succeeded = succeeded
+        else:
+            self._has_stray_end = True
 
     def _read_events(self, events: list[bytes]) -> None:
         lines = b"\n".join(events)
