@@ -1,6 +1,7 @@
 """The product installed by pip or uv, and run outside the checkout.
 
 `nox -s wheel` runs the tests named "the_wheel" on any system, so they use no part of the lab.
+They install with pip, since uv does not start under wine, where they can be tried.
 """
 
 import json
@@ -116,7 +117,7 @@ def test_every_kind_of_work(package, install, jdk_copy, tmp_path):
 @pytest.mark.lab
 def test_the_wheel_fetches_and_compiles_nothing(wheel, install, jdk_copy, tmp_path):
     assert wheel.stat().st_size < 15e6
-    hsdisctl = install(wheel, **installed.NO_INDEX)
+    hsdisctl = install(wheel, "pip", **installed.NO_INDEX)
 
     java = jdk_copy / "bin/java"
     assert has_assembly(hsdisctl("run", "--", java, *jvms.PRINT_HASHCODE, "-version"))
@@ -131,15 +132,14 @@ def test_the_wheel_fetches_and_compiles_nothing(wheel, install, jdk_copy, tmp_pa
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("name", ["plain", "José da Silva"])
-def test_the_wheel_from_install_to_uninstall(name, wheel, machine_jdk, tmp_path):
-    """The product, its home, the temporary folder, the JDK and the program all lie in `name`."""
-    folder = tmp_path / name
+def test_the_wheel_from_install_to_uninstall(wheel, machine_jdk, tmp_path):
+    """The product, its home, the temporary folder, the JDK and the program have an awkward path."""
+    folder = tmp_path / "José da Silva"
     jdk = jvms.copy_jdk(machine_jdk, folder / "jdk")
     shutil.copy(SUM, folder)
     (folder / "temp").mkdir()
     temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "temp"))
-    program = installed.install(wheel, folder / "environment")
+    program = installed.install(wheel, folder / "environment", "pip")
     hsdisctl = runner(program, folder, jdk, installed.NO_INDEX | temporary)
     before = snapshot(jdk)
 
@@ -154,7 +154,7 @@ def test_the_wheel_from_install_to_uninstall(name, wheel, machine_jdk, tmp_path)
 
 @pytest.mark.lab
 def test_the_wheel_has_the_bytes_that_a_rebuild_gives(wheel, install, tmp_path):
-    hsdisctl = install(wheel)
+    hsdisctl = install(wheel, "pip")
     shutil.copytree(ROOT / "downloads", tmp_path / "home/downloads", copy_function=os.symlink)
     carried, rebuilt = (
         json.loads(hsdisctl("build", "--target", host(), "--json", *options))
