@@ -7,6 +7,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache, partial
+from itertools import islice
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -43,6 +44,8 @@ class DecodeRequest(Struct, frozen=True):
     """If there are any, all else is left out."""
     constants: bool = False
     """Whether to keep the program's values, and the lines that may be its own."""
+    is_brief: bool = False
+    """Whether a crash report gives only its crash, without its text and code."""
 
 
 class Converted(Struct, Generic[T], frozen=True):
@@ -103,7 +106,10 @@ def _convert_page(page: Page, request: DecodeRequest, form: Form[T]) -> Converte
         return any(matches(pattern, origin) for pattern in request.methods)
 
     options = Options(request.syntax, wanted if request.methods else None, request.constants)
-    items = list(reader.read_page(page, options))
+    found = reader.read_page(page, options)
+    items = list(islice(found, 1))
+    if not (request.is_brief and items and isinstance(items[0], Crash)):
+        items += found
     if not (request.constants or page.is_openj9):  # only the JIT writes to a trace log
         setting = setting_of(page.text, page.is_crash)
         items = [_shown(item, setting) for item in items]

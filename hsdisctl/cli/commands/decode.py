@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
+from msgspec.structs import replace
 
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
@@ -80,6 +81,7 @@ def command(
         return
     if full is None:
         full = bool(method) or not on_terminal
+    request = replace(request, is_brief=not (full or as_json or method))
     with open_argument(file) as stream:
         if as_json:
             _write_json(_pages(stream, request, listing.as_json, explain))
