@@ -1,6 +1,6 @@
 """The JIT's problems in a whole log, as lines and as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -23,12 +23,17 @@ class ProblemReport(Struct, frozen=True, dict=True):
     recording: Recording
     log: Path | None
     """The file that it was read from."""
+    number: int | None = None
+    """Which JVM of several in that file it is about, from 1."""
 
     def lines(self) -> Iterator[Line]:
         problems, recording = self._problems, self.recording
         total = wording.counted(len(recording.compilations), "compilation")
         if not (problems or recording.compilations):
             return
+        if self.number:
+            yield from [[]] * (self.number > 1)
+            yield [(f"JVM {self.number}, of JDK {recording.jvm.release or 'unknown'}", "bold")]
         if problems:
             own = sum(each.is_own for each in problems)
             found = wording.counted(len(problems), "JIT problem")
@@ -129,6 +134,13 @@ class ProblemReport(Struct, frozen=True, dict=True):
         is_readable = self.log and self.recording.coverage.decisions == "logged"
         source = ["--log", str(self.log)] if is_readable else ["--", "JAVA_ARGS"]
         return process.quote(["hsdisctl", "asm", java_name(stable(method)), "--why", *source])
+
+
+def reports_on(recordings: Sequence[Recording], log: Path | None) -> list[ProblemReport]:
+    """One for each that tells of the JIT's decisions."""
+    telling = [each for each in recordings if each.coverage.decisions != "none"]
+    numbered = enumerate(telling, 1)
+    return [ProblemReport(x, log, number if len(telling) > 1 else None) for number, x in numbered]
 
 
 _NO_TRACE = (

@@ -8,9 +8,12 @@ import pytest
 
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.question import Question, Subject
+from hsdisctl.errors import InputError
+from hsdisctl.listing import source
 from hsdisctl.model.java.names import parse
-from hsdisctl.render.problems import ProblemReport
+from hsdisctl.render.problems import ProblemReport, reports_on
 from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.sources.logs.scan import scan
 from tests.asm.support import OWN_PROGRAMS, ask, ask_log, own
 from tests.lab import jvms
 from tests.lab.cache import run
@@ -185,6 +188,24 @@ def test_a_huge_method_that_leaves_no_trace_in_the_log(log_of, machine_jdk, tmp_
     (tmp_path / "Huge.class").unlink()
     assert "No JIT problem" not in report(log)
     assert cause(ask_log(log, "Huge::f")) == "not-compiled"
+
+
+def test_a_recording_with_a_merge_conflict_is_called_damaged(log, tmp_path):
+    question = Question((parse("Codec::sumSmall"),))
+    saved = keep(answer(question, Subject("log", "it", [CompileLog(log)])), question, tmp_path)
+    (tmp_path / "copy.json").write_bytes(b"<<<<<<< HEAD\n" + saved.read_bytes())
+    with pytest.raises(InputError, match="not a whole recording"):
+        ask_log(tmp_path / "copy.json", "Codec::sumSmall")
+
+
+def test_joined_logs_are_judged_apart(log, tmp_path):
+    (both := tmp_path / "both").write_bytes(2 * log.read_bytes())
+    with source.open_log(both) as stream, scan(source.read_text(stream), both) as (logs, _):
+        reports = reports_on(logs, None)
+        assert [each.as_json() for each in reports] == 2 * [
+            ProblemReport(CompileLog(log), None).as_json()
+        ]
+        assert "JVM 2" in str(list(reports[1].lines()))
 
 
 def test_no_problem_takes_a_whole_log(log_of, tmp_path):

@@ -129,7 +129,7 @@ def _explain(
     from hsdisctl.listing import Crash, source
     from hsdisctl.render import crash as crash_view
     from hsdisctl.render import survey as survey_view
-    from hsdisctl.render.problems import ProblemReport
+    from hsdisctl.render.problems import reports_on
     from hsdisctl.sources.logs.scan import scan
 
     sections_shown, groups = count(), CrashGroups()
@@ -143,24 +143,24 @@ def _explain(
         if not as_json and groups.add(crash):
             show(crash_view.lines(crash, with_arrows=sys.stdout.isatty()))
 
-    with scan(source.read_text(stream), path) as (log, pieces):
+    with scan(source.read_text(stream), path) as (logs, pieces):
         found = survey(pieces, in_parallel, show_crash)
         # A crash report's events look like the JIT's logs, but are only the last few.
-        has_decisions = log.coverage.decisions != "none" and (log.compilations or not found.crashes)
-        problems = ProblemReport(log, path) if has_decisions else None
+        problems = reports_on([x for x in logs if x.compilations or not found.crashes], path)
         if found.is_empty and not problems:
             if found.cut_off:
                 raise found.cut_off
             return False
         if as_json:
             jit = {
-                "jit_problems": problems.as_json() if problems else [],
-                "jit_notes": list(problems.notes()) if problems else [],
+                "jit_problems": [each for report in problems for each in report.as_json()],
+                "jit_notes": [each for report in problems for each in report.notes()],
             }
             error = {"error": output.error_json(found.cut_off)} if found.cut_off else {}
             output.print_json(survey_view.as_json(found) | jit | error)
         else:
-            for section in survey_view.sections(found, problems.lines() if problems else None):
+            lines = [line for report in problems for line in report.lines()]
+            for section in survey_view.sections(found, lines):
                 show(section)
     if found.cut_off:
         output.show_error(found.cut_off)

@@ -17,6 +17,8 @@ from hsdisctl.sources.logs.plain import read_plain
 from hsdisctl.sources.logs.spans import Span
 
 _SAVED = re.compile(rb'\s*\{\s*"(?:jvms"|format"\s*:\s*\d)')
+_SAVED_BELOW = re.compile(rb'"jvms"\s*:\s*\[\s*\{\s*"release"')
+"""Finds a recording whose top is damaged, as by a merge conflict."""
 _TOP = 256 * 1024
 _TOP_PIECES = 4
 
@@ -64,7 +66,8 @@ def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
     if file.is_file() and _SAVED.match(Span(file, 0, 200).read()):
         return [*saved.load(file.read_bytes(), file)]  # not to be taken for a program's JSON logs
     plain = file if is_as_written(file) else stack.enter_context(source.plain_file(file))
-    if _SAVED.match(Span(plain, 0, _TOP).read()) or file.name == saved.FILE_NAME:
+    top = Span(plain, 0, _TOP).read()
+    if _SAVED.match(top) or _SAVED_BELOW.search(top) or file.name == saved.FILE_NAME:
         return [*saved.load(plain.read_bytes(), file)]
     found: list[Recording] = []
     for part in stack.enter_context(parts_of(plain)):
