@@ -1,47 +1,31 @@
 """Why a method has no code to show, and the way to get some."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from functools import cached_property
 
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD
+from hsdisctl.asm.evidence import Evidence
 from hsdisctl.asm.notes import MOST_NAMES, listed
-from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
 from hsdisctl.explain.problems import fix_for_failure
 from hsdisctl.model.compilers import TOP_TIER, at_tier
-from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, ClassFile, Declared
-from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
 from hsdisctl.model.java.names import (
     Pattern,
-    in_any_class,
     in_any_jvm,
     is_in_jdk,
     java_name,
-    parse,
     stable,
     with_loader,
 )
-from hsdisctl.model.recording import Recording, Use
+from hsdisctl.model.recording import Use
 
-_MOST_CLASSES = 200
 _WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
-_ANY = parse("*")
 _GRADLE = ("org.gradle.launcher.", "org.gradle.wrapper.", "gradle-")
 
 _Cause = tuple[str, str, str]
 """Its id, the message and the next step."""
-
-
-def means_own_method(pattern: Pattern, subject: Subject) -> bool:
-    """Whether the program has such a method, though only one of the JDK's was compiled."""
-    in_source = subject.run.program.source_classes if subject.run else []
-    if in_source and not any(map(pattern.matches_class, in_source)):
-        return False  # this spares a run of javac
-    own = [name for name in subject.classes.names if pattern.matches_class(name)]
-    files = filter(None, map(subject.classes.find, own[:_MOST_CLASSES]))
-    return any(pattern.matches(each.method) for file in files for each in file.methods)
 
 
 class AbsenceDiagnosis:
@@ -52,23 +36,10 @@ class AbsenceDiagnosis:
     def __init__(
         self, pattern: Pattern, own_only: bool, question: Question, subject: Subject
     ) -> None:
-        self._pattern, self._name, self._own_only = pattern, pattern.typed, own_only
+        self._pattern, self._name = pattern, pattern.typed
+        self._seen = Evidence(pattern, own_only, subject)
         self._question, self._subject, self._recordings = question, subject, subject.recordings
-        self._found = [
-            each
-            for jvm in self._recordings
-            for each in jvm.compilations
-            if pattern.matches(each.method) and self._is_meant(each.method.holder)
-            if not is_noise(each.method, pattern, jvm)
-        ]
-        self._uses = [
-            use
-            for jvm in self._recordings
-            for use in jvm.uses(pattern)
-            if self._is_meant(use.method.holder) and not is_noise(use.caller, pattern, jvm)
-        ]
         self._tier = question.tier or TOP_TIER
-        self._tiers = sorted({each.tier for each in self._found if each.tier})
 
     def why(self) -> Absence:
         cause = (
@@ -102,19 +73,19 @@ class AbsenceDiagnosis:
 
     def _not_printed(self) -> _Cause | None:
         osr = self._question.osr
-        if not any(x.tier == self._tier and (x.osr or not osr) for x in self._found):
+        if not any(x.tier == self._tier and (x.osr or not osr) for x in self._seen.compilations):
             return None
         if self._subject.run:
-            holder, name = stable(self._found[-1].method).holder, self._pattern.name
+            holder, name = stable(self._seen.compilations[-1].method).holder, self._pattern.name
             message = f"{self._name} was compiled in a hidden class, which the JVM did not print."
             return "not-printed", message, f"Ask for '{holder}*::{name}', which covers its address."
         message = f"{self._name} was compiled, but {self._subject.name} does not have its code."
         return "not-printed", message, self._how_to_record()
 
     def _other_class(self) -> _Cause | None:
-        if not self._pattern.is_of_one_jvm or self._found or self._uses:
+        if not self._pattern.is_of_one_jvm or self._seen.compilations or self._seen.uses:
             return None
-        namesakes = filter(in_any_jvm(self._pattern).matches, self._methods)
+        namesakes = filter(in_any_jvm(self._pattern).matches, self._seen.compiled_methods)
         has = list(dict.fromkeys(str(with_loader(each)) for each in namesakes))
         message = (
             f"{self._subject.name} has no code of {self._name}. "
@@ -126,12 +97,12 @@ class AbsenceDiagnosis:
     def _not_covered(self) -> _Cause | None:
         """The JVM may have had the code, though this source does not. Later causes deny that."""
         subject = self._subject
-        if all(each.coverage.proves_never_compiled for each in self._recordings):
+        if self._seen.proves_never_compiled:
             return None
         if subject.kind == "process":
             return self._cache_full() or self._not_there_now()
         has = self._what_it_has()
-        if not all(each.coverage.is_whole for each in self._recordings):
+        if not self._seen.is_whole:
             message = (
                 f"The JVM's log was cut short, and has no {self._code} of {self._name} so far."
             )
@@ -149,13 +120,13 @@ class AbsenceDiagnosis:
 
     def _what_it_has(self) -> str:
         """What comes nearest, as sentences to begin a next step with."""
-        if callers := _callers(use for use in self._copies if use.tier == TOP_TIER):
+        if callers := _callers(use for use in self._seen.copies if use.tier == TOP_TIER):
             return f"It was inlined into {listed(callers)}, which you can ask for. "
-        if self._tiers:
+        if self._seen.tiers:
             return f"It has tier {self._listed_tiers}. "
         if any(each.coverage.has_every_compilation for each in self._recordings):
             return ""
-        has = list(dict.fromkeys(str(stable(each)) for each in self._methods))
+        has = list(dict.fromkeys(str(stable(each)) for each in self._seen.compiled_methods))
         near = get_close_matches(self._name, has, MOST_NAMES, 0.3) if len(has) > MOST_NAMES else has
         return f"It has {listed(near)}. " if near else ""
 
@@ -169,8 +140,13 @@ class AbsenceDiagnosis:
 
     def _not_run(self) -> _Cause | None:
         run = self._subject.run
-        holders = (each.holder for each in self._methods)
-        if not run or self._found or self._uses or any(map(self._pattern.matches_class, holders)):
+        holders = (each.holder for each in self._seen.compiled_methods)
+        if (
+            not run
+            or self._seen.compilations
+            or self._seen.uses
+            or any(map(self._pattern.matches_class, holders))
+        ):
             return None
         commands = [each.jvm.command.partition(" ")[0] for each in self._recordings]
         only_gradle = all(any(name in each for name in _GRADLE) for each in commands)
@@ -186,7 +162,7 @@ class AbsenceDiagnosis:
 
     def _not_there_now(self) -> _Cause:
         message = f"{self._name} has no {self._code} now. Whether it had any before is unknown."
-        if self._tiers or self._copies:
+        if self._seen.tiers or self._seen.copies:
             next_step = self._what_it_has() + "The JVM frees code that is replaced or unused."
         else:
             next_step = (
@@ -196,8 +172,8 @@ class AbsenceDiagnosis:
         return "not-compiled", message, next_step
 
     def _not_declared(self) -> _Cause | None:
-        declared, matching = self._declared, self._matching
-        is_used = any(use.kind != "called" for use in self._uses)
+        declared, matching = self._seen.declared, self._seen.matching
+        is_used = any(use.kind != "called" for use in self._seen.uses)
         for kind, flag in (("abstract", ABSTRACT), ("native", NATIVE)):
             if matching and not is_used and all(each.flags & flag for each in matching):
                 message = f"{self._name} is {kind}, so there is no bytecode to compile."
@@ -205,13 +181,13 @@ class AbsenceDiagnosis:
                     f"Name a class that implements it, or every one: '*::{self._pattern.name}'."
                 )
                 return kind, message, next_step if kind == "abstract" else "Name its caller."
-        if self._found or matching or self._uses:
+        if self._seen.compilations or matching or self._seen.uses:
             return None
-        if not (self._holders or declared):
+        if not (self._seen.holders or declared):
             return self._no_such_class()
-        if not {each.name for each in self._files}.issuperset(self._holders):
+        if not {each.name for each in self._seen.files}.issuperset(self._seen.holders):
             return None
-        if inherited := self._inherited():
+        if inherited := self._seen.inherited():
             message = f"{self._name} is inherited, and its code goes by the class that declares it."
             return "no-such-method", message, f"Ask for {inherited}."
         near = _near_methods(self._pattern, declared)
@@ -220,7 +196,7 @@ class AbsenceDiagnosis:
     def _no_such_class(self) -> _Cause | None:
         """A log that comes without its class files cannot tell a wrong name from a cold class."""
         subject = self._subject
-        is_whole = all(each.coverage.proves_never_compiled for each in self._recordings)
+        is_whole = self._seen.proves_never_compiled
         if subject.kind == "log" and not (is_whole and subject.classes.names):
             return None
         if subject.run and not is_whole and not subject.run.program.arguments:
@@ -228,7 +204,7 @@ class AbsenceDiagnosis:
         simple = self._pattern.holder.rpartition(".")[2]
         known = {
             name: name.replace("$", ".").rpartition(".")[2]
-            for name in self._known
+            for name in self._seen.known_classes
             if not is_in_jdk(name)
         }
         close = get_close_matches(simple, set(known.values()), MOST_NAMES)
@@ -237,46 +213,34 @@ class AbsenceDiagnosis:
         message = f"No class {self._pattern.holder} is on the class path, or {compiled}."
         return "no-such-method", message, _did_you_mean(near)
 
-    def _inherited(self) -> Method | None:
-        in_any = in_any_class(self._pattern)
-        owner = self._files[0] if len(self._files) == 1 else None
-        seen = set()
-        while owner and owner.superclass and owner.name not in seen:
-            seen.add(owner.name)
-            owner = self._find_class(owner.superclass)
-            for each in owner.methods if owner else ():
-                if in_any.matches(each.method) and "<" not in each.method.name:
-                    return each.method
-        return None
-
     def _other_version(self) -> _Cause | None:
         question = self._question
-        if self._queued or self._cache_was_full:
+        if self._queued or self._seen.cache_was_full:
             return None
-        if question.osr and self._tier in self._tiers:
-            if others := [each.tier for each in self._found if each.osr]:
+        if question.osr and self._tier in self._seen.tiers:
+            if others := [each.tier for each in self._seen.compilations if each.osr]:
                 message = f"{self._name} has no {self._code}, only that of tier {others[-1]}."
                 return "no-osr", message, f"Give --tier {others[-1]}, or leave out --osr."
             message = f"{self._name} has no OSR version: no call of it stayed in a loop for long."
             return "no-osr", message, "Leave out --osr."
-        if self._tiers and self._tier != TOP_TIER:
+        if self._seen.tiers and self._tier != TOP_TIER:
             message = f"{self._name} was compiled at tier {self._listed_tiers} only."
             next_step = "Ask for that tier."
-            if self._flag("TieredStopAtLevel") != str(question.tier):
+            if self._seen.flag("TieredStopAtLevel") != str(question.tier):
                 next_step += f" Or add -XX:TieredStopAtLevel={question.tier} after the --."
             return "other-tier", message, next_step
         return None
 
     def _switched_off(self) -> _Cause | None:
-        if self._flag("UseCompiler") == "false" and not self._cache_was_full:
+        if self._seen.flag("UseCompiler") == "false" and not self._seen.cache_was_full:
             message = f"{self._name} was not compiled: the JIT is off."
             return "jit-off", message, "Take -Xint out of the JVM's options."
-        tier, limit = self._tier, int(self._flag("TieredStopAtLevel") or TOP_TIER)
-        if self._flag("TieredCompilation") == "false":
+        tier, limit = self._tier, int(self._seen.flag("TieredStopAtLevel") or TOP_TIER)
+        if self._seen.flag("TieredCompilation") == "false":
             flag = "-XX:-TieredCompilation" if tier < TOP_TIER else None
         else:
             flag = f"-XX:TieredStopAtLevel={limit}" if limit < tier else None
-        if self._question.osr and self._flag("UseOnStackReplacement") == "false":
+        if self._question.osr and self._seen.flag("UseOnStackReplacement") == "false":
             flag = flag or "-XX:-UseOnStackReplacement"
         if not flag:
             return None
@@ -284,15 +248,19 @@ class AbsenceDiagnosis:
         return "jit-off", message, f"Take out {flag}." + self._lower_tier()
 
     def _refused(self) -> _Cause | None:
-        if any(use.kind == "excluded" and self._pattern.matches(use.method) for use in self._uses):
+        if any(
+            use.kind == "excluded" and self._pattern.matches(use.method) for use in self._seen.uses
+        ):
             message = f"{self._name} got hot, but the JVM's options exclude it from compilation."
             next_step = (
                 "Take out the exclude or compileonly that does it: in -XX:CompileCommand, "
                 "-XX:CompileOnly or a file of compiler commands."
             )
             return "excluded", message, next_step
-        huge = [java_name(each.method) for each in self._matching if len(each.code) > HUGE_METHOD]
-        if huge and self._flag("DontCompileHugeMethods") != "false":
+        huge = [
+            java_name(each.method) for each in self._seen.matching if len(each.code) > HUGE_METHOD
+        ]
+        if huge and self._seen.flag("DontCompileHugeMethods") != "false":
             message = (
                 f"The JVM compiles no method with over {HUGE_METHOD:,} bytes of bytecode, "
                 f"such as {listed(huge)}."
@@ -302,15 +270,17 @@ class AbsenceDiagnosis:
         return None
 
     def _failed(self) -> _Cause | None:
-        failures = [use for use in self._uses if use.kind == "failed" and use.tier == self._tier]
-        if not failures or (self._cache_was_full and "cache" in failures[-1].reason.lower()):
+        failures = [
+            use for use in self._seen.uses if use.kind == "failed" and use.tier == self._tier
+        ]
+        if not failures or (self._seen.cache_was_full and "cache" in failures[-1].reason.lower()):
             return None
         message = f"{at_tier(self._tier).title} gave up on {self._name}: {failures[-1].reason}."
         fix = fix_for_failure(failures[-1].reason) or "Split the method up."
         return "failed", message, fix + self._lower_tier()
 
     def _cache_full(self) -> _Cause | None:
-        if not self._cache_was_full:
+        if not self._seen.cache_was_full:
             return None
         message = f"The code cache ran full, which stops the JIT. {self._name} has no {self._code}."
         return "code-cache-full", message, "Raise -XX:ReservedCodeCacheSize." + self._lower_tier()
@@ -327,13 +297,13 @@ class AbsenceDiagnosis:
 
     def _unexplained(self) -> _Cause | None:
         """It was not compiled, but something other than its being cold may be why."""
-        if not all(each.coverage.proves_never_inlined for each in self._recordings):
+        if not self._seen.has_every_decision:
             message = (
                 f"{self._name} has no {self._code} of its own. Whether it was inlined is unknown, "
                 "since the log lacks some of the compilers' decisions."
             )
             return "not-compiled", message, f"Name its caller. Or: {_WARM_UP}{self._lower_tier()}"
-        if self._found or self._uses or self._matching:
+        if self._seen.compilations or self._seen.uses or self._seen.matching:
             return None
         message = (
             f"{self._name} was never compiled. Why is unknown without its class file: it may be "
@@ -344,17 +314,19 @@ class AbsenceDiagnosis:
 
     def _used_otherwise(self) -> _Cause | None:
         # A method that C2 gave up on ends at tier 1 too, so it takes every decision to tell.
-        if 1 in self._tiers and all(x.coverage.has_every_decision for x in self._recordings):
+        if 1 in self._seen.tiers and self._seen.has_every_decision:
             message = f"{self._name} is trivial: the JVM leaves it at tier 1, and inlines it."
             next_step = (
                 "--tier 1 shows that code. For C2's, give --no-inline, and -XX:-TieredCompilation"
                 " after the --. Both change the code."
             )
             return "trivial", message, next_step
-        best = [use for use in self._copies if use.tier == TOP_TIER]
-        if not best and not self._tiers:  # C1 inlines small methods before it compiles them alone
-            best = self._copies
-        if not best or self._tier in self._tiers:
+        best = [use for use in self._seen.copies if use.tier == TOP_TIER]
+        if (
+            not best and not self._seen.tiers
+        ):  # C1 inlines small methods before it compiles them alone
+            best = self._seen.copies
+        if not best or self._tier in self._seen.tiers:
             return None
         callers = _callers(best)
         next_step = f"Ask for {callers[0]}, which holds its code."
@@ -369,28 +341,28 @@ class AbsenceDiagnosis:
         return "inlined", message, next_step
 
     def _not_hot(self) -> _Cause:
-        calls = max((each.calls or 0 for each in self._found), default=0)
-        if self._tiers:
+        calls = max((each.calls or 0 for each in self._seen.compilations), default=0)
+        if self._seen.tiers:
             when = f" at call {calls:,}" if calls else ""
             message = (
                 f"{self._name} never got hot enough for C2: "
-                f"it reached tier {self._tiers[-1]} (C1){when}, and stayed there."
+                f"it reached tier {self._seen.tiers[-1]} (C1){when}, and stayed there."
             )
         else:
             message = f"{self._name} never got hot: it ran in the interpreter, if it ran at all."
-        if called := [use for use in self._uses if use.kind == "called" and use.tier == TOP_TIER]:
+        if called := [
+            use for use in self._seen.uses if use.kind == "called" and use.tier == TOP_TIER
+        ]:
             callers = _callers(called)
             message += f" It was not inlined either: the C2 code of {listed(callers)} calls it."
         return "never-hot", message, _WARM_UP + self._lower_tier()
 
     def _lower_tier(self) -> str:
-        return f" --tier {self._tiers[-1]} shows the code that it has." if self._tiers else ""
-
-    def _is_meant(self, holder: str) -> bool:
-        return self._pattern.matches_class(holder) and not (self._own_only and is_in_jdk(holder))
-
-    def _flag(self, name: str) -> str | None:
-        return self._jvm.jvm.flags.get(name)
+        return (
+            f" --tier {self._seen.tiers[-1]} shows the code that it has."
+            if self._seen.tiers
+            else ""
+        )
 
     @property
     def _code(self) -> str:
@@ -404,70 +376,11 @@ class AbsenceDiagnosis:
 
     @property
     def _listed_tiers(self) -> str:
-        return listed(list(map(str, self._tiers)))
-
-    @property
-    def _copies(self) -> list[Use]:
-        return [use for use in self._uses if use.kind in ("inlined", "intrinsic")]
+        return listed(list(map(str, self._seen.tiers)))
 
     @property
     def _queued(self) -> bool:
-        return any(use.kind == "queued" and use.tier == self._tier for use in self._uses)
-
-    @property
-    def _cache_was_full(self) -> bool:
-        return self._jvm.cache_was_full
-
-    @cached_property
-    def _jvm(self) -> Recording:
-        """The last that is seen to have run the class. Another's flags say nothing of it."""
-
-        def has_class(recording: Recording) -> bool:
-            return any(map(self._is_meant, {x.method.holder for x in recording.compilations}))
-
-        return next(filter(has_class, reversed(self._recordings)), self._recordings[-1])
-
-    @cached_property
-    def _find_class(self) -> Callable[[str], ClassFile | None]:
-        return self._subject.classes_run_by(self._jvm)
-
-    @cached_property
-    def _methods(self) -> list[Method]:
-        """Those that were compiled."""
-        return [each.method for jvm in self._recordings for each in jvm.compilations]
-
-    @cached_property
-    def _holders(self) -> list[str]:
-        """The classes that the name fits, with the program's own first."""
-        return sorted(filter(self._is_meant, self._known), key=lambda x: (is_in_jdk(x), x))
-
-    @cached_property
-    def _files(self) -> list[ClassFile]:
-        """Of those classes. If the method was compiled, no class file is read."""
-        if self._found:
-            return []
-        packages = () if "*" in self._pattern.holder else ("", "java.lang.", "java.util.")
-        holders = self._holders or [each + self._pattern.holder for each in packages]
-        return list(filter(None, map(self._find_class, holders[:_MOST_CLASSES])))
-
-    @property
-    def _declared(self) -> list[Declared]:
-        return [each for file in self._files for each in file.methods]
-
-    @property
-    def _matching(self) -> list[Declared]:
-        return [each for each in self._declared if self._pattern.matches(each.method)]
-
-    @cached_property
-    def _known(self) -> set[str]:
-        """Classes that exist. The logs name some that are on no path."""
-        compiled = (
-            each.method.holder
-            for jvm in self._recordings
-            for each in jvm.compilations
-            if not is_noise(each.method, _ANY, jvm)
-        )
-        return {*compiled, *self._subject.classes.names}
+        return any(use.kind == "queued" and use.tier == self._tier for use in self._seen.uses)
 
 
 def _callers(uses: Iterable[Use]) -> list[str]:

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from hsdisctl.analysis.decisions import why
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm import failure, namesakes, notes, pick
-from hsdisctl.asm.absence import AbsenceDiagnosis, means_own_method
+from hsdisctl.asm.absence import AbsenceDiagnosis
 from hsdisctl.asm.copies import narrowed
+from hsdisctl.asm.evidence import means_own_method
 from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
