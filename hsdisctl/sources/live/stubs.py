@@ -7,11 +7,12 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from hsdisctl.listing import CodeBlob
+from hsdisctl.native.mangling import demangled
 from hsdisctl.sources.live.addresses import referred_to
 from hsdisctl.sources.live.heaps import CodeCache, Stub
 from hsdisctl.sources.live.memory import MappedLibrary
 from hsdisctl.sources.live.routines import Routine, Routines
-from hsdisctl.sources.live.symbols import NativeSymbols, demangled
+from hsdisctl.sources.live.symbols import NativeSymbols
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)

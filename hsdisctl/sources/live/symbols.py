@@ -7,7 +7,6 @@ from contextlib import suppress
 from hsdisctl.native.binary.elf import MAGIC, ElfImage
 from hsdisctl.native.binary.elf_symbols import SymbolTable
 from hsdisctl.native.binary.source import BinaryFile, DamageError
-from hsdisctl.native.mangling import demangled as demangled
 from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
 _SAME_START = 1024
