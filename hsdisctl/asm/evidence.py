@@ -1,6 +1,6 @@
 """What the JVMs and the class files of a subject tell of the methods that one name fits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from hsdisctl.asm.pick import is_noise
@@ -53,7 +53,9 @@ class Evidence:
         return self._pattern.matches_class(holder) and not (self._own_only and is_in_jdk(holder))
 
     def flag(self, name: str) -> str | None:
-        return self._witness.jvm.flags.get(name)
+        """Its value, if each JVM that may have run the class has the same."""
+        values = {each.jvm.flags.get(name) for each in self._witnesses}
+        return values.pop() if len(values) == 1 else None
 
     @property
     def copies(self) -> list[Use]:
@@ -61,20 +63,20 @@ class Evidence:
 
     @property
     def cache_was_full(self) -> bool:
-        return self._witness.cache_was_full
+        return any(each.cache_was_full for each in self._witnesses)
 
     @cached_property
-    def _witness(self) -> Recording:
-        """The last that is seen to have run the class. Another's flags say nothing of it."""
+    def _witnesses(self) -> Sequence[Recording]:
+        """The last JVM that is seen to have run the class, or else all."""
 
         def has_class(recording: Recording) -> bool:
             return any(map(self._is_meant, {x.method.holder for x in recording.compilations}))
 
-        return next(filter(has_class, reversed(self._recordings)), self._recordings[-1])
+        return list(filter(has_class, self._recordings))[-1:] or self._recordings
 
     @cached_property
     def _find_class(self) -> Callable[[str], ClassFile | None]:
-        return self._subject.classes_run_by(self._witness)
+        return self._subject.classes_run_by(self._witnesses[0])
 
     @cached_property
     def compiled_methods(self) -> list[Method]:

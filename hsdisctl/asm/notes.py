@@ -37,10 +37,10 @@ def added_to(
 
 def _on_namesakes(shown: Shown, history: MethodHistory, question: Question) -> Iterator[str]:
     if history.namesakes > 1:
-        why = "" if is_hidden_class(history.method.holder) else ", in different class loaders"
+        where = "" if is_hidden_class(history.method.holder) else ", in different class loaders"
         yield (
-            f"This JVM has {history.namesakes} classes called {stable(history.method).holder}{why}."
-            " `hsdisctl profile` shows which of them runs."
+            f"This JVM has {history.namesakes} classes called {stable(history.method).holder}"
+            f"{where}. The name above picks this one."
         )
     elif not question.every and len(in_use := pick.own(history, question)) > 1:
         yield (

@@ -167,8 +167,12 @@ def test_a_program_that_fills_the_code_cache(asm, tmp_path):
     assert cause(found) == "code-cache-full"
 
 
-def test_a_log_of_the_interpreter_alone(log_of):
-    assert cause(ask_log(log_of("-Xint", "-version"), "Foo::add")) == "jit-off"
+def test_the_flags_of_one_jvm_say_nothing_of_another(log_of, log, tmp_path):
+    interpreted = log_of("-Xint", "-version")
+    assert cause(ask_log(interpreted, "Foo::add")) == "jit-off"
+    killed = log.read_bytes().partition(b"<nmethod ")[0]
+    (tmp_path / "both").write_bytes(killed + interpreted.read_bytes())
+    assert cause(ask_log(tmp_path / "both", "Foo::add")) == "cut-short"
 
 
 def test_an_inherited_method_goes_by_the_class_that_declares_it(log):
