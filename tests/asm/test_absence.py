@@ -94,7 +94,8 @@ def decisions(compilation):
 
 
 def assert_no_other_claim(part, truth):
-    assert cause(part) in {cause(truth), *UNKNOWN}
+    has_only_copies = truth["compilations"] and not own(truth)
+    assert cause(part) in {cause(truth), *UNKNOWN, *(["inlined"] if has_only_copies else [])}
     known = {each["compile_id"]: each for each in own(truth)}
     for each in own(part):
         if not (same := known.get(each["compile_id"])):
