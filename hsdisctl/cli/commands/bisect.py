@@ -97,7 +97,7 @@ def command(
     chosen = choose_jdk(jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
 
     output.say(
-        "This runs the program many times, often about 25, so whatever it does will happen that "
+        "This runs the program many times, often about 30, so whatever it does will happen that "
         f"often. `java` is JDK {chosen.version_text}. Ctrl-C stops with the result so far.",
         err=True,
     )
