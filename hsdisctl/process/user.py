@@ -1,6 +1,7 @@
 """Runs the user's program: in their place at the terminal, or out of sight as one of many."""
 
 import math
+import os
 import subprocess
 import sys
 import threading
@@ -142,7 +143,7 @@ def _wait(
     meanwhile: Callable[[], None] | None = None,
 ) -> None:
     """Python runs a signal's handler only in this thread, and only between two waits."""
-    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter = threading.Thread(target=_wait_for_end, args=[child], daemon=True)
     waiter.start()
     deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
     while waiter.is_alive():
@@ -151,6 +152,17 @@ def _wait(
         if meanwhile:
             meanwhile()
         waiter.join(min(left, _LOOK_EVERY if meanwhile else 0.2))
+
+
+def _wait_for_end(child: subprocess.Popen[bytes]) -> None:
+    """If another of our threads samples the child, a plain wait takes each stop for its end."""
+    if sys.platform == "linux":
+        with suppress(ChildProcessError):
+            while event := os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT):
+                if event.si_code != os.CLD_TRAPPED:
+                    break
+                time.sleep(0.01)
+    child.wait()
 
 
 def _forbid_core_files(pid: int) -> None:

@@ -10,8 +10,6 @@ from abc import ABC, abstractmethod
 
 from msgspec import Struct, field
 
-from hsdisctl.profile.sampler import thinned
-
 PERIOD = 0.005
 _BUSIEST = 0.1
 """The share of one CPU that looking for busy threads may take. With many, it looks less often."""
@@ -53,7 +51,7 @@ class BusyThreads:
     def __init__(self, clocks: ThreadClocks) -> None:
         self.pause = PERIOD
         self._clocks = clocks
-        self._looked = time.monotonic()
+        self._looked = self._searched = self._next_search = time.monotonic()
         self._of_process = clocks.of_process()
         self._unexplained = 0.0
         used = {id_: clocks.of_thread(id_) for id_ in clocks.ids()}
@@ -63,27 +61,34 @@ class BusyThreads:
     def due(self, most: int) -> dict[int, int]:
         """By id, with the weight that its sample would have. Call `pay` for each that gives one."""
         started = time.thread_time()
-        self._read_clocks()
+        self._read_active_clocks()
+        usual = max(PERIOD, (time.thread_time() - started) / _BUSIEST)
+        # A little ahead of a busy thread's credit, and never in step with the program.
+        self.pause = usual * random.uniform(0.4, 1.2)
+        self._search_if_due()
         awake = [x for x in self._active if self._looked - self._threads[x].last_ran < _AWAKE]
         owed = [x for x in awake if self._threads[x].credit >= 1 and self._clocks.is_running(x)]
-        # A little ahead of a busy thread's credit, and never in step with the program.
-        usual = max(PERIOD, (time.thread_time() - started) / _BUSIEST)
-        self.pause = usual * random.uniform(0.4, 1.2)
-        chosen, _ = thinned(owed, most)  # the others keep their credit
+        chosen = sorted(owed, key=lambda x: -self._threads[x].credit)[:most]  # the others wait
         return {x: max(1, int(self._threads[x].credit) - _SPARE_CREDIT + 1) for x in chosen}
 
     def pay(self, id_: int, weight: int) -> None:
         self._threads[id_].credit -= weight
 
-    def _read_clocks(self) -> None:
-        earlier, self._looked = self._looked, time.monotonic()
+    def _read_active_clocks(self) -> None:
+        self._looked = time.monotonic()
         before, self._of_process = self._of_process, self._clocks.of_process()
         explained = sum([self._earn(id_) for id_ in list(self._active)])
         self._unexplained += self._of_process - before - explained
         self._unexplained = max(self._unexplained, -_SPARE_CREDIT * PERIOD)
-        if self._unexplained > _NOTICEABLE:
-            self._unexplained = 0
-            self._read_idle_clocks(self._looked - earlier)
+
+    def _search_if_due(self) -> None:
+        if self._unexplained <= _NOTICEABLE:
+            self._searched = self._looked
+        elif self._looked >= self._next_search:
+            started = time.monotonic()
+            self._read_idle_clocks(self._looked - self._searched)
+            self._unexplained, self._searched = 0, self._looked
+            self._next_search = started + (time.monotonic() - started) / _BUSIEST
 
     def _read_idle_clocks(self, elapsed: float) -> None:
         present = self._clocks.ids()
@@ -106,7 +111,9 @@ class BusyThreads:
             return 0
         gain, thread.used = max(used - thread.used, 0), used
         if gain:
-            thread.credit += gain / PERIOD
+            # Time that gave no sample is not saved up for long, or one sample would stand for it.
+            earned = gain / PERIOD
+            thread.credit = min(thread.credit, _SPARE_CREDIT + earned) + earned
             thread.last_ran = self._looked
             self._active.add(id_)
         elif self._looked - thread.last_ran > _ACTIVE:

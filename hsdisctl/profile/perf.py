@@ -1,6 +1,7 @@
 """Sampling by the kernel's CPU-time timer, through perf_event_open. No thread is stopped."""
 
 import errno
+import math
 import mmap
 import os
 import random
@@ -12,7 +13,7 @@ from contextlib import suppress
 from hsdisctl.profile import perf_events
 from hsdisctl.profile.linux_threads import threads_of
 from hsdisctl.profile.perf_events import LockedMemoryError, Ring, open_event
-from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler, thinned
+from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler
 
 _PERIOD = 2_003_000
 """Nanoseconds. A round number would keep step with the program's own timers.
@@ -57,7 +58,8 @@ class PerfSampler(Sampler):
 
     def take(self, most: int) -> list[Sample]:
         found = [(ring, place) for ring in self._rings.values() for place in self._samples_in(ring)]
-        kept, weight = thinned(found, most)
+        weight = max(math.ceil(len(found) / most), 1)
+        kept = found[random.randrange(weight) :: weight]  # each has the same chance
         samples = [ring.sample(place, weight) for ring, place in kept]
         for ring in self._rings.values():
             ring.release()

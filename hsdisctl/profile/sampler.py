@@ -1,15 +1,11 @@
 """What the ways of sampling have in common."""
 
-import math
-import random
 from abc import ABC, abstractmethod
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
 from hsdisctl.sources.live.stacks.rules import Registers
-
-T = TypeVar("T")
 
 SamplerName = Literal["perf", "ptrace", "suspend"]
 
@@ -45,9 +41,3 @@ class Sampler(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-
-def thinned(candidates: list[T], most: int) -> tuple[list[T], int]:
-    """Each has the same chance to stay. With the number that one of those stands for."""
-    step = max(math.ceil(len(candidates) / most), 1)
-    return candidates[random.randrange(step) :: step], step

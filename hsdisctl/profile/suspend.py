@@ -20,7 +20,7 @@ from hsdisctl.sources.live.stacks.rules import Registers
 assert sys.platform == "win32"
 
 _READ_QUERY_AND_RESUME = 0x10 | 0x400 | 0x800
-_SUSPEND_READ_AND_QUERY = 0x2 | 0x8 | 0x40 | 0x100000
+_SUSPEND_READ_AND_QUERY = 0x2 | 0x8 | 0x40
 _CONTROL_AND_INTEGERS = 0x100003
 _CONTEXT_SIZE, _FLAGS_AT, _REGISTERS_AT = 1232, 48, 120
 _REGISTERS = ("rax", "rcx", "rdx", "rbx", "sp", "fp", "rsi", "rdi")
@@ -63,9 +63,7 @@ class _WindowsClocks(ThreadClocks):
 
     def of_thread(self, id_: int) -> float | None:
         handle = self.handles.get(id_)
-        if not handle or _kernel.WaitForSingleObject(handle, 0) == 0:
-            return None
-        return _user_time(_kernel.GetThreadTimes, handle)
+        return _user_time(_kernel.GetThreadTimes, handle) if handle else None
 
     def close(self) -> None:
         while self.handles:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from hsdisctl.listing import CodeBlob, Origin, Syntax
 from hsdisctl.model import compilers
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.java.method import Method
 from hsdisctl.sources.live.blocks import BlockReader
 from hsdisctl.sources.live.heaps import CodeCache, Nmethod
 from hsdisctl.sources.live.memory import TornError
@@ -32,6 +33,10 @@ class Reader:
             return None
         if not self.code_cache.still_holds(nmethod):
             return None
+        return self.compilation_of(nmethod, method)
+
+    def compilation_of(self, nmethod: Nmethod, method: Method) -> Compilation:
+        """For a caller that has named the method, and does the check itself."""
         return Compilation(
             nmethod.id,
             method,

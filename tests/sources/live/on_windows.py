@@ -27,7 +27,7 @@ with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as
         "differences": found,
         "listed": [x for x in hsdisctl("list", "--running")["jvms"] if x["pid"] == jvm.pid],
         "asm": hsdisctl("asm", "Kernels::addInts", "--pid", str(jvm.pid)),
-        "profile": hsdisctl("profile", "--pid", str(jvm.pid)),
+        "profile": hsdisctl("profile", "--pid", str(jvm.pid), "--duration", "0.1"),
     }
     jvm.kill()
 print(json.dumps(answer))

@@ -10,7 +10,18 @@ import pytest
 from tests.lab.cache import run
 
 PROGRAMS = Path(__file__).parents[2] / "lab/programs"
-NAMES = ("Linger", "Split", "Restless", "Metered", "Reloading", "Kernels", "Shapes", "Idioms")
+NAMES = (
+    "Transfers",
+    "ShortThreads",
+    "Linger",
+    "Split",
+    "Restless",
+    "Metered",
+    "Reloading",
+    "Kernels",
+    "Shapes",
+    "Idioms",
+)
 SOURCES = [PROGRAMS / f"{name}.java" for name in NAMES]
 POSITIONS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 

@@ -54,7 +54,7 @@ def test_on_windows(classes, plugin_for, tmp_path):
     assert not answer["differences"], "\n".join(answer["differences"][:12])
     assert [(x["program"], x["version"][:3]) for x in answer["listed"]] == [("Linger", "21.")]
     assert any(loop["vector_bits"] for loop in answer["asm"]["compilations"][0]["loops"])
-    assert "only on Linux" in answer["profile"]["error"]["message"]
+    assert answer["profile"]["sampler"] == "suspend"
 
 
 @pytest.mark.heavy

@@ -24,10 +24,11 @@ def conventions(version: int) -> FrameConventions:
         leave=_leave,
         dwarf_registers=_NUMBERED | {31: "sp"},
         # A `ret` within a few instructions, or the jump that passes an exception on.
-        near_return=re.compile(
+        raises_sp=re.compile(
             rb"(?:....){0,7}\xc0\x03\x5f\xd6|(?<=\xff...)(?:...[\x14-\x17\x90\xb0\xd0\xf0])",
             re.DOTALL,
         ),
+        lowers_sp=re.compile(rb"\xff..\xd1|[\xe0-\xff].[\xb0-\xbf][\xa9\xad\x6d]", re.DOTALL),
         after_call=re.compile(rb"(?:...[\x94-\x97]|..\x3f\xd6)\Z", re.DOTALL),
         bytecode_pointer="x22",
         sender_sp="x19" if version >= _FIRST_WITH_SENDER_IN_X19 else "x13",

@@ -6,11 +6,11 @@ from operator import attrgetter
 
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.samples import Activation
-from hsdisctl.model.stack import Frame
 from hsdisctl.sources.live.debuginfo import DebugInfo, Position
 from hsdisctl.sources.live.heaps import Nmethod, Stub
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.stacks.freshness import Freshness
 from hsdisctl.sources.live.stacks.methods import NO_BCI, LoadedMethods
 from hsdisctl.sources.live.stacks.rules import UnwindRule
 
@@ -25,13 +25,20 @@ class CompiledCode:
     """One nmethod. Its methods raise TornError if the JVM has freed it."""
 
     def __init__(
-        self, nmethod: Nmethod, reader: Reader, methods: LoadedMethods, frame: tuple[int, ...]
+        self,
+        nmethod: Nmethod,
+        reader: Reader,
+        methods: LoadedMethods,
+        frame: tuple[int, ...],
+        batch: int,
     ) -> None:
         self.nmethod = nmethod
         self.span = range(nmethod.address, nmethod.address + nmethod.size)
         self.info = DebugInfo(reader.vm, nmethod.address)
-        self.checked = 0
-        """The last generation in which the JVM was seen to hold it."""
+        self.checked = batch
+        """The last batch in which the JVM was seen to hold it."""
+        self._first_batch = batch
+        """The JVM keeps the methods in its frames as long as it keeps this code."""
         self.is_forgotten = False
         self.traced: dict[int, tuple[UnwindRule, ...]] = {}
         """By address, for those where the frame is not simply whole."""
@@ -49,13 +56,14 @@ class CompiledCode:
         self._methods = methods
         self._code_cache = reader.code_cache
         self._by_scope: dict[int, Activation] = {}
-        if not (compilation := reader.compilation(nmethod, methods.metadata)):
+        method = methods.at(nmethod.method, since=batch)
+        compilation = reader.compilation_of(nmethod, method.method)
+        if not reader.code_cache.still_holds(nmethod):
             raise TornError
         self._whole = Activation("compiled", compilation)
         if not nmethod.tier:
             name = f"wrapper of {short_name(compilation.method)}"
-            stack = (Frame(compilation.method, NO_BCI),)
-            self._whole = Activation("stubs", stack=stack, function=name)
+            self._whole = Activation("stubs", stack=(method.frame(NO_BCI),), function=name)
 
     def has_no_frame_at(self, pc: int) -> bool:
         is_before_entry = pc <= self._entry and not self.nmethod.is_osr
@@ -83,8 +91,8 @@ class CompiledCode:
         if not position:
             return self._whole
         if position.scope not in self._by_scope:
-            scopes = self.info.stack(position)
-            stack = tuple(self._methods.at(each.method).frame(each.bci) for each in scopes)
+            method_at, born = self._methods.at, self._first_batch
+            stack = tuple(method_at(x.method, born).frame(x.bci) for x in self.info.stack(position))
             if not self._code_cache.still_holds(self.nmethod):
                 raise TornError
             self._by_scope[position.scope] = Activation("compiled", self._whole.compilation, stack)
@@ -92,18 +100,16 @@ class CompiledCode:
 
 
 class KnownCode:
-    def __init__(self, reader: Reader, methods: LoadedMethods) -> None:
+    def __init__(self, reader: Reader, methods: LoadedMethods, freshness: Freshness) -> None:
         self._reader = reader
+        self._freshness = freshness
         self._methods = methods
         vm = reader.vm
         self._read_frame = vm.tables.reader(*map(vm.layout.header_field, _FRAME_FIELDS))
         self._by_address: list[CompiledCode] = []
         self._just_replaced: list[range] = []
-        self._generation = 1
 
     def refresh(self) -> None:
-        """Code may have been freed, so each nmethod is checked again before its next use."""
-        self._generation += 1
         self._just_replaced.clear()
         if len(self._by_address) > _MOST_NMETHODS:
             by_last_use = sorted(self._by_address, key=attrgetter("checked"))
@@ -114,18 +120,19 @@ class KnownCode:
         """None too where code has just been replaced: the address may be older than that."""
         index = bisect_right(self._by_address, address, key=_start_of)
         known = self._by_address[index - 1] if index else None
-        if known and address in known.span and self.is_current(known):
+        if known and address in known.span and self.is_current(known, self._freshness.batch):
             return known
         blob = self._reader.code_cache.blob_at(address)
         return self._learn(blob) if isinstance(blob, Nmethod) else blob
 
-    def is_current(self, code: CompiledCode) -> bool:
-        if code.checked == self._generation:
+    def is_current(self, code: CompiledCode, since: int) -> bool:
+        """As checked in that batch or later."""
+        if code.checked >= since:
             return True
         if code.is_forgotten:
             return False
         if self._reader.code_cache.still_holds(code.nmethod):
-            code.checked = self._generation
+            code.checked = self._freshness.batch
             return True
         self._note_freed(code)
         return False
@@ -138,13 +145,15 @@ class KnownCode:
                 self._note_freed(earlier)
         if any(each.start < end and start < each.stop for each in self._just_replaced):
             return None
-        code = CompiledCode(nmethod, self._reader, self._methods, self._read_frame(start))
-        code.checked = self._generation
+        code = CompiledCode(
+            nmethod, self._reader, self._methods, self._read_frame(start), self._freshness.batch
+        )
         insort(self._by_address, code, key=_start_of)
         return code
 
     def _note_freed(self, code: CompiledCode) -> None:
-        if code.checked >= self._generation - 1:
+        self._freshness.note_loss(code.checked)
+        if code.checked >= self._freshness.batch - 1:
             self._just_replaced.append(code.span)
         self._forget(code)
 

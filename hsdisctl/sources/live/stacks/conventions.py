@@ -15,8 +15,10 @@ class FrameConventions(Struct, frozen=True):
     leave: Callable[[SymbolicMachine], UnwindRule]
     """The caller's registers, if the machine has no frame and returns now."""
     dwarf_registers: dict[int, str]
-    near_return: re.Pattern[bytes]
-    """Matches the code from any place where a compiled method may have given up its frame."""
+    raises_sp: re.Pattern[bytes]
+    """Matches the code from any place in an epilogue, or just before the pops after a call."""
+    lowers_sp: re.Pattern[bytes]
+    """Matches an instruction that makes room on the stack."""
     after_call: re.Pattern[bytes]
     """Is found in the eight bytes before a return address."""
     bytecode_pointer: str

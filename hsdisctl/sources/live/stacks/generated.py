@@ -18,6 +18,8 @@ from hsdisctl.sources.live.vm import HotSpotVm
 _PASSES_EXCEPTION = re.compile("(?:unwind|forward)_exception|rethrow|ExceptionBlob")
 _BEHIND, _AHEAD = 8, 48
 """Bytes of code around an address that show whether it is near a call or a return."""
+_LONGEST_EXCURSION = 512
+"""Bytes of code during which an intrinsic or a barrier may keep more on the stack."""
 _MOST_STUB_RULES = 10_000
 
 
@@ -35,11 +37,13 @@ class GeneratedFrames:
         if code.has_no_frame_at(pc):
             yield self._frameless
             return
-        if not code.may_be_in_prologue(pc):
-            around = self._vm.process.read(pc - _BEHIND, _BEHIND + _AHEAD)
-            if not self._cpu.near_return.match(around, _BEHIND):
-                yield code.whole_frame
-        yield from self._traced(code, pc)
+        if code.may_be_in_prologue(pc):
+            yield from self._traced(code, pc)
+        elif self._may_have_moved_sp(code, pc):
+            yield from self._traced(code, pc) or (code.whole_frame,)
+        else:
+            yield code.whole_frame
+            yield from self._traced(code, pc)
 
     def leaf_call_rules(self, code: CompiledCode, pc: int) -> tuple[UnwindRule, ...]:
         """Around a call that is no safepoint, a method may have pushed more than its frame."""
@@ -52,6 +56,16 @@ class GeneratedFrames:
         if size > 0:
             yield UnwindRule.of_frame(size)
         yield from self.stub_exit(stub, pc)
+
+    def _may_have_moved_sp(self, code: CompiledCode, pc: int) -> bool:
+        """Tracing is slow, and most code shows at a glance that it needs none."""
+        start = min(
+            max(pc - _LONGEST_EXCURSION, code.frame_complete, code.span.start), pc - _BEHIND
+        )
+        around = self._vm.process.read(start, pc + _AHEAD - start)
+        body = max(code.frame_complete - start, 0)
+        cpu, here = self._cpu, pc - start
+        return bool(cpu.raises_sp.match(around, here) or cpu.lowers_sp.search(around, body, here))
 
     def _traced(self, code: CompiledCode, pc: int) -> tuple[UnwindRule, ...]:
         if pc not in code.traced:

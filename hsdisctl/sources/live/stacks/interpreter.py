@@ -15,8 +15,8 @@ from hsdisctl.sources.live.stacks.conventions import (
     FrameConventions,
 )
 from hsdisctl.sources.live.stacks.machine import SymbolicMachine
-from hsdisctl.sources.live.stacks.methods import NO_BCI, LoadedMethods
-from hsdisctl.sources.live.stacks.names import UNNAMED
+from hsdisctl.sources.live.stacks.methods import NO_BCI
+from hsdisctl.sources.live.stacks.names import UNNAMED, CodeNames
 from hsdisctl.sources.live.stacks.rules import (
     FP,
     SP,
@@ -39,24 +39,24 @@ _LONGEST_ENTRY = 120
 
 class Interpreter:
     def __init__(
-        self, stubs: Stubs, methods: LoadedMethods, cpu: FrameConventions, tracer: Tracer
+        self, stubs: Stubs, names: CodeNames, cpu: FrameConventions, tracer: Tracer
     ) -> None:
         self._stubs = stubs
-        self._methods = methods
+        self._methods = names.methods
+        self._freshness = names.freshness
+        self.pointer_slot = cpu.bytecode_pointer_slot
+        self.checked: dict[tuple[int, int], Activation] = {}
+        """What `frame_of` has given since all was last checked."""
         self._cpu = cpu
         self._tracer = tracer
         self._transition = cache(self._trace)
 
-    def frame_at(self, stack: StackCopy, fp: int, pointer: int = 0) -> Activation | None:
-        """None if no whole frame is there. `pointer` may be newer than the frame's own."""
+    def frame_of(self, method: int, pointer: int) -> Activation | None:
+        """From a frame's Method and bytecode pointer. None if they do not belong together."""
         with suppress(TornError):
-            method = self._methods.at(stack.word(fp + METHOD_SLOT))
-            if not method.bytecodes:  # a native method
-                return method.interpreted(NO_BCI)
-            if pointer not in method.bytecodes:
-                pointer = stack.word(fp + self._cpu.bytecode_pointer_slot)
-            if pointer in method.bytecodes:
-                return method.interpreted(pointer - method.bytecodes.start)
+            if activation := self._methods.at(method).interpreting(pointer):
+                self.checked[method, pointer] = activation
+                return activation
         return None
 
     def innermost(
@@ -65,12 +65,16 @@ class Interpreter:
         pc, sp, fp = registers["pc"], registers["sp"], registers["fp"]
         # While a frame is being built, it is written through sp and will be read through fp.
         if transition := self._transition(pc, fp - sp if 0 <= fp - sp <= _FIXED_FRAME else None):
-            method, rule = transition
             with suppress(TornError):
-                return self._methods.at(method.evaluate(registers, stack)).interpreted(NO_BCI), rule
-            return UNNAMED, rule
-        with suppress(LookupError):
-            if frame := self.frame_at(stack, fp, registers.get(self._cpu.bytecode_pointer, 0)):
+                address = transition[0].evaluate(registers, stack)
+                method = self._methods.at(address, self._freshness.batch)
+                return method.interpreted(NO_BCI), transition[1]
+            return UNNAMED, transition[1]
+        with suppress(LookupError, TornError):
+            method = self._methods.at(stack.word(fp + METHOD_SLOT), self._freshness.batch)
+            # The frame's own pointer is brought up to date only before a call.
+            frame = method.interpreting(registers.get(self._cpu.bytecode_pointer, 0))
+            if frame := frame or method.interpreting(stack.word(fp + self.pointer_slot)):
                 return frame, _WHOLE_FRAME
         return UNNAMED, None
 

@@ -7,6 +7,7 @@ from hsdisctl.model.samples import Activation
 from hsdisctl.model.stack import Frame
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata, MethodBody
+from hsdisctl.sources.live.stacks.freshness import Freshness
 from hsdisctl.sources.live.vm import HotSpotVm
 
 NO_BCI = -1
@@ -20,7 +21,8 @@ class LoadedMethod(Struct):
     """Their addresses."""
     witnesses: tuple[tuple[int, int], ...]
     """Addresses and their words, which change when another method takes this one's place."""
-    checked: int
+    checked: int = 0
+    """The last batch in which the JVM was seen to hold it."""
     frames: dict[int, Frame] = field(default_factory=dict)
     activations: dict[int, Activation] = field(default_factory=dict)
 
@@ -34,38 +36,40 @@ class LoadedMethod(Struct):
             self.activations[bci] = Activation("interpreter", stack=(self.frame(bci),))
         return self.activations[bci]
 
+    def interpreting(self, pointer: int) -> Activation | None:
+        """None if that is not the address of one of its bytecodes. A native method has none."""
+        if pointer in self.bytecodes:
+            return self.interpreted(pointer - self.bytecodes.start)
+        return None if self.bytecodes else self.interpreted(NO_BCI)
+
 
 class LoadedMethods:
-    def __init__(self, vm: HotSpotVm) -> None:
+    def __init__(self, vm: HotSpotVm, freshness: Freshness) -> None:
         self._vm = vm
+        self._freshness = freshness
         self._word = vm.process.word
         self._read_pool_and_name = vm.tables.reader(
             "ConstMethod::_constants", "ConstMethod::_name_index"
         )
         self._known: dict[int, LoadedMethod] = {}
         self._metadata: Metadata | None = None
-        self._generation = 0
 
     def refresh(self) -> None:
-        """Classes may have been unloaded, so each method is checked again before its next use."""
-        self._generation += 1
         self._metadata = None
         if len(self._known) > _MOST_METHODS:
             self._known.clear()
 
-    @property
-    def metadata(self) -> Metadata:
-        self._metadata = self._metadata or Metadata(self._vm)
-        return self._metadata
-
-    def at(self, address: int) -> LoadedMethod:
-        """Raises TornError if there is no method there."""
+    def at(self, address: int, since: int = 0) -> LoadedMethod:
+        """As checked in that batch or later. Raises TornError if there is no method there."""
         known = self._known.get(address)
-        if known and known.checked == self._generation:
+        if known and known.checked >= max(since, self._freshness.trusted_since):
             return known
-        if not known or not self._is_unchanged(known):
-            known = self._known[address] = self._read(address)
-        known.checked = self._generation
+        if known and not self._is_unchanged(known):
+            self._freshness.note_loss(known.checked)
+            del self._known[address]
+            known = None
+        known = self._known[address] = known or self._read(address)
+        known.checked = self._freshness.batch
         return known
 
     def _is_unchanged(self, known: LoadedMethod) -> bool:
@@ -76,7 +80,8 @@ class LoadedMethods:
 
     def _read(self, address: int) -> LoadedMethod:
         tables = self._vm.tables
-        method, body = self.metadata.method(address), self.metadata.body(address)
+        metadata = self._metadata = self._metadata or Metadata(self._vm)
+        method, body = metadata.method(address), metadata.body(address)
         const_method_at = address + tables.offset("Method::_constMethod")
         const_method = self._word(const_method_at)
         pool, name = self._read_pool_and_name(const_method)
@@ -86,4 +91,4 @@ class LoadedMethods:
         start = const_method + tables.size("ConstMethod")
         bytecodes = range(start, start + len(body.bytecodes))
         witnesses = tuple((each, self._word(each)) for each in watched)
-        return LoadedMethod(method, body, bytecodes, witnesses, self._generation)
+        return LoadedMethod(method, body, bytecodes, witnesses)

@@ -8,6 +8,7 @@ from hsdisctl.sources.live.heaps import Stub
 from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, library_ranges
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.compiled import CompiledCode, KnownCode
+from hsdisctl.sources.live.stacks.freshness import Freshness
 from hsdisctl.sources.live.stacks.methods import LoadedMethods
 
 UNNAMED = Activation("interpreter")
@@ -52,8 +53,9 @@ def _native_activation(library: MappedLibrary, function: str | None) -> Activati
 class CodeNames:
     def __init__(self, reader: Reader) -> None:
         self.libraries = Libraries(reader)
-        self.methods = LoadedMethods(reader.vm)
-        self.compiled = KnownCode(reader, self.methods)
+        self.freshness = Freshness()
+        self.methods = LoadedMethods(reader.vm, self.freshness)
+        self.compiled = KnownCode(reader, self.methods, self.freshness)
         # Without this flag, the JVM knows the source of calls and safepoint polls alone.
         self.has_all_positions = reader.vm.flags.get("DebugNonSafepoints") == "true"
         self._reader = reader

@@ -17,14 +17,14 @@ class StackCopy:
     """A thread's stack as it was at one moment, from its stack pointer upwards."""
 
     def __init__(self, start: int, content: bytes) -> None:
-        self._start = start
-        self._words = memoryview(content)[: len(content) // WORD * WORD].cast("Q")
+        self.start = start
+        self.words = memoryview(content)[: len(content) // WORD * WORD].cast("Q")
 
     def word(self, address: int) -> int:
         """Raises LookupError outside the copy."""
-        if address < self._start:
+        if address < self.start:
             raise IndexError
-        return self._words[(address - self._start) // WORD]
+        return self.words[(address - self.start) // WORD]
 
 
 class Value(Struct, frozen=True, gc=False):

@@ -1,7 +1,6 @@
 """What lies at an address of code: its name, and how to get from there to its caller."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -31,6 +30,8 @@ class ReturnSite(Struct, frozen=True, gc=False):
     code: CompiledCode | None = None
     rules: tuple[UnwindRule, ...] = ()
     calls_java: bool = True
+    frame_size: int = 0
+    """For the kind `compiled`."""
 
 
 _INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
@@ -39,15 +40,19 @@ _INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
 class Sites:
     def __init__(self, reader: Reader, names: CodeNames, cpu: FrameConventions) -> None:
         tracer = Tracer(reader.vm, cpu)
-        self.interpreter = Interpreter(reader.stubs, names.methods, cpu, tracer)
+        self.interpreter = Interpreter(reader.stubs, names, cpu, tracer)
         self._reader = reader
         self._names = names
         self._generated = GeneratedFrames(reader.vm, cpu, tracer)
         self._native = NativeFrames(reader, names.libraries, cpu, tracer)
         self._sites: dict[int, ReturnSite] = {}
+        self.checked: dict[int, ReturnSite] = {}
+        """Those that `returning_to` has given since all was last checked."""
         self._entry = reader.vm.tables.get("StubRoutines::_call_stub_return_address")
 
-    def refresh(self, has_lost_library: bool) -> None:
+    def check_again(self, has_lost_library: bool) -> None:
+        self.checked.clear()
+        self.interpreter.checked.clear()
         if has_lost_library or len(self._sites) > _MOST_SITES:
             self._sites.clear()
 
@@ -56,7 +61,10 @@ class Sites:
     ) -> tuple[Activation, CompiledCode | None, Iterable[UnwindRule]]:
         """For a thread that was interrupted, which may be at any instruction."""
         pc = registers["pc"]
+        trusted_since = self._names.freshness.trusted_since
         activation, blob = self._names.at(pc)
+        if self._names.freshness.trusted_since != trusted_since:  # it has found that code was freed
+            self.check_again(has_lost_library=False)
         if isinstance(blob, CompiledCode):
             return activation, blob, self._generated.innermost_rules(blob, pc)
         if activation is UNNAMED:
@@ -69,14 +77,15 @@ class Sites:
 
     def returning_to(self, pc: int) -> ReturnSite | None:
         """None if no call can return there."""
-        site = self._sites.get(pc)
-        if site and (not site.code or self._names.compiled.is_current(site.code)):
-            return site
-        with suppress(TornError):
-            if site := self._read(pc):
-                self._sites[pc] = site
-                return site
-        return None
+        site, since = self._sites.get(pc), self._names.freshness.trusted_since
+        if not site or (site.code and not self._names.compiled.is_current(site.code, since)):
+            try:
+                site = self._read(pc)
+            except TornError:
+                return None
+        if site:
+            self.checked[pc] = self._sites[pc] = site
+        return site
 
     def _read(self, pc: int) -> ReturnSite | None:
         if pc == self._entry:
@@ -90,11 +99,13 @@ class Sites:
 
     def _in_compiled(self, code: CompiledCode, pc: int) -> ReturnSite | None:
         if not code.nmethod.tier:
-            return ReturnSite("compiled", code.activation(None), code)
+            return ReturnSite("compiled", code.activation(None), code, frame_size=code.frame_size)
         if code.is_deopt_handler(pc):
             return ReturnSite("deoptimised", code=code)
         if position := code.position_ending_at(pc):
-            return ReturnSite("compiled", code.activation(position), code)
+            return ReturnSite(
+                "compiled", code.activation(position), code, frame_size=code.frame_size
+            )
         if rules := self._generated.leaf_call_rules(code, pc):
             activation = self._names.in_compiled(code, pc - 1)
             return ReturnSite("other", activation, code, rules, calls_java=False)

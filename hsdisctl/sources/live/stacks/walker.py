@@ -15,7 +15,7 @@ from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks import aarch64, x86
 from hsdisctl.sources.live.stacks.compiled import CompiledCode
-from hsdisctl.sources.live.stacks.conventions import RETURN_SLOT, SENDER_SP_SLOT
+from hsdisctl.sources.live.stacks.conventions import METHOD_SLOT, RETURN_SLOT, SENDER_SP_SLOT
 from hsdisctl.sources.live.stacks.names import CodeNames
 from hsdisctl.sources.live.stacks.rules import (
     ADDRESS_MASK,
@@ -31,8 +31,12 @@ _CONVENTIONS = {"x86_64": x86.conventions, "aarch64": aarch64.conventions}
 _DEEPEST = 10_000
 _MOST_BEFORE_SIGNAL = 300
 """Frames of signal handlers. A damaged stack could otherwise lead round in a circle."""
-_LIBRARIES_LAST = 1
+_LIBRARIES_LAST = 0.5
 """Seconds until the list of libraries is read again."""
+_CALL_BY_JVM = Activation("jvm", function="JavaCalls::call")
+"""Stands for all the native frames between two Java frames."""
+_AARCH64_WRAPPER_SLOT = -8
+"""Where an entry frame points to its JavaCallWrapper. Only JVMs for x86 say so themselves."""
 _UNPACKERS = ("DeoptimizationBlob", "UncommonTrapBlob")
 
 
@@ -61,12 +65,14 @@ class Walker:
         """Call it whenever the JVM has run on, since it frees code and unloads classes."""
         self.names.methods.refresh()
         self.names.compiled.refresh()
+        if not self.names.freshness.next_batch():
+            return
         has_lost_library = False
         if time.monotonic() > self._libraries_read + _LIBRARIES_LAST:
             self._libraries_read = time.monotonic()
             has_lost_library = self.names.libraries.read()
         if self._sites:
-            self._sites.refresh(has_lost_library)
+            self._sites.check_again(has_lost_library)
 
     def walk(self, registers: Registers, stack: bytes) -> CallStack:
         """`stack` starts at `sp`. Without it, or on another CPU, there is only the first frame."""
@@ -112,52 +118,60 @@ class _Walk:
             pc, sp, fp = rule.apply(registers, self._stack)
             if rule.is_signal and len(self._found) < _MOST_BEFORE_SIGNAL:
                 return self._leave_innermost({"pc": pc, "sp": sp, "fp": fp})
-            site = self._sites.returning_to(pc) if pc else None
+            site = self._sites.checked.get(pc) or self._sites.returning_to(pc)
             if site and (site.calls_java or not is_java):
                 return pc, sp, fp
         raise LookupError
 
     def _follow(self, pc: int, sp: int, fp: int) -> bool:
-        """Returns whether it has come to the first frame."""
-        found, word, site_at = self._found, self._stack.word, self._sites.returning_to
-        is_java, lowest = False, 0
+        """Returns whether it has come to the first frame. Most of a walk's time is spent here."""
+        sites, add = self._sites, self._found.append
+        words, start = self._stack.words, self._stack.start
+        is_java, lowest = False, start
         for _ in range(_DEEPEST):
-            if not (pc or sp or fp):
-                return not is_java
-            site = site_at(pc & ADDRESS_MASK)
+            site = sites.checked.get(pc) or sites.returning_to(pc & ADDRESS_MASK)
             if not site or (is_java and not site.calls_java):
-                return False
-            kind, code = site.kind, site.code
-            if code and kind == "compiled":
-                found.append(site.activation)
-                lowest, sp, is_java = sp, sp + code.frame_size, True
-                pc, fp = word(sp - WORD), word(sp - 2 * WORD)
-            elif kind == "interpreted":
-                if fp <= lowest or not self._add_interpreted(fp):
-                    return False
+                return not (is_java or pc or sp or fp)
+            if site.frame_size and sp >= lowest:
+                add(site.activation)
+                lowest = sp = sp + site.frame_size
+                top = (sp - start) // WORD
+                pc, fp, is_java = words[top - 1], words[top - 2], True
+            elif site.kind == "interpreted" and fp + sites.interpreter.pointer_slot >= lowest:
                 lowest, is_java = fp, True
-                pc, sp, fp = word(fp + RETURN_SLOT), word(fp + SENDER_SP_SLOT), word(fp)
-            elif code and kind == "deoptimised":
-                pc = word(sp + code.original_pc_offset)
-            elif kind == "entry":
+                pc, sp, fp = self._leave_interpreted((fp - start) // WORD)
+            elif site.kind == "deoptimised" and site.code:
+                pc = self._stack.word(sp + site.code.original_pc_offset)
+            elif site.kind == "entry":
                 (pc, sp, fp), is_java = self._last_java_frame(fp), False
-            else:
-                found.append(site.activation)
+            elif site.kind == "other":
+                add(site.activation)
                 (pc, sp, fp), is_java = self._caller(site.rules, {"sp": sp, "fp": fp}), False
+            else:
+                break
         return False
 
-    def _add_interpreted(self, fp: int) -> bool:
-        if activation := self._sites.interpreter.frame_at(self._stack, fp):
+    def _leave_interpreted(self, at: int) -> tuple[int, int, int]:
+        """`at` is the index of the word that its fp points to."""
+        interpreter, words = self._sites.interpreter, self._stack.words
+        slots = words[at + METHOD_SLOT // WORD], words[at + interpreter.pointer_slot // WORD]
+        if activation := interpreter.checked.get(slots) or interpreter.frame_of(*slots):
             self._found.append(activation)
         # Deoptimisation first pushes empty frames, and then calls the JVM to fill them.
-        return bool(activation) or self._found[-1].function in _UNPACKERS
+        elif self._found[-1].function not in _UNPACKERS:
+            raise LookupError
+        return words[at + RETURN_SLOT // WORD], words[at + SENDER_SP_SLOT // WORD], words[at]
 
     def _last_java_frame(self, entry_fp: int) -> tuple[int, int, int]:
         """When the JVM calls Java, it notes where the thread had left Java before, if it had."""
         tables, word = self._tables, self._stack.word
-        wrapper = word(entry_fp + WORD * tables.constant("frame::entry_frame_call_wrapper_offset"))
+        slot = tables.constants.get("frame::entry_frame_call_wrapper_offset", _AARCH64_WRAPPER_SLOT)
+        wrapper = word(entry_fp + WORD * slot)
         anchor = wrapper + tables.offset("JavaCallWrapper::_anchor")
         if not (sp := word(anchor + tables.offset("JavaFrameAnchor::_last_Java_sp"))):
             return 0, 0, 0
         pc = word(anchor + tables.offset("JavaFrameAnchor::_last_Java_pc")) or word(sp - WORD)
+        if not (self._sites.returning_to(pc) and sp > entry_fp):
+            raise LookupError
+        self._found.append(_CALL_BY_JVM)
         return pc, sp, word(anchor + tables.offset("JavaFrameAnchor::_last_Java_fp"))

@@ -24,6 +24,8 @@ _BEFORE_RETURN = (
     rb"\x48\x83\xc4.|\x48\x81\xc4....",  # add rsp, which Graal does after it has restored rbp
 )
 _NEAR_RETURN = rb"(?:%b)*\xc3|\x5d\xe9|(?<=[\0\x10-\x70]\x5d)\xe9" % b"|".join(_BEFORE_RETURN)
+_TWO_POPS = rb"(?:\xe8....)?(?:\x41?[\x58-\x5f]){2}"
+"""C1 pushes the two classes of a subtype check."""
 
 
 def conventions(version: int) -> FrameConventions:
@@ -33,7 +35,8 @@ def conventions(version: int) -> FrameConventions:
         leave=_leave,
         dwarf_registers=dict(enumerate(("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "fp", "sp")))
         | {number: f"r{number}" for number in range(8, 16)},
-        near_return=re.compile(_NEAR_RETURN, re.DOTALL),
+        raises_sp=re.compile(_NEAR_RETURN + b"|" + _TWO_POPS, re.DOTALL),
+        lowers_sp=re.compile(rb"\x48[\x81\x83]\xec"),
         after_call=re.compile(rb"(?:\xe8....|\xff[\xd0-\xd7]|\xff\x15....)\Z", re.DOTALL),
         bytecode_pointer="r13",
         sender_sp="r13",

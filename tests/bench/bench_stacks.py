@@ -1,0 +1,97 @@
+"""Call stacks on javac: how many are whole and true, their cost, and async-profiler's shares."""
+
+import statistics
+import subprocess
+import time
+import zipfile
+from collections import Counter
+from contextlib import contextmanager
+from unittest import mock
+
+from hsdisctl.profile import session
+from hsdisctl.profile.model import ProfileRequest
+from hsdisctl.profile.thread_kinds import ThreadKinds
+from tests.bench.timing import Comparison
+from tests.lab import jvms, maven
+from tests.sources.live.stacks import oracle
+from tests.sources.live.support import POSITIONS, SOURCES, compiled
+
+VERSIONS = (8, 17, 21, 25, 27)
+SAMPLES = 8000
+ASYNC_PROFILER = "tools.profiler:async-profiler:4.1"
+
+
+def benchmarks(bench):
+    classes = compiled(jvms.linux_jdk(21), bench.folder / "classes")
+    for version in VERSIONS:
+        yield from on_javac(bench, version, classes)
+    folded = bench.folder / "peer.txt"
+    with javac(bench, 21, classes, *POSITIONS, async_profiler(bench.folder, folded)) as jvm:
+        stacks = session.of_process(jvm.pid, ProfileRequest(samples=SAMPLES)).samples.stacks
+    name = "Top 100 inclusive shares on javac, mean gap to async-profiler"
+    yield Comparison(name, mean_gap(stacks, folded), "the limit", 2, 1, "points")
+
+
+def on_javac(bench, version, classes, samples=SAMPLES):
+    with javac(bench, version, classes) as jvm, timed_walks() as seconds:
+        stacks = session.of_process(jvm.pid, ProfileRequest(samples=samples)).samples.stacks
+    home = jvms.linux_jdk(version)
+    yield from truth(f"javac {version}", stacks, [classes, home / "lib/tools.jar"], home)
+    later = 1e6 * statistics.mean(seconds[len(seconds) // 2 :])
+    name = f"CPU time of a walk on javac {version}, second half of the run"
+    yield Comparison(name, later, "the limit", 120, 1, "µs")
+
+
+def truth(name, stacks, class_path, home):
+    total = sum(each.weight for each in oracle.of_java_threads(stacks))
+    cut = 100 * (1 - oracle.whole_share(stacks))
+    false = 100 * oracle.false_calls(stacks, class_path, home).total() / total
+    yield Comparison(f"Cut stacks of {total:,} on {name}", cut, "the limit", 1, 1, "%")
+    yield Comparison(f"Stacks with a false call on {name}", false, "the limit", 0.2, 1, "%")
+
+
+@contextmanager
+def javac(bench, version, classes, *flags):
+    work = ["-Drounds=1000000", "-cp", classes, "Linger", "javac", "-d", bench.folder, *SOURCES]
+    command = [jvms.linux_jdk(version) / "bin/java", "-Xmx256m", *flags, *work]
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as jvm:
+        try:
+            yield jvm
+        finally:
+            jvm.terminate()
+
+
+@contextmanager
+def timed_walks():
+    """The CPU time of each walk of a thread that runs Java."""
+    seconds, walk = [], ThreadKinds.stack_of
+
+    def timed(kinds, sample):
+        started = time.thread_time()
+        found = walk(kinds, sample)
+        if found.activations[0].activity not in ("collector", "compiler"):
+            seconds.append(time.thread_time() - started)
+        return found
+
+    with mock.patch.object(ThreadKinds, "stack_of", timed):
+        yield seconds
+
+
+def async_profiler(folder, output):
+    """The flag with which it samples user time at our rate, until the JVM ends."""
+    (jar,) = maven.jars("async-profiler", ASYNC_PROFILER).glob("*.jar")
+    library = zipfile.ZipFile(jar).extract("linux-x64/libasyncProfiler.so", folder)
+    return f"-agentpath:{library}=start,event=cpu,alluser,interval=2ms,collapsed,dot,file={output}"
+
+
+def mean_gap(stacks, folded, root="Linger.main"):
+    """In points, with shares of the samples under `root`. The tools spell hidden classes apart."""
+    theirs = Counter()
+    for line in folded.read_text().splitlines():
+        frames, _, count = line.rpartition(" ")
+        if root in (names := set(frames.split(";"))):
+            theirs.update(dict.fromkeys(names, int(count)))
+    below = [x for x in stacks if "::".join(root.rsplit(".", 1)) in oracle.inclusive([x])]
+    ours = {name.replace("::", "."): n for name, n in oracle.inclusive(below).most_common()}
+    top = [name for name in ours if "$$Lambda" not in name and "LambdaForm" not in name][:100]
+    return 100 * statistics.mean(abs(ours[x] / ours[root] - theirs[x] / theirs[root]) for x in top)
