@@ -34,6 +34,8 @@ def find_barriers(cfg: ControlFlowGraph, cold: Cold, blocks: Collection[int]) ->
     called = " ".join({call.name for call in cfg.calls_in(blocks) if call.kind == "collector"})
     if "shenandoah" in called.lower():  # its barriers all begin as G1's pre-barrier does
         found.discard("g1-pre-barrier")
+    if "g1-post-barrier" in found:  # Graal has its end in line, which marks a card
+        found.discard("card-mark")
     found.update(idiom for idiom, names in _ROUTINES.items() if re.search(names, called))
     names = [name for idiom, name in (_COLLECTORS | _ORDERING).items() if idiom in found]
     has_collector = called or any(cold.slow_paths.get(x) == COLLECTOR for x in blocks)

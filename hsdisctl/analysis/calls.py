@@ -37,13 +37,21 @@ CalleeFinder = Callable[[Stack, str], Method | None]
 
 _PURPOSES: dict[str, tuple[CallKind, str]] = {
     "range_check|index_exception": ("trap", RANGE_CHECK),
+    "OutOfBoundsException": ("runtime", RANGE_CHECK),  # Graal makes it, and then throws it
+    r"create\w+Exception": ("runtime", "exception"),
     "null_pointer": ("trap", "null check"),
-    "throw_|handle_exception|unwind_exception|debug64|breakpoint": ("trap", "exception"),
+    "throw_|handle_exception|unwind_exception|debug64|breakpoint|vm_error|exceptionHandler": (
+        "trap",
+        "exception",
+    ),
     "predicate_failed": ("trap", "predicate"),
-    "deoptimize|UncommonTrapBlob": ("trap", TRAP),
+    "deoptimize|UncommonTrapBlob|DeoptimizationBlob": ("trap", TRAP),
     "entry_barrier": ("runtime", "entry barrier"),
-    r"G1|g1_|\b[ZX]BarrierSet|[Ss]henandoah|(load|store|reference)_barrier": ("collector", ""),
-    "subtype_check|secondary_supers": ("runtime", "subtype check"),
+    r"G1|g1_|\b[ZX]BarrierSet|[Ss]henandoah|(load|store|reference|write)_barrier": (
+        "collector",
+        "",
+    ),
+    "subtype_check|secondary_supers|SecondarySupers": ("runtime", "subtype check"),
     "monitorexit|unlocking": ("runtime", "unlocking"),
     "monitor(?!_notify)": ("runtime", LOCKING),
     "new_|newarray": ("runtime", ALLOCATION),
@@ -64,6 +72,8 @@ _HAS_STUB = re.compile(
 """Intrinsics that compile to a call of a stub. Only these may lend an unnamed stub a name."""
 _LONGEST_SETUP = 8
 _MOST_SPILLS = 60
+_FAR_CALL = 3
+"""Instructions that load the address."""
 
 
 class Call(Struct, frozen=True):
@@ -95,7 +105,10 @@ def find_calls(
     indexes = [index for index, each in enumerate(code.operations) if each.control == "call"]
     calls = {index: _call(code, index, jdk, stub_at) for index in indexes}
     barrier = {index for index, names in code.idioms.items() if "entry-barrier" in names}
-    for index in calls.keys() & (barrier | set(map(code.target_index, barrier))):
+    slow_paths = set(filter(None, map(code.target_index, barrier)))
+    # AArch64's JDK 21 builds the stub's address first, and has no relocation that names it.
+    beginning = (x for x in calls if slow_paths.intersection((x, *code.preceding(x, _FAR_CALL))))
+    for index in (calls.keys() & barrier).union(beginning):
         calls[index] = Call("runtime", "entry barrier")
     if code.blob.origin.osr:  # OSR code begins by freeing the interpreter's frame
         first = next(
@@ -161,8 +174,16 @@ def _call(code: Code, index: int, jdk: int | None, stub_at: StubNames) -> Call:
         if stub
         else _guess_purpose(code, index, setup),
     )
-    allocated = _class_passed(code, index) if name == ALLOCATION else None
-    return Call(kind, name or stub, annotations.stack, allocated)
+    if name != ALLOCATION:
+        return Call(kind, name or stub, annotations.stack)
+    return Call(kind, name, _place_of_allocation(code, index), _class_passed(code, index))
+
+
+def _place_of_allocation(code: Code, call: int) -> Stack:
+    """Graal's call has the place of the last side effect. The way back has that of the `new`."""
+    following = code.annotations[call : call + _LONGEST_SETUP] if code.jit.has_snippets else ()
+    placed = (each for each in following if each.bytecode in _ALLOCATING)
+    return next(placed, code.annotations[call]).stack
 
 
 def _stub_called(code: Code, index: int, stub_at: StubNames) -> str:

@@ -1,6 +1,6 @@
 """What the branches on a method's usual path check for."""
 
-from hsdisctl.analysis.calls import RANGE_CHECK, UNNAMED
+from hsdisctl.analysis.calls import RANGE_CHECK, TRAP, UNNAMED
 from hsdisctl.analysis.cold import Cold, tests_thread_flag
 from hsdisctl.analysis.flow import ControlFlowGraph
 from hsdisctl.model.annotations import Annotations
@@ -29,11 +29,24 @@ def find_checks(cfg: ControlFlowGraph, cold: Cold) -> dict[int, str]:
                 checks[block] = RANGE_CHECK
             elif not _is_folded_range_test(cfg, block):
                 checks[block] = PERHAPS_RANGE_CHECK
-        elif branch.is_unsigned and (UNNAMED in exits or (not traps and _is_obscure(cfg, block))):
+        elif any(_makes_index_exception(cfg, each) for each in successors):
+            checks[block] = RANGE_CHECK
+        elif branch.is_unsigned and _may_hide_range_check(cfg, block, exits, traps):
             checks[block] = PERHAPS_RANGE_CHECK
         elif exits:
             checks[block] = exits[0]
     return checks
+
+
+def _makes_index_exception(cfg: ControlFlowGraph, block: int) -> bool:
+    """Once a check has failed, Graal calls a stub for the exception in place of a trap."""
+    calls = cfg.calls_in([block])
+    return any((each.kind, each.name) == ("runtime", RANGE_CHECK) for each in calls)
+
+
+def _may_hide_range_check(cfg: ControlFlowGraph, block: int, exits: list[str], traps: bool) -> bool:
+    has_unread_reason = cfg.code.jit.has_snippets and TRAP in exits
+    return UNNAMED in exits or has_unread_reason or (not traps and _is_obscure(cfg, block))
 
 
 def _is_obscure(cfg: ControlFlowGraph, block: int) -> bool:

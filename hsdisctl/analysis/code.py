@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 
-from hsdisctl.model.annotations import Annotations
+from hsdisctl.model.annotations import Annotations, has_every_position
 from hsdisctl.model.code import CodeBlob, Section
 from hsdisctl.model.isa import idioms
 from hsdisctl.model.isa.cpus import instruction_set_of, parse
@@ -38,6 +38,14 @@ class Code:
     @cached_property
     def stacks(self) -> list[Stack]:
         return self.blob.stacks()
+
+    @cached_property
+    def has_every_position(self) -> bool:
+        return self.jit.keeps_positions and has_every_position(self.annotations)
+
+    def positioned_from(self, index: int) -> int:
+        """The instruction whose comment gives this one's position."""
+        return next((x for x in range(index, len(self)) if self.annotations[x].stack), index)
 
     @cached_property
     def index_at(self) -> dict[int, int]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from hsdisctl.analysis import traps
 from hsdisctl.analysis.calls import INTO_JVM, UNNAMED
 from hsdisctl.analysis.flow import ControlFlowGraph
 from hsdisctl.analysis.graphs import reach
@@ -28,12 +29,12 @@ class Cold(Struct, frozen=True):
     """All cold blocks: the exits, the slow paths, and those that the entry does not lead to."""
 
 
-def find_cold(cfg: ControlFlowGraph) -> Cold:
+def find_cold(cfg: ControlFlowGraph, jdk: int | None = None) -> Cold:
     goals = [block for block in cfg.reachable if _is_goal(cfg, block)]
     goals += [*(loop.header for loop in cfg.loops), *cfg.guessed]
     # A method that can only throw or trap has nothing else to show.
     hot = reach(goals, cfg.predecessors) or set(cfg.reachable)
-    exits = {block: _exit_reason(cfg, block) for block in cfg.reachable - hot}
+    exits = {block: _exit_reason(cfg, block, jdk) for block in cfg.reachable - hot}
     slow_paths: dict[int, str] = {}
     for block in sorted(hot):
         found = _barrier_slow_path(cfg, block, hot) or _out_of_line_slow_path(cfg, block, hot)
@@ -47,15 +48,22 @@ def _is_goal(cfg: ControlFlowGraph, block: int) -> bool:
     return cfg.last(block).control == "return" or not cfg.is_decoded([block])
 
 
-def _exit_reason(cfg: ControlFlowGraph, block: int) -> str:
+def _exit_reason(cfg: ControlFlowGraph, block: int, jdk: int | None) -> str:
     if (trap := cfg.trap_after(block)) is not None:
-        return cfg.calls[trap].name
+        return _stored_reason(cfg, block, jdk) or cfg.calls[trap].name
     stubs = " ".join(
         cfg.code.annotations[index].referent for index in cfg.indexes_in(cfg.straight_from(block))
     )
     if "SafepointBlob" in stubs or "polling_page" in stubs:
         return "safepoint"
     return "exception" if "rethrow" in stubs else "rare path"
+
+
+def _stored_reason(cfg: ControlFlowGraph, block: int, jdk: int | None) -> str | None:
+    if not cfg.code.jit.has_snippets:
+        return None
+    trap = traps.stored_request(cfg.code, cfg.indexes_in(cfg.straight_from(block)), jdk)
+    return trap.reason.replace("_", " ") if trap and trap.reason else None
 
 
 def _barrier_slow_path(cfg: ControlFlowGraph, first: int, hot: set[int]) -> dict[int, str]:

@@ -1,6 +1,6 @@
 """Reads the reason and action of an uncommon trap from the number that C2 passes to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from hsdisctl import data
 from hsdisctl.analysis.code import Code
-from hsdisctl.model.isa.model import Effect, Register
+from hsdisctl.model.isa.model import Effect, Memory, Register
 
 _MOST_SPILLS = 200
+_SIGN = 1 << 31
 
 
 class Numbering(data.Record, frozen=True):
@@ -73,6 +74,25 @@ def trap_at(code: Code, index: int, jdk: int | None, stub: str) -> tuple[int, Tr
                 if is_named:
                     return above, _UNLOADED
         used.update(each.whole for each in operation.registers)
+    return None
+
+
+def stored_request(code: Code, path: Iterable[int], jdk: int | None) -> Trap | None:
+    """Graal stores the request in the thread. Checks share that code, each with its own number."""
+    constants: dict[str, int] = {}
+    for effect in (each for index in path for each in code.operations[index].effects):
+        match effect.sum:
+            case ((int(value), 1),):
+                pass
+            case ((Register() as source, 1),):
+                value = constants.get(source.whole, 0)
+            case _:
+                value = 0
+        match effect.destination:
+            case Register(whole=name):
+                constants[name] = value
+            case Memory(area="thread") if value & _SIGN:
+                return decode(~value >> 3 & 31, ~value & 7, jdk)
     return None
 
 

@@ -94,7 +94,7 @@ def analyse(
     if not (code.isa and code.isa.has_verdicts) or not code.jit.is_hotspot:
         return Verdict(blob, jdk)
     cfg = ControlFlowGraph(code, find_calls(code, jdk, stub_at, callee_at))
-    cold = find_cold(cfg)
+    cold = find_cold(cfg, jdk)
     checks = find_checks(cfg, cold)
     returning = sorted(cfg.reachable - cold.exits.keys())
     at = [each.address for each in blob.instructions]

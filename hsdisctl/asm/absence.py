@@ -9,6 +9,7 @@ from hsdisctl.asm.notes import MOST_NAMES, listed
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Absence
 from hsdisctl.explain.problems import fix_for_failure
+from hsdisctl.model import guests
 from hsdisctl.model.compilers import TOP_TIER, at_tier
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
 from hsdisctl.model.java.names import (
@@ -21,7 +22,6 @@ from hsdisctl.model.java.names import (
 )
 from hsdisctl.model.recording import Use
 
-_WARM_UP = "Call it more: C2 takes a method after about 15,000 calls and loop iterations."
 _GRADLE = ("org.gradle.launcher.", "org.gradle.wrapper.", "gradle-")
 
 _Cause = tuple[str, str, str]
@@ -45,6 +45,7 @@ class AbsenceDiagnosis:
         cause = (
             self._not_traced()
             or self._not_printed()
+            or self._no_guest_function()
             or self._other_class()
             or self._not_run()
             or self._not_declared()
@@ -62,14 +63,34 @@ class AbsenceDiagnosis:
         return Absence(self._name, *cause)
 
     def _not_traced(self) -> _Cause | None:
-        run = self._subject.run
-        if not run or run.program.jdk.vm != "OpenJ9":
+        if not self._recordings or self._seen.top_compiler.is_hotspot:
             return None
-        next_step = (
-            "Check the name, and call the method more. After the --, -Xjit:count=0 compiles it "
-            "at once, and -Xnoaot keeps cached code from taking its place."
-        )
-        return "not-traced", f"OpenJ9 traced no compilation of {self._name}.", next_step
+        if self._seen.compilations:
+            message = f"The trace has no code of {self._name} that is entered in a loop (DLT)."
+            return "no-osr", message, "Leave out --osr. Only traceFull marks such code."
+        if run := self._subject.run:
+            next_step = (
+                "Check the name, and call the method more. After the --, -Xjit:count=0 compiles it "
+                "at once, and -Xnoaot keeps cached code from taking its place."
+            )
+            if not run.program.arguments:
+                next_step += " A script's own -Xint, or its -Xjit:{...}(...), stops the trace."
+            return "not-traced", f"OpenJ9 traced no compilation of {self._name}.", next_step
+        next_step = "Trace it with `hsdisctl asm METHOD -- JAVA_ARGS`, or -Xjit:traceFull,log=FILE."
+        message = f"{self._subject.name} has no code of {self._name}."
+        return "not-traced", message, self._what_it_has() + next_step
+
+    def _no_guest_function(self) -> _Cause | None:
+        """No class file tells which functions a Truffle language has."""
+        methods = self._seen.compiled_methods
+        if self._pattern.holder != "*" or self._seen.compilations or self._seen.matching:
+            return None
+        if not any(map(guests.is_truffles, methods)):
+            return None
+        has = list(dict.fromkeys(str(each) for each in methods if guests.is_function(each)))
+        message = f"No Java method or guest function called {self._name} has code here."
+        next_step = "Check the name, and let it run longer: Truffle may take half a minute."
+        return self._unknown, message, next_step + (f" It has {listed(has)}." if has else "")
 
     def _not_printed(self) -> _Cause | None:
         osr = self._question.osr
@@ -275,7 +296,8 @@ class AbsenceDiagnosis:
         ]
         if not failures or (self._seen.cache_was_full and "cache" in failures[-1].reason.lower()):
             return None
-        message = f"{at_tier(self._tier).title} gave up on {self._name}: {failures[-1].reason}."
+        compiler = at_tier(self._tier, self._seen.top_compiler)
+        message = f"{compiler.title} gave up on {self._name}: {failures[-1].reason}."
         fix = fix_for_failure(failures[-1].reason) or "Split the method up."
         return "failed", message, fix + self._lower_tier()
 
@@ -292,7 +314,9 @@ class AbsenceDiagnosis:
             f"{self._name} got hot and was queued for the compiler, but the log has no "
             f"{self._code}: the JVM ended first, or dropped the task."
         )
-        next_step = "Let it run longer, or add -Xbatch, which makes it wait for the compiler."
+        # With -Xbatch, a compiler that is written in Java waits for its own methods too.
+        waiting = "let asm start it" if self._seen.top_compiler.has_snippets else "add -Xbatch"
+        next_step = f"Let it run longer, or {waiting}, which makes it wait for the compiler."
         return "not-compiled", message, next_step + self._lower_tier()
 
     def _unexplained(self) -> _Cause | None:
@@ -302,7 +326,11 @@ class AbsenceDiagnosis:
                 f"{self._name} has no {self._code} of its own. Whether it was inlined is unknown, "
                 "since the log lacks some of the compilers' decisions."
             )
-            return "not-compiled", message, f"Name its caller. Or: {_WARM_UP}{self._lower_tier()}"
+            return (
+                "not-compiled",
+                message,
+                f"Name its caller. Or: {self._warm_up}{self._lower_tier()}",
+            )
         if self._seen.compilations or self._seen.uses or self._seen.matching:
             return None
         message = (
@@ -317,8 +345,8 @@ class AbsenceDiagnosis:
         if 1 in self._seen.tiers and self._seen.has_every_decision:
             message = f"{self._name} is trivial: the JVM leaves it at tier 1, and inlines it."
             next_step = (
-                "--tier 1 shows that code. For C2's, give --no-inline, and -XX:-TieredCompilation"
-                " after the --. Both change the code."
+                f"--tier 1 shows that code. For {self._top}'s, give --no-inline, and "
+                "-XX:-TieredCompilation after the --. Both change the code."
             )
             return "trivial", message, next_step
         best = [use for use in self._seen.copies if use.tier == TOP_TIER]
@@ -335,7 +363,8 @@ class AbsenceDiagnosis:
                 f"{self._name} is an intrinsic: the JIT puts its own code into {listed(callers)}."
             )
             return "intrinsic", message, next_step
-        message = f"{self._name} was inlined into {listed(callers)}, and has no C2 code of its own."
+        lacks = f"has no {self._top} code of its own"
+        message = f"{self._name} was inlined into {listed(callers)}, and {lacks}."
         if self._subject.run:
             next_step += " Or give --no-inline, which compiles it apart and so changes the code."
         return "inlined", message, next_step
@@ -345,7 +374,7 @@ class AbsenceDiagnosis:
         if self._seen.tiers:
             when = f" at call {calls:,}" if calls else ""
             message = (
-                f"{self._name} never got hot enough for C2: "
+                f"{self._name} never got hot enough for {self._top}: "
                 f"it reached tier {self._seen.tiers[-1]} (C1){when}, and stayed there."
             )
         else:
@@ -355,7 +384,7 @@ class AbsenceDiagnosis:
         ]:
             callers = _callers(called)
             message += f" It was not inlined either: the C2 code of {listed(callers)} calls it."
-        return "never-hot", message, _WARM_UP + self._lower_tier()
+        return "never-hot", message, self._warm_up + self._lower_tier()
 
     def _lower_tier(self) -> str:
         return (
@@ -365,9 +394,18 @@ class AbsenceDiagnosis:
         )
 
     @property
+    def _top(self) -> str:
+        return self._seen.top_compiler.title
+
+    @property
+    def _warm_up(self) -> str:
+        threshold = "about 15,000 calls and loop iterations"
+        return f"Call it more: {self._top} takes a method after {threshold}."
+
+    @property
     def _code(self) -> str:
         """What was asked for, such as `C2 code` or `tier 3 OSR code`."""
-        compiler = "C2" if self._tier == TOP_TIER else f"tier {self._tier}"
+        compiler = self._top if self._tier == TOP_TIER else f"tier {self._tier}"
         return f"{compiler}{' OSR' * self._question.osr} code"
 
     @property

@@ -8,6 +8,7 @@ from msgspec import Struct
 from hsdisctl.analysis.diff import Difference, diff
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.sources import saved
 
 
@@ -88,7 +89,7 @@ def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:
             str(each.method),
             each.method.signature,
             tuple(map(str, each.copy_of)),
-            each.compilation.tier,
+            each.compilation.tier or TOP_TIER,
             each.compilation.osr and not each.copy_of and each.blob.origin.osr_bci,
         ): each
         for each in shown

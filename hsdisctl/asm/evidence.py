@@ -5,6 +5,7 @@ from functools import cached_property
 
 from hsdisctl.asm.pick import is_noise
 from hsdisctl.asm.question import Subject
+from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.java.classfile import ClassFile, Declared
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class, is_in_jdk, parse
@@ -60,6 +61,10 @@ class Evidence:
     @property
     def copies(self) -> list[Use]:
         return [use for use in self.uses if use.kind in ("inlined", "intrinsic")]
+
+    @property
+    def top_compiler(self) -> Compiler:
+        return self._witnesses[-1].top_compiler
 
     @property
     def cache_was_full(self) -> bool:

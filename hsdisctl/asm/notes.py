@@ -94,7 +94,8 @@ def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[s
             "a normal compilation. "
         ) + ("Call the method many times to get one." if has_none else "None is at hand here.")
     if compilation.tier not in (None, TOP_TIER) and not (question.tier or question.every):
-        yield "It has no C2 code now, so this is the code that it runs in meanwhile."
+        top = shown.recording.top_compiler.title
+        yield f"It has no {top} code now, so this is the code that it runs in meanwhile."
     if compilation.jit.is_optimizing and not compilation.osr and compilation.discarded:
         yield f"The JVM later discarded this code: {compilation.discarded}."
     if not shown.recording.coverage.is_whole and not (run and run.ended.status > 0):

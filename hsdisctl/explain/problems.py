@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
-from hsdisctl.model.compilers import at_tier
+from hsdisctl.model.compilers import C2, Compiler
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Deoptimization, History
 
 _FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
+_JAVA_EXCEPTION = re.compile(r"\w(?:Exception|Error)\b")
 _FIXES = {
     "code-cache-full": "Raise -XX:ReservedCodeCacheSize.",
     "failed-compilation": "Split the method into smaller ones.",
@@ -24,9 +25,9 @@ def message(problem: Problem, flags: Mapping[str, str]) -> str:
     if problem.kind == "code-cache-full":
         return "The code cache was full, so the JIT stopped compiling and threw code away."
     if problem.history:
-        return f"{method} {storm(problem.history)}"
+        return f"{method} {storm(problem.history, problem.compiler)}"
     if problem.kind == "failed-compilation":
-        compiler = at_tier(problem.tier).title
+        compiler = problem.compiler.title
         return f"{compiler} could not compile {method}: {problem.reason or 'no reason is given'}."
     if problem.kind == "huge-compilation" or not hottest:
         size = f" has {problem.code_bytes:,} bytes of code, and" if problem.code_bytes else ""
@@ -55,18 +56,24 @@ def fix_for(problem: Problem) -> str | None:
 def fix_for_failure(reason: str) -> str | None:
     if "non-empty stack" in reason or "stack not empty" in reason:
         return "The loop runs inside an expression. Move it into a statement or method of its own."
+    if _JAVA_EXCEPTION.search(reason):
+        return (
+            "The compiler itself threw that, so report it. Meanwhile, leave the method out with "
+            "-XX:CompileCommand=exclude."
+        )
     return _FIXES["failed-compilation"] if _FOR_ITS_SIZE.search(reason) else None
 
 
-def storm(history: History) -> str:
+def storm(history: History, compiler: Compiler = C2) -> str:
     """What follows the method's name."""
-    lost = f"lost its C2 code {counted(history.discarded, 'time')}" if history.discarded else ""
+    code = f"its {compiler.title} code"
+    lost = f"lost {code} {counted(history.discarded, 'time')}" if history.discarded else ""
     if not history.traps:
         return f"{lost}."
     trap = history.traps[0]
     where = f" in {_site(trap.place[0])}" if trap.place else ""
     left = f"left it for the interpreter {counted(history.fired, 'time')}"
-    what = f"{lost}, and {left}" if lost else left.replace("left it", "left its C2 code")
+    what = f"{lost}, and {left}" if lost else left.replace("left it", f"left {code}")
     return f"{what}, most often for {trap.reason}{where}."
 
 

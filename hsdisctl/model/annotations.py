@@ -24,6 +24,8 @@ _STUB_AFFIXES = re.compile(
     r"^(C[12]|Shared) Runtime |^Stub::(Stub Generator )?|^StubRoutines.*"
     r"|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob|_stub)$"
 )
+_GRAALS_STUB = re.compile(r"Stub(?:<|&lt;)(?:\w+\.)?(\w+)")
+"""Such as `Stub<monitorenter(Object,Word)void>` or `Stub<IntrinsicStubsGen.indexOf1S1>`."""
 _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
 _MIRRORS_ADDRESS = re.compile(r"(?<='java/lang/Class')\{0x\w+\}")
 """The class that it stands for follows."""
@@ -107,6 +109,8 @@ def parse(comments: tuple[str, ...]) -> Annotations:
 
 def stub_name(printed: str) -> str:
     """Empty where HotSpot names only the block of code that the stub is in."""
+    if found := _GRAALS_STUB.match(printed.strip()):
+        return found[1]
     return _STUB_AFFIXES.sub("", printed.strip())
 
 

@@ -3,7 +3,7 @@
 Readers recognise a compiler by its name. All other code asks its record.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -37,7 +37,8 @@ class Compiler(Struct, frozen=True):
     """Whether its range checks can be told from its other guards."""
     logs_decisions: bool = True
     """Whether HotSpot's compile log has its inlining and its escape analysis."""
-    shows_builtin_loops: bool = True
+    keeps_positions: bool = True
+    """Whether each branch has its position, in code that has any outside its safepoints."""
     has_snippets: bool = False
     """Whether the JVM's own work is Java code that it inlines, loops included."""
 
@@ -52,10 +53,8 @@ JVMCI = Compiler(
     TOP_TIER,
     logs_decisions=False,
     has_snippets=True,
-    shows_builtin_loops=False,
-    shows_range_checks=False,
 )
-TRUFFLE = replace(JVMCI, shows_range_checks=False)
+TRUFFLE = replace(JVMCI, shows_range_checks=False, keeps_positions=False)
 """Graal on a guest language, whose checks all look alike: they go back to its interpreter."""
 OPENJ9 = Compiler(
     "openj9", "OpenJ9", "OpenJ9's JIT", "OpenJ9's JIT", is_hotspot=False, logs_decisions=False
@@ -106,5 +105,15 @@ class Compilation(Struct, frozen=True, gc=False):
 
     @property
     def is_lost_c2_code(self) -> bool:
-        """OSR code is left out, since it is as a rule thrown away when its loop first ends."""
-        return self.tier == TOP_TIER and not self.osr and self.discarded is not None
+        """OSR code is left out, since it is as a rule thrown away when its loop first ends.
+
+        So is a guest's, which Truffle replaces on the way through its own tiers.
+        """
+        is_lost = self.tier == TOP_TIER and not self.osr and self.discarded is not None
+        return is_lost and self.jit is not TRUFFLE
+
+
+def at_top_of(compilations: Iterable[Compilation]) -> Compiler | None:
+    """The compiler of Java's final code, as far as these show it."""
+    final = (each.jit for each in compilations if each.tier in (TOP_TIER, None))
+    return next((each for each in final if each in (C2, JVMCI, OPENJ9)), None)

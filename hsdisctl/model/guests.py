@@ -18,6 +18,10 @@ def is_root(method: Method) -> bool:
     return method.name == "profiledPERoot" and method.holder.endswith("OptimizedCallTarget")
 
 
+def is_truffles(method: Method) -> bool:
+    return method.holder.startswith("com.oracle.truffle.") or is_function(method)
+
+
 def is_function(method: Method) -> bool:
     """A guest's function is a `Method` with no class."""
     return not method.holder

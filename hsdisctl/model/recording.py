@@ -9,7 +9,7 @@ from typing import Literal, Self
 from msgspec import Struct
 
 from hsdisctl.model.code import CodeBlob, Syntax
-from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.compilers import TOP_TIER, Compilation, Compiler, at_top_of, at_top_tier
 from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
@@ -112,6 +112,11 @@ class Recording:
     def unread_tasks(self) -> int:
         """How many methods have C2 code whose decisions are missing from the log, or damaged."""
         return 0
+
+    @property
+    def top_compiler(self) -> Compiler:
+        """The one that makes the final code of Java methods."""
+        return at_top_of(self.compilations) or at_top_tier(self.jvm.flags)
 
     def blocks(
         self, compilations: Iterable[Compilation], syntax: Syntax = "att", constants: bool = False

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hsdisctl import process
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem, find_problems
 from hsdisctl.explain import problems as wording
-from hsdisctl.model.compilers import C2, TOP_TIER
+from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.classfile import Declared
 from hsdisctl.model.java.names import is_in_jdk, java_name, stable
@@ -69,14 +69,16 @@ class ProblemReport(Struct, frozen=True, dict=True):
             yield "The log is cut off, so this covers only its first part."
         if coverage.decisions == "logged" and not coverage.has_every_compilation:
             yield "The log lacks its top or some compilations. Give the file as the JVM wrote it."
-        top = (each.jit for each in recording.compilations if each.tier == TOP_TIER)
-        if coverage.decisions == "logged" and (other := next((x for x in top if x != C2), None)):
-            yield f"{other.title} logs no decisions, so its calls were not judged."
+        unlogged = [each.jit for each in recording.compilations if not each.jit.logs_decisions]
+        if coverage.decisions == "logged" and unlogged:
+            count = wording.counted(len(unlogged), "compilation")
+            yield f"{unlogged[0].title} logs no decisions, so its {count} went unjudged."
         if recording.unread_tasks:
             methods = wording.counted(recording.unread_tasks, "method")
             yield f"C2's decisions on {methods} are missing or damaged, and were not judged."
         if recording.compilations and all(x.tier != TOP_TIER for x in recording.compilations):
-            yield "C2 compiled nothing in this run, and only its calls are judged."
+            top = recording.top_compiler.title
+            yield f"{top} compiled nothing in this run, and only its calls are judged."
         if coverage.decisions == "printed":
             yield _NO_PROFILE
         if self._problems:

@@ -20,10 +20,15 @@ def running_json(jvms: Iterable[RunningJvm]) -> list[dict[str, object]]:
     ]
 
 
-def running_lines(jvms: Iterable[RunningJvm]) -> Iterator[Line]:
+def running_lines(running: Iterable[RunningJvm]) -> Iterator[Line]:
+    jvms = list(running)
     if rows := [[str(value or "?") for value in jvm.values()] for jvm in running_json(jvms)]:
         yield from table(("PID", "User", "Version", "Program", "Home"), rows)
         yield []
-        yield ["Next: ", ("hsdisctl profile --pid PID", "command")]
+        if any(each.is_hotspot for each in jvms):
+            yield ["Next: ", ("hsdisctl profile --pid PID", "command")]
+        else:
+            yield ["OpenJ9 cannot be read while it runs."]
+            yield ["Next: ", ("hsdisctl asm METHOD -- JAVA_ARGS", "command")]
     else:
         yield ["No JVM is running."]

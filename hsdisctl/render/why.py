@@ -58,8 +58,8 @@ def in_full(why: Why, sources: Sources) -> Iterator[Line]:
         yield [indent, (where, "dim"), "  ", _label(note), "  ", note.text]
 
     unknown = [
-        *([] if why.knows_remaining else ["those that remain are unknown without all the code"]),
-        *([f"the eliminated ones are {_NO_LOG}"] if why.calls is None else []),
+        *([] if why.knows_remaining else [_why_not_found(why)]),
+        *([f"the eliminated ones are {_no_decisions(why)}"] if why.calls is None else []),
         *([] if why.is_task_whole else [_CUT]),
     ]
     yield _heading("Allocations and locks", "; ".join(unknown) or "none" * (not why.allocations))
@@ -68,15 +68,30 @@ def in_full(why: Why, sources: Sources) -> Iterator[Line]:
     history = why.history
     happened = history and (history.traps or history.discarded)
     none = "none" if why.is_log_whole else "none before the log ends, but it is cut short"
-    said = f"it {problems.storm(history)}" if history and happened else none
-    yield _heading("Deoptimisations", said if history else _NO_LOG)
+    said = f"it {problems.storm(history, why.compiler)}" if history and happened else none
+    yield _heading(
+        "Deoptimisations",
+        said if history else _NO_LOG if why.compiler.is_hotspot else _no_decisions(why),
+    )
     traps = [_on_trap(each, why, history.is_storm) for each in history.traps] if history else []
     yield from _aligned(traps, why, sources, "  ")
 
 
+def _no_decisions(why: Why) -> str:
+    if why.compiler.logs_decisions:
+        return _NO_LOG
+    return f"unknown, since hsdisctl does not read {why.compiler.title}'s own account of them"
+
+
+def _why_not_found(why: Why) -> str:
+    if why.compiler.is_hotspot:
+        return "those that remain are unknown without all the code"
+    return f"those that remain are unknown, since {why.compiler.title}'s code is not analysed"
+
+
 def _about_calls(why: Why) -> str:
     if why.calls is None or not why.is_task_whole:
-        return _NO_LOG if why.calls is None else _CUT
+        return _no_decisions(why) if why.calls is None else _CUT
     if why.routines:
         others = "besides those below, it calls" if why.calls else "no Java method, but"
         return f"{others} the JVM's {', '.join(why.routines)}"
@@ -88,7 +103,9 @@ def notes(why: Why, everything: bool = True) -> Iterator[Note]:
     history = why.history
     if history and history.is_storm:
         place = history.traps[0].place if history.traps else ()
-        said = f"This method {problems.storm(history)} {_overflow(place, why)}".rstrip()
+        said = (
+            f"This method {problems.storm(history, why.compiler)} {_overflow(place, why)}".rstrip()
+        )
         yield Note(place, "deoptimised", said, costs=True)
     # What goes wrong within the Java code of a missing intrinsic is beside the point.
     paths = {bcis_of(x.place) for x in why.calls or () if x.finding == "missing-intrinsic"}

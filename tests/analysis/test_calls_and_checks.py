@@ -92,10 +92,6 @@ def test_the_exception_of_a_range_check_may_be_loaded_ahead_of_the_loop():
     assert verdict_of(listing).loops[0].range_checks == 1
 
 
-def test_graals_range_checks_are_unknown():
-    assert verdict_of(f"top: {X86_END}", compiler="jvmci").loops[0].range_checks is None
-
-
 @pytest.mark.parametrize(
     ("path", "reason"),
     [

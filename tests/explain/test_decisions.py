@@ -5,6 +5,7 @@ import pytest
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.problems import Problem
 from hsdisctl.explain import calls, escapes, problems
+from hsdisctl.model.compilers import named
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import CallSite, Deoptimization, History, Receiver
@@ -61,9 +62,9 @@ def test_a_guess_at_an_escape_says_that_it_is_one(facts, beginning):
     assert escapes.why_kept(allocation, {}).startswith(beginning)
 
 
-@pytest.mark.parametrize(("tier", "compiler"), [(3, "C1"), (4, "C2")])
-def test_a_failed_compilation_names_its_compiler(tier, compiler):
-    problem = Problem("failed-compilation", WORK, reason="out of nodes", tier=tier)
+@pytest.mark.parametrize(("jit", "compiler"), [("c1", "C1"), ("c2", "C2"), ("jvmci", "Graal")])
+def test_a_failed_compilation_names_its_compiler(jit, compiler):
+    problem = Problem("failed-compilation", WORK, reason="out of nodes", compiler=named(jit))
     assert problems.message(problem, {}).startswith(f"{compiler} could not compile a.Foo::work")
 
 

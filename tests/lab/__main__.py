@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tests.lab import debian, jvms, libraries, plugins, sources, windows_python, wine
+from tests.lab import debian, graal, jvms, libraries, plugins, sources, windows_python, wine
 from tests.lab.cache import ROOT
 
 HOST_PACKAGES = (
@@ -44,6 +44,7 @@ def main():
         wine.x64,
         *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
         *(partial(jvms.aarch64_jvm, version) for version in jvms.AARCH64_SUITES),
+        *(partial(graal.truffle_flags, version) for version in graal.RELEASES),
         wine.arm64,
         jvms.macos_jre,
         libraries.zig,

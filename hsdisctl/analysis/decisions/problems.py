@@ -6,7 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.model.compilers import TOP_TIER
+from hsdisctl.model import guests
+from hsdisctl.model.compilers import C2, TOP_TIER, TRUFFLE, Compiler, at_tier
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import is_in_jdk
 from hsdisctl.model.recording import Recording
@@ -45,9 +46,9 @@ class Problem(Struct, frozen=True):
     missed: Sequence[MissedCall] = ()
     """The hottest first."""
     reason: str = ""
-    tier: int | None = None
     history: History | None = None
     code_bytes: int | None = None
+    compiler: Compiler = C2
 
     @property
     def calls(self) -> int:
@@ -88,8 +89,9 @@ def _failures(recording: Recording) -> Iterator[Problem]:
         is_expected = bailout.was_asked_for or is_from_full_cache
         if reached.get(bailout.method, 0) < tier and not is_expected:
             reached[bailout.method] = tier  # so that each method is named once
-            method = bailout.method
-            yield Problem("failed-compilation", method, method, reason=bailout.reason, tier=tier)
+            method, reason = bailout.method, bailout.reason
+            compiler = at_tier(tier, recording.top_compiler)
+            yield Problem("failed-compilation", method, method, reason=reason, compiler=compiler)
 
 
 def _storms(recording: Recording) -> Iterator[Problem]:
@@ -97,7 +99,10 @@ def _storms(recording: Recording) -> Iterator[Problem]:
     for method in dict.fromkeys([*discarded, *recording.deoptimized]):
         history = history_of(recording.deoptimized.get(method, ()), discarded[method])
         if history.is_storm:
-            yield Problem("deoptimization-storm", method, method, history=history)
+            compiler = TRUFFLE if guests.is_function(method) else recording.top_compiler
+            yield Problem(
+                "deoptimization-storm", method, method, history=history, compiler=compiler
+            )
 
 
 def _about_calls(recording: Recording) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import FindClass, FrameResolver
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.compilers import C2, Compilation, Compiler
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Recording
 from hsdisctl.model.stack import Stack
@@ -30,6 +30,7 @@ class Why(Struct, frozen=True):
     """The JVM's own code that the usual path calls, of which the log says nothing."""
     is_task_whole: bool = True
     is_log_whole: bool = True
+    compiler: Compiler = C2
 
 
 def answer(
@@ -70,4 +71,5 @@ def answer(
         routines=tuple(dict.fromkeys(routines)),
         is_task_whole=not task or task.is_whole,
         is_log_whole=recording.coverage.is_whole,
+        compiler=compilation.jit,
     )

@@ -22,6 +22,9 @@ from hsdisctl.analysis.loops.values import (
 from hsdisctl.model.isa.model import Operation
 
 _INT = 32
+_WORD = 8
+_ZEROING = 4
+"""Instructions: a store, an addition, a comparison and a branch."""
 _BUILTIN_IDIOMS = {"array-hash-code", "string-search", "subtype-search"}
 """The openings of intrinsics' loops that would otherwise pass for counted Java loops."""
 
@@ -84,15 +87,38 @@ class LoopBody:
     def is_builtin(self) -> bool:
         """Whether the JIT made it. A Java loop has a safepoint or a trap, or counts in an int."""
         cfg = self.cfg
+        if cfg.code.jit.has_snippets:
+            return self._is_snippet
         if self.polls or any(call.kind != "leaf" for call in self.calls) or self.java_loops:
             return False
-        if not cfg.code.jit.shows_builtin_loops or not self.is_followed:
+        if not self.is_followed:
             return False
         if any(cfg.trap_after(x) for end in self.ends for x in self.exits(end) & self.cold.blocks):
             return False
         opening = (cfg.code.idioms.get(index, ()) for index in cfg.blocks[self.header])
         is_counted = any(self.compares_ints(end) and self._is_latch(end) for end in self.ends)
         return not is_counted or not all(map(_BUILTIN_IDIOMS.isdisjoint, opening))
+
+    @property
+    def _is_snippet(self) -> bool:
+        """All of a snippet has the position of one bytecode, and that bytecode is no jump."""
+        code = self.cfg.code
+        if self.polls or self.java_loops or not self.is_followed:
+            return False
+        if not code.has_every_position:
+            idioms = (code.idioms.get(index, ()) for index in self.indexes)
+            return self._only_zeroes or any("subtype-search" in each for each in idioms)
+        positioned = (code.annotations[code.positioned_from(index)] for index in self.indexes)
+        return not any(each.bytecode.startswith(("if", "goto", "iinc")) for each in positioned)
+
+    @property
+    def _only_zeroes(self) -> bool:
+        """Whether it is the loop that clears a new object, a word at a time."""
+        if not self.iv or self.iv.step != _WORD or self.compares_ints(self.iv.block):
+            return False
+        work = [each for each in self.operations if each.action != "nop"]
+        is_store = any(each.stores for each in work) and not any(each.loads for each in work)
+        return is_store and len(work) <= _ZEROING
 
     @cached_property
     def blocks(self) -> list[int]:

@@ -19,6 +19,8 @@ _FARTHEST_PREDICATE = 6
 def place_of(family: Sequence[LoopBody]) -> Stack:
     """The position of its poll or its predicates, moved up to its exit test's line if earlier."""
     annotations = family[0].cfg.code.annotations
+    if family[0].cfg.code.jit.has_snippets and (place := _outermost_jump(family)):
+        return place
     in_loops = (annotations[index] for loop in family for index in loop.indexes)
     positioned = [each for each in in_loops if each.stack]
     tests = [
@@ -32,6 +34,20 @@ def place_of(family: Sequence[LoopBody]) -> Stack:
         return _first_line(anchor, (each.stack for each in own))
     best = [x for x in tests if x.bytecode != "goto"] or tests or positioned
     return min((x.stack for x in best), key=lambda stack: (len(stack), stack[0].bci), default=())
+
+
+def _outermost_jump(family: Sequence[LoopBody]) -> Stack:
+    """Graal's branches keep their positions, and the loop's own lie outside all that it inlined."""
+    code = family[0].cfg.code
+    if not code.has_every_position:
+        return ()
+    ends = ((x, x.cfg.last_index(block), block) for x in family for block in x.blocks)
+    jumps = [
+        (len(said.stack), not loop.exits(block) - loop.cold.blocks, said.stack[0].bci, said.stack)
+        for loop, index, block in ends
+        if (said := code.annotations[index]).stack and said.bytecode.startswith(_JUMPS)
+    ]
+    return min(jumps, key=lambda each: each[:3])[-1] if jumps else ()
 
 
 def _exits(loop: LoopBody) -> list[Annotations]:

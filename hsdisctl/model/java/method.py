@@ -5,7 +5,7 @@ from msgspec import Struct
 
 class Method(Struct, frozen=True, omit_defaults=True):
     holder: str
-    """With dots: `java.util.Map$Entry`."""
+    """With dots: `java.util.Map$Entry`. A function of a Truffle language has none."""
     name: str
     signature: str | None = None
     """As the JVM writes it: `([II)V`. Hex output often lacks it."""
@@ -14,4 +14,6 @@ class Method(Struct, frozen=True, omit_defaults=True):
     whose name holds its address needs none."""
 
     def __str__(self) -> str:
-        return f"{self.holder}::{self.name}"
+        if self.holder:
+            return f"{self.holder}::{self.name}"
+        return self.name if self.name.isidentifier() else f"*::`{self.name}`"

@@ -1,5 +1,6 @@
 """Method names as Java programmers write them, and as the JVM wants them."""
 
+import glob
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -40,6 +41,8 @@ _CLOJURE = re.compile(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-]
 _PARAMETER = re.compile(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
+_GUEST = re.compile(r"\*::`([^`]*[<\[:@][^`]*)`")
+"""A Truffle language's function, whose name may hold what no Java name does."""
 _LOADER = re.compile(r"(?<=[\w$])@([0-9a-f]+)(?=::)")
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
@@ -129,6 +132,8 @@ class Pattern(Struct, frozen=True, dict=True):
 
 
 def parse(typed: str) -> Pattern:
+    if found := _GUEST.fullmatch(typed.strip()):
+        return Pattern(typed, "*", found[1], None, (glob.escape(found[1]),))
     text = spellings.stable(_LOADER.sub("", typed.strip()))
     if found := _CLOJURE.fullmatch(text):
         name = spellings.CLOJURE_LAMBDAS if found["name"] == "lambda" else found["name"]
@@ -204,7 +209,7 @@ def with_loader(method: Method) -> Method:
 
 
 def short_name(method: Method) -> str:
-    return f"{method.holder.rpartition('.')[2]}::{method.name}"
+    return str(Method(method.holder.rpartition(".")[2], method.name))
 
 
 def told_apart(methods: Iterable[Method]) -> dict[Method, str]:

@@ -31,12 +31,13 @@ def fields(answers: Sequence[Answer], explain: bool) -> Json:
 def _answer(answer: Answer, explain: bool, collect: Callable[[Iterator[Json]], object]) -> Json:
     subject, run = answer.subject, answer.subject.run
     jdk = run.program.jdk if run else None
+    is_hotspot = all(each.top_compiler.is_hotspot for each in subject.recordings)
     release = next(filter(None, (each.jvm.release for each in reversed(subject.recordings))), None)
     return {
         "jdk": {
             "home": jdk.home if jdk else subject.home,
             "version": jdk.version_text if jdk else release,
-            "vm": jdk.vm if jdk else "HotSpot",
+            "vm": jdk.vm if jdk else "HotSpot" if is_hotspot else "OpenJ9",
         },
         "flags": run.flags.all if run else (),
         "altering_flags": run.flags.altering if run else (),
@@ -84,6 +85,8 @@ def _compilation(shown: Shown, explain: bool) -> Json:
         "name": java_name(shown.exact or shown.method),
         "compiler": compilation.compiler,
         "tier": compilation.tier,
+        "hotness": shown.blob.origin.hotness,
+        "profiling": shown.blob.origin.is_profiling,
         "osr": compilation.osr,
         "compile_id": shown.blob.origin.compile_id,
         "arch": shown.blob.cpu,

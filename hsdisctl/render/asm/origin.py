@@ -8,6 +8,7 @@ from hsdisctl import process
 from hsdisctl.asm.notes import listed
 from hsdisctl.asm.question import Subject
 from hsdisctl.asm.result import Answer, Shown
+from hsdisctl.explain.problems import counted
 from hsdisctl.model.java.names import java_name, told_apart
 from hsdisctl.render.layout import Row, lay_out
 from hsdisctl.render.text import Line
@@ -33,8 +34,9 @@ def title(shown: Shown) -> str:
 def compiler(shown: Shown) -> str:
     compilation, bci = shown.compilation, shown.blob.origin.osr_bci
     tier = f" (tier {compilation.tier})" if compilation.tier else ""
+    level = f" ({shown.blob.origin.level})" if shown.blob.origin.level else ""
     osr = ", OSR" + f" at bytecode {bci}" * (bci is not None) if compilation.osr else ""
-    return compilation.jit.title + tier + osr
+    return compilation.jit.title + tier + level + osr
 
 
 def origin(shown: Shown) -> str:
@@ -65,4 +67,6 @@ def all_rows(shown: Shown, unfolded: bool = False) -> list[Row]:
 def setup(subject: Subject) -> str:
     if not subject.run:
         return f"From {subject.name}."
-    return f"{subject.name}, with {len(subject.run.flags.all)} flags added. --full lists them."
+    count = len(subject.run.flags.all)
+    lists = "lists them" if count > 1 else "shows it"
+    return f"{subject.name}, with {counted(count, 'flag')} added. --full {lists}."

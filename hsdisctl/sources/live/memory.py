@@ -52,6 +52,10 @@ class MappedLibrary(Struct, frozen=True):
         return self.name.lower() in ("libjvm.so", "jvm.dll")
 
     @property
+    def is_openj9(self) -> bool:
+        return self.name.startswith(("libj9vm", "j9vm"))
+
+    @property
     def home(self) -> str:
         """For a JVM's library, the folder of its JDK."""
         home = (PurePosixPath if self.path[0] == "/" else PureWindowsPath)(self.path).parent.parent

@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from hsdisctl.listing import CodeBlob, Origin, Syntax
-from hsdisctl.model import compilers
-from hsdisctl.model.compilers import Compilation
+from hsdisctl.model import compilers, guests
+from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.sources.live.blocks import BlockReader
+from hsdisctl.sources.live.code_names import name_of_code
 from hsdisctl.sources.live.heaps import CodeCache, Nmethod
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.metadata import Metadata
@@ -31,16 +32,19 @@ class Reader:
             method = metadata.method(nmethod.method)
         except TornError:
             return None
-        if not self.code_cache.still_holds(nmethod):
-            return None
-        return self.compilation_of(nmethod, method)
+        compilation = self.compilation_of(nmethod, method)
+        return compilation if self.code_cache.still_holds(nmethod) else None
 
     def compilation_of(self, nmethod: Nmethod, method: Method) -> Compilation:
         """For a caller that has named the method, and does the check itself."""
+        compiler = compilers.at_tier(nmethod.tier, self._top_compiler)
+        may_be_guests = nmethod.tier == TOP_TIER and guests.is_root(method)
+        if may_be_guests and (name := name_of_code(self.vm, nmethod.address)):
+            method, compiler = guests.function_in(method, name), compilers.JVMCI
         return Compilation(
             nmethod.id,
             method,
-            compilers.at_tier(nmethod.tier, self._top_compiler).name,
+            compiler.name,
             nmethod.tier,
             nmethod.is_osr,
             address=nmethod.address,

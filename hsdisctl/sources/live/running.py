@@ -15,6 +15,7 @@ from hsdisctl.jdk.identify import is_launcher_name, version_in
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.memory import (
     ExitedError,
+    MappedLibrary,
     NoSuchProcessError,
     ProcessMemory,
     TornError,
@@ -39,12 +40,14 @@ class RunningJvm(Struct, frozen=True):
     """It holds the user's arguments, so it is never shown whole."""
     home: Path | None
     version: str | None
+    is_hotspot: bool = True
 
 
 def running_jvms() -> Iterator[RunningJvm]:
     """Programs that embed a JVM count, if their libraries can be seen."""
     for process in psutil.process_iter():
-        home, version = _jdk_of(process.pid)
+        libraries = _libraries_of(process.pid)
+        home, version = _jdk_of(process.pid, libraries)
         if home or (is_launcher_name(_told(process.name) or "") and not _has_ended(process)):
             yield RunningJvm(
                 process.pid,
@@ -52,6 +55,7 @@ def running_jvms() -> Iterator[RunningJvm]:
                 tuple(_told(process.cmdline) or ()),
                 home,
                 version,
+                is_hotspot=not any(each.is_openj9 for each in libraries),
             )
 
 
@@ -113,14 +117,18 @@ def _has_ended(process: psutil.Process) -> bool:
     return _told(process.status) == psutil.STATUS_ZOMBIE
 
 
-def _jdk_of(pid: int) -> tuple[Path | None, str | None]:
-    """Its home and its version. Memory is read only if that JDK has been replaced on disk."""
+def _libraries_of(pid: int) -> list[MappedLibrary]:
     with suppress(OSError, HsdisctlError):
         if sys.platform == "linux":  # where opening a process takes more rights than this does
-            libraries = libraries_in(linux.mappings_of(pid))
-        else:
-            with closing(open_process(pid)) as process:
-                libraries = process.libraries()
+            return list(libraries_in(linux.mappings_of(pid)))
+        with closing(open_process(pid)) as process:
+            return process.libraries()
+    return []
+
+
+def _jdk_of(pid: int, libraries: list[MappedLibrary]) -> tuple[Path | None, str | None]:
+    """Its home and its version. Memory is read only if that JDK has been replaced on disk."""
+    with suppress(OSError, HsdisctlError):
         if jvm := next((each for each in libraries if each.is_jvm), None):
             home = linux.local_path(pid, jvm.home) if sys.platform == "linux" else Path(jvm.home)
             return home, _version_in_memory(pid) if jvm.is_deleted else version_in(home)

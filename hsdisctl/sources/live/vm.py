@@ -40,7 +40,7 @@ _RAW_COUNTERS_SINCE = 16
 
 class NotHotSpotError(InputError):
     def __init__(self, pid: int, libraries: list[MappedLibrary]) -> None:
-        if any(each.name.startswith(("libj9vm", "j9vm")) for each in libraries):
+        if any(each.is_openj9 for each in libraries):
             super().__init__(
                 f"Process {pid} is an OpenJ9 JVM. Only HotSpot can be read while it runs.",
                 "`hsdisctl asm METHOD -- JAVA_ARGS` shows OpenJ9's code.",

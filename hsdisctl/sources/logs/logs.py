@@ -1,17 +1,19 @@
 """Opens whatever a user calls a log as Recordings, one for each JVM."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import source
+from hsdisctl.listing.openj9.trace import is_trace
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
 from hsdisctl.sources.logs.compilelog import START, is_as_written
 from hsdisctl.sources.logs.compilelog.log import CompileLog
+from hsdisctl.sources.logs.openj9 import Traces
 from hsdisctl.sources.logs.parts import parts_of
 from hsdisctl.sources.logs.plain import read_plain
 from hsdisctl.sources.logs.spans import Span
@@ -40,7 +42,11 @@ def _files(path: Path) -> list[Path]:
     if (path / saved.FILE_NAME).is_file():
         return [path / saved.FILE_NAME]
     tops = {each: _top_of(each) for each in sorted(path.glob("*")) if each.is_file()}
-    for mark in ("<hotspot_log ", "Compiled method ("):  # console output adds nothing to a log
+    for mark in (
+        "<hotspot_log ",
+        "Compiled method (",
+        "<jitlog>",
+    ):  # console output adds nothing to a log
         if logs := [each for each, top in tops.items() if mark in top]:
             return logs
     raise InputError(
@@ -72,8 +78,14 @@ def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
     found: list[Recording] = []
     for part in stack.enter_context(parts_of(plain)):
         folder = file.parent if part.path == plain else part.path.parent
-        is_xml = START.search(Span(part.path, 0, _TOP).read().decode(errors="replace"))
-        for each in [CompileLog(part.path, folder)] if is_xml else read_plain(part.path, arch):
+        for each in _read(part.path, folder, arch):
             each.file_name = part.name or (file.name if part.path == plain else "")
             found.append(each)
     return [each for each in found if each.compilations or each.jvm.started] or found[:1]
+
+
+def _read(log: Path, folder: Path, arch: str | None) -> Sequence[Recording]:
+    top = Span(log, 0, _TOP).read().decode(errors="replace")
+    if START.search(top):
+        return [CompileLog(log, folder)]
+    return [Traces([log])] if is_trace(top) else read_plain(log, arch)

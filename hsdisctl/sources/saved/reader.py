@@ -106,10 +106,13 @@ class SavedRecording(Recording):
     def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
         if not (entry := self._entries.get(compiled.id)):
             return None
+        code: Sequence[stored.StoredInstruction] = entry.instructions
+        if compiled.jit.is_hotspot:  # OpenJ9's own text names the helpers, and its bytes do not
+            code = self._in_syntax(code, syntax)
         return CodeBlob(
             _origin(entry),
             self.jvm.cpu,
-            tuple(map(_instruction, self._in_syntax(entry.instructions, syntax))),
+            tuple(map(_instruction, code)),
             constants=entry.words or constants_in(entry.constants),
             withheld=frozenset(entry.withheld),
             lost_bytes=entry.lost_bytes,
@@ -170,7 +173,7 @@ def _verdict(entry: stored.StoredEntry) -> Verdict:
 
 def _origin(entry: stored.StoredEntry) -> Origin:
     origin = Origin.of(convert(entry.compilation, Compilation), entry.origin.osr_bci)
-    return replace(origin, hotness=entry.origin.hotness)
+    return replace(origin, hotness=entry.origin.hotness, is_profiling=entry.origin.is_profiling)
 
 
 def _instruction(instruction: stored.StoredInstruction) -> Instruction:

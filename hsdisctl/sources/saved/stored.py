@@ -53,6 +53,7 @@ class StoredOrigin(_Record, frozen=True):
 
     osr_bci: int | None = None
     hotness: str | None = None
+    is_profiling: bool = False
 
 
 class StoredInstruction(_Record, frozen=True):

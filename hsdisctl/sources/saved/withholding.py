@@ -17,6 +17,8 @@ from hsdisctl.model.isa.tokens import WITHHELD
 # With its sign, and not as part of a name such as `r10`, `v0.4s` or `{1to16}`.
 _NUMBER = re.compile(r"-?(?<![\w.%{])\d[\w.]*(?:(?<=e)[-+]\d+)?")
 _ADDRESS = re.compile(r"(-?\w*\([^)]*\)|\[[^\]]*\])")
+_OPENJ9_GUARD = "vgnop"
+"""Its only operand is the place that it may come to jump to."""
 _LONGEST_CALL_SETUP = 4
 """AArch64 builds an address in up to three instructions."""
 
@@ -30,7 +32,7 @@ class Withholder:
     def instruction(self, index: int) -> Instruction:
         """The same object if it has nothing to withhold. Otherwise it loses its bytes too."""
         instruction = self._code.instructions[index]
-        if instruction.kind == "padding":
+        if instruction.kind == "padding" or instruction.mnemonic == _OPENJ9_GUARD:
             return instruction
         if instruction.kind != "code" or not instruction.certain:
             # Even the mnemonic may have been decoded from the bytes of a value.

@@ -168,7 +168,8 @@ def _other_decoder(blob: CodeBlob) -> Decoder | None:
     """For the syntax that x86 code is not in."""
     cpu = CPUS.get(blob.cpu or "")
     is_att = syntax_of(each.text for each in blob.instructions) == "att"
-    return decoder_for(cpu, "intel" if is_att else "att") if cpu and cpu.is_x86 else None
+    has_other = cpu and cpu.is_x86 and blob.origin.jit.is_hotspot
+    return decoder_for(cpu, "intel" if is_att else "att") if cpu and has_other else None
 
 
 def _instruction(instruction: Instruction) -> stored.StoredInstruction:

@@ -34,10 +34,6 @@ def test_code_with_lost_bytes_has_its_loops_but_no_claim_about_them():
     assert reasons(holed.loops[0]) == []
 
 
-def test_graals_range_checks_are_not_counted_since_its_code_does_not_show_them():
-    assert verdict_of(CHECKED, compiler="jvmci").loops[0].range_checks is None
-
-
 @pytest.mark.parametrize(
     ("before", "within", "is_indirect"),
     [

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right, insort
 from functools import lru_cache
 from operator import attrgetter
 
+from hsdisctl.model import guests
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.samples import Activation
 from hsdisctl.sources.live.debuginfo import DebugInfo, Position
@@ -61,6 +62,8 @@ class CompiledCode:
         if not reader.code_cache.still_holds(nmethod):
             raise TornError
         self._whole = Activation("compiled", compilation)
+        self._is_guests = guests.is_function(compilation.method)
+        """Then its frames are those of the guest's interpreter, and the same for all functions."""
         if not nmethod.tier:
             name = f"wrapper of {short_name(compilation.method)}"
             self._whole = Activation("stubs", stack=(method.frame(NO_BCI),), function=name)
@@ -88,7 +91,7 @@ class CompiledCode:
         return position if position and position.end == address else None
 
     def activation(self, position: Position | None) -> Activation:
-        if not position:
+        if not position or self._is_guests:
             return self._whole
         if position.scope not in self._by_scope:
             method_at, born = self._methods.at, self._first_batch

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hsdisctl import code_page
 from hsdisctl.listing.hotspot.headers import unescape
-from hsdisctl.model import compilers
+from hsdisctl.model import compilers, guests
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Bailout
@@ -178,7 +178,7 @@ class Index:
         number, compiler = int(tag["compile_id"]), sys.intern(tag["compiler"].lower())
         self.compilations[number] = Compilation(
             number,
-            method_named(tag["method"]),
+            guests.function_in(method_named(tag["method"]), tag.get("jvmci_mirror_name")),
             compiler,
             int(tag.get("level") or compilers.named(compiler).tier or TOP_TIER),
             osr=tag.get("compile_kind") == "osr",

@@ -78,7 +78,7 @@ class CompileLog(Recording):
 
     def task(self, compilation: Compilation) -> Task | None:
         """A part of one would pass for all that the compiler decided."""
-        task = self.task_numbered(compilation.id)
+        task = self.task_numbered(compilation.id) if compilation.jit.logs_decisions else None
         return task if task and task.is_whole else None
 
     def task_numbered(self, id_: int) -> Task | None:

@@ -28,6 +28,7 @@ class Sweep(Struct, frozen=True):
 def sweep(index: Index) -> Sweep:
     # A method's OSR code matters only until it has other code.
     top = [each for each in index.compilations.values() if each.tier == TOP_TIER]
+    top = [each for each in top if each.jit.logs_decisions]
     top.sort(key=lambda each: not each.osr)
     last = {each.method: each.id for each in top}.values()
     wanted = sorted({*last, *(id_ for id_, entry in index.tasks.items() if entry.failed)})
