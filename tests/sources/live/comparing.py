@@ -70,7 +70,8 @@ def _misworded(live):
     """Where the facts that the reader gives are not those that its comments say."""
     for each in live.instructions:
         stack = [
-            replace(x, method=replace(x.method, signature=None)) for x in each.annotations.stack
+            replace(x, method=replace(x.method, signature=None, loader=None))
+            for x in each.annotations.stack
         ]
         typed, worded = replace(each.annotations, stack=tuple(stack)), parse(each.comments)
         if not typed.bytecode:  # where there is none, HotSpot prints a phrase
