@@ -80,3 +80,12 @@ def test_the_sampler_that_was_asked_for_is_used_or_its_refusal_is_an_error(profi
         profile(sampler="perf", perf_error=errno.EACCES)
     with pytest.raises(HsdisctlError, match="stop the threads"):
         profile(sampler="ptrace", ptrace_error=errno.EPERM)
+
+
+@pytest.mark.parametrize("scope", [0, 1])
+def test_root_without_the_capability_is_offered_only_what_can_work(scope, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(linux, "setting", {"kernel.yama.ptrace_scope": scope}.get)
+    error = linux.refusal(4242)
+    assert ("own user" in error.next_step) == (not scope)
+    assert ("ptrace_scope is 1" in error.message) == bool(scope)

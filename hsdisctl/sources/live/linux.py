@@ -108,9 +108,12 @@ def refusal(pid: int) -> HsdisctlError:
             "Use `hsdisctl asm METHOD -- JAVA_ARGS`, which reads the JVM's own log.",
         )
     if os.geteuid() == 0:
+        # Where that setting is on, the JVM's own user is refused too.
+        needed = f", which it needs since {_PTRACE_SCOPE} is {scope}" if scope else ""
+        own_user = "" if scope else " or as the JVM's own user"
         return HsdisctlError(
-            f"{refused}, even as root, which here lacks the capability CAP_SYS_PTRACE.",
-            "Run hsdisctl on the container's host or as the JVM's own user, "
+            f"{refused}, even as root. Root here lacks the capability CAP_SYS_PTRACE{needed}.",
+            f"Run hsdisctl on the container's host{own_user}, "
             "or start the container with --cap-add SYS_PTRACE.",
         )
     if not _is_ours(pid):
