@@ -9,8 +9,10 @@ import os
 import platform
 import signal
 import struct
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import repeat
 
 from hsdisctl.profile.busy import PERIOD, BusyThreads
 from hsdisctl.profile.linux_threads import LinuxClocks
@@ -22,13 +24,13 @@ _GENERAL_REGISTERS = 1
 _THREADS_TOO, _ONLY_THIS_THREADS = 0x40000000, 0x20000000
 # The stop is only looked at. So if we die, a signal that it holds is still delivered.
 _PEEK = os.WSTOPPED | os.WEXITED | os.WNOWAIT | _THREADS_TOO | _ONLY_THIS_THREADS
-_LONGEST_HOLD = 10_000_000
-"""Nanoseconds."""
+_WAKE_AFTER = (20 * 10**6, 500 * 10**6, 10 * 10**9)
+"""Nanoseconds. One timer that repeats would not do: the kernel ends it if its signal is ignored."""
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _ptrace = _libc.ptrace
 _ptrace.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
-_timers = ctypes.CDLL("librt.so.1")
+_librt = ctypes.CDLL("librt.so.1")
 _Span = ctypes.c_size_t * 2
 
 
@@ -36,27 +38,27 @@ class _Watchdog:
     """Has the kernel wake hsdisctl if that is stopped while it holds a thread of the JVM."""
 
     def __init__(self) -> None:
-        self._timer = ctypes.c_void_p()
+        self._timers: list[ctypes.c_void_p] = []
         event = struct.pack("8xi52x", signal.SIGCONT)
-        self._exists = not _timers.timer_create(1, event, ctypes.byref(self._timer))
+        for timer in (ctypes.c_void_p() for _ in _WAKE_AFTER):
+            if not _librt.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)):
+                self._timers.append(timer)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        self._repeat_every(_LONGEST_HOLD)
+        self._set(_WAKE_AFTER)
         try:
             yield
         finally:
-            self._repeat_every(0)
+            self._set(repeat(0))
 
     def close(self) -> None:
-        if self._exists:
-            self._exists = False
-            _timers.timer_delete(self._timer)
+        while self._timers:
+            _librt.timer_delete(self._timers.pop())
 
-    def _repeat_every(self, nanoseconds: int) -> None:
-        if self._exists:
-            times = struct.pack("4q", 0, nanoseconds, 0, nanoseconds)
-            _timers.timer_settime(self._timer, 0, times, None)
+    def _set(self, delays: Iterable[int]) -> None:
+        for timer, delay in zip(self._timers, delays, strict=False):
+            _librt.timer_settime(timer, 0, struct.pack("16x2q", *divmod(delay, 10**9)), None)
 
 
 class PtraceSampler(Sampler):

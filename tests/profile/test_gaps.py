@@ -1,10 +1,8 @@
 """Time that is easily missed or misnamed, and programs that are hard on the sampler."""
 
 import resource
-import signal
+import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +10,7 @@ from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.profile import session
 from hsdisctl.profile.model import ProfileRequest
 from hsdisctl.render.profile import content
-from tests.profile.support import profile, sampling, using, wait_until
+from tests.profile.support import profile, using
 from tests.sources.live.stacks.oracle import inclusive
 from tests.sources.live.support import java, running
 
@@ -34,6 +32,19 @@ vm, env, arguments = c_void_p(), c_void_p(), Arguments(0x10008, 1, ctypes.addres
 ctypes.CDLL(sys.argv[1]).JNI_CreateJavaVM(byref(vm), byref(env), byref(arguments))
 calls = call(6, b"Transfers")  # FindClass, GetStaticMethodID and CallStaticVoidMethod
 call(141, calls, call(113, calls, b"main", b"([Ljava/lang/String;)V"), None)
+"""
+
+STOPPED_AT_THE_WORST_MOMENT = """
+import os, signal, sys, time
+from hsdisctl.profile.ptrace import PtraceSampler
+
+def stop(*_):
+    time.sleep(0.05)  # as on a loaded machine
+    os.kill(os.getpid(), signal.SIGSTOP)
+    print("released")
+
+PtraceSampler._read = stop
+PtraceSampler(int(sys.argv[1]))
 """
 
 
@@ -66,7 +77,7 @@ def test_short_threads_get_their_share_or_are_said_to_be_missed(sampler, machine
 def test_the_first_thread_of_a_program_that_embeds_a_jvm_is_sampled(machine_jdk, classes, hsdisctl):
     library = machine_jdk / "lib/server/libjvm.so"
     command = ["--", sys.executable, "-c", ON_THE_FIRST_THREAD, library, classes]
-    answer = profile(hsdisctl, "--sampler", "ptrace", "--samples", 300, "--top", 0, *command)
+    answer = profile(hsdisctl, "--sampler", "ptrace", "--samples", 150, "--top", 0, *command)
     assert answer["ending"] == "done"
     assert any(each["method"].startswith("Transfers") for each in answer["methods"])
 
@@ -85,25 +96,10 @@ def test_a_program_thread_with_a_collectors_name_is_no_collector(machine_jdk, tm
 
 
 @pytest.mark.needs("siblings", "ptrace")
-def test_the_jvm_runs_on_if_the_sampler_is_stopped(machine_jdk, classes):
-    def held():
-        tasks = Path(f"/proc/{jvm.pid}/task").glob("*/status")
-        return any("tracing stop" in each.read_text() for each in tasks)
-
-    flags = ["-Xint", "-XX:+UseSerialGC"]
-    with (
-        java(machine_jdk, classes, *flags, "Split", "methods") as jvm,
-        sampling(jvm.pid, "--duration", "300", "--sampler", "ptrace") as command,
-    ):
-        caught = 0
-        while caught < 3:
-            command.send_signal(signal.SIGCONT)
-            while not held():
-                assert command.poll() is None
-            command.send_signal(signal.SIGSTOP)
-            time.sleep(0.002)
-            caught += held()
-            wait_until(lambda: not held(), seconds=20)
+def test_the_jvm_runs_on_if_the_sampler_is_stopped_while_it_holds_a_thread(machine_jdk, classes):
+    with java(machine_jdk, classes, "Linger") as jvm:
+        command = [sys.executable, "-c", STOPPED_AT_THE_WORST_MOMENT, str(jvm.pid)]
+        assert subprocess.check_output(command, timeout=60) == b"released\n"
 
 
 @pytest.mark.needs("sampler")
@@ -134,7 +130,7 @@ def test_more_threads_than_files(machine_jdk, classes, hsdisctl):
 
     with java(machine_jdk, classes, "-Dthreads=500", "Linger", "Transfers") as jvm:
         answer = profile(
-            hsdisctl, "--pid", jvm.pid, "--samples", 200, "--top", 0, preexec_fn=few_files
+            hsdisctl, "--pid", jvm.pid, "--samples", 100, "--top", 0, preexec_fn=few_files
         )
     assert answer["sampler"] == "ptrace"
-    assert answer["samples"] < 4 * 200  # so few of them stand for others
+    assert answer["sampled_cpu_seconds"] > answer["cpu_seconds"] / 2

@@ -133,14 +133,15 @@ def test_on_windows(classes, tmp_path):
 
 
 @pytest.mark.heavy
-def test_on_aarch64(classes, tmp_path):
+@pytest.mark.parametrize("version", jvms.AARCH64_SUITES)
+def test_on_aarch64(version, classes, tmp_path):
     """qemu runs one instruction at a time, so that a sample may fall on any of them."""
     library, file, slot = tmp_path / "sampler.so", tmp_path / "samples", 16384
     source, code = Path(__file__).with_name("guest_sampler.c"), tmp_path / "sampler.o"
     options = ["--target=aarch64-linux-gnu", "-O", "-fPIC", "-mno-outline-atomics"]
     run(libraries.zig(), "clang", *options, "-c", source, "-o", code)
     run(libraries.zig(), "ld.lld", "-shared", code, "-o", library)
-    emulated = jvms.emulated_jvm("aarch64-linux")
+    emulated = jvms.aarch64_jvm(version)
     qemu, *command = emulated.command("-Xmx64m", "-XX:+UseSerialGC", "-cp", classes, "Transfers")
     settings = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1", "SAMPLES": str(file)}
     with running(qemu, "-E", f"LD_PRELOAD={library}", *command, env=os.environ | settings) as jvm:
@@ -150,6 +151,9 @@ def test_on_aarch64(classes, tmp_path):
         walker, content = Walker(Reader(wait_for_vm(jvm.pid))), file.read_bytes()
         samples = (content[at : at + slot] for at in range(0, 2490 * slot, slot))
         found = [walker.walk(registers.of_thread_status("aarch64", x), x[264:]) for x in samples]
-    stacks = [SampledStack(each.activations, 1, each.is_whole) for each in found]
+    # The compilers' frames are too large for the slots.
+    in_java = (x for x in found if any(each.activity in oracle.JAVA for each in x.activations))
+    stacks = [SampledStack(each.activations, 1, each.is_whole) for each in in_java]
+    assert len(stacks) > len(found) / 3
     assert {each.activations[0].tier for each in stacks} >= {None, 0, 3, 4}
     check(stacks, classes, emulated.home)
