@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
@@ -16,13 +17,18 @@ class Html(str):
 
 Content = str | Iterable["Content"]
 
+_PACKAGE = re.compile(r"(?:[\w$]+\.)+(?=[^\s.(]+::)")
 
-def document(title: str, body: Iterable[Html], extra_css: str = "") -> Iterator[str]:
-    """In pieces, with each part of its body made only when it is taken."""
-    script = _asset("page.js")
+
+def document(title: str, body: Iterable[Html], assets: Sequence[str] = ("page",)) -> Iterator[str]:
+    """In pieces, with each part of its body made only when it is taken.
+
+    Each of `assets` names a style sheet and a script, by their path from this folder.
+    """
+    script = "".join(_asset(f"{name}.js") for name in assets)
     values = {
         "title": _markup(title),
-        "style": _asset("page.css") + extra_css,
+        "style": "".join(_asset(f"{name}.css") for name in assets),
         "script": script,
         "digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
@@ -60,6 +66,31 @@ def paragraph(line: Line) -> Html:
     return element("p", map(part, line), class_="line")
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """`com.acme.` and `Codec::decode`. Any other text has no package."""
+    package = _PACKAGE.match(name)
+    return (package[0], name[package.end() :]) if package else ("", name)
+
+
+def method_name(name: Fragment) -> Html:
+    """Its package is dim, and a narrow screen leaves it out."""
+    text, style = (name, "") if isinstance(name, str) else name
+    package, rest = split_name(text)
+    dim = element("span", package, class_="package") if package else ""
+    return element("span", dim, rest, class_=style, title=package and text)
+
+
+def heat(share: float, most: float) -> Html:
+    """The hottest has the full colour, however small its share."""
+    text, style = (f"{share:.2%}", f"--heat:{share / most:.2f}") if share else ("", "")
+    return element("span", text, class_="heat", style=style)
+
+
+def search_box(label: str) -> Html:
+    """It filters the tables within the element `index`, and searches a flame graph."""
+    return element("input", type="search", placeholder=label, aria_label=label, id="search")
+
+
 def _markup(content: Content) -> str:
     if isinstance(content, Html):
         return content
@@ -69,4 +100,4 @@ def _markup(content: Content) -> str:
 
 
 def _asset(name: str) -> str:
-    return Path(__file__).with_name(name).read_text("utf-8")
+    return (Path(__file__).parent / name).read_text("utf-8")

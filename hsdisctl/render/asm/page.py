@@ -1,6 +1,6 @@
 """An answer, or a comparison of two, as one web page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.compare import Comparison, compare
@@ -42,11 +42,19 @@ def _body(answers: Sequence[Answer]) -> Iterator[Html]:
     if len(index) > _FEW:
         yield _index(index)
     yield from (_comparison(each, answers, f"d{number}") for number, each in enumerate(comparisons))
+    callees = {
+        side: panes.callee_ids(
+            (shown.method, f"c{number}")
+            for number, (shown, _, its_side) in enumerate(code)
+            if its_side == side and not shown.verdict.blob.origin.osr
+        )
+        for side in sides
+    }
     explained: dict[str, Row] = {}
     for number, (shown, answer, side) in enumerate(code):
         rows = origin.rows(shown)
         explained |= {entry.title: row for row in rows for entry in row.entries}
-        yield _section(shown, rows, answer, side, f"c{number}")
+        yield _section(shown, rows, answer, side, f"c{number}", callees[side])
     yield panes.glossary(explained.values())
     yield element("footer", origin.setup(answers[0].subject))
 
@@ -55,7 +63,7 @@ def _index(rows: Sequence[Sequence[Fragment]]) -> Html:
     cells = ([x if isinstance(x, Html) else html.part(x) for x in row] for row in rows)
     return element(
         "nav",
-        element("input", type="search", placeholder="Filter", aria_label="Filter the methods"),
+        html.search_box("Filter the methods"),
         element("div", html.table(("Method", "Code", "Main loops"), cells)),
         id="index",
     )
@@ -75,7 +83,14 @@ def _loop_gist(loop: Loop) -> str:
     return ", ".join(scalar + verdicts.traits(loop)) or "unknown"
 
 
-def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str) -> Html:
+def _section(
+    shown: Shown,
+    rows: Sequence[Row],
+    answer: Answer,
+    side: str,
+    id_: str,
+    callees: Mapping[str, str],
+) -> Html:
     sources = answer.subject.sources
     labels = labels_of(shown.verdict)
     headings, loops = verdicts.table(shown.verdict.loops, labels, sources)
@@ -85,13 +100,17 @@ def _section(shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: 
     ]
     return element(
         "section",
-        element("h1", origin.title(shown), element("a", "index", href="#index", class_="up")),
+        element(
+            "h1",
+            html.method_name(origin.title(shown)),
+            element("a", "index", href="#index", class_="up"),
+        ),
         element("p", side + origin.origin(shown), class_="dim"),
         map(html.paragraph, origin.warnings(shown, answer.subject)),
         html.table(headings, cells) if cells else "",
         map(html.paragraph, verdicts.remarks(shown.verdict, labels)),
         map(html.paragraph, why.costs(shown.why, sources)),
-        panes.panes(rows, sources, id_, reasons=shown.why),
+        panes.panes(rows, sources, id_, callees, reasons=shown.why),
         element("pre", shown.opto) if shown.opto else "",
         id=id_,
     )
@@ -118,4 +137,4 @@ def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Ht
 
 
 def _link(text: Fragment, id_: str) -> Html:
-    return element("a", html.part(text), href=f"#{id_}")
+    return element("a", html.method_name(text), href=f"#{id_}")

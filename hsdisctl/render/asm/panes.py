@@ -1,4 +1,4 @@
-"""Source and assembly side by side on a page, explained on hover."""
+"""Source and assembly side by side on a page, each leading to the other."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from hsdisctl.analysis.decisions.why import Why
-from hsdisctl.model.java.sources import SourceFile, Sources
-from hsdisctl.render import layout, verdicts, why
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import short_name
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.stack import Frame
+from hsdisctl.render import html, layout, verdicts
 from hsdisctl.render.asm import listing
+from hsdisctl.render.asm.source_pane import SourcePane
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
 
-_CONTEXT = 3
-"""Source lines around those that have code."""
-_MOST_NOTES = 3
 _UNEXPLAINED = ("scope",)
 
 
@@ -29,16 +30,33 @@ def panes(
     rows: Sequence[Row],
     sources: Sources,
     id_: str,
+    callees: Mapping[str, str],
     heat: Heat | None = None,
     reasons: Why | None = None,
 ) -> Html:
-    """A loop's head has the id `ID-ADDRESS`, and an instruction with heat `ID-at-ADDRESS`."""
-    return element(
-        "div",
-        element("div", _sources(rows, sources, heat, reasons), class_="pane source"),
-        element("div", _code(rows, sources, id_, heat), class_="pane assembly"),
-        class_="panes",
-    )
+    """A loop's head has the id `ID-ADDRESS`, and an instruction has `anchor`."""
+    source = SourcePane(sources, id_)
+    source.add(frame for row in rows for frame in reversed(row.stack))
+    if heat and heat.has_lines:
+        sampled = (row for row in rows if row.instruction.address in heat.shares)
+        source.add_heat((row.stack, heat.shares[row.instruction.address]) for row in sampled)
+    if reasons:
+        source.add_reasons(reasons, [row.stack for row in rows])
+    # The assembly is made first, since it hands out the tints.
+    assembly = _AssemblyPane(rows, sources, source, id_, callees, heat).markup()
+    return element("div", source.markup(), assembly, class_="panes")
+
+
+def anchor(id_: str, address: int) -> str:
+    return f"{id_}-at-{address:x}"
+
+
+def callee_ids(sections: Iterable[tuple[Method, str]]) -> dict[str, str]:
+    """The first section of each method, by its name in a call, unless several have that name."""
+    named: dict[str, dict[Method, str]] = defaultdict(dict)
+    for method, id_ in sections:
+        named[short_name(method)].setdefault(method, id_)
+    return {name: id_ for name, ids in named.items() if len(ids) == 1 for id_ in ids.values()}
 
 
 def glossary(rows: Iterable[Row]) -> Html:
@@ -60,143 +78,110 @@ def glossary(rows: Iterable[Row]) -> Html:
     )
 
 
-def _sources(
-    rows: Sequence[Row], sources: Sources, heat: Heat | None, reasons: Why | None
-) -> Iterator[Html]:
-    """Of each file, the lines that have code and those around them. The method's own is first."""
-    used: dict[SourceFile, set[int]] = {}
-    for frame in (frame for row in rows for frame in reversed(row.stack)):
-        used.setdefault(sources.of(frame.method.holder), set()).add(frame.line or 0)
-    below = _below_lines(rows, sources, reasons, used) if reasons else {}
-    shares = _line_shares(rows, sources, heat) if heat and heat.has_lines else {}
-    most = max(shares.values(), default=0)
-    if reasons:
-        yield element("label", element("input", type="checkbox"), " bytecode", class_="switch")
-    hottest_first = (file for file, _ in sorted(shares, key=lambda place: -shares[place]))
-    for file in (
-        each for each in dict.fromkeys([*list(used)[:1], *hottest_first, *used]) if each.lines
-    ):
-        numbers = used[file]
-        yield element("h2", file.name)
-        near = {n + step for n in numbers if n for step in range(-_CONTEXT, _CONTEXT + 1)}
-        shown = sorted(number for number in near if 0 < number <= len(file.lines))
-        for number in shown:
-            yield element(
-                "div",
-                _heat(shares.get((file, number), 0), most) if shares else "",
-                element("span", str(number), class_="number"),
-                file.line(number).expandtabs(4),
-                class_="row" + " gap" * (number - 1 not in near and number != shown[0]),
-                data_lines=_key(file, number) if number in numbers else "",
-            )
-            yield from below.get(_key(file, number), ())
-    if missing := ", ".join(file.name for file in used if not file.lines):
-        yield element("p", f"Not found: {missing}. Give --source-path.", class_="dim")
-
-
-def _line_shares(
-    rows: Sequence[Row], sources: Sources, heat: Heat
-) -> dict[tuple[SourceFile, int | None], float]:
-    """With what was inlined at each line, so that nothing is lost with a file that is missing."""
-    shares: dict[tuple[SourceFile, int | None], float] = defaultdict(float)
-    for row in (row for row in rows if row.instruction.address in heat.shares):
-        for place in dict.fromkeys((sources.of(x.method.holder), x.line) for x in row.stack):
-            shares[place] += heat.shares[row.instruction.address]
-    return shares
-
-
-def _below_lines(
-    rows: Sequence[Row], sources: Sources, reasons: Why, used: dict[SourceFile, set[int]]
-) -> dict[str, list[Html]]:
-    """The compiler's decisions on each source line, and its bytecode. Adds the lines to `used`."""
-    below: dict[str, list[Html]] = defaultdict(list)
-    harmless: dict[str, list[Html]] = defaultdict(list)
-    for note in why.notes(reasons):
-        frames = (
-            (sources.of(x.method.holder), x.line) for x in reasons.places.with_lines(note.place)
-        )
-        if found := next(((file, line) for file, line in frames if file.lines and line), None):
-            used.setdefault(found[0], set()).add(found[1])
-            label = element("b", note.label, class_="warning" * note.costs)
-            said = element("div", label, " ", note.text, class_="why")
-            (below if note.costs else harmless)[_key(*found)].append(said)
-    for key, repeated in harmless.items():
-        notes = list(dict.fromkeys(repeated))
-        summary = element(
-            "summary", f"{len(notes)} decisions that cost nothing on the hot path", class_="why"
-        )
-        below[key] += notes if len(notes) <= _MOST_NOTES else [element("details", summary, notes)]
-    stacks = {
-        _key(sources.of(x.stack[0].method.holder), x.stack[0].line): x.stack
-        for x in rows
-        if x.stack
-    }
-    for key, stack in stacks.items():
-        if code := listing.bytecodes(stack, reasons.places):
-            below[key].append(element("div", (element("div", x) for x in code), class_="bytecode"))
-    return {key: list(dict.fromkeys(found)) for key, found in below.items()}
-
-
-def _code(rows: Sequence[Row], sources: Sources, id_: str, heat: Heat | None) -> Iterator[Html]:
-    shares = heat.shares if heat else {}
-    most = max(shares.values(), default=0)
-
-    def margin(row: Row | None, arrows: str) -> list[Html]:
-        address = row.instruction.address if row else 0
-        anchor = f"{id_}-at-{address:x}" if address in shares else ""
-        return [
-            *([_heat(shares.get(address, 0), most, anchor)] if heat else []),
-            element("span", f"{row.offset:x}" if row else "", class_="number"),
-            element("span", arrows, class_="command"),
+class _AssemblyPane:
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        sources: Sources,
+        source: SourcePane,
+        id_: str,
+        callees: Mapping[str, str],
+        heat: Heat | None,
+    ) -> None:
+        self._sources, self._source, self._id = sources, source, id_
+        self._callees, self._heat = callees, heat
+        self._shares = heat.shares if heat else {}
+        self._most = max(self._shares.values(), default=0)
+        self._runs = [
+            (is_cold, run)
+            for is_cold, run in layout.runs(rows)
+            if not is_cold or layout.summary(run) or self._is_sampled(run)
         ]
+        shown = [row for _, run in self._runs for row in run]
+        self._first_at = {row.instruction.address: row for row in reversed(shown)}
 
-    usual = [row for row in rows if not row.cold]
-    gutters, has_source = listing.gutters(usual), listing.source_changes(usual)
-    below = next(listing.gutters(usual))[0] if usual else ""
-    for is_cold, run in layout.runs(rows):
-        if not is_cold:
+    def markup(self) -> Html:
+        return element(
+            "div",
+            element("div", self._rows(), class_="pane assembly", tabindex="0"),
+            element("div", class_="strip", title="Where the samples are") if self._most else "",
+            element(
+                "aside",
+                element("p", "Click a row, or use the arrow keys, to find it on the other side."),
+                class_="tip",
+            ),
+            class_="right",
+        )
+
+    def _rows(self) -> Iterator[Html]:
+        usual = [row for is_cold, run in self._runs if not is_cold for row in run]
+        gutters, has_source = listing.gutters(usual), listing.source_changes(usual)
+        below = next(listing.gutters(usual))[0] if usual else ""
+        for is_cold, run in self._runs:
+            if is_cold:
+                yield self._folded(run, below)
+                continue
             for row in run:
                 above, beside, below = next(gutters)
                 if row.loop and row.starts_loop:
                     caption = element("span", verdicts.caption(row.loop), class_="caption")
-                    anchor = f"{id_}-{row.loop.address:x}"
-                    yield element("div", margin(None, above), caption, class_="row", id=anchor)
-                yield _instruction(row, margin(row, beside), sources, next(has_source))
-        elif summary := layout.summary(run):
-            yield element(
-                "details",
-                element("summary", margin(None, below), summary, class_="row"),
-                (_instruction(row, margin(row, below), sources, has_source=False) for row in run),
-                open="open" * any(row.instruction.address in shares for row in run),
-            )
+                    id_ = f"{self._id}-{row.loop.address:x}"
+                    yield element("div", self._margin(None, above), caption, class_="row", id=id_)
+                yield self._instruction(row, beside, next(has_source))
 
+    def _folded(self, run: Sequence[Row], arrows: str) -> Html:
+        summary = layout.summary(run) or "padding"
+        return element(
+            "details",
+            element("summary", self._margin(None, arrows), summary, class_="row"),
+            (self._instruction(row, arrows, has_source=False) for row in run),
+            open="open" * self._is_sampled(run),
+        )
 
-def _instruction(row: Row, margin: list[Html], sources: Sources, has_source: bool) -> Html:
-    mnemonic, space, operands = row.text.partition(" ")
-    jump = "command" if row.instruction.target else ""
-    keys = (_key(sources.of(frame.method.holder), frame.line) for frame in row.stack)
-    place = verdicts.place(row.stack, sources) if has_source else ""
-    spans = (element("b", mnemonic), space, element("span", operands, class_=jump))
-    return element(
-        "div",
-        margin,
-        element("span", row.label and f"{row.label}:", class_="label command"),
-        element("span", spans, class_="text"),
-        element("span", place, class_="place good"),
-        element("span", row.note, class_="note"),
-        class_="row" + " hot" * bool(row.loop and row.loop.role == "main"),
-        data_lines="|".join(keys),
-        data_entries="|".join(entry.title for entry in row.entries if entry.id not in _UNEXPLAINED),
-        data_comments="\n".join([f"{row.instruction.address:#x}", *row.instruction.comments]),
-    )
+    def _is_sampled(self, run: Sequence[Row]) -> bool:
+        return any(row.instruction.address in self._shares for row in run)
 
+    def _margin(self, row: Row | None, arrows: str) -> Iterator[Html]:
+        if self._heat:
+            yield html.heat(self._shares.get(row.instruction.address, 0) if row else 0, self._most)
+        yield element("span", f"{row.offset:x}" if row else "", class_="number")
+        yield element("span", arrows, class_="command")
 
-def _heat(share: float, most: float, id_: str = "") -> Html:
-    """The pane's hottest has the full colour, however small its share."""
-    text, style = (f"{share:.2%}", f"--heat:{share / most:.2f}") if share else ("", "")
-    return element("span", text, class_="heat", style=style, id=id_)
+    def _instruction(self, row: Row, arrows: str, has_source: bool) -> Html:
+        address = row.instruction.address
+        mnemonic, space, operands = row.text.partition(" ")
+        link = self._destination(row)
+        target = element("a", operands, href=f"#{link}") if link else operands
+        is_tinted = not row.cold and (not self._heat or self._heat.has_lines)
+        entries = (entry.title for entry in row.entries if entry.id not in _UNEXPLAINED)
+        return element(
+            "div",
+            self._margin(row, arrows),
+            element("span", row.label and f"{row.label}:", class_="label"),
+            element("span", element("b", mnemonic), space, target, class_="text"),
+            element("span", self._place(row) if has_source else "", class_="place"),
+            element("span", row.note, class_="note") if row.note else "",
+            class_="row" + " hot" * bool(row.loop and row.loop.role == "main"),
+            id=anchor(self._id, address) if self._first_at[address] is row else "",
+            data_lines=" ".join(map(self._source.key, row.stack)),
+            data_stack="\n".join(map(self._frame, row.stack)),
+            data_entry_title=next(entries, ""),
+            data_tint=self._source.tint(row.stack) if is_tinted else "",
+        )
 
+    def _destination(self, row: Row) -> str | None:
+        target = row.instruction.target
+        if target is not None and target in self._first_at:
+            return anchor(self._id, target)
+        return self._callees.get(row.text.partition(" <")[2].removesuffix(">"))
 
-def _key(file: SourceFile, line: int | None) -> str:
-    """Two packages may have files of one name."""
-    return f"{file.name}:{len(file.lines)}:{line}"
+    def _place(self, row: Row) -> str:
+        """`:12` within the compiled method's own file."""
+        own = self._sources.of(row.stack[-1].method.holder)
+        place = verdicts.place(row.stack, self._sources)
+        is_own = self._sources.of(row.stack[0].method.holder) == own and row.stack[0].line
+        return f":{row.stack[0].line}" if is_own else place
+
+    @staticmethod
+    def _frame(frame: Frame) -> str:
+        return short_name(frame.method) + (f":{frame.line}" if frame.line else "")

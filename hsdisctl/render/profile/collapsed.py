@@ -23,12 +23,17 @@ def lines(samples: Samples) -> Iterator[str]:
     return (f"{frames} {weight}\n" for frames, weight in sorted(weights.items()))
 
 
-def _folded(activation: Activation) -> str:
-    names = [f"{each.method.holder}.{each.method.name}" for each in reversed(activation.frames)]
-    if not names:
+def names(activation: Activation) -> list[str]:
+    """Those of its frames, outermost first."""
+    found = [f"{each.method.holder}.{each.method.name}" for each in reversed(activation.frames)]
+    if not found:
         function = activation.function and demangled(activation.function)
         name = (function or "").partition("(")[0].strip() or function
-        names = [name or f"[{activation.library or activation.activity}]"]
+        found = [name or f"[{activation.library or activation.activity}]"]
     if activation.activity in _ROOTS:
-        names = [_ROOTS[activation.activity], *names[: bool(activation.function)]]
-    return ";".join(_BREAKS_FORMAT.sub("_", name) for name in names)
+        return [_ROOTS[activation.activity], *found[: bool(activation.function)]]
+    return found
+
+
+def _folded(activation: Activation) -> str:
+    return ";".join(_BREAKS_FORMAT.sub("_", name) for name in names(activation))

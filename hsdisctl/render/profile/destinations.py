@@ -1,0 +1,87 @@
+"""Where a method or a frame leads on a profile's page: to its assembly, or else to its source."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from hsdisctl.analysis.hot_methods import HotCode
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.samples import Samples, Weight, totals
+from hsdisctl.model.stack import Frame
+from hsdisctl.render.asm import panes
+from hsdisctl.render.layout import Row
+from hsdisctl.render.profile.flame import Box
+
+_MOST_SOURCES = 100
+_LEAST_SHARE = 0.005
+
+_Names = tuple[str, ...]
+
+
+def section_id(code: HotCode) -> str:
+    return f"c{code.verdict.blob.origin.compile_id}"
+
+
+class Destinations:
+    def __init__(
+        self,
+        samples: Samples,
+        listings: Sequence[tuple[Method, HotCode, Sequence[Row]]],
+        sources: Sources,
+    ) -> None:
+        self._instructions = {
+            code.verdict.blob.origin.compile_id: _hottest_instructions(code, rows)
+            for _, code, rows in listings
+        }
+        self._assembly = {method: section_id(code) for method, code, _ in reversed(listings)}
+        self.lines = _sampled_lines(samples, sources)
+        """For the methods that get a section of source: the weight on each line, with its calls."""
+        self._source = {method: f"s{number}" for number, method in enumerate(self.lines)}
+
+    def of_source(self, method: Method) -> str | None:
+        return self._source.get(method)
+
+    def of_method(self, method: Method) -> str | None:
+        return self._assembly.get(method) or self.of_source(method)
+
+    def of_frame(self, box: Box) -> str | None:
+        """Its hottest instruction in the code that ran it, if the page has that code."""
+        for position in box.positions:
+            instructions = self._instructions.get(position.compilation.id, {})
+            if found := instructions.get(_names(position.methods)):
+                return found
+        return self.of_method(box.subject) if isinstance(box.subject, Method) else None
+
+
+def _hottest_instructions(code: HotCode, rows: Sequence[Row]) -> dict[_Names, str]:
+    """For the compiled method, and for each chain of methods that was inlined into it."""
+    weights = code.sampled.weights
+    best_first = sorted(rows, key=lambda x: (-weights.get(x.instruction.address, 0), bool(x.cold)))
+    found: dict[_Names, str] = {}
+    for row in (row for row in best_first if not row.is_padding):
+        names = _names(frame.method for frame in reversed(row.stack))
+        for depth in range(1, len(names) + 1):
+            found.setdefault(names[:depth], panes.anchor(section_id(code), row.instruction.address))
+    return found
+
+
+def _names(methods: Iterable[Method]) -> _Names:
+    """A listing may lack the signatures that a sample has."""
+    return tuple(map(str, methods))
+
+
+def _sampled_lines(samples: Samples, sources: Sources) -> dict[Method, Mapping[Frame, Weight]]:
+    """A stack counts once for a method, at its innermost line, however often it recurses."""
+    lines: dict[Method, dict[int | None, Weight]] = defaultdict(lambda: defaultdict(int))
+    for stack in samples.stacks:
+        outermost_first = (x for each in reversed(stack.activations) for x in each.frames[::-1])
+        for method, line in {frame.method: frame.line for frame in outermost_first}.items():
+            lines[method][line] += stack.weight
+    widest = totals((method, sum(weights.values())) for method, weights in lines.items())
+    found: dict[Method, Mapping[Frame, Weight]] = {}
+    for method, weight in widest.items():
+        if weight < _LEAST_SHARE * samples.total or len(found) == _MOST_SOURCES:
+            break
+        if any(lines[method]) and sources.of(method.holder).lines:
+            found[method] = {Frame(method, -1, line): n for line, n in lines[method].items()}
+    return found
