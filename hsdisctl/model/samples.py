@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hsdisctl.model.code import CodeBlob
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.jit_state import JitState
 from hsdisctl.model.stack import Frame, Stack
 
 K = TypeVar("K")
@@ -19,6 +20,8 @@ Weight = int | float
 Activity = Literal[
     "compiled", "interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"
 ]
+
+_DEOPTIMIZERS = ("UncommonTrapBlob", "DeoptimizationBlob")
 
 
 class Activation(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=True):
@@ -43,6 +46,11 @@ class Activation(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=T
         if self.compilation:
             return self.compilation.tier
         return 0 if self.activity == "interpreter" else None
+
+    @property
+    def is_deoptimizing(self) -> bool:
+        """Whether it is a stub that turns a compiled frame into interpreted ones."""
+        return self.activity == "stubs" and (self.function or "").startswith(_DEOPTIMIZERS)
 
 
 UNKNOWN_CODE = Activation("unknown")
@@ -98,6 +106,8 @@ class Samples(Struct, frozen=True, dict=True):
     """Whether the JVM recorded the source of every instruction. None if the source does not say."""
     timeline: tuple[Interval, ...] = ()
     """Of equal lengths, but for the last. It is empty if the source has no times."""
+    jit: JitState | None = None
+    """None if the source could not read the JVM's memory."""
 
     @cached_property
     def total(self) -> Weight:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.samples import SampledCode, Samples
 from hsdisctl.profile.counts import StackCounts, Timeline
+from hsdisctl.profile.jit_watch import JitWatch
 from hsdisctl.profile.sampler import Sample
 from hsdisctl.profile.thread_kinds import ThreadKinds
 from hsdisctl.sources.live.heaps import Nmethod
@@ -43,6 +44,7 @@ class Attribution:
         self._walker = Walker(reader)
         self._threads = ThreadKinds(reader.vm.process, self._walker)
         self._timeline = Timeline()
+        self._jit = JitWatch(reader, self._walker.names.methods)
         self._tracked: dict[int, _Tracked] = {}
         self._has_copied = False
 
@@ -61,10 +63,12 @@ class Attribution:
             self.walked += 1
             self.counts.add(found.activations, found.is_whole, sample.weight)
             self._timeline.add(found.activations[0], sample.weight)
+            self._jit.add(found)
             if found.code and found.activations[0].compilation:
                 tracked = self._count_in(found.code.nmethod, sample)
                 if not tracked.blob:
                     uncopied.append(tracked)
+        self._jit.look()
 
         # Copying is slow and the next batch is waiting, so only the hottest gets its turn.
         hottest = max(uncopied, key=lambda each: each.total, default=None)
@@ -80,6 +84,7 @@ class Attribution:
             self.counts.stacks(),
             has_all_positions=self._walker.names.has_all_positions,
             timeline=self._timeline.intervals(),
+            jit=self._jit.state(),
         )
         hot = (x for x, count in samples.by_compilation().items() if count >= self._hot_from)
         code = []

@@ -17,6 +17,7 @@ _MOST_HEAPS = 16
 _IS_USED = "CodeBlob::_is_in_a_used_block"
 """Our name for the flag in the heap block's header, which lies just before the blob."""
 _HEADER = ("_name", "_size", "_compile_id", "_method", "_comp_level", "_entry_bci", "_state")
+_FULL_COUNT_SINCE, _FULL_COUNT_FROM_END = 17, 8
 _IN_USE, _NOT_INSTALLED = 0, -1
 
 
@@ -73,6 +74,14 @@ class CodeCache:
 
     def __contains__(self, address: int) -> bool:
         return any(address in heap.reserved for heap in self._heaps)
+
+    def full_count(self) -> int | None:
+        """How often it has run out of room. The tables leave that out, and older JVMs differ."""
+        if self._vm.version < _FULL_COUNT_SINCE:
+            return None
+        offset = self._vm.tables.size("CodeHeap") - _FULL_COUNT_FROM_END
+        counts = (self._vm.process.read(heap.address + offset, 4) for heap in self._heaps)
+        return sum(int.from_bytes(each, "little") for each in counts)
 
     def blobs(self) -> Iterator[Nmethod | Stub]:
         """The JVM carries on meanwhile, so check each with `still_holds` after use."""

@@ -1,5 +1,7 @@
 """The names and line tables of the methods in a JVM's frames, kept from one walk to the next."""
 
+from collections.abc import Collection
+
 from msgspec import Struct, field
 
 from hsdisctl.model.java.method import Method
@@ -71,6 +73,12 @@ class LoadedMethods:
         known = self._known[address] = known or self._read(address)
         known.checked = self._freshness.batch
         return known
+
+    def addresses_of(self, methods: Collection[Method]) -> dict[Method, int]:
+        """Of those that a walk has met. The JVM may have freed them since."""
+        names = {each.name for each in methods}  # far quicker to look up
+        known = self._known.items()
+        return {x.method: at for at, x in known if x.method.name in names and x.method in methods}
 
     def _is_unchanged(self, known: LoadedMethod) -> bool:
         try:
