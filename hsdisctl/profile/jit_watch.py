@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import java_type
 from hsdisctl.model.jit_state import JitState, MethodState, RecentTrap
 from hsdisctl.model.samples import Activation
 from hsdisctl.sources.live.memory import TornError
-from hsdisctl.sources.live.method_data import MethodDataReader, class_name
+from hsdisctl.sources.live.metadata import Metadata
+from hsdisctl.sources.live.method_data import MethodDataReader
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.methods import LoadedMethods
 from hsdisctl.sources.live.stacks.walker import CallStack
@@ -57,9 +59,10 @@ class JitWatch:
         if now < self._looked + min(_PAUSE + (now - self._started) / 20, _LONGEST_PAUSE):
             return
         self._looked = now
+        metadata = Metadata(self._reader.vm)
         for address in self._hot_addresses():
             with suppress(TornError, UnknownLayoutError):
-                self._read_method(address)
+                self._read_method(address, metadata)
         with suppress(TornError, UnknownLayoutError):
             self._cache_full_count = self._reader.code_cache.full_count()
             if self._in_traps >= _LEAST_SAMPLES and len(self._traps) < _MOST_KEPT:
@@ -84,14 +87,14 @@ class JitWatch:
         addresses = self._methods.addresses_of(hot) | self._compiled
         return [addresses[each] for each in hot if each in addresses]
 
-    def _read_method(self, address: int) -> None:
-        vm, metadata = self._reader.vm, self._methods.metadata
+    def _read_method(self, address: int, metadata: Metadata) -> None:
+        tables = self._reader.vm.tables
         state = self._method_data.state(address, metadata)
         self._states.pop(state.method, None)
         self._states[state.method] = state
         if len(self._states) > _MOST_KEPT:
             del self._states[next(iter(self._states))]
         for klass in self._method_data.tested_classes(address):
-            cached = {vm.tables.get("Klass::_secondary_super_cache", klass) for _ in range(_GLANCES)}
-            if names := {class_name(each, metadata) for each in cached if each}:
-                self._supertypes[class_name(klass, metadata)] |= names
+            cached = {tables.get("Klass::_secondary_super_cache", klass) for _ in range(_GLANCES)}
+            if names := {java_type(metadata.class_name(each)) for each in cached if each}:
+                self._supertypes[java_type(metadata.class_name(klass))] |= names

@@ -7,13 +7,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hsdisctl.analysis import hot_methods
+from hsdisctl.analysis import hot_callers, hot_methods
+from hsdisctl.analysis.hot_callers import OwnMethod, Package
 from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
+from hsdisctl.analysis.slowdowns.model import Slowdown, Slowdowns
+from hsdisctl.analysis.slowdowns.ranking import find_slowdowns
 from hsdisctl.model.code import Syntax
+from hsdisctl.model.java import ownership
+from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import told_apart
 from hsdisctl.model.recording import Jvm
-from hsdisctl.model.samples import Samples, Weight
+from hsdisctl.model.samples import Activity, Samples, Weight
 from hsdisctl.profile.sampler import SamplerName
 
 ENOUGH_SAMPLES = 400
@@ -80,6 +85,32 @@ class Profile(Struct, frozen=True, dict=True):
     effective_count: float | None = None
     """The number of plain samples that would be as exact, if that is not their total."""
 
+    @property
+    def causes(self) -> tuple[Slowdown, ...]:
+        return self.slowdowns.found
+
+    @cached_property
+    def slowdowns(self) -> Slowdowns:
+        return find_slowdowns(self.samples, self.jvm, self.own_classes)
+
+    @cached_property
+    def own_classes(self) -> frozenset[str]:
+        activations = set().union(*(each.activations for each in self.samples.stacks))
+        holders = {frame.method.holder for each in activations for frame in each.frames}
+        return ownership.own_classes(holders, ClassPath(self.jvm.class_path), self.jvm.command)
+
+    @cached_property
+    def own_methods(self) -> list[OwnMethod]:
+        return hot_callers.own_methods(self.samples, self.own_classes)
+
+    @cached_property
+    def tiers(self) -> dict[int | Activity, Weight]:
+        return hot_callers.tiers(self.samples)
+
+    @cached_property
+    def packages(self) -> list[Package]:
+        return hot_callers.packages(self.samples)
+
     @cached_property
     def methods(self) -> list[HotMethod]:
         return hot_methods.hot_methods(self.samples, self.jvm, self.analysed)
@@ -96,7 +127,9 @@ class Profile(Struct, frozen=True, dict=True):
     def names(self) -> dict[Method, str]:
         """For each method, with its parameters if the profile has an overload of it."""
         compiled = [each.compilation.method for each in self.methods]
-        return told_apart(compiled + [each.method for each in self.inlined])
+        callers = [each.method for each in self.own_methods]
+        callers += (each.site.method for each in self.causes if each.site)
+        return told_apart(compiled + callers + [each.method for each in self.inlined])
 
     @property
     def has_too_few(self) -> bool:

@@ -11,7 +11,7 @@ from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.model import CpuTime, Profile
-from hsdisctl.render.profile import content
+from hsdisctl.render.profile import answer, content
 from hsdisctl.render.profile.as_json import as_json
 from hsdisctl.render.text import text_of
 
@@ -41,7 +41,7 @@ def profile_of(*stacks):
 def test_the_next_command_names_the_code_that_matters(hottest, osr, in_step, wanted):
     own, inside = sampled(hottest, 1000 - in_step, osr), sampled(hottest, in_step, osr, [STEP])
     profile = profile_of(own, inside)
-    assert content.next_command(profile, ["--pid", "1"]) == f"hsdisctl asm {wanted} --pid 1"
+    assert answer.next_command(profile, ["--pid", "1"]) == f"hsdisctl asm {wanted} --pid 1"
 
 
 def test_a_flat_profile_still_names_its_hottest_methods():
@@ -84,23 +84,20 @@ def test_a_note_says_what_weakens_the_shares(weight, change, said):
     assert [said in each for each in notes] == [True] * bool(said)
 
 
-@pytest.mark.parametrize(("interpreted", "count"), [(100, 1), (300, 2)])
-def test_much_interpreting_and_missing_positions_are_noted(interpreted, count):
-    interpreter = SampledStack((Activation("interpreter"),), interpreted)
-    notes = list(content.notes(profile_of(sampled(MAIN, 1000 - interpreted), interpreter)))
-    assert len(notes) == count
-    assert "DebugNonSafepoints" in notes[-1]
+def test_missing_positions_are_noted():
+    (note,) = content.notes(profile_of(sampled(MAIN, 1000)))
+    assert "DebugNonSafepoints" in note
 
 
 def test_json_gives_shares_of_all_the_samples():
     runtime = SampledStack((Activation("jvm", function="_ZN2os5sleepEl"),), 2)
     stacks = (sampled(MAIN, 5), sampled(MAIN, 2, inlined=[STEP]), runtime)
     stacks += (sampled(MAIN, 1, inlined=[LAMBDA, STEP]),)
-    answer = as_json(replace(profile_of(), samples=Samples(stacks, has_all_positions=True)), None)
-    assert (answer["samples"], answer["too_few_samples"]) == (10, True)
-    assert [(x["method"], x["share"]) for x in answer["methods"]] == [("App::main", 0.8)]
-    assert [(x["share"], x["own_share"]) for x in answer["inlined"]] == [(0.3, 0.2), (0.1, 0.1)]
-    assert answer["other"][0]["parts"] == [{"name": "os::sleep(long)", "samples": 2, "share": 0.2}]
+    found = as_json(replace(profile_of(), samples=Samples(stacks, has_all_positions=True)), None)
+    assert (found["samples"], found["too_few_samples"]) == (10, True)
+    assert [(x["method"], x["share"]) for x in found["methods"]] == [("App::main", 0.8)]
+    assert [(x["share"], x["own_share"]) for x in found["inlined"]] == [(0.3, 0.2), (0.1, 0.1)]
+    assert found["other"][0]["parts"] == [{"name": "os::sleep(long)", "samples": 2, "share": 0.2}]
     assert as_json(profile_of(*stacks), None)["inlined"] is None
 
 

@@ -15,8 +15,8 @@ from hsdisctl.model.java.sources import Sources
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS, repeated
 from hsdisctl.profile.model import Profile, ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
+from hsdisctl.render.profile import answer, collapsed, page, report
 from hsdisctl.render.profile import as_json as json_view
-from hsdisctl.render.profile import collapsed, content, page, report
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",
@@ -100,7 +100,7 @@ def command(
     ] = None,
     as_json: output.JsonOption = False,
 ) -> None:
-    """Show where a JVM's time goes: by method, by loop and by instruction.
+    """Show why a JVM is slow, and where its time goes: by method, loop and instruction.
 
     It needs no plugin, no flags and no perf program, and loads nothing into the JVM. Ctrl-C shows what it has so far.
     """  # noqa: E501
@@ -115,16 +115,16 @@ def command(
     # The program's arguments are the user's, and stay out of what may be passed on.
     is_running = pid is not None and profile.ending != "exited"
     target = ["--pid", str(profile.pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
-    shareable = content.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
+    shareable = answer.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
     if html:
         output.write_page(html, page.render(profile, sources, shareable))
     if folded:
         output.write_page(folded, collapsed.lines(profile.samples))
     if as_json:
-        output.print_json(json_view.as_json(profile, shareable))
+        output.print_json(json_view.as_json(profile, shareable, sources))
     else:
         again = [*target, *repeated(arguments)] if arguments else None
-        typed = content.next_command(profile, again) if again else shareable
+        typed = answer.next_command(profile, again) if again else shareable
         output.show(report.lines(profile, sources, typed, is_brief=bool(html)))
 
 

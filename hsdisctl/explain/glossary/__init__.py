@@ -11,6 +11,7 @@ from hsdisctl import data
 TOPICS = {
     "messages": "Messages from the JVM",
     "causes": "Why a JVM crashed",
+    "slowdowns": "Why a program is slow",
     "no-assembly": "Why a log has no assembly",
     "compilation": "The JIT's logs",
     "inlining": "Why a call is or is not inlined",

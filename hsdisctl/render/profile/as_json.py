@@ -1,17 +1,22 @@
 """A profile as JSON. Every share is of all the samples, from 0 to 1."""
 
+from msgspec import to_builtins
+
 from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Weight
 from hsdisctl.native.mangling import demangled
 from hsdisctl.profile.model import Profile
 from hsdisctl.render import hot_instructions, verdicts
-from hsdisctl.render.profile import content
+from hsdisctl.render.profile import answer, content
 
 _MOST_FUNCTIONS = 5
 
 
-def as_json(profile: Profile, next_command: str | None) -> dict[str, object]:
+def as_json(
+    profile: Profile, next_command: str | None, sources: Sources | None = None
+) -> dict[str, object]:
     inlined = [_inlined(each, profile) for each in profile.inlined]
     return {
         "pid": profile.pid,
@@ -26,6 +31,25 @@ def as_json(profile: Profile, next_command: str | None) -> dict[str, object]:
         "cut_share": profile.cut_share,
         "too_few_samples": profile.has_too_few,
         "margin": profile.margin,
+        "causes": to_builtins(answer.findings(profile, sources)),
+        "no_cause": answer.no_cause(profile),
+        "own_methods": [
+            _named(each.method)
+            | _amount(each.weight, profile)
+            | {"direct_share": profile.share(each.nearest_weight)}
+            for each in profile.own_methods
+        ],
+        "tiers": [
+            {"tier": tier} | _amount(weight, profile)
+            for tier, weight in profile.tiers.items()
+            if isinstance(tier, int)
+        ],
+        "packages": [
+            {"package": each.name}
+            | _amount(each.weight, profile)
+            | {"own_share": profile.share(each.own_weight)}
+            for each in profile.packages
+        ],
         "methods": [_method(each, profile) for each in profile.methods],
         "inlined": inlined if profile.samples.has_all_positions else None,
         "other": [_other(each, profile) for each in profile.others],

@@ -1,17 +1,13 @@
 """The sentences and tables that the text and the page of a profile share."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from hsdisctl import process
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
-from hsdisctl.errors import InputError
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java import names
-from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Activity, Weight
 from hsdisctl.native.mangling import demangled
@@ -27,7 +23,7 @@ _MUCH, _NOTICEABLE = 0.2, 0.05
 _MOST_ROWS = 15
 _MOST_NAMES = 2
 _LONGEST_NAME = 44
-_ACTIVITIES: dict[Activity, str] = {
+ACTIVITIES: dict[Activity, str] = {
     "interpreter": "interpreter",
     "stubs": "JVM stubs",
     "collector": "garbage collector",
@@ -65,12 +61,6 @@ def notes(profile: Profile) -> Iterator[str]:
     if profile.ending == "interrupted":
         yield "The sampling was interrupted. This is what it had by then."
     yield from _gaps(profile)
-    interpreted = sum(each.weight for each in profile.others if each.activity == "interpreter")
-    if profile.share(interpreted) > _MUCH and not profile.has_too_few:
-        yield (
-            "Much of the time is in the interpreter. If the program is still warming up, give"
-            " --delay. Otherwise a hot method may be too large for the JIT."
-        )
     if profile.methods and not profile.samples.has_all_positions:
         yield (
             "This JVM records source lines only for calls and safepoints, so inlined methods count"
@@ -141,10 +131,10 @@ def _other_rows(profile: Profile) -> Iterator[tuple[Weight, Fragment, Fragment]]
         if each.library and profile.share(each.weight) < LEAST_SHOWN:
             minor.append(each)
         else:
-            yield each.weight, _ACTIVITIES[each.activity], _functions(each, profile)
+            yield each.weight, ACTIVITIES[each.activity], _functions(each, profile)
     if minor:
         libraries = _first_of([str(each.library) for each in minor])
-        yield sum(each.weight for each in minor), _ACTIVITIES["native"], (libraries, "dim")
+        yield sum(each.weight for each in minor), ACTIVITIES["native"], (libraries, "dim")
 
 
 def _first_of(items: Sequence[str]) -> str:
@@ -203,29 +193,6 @@ def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> st
     if rest < LEAST_SHOWN:
         return None
     return f"It was compiled more than once. This is the hottest code; the rest took {rest:.1%}."
-
-
-def next_command(profile: Profile, target: Sequence[str]) -> str | None:
-    """`asm` for the hottest method that it can name. `target` says which JVM or program."""
-    for hot in profile.methods:
-        method, tier, osr = hot.compilation.method, hot.compilation.tier, hot.compilation.osr
-        inside = (each for each in profile.inlined if method in each.callers)
-        inlined = next((each for each in inside if _can_be_typed(each.method)), None)
-        # A loop that never returns, as in `main`, often does nothing but call what matters.
-        is_driver = osr and inlined and inlined.weight > hot.weight / 2
-        if _can_be_typed(method) and not is_driver:
-            options = ["--tier", str(tier)] * (tier != TOP_TIER) + ["--osr"] * osr
-            return process.quote(["hsdisctl", "asm", profile.names[method], *options, *target])
-        if inlined:
-            return process.quote(["hsdisctl", "asm", profile.names[inlined.method], *target])
-    return None
-
-
-def _can_be_typed(method: Method) -> bool:
-    """The class that the JVM makes for a lambda has another name in each run."""
-    with suppress(InputError):
-        return "$$Lambda" not in method.holder and names.parse(str(method)).matches(method)
-    return False
 
 
 def _functions(other: OtherCode, profile: Profile) -> Fragment:

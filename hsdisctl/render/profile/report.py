@@ -1,4 +1,4 @@
-"""A profile as text: methods, then loops, then instructions."""
+"""A profile as text: causes, then the user's methods and the totals, then the hot code."""
 
 from collections.abc import Iterator
 
@@ -8,19 +8,24 @@ from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import Profile
 from hsdisctl.render import hot_instructions
-from hsdisctl.render.profile import content
-from hsdisctl.render.text import Line, table
+from hsdisctl.render.profile import answer, content
+from hsdisctl.render.text import Line, paragraph, table
 
 _MOST_INSTRUCTIONS = 3
+_UNDER_HEADING = " " * 6
 
 
 def lines(
     profile: Profile, sources: Sources, next_command: str | None, is_brief: bool
 ) -> Iterator[Line]:
     yield [(content.heading(profile), "bold")]
-    for note in content.notes(profile):
+    yield from _causes(profile, sources)
+    notes = list(content.notes(profile))
+    yield from [[]] * bool(notes)
+    for note in notes:
         yield [("note: ", "warning"), note]
-    for headings, rows in (content.shares(profile), content.inlined(profile)):
+    tables = (answer.own_methods, answer.tiers, answer.packages, content.shares, content.inlined)
+    for headings, rows in (each(profile) for each in tables):
         if rows:
             yield []
             yield from table(headings, rows)
@@ -34,6 +39,17 @@ def lines(
     if next_command:
         yield []
         yield ["Next: ", (next_command, "command")]
+
+
+def _causes(profile: Profile, sources: Sources) -> Iterator[Line]:
+    if verdict := answer.no_cause(profile):
+        yield from ([], [(verdict, "bold")])
+    for cause in answer.findings(profile, sources):
+        yield []
+        yield [(f"{cause.share:4.0%}  ", "warning"), (cause.heading, "bold")]
+        yield from paragraph(f"{cause.message} {cause.next_step}", _UNDER_HEADING)
+        yield from ([_UNDER_HEADING, (each, "dim")] for each in cause.evidence)
+        yield [_UNDER_HEADING, (f"hsdisctl explain {cause.id}", "command")]
 
 
 def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources) -> Iterator[Line]:

@@ -90,7 +90,9 @@ class MethodDataReader:
     def _types(self, record: _Record, metadata: Metadata) -> TypeProfile:
         tag, bci, cells = record
         receivers = sorted(self._receivers(cells), key=lambda each: -each[1])
-        classes = tuple((class_name(klass, metadata), count) for klass, count in receivers)
+        classes = tuple(
+            (java_type(metadata.class_name(klass)), count) for klass, count in receivers
+        )
         is_call = tag != _TYPE_TEST
         return TypeProfile(bci, is_call, classes, _count(cells[0]) if is_call else 0)
 
@@ -118,12 +120,6 @@ class MethodDataReader:
         }
         counts = self._vm.process.read(data + offset, tables.constant(f"{_REASON}tenured"))
         return {numbers[at]: n for at, n in enumerate(counts) if n and at in numbers}
-
-
-def class_name(klass: int, metadata: Metadata) -> str:
-    """As Java source writes it."""
-    name = metadata.class_name(klass)
-    return java_type(name) if name.startswith("[") else name.replace("/", ".")
 
 
 def _count(cell: int) -> int:

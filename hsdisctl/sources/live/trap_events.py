@@ -16,7 +16,8 @@ _RECORD_SIZE = 280
 _FEWEST_RECORDS = 10
 _LOWEST_HEAP_ADDRESS = 1 << 20
 _EVENT = re.compile(
-    rb"Uncommon trap: reason=(\w+) action=(\w+) pc=\w+ method=([^\0(]+)\.([^\0(.]+)\([^\0 ]+ @ (\d+)"
+    rb"Uncommon trap: reason=(\w+) action=(\w+) pc=\w+ "
+    rb"method=([^\0(]+)\.([^\0(.]+)\([^\0 ]+ @ (\d+)"
 )
 
 

@@ -1,0 +1,161 @@
+"""What a profile's report starts with: the causes, the user's own methods, and the totals."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import ceil
+
+from msgspec import Struct
+
+from hsdisctl import process
+from hsdisctl.analysis.hot_callers import OwnMethod
+from hsdisctl.analysis.slowdowns.model import Slowdown
+from hsdisctl.analysis.slowdowns.ranking import LEAST_SHARE
+from hsdisctl.errors import InputError
+from hsdisctl.explain.slowdowns import words_for
+from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.java import names
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.samples import Activity
+from hsdisctl.profile.model import Profile
+from hsdisctl.render.profile.content import ACTIVITIES, LEAST_SHOWN, Table, percent
+from hsdisctl.render.text import Fragment
+
+_MOST_CUT = 0.1
+_MOST_METHODS, _MOST_PACKAGES = 8, 6
+_WORTH_A_LOOK = 0.03
+"""The share from which a method's code may matter."""
+
+
+class ShownCause(Struct, frozen=True):
+    id: str
+    share: float
+    title: str
+    method: str | None
+    """The user's own."""
+    source: str | None
+    """Such as `Prices.java:12`."""
+    message: str
+    evidence: tuple[str, ...]
+    next_step: str
+
+    @property
+    def heading(self) -> str:
+        method = f" in {self.method}" if self.method else ""
+        return f"{self.title}{method}{f' ({self.source})' if self.source else ''}"
+
+
+def findings(profile: Profile, sources: Sources | None = None) -> list[ShownCause]:
+    """In the order of `profile.causes`."""
+    sources = sources or Sources((), profile.jvm.class_path, None)
+    return [_shown(each, profile, sources) for each in profile.causes]
+
+
+def _shown(cause: Slowdown, profile: Profile, sources: Sources) -> ShownCause:
+    words, site = words_for(cause), cause.site
+    has_line = site and site.line and site.bci >= 0
+    return ShownCause(
+        cause.id,
+        profile.share(cause.weight),
+        words.title,
+        profile.names[site.method] if site else None,
+        f"{sources.of(site.method.holder).name}:{site.line}" if site and has_line else None,
+        words.message,
+        words.evidence,
+        words.next_step,
+    )
+
+
+def no_cause(profile: Profile) -> str | None:
+    """What is said in place of causes. It rules them out only where the samples can."""
+    if profile.causes or not profile.samples.total:
+        return None
+    if profile.has_too_few:
+        return "No known cause shows, but the samples are too few to rule one out."
+    if profile.cut_share > _MOST_CUT or profile.cpu_time.missing_share > _MOST_CUT:
+        return "No known cause shows, but too many stacks are cut or missing to rule one out."
+    if not profile.samples.jit:
+        return "No known cause shows, but some take the JIT's own data, which was not read."
+    if profile.share(profile.tiers.get(0, 0)) > _MOST_CUT:
+        return "No known cause shows, but much of the time is in the interpreter."
+    most = max(profile.share(profile.slowdowns.largest_left_out), LEAST_SHARE)
+    return f"No known cause costs over {ceil(100 * most)}% of the time."
+
+
+def own_methods(profile: Profile) -> Table:
+    """Those that spend the time, and not all that only pass a call on to them."""
+    spenders = sorted(profile.own_methods, key=lambda each: -each.nearest_weight)[:_MOST_METHODS]
+    rows: list[list[Fragment]] = [
+        [
+            percent(profile.share(each.weight)),
+            percent(profile.share(each.nearest_weight)),
+            (profile.names[each.method], "bold"),
+        ]
+        for each in sorted(spenders, key=lambda each: -each.weight)
+        if profile.share(each.nearest_weight) >= LEAST_SHOWN
+    ]
+    return [" Total", "Direct", "Your method"], rows
+
+
+def tiers(profile: Profile) -> Table:
+    shares = ((kind, profile.share(weight)) for kind, weight in profile.tiers.items())
+    return [" Share", "Kind of code"], [
+        [percent(share), tier_name(kind)] for kind, share in shares if share >= LEAST_SHOWN
+    ]
+
+
+def tier_name(kind: int | Activity) -> str:
+    if isinstance(kind, str):
+        return ACTIVITIES[kind]
+    return {0: "interpreter", TOP_TIER: "top tier"}.get(kind, f"C1, tier {kind}")
+
+
+def packages(profile: Profile) -> Table:
+    """Empty if one package has nearly all of the time."""
+    hot = [x for x in profile.packages if profile.share(x.own_weight) >= 2 * LEAST_SHOWN]
+    rows: list[list[Fragment]] = [
+        [
+            percent(profile.share(each.weight)),
+            percent(profile.share(each.own_weight)),
+            each.name or ("no package", "dim"),
+        ]
+        for each in hot[:_MOST_PACKAGES]
+    ]
+    return [" Total", "   Own", "Package"], rows if rows[1:] else []
+
+
+def next_command(profile: Profile, target: Sequence[str]) -> str | None:
+    """`asm` for the hot copy of the user's costliest code. `target` says which JVM or program."""
+    blamed = [each.site.method for each in profile.causes if each.site][:1]
+    copies = [
+        (each, compilation, weight)
+        for each in profile.own_methods
+        for compilation, weight in each.copies
+        if each.method in blamed or profile.share(weight) >= _WORTH_A_LOOK
+    ]
+    copies.sort(key=lambda copy: (copy[0].method not in blamed, -copy[2]))
+    for own, compilation, _ in copies:
+        if words := _naming(own, compilation, profile):
+            return process.quote(["hsdisctl", "asm", *words, *target])
+    return None
+
+
+def _naming(own: OwnMethod, compilation: Compilation, profile: Profile) -> list[str] | None:
+    """A method may have many copies, so the one that holds this copy is named if it is the user's.
+
+    A loop that never returns, as in `main`, often does nothing but call what matters.
+    """
+    holder, tier = compilation.method, compilation.tier
+    options = ["--tier", str(tier)] * (tier != TOP_TIER)
+    is_other = holder != own.method and (
+        compilation.osr or holder.holder not in profile.own_classes
+    )
+    if not is_other and _can_be_typed(holder):
+        return [profile.names[holder], *options, *["--osr"] * compilation.osr]
+    return [profile.names[own.method], *options] if _can_be_typed(own.method) else None
+
+
+def _can_be_typed(method: Method) -> bool:
+    with suppress(InputError):
+        return names.parse(str(method)).matches(method)
+    return False
