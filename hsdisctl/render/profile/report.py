@@ -43,12 +43,14 @@ def lines(
 
 def _causes(profile: Profile, sources: Sources) -> Iterator[Line]:
     if verdict := answer.no_cause(profile):
-        yield from ([], [(verdict, "bold")])
+        yield []
+        yield [(verdict, "bold")]
     for cause in answer.findings(profile, sources):
         yield []
         yield [(f"{cause.share:4.0%}  ", "warning"), (cause.heading, "bold")]
         yield from paragraph(f"{cause.message} {cause.next_step}", _UNDER_HEADING)
-        yield from ([_UNDER_HEADING, (each, "dim")] for each in cause.evidence)
+        for evidence in cause.evidence:
+            yield [_UNDER_HEADING, (evidence, "dim")]
         yield [_UNDER_HEADING, (f"hsdisctl explain {cause.id}", "command")]
 
 
