@@ -43,6 +43,7 @@ class VmStructs:
         self._process = process
         self._exports = exports
         self._format = cache(self._find_format)
+        self.reader = cache(self._new_reader)
         string = cache(lambda address: process.string(address) if address else "")
         columns = ("TypeName", "FieldName", "TypeString", "IsStatic", "Offset", "Address")
         self.fields = {
@@ -83,7 +84,7 @@ class VmStructs:
         value: int = struct.unpack(code, content)[0]
         return value
 
-    def reader(self, *names: str) -> Callable[[int], tuple[int, ...]]:
+    def _new_reader(self, *names: str) -> Callable[[int], tuple[int, ...]]:
         """Reads two or more fields of the object at an address, all at one moment."""
         in_memory = sorted(names, key=self.offset)
         pattern, start, size = "<", self.offset(in_memory[0]), 0
