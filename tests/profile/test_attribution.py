@@ -1,11 +1,14 @@
 """Which code each sampled address is counted for, in a made-up JVM."""
 
+import time
+
 import pytest
 
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.profile.attribution import Attribution
 from hsdisctl.profile.sampler import Sample
 from hsdisctl.sources.live.debuginfo import DebugInfo
+from hsdisctl.sources.live.memory import MappedRange
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.vm import HotSpotVm
 from tests.sources.live.made_up import C_HEAP, LIBC, LIBRARY, PAGE, MadeUpJvm, code_of
@@ -84,6 +87,16 @@ def test_time_outside_compiled_code_is_named_by_stub_library_and_thread(jvm):
         attribution.add([Sample(thread, {"pc": pc})] * 2)
         found = attribution.samples().innermost()
         assert [((x.activity, x.library, x.function), n) for x, n in found] == [(name, 2)]
+
+
+def test_a_library_is_known_as_soon_as_it_is_loaded(jvm, monkeypatch):
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    now, attribution, sample = 100, attribution_in(jvm), Sample(THREAD, {"pc": C_HEAP})
+    attribution.add([sample])
+    now += 0.1
+    jvm.ranges.insert(0, MappedRange(C_HEAP, C_HEAP + PAGE, 0, "/lib/libz.so.1"))
+    attribution.add([sample] * 2)
+    assert counts(attribution) == {"unknown": 1, "native": 2}
 
 
 def test_samples_where_code_was_just_replaced_get_no_name(jvm):

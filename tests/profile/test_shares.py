@@ -89,7 +89,7 @@ def test_a_source_file_is_started_and_stopped(version, hsdisctl):
     assert any(row[2:4] == ["main", "Split.java:12"] for row in rows)
     assert "Skid:" in result.stdout
     assert rows[-1][:4] == ["Next:", "hsdisctl", "asm", "Split::both"]
-    assert rows[-1][-1] == "hunter2"
+    assert rows[-1][-1] == "JAVA_ARGS..."
 
 
 @pytest.mark.lab

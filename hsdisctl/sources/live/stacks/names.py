@@ -1,5 +1,7 @@
 """Names the code at an address. That needs no stack, and works on every CPU."""
 
+import math
+import time
 from bisect import bisect_right
 from functools import cache, lru_cache
 
@@ -15,6 +17,8 @@ UNNAMED = Activation("interpreter")
 """Only a frame tells which method the interpreter runs."""
 _CALL_STUB = Activation("stubs", function="call stub")
 _MOST_ADDRESSES = 20_000
+_LIST_LASTS = 0.5
+"""Seconds until the list of libraries is read again. For an unknown address it is sooner."""
 
 
 class Libraries:
@@ -22,19 +26,30 @@ class Libraries:
         self._reader = reader
         self._ranges: list[tuple[MappedRange, MappedLibrary]] = []
         self._starts: list[int] = []
+        self._read_at = -math.inf
+        self._loaded: set[MappedLibrary] = set()
         self._of_function = cache(_native_activation)
         self._in_library = lru_cache(_MOST_ADDRESSES)(self._name)
 
-    def read(self) -> bool:
-        """Returns whether a library has gone, so that its addresses may now be another's."""
-        earlier = {library for _, library in self._ranges}
-        self._ranges = list(library_ranges(self._reader.vm.process.mappings()))
-        self._starts = [each.start for each, _ in self._ranges]
-        return not earlier <= {library for _, library in self._ranges}
+    def has_lost_one(self) -> bool:
+        """Whether a library has gone since the last call. Its addresses may now be another's."""
+        self._read_if_older_than(_LIST_LASTS)
+        earlier, self._loaded = self._loaded, {library for _, library in self._ranges}
+        return not earlier <= self._loaded
 
     def at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
         index = bisect_right(self._starts, address) - 1
-        return self._ranges[index] if index >= 0 and address < self._ranges[index][0].end else None
+        if index >= 0 and address < self._ranges[index][0].end:
+            return self._ranges[index]
+        return self.at(address) if self._read_if_older_than(_LIST_LASTS / 10) else None
+
+    def _read_if_older_than(self, seconds: float) -> bool:
+        if time.monotonic() < self._read_at + seconds:
+            return False
+        self._ranges = list(library_ranges(self._reader.vm.process.mappings()))
+        self._starts = [each.start for each, _ in self._ranges]
+        self._read_at = time.monotonic()
+        return True
 
     def activation(self, address: int) -> Activation:
         found = self.at(address)

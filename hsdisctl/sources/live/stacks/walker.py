@@ -4,7 +4,6 @@ The bytes may come from a sampler or from a core file. Each step must arrive at 
 Where none does, the stack is cut.
 """
 
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -31,8 +30,6 @@ _CONVENTIONS = {"x86_64": x86.conventions, "aarch64": aarch64.conventions}
 _DEEPEST = 10_000
 _MOST_BEFORE_SIGNAL = 300
 """Frames of signal handlers. A damaged stack could otherwise lead round in a circle."""
-_LIBRARIES_LAST = 0.5
-"""Seconds until the list of libraries is read again."""
 _CALL_BY_JVM = Activation("jvm", function="JavaCalls::call")
 """Stands for all the native frames between two Java frames."""
 _AARCH64_WRAPPER_SLOT = -8
@@ -55,8 +52,6 @@ class Walker:
     def __init__(self, reader: Reader) -> None:
         vm = reader.vm
         self.names = CodeNames(reader)
-        self.names.libraries.read()
-        self._libraries_read = time.monotonic()
         self._tables = vm.tables
         conventions = _CONVENTIONS.get(vm.cpu)
         self._sites = Sites(reader, self.names, conventions(vm.version)) if conventions else None
@@ -65,14 +60,10 @@ class Walker:
         """Call it whenever the JVM has run on, since it frees code and unloads classes."""
         self.names.methods.refresh()
         self.names.compiled.refresh()
-        if not self.names.freshness.next_batch():
-            return
-        has_lost_library = False
-        if time.monotonic() > self._libraries_read + _LIBRARIES_LAST:
-            self._libraries_read = time.monotonic()
-            has_lost_library = self.names.libraries.read()
-        if self._sites:
-            self._sites.check_again(has_lost_library)
+        if self.names.freshness.next_batch():
+            has_lost_library = self.names.libraries.has_lost_one()
+            if self._sites:
+                self._sites.check_again(has_lost_library)
 
     def walk(self, registers: Registers, stack: bytes) -> CallStack:
         """`stack` starts at `sp`. Without it, or on another CPU, there is only the first frame."""
