@@ -88,7 +88,7 @@ class _Rules:
             making = ("fillInStackTrace", "<init>")
             return id_, tuple(dropwhile(lambda each: each.method.name in making, callers))
         if id_ == "boxed-vectors":  # below the top tier, the Vector API always runs as plain Java
-            user = (x for x in java if not is_in_jdk(x.frames[-1].method.holder))
+            user = (x for x in java if x.frames and not is_in_jdk(x.frames[-1].method.holder))
             if next((each.tier for each in user), None) != TOP_TIER:
                 return None
         return id_, tuple(dropwhile(lambda each: is_in_jdk(each.method.holder), callers))
