@@ -382,8 +382,8 @@ class AbsenceDiagnosis:
         if called := [
             use for use in self._seen.uses if use.kind == "called" and use.tier == TOP_TIER
         ]:
-            callers = _callers(called)
-            message += f" It was not inlined either: the C2 code of {listed(callers)} calls it."
+            callers = listed(_callers(called))
+            message += f" It was not inlined either: the {self._top} code of {callers} calls it."
         return "never-hot", message, self._warm_up + self._lower_tier()
 
     def _lower_tier(self) -> str:

@@ -1,0 +1,133 @@
+"""Where class files and sources are looked for."""
+
+import os
+
+import pytest
+
+from hsdisctl.model.java import classes, runtime
+from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.sources import SourceFile, Sources
+from tests.support.class_files import ClassWriter, write_files, write_jar
+
+FOO = ClassWriter("a.Foo").content()
+TEXT = "package a.b;\nclass Foo {}\n"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("empty"))
+
+
+def test_a_folder_has_classes_only_where_a_package_can_be(tmp_path):
+    names = ["a/Foo.class", "a/notes.txt", "b$c/Bar.class", ".git/X.class", "my-copy/Y.class"]
+    (entry,) = ClassPath([write_files(tmp_path, dict.fromkeys(names, "123"))] * 2).entries
+    assert entry.sizes == {"a.Foo": 3, "b$c.Bar": 3}
+
+
+@pytest.mark.parametrize("prefix", ["", "BOOT-INF/classes/", "WEB-INF/classes/"])
+def test_the_classes_of_a_jar(tmp_path, prefix):
+    files = {f"{prefix}a/Foo.class": FOO, "META-INF/versions/17/a/Foo.class": "", "a/x.txt": ""}
+    found = ClassPath([tmp_path / "missing.jar", write_jar(tmp_path / "app.jar", files)])
+    assert (found.names, found.find("a.Foo").name, found.find("a.Bar")) == (
+        ["a.Foo"],
+        "a.Foo",
+        None,
+    )
+    assert found.entries[1].versioned == {"a.Foo"}
+
+
+def test_only_a_lone_jars_manifest_adds_to_the_class_path(tmp_path):
+    manifest = "Class-Path: lib/my%20li\r\n b.jar file:other.jar\r\n"
+    jar = write_jar(tmp_path / "app.jar", {"META-INF/MANIFEST.MF": manifest})
+    more = [each.path for each in ClassPath([tmp_path, jar]).entries[2:]]
+    assert more == [tmp_path / "lib/my lib.jar", tmp_path / "other.jar"]
+    assert len(ClassPath([jar, tmp_path / "second.jar"]).entries) == 2
+
+
+@pytest.mark.parametrize("place", ["lib/rt.jar", "jre/lib/rt.jar"])
+def test_the_first_entry_wins_and_the_jdk_comes_last(tmp_path, place):
+    write_jar(tmp_path / place, {"a/Foo.class": FOO})
+    for name in ("One", "Two"):
+        ClassWriter("a.Foo", name).write(tmp_path / name)
+    paths = [tmp_path / "One", tmp_path / "Two"]
+    assert ClassPath(paths, tmp_path).find("a.Foo").superclass == "One"
+    assert ClassPath([], tmp_path).find("a.Foo").superclass == "java.lang.Object"
+
+
+def test_a_jdk_without_readable_classes_has_none(tmp_path):
+    assert runtime.read_class(tmp_path / "missing", "a.Foo") is None
+    assert runtime.read_class(write_files(tmp_path, {"lib/modules": bytes(99)}), "a.Foo") is None
+
+
+def test_a_jvms_start_is_known_to_within_a_second():
+    assert [classes.is_newer(x, 5000) for x in (4000, 6000, 6001)] == [False, False, True]
+
+
+def test_wildcards_modules_and_build_folders(tmp_path):
+    names = ["lib/b.JAR", "lib/a.jar", "lib/c.zip", "one/module-info.class"]
+    names += ["target/classes/x", "app/build/classes/java/main/x", "a/b/target/classes/x"]
+    write_files(tmp_path, dict.fromkeys(names, ""))
+    b, a, c = (tmp_path / each for each in names[:3])
+    assert classes.expand(f"{tmp_path}/lib/*{os.pathsep}") == [a, b, tmp_path.cwd()]
+    one = tmp_path / "one"
+    assert classes.modules_on([a, one, tmp_path / "lib"]) == [a, one, a, b, c]
+    built = [tmp_path / "target/classes", tmp_path / "app/build/classes/java/main"]
+    assert classes.built_in(tmp_path) == built
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "src/main/java/a/b/Foo.java",
+        "src/a/b/Foo.java",
+        "core/api/src/test/kotlin/b/Foo.kt",
+        "src/main/scala/Foo.scala",
+        "target/generated-sources/annotations/a/b/Foo.java",
+        "src/main/java/a/b/Neighbour.java",
+    ],
+)
+def test_a_source_is_found_from_its_projects_classes(tmp_path, name):
+    write_files(tmp_path, {name: TEXT, "Foo.java": "package other;\nclass Foo {}"})
+    os.utime(tmp_path / name, (5, 5))
+    found = Sources([], [tmp_path / "build/classes/java/main"], None).of("a.b.Foo$Inner$1")
+    assert found == SourceFile(name.rpartition("/")[2], ("package a.b;", "class Foo {}"), 5000)
+
+
+def test_a_class_file_names_its_source(tmp_path):
+    ClassWriter("a.b.Foo").source("C:\\work\\Shapes.kt").write(tmp_path)
+    write_files(tmp_path, {"a/b/Foo.java": TEXT})
+    assert Sources([], [tmp_path], None).of("a.b.Foo$1") == SourceFile("Shapes.kt")
+    write_files(tmp_path, {"src/Shapes.kt": "\ufeffpackage a\r\npackage b\r\n"})
+    found = Sources([], [tmp_path], None).of("a.b.Foo$1")
+    assert [found.line(x) for x in (None, 0, 1, 2, 3)] == ["", "", "package a", "package b", ""]
+    assert Sources([], [tmp_path], None, lambda holder: True).of("a.b.Foo") == SourceFile(
+        "Shapes.kt"
+    )
+
+
+def test_sources_in_archives(tmp_path):
+    write_jar(tmp_path / "jdk/lib/src.zip", {"java.base/java/util/List.java": "the JDK's"})
+    write_jar(tmp_path / "lib-sources.jar", {"a/FooKt.txt": "", "a/Foo.kt": "beside its jar"})
+    jar = write_jar(tmp_path / "lib.jar", {"a/core.clj": "in its jar", "a/Bar.java": "a resource"})
+    given = write_jar(tmp_path / "given.zip", {"top/a/Baz.java": "given"})
+    sources = Sources([given], [jar], tmp_path / "jdk")
+    holders = ["java.util.List", "a.FooKt", "a.core$sum", "a.Baz"]
+    assert [sources.of(each).line(1) for each in holders] == [
+        *("the JDK's", "beside its jar", "in its jar", "given")
+    ]
+    assert sources.of("a.Bar") == SourceFile("Bar")
+    assert sources.of("java.util.Map") == SourceFile("Map.java")
+
+
+def test_a_given_file_has_the_classes_that_it_declares(tmp_path):
+    main = write_files(tmp_path, {"Main.java": "class Main {} record Pair() {}"}) / "Main.java"
+    sources = Sources([main], [], None)
+    assert (sources.of("Pair").name, sources.of("Pai")) == ("Main.java", SourceFile("Pai.java"))
+
+
+def test_kotlins_made_up_lines_lead_to_the_inline_functions_call(tmp_path):
+    source_map = "*S Kotlin\n*L\n1#1,20:1\n*S KotlinDebug\n*L\n5#1:21\n7#1:22,2\n10#1,2:30,2\n*E\n"
+    ClassWriter("HotKt").source("Hot.kt", source_map).write(tmp_path)
+    sources = Sources([], [tmp_path], None)
+    assert sources.expansions("HotKt") == {21: 5, 22: 7, 23: 7, 30: 10, 31: 10, 32: 11, 33: 11}
+    assert sources.expansions("Missing") == {}

@@ -1,0 +1,70 @@
+"""HotSpot's comments on an instruction."""
+
+import pytest
+
+from hsdisctl.model import annotations
+from hsdisctl.model.annotations import Annotations
+from tests.support.made_up import frame
+
+HERE, THERE = (frame("Foo::add", 3, 7),), (frame("Foo::add", 9, 8),)
+
+
+def test_each_kind_of_comment():
+    comments = (
+        "ImmutableOopMap {rbp=Oop }",
+        "*invokevirtual size {reexecute=0 rethrow=0 return_oop=0}",
+        "- (reexecute) a.Foo::add@12 (line 7)",
+        "*goto",
+        "- a.Foo::main@-1 (approximate)",
+        "{optimized virtual_call}",
+        "{post_call_nop}",
+        "implicit exception: dispatches to 0x7f10",
+    )
+    assert annotations.parse(comments) == Annotations(
+        stack=(frame("a.Foo::add", 12, 7), frame("a.Foo::main", -1)),
+        bytecode="invokevirtual",
+        member="size",
+        relocation="virtual_call",
+        has_oop_map=True,
+        handler=0x7F10,
+    )
+    assert annotations.parse(("a remark",)) == Annotations()
+
+
+@pytest.mark.parametrize(
+    ("comment", "referent"),
+    [
+        ("{runtime_call C2 Runtime new_instance}", "new_instance"),
+        ("{runtime_call counter_overflow Runtime1 stub}", "counter_overflow"),
+        ("{runtime_call StubRoutines (2)}", ""),
+        ("{metadata('java/lang/String')}", "java.lang.String"),
+        ("{metadata({type array int})}", "int[]"),
+        ("{oop(a 'a/Point'{0x000000069ec13390})}", "a.Point"),
+        ("calls Stub::jint_fill", "jint_fill"),
+    ],
+)
+def test_a_referent_is_spelled_alike_on_every_jdk(comment, referent):
+    assert annotations.parse((comment,)).referent == referent
+
+
+def test_a_position_covers_the_instructions_above_it():
+    code = [Annotations(), Annotations(HERE), Annotations(), Annotations(THERE), Annotations()]
+    assert annotations.stacks(code) == [HERE, HERE, THERE, THERE, ()]
+
+
+@pytest.mark.parametrize("relocation", ["poll", "poll_return", "static_call"])
+@pytest.mark.parametrize(
+    ("at", "speaks"), [(0, True), (1, False), (2, False), (3, False), (4, True)]
+)
+def test_a_position_on_or_beside_a_safepoint_speaks_for_no_other(relocation, at, speaks):
+    code = [Annotations(HERE * (n == 2), relocation=relocation * (n == at)) for n in range(5)]
+    assert annotations.stacks(code)[0] == (HERE if speaks else ())
+
+
+def test_frames_are_reworded_in_place():
+    comments = ["*iadd", "- (reexecute) Foo::add@1 (line 99) (approximate)", "- Foo::main@2"]
+    assert list(annotations.with_frames(comments, HERE)) == [
+        "*iadd",
+        "- (reexecute) Foo::add@3 (line 7) (approximate)",
+        "- Foo::main@2",
+    ]
