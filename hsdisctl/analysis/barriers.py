@@ -17,6 +17,7 @@ _COLLECTORS = {
 _ORDERING = {"fence": "fence", "ordered-access": "acquire/release", "atomic-update": "atomic"}
 _ROUTINES = {
     "g1-pre-barrier": "ref_field_pre|barrier_pre|pre_barrier|wb_pre",
+    "g1-post-barrier": "write_barrier_post",
     "shenandoah-load-barrier": "reference_barrier",
     "zgc-load-barrier": "load_barrier",
     "zgc-store-barrier": "store_barrier",
@@ -34,9 +35,9 @@ def find_barriers(cfg: ControlFlowGraph, cold: Cold, blocks: Collection[int]) ->
     called = " ".join({call.name for call in cfg.calls_in(blocks) if call.kind == "collector"})
     if "shenandoah" in called.lower():  # its barriers all begin as G1's pre-barrier does
         found.discard("g1-pre-barrier")
+    found.update(idiom for idiom, names in _ROUTINES.items() if re.search(names, called))
     if "g1-post-barrier" in found:  # Graal has its end in line, which marks a card
         found.discard("card-mark")
-    found.update(idiom for idiom, names in _ROUTINES.items() if re.search(names, called))
     names = [name for idiom, name in (_COLLECTORS | _ORDERING).items() if idiom in found]
     has_collector = called or any(cold.slow_paths.get(x) == COLLECTOR for x in blocks)
     return ("GC", *names) if has_collector and found.isdisjoint(_COLLECTORS) else tuple(names)

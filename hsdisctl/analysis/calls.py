@@ -40,10 +40,8 @@ _PURPOSES: dict[str, tuple[CallKind, str]] = {
     "OutOfBoundsException": ("runtime", RANGE_CHECK),  # Graal makes it, and then throws it
     r"create\w+Exception": ("runtime", "exception"),
     "null_pointer": ("trap", "null check"),
-    "throw_|handle_exception|unwind_exception|debug64|breakpoint|vm_error|exceptionHandler": (
-        "trap",
-        "exception",
-    ),
+    "throw_|handle_exception|unwind_exception|debug64|breakpoint": ("trap", "exception"),
+    "vm_error|exceptionHandler|unwindException": ("trap", "exception"),  # Graal's
     "predicate_failed": ("trap", "predicate"),
     "deoptimize|UncommonTrapBlob|DeoptimizationBlob": ("trap", TRAP),
     "entry_barrier": ("runtime", "entry barrier"),
@@ -54,7 +52,7 @@ _PURPOSES: dict[str, tuple[CallKind, str]] = {
     "subtype_check|secondary_supers|SecondarySupers": ("runtime", "subtype check"),
     "monitorexit|unlocking": ("runtime", "unlocking"),
     "monitor(?!_notify)": ("runtime", LOCKING),
-    "new_|newarray": ("runtime", ALLOCATION),
+    "new_|newarray|newArray|newInstance": ("runtime", ALLOCATION),
     "fixup": ("runtime", CONVERSION),  # of NaN, or of a number that does not fit
     "zero_blocks": ("runtime", "zeroing"),
     "OSR_migration": ("runtime", INTO_JVM),

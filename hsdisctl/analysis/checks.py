@@ -20,7 +20,12 @@ def find_checks(cfg: ControlFlowGraph, cold: Cold) -> dict[int, str]:
     checks = {}
     for block in cfg.blocks.keys() - cold.blocks:
         branch, successors = cfg.last(block), cfg.successors[block]
-        if branch.control != "branch" or not cold.slow_paths.keys().isdisjoint(successors):
+        if branch.control != "branch":
+            continue
+        if cfg.code.jit.has_snippets and any(_makes_index_exception(cfg, x) for x in successors):
+            checks[block] = RANGE_CHECK
+            continue
+        if not cold.slow_paths.keys().isdisjoint(successors):
             continue
         exits = [cold.exits[each] for each in successors if each in cold.exits]
         traps = any(cfg.trap_after(each) is not None for each in successors if each in cold.exits)
@@ -29,8 +34,6 @@ def find_checks(cfg: ControlFlowGraph, cold: Cold) -> dict[int, str]:
                 checks[block] = RANGE_CHECK
             elif not _is_folded_range_test(cfg, block):
                 checks[block] = PERHAPS_RANGE_CHECK
-        elif any(_makes_index_exception(cfg, each) for each in successors):
-            checks[block] = RANGE_CHECK
         elif branch.is_unsigned and _may_hide_range_check(cfg, block, exits, traps):
             checks[block] = PERHAPS_RANGE_CHECK
         elif exits:
@@ -40,7 +43,7 @@ def find_checks(cfg: ControlFlowGraph, cold: Cold) -> dict[int, str]:
 
 def _makes_index_exception(cfg: ControlFlowGraph, block: int) -> bool:
     """Once a check has failed, Graal calls a stub for the exception in place of a trap."""
-    calls = cfg.calls_in([block])
+    calls = cfg.calls_in(cfg.straight_from(block))
     return any((each.kind, each.name) == ("runtime", RANGE_CHECK) for each in calls)
 
 

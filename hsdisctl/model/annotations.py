@@ -26,6 +26,7 @@ _STUB_AFFIXES = re.compile(
 )
 _GRAALS_STUB = re.compile(r"Stub(?:<|&lt;)(?:\w+\.)?(\w+)")
 """Such as `Stub<monitorenter(Object,Word)void>` or `Stub<IntrinsicStubsGen.indexOf1S1>`."""
+_SNIPPETS = re.compile(r"graal\S*\.compiler\.\S*Snippet(?:s|Utils)$")
 _OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
 _MIRRORS_ADDRESS = re.compile(r"(?<='java/lang/Class')\{0x\w+\}")
 """The class that it stands for follows."""
@@ -45,6 +46,11 @@ class Annotations(Struct, frozen=True):
     has_oop_map: bool = False
     handler: int | None = None
     """Where the code goes on if this instruction faults."""
+
+    @property
+    def is_in_snippet(self) -> bool:
+        """JDK 11's Graal gives the frames of the Java code with which it does the JVM's work."""
+        return any(_SNIPPETS.search(each.method.holder) for each in self.stack[:-1])
 
     @property
     def is_safepoint(self) -> bool:

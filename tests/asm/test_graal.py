@@ -73,6 +73,16 @@ def test_the_stored_request_tells_a_range_check(stored, count):
     assert [each.range_checks for each in verdict_of(code, compiler="jvmci").loops] == [count]
 
 
+def test_a_check_whose_exception_is_caught_is_counted():
+    stub = "Stub<OutOfBoundsExceptionStub.createOutOfBoundsException>"
+    code = (
+        "top: cmpl %esi, %ebx | jae @fail | back: incl %ecx | cmpl %edx, %ecx | jl @top | retq | "
+        f"fail: callq 0x7f0000000200 ;{{runtime_call {stub}}} | jmp @back"
+    )
+    (loop,) = verdict_of(code, compiler="jvmci").loops
+    assert (loop.range_checks, loop.calls) == (1, ())
+
+
 def test_barriers_and_allocations_are_no_calls(guards):
     (loop,) = guards["allocate"]["loops"]
     assert (loop["calls"], loop["allocations"]) == ((), 1)

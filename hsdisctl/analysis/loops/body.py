@@ -109,7 +109,8 @@ class LoopBody:
             idioms = (code.idioms.get(index, ()) for index in self.indexes)
             return self._only_zeroes or any("subtype-search" in each for each in idioms)
         positioned = (code.annotations[code.positioned_from(index)] for index in self.indexes)
-        return not any(each.bytecode.startswith(("if", "goto", "iinc")) for each in positioned)
+        own = (each for each in positioned if not each.is_in_snippet)
+        return not any(each.bytecode.startswith(("if", "goto", "iinc")) for each in own)
 
     @property
     def _only_zeroes(self) -> bool:

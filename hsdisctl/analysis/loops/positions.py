@@ -47,7 +47,10 @@ def _outermost_jump(family: Sequence[LoopBody]) -> Stack:
         for loop, index, block in ends
         if (said := code.annotations[index]).stack and said.bytecode.startswith(_JUMPS)
     ]
-    return min(jumps, key=lambda each: each[:3])[-1] if jumps else ()
+    if jumps:
+        return min(jumps, key=lambda each: each[:3])[-1]
+    positioned = (code.annotations[index] for loop in family for index in loop.indexes)
+    return min((each.stack for each in positioned if each.bytecode == "iinc"), key=len, default=())
 
 
 def _exits(loop: LoopBody) -> list[Annotations]:

@@ -17,7 +17,7 @@ _NAME = re.compile(rb"([^\0-\x1f]+)\0.{0,7}", re.DOTALL)
 
 def name_of_code(vm: HotSpotVm, blob: int) -> str | None:
     """None for code that has none, as when C2 compiled the same Java method."""
-    (end,) = vm.layout.locator("jvmci_data_end")(blob)
+    _, end = vm.layout.locator("code", "jvmci_data_end")(blob)
     for size in range(WORD, _LONGEST_NAME, WORD):
         try:
             data = vm.process.read(end - size - _HEADER, _HEADER + size)

@@ -28,12 +28,14 @@ def summary(blob, recording):
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("version", [8, 11, 21, 25])
-def test_live_code_has_the_plugins_comments_and_verdicts(version, calls, plugin_for, tmp_path):
+@pytest.mark.parametrize(("version", "cache"), [(8, 64), (11, 64), (11, 512), (21, 64), (25, 240)])
+def test_live_code_is_what_the_plugin_printed(version, cache, calls, plugin_for, tmp_path):
+    """A branch reaches 128 MB, so the calls within a larger code cache take other forms."""
     log = tmp_path / "jit.log"
     flags = ["-XX:+LogVMOutput", "-XX:-DisplayVMOutput", f"-XX:LogFile={log}", "-Xbatch"]
     commands = ["quiet", "compileonly,Calls::*", "dontinline,Calls::*", "print,Calls::*"]
     flags += [f"-XX:CompileCommand={each}" for each in commands]
+    flags.append(f"-XX:ReservedCodeCacheSize={cache}m")
     arguments = [*POSITIONS, *flags, "-Xmx64m", "-cp", calls, "Calls"]
     plugin = plugin_for("aarch64-linux").parent
     with running(*jvms.aarch64_jvm(version).command(*arguments, library_path=plugin)) as emulator:

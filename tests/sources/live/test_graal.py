@@ -39,6 +39,16 @@ def test_a_short_program_waits_for_graal(hsdisctl, guards):
     assert answer["missing"][0]["message"].startswith("Graal gave up on Guards::add")
 
 
+@pytest.mark.lab
+def test_the_graal_within_jdk_11_whose_snippets_have_frames(hsdisctl, guards):
+    flags = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseJVMCICompiler", "-XX:+UseG1GC"]
+    words = ["Guards::allocate", "--json", "--jdk", jvms.linux_jdk(11), "--", *flags]
+    answer = json.loads(hsdisctl("asm", *words, "-cp", guards, "Guards").stdout)
+    (loop,) = (x for x in by_name(answer)["allocate"]["loops"] if x["role"] != "builtin")
+    assert (loop["role"], loop["calls"], loop["allocations"]) == ("main", [], 1)
+    assert loop["barriers"] == ["SATB pre-write", "G1 post-write"]
+
+
 def _with_loops(pid):
     with attach(pid) as recording:
         top = (x for x in recording.compilations if x.tier == TOP_TIER)
@@ -75,7 +85,7 @@ def test_a_guests_functions_are_profiled_and_shown_by_name(version, hsdisctl, tm
     flags = [*graal.truffle_flags(version), *(f"-Dpolyglot.engine.{each}" for each in options)]
     with java(jdk, tmp_path, *flags, "Script") as jvm:
         (code,) = ask_jvm(jvm.pid, "checksum")["compilations"]
-        result = hsdisctl("profile", "--pid", jvm.pid, "--duration", 3, "--json")
+        result = hsdisctl("profile", "--pid", str(jvm.pid), "--duration", "3", "--json")
     assert (code["compiler"], len(main_loops(code))) == ("jvmci", 1)
     methods = json.loads(result.stdout)["methods"]
     hottest = [(x["method"], x["compiler"]) for x in methods[:2]]
