@@ -17,7 +17,7 @@ from tests.sources.live.stacks import oracle
 from tests.sources.live.support import POSITIONS, SOURCES, compiled
 
 VERSIONS = (8, 17, 21, 25, 27)
-SAMPLES = 8000
+SAMPLES = 4000
 ASYNC_PROFILER = "tools.profiler:async-profiler:4.1"
 
 
