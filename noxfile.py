@@ -29,7 +29,7 @@ def tests(session):
 @nox.session
 def lab(session):
     """Real JVMs and loaders for every target: needs Debian and micromamba."""
-    prepare_lab(session, "-e", ".[test]")
+    prepare_lab(session, "-e", ".[test,lab]")
     session.run("pytest", "-n", "auto", "-m", "lab", *session.posargs)
 
 

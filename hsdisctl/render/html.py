@@ -17,6 +17,7 @@ class Html(str):
 
 Content = str | Iterable["Content"]
 
+_MOST_NARROW_COLUMNS = 4
 _PACKAGE = re.compile(r"(?:[\w$]+\.)+(?=[^\s.(]+::)")
 
 
@@ -50,10 +51,18 @@ def element(name: str, *content: Content, **attributes: str) -> Html:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Content]]) -> Html:
+    """A narrow screen shows each row of a wide table as a paragraph, with its own headings."""
+    is_wide = len(headings) > _MOST_NARROW_COLUMNS
+
+    def cells(row: Sequence[Content]) -> Iterator[Html]:
+        for heading, cell in zip(headings, row, strict=True):
+            yield element("td", cell, data_heading=heading.strip() * is_wide)
+
     return element(
         "table",
         element("tr", (element("th", heading) for heading in headings)),
-        (element("tr", (element("td", cell) for cell in row)) for row in rows),
+        (element("tr", cells(row)) for row in rows),
+        class_="wide" * is_wide,
     )
 
 

@@ -114,7 +114,7 @@ document.addEventListener("keydown", (event) => {
 for (const list of all(".tools select"))
   list.addEventListener("change", () => {
     const pane = list.closest(".left").querySelector(".source");
-    pane.scrollTop = all("h2", pane)[list.selectedIndex].offsetTop;
+    pane.scrollTop = all("h2", pane)[list.selectedIndex - 1]?.offsetTop ?? 0;
   });
 
 // A pane is measured only once it is in sight, since a page may have hundreds.

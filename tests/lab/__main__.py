@@ -11,6 +11,7 @@ HOST_PACKAGES = (
     "autoconf",
     "binutils-multiarch",
     "build-essential",
+    "chromium",
     "file",
     "libcapstone-dev",
     "llvm-dev",

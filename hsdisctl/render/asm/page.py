@@ -1,6 +1,6 @@
 """An answer, or a comparison of two, as one web page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.compare import Comparison, compare
@@ -89,7 +89,7 @@ def _section(
     answer: Answer,
     side: str,
     id_: str,
-    callees: Mapping[str, str],
+    callees: panes.Callees,
 ) -> Html:
     sources = answer.subject.sources
     labels = labels_of(shown.verdict)

@@ -16,7 +16,10 @@ from hsdisctl.render.asm.source_pane import SourcePane
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
 
-_UNEXPLAINED = ("scope",)
+_UNEXPLAINED = ("scope", "bytecode")
+
+Callees = Mapping[int | str, str]
+"""The ids of the page's sections, by the address or the name that a call has."""
 
 
 class Heat(Struct, frozen=True):
@@ -30,7 +33,7 @@ def panes(
     rows: Sequence[Row],
     sources: Sources,
     id_: str,
-    callees: Mapping[str, str],
+    callees: Callees,
     heat: Heat | None = None,
     reasons: Why | None = None,
 ) -> Html:
@@ -51,7 +54,7 @@ def anchor(id_: str, address: int) -> str:
     return f"{id_}-at-{address:x}"
 
 
-def callee_ids(sections: Iterable[tuple[Method, str]]) -> dict[str, str]:
+def callee_ids(sections: Iterable[tuple[Method, str]]) -> Callees:
     """The first section of each method, by its name in a call, unless several have that name."""
     named: dict[str, dict[Method, str]] = defaultdict(dict)
     for method, id_ in sections:
@@ -85,7 +88,7 @@ class _AssemblyPane:
         sources: Sources,
         source: SourcePane,
         id_: str,
-        callees: Mapping[str, str],
+        callees: Callees,
         heat: Heat | None,
     ) -> None:
         self._sources, self._source, self._id = sources, source, id_
@@ -173,7 +176,8 @@ class _AssemblyPane:
         target = row.instruction.target
         if target is not None and target in self._first_at:
             return anchor(self._id, target)
-        return self._callees.get(row.text.partition(" <")[2].removesuffix(">"))
+        name = row.text.partition(" <")[2].removesuffix(">")
+        return self._callees.get(target or name) or self._callees.get(name)
 
     def _place(self, row: Row) -> str:
         """`:12` within the compiled method's own file."""

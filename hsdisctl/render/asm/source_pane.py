@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import java_name
+from hsdisctl.model.java.names import CONSTRUCTOR, java_name
 from hsdisctl.model.java.sources import SourceFile, Sources
 from hsdisctl.model.samples import totals
 from hsdisctl.model.stack import Frame, Stack
@@ -81,13 +81,13 @@ class SourcePane:
         methods[1:] = sorted(methods[1:], key=self._hottest_line, reverse=True)
         found = [frames for frames in methods if self.first_found(tuple(frames))]
         missing = ", ".join(dict.fromkeys(x.name for x in self._files_of(methods) if not x.lines))
-        options = [element("option", _title(frames)) for frames in found]
+        options = [element("option", each) for each in ("Go to a method", *map(_title, found))]
         has_bytecode = element("label", element("input", type="checkbox"), " bytecode")
         return element(
             "div",
             element(
                 "div",
-                element("select", options, aria_label="Go to a method") if options[1:] else "",
+                element("select", options, aria_label="Go to a method") if found[1:] else "",
                 has_bytecode if self._below else "",
                 class_="tools",
             ),
@@ -108,10 +108,11 @@ class SourcePane:
         own = {frame.line for frame in frames if frame.line}
         declared = _declaration(file, frames[0].method, min(own))
         near = {n + step for n in own for step in range(-_CONTEXT, _CONTEXT + 1)} | {declared or 0}
+        end = _end(file, declared, max(own)) if declared else len(file.lines)
         shown = [
             number
             for number in sorted(near)
-            if (declared or 1) <= number <= len(file.lines)
+            if (declared or 1) <= number <= end
             if number in own or (file, number) not in self._claimed
         ]
         most = next(iter(self._shares.values()), 0)
@@ -154,11 +155,21 @@ def _title(frames: Sequence[Frame]) -> str:
 
 def _declaration(file: SourceFile, method: Method, first_line: int) -> int | None:
     """Class files do not record it, so this is the nearest line above that reads like one."""
-    declares = re.compile(
-        rf"\s*(?!return\b|new\b|else\b|throw\b)[\w@<][^=(;]*[\w>\]]\s+{re.escape(method.name)}\s*\("
-    )
+    before = r"(?!return\b|new\b|else\b|throw\b)[\w@<][^=(;]*[\w>\]]\s+"
+    name = method.name
+    if name == CONSTRUCTOR:
+        before, name = r"((public|protected|private)\s+)?", re.split(r"[.$]", method.holder)[-1]
+    declares = re.compile(rf"\s*{before}{re.escape(name)}\s*\(")
     above = range(first_line, max(first_line - _LONGEST_METHOD, 0), -1)
     return next((number for number in above if declares.match(file.line(number)[:200])), None)
+
+
+def _end(file: SourceFile, declared: int, last_line: int) -> int:
+    """The brace that is indented like the declaration, if it is near, or else the file's end."""
+    declaration = file.line(declared)
+    brace = declaration.removesuffix(declaration.lstrip()) + "}"
+    below = range(last_line, last_line + _CONTEXT + 1)
+    return next((number for number in below if file.line(number) == brace), len(file.lines))
 
 
 def _decisions(notes: Sequence[why.Note]) -> Iterator[Html]:

@@ -19,6 +19,8 @@ from hsdisctl.render.profile import collapsed
 MOST_FRAMES = 5000
 """The narrowest frames beyond this many are left out, to keep the page quick."""
 
+_SLIVER = 0.005
+"""Frames that are narrower than this share do not make the graph's window taller."""
 _KINDS = {
     "top": "top tier",
     "inlined": "inlined in the top tier",
@@ -110,6 +112,8 @@ def markup(graph: Graph, total: Weight, link: Callable[[Box], str | None], id_: 
 
     used = {next(iter(box.kinds)) for box in graph.boxes}
     rows = max(box.depth for box in graph.boxes) + 1
+    wide = (box.depth for box in graph.boxes if box.weight >= _SLIVER * graph.weight)
+    wide_rows = max(wide, default=0) + 2
     return element(
         "div",
         element(
@@ -124,6 +128,7 @@ def markup(graph: Graph, total: Weight, link: Callable[[Box], str | None], id_: 
             "div",
             element("div", map(frame, graph.boxes), class_="frames", style=f"--rows:{rows}"),
             class_="window",
+            style=f"--wide-rows:{wide_rows}",
         ),
         class_="flame" + " partial" * (not graph.is_complete),
         id=id_,

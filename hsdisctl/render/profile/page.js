@@ -39,5 +39,10 @@ for (const flame of all(".flame")) {
   });
 }
 
-for (const flame of all("#flame"))
+for (const flame of all("#flame")) {
   search.addEventListener("input", () => highlight(flame, search.value.trim().toLowerCase()));
+  // A framework's frames can fill the window, so it starts where the wide frames end.
+  const wide = all(".frames a", flame).filter((frame) => number(frame, "width") >= 0.2);
+  const view = flame.querySelector(".window");
+  view.scrollTop = Math.max(0, ...wide.map((frame) => frame.offsetTop)) - 0.8 * view.clientHeight;
+}

@@ -34,11 +34,9 @@ def _body(profile: Profile, sources: Sources, next_command: str | None) -> Itera
     analysed = [(x, x.code, layout.lay_out(x.code.verdict)) for x in profile.methods if x.code]
     listings = [(hot.compilation.method, code, rows) for hot, code, rows in analysed]
     destinations = Destinations(profile.samples, listings, sources)
-    callees = panes.callee_ids(
-        (hot.compilation.method, section_id(code))
-        for hot, code, _ in analysed
-        if not hot.compilation.osr
-    )
+    callees: panes.Callees = {
+        row.instruction.address: section_id(code) for _, code, rows in analysed for row in rows
+    }
     yield element("section", _overview(profile, destinations, next_command), id="index")
     for hot, code, rows in analysed:
         yield element(
@@ -122,7 +120,7 @@ def _panes(
     code: HotCode,
     rows: Sequence[Row],
     sources: Sources,
-    callees: Mapping[str, str],
+    callees: panes.Callees,
 ) -> Html:
     shares = {address: profile.share(samples) for address, samples in code.sampled.weights.items()}
     heat = panes.Heat(shares, bool(profile.samples.has_all_positions))
