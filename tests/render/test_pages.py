@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import lxml.html
 import pytest
 
+from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.samples import Activation
 from hsdisctl.model.stack import Frame
@@ -112,6 +113,23 @@ def test_users_text_stays_text_and_nothing_is_fetched(tree):
 
 def test_the_page_says_how_to_get_more_assembly(tree):
     assert "the assembly of 2 of 3 compiled methods. --top" in tree.text_content()
+
+
+def test_the_page_opens_with_the_cause_which_leads_to_its_line(sources):
+    main = Activation("interpreter", stack=(Frame(support.MAIN, 1, 4),))
+    in_jvm = Activation("jvm", library="libjvm.so", function="Deoptimization::uncommon_trap")
+    trap = Activation("stubs", function="UncommonTrapBlob")
+    total = Activation("compiled", Compilation(11, TOTAL, "c2", 4), (Frame(TOTAL, 1, 9),))
+    tree = parsed(support.profile_of([stack_of(in_jvm, trap, total, main, weight=900)]), sources)
+    cause, graph = tree.xpath("//*[@class='cause' or @id='flame']")
+    assert (cause.get("class"), graph.get("id")) == ("cause", "flame")
+    assert re.match(r"100% .*Shop::total \(Shop.java:9\)", cause[0].text_content())
+    (link,) = cause.xpath(".//@href")
+    assert "int sum = price(n);" in tree.get_element_by_id(link[1:]).text_content()
+
+
+def test_a_page_without_a_cause_says_so(tree):
+    assert tree.findtext(".//h2").startswith("No known cause")
 
 
 def test_a_profile_without_samples_has_no_graph(sources):

@@ -24,6 +24,11 @@ _TINTS = 6
 _Place = tuple[SourceFile, int]
 
 
+def anchor(id_: str, line: int, file_number: int = 0) -> str:
+    """A pane numbers its files, since two packages may have files of one name."""
+    return f"{id_}-line-{file_number}-{line}"
+
+
 class SourcePane:
     """Each line that has code is shown once, under the first method that claims it."""
 
@@ -126,7 +131,7 @@ class SourcePane:
                 element("span", str(number), class_="number"),
                 file.line(number).expandtabs(4),
                 class_="row" + " gap" * (above not in (None, number - 1)),
-                id=key and f"{self._id}-line-{key}",
+                id=key and anchor(self._id, number, self._files[file]),
                 data_lines=key,
                 data_tint=self._tints.get(place, ""),
             )
@@ -142,7 +147,6 @@ class SourcePane:
         return self._sources.of(frame.method.holder), frame.line or 0
 
     def _key(self, place: _Place) -> str:
-        """Files have numbers, since two packages may have files of one name."""
         file, line = place
         return f"{self._files.setdefault(file, len(self._files))}-{line}"
 

@@ -1,14 +1,15 @@
 """Where a method or a frame leads on a profile's page: to its assembly, or else to its source."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from hsdisctl.analysis.hot_methods import HotCode
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Samples, Weight, totals
 from hsdisctl.model.stack import Frame
-from hsdisctl.render.asm import panes
+from hsdisctl.profile.model import Profile
+from hsdisctl.render.asm import panes, source_pane
 from hsdisctl.render.layout import Row
 from hsdisctl.render.profile.flame import Box
 
@@ -25,7 +26,7 @@ def section_id(code: HotCode) -> str:
 class Destinations:
     def __init__(
         self,
-        samples: Samples,
+        profile: Profile,
         listings: Sequence[tuple[Method, HotCode, Sequence[Row]]],
         sources: Sources,
     ) -> None:
@@ -34,15 +35,25 @@ class Destinations:
             for _, code, rows in listings
         }
         self._assembly = {method: section_id(code) for method, code, _ in reversed(listings)}
-        self.lines = _sampled_lines(samples, sources)
+        blamed = {cause.site.method for cause in profile.causes if cause.site}
+        users = {each.method for each in profile.own_methods}
+        self.lines = _sampled_lines(profile.samples, sources, blamed, users)
         """For the methods that get a section of source: the weight on each line, with its calls."""
-        self._source = {method: f"s{number}" for number, method in enumerate(self.lines)}
+        self._sources = sources
+        self._source_ids = {method: f"s{number}" for number, method in enumerate(self.lines)}
 
     def of_source(self, method: Method) -> str | None:
-        return self._source.get(method)
+        return self._source_ids.get(method)
 
     def of_method(self, method: Method) -> str | None:
         return self._assembly.get(method) or self.of_source(method)
+
+    def of_line(self, site: Frame) -> str | None:
+        id_, file = self.of_source(site.method), self._sources.of(site.method.holder)
+        is_sampled = Frame(site.method, -1, site.line) in self.lines.get(site.method, {})
+        if id_ and site.line and is_sampled and file.line(site.line):
+            return source_pane.anchor(id_, site.line)
+        return self.of_method(site.method)
 
     def of_frame(self, box: Box) -> str | None:
         """Its hottest instruction in the code that ran it, if the page has that code."""
@@ -70,8 +81,13 @@ def _names(methods: Iterable[Method]) -> _Names:
     return tuple(map(str, methods))
 
 
-def _sampled_lines(samples: Samples, sources: Sources) -> dict[Method, Mapping[Frame, Weight]]:
-    """A stack counts once for a method, at its innermost line, however often it recurses."""
+def _sampled_lines(
+    samples: Samples, sources: Sources, *first: Set[Method]
+) -> dict[Method, Mapping[Frame, Weight]]:
+    """Of the widest methods, and before them of those in `first`.
+
+    A stack counts once for a method, at its innermost line, however often it recurses.
+    """
     lines: dict[Method, dict[int | None, Weight]] = defaultdict(lambda: defaultdict(int))
     for stack in samples.stacks:
         outermost_first = (x for each in reversed(stack.activations) for x in each.frames[::-1])
@@ -79,8 +95,9 @@ def _sampled_lines(samples: Samples, sources: Sources) -> dict[Method, Mapping[F
             lines[method][line] += stack.weight
     widest = totals((method, sum(weights.values())) for method, weights in lines.items())
     found: dict[Method, Mapping[Frame, Weight]] = {}
-    for method, weight in widest.items():
-        if weight < _LEAST_SHARE * samples.total or len(found) == _MOST_SOURCES:
+    wide = (method for method, weight in widest.items() if weight >= _LEAST_SHARE * samples.total)
+    for method in sorted(wide, key=lambda each: [each not in methods for methods in first]):
+        if len(found) == _MOST_SOURCES:
             break
         if any(lines[method]) and sources.of(method.holder).lines:
             found[method] = {Frame(method, -1, line): n for line, n in lines[method].items()}

@@ -15,7 +15,7 @@ from hsdisctl.render.asm import panes
 from hsdisctl.render.asm.source_pane import SourcePane
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
-from hsdisctl.render.profile import content, flame
+from hsdisctl.render.profile import answer, content, flame
 from hsdisctl.render.profile.destinations import Destinations, section_id
 from hsdisctl.render.text import Fragment, text_of
 
@@ -33,11 +33,11 @@ def render(profile: Profile, sources: Sources, next_command: str | None) -> Iter
 def _body(profile: Profile, sources: Sources, next_command: str | None) -> Iterator[Html]:
     analysed = [(x, x.code, layout.lay_out(x.code.verdict)) for x in profile.methods if x.code]
     listings = [(hot.compilation.method, code, rows) for hot, code, rows in analysed]
-    destinations = Destinations(profile.samples, listings, sources)
+    destinations = Destinations(profile, listings, sources)
     callees: panes.Callees = {
         row.instruction.address: section_id(code) for _, code, rows in analysed for row in rows
     }
-    yield element("section", _overview(profile, destinations, next_command), id="index")
+    yield element("section", _overview(profile, sources, destinations, next_command), id="index")
     for hot, code, rows in analysed:
         yield element(
             "section",
@@ -51,10 +51,11 @@ def _body(profile: Profile, sources: Sources, next_command: str | None) -> Itera
 
 
 def _overview(
-    profile: Profile, destinations: Destinations, next_command: str | None
+    profile: Profile, sources: Sources, destinations: Destinations, next_command: str | None
 ) -> Iterator[Html]:
     yield element("h1", "Where the time goes")
     yield element("p", content.heading(profile), class_="dim")
+    yield from _causes(profile, sources, destinations)
     yield from (element("p", note, class_="warning") for note in content.notes(profile))
     yield element("p", html.search_box("Search the frames and the tables"))
     if profile.samples.total:
@@ -73,8 +74,30 @@ def _overview(
         yield element("p", "Next: ", element("code", next_command, class_="command"), class_="line")
 
 
+def _causes(profile: Profile, sources: Sources, destinations: Destinations) -> Iterator[Html]:
+    if verdict := answer.no_cause(profile):
+        yield element("h2", verdict)
+    for cause, shown in zip(profile.causes, answer.findings(profile, sources), strict=True):
+        heading = element("span", shown.heading)
+        yield element(
+            "div",
+            element(
+                "h2",
+                element("span", f"{shown.share:.0%} ", class_="bad"),
+                _link(heading, destinations.of_line(cause.site) if cause.site else None),
+            ),
+            element("p", f"{shown.message} {shown.next_step}"),
+            (element("p", evidence, class_="dim") for evidence in shown.evidence),
+            element("p", element("code", f"hsdisctl explain {shown.id}")),
+            class_="cause",
+        )
+
+
 def _tables(profile: Profile, destinations: Destinations) -> Iterator[Html]:
     links = {name: destinations.of_method(method) for method, name in profile.names.items()}
+    yield from _linked_table(answer.own_methods(profile), links)
+    yield from _linked_table(answer.tiers(profile), {})
+    yield from _linked_table(answer.packages(profile), {})
     headings, shares = content.shares(profile)
     cells = [_cells(row) for row in shares]
     for row, hot in zip(cells, content.shown_methods(profile), strict=False):
