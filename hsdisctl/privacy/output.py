@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from hsdisctl.privacy import opto
 from hsdisctl.privacy.arguments import HIDDEN, masked_line
 
 Setting = Literal["console", "xml", "report"]
@@ -47,12 +48,7 @@ _CODE = rf"""
   | (?:Immutable)?OopMap\ ?\{{[\w\s=\[\]]*\}}(?:\ ?pc\ offsets:[\d ]*)?
   | [-=]{{3,}}(?:\ ?(?:Assembly|(?:C[12]|JVMCI)-compiled\ nmethod|Native\ [a-z ]+)\ ?[-=]+)?
   | (?:-\ )+(?:\[(?:BEGIN|END)\]\ )?[- ]*
-"""
-_OPTO_ASSEMBLY = r"""
-    [0-9a-f]{3,5}(?=\ {3}|\ *\t)[ \t]++[a-zA-Z\#][^"\n]*(?:\n+\ *\t[^"\n]*)*
-  | [0-9a-f]{3} | \#r\d{3}.*
-  | \#\ (?:OopMap|[^\s:]+::|\ *r\d{3}\ |--\ Old).* | -+\ (?:MetaData|OptoAssembly)[\w =]+\ -+
-  | \{method\}(?:\n\ -\ [^"\n]*)*
+  | -+\ (?:MetaData|OptoAssembly)(?:\ (?:before|for)\ Compile_id\ =\ \d+)?\ -+
 """
 _JIT_LOG = rf"""
     {_COMPILATION} | Loaded\ disassembler\ from\ .*hsdis[\w-]*\.(?:so|dll|dylib)
@@ -85,6 +81,11 @@ _CRASH_SUMMARY = rf"""
   | Unhandled\ exception | Type=[\w ]+\ vmState={_HEX}
   | (?:Compiled_method|Method_being_compiled)=\S+\(\S*\)\S+
 """
+_CPU_MODEL_WORD = r"""
+    Intel|AMD|ARM|QEMU|KVM|Apple|R|TM|Core|Xeon|Atom|Celeron|Pentium|EPYC|Ryzen|Threadripper|PRO
+  | Platinum|Gold|Silver|Bronze|Ultra|Gen|Duo|CPU|Processor|Virtual|version|with|Radeon|Graphics
+  | [A-Za-z]?\d{1,5}(?:th|GHz|[A-Z]{1,2}\d{0,2}[A-Z]?)?
+"""
 _REPORT = rf"""
     {_FRAME} | (?:C[12]|JVMCI\S*):{_COMPILATION} | -{{9,}}[A-Z ]+-{{9,}}
   | (?:J9Generic_Signal_Number|Handler1)=\w+(?:\ \w+=[0-9A-Fa-f]+)+ | Module={_LIBRARY}
@@ -94,11 +95,10 @@ _REPORT = rf"""
   | \#\ +https?://[\w./-]+ | \|[\d ]+\|(?:{_HEX}|[A-Z]{{1,4}}|Complete|Untracked|[\d ,|%])+
   | (?:[0-9a-f]+-[0-9a-f]+\ [-rwxps]{{4}}\ \w+\ \S+\ \d+|{_HEX}(?:\ -\ {_HEX})?\ ?\t)
         (?:\ *\[\w+\]|.*(?:{_LIBRARY}|\.exe|\.jsa|/bin/java|/lib/modules))?
-  | CPU:\ ?total\ \d+(?:\ \([\w ,]+\))*[a-z\d_ ,.:()]*
-  | (?:flags|Features|bugs)\t+:[a-z\d_ ]* | model\ name\t+:[\w ()@.-]+
+  | model\ name\t+:(?:[ ()@.-]|(?:{_CPU_MODEL_WORD})\b)++
   | (?:PRETTY_NAME|DISTRIB_DESCRIPTION|IMPLEMENTOR\w*|JAVA_\w*VERSION\w*)="[^"\n]*"
 """
-_OWN_LINES = "|".join((_CODE, _OPTO_ASSEMBLY, _JIT_LOG, _JMH, _CRASH_SUMMARY))
+_OWN_LINES = "|".join((_CODE, _JIT_LOG, _JMH, _CRASH_SUMMARY))
 _LINES_BY_SETTING = {
     "console": _OWN_LINES,
     "xml": f"{_XML}|{_OWN_LINES}",
@@ -165,6 +165,9 @@ def jvm_lines(text: str, setting: Setting = "console") -> str:
         end = own.end() if own else at
         if end > at:
             shown = text[at:end] if text[at:end].strip() or not hidden else ""
+        elif rows := opto.rows_at(text, at):
+            end = at + len(rows)
+            shown = opto.in_known_words(rows, _for_xml(HIDDEN) if setting == "xml" else HIDDEN)
         else:
             end = text.find("\n", at) + 1 or len(text)
             shown = _masked(text[at:end].rstrip(), setting)

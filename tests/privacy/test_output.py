@@ -94,6 +94,16 @@ def test_a_fork_is_labelled_without_the_command_lines_text():
         "Time: ",
         "Memory: 4k page, ",
         "Event: 0.5 Thread 0x00007f01 DEOPT PACKING ",
+        "CPU: total 4 (initial active 4) family 6, sse2, ",
+        "flags\t\t: fpu vme ",
+        "model name\t: Intel(R) Xeon(R) ",
+        "200   ",
+        "01a     movl    RDX, RSI\t# spill ",
+        "01a     movl    RDX, RSI\t# spill\n\t",
+        "#r050 rsi   : parm 0: int ",
+        "        # OopMap {off=100/0x64}",
+        "        # a.B::f @ bci:4 (line 33) ",
+        "{method}\n - max stack:  3\n - ",
     ],
 )
 @pytest.mark.parametrize("setting", ["console", "xml", "report"])
