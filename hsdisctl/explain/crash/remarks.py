@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hsdisctl.explain.crash.cause import cause_of
+from hsdisctl.explain.problems import counted
 from hsdisctl.listing import Crash
 from hsdisctl.model.isa.cpus import CPUS
 
@@ -60,8 +61,8 @@ def remarks(crash: Crash) -> tuple[str, ...]:
     if before and fault and crash.is_misaligned:
         found.append(
             f"pc points into the middle of `{' '.join(before.text.split())}`, which starts"
-            f" {fault.address - before.address} bytes earlier. The CPU ran bytes that were not"
-            " meant as an instruction."
+            f" {counted(fault.address - before.address, 'byte')} earlier. The CPU ran bytes that"
+            " were not meant as an instruction."
         )
     if fault and fault.kind == "unknown":
         found.append("The bytes at pc are no instruction that Capstone knows.")

@@ -50,7 +50,7 @@ def attach(
         if debug:
             index, exact = first, starts_here
             if in_windows:
-                index, exact = _ending_in(instructions, range(first, after), address, debug)
+                index, exact = _ending_in(instructions, range(first, after), address)
             placed[index] = placed.get(index, ()) + _marked(debug, exact)
         if relocation:
             starting = range(first + (not starts_here), after)
@@ -78,7 +78,7 @@ def _by_kind(text: str) -> tuple[CommentLines, CommentLines, CommentLines]:
 
 
 def _ending_in(
-    instructions: Sequence[Instruction], touching: range, window: int, debug: CommentLines
+    instructions: Sequence[Instruction], touching: range, window: int
 ) -> tuple[int, bool]:
     if not touching:
         return touching.start, False

@@ -1,0 +1,67 @@
+"""Argument files, option variables and -Xjit, by the rules in java's and OpenJ9's manuals."""
+
+from pathlib import Path
+
+import pytest
+
+from hsdisctl.jdk import launcher, xjit
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("-Da=1 # -Db=2\n-Dc=3", ["-Da=1", "-Dc=3"]),
+        ('-Da="x #y" -Db=\'"\'', ["-Da=x #y", '-Db="']),
+        (r'"-Da=\t\\\q" -Db=\t', ["-Da=\t\\q", r"-Db=\t"]),
+        ('"-Da=x\\\n   y"', ["-Da=xy"]),
+        ('"-Da=x\n-Db=y', ["-Da=x", "-Db=y"]),
+        ("-Da=1#x\n-Db=2", ["-Db=2"]),
+    ],
+)
+def test_an_argument_file(text, options, tmp_path):
+    file = tmp_path / "options"
+    file.write_text(text)
+    found = launcher.parse([f"@{file}", "Main", f"@{file}"]).expanded()
+    assert (list(found.options), found.rest) == (options, ("Main", f"@{file}"))
+    assert launcher.parse(["--disable-@files", f"@{file}"]).expanded().main == f"@{file}"
+
+
+@pytest.mark.parametrize(
+    ("words", "field", "value"),
+    [
+        ("-jar a.jar x", "jar", "a.jar"),
+        ("-jar -cp lib Main", "jar", None),
+        ("--module=m/a.B x", "module", "m/a.B"),
+        ("-m m/a.B x", "program_arguments", ("x",)),
+        ("Main", "module", None),
+        ("-version Main", "main", None),
+        ("-jar", "main", None),
+        ("A.class", "class_file", Path("A.class")),
+        ("A", "class_file", None),
+        ("-jar A.java", "source_file", None),
+        ("@a @b", "argument_files", ["@a"]),
+        ("@@a", "argument_files", []),
+    ],
+)
+def test_what_the_command_line_runs(words, field, value):
+    assert getattr(launcher.parse(words.split()), field) == value
+
+
+def test_java_and_jar_may_be_left_out(tmp_path):
+    assert launcher.java_arguments(["C/JAVA.EXE", "Main"]).main == "Main"
+    assert launcher.java_arguments(["a.jar"]).jar == "a.jar"
+    assert launcher.java_arguments(["a.Main"]).main == "a.Main"
+    (tmp_path / "script").touch()
+    assert launcher.java_arguments([str(tmp_path / "script")]) is None
+    assert launcher.java_arguments(["sh"]) is None
+
+
+def test_in_a_variable_quotes_group_and_a_backslash_is_plain():
+    assert launcher.split_variable(r""" -Da="x y"z '"' C:\t """) == ["-Da=x yz", '"', r"C:\t"]
+
+
+def test_only_the_last_xjit_counts_unless_they_are_merged():
+    options = ["-Xjit:count=0", "-Xmx1g", "-Xjit:{a,b}(c,d),verbose"]
+    assert xjit.in_force(options) == ["{a,b}(c,d)", "verbose"]
+    assert xjit.in_force([*options, xjit.MERGE]) == ["count=0", "{a,b}(c,d)", "verbose"]
+    assert xjit.in_force([]) == []

@@ -1,0 +1,180 @@
+"""The loaders' rules, on records that stand for libraries. Each has an empty file behind it."""
+
+import struct
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from hsdisctl import files
+from hsdisctl.native.binary import Binary, Import, Need
+from hsdisctl.native.loader import process, search
+from hsdisctl.native.loader.glibc import cached_paths
+from hsdisctl.native.loader.machine import Machine
+from hsdisctl.native.loader.process import SimulatedProcess
+
+
+class Root:
+    """The files of another machine, which has a JVM."""
+
+    def __init__(self, folder):
+        self.folder, self.records = folder, {}
+        self.jvm = self.add("jdk/lib/server/libjvm.so")
+        self.add("lib/libc.so.6")
+
+    def add(self, name, *needs, imports=(), **facts):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        symbols = SimpleNamespace(imports=lambda: imports, defines=lambda *_: False)
+        needed = tuple(map(Need, needs))
+        self.records[path] = Binary(path, "elf", "x86_64", "linux", True, symbols, needed, **facts)
+        return path
+
+    def java(self, system="linux", **environment):
+        return SimulatedProcess.java(Machine(system, self.folder, environment), None, self.jvm)
+
+    def folders(self, *system, **environment):
+        places = self.java(*system, **environment).search_folders()
+        return [each.text.removeprefix(str(self.folder)) for each in places]
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    root = Root(tmp_path)
+    for module in (process, search):
+        monkeypatch.setattr(module, "read_binary", lambda path, cpu=None: root.records[path])
+    return root
+
+
+def cache_of(entries, order="<"):
+    """An ld.so.cache, from each entry's name, path and hardware capabilities."""
+    start, table, strings = 48 + 24 * len(entries), b"", b""
+    for name, path, capabilities in entries:
+        at = start + len(strings)
+        table += struct.pack(f"{order}IIIIQ", 0x303, at, at + len(name) + 1, 0, capabilities)
+        strings += f"{name}\0{path}\0".encode()
+    header = b"glibc-ld.so.cache1.1" + struct.pack(f"{order}I", len(entries))
+    return header.ljust(48, b"\0") + table + strings
+
+
+@pytest.mark.parametrize(("cpu", "order"), [("x86_64", "<"), ("s390x", ">")])
+@pytest.mark.parametrize("old_table", [b"", b"ld.so-1.7.0\0"])
+def test_the_cache_gives_the_plain_entries_of_that_very_name(cpu, order, old_table):
+    entries = [("a.so", "/fast/a.so", 1), ("a.so.1", "/x/a.so.1", 0), ("a.so", "/x/a.so", 0)]
+    assert cached_paths(old_table + cache_of(entries, order), "a.so", cpu) == ["/x/a.so"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "skips_system", "loads"),
+    [
+        ("opt", False, True),
+        ("opt", True, True),
+        ("usr/lib/x", False, True),
+        ("usr/lib/x", True, False),
+    ],
+)
+def test_nodefaultlib_passes_over_the_caches_system_folders(folder, skips_system, loads, root):
+    root.add(f"{folder}/a.so")
+    files.write(root.folder / "etc/ld.so.cache", cache_of([("a.so", f"/{folder}/a.so", 0)]))
+    plugin = root.add("p.so", "a.so", skips_system_folders=skips_system)
+    assert root.java().load(plugin).succeeds is loads
+
+
+def test_glibcs_own_folders_depend_on_the_distribution(root):
+    assert root.folders() == ["/lib64", "/usr/lib64", "/lib", "/usr/lib"]
+    multiarch = "/lib/x86_64-linux-gnu"
+    (root.folder / f"usr{multiarch}").mkdir(parents=True)
+    found = root.folders(LD_LIBRARY_PATH="/a;/$PLATFORM")
+    assert found == ["/a", "/x86_64", multiarch, f"/usr{multiarch}", "/lib", "/usr/lib"]
+
+
+def test_musls_path_file_replaces_its_own_folders(root):
+    of_launcher = ["/jdk/lib/server", "/jdk/lib"]
+    assert root.folders("linux-musl") == [*of_launcher, "/lib", "/usr/local/lib", "/usr/lib"]
+    files.write(root.folder / "etc/ld-musl-x86_64.path", b"/a\n/b:/c\n")
+    assert root.folders("linux-musl") == [*of_launcher, "/a", "/b", "/c"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "restarts"),
+    [
+        ("old/lib/server", "libjvm.so", True),
+        ("old/lib/server", "a.so", False),
+        ("old", "libjvm.so", False),
+    ],
+)
+def test_java_puts_its_folders_first_only_to_beat_another_jvm(folder, file, restarts, root):
+    root.add(f"{folder}/{file}")
+    first = root.folders(LD_LIBRARY_PATH=f"/{folder}")[0]
+    assert first == ("/jdk/lib/server" if restarts else f"/{folder}")
+
+
+@pytest.mark.parametrize(("version", "effect"), [("2.40", "warning"), ("2.41", "stops-load")])
+def test_an_executable_stack_is_refused_from_glibc_2_41(version, effect, root):
+    root.add("lib/libc.so.6", versions=frozenset([f"GLIBC_{version}"]))
+    (problem,) = root.java().load(root.add("p.so", executable_stack=True)).problems
+    assert (problem.cause, problem.effect) == ("executable-stack", effect)
+
+
+@pytest.mark.parametrize(("names", "listed"), [("abc", "a, b, c"), ("abcde", "a, b, c and 2 more")])
+def test_three_missing_symbols_are_named_and_the_fatal_problem_leads(names, listed, root):
+    imports = [Import("late", lazy=True), *map(Import, names)]
+    fatal, late = root.java().load(root.add("p.so", imports=imports)).problems
+    assert fatal.message == f"p.so needs {listed}, which no loaded library has."
+    assert (late.effect, late.symbols) == ("first-call", ("late",))
+
+
+def test_no_symbol_is_called_missing_while_a_library_is(root):
+    plugin = root.add("p.so", "a.so", imports=[Import("f")])
+    (problem,) = root.java().load(plugin).problems
+    assert problem.message == "p.so needs a.so, which is not where the loader looks."
+    assert (problem.needed_by, problem.path) == (plugin, None)
+
+
+def test_a_tree_lists_each_librarys_needs_once(root):
+    root.add("lib/a.so", "b.so")
+    root.add("lib/b.so", "libc.so.6")
+    load = root.java().load(root.add("p.so", "a.so", "b.so"))
+    assert [(depth, it.name, it.state) for depth, it in load.library.walk()][1:] == [
+        (1, "a.so", "found"),
+        (2, "b.so", "already-loaded"),
+        (1, "b.so", "found"),
+        (2, "libc.so.6", "already-loaded"),
+    ]
+
+
+def test_what_the_jvm_itself_lacks_is_a_startup_problem(root):
+    root.add("jdk/lib/server/libjvm.so", "gone.so")
+    assert [each.name for each in root.java().startup_problems] == ["gone.so"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"C:\a\b", "drive_c/a/b"),
+        (r"\a", "drive_c/a"),
+        (r"D:\a", "dosdevices/d:/a"),
+        (r"E:\a", None),
+        ("a", None),
+    ],
+)
+def test_a_windows_path_in_a_wine_prefix(text, expected, tmp_path):
+    for name in ("drive_c", "dosdevices/d:"):
+        (tmp_path / name).mkdir(parents=True)
+    assert Machine.foreign("windows", tmp_path).locate(text) == (expected and tmp_path / expected)
+
+
+@pytest.mark.parametrize(
+    ("system", "name"), [("windows", "Lib"), ("macos", "Lib"), ("linux", "LIB")]
+)
+def test_only_linux_minds_the_letter_case(system, name, tmp_path):
+    (tmp_path / "Lib").mkdir()
+    assert Machine(system).respell(tmp_path / "LIB/New") == tmp_path / name / "New"
+
+
+def test_no_path_climbs_out_of_the_sysroot(tmp_path):
+    (tmp_path / "up").symlink_to("../../a/../b")
+    assert Machine("linux", tmp_path).follow(tmp_path / "up/c") == tmp_path / "b/c"
+    assert Machine("linux").locate("/a") is None
+    assert Machine("linux", is_local=True).locate("/a") == Path("/a")

@@ -1,0 +1,53 @@
+"""The library path, and the line with which each shell extends it."""
+
+from pathlib import Path
+
+import pytest
+
+from hsdisctl.errors import HsdisctlError
+from hsdisctl.plugin.install import library_path
+from hsdisctl.plugin.install.library_path import Shell, library_path_line, usual_shell, with_folder
+from hsdisctl.target import parse_target
+
+LINUX, WINDOWS = parse_target("x86_64-linux"), parse_target("x86_64-windows")
+JOINED = "| Where-Object { $_ }) -join [IO.Path]::PathSeparator"
+
+
+@pytest.mark.parametrize(
+    ("shell", "folder", "is_last", "line"),
+    [
+        ("sh", "/a b", False, "export PATH='/a b'\"${PATH:+:$PATH}\""),
+        ("sh", "/a", True, 'export PATH="${PATH:+$PATH:}"/a'),
+        ("fish", "/a'\\", False, r"set --global --export --path PATH '/a\'\\' $PATH"),
+        ("powershell", "/a'$", False, f"$env:PATH = @('/a''$', $env:PATH {JOINED}"),
+        ("powershell", "/é$", True, f'$env:PATH = @($env:PATH, "/$([char]0xe9)`$" {JOINED}'),
+        ("cmd", "/50%", False, 'set "PATH=/50%%;%PATH%"'),
+    ],
+)
+def test_the_line_for_a_profile(shell, folder, is_last, line, monkeypatch):
+    monkeypatch.setattr(library_path, "goes_last", lambda *_: is_last)
+    assert library_path_line(WINDOWS, Path(folder), Shell(shell)) == line
+
+
+@pytest.mark.parametrize(
+    ("target", "login", "shell"),
+    [
+        (WINDOWS, "", "powershell"),
+        (WINDOWS, "bash", "sh"),
+        (LINUX, "", "sh"),
+        (LINUX, "/bin/fish", "fish"),
+    ],
+)
+def test_the_usual_shell(target, login, shell):
+    assert usual_shell(target, login) == shell
+
+
+@pytest.mark.parametrize(("present", "expected"), [("", "/ours"), ("/theirs", "/ours:/theirs")])
+def test_our_folder_goes_first_and_no_entry_is_empty(present, expected, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", present)
+    assert with_folder(LINUX, Path("/ours")) == {"LD_LIBRARY_PATH": expected}
+
+
+def test_a_folder_with_the_separator_in_it_is_refused():
+    with pytest.raises(HsdisctlError, match="cannot go on a library path"):
+        with_folder(LINUX, Path("/a:b"))

@@ -1,0 +1,49 @@
+"""How the output of the probe's JVM is read."""
+
+import pytest
+
+from hsdisctl.plugin.probe.observation import TracedAttempt, observe, read_observation
+from hsdisctl.process import Finished
+from tests.support.paper_jdk import paper_jdk
+
+
+@pytest.mark.parametrize(
+    ("finished", "ending", "reason"),
+    [
+        (Finished(0, "", False), "finished", ""),
+        (Finished(-9, "", True), "hung", "the JVM did not finish in 20 s"),
+        (Finished(1, "", False), "crashed", "the JVM exited with status 1"),
+        (Finished(1, "a\n b \n", False), "crashed", "the JVM exited with status 1: b"),
+        (Finished(6, "Problematic frame:\n# C  [x]", False), "crashed", "the JVM crashed in C [x]"),
+    ],
+)
+def test_how_it_ended(finished, ending, reason):
+    seen = read_observation(finished)
+    assert (seen.ending, seen.reason, seen.prints_assembly) == (ending, reason, False)
+
+
+def test_each_attempt_is_listed():
+    log = (
+        "shared library load of /a/hsdis-amd64.so failed, no such file\n"
+        "shared library load of hsdis-amd64.so was successful\n"
+    )
+    seen = read_observation(Finished(0, log, False))
+    failed = TracedAttempt("/a/hsdis-amd64.so", "no such file")
+    assert seen.attempts == (failed, TracedAttempt("hsdis-amd64.so", None))
+    assert seen.loaded == "hsdis-amd64.so"
+
+
+@pytest.mark.parametrize(
+    "line", ["Loaded disassembler from /x.so", "Could not load /x.so; entry point is missing"]
+)
+def test_jdk_8_names_the_file_that_loaded(line):
+    assert read_observation(Finished(0, line, False)).loaded == "/x.so"
+
+
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [("x86_64-windows", "it is for x86_64-windows"), ("x86_64-linux", "it has no java launcher")],
+)
+def test_a_jdk_that_cannot_start_is_not_tried(target, reason, tmp_path):
+    seen = observe(paper_jdk(target=target, home=tmp_path))
+    assert (seen.ending, seen.reason[: len(reason)]) == ("cannot-run", reason)
