@@ -1,12 +1,14 @@
 """Narrows a fault down to the methods that must be compiled, and what must be inlined in them."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.driver import Jit
 from hsdisctl.bisect.model import Findings, Inlining, Methods, Outcome, Setup, Tunable
 from hsdisctl.bisect.statistics import Expectation
-from hsdisctl.bisect.trials import Trials
+from hsdisctl.bisect.trials import UNCHANGED, Trials
 from hsdisctl.model.java.names import is_in_jdk
 
 _FEW_VALUES = 8
@@ -108,13 +110,16 @@ class Culprits:
         return count and count - 1
 
     def _callees(self, alone: Setup, inlining: Inlining) -> Methods:
-        def passes(callees: Methods, rounds: int = 1) -> bool:
-            return self.trials.judge(replace(alone, not_inlined=callees), rounds=rounds) == "passed"
+        """Runs of the whole program also test a workaround, so they are used where they can be."""
+
+        def passes(base: Setup, callees: Methods, rounds: int = 1) -> bool:
+            return self.trials.judge(replace(base, not_inlined=callees), rounds=rounds) == "passed"
 
         candidates = tuple(sorted(inlining.callees, key=lambda method: is_in_jdk(method.holder)))
-        if not (candidates and passes(candidates)):
+        bases = [alone] if alone.stabilisers or alone.settings else [UNCHANGED, alone]
+        if not (base := next((it for it in bases if candidates and passes(it, candidates)), None)):
             return ()
-        callees = halving.checked(candidates, passes)
+        callees = halving.checked(candidates, partial(passes, base))
         return callees if len(callees) <= halving.MOST_NEEDED else ()
 
     def _passes_without_inlining(self, alone: Setup, callees: Methods) -> bool:

@@ -57,6 +57,9 @@ class Jit(Protocol):
     def compiled(self, logged: Outcome, compiler: Compiler) -> Methods:
         """The methods that this compiler compiled, latest first."""
 
+    def got_as_far(self, first: Outcome, logged: Outcome) -> bool:
+        """Whether the logged run is shown to have done the work that the first failure did."""
+
     def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         """What the compiler made part of these methods."""
 

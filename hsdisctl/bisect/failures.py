@@ -102,7 +102,7 @@ class Classifier:
 
     def _hang(self, run: FinishedRun) -> Failure | None:
         message = f"still runs after {self.timeout or 0:.3g} s"
-        return Failure("hang", message=message) if run.ended.stopped_by else None
+        return Failure("hang", message=message, is_vague=True) if run.ended.stopped_by else None
 
     def _ending(self, run: FinishedRun) -> Failure | None:
         if run.ended.status == 1 and _REFUSED.search(run.output):
@@ -122,7 +122,7 @@ def _of_exit(run: FinishedRun) -> Failure | None:
     if uncaught := _UNCAUGHT.search(run.output):
         return Failure("exit", f"{status} {uncaught[1]}", f"throws {uncaught[1]}")
     how = f"is killed by signal {-status}" if status < 0 else f"exits with status {status}"
-    return Failure("exit", str(status), how)
+    return Failure("exit", str(status), how, is_vague=True)
 
 
 def _last_words_of(run: FinishedRun) -> str:

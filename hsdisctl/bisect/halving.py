@@ -1,6 +1,6 @@
 """Binary searches in which each question costs a run, and the likeliest answers come first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import isqrt
 from typing import TypeVar
 
@@ -21,7 +21,8 @@ def fewest(
     """
     too_few, sufficient = 0, count
     while sufficient - too_few > 1:
-        is_down_to_two = sufficient - too_few == 2 and sufficient < count
+        has_been_enough = sufficient < count or 2 * too_few >= count
+        is_down_to_two = sufficient - too_few == 2 and has_been_enough
         if (
             alone
             and is_down_to_two
@@ -72,6 +73,24 @@ def checked(items: Sequence[T], holds: Callable[[tuple[T, ...], int], bool]) -> 
     if len(found) != 1:
         found = smallest(items, lambda chosen: holds(chosen, 2))
     return _pruned(found, lambda chosen: holds(chosen, 4)) if len(found) <= MOST_NEEDED else found
+
+
+def each(items: Sequence[T], holds: Callable[[tuple[T, ...]], bool]) -> Iterator[T]:
+    """The items that seem to hold alone, in order. The caller has to check each of them.
+
+    Those in a set that does not hold are never asked about again.
+    """
+    rest = tuple(items)
+    while rest and holds(rest):
+        size, part = len(rest), isqrt(len(rest))  # the first few are the likeliest
+        while size > 1:
+            if holds(rest[:part]):
+                size = part
+            else:
+                rest, size = rest[part:], size - part
+            part = size // 2
+        yield rest[0]
+        rest = rest[1:]
 
 
 def _pruned(items: tuple[T, ...], holds: Callable[[tuple[T, ...]], bool]) -> tuple[T, ...]:

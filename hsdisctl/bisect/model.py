@@ -22,6 +22,8 @@ class Switch(Struct, frozen=True):
     """Whether the VM can apply it to some methods only."""
     intended: str | None = None
     """If the VM means the optimisation to change what a program sees, a note that says so."""
+    compiler: Compiler | None = None
+    """The only one that heeds it, if that is known."""
 
 
 Switches = tuple[Switch, ...]
@@ -73,6 +75,12 @@ class Failure(Struct, frozen=True, eq=False):
     mark: str = ""
     """What tells faults of one kind apart, such as the signal."""
     message: str = ""
+    is_vague: bool = False
+    """Whether another cause, such as a stale lock file, would look just the same."""
+
+    @property
+    def is_crash(self) -> bool:
+        return self.kind in ("crash", "compiler-crash")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Failure) and (self.kind, self.mark) == (other.kind, other.mark)
@@ -106,7 +114,9 @@ class Inlining(Struct, frozen=True):
 
 
 BisectVerdict = Literal["jit", "not-jit", "not-reproduced", "inconclusive"]
-Obstacle = Literal["interrupted", "too-rare", "fails-otherwise", "ends-otherwise", "unsteady"]
+Obstacle = Literal[
+    "interrupted", "too-rare", "fails-otherwise", "ends-otherwise", "may-end-early", "unsteady"
+]
 
 
 class Findings(Struct):

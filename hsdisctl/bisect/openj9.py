@@ -112,6 +112,9 @@ class OpenJ9:
         found = map(self._method, _COMPILED.finditer(_read(logged, "vlog*")))
         return tuple(dict.fromkeys(reversed(list(found))))
 
+    def got_as_far(self, first: Outcome, logged: Outcome) -> bool:
+        return False  # the first run keeps no compile log
+
     def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         found = map(self._method, _INLINED.finditer(_read(logged, "vlog*")))
         return Inlining(tuple(dict.fromkeys(reversed(list(found)))))

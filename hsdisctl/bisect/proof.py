@@ -20,6 +20,7 @@ _KEEP_THE_VARIABLE = (
     "The flags are in _JAVA_OPTIONS. Start a new JVM in each run, with no daemon or container, and "
     "do not clear that variable. Or give hsdisctl the `java` command itself."
 )
+_OURS_GO_LAST = "Put your own options before any that _JAVA_OPTIONS already holds, not after them."
 
 
 class NotRunError(InputError):
@@ -57,7 +58,7 @@ class Proof:
         if overridden := next(filter(None, (jvm.overridden for jvm in jvms if jvm.program)), None):
             raise InputError(
                 f"hsdisctl's {overridden} was not in effect, since another option overrode it.",
-                "Put your own options before any that _JAVA_OPTIONS already holds, not after them.",
+                _OURS_GO_LAST,
             )
         if run.setup.tiers == "none" and (outcome.failure or self._compares_output):
             _require_interpreter(run, jvms)
@@ -98,7 +99,7 @@ def _require_interpreter(run: FinishedRun, jvms: Sequence[JvmRecord]) -> None:
     if compiling := [jvm.program for jvm in jvms if jvm.program and jvm.may_have_compiled]:
         raise InputError(
             f"The JIT stayed on in the JVM of {compiling[-1]}, since an option overrode -Xint.",
-            "Put your own options before any that _JAVA_OPTIONS already holds, not after them.",
+            _OURS_GO_LAST,
         )
 
 

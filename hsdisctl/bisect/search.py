@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from hsdisctl.bisect import statistics
 from hsdisctl.bisect.culprits import Culprits
 from hsdisctl.bisect.driver import Jit
-from hsdisctl.bisect.model import Findings, Outcome, Setup
+from hsdisctl.bisect.model import Findings, Obstacle, Outcome, Setup
 from hsdisctl.bisect.statistics import Expectation
 from hsdisctl.bisect.trials import UNCHANGED, Trials
-from hsdisctl.bisect.workarounds import INTERPRETED, WITHOUT_TOP, Workarounds
+from hsdisctl.bisect.workarounds import INTERPRETED, QUICK, WITHOUT_TOP, Workarounds
 
 TRIES = 5
 """Runs that must pass before the failure counts as not reproduced."""
@@ -149,10 +149,9 @@ class _Round:
             return WITHOUT_TOP, with_top
         without_jit = trials.judge(INTERPRETED, Expectation.MAY_PASS)
         if without_jit == "failed":
-            if self._ends_alike_without_jit():
+            self.found.obstacle = self._doubt_of_same_failure(vm, logged)
+            if not self.found.obstacle:
                 self.found.verdict = "not-jit"
-            else:
-                self.found.obstacle = "ends-otherwise"
             return None, None
         other = trials.series(INTERPRETED).last("other")
         is_too_slow = other and other.failure and other.failure.kind == "hang"
@@ -165,12 +164,18 @@ class _Round:
             return control, replace(WITHOUT_TOP, compiler=vm.lower_compiler)
         return control, with_top
 
-    def _ends_alike_without_jit(self) -> bool:
-        """An exit status says little: a lock file left by the first failure may give it too."""
+    def _doubt_of_same_failure(self, vm: Jit, logged: Outcome) -> Obstacle | None:
+        """A lock file that the first failure left may be what makes every later run fail."""
         first, interpreted = self._first_failure, self.trials.series(INTERPRETED).last("failed")
         assert first.failure
         assert interpreted
-        return first.failure.kind != "exit" or first.last_words == interpreted.last_words
+        if first.failure.kind == "exit" and first.last_words != interpreted.last_words:
+            return "ends-otherwise"
+        results = [trial.result for trial in self.trials.history]
+        has_passed_since = "passed" in results[results.index("failed") :]
+        if first.failure.is_vague and not (has_passed_since or vm.got_as_far(first, logged)):
+            return "may-end-early"
+        return None
 
     def _stabilisers(self, vm: Jit) -> tuple[str, ...]:
         self.trials.stage = "Making the failure simpler"
@@ -183,8 +188,13 @@ class _Round:
                 kept = setup.stabilisers
         return kept
 
-    def _has_passed_with_fewer(self) -> bool:
-        """Whether it passed with some methods kept from the guilty compiler, and from no other."""
+    def _has_second_witness(self) -> bool:
+        """Whether it passed in some other run that held back the top compiler and no other."""
+        found = self.found
+        if QUICK in found.workarounds:
+            return True
+        if any(all(switch.compiler == found.compiler for switch in fix) for fix in found.fixes):
+            return True
         passed = (trial.setup for trial in self.trials.history if trial.result == "passed")
         return self._limits_one_compiler and any(
             it.only is not None and it.form == "any" and not (it.not_inlined or it.excluded)
@@ -195,7 +205,7 @@ class _Round:
         """Run the unchanged program and the `safe` setups in turn, until chance is ruled out."""
         trials = self.trials
         trials.stage = "Ruling out chance"
-        if trials.series(WITHOUT_TOP).result == "passed" and not self._has_passed_with_fewer():
+        if trials.series(WITHOUT_TOP).result == "passed" and not self._has_second_witness():
             # One pass should not name the compiler.
             trials.judge(WITHOUT_TOP, Expectation.PASSES, rounds=2)
         # The program may have stopped failing since the start, unless a shorter command failed.

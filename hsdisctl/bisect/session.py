@@ -134,6 +134,13 @@ class _Conclusion(Struct, frozen=True):
     def _shown(self, words: Sequence[str]) -> Arguments:
         return tuple(words) if self.request.constants else arguments.masked(words)
 
+    def _flags(self, setup: Setup, folder: Path) -> Arguments:
+        """On OpenJ9 they repeat the user's own -Xjit options."""
+        flags = self.driver.flags(setup, folder)
+        if self.request.constants:
+            return tuple(flags)
+        return tuple(arguments.masked_xjit(flag, str(folder)) for flag in flags)
+
     def _last_output(self, run: Outcome) -> Arguments:
         lines = last_lines(run.folder / OUTPUT)
         return lines if self.request.constants else last_words(lines)
@@ -146,7 +153,7 @@ class _Conclusion(Struct, frozen=True):
         return self.program.jdk
 
     def _workaround(self, setup: Setup, work: Path) -> Workaround:
-        flags = tuple(self.driver.flags(setup, work))
+        flags = self._flags(setup, work)
         runs, chance = len(self.trials.series(setup)), self.trials.chance_of_passing(setup)
         return Workaround(setup, flags, self._variables(flags), runs, chance)
 
@@ -193,7 +200,7 @@ class _Conclusion(Struct, frozen=True):
         return variables
 
     def _command(self, setup: Setup, folder: Path) -> Invocation:
-        flags = self.driver.flags(setup, folder)
+        flags = self._flags(setup, folder)
         if variables := self._variables(flags):
             return Invocation(self._shown(self.program.words), variables)
         program = with_own_options(self.program, self.driver, setup)

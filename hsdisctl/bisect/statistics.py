@@ -20,6 +20,7 @@ class Expectation(Enum):
     PASSES = (0.05, 1)
     MAY_FAIL = (4, 0.5)
     MAY_PASS = (0.5, 4)
+    EITHER = (20, 20)
 
 
 class Evidence:
@@ -46,7 +47,7 @@ class Evidence:
         """If so, a run that is expected to pass adds more evidence than one expected to fail."""
         failing = (Expectation.FAILS, Expectation.MAY_FAIL)
         count = sum(n for (expected, _), n in self._seen.items() if expected in failing)
-        return 2 * count > self._seen.total()
+        return 2 * (count + self._seen[Expectation.EITHER, True]) > self._seen.total()
 
     @property
     def p_value(self) -> float:

@@ -59,7 +59,7 @@ class Workarounds:
                     self.found.workarounds.append(Setup(switches=fix))
                 else:
                     false_fixes += 1
-                group = tuple(switch for switch in group if switch not in fix)
+                group = group[group.index(fix[-1]) + 1 :]  # those before it have failed together
 
     def _find_other_fixes(self, likely: Switches) -> None:
         """The first may only hide the fault, so each other likely switch that stops it is named."""
@@ -67,25 +67,24 @@ class Workarounds:
         if not (fixes and fixes[0][-1] in likely) or any(it.intended for it in fixes[0]):
             return
         self.trials.stage = "Finding other switches"
-        fix, rest = fixes[0], likely
-        while fix:
-            # Those before a fix have failed together. What the VM intends is no further cause.
-            rest = tuple(it for it in rest[rest.index(fix[-1]) + 1 :] if not it.intended)
-            fix = self._fix_among(rest, is_likely=False) if rest else ()
-            if fix and self.trials.clears(Setup(switches=fix), least=_OTHER_SWITCH_PASSES):
-                fixes.append(fix)
+        # Those before the fix have failed together. What the VM intends is no further cause.
+        rest = [it for it in likely[likely.index(fixes[0][-1]) + 1 :] if not it.intended]
+        for switch in halving.each(rest, self._stop_the_fault):
+            if self.trials.clears(Setup(switches=(switch,)), least=_OTHER_SWITCH_PASSES):
+                fixes.append((switch,))
+
+    def _stop_the_fault(self, switches: Switches, rounds: int = 1) -> bool:
+        """True too if they bring another failure, which would hide any fix among them."""
+        setup = Setup(stabilisers=self.culprits.start.stabilisers, switches=switches)
+        # A question that is asked once goes either way, and its failures are evidence for free.
+        expected = Expectation.EITHER if rounds * self.trials.repeats(setup) == 1 else None
+        return self.trials.judge(setup, expected, rounds) != "failed"
 
     def _fix_among(self, switches: Switches, is_likely: bool) -> Switches:
         """Many switches go off at once, so one in eighty is found in about five runs."""
-
-        def stop_the_fault(chosen: Switches, rounds: int = 1) -> bool:
-            """True too if they bring another failure, which would hide any fix among them."""
-            setup = Setup(stabilisers=self.culprits.start.stabilisers, switches=chosen)
-            return not self.trials.fails(setup, rounds)
-
-        if not (is_likely or stop_the_fault(switches)):
+        if not (is_likely or self._stop_the_fault(switches)):
             return ()
-        fix = halving.checked(switches, stop_the_fault)
+        fix = halving.checked(switches, self._stop_the_fault)
         return fix if len(fix) <= halving.MOST_NEEDED else ()
 
     def _for_the_culprits(self) -> Iterator[Setup]:
@@ -102,16 +101,19 @@ class Workarounds:
                     yield Setup(settings=(tunable.setting(index - 1),), scope=found.methods)
         if found.callees:
             yield Setup(not_inlined=found.callees)
-        if excluded := self._exclusions():
+        # An interpreted method is slow, so that is not worth its runs after two better offers.
+        if len(found.workarounds) - len(found.fixes) < 2 and (excluded := self._exclusions()):
             yield Setup(excluded=excluded)
 
     def _exclusions(self) -> Methods:
         """With the culprit excluded, the fault may move to its callee, or to another method."""
         found = self.found
-        excluded = found.methods[:1]
+        excluded, is_same = found.methods[:1], True
         for moves in range(_MOST_MOVES + 1):
             setup = Setup(excluded=excluded)
-            if self.trials.clears(setup, None if moves else Expectation.MAY_PASS):
+            # The first tries go either way, but a fault that has moved twice will move again.
+            expected = Expectation.MAY_FAIL if moves > 1 and is_same else None
+            if self.trials.clears(setup, expected):
                 return excluded
             series = self.trials.series(setup)
             failed = series.last("failed") or series.last("other")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from pathlib import PureWindowsPath
 
-from hsdisctl.jdk import launcher
+from hsdisctl.jdk import launcher, xjit
 
 HIDDEN = "<hidden>"
 USERS_ARGUMENTS = "JAVA_ARGS..."
@@ -20,6 +20,9 @@ _PUBLIC_OPTION = re.compile(
     re.VERBOSE,
 )
 _OPTION_NAME = re.compile(r"(?:-D|-XX:)[\w.-]+=|-(?:javaagent|agentlib|agentpath|X[a-z]+):")
+_PUBLIC_JIT_OPTION = re.compile(
+    r"\w+(?:=(?:-?\d{1,9}|\{[^}]*\}))? | optLevel=[A-Za-z]+ | \{[^}]*\}", re.VERBOSE
+)
 _PARAMETER_VALUE = re.compile(r"(?<= = ).*?(?=, \w+ = |\)?$)")
 _PLAIN_PARAMETER = re.compile(r"-?[\d.]{1,9}|true|false")
 
@@ -56,6 +59,22 @@ def masked_options(options: Iterable[str]) -> tuple[str, ...]:
         for before, word in pairwise(("", *options))
     )
     return tuple(shown)
+
+
+def masked_xjit(flag: str, public_folder: str) -> str:
+    """OpenJ9's `-Xjit:count=0,vlog=<hidden>`. Numbers, levels and names of methods are public."""
+
+    def shown(option: str) -> str:
+        if found := xjit.OPTION_SET.fullmatch(option):
+            return f"{option[: found.start(2)]}{','.join(map(shown, xjit.split(found[2])))})"
+        name, _, value = option.partition("=")
+        if _PUBLIC_JIT_OPTION.fullmatch(option) or value.startswith(public_folder):
+            return option
+        return f"{name}={HIDDEN}" if name.isidentifier() else HIDDEN
+
+    if not flag.startswith(xjit.JIT):
+        return flag
+    return xjit.JIT + ",".join(map(shown, xjit.split(flag.removeprefix(xjit.JIT))))
 
 
 def masked_line(text: str) -> str:

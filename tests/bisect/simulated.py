@@ -40,6 +40,7 @@ class Simulated:
     crash_names: tuple = ()
     interrupt_at: int | None = None
     seed: int = 0
+    gets_as_far: bool = True
     setups: list = field(default_factory=list)
 
     top_compiler, lower_compiler, has_own_tuning, tunables = C2, C1, False, ()
@@ -84,6 +85,9 @@ class Simulated:
 
     def compiled(self, logged, compiler):
         return tuple(map(method, range(self.size)))
+
+    def got_as_far(self, first, logged):
+        return self.gets_as_far
 
     def inlining(self, logged, compiler, methods):
         return Inlining(CALLEES)

@@ -69,6 +69,15 @@ def test_a_wrong_result_with_the_users_own_options(bisect, openj9, tmp_path):
     assert_offers_hold(answer, openj9, words, tmp_path)
 
 
+def test_private_values_of_the_users_options_are_not_repeated(hsdisctl, openj9, tmp_path):
+    env = {"OPENJ9_JAVA_OPTIONS": f"-Xjit:count=7,{{Other.*}}(log={tmp_path}/hunter2)"}
+    options = ["--jdk", openj9, "--report", tmp_path / "report"]
+    shown = hsdisctl("bisect", *options, "--", "Scale", status=1, env=env)
+    written = "".join(file.read_text() for file in (tmp_path / "report").iterdir())
+    assert "hunter2" not in shown.stdout + shown.stderr + written
+    assert f"-Xjit:count=7,{{Other.*}}(log=<hidden>),exclude={SCALE}" in shown.stdout
+
+
 def test_an_inlined_callee(bisect, openj9):
     answer = bisect("--jdk", openj9, "--", "Inl")
     assert (answer["methods"], answer["inlined"]) == (["Inl::at"], ["Inl::pick"])

@@ -95,6 +95,20 @@ def test_a_lock_file_that_the_failure_leaves(bisect, machine_jdk, tmp_path):
 
 
 @pytest.mark.lab
+def test_a_lock_file_after_which_the_program_fails_silently(bisect, machine_jdk, tmp_path):
+    answer = bisect(
+        "--", "-Xbatch", *programs.case(machine_jdk, tmp_path, "SilentLock"), makes=["app.lock"]
+    )
+    assert (answer["verdict"], answer["obstacle"]) == ("inconclusive", "may-end-early")
+
+
+@pytest.mark.lab
+def test_a_silent_failure_after_the_same_hot_code_is_not_the_jits(bisect, faults):
+    script = f"{java(faults('first'))}; exit 3"
+    assert bisect("--", "sh", "-c", script)["verdict"] == "not-jit"
+
+
+@pytest.mark.lab
 def test_a_silent_failure_is_the_same_whatever_java_says_of_its_mode(bisect, faults):
     script = f"java -version; {java(faults('never'))}; exit 3"
     assert bisect("--", "sh", "-c", script)["verdict"] == "not-jit"

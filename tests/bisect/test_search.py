@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsdisctl.bisect import halving, statistics
-from hsdisctl.bisect.model import Failure, Outcome, Setup
+from hsdisctl.bisect.model import Failure, Inlining, Outcome, Setup, Switch
 from hsdisctl.model.compilers import C1, C2
 from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
 
@@ -215,6 +215,48 @@ def test_programs_that_keep_state_or_fail_otherwise(failures, verdict, obstacle)
 
     found = Stateful().search()
     assert (found.verdict, found.obstacle, found.workarounds) == (verdict, obstacle, [])
+
+
+@pytest.mark.parametrize(
+    ("is_vague", "gets_as_far", "passing_run", "obstacle"),
+    [
+        (True, False, None, "may-end-early"),
+        (True, False, 1, "may-end-early"),
+        (True, False, 2, None),
+        (True, True, None, None),
+        (False, False, None, None),
+    ],
+    ids=["no evidence", "passed before", "passed since", "got as far", "an exception"],
+)
+def test_not_jit_needs_evidence_that_the_later_failures_are_the_same(
+    is_vague, gets_as_far, passing_run, obstacle
+):
+    class Failing(Simulated):
+        def run(self, setup, with_log):
+            self.setups.append(setup)
+            failure = Failure("exit", "3", is_vague=is_vague)
+            return Outcome(None if len(self.setups) == passing_run else failure)
+
+    found = Failing(gets_as_far=gets_as_far).search()
+    assert (found.verdict, found.obstacle) == ("inconclusive" if obstacle else "not-jit", obstacle)
+
+
+@pytest.mark.parametrize(("heeded_by", "runs"), [(C2, 1), (None, 2)])
+def test_a_switch_of_c2_alone_confirms_the_compiler(heeded_by, runs):
+    fix = Switch("-Optimisation", compiler=heeded_by)
+    program = Simulated(faults=((method(5),),), crash_names=(method(5),), fixes=(fix,))
+    program.switches = lambda *asked: [(fix,)]
+    program.inlining = lambda *asked: Inlining()
+    assert program.search().fixes == [(fix,)]
+    assert program.setups.count(Setup(tiers="profiling")) == runs
+
+
+@given(st.sets(st.integers(0, 11)))
+def test_each_finds_every_item_that_holds(holding):
+    asked = []
+    found = halving.each(range(12), lambda items: asked.append(items) or bool(holding & {*items}))
+    assert list(found) == sorted(holding)
+    assert len(asked) <= 6 * len(holding) + 1
 
 
 def test_a_failure_that_does_not_come_back_is_given_up_after_twenty_runs():

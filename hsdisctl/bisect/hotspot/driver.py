@@ -15,6 +15,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import C1, C2, JVMCI, Compiler
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import is_in_jdk
 
 _JDK_8_VARIABLE = 1000
 """Bytes. JDK 8 silently ignores a variable of options that is over 1024."""
@@ -57,7 +58,7 @@ class HotSpot:
         jvms = [head.flags() for head in heads]
         self._is_mixed = any(jvm.keys() != self._flags.keys() for jvm in jvms)
         # This flag changes a crash's exit status, so it is for faults known by their crash report.
-        is_reported = logged.failure and "crash" in logged.failure.kind
+        is_reported = logged.failure and logged.failure.is_crash
         if is_reported and all("CreateCoredumpOnCrash" in jvm for jvm in jvms):
             self._trial_flags.append("-XX:-CreateCoredumpOnCrash")
         # Directives and -Xlog both came with JDK 9.
@@ -100,7 +101,8 @@ class HotSpot:
         return chosen
 
     def trial_flags(self, setup: Setup, folder: Path) -> list[str]:
-        counts_compilations = setup.tiers == "none" or self._needs_graal_to_work(setup)
+        is_first = not self._logs  # only that run is sure to find no files from an earlier one
+        counts_compilations = is_first or setup.tiers == "none" or self._needs_graal_to_work(setup)
         logged = [LOG_COMPILATION] if counts_compilations else []
         return [*record_flags(folder), *logged, *crashes.kept_in(folder), *self._trial_flags]
 
@@ -138,6 +140,14 @@ class HotSpot:
     def compiled(self, logged: Outcome, compiler: Compiler) -> Methods:
         return self._logs[logged.folder].compiled(compiler)
 
+    def got_as_far(self, first: Outcome, logged: Outcome) -> bool:
+        """It must have warmed up all that was hot then, and half of the program's warm methods."""
+        if first.folder != next(iter(self._logs)):
+            return False
+        before, reached = self._logs[first.folder], set(self._logs[logged.folder].compiled(None))
+        own = {method for method in before.compiled(None) if not is_in_jdk(method.holder)}
+        return reached.issuperset(before.compiled(C2)) and 2 * len(own & reached) >= len(own)
+
     def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         return self._logs[logged.folder].inlining(compiler, methods)
 
@@ -147,7 +157,7 @@ class HotSpot:
         is_graal = compiler.is_optimizing and self._is_on("UseJVMCICompiler")
         of_graal = switches.of_graal(self._graal_release) if is_graal else []
         extra = [*of_graal, *inlining.intrinsics]
-        return switches.ordered(self._flags, compiler, extra, "crash" in fault.kind)
+        return switches.ordered(self._flags, compiler, extra, fault.is_crash)
 
     def handler_check(self) -> Setup | None:
         explicit = switches.turning_off("ImplicitNullChecks", self._flags)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from hsdisctl import data
 from hsdisctl.bisect.hotspot import graal
 from hsdisctl.bisect.model import Switch, Switches
-from hsdisctl.model.compilers import Compiler
+from hsdisctl.model.compilers import C2, Compiler
 
 UNLOCK_DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 _UNLOCKS = {"diagnostic": UNLOCK_DIAGNOSTIC, "experimental": "-XX:+UnlockExperimentalVMOptions"}
@@ -83,7 +83,8 @@ def turning_off(setting: str, flags: Mapping[str, Flag]) -> Switch | None:
         return None
     unlock = next((_UNLOCKS[kind] for kind in flag.kinds if kind in _UNLOCKS), None)
     text = f"-XX:{setting}" if number else f"-XX:-{name}"
-    return Switch(text, unlock, intended=_intended().get(name))
+    compiler = C2 if C2.title in flag.kinds else None
+    return Switch(text, unlock, intended=_intended().get(name), compiler=compiler)
 
 
 @cache

@@ -121,7 +121,7 @@ def notes(result: BisectResult) -> Iterator[str]:
 def intention(result: BisectResult) -> str | None:
     """The note on a behaviour that the VM intends. A crash is never intended."""
     meant = (switch.intended for fix in result.found.fixes for switch in fix)
-    is_crash = result.fault and "crash" in result.fault.kind
+    is_crash = result.fault and result.fault.is_crash
     return None if is_crash else next(filter(None, meant), None)
 
 

@@ -105,6 +105,12 @@ def _obstacle(result: BisectResult) -> str:
             "the first failure. If a run leaves files that change the next one, such as a "
             "lock, remove them in a script. Otherwise name the failure with --fails-with."
         )
+    if result.found.obstacle == "may-end-early":
+        return (
+            "It fails without the JIT too, but nothing shows that the later runs got as far as the "
+            "first. If a run leaves files that change the next one, such as a lock, remove them in "
+            "a script. Otherwise name the failure with --fails-with."
+        )
     if result.found.obstacle == "fails-otherwise" and (other := result.without_jit):
         advice = "Run only the part that fails, such as one test, or fix that failure first."
         if other.kind == "hang":
@@ -155,7 +161,7 @@ def _workarounds(result: BisectResult) -> Iterator[Line]:
     yield from _section(f"Workarounds, narrowest first. Put one {place}:")
     for each in result.workarounds:
         text = phrases.command_text(() if each.variables else each.flags, each.variables)
-        yield [(f"  {text}", "command")]
+        yield from _to_paste(text)
         passed = f"The whole program passed {counted(each.runs, 'run')}."
         yield [(f"    {phrases.effect(each.setup)} {passed}", "dim")]
     chance = _one_in(max(each.chance_of_passing for each in result.workarounds))
@@ -168,13 +174,17 @@ def _workarounds(result: BisectResult) -> Iterator[Line]:
 def _commands(result: BisectResult) -> Iterator[Line]:
     if command := result.command:
         yield from _section("The shortest failing command:")
-        yield [(f"  {phrases.command_text(command.words, command.variables)}", "command")]
-        if HIDDEN in " ".join(command.words):
-            yield [(f"  Put your own values in place of {HIDDEN}.", "dim")]
+        yield from _to_paste(phrases.command_text(command.words, command.variables))
     if result.asm_command:
         both = ", with and without the switch" if result.found.fixes else ""
         yield from _section(f"To see the method's code{both}:")
         yield [(f"  {process.quote(result.asm_command)}", "command")]
+
+
+def _to_paste(text: str) -> Iterator[Line]:
+    yield [(f"  {text}", "command")]
+    if HIDDEN in text:
+        yield [(f"    Put your own values in place of {HIDDEN}.", "dim")]
 
 
 def _section(title: str) -> Iterator[Line]:
