@@ -15,8 +15,9 @@ from tests.lab import graal, jvms
 from tests.lab.cache import run
 from tests.sources.live.support import POSITIONS, PROGRAMS, java
 
+JDK = ("java.", "jdk.internal.", "sun.", "com.sun.")
 ENOUGH = 30
-PATIENCE = 600
+PATIENCE = 300
 """Seconds."""
 
 
@@ -52,22 +53,23 @@ def test_the_graal_within_jdk_11_whose_snippets_have_frames(hsdisctl, guards):
 def _with_loops(pid):
     with attach(pid) as recording:
         top = (x for x in recording.compilations if x.tier == TOP_TIER)
-        blobs = recording.blocks(x for x in top if x.method.holder.startswith("java."))
+        blobs = recording.blocks(x for x in top if x.method.holder.startswith(JDK))
         verdicts = (analyse(x, recording.jvm, recording.stub_at) for x in blobs.values())
         return {each.blob.origin.method: each.loops for each in verdicts if each.loops}
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("version", graal.RELEASES)
-def test_each_loop_in_the_jdks_methods_is_in_their_bytecode(version, guards):
-    """Graal is a Java program, so it soon compiles the parts of the JDK that it uses itself."""
+def test_each_loop_in_the_jdks_methods_is_in_their_bytecode(version, guards, tmp_path):
+    """They are those of javac, and those that Graal uses itself, being a Java program."""
     jdk = jvms.linux_jdk(version)
     flags = [*graal.compiler_flags(version), "-XX:+EagerJVMCI", *POSITIONS]
-    flags.append("-XX:CompileCommand=BackgroundCompilation,Guards::*,false")
-    with java(jdk, guards, *flags, "Linger", "Guards") as jvm:
+    flags += ["-XX:CompileThresholdScaling=0.1", "-XX:Tier4LoadFeedback=100000"]
+    work = ["Linger", "javac", "-d", tmp_path, PROGRAMS / "Guards.java"]
+    with java(jdk, guards, *flags, *work) as jvm:
         give_up = time.monotonic() + PATIENCE
         while len(found := _with_loops(jvm.pid)) < ENOUGH and time.monotonic() < give_up:
-            time.sleep(10)
+            time.sleep(5)
     assert len(found) >= ENOUGH
     places = [loop.place[0] for loops in found.values() for loop in loops if loop.is_from_java]
     places = [each for each in places if "graal" not in each.method.holder]
