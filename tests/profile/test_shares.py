@@ -102,7 +102,7 @@ def test_the_page_has_the_heat_beside_the_source(machine_jdk, classes, hsdisctl,
     tree = lxml.html.parse(page)
     lines = {
         row.findtext("span[@class='number']"): row.findtext("span[@class='heat']")
-        for row in tree.xpath("//div[@class='pane source']/div")
+        for row in tree.xpath("(//div[@class='pane source'])[1]/div")
     }
     assert float(lines["12"].rstrip("%")) / 100 == near(0.75)
     assert float(lines["17"].rstrip("%")) / 100 == near(0.25)

@@ -152,7 +152,9 @@ class _AssemblyPane:
 
     def _instruction(self, row: Row, arrows: str, has_source: bool) -> Html:
         address = row.instruction.address
-        mnemonic, space, operands = row.text.partition(" ")
+        mnemonic, _, padded = row.text.partition(" ")
+        operands = padded.lstrip()
+        space = row.text.removeprefix(mnemonic).removesuffix(operands)
         link = self._destination(row)
         target = element("a", operands, href=f"#{link}") if link else operands
         is_tinted = not row.cold and (not self._heat or self._heat.has_lines)
