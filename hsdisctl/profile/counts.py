@@ -5,8 +5,8 @@ from collections import Counter
 
 from hsdisctl.model.samples import Activation, Activity, Interval, SampledStack
 
-_MOST_STACKS = 20_000
-_MOST_FRAMES = 1_000_000
+_MOST_STACKS = 12_000
+_MOST_FRAMES = 600_000
 _SHORTEST_INTERVAL = 0.25
 _MOST_INTERVALS = 64
 

@@ -15,7 +15,7 @@ from hsdisctl.sources.live.stacks.freshness import Freshness
 from hsdisctl.sources.live.stacks.methods import NO_BCI, LoadedMethods
 from hsdisctl.sources.live.stacks.rules import UnwindRule
 
-_MOST_NMETHODS = 5000
+_MOST_NMETHODS = 2500
 _FRAME_FIELDS = ("_frame_size", "_frame_complete_offset", "_orig_pc_offset", "_osr_entry_point")
 _LONGEST_PROLOGUE = 64
 _rule_of_frame = lru_cache(1024)(UnwindRule.of_frame)
@@ -112,12 +112,14 @@ class KnownCode:
         self._by_address: list[CompiledCode] = []
         self._just_replaced: list[range] = []
 
-    def refresh(self) -> None:
+    def refresh(self) -> bool:
+        """Returns whether it has forgotten code to make room."""
         self._just_replaced.clear()
-        if len(self._by_address) > _MOST_NMETHODS:
-            by_last_use = sorted(self._by_address, key=attrgetter("checked"))
-            for each in by_last_use[: _MOST_NMETHODS // 4]:
-                self._forget(each)
+        if len(self._by_address) <= _MOST_NMETHODS:
+            return False
+        for each in sorted(self._by_address, key=attrgetter("checked"))[: _MOST_NMETHODS // 4]:
+            self._forget(each)
+        return True
 
     def at(self, address: int) -> CompiledCode | Stub | None:
         """None too where code has just been replaced: the address may be older than that."""

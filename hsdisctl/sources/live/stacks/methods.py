@@ -13,7 +13,7 @@ from hsdisctl.sources.live.stacks.freshness import Freshness
 from hsdisctl.sources.live.vm import HotSpotVm
 
 NO_BCI = -1
-_MOST_METHODS = 20_000
+_MOST_METHODS = 5000
 
 
 class LoadedMethod(Struct):
@@ -59,7 +59,8 @@ class LoadedMethods:
     def refresh(self) -> None:
         self._metadata = None
         if len(self._known) > _MOST_METHODS:
-            self._known.clear()
+            by_last_use = sorted(self._known.items(), key=lambda each: each[1].checked)
+            self._known = dict(by_last_use[_MOST_METHODS // 4 :])
 
     def at(self, address: int, since: int = 0) -> LoadedMethod:
         """As checked in that batch or later. Raises TornError if there is no method there."""

@@ -18,7 +18,7 @@ from hsdisctl.sources.live.stacks.native import NativeFrames
 from hsdisctl.sources.live.stacks.rules import Registers, StackCopy, UnwindRule
 from hsdisctl.sources.live.stacks.tracing import Tracer
 
-_MOST_SITES = 50_000
+_MOST_SITES = 30_000
 
 
 class ReturnSite(Struct, frozen=True, gc=False):
@@ -55,6 +55,10 @@ class Sites:
         self.interpreter.checked.clear()
         if has_lost_library or len(self._sites) > _MOST_SITES:
             self._sites.clear()
+
+    def drop_forgotten(self) -> None:
+        sites = self._sites.items()
+        self._sites = {pc: site for pc, site in sites if not (site.code and site.code.is_forgotten)}
 
     def innermost(
         self, registers: Registers, stack: StackCopy

@@ -59,7 +59,8 @@ class Walker:
     def refresh(self) -> None:
         """Call it whenever the JVM has run on, since it frees code and unloads classes."""
         self.names.methods.refresh()
-        self.names.compiled.refresh()
+        if self.names.compiled.refresh() and self._sites:
+            self._sites.drop_forgotten()
         if self.names.freshness.next_batch():
             has_lost_library = self.names.libraries.has_lost_one()
             if self._sites:
