@@ -90,8 +90,9 @@ def test_time_outside_compiled_code_is_named_by_stub_library_and_thread(jvm):
 
 
 def test_a_library_is_known_as_soon_as_it_is_loaded(jvm, monkeypatch):
+    now = 100
     monkeypatch.setattr(time, "monotonic", lambda: now)
-    now, attribution, sample = 100, attribution_in(jvm), Sample(THREAD, {"pc": C_HEAP})
+    attribution, sample = attribution_in(jvm), Sample(THREAD, {"pc": C_HEAP})
     attribution.add([sample])
     now += 0.1
     jvm.ranges.insert(0, MappedRange(C_HEAP, C_HEAP + PAGE, 0, "/lib/libz.so.1"))
