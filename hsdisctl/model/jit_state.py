@@ -35,6 +35,8 @@ class MethodState(Struct, frozen=True):
     branches: tuple[BranchProfile, ...] = ()
     traps: Mapping[str, int] = {}
     """By HotSpot's name for the reason. A trap that keeps its code is not counted."""
+    has_profile: bool = False
+    """Without one, `types`, `branches` and `traps` are unknown."""
 
 
 class RecentTrap(Struct, frozen=True):

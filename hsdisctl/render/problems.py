@@ -14,9 +14,10 @@ from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.classfile import Declared
 from hsdisctl.model.java.names import is_in_jdk, java_name, stable
 from hsdisctl.model.recording import Recording
-from hsdisctl.render.text import Line
+from hsdisctl.render.text import Line, Style, paragraph
 
 MOST_SHOWN = 10
+_MOST_HINTS = 3
 
 
 class ProblemReport(Struct, frozen=True, dict=True):
@@ -27,40 +28,53 @@ class ProblemReport(Struct, frozen=True, dict=True):
     """Which JVM of several in that file it is about, from 1."""
 
     def lines(self) -> Iterator[Line]:
-        problems, recording = self._problems, self.recording
-        total = wording.counted(len(recording.compilations), "compilation")
-        if not (problems or recording.compilations):
+        if not (self._problems or self.recording.compilations):
             return
         if self.number:
+            release = self.recording.jvm.release or "unknown"
             yield from [[]] * (self.number > 1)
-            yield [(f"JVM {self.number}, of JDK {recording.jvm.release or 'unknown'}", "bold")]
-        if problems:
-            own = sum(each.is_own for each in problems)
-            found = wording.counted(len(problems), "JIT problem")
-            yield [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
-        elif any(self._blind_spots()):
-            yield [f"Whether the JIT had a problem is unknown. The log has {total}."]
-        else:
-            yield [f"No JIT problem shows in {total}."]
+            yield [(f"JVM {self.number}, of JDK {release}", "bold")]
+        yield self._verdict()
         for note in self.notes():
             yield [("note: ", "warning"), note]
-        for number, problem in enumerate(problems[:MOST_SHOWN], 1):
-            calls = f"  {problem.calls:,} calls in the profile" if problem.calls else ""
+        yield from self._listed(self._faults, MOST_SHOWN)
+        if hints := [each for each in self._problems if each.is_hint]:
             yield []
-            yield [(f"{number:2}. {problem.kind}", "warning"), (calls, "dim")]
-            yield ["    ", wording.message(problem, recording.jvm.flags)]
+            yield from paragraph(_ABOUT_HINTS.format(wording.counted(len(hints), "hint")), "")
+            yield from self._listed(hints, _MOST_HINTS)
+        if self._problems:
+            yield []
+            yield ["To see what costs time: ", ("hsdisctl profile -- JAVA_ARGS", "command")]
+
+    def _verdict(self) -> Line:
+        total = wording.counted(len(self.recording.compilations), "compilation")
+        if self._faults:
+            own = sum(each.is_own for each in self._faults)
+            found = wording.counted(len(self._faults), "JIT problem")
+            return [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
+        if any(self._blind_spots()):
+            return [f"Whether the JIT had a problem is unknown. The log has {total}."]
+        return [f"No JIT problem shows in {total}."]
+
+    def _listed(self, problems: Sequence[Problem], most: int) -> Iterator[Line]:
+        for number, problem in enumerate(problems[:most], 1):
+            calls = f"  {problem.calls:,} calls in the warm-up" if problem.calls else ""
+            style: Style = "bold" if problem.is_hint else "warning"
+            yield []
+            yield [(f"{number:2}. {problem.kind}", style), (calls, "dim")]
+            yield ["    ", wording.message(problem, self.recording.jvm.flags)]
             if fix := wording.fix_for(problem):
                 yield ["    ", fix]
             if command := self._command(problem):
                 yield ["    ", (command, "command")]
-        if len(problems) > MOST_SHOWN:
+        if len(problems) > most:
             yield []
-            yield [(f"--json has the other {len(problems) - MOST_SHOWN:,}.", "dim")]
+            yield [(f"--json has the other {len(problems) - most:,}.", "dim")]
 
     def notes(self) -> Iterator[str]:
         """Why there may be more problems than the log shows."""
         yield from self._blind_spots()
-        if not self._problems and not self._huge_methods:
+        if not self._faults and not self._huge_methods:
             yield _NO_TRACE
 
     def _blind_spots(self) -> Iterator[str]:
@@ -81,7 +95,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
             yield f"{top} compiled nothing in this run, and only its calls are judged."
         if coverage.decisions == "printed":
             yield _NO_PROFILE
-        if self._problems:
+        if self._faults:
             return
         for each in self._huge_methods:
             yield (
@@ -102,6 +116,7 @@ class ProblemReport(Struct, frozen=True, dict=True):
                 "callee": str(each.missed[0].call.callee) if each.missed else None,
                 "reason": each.reason or None,
                 "calls": each.calls or None,
+                "hint": each.is_hint,
                 "own_code": each.is_own,
                 "message": wording.message(each, self.recording.jvm.flags),
                 "next_step": wording.fix_for(each),
@@ -113,6 +128,10 @@ class ProblemReport(Struct, frozen=True, dict=True):
     @cached_property
     def _problems(self) -> list[Problem]:
         return find_problems(self.recording)
+
+    @cached_property
+    def _faults(self) -> list[Problem]:
+        return [each for each in self._problems if not each.is_hint]
 
     @cached_property
     def _huge_methods(self) -> list[Declared]:
@@ -145,6 +164,10 @@ def reports_on(recordings: Sequence[Recording], log: Path | None) -> list[Proble
     return [ProblemReport(x, log, number if len(telling) > 1 else None) for number, x in numbered]
 
 
+_ABOUT_HINTS = (
+    "The log has {}, such as a call that was not inlined. Healthy programs have many, and a log "
+    "has no times to tell whether one matters."
+)
 _NO_TRACE = (
     f"A method with over {HUGE_METHOD:,} bytes of bytecode is never compiled, and may leave no "
     "trace in a log. `hsdisctl profile` shows how much time is spent in the interpreter."

@@ -57,6 +57,11 @@ class Problem(Struct, frozen=True):
         return sum({(x.site, x.call.callee): x.call.count or 0 for x in coldest_first}.values())
 
     @property
+    def is_hint(self) -> bool:
+        """Healthy programs have hundreds of these, and only a profile tells if one matters."""
+        return self.kind != "code-cache-full" and self.kind not in _SEVERITY
+
+    @property
     def is_own(self) -> bool:
         return self.method is None or not is_in_jdk(self.method.holder)
 

@@ -41,14 +41,14 @@ def _searches(code: HotCode, samples: Samples) -> Iterator[Sign]:
 
 
 def _waits(code: HotCode, jit: JitState) -> Iterator[Sign]:
-    """Loops with no exit in the code, whose bytecode has a test that always went one way."""
+    """Loops with no exit, unless the method's profile shows that they never had one."""
     hottest = sorted(code.sampled.weights.values(), reverse=True)[:_LONGEST_WAIT]
     if sum(hottest) < _NEARLY_ALL * code.weight:  # finding the loops would take long
         return
     for loop in code.verdict.loops:
         state = jit.of(loop.place[0].method) if loop.place else None
-        has_test = state and any(bool(x.taken) != bool(x.not_taken) for x in state.branches)
-        if loop.is_endless and has_test and len(loop.addresses) <= _LONGEST_WAIT:
+        has_no_test = state and state.has_profile and not state.branches
+        if loop.is_endless and not has_no_test and len(loop.addresses) <= _LONGEST_WAIT:
             yield Sign("endless-loop", code.in_loops[loop.address], loop.place)
 
 

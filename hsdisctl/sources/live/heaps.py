@@ -17,7 +17,7 @@ _MOST_HEAPS = 16
 _IS_USED = "CodeBlob::_is_in_a_used_block"
 """Our name for the flag in the heap block's header, which lies just before the blob."""
 _HEADER = ("_name", "_size", "_compile_id", "_method", "_comp_level", "_entry_bci", "_state")
-_FULL_COUNT_SINCE, _FULL_COUNT_FROM_END = 17, 8
+_FULL_COUNT_SINCE, _FULL_COUNT_FROM_END = 11, 8
 _IN_USE, _NOT_INSTALLED = 0, -1
 
 
@@ -76,7 +76,7 @@ class CodeCache:
         return any(address in heap.reserved for heap in self._heaps)
 
     def full_count(self) -> int | None:
-        """How often it has run out of room. The tables leave that out, and older JVMs differ."""
+        """How often it has run out of room. The tables leave that out, and JDK 8 differs."""
         if self._vm.version < _FULL_COUNT_SINCE:
             return None
         offset = self._vm.tables.size("CodeHeap") - _FULL_COUNT_FROM_END

@@ -32,6 +32,7 @@ class MethodDataReader:
 
     def __init__(self, vm: HotSpotVm) -> None:
         self._vm = vm
+        self._is_described = "MethodData::_data_size" in vm.tables.fields  # not from JDK 27
         has_nonprofiled = "EnableJVMCI" in vm.flags and vm.version <= _NONPROFILED_CELL_UNTIL
         self._first_receiver = 1 + has_nonprofiled
         self._end_of_receivers = self._first_receiver + 2 * int(vm.flags.get("TypeProfileWidth", 2))
@@ -59,6 +60,7 @@ class MethodDataReader:
                 if tag == _BRANCH
             ),
             self._traps(method),
+            has_profile=bool(self._data_of(method)),
         )
 
     def tested_classes(self, method: int) -> set[int]:
@@ -66,10 +68,13 @@ class MethodDataReader:
         tests = (cells for tag, _, cells in self._records(method) if tag == _TYPE_TEST)
         return {klass for cells in tests for klass, _ in self._receivers(cells)}
 
+    def _data_of(self, method: int) -> int:
+        return self._vm.tables.get("Method::_method_data", method) if self._is_described else 0
+
     def _records(self, method: int) -> Iterator[_Record]:
         """It ends early at a record of a kind that only very old class files have."""
         tables = self._vm.tables
-        if not (data := tables.get("Method::_method_data", method)):
+        if not (data := self._data_of(method)):
             return
         size = tables.get("MethodData::_data_size", data)
         words = self._vm.process.words(data + tables.offset("MethodData::_data[0]"), size // WORD)
@@ -107,7 +112,7 @@ class MethodDataReader:
 
     def _traps(self, method: int) -> dict[str, int]:
         tables = self._vm.tables
-        if not (data := tables.get("Method::_method_data", method)):
+        if not (data := self._data_of(method)):
             return {}
         offset = tables.offset(
             "MethodData::_compiler_counters._trap_hist._array[0]",
