@@ -60,7 +60,8 @@ def test_a_replay_file_gives_its_method_and_tier(hsdisctl):
 
 def test_the_jits_problems_come_before_the_words(hsdisctl):
     log = CASES / "printinlining.txt"
-    assert re.match(r"(?s)Whether the JIT.* 3 hints.*hsdisctl profile.*\[?print-inlining", hsdisctl("explain", log).stdout)
+    in_order = r"(?s)Whether the JIT.* 3 hints.*hsdisctl profile.*\[?print-inlining"
+    assert re.match(in_order, hsdisctl("explain", log).stdout)
     assert len(json.loads(hsdisctl("explain", log, "--json").stdout)["jit_problems"]) == 3
 
 

@@ -123,7 +123,9 @@ class MethodDataReader:
             for name, number in tables.constants.items()
             if name.startswith(_REASON) and number > 0 and "LIMIT" not in name
         }
-        counts = self._vm.process.read(data + offset, tables.constant(f"{_REASON}tenured"))
+        # `tenured` is the first reason that has no count, and JDK 8 lacks it.
+        length = tables.constants.get(f"{_REASON}tenured") or tables.constant(f"{_REASON}LIMIT")
+        counts = self._vm.process.read(data + offset, length)
         return {numbers[at]: n for at, n in enumerate(counts) if n and at in numbers}
 
 
