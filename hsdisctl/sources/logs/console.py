@@ -47,10 +47,9 @@ class ConsoleLog(Recording):
         """Hands each piece on, so that the text is read once. This is filled after the last."""
         for piece in pieces:
             self.cache_was_full |= " is full" in piece and bool(_FULL.search(piece))
-            if " bytes)" in piece or "trap_bci=" in piece:
-                for line in piece.split("\n"):
-                    if " bytes)" in line or "trap_bci=" in line or "SKIPPED" in line:
-                        self._read(line)
+            if _may_tell(piece):
+                for line in filter(_may_tell, piece.split("\n")):
+                    self._read(line)
             yield piece
         self._finish()
 
@@ -109,6 +108,10 @@ class ConsoleLog(Recording):
                 int(found["bci"]), callee, outcome, reason, bytecodes=int(found["size"])
             )
             self._missed[site, callee, reason] = MissedCall(call, site, None)
+
+
+def _may_tell(text: str) -> bool:
+    return " bytes)" in text or "trap_bci=" in text or "SKIPPED" in text
 
 
 def _method(found: re.Match[str]) -> Method:
