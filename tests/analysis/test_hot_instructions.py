@@ -1,0 +1,48 @@
+"""Which sampled instructions are shown, and what stands before each."""
+
+import pytest
+
+from hsdisctl.analysis.hot_instructions import hottest
+from tests.analysis.loops.support import BASE, verdict_of
+
+FENCE = "lock addl $0, -0x40(%rsp)"
+
+
+def hot(listing, *weights):
+    by_address = {BASE + 4 * index: weight for index, weight in enumerate(weights)}
+    return hottest(verdict_of(listing).blob, by_address)
+
+
+@pytest.mark.parametrize(
+    ("weights", "shown"),
+    [([0, 0], []), ([4, 91, 5], [91, 5]), (range(10, 17), [16, 15, 14, 13, 12]), ([1] * 30, [1])],
+)
+def test_the_hottest_and_up_to_four_more_with_a_twentieth_each(weights, shown):
+    assert [each.weight for each in hot("incl %eax | " * 30 + "retq", *weights)] == shown
+
+
+def test_a_jump_parts_an_instruction_from_its_neighbours():
+    listing = """incl %eax | jmp @end | decl %eax | negl %eax ; - Foo::add@3 (line 7) | end: retq"""
+    found = hot(listing, 50, 40, 30, 20, 10)
+    assert [each.before and each.before.mnemonic for each in found] == [
+        *(None, "incl", None, "decl", "negl")
+    ]
+    here = ("Foo::add@3 (line 7)",)
+    assert [each.source for each in found] == [(), (), here, here, ()]
+    assert [each.source_is_own for each in found] == [False, False, False, True, False]
+    assert [each.is_jump_target for each in found] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(
+    ("before", "store", "field"),
+    [
+        ("movl %eax, 12(%rsi) ;*putfield count | movl %eax, (%rsp)", BASE, "putfield count"),
+        ("movl %eax, 16(%rsi) ;*putfield other | movl %eax, 12(%rsi)", BASE + 4, None),
+        ("movl %eax, 12(%rsi)" + " | incl %eax" * 3, BASE, None),
+        ("movl %eax, 12(%rsi)" + " | incl %eax" * 4, None, None),
+    ],
+)
+def test_the_store_behind_a_fence(before, store, field):
+    (found,) = hot(f"{before} | {FENCE} | retq", *[0] * (before.count("|") + 2), 1)
+    assert found.cause == "fence"
+    assert (found.fence.store and found.fence.store.address, found.fence.field) == (store, field)

@@ -1,0 +1,79 @@
+"""Which of an instruction's numbers are the program's, and so count in a comparison."""
+
+import pytest
+
+from hsdisctl.analysis.diff import diff
+from hsdisctl.analysis.masking import MaskedCode, Referent
+from tests.analysis.loops.support import BASE, verdict_of
+
+HIGH = 0x7F1200000000
+LOAD_HIGH = f"movabsq ${HIGH}, %r10"
+UNKNOWN = Referent("unknown", HIGH)
+
+
+def first(listing, ignores_numbers=False, **settings):
+    masked = MaskedCode(verdict_of(listing, **settings), ignores_numbers).usual[0]
+    return masked.numbers, masked.referent
+
+
+@pytest.mark.parametrize(
+    ("listing", "numbers", "referent"),
+    [
+        ("addl $3, %eax", (3,), None),
+        ("subq $0x20, %rsp", (), None),
+        (f"{LOAD_HIGH} | movl (%r10), %eax", (), None),
+        (f"{LOAD_HIGH} | movq %r10, %r11 | movl (%rsi, %r11), %eax", (), None),
+        (f"{LOAD_HIGH} | movq %rsi, %r10 | movl (%r10), %eax", (), UNKNOWN),
+        (f"{LOAD_HIGH} | cmpq %r10, %rsi", (), UNKNOWN),
+        (f"{LOAD_HIGH} | imulq %r10, %rsi", (HIGH,), None),
+        (f"{LOAD_HIGH} ;{{external_word}} | imulq %r10, %rsi", (), None),
+        (f"{LOAD_HIGH} ;{{oop}}", (), UNKNOWN),
+        (f"{LOAD_HIGH} | nop ;{{metadata('a/B')}}", (), Referent("metadata", "a.B")),
+        ("movl $5, %eax | movl $0x800, %esi ;{metadata('a/B')}", (5,), None),
+        ("movl $0x10000000, %eax", (), Referent("unknown", 1 << 28)),
+        ("movl $0x10000008, %eax", (0x10000008,), None),
+        ("movl $0xffff000, %eax", (0xFFFF000,), None),
+        (f"movabsq ${1 << 48}, %rax", (1 << 48,), None),
+        (f"movabsq ${1 << 48 | 1}, %rax", (), Referent("unknown", 1 << 48 | 1)),
+        ("vmulsd 8(%rip), %xmm0, %xmm0", (), Referent("unknown", None)),
+        ("vxorpd 8(%rip), %xmm0, %xmm0 ;{external_word}", (), None),
+    ],
+)
+def test_numbers_addresses_and_what_may_be_either(listing, numbers, referent):
+    assert first(f"{listing} | retq") == (numbers, referent)
+
+
+def test_a_constant_in_the_table_may_be_half_a_word():
+    table = {BASE - 8: 0x3FC00000_40000000}
+    listing = "vmulss -8(%rip), %xmm0, %xmm0 | retq"
+    assert first(listing, constants=table) == ((), Referent("constant", "0x3fc00000"))
+    assert first(listing, ignores_numbers=True, constants=table) == ((), None)
+
+
+def test_aarch64_builds_a_constant_in_pieces():
+    listing = "mov x10, #1 | movk x10, #2, lsl #16 | mul x0, x1, x10 | ret"
+    usual = MaskedCode(verdict_of(listing, "aarch64"), ignores_numbers=False).usual
+    assert (list(usual), usual[0].numbers) == ([0, 2, 3], (0x20001,))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("movq %rsi, %rax | addq %rdx, %rax", "movq %rdx, %rax | addq %rsi, %rax", True),
+        ("andnl %esi, %edx, %eax", "andnl %edx, %esi, %eax", None),
+        (
+            "movl 8(%rsi), %eax | movl %ecx, 8(%rdx)",
+            "movl %ecx, 8(%rdx) | movl 8(%rsi), %eax",
+            None,
+        ),
+        ("movl 8(%rsi), %eax | incl %ecx", "incl %ecx | movl 8(%rsi), %eax", True),
+        ("movl 8(%rsi), %eax | nop", "movl 8(%rdx), %eax | nop", None),
+        ("movl 8(%rsi), %eax | nop", "movl 12(%rsi), %eax | nop", False),
+        ("leal 3(%rsi), %eax", "movl %esi, %eax | addl $3, %eax", None),
+        ("leal 3(%rsi), %eax", "movl %esi, %eax | addl $4, %eax", False),
+        ("incl %eax", "pushq %rbp | incl %eax | vzeroupper | popq %rbp", None),
+        ("movl $1, %eax", "movl $2, %eax", False),
+    ],
+)
+def test_the_same_is_proved_and_so_is_different(one, other, same):
+    assert diff(verdict_of(f"{one} | retq"), verdict_of(f"{other} | retq")).same is same

@@ -1,0 +1,72 @@
+"""Which class files and sources may be quoted beside a JVM's code."""
+
+import os
+
+import pytest
+
+from hsdisctl.asm.frames import SourceMapper
+from hsdisctl.model.code import CodeBlob, Instruction, Origin
+from hsdisctl.model.java.sources import Sources
+from tests.asm.made_up import answered, log_of, run_of
+from tests.support.class_files import ClassWriter, write_files, write_jar
+from tests.support.made_up import MadeUpRecording, compiled
+
+ADD = compiled(1, "Foo::add")
+LATER = 1 << 50
+
+
+@pytest.fixture(autouse=True)
+def _in_a_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, {"Foo.java": "class Foo {}"}))
+    ClassWriter("Foo").method("add").source("Foo.java").write(tmp_path / "target/classes")
+
+
+def test_the_projects_classes_count_only_where_the_class_path_may_lack_them():
+    jvm = MadeUpRecording()
+    subjects = [
+        log_of(jvm),
+        run_of(jvm, words="sh start.sh"),
+        run_of(jvm),
+        log_of(jvm, kind="process"),
+    ]
+    assert [each.classes.names for each in subjects] == [["Foo"], ["Foo"], [], []]
+
+
+@pytest.mark.parametrize("is_loaded", [True, None, False])
+def test_a_class_file_that_the_jvm_does_not_run_is_not_quoted(tmp_path, is_loaded):
+    jvm = MadeUpRecording([ADD], class_path=(tmp_path / "target/classes",), started=LATER)
+    jvm.has_loaded = lambda file: is_loaded
+    subject, is_other = log_of(jvm, kind="process"), is_loaded is False
+    found = subject.classes_run_by(jvm)("Foo"), subject.classes_to_quote(False)("Foo")
+    assert [not each for each in (*found, subject.sources.of("Foo").lines)] == [is_other] * 3
+    assert ("is not what this JVM runs" in str(answered(subject).shown[0].notes)) == is_other
+
+
+@pytest.mark.parametrize(("started", "is_noted"), [(0, False), (3000, True), (5000, False)])
+def test_a_source_that_is_newer_than_the_jvm_is_noted(started, is_noted):
+    os.utime("Foo.java", (5, 5))
+    (shown,) = answered(log_of(MadeUpRecording([ADD], started=started))).shown
+    assert ("Foo.java was written after" in str(shown.notes)) == is_noted
+
+
+@pytest.mark.parametrize(
+    ("release", "is_used"), [("21.0.5", True), ("21.0.4", False), (None, True)]
+)
+def test_a_jdk_that_was_upgraded_since_the_log_is_not_quoted(tmp_path, release, is_used):
+    home = write_files(tmp_path / "jdk", {"release": 'JAVA_VERSION="21.0.5"\n'})
+    write_jar(home / "lib/src.zip", {"java.base/java/util/List.java": "interface List {}"})
+    subject = log_of(MadeUpRecording(home=home, release=release))
+    assert bool(subject.sources.of("java.util.List").lines) == is_used
+
+
+def test_frames_get_their_sources_lines_and_names_that_hold_in_each_run(tmp_path):
+    ClassWriter("HotKt").source("Hot.kt", "*S KotlinDebug\n*L\n5#1:21\n").write(tmp_path)
+    comments = ("- HotKt::sum@1 (line 21)", "- A$$Lambda/0x00007f0001000a00::run@4 (line 21)")
+    blob = CodeBlob(Origin(), None, (Instruction(0, b"", "nop", comments=comments),), "a header")
+    mapped = SourceMapper(Sources([], [tmp_path], None)).mapped(blob)
+    (instruction,), frames = (
+        mapped.instructions,
+        ["HotKt::sum@1 (line 5)", "A$$Lambda::run@4 (line 21)"],
+    )
+    assert list(map(str, instruction.annotations.stack)) == frames
+    assert (instruction.comments, mapped.header) == (tuple(f"- {each}" for each in frames), "")

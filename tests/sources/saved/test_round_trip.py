@@ -1,0 +1,90 @@
+"""What of a made-up recording is saved, and what a reader then knows."""
+
+import pytest
+from msgspec.structs import replace
+
+from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section
+from hsdisctl.model.java import classfile
+from hsdisctl.model.java.names import parse
+from hsdisctl.model.recording import Coverage
+from hsdisctl.sources import saved
+from tests.support.class_files import ClassWriter
+from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, method, use
+
+ADD, MAIN = compiled(2, "Foo::add"), compiled(3, "Foo::main")
+START, STUB = 0x7F0000001000, 0x7F0000000100
+TABLE = {START - 16: START + 5, START - 8: 0x5EC2E7}
+HEADING = ("[Verified Entry Point]", "what the program printed")
+CODE = (
+    Instruction(
+        START, b"\xb8\7\0\0\0", "movl $7, %eax", heading=HEADING, sections=(Section.VERIFIED_ENTRY,)
+    ),
+    Instruction(START + 5, b"", f"callq {STUB:#x}", STUB),
+    Instruction(START + 10, b"\xc3", "retq"),
+)
+FOO = classfile.read(ClassWriter("Foo").method("add", code=b"\x10\x07").content())
+
+
+class WithCode(MadeUpRecording):
+    def _read_blob(self, compilation, syntax, constants):
+        assert not constants
+        return CodeBlob(Origin.of(compilation, 4), "x86_64", CODE, constants=TABLE)
+
+    def stub_at(self, address):
+        return "jint_fill"
+
+
+@pytest.fixture
+def reopened(tmp_path):
+    def save(recording, find={"Foo": FOO}.get):
+        shortlist = saved.Shortlist(recording, [ADD], find, lambda blob: blob)
+        file = saved.save(tmp_path / "a/b", [shortlist], saved.Selection([parse("Foo::add")]))
+        (found,) = saved.load(file.read_bytes(), file)
+        return found
+
+    return save
+
+
+def test_the_uses_of_the_method_are_kept_with_their_c2_callers(reopened):
+    uses = [use("inlined", "Foo::add", MAIN), use("called", "Base::add", MAIN)]
+    others = [
+        replace(ADD, id=1, discarded="replaced"),
+        compiled(4, "Foo::main", 3),
+        compiled(5, "A::a"),
+    ]
+    found = reopened(WithCode([ADD, MAIN, *others], [*uses, use("called", "A::a", MAIN)]))
+    assert (found.compilations, list(found.uses(parse("*")))) == ([ADD, MAIN], uses)
+    assert (found.coverage.code, found.has_code(ADD), found.has_code(MAIN)) == ("some", True, False)
+    assert (found.has_every_use(ADD.method), found.has_every_use(method("A::a"))) == (True, False)
+    assert (found.deoptimizations(ADD.method), found.deoptimizations(MAIN.method)) == ([], None)
+    assert (found.lost_compilations(ADD.method), found.stub_at(STUB)) == (1, "jint_fill")
+
+
+def test_it_knows_no_more_than_its_source(reopened):
+    found = reopened(WithCode([ADD], coverage=replace(WHOLE_LOG, is_whole=False)))
+    assert found.coverage == Coverage(is_whole=False, code="all")
+    assert (found.has_every_use(ADD.method), found.deoptimizations(ADD.method)) == (False, None)
+
+
+def test_code_that_folds_nothing_is_whole_but_for_the_programs_output(reopened):
+    found = reopened(WithCode([ADD]))
+    (blob,) = found.blocks([ADD]).values()
+    assert blob.instructions == (replace(CODE[0], heading=HEADING[:1]), *CODE[1:])
+    assert (blob.cpu, blob.origin.osr_bci, blob.constants, blob.withheld) == (
+        "x86_64",
+        4,
+        TABLE,
+        set(),
+    )
+    assert found.blocks([ADD], "intel")[ADD.id].instructions[0].text == "mov     eax, 7"
+    assert saved.literals_of(found, ADD, blob, lambda holder: None) == {"Foo::add()V": ("7",)}
+
+
+def test_without_class_files_only_jump_tables_and_targets_stay(reopened):
+    found = reopened(WithCode([ADD]), find=lambda holder: None)
+    for each in (found, reopened(found)):
+        att, intel = (each.blocks([ADD], syntax)[ADD.id] for syntax in ("att", "intel"))
+        assert [x.text for x in att.instructions] == ["movl $?, %eax", CODE[1].text, "retq"]
+        assert (intel.instructions[0].text, intel.instructions[0].bytes) == ("mov     eax, ?", b"")
+        assert (att.constants, att.withheld) == ({START - 16: START + 5}, {START, START - 8})
+        assert saved.verdict_of(each, ADD, att).calls == ("jint_fill",)
