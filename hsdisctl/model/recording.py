@@ -13,6 +13,7 @@ from hsdisctl.model.compilers import TOP_TIER, Compilation, Compiler, at_top_of,
 from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_class
+from hsdisctl.model.jit_state import MethodState
 from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
 
 LineCoverage = Literal["all", "safepoints", "unknown"]
@@ -168,6 +169,10 @@ class Recording:
     @cached_property
     def _lost(self) -> Counter[Method]:
         return Counter(each.method for each in self.compilations if each.is_lost_c2_code)
+
+    def method_states(self, compilation: Compilation) -> Sequence[MethodState]:
+        """The JIT's own data on its method, then on those that it inlined. Only memory has it."""
+        return ()
 
     def has_loaded(self, file: ClassFile) -> bool | None:
         """Whether the JVM's class of that name has this file's code. Only its memory tells."""

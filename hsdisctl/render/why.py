@@ -15,7 +15,7 @@ from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import CallSite, Deoptimization
-from hsdisctl.render import text, verdicts
+from hsdisctl.render import method_data, text, verdicts
 from hsdisctl.render.text import Fragment, Line
 
 Json = dict[str, object]
@@ -75,6 +75,8 @@ def in_full(why: Why, sources: Sources) -> Iterator[Line]:
     )
     traps = [_on_trap(each, why, history.is_storm) for each in history.traps] if history else []
     yield from _aligned(traps, why, sources, "  ")
+    for state in why.states:
+        yield from method_data.lines(state, lambda place: _where(place, why, sources))
 
 
 def _no_decisions(why: Why) -> str:
@@ -149,6 +151,7 @@ def as_json(why: Why) -> Json:
         ],
         "discarded_compilations": history and history.discarded,
         "deoptimization_storm": history and history.is_storm,
+        "method_data": [method_data.as_json(each) for each in why.states] or None,
     }
 
 

@@ -1,11 +1,13 @@
 """The causes of programs that are slow on purpose, in real JVMs."""
 
+import json
+
 import pytest
 
 from tests.lab import jvms
 from tests.lab.cache import run
 from tests.profile.support import profile
-from tests.sources.live.support import PROGRAMS
+from tests.sources.live.support import PROGRAMS, java
 
 pytestmark = [pytest.mark.lab, pytest.mark.needs("perf")]
 
@@ -51,3 +53,19 @@ def test_a_slow_method_gets_its_cause(version, name, wanted, evidence, slow, hsd
 
 def test_a_mended_call_gets_none(slow, hsdisctl):
     assert causes_of(hsdisctl, 21, slow, "dispatchesByClass") == {}
+
+
+@pytest.mark.needs("siblings")
+@pytest.mark.parametrize("version", [8, 25])
+def test_why_gives_a_running_methods_counts(version, slow, hsdisctl):
+    apart = ("-Xbatch", "-XX:CompileCommand=dontinline,Slow::dispatches")
+    with java(jvms.linux_jdk(version), slow, *apart, "Slow", "dispatches") as jvm:
+        asm = ("asm", "Slow::dispatches", "--pid", jvm.pid, "--why", "--brief")
+        text = hsdisctl(*asm).stdout
+        (counts,) = json.loads(hsdisctl(*asm, "--json").stdout)["compilations"][0]["method_data"]
+    assert "describe the warm-up" in text
+    # Four classes take turns, in a loop of 1,024.
+    (call,), (branch,) = counts["types"], counts["branches"]
+    shares = [n / call["others"] for n in call["classes"].values()]
+    assert shares == pytest.approx([0.5, 0.5], rel=0.02)
+    assert branch["not_taken"] / branch["taken"] == pytest.approx(1024, rel=0.05)

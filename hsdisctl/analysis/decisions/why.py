@@ -11,6 +11,7 @@ from hsdisctl.analysis.decisions.places import FindClass, FrameResolver
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.compilers import C2, Compilation, Compiler
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.jit_state import MethodState
 from hsdisctl.model.recording import Recording
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import History, history_of
@@ -31,6 +32,8 @@ class Why(Struct, frozen=True):
     is_task_whole: bool = True
     is_log_whole: bool = True
     compiler: Compiler = C2
+    states: tuple[MethodState, ...] = ()
+    """The JIT's own data on the methods that were asked for. Only a JVM's memory has it."""
 
 
 def answer(
@@ -61,6 +64,7 @@ def answer(
     allocations = tuple(each for each in found if is_wanted(each.place))
     usual = (x for at, x in verdict.callees.items() if at not in verdict.cold) if verdict else ()
     routines = (x.name for x in usual if x.is_usual and x.kind != "java" and is_wanted(x.stack))
+    states = recording.method_states(compilation)
     return Why(
         places,
         flags,
@@ -72,4 +76,5 @@ def answer(
         is_task_whole=not task or task.is_whole,
         is_log_whole=recording.coverage.is_whole,
         compiler=compilation.jit,
+        states=tuple(x for x in states if focus(x.method)) if focus else tuple(states[:1]),
     )

@@ -1,6 +1,6 @@
 """A running JVM as a Recording."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -10,14 +10,17 @@ from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.jit_state import MethodState
 from hsdisctl.model.recording import Coverage, Recording, Use
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.heaps import Nmethod
 from hsdisctl.sources.live.loaded import LoadedClasses
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.metadata import Metadata
+from hsdisctl.sources.live.method_data import MethodDataReader
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.running import wait_for_vm
+from hsdisctl.sources.live.tables import UnknownLayoutError
 from hsdisctl.sources.live.vm import HotSpotVm
 
 
@@ -48,6 +51,17 @@ class LiveRecording(Recording):
 
     def top_uses(self, pattern: Pattern) -> Iterator[Use]:
         return self._inlined_in((x for x in self.compilations if x.tier == TOP_TIER), pattern)
+
+    def method_states(self, compilation: Compilation) -> Sequence[MethodState]:
+        nmethod, vm = self._nmethods[compilation.id], self._reader.vm
+        with suppress(TornError, UnknownLayoutError):
+            info, reader = DebugInfo(vm, nmethod.address), MethodDataReader(vm)
+            inlined = map(info.metadata, dict.fromkeys(info.methods_in_frames()))
+            methods = dict.fromkeys([nmethod.method, *inlined])
+            states = [reader.state(each, self._metadata) for each in methods]
+            if self._reader.code_cache.still_holds(nmethod):
+                return states
+        return ()
 
     def has_loaded(self, file: ClassFile) -> bool | None:
         return self._classes.has_code_of(file)

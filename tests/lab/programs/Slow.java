@@ -85,7 +85,8 @@ public class Slow {
         for (int i = 0; i < SHAPES.length; i++) SHAPES[i] = kinds[i % 4];
         MethodType twoInts = MethodType.methodType(int.class, int.class, int.class);
         looseMax = MethodHandles.lookup().findStatic(Math.class, "max", twoInts);
-        while (true) {
+        for (long turn = 0; ; turn++) {
+            if (turn == 20_000) System.out.println("ready");
             switch (args[0]) {
                 case "fill": Powers.fill(); break;
                 case "overflows": overflows(); break;
