@@ -19,11 +19,15 @@ _LEAST_ON_INSTRUCTION = 5
 
 
 class HotCode(Struct, frozen=True, dict=True):
-    """Its loops are analysed only when they are asked for."""
+    """Its loops and instructions are analysed only when they are asked for."""
 
     sampled: SampledCode
     jvm: Jvm
-    hottest: tuple[HotInstruction, ...]
+    samples: Samples
+
+    @cached_property
+    def hottest(self) -> tuple[HotInstruction, ...]:
+        return _hottest_instructions(self.sampled, self.samples)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -70,7 +74,7 @@ class OtherCode(Struct, frozen=True):
 
 
 def hot_code(samples: Samples, jvm: Jvm) -> list[HotCode]:
-    return [HotCode(each, jvm, _hottest_instructions(each, samples)) for each in samples.code]
+    return [HotCode(each, jvm, samples) for each in samples.code]
 
 
 def hot_methods(samples: Samples, jvm: Jvm, most_with_code: int) -> list[HotMethod]:

@@ -200,6 +200,11 @@ def test_next_names_the_users_code_or_nothing():
     assert answer.next_command(flat, []) is None
 
 
+def test_next_names_the_method_that_a_cause_blames():
+    profile = profile_of(stack(300, TRACE), stack(2, java("App::work", tier=3)))
+    assert answer.next_command(profile, []) == "hsdisctl asm App::work"
+
+
 def test_own_classes_are_those_of_the_main_class_or_of_a_folder(tmp_path):
     holders = {"com.acme.shop.Cart", "com.acme.Util", "org.lib.Json", "x.Y", "java.util.List"}
     with zipfile.ZipFile(jar := tmp_path / "my shop.jar", "w") as archive:

@@ -14,9 +14,9 @@ LEAST_SHARE = 0.01
 _LEAST_SHARES: dict[SlowdownId, float] = {
     "warm-up": 0.2,
     "code-cache-full": 0.05,
-    "megamorphic-call": 0.03,
+    "megamorphic-call": 0.05,
 }
-"""Healthy programs have this much slow code or dispatch, or nearly."""
+"""Healthy programs have this much slow code, or nearly: a web service had 3% in one dispatch."""
 _LEAST_SAMPLES = 10
 _LEAST_COMPILING = 0.03
 """With less, slow code is not about to be replaced, and so is not warming up."""

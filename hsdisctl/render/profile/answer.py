@@ -126,18 +126,21 @@ def packages(profile: Profile) -> Table:
 
 def next_command(profile: Profile, target: Sequence[str]) -> str | None:
     """`asm` for the hot copy of the user's costliest code. `target` says which JVM or program."""
-    blamed = [each.site.method for each in profile.causes if each.site][:1]
+    blamed = next((each.site.method for each in profile.causes if each.site), None)
     copies = [
         (each, compilation, weight)
         for each in profile.own_methods
         for compilation, weight in each.copies
-        if each.method in blamed or profile.share(weight) >= _WORTH_A_LOOK
+        if profile.share(weight) >= _WORTH_A_LOOK
     ]
-    copies.sort(key=lambda copy: (copy[0].method not in blamed, -copy[2]))
-    for own, compilation, _ in copies:
-        if words := _naming(own, compilation, profile):
-            return process.quote(["hsdisctl", "asm", *words, *target])
-    return None
+    copies.sort(key=lambda copy: (copy[0].method != blamed, -copy[2]))
+    named = (_naming(own, compilation, profile) for own, compilation, _ in copies)
+    words = next(filter(None, named), None)
+    if blamed and all(own.method != blamed for own, _, _ in copies):
+        # Its cost lies in another of the user's methods, such as an exception's constructor.
+        is_compiled = any(x.method == blamed and x.copies for x in profile.own_methods)
+        words = [profile.names[blamed]] if is_compiled and _can_be_typed(blamed) else None
+    return process.quote(["hsdisctl", "asm", *words, *target]) if words else None
 
 
 def _naming(own: OwnMethod, compilation: Compilation, profile: Profile) -> list[str] | None:
