@@ -57,3 +57,13 @@ def test_a_note_goes_below_the_jvms_comments_on_its_row(below):
     (block,) = notes.explained(list, list(read_blocks(logs.header(9) + row + below)))
     assert block.printed.startswith(f"{row}{'':60}; => ")
     assert block.printed.endswith(below)
+
+
+def test_a_rejected_command_is_explained_though_its_lines_arrive_one_by_one():
+    lines = [
+        "CompileCommand: An error occurred during parsing\n",
+        "Error: Unrecognized option 'prnt'\n",
+        "Line: 'prnt,B::f'\n",
+    ]
+    (detail,) = (term.detail for term in survey(lines).leading if term.detail)
+    assert detail.endswith("Write -XX:CompileCommand=print,B::f")

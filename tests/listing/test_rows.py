@@ -34,9 +34,9 @@ def test_llvms_lock_joins_the_instruction_right_after_it(step, texts):
     assert ([each.text for each in code], code[-1].comments) == (texts, ("*iinc",))
 
 
-@pytest.mark.parametrize(("step", "texts"), [(16, ["nop", "(bad)"]), (17, ["nop"])])
+@pytest.mark.parametrize(("step", "texts"), [(0, ["nop"]), (16, ["nop", "(bad)"]), (17, ["nop"])])
 def test_an_address_alone_is_a_row_if_it_follows_closely(step, texts):
-    code, _ = printed.parse(rows({0: "nop", step: ""}))
+    code, _ = printed.parse(rows({0: "nop"}) + rows({step: ""}))
     assert [each.text for each in code] == texts
 
 
@@ -102,3 +102,16 @@ def test_a_wide_access_is_reported_at_the_page_that_it_runs_into(rax, reported, 
         arch="x86_64",
     )
     assert (crash.access.address, crash.matches_fault_address) == (rax, is_match)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "target"), [("x86", "0x04001012"), ("x86_64", "0x0000000004001012")]
+)
+def test_a_branchs_target_is_as_wide_as_an_address(cpu, target):
+    jump = decoder_for(CPUS[cpu]).first(b"\xeb\x10", 0x4001000)
+    assert (jump.text, jump.target) == (f"jmp     {target}", 0x4001012)
+
+
+def test_a_run_of_padding_is_one_row():
+    code = decoder_for(CPUS["x86_64"]).decode(b"\xc3" + b"\xf4" * 7, 16, [16])
+    assert code[1:] == [Instruction(17, b"\xf4" * 7, "(padding) 7 x 0xf4", kind="padding")]

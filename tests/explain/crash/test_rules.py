@@ -365,6 +365,7 @@ LIBC = native("libc.so.6")
         (crash(in_vm(), INTERPRETED, native("libgame.so")), "vm-code/general"),
         (crash(in_vm(), native("libjli.so")), "vm-code/general"),
         (crash(LIBC, in_vm()), "vm-code/general"),
+        (crash(in_vm(), native_frames=(read_frame(LIBC),)), "vm-code/general"),
         (crash(in_vm(), in_vm("AsyncGetCallTrace")), "vm-code/profiler"),
         (crash(in_vm(), skips_verification=True), "vm-code/general"),
         (crash(in_vm(), saved_as="hs_err.log"), "vm-code/summary"),
@@ -518,3 +519,8 @@ def protection_fault(address):
 )
 def test_what_would_mislead_a_reader(found, phrases):
     assert all(phrase in remark for phrase, remark in zip(phrases, remarks(found), strict=True))
+
+
+def test_the_jvms_function_is_named_and_not_the_systems_that_it_called():
+    found = crash(native("libc.so.6", "memcpy"), in_vm("Copy::fill"))
+    assert places.native_code(found).values["place"] == "Copy::fill"
