@@ -4,7 +4,7 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from hsdisctl.profile.sampler import threads_of
+from hsdisctl.profile.linux_threads import threads_of
 
 NO_PROCESS = 2**22 + 1
 """Above the highest id that Linux gives."""
