@@ -11,9 +11,7 @@ from msgspec.structs import replace
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
-from hsdisctl.explain import no_assembly
 from hsdisctl.explain.crash.groups import read_fleet
-from hsdisctl.explain.notes import explained
 from hsdisctl.listing import Options, Syntax
 from hsdisctl.listing.convert import Converted, DecodeRequest, Form, NoCodeError, convert
 from hsdisctl.listing.source import BIG_FILE, open_argument, size_of
@@ -123,6 +121,8 @@ def _pages(
     stream: io.BufferedReader, request: DecodeRequest, form: Form[T], explain: bool
 ) -> Iterator[Converted[T]]:
     if explain:
+        from hsdisctl.explain.notes import explained  # the glossary is slow to load
+
         form = partial(explained, form)
     size = size_of(stream)
     pages = _or_why_not(convert(stream, request, form, in_parallel=size > BIG_FILE))
@@ -138,6 +138,8 @@ def _or_why_not(pages: Iterator[T]) -> Iterator[T]:
     try:
         yield from pages
     except NoCodeError as error:
+        from hsdisctl.explain import no_assembly
+
         raise no_assembly.why(error.text) or error from None
 
 
