@@ -145,10 +145,10 @@ class MadeUpJvm(MadeUpMemory):
         (type_, offset) = next(rest for name, *rest in fields_of(class_) if name == field)
         self.write(address + offset, struct.pack(CODES[type_], value))
 
-    def method(self, qualified):
+    def method(self, qualified, signature="()V"):
         holder, name = qualified.split("::")
         klass = self.allocate(packed("Klass", name=self._symbol(holder.replace(".", "/"))))
-        pool = self.allocate(words(klass, self._symbol(name), self._symbol("()V")))
+        pool = self.allocate(words(klass, self._symbol(name), self._symbol(signature)))
         const_method = self.allocate(
             packed("ConstMethod", constants=pool, signature_index=1, constMethod_size=3)
         )
@@ -159,9 +159,9 @@ class MadeUpJvm(MadeUpMemory):
         self.write(address, packed("nmethod", name=self.c_string(name), size=size))
         return address
 
-    def nmethod(self, id_, name, tier=4, inlined=(), at=None, **header):
+    def nmethod(self, id_, name, tier=4, inlined=(), at=None, signature="()V", **header):
         """Its address. All its code is in the methods `inlined`, which are outermost first."""
-        methods = [self.method(each) for each in (name, *inlined)]
+        methods = [self.method(name, signature), *map(self.method, inlined)]
         scopes, innermost = b"\0", 0
         for index in range(1, len(methods) + 1):  # its caller, its method, and its bci plus 1
             scopes, innermost = scopes + bytes([innermost, index, 10 * index + 1]), len(scopes)
@@ -240,10 +240,11 @@ class MadeUpJvm(MadeUpMemory):
         sizes = {name: len(packed(name)) for name in CLASSES} | {"HeapBlock": BLOCK_HEADER}
         types = [(text(name), size, 0) for name, size in sizes.items()]
         types += [(text(x), struct.calcsize(code), code.isupper()) for x, code in CODES.items()]
+        constants = {"InvocationEntryBci": 0xFFFFFFFF, "PcDesc::PCDESC_return_oop": 8}
         tables = {
             "Struct": ("TypeName FieldName TypeString IsStatic Offset Address", fields),
             "Type": ("TypeName Size IsUnsigned", types),
-            "IntConstant": ("Name Value", [(text("InvocationEntryBci"), 0xFFFFFFFF)]),
+            "IntConstant": ("Name Value", [(text(name), x) for name, x in constants.items()]),
         }
         variables = {}
         for table, (headings, rows) in tables.items():

@@ -88,3 +88,8 @@ def test_without_class_files_only_jump_tables_and_targets_stay(reopened):
         assert (intel.instructions[0].text, intel.instructions[0].bytes) == ("mov     eax, ?", b"")
         assert (att.constants, att.withheld) == ({START - 16: START + 5}, {START, START - 8})
         assert saved.verdict_of(each, ADD, att).calls == ("jint_fill",)
+
+
+def test_a_new_file_has_format_2(reopened, tmp_path):
+    reopened(WithCode([ADD]))
+    assert (tmp_path / "a/b" / saved.FILE_NAME).read_text().startswith('{"format":2,')
