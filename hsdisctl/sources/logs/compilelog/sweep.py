@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from hsdisctl.listing import parallel
+from hsdisctl.listing.reader import map_pages
 from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.task import Bailout, MissedCall
 from hsdisctl.sources.logs.compilelog.index import Index, TaskSpan
@@ -34,10 +34,8 @@ def sweep(index: Index) -> Sweep:
     wanted = sorted({*last, *(id_ for id_, entry in index.tasks.items() if entry.failed)})
     tasks = [index.tasks[id_] for id_ in wanted if id_ in index.tasks]
     batches = (tasks[start : start + _BATCH] for start in range(0, len(tasks), _BATCH))
-    each_batch = parallel.map_pages if len(tasks) > _WORTH_WORKERS else map
-    found = [
-        each for batch in each_batch(partial(_read, index.code_bytes), batches) for each in batch
-    ]
+    read = map_pages(partial(_read, index.code_bytes), batches, len(tasks) > _WORTH_WORKERS)
+    found = [each for batch in read for each in batch]
     return Sweep(
         [each for each in found if isinstance(each, MissedCall)],
         [each for each in found if isinstance(each, Bailout)],
