@@ -2,6 +2,7 @@
 
 Those comments quote the strings and boxed numbers that the code refers to. On a console, the
 program's output also lands anywhere in a line, so a comment has to be HotSpot's to its very end.
+The operands that a saved recording withholds are chosen in sources/saved/withholding.py.
 """
 
 import re

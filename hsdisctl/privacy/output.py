@@ -197,7 +197,11 @@ def register_meaning(meaning: str) -> str:
 
 
 def quote(line: str, message: str) -> str:
-    """A JVM's message, with the libraries that its line names. A logger may have added the rest."""
+    """What may be shown of a log's line in which a JVM's message was found.
+
+    That is all of it if it is the JVM's own. Otherwise a logger may have added the rest, and only
+    the message and the names of libraries stay.
+    """
     if jvm_lines(f"{line}\n") == f"{line}\n":
         return line.strip()
     before, _, after = line.partition(message)

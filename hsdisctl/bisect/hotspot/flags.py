@@ -102,7 +102,10 @@ def _others(only: Methods, user: UserOptions) -> list[Method]:
 
 
 def _directives(only: Methods, compiler: Compiler, user: UserOptions) -> str:
-    """Unlike compile commands, these hold back one compiler alone, and do not touch inlining."""
+    """The text of a directives file that lets `compiler` compile only these methods.
+
+    Unlike compile commands, directives hold back one compiler alone, and do not touch inlining.
+    """
 
     def directive(methods: Sequence[object], exclude: bool) -> list[str]:
         fields = {"match": list(map(str, methods)), compiler.name: {"Exclude": exclude}}

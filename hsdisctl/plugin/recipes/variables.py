@@ -91,7 +91,7 @@ class Variables:
 
 
 def facts_of(target: Target, host: Target, toolchain: str, has_prefix: bool) -> dict[str, str]:
-    """None of them depends on a path."""
+    """What a `when` condition can test. None of these facts depends on a path."""
     facts = {
         "target": str(target),
         "cpu": target.cpu,

@@ -40,7 +40,10 @@ class LoadedClasses:
 
     @cached_property
     def _all(self) -> dict[str, set[int]]:
-        """Each class is linked to its first subclass, and to the next that has its superclass."""
+        """The addresses of the loaded classes, by name.
+
+        Each class is linked to its first subclass, and to the next that has its superclass.
+        """
         tables, metadata = self._vm.tables, self._metadata
         links = tables.reader("Klass::_super", "Klass::_subklass", "Klass::_next_sibling")
         waiting = [each for known in metadata.classes.values() for each in known]
