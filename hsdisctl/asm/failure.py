@@ -5,21 +5,29 @@ from collections.abc import Sequence
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.model.java.names import Pattern, is_in_jdk
-from hsdisctl.privacy.output import stop_message
+from hsdisctl.privacy.output import last_words, stop_message
 from hsdisctl.sources.launched import flags, jmh
 from hsdisctl.sources.launched.run import Run
 
 
 class ProgramFailedError(HsdisctlError):
     def __init__(self, run: Run, vm_messages: Sequence[str]) -> None:
-        unrelayed = "\n".join(line for line in vm_messages if line not in run.last_output)
         super().__init__(
             f"The program failed, with exit status {run.ended.status}, before there was code.",
             _next_step(run),
-            tuple(stop_message(unrelayed).splitlines()),
+            _besides(run.last_output, vm_messages),
         )
-        self.last_output = run.last_output
-        """What the program said last, which was relayed already."""
+        self._last_output, self._vm_messages = run.last_output, vm_messages
+
+    def details_with_output(self, constants: bool) -> tuple[str, ...]:
+        """For a reader who did not see the program's output as it was relayed."""
+        said = self._last_output if constants else last_words(self._last_output)
+        return (*said, *_besides(said, self._vm_messages))
+
+
+def _besides(said: Sequence[str], vm_messages: Sequence[str]) -> tuple[str, ...]:
+    unsaid = "\n".join(line for line in vm_messages if line not in said)
+    return tuple(stop_message(unsaid).splitlines())
 
 
 def require_room(run: Run) -> None:

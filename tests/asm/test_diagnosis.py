@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.asm.failure import require_our_commands
+from hsdisctl.asm.failure import ProgramFailedError, require_our_commands
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE
 from hsdisctl.sources.launched.flags import COMMAND_FILE
@@ -175,6 +175,14 @@ def test_a_run_that_went_wrong_is_the_reason(compilations, facts, expected):
     with pytest.raises(HsdisctlError) as raised:
         answered(run_of(*recordings, **facts))
     assert expected in f"{raised.value.message} {raised.value.next_step}"
+
+
+def test_a_script_is_told_all_of_the_jvms_complaint_and_none_of_the_programs_output():
+    complaint = ("CompileCommand: An error occurred during parsing", "Error: Unrecognized option")
+    failure = ProgramFailedError(run_of(last_output=("secret", *complaint)).run, complaint)
+    assert failure.details == ()
+    assert failure.details_with_output(constants=False) == complaint
+    assert failure.details_with_output(constants=True) == ("secret", *complaint)
 
 
 def test_a_program_that_ran_before_it_failed_is_still_diagnosed():

@@ -21,7 +21,6 @@ from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
 from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java import names
-from hsdisctl.privacy.output import last_words
 from hsdisctl.render import assembly, listing
 from hsdisctl.render.asm import as_json, page, text
 from hsdisctl.render.asm.listing import Detail
@@ -223,8 +222,7 @@ def _answers(
         return [answer(question, replace(x, source_path=tuple(source_path))) for x in subjects]
     except ProgramFailedError as failure:
         if in_json:  # a script does not see the program's output on standard error
-            said = failure.last_output if question.constants else last_words(failure.last_output)
-            failure.details = (*said, *failure.details)
+            failure.details = failure.details_with_output(question.constants)
         raise
 
 
