@@ -145,9 +145,10 @@ def _on_code(shown: Shown, question: Question) -> Iterator[str]:
 
 def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Iterator[str]:
     inliners = [x for x in history.callers("inlined") if x.id != shown.compilation.id]
+    top = shown.recording.top_compiler.title
     if intrinsic := history.callers("intrinsic"):
         yield (
-            f"In {listed(names(intrinsic))} C2 put its own code for this method, an intrinsic, "
+            f"In {listed(names(intrinsic))} {top} put its own code for this method, an intrinsic, "
             "in place of the code shown here."
         )
     callers = [stable(each.method) for each in inliners]
@@ -156,7 +157,7 @@ def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Itera
     keeps_trapping = shown.why.history and shown.why.history.is_storm  # and so it does run
     if shown.superseded and inliners and not keeps_trapping:
         yield (
-            f"This code may hardly run: every caller that C2 compiled ({others}) "
+            f"This code may hardly run: every caller that {top} compiled ({others}) "
             "has its own inlined copy."
         )
     elif inliners and not shown.copy_of:

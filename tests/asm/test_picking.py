@@ -132,6 +132,14 @@ def test_whether_callers_run_other_code(kinds, coverage, superseded, intrinsic, 
     assert [each.startswith(note) for each in found.notes] == [True] * bool(note)
 
 
+@pytest.mark.parametrize("kind", ["intrinsic", "inlined"])
+def test_a_note_on_callers_names_their_compiler(kind):
+    add, main = (replace(each, compiler="jvmci") for each in (ADD, MAIN))
+    said = notes(add, main, uses=[use(kind, "Foo::add", main)])
+    assert "Graal" in said
+    assert "C2" not in said
+
+
 def test_a_virtual_call_under_another_class_may_still_reach_it():
     uses = [*inlined(MAIN), use("called", "Base::add", MAIN)]
     assert shown(ADD, MAIN, uses=uses)[0].superseded is False
