@@ -53,9 +53,10 @@ class Program(Struct, frozen=True, dict=True):
     @property
     def all_options(self) -> list[str]:
         """With those in files, and those that it inherits, in the order in which they apply."""
-        *early, last = (split_variable(os.environ.get(name, "")) for name in OPTION_VARIABLES)
-        options = self._expanded.options if self._expanded else ()
-        return [*(each for variable in early for each in variable), *options, *last]
+        first, launchers, last = (split_variable(os.environ.get(x, "")) for x in OPTION_VARIABLES)
+        if self._expanded:  # it has JDK_JAVA_OPTIONS already, if this launcher reads that
+            return [*first, *self._expanded.options, *last]
+        return [*first, *launchers, *last]  # a command may start any JDK
 
     def has_option(self, pattern: str) -> bool:
         """Whether this regular expression is found in one of `all_options`."""

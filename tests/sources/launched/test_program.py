@@ -40,9 +40,10 @@ def test_the_environment_counts_in_the_launchers_order(program_of, tmp_path, mon
         monkeypatch.setenv(name, f"-D{name}")
     monkeypatch.setenv("CLASSPATH", "inherited")
     program = program_of("-Down Main")
-    assert list(dict.fromkeys(program.all_options)) == [
-        *("-DJAVA_TOOL_OPTIONS", "-DJDK_JAVA_OPTIONS", "-Down", "-D_JAVA_OPTIONS")
-    ]
+    first, launchers, last = "-DJAVA_TOOL_OPTIONS", "-DJDK_JAVA_OPTIONS", "-D_JAVA_OPTIONS"
+    assert program.all_options == [first, launchers, "-Down", last]
+    assert program_of("-Down Main", "1.8.0_472").all_options == [first, "-Down", last]
+    assert program_of("sh run.sh").all_options == [first, launchers, last]
     assert program.class_path == [tmp_path / "inherited"]
     assert program_of("-cp own Main").class_path == [tmp_path / "own"]
 
