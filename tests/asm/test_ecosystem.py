@@ -32,7 +32,7 @@ def test_forks_with_their_own_flags_keep_the_compilers_blackholes(asm, tmp_path)
     shift, tiny = benchmark(asm, tmp_path, "OwnFlags", "OwnFlags::shift", "OwnFlags::tiny")
     assert shift["copy_of"] == ["bench.OwnFlags::shift"]
     assert main_loops(shift)[0]["vector_bits"] >= 128
-    assert [loop["calls"] for loop in main_loops(tiny)] == [[]]
+    assert [(loop["role"], loop["calls"]) for loop in tiny["loops"]] == [("harness", [])]
 
 
 def check_places(hsdisctl, class_path, main, places):

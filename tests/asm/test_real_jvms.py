@@ -111,8 +111,11 @@ def test_verdicts_on_every_jdk_and_two_runs_are_the_same(kernels, version):
     jdk = jvms.linux_jdk(version)
     answer = kernels(jdk, "-XX:MaxVectorSize=16", options=("--vs", jdk))
     check(answer, 128)
-    assert [each["hunks"] for each in answer["differences"] if not each["same"]] == []
-    assert answer["same"]
+    others = [(x["method"], x["same"], x["hunks"]) for x in answer["differences"] if not x["same"]]
+    if version == 8:  # it does not print the table from which this kernel loads its doubles
+        assert (answer["same"], others) == (None, [("Kernels::recurrence", None, [])])
+    else:
+        assert (answer["same"], others) == (True, [])
 
 
 @pytest.mark.parametrize(("flag", "bits"), WIDTHS)
@@ -161,7 +164,10 @@ def test_other_cpus_get_a_listing_and_no_verdict(asm, old_classes):
     jvm = jvms.emulated_jvm("s390x-linux")
     answer = asm("Foo::add", "--", *jvm.command("-cp", old_classes, "Foo"), jdk=jvm.home)
     (found,) = own(answer)
-    assert (found["loops"], found["notes"]) == ([], ["There are no loop verdicts for s390x code."])
+    assert (found["loops"], found["notes"]) == (
+        None,
+        ["There are no loop verdicts for s390x code."],
+    )
     assert len(found["instructions"]) > 50
 
 

@@ -102,6 +102,9 @@ def test_each_page(page, shell, plugin_for, tmp_path):
     log = f"-XX:LogFile={tmp_path}/hotspot_pid1234.log"
     subprocess.run([jdk / "bin/java", *logging, log, "-version"], check=True)
     (tmp_path / "hs_err_pid1234.log").write_text(logs.crash_report([jdk / "bin/java"], tmp_path))
+    (tmp_path / "crashes").mkdir()
+    for name in ("hs_err_pid1.log", "hs_err_pid7.log"):
+        shutil.copy(tmp_path / "hs_err_pid1234.log", tmp_path / "crashes" / name)
 
     for line in runnable(page):
         result = shell(line, jdk)

@@ -44,19 +44,18 @@ def options(collector, tiers="-XX:-TieredCompilation"):
     return [*flags, *(f"-XX:CompileCommand={command}" for command in commands)]
 
 
+def of_a_trap(instruction):
+    """JDK 8 names no stub, so there only an oop map tells a trap's call from a leaf call."""
+    if "{runtime_call}" in instruction.comments:
+        return ("{runtime_call}", *(each for each in instruction.comments if "OopMap" in each))
+    return tuple(each for each in instruction.comments if re.match(r"\{runtime_call.*Trap", each))
+
+
 def idioms_by_method(log, jdk=None, syntax="att"):
     """From the instructions alone: the only comments left are those that tell a trap's call."""
     found = defaultdict(set)
     for block in read_blocks(log, options=Options(syntax)):
-        code = tuple(
-            replace(
-                each,
-                comments=tuple(
-                    filter(re.compile(r"\{runtime_call(\}|.*Trap)").match, each.comments)
-                ),
-            )
-            for each in block.instructions
-        )
+        code = tuple(replace(each, comments=of_a_trap(each)) for each in block.instructions)
         for entries in annotate(replace(block, instructions=code), jdk).values():
             for entry in (each for each in entries if each.topic == "idioms"):
                 reason = re.search(r"\(([\w ]+),", entry.title)

@@ -37,7 +37,8 @@ def test_code_that_is_freed_all_the_time_never_gets_a_wrong_name(version, classe
                 holder = block.origin.method.holder
                 code = b"".join(each.bytes for each in block.instructions)
                 numbers = {found[::-1].decode() for found in re.findall(rb"z(\d{5})zz", code)}
-                frames = {x.holder for each in block.instructions for x in each.annotations.stack}
+                stacks = (each.annotations.stack for each in block.instructions)
+                frames = {frame.method.holder for stack in stacks for frame in stack}
                 assert numbers <= {holder[-5:]}
                 assert frames <= {holder, "java.lang.Object"}
                 checked += len(numbers)

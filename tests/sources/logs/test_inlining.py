@@ -14,8 +14,8 @@ def test_every_compilation_inlines_what_print_inlining_says(version, tmp_path):
     sources = [PROGRAMS / name for name in ("Causes.java", "Kernels.java", "Shapes.java")]
     print_inlining.run_javac(jvms.linux_jdk(version), tmp_path / "log", "-d", tmp_path, *sources)
     log, printed = CompileLog(tmp_path / "log"), print_inlining.printed(tmp_path / "log")
-    tasks = list(map(log.task, log.compilations))
-    differing = [task.id for task in tasks if print_inlining.logged(task) != printed[task.id]]
-    assert sum(task.tier == 4 and bool(task.calls) for task in tasks) > 20
+    tasks = {each.id: log.task(each) for each in log.compilations}
+    differing = [id_ for id_, task in tasks.items() if print_inlining.logged(task) != printed[id_]]
+    assert sum(task.tier == 4 and bool(task.calls) for task in tasks.values()) > 20
     # The JVM's own text is garbled now and then, where another thread prints into it.
     assert len(differing) <= 2, differing
