@@ -21,7 +21,7 @@ class OwnMethod(Struct, frozen=True):
     """The compiled code that holds it in those samples."""
 
 
-class Package(Struct, frozen=True):
+class HotPackage(Struct, frozen=True):
     name: str
     weight: Weight
     """With all that its methods call."""
@@ -54,7 +54,7 @@ def tiers(samples: Samples) -> dict[int | Activity, Weight]:
     return totals((x.activity if x.tier is None else x.tier, n) for x, n in samples.innermost())
 
 
-def packages(samples: Samples) -> list[Package]:
+def packages(samples: Samples) -> list[HotPackage]:
     """By their own weights."""
 
     @cache
@@ -68,5 +68,5 @@ def packages(samples: Samples) -> list[Package]:
             own[names[0][0]] += stack.weight
             for name in set().union(*names):
                 inclusive[name] += stack.weight
-    found = (Package(name, weight, own[name]) for name, weight in inclusive.items())
+    found = (HotPackage(name, weight, own[name]) for name, weight in inclusive.items())
     return sorted(found, key=lambda each: (-each.own_weight, -each.weight, each.name))

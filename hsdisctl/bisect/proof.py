@@ -40,7 +40,7 @@ class _Programs(Struct, frozen=True):
         return lacked if len(other.names) < len(self.names) else []
 
 
-class Proof:
+class TrialProof:
     def __init__(self, compares_output: bool) -> None:
         self._compares_output = compares_output
         self._fault: Failure | None = None

@@ -13,7 +13,7 @@ from hsdisctl.bisect.driver import OUTPUT, Driver
 from hsdisctl.bisect.failures import Classifier, FailureCriteria, FinishedRun
 from hsdisctl.bisect.model import Outcome, Setup
 from hsdisctl.bisect.output import OutputReader
-from hsdisctl.bisect.proof import Proof
+from hsdisctl.bisect.proof import TrialProof
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.process.user import unattended
 from hsdisctl.sources.launched.program import Program, add_options, as_options
@@ -42,7 +42,7 @@ class Runner:
     ) -> None:
         self._program, self._driver, self._replay, self._work = program, driver, replay, work
         self._pattern, self._classifier = criteria.pattern, Classifier(driver, criteria)
-        self._proof = Proof(criteria.compares_output)
+        self._proof = TrialProof(criteria.compares_output)
         self._numbers = itertools.count(1)
 
     def __call__(self, setup: Setup, with_log: bool) -> Outcome:

@@ -23,7 +23,7 @@ class Expectation(Enum):
     EITHER = (20, 20)
 
 
-class Evidence:
+class LikelihoodRatio:
     """Compares the search's predictions with the idea that failures ignore the flags.
 
     This is a likelihood ratio against the failure rate that fits the runs best. Each prediction is

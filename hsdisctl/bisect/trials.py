@@ -73,7 +73,7 @@ class Trials:
         self._series: dict[Setup, TrialSeries] = defaultdict(TrialSeries)
         self.least_repeats = repeat
         self.history: list[Trial] = []
-        self.evidence = statistics.Evidence()
+        self.evidence = statistics.LikelihoodRatio()
         self.fault: Failure | None = None
         """The first failure."""
         self.narrowest: Methods = ()

@@ -41,10 +41,21 @@ class Compiler(Struct, frozen=True):
     """Whether each branch has its position, in code that has any outside its safepoints."""
     has_snippets: bool = False
     """Whether the JVM's own work is Java code that it inlines, loops included."""
+    folds_only_what_it_reads: bool = False
+    """Whether a method's bytecode shows every constant that it may fold into the code."""
 
 
-C1 = Compiler("c1", "C1", "C1", "C1", tier=1, is_optimizing=False)
-C2 = Compiler("c2", "C2", "C2", "C2", TOP_TIER, has_superword=True, has_inline_card_marks=True)
+C1 = Compiler("c1", "C1", "C1", "C1", tier=1, is_optimizing=False, folds_only_what_it_reads=True)
+C2 = Compiler(
+    "c2",
+    "C2",
+    "C2",
+    "C2",
+    TOP_TIER,
+    has_superword=True,
+    has_inline_card_marks=True,
+    folds_only_what_it_reads=True,
+)
 JVMCI = Compiler(
     "jvmci",
     "Graal",

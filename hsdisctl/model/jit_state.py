@@ -38,6 +38,14 @@ class MethodState(Struct, frozen=True):
     has_profile: bool = False
     """Without one, `types`, `branches` and `traps` are unknown."""
 
+    @property
+    def is_barred_from_top_tier(self) -> bool:
+        return "C2" in self.barred
+
+    @property
+    def is_barred_from_top_osr(self) -> bool:
+        return "C2 OSR" in self.barred
+
 
 class RecentTrap(Struct, frozen=True):
     """One of the last few uncommon traps that the JVM took."""

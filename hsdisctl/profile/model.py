@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hsdisctl.analysis import hot_callers, hot_methods
-from hsdisctl.analysis.hot_callers import OwnMethod, Package
+from hsdisctl.analysis.hot_callers import HotPackage, OwnMethod
 from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
 from hsdisctl.analysis.slowdowns.model import Slowdown, Slowdowns
 from hsdisctl.analysis.slowdowns.ranking import find_slowdowns
@@ -108,7 +108,7 @@ class Profile(Struct, frozen=True, dict=True):
         return hot_callers.tiers(self.samples)
 
     @cached_property
-    def packages(self) -> list[Package]:
+    def packages(self) -> list[HotPackage]:
         return hot_callers.packages(self.samples)
 
     @cached_property

@@ -15,7 +15,7 @@ class Html(str):
     """Markup. Any other string is text, and is escaped on its way into an element."""
 
 
-Content = str | Iterable["Content"]
+Children = str | Iterable["Children"]
 
 _MOST_NARROW_COLUMNS = 4
 _PACKAGE = re.compile(r"(?:[\w$]+\.)+(?=[^\s.(]+::)")
@@ -39,7 +39,7 @@ def document(title: str, body: Iterable[Html], assets: Sequence[str] = ("page",)
     yield data.fill(below, values)
 
 
-def element(name: str, *content: Content, **attributes: str) -> Html:
+def element(name: str, *content: Children, **attributes: str) -> Html:
     """`class_` is class, and `data_line` is data-line. Empty attributes are left out."""
     settings = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{escape(printable(value))}"'
@@ -50,11 +50,11 @@ def element(name: str, *content: Content, **attributes: str) -> Html:
     return Html(f"<{name}{settings}>{_markup(content)}{end}")
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Content]]) -> Html:
+def table(headings: Sequence[str], rows: Iterable[Sequence[Children]]) -> Html:
     """A narrow screen shows each row of a wide table as a paragraph, with its own headings."""
     is_wide = len(headings) > _MOST_NARROW_COLUMNS
 
-    def cells(row: Sequence[Content]) -> Iterator[Html]:
+    def cells(row: Sequence[Children]) -> Iterator[Html]:
         for heading, cell in zip(headings, row, strict=True):
             yield element("td", cell, data_heading=heading.strip() * is_wide)
 
@@ -100,7 +100,7 @@ def search_box(label: str) -> Html:
     return element("input", type="search", placeholder=label, aria_label=label, id="search")
 
 
-def _markup(content: Content) -> str:
+def _markup(content: Children) -> str:
     if isinstance(content, Html):
         return content
     if isinstance(content, str):

@@ -10,7 +10,7 @@ from hsdisctl.bisect.hotspot.driver import HotSpot
 from hsdisctl.bisect.hotspot.records import LogHead
 from hsdisctl.bisect.model import Failure, Outcome, Setup
 from hsdisctl.bisect.output import OutputReader
-from hsdisctl.bisect.proof import Proof
+from hsdisctl.bisect.proof import TrialProof
 from hsdisctl.errors import InputError
 from hsdisctl.process.user import Ended
 
@@ -106,14 +106,14 @@ def jvms(*programs, overridden=None, may_have_compiled=True):
     ],
 )
 def test_a_run_without_proof_ends_the_search(setup, outcome, records, said, finished):
-    proof = Proof(compares_output=False)
+    proof = TrialProof(compares_output=False)
     proof.checked(finished(3), FAILED, jvms("Build", "Test1"))
     with pytest.raises(InputError, match=said):
         proof.checked(finished(setup=setup), outcome, records)
 
 
 def test_a_run_counts_only_if_it_starts_what_the_failure_started(finished):
-    proof, run = Proof(compares_output=False), finished(setup=QUICK)
+    proof, run = TrialProof(compares_output=False), finished(setup=QUICK)
     proof.checked(finished(3), FAILED, jvms("Build", "Test1", "sun.tools.jstack.JStack"))
     assert proof.checked(run, PASSED, jvms("Build", "Test2")) == PASSED
     assert proof.checked(run, FAILED, jvms("Build")).failure.message.endswith("starts Test1")

@@ -132,7 +132,7 @@ def test_the_stated_p_value_is_a_true_bound():
     """However the runs are predicted, and wherever one stops."""
     dice, fooled = random.Random(1), 0
     for _ in range(1000):
-        evidence, p_values = statistics.Evidence(), []
+        evidence, p_values = statistics.LikelihoodRatio(), []
         for run in range(30):
             evidence.add(list(statistics.Expectation)[run % 2], dice.random() < 0.5)
             p_values.append(evidence.p_value)

@@ -10,7 +10,7 @@ from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import CallSite, Task
 
-Finding = Literal["removed", "missing-intrinsic", "handle-type-mismatch"]
+CallFinding = Literal["removed", "missing-intrinsic", "handle-type-mismatch"]
 """A removed call is logged as made, but C2 later found that its path cannot run."""
 
 INTRINSIC_FLAGS = {
@@ -31,7 +31,7 @@ class PlacedCall(Struct, frozen=True):
     place: Stack
     call: CallSite
     is_hot: bool
-    finding: Finding | None = None
+    finding: CallFinding | None = None
 
     @property
     def is_made(self) -> bool:
@@ -43,7 +43,7 @@ def placed(task: Task, verdict: Verdict | None, flags: Mapping[str, str]) -> Ite
     # A handle is adapted where its guard or invoker asks for another type, and then invoked.
     adapted = {_users_call(at) for at, call in every if str(call.callee) == _ADAPTS_HANDLE}
     for place, call in every:
-        finding: Finding | None = None
+        finding: CallFinding | None = None
         is_usual = in_code is None or not call.is_made or in_code.get(bcis_of(place))
         flag = INTRINSIC_FLAGS.get(str(call.callee))
         if is_usual is None:

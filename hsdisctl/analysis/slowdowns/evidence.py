@@ -65,7 +65,7 @@ def _huge_method(frames: Stack, samples: Samples, jvm: Jvm) -> _Details:
 def _barred(frames: Stack, samples: Samples, jvm: Jvm) -> _Details:
     if not (state := _state(frames, samples)):
         return {}
-    form = "general" if "C2" in state.barred else "loop"
+    form = "general" if state.is_barred_from_top_tier else "loop"
     return {"form": form, "barred": " and ".join(state.barred)}
 
 

@@ -120,7 +120,9 @@ class _Rules:
         is_limited = self._flags.get("DontCompileHugeMethods") != "false"
         if tier == 0 and is_limited and state.code_size > HUGE_METHOD:
             return "huge-method", _frames(java)
-        if "C2" in state.barred or ("C2 OSR" in state.barred and tier in PROFILING_TIERS):
+        if state.is_barred_from_top_tier or (
+            state.is_barred_from_top_osr and tier in PROFILING_TIERS
+        ):
             return "not-compilable", _frames(java)[len(java[0].frames) - 1 :]
         return None
 

@@ -11,8 +11,7 @@ from hsdisctl.render import verdicts, why
 from hsdisctl.render.asm import origin
 from hsdisctl.render.layout import Row, hunks
 from hsdisctl.render.listing import instruction_json
-
-Json = dict[str, object]
+from hsdisctl.render.why import Json
 
 
 def fields(answers: Sequence[Answer], explain: bool) -> Json:

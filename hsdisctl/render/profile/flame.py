@@ -32,7 +32,7 @@ _KINDS = {
 }
 
 
-class Position(Struct, frozen=True):
+class CodeLocation(Struct, frozen=True):
     """Where in a compilation the code of a frame is."""
 
     compilation: Compilation
@@ -45,7 +45,7 @@ class _Step(Struct, frozen=True, cache_hash=True):
 
     subject: Method | str
     kind: str
-    position: Position | None = None
+    position: CodeLocation | None = None
 
 
 _Path = tuple[Sequence[_Step], Weight]
@@ -59,7 +59,7 @@ class Box(Struct):
     start: Weight
     weight: Weight
     kinds: Mapping[str, Weight]
-    positions: Mapping[Position, Weight]
+    positions: Mapping[CodeLocation, Weight]
     """Both begin with the heaviest."""
 
 
@@ -181,7 +181,7 @@ def _steps(activation: Activation) -> list[_Step]:
         _Step(
             method,
             "inlined" if depth and kind == "top" else kind,
-            Position(compilation, methods[: depth + 1]) if compilation else None,
+            CodeLocation(compilation, methods[: depth + 1]) if compilation else None,
         )
         for depth, method in enumerate(methods)
     ]

@@ -8,7 +8,6 @@ nothing about them.
 
 from collections.abc import Callable, Iterator, Sequence
 
-from hsdisctl.model import compilers
 from hsdisctl.model.code import CodeBlob
 from hsdisctl.model.java.bytecode import Bytecode, disassemble
 from hsdisctl.model.java.classfile import FINAL, PRIVATE, ClassFile, Declared
@@ -58,7 +57,7 @@ class CompiledBytecode:
     @property
     def folds_only_literals(self) -> bool:
         # Truffle compiles a method together with the objects that it runs on.
-        if self._blob.origin.jit not in (compilers.C1, compilers.C2):
+        if not self._blob.origin.jit.folds_only_what_it_reads:
             return False
         if not (self._is_complete and self._matches_comments()):
             return False

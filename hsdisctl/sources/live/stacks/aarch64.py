@@ -5,7 +5,7 @@ import re
 from hsdisctl.sources.live.memory import WORD
 from hsdisctl.sources.live.stacks.conventions import SENDER_SP_SLOT, FrameConventions
 from hsdisctl.sources.live.stacks.machine import SymbolicMachine, Transfer
-from hsdisctl.sources.live.stacks.rules import UnwindRule, Value
+from hsdisctl.sources.live.stacks.rules import Recovery, UnwindRule
 
 _NUMBERED = {number: f"x{number}" for number in range(29)} | {29: "fp", 30: "lr"}
 _WHOLE = {f"x{number}": name for number, name in _NUMBERED.items()}
@@ -67,7 +67,7 @@ def _execute(machine: SymbolicMachine, mnemonic: str, operands: str) -> Transfer
     return "next"
 
 
-def _result(machine: SymbolicMachine, mnemonic: str, first: str, sources: str) -> Value:
+def _result(machine: SymbolicMachine, mnemonic: str, first: str, sources: str) -> Recovery:
     source, _, rest = sources.partition(", ")
     if mnemonic == "mov" or (mnemonic, first) == ("and", "sp"):
         return _read(machine, source)  # no code relies on distances across an alignment
@@ -96,11 +96,11 @@ def _access_memory(machine: SymbolicMachine, mnemonic: str, operands: str) -> No
         _write(machine, base, address + int(afterwards or "0", 0))
 
 
-def _read(machine: SymbolicMachine, operand: str) -> Value:
+def _read(machine: SymbolicMachine, operand: str) -> Recovery:
     return machine[_WHOLE[operand]] if operand in _WHOLE else machine.unknown()
 
 
-def _write(machine: SymbolicMachine, operand: str, value: Value) -> None:
+def _write(machine: SymbolicMachine, operand: str, value: Recovery) -> None:
     if operand in _WHOLE:
         machine[_WHOLE[operand]] = value
     elif operand in _HALVES:

@@ -12,13 +12,13 @@ from msgspec import Struct, field
 
 from hsdisctl.native.binary.elf import ElfImage
 from hsdisctl.sources.live.memory import ProcessMemory, TornError
-from hsdisctl.sources.live.stacks.rules import FIRST_FRAME, FP, UNKNOWN, UnwindRule, Value
+from hsdisctl.sources.live.stacks.rules import FIRST_FRAME, FP, UNKNOWN, Recovery, UnwindRule
 
 _USUAL_HEADER = b"\x01\x1b\x03\x3b"
 """Version 1, with a table of 32-bit distances from the header. Every linker writes this."""
 _POINTER_SIZES = {0: 8, 2: 2, 3: 4, 4: 8}
 _BASE_REGISTER, _DEREFERENCE = 0x70, b"\x06"
-_CFA = Value("cfa")
+_CFA = Recovery("cfa")
 """The canonical frame address: the caller's stack pointer."""
 
 
@@ -75,17 +75,17 @@ class _Row(Struct):
 
     register: str = UNKNOWN.register
     offsets: tuple[int, ...] = (0,)
-    saved: dict[int, Value] = field(default_factory=dict)
+    saved: dict[int, Recovery] = field(default_factory=dict)
     """By the number of a register. `_CFA` may be their base."""
 
     def copy(self) -> "_Row":
         return _Row(self.register, self.offsets, dict(self.saved))
 
-    def resolved(self, value: Value) -> Value:
+    def resolved(self, value: Recovery) -> Recovery:
         if value.register != _CFA.register:
             return value
-        cfa = Value(self.register, self.offsets) + value.offsets[0]
-        return Value(cfa.register, cfa.offsets + value.offsets[1:])
+        cfa = Recovery(self.register, self.offsets) + value.offsets[0]
+        return Recovery(cfa.register, cfa.offsets + value.offsets[1:])
 
 
 class EhFrame:
@@ -123,7 +123,7 @@ class EhFrame:
             entry.block()
         initial = self._run(_Bytes(cie.instructions), cie, _Row(), 0)
         row = self._run(entry, cie, initial, distance)
-        pc = row.saved.get(cie.return_column) or Value(self._registers[cie.return_column])
+        pc = row.saved.get(cie.return_column) or Recovery(self._registers[cie.return_column])
         if pc is UNKNOWN:
             return FIRST_FRAME
         fp = row.resolved(row.saved.get(self._fp_column, FP))
@@ -167,7 +167,7 @@ class EhFrame:
     def _define_register(self, row: _Row, code: int, program: _Bytes, unit: int) -> None:
         match code:
             case _ if code >> 6 == 2:  # offset
-                row.saved[code & 0x3F] = Value(_CFA.register, (program.leb128() * unit, 0))
+                row.saved[code & 0x3F] = Recovery(_CFA.register, (program.leb128() * unit, 0))
             case 0x05 | 0x11:  # offset_extended, and its signed form
                 column = program.leb128()
                 row.saved[column] = (_CFA + program.leb128(signed=code == 0x11) * unit).loaded()
@@ -177,7 +177,7 @@ class EhFrame:
                 row.saved.pop(program.leb128(), None)
             case 0x09:  # register
                 column = program.leb128()
-                row.saved[column] = Value(self._name(program.leb128()))
+                row.saved[column] = Recovery(self._name(program.leb128()))
             case 0x10:  # expression
                 column = program.leb128()
                 row.saved[column] = self._expression(program.block()).loaded()
@@ -188,10 +188,10 @@ class EhFrame:
             case _:
                 raise LookupError
 
-    def _expression(self, content: bytes) -> Value:
+    def _expression(self, content: bytes) -> Recovery:
         """Signal frames and realigned stacks need only a register, an offset and a load."""
         expression = _Bytes(content)
-        value = Value(self._name(expression.byte() - _BASE_REGISTER))
+        value = Recovery(self._name(expression.byte() - _BASE_REGISTER))
         value += expression.leb128(signed=True)
         return {b"": value, _DEREFERENCE: value.loaded()}[expression.rest()]
 

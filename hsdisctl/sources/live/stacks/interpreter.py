@@ -21,10 +21,10 @@ from hsdisctl.sources.live.stacks.rules import (
     FP,
     SP,
     UNKNOWN,
+    Recovery,
     Registers,
     StackCopy,
     UnwindRule,
-    Value,
 )
 from hsdisctl.sources.live.stacks.tracing import Tracer, returned
 from hsdisctl.sources.live.stubs import Stubs
@@ -83,7 +83,7 @@ class Interpreter:
         transition = self._transition(pc, None)
         return transition[1] if transition and transition[0] is UNKNOWN else None
 
-    def _trace(self, pc: int, fp_above_sp: int | None) -> tuple[Value, UnwindRule] | None:
+    def _trace(self, pc: int, fp_above_sp: int | None) -> tuple[Recovery, UnwindRule] | None:
         """The method and its caller, if the frame is not yet built or is gone again."""
         codelets = self._stubs.codelets
         codelet = codelets[bisect_right(codelets, pc, key=lambda each: each.code.start) - 1]
@@ -103,7 +103,7 @@ class Interpreter:
         return None
 
 
-def _may_be_return_address(target: Value) -> bool:
+def _may_be_return_address(target: Recovery) -> bool:
     """It comes from the stack, or was already in a register."""
     is_known = not target.register.startswith(UNKNOWN.register)
     return target.register == "sp" or (is_known and target.offsets == (0,))

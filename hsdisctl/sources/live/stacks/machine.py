@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from hsdisctl.sources.live.stacks.rules import UNKNOWN, Value
+from hsdisctl.sources.live.stacks.rules import UNKNOWN, Recovery
 
 Transfer = Literal["next", "call", "branch", "jump", "indirect jump", "return", "stop"]
 """Where an instruction leads. After an indirect jump or a return, the register `pc` tells."""
@@ -13,23 +13,23 @@ Transfer = Literal["next", "call", "branch", "jump", "indirect jump", "return", 
 class SymbolicMachine(Struct):
     """All that it holds is in terms of the registers at its start."""
 
-    registers: dict[str, Value] = field(default_factory=dict)
-    stored: dict[Value, Value] = field(default_factory=dict)
+    registers: dict[str, Recovery] = field(default_factory=dict)
+    stored: dict[Recovery, Recovery] = field(default_factory=dict)
     _unknowns: int = 0
 
-    def __getitem__(self, register: str) -> Value:
-        return self.registers.get(register) or Value(register)
+    def __getitem__(self, register: str) -> Recovery:
+        return self.registers.get(register) or Recovery(register)
 
-    def __setitem__(self, register: str, value: Value) -> None:
+    def __setitem__(self, register: str, value: Recovery) -> None:
         self.registers[register] = value
 
-    def load(self, address: Value) -> Value:
+    def load(self, address: Recovery) -> Recovery:
         return self.stored.get(address) or address.loaded()
 
-    def unknown(self) -> Value:
+    def unknown(self) -> Recovery:
         """Each is new, so what is stored through one is found again only through the same."""
         self._unknowns += 1
-        return Value(f"{UNKNOWN.register} {self._unknowns}")
+        return Recovery(f"{UNKNOWN.register} {self._unknowns}")
 
     def copy(self) -> "SymbolicMachine":
         return SymbolicMachine(dict(self.registers), dict(self.stored), self._unknowns)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from hsdisctl.sources.live.memory import WORD, ProcessMemory, TornError
-from hsdisctl.sources.live.stacks.rules import FP, SP, UnwindRule, Value
+from hsdisctl.sources.live.stacks.rules import FP, SP, Recovery, UnwindRule
 
 _X86_64 = 0x8664
 _EXCEPTION_DIRECTORY = 160
@@ -45,8 +45,8 @@ class Pdata:
         steps = list(self._prologue(info, distance))
         set_up = (operand for operation, _, operand in steps if operation == _SET_FRAME_POINTER)
         bottom = next((FP + -offset for offset in set_up), SP)
-        sp: Value = SP
-        fp: Value = FP
+        sp: Recovery = SP
+        fp: Recovery = FP
         for operation, register, operand in steps:
             if operation == _MACHINE_FRAME or (
                 operation == _SET_FRAME_POINTER and register != _RBP

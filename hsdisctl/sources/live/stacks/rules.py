@@ -27,17 +27,17 @@ class StackCopy:
         return self.words[(address - self.start) // WORD]
 
 
-class Value(Struct, frozen=True, gc=False):
+class Recovery(Struct, frozen=True, gc=False):
     """A register plus the first offset. Each further offset is added to the word at that sum."""
 
     register: str
     offsets: tuple[int, ...] = (0,)
 
-    def __add__(self, offset: int) -> "Value":
-        return Value(self.register, (*self.offsets[:-1], self.offsets[-1] + offset))
+    def __add__(self, offset: int) -> "Recovery":
+        return Recovery(self.register, (*self.offsets[:-1], self.offsets[-1] + offset))
 
-    def loaded(self) -> "Value":
-        return Value(self.register, (*self.offsets, 0))
+    def loaded(self) -> "Recovery":
+        return Recovery(self.register, (*self.offsets, 0))
 
     def evaluate(self, registers: Registers, stack: StackCopy) -> int:
         """0 if it rests on a register that is unknown, or on memory outside the stack."""
@@ -50,15 +50,15 @@ class Value(Struct, frozen=True, gc=False):
         return value
 
 
-SP, FP, UNKNOWN = Value("sp"), Value("fp"), Value("unknown")
+SP, FP, UNKNOWN = Recovery("sp"), Recovery("fp"), Recovery("unknown")
 
 
 class UnwindRule(Struct, frozen=True, gc=False):
     """The caller's registers, in terms of the callee's."""
 
-    pc: Value
-    sp: Value
-    fp: Value = FP
+    pc: Recovery
+    sp: Recovery
+    fp: Recovery = FP
     is_signal: bool = False
     """Whether the caller was interrupted, so that `pc` is no return address."""
 

@@ -5,7 +5,7 @@ import re
 from hsdisctl.sources.live.memory import WORD
 from hsdisctl.sources.live.stacks.conventions import FrameConventions
 from hsdisctl.sources.live.stacks.machine import SymbolicMachine, Transfer
-from hsdisctl.sources.live.stacks.rules import UnwindRule, Value
+from hsdisctl.sources.live.stacks.rules import Recovery, UnwindRule
 
 _WHOLE = {"rsp": "sp", "rbp": "fp"}
 _WHOLE |= {f"r{name}": f"r{name}" for name in ("ax", "bx", "cx", "dx", "si", "di", *range(8, 16))}
@@ -100,19 +100,19 @@ def _move_data(machine: SymbolicMachine, mnemonic: str, first: str, second: str)
             _write(machine, first, machine.unknown())
 
 
-def _pop(machine: SymbolicMachine) -> Value:
+def _pop(machine: SymbolicMachine) -> Recovery:
     machine["sp"] += WORD
     return machine.load(machine["sp"] + -WORD)
 
 
-def _read(machine: SymbolicMachine, operand: str) -> Value:
+def _read(machine: SymbolicMachine, operand: str) -> Recovery:
     if operand in _WHOLE:
         return machine[_WHOLE[operand]]
     address = _address(machine, operand)
     return machine.load(address) if address else machine.unknown()
 
 
-def _write(machine: SymbolicMachine, operand: str, value: Value) -> None:
+def _write(machine: SymbolicMachine, operand: str, value: Recovery) -> None:
     if operand in _WHOLE:
         machine[_WHOLE[operand]] = value
     elif operand in _HALVES:
@@ -121,7 +121,7 @@ def _write(machine: SymbolicMachine, operand: str, value: Value) -> None:
         machine.stored[address] = value
 
 
-def _address(machine: SymbolicMachine, operand: str) -> Value | None:
+def _address(machine: SymbolicMachine, operand: str) -> Recovery | None:
     found = _MEMORY.fullmatch(operand)
     if not found or found[1] not in _WHOLE:
         return None

@@ -14,9 +14,9 @@ from hsdisctl.sources.live.stacks.rules import (
     FIRST_FRAME,
     FP,
     SP,
+    Recovery,
     StackCopy,
     UnwindRule,
-    Value,
 )
 
 BASE, FUNCTION = 0x70000, 0x1000
@@ -82,8 +82,8 @@ def test_each_way_to_advance(advance, at):
         ("0e10 8602 0806", frame_of(16)),
         ("9005 d0", LEAF),
         ("0e10 0a 0e20 8602 0b", frame_of(16)),
-        ("09 10 01", UnwindRule(Value("rdx"), SP + 8)),
-        ("0f 03 7678 06", UnwindRule(Value("fp", (-8, -8, 0)), Value("fp", (-8, 0)))),
+        ("09 10 01", UnwindRule(Recovery("rdx"), SP + 8)),
+        ("0f 03 7678 06", UnwindRule(Recovery("fp", (-8, -8, 0)), Recovery("fp", (-8, 0)))),
         ("10 06 02 7600", UnwindRule(SP.loaded(), SP + 8, FP.loaded())),
         ("2e10 00 2d", LEAF),
         ("07 10", FIRST_FRAME),
@@ -164,7 +164,7 @@ def executed(cpu, code):
 @pytest.mark.parametrize(
     ("cpu", "code", "register", "value"),
     [
-        (x86, "push rbp; push2 rbx, r8; pop2 rax, rcx", "rcx", Value("rbx")),
+        (x86, "push rbp; push2 rbx, r8; pop2 rax, rcx", "rcx", Recovery("rbx")),
         (x86, "push rbp; push2 rbx, r8; pop rax", "sp", SP + -16),
         (x86, "leave; ret", "pc", (FP + 8).loaded()),
         (x86, "sub rsp, 0x20; add rsp, 0xfffffffffffffff8; and rsp, -16", "sp", SP + -40),
@@ -176,7 +176,7 @@ def executed(cpu, code):
         (x86, "and rbp, -16", "fp", None),
         (x86, "lea rax, [rip + 8]", "rax", None),
         (x86, "call 0x10", "rax", None),
-        (aarch64, "stp x29, x30, [sp, #-0x10]!; ldr x1, [sp, #8]", "x1", Value("lr")),
+        (aarch64, "stp x29, x30, [sp, #-0x10]!; ldr x1, [sp, #8]", "x1", Recovery("lr")),
         (aarch64, "stp x29, x30, [sp, #-0x10]!; mov x29, sp", "fp", SP + -16),
         (aarch64, "ldp x29, x30, [sp], #0x10", "sp", SP + 16),
         (aarch64, "ldp x29, x30, [sp, #0x20]; autiasp; ret", "pc", (SP + 40).loaded()),
@@ -206,7 +206,7 @@ def test_where_instructions_lead():
 
 def test_a_caller_is_on_the_stack_or_in_the_link_register():
     assert x86.conventions(21).leave(SymbolicMachine()) == LEAF
-    assert aarch64.conventions(21).leave(SymbolicMachine()) == UnwindRule(Value("lr"), SP)
+    assert aarch64.conventions(21).leave(SymbolicMachine()) == UnwindRule(Recovery("lr"), SP)
 
 
 def test_the_interpreters_conventions_by_jdk():
