@@ -6,15 +6,17 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.process.user import Ended, unattended
 
 
 @pytest.fixture
-def run(tmp_path):
+def run():
     def ending_and_output(script, timeout=None, stdin=None):
-        ended = unattended(["sh", "-c", script], os.environ, stdin, tmp_path / "output", timeout)
-        return ended, (tmp_path / "output").read_text()
+        out, err = bytearray(), bytearray()
+        ended = unattended(["sh", "-c", script], os.environ, stdin, out.extend, err.extend, timeout)
+        return replace(ended, commands={}), (out + err).decode()  # which are seen depends on timing
 
     return ending_and_output
 

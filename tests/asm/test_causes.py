@@ -96,6 +96,7 @@ def causes(answer):
     return [each["cause"] for each in answer["missing"]]
 
 
+@pytest.mark.lab
 def test_a_huge_method_and_the_way_out(asm, tmp_path):
     source = tmp_path / "Huge.java"
     source.write_text(

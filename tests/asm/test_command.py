@@ -93,7 +93,9 @@ def test_a_command_that_starts_several_jvms_gives_the_last_ones_code(asm, classe
     script.chmod(0o755)
     (found,) = own(asm("Foo::add", "--", script, classes))
     assert main_loops(found)[0]["vector_bits"] > 0
-    assert found["notes"] == ["From the JVM that ran Foo."]
+    assert found["notes"] == [
+        "From the JVM that ran Foo. It is the last of 2 that have code for this method."
+    ]
 
 
 def test_the_source_launchers_compiler_is_no_part_of_the_program(asm):

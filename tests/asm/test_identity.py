@@ -213,6 +213,7 @@ def test_of_several_logs_the_last_jvms_is_shown_as_its_own(log, tmp_path, form):
     assert "last of 2" in found["notes"][0]
 
 
+@pytest.mark.lab
 def test_a_method_handles_class_is_printed_in_a_new_run(asm, folder):
     name = "java.lang.invoke.LambdaForm$MH/0x00007f0001000a00::getInt"
     found = own(asm(name, "--", "-cp", folder / "app", "Handle"))

@@ -29,7 +29,9 @@ def test_two_methods(sampler, machine_jdk, classes, hsdisctl):
     assert not any(each["source"] for each in hottest["hottest"])
 
 
-@pytest.mark.parametrize("sampler", [using("perf"), using("ptrace", pytest.mark.lab)])
+@pytest.mark.parametrize(
+    "sampler", [using("perf", pytest.mark.lab), using("ptrace", pytest.mark.lab)]
+)
 @pytest.mark.needs("siblings")
 def test_two_loops_inlined_into_one_method(sampler, machine_jdk, classes, hsdisctl):
     with java(machine_jdk, classes, *TOGETHER, *POSITIONS, "Split", "loops") as jvm:

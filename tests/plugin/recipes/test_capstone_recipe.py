@@ -124,6 +124,7 @@ def start_build(home):
 
 
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.lab
 def test_an_interrupted_build_leaves_nothing_half_written(signal_number, cold_home):
     with start_build(cold_home) as build:
         assert build.stderr.readline().startswith("Unpack")

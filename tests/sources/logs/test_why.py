@@ -127,11 +127,13 @@ SMALL_CACHE = (
 @pytest.mark.parametrize(
     ("flags", "expected"), [(FEW_NODES, "failed-compilation"), (SMALL_CACHE, "code-cache-full")]
 )
+@pytest.mark.lab
 def test_a_jit_that_gave_up_comes_first(hsdisctl, machine_jdk, causes, tmp_path, flags, expected):
     log = log_of(machine_jdk, causes, tmp_path / "jit.log", *flags.split())
     assert problems_in(hsdisctl, log)[0]["id"] == expected
 
 
+@pytest.mark.lab
 def test_a_method_too_huge_to_compile_is_found_through_its_caller(hsdisctl, machine_jdk, tmp_path):
     (tmp_path / "Causes.java").write_text(
         "public class Causes {"
