@@ -294,7 +294,7 @@ def test_a_damaged_file_in_the_jdk_hides_the_library_path(home, host_plugin, doc
 
 
 def test_one_failing_check_spares_the_rest(home, monkeypatch):
-    monkeypatch.setattr(placement.nearby, "folders_of", lambda jdk: 1 / 0)
+    monkeypatch.setattr(placement, "nearby_folders", lambda jdk: 1 / 0)
     ids = {finding.id for finding in diagnose(identify(home), run=False).findings}
     assert ids == {FindingId.CHECK_FAILED, FindingId.NOT_INSTALLED}
 
