@@ -1,5 +1,6 @@
 """Starting programs."""
 
+import signal
 import time
 from contextlib import suppress
 
@@ -22,6 +23,12 @@ def test_a_timeout_ends_the_children_too():
         while psutil.Process(int(finished.output)).status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.01)
+
+
+def test_kill_all_ends_a_program_that_is_running():
+    command = ["sh", "-c", "echo started; exec sleep 20"]
+    finished = process.run(command, timeout=60, on_line=lambda line: process.kill_all())
+    assert (finished.status, finished.timed_out) == (-signal.SIGKILL, False)
 
 
 def test_a_daemon_that_keeps_the_pipe_does_not_hold_up_the_result(monkeypatch):

@@ -54,6 +54,15 @@ def test_an_unnamed_stub_is_known_by_its_neighbours(listing, compiler, expected)
     assert first_call(listing, compiler=compiler, jdk=8) == expected
 
 
+@pytest.mark.parametrize(("compiler", "line"), [("jvmci", 9), ("c2", 3)])
+def test_only_graals_allocation_takes_its_place_from_the_way_back(compiler, line):
+    listing = """callq 0x7f0000000100 ;OopMap{} ; - Foo::bar@2 (line 3) ;{runtime_call new_instance}
+        movq %rax, %rbx ;*new ; - Foo::bar@7 (line 9)
+        retq"""
+    (allocation,) = verdict_of(listing, compiler=compiler).allocations
+    assert [frame.line for frame in allocation.stack] == [line]
+
+
 def test_a_clone_allocates_the_class_that_it_passes():
     listing = f"movabsq $0x800, %rsi ;{{metadata('a/Point')}} | {UNNAMED} ;*invokevirtual clone"
     assert [each.type for each in verdict_of(f"{listing} | retq").allocations] == ["a.Point"]

@@ -294,3 +294,12 @@ def test_fewest_needs_few_questions(count, data):
     found = halving.fewest(count, lambda number: asked.append(number) or number >= answer)
     assert found == (answer if answer <= count else None)
     assert len(asked) <= math.log2(min(answer, count)) + 6
+
+
+@pytest.mark.parametrize("failed", [True, False])
+def test_a_run_without_a_prediction_counts_as_what_it_did(failed):
+    evidence = statistics.LikelihoodRatio()
+    evidence.add(statistics.Expectation.FAILS, True)
+    evidence.add(statistics.Expectation.PASSES, False)
+    evidence.add(statistics.Expectation.EITHER, failed)
+    assert evidence.mostly_expected_failures == failed

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from hsdisctl.cli.commands import explain
 from hsdisctl.explain import glossary, lookup, no_assembly, terms
 from hsdisctl.explain.lines import entries_in
 from hsdisctl.explain.survey import survey
@@ -63,6 +64,17 @@ def test_the_jits_problems_come_before_the_words(hsdisctl):
     in_order = r"(?s)Whether the JIT.* 3 hints.*hsdisctl profile.*\[?print-inlining"
     assert re.match(in_order, hsdisctl("explain", log).stdout)
     assert len(json.loads(hsdisctl("explain", log, "--json").stdout)["jit_problems"]) == 3
+
+
+@pytest.mark.parametrize("crashed", [False, True])
+def test_traps_without_compilations_get_no_report_beside_a_crash(crashed, capsys, tmp_path):
+    crash = (CASES.parent / "crash/cases/verify-none.log").read_text() if crashed else ""
+    log = tmp_path / "output.log"
+    log.write_text(case("deoptimization-lines.txt") + crash)
+    with log.open("rb") as stream:
+        assert explain._explain(stream, as_json=True)
+    answer = json.loads(capsys.readouterr().out)
+    assert bool(answer["jit_problems"] or answer["jit_notes"]) != crashed
 
 
 def test_a_programs_own_output_is_not_explained():

@@ -77,6 +77,12 @@ def test_it_takes_two_aligned_idioms_to_show_a_cpu(returns, cpu, lead):
     assert found == (CPUS[cpu] if cpu and not lead else None)
 
 
+@pytest.mark.parametrize(("returns", "cpu"), [(3, None), (4, CPUS["aarch64"])])
+def test_a_cpu_needs_four_times_the_idioms_of_the_next(returns, cpu):
+    code = bytes.fromhex("c0035fd6" * returns + "2000804e")  # the last is ppc64le's return
+    assert cpus.cpu_of_code(64, lambda _: code) == cpu
+
+
 @pytest.mark.parametrize(("count", "unit"), [("2,50%", "%"), ("  2.5", "")])
 def test_a_region_is_weighed_in_its_own_unit_by_its_first_column(count, unit):
     reader = RegionReader()

@@ -55,6 +55,23 @@ def test_more_busy_threads_than_can_be_stopped_all_keep_their_weight(weights):
     assert list(taken.values()) == pytest.approx([200] * 8, abs=25)
 
 
+def test_a_new_thread_that_runs_stands_for_those_that_came_and_went(weights):
+    class ShortLived(Clocks):
+        """One CPU is always busy, and each look finds another thread that has just started."""
+
+        def ids(self):
+            return {round(self.now / PERIOD)}
+
+        def of_process(self):
+            return self.now
+
+        def of_thread(self, id_):
+            return PERIOD / 10 if id_ in self.ids() else None
+
+    # By their own time, the 20 threads that are seen would earn 2 samples.
+    assert 100 <= weights(ShortLived({}), 10 * PERIOD).total() <= 200
+
+
 def test_the_clocks_of_idle_threads_are_left_alone(weights):
     clocks = Clocks(dict.fromkeys(range(2000), 0) | {7: 1})
     assert weights(clocks, PERIOD)[7] == pytest.approx(200, abs=2)

@@ -89,6 +89,14 @@ def test_a_branch_takes_the_explanation_of_its_trap_which_is_wrapped_to_fit():
     assert 90 < max(map(len, listed(explain=True, columns=100))) <= 100
 
 
+def test_rows_that_share_an_address_have_its_label_once():
+    verdict = verdict_of("top: incl %ebx | jl @top | retq")
+    code = verdict.blob.instructions
+    guard = replace(code[0], text="nop")
+    blob = replace(verdict.blob, instructions=(guard, *code))
+    assert [row.label for row in layout.lay_out(replace(verdict, blob=blob))] == ["L1", "", "", ""]
+
+
 def test_a_fold_counts_no_padding():
     rows = layout.lay_out(verdict_of("retq | nop | hlt | incl %eax"))
     assert [layout.summary(rows[1:end]) for end in (3, 4)] == ["", "1 cold instruction: exception"]

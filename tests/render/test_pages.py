@@ -86,6 +86,21 @@ def test_the_source_goes_from_each_declaration_to_its_brace(tree):
     assert shown[:7] == ["Shop::total", "8", "9", "10", "11", "Shop::price", "13"]
 
 
+def test_the_source_says_what_share_has_no_line(sources):
+    stacks = [
+        stack_of(Activation("interpreter", stack=(frame,)), weight=weight)
+        for frame, weight in [(Frame(support.MAIN, 1, 4), 750), (Frame(support.MAIN, 2), 250)]
+    ]
+    tree = parsed(support.profile_of(stacks), sources)
+    assert "For 25.0% the line is not known." in tree.text_content()
+
+
+@pytest.mark.parametrize(("headings", "repeated"), [("abcd", ""), ("abcde", "abcde")])
+def test_only_the_cells_of_a_wide_table_repeat_their_headings(headings, repeated):
+    table = lxml.html.fromstring(html.table(list(headings), [["1"] * len(headings)]))
+    assert table.xpath("//td/@data-heading") == list(repeated)
+
+
 def test_an_instruction_has_the_tint_of_its_line(tree):
     rows = [tree.get_element_by_id(f"c11-at-{address_of(line):x}") for line in (20, 21)]
     lines = [tree.get_element_by_id(f"c11-line-0-{line}") for line in (20, 21)]

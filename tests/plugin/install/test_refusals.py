@@ -49,6 +49,14 @@ def test_uninstall_offers_only_more_rights(name, words, refusing, tmp_path):
     assert "--user" not in caught.value.next_step
 
 
+def test_a_users_own_folder_gets_no_advice_to_use_sudo(refusing, tmp_path, monkeypatch):
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path / "home"))
+    site = InstallSite.for_user(refusing(tmp_path).target)
+    site.state.mkdir(parents=True)
+    with pytest.raises(PermissionError, match="Refused"):
+        installer.uninstall(site)
+
+
 def test_a_full_disk_is_not_blamed_on_rights(refusing, tmp_path):
     with pytest.raises(OSError, match="Refused"):
         installer.uninstall(InstallSite.inside(refusing(tmp_path, errno.ENOSPC)))

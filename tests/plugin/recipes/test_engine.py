@@ -78,6 +78,14 @@ def test_a_second_build_comes_from_the_store(shipped, prefix):
     assert not list(shipped.home.glob("work/*"))
 
 
+def test_a_rebuild_passes_over_the_store(shipped, prefix):
+    run(shipped, prefix)
+    recorder = Recorder()
+    built = engine.build(shipped.plan("copy", prefix=prefix), recorder, rebuild=True)
+    assert not built.cached
+    assert "Second" in recorder.steps
+
+
 def test_a_stage_is_kept_until_what_it_reads_changes(shipped, prefix):
     run(shipped, prefix)
     shipped.append("plugin/hsdis.c", "\n")

@@ -8,6 +8,7 @@ from hsdisctl.model.java import classfile
 from hsdisctl.model.java.names import parse
 from hsdisctl.model.recording import Coverage
 from hsdisctl.sources import saved
+from tests.analysis.loops.support import CALL, X86_END, verdict_of
 from tests.support.class_files import ClassWriter
 from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, method, use
 
@@ -88,6 +89,18 @@ def test_without_class_files_only_jump_tables_and_targets_stay(reopened):
         assert (intel.instructions[0].text, intel.instructions[0].bytes) == ("mov     eax, ?", b"")
         assert (att.constants, att.withheld) == ({START - 16: START + 5}, {START, START - 8})
         assert saved.verdict_of(each, ADD, att).calls == ("jint_fill",)
+
+
+def test_a_saved_verdict_knows_that_a_loop_may_skip_its_calls(reopened):
+    listing = f"movl $7, %eax | top: testl %eax, %ebx | je @next | {CALL} | next: {X86_END}"
+
+    class WithLoop(WithCode):
+        def _read_blob(self, compilation, syntax, constants):
+            return replace(verdict_of(listing).blob, origin=Origin.of(compilation))
+
+    found = reopened(WithLoop([ADD]), find=lambda holder: None)
+    (loop,) = found.verdicts[ADD.id].loops
+    assert loop.may_skip_calls
 
 
 def test_a_new_file_has_format_2(reopened, tmp_path):
