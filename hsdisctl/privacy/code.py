@@ -32,7 +32,7 @@ _COMMENT = re.compile(
           | implicit\ exception:\ (?:dispatches\ to\ 0x[0-9a-f]+|deoptimizes)
           | \{(?:oop|metadata)\([^"]*\)\}
           | 0x[0-9a-f]+(?:\ =\ \w+::\w+)? | \d{1,3}  # Zing's
-          | calls\ (?:0x[0-9a-f]+|\w+::\w+(?:\ \([a-z ]+\))?)  # our plugin's
+          | calls\ (?:0x[0-9a-f]+|\w+::(?:Stub\ Generator\ )?\w+(?:\ \([a-z ]+\))?)  # our plugin's
           | \{[a-z_]+(?:\ [\w:<>()~*&,./ -]+)?\}
         ) (?:\ \(approximate\))?""",
     re.VERBOSE,
@@ -63,7 +63,8 @@ _WITHOUT_OPERANDS = r"""
   | ebreak | ecall
 """
 _REMARK = r"""
-    (?:=\ )?\w+::\w+(?:\ exception|\ \([\w ]+\))?(?:\+\d+)?(?:\ 0x[0-9a-f]+)? | (?<=<)[\w:@+]+>
+    (?:=\ )?\w+::(?:Stub\ Generator\ )?\w+(?:\ exception|\ \([\w ]+\))?(?:\+\d+)?(?:\ 0x[0-9a-f]+)?
+  | (?<=<)[\w:@+]+>
   | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{3,5}(?:,\ )?)+
 """
 _INSTRUCTION = rf"""(?x) (?: (?:{_PREFIX})(?:\s++|$) )*

@@ -43,7 +43,7 @@ import hsdisctl
 from hsdisctl.cli.app import main
 from hsdisctl.target import host
 for module in pkgutil.walk_packages(hsdisctl.__path__, "hsdisctl."):
-    if not module.name.endswith(("__main__", "live.windows")):
+    if not module.name.endswith(("__main__", "live.windows", "profile.suspend")):
         __import__(module.name)
 host()
 os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
