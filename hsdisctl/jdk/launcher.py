@@ -33,7 +33,7 @@ _VERSION = ("-version", "--version")  # the launcher reads no option after these
 _VARIABLE_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
 _VARIABLE_QUOTED = re.compile(r"""(["'])(.*?)\1""", re.DOTALL)
 # In a file, a quote ends with its line, unless a backslash continues it.
-_FILE_QUOTED = re.compile(r"""(["'])((?:\\\n\s*|\\.|(?!\1)[^\\\n])*+)\1?""")
+_FILE_QUOTED = re.compile(r"""(["'])((?>(?:\\\n\s*|\\.|(?!\1)[^\\\n])*))\1?""")
 _FILE_WORD = re.compile(rf"""(?:{_FILE_QUOTED.pattern}|[^\s"'#])+(?:\#.*)?|\#.*""")
 _FILE_ESCAPE = re.compile(r"\\(?:\n\s*|(.))")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}

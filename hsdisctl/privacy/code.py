@@ -69,7 +69,7 @@ _REMARK = r"""
 """
 _INSTRUCTION = rf"""(?x) (?: (?:{_PREFIX})(?:\s++|$) )*
       (?: {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid |
-        | [a-z.][\w.,]*+[+-]? \s (?: (?i:{_OPERAND_WORD})\b | [^\w"=] )*+
+        | [a-z.][\w.,]*+[+-]? \s (?>(?: (?i:{_OPERAND_WORD})\b | [^\w"=] )*)
           (?:{_REMARK})? )"""
 
 

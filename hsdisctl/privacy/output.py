@@ -26,7 +26,7 @@ _LIBRARY = r"[^\s=]*\.(?:so(?:\.\d+)*|dll|DLL|dylib)"
 _SIGN_OF_XML = r"<hotspot_log |<writer thread='\d+'/>|<bc code='\d| stamp='[\d.,]+'/?>"
 _XML = r"""
     <(?:name|release|info|launcher)>\n[^<\n]*
-  | (?:<[/?]?\w+(?:\ +\w+='[^'\n]*')*+\ ?[/?]?>)+
+  | (?:<[/?]?\w+(?>(?:\ +\w+='[^'\n]*')*)\ ?[/?]?>)+
 """
 _CODE = rf"""
     Compiled\ method\ \([\w/]+\){_COMPILATION} | Decoding\ [\w ,:$.<>/()-]*{_HEX}:? | Code:
@@ -95,7 +95,7 @@ _REPORT = rf"""
   | \#\ +https?://[\w./-]+ | \|[\d ]+\|(?:{_HEX}|[A-Z]{{1,4}}|Complete|Untracked|[\d ,|%])+
   | (?:[0-9a-f]+-[0-9a-f]+\ [-rwxps]{{4}}\ \w+\ \S+\ \d+|{_HEX}(?:\ -\ {_HEX})?\ ?\t)
         (?:\ *\[\w+\]|.*(?:{_LIBRARY}|\.exe|\.jsa|/bin/java|/lib/modules))?
-  | model\ name\t+:(?:[ ()@.-]|(?:{_CPU_MODEL_WORD})\b)++
+  | model\ name\t+:(?>(?:[ ()@.-]|(?:{_CPU_MODEL_WORD})\b)+)
   | (?:PRETTY_NAME|DISTRIB_DESCRIPTION|IMPLEMENTOR\w*|JAVA_\w*VERSION\w*)="[^"\n]*"
 """
 _OWN_LINES = "|".join((_CODE, _JIT_LOG, _JMH, _CRASH_SUMMARY))
@@ -216,7 +216,7 @@ def _libraries(text: str) -> list[str]:
 
 @cache
 def _own_lines(setting: Setting) -> re.Pattern[str]:
-    return re.compile(rf"(?x)(?:[ \t]*+(?:{_LINES_BY_SETTING[setting]}|)[ \t]*+\n)*+")
+    return re.compile(rf"(?x)(?>[ \t]*+(?:{_LINES_BY_SETTING[setting]}|)[ \t]*+\n)*")
 
 
 @cache

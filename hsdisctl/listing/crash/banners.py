@@ -14,7 +14,8 @@ _MARKS = (
     "SegfaultHandler caught",
     "nstructions (ip=0x",
 )
-_BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)? (?:[ \t\#\\]|\[thread\ \d+\ also\ had\ an\ error\])*+
+_BANNER = r"""(?mx) ^ (?:[ \t]*+\#[ \t]*+\n)?
+    (?>(?:[ \t\#\\]|\[thread\ \d+\ also\ had\ an\ error\])*)
     (?: An?\ (?:fatal|unexpected)\ error\ has\ been\ detected\ by
       | There\ is\ insufficient\ memory\ for\ the\ Java\ Runtime
       | Unhandled\ exception\s{1,9}Type=
@@ -25,7 +26,7 @@ _END = rf"""(?x) \n [ \t]*+
     (?: END\. | elapsed\ time:\ [\d.]+\ seconds.* | JVMDUMP0(?:13|56)I\ .* | Segfault\ detected,.*
       | [\#\ ]*+ There\ is\ insufficient .* \n .* \n {_SAVED_AS}
       | {_SAVED_AS} (?:\n.*){{1,12}}? \n [ \t\#]*+ If\ you\ would\ like .* (?:\n.*){{1,3}}? ://.*
-        (?: \n [ \t\#]*+ (?:The\ crash\ happened|See\ problematic) .* )*+ (?:\n\#(?=\n))?
+        (?>(?: \n [ \t\#]*+ (?:The\ crash\ happened|See\ problematic) .* )*) (?:\n\#(?=\n))?
     ) [ \t]*\n"""
 
 

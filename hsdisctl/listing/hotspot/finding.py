@@ -11,10 +11,10 @@ from hsdisctl.listing.pages import Page
 
 _ADDRESS = re.compile(r"0x([0-9a-fA-F]{8,16}):[ \t]")
 _INDENT = r"[ \t]*+(?:=>[ \t]*)?"
-_GROUPS = r"[0-9a-fA-F]{4}(?:[ \t|]++[0-9a-fA-F]{1,4})*+[ \t|]*$"
+_GROUPS = r"[0-9a-fA-F]{4}(?>(?:[ \t|]++[0-9a-fA-F]{1,4})*)[ \t|]*$"
 _MACHCODE_ROW = re.compile(rf"(?m){_INDENT}0x\w+:[ \t]+(?:;|{_GROUPS})")
 _DUMP_ROW = rf"{_INDENT}0x[0-9a-fA-F]{{8,16}}:[0-9a-fA-F? \t]*\n"
-DUMP = re.compile(rf"{_DUMP_ROW}(?:\n{{0,2}}{_DUMP_ROW})*+")
+DUMP = re.compile(rf"{_DUMP_ROW}(?>(?:\n{{0,2}}{_DUMP_ROW})*)")
 """Rows of bytes or words. Mail programs put empty lines between them."""
 
 _LEAD_IN = re.compile(r"[ \t]*(?:\[[A-Z][\w ()]*\][ \t]*$|# |= |;;|$)")

@@ -19,7 +19,7 @@ _JVM_LINE = re.compile(
         | c[12],\ level | [\d.,]+% )""",
     re.VERBOSE,
 )
-_OWN_MARGIN = re.compile(r"(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}|=>){0,300}+")
+_OWN_MARGIN = re.compile(r"(?>(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}|=>){0,300})")
 """What a JVM or JMH itself puts before a mark."""
 _OWN_END = re.compile(r"(?:# |\.{4}|=>)\Z")
 _HEX_ID = r"\b[0-9a-f]{6,}(?:-[0-9a-f]{4,})*\b"

@@ -35,7 +35,7 @@ def given(request, make_tar, tmp_path):
     archive = make_tar(CAPSTONE)
     if request.param == "tar":
         return archive
-    shutil.unpack_archive(archive, tmp_path / "a checkout é", filter="data")
+    shutil.unpack_archive(archive, tmp_path / "a checkout é")
     if request.param == "checkout":
         return tmp_path / "a checkout é/top"
     return tmp_path / shutil.make_archive(tmp_path / "source", "zip", tmp_path / "a checkout é")
