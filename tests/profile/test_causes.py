@@ -14,7 +14,7 @@ from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.ownership import own_classes
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.model.jit_state import JitState, MethodState, RecentTrap, TypeProfile
+from hsdisctl.model.jit_state import BranchProfile, JitState, MethodState, RecentTrap, TypeProfile
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, Interval, SampledStack, Samples
 from hsdisctl.model.stack import Frame
@@ -131,6 +131,34 @@ def test_slow_code_is_warming_up_unless_the_cache_was_full(count, wanted):
     assert [each.id for each in profile.causes] == [wanted]
 
 
+@pytest.mark.parametrize(("in_work", "blamed"), [(301, "App::work"), (300, None)])
+def test_a_full_cache_is_named_once_with_the_method_that_bears_most_of_it(in_work, blamed):
+    slow = [stack(in_work, java("App::work", tier=0)), stack(600 - in_work, java("App::b", tier=3))]
+    assert causes(profile_of(*slow, cache_full_count=1)) == [("code-cache-full", 0.6, blamed)]
+
+
+@pytest.mark.parametrize(
+    ("weight", "branches", "is_hinted"),
+    [
+        (600, [(1, 9999), (3500, 6500)], True),
+        (600, [(1, 9999), (3400, 6600)], False),
+        (600, [(1, 9999), (2400, 2400)], False),
+        (600, [(1, 99), (400, 400)], False),
+        (190, [(1, 9999), (5000, 5000)], False),
+    ],
+)
+def test_a_hot_even_branch_is_a_hint_and_no_cause(weight, branches, is_hinted):
+    counts = tuple(BranchProfile(bci, *each) for bci, each in enumerate(branches))
+    others = [stack((1000 - weight) // 10, java(f"App::m{n}")) for n in range(10)]
+    state = MethodState(method("App::work"), 20, branches=counts)
+    found = as_json(profile_of(stack(weight, WORK), *others, methods=(state,)), None)
+    hints = [each[:71] for each in found["notes"] if "hint" in each]
+    assert hints == ["A hint, and no proven cause: the branch at App::work@1 jumped 35% of th"] * (
+        is_hinted
+    )
+    assert found["causes"] == []
+
+
 def test_warm_up_shows_how_the_tiers_moved():
     cold = Interval(0, 1, {"compiler": 300, "interpreter": 200}, {0: 200})
     warm = Interval(1, 2, {"compiled": 500}, {4: 500})
@@ -145,7 +173,9 @@ def test_warm_up_shows_how_the_tiers_moved():
 def test_a_healthy_program_has_no_cause():
     dispatch = [stack(5, stub("vtable stub"), java("App::work", bci=n)) for n in range(10)]
     profile = profile_of(*dispatch, SampledStack((COMPILER,), 40), stack(3, TRACE))
-    assert answer.no_cause(profile) == "No known cause costs over 1% of the time."
+    assert answer.no_cause(profile) == (
+        "No known cause costs over 1% of the time, apart from 4% for ordinary warm-up."
+    )
 
 
 def test_what_is_too_small_to_name_raises_the_bound():
@@ -172,7 +202,8 @@ def test_causes_are_ruled_out_only_where_the_samples_can():
     cut = profile_of(SampledStack((WORK,), 300))
     unread = replace(whole, samples=replace(whole.samples, jit=None))
     interpreted = profile_of(stack(600, java("App::work", tier=0)))
-    for profile in (few, cut, unread, interpreted):
+    profiling = profile_of(stack(600, java("App::work", tier=3)))
+    for profile in (few, cut, unread, interpreted, profiling):
         assert answer.no_cause(profile).startswith("No known cause shows, but")
 
 

@@ -57,7 +57,7 @@ class _Rules:
             return found
         innermost = stack.activations[0]
         if self._was_cache_full and innermost.tier in PROFILING_TIERS:
-            return "code-cache-full", ()
+            return "code-cache-full", _frames(java)
         if innermost.activity == "compiler" or innermost.tier in PROFILING_TIERS:
             return "warm-up", ()
         return None

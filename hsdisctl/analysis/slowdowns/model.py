@@ -53,4 +53,6 @@ class Slowdowns(Struct, frozen=True):
     found: tuple[Slowdown, ...]
     """Costliest first."""
     largest_left_out: Weight
-    """Of those that were too small to name."""
+    """Of those that were too small to name, but for warm-up."""
+    warm_up: Weight
+    """In the compilers and in code that waits for them, whether or not that is a cause."""

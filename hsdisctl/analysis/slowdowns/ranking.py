@@ -22,6 +22,8 @@ _LEAST_COMPILING = 0.03
 """With less, slow code is not about to be replaced, and so is not warming up."""
 _USUAL_WHEN_SPREAD = ("megamorphic-call", "class-initialising")
 """Every large program has a little of these at many calls, so only one call's cost counts."""
+_OF_WHOLE_JVM = ("warm-up", "code-cache-full")
+"""Each is named once, with a method only if that one bears most of its cost."""
 _NEARLY_ALL = 0.9
 
 
@@ -41,7 +43,7 @@ def find_slowdowns(samples: Samples, jvm: Jvm, own: Container[str]) -> Slowdowns
             elif id_ != "warm-up":
                 left_out.append(_weight(group))
     found.sort(key=lambda each: -each.weight)
-    return Slowdowns(tuple(found), max(left_out, default=0))
+    return Slowdowns(tuple(found), max(left_out, default=0), _weight(by_id.get("warm-up", ())))
 
 
 def _groups(
@@ -56,6 +58,9 @@ def _groups(
         places[sign.frames[0] if is_by_call else nearest.method].append(sign)
     if is_by_call:
         yield from ((group, True) for group in places.values())
+        return
+    if signs[0].id in _OF_WHOLE_JVM:
+        yield signs, 2 * max(map(_weight, places.values()), default=0) > _weight(signs)
         return
     rest = [each for each in signs if not each.frames]
     for group in sorted(places.values(), key=lambda each: -_weight(each)):

@@ -16,6 +16,16 @@ _LAUNCHERS = (
     "org.springframework.boot.loader.",
 )
 """Their main classes start other people's code."""
+_UMBRELLAS = (
+    "com.github.",
+    "com.google.",
+    "io.github.",
+    "net.sf.",
+    "org.apache.",
+    "org.eclipse.",
+    "uk.co.",
+)
+"""Many unrelated projects share each of these."""
 
 
 def own_classes(holders: Collection[str], class_path: ClassPath, command: str) -> frozenset[str]:
@@ -44,4 +54,5 @@ def own_classes(holders: Collection[str], class_path: ClassPath, command: str) -
 
 def _project(holder: str) -> str:
     """The start of its package: `com.acme.` for `com.acme.shop.Main`."""
-    return "".join(f"{part}." for part in holder.split(".")[:-1][:2])
+    length = 3 if holder.startswith(_UMBRELLAS) else 2
+    return "".join(f"{part}." for part in holder.split(".")[:-1][:length])

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hsdisctl import process
 from hsdisctl.analysis.hot_callers import OwnMethod
+from hsdisctl.analysis.slowdowns.in_stacks import PROFILING_TIERS
 from hsdisctl.analysis.slowdowns.model import Slowdown
 from hsdisctl.analysis.slowdowns.ranking import LEAST_SHARE
 from hsdisctl.errors import InputError
@@ -76,10 +77,12 @@ def no_cause(profile: Profile) -> str | None:
         return "No known cause shows, but too many stacks are cut or missing to rule one out."
     if not profile.samples.jit:
         return "No known cause shows, but some take the JIT's own data, which was not read."
-    if profile.share(profile.tiers.get(0, 0)) > _MOST_CUT:
-        return "No known cause shows, but much of the time is in the interpreter."
-    most = max(profile.share(profile.slowdowns.largest_left_out), LEAST_SHARE)
-    return f"No known cause costs over {ceil(100 * most)}% of the time."
+    if profile.share(sum(profile.tiers.get(each, 0) for each in PROFILING_TIERS)) > _MOST_CUT:
+        return "No known cause shows, but much of the time is in the interpreter or C1's slow code."
+    most = ceil(100 * max(profile.share(profile.slowdowns.largest_left_out), LEAST_SHARE))
+    warm_up = round(100 * profile.share(profile.slowdowns.warm_up))
+    exception = f", apart from {warm_up}% for ordinary warm-up" if warm_up > most else ""
+    return f"No known cause costs over {most}% of the time{exception}."
 
 
 def own_methods(profile: Profile) -> Table:

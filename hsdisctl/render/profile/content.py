@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.analysis.slowdowns import hints
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java import names
 from hsdisctl.model.java.sources import Sources
@@ -61,6 +62,12 @@ def notes(profile: Profile) -> Iterator[str]:
     if profile.ending == "interrupted":
         yield "The sampling was interrupted. This is what it had by then."
     yield from _gaps(profile)
+    if not profile.causes and (branch := hints.even_branch(profile.samples)):
+        yield (
+            f"A hint, and no proven cause: the branch at {branch.site} jumped"
+            f" {branch.taken_share:.0%} of the time during the warm-up. If its ways follow no"
+            " pattern, the CPU often guesses wrongly, and arithmetic in its place may be faster."
+        )
     if profile.methods and not profile.samples.has_all_positions:
         yield (
             "This JVM records source lines only for calls and safepoints, so inlined methods count"

@@ -17,6 +17,7 @@ HOLDERS = (OURS, LIBRARY, "java.util.List", "com.acme.Shop$$Lambda/0x01")
         ("shop/com.acme.Main", (), {OURS}),
         ("Main", ("Helper",), {"Helper"}),
         ("Main", (), {OURS, LIBRARY}),
+        ("io.github.a.Main", ("io.github.a.b.Ours", "io.github.c.Lib"), {"io.github.a.b.Ours"}),
         ("org.junit.Runner", ("org.junit.Assert",), {OURS, LIBRARY, "org.junit.Assert"}),
         ("org.openjdk.jmh.Main", ("com.acme.jmh_generated.Stub",), {OURS}),
     ],
