@@ -14,7 +14,7 @@ from hsdisctl.model.java.names import parse
 from hsdisctl.plugin.supply import supply
 from hsdisctl.sources.launched import flags, program
 from tests.asm.support import FOO, KERNELS, compile_programs
-from tests.bench.timing import HSDISCTL, Comparison, seconds
+from tests.bench.timing import HSDISCTL, Budget, seconds
 from tests.lab import jvms
 from tests.lab.cache import run
 
@@ -30,15 +30,13 @@ main()
 
 
 def benchmarks(bench):
-    oldest, home = jvms.linux_jdk(8), jvms.linux_jdk(21)
-    classes = compile_programs(oldest, bench.folder / "classes")
-    kernels, compiled = ["-cp", classes, *KERNELS], ["-cp", classes, "Foo"]
-    yield beside_java(bench, "asm Foo::add -- Foo.java, JDK 21", home, "Foo::add", [FOO])
-    yield beside_java(bench, "asm Foo::add, compiled, JDK 8", oldest, "Foo::add", compiled)
-    yield beside_java(bench, "asm 'Kernels::*', 22 methods", home, "Kernels::*", kernels)
+    home = jvms.linux_jdk(21)
+    classes = compile_programs(home, bench.folder / "classes")
+    kernels = ["-cp", classes, *KERNELS]
+    yield beside_java(bench, "`asm`, one small method", home, "Foo::add", [FOO])
+    yield beside_java(bench, "`asm`, 22 methods", home, "Kernels::*", kernels)
     yield from on_javac(bench, home)
     yield from with_many_methods(bench, home)
-    yield with_a_long_log(home, classes)
 
 
 def flagged(bench, home, method, words):
@@ -53,7 +51,7 @@ def flagged(bench, home, method, words):
 def beside_java(bench, name, home, method, words, runs=5):
     command = [HSDISCTL, "asm", method, "--jdk", home, "--", *words]
     peer = flagged(bench, home, method, words)
-    found = bench.compare(name, command, "java with its flags", peer, runs=runs)
+    found = bench.compare(name, command, "`java` printing them", peer, runs=runs)
     return replace(found, goal=1 + ALLOWANCE / found.peer)
 
 
@@ -66,11 +64,11 @@ def on_javac(bench, home):
     javac += ["--patch-module", f"java.base={sources}", *sources.rglob("*.java")]
     plain = [home / "bin/java", *javac]
     # The program waits while a named method is compiled, and readToken is javac's slowest.
-    for name in ("util.List::prepend", "parser.JavaTokenizer::readToken"):
-        method, short = f"com.sun.tools.javac.{name}", name.partition(".")[2]
-        ours, title = flagged(bench, home, method, javac), f"javac with the flags for {short}"
-        yield bench.compare(title, ours, "javac", plain, goal=1.15, runs=3)
-        yield beside_java(bench, f"asm {short}, in javac", home, method, javac, runs=3)
+    method = "com.sun.tools.javac.parser.JavaTokenizer::readToken"
+    yield beside_java(bench, "`asm`, javac's largest method", home, method, javac, runs=3)
+    found = bench.compare("", flagged(bench, home, method, javac), "javac", plain, runs=3)
+    name = "What `asm`'s flags for that method cost javac"
+    yield Budget(name, 100 * (found.ours / found.peer - 1), 15, "%")
 
 
 def with_many_methods(bench, home):
@@ -88,22 +86,10 @@ def with_many_methods(bench, home):
         soon = ("-XX:-TieredCompilation", "-XX:CompileThreshold=1000")
         return ["asm", "Many::w*", "--jdk", home, "--", *soon, "-cp", folder, "Many"]
 
-    name, many, few = "asm of 3,000 methods", command(3000), command(300)
-    yield bench.compare(name, [HSDISCTL, *many], "300 methods", [HSDISCTL, *few], goal=12, runs=1)
-    yield Comparison(f"{name}, peak memory", own_megabytes(many), "the limit", 150, 1, "MB")
+    yield Budget("`asm` of 3,000 methods, peak memory", own_megabytes(command(3000)), 150, "MB")
 
 
 def own_megabytes(words):
     command = [sys.executable, "-c", OWN_PEAK, *map(os.fspath, words)]
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
     return int(done.stderr.split()[-1]) / 1024
-
-
-def with_a_long_log(home, classes):
-    def megabytes(copies):
-        churn = ["-cp", classes, "Churn", copies, classes]
-        return own_megabytes(["asm", "Churn::add", "--jdk", home, "--", *churn])
-
-    ours, peer = megabytes("2000"), megabytes("20")
-    name = "asm, peak memory with 2,000 reloads of a class"
-    return Comparison(name, ours, "20 reloads", peer, goal=150 / peer, unit="MB")

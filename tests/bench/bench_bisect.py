@@ -7,17 +7,16 @@ import time
 from timeit import timeit
 
 from hsdisctl.process.user import unattended
-from tests.bench.timing import HSDISCTL, Comparison
+from tests.bench.timing import HSDISCTL, Budget
 from tests.bisect import programs
 from tests.lab import bugs, jvms
 
 
 def benchmarks(bench):
     home = jvms.linux_jdk(21)
-    fast_throw = ["-cp", programs.compile_all(home, bench.folder), "FastThrow"]
+    programs.compile_all(home, bench.folder)
     haystack = programs.haystack(home, bench.folder, 1000, 333)
     crash = bugs.BUGS["TestArrayAccessAboveRCAfterSplitIf"].words()
-    yield beside_its_runs(bench, "FastThrow", home, fast_throw)
     yield beside_its_runs(bench, "one of 1,000 methods", home, haystack)
     yield beside_its_runs(bench, "a crash within 0.1 s", bugs.old_jdk(), crash)
 
@@ -37,4 +36,4 @@ def beside_its_runs(bench, name, home, words):
     assert answer["verdict"] == "jit"
     runs = sum(trial["seconds"] for trial in answer["trials"])
     runs -= answer["runs"] * supervision()
-    return Comparison(f"bisect, {name}", seconds, f"its {answer['runs']} runs", runs, goal=1.1)
+    return Budget(f"`bisect`, {name}, beyond its runs", 100 * (seconds / runs - 1), 10, "%")

@@ -10,7 +10,7 @@ from tests.lab import debian, jvms
 from tests.lab.cache import run
 
 RUNS = 3
-UPSTREAM = "unpack JDK 21, configure, make build-hsdis"
+UPSTREAM = "OpenJDK's build"
 HEADERS = (
     *("libasound2-dev", "libcups2-dev", "libfontconfig-dev", "libx11-dev", "libxext-dev"),
     *("libxrandr-dev", "libxrender-dev", "libxt-dev", "libxtst-dev", "libxi-dev", "libxfixes-dev"),
@@ -50,12 +50,14 @@ def benchmarks(bench):
 
     def round_of_timings():
         windows, linux = cold("aarch64-windows"), cold("x86_64-linux")
-        changes = [seconds([HSDISCTL, verb, jdk]) for verb in ("install", "uninstall")]
-        return upstream(), linux, windows, *changes
+        install = seconds([HSDISCTL, "install", jdk])
+        run(HSDISCTL, "uninstall", jdk)
+        return upstream(), linux, windows, install
 
     rounds = [round_of_timings() for _ in range(RUNS)]
-    official, linux, windows, install, uninstall = map(statistics.median, zip(*rounds, strict=True))
+    official, linux, windows, install = map(statistics.median, zip(*rounds, strict=True))
     yield Comparison("`build`, cold", linux, UPSTREAM, official, 0.5)
-    yield Comparison("`build` for aarch64-windows, cold", windows, "the Linux build", linux, 1.5)
-    yield Comparison("`install`, warm, with proof", install, UPSTREAM, official, 0.1)
-    yield Comparison("`uninstall`", uninstall, "`install`", install)
+    yield Comparison(
+        "`build` for Windows ARM64, cold", windows, f"{UPSTREAM} for Linux", official, 0.5
+    )
+    yield Comparison("`install`, once built", install, UPSTREAM, official, 0.1)

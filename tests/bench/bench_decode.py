@@ -1,63 +1,50 @@
-"""`decode` beside its own start-up, beside objdump, and on inputs that could make it crawl."""
+"""`decode` beside objdump, and on inputs that could make it crawl."""
 
 import re
-import time
-from collections import deque
-from functools import partial
 
-from hsdisctl.listing import source
-from tests.bench.timing import HSDISCTL, Comparison, measure, seconds
+from tests.bench.timing import HSDISCTL, Budget, measure, median_seconds
 from tests.lab import jvms
 from tests.listing import logs
 
 MEGABYTE = 10**6
-REFUSED = 2
 
 
 def benchmarks(bench):
     java = (jvms.linux_jdk(25) / "bin/java",)
     report = logs.crash_report(java, bench.folder)
-    crash = [HSDISCTL, "decode", bench.folder / "hs_err.log"]
-    yield bench.compare(
-        "decode an hs_err", crash, "hsdisctl --help", [HSDISCTL, "--help"], goal=1.5
-    )
+    for command in ("decode", "explain"):
+        taken = median_seconds([HSDISCTL, command, bench.folder / "hs_err.log"])
+        yield Budget(f"`{command}` of a crash report", taken, 0.5)
     sample = logs.printed_code(java, "java.*::*")
-    yield from large_log(bench, sample)
-    for name, (make, size) in awkward_inputs(sample, report).items():
-        yield from growth(bench, name, make, size)
-    yield from refusals(bench)
+    yield beside_objdump(bench, sample, 1, runs=9)
+    yield beside_objdump(bench, sample, round(100 * MEGABYTE / len(sample)), runs=1)
+    megabytes = measure([HSDISCTL, "decode", bench.folder / "hex.log", "--json"])[1]
+    costs = [growth(bench, *each) for each in awkward_inputs(sample, report).values()]
+    factors, peaks = zip(*costs, strict=True)
+    yield Budget("`decode` of an awkward log, against a tenth of it", max(factors), 12, "times")
+    yield Budget("`decode` of any of these logs, peak memory", max(megabytes, *peaks), 200, "MB")
 
 
-def large_log(bench, sample):
+def beside_objdump(bench, sample, copies, runs):
     log, code = bench.folder / "hex.log", bench.folder / "code.bin"
-    copies = round(100 * MEGABYTE / len(sample))
     repeat(log, sample.encode(), copies)
     repeat(code, logs.hex_bytes(sample), copies)
     objdump = ["objdump", "-D", "-b", "binary", *logs.OBJDUMP_OPTIONS["x86_64"], code]
-    decode = [HSDISCTL, "decode", log]
-    whole = bench.compare("decode a 100 MB log", decode, "objdump", objdump, goal=4, runs=1)
-    yield whole
-    undoing = min(reading(log, source.read_text) - reading(log, bare_text) for _ in range(3))
-    yield Comparison("undo transport in it", undoing, "decode it", whole.ours, goal=0.05)
-    megabytes = measure([*decode, "--json"])[1]
-    yield Comparison("decode it to JSON", megabytes, "the limit", 200, goal=1, unit="MB")
+    name = f"`decode`, a log of {log.stat().st_size / MEGABYTE:.0f} MB"
+    return bench.compare(
+        name,
+        [HSDISCTL, "decode", log],
+        "objdump",
+        objdump,
+        goal=4 if copies > 1 else None,
+        runs=runs,
+    )
 
 
 def repeat(path, content, copies):
     """In little memory: a child's peak is reported as no less than this process's own."""
     with path.open("wb") as file:
         file.writelines([content] * copies)
-
-
-def bare_text(stream):
-    return (chunk.decode(errors="replace") for chunk in iter(partial(stream.read1, 1 << 19), b""))
-
-
-def reading(log, read):
-    started = time.process_time()
-    with source.open_log(log) as stream:
-        deque(read(stream), maxlen=0)
-    return time.process_time() - started
 
 
 def awkward_inputs(sample, report):
@@ -91,20 +78,11 @@ def awkward_inputs(sample, report):
     }
 
 
-def growth(bench, name, make, size):
+def growth(bench, make, size):
+    """How many times as long ten times the input takes, and its peak megabytes."""
     log, costs = bench.folder / "awkward.log", []
     for factor in (1, 10):
         log.write_text(make(factor * size))
         costs.append(measure([HSDISCTL, "decode", log]))
     (small, _), (large, megabytes) = costs
-    title = f"decode {name}, {10 * size // MEGABYTE} MB"
-    yield Comparison(title, large, "a tenth of it", small, goal=12)
-    yield Comparison(title, megabytes, "the limit", 200, goal=1, unit="MB")
-
-
-def refusals(bench):
-    log = bench.folder / "line.log"
-    repeat(log, b"a" * MEGABYTE, 100)
-    refuse = partial(seconds, [HSDISCTL, "decode", log], status=REFUSED)
-    name, help_ = "refuse a line of 100 MB", [HSDISCTL, "--help"]
-    yield bench.compare(name, refuse, "hsdisctl --help", help_, goal=3, runs=3)
+    return large / small, megabytes

@@ -17,7 +17,7 @@ from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.unpack import unpack
 from hsdisctl.target import parse_target
-from tests.bench.timing import HSDISCTL, Comparison
+from tests.bench.timing import HSDISCTL, Budget, Comparison
 from tests.lab import debian, sources
 from tests.lab.cache import run
 
@@ -41,7 +41,7 @@ def benchmarks(bench):
     size = Path(built["path"]).stat().st_size / 1e6
     yield Comparison(f"{name}, CPU", ours["cpu"], "CMake and Ninja", peer["cpu"], goal=0.5)
     yield Comparison(f"{name}, wall", ours["wall"], "CMake and Ninja", peer["wall"])
-    yield Comparison("Its DLL", size, "the limit", 5, goal=1, unit="MB")
+    yield Budget("The DLL of `--recipe llvm`", size, 5, "MB")
 
 
 @contextmanager

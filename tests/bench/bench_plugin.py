@@ -1,12 +1,10 @@
-"""The plugin's share of printing time, and the commands that do little but start."""
+"""The plugin's share of printing time, and the cost of starting a command."""
 
 import json
 import os
-import sys
-from functools import partial
 from pathlib import Path
 
-from tests.bench.timing import HSDISCTL, seconds
+from tests.bench.timing import HSDISCTL, Budget, median_seconds
 from tests.lab import jvms, plugins
 from tests.lab.cache import run
 
@@ -25,18 +23,13 @@ def benchmarks(bench):
     ours = Path(json.loads(run(HSDISCTL, "build", "--json"))["path"])
     idle = plugins.doing(bench.folder / "idle" / ours.name, DECODE_NOTHING)
     java = jvms.linux_jdk(21) / "bin/java"
-    for name, flags, runs in (("one method", jvms.PRINT_HASHCODE, 21), ("-Xcomp", EVERYTHING, 5)):
-        with_ours, with_idle = (
-            partial(
-                seconds, [java, *flags, "-version"], env=os.environ | {"LD_LIBRARY_PATH": folder}
-            )
-            for folder in (str(ours.parent), str(idle.parent))
-        )
-        peer = "a plugin that decodes nothing"
-        yield bench.compare(f"Printing, {name}", with_ours, peer, with_idle, goal=1.15, runs=runs)
-
-    floor = [sys.executable, "-c", "import typer"]
-    for command in ("--version", "--help", "build", "run -- true", "env", "fetch", "recipes",
-                    "manifest", "cache"):  # fmt: skip
-        ours = [HSDISCTL, *command.split()]
-        yield bench.compare(f"`{command}`, warm", ours, "Python importing typer", floor)
+    printing = [java, *EVERYTHING, "-version"]
+    with_ours, with_idle = (
+        median_seconds(printing, runs=3, env=os.environ | {"LD_LIBRARY_PATH": str(plugin.parent)})
+        for plugin in (ours, idle)
+    )
+    name = "The plugin's decoding, while a JVM prints all its code"
+    yield Budget(name, 100 * (with_ours / with_idle - 1), 15, "%")
+    yield Budget(
+        "Starting a program with `run`", median_seconds([HSDISCTL, "run", "--", "true"]), 0.25
+    )

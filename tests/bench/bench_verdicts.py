@@ -5,6 +5,7 @@ import time
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
 from hsdisctl.model.recording import Jvm
+from tests.bench.timing import Budget
 from tests.lab import jvms
 from tests.lab.cache import run
 
@@ -38,10 +39,15 @@ def benchmarks(bench):
     logs = [method_with(loops, bench.folder) for loops in (60, 6)]
     large, small = ([*read_blocks(each)][-1] for each in logs)
     assert sum(each.role == "main" for each in analyse(large, Jvm("25")).loops) == 60
-    yield bench.compare(
+    found = bench.compare(
         "verdicts on a method with 60 loops",
         timed(lambda: analyse(large, Jvm("25"))),
         "ten methods with 6",
         timed(lambda: analyse(small, Jvm("25")), times=10),
-        goal=1.2,
+    )
+    yield Budget(
+        f"Verdicts on 60 loops in one method, against {found.peer_name}",
+        found.ours / found.peer,
+        1.2,
+        "times",
     )

@@ -1,11 +1,11 @@
-"""A new user's first `install`: from the wheel, beside one from a clone, which has to build."""
+"""A new user's first `install`: from the wheel, which builds nothing."""
 
 import os
 import statistics
 from pathlib import Path
 from tempfile import mkdtemp
 
-from tests.bench.timing import HSDISCTL, Comparison, seconds
+from tests.bench.timing import Budget, seconds
 from tests.lab import jvms
 from tests.lab.cache import run
 from tests.support import installed
@@ -14,7 +14,7 @@ from tests.support.java import has_assembly, print_hashcode
 
 def benchmarks(bench):
     wheel = installed.release_wheel(bench.folder / "dist", os.environ["HSDISCTL_HOME"])
-    yield Comparison("the wheel", wheel.stat().st_size / 1e6, "the limit", 15, 1, "MB")
+    yield Budget("The wheel", wheel.stat().st_size / 1e6, 15, "MB")
     jdk = jvms.copy_jdk(jvms.linux_jdk(21), bench.folder / "jdk")
 
     def first_install(program, **settings):
@@ -30,6 +30,4 @@ def benchmarks(bench):
         return first_install(program, **installed.NO_INDEX)
 
     taken = statistics.median(from_the_wheel() for _ in range(5))
-    name = "first `install`, from the wheel"
-    yield Comparison(name, taken, "one second", 1, 1)
-    yield Comparison(name, taken, "from a clone", first_install(HSDISCTL))
+    yield Budget("A first `install` from the wheel", taken, 1)

@@ -1,33 +1,25 @@
-"""Reading a compile log of javac at work, beside one bare pass of an XML parser over it."""
+"""Reading a compile log of javac at work, beside JITWatch."""
 
 import re
-import sys
 import zipfile
+from functools import partial
 
-from tests.bench.timing import HSDISCTL, Comparison, measure
-from tests.lab import jvms
+from tests.bench.timing import HSDISCTL, Budget, measure, seconds
+from tests.lab import jvms, maven
 from tests.lab.cache import run
 
-BARE_PASS = """
-import sys
-from xml.parsers import expat
-parser = expat.ParserCreate()
-parser.StartElementHandler = lambda name, attributes: None
-parser.ParseFile(open(sys.argv[1], "rb"))
-"""
 METHOD = "com.sun.tools.javac.code.Types::isSubtype"
+JITWATCH = "com.chrisnewland:jitwatch:1.0.0"  # the only release in Maven, which reads JDK 8's logs
 
 
-def javac_log(jdk, folder):
-    with zipfile.ZipFile(jdk / "lib/src.zip") as archive:
-        packages = ("java.base/java/util/", "java.base/java/time/")
-        archive.extractall(
-            folder, [name for name in archive.namelist() if name.startswith(packages)]
-        )
-    flags = ("+UnlockDiagnosticVMOptions", "+LogCompilation", f"LogFile={folder / 'javac.log'}")
-    options = ("--patch-module", f"java.base={folder / 'java.base'}", "-d", folder / "classes")
-    run(jdk / "bin/javac", *(f"-J-XX:{x}" for x in flags), *options, *folder.rglob("*.java"))
-    return folder / "javac.log"
+def javac_log(jdk, folder, *packages):
+    with zipfile.ZipFile(jdk / "src.zip") as archive:
+        archive.extractall(folder, [x for x in archive.namelist() if x.startswith(packages)])
+    log = folder / "javac.log"
+    flags = ("+UnlockDiagnosticVMOptions", "+LogCompilation", "+TraceClassLoading")
+    options = [f"-J-XX:{each}" for each in (*flags, f"LogFile={log}")]
+    run(jdk / "bin/javac", *options, *folder.rglob("*.java"))
+    return log
 
 
 def tenfold(log):
@@ -45,18 +37,29 @@ def tenfold(log):
 
 
 def benchmarks(bench):
-    log = javac_log(jvms.linux_jdk(21), bench.folder)
-    jobs = (
-        ("asm --log, one method", ["asm", METHOD, "--log"], 1),
-        ("explain", ["explain"], 1.1),
-        ("explain --json", ["explain", "--json"], 1.1),
+    jdk = jvms.linux_jdk(8)
+    class_path = f"{maven.jars('jitwatch', JITWATCH)}/*:{jdk / 'lib/tools.jar'}"
+    jitwatch = [
+        jdk / "bin/java",
+        "-cp",
+        class_path,
+        "org.adoptopenjdk.jitwatch.launch.LaunchHeadless",
+    ]
+    jobs = {
+        "`explain`": (["explain"], "-s"),
+        "`asm --log`": (["asm", METHOD, "--tier", "3", "--log"], "-t"),
+    }
+    for name, packages in {
+        "small": ("java/util/regex/",),
+        "large": ("java/util/", "java/time/"),
+    }.items():
+        log = javac_log(jdk, bench.folder / name, *packages)
+        for job, (words, option) in jobs.items():
+            title = f"{job}, a compile log of {log.stat().st_size >> 20} MB"
+            peer = partial(seconds, [*jitwatch, option, log], cwd=bench.folder)
+            yield bench.compare(title, [HSDISCTL, *words, log], "JITWatch", peer, goal=0.5, runs=3)
+    huge = tenfold(log)
+    peak = max(measure([HSDISCTL, *words, huge])[1] for words, _ in jobs.values())
+    yield Budget(
+        f"Reading a compile log of {huge.stat().st_size >> 20} MB, peak memory", peak, 100, "MB"
     )
-    bare, size = [sys.executable, "-c", BARE_PASS, log], log.stat().st_size >> 20
-    for name, words, goal in jobs:
-        ours = [HSDISCTL, *words, log]
-        yield bench.compare(f"{name}, {size} MB log", ours, "bare expat", bare, goal=goal, runs=5)
-    for file in (log, tenfold(log)):
-        for name, words, _ in jobs[:2]:
-            peak = measure([HSDISCTL, *words, file])[1]
-            title = f"{name}, {file.stat().st_size >> 20} MB log: largest process"
-            yield Comparison(title, peak, "the limit", 100, 1, "MB")

@@ -1,7 +1,7 @@
 """OpenJDK's LLVM plugin for Windows, from the source archives: cold, and then for another CPU."""
 
 from tests.bench.bench_llvm import HOUR, stopwatch
-from tests.bench.timing import HSDISCTL, Comparison
+from tests.bench.timing import HSDISCTL, Budget
 from tests.lab import sources
 from tests.lab.cache import run
 
@@ -18,4 +18,4 @@ def benchmarks(bench):
     for name, target, limit in JOBS:
         with stopwatch() as spent:
             run(HSDISCTL, "build", *asked, "--target", target, "--offline", timeout=HOUR)
-        yield Comparison(name, spent["wall"], "the limit", limit, goal=1)
+        yield Budget(name, spent["wall"], limit)

@@ -19,6 +19,10 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 
 @dataclass(frozen=True)
 class Comparison:
+    """A job, beside the tool that users would otherwise do it with."""
+
+    HEADING = "| Job | hsdisctl | Peer | Its figure | Ratio | Goal |\n|---|---|---|---|---|---|"
+
     name: str
     ours: float
     peer_name: str
@@ -33,6 +37,23 @@ class Comparison:
         goal = "" if self.goal is None else f"{self.goal:.2f}, {verdict}"
         ours, peer = (f"{amount:.3g} {self.unit}" for amount in (self.ours, self.peer))
         return f"| {self.name} | {ours} | {self.peer_name} | {peer} | {ratio:.2f} | {goal} |"
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A cost that no other tool has."""
+
+    HEADING = "| Cost | Measured | Limit |\n|---|---|---|"
+
+    name: str
+    measured: float
+    limit: float
+    unit: str = "s"
+
+    def row(self):
+        verdict = "met" if self.measured <= self.limit else "missed"
+        measured, limit = (f"{amount:.3g} {self.unit}" for amount in (self.measured, self.limit))
+        return f"| {self.name} | {measured} | {limit}, {verdict} |"
 
 
 @dataclass(frozen=True)
@@ -55,6 +76,10 @@ def seconds(command, *, status=0, **options):
     ended = subprocess.call([str(part) for part in command], **quiet | options)
     assert ended == status, f"{command} exited {ended}"
     return time.perf_counter() - started
+
+
+def median_seconds(command, *, runs=9, **options):
+    return statistics.median(seconds(command, **options) for _ in range(runs))
 
 
 def measure(command):
