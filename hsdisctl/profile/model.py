@@ -12,6 +12,7 @@ from hsdisctl.analysis.hot_callers import HotPackage, OwnMethod
 from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
 from hsdisctl.analysis.slowdowns.model import Slowdown, Slowdowns
 from hsdisctl.analysis.slowdowns.ranking import find_slowdowns
+from hsdisctl.model.benchmark import Benchmark
 from hsdisctl.model.code import Syntax
 from hsdisctl.model.java import ownership
 from hsdisctl.model.java.classes import ClassPath
@@ -84,6 +85,12 @@ class Profile(Struct, frozen=True, dict=True):
     """The samples that were looked at, if one may stand for several."""
     effective_count: float | None = None
     """The number of plain samples that would be as exact, if that is not their total."""
+    period: float = 0
+    """The seconds of CPU time that one sample stands for."""
+    is_whole_run: bool = False
+    """Whether we started the program, and sampled it from its start to its own successful end."""
+    benchmark: Benchmark | None = None
+    """In a JMH run. The samples are then those of its measured iterations, in all its forks."""
 
     @property
     def causes(self) -> tuple[Slowdown, ...]:

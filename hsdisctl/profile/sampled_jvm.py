@@ -86,6 +86,7 @@ class SampledJvm:
             (*self.sampler.notes, *notes),
             walked=attribution.walked,
             effective_count=attribution.counts.effective_count,
+            period=self.sampler.period,
         )
 
     def close(self) -> None:

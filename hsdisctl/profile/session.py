@@ -123,9 +123,14 @@ def of_process(pid: int, request: ProfileRequest, progress: Progress = SILENT) -
 
 
 def of_program(
-    words: Sequence[str], jdk: Jdk, request: ProfileRequest, on_output: Callable[[bytes], None]
-) -> Profile:
-    """Profiles the busiest of the JVMs that the program starts."""
+    words: Sequence[str],
+    jdk: Jdk,
+    request: ProfileRequest,
+    on_output: Callable[[bytes], None],
+    extra_flags: Sequence[str] = (),
+    stdin: int | None = None,
+) -> tuple[Profile, ...]:
+    """One for each benchmark of a JMH run, or else that of the busiest JVM that it starts."""
     if jdk.vm != "HotSpot":
         raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
     with (
@@ -133,21 +138,24 @@ def of_program(
         closing(_Sampling(request)) as sampling,
     ):
         program = prepare(words, jdk, folder)
-        command, environment = program.launch(FLAGS)
+        command, environment = program.launch([*FLAGS, *extra_flags])
 
         def follow(pid: int) -> None:
             sampling.done.add_done_callback(lambda _: _end(pid, sampling, on_output))
             sampling.start(Descendants(pid).new_jvms, ends_with_jvm=False)
 
         try:
-            ended = attend(command, environment, on_output, on_start=follow, scratch=folder)
+            ended = attend(
+                command, environment, on_output, stdin=stdin, on_start=follow, scratch=folder
+            )
         finally:
             is_complete = sampling.done.done()
             sampling.stop.set()
         sampling.join()
         sampling.done.result()
         profile = _busiest(sampling, ended, is_complete, request)
-    return replace(profile, source_file=program.source_file)
+    is_whole = profile.ending == "exited" and not ended.status and not request.delay
+    return (replace(profile, source_file=program.source_file, is_whole_run=is_whole),)
 
 
 def _end(pid: int, sampling: _Sampling, on_output: Callable[[bytes], None]) -> None:

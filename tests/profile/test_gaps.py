@@ -117,7 +117,7 @@ def test_a_shutdown_hook_that_never_ends_is_killed(machine_jdk, tmp_path, monkey
     monkeypatch.setattr(session, "GRACE", 1)
     monkeypatch.setattr(session._Sampling, "progress", property(progress))
     words, jdk = [str(program(tmp_path, body))], choose_jdk(str(machine_jdk))
-    found = session.of_program(words, jdk, ProfileRequest(), said.append)
+    (found,) = session.of_program(words, jdk, ProfileRequest(), said.append)
     assert (found.ending, found.samples.total > 0) == ("done", True)
     assert "was killed" in found.notes[-1]
     assert b"the profile follows" in said[-1]

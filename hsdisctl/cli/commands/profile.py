@@ -167,4 +167,4 @@ def _take(
     if sys.stderr.isatty():
         hint = f"Running on JDK {chosen.version_text}. Ctrl-C stops it and shows the profile."
         output.say((hint, "dim"), err=True)
-    return session.of_program(arguments, chosen, request, output.relay)
+    return session.of_program(arguments, chosen, request, output.relay)[0]
