@@ -3,8 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -14,8 +12,6 @@ from hsdisctl.sources.launched.program import prepare
 from hsdisctl.sources.launched.scope import scope_of
 from tests.asm.support import main_loops, own
 from tests.lab import jvms
-
-MANUAL = Path(__file__).parents[2] / "docs/asm.md"
 
 
 def widths(compilation):
@@ -43,14 +39,11 @@ def test_a_scalar_method_that_runs_vectorised_in_its_caller(asm, classes):
 
 @pytest.mark.lab
 @pytest.mark.parametrize("version", [8, 17, 27])
-def test_the_manuals_gate_is_about_the_code_that_runs(asm, old_classes, version):
-    jq = jvms.conda("jq", "jq") / "bin/jq"
-    gate = re.search(r"(?s)jq -e '(.*?)'", MANUAL.read_text())[1]
-
+def test_superseded_tells_the_code_that_runs(asm, old_classes, version):
     def passes(*words):
         answer = asm("Inlined::shift", *words, "-cp", old_classes, "Inlined", jdk=home)
-        ran = subprocess.run([jq, "-e", gate], input=json.dumps(answer), text=True, check=False)
-        return ran.returncode == 0
+        running = [each for each in answer["compilations"] if not each["superseded"]]
+        return bool(running) and all(any(widths(each)) for each in running)
 
     home = jvms.linux_jdk(version)
     assert passes("--")

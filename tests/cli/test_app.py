@@ -64,7 +64,7 @@ def test_every_command_line_in_help_and_manual_parses(tmp_path, monkeypatch):
             if option in ("--log", "--vs-log", "--source-path") and not Path(path).is_absolute():
                 Path(path).mkdir(parents=True, exist_ok=True)
         for at in (at for at, word in enumerate(words) if word.endswith("hsdisctl")):
-            end = next(i for i in range(at, len(words)) if words[i][:1] in set("|&;<>"))
+            end = next(i for i in range(at, len(words)) if set(words[i]) <= set("|&;<>"))
             if end > at + 1 and not words[at + 1].startswith("-"):
                 group.commands[words[at + 1]].make_context(text, words[at + 2 : end])
                 checked += 1

@@ -1,6 +1,6 @@
 """The manual's generated parts: `<!-- generated: NAME -->` takes what the function NAME returns."""
 
-from importlib import import_module
+from itertools import groupby
 
 import typer.main
 
@@ -10,7 +10,6 @@ from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.recipe import recipe_names
 from hsdisctl.plugin.recipes.request import BuildRequest
-from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.render.plugin import manifest as manifest_view
 from hsdisctl.target import all_targets, parse_target
 
@@ -27,9 +26,8 @@ def commands():
     for name in COMMANDS:
         command = group.commands[name]
         rows = [(f"`{_spelling(each)}`", each.help or "") for each in command.params]
-        examples = "\n".join(import_module(f"hsdisctl.cli.commands.{name}").EXAMPLES)
-        sections += [f"## {name}", command.help, table(("Argument", "Meaning"), rows)]
-        sections.append(f"```sh\n{examples}\n```")
+        summary = command.help.partition("\n\n")[0]
+        sections += [f"## {name}", summary, table(("Argument", "Meaning"), rows)]
     return "\n\n".join(sections)
 
 
@@ -49,11 +47,15 @@ def _spelling(parameter):
 
 def compatibility():
     names = recipe_names()
-    rows = [
-        (row.since, row.evidence, *(manifest_view.compatibility(row, name) for name in names))
-        for row in manifest.rows()
-    ]
-    return table(("JDK", "Evidence", *(f"`{name}`" for name in names)), rows)
+
+    def cells(row):
+        return [manifest_view.compatibility(row, name) for name in names]
+
+    rows = []
+    for shared, alike in groupby(manifest.rows(), cells):
+        first, *others = (row.since for row in alike)
+        rows.append((f"{first} to {others[-1]}" if others else first, *shared))
+    return table(("JDK", *(f"`{name}`" for name in names)), rows)
 
 
 def recipe_targets():
@@ -64,11 +66,3 @@ def recipe_targets():
     hosts = [parse_target(name) for name in ("x86_64-linux", "x86_64-windows", "aarch64-macos")]
     rows = [(f"`{name}`", *(targets(name, host) for host in hosts)) for name in recipe_names()]
     return table(("Recipe", *(f"On {host}" for host in hosts)), rows)
-
-
-def pinned_inputs():
-    def origin(pin):
-        return f"the package `{pin.package}`" if pin.package else f"<{pin.archives[0].url}>"
-
-    rows = [(name, pin.version, origin(pin)) for name, pin in pins().items()]
-    return table(("Pin", "Version", "From"), rows)

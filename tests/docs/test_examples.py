@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.docs.generate import ROOT, pages
-from tests.docs.snippets import typed_commands
+from tests.docs.snippets import first_line_missing, quoted_output, typed_commands
 from tests.lab import jvms, libraries, plugins
 from tests.lab.cache import ROOT as LAB
 from tests.listing import logs
@@ -22,14 +22,16 @@ NOT_RUN = {
     "takes minutes, or upstream's archives": r"--recipe (llvm|jdk-)(?!.*--dry-run)",
     "is for another machine": r"/mnt/c|--from dist/|--host \S+$|-Xjit|jit\.log\.\d|powershell",
     "needs the user's project or tools": r"mvn|gradle|-cp |\.jar\b|kubectl|report\.txt|\bjq\b| LOG",
-    "needs a running JVM": r"--pid \d+|profile .*-- ",
+    "needs a running JVM": r"--pid \d+",
     "is the test command itself": r"python3 -m venv",
+    "has a test of its own": r"Prices\.java",
 }
-OWN_TESTS = ("commands.md", "tutorial.md")
+README = ROOT / "README.md"
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def runnable(page):
-    lines = typed_commands(page.read_text("utf-8")) if page.name not in OWN_TESTS else ()
+    lines = typed_commands(page.read_text("utf-8")) if page != TUTORIAL else ()
     return [line for line in lines if not re.search("|".join(NOT_RUN.values()), line)]
 
 
@@ -57,35 +59,35 @@ def shell(host_plugin, tmp_path):
     return run
 
 
-def test_the_readmes_session(shell, jdk_copy):
-    session = re.search(r"```console\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    install, asm = (shell(line, jdk_copy) for line in typed_commands(session[0]))
-    assert (install.returncode, asm.returncode) == (0, 0), install.stderr + asm.stderr
-    for words in (
-        "placed",
-        "proved: the JVM printed",
-        "C2 (tier 4)",
-        "Range checks",
-        "== main loop",
-    ):
-        assert words in session[1]
-        assert words in install.stdout + asm.stdout
+def assert_as_quoted(page, line, result):
+    quoted = quoted_output(page.read_text("utf-8")).get(line, ())
+    assert first_line_missing(quoted, result.stdout) is None, result.stdout + result.stderr
+
+
+def test_the_readmes_first_session(shell, jdk_copy):
+    doctor, install, *_ = quoted_output(README.read_text("utf-8"))
+    for line, status in ((doctor, 1), (install, 0)):
+        result = shell(line, jdk_copy)
+        assert result.returncode == status, result.stderr
+        assert_as_quoted(README, line, result)
+
+
+@pytest.mark.lab
+@pytest.mark.needs("sampling")
+def test_the_cause_that_two_pages_quote(shell):
+    *_, line = quoted_output(README.read_text("utf-8"))
+    result = shell(line, jvms.linux_jdk(21))
+    for page in (README, ROOT / "docs/profile.md"):
+        assert line in page.read_text("utf-8")
+        assert_as_quoted(page, line, result)
 
 
 @pytest.mark.lab
 def test_the_tutorial(shell):
-    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
-    results = [shell(line, jvms.linux_jdk(21)) for line in typed_commands(text)]
-    assert [each.stderr for each in results if each.returncode] == []
-    profile, before, after = (each.stdout for each in results if each.stdout)
-    for said, pattern in (
-        (profile, r"Next: hsdisctl asm Buckets::assign -- Buckets"),
-        (before, r"main +Buckets.java:5 +\d+ +scalar"),
-        (before, r"C2 has no vector form of integer division or remainder"),
-        (after, r"Vectors +scalar +\d+-bit \(vpand"),
-    ):
-        assert re.search(pattern, text), pattern
-        assert re.search(pattern, said), said
+    for line in typed_commands(TUTORIAL.read_text("utf-8")):
+        result = shell(line, jvms.linux_jdk(21))
+        assert result.returncode == 0, result.stderr
+        assert_as_quoted(TUTORIAL, line, result)
 
 
 @pytest.mark.lab
@@ -110,3 +112,4 @@ def test_each_page(page, shell, plugin_for, tmp_path):
         result = shell(line, jdk)
         allowed = (0, 1) if "Not ok: not-installed" in result.stdout else (0,)
         assert result.returncode in allowed, f"{line}\n{result.stdout[-2000:]}{result.stderr}"
+        assert_as_quoted(page, line, result)

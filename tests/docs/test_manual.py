@@ -7,6 +7,7 @@ import pytest
 from hsdisctl.explain.lookup import page_ids, page_link, page_path
 from hsdisctl.plugin.doctor.findings import FindingId
 from tests.docs.generate import ROOT, pages, regenerated
+from tests.docs.snippets import first_line_missing, quoted_output
 
 each_page = pytest.mark.parametrize("page", pages(), ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -31,12 +32,25 @@ def test_generated_parts_are_current(page):
     assert regenerated(text) == text, "run: python -m tests.docs.generate"
 
 
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/README.md"
+    linked = set(re.findall(r"\]\(([\w-]+\.md)", index.read_text("utf-8")))
+    assert {page.name for page in index.parent.glob("*.md")} - linked == {index.name}
+
+
+def test_a_quotation_may_differ_in_its_numbers_but_not_in_its_words_or_order():
+    quoted = quoted_output("```console\n$ run\n1 loop in /opt\n...\n2.5% scalar\n```")["run"]
+    assert first_line_missing(quoted, "12  loop in /tmp/a\nmore\n90% scalar") is None
+    assert first_line_missing(quoted, "1 loop in /opt\n2.5% packed") == "2.5% scalar"
+    assert first_line_missing(quoted, "2.5% scalar\n1 loop in /opt") == "2.5% scalar"
+
+
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
-@each_page
+@pytest.mark.parametrize("page", [*pages(), ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_relative_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
         target = page.parent / file if file else page

@@ -370,8 +370,8 @@ def test_a_damaged_report_gets_some_answer_and_no_invented_instruction(name, dam
 
 
 def test_the_manual_lists_every_cause():
-    manual = (ROOT / "docs/crashes.md").read_text("utf-8").partition("## Causes")[2]
-    listed = re.findall(r"(?m)^\| `([a-z-]+)` \|", manual.partition("\n## ")[0])
+    manual = (ROOT / "docs/crash-causes.md").read_text("utf-8")
+    listed = re.findall(r"(?m)^\| `([a-z-]+)` \|", manual)
     assert sorted(listed) == sorted(glossary.topic("causes"))
 
 
