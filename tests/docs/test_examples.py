@@ -73,7 +73,7 @@ def test_the_readmes_first_session(shell, jdk_copy):
 
 
 @pytest.mark.lab
-@pytest.mark.needs("sampling")
+@pytest.mark.needs("sampler")
 def test_the_cause_that_two_pages_quote(shell):
     *_, line = quoted_output(README.read_text("utf-8"))
     result = shell(line, jvms.linux_jdk(21))
