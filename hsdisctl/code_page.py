@@ -4,12 +4,25 @@ On Windows that is the system's ANSI code page, while Python's `os.fsencode` mea
 The names of classes and methods are another matter: HotSpot prints those in UTF-8 everywhere.
 """
 
+import os
 import re
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 ENCODING = "mbcs" if sys.platform == "win32" else sys.getfilesystemencoding()
 
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
+
+
+def restore_locale() -> None:
+    """In the C locale Python exports a UTF-8 LC_CTYPE, which would change a JVM's file.encoding."""
+    if sys.platform == "linux" and os.environ.get("LC_CTYPE", "").startswith("C."):
+        with suppress(OSError):
+            given = Path("/proc/self/environ").read_bytes().split(b"\0")
+            del os.environ["LC_CTYPE"]
+            for setting in (each for each in given if each.startswith(b"LC_CTYPE=")):
+                os.environb[b"LC_CTYPE"] = setting.partition(b"=")[2]
 
 
 def decode(content: bytes, errors: str = "surrogateescape") -> str:

@@ -1,5 +1,7 @@
 """The entry point: finds the command, runs it, and turns each failure into one message."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,7 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import hsdisctl
-from hsdisctl import paths, process
+from hsdisctl import code_page, paths
 from hsdisctl.cli import output
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 
@@ -52,11 +54,15 @@ INTERRUPTED = 130
 
 
 def main() -> NoReturn:
+    # Imports and instructions are many objects and little garbage, so look for it seldom, and not
+    # at exit. That saves a seventh of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:] or ["help"]
     if arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
     as_json = "--json" in takewhile("--".__ne__, arguments)
-    process.restore_locale()
+    code_page.restore_locale()
     # A polite kill unwinds like Ctrl-C, so that work in progress is rolled back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup

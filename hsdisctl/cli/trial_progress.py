@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from hsdisctl.bisect.model import Setup
 from hsdisctl.bisect.trials import Trial, TrialListener
 from hsdisctl.cli import output
+from hsdisctl.explain.wording import counted
 from hsdisctl.render.bisect import phrases
 from hsdisctl.render.text import printable
 
@@ -19,7 +20,7 @@ class _RunPrinter(TrialListener):
         if stage != self._stage:
             output.say((stage, "bold"), err=True)
             self._stage = stage
-        left = f"{phrases.counted(suspects, 'suspect')} left; " if suspects > 1 else ""
+        left = f"{counted(suspects, 'suspect')} left; " if suspects > 1 else ""
         self._show_status(printable(f"{left}run {number}: {phrases.setup_text(setup)}"))
 
     def ended(self, trial: Trial) -> None:

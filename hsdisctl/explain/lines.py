@@ -9,6 +9,7 @@ from hsdisctl.explain.annotate import annotate
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.listing import CodeBlob, Instruction, Origin, cpus
 from hsdisctl.model.isa.cpus import CPUS
+from hsdisctl.patterns import regex
 
 LONGEST_LINE = 500
 LONGEST_PASTE = 4096
@@ -16,33 +17,31 @@ LONGEST_PASTE = 4096
 _CPUS_WITH_VERDICTS = [
     name for name, cpu in CPUS.items() if cpu.instruction_set and cpu.instruction_set.has_verdicts
 ]
-_ROW = re.compile(
-    r"\n *0x[0-9a-f]+: +(?:([0-9a-f]{4} [0-9a-f]{4}\b).*|[a-z][^;#:\n]*(?=[;\n])|(?=;))"
-)
-_VARYING = re.compile(r"(?<=0x)[0-9a-f]{5,}|(?<![\w.])\d{5,}|(?<=\bn)\d+(?=n )")
-_JAVA_NAMES = re.compile(r"(?<=; - )\S+@-?\d+(?: \(line \d+\))?")
-_ATTRIBUTE = re.compile(r" (?!reason=|action=)\w+='[^'\n]*'")
+_ROW = regex(r"\n *0x[0-9a-f]+: +(?:([0-9a-f]{4} [0-9a-f]{4}\b).*|[a-z][^;#:\n]*(?=[;\n])|(?=;))")
+_VARYING = regex(r"(?<=0x)[0-9a-f]{5,}|(?<![\w.])\d{5,}|(?<=\bn)\d+(?=n )")
+_JAVA_NAMES = regex(r"(?<=; - )\S+@-?\d+(?: \(line \d+\))?")
+_ATTRIBUTE = regex(r" (?!reason=|action=)\w+='[^'\n]*'")
 _JDK_LABELS = [
-    re.compile(rf"{label}(?:1\.)?(\d{{1,3}})")  # apart, each is a quick search for a literal
+    regex(rf"{label}(?:1\.)?(\d{{1,3}})")  # apart, each is a quick search for a literal
     for label in (
         r"JRE version: .{0,80}?\(",
         "VM version: JDK ",
         r"vm\.specification\.version=",
     )
 ]
-_OF_A_LISTING = re.compile(
+_OF_A_LISTING = regex(
     r"""[\s\d.%\u2190-\u21ff\u2500-\u257f]*?(?:0x[0-9a-f]+:|;)  # a row, perhaps perfasm's
       | [0-9a-f]{3,8}\s\s|[0-9a-f]{3,8}\t | \s*\#(?:\s|r\d|\d+$) | \t\w+,\w+\s  # PrintOptoAssembly
       | <[a-z_]+\ reason= | \s*(?:\[\ ?0x[0-9a-f]+\]|n\d+n\s|\d+,\ JB)  # XML, and OpenJ9
       | -{9} | \s*\d+\ +bci: | .*\ reason='\w+'\ action='""",
     re.VERBOSE,
 )
-_TRAP_TAKEN = re.compile(
+_TRAP_TAKEN = regex(
     r"(trap_bci=\d+ (?:osr_bci=\d+ )?|trap: )(?:reason=)?(\w+) (?:action=)?(\w+) pc="
 )
-_LIBRARY = re.compile(r"\w\.(?:so|dll|dylib|jnilib)\b")
-_OF_THE_PLUGIN = re.compile(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.musl|ld-linux")
-_BARE_INSTRUCTION = re.compile(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
+_LIBRARY = regex(r"\w\.(?:so|dll|dylib|jnilib)\b")
+_OF_THE_PLUGIN = regex(r"hsdis|capstone|LLVM|libopcodes|libbfd|fcml|libc\.musl|ld-linux")
+_BARE_INSTRUCTION = regex(r"(?m)^(?:[^\n;]{0,80}?0x[0-9a-f]+:)?[ \t]*([a-z][^;\n]*)(?:;(.*))?")
 
 
 @lru_cache(maxsize=16384)

@@ -1,7 +1,6 @@
 """Writes the glossary's words into a decoded log, as comments on the lines that they explain."""
 
 import io
-import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -16,13 +15,14 @@ from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.convert import Form
 from hsdisctl.listing.hotspot import headers
 from hsdisctl.listing.hotspot.printed import COMMENT
+from hsdisctl.patterns import regex
 
 T = TypeVar("T")
 
 NOTE = "=> "
 """Starts each comment that is ours and not the JVM's."""
 
-_ROW_ADDRESS = re.compile(r"[^;]*?0x([0-9a-f]{8,16}):")
+_ROW_ADDRESS = regex(r"[^;]*?0x([0-9a-f]{8,16}):")
 _NOTE_COLUMN = 60
 _WIDTH_BESIDE_CODE = 56
 _WIDTH = 88

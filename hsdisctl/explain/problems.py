@@ -1,16 +1,17 @@
 """Words for the JIT's problems in a whole run: what happened, and what to do about it."""
 
-import re
 from collections.abc import Mapping
 
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem
 from hsdisctl.explain import calls, glossary
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.compilers import C2, Compiler
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Deoptimization, History
+from hsdisctl.patterns import regex
 
-_FOR_ITS_SIZE = re.compile(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
-_JAVA_EXCEPTION = re.compile(r"\w(?:Exception|Error)\b")
+_FOR_ITS_SIZE = regex(r"out of|too (?:big|large|many)|overflow|limit|exce(?:ed|ss)")
+_JAVA_EXCEPTION = regex(r"\w(?:Exception|Error)\b")
 _FIXES = {
     "code-cache-full": "Raise -XX:ReservedCodeCacheSize.",
     "failed-compilation": "Split the method into smaller ones.",
@@ -84,10 +85,6 @@ def trap_words(trap: Deoptimization) -> str:
     entry = next((x for x in entries if trap.reason in x.words or name in x.words), None)
     entry = entry or next((x for x in entries if x.id == f"reason-{name}"), None)
     return f"{trap.reason}. {entry.summary}" if entry else trap.reason
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _site(site: Frame) -> str:

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -16,8 +15,9 @@ from hsdisctl import data, paths
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.identify import identify, java_home
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.patterns import regex
 
-_VARIABLE = re.compile(r"\$\{(.+?)\}")
+_VARIABLE = regex(r"\$\{(.+?)\}")
 
 
 class _WindowsInstallers(data.Record, frozen=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl import code_page, process
+from hsdisctl.patterns import regex
 
 CLASS_PATH = ("-cp", "-classpath", "--class-path")
 MODULE_PATH = ("-p", "--module-path")
@@ -30,12 +31,12 @@ OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 
 _MODULE = ("-m", "--module")
 _VERSION = ("-version", "--version")  # the launcher reads no option after these
-_VARIABLE_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
-_VARIABLE_QUOTED = re.compile(r"""(["'])(.*?)\1""", re.DOTALL)
+_VARIABLE_WORD = regex(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
+_VARIABLE_QUOTED = regex(r"""(["'])(.*?)\1""", re.DOTALL)
 # In a file, a quote ends with its line, unless a backslash continues it.
-_FILE_QUOTED = re.compile(r"""(["'])((?>(?:\\\n\s*|\\.|(?!\1)[^\\\n])*))\1?""")
-_FILE_WORD = re.compile(rf"""(?:{_FILE_QUOTED.pattern}|[^\s"'#])+(?:\#.*)?|\#.*""")
-_FILE_ESCAPE = re.compile(r"\\(?:\n\s*|(.))")
+_FILE_QUOTED = regex(r"""(["'])((?>(?:\\\n\s*|\\.|(?!\1)[^\\\n])*))\1?""")
+_FILE_WORD = regex(rf"""(?:{_FILE_QUOTED.pattern}|[^\s"'#])+(?:\#.*)?|\#.*""")
+_FILE_ESCAPE = regex(r"\\(?:\n\s*|(.))")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
 
 

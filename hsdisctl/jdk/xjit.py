@@ -1,20 +1,20 @@
 """OpenJ9's -Xjit option: what it holds, and which of several counts."""
 
 import os
-import re
 from collections.abc import Sequence
 
 from hsdisctl.jdk.launcher import split_variable
+from hsdisctl.patterns import regex
 
 JIT = "-Xjit:"
 MERGE = "-XX:+MergeCompilerOptions"
 """Joins all -Xjit options. Without it, only the last counts."""
-OPTION_SET = re.compile(r"(?:limit=)?\{([^}]*)\}\((.*)\)")
+OPTION_SET = regex(r"(?:limit=)?\{([^}]*)\}\((.*)\)")
 """Options for the methods that match. The last set that matches counts whole, and no other."""
-ON_OR_OFF = re.compile(r"-X(?:int|jit|aot|noaot)(?::|$)")
+ON_OR_OFF = regex(r"-X(?:int|jit|aot|noaot)(?::|$)")
 """The last of these counts, and all but -Xint turn the JIT on."""
 
-_OPTION = re.compile(r"(?:\{[^}]*\}|\([^)]*\)|[^,])+")
+_OPTION = regex(r"(?:\{[^}]*\}|\([^)]*\)|[^,])+")
 _EARLY_VARIABLES = (
     "JAVA_TOOL_OPTIONS",
     "OPENJ9_JAVA_OPTIONS",

@@ -20,6 +20,7 @@ from hsdisctl.listing.hotspot.blocks import Options
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Origin, Syntax
 from hsdisctl.model.java import names
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.code import without_output
 from hsdisctl.privacy.output import Setting, jvm_lines, setting_of
 
@@ -28,7 +29,7 @@ Form = Callable[[list[str | CodeBlob]], T]
 
 _PAGES_HELD_BACK = 8
 _TEXT_KEPT = 4 * 1024 * 1024
-_OPTO_ASSEMBLY = re.compile(r"B\d+: #\t")
+_OPTO_ASSEMBLY = regex(r"B\d+: #\t")
 _LOOKED_FOR = (
     "a crash report (hs_err) with its `Instructions:` section",
     "`[MachCode]` hex or assembly from -XX:+PrintAssembly",

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from hsdisctl import target
 from hsdisctl.errors import InputError
 from hsdisctl.model.isa.cpus import CPUS, Cpu
+from hsdisctl.patterns import regex
 
 _CHOOSE = f"Give --arch with one of: {', '.join(CPUS)}."
-_PLATFORM = re.compile(
+_PLATFORM = regex(
     r"(?:# Java VM: .{0,300}?|\) for )\b(?:linux|windows|bsd|aix|solaris)-([a-z0-9_]+)"
 )
-_MACH = re.compile(r"Disassembling for mach=(?:'|&apos;)([\w:-]+)")
+_MACH = regex(r"Disassembling for mach=(?:'|&apos;)([\w:-]+)")
 _MACH_NAMES = {
     "i386:x86-64": "x86_64",
     "arm-64": "aarch64",

@@ -1,6 +1,5 @@
 """Bytes into instructions, in the plugin's words, with all that is doubtful marked."""
 
-import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -10,17 +9,18 @@ from msgspec.structs import replace
 from hsdisctl.model.code import Content, Instruction, Syntax
 from hsdisctl.model.isa.branches import absolute_target, may_branch
 from hsdisctl.model.isa.cpus import Cpu, new_engine
+from hsdisctl.patterns import regex
 
 _BATCH = 2048
 """Bytes for one call of Capstone. Padding voids the rest of a batch."""
 _DATA_ROW = 8
 
 # x86 that Capstone refuses may still be real if it starts like APX, AVX or a two-byte opcode.
-_MAYBE_NEWER_X86 = re.compile(
+_MAYBE_NEWER_X86 = regex(
     rb"[\x26\x2e\x36\x3e\x40-\x4f\x64-\x67\xf0\xf2\xf3]*[\x0f\x62\xc4\xc5\xd5]"
 )
-_SAME_BYTES = re.compile(rb"\0+|\xf4+")
-_LITERAL_LOAD = re.compile(r"ldr +(?:([wsxd])\d+, (0x\w+)|\w+, \[pc, #(-?\w+)\])")
+_SAME_BYTES = regex(rb"\0+|\xf4+")
+_LITERAL_LOAD = regex(r"ldr +(?:([wsxd])\d+, (0x\w+)|\w+, \[pc, #(-?\w+)\])")
 
 
 class Decoder:

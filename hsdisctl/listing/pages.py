@@ -14,6 +14,7 @@ from hsdisctl.listing.hotspot.headers import Header
 from hsdisctl.listing.openj9 import trace as openj9
 from hsdisctl.listing.source import CutOffError
 from hsdisctl.model.isa.cpus import Cpu
+from hsdisctl.patterns import regex
 
 LONGEST_PAGE = 512 * 1024
 """A block that is longer is read in parts. Decoded, hex takes some fifty times its size."""
@@ -23,12 +24,12 @@ LONGEST_REPORT = 16 * 1024 * 1024
 _MOST_CODE_IN_REPORT = 2 * LONGEST_PAGE
 _CLOSERS = ("[/MachCode]", "[/Disassembly]")
 _METHOD_HEADERS = ("Compiled method (", "Decoding compiled method", "[Hottest Region ")
-_OPENING = re.compile(
+_OPENING = regex(
     r"""Compiled\ method\ \( | Decoding\  | \#\ \{method\} | 0x[0-9a-fA-F]{8,16}:
       | \[(?: MachCode | Disas | 0x | Hottest\ Region | (?:Verified\ )?Entry\ Point )""",
     re.VERBOSE,
 )
-_ROW = re.compile(r"0x[0-9a-fA-F]{8,16}:[^;\n]*")
+_ROW = regex(r"0x[0-9a-fA-F]{8,16}:[^;\n]*")
 _DUMP_TITLE = "Instructions: (pc="
 _SAMPLED_ROWS = 1000
 

@@ -1,6 +1,5 @@
 """What the JVM says of an instruction, and the one parser of the comments that say it."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -8,6 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.patterns import regex
 
 APPROXIMATE = " (approximate)"
 """Ends a comment that may belong to a neighbouring instruction."""
@@ -16,21 +16,21 @@ UNINFORMATIVE = ("other", "no_reloc", "post_call_nop", "trampoline_stub")
 A_METHOD = "{method} "
 """The referent of metadata that is a method."""
 
-_FRAME = re.compile(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d{1,9})(?: \(line (\d{1,9})\))?")
-_RELOCATION = re.compile(r"\{(?:optimized )?([a-z_]+)[ (]?(.*?)\}?")
-_HANDLER = re.compile(r"implicit exception: dispatches to (0x[0-9a-f]{1,16})")
-_CALLEE = re.compile(r"calls (Stub::(?:Stub Generator )?\S+)")
-_STUB_AFFIXES = re.compile(
+_FRAME = regex(r"- (?:\(reexecute\) )?(\S+)::([^@]+)@(-?\d{1,9})(?: \(line (\d{1,9})\))?")
+_RELOCATION = regex(r"\{(?:optimized )?([a-z_]+)[ (]?(.*?)\}?")
+_HANDLER = regex(r"implicit exception: dispatches to (0x[0-9a-f]{1,16})")
+_CALLEE = regex(r"calls (Stub::(?:Stub Generator )?\S+)")
+_STUB_AFFIXES = regex(
     r"^(C[12]|Shared) Runtime |^Stub::(Stub Generator )?|^StubRoutines.*"
     r"|( Runtime1 stub|(_blob|_stub)? ?\(.*|_blob|_stub)$"
 )
-_GRAALS_STUB = re.compile(r"Stub(?:<|&lt;)(?:\w+\.)?(\w+)")
+_GRAALS_STUB = regex(r"Stub(?:<|&lt;)(?:\w+\.)?(\w+)")
 """Such as `Stub<monitorenter(Object,Word)void>` or `Stub<IntrinsicStubsGen.indexOf1S1>`."""
-_SNIPPETS = re.compile(r"graal\S*\.compiler\.\S*Snippet(?:s|Utils)$")
-_OBJECT = re.compile(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
-_MIRRORS_ADDRESS = re.compile(r"(?<='java/lang/Class')\{0x\w+\}")
+_SNIPPETS = regex(r"graal\S*\.compiler\.\S*Snippet(?:s|Utils)$")
+_OBJECT = regex(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
+_MIRRORS_ADDRESS = regex(r"(?<='java/lang/Class')\{0x\w+\}")
 """The class that it stands for follows."""
-_PRIMITIVE_ARRAY = re.compile(r"\{type array (\w+)\}")
+_PRIMITIVE_ARRAY = regex(r"\{type array (\w+)\}")
 
 
 class Annotations(Struct, frozen=True):

@@ -4,14 +4,13 @@ To the JVM, the code of each is a compilation of one and the same Java method. O
 Truffle attaches to the code tells them apart.
 """
 
-import re
-
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 GUEST_ROOT = "*OptimizedCallTarget::profiledPERoot"
 """That Java method, as a pattern for the JVM."""
 
-_TIER = re.compile(r"#[12]$")
+_TIER = regex(r"#[12]$")
 
 
 def is_root(method: Method) -> bool:

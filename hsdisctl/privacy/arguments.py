@@ -6,12 +6,13 @@ from itertools import groupby, pairwise
 from pathlib import PureWindowsPath
 
 from hsdisctl.jdk import launcher, xjit
+from hsdisctl.patterns import regex
 
 HIDDEN = "<hidden>"
 USERS_ARGUMENTS = "JAVA_ARGS..."
 """Stands in a suggested command for the words that the user gave after `--`."""
 
-_PUBLIC_OPTION = re.compile(
+_PUBLIC_OPTION = regex(
     r"""-XX:[+-]\w+ | -XX:\w+=(?:-?[\d.]{1,12}[kKmMgGtT]?|true|false)
       | -XX:(?:CompileCommand|CompileOnly|DisableIntrinsic|ControlIntrinsic)=.*
       | -X(?:mx|ms|mn|ss)\d+[kKmMgGtT]? | -X(?:int|comp|batch|mixed|rs|diag) | -Xshare:[a-z]+
@@ -19,12 +20,12 @@ _PUBLIC_OPTION = re.compile(
       | -jar""",
     re.VERBOSE,
 )
-_OPTION_NAME = re.compile(r"(?:-D|-XX:)[\w.-]+=|-(?:javaagent|agentlib|agentpath|X[a-z]+):")
-_PUBLIC_JIT_OPTION = re.compile(
+_OPTION_NAME = regex(r"(?:-D|-XX:)[\w.-]+=|-(?:javaagent|agentlib|agentpath|X[a-z]+):")
+_PUBLIC_JIT_OPTION = regex(
     r"\w+(?:=(?:-?\d{1,9}|\{[^}]*\}))? | optLevel=[A-Za-z]+ | \{[^}]*\}", re.VERBOSE
 )
-_PARAMETER_VALUE = re.compile(r"(?<= = ).*?(?=, \w+ = |\)?$)")
-_PLAIN_PARAMETER = re.compile(r"-?[\d.]{1,9}|true|false")
+_PARAMETER_VALUE = regex(r"(?<= = ).*?(?=, \w+ = |\)?$)")
+_PLAIN_PARAMETER = regex(r"-?[\d.]{1,9}|true|false")
 
 
 def repeated(words: Sequence[str]) -> tuple[str, ...]:

@@ -11,11 +11,12 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, CodeBlob, Instruction
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.output import jvm_lines
 
 # A value may hold any character, a line break too, and a log may be cut off inside one. So it
 # reaches as far as the last thing before the next row that looks like its end.
-_FROM_VALUE_TO_NEXT_ROW = re.compile(
+_FROM_VALUE_TO_NEXT_ROW = regex(
     r"""\{oop\( (?: "
       | a\ '(java/lang/(?:Boolean|Byte|Character|Short|Integer|Long|Float|Double))'
         (?:\{0x\w+\})? \ =\ )
@@ -23,9 +24,9 @@ _FROM_VALUE_TO_NEXT_ROW = re.compile(
     re.VERBOSE,
 )
 _END = r"\)\}(?=(?: \(approximate\))?[ \t]*$)"
-_REST_OF_BOX = re.compile(rf"(?s:.*){_END}", re.MULTILINE)
-_REST_OF_STRING = re.compile(rf'(?s:.*)(?:"|\{{0x\w+\}}){_END}', re.MULTILINE)
-_COMMENT = re.compile(
+_REST_OF_BOX = regex(rf"(?s:.*){_END}", re.MULTILINE)
+_REST_OF_STRING = regex(rf'(?s:.*)(?:"|\{{0x\w+\}}){_END}', re.MULTILINE)
+_COMMENT = regex(
     r"""(?: \*[a-z0-9_]+ (?:\ [\w$<>-]+)? (?:\ \{reexecute=\d[\w =]*\})?
           | -\ (?:\(reexecute\)\ )? [^\s:]+::(?:[^:;=]|(?<=&[lg]t);)+@-?\d+ (?:\ \(line\ -?\d+\))?
           | \w*OopMap\ ?\{[\w\s=\[\]]*\}
@@ -37,7 +38,7 @@ _COMMENT = re.compile(
         ) (?:\ \(approximate\))?""",
     re.VERBOSE,
 )
-_OPENJ9_STRING = re.compile(r'<string "(?:.*">|.*)')
+_OPENJ9_STRING = regex(r'<string "(?:.*">|.*)')
 
 # A word that the program printed may stand where an operand or a whole instruction should.
 _OPERAND_WORD = r"""

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -115,16 +115,6 @@ def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
             os.execvpe(command[0], list(command), env)
-
-
-def restore_locale() -> None:
-    """In the C locale Python exports a UTF-8 LC_CTYPE, which would change a JVM's file.encoding."""
-    if sys.platform == "linux" and os.environ.get("LC_CTYPE", "").startswith("C."):
-        with suppress(OSError):
-            given = Path("/proc/self/environ").read_bytes().split(b"\0")
-            del os.environ["LC_CTYPE"]
-            for setting in (each for each in given if each.startswith(b"LC_CTYPE=")):
-                os.environb[b"LC_CTYPE"] = setting.partition(b"=")[2]
 
 
 def kill_all() -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.explain.crash.groups import CrashGroup, Fleet, grouped
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
-from hsdisctl.explain.problems import counted
+from hsdisctl.explain.wording import counted
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import CrashFrame
 from hsdisctl.render import assembly

@@ -9,6 +9,7 @@ from msgspec import Struct
 from hsdisctl import process
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD, Problem, find_problems
 from hsdisctl.explain import problems as wording
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.classfile import Declared
@@ -40,17 +41,17 @@ class ProblemReport(Struct, frozen=True, dict=True):
         yield from self._listed(self._faults, MOST_SHOWN)
         if hints := [each for each in self._problems if each.is_hint]:
             yield []
-            yield from paragraph(_ABOUT_HINTS.format(wording.counted(len(hints), "hint")), "")
+            yield from paragraph(_ABOUT_HINTS.format(counted(len(hints), "hint")), "")
             yield from self._listed(hints, _MOST_HINTS)
         if self._problems:
             yield []
             yield ["To see what costs time: ", ("hsdisctl profile -- JAVA_ARGS", "command")]
 
     def _verdict(self) -> Line:
-        total = wording.counted(len(self.recording.compilations), "compilation")
+        total = counted(len(self.recording.compilations), "compilation")
         if self._faults:
             own = sum(each.is_own for each in self._faults)
-            found = wording.counted(len(self._faults), "JIT problem")
+            found = counted(len(self._faults), "JIT problem")
             return [(found, "bold"), f" in {total}, {own:,} of them outside the JDK's own code"]
         if any(self._blind_spots()):
             return [f"Whether the JIT had a problem is unknown. The log has {total}."]
@@ -85,10 +86,10 @@ class ProblemReport(Struct, frozen=True, dict=True):
             yield "The log lacks its top or some compilations. Give the file as the JVM wrote it."
         unlogged = [each.jit for each in recording.compilations if not each.jit.logs_decisions]
         if coverage.decisions == "logged" and unlogged:
-            count = wording.counted(len(unlogged), "compilation")
+            count = counted(len(unlogged), "compilation")
             yield f"{unlogged[0].title} logs no decisions, so its {count} went unjudged."
         if recording.unread_tasks:
-            methods = wording.counted(recording.unread_tasks, "method")
+            methods = counted(recording.unread_tasks, "method")
             yield f"C2's decisions on {methods} are missing or damaged, and were not judged."
         if recording.compilations and all(x.tier != TOP_TIER for x in recording.compilations):
             top = recording.top_compiler.title

@@ -11,6 +11,7 @@ from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import bcis_of
 from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.explain import calls, escapes, problems
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.stack import Stack
@@ -212,7 +213,7 @@ def _on_allocation(allocation: Allocation, why: Why) -> Note:
 
 
 def _on_trap(trap: Deoptimization, why: Why, is_storm: bool) -> Note:
-    times = problems.counted(trap.count, "time")
+    times = counted(trap.count, "time")
     said = f"{times}: {problems.trap_words(trap)} {_overflow(trap.place, why)}".rstrip()
     return Note(trap.place, "deoptimised", said, is_storm)
 

@@ -8,6 +8,7 @@ import pytest
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import Crash, convert, pages, parallel, read_log, reader, source
+from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java import names
 from hsdisctl.render import listing
 from hsdisctl.render.decode import JsonObject
@@ -87,3 +88,9 @@ def test_a_workers_error_arrives_as_it_was_raised(monkeypatch):
         list(parallel.map_pages(names.parse, ["a b("]))
     error = pickle.loads(pickle.dumps(convert.NoCodeError("Hello")))
     assert (error.text, error.exit_status) == ("Hello", 2)
+
+
+@pytest.mark.parametrize("cpu", CPUS.values(), ids=CPUS)
+def test_a_page_for_any_cpu_can_go_to_a_worker(cpu):
+    page = pages.Page("text", cpu)
+    assert pickle.loads(pickle.dumps(page)) == page

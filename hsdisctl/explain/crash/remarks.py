@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hsdisctl.explain.crash.cause import cause_of
-from hsdisctl.explain.problems import counted
+from hsdisctl.explain.wording import counted
 from hsdisctl.listing import Crash
 from hsdisctl.model.isa.cpus import CPUS
 

@@ -1,6 +1,5 @@
 """Reads the blocks of code in a page, and leaves all other text as it is."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -11,11 +10,12 @@ from hsdisctl.listing.decoder import Decoder, decoder_for
 from hsdisctl.listing.hotspot import broken_rows, finding, gaps, headers, hexrows, printed
 from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.code import without_values
 
 _RECORD_REACH = 8192
-_DATA_STUB = re.compile(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|base64)")
-_ENTITY = re.compile("&(?:apos|lt|quot);")
+_DATA_STUB = regex(r"StubRoutines::\w+_(?:mask|flip|lut|indices|bits_set|base64)")
+_ENTITY = regex("&(?:apos|lt|quot);")
 
 
 class Options(Struct, frozen=True):

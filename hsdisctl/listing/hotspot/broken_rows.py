@@ -4,16 +4,17 @@ HotSpot writes each byte with a call of its own, so a line from `System.out` can
 row. The row then goes on at the start of a later line.
 """
 
-import re
 from itertools import pairwise
 
-_ADDRESSED = re.compile(r"(?m)^(?=[ \t]*0x[0-9a-f]{8,16}: )")
-_BROKEN_ADDRESS = re.compile(
+from hsdisctl.patterns import regex
+
+_ADDRESSED = regex(r"(?m)^(?=[ \t]*0x[0-9a-f]{8,16}: )")
+_BROKEN_ADDRESS = regex(
     r"(?m)^([ \t]*0x(?:[0-9a-f]{16}|[0-9a-f]{8}(?![0-9a-f])))"
     r"([^:].*\n(?:(?![ \t]*0x).*\n){0,50}?): "
 )
-_HEX_PIECE = re.compile(r"(?:[ |]*[0-9a-f]{2})*(?: \| ?| )?")
-_ROW_ALONE = re.compile(r"[0-9a-f |]*\s*+(?:\[.*+\s*+)*")
+_HEX_PIECE = regex(r"(?:[ |]*[0-9a-f]{2})*(?: \| ?| )?")
+_ROW_ALONE = regex(r"[0-9a-f |]*\s*+(?:\[.*+\s*+)*")
 
 
 def repair(text: str, end: int | None) -> str:

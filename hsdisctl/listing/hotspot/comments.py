@@ -5,7 +5,6 @@ of comment refers to its own kind of place: a relocation to where an instruction
 information to where one ends.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -15,6 +14,7 @@ from msgspec.structs import force_setattr
 from hsdisctl.model.annotations import APPROXIMATE
 from hsdisctl.model.code import Instruction
 from hsdisctl.model.isa.branches import is_call
+from hsdisctl.patterns import regex
 
 WINDOW = 4
 
@@ -22,10 +22,10 @@ CommentLines = tuple[str, ...]
 
 # Where several instructions start in a window: by relocation, what to look for, best first.
 _RELOCATED = (
-    (re.compile(r"\{poll"), (("test", "cmp"),)),
-    (re.compile(r"\{post_call_nop"), ("nop",)),
-    (re.compile(r"\{(?:optimized )?\w+_call"), ("call", "movabs", "j")),
-    (re.compile(r"\{(?:oop|metadata|static_stub|\w+_word)"), ("movabs", "lea", "mov")),
+    (regex(r"\{poll"), (("test", "cmp"),)),
+    (regex(r"\{post_call_nop"), ("nop",)),
+    (regex(r"\{(?:optimized )?\w+_call"), ("call", "movabs", "j")),
+    (regex(r"\{(?:oop|metadata|static_stub|\w+_word)"), ("movabs", "lea", "mov")),
 )
 
 

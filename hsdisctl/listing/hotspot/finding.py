@@ -8,17 +8,18 @@ from msgspec.structs import replace
 
 from hsdisctl.listing.hotspot import intruders, printed
 from hsdisctl.listing.pages import Page
+from hsdisctl.patterns import regex
 
-_ADDRESS = re.compile(r"0x([0-9a-fA-F]{8,16}):[ \t]")
+_ADDRESS = regex(r"0x([0-9a-fA-F]{8,16}):[ \t]")
 _INDENT = r"[ \t]*+(?:=>[ \t]*)?"
 _GROUPS = r"[0-9a-fA-F]{4}(?>(?:[ \t|]++[0-9a-fA-F]{1,4})*)[ \t|]*$"
-_MACHCODE_ROW = re.compile(rf"(?m){_INDENT}0x\w+:[ \t]+(?:;|{_GROUPS})")
+_MACHCODE_ROW = regex(rf"(?m){_INDENT}0x\w+:[ \t]+(?:;|{_GROUPS})")
 _DUMP_ROW = rf"{_INDENT}0x[0-9a-fA-F]{{8,16}}:[0-9a-fA-F? \t]*\n"
-DUMP = re.compile(rf"{_DUMP_ROW}(?>(?:\n{{0,2}}{_DUMP_ROW})*)")
+DUMP = regex(rf"{_DUMP_ROW}(?>(?:\n{{0,2}}{_DUMP_ROW})*)")
 """Rows of bytes or words. Mail programs put empty lines between them."""
 
-_LEAD_IN = re.compile(r"[ \t]*(?:\[[A-Z][\w ()]*\][ \t]*$|# |= |;;|$)")
-_END = re.compile(
+_LEAD_IN = regex(r"[ \t]*(?:\[[A-Z][\w ()]*\][ \t]*$|# |= |;;|$)")
+_END = regex(
     r"""\n[ \t]*+(?: (\[/(?:MachCode|Disassembly)\].*\n) | \[MachCode\] | \[Disassembly\]
         | Compiled\ method\ \( | Decoding\ (?:\w+Stub|.*0x) | </print_nmethod>
         | -\ -\ -\ \[ | -{20} | ={20} | \.{4}[.\[] | ``` | \#\ A\ fatal
@@ -26,7 +27,7 @@ _END = re.compile(
         | [^\s0;].{0,300}?(?:Compiled|Decoding\ compiled)\ method\ [(0] )""",
     re.VERBOSE,
 )
-METHOD_START = re.compile(r"Compiled method \(|Decoding ")
+METHOD_START = regex(r"Compiled method \(|Decoding ")
 _LONGEST_LEAD_IN = 4096
 
 

@@ -8,31 +8,30 @@ from msgspec.structs import replace
 from hsdisctl.model import compilers
 from hsdisctl.model.code import Origin
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
-_COMPILED = re.compile(
+_COMPILED = regex(
     r"""Compiled\ method\ \((?P<compiler>[\w/]+)\) \ *+ (?:\d+\ +)?  # the time
         (?P<id>\d{1,9}) (?!\ {7}\S{3}) \ +  # seven spaces and the name follow only a tier
         (?P<flags>[%s!bn\ ]*?) (?:(?P<tier>[0-4])\ +)?
         (?P<holder>[^\s:]{1,1000}) :: (?P<name>\S+) (?:\ @\ (?P<bci>\d{1,9}))?""",
     re.VERBOSE,
 )
-_RANGE = re.compile(r"(total in heap|main code|stub code) +\[(0x[0-9a-f]+),(0x[0-9a-f]+)\]")
-_DECODING = re.compile(r"Decoding compiled method (0x[0-9a-f]+):")
-_RECORD = re.compile(r"<nmethod [^<>]*? address='(?P<address>0x[0-9a-f]+)'[^<>]*>")
-_ATTRIBUTE = re.compile(r" (\w+)='([^']*)'")
+_RANGE = regex(r"(total in heap|main code|stub code) +\[(0x[0-9a-f]+),(0x[0-9a-f]+)\]")
+_DECODING = regex(r"Decoding compiled method (0x[0-9a-f]+):")
+_RECORD = regex(r"<nmethod [^<>]*? address='(?P<address>0x[0-9a-f]+)'[^<>]*>")
+_ATTRIBUTE = regex(r" (\w+)='([^']*)'")
 _NUMBERED = ("compile_id", "level", "osr_bci")
-_STUB = re.compile(
-    r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]"
-)
-_METHOD = re.compile(r"# *\{method\} (?:\{0x\w+\} )?'([^'\n]+)' '([^'\s]+)' in '([^'\n]+)'")
-_REGION_TITLE = re.compile(r"\[Hottest Region \d+\]\.*[ \t]*\n\s*+(.*)")
-_REGION = re.compile(
+_STUB = regex(r"(?m)^(?:Decoding )?(\S.{0,200}?) +(?:0x\w+ )?\[(0x[0-9a-f]+), (0x[0-9a-f]+)[\])]")
+_METHOD = regex(r"# *\{method\} (?:\{0x\w+\} )?'([^'\n]+)' '([^'\s]+)' in '([^'\n]+)'")
+_REGION_TITLE = regex(r"\[Hottest Region \d+\]\.*[ \t]*\n\s*+(.*)")
+_REGION = regex(
     r"""(?: (?P<compiler>c[12]|jvmci),\ level\ (?P<tier>\d), | \[0x\w+:0x\w+\]\ in )
         \ (?!StubRoutines) (?P<holder>[^\s:]+) :: (?P<name>[^\s,\[]+)
         (?:.*compile\ id\ (?P<id>\d{1,9}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CONSTANT = re.compile(r"(0x[0-9a-f]+)(?: \(offset: +\d+\))?: +0x[0-9a-f]{8} +(0x[0-9a-f]{16})")
+_CONSTANT = regex(r"(0x[0-9a-f]+)(?: \(offset: +\d+\))?: +0x[0-9a-f]{8} +(0x[0-9a-f]{16})")
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 _LONGEST_STUB_HEADER = 1000
 _LONGEST_METHOD = 2**24

@@ -14,13 +14,14 @@ from hsdisctl.listing.decoder import Decoder, as_data
 from hsdisctl.listing.hotspot import comments
 from hsdisctl.model.code import Instruction, sections_in
 from hsdisctl.model.isa.cpus import Cpu
+from hsdisctl.patterns import regex
 
-ROW = re.compile(
+ROW = regex(
     r"0x([0-9a-fA-F]{8,16}):[ \t]+[0-9a-fA-F]{2,8}(?:[ \t|]+[0-9a-fA-F]{2,8}){0,64}[ \t|]*\n"
 )
 LONGEST_ROW = 64 * 1024
 
-_LINE = re.compile(
+_LINE = regex(
     r"""[ \t]*+(?:=>[ \t]*)? 0x([0-9a-fA-F]{8,16}):[ \t]*+
         (?: (;.*(?>(?:\n\s*+;(?!;).*)*)) | ([0-9a-fA-F?| \t]*+)$ )
       | (.+)""",

@@ -12,30 +12,32 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from hsdisctl.patterns import regex
+
 _OWN_LINE = (
     r"[ \t]*+(?:(?:=>[ \t]*)?0x[0-9a-fA-F]{8}|[;#\n<]|\[/?[A-Z][a-z]\w*(?: [\w()]+){0,6}\]|-{20})"
 )
 _COMMONEST = rf"(?!  0x0000|{' ' * 22};|\n)"  # which saves trying the rest
-_STRAY = re.compile(rf"\n{_COMMONEST}(?!{_OWN_LINE}|[ \t]*[\d.,]+%)(.+)")
-_BREAKABLE = re.compile(rf"{_OWN_LINE}|[ \t]*+$| [a-z ]+(?:\[|$)|Compiled method \(|Decoding ")
+_STRAY = regex(rf"\n{_COMMONEST}(?!{_OWN_LINE}|[ \t]*[\d.,]+%)(.+)")
+_BREAKABLE = regex(rf"{_OWN_LINE}|[ \t]*+$| [a-z ]+(?:\[|$)|Compiled method \(|Decoding ")
 _ROW = r"[ \t]*0x[0-9a-f]{8,16}:"
-_NEW_LINE = re.compile(rf"{_ROW}|Compiled method \(|Decoding compiled")
-_WHOLE_LINE = re.compile(rf"(?![ \t]*\n){_OWN_LINE}")
+_NEW_LINE = regex(rf"{_ROW}|Compiled method \(|Decoding compiled")
+_WHOLE_LINE = regex(rf"(?![ \t]*\n){_OWN_LINE}")
 _JVM_LOGS = (
     r"\[(?:Loaded \S+ from|Unloading class) ",
     r"\[(?:[\d.,]+m?s|\d{4}-\d\d-\d\dT[\d:.+-]+)\]\[",
 )
 # No disassembler writes a capital in an instruction, except in the name of a stub.
-_IN_INSTRUCTION = re.compile(
+_IN_INSTRUCTION = regex(
     r"(?m)^ *0x[0-9a-f]{8,16}:(?:[ \t]++|[^;A-Z\n]*+(?<=[0-9a-z)}\]]))([A-Z][a-z]+\b(?!::).*)"
 )
-_LIKE_PROSE = re.compile(r"[A-Z][A-Za-z]+[ :]|\[\w|\d\d[:/.-]\d|\d{4}[/-]\d|\{\"")
-_LIKE_CODE = re.compile(
+_LIKE_PROSE = regex(r"[A-Z][A-Za-z]+[ :]|\[\w|\d\d[:/.-]\d|\d{4}[/-]\d|\{\"")
+_LIKE_CODE = regex(
     r"""::| Oop(?:Map|\ [}\[]) | '\ in\ ' | [)']\} | \(line\  | ^[0-9a-f\ ]*(?:$|\|\ [0-9a-f]{2})
       | ^Fail\ to\ decode | ^Fatal\ error:\ Disassembling""",
     re.VERBOSE,
 )
-_OPENING = re.compile(r"(?=[\w\[{])(?:\[?[A-Za-z]{5,60}[\]:]? |\S{1,60}(?: +\S{1,60})?)")
+_OPENING = regex(r"(?=[\w\[{])(?:\[?[A-Za-z]{5,60}[\]:]? |\S{1,60}(?: +\S{1,60})?)")
 """One word if that is long enough to tell, or else two."""
 _MOST_OPENINGS = 16
 _LONGEST = 300

@@ -1,7 +1,5 @@
 """Where to cut a block that is too long for one page, so that both parts read as the whole does."""
 
-import re
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -9,8 +7,9 @@ from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.hotspot import headers, hexrows
 from hsdisctl.listing.hotspot.headers import Header
 from hsdisctl.model.isa.cpus import Cpu
+from hsdisctl.patterns import regex
 
-_ROW = re.compile(r"(?m)^(?:[ \t]*(?:\[[A-Z].*\]|#.*)\n){0,20}.{0,100}?\b0x([0-9a-fA-F]{8,16}):\s")
+_ROW = regex(r"(?m)^(?:[ \t]*(?:\[[A-Z].*\]|#.*)\n){0,20}.{0,100}?\b0x([0-9a-fA-F]{8,16}):\s")
 """A row of code, with the labels above it."""
 _NEAR = 16 * 1024
 """How much of the text is searched, at either end of the block."""

@@ -12,20 +12,21 @@ from hsdisctl.listing.hotspot import headers, printed
 from hsdisctl.model.code import CodeBlob, Origin
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.samples import Activation, SampledCode, SampledStack, Samples
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.arguments import masked_parameters
 from hsdisctl.privacy.code import shown_instruction, without_values
 
 LONGEST_REGION = 50_000
 """In lines. By default, JMH leaves out a region of more than 1,000."""
 
-_NUMBER = re.compile(r"(\d+(?:[.,]\d+)?)(%?)")
-_CODE = re.compile(r"([^;a-zA-Z]{0,200}?)(0x([0-9a-f]{8,16}):\s.*|;.*)")
-_HEX_ROW = re.compile(r"0x\w+: +(?:;|[0-9a-f]{4} [0-9a-f]{4}\b)")
-_SAMPLED_ROW = re.compile(r"% [^\w\n%]{0,200}0x[0-9a-f]{8,16}:")
-_OPENING = re.compile(r"\.*\[Hottest Region (\d+)\]")
-_BENCHMARK = re.compile(r"# Benchmark: (\S+)")
-_PARAMETERS = re.compile(r"# Parameters: (.+)")
-_EVENT = re.compile(r"Column 1: (\S+) .*?(\d+) events\)")
+_NUMBER = regex(r"(\d+(?:[.,]\d+)?)(%?)")
+_CODE = regex(r"([^;a-zA-Z]{0,200}?)(0x([0-9a-f]{8,16}):\s.*|;.*)")
+_HEX_ROW = regex(r"0x\w+: +(?:;|[0-9a-f]{4} [0-9a-f]{4}\b)")
+_SAMPLED_ROW = regex(r"% [^\w\n%]{0,200}0x[0-9a-f]{8,16}:")
+_OPENING = regex(r"\.*\[Hottest Region (\d+)\]")
+_BENCHMARK = regex(r"# Benchmark: (\S+)")
+_PARAMETERS = regex(r"# Parameters: (.+)")
+_EVENT = regex(r"Column 1: (\S+) .*?(\d+) events\)")
 _PAST_REGION = ("....[", "# JMH", "# Benchmark")
 _MARKS = ("[Hottest Region ", "# Benchmark: ", "# Parameters: ", "Column 1: ")
 

@@ -7,26 +7,27 @@ from msgspec import Struct
 
 from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, Content, Instruction, sections_in
 from hsdisctl.model.isa.branches import may_branch, printed_target
+from hsdisctl.patterns import regex
 
 MARGIN = r"[ \t]*+(?>(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300})"
 """What may stand before an address: indentation, and JMH's percentages and arrows. A console
 that lacks the arrows has put other characters in their place."""
 
 _TEXT = r"(?:[a-zA-Z.][\w.,]{0,24}+[+-]?|\(\w+\)|\{\w+\})(?![^\s;])[^;\n]*"
-ROW = re.compile(
+ROW = regex(
     rf"""{MARGIN} (?: 0x([0-9a-f]{{8,16}}) | (L[0-9a-f]{{4}}) ): [ \t]+
         ((?:[0-9a-f]{{2}}\ ){{1,15}}\ +)?  # Zing prints the bytes too
         (?![0-9a-f]{{8}}) ({_TEXT}) (?:;(.*))?""",
     re.VERBOSE,
 )
-COMMENT = re.compile(rf"{MARGIN};(?!;)(.*)")
+COMMENT = regex(rf"{MARGIN};(?!;)(.*)")
 
-_ADDRESS = re.compile(rf"{MARGIN}0x([0-9a-f]{{8,16}})(:[ \t]*(?:;|$))?")
-_JOINED_ROW = re.compile(r"  0x(?<=[0-9a-zA-Z)}\]]  0x)(?=[0-9a-f]{8,16}: )")
-_COMMONEST = re.compile(r"[a-z]++\s++\$?0x[0-9a-f]{1,16}+(?:\(%r\w{1,2}\))?(?:, ?%\w{2,4}+)?\s*+")
-_REMARK = re.compile(r"[ \t](?:\# 0x|// |@ |<|= )|[A-Z]\w*::")
+_ADDRESS = regex(rf"{MARGIN}0x([0-9a-f]{{8,16}})(:[ \t]*(?:;|$))?")
+_JOINED_ROW = regex(r"  0x(?<=[0-9a-zA-Z)}\]]  0x)(?=[0-9a-f]{8,16}: )")
+_COMMONEST = regex(r"[a-z]++\s++\$?0x[0-9a-f]{1,16}+(?:\(%r\w{1,2}\))?(?:, ?%\w{2,4}+)?\s*+")
+_REMARK = regex(r"[ \t](?:\# 0x|// |@ |<|= )|[A-Z]\w*::")
 """What binutils says of an operand, and the name of a stub."""
-_FOREIGN = re.compile(
+_FOREIGN = regex(
     r"""[A-Z][a-z]{2} | \[[A-Z]{4} | \w:\  | \d:\d\d:\d | \w/\w\w  # prose, a time or a path
       | [ \t]\S*[,%$].*\S[ \t]{2,}[^\s{]                          # a gap among the operands
       | %[a-z]{5} | %.*(?:\[|(?<![-%{\w])[g-z][a-z]{2})           # a word after a register
@@ -34,14 +35,14 @@ _FOREIGN = re.compile(
       | 0x(?: [0-9a-f]{17} | [0-9a-f]++[g-zG-Z] | [0-9a-f]{8,}+[ \t]+[^\s,{+\]-] )""",
     re.VERBOSE,
 )
-_REST_OF_ROW = re.compile(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")
+_REST_OF_ROW = regex(r"[ \t]*(?:[%$,(:]|0x\w+(?!\w*:)|[a-z][a-z0-9.]*(?:$|[\s,]))")
 _BROKEN_INTO = "other output broke into this line"
 _LONGEST_STEP = 16
 _LONGEST_TEXT = 300
 
-_UNDECODED = re.compile(r"\(bad\)|\.byte|\.inst|\.long|\.word|Fail to decode|invalid\b")
-_OUR_DOUBTS = re.compile(r"(?:not decoded|may be misaligned|APX needs)[^;]*;?")
-_SECOND_COMMENT = re.compile(r"(?<=\S) *;(?=\*|   \{| - )")
+_UNDECODED = regex(r"\(bad\)|\.byte|\.inst|\.long|\.word|Fail to decode|invalid\b")
+_OUR_DOUBTS = regex(r"(?:not decoded|may be misaligned|APX needs)[^;]*;?")
+_SECOND_COMMENT = regex(r"(?<=\S) *;(?=\*|   \{| - )")
 
 
 class _Row(Struct):

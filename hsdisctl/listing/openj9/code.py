@@ -11,6 +11,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.model.code import Content, Instruction
 from hsdisctl.model.isa.cpus import CPUS
+from hsdisctl.patterns import regex
 
 MOST_ROWS = 100_000
 
@@ -20,12 +21,12 @@ _ENCODED = rf"""(?x) \n[ \t]*(?:0x)?([0-9a-fA-F]{{8,16}})\ [0-9a-f]{{8}}\ +(?:{_
     (?:\d+\ \t)?  # off x86, the bytecode index
     (\S.*)"""
 _UNENCODED = rf"\n ?{_OBJECT}[ \t]+(?:\d+ \t)?(\S.*)"
-_COMMENT = re.compile(r"(?:#|\t;) ")
-_LABEL = re.compile(r"(?:Outlined |Snippet )?Label (L\d+)")
-_TARGET = re.compile(r"\(([0-9A-Fa-f]{8,16})\)|Helper Address = (?:0x)?([0-9A-Fa-f]{8,16})")
-_X86_64 = re.compile(r"\b(?:r[a-d]x|r[sd]i|r[sb]p)\b")
-_X86 = re.compile(r"\be[sb]p\b")
-_GUARD = re.compile(r"vgnop Site:\w+,")
+_COMMENT = regex(r"(?:#|\t;) ")
+_LABEL = regex(r"(?:Outlined |Snippet )?Label (L\d+)")
+_TARGET = regex(r"\(([0-9A-Fa-f]{8,16})\)|Helper Address = (?:0x)?([0-9A-Fa-f]{8,16})")
+_X86_64 = regex(r"\b(?:r[a-d]x|r[sd]i|r[sb]p)\b")
+_X86 = regex(r"\be[sb]p\b")
+_GUARD = regex(r"vgnop Site:\w+,")
 _ROOM_FOR_A_BYTE = 3
 """Spaces. The log cuts an instruction short where its column of bytes ends."""
 

@@ -14,25 +14,26 @@ from hsdisctl.listing.openj9 import code as openj9_code
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Stage
 from hsdisctl.model.compilers import OPENJ9
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 LONGEST_COMPILATION = 40 * 1024 * 1024
 """Not counting its earlier trees, which are most of a full trace."""
 
-_SIGNS = re.compile(
+_SIGNS = regex(
     r"""(?m)^[ \t]*(?: <jitlog> | <jitDump> | n\d+n\ .*\ bci=\[ | \d+,\ JB[a-z]
         | (?:\w{8,18}\ [0-9a-f]{8}\ )?\[(?:0x)?[0-9a-fA-F]{8,16}\][ \t].*\#\ )""",
     re.VERBOSE,
 )
 _LOOKED_AT = 16384
-_BOUNDARY = re.compile(r"\n(<compile|</?trees)\b")
-_SIGNATURE = re.compile(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
-_HOTNESS = re.compile(r'hotness="([\w-]+)"')
-_IN_LOOP = re.compile(r"<request> \{MethodInProgress\((?:DLT (\d+))?")
+_BOUNDARY = regex(r"\n(<compile|</?trees)\b")
+_SIGNATURE = regex(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
+_HOTNESS = regex(r'hotness="([\w-]+)"')
+_IN_LOOP = regex(r"<request> \{MethodInProgress\((?:DLT (\d+))?")
 """Dynamic loop transfer is OpenJ9's OSR. Only traceFull writes the request."""
 _BYTECODE = r"\n[ \t]*(\d+), (JB\w+)(.*)"
 _NODE = r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)"
-_NODE_DETAILS = re.compile(r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\] bci=\[(-?\d+),(\d+),(\d+|-)\].*")
-_SYMBOL_FLAGS = re.compile(r" \[flags [^\]]*\]| \(\)")
+_NODE_DETAILS = regex(r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\] bci=\[(-?\d+),(\d+),(\d+|-)\].*")
+_SYMBOL_FLAGS = regex(r" \[flags [^\]]*\]| \(\)")
 _NODE_COLUMN = 10
 
 

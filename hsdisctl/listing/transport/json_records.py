@@ -10,6 +10,7 @@ import msgspec
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing.transport import marks
+from hsdisctl.patterns import regex
 
 KeyPath = tuple[str | int | None, ...]
 """Leads from a record to its text. None stands for every item of an array."""
@@ -19,12 +20,12 @@ LARGEST_EXPORT = 32 * 1024 * 1024
 
 _USUAL_KEYS = ("log", "textPayload", "MESSAGE")
 """Where Docker, Google Cloud and journald keep a line of a program's output."""
-_RECORD = re.compile(r'(?m)^(?:[^{\n]{0,300}?[ \t])??((?:\[ ?)?\{ ?".*|\[".*)\n')
-_INDENTED = re.compile(r'\s*(?:\[\s*)?[\[{][ \t]*\n\s*["{]')
-_BLANK = re.compile(r"\s*")
-_IN_STRING = re.compile(r'(?:": ?|^\s*)"(?:[^"\\]|\\.)*\Z')
-_ROW_ADDRESS = re.compile(r"0x([0-9a-f]{8,16}):")
-_REPORT_BACKWARDS = re.compile(r"END\.\s+vm_info:|Java VM:.*\n.*JRE version:")
+_RECORD = regex(r'(?m)^(?:[^{\n]{0,300}?[ \t])??((?:\[ ?)?\{ ?".*|\[".*)\n')
+_INDENTED = regex(r'\s*(?:\[\s*)?[\[{][ \t]*\n\s*["{]')
+_BLANK = regex(r"\s*")
+_IN_STRING = regex(r'(?:": ?|^\s*)"(?:[^"\\]|\\.)*\Z')
+_ROW_ADDRESS = regex(r"0x([0-9a-f]{8,16}):")
+_REPORT_BACKWARDS = regex(r"END\.\s+vm_info:|Java VM:.*\n.*JRE version:")
 _LOOKED_AT = 8192
 _LONGEST_LEAD = 300
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from hsdisctl.patterns import regex
+
 _METHOD = "ed method "
 _CRASH = " error has been"
 _OTHERS = (
@@ -15,8 +17,8 @@ _OTHERS = (
     "siginfo: si_signo",
 )
 _LEADS = {
-    _METHOD: re.compile(r"(?:Compil|Decoding compil)\Z"),
-    _CRASH: re.compile(r"An? (?:fatal|unexpected)\Z"),
+    _METHOD: regex(r"(?:Compil|Decoding compil)\Z"),
+    _CRASH: regex(r"An? (?:fatal|unexpected)\Z"),
 }
 """The marks that matter most share these endings, so that one search finds several."""
 _LOG_LINE = r"""(?x) (?<![ ]) [ ]*+ (?<![^\s"])

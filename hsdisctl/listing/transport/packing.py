@@ -12,14 +12,15 @@ from typing import IO, Any, Protocol, cast
 from msgspec import Struct
 
 from hsdisctl.errors import InputError
+from hsdisctl.patterns import regex
 
 DEEPEST = 4
 """A gzipped log in a tar.gz in a zip."""
 
 _HEAD = 4096
 _COMPRESSED = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]", "lzma": rb"\xfd7zXZ\0|\x5d\0\0.\0"}
-_ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
-_TAR = re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL)
+_ZIP = regex(rb"PK(?:\x03\x04|\x05\x06)")
+_TAR = regex(rb".{257}ustar(?:\0|  \0)", re.DOTALL)
 _UTF_16 = {"utf-16le": rb"(?:[\t-~]\0){4}", "utf-16be": rb"(?:\0[\t-~]){4}"}
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CONTROLS = bytes(set(range(0x20)) - set(b"\a\b\t\n\f\r\x1b"))

@@ -10,22 +10,23 @@ from msgspec import Struct
 from hsdisctl.errors import InputError
 from hsdisctl.listing.transport import marks
 from hsdisctl.listing.transport.containers import ReportSorter
+from hsdisctl.patterns import regex
 
-_ROW = re.compile(r"0x(?<![^\s>|]0x)[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
-_JVM_LINE = re.compile(
+_ROW = regex(r"0x(?<![^\s>|]0x)[0-9a-f]{8,16}: +(?:[0-9a-f]{2,8}|[a-z]{2,9})\s")
+_JVM_LINE = regex(
     r"""\s*(?: \# | 0x | => | \[[A-Z] | <\w | total\ in | relocation | main\ code | Code:
         | SIG[A-Z] | EXCEPTION_ | Internal\ Error | Native\ memory | JRE\ version | Java\ VM
         | Possible\ reasons | Registers | General\ [pP]urpose | Handler1= | [A-Z]\w{1,2}[= ]+0
         | c[12],\ level | [\d.,]+% )""",
     re.VERBOSE,
 )
-_OWN_MARGIN = re.compile(r"(?>(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}|=>){0,300})")
+_OWN_MARGIN = regex(r"(?>(?:[\s#?]|[\d.,]++%|[^\0-\x7f]|\.{4}|=>){0,300})")
 """What a JVM or JMH itself puts before a mark."""
-_OWN_END = re.compile(r"(?:# |\.{4}|=>)\Z")
+_OWN_END = regex(r"(?:# |\.{4}|=>)\Z")
 _HEX_ID = r"\b[0-9a-f]{6,}(?:-[0-9a-f]{4,})*\b"
 _CALENDAR = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|AM|PM"
-_CHANGING = re.compile(rf"({_HEX_ID})|(\d+)|\b({_CALENDAR})\b|( +)|(\t\Z)|.")
-_NOT_OF_THE_SOURCE = re.compile(
+_CHANGING = regex(rf"({_HEX_ID})|(\d+)|\b({_CALENDAR})\b|( +)|(\t\Z)|.")
+_NOT_OF_THE_SOURCE = regex(
     rf"\S*\d:\d\d\S*|\b(?:{_CALENDAR})\b|(?<![\w-]){_HEX_ID}|(?<![\w\[.-])\d[\d./-]*|\s"
 )
 """Times, request ids and line numbers. What is left of a prefix names a container or process."""

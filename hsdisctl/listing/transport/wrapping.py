@@ -7,33 +7,34 @@ from itertools import chain
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing.transport import marks
+from hsdisctl.patterns import regex
 
 _BANNER = " the Java Runtime Environment"
 _NEWLINE = r"(?:\\r)?\\n|(?:#015)?#012"
-_COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
+_COLOUR = regex(r"\x1b\[[0-9;:]*[mK]")
 
-_PAGE = re.compile(r"\s*<(?:!doctype html|html|pre|code|div|p)[\s>]", re.IGNORECASE)
-_BREAK = re.compile(r"(?:<br ?/?>|</(?:p|div|li|tr|pre)>)(?:[ \t]*\n)?", re.IGNORECASE)
-_TAG = re.compile(
+_PAGE = regex(r"\s*<(?:!doctype html|html|pre|code|div|p)[\s>]", re.IGNORECASE)
+_BREAK = regex(r"(?:<br ?/?>|</(?:p|div|li|tr|pre)>)(?:[ \t]*\n)?", re.IGNORECASE)
+_TAG = regex(
     r"</?(?:!doctype|html|head|meta|title|body|pre|code|tt|p|div|span|font|a|b|i|em|strong"
     r"|blockquote|ul|ol|li|table|tbody|tr|td)(?:\s[^<>]{0,2000})?>",
     re.IGNORECASE,
 )
 _LONGEST_MARKED_LINE = 2000
 
-_QUOTED_PRINTABLE = re.compile(r"\b(?:pc|[pt]id|reexecute|off|mach|vmState|stamp)=3D|\] =3D \d")
-_BASE64_MAIL = re.compile(r"(?is)(?=[a-z-]+: ).*?Content-Transfer-Encoding: base64\n")
-_START_OF_CELL = re.compile(r'(?:,"|[^\s,],(?! )|";")[ #]*\Z')
-_HEADINGS = re.compile(
+_QUOTED_PRINTABLE = regex(r"\b(?:pc|[pt]id|reexecute|off|mach|vmState|stamp)=3D|\] =3D \d")
+_BASE64_MAIL = regex(r"(?is)(?=[a-z-]+: ).*?Content-Transfer-Encoding: base64\n")
+_START_OF_CELL = regex(r'(?:,"|[^\s,],(?! )|";")[ #]*\Z')
+_HEADINGS = regex(
     r'(?i)(?=.*,)(?:"?[\w@. ]*"?,)*"?@?(?:message|content|_raw|log|line)"?(?:,"?[\w@. ]*"?)*\n'
 )
 _LONGEST_LEAD = 80
 
-_WRAPPED_HEAD = re.compile(r"Java VM: [^\n]*\([^\n)]*(?:\n[^\n#()]*){1,3}\)\n")
-_CUT_COMMENT = re.compile(r"(?m)^.*;(?: - |\*).*[^)}\d\n]$(?=\n\S)")
-_BRACES_END = re.compile(r"(?s);\*.{1,200}?\n.{0,40}?oop=\d\}")
-_CUT_ROW = re.compile(r"0x[0-9a-f]+: [0-9a-f |]{40,}\n[0-9a-f |]{0,12}\| [0-9a-f]{4} [0-9a-f]{4}")
-_WHOLE_BRACES = re.compile(r";\*.*\{reexecute=.*\}")
+_WRAPPED_HEAD = regex(r"Java VM: [^\n]*\([^\n)]*(?:\n[^\n#()]*){1,3}\)\n")
+_CUT_COMMENT = regex(r"(?m)^.*;(?: - |\*).*[^)}\d\n]$(?=\n\S)")
+_BRACES_END = regex(r"(?s);\*.{1,200}?\n.{0,40}?oop=\d\}")
+_CUT_ROW = regex(r"0x[0-9a-f]+: [0-9a-f |]{40,}\n[0-9a-f |]{0,12}\| [0-9a-f]{4} [0-9a-f]{4}")
+_WHOLE_BRACES = regex(r";\*.*\{reexecute=.*\}")
 _WRAPPING_SHOWS_IN = 64 * 1024
 _WIDEST_WRAP = 132
 

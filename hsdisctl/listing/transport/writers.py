@@ -4,27 +4,26 @@ Whenever another thread writes, HotSpot ends the line and writes `<writer thread
 no sign of whether that line was complete, so the line on which the thread resumes has to tell.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+
+from hsdisctl.patterns import regex
 
 _LONGEST_WAIT = 4 * 1024 * 1024
 _MOST_SWITCHES = 200
 """How far to look for the rest of a method, in characters and in switches."""
 
-_SWITCH = re.compile(r"(<writer thread='(\d+)'/>[ \t]*\n)")
+_SWITCH = regex(r"(<writer thread='(\d+)'/>[ \t]*\n)")
 _SAFEPOINT = "<!-- safepoint while printing -->\n"
 _LABEL = r"\[/?(?:Entry|Verified|Constant|Code|Stub|Exception|Deopt|Disas|MachCode|Instructions)"
 _RANGE = r"\ [a-z ]+\[0x"
-_IN_METHOD = re.compile(
+_IN_METHOD = regex(
     rf"(?!\[/)(?: *0x[0-9a-f]{{8}}| +[;#\n]|{_LABEL}|{_RANGE}|Compiled method|Decoding |Code:)"
 )
-_NEW_LINE = re.compile(rf" *0x[0-9a-f]{{8,16}}:| +(?:; -|;;|#)|{_LABEL}|{_RANGE}|Code:")
-_SOMETHING_ELSE = re.compile(r"<|Compiled method|Decoding |[=-]{20}| *\d+ +\d+ [ %s!bn]")
-_METHOD_END = re.compile(
-    r"</print_nmethod>\n|\n<nmethod .*\n|\n(?=Decoding |Compiled method|</tty>)"
-)
+_NEW_LINE = regex(rf" *0x[0-9a-f]{{8,16}}:| +(?:; -|;;|#)|{_LABEL}|{_RANGE}|Code:")
+_SOMETHING_ELSE = regex(r"<|Compiled method|Decoding |[=-]{20}| *\d+ +\d+ [ %s!bn]")
+_METHOD_END = regex(r"</print_nmethod>\n|\n<nmethod .*\n|\n(?=Decoding |Compiled method|</tty>)")
 
 
 class _Turn(Struct):

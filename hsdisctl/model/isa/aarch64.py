@@ -20,11 +20,12 @@ from hsdisctl.model.isa.model import (
     Sum,
 )
 from hsdisctl.model.isa.tokens import class_of, number
+from hsdisctl.patterns import regex
 
-_OPERAND = re.compile(r"(?:[^,\[]|\[[^\]]*\])+")
-_MNEMONIC = re.compile(r"([a-z][a-z0-9]*)(?:\.([a-z]{2})|(\.\d*[bhsd]))?")
-_REGISTER = re.compile(r"([wxbhsdqvzp])(\d\d?)(?:\.(\d*)([bhsdq]))?(\[\d+\]|/[zm]|-.*)?")
-_MODIFIER = re.compile(r"(lsl|[su]xt[wx])(\d*)")
+_OPERAND = regex(r"(?:[^,\[]|\[[^\]]*\])+")
+_MNEMONIC = regex(r"([a-z][a-z0-9]*)(?:\.([a-z]{2})|(\.\d*[bhsd]))?")
+_REGISTER = regex(r"([wxbhsdqvzp])(\d\d?)(?:\.(\d*)([bhsdq]))?(\[\d+\]|/[zm]|-.*)?")
+_MODIFIER = regex(r"(lsl|[su]xt[wx])(\d*)")
 _BITS = {"w": 32, "x": 64, "b": 8, "h": 16, "s": 32, "d": 64, "q": 128, "v": 128}
 _ALIASES = {"fp": "x29", "lr": "x30"}
 _ZERO = {"xzr": Register("xzr", "xzr", 64), "wzr": Register("wzr", "xzr", 32)}
@@ -60,10 +61,10 @@ _ACTIONS: dict[Action, str] = {
     "convert": r"fcvt\w*|[su]cvtf",
     "fence": r"d[ms]b",
 }
-_SETS_FLAGS = re.compile(r"(add|sub|and|bic|neg|adc|sbc)s|while\w+")
-_KEEPS_DESTINATION = re.compile(r"movk|bf\w+|f?ml[as]|ins|bsl|bi[tf]|[su]sra|s[lr]i|[su]dot|cas\w*")
-_SERVES_SCALARS = re.compile(r"f?mov|movi|mvni|dup|ins|bsl|fneg|cnt|addv|uaddlv|bext|bdep")
-_NARROW_ACCESS = re.compile(r"(?:ld|st)\w*?[rp]s?([bhw])")
+_SETS_FLAGS = regex(r"(add|sub|and|bic|neg|adc|sbc)s|while\w+")
+_KEEPS_DESTINATION = regex(r"movk|bf\w+|f?ml[as]|ins|bsl|bi[tf]|[su]sra|s[lr]i|[su]dot|cas\w*")
+_SERVES_SCALARS = regex(r"f?mov|movi|mvni|dup|ins|bsl|fneg|cnt|addv|uaddlv|bext|bdep")
+_NARROW_ACCESS = regex(r"(?:ld|st)\w*?[rp]s?([bhw])")
 _NARROW_SIZES = {"b": 1, "h": 2, "w": 4}
 
 
@@ -244,10 +245,14 @@ def _vector_bits(registers: list[Register]) -> int:
     return SCALABLE if SCALABLE in widths else max(widths, default=0)
 
 
+def _spell_address(terms: list[str], size: int) -> str:
+    return f"[{','.join(terms)}]"
+
+
 AARCH64 = InstructionSet(
     "aarch64",
     parse,
-    spell_address=lambda terms, size: f"[{','.join(terms)}]",
+    _spell_address,
     trap_registers=("w1",),
     argument_registers=tuple(f"{letter}{n}" for letter in "xv" for n in range(8)),
     result_registers=("x0", "v0"),

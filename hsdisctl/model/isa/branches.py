@@ -1,13 +1,12 @@
 """Direct jumps and calls, in any CPU's and any disassembler's spelling."""
 
-import re
 from functools import lru_cache
 
-_BRANCH = re.compile(
-    r"call.?|j.*|loop.*|xbegin|b(?!rk|ic|f[imx]|set|clr|inv|ext).*|[ct]bn?z|c\w*j\w*"
-)
-_CALL = re.compile(r"call.?|blx?|bla|brasl?|jal")
-_NUMBER = re.compile(r"[\s,]#?(?:(-?0x[0-9a-f]+|-?[1-9][0-9]*|0)|([0-9a-f]+)h)$")
+from hsdisctl.patterns import regex
+
+_BRANCH = regex(r"call.?|j.*|loop.*|xbegin|b(?!rk|ic|f[imx]|set|clr|inv|ext).*|[ct]bn?z|c\w*j\w*")
+_CALL = regex(r"call.?|blx?|bla|brasl?|jal")
+_NUMBER = regex(r"[\s,]#?(?:(-?0x[0-9a-f]+|-?[1-9][0-9]*|0)|([0-9a-f]+)h)$")
 _LOWEST_ADDRESS = 0x10000
 """Smaller numbers are operands of something else, such as x86's `bt`."""
 

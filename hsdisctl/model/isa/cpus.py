@@ -1,6 +1,5 @@
 """One record for each CPU: how to decode its code, and how to analyse it."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache, reduce
 from operator import or_
@@ -13,11 +12,30 @@ from hsdisctl.model.isa import branches, others
 from hsdisctl.model.isa.aarch64 import AARCH64
 from hsdisctl.model.isa.model import InstructionSet, Operation
 from hsdisctl.model.isa.x86 import X86_32, X86_64
+from hsdisctl.patterns import regex
 
-_ADDRESS = re.compile(r"0x[0-9a-f]+$")
+_ADDRESS = regex(r"0x[0-9a-f]+$")
+
+
+def _always_four(code: bytes) -> int:
+    return 4
+
+
+def _s390_size(code: bytes) -> int:
+    return (2, 4, 4, 6)[code[0] >> 6]
+
+
+def _riscv_size(code: bytes) -> int:
+    return 4 if code[0] & 3 == 3 else 2
+
+
+def _thumb_size(code: bytes) -> int:
+    return 4 if code[-1] >= 0xE8 else 2
 
 
 class Cpu(Struct, frozen=True):
+    """It goes to other processes with the pages of a big log, so it may hold no lambda."""
+
     name: str
     bits: int
     capstone: str
@@ -27,7 +45,7 @@ class Cpu(Struct, frozen=True):
     byte_order: Literal["little", "big"] = "little"
     alignment: int = 4
     longest: int = 4
-    size_of: Callable[[bytes], int] | None = lambda code: 4
+    size_of: Callable[[bytes], int] | None = _always_four
     """An instruction's size from its first two bytes. On x86 only decoding it tells."""
     fillers: tuple[bytes, ...] = (bytes(4),)
     """What padding starts with."""
@@ -78,7 +96,7 @@ _ALL = (
         "big",
         alignment=2,
         longest=6,
-        size_of=lambda code: (2, 4, 4, 6)[code[0] >> 6],
+        size_of=_s390_size,
         fillers=(bytes(2),),
     ),
     Cpu(
@@ -88,7 +106,7 @@ _ALL = (
         " RISCV_ZBKC RISCV_ZBKX RISCV_ZBS RISCV_ZICFISS",
         "67800000|130101[0f].|233[048c][18]10.|b3025140|23b00200|97020000|83b2.b..|06e.22e.|22e.06e.",
         alignment=2,
-        size_of=lambda code: 4 if code[0] & 3 == 3 else 2,
+        size_of=_riscv_size,
         fillers=(bytes(2),),
     ),
 )
@@ -97,7 +115,7 @@ THUMB = replace(
     CPUS["arm"],
     capstone="ARM THUMB V8",
     alignment=2,
-    size_of=lambda code: 4 if code[-1] >= 0xE8 else 2,
+    size_of=_thumb_size,
 )
 
 

@@ -24,8 +24,9 @@ from pathlib import Path
 from hsdisctl import data
 from hsdisctl.model.code import Section
 from hsdisctl.model.isa.model import InstructionSet, Memory, Operand, Operation, Register
+from hsdisctl.patterns import regex
 
-_NAME = re.compile(r"<(\w+)>")
+_NAME = regex(r"<(\w+)>")
 
 
 def find(

@@ -7,10 +7,11 @@ import re
 
 from hsdisctl.model.isa.model import UNKNOWN, Control, Memory, Operand, Operation, Register
 from hsdisctl.model.isa.tokens import class_of, number
+from hsdisctl.patterns import regex
 
-_OPERAND = re.compile(r"(?:[^,\[(]|\[[^\]]*\]|\([^)]*\))+")
-_IN_PARENTHESES = re.compile(r"(-?\w*)\((.*)\)")
-_NAME = re.compile(r"%?([a-z]{1,2}\d\d?|[a-z]{2}|zero)")
+_OPERAND = regex(r"(?:[^,\[(]|\[[^\]]*\]|\([^)]*\))+")
+_IN_PARENTHESES = regex(r"(-?\w*)\((.*)\)")
+_NAME = regex(r"%?([a-z]{1,2}\d\d?|[a-z]{2}|zero)")
 _ARM_NAMES = {
     "r11": "fp",
     "r13": "sp",

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import TypeVar
 
+from hsdisctl.patterns import regex
+
 T = TypeVar("T")
 
 WITHHELD = "?"
 """Stands for a number that a saved recording left out."""
 
-_NUMBER = re.compile(r"([-+]?)(?:0x([0-9a-f]{1,32})|(\d[0-9a-f]{0,32})h|(\d{1,20}))")
+_NUMBER = regex(r"([-+]?)(?:0x([0-9a-f]{1,32})|(\d[0-9a-f]{0,32})h|(\d{1,20}))")
 
 
 def class_of(mnemonic: str, classes: Mapping[T, str], default: T) -> T:

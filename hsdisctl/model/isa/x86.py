@@ -22,14 +22,13 @@ from hsdisctl.model.isa.model import (
 )
 from hsdisctl.model.isa.tokens import class_of
 from hsdisctl.model.isa.x86_operands import REGISTERS
+from hsdisctl.patterns import regex
 
-_PREFIX = re.compile(
-    r"lock|rep\w*|data\d+|addr\d+|rex[\w.]*|bnd|notrack|[c-gs]s|x(acquire|release)"
-)
-_DECORATION = re.compile(r"\{[^}]*\}")
-_MASK = re.compile(r"\{%?(k[1-7])\}")
-_OPERAND = re.compile(r"(?:[^,(]|\([^)]*\))+")
-_MNEMONIC = re.compile(r"[a-z][a-z0-9_]*")
+_PREFIX = regex(r"lock|rep\w*|data\d+|addr\d+|rex[\w.]*|bnd|notrack|[c-gs]s|x(acquire|release)")
+_DECORATION = regex(r"\{[^}]*\}")
+_MASK = regex(r"\{%?(k[1-7])\}")
+_OPERAND = regex(r"(?:[^,(]|\([^)]*\))+")
+_MNEMONIC = regex(r"[a-z][a-z0-9_]*")
 
 _CONDITIONS = {
     "eq": "e z", "ne": "ne nz", "lt": "l nge", "le": "le ng", "gt": "g nle", "ge": "ge nl",
@@ -37,14 +36,14 @@ _CONDITIONS = {
     "mi": "s", "pl": "ns", "vs": "o", "vc": "no", "pe": "p pe", "po": "np po",
 }  # fmt: skip
 _CONDITION_OF = {each: name for name, codes in _CONDITIONS.items() for each in codes.split()}
-_CONDITIONAL = re.compile(rf"(j|set|setzu|cmov|cfcmov)({'|'.join(_CONDITION_OF)})[wlq]?")
-_SUFFIXED = re.compile(
+_CONDITIONAL = regex(rf"(j|set|setzu|cmov|cfcmov)({'|'.join(_CONDITION_OF)})[wlq]?")
+_SUFFIXED = regex(
     r"(mov|movabs|movbe|movnti|add|adc|adcx|adox|sub|sbb|cmp|test|and|andn|or|xor|not|neg|inc|dec"
     r"|s[ah][lr]x?|sh[lr]d|r[oc][lr]|rorx|lea|push|pop|call|jmp|ret|leave|nop|xchg|xadd|cmpxchg"
     r"|i?mul|mulx|i?div|bt[crs]?|bs[fr]|bswap|(?:pop|lz|tz)cnt|bzhi|bextr|bls(?:i|r|msk)|pdep|pext"
     r"|crc32|stos|scas|lods|v?cvtu?si2s[sd]|v?cvtt?s[sd]2si)([bwlq]?)"
 )
-_WIDENING = re.compile(r"mov([sz])(?:([bwl])[wlq]|xd?)")
+_WIDENING = regex(r"mov([sz])(?:([bwl])[wlq]|xd?)")
 _SUFFIX_SIZES = {"b": 1, "w": 2, "l": 4, "q": 8}
 _SYNONYMS = {
     "movabs": "mov", "sal": "shl", "retn": "ret", "jmpabs": "jmp", "pushp": "push", "popp": "pop",
@@ -79,14 +78,14 @@ _ACTIONS: dict[Action, str] = {
     "convert": r"v?cvt\w+",
     "fence": r"[lms]fence",
 }
-_WRITES_NO_OPERAND = re.compile(r"push2|prefetch\w*|clflush\w*|clwb|v?pcmp[ei]str[im]|v?ldmxcsr")
-_OVERWRITES = re.compile(
+_WRITES_NO_OPERAND = regex(r"push2|prefetch\w*|clflush\w*|clwb|v?pcmp[ei]str[im]|v?ldmxcsr")
+_OVERWRITES = regex(
     r"(?!vf|vpternlog|vpdp|vperm[ti]2|vpmadd52)[vk]\w+|mov\w*|lea|push|pop2?|cdqe|set\w+|cvt\w+|\w+cnt|bs[fr]"
     r"|andn|bzhi|bextr|bls\w+|s[ah][lr]x|rorx|mulx|pdep|pext\w*|pshuf[dlh]w?|pmov\w+|pabs.|sqrt..|round.."
 )
-_FILLS_UPPER_LANES = re.compile(r"v(cvt\w+2|sqrt|round|rndscale)s[sd]")
+_FILLS_UPPER_LANES = regex(r"v(cvt\w+2|sqrt|round|rndscale)s[sd]")
 """Their first source gives only the lanes that scalar code ignores."""
-_SETS_FLAGS = re.compile(
+_SETS_FLAGS = regex(
     r"ad[dc]|sub|sbb|andn?|x?or|neg|inc|dec|s[ah][lr]d?|r[oc][lr]|i?mul|i?div|xadd|cmpxchg|bt.|bs[fr]"
     r"|\w+cnt|bzhi|bextr|bls\w+|v?pcmp[ei]str[im]|scas.?"
 )
@@ -108,17 +107,17 @@ _IMPLIED: dict[str, tuple[tuple[Register, ...], tuple[Register, ...]]] = {
 }
 """The destination and the source of the moves that leave one out."""
 
-_VECTOR_MOVE = re.compile(r"v?(mov(dq[au]\d*|[au]p[sd]|nt(dq|p[sd]))|lddqu|p?maskmov\w+)")
-_PACKED = re.compile(
+_VECTOR_MOVE = regex(r"v?(mov(dq[au]\d*|[au]p[sd]|nt(dq|p[sd]))|lddqu|p?maskmov\w+)")
+_PACKED = regex(
     r"v?(p(?!insr|extr|broadcast)\w+|(?!v?mov|v?broadcast)\w+p[sdh]x?|cvt\w*2u?(dq|qq)|gf2p8\w+)"
 )
-_SERVES_SCALARS = re.compile(
+_SERVES_SCALARS = regex(
     r"v?((andn?|x?or|blendv|blendm|cmp\w*|min|max|shuf|unpck[lh])p[sd]|pxor[dq]?|pand|por"
     r"|psra[dq]|pternlog[dq]|pshufd|cvtdq2p[sd]|cvtph2ps|cvtps2ph|pcmpeq[bwdq]|gf2p8\w+)"
 )
 _NARROW_MOVES = {"movd": 32, "vmovd": 32, "movq": 64, "vmovq": 64}
-_UNSIZED = re.compile(r"lea|nop|prefetch|v?pmov|v?cvt(p|dq|qq)")
-_ONE_FLOAT = re.compile(r"(?!v?p|v?cvt)\w+s([sd])|v?cvtt?s([sd])2\w+")
+_UNSIZED = regex(r"lea|nop|prefetch|v?pmov|v?cvt(p|dq|qq)")
+_ONE_FLOAT = regex(r"(?!v?p|v?cvt)\w+s([sd])|v?cvtt?s([sd])2\w+")
 
 
 class _Mnemonic(Struct, frozen=True):

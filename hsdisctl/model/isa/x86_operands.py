@@ -1,18 +1,18 @@
 """The registers and addresses of x86, in AT&T's syntax and in Intel's."""
 
-import re
 from functools import lru_cache
 
 from hsdisctl.model.isa.model import Memory, Operand, Register
 from hsdisctl.model.isa.tokens import number
+from hsdisctl.patterns import regex
 
 _SIZES = {
     "byte": 1, "word": 2, "dword": 4, "qword": 8, "tbyte": 10,
     "oword": 16, "xmmword": 16, "ymmword": 32, "zmmword": 64,
 }  # fmt: skip
-_ATT_MEMORY = re.compile(r"(?:%(\w+):)?(-?\w*)(?:\(%?(\w*)(?:,%?(\w*)(?:,(\d))?)?\))?")
-_INTEL_MEMORY = re.compile(r"(?:([a-z]+?)(?:ptr|bcst))?(?:(\w\w):)?(?:\[(.*)\]|(\w+))")
-_TERM = re.compile(r"[-+]?[^-+]+")
+_ATT_MEMORY = regex(r"(?:%(\w+):)?(-?\w*)(?:\(%?(\w*)(?:,%?(\w*)(?:,(\d))?)?\))?")
+_INTEL_MEMORY = regex(r"(?:([a-z]+?)(?:ptr|bcst))?(?:(\w\w):)?(?:\[(.*)\]|(\w+))")
+_TERM = regex(r"[-+]?[^-+]+")
 
 
 def _registers() -> dict[str, Register]:

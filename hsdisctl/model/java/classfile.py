@@ -8,10 +8,11 @@ from functools import cached_property
 from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 PRIVATE, STATIC, FINAL, NATIVE, ABSTRACT = 0x2, 0x8, 0x10, 0x100, 0x400
 
-_SURROGATES = re.compile(rb"(?:\xed[\xa0-\xbf][\x80-\xbf])+")
+_SURROGATES = regex(rb"(?:\xed[\xa0-\xbf][\x80-\xbf])+")
 _STABLE = ("Ljdk/internal/vm/annotation/Stable;", "Ljava/lang/invoke/Stable;")
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 _FORMATS = {

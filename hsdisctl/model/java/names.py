@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from hsdisctl.errors import InputError
 from hsdisctl.model.java import spellings
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 CONSTRUCTOR = "<init>"
 PRIMITIVES = {
@@ -26,24 +27,24 @@ PRIMITIVES = {
     "F": "float",
     "D": "double",
 }
-_DESCRIPTOR = re.compile(r"(\[*)(?:([ZBCSIJFD])|L([^;()]+);)")
-_GENERICS = re.compile(r"<(?!init>|clinit>)[^<>]*>")
+_DESCRIPTOR = regex(r"(\[*)(?:([ZBCSIJFD])|L([^;()]+);)")
+_GENERICS = regex(r"<(?!init>|clinit>)[^<>]*>")
 _NAME = r"[\w$*-]+"
 _OPERATOR = r"(?:\w+_)?[~=<>!%^&|/+:\\?@*-]+"
-_PATTERN = re.compile(
+_PATTERN = regex(
     rf"""(?:[\w$.\[\]]+\s+)*?  # modifiers and a return type
         (?:(?P<holder>{_NAME}(?:[./]{_NAME})*) (?:::|[.\#]))?
         (?P<name>{_NAME}|<init>|<clinit>|(?<=::){_OPERATOR}|(?<=::)`[^`]+`)
         \s* (?:\((?P<parameters>[^()]*)\)\S*)?""",
     re.VERBOSE,
 )
-_CLOJURE = re.compile(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-][\w*?!<>=+'-]*)")
-_PARAMETER = re.compile(
+_CLOJURE = regex(r"(?:\#')?(?P<namespace>[a-z][\w.-]*)/(?P<name>[a-z*_<>+-][\w*?!<>=+'-]*)")
+_PARAMETER = regex(
     r"(?:final\s+)?([\w$./]+?)\s*((?:\[\s*\]\s*)*(?:\.\.\.)?)(?:\s*(?<=[\s\]])[\w$]+)?"
 )
-_GUEST = re.compile(r"\*::`([^`]*[<\[:@][^`]*)`")
+_GUEST = regex(r"\*::`([^`]*[<\[:@][^`]*)`")
 """A Truffle language's function, whose name may hold what no Java name does."""
-_LOADER = re.compile(r"(?<=[\w$])@([0-9a-f]+)(?=::)")
+_LOADER = regex(r"(?<=[\w$])@([0-9a-f]+)(?=::)")
 _JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 

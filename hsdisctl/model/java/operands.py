@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.names import parameter_types
+from hsdisctl.patterns import regex
 
 # The slots that a bytecode pops and pushes. `1` is one slot, and `s` a value of its prefix's type.
 _EFFECTS = {
@@ -37,8 +38,8 @@ _STACK_MANIPULATIONS = {
     "swap": (1, 0),
 }
 """The slots that each pushes, numbered from the deepest that it pops."""
-_LOCAL = re.compile(r"(?:aload|[ilfda]store)(?:_(\d))?")
-_NO_FALL_THROUGH = re.compile(r".?return|athrow|ret|goto\w*|\w+switch")
+_LOCAL = regex(r"(?:aload|[ilfda]store)(?:_(\d))?")
+_NO_FALL_THROUGH = regex(r".?return|athrow|ret|goto\w*|\w+switch")
 
 
 class OperandUse(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """The JDK's own class files: rt.jar up to JDK 8, and since then the image in lib/modules."""
 
 import mmap
-import re
 import struct
 import zipfile
 from collections.abc import Callable
@@ -9,9 +8,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from hsdisctl.patterns import regex
+
 _MAGIC = 0xCAFEDADA
 _PRIME = 0x01000193
-_MODULE_NAME = re.compile(rb"(?<=\0)(?:java|jdk)(?:\.[a-z0-9]+){1,4}(?=\0)")
+_MODULE_NAME = regex(rb"(?<=\0)(?:java|jdk)(?:\.[a-z0-9]+){1,4}(?=\0)")
 _MODULE, _PARENT, _BASE, _EXTENSION, _OFFSET, _PACKED_SIZE, _SIZE = range(1, 8)
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from hsdisctl.model.java.classes import ClassPath, ClassPathEntry, read_file
 from hsdisctl.model.java.names import is_in_jdk
+from hsdisctl.patterns import regex
 
 SUFFIXES = (".java", ".kt", ".kts", ".scala", ".clj", ".cljc", ".groovy")
 
@@ -20,8 +21,8 @@ _LAYOUTS = (
     "target/generated-*sources/*",
 )
 _MOST_NEIGHBOURS = 200
-_PACKAGE = re.compile(r"(?m)^\s*package\s+(?!object\b)([\w$.]+)")
-_EXPANSION = re.compile(r"(?m)^(\d+)(?:#\d+)?(?:,(\d+))?:(\d+)(?:,(\d+))?$")
+_PACKAGE = regex(r"(?m)^\s*package\s+(?!object\b)([\w$.]+)")
+_EXPANSION = regex(r"(?m)^(\d+)(?:#\d+)?(?:,(\d+))?:(\d+)(?:,(\d+))?$")
 
 
 class SourceFile(Struct, frozen=True, cache_hash=True):

@@ -4,6 +4,7 @@ import re
 import sys
 
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 LAMBDAS = ("lambda$*", "*$lambda*", "*$anonfun*")
 """The methods that hold the bodies of lambdas: Java's, Kotlin's and Scala's."""
@@ -28,14 +29,14 @@ _MUNGED = {
     "+": "PLUS",
     "'": "SINGLEQUOTE",
 }
-_HIDDEN = re.compile(
+_HIDDEN = regex(
     r"""(?<=\$\$Lambda) (?:\$(?P<number>\d+))? (?:[/.+](?P<address>0x[0-9a-f]+|\d+))?
       | [/.+](?P<bare_address>0x[0-9a-f]{8,}|(?<=/)\d+)\b""",
     re.VERBOSE,
 )
-_RUN_TIME_SUFFIX = re.compile(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
-_ILLEGAL_IN_FLAG = re.compile(rf"(?:[^\w$.<>*-]|{REFUSED_LETTER}).*")
-_NOT_THE_METHOD = re.compile(r"\$(?:lambda|\$?anonfun|default|adapted)")
+_RUN_TIME_SUFFIX = regex(r"(?<=\$\$Lambda).+|[/.+](?:0x[0-9a-f]+|\d+)$")
+_ILLEGAL_IN_FLAG = regex(rf"(?:[^\w$.<>*-]|{REFUSED_LETTER}).*")
+_NOT_THE_METHOD = regex(r"\$(?:lambda|\$?anonfun|default|adapted)")
 
 
 def of_class(name: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from hsdisctl import process
 from hsdisctl.asm.notes import listed
 from hsdisctl.asm.question import Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.explain.problems import counted
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.java.names import java_name, told_apart
 from hsdisctl.render.layout import Row, lay_out
 from hsdisctl.render.text import Line

@@ -8,6 +8,7 @@ from hsdisctl import process
 from hsdisctl.bisect.model import Setup
 from hsdisctl.bisect.result import BisectResult
 from hsdisctl.bisect.trials import Trial
+from hsdisctl.explain.wording import counted
 from hsdisctl.render.text import Line, Style
 
 _TIERS = {"profiling": "C1 alone", "quick": "C1 alone, without profiling", "none": "no JIT"}
@@ -17,10 +18,6 @@ _RESULTS: dict[str, tuple[str, Style]] = {
     "passed": ("passes", "good"),
     "other": ("other ", "warning"),
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}{'e' * (noun[-1] == 'h')}s"
 
 
 def listed(items: Sequence[object], noun: str, most: int = 2) -> str:

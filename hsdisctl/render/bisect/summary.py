@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from hsdisctl import process
 from hsdisctl.bisect import statistics
 from hsdisctl.bisect.result import BisectResult
+from hsdisctl.explain.wording import counted
 from hsdisctl.privacy.arguments import HIDDEN
 from hsdisctl.render.bisect import phrases
-from hsdisctl.render.bisect.phrases import counted
 from hsdisctl.render.text import Line
 
 _MOST_NAMES = 10

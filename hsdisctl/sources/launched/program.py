@@ -34,7 +34,7 @@ _ARGUMENT_FILES_SINCE = (9,)
 _PATH_OPTIONS = (*CLASS_PATH, *MODULE_PATH)
 _MOST_NEIGHBOURS = 50
 # A JVM may take a byte of a letter beyond ASCII for a space.
-_NEEDS_QUOTES = re.compile(r"[ '\x80-\U0010ffff]")
+_NEEDS_QUOTES = re.compile(r"[ ']|[^\0-\x7f]")
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
 

@@ -1,16 +1,16 @@
 """Where in a log each compilation's code was printed."""
 
-import re
 from collections.abc import Container, Iterable
 
 from msgspec.structs import replace
 
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs.spans import Span
 
-_ID = re.compile(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")
-_ADDRESS = re.compile(rb"Decoding compiled method (0x[0-9a-f]+)")
+_ID = regex(rb"Compiled method \(\S+\) *(?:\d+ +)?(\d+)(?! {7}\S{3}) ")
+_ADDRESS = regex(rb"Decoding compiled method (0x[0-9a-f]+)")
 _LONGEST_HEADER = 2000
 
 

@@ -12,21 +12,22 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Coverage, Jvm, Recording
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Bailout, CallSite, Deoptimization, Dispatch, MissedCall, is_failure
+from hsdisctl.patterns import regex
 
 _METHOD = r"(?P<holder>[^\s:]{1,1000})::(?P<name>[^\s(]+)\S*"
-_COMPILATION = re.compile(
+_COMPILATION = regex(
     rf"""\ *+\d+\ ++ (?P<id>\d+)\ (?P<flags>[\ %s!b]++) (?:(?P<tier>[1-4])\ ++)?
          {_METHOD}\ (?:@\ \d+\ )? \(\d+\ bytes\) \s*+ (?P<news>.*)""",
     re.VERBOSE,
 )
-_DECISION = re.compile(
+_DECISION = regex(
     rf"(?P<margin>[ s!m]++)@ (?P<bci>\d+) ++{_METHOD} \((?P<size>\d+) bytes\)(?P<said>.*)"
 )
-_SKIPPED = re.compile(r" *+(?:\d+ ++)?(\d+) ++COMPILE SKIPPED: (.*)")
-_TRAP = re.compile(
+_SKIPPED = regex(r" *+(?:\d+ ++)?(\d+) ++COMPILE SKIPPED: (.*)")
+_TRAP = regex(
     r"cid= *(\d+) .*? ([^\s(]+)\.([^\s.(]+)\(\S+ trap_bci=(\d+) (?:osr_bci=\d+ )?(\w+) (\w+)"
 )
-_FULL = re.compile(r"Code(?:Cache|Heap '[^']*') is full")
+_FULL = regex(r"Code(?:Cache|Heap '[^']*') is full")
 _ALWAYS_C2 = ("hot method too big", "already compiled into a big method", "virtual call")
 _EITHER = ("inlining too deep", "recursive inlining is too deep", "size > DesiredMethodLimit")
 

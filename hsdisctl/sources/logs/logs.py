@@ -1,6 +1,5 @@
 """Opens whatever a user calls a log as Recordings, one for each JVM."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
@@ -10,6 +9,7 @@ from hsdisctl.errors import InputError
 from hsdisctl.listing import source
 from hsdisctl.listing.openj9.trace import is_trace
 from hsdisctl.model.recording import Recording
+from hsdisctl.patterns import regex
 from hsdisctl.sources import saved
 from hsdisctl.sources.logs.compilelog import START, is_as_written
 from hsdisctl.sources.logs.compilelog.log import CompileLog
@@ -18,8 +18,8 @@ from hsdisctl.sources.logs.parts import parts_of
 from hsdisctl.sources.logs.plain import read_plain
 from hsdisctl.sources.logs.spans import Span
 
-_SAVED = re.compile(rb'\s*\{\s*"(?:jvms"|format"\s*:\s*\d)')
-_SAVED_BELOW = re.compile(rb'"jvms"\s*:\s*\[\s*\{\s*"release"')
+_SAVED = regex(rb'\s*\{\s*"(?:jvms"|format"\s*:\s*\d)')
+_SAVED_BELOW = regex(rb'"jvms"\s*:\s*\[\s*\{\s*"release"')
 """Finds a recording whose top is damaged, as by a merge conflict."""
 _TOP = 256 * 1024
 _TOP_PIECES = 4

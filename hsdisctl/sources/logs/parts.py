@@ -1,6 +1,5 @@
 """Takes apart a text that holds several files: an archive's, or logs that were joined."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +7,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs import spans
 
 # The first is the line that `source` puts above each file of an archive but the first.
-_MEMBER = re.compile(rb"""\n==> ['"](.+)['"] <==(?=\n)""")
-_LOG_TOP = re.compile(rb"<hotspot_log ")
-_THREAD_FILE = re.compile(r"hs_c\d+_pid\d+\.log")
+_MEMBER = regex(rb"""\n==> ['"](.+)['"] <==(?=\n)""")
+_LOG_TOP = regex(rb"<hotspot_log ")
+_THREAD_FILE = regex(r"hs_c\d+_pid\d+\.log")
 _XML_DECLARATION = 200
 """Bytes. That line stands above a compile log's first tag."""
 _CHUNK = 1024 * 1024

@@ -1,6 +1,5 @@
 """What PrintAssembly wrote to the console, as a Recording. It has code, and no decisions."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,12 +7,13 @@ from hsdisctl.listing import CodeBlob, Syntax, cpus
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.code import without_output
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex, blob_in, compilation_in
 from hsdisctl.sources.logs.spans import Span, may_mention
 
-_START = re.compile(rb"Compiled method \(.*|Decoding compiled method .*")
+_START = regex(rb"Compiled method \(.*|Decoding compiled method .*")
 """Anywhere in a line: JDK 11 does not end the one before, and the program may not either."""
 
 

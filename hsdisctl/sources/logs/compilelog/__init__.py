@@ -1,14 +1,14 @@
 """Reads the file that -XX:+LogCompilation writes, even if it is cut off."""
 
-import re
 from pathlib import Path
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs.spans import Span
 
-START = re.compile(r"(?m)^<(?:hotspot_log|nmethod compile_id|task compile_id)")
+START = regex(r"(?m)^<(?:hotspot_log|nmethod compile_id|task compile_id)")
 """Finds such a log in a text, even if its top was not pasted."""
 
-_AS_WRITTEN = re.compile(rb"<\?xml [^>]*>\r?\n<hotspot_log ")
+_AS_WRITTEN = regex(rb"<\?xml [^>]*>\r?\n<hotspot_log ")
 
 
 def is_as_written(file: Path) -> bool:

@@ -8,11 +8,12 @@ from xml.parsers import expat
 
 from hsdisctl.model.java.classfile import decode_utf8
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 Attributes = dict[str, str]
 Handler = Callable[[str, Attributes], None]
 
-_ESCAPES = re.compile(r"(?:\\u[0-9a-f]{4})+")
+_ESCAPES = regex(r"(?:\\u[0-9a-f]{4})+")
 
 
 def read(piece: bytes, handler: Handler) -> int | None:

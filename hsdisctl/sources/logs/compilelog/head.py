@@ -7,13 +7,14 @@ from pathlib import Path
 from hsdisctl.listing.hotspot.headers import unescape
 from hsdisctl.model.java.classes import modules_on
 from hsdisctl.model.recording import Jvm
+from hsdisctl.patterns import regex
 from hsdisctl.target import cpu_named
 
-FLAG_LINE = re.compile(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
+FLAG_LINE = regex(r"\s*\w+ \w+ +:?= |\s+\w+ +\+= |\[Global flags\]|\s+\{[\w ]+\}")
 """Any line of PrintFlagsFinal's table."""
 
-_FINAL_FLAG = re.compile(r"(?m)^ *\w+ (\w+) +:?= (.*?) *\{")
-_GIVEN_FLAG = re.compile(r"(?:^| )-XX:(?:([+-])(\w+)|(\w+)=(\S*))")
+_FINAL_FLAG = regex(r"(?m)^ *\w+ (\w+) +:?= (.*?) *\{")
+_GIVEN_FLAG = regex(r"(?:^| )-XX:(?:([+-])(\w+)|(\w+)=(\S*))")
 
 
 def read_jvm(head: str) -> Jvm:

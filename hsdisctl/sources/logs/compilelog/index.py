@@ -12,6 +12,7 @@ from hsdisctl.model import compilers, guests
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import Bailout
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs import spans
 from hsdisctl.sources.logs.code import CodeIndex
 from hsdisctl.sources.logs.compilelog import elements
@@ -19,7 +20,7 @@ from hsdisctl.sources.logs.compilelog.elements import Attributes, method_named
 from hsdisctl.sources.logs.spans import Span
 
 # HotSpot escapes every < in text, and starts a line with each tag.
-_LANDMARK = re.compile(
+_LANDMARK = regex(
     rb"""\n(?: (?P<task> <task\ compile_id='(\d+)' (?:.*\ level='(\d)')? )
       | (?P<event> <(?:nmethod|make_not_\w+|code_cache_full)\ .*
                  | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )

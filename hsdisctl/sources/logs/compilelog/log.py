@@ -15,6 +15,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.model.recording import Coverage, Recording, Use
 from hsdisctl.model.task import Bailout, Deoptimization, MissedCall, Task
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs.code import blob_in
 from hsdisctl.sources.logs.compilelog.elements import spelled, text_of
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE, read_jvm
@@ -25,7 +26,7 @@ from hsdisctl.sources.logs.spans import Span, may_mention
 
 _HEAD = 512 * 1024
 """Bytes. It holds the arguments, the class path and every flag."""
-_TAG_LINE = re.compile(r"(?m)^<.*\n")
+_TAG_LINE = regex(r"(?m)^<.*\n")
 _MOST_MESSAGES = 20
 
 

@@ -1,6 +1,5 @@
 """Turns one `<task>` into the tree of its calls, and what it optimised away."""
 
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -13,6 +12,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import PRIMITIVES
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import CallSite, Receiver, Removal, Task
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs.compilelog import elements
 from hsdisctl.sources.logs.compilelog.elements import Attributes, class_named, method_named, spelled
 
@@ -20,7 +20,7 @@ _LETTERS = {name: letter for letter, name in PRIMITIVES.items()} | {"void": "V"}
 _VECTOR_INTRINSICS = "jdk.internal.vm.vector.VectorSupport"
 """C2 puts off all its methods, and says no more of those on a path that it then removes."""
 # Half of a task's lines say nothing that is asked here, and dropping them is quicker than parsing.
-_UNUSED = re.compile(
+_UNUSED = regex(
     rb"\n(?:</?(?:phase|loop|dependency|uncommon_trap|branch|predicted_call|observe)|[^<]).*"
 )
 
