@@ -18,7 +18,7 @@ def javac_log(jdk, folder, *packages):
     log = folder / "javac.log"
     flags = ("+UnlockDiagnosticVMOptions", "+LogCompilation", "+TraceClassLoading")
     options = [f"-J-XX:{each}" for each in (*flags, f"LogFile={log}")]
-    run(jdk / "bin/javac", *options, *folder.rglob("*.java"))
+    run(jdk / "bin/javac", "-XDignore.symbol.file", *options, *folder.rglob("*.java"))
     return log
 
 
