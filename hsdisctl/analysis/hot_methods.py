@@ -18,6 +18,12 @@ _LEAST_ON_INSTRUCTION = 5
 """Samples. With fewer, chance decides which instruction is the hottest."""
 
 
+class JudgedCode(SampledCode, frozen=True, kw_only=True):
+    """Saved code, whose withheld numbers would mislead the analysis. It has its run's verdict."""
+
+    verdict: Verdict
+
+
 class HotCode(Struct, frozen=True, dict=True):
     """Its loops and instructions are analysed only when they are asked for."""
 
@@ -31,6 +37,8 @@ class HotCode(Struct, frozen=True, dict=True):
 
     @cached_property
     def verdict(self) -> Verdict:
+        if isinstance(self.sampled, JudgedCode):
+            return self.sampled.verdict
         return analyse(self.sampled.blob, self.jvm, self.sampled.stub_names.get)
 
     @cached_property

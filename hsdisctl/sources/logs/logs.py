@@ -49,6 +49,7 @@ def _files(path: Path) -> list[Path]:
     ):  # console output adds nothing to a log
         if logs := [each for each, top in tops.items() if mark in top]:
             return logs
+    saved.RECORDING.refuse_other_kind(path)
     raise InputError(
         f"The folder {path} holds no saved recording and no log of the JIT.",
         "Give the folder that `asm --save` wrote, or the log's own file.",
@@ -70,11 +71,11 @@ def _top_of(file: Path) -> str:
 
 def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
     if file.is_file() and _SAVED.match(Span(file, 0, 200).read()):
-        return [*saved.load(file.read_bytes(), file)]  # not to be taken for a program's JSON logs
+        return _saved(file, file)  # not to be taken for a program's JSON logs
     plain = file if is_as_written(file) else stack.enter_context(source.plain_file(file))
     top = Span(plain, 0, _TOP).read()
     if _SAVED.match(top) or _SAVED_BELOW.search(top) or file.name == saved.FILE_NAME:
-        return [*saved.load(plain.read_bytes(), file)]
+        return _saved(plain, file)
     found: list[Recording] = []
     for part in stack.enter_context(parts_of(plain)):
         folder = file.parent if part.path == plain else part.path.parent
@@ -82,6 +83,10 @@ def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
             each.file_name = part.name or (file.name if part.path == plain else "")
             found.append(each)
     return [each for each in found if each.compilations or each.jvm.started] or found[:1]
+
+
+def _saved(plain: Path, given: Path) -> list[Recording]:
+    return [*saved.load(saved.RECORDING.content_of(plain), given)]
 
 
 def _read(log: Path, folder: Path, arch: str | None) -> Sequence[Recording]:

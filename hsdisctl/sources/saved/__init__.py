@@ -1,11 +1,16 @@
-"""Some compilations of a Recording, kept in a small file that is made to be committed."""
+"""Some compilations of a Recording, or a profiler's samples, in a file that can be committed."""
 
+from hsdisctl.sources.saved.disk import PROFILE, RECORDING
 from hsdisctl.sources.saved.reader import literals_of, load, verdict_of
-from hsdisctl.sources.saved.stored import FILE_NAME
-from hsdisctl.sources.saved.writer import Selection, Shortlist, require_vacant, save
+from hsdisctl.sources.saved.writer import Selection, Shortlist, save
+
+FILE_NAME = RECORDING.file_name
+require_vacant = RECORDING.require_vacant
 
 __all__ = [
     "FILE_NAME",
+    "PROFILE",
+    "RECORDING",
     "Selection",
     "Shortlist",
     "literals_of",

@@ -1,6 +1,6 @@
 """Opens a saved recording of any format, and turns its records into the model's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,36 +10,25 @@ from msgspec.structs import asdict, replace
 from hsdisctl.analysis.calls import CalleeFinder
 from hsdisctl.analysis.decisions.places import FrameResolver, bcis_of
 from hsdisctl.analysis.verdict import Verdict, analyse
-from hsdisctl.errors import InputError
-from hsdisctl.listing.decoder import decoder_for
-from hsdisctl.listing.hotspot.headers import constants_in
-from hsdisctl.model.code import CodeBlob, Instruction, Origin, Syntax, sections_in
+from hsdisctl.model.code import CodeBlob, Syntax
 from hsdisctl.model.compilers import Compilation
-from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, in_any_jvm, parse
 from hsdisctl.model.recording import Coverage, Jvm, Recording, Use
 from hsdisctl.model.stack import Stack
 from hsdisctl.model.task import Deoptimization, Task
-from hsdisctl.sources.saved import stored
+from hsdisctl.sources.saved import code, stored
+from hsdisctl.sources.saved.disk import RECORDING
 from hsdisctl.sources.saved.folding import ClassFinder, CompiledBytecode, Literals
 from hsdisctl.sources.saved.stored import convert
 
 
 def load(content: bytes, path: Path) -> list["SavedRecording"]:
+    file = RECORDING.decode(content, path, stored.StoredFile)
     try:
-        version = msgspec.json.decode(content, type=stored.StoredVersion).format
-        if version > stored.FORMAT:
-            raise InputError(
-                f"{path} has format {version}, and this hsdisctl reads up to {stored.FORMAT}.",
-                "Upgrade hsdisctl.",
-            )
-        file = msgspec.json.decode(content, type=stored.StoredFile)
         return [SavedRecording(jvm, file.selection) for jvm in file.jvms]
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise InputError(
-            f"{path} is not a whole recording: {error}", "Save it again with `asm --save`."
-        ) from error
+    except msgspec.ValidationError as error:
+        raise RECORDING.damaged(path, error) from error
 
 
 def verdict_of(
@@ -90,7 +79,7 @@ class SavedRecording(Recording):
         self._entries = {entry.compilation.id: entry for entry in jvm.entries}
         self._by_method = {convert(x.compilation.method, Method): x for x in jvm.entries}
         self.verdicts = {
-            each.compilation.id: _verdict(each) for each in jvm.entries if each.withheld
+            each.compilation.id: code.runs_verdict(each) for each in jvm.entries if each.withheld
         }
 
     def entry(self, compilation: Compilation) -> stored.StoredEntry:
@@ -104,19 +93,8 @@ class SavedRecording(Recording):
         return None
 
     def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
-        if not (entry := self._entries.get(compiled.id)):
-            return None
-        code: Sequence[stored.StoredInstruction] = entry.instructions
-        if compiled.jit.is_hotspot:  # OpenJ9's own text names the helpers, and its bytes do not
-            code = self._in_syntax(code, syntax)
-        return CodeBlob(
-            _origin(entry),
-            self.jvm.cpu,
-            tuple(map(_instruction, code)),
-            constants=entry.words or constants_in(entry.constants),
-            withheld=frozenset(entry.withheld),
-            lost_bytes=entry.lost_bytes,
-        )
+        entry = self._entries.get(compiled.id)
+        return code.blob_of(entry, self.jvm.cpu, syntax) if entry else None
 
     def has_code(self, compilation: Compilation) -> bool:
         return compilation.id in self._entries
@@ -144,40 +122,6 @@ class SavedRecording(Recording):
 
     def stub_at(self, address: int) -> str | None:
         return self._stored.stubs.get(address)
-
-    def _in_syntax(
-        self, code: Sequence[stored.StoredInstruction], syntax: Syntax
-    ) -> Sequence[stored.StoredInstruction]:
-        cpu = CPUS.get(self.jvm.cpu or "")
-        if syntax == syntax_of(each.text for each in code) or not (cpu and cpu.is_x86):
-            return code
-        decoder = decoder_for(cpu, syntax)
-        return tuple(
-            replace(each, text=decoder.first(each.bytes, each.address).text)
-            if each.bytes and each.kind == "code"
-            else replace(each, text=each.other_syntax or each.text)
-            for each in code
-        )
-
-
-def syntax_of(texts: Iterable[str]) -> Syntax:
-    return "att" if any("%" in text for text in texts) else "intel"
-
-
-def _verdict(entry: stored.StoredEntry) -> Verdict:
-    """Its blob is empty, since the syntax is not yet chosen."""
-    facts = asdict(entry.verdict) if entry.verdict else {"jdk": None}
-    blob = CodeBlob(_origin(entry), None, ())
-    return convert(facts | {"blob": blob}, Verdict)
-
-
-def _origin(entry: stored.StoredEntry) -> Origin:
-    origin = Origin.of(convert(entry.compilation, Compilation), entry.origin.osr_bci)
-    return replace(origin, hotness=entry.origin.hotness, is_profiling=entry.origin.is_profiling)
-
-
-def _instruction(instruction: stored.StoredInstruction) -> Instruction:
-    return replace(convert(instruction, Instruction), sections=sections_in(instruction.heading))
 
 
 def _task(task: stored.StoredTask) -> Task:

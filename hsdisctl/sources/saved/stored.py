@@ -4,15 +4,14 @@ Users' files hold these fields, so none may be renamed or dropped, and a new one
 They are apart from the model's records so that the model can change.
 """
 
-from typing import Literal, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Generic, Literal, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 T = TypeVar("T")
-
-FORMAT = 2
-FILE_NAME = "hsdisctl-recording.json"
+R = TypeVar("R")
 
 
 def convert(record: object, into: type[T]) -> T:
@@ -20,24 +19,43 @@ def convert(record: object, into: type[T]) -> T:
     return msgspec.convert(record, into, from_attributes=True)
 
 
-class _Record(Struct, frozen=True, omit_defaults=True):
+class Table(Generic[T]):
+    """Values that recur are stored once, and referred to by their index."""
+
+    def __init__(self) -> None:
+        self._indexes: dict[T, int] = {}
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._indexes)
+
+    def index(self, value: T) -> int:
+        return self._indexes.setdefault(value, len(self._indexes))
+
+    def indexes(self, values: Iterable[T]) -> tuple[int, ...]:
+        return tuple(map(self.index, values))
+
+    def rows(self, into: type[R]) -> tuple[R, ...]:
+        return tuple(convert(each, into) for each in self)
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class StoredMethod(_Record, frozen=True):
+class StoredMethod(Record, frozen=True):
     holder: str
     name: str
     signature: str | None = None
     loader: str | None = None
 
 
-class StoredSite(_Record, frozen=True):
+class StoredSite(Record, frozen=True):
     method: StoredMethod
     bci: int
     line: int | None = None
 
 
-class StoredCompilation(_Record, frozen=True):
+class StoredCompilation(Record, frozen=True):
     id: int
     method: StoredMethod
     compiler: str
@@ -48,7 +66,7 @@ class StoredCompilation(_Record, frozen=True):
     discarded: str | None = None
 
 
-class StoredOrigin(_Record, frozen=True):
+class StoredOrigin(Record, frozen=True):
     """What a listing's header adds to the compilation."""
 
     osr_bci: int | None = None
@@ -56,7 +74,18 @@ class StoredOrigin(_Record, frozen=True):
     is_profiling: bool = False
 
 
-class StoredInstruction(_Record, frozen=True):
+class StoredAnnotations(Record, frozen=True):
+    stack: tuple[int, ...] = ()
+    """Indexes into the code's `frames`."""
+    bytecode: str = ""
+    member: str = ""
+    relocation: str = ""
+    referent: str = ""
+    has_oop_map: bool = False
+    handler: int | None = None
+
+
+class StoredInstruction(Record, frozen=True):
     address: int
     bytes: bytes
     text: str
@@ -67,14 +96,16 @@ class StoredInstruction(_Record, frozen=True):
     heading: tuple[str, ...] = ()
     other_syntax: str = ""
     """On x86, where the bytes are withheld: Intel's text if `text` is AT&T's, or the reverse."""
+    known: StoredAnnotations | None = None
+    """Format 1 has these facts only in `comments`."""
 
 
-class StoredReceiver(_Record, frozen=True):
+class StoredReceiver(Record, frozen=True):
     type: str
     share: float
 
 
-class StoredCall(_Record, frozen=True):
+class StoredCall(Record, frozen=True):
     bci: int
     callee: StoredMethod
     outcome: Literal["inlined", "intrinsic", "direct", "virtual"]
@@ -88,13 +119,13 @@ class StoredCall(_Record, frozen=True):
     calls: tuple["StoredCall", ...] = ()
 
 
-class StoredRemoval(_Record, frozen=True):
+class StoredRemoval(Record, frozen=True):
     kind: Literal["allocation", "box", "lock"]
     type: str | None
     place: tuple[StoredSite, ...]
 
 
-class StoredTask(_Record, frozen=True):
+class StoredTask(Record, frozen=True):
     id: int
     method: StoredMethod
     tier: int
@@ -108,7 +139,7 @@ class StoredTask(_Record, frozen=True):
     is_whole: bool = False
 
 
-class StoredDeoptimization(_Record, frozen=True):
+class StoredDeoptimization(Record, frozen=True):
     compile_id: int
     reason: str
     action: str
@@ -116,7 +147,7 @@ class StoredDeoptimization(_Record, frozen=True):
     count: int
 
 
-class StoredUse(_Record, frozen=True):
+class StoredUse(Record, frozen=True):
     kind: Literal["inlined", "intrinsic", "called", "failed", "excluded"]
     method: StoredMethod
     caller: StoredMethod
@@ -125,19 +156,19 @@ class StoredUse(_Record, frozen=True):
     reason: str = ""
 
 
-class StoredVectors(_Record, frozen=True):
+class StoredVectors(Record, frozen=True):
     use: str | None
     bits: int | None
     operations: tuple[str, ...] = ()
 
 
-class StoredBlocker(_Record, frozen=True):
+class StoredBlocker(Record, frozen=True):
     id: str
     variant: str = ""
     subject: str = ""
 
 
-class StoredLoop(_Record, frozen=True):
+class StoredLoop(Record, frozen=True):
     """It has no step, since that may be a folded value."""
 
     address: int
@@ -158,13 +189,13 @@ class StoredLoop(_Record, frozen=True):
     awaited: str = ""
 
 
-class StoredSlowPath(_Record, frozen=True):
+class StoredSlowPath(Record, frozen=True):
     address: int
     type: str | None
     stack: tuple[StoredSite, ...]
 
 
-class StoredCallee(_Record, frozen=True):
+class StoredCallee(Record, frozen=True):
     kind: str
     name: str
     stack: tuple[StoredSite, ...] = ()
@@ -172,7 +203,7 @@ class StoredCallee(_Record, frozen=True):
     method: StoredMethod | None = None
 
 
-class StoredVerdict(_Record, frozen=True):
+class StoredVerdict(Record, frozen=True):
     jdk: int | None
     is_followed: bool
     is_decoded: bool
@@ -187,27 +218,36 @@ class StoredVerdict(_Record, frozen=True):
     traps: dict[int, int]
 
 
-class StoredEntry(_Record, frozen=True):
+class StoredCode(Record, frozen=True):
     compilation: StoredCompilation
     origin: StoredOrigin
-    instructions: tuple[StoredInstruction, ...]
-    task: StoredTask | None = None
-    deoptimizations: tuple[StoredDeoptimization, ...] | None = None
-    lost_compilations: int = 0
+    instructions: Annotated[tuple[StoredInstruction, ...], Meta(min_length=1)]
+    frames: tuple[StoredSite, ...] = ()
     constants: str = ""
     """Format 1's constant table, in rows as HotSpot prints them."""
     lost_bytes: int = 0
     words: dict[int, int] = {}
     """Format 2's constant table, by address."""
-    callees: tuple[StoredCallee, ...] = ()
-    """The Java calls whose methods the run could name in full."""
-    literals: dict[str, tuple[str, ...]] = {}
     withheld: tuple[int, ...] = ()
     verdict: StoredVerdict | None = None
     """Only where numbers are withheld, so that it cannot be worked out again."""
 
+    def __post_init__(self) -> None:
+        used = (index for each in self.instructions if each.known for index in each.known.stack)
+        if not all(0 <= index < len(self.frames) for index in used):
+            raise ValueError("An instruction names a frame that is missing")
 
-class StoredJvm(_Record, frozen=True):
+
+class StoredEntry(StoredCode, frozen=True):
+    task: StoredTask | None = None
+    deoptimizations: tuple[StoredDeoptimization, ...] | None = None
+    lost_compilations: int = 0
+    callees: tuple[StoredCallee, ...] = ()
+    """The Java calls whose methods the run could name in full."""
+    literals: dict[str, tuple[str, ...]] = {}
+
+
+class StoredJvm(Record, frozen=True):
     release: str | None
     cpu: str | None
     flags: dict[str, str]
@@ -222,7 +262,7 @@ class StoredJvm(_Record, frozen=True):
     """Whether `uses` has all that C2 did with the methods that were asked for."""
 
 
-class StoredSelection(_Record, frozen=True):
+class StoredSelection(Record, frozen=True):
     """What `asm` was asked for. The recording says nothing about any other code."""
 
     names: tuple[str, ...]
@@ -232,11 +272,8 @@ class StoredSelection(_Record, frozen=True):
     copies: bool
 
 
-class StoredVersion(_Record, frozen=True):
+class StoredFile(Record, frozen=True):
     format: int
-
-
-class StoredFile(StoredVersion, frozen=True):
     jvms: tuple[StoredJvm, ...]
     selection: StoredSelection | None = None
     """Format 1 does not say."""

@@ -1,0 +1,134 @@
+"""The records of a saved profile, as they are on disk. The rules of stored.py hold for them too."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from hsdisctl.sources.saved.stored import (
+    Record,
+    StoredCode,
+    StoredCompilation,
+    StoredMethod,
+    StoredSite,
+)
+
+_LARGEST = 10**18
+Count = Annotated[int, Meta(ge=0, le=_LARGEST)]
+Amount = Annotated[float, Meta(ge=0, le=_LARGEST)]
+_Activity = Literal[
+    "compiled", "interpreter", "stubs", "collector", "compiler", "jvm", "native", "unknown"
+]
+
+
+class StoredActivation(Record, frozen=True):
+    activity: _Activity
+    compilation: int | None = None
+    """An index into `compilations`."""
+    stack: tuple[int, ...] = ()
+    """Indexes into `frames`."""
+    library: str | None = None
+    function: str | None = None
+
+
+class StoredStack(Record, frozen=True, array_like=True):
+    activations: Annotated[tuple[int, ...], Meta(min_length=1)]
+    """Indexes into `activations`."""
+    weight: Count | Amount
+    is_whole: bool = False
+
+
+class StoredInterval(Record, frozen=True):
+    start: Amount
+    end: Amount
+    activities: dict[_Activity, Count | Amount]
+    tiers: dict[int, Count | Amount]
+
+
+class StoredSampledCode(Record, frozen=True):
+    code: StoredCode
+    weights: dict[int, Count | Amount]
+    stubs: dict[int, str] = {}
+
+
+class StoredTypeProfile(Record, frozen=True):
+    bci: int
+    is_call: bool
+    classes: tuple[tuple[str, int], ...]
+    others: int
+
+
+class StoredBranch(Record, frozen=True):
+    """It has no counts, since a loop's would tell how long the program's data is."""
+
+    bci: int
+
+
+class StoredMethodState(Record, frozen=True):
+    method: StoredMethod
+    code_size: int
+    barred: tuple[str, ...] = ()
+    types: tuple[StoredTypeProfile, ...] = ()
+    branches: tuple[StoredBranch, ...] = ()
+    traps: dict[str, int] = {}
+    has_profile: bool = False
+
+
+class StoredTrap(Record, frozen=True):
+    method: str
+    bci: int
+    reason: str
+    action: str
+
+
+class StoredJitState(Record, frozen=True):
+    methods: tuple[StoredMethodState, ...] = ()
+    cache_full_count: int | None = None
+    recent_traps: tuple[StoredTrap, ...] = ()
+    cached_supertypes: dict[str, tuple[str, ...]] = {}
+
+
+class StoredSamples(Record, frozen=True):
+    frames: tuple[StoredSite, ...]
+    compilations: tuple[StoredCompilation, ...]
+    activations: tuple[StoredActivation, ...]
+    stacks: tuple[StoredStack, ...]
+    code: tuple[StoredSampledCode, ...]
+    are_counts: bool
+    has_all_positions: bool | None
+    timeline: tuple[StoredInterval, ...]
+    jit: StoredJitState | None
+
+
+class StoredCpuTime(Record, frozen=True):
+    total: Amount = 0
+    out_of_sight: Amount = 0
+    sampled: Amount = 0
+
+
+class StoredSampledJvm(Record, frozen=True):
+    release: str | None
+    cpu: str | None
+    flags: dict[str, str]
+    label: str = ""
+
+
+class StoredProfile(Record, frozen=True):
+    jvm: StoredSampledJvm
+    pid: int
+    sampler: str
+    period: Amount
+    seconds: Amount
+    ending: Literal["done", "interrupted", "exited"]
+    is_whole_run: bool
+    lost: Count
+    cpu_time: StoredCpuTime
+    notes: tuple[str, ...]
+    walked: Count | None
+    effective_count: Amount | None
+    own_classes: tuple[str, ...]
+    samples: StoredSamples
+
+
+class StoredProfiles(Record, frozen=True):
+    format: int
+    profiles: Annotated[tuple[StoredProfile, ...], Meta(min_length=1)]
