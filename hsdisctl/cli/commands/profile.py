@@ -1,32 +1,41 @@
 import math
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hsdisctl.cli import options, output
-from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli import comparing, options, output
+from hsdisctl.cli.profiled import ProfiledRun, ProfileInputs
 from hsdisctl.errors import InputError
-from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.jdk.launcher import is_java
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS, repeated
+from hsdisctl.profile import saved
+from hsdisctl.profile.compare import compare
 from hsdisctl.profile.model import Profile, ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
-from hsdisctl.render.profile import answer, collapsed, page, report
+from hsdisctl.render.profile import answer, collapsed, comparison, page, report
 from hsdisctl.render.profile import as_json as json_view
+from hsdisctl.sources.saved import PROFILE, RECORDING
 
 EXAMPLES = (
     "hsdisctl profile --pid 4242",
     "hsdisctl profile -- -jar app.jar",
     "hsdisctl profile --delay 20 --duration 30 --html heat.html -- -cp classes Server",
+    "hsdisctl profile --vs-flag -XX:+UseParallelGC -- -jar app.jar",
+    "hsdisctl profile --pid 4242 --vs-log before",
 )
 
 _USUAL_DURATION = 10
 _LONGEST = 1_000_000
 _SAMPLING = "Sampling"
+
+_LOG = typer.Option(metavar="DIR", exists=True, help="Read a saved profile.")
+_VS_LOG = comparing.option(metavar="DIR", exists=True, help="Compare with a saved profile.")
+_SAVE = comparing.option(
+    metavar="DIR", file_okay=False, help="Keep the profile there, for --log and --vs-log."
+)
 
 
 def _checked_stacks_file(file: Path | None) -> Path | None:
@@ -50,7 +59,13 @@ def command(
     pid: Annotated[
         int | None, typer.Option("--pid", metavar="PID", help="A JVM that is already running.")
     ] = None,
+    log: Annotated[Path | None, _LOG] = None,
     jdk: options.JdkOption = None,
+    vs: comparing.VsOption = None,
+    vs_flag: comparing.VsFlagOption = None,
+    vs_log: Annotated[Path | None, _VS_LOG] = None,
+    save: Annotated[Path | None, _SAVE] = None,
+    overwrite: comparing.OverwriteOption = False,
     duration: Annotated[
         float | None,
         typer.Option(
@@ -104,67 +119,119 @@ def command(
 
     It needs no plugin, no flags and no perf program, and loads nothing into the JVM. Ctrl-C shows what it has so far.
     """  # noqa: E501
-    _check(arguments, pid, jdk, duration, delay)
+    inputs = ProfileInputs(tuple(arguments or ()), pid, log, jdk, vs, tuple(vs_flag or ()), vs_log)
+    _check_inputs(inputs, ProfileRequest(duration, samples, delay, sampler))
+    _check_outputs(inputs, save, overwrite, folded)
     if pid is not None and not duration and not samples:
         duration = _USUAL_DURATION
-    request = ProfileRequest(duration, samples, delay, sampler, top, syntax)
-    profile = _take(arguments or [], pid, jdk, request)
+    runs = inputs.take(ProfileRequest(duration, samples, delay, sampler, top, syntax))
 
-    given = [*filter(None, [profile.source_file]), *(source_path or ())]
-    sources = Sources(given, profile.jvm.class_path, profile.jvm.home)
-    # The program's arguments are the user's, and stay out of what may be passed on.
-    is_running = pid is not None and profile.ending != "exited"
-    target = ["--pid", str(profile.pid)] if is_running else [*(["--jdk", jdk] if jdk else []), "--"]
-    shareable = answer.next_command(profile, target if is_running else [*target, USERS_ARGUMENTS])
-    if html:
-        output.write_page(html, page.render(profile, sources, shareable))
-    if folded:
-        output.write_page(folded, collapsed.lines(profile.samples))
-    if as_json:
-        output.print_json(json_view.as_json(profile, shareable, sources))
+    run = next(runs)
+    if save:
+        _save(run.profiles, save, overwrite)
+    view = _View(run.profiles, inputs, source_path or ())
+    view.write_files(html, folded)
+    if other := next(runs, None):
+        _show_comparison(run, other, inputs, source_path or (), as_json)
+    elif as_json:
+        output.print_json(view.as_json())
     else:
-        again = [*target, *repeated(arguments)] if arguments else None
-        typed = answer.next_command(profile, again) if again else shareable
-        output.show(report.lines(profile, sources, typed, is_brief=bool(html)))
+        view.show(is_brief=bool(html))
 
 
-def _check(
-    arguments: list[str] | None,
-    pid: int | None,
-    jdk: str | None,
-    duration: float | None,
-    delay: float,
-) -> None:
-    if (pid is None) == (not arguments):
+def _check_inputs(inputs: ProfileInputs, request: ProfileRequest) -> None:
+    arguments, duration = inputs.arguments, request.duration
+    source = comparing.only_source(
+        {"a program after --": arguments, "--pid": inputs.pid is not None, "--log": inputs.log}
+    )
+    if not source:
         raise InputError(
             "profile takes either --pid, or -- and what to run.",
-            f"For example: `{EXAMPLES[0]}` or `{EXAMPLES[1]}`.",
+            f"For example: `{EXAMPLES[0]}` or `{EXAMPLES[1]}`. --log reads a saved profile.",
         )
     if arguments and arguments[0].isdecimal():
         raise InputError(
             f"{arguments[0]} is no program.", f"For a running JVM, write --pid {arguments[0]}."
         )
-    if pid is not None and jdk:
-        raise InputError("A running JVM has its JDK already.", "Leave --jdk out.")
-    if not (0 <= delay < _LONGEST and (duration is None or 0 < duration < math.inf)):
+    if not arguments:
+        run_options = {"--jdk": inputs.jdk, "--vs": inputs.vs, "--vs-flag": inputs.vs_flags}
+        comparing.refuse_without_run(source, run_options)
+    if inputs.log:
+        sampling = ("duration", "samples", "delay", "sampler")
+        comparing.refuse_without_run(source, {f"--{x}": getattr(request, x) for x in sampling})
+    comparing.require_one_other(inputs.vs_log, inputs.vs, inputs.vs_flags)
+    if not (0 <= request.delay < _LONGEST and (duration is None or 0 < duration < math.inf)):
         raise InputError("--duration and --delay take a positive time.", "Give it in seconds.")
-    if sys.platform not in ("linux", "win32"):
+
+
+def _check_outputs(
+    inputs: ProfileInputs, save: Path | None, overwrite: bool, folded: Path | None
+) -> None:
+    if save:
+        options.check_writable(save / PROFILE.file_name, "--save")
+        if not overwrite:
+            PROFILE.require_vacant(save)
+    read = [each.resolve() for each in (inputs.log, inputs.vs_log) if each]
+    kept = (PROFILE.file_name, RECORDING.file_name)
+    if folded and (folded.resolve() in read or folded.resolve().name in kept):
         raise InputError(
-            "profile works only on Linux and Windows.",
-            "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
+            f"--collapsed would overwrite {folded}.", "Give it a name such as stacks.txt."
         )
 
 
-def _take(
-    arguments: list[str], pid: int | None, jdk: str | None, request: ProfileRequest
-) -> Profile:
-    from hsdisctl.profile import session  # it loads only on these two systems
+def _save(profiles: Sequence[Profile], folder: Path, overwrite: bool) -> None:
+    if not any(each.samples.total for each in profiles):
+        output.say(("note: ", "warning"), "There are no samples, so nothing is saved.", err=True)
+        return
+    if not overwrite:  # another run may have saved there meanwhile
+        PROFILE.require_vacant(folder)
+    output.say(f"Saved {saved.save(folder, profiles)}", err=True)
 
-    progress = StepPrinter()
-    if pid is not None:
-        return session.of_process(pid, request, progress)
-    chosen = choose_jdk(jdk or (arguments[0] if is_java(arguments[0]) else None), progress)
-    if sys.stderr.isatty():
-        hint = f"Running on JDK {chosen.version_text}. Ctrl-C stops it and shows the profile."
-        output.say((hint, "dim"), err=True)
-    return session.of_program(arguments, chosen, request, output.relay)[0]
+
+class _View:
+    """Shows one run."""
+
+    def __init__(
+        self, profiles: Sequence[Profile], inputs: ProfileInputs, source_path: Sequence[Path]
+    ) -> None:
+        self._profile = profile = profiles[0]
+        given = [*filter(None, [profile.source_file]), *source_path]
+        self.sources = Sources(given, profile.jvm.class_path, profile.jvm.home)
+        # The program's arguments are the user's, and stay out of what may be passed on.
+        launch = [*(["--jdk", inputs.jdk] if inputs.jdk else []), "--"]
+        is_running = inputs.pid is not None and profile.ending != "exited"
+        self._shareable = ["--pid", str(inputs.pid)] if is_running else [*launch, USERS_ARGUMENTS]
+        self._typed = [*launch, *repeated(inputs.arguments)] if inputs.arguments else None
+
+    def write_files(self, html: Path | None, folded: Path | None) -> None:
+        if html:
+            next_command = answer.next_command(self._profile, self._shareable)
+            output.write_page(html, page.render(self._profile, self.sources, next_command))
+        if folded:
+            output.write_page(folded, collapsed.lines(self._profile.samples))
+
+    def as_json(self) -> dict[str, object]:
+        next_command = answer.next_command(self._profile, self._shareable)
+        return json_view.as_json(self._profile, next_command, self.sources)
+
+    def show(self, is_brief: bool) -> None:
+        next_command = answer.next_command(self._profile, self._typed or self._shareable)
+        output.show(report.lines(self._profile, self.sources, next_command, is_brief))
+
+
+def _show_comparison(
+    run: ProfiledRun,
+    other: ProfiledRun,
+    inputs: ProfileInputs,
+    source_path: Sequence[Path],
+    as_json: bool,
+) -> None:
+    # The saved side is the older one, so a comparison starts from it.
+    before, after = (other, run) if inputs.vs_log else (run, other)
+    compared = compare(before.profiles, after.profiles)
+    view = _View(run.profiles, inputs, source_path)
+    if as_json:
+        vs = _View(other.profiles, inputs, source_path).as_json() | {"next_command": None}
+        output.print_json(view.as_json() | {"vs": vs} | comparison.as_json(compared))
+    else:
+        output.show(comparison.lines(compared, (before.title, after.title), view.sources))

@@ -111,7 +111,7 @@ def _instruction(instruction: stored.StoredInstruction, frames: Sequence[Frame])
     fields = asdict(instruction) | {"sections": sections_in(instruction.heading)}
     if facts := instruction.known:
         stack = tuple(frames[index] for index in facts.stack)
-        fields["known"] = Annotations(**asdict(facts) | {"stack": stack})
+        fields["known"] = convert(asdict(facts) | {"stack": stack}, Annotations)
     return convert(fields, Instruction)
 
 

@@ -47,7 +47,7 @@ class StoredInterval(Record, frozen=True):
 class StoredSampledCode(Record, frozen=True):
     code: StoredCode
     weights: dict[int, Count | Amount]
-    stubs: dict[int, str] = {}
+    stubs: dict[int, str]
 
 
 class StoredTypeProfile(Record, frozen=True):
@@ -66,11 +66,11 @@ class StoredBranch(Record, frozen=True):
 class StoredMethodState(Record, frozen=True):
     method: StoredMethod
     code_size: int
-    barred: tuple[str, ...] = ()
-    types: tuple[StoredTypeProfile, ...] = ()
-    branches: tuple[StoredBranch, ...] = ()
-    traps: dict[str, int] = {}
-    has_profile: bool = False
+    barred: tuple[str, ...]
+    types: tuple[StoredTypeProfile, ...]
+    branches: tuple[StoredBranch, ...]
+    traps: dict[str, int]
+    has_profile: bool
 
 
 class StoredTrap(Record, frozen=True):
@@ -81,10 +81,10 @@ class StoredTrap(Record, frozen=True):
 
 
 class StoredJitState(Record, frozen=True):
-    methods: tuple[StoredMethodState, ...] = ()
-    cache_full_count: int | None = None
-    recent_traps: tuple[StoredTrap, ...] = ()
-    cached_supertypes: dict[str, tuple[str, ...]] = {}
+    methods: tuple[StoredMethodState, ...]
+    cache_full_count: int | None
+    recent_traps: tuple[StoredTrap, ...]
+    cached_supertypes: dict[str, tuple[str, ...]]
 
 
 class StoredSamples(Record, frozen=True):
@@ -112,6 +112,33 @@ class StoredSampledJvm(Record, frozen=True):
     label: str = ""
 
 
+class StoredScore(Record, frozen=True):
+    value: float
+    unit: str
+    error: float | None = None
+    is_rough: bool = False
+
+
+class StoredDeadWork(Record, frozen=True):
+    """It has no count of passes, which would tell how long the benchmark's data is."""
+
+    reason: Literal["unused", "constant"]
+    place: StoredSite
+    instructions: int
+
+
+class StoredBenchmark(Record, frozen=True):
+    label: str
+    name: str
+    mode: str
+    forks: int = 1
+    score: StoredScore | None = None
+    operations: Amount | None = None
+    allocation_rate: float | None = None
+    allocation_per_operation: float | None = None
+    dead_work: StoredDeadWork | None = None
+
+
 class StoredProfile(Record, frozen=True):
     jvm: StoredSampledJvm
     pid: int
@@ -127,6 +154,7 @@ class StoredProfile(Record, frozen=True):
     effective_count: Amount | None
     own_classes: tuple[str, ...]
     samples: StoredSamples
+    benchmark: StoredBenchmark | None = None
 
 
 class StoredProfiles(Record, frozen=True):

@@ -1,0 +1,73 @@
+"""Gets what `profile` shows: from runs of a program, a running JVM, or a saved profile."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+
+from msgspec import Struct
+
+from hsdisctl.cli import comparing, output
+from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.errors import InputError
+from hsdisctl.profile import saved
+from hsdisctl.profile.model import Profile, ProfileRequest
+from hsdisctl.sources.launched.replay import Replay
+
+
+class ProfiledRun(Struct, frozen=True):
+    title: str
+    """Where it came from."""
+    profiles: tuple[Profile, ...]
+    """One, or one for each benchmark of a JMH run."""
+
+
+class ProfileInputs(Struct, frozen=True):
+    """Where the samples come from, as the options say. One of the first three is given."""
+
+    arguments: tuple[str, ...]
+    pid: int | None
+    log: Path | None
+    jdk: str | None
+    vs: str | None
+    vs_flags: tuple[str, ...]
+    vs_log: Path | None
+
+    def take(self, request: ProfileRequest) -> Iterator[ProfiledRun]:
+        """One run, or two to compare. A second run starts only when it is asked for."""
+        # The profile to compare with is opened first, so that a fault in it wastes no run.
+        other = [_saved(self.vs_log, request)] if self.vs_log else []
+        yield from [_saved(self.log, request)] if self.log else self._sampled(request)
+        yield from other
+
+    def _sampled(self, request: ProfileRequest) -> Iterator[ProfiledRun]:
+        if sys.platform not in ("linux", "win32"):
+            raise InputError(
+                "profile works only on Linux and Windows.",
+                "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
+            )
+        from hsdisctl.profile import session  # it loads only on these two systems
+
+        if self.pid is not None:
+            profile = session.of_process(self.pid, request, StepPrinter())
+            yield ProfiledRun(f"process {self.pid}", (profile,))
+            return
+        planned = comparing.planned_runs(self.arguments, self.jdk, self.vs, self.vs_flags)
+        with ExitStack() as stack:
+            replay = stack.enter_context(Replay()) if len(planned) > 1 else None
+            for jdk, flags in planned:
+                title = " ".join([f"JDK {jdk.version_text}", *flags])
+                if sys.stderr.isatty():
+                    hint = f"Running on {title}. Ctrl-C stops it and shows the profile."
+                    output.say((hint, "dim"), err=True)
+                with replay.stdin() if replay else nullcontext() as stdin:
+                    profiles = session.of_program(
+                        self.arguments, jdk, request, output.relay, flags, stdin
+                    )
+                yield ProfiledRun(title, profiles)
+                if any(each.ending == "interrupted" for each in profiles):
+                    return
+
+
+def _saved(path: Path, request: ProfileRequest) -> ProfiledRun:
+    return ProfiledRun(str(path), saved.load(path, request))

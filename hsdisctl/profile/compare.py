@@ -1,0 +1,274 @@
+"""Pairs the profiles of two runs, and joins each change in time to its causes and verdicts."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from hsdisctl.analysis import hot_callers, hot_methods
+from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.analysis.slowdowns.model import Slowdown
+from hsdisctl.analysis.time_changes import (
+    Chance,
+    ScaledSamples,
+    TimeChange,
+    TimeChanges,
+    find_changes,
+)
+from hsdisctl.model.compilers import TOP_TIER
+from hsdisctl.model.java import names
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.samples import Activity, SampledStack, Samples, Weight, totals
+from hsdisctl.profile.model import Profile
+from hsdisctl.sources.saved import flags
+
+Measure = Literal["run", "operation", "share"]
+"""CPU seconds for a whole run or for a benchmark's operation. Shares where the work is unknown."""
+
+_HOT_SHARE = 0.05
+"""From this share of the samples, a loop is compared."""
+_MOSTLY = 2 / 3
+_PART_OF_A_CHANGE = 1 / 3
+"""A cause or a loop is joined to a change if its own time has moved by this much of it."""
+
+
+class HotLoop(Struct, frozen=True):
+    """A Java loop, by the code that has most of its samples."""
+
+    loop: Loop
+    weight: Weight
+    """In all its copies and compilations."""
+    is_typical: bool
+    """Whether that is the top tier's code, and most of those samples have the same vectors."""
+
+
+class LoopChange(Struct, frozen=True):
+    before: HotLoop
+    after: HotLoop
+    gain: float
+    """In its time."""
+
+    @property
+    def has_other_vectors(self) -> bool:
+        old, new = self.before.loop.vectors, self.after.loop.vectors
+        is_known = old.use and new.use and self.before.is_typical and self.after.is_typical
+        return bool(is_known) and (old.use, old.bits) != (new.use, new.bits)
+
+
+class CauseChange(Struct, frozen=True):
+    cause: Slowdown
+    before: float | None
+    after: float | None
+    """Its time. None on a side where it is absent, or too small to be named."""
+
+    @property
+    def gain(self) -> float:
+        return (self.after or 0) - (self.before or 0)
+
+
+class ExplainedChange(Struct, frozen=True):
+    time: TimeChange
+    tiers: tuple[int | Activity, int | Activity] | None
+    """Where most of its time was on each side, if that differs."""
+    causes: tuple[CauseChange, ...]
+    loops: tuple[LoopChange, ...]
+
+
+class ProfileComparison(Struct, frozen=True, dict=True):
+    before: Profile
+    after: Profile
+
+    @property
+    def sides(self) -> tuple[Profile, Profile]:
+        return self.before, self.after
+
+    @property
+    def measure(self) -> Measure:
+        if all(each.benchmark and each.benchmark.operations for each in self.sides):
+            return "operation"
+        is_whole = all(each.is_whole_run and not each.benchmark for each in self.sides)
+        return "run" if is_whole else "share"
+
+    @cached_property
+    def scaled(self) -> tuple[ScaledSamples, ScaledSamples]:
+        return self._scaled(self.before), self._scaled(self.after)
+
+    @property
+    def chance(self) -> Chance | None:
+        """None if a side has no samples."""
+        return self._time_changes.chance if self._time_changes else None
+
+    @property
+    def has_other_total(self) -> bool:
+        less, more = sorted(each.total for each in self.scaled)
+        return self.chance is not None and more >= self.chance.least_above(less)
+
+    @cached_property
+    def changes(self) -> tuple[ExplainedChange, ...]:
+        return tuple(map(self._explained, self._time_changes.found if self._time_changes else ()))
+
+    @cached_property
+    def other_loops(self) -> tuple[LoopChange, ...]:
+        """Those that were vectorised differently, and that no change in time accounts for."""
+        joined = [loop for each in self.changes for loop in each.loops]
+        return tuple(x for x in self._loops if x.has_other_vectors and x not in joined)
+
+    @cached_property
+    def other_causes(self) -> tuple[CauseChange, ...]:
+        """Those behind a change in the total, which belong to no one method."""
+        if not self.has_other_total:
+            return ()
+        joined = [cause for each in self.changes for cause in each.causes]
+        gain = self.scaled[1].total - self.scaled[0].total
+        return tuple(x for x in self._causes if _goes_with(x, gain) and x not in joined)
+
+    @property
+    def other_flags(self) -> dict[str, tuple[str, str]]:
+        """Of those that shape code, and that both JVMs have."""
+        old, new = (flags.shaping_code(each.jvm.flags) for each in self.sides)
+        return {name: (old[name], x) for name, x in new.items() if old.get(name, x) != x}
+
+    @property
+    def same(self) -> bool | None:
+        """True means no more than that nothing differs beyond `chance`."""
+        if self.changes or self.has_other_total or self.other_loops:
+            return False
+        return None if any(each.has_too_few for each in self.sides) else True
+
+    def _scaled(self, profile: Profile) -> ScaledSamples:
+        total = profile.samples.total
+        if self.measure == "share":
+            unit = 1 / (total or 1)
+        else:
+            unit = profile.period / ((profile.benchmark and profile.benchmark.operations) or 1)
+        return ScaledSamples(profile.samples, unit, profile.effective_count or total)
+
+    @cached_property
+    def _time_changes(self) -> TimeChanges | None:
+        if not all(each.total for each in self.scaled):
+            return None
+        own = self.before.own_classes | self.after.own_classes
+        return find_changes(*self.scaled, own, are_shares=self.measure == "share")
+
+    @cached_property
+    def _loops(self) -> list[LoopChange]:
+        old, new = self.scaled
+        return [
+            LoopChange(before, after, after.weight * new.unit - before.weight * old.unit)
+            for before, after in _paired_loops(*map(_hot_loops, self.sides))
+        ]
+
+    @cached_property
+    def _causes(self) -> list[CauseChange]:
+        old, new = (
+            totals((_cause_key(each), each.weight * scaled.unit) for each in profile.causes)
+            for profile, scaled in zip(self.sides, self.scaled, strict=True)
+        )
+        causes = {_cause_key(each): each for profile in self.sides for each in profile.causes}
+        return [CauseChange(each, old.get(key), new.get(key)) for key, each in causes.items()]
+
+    def _explained(self, change: TimeChange) -> ExplainedChange:
+        gain = change.after - change.before
+        methods = {
+            names.stable(frame.method)
+            for each in {x for side in change.stacks for stack in side for x in stack.activations}
+            for frame in each.frames
+        }
+
+        def is_its_cause(cause: CauseChange) -> bool:
+            id_, method = _cause_key(cause.cause)
+            is_here = method in methods or (id_, change.consumer) == ("warm-up", "compiler")
+            return is_here and _goes_with(cause, gain)
+
+        def is_its_loop(loop: LoopChange) -> bool:
+            is_here = names.stable(loop.after.loop.place[0].method) in methods
+            return is_here and _goes_with(loop, gain)
+
+        old, new = map(_usual_tier, change.stacks)
+        return ExplainedChange(
+            change,
+            (old, new) if old is not None and new is not None and old != new else None,
+            tuple(filter(is_its_cause, self._causes)),
+            tuple(filter(is_its_loop, self._loops)),
+        )
+
+
+class RunComparison(Struct, frozen=True):
+    pairs: tuple[ProfileComparison, ...]
+    only_before: tuple[Profile, ...]
+    only_after: tuple[Profile, ...]
+    """Benchmarks that the other run lacks."""
+
+    @property
+    def same(self) -> bool | None:
+        outcomes = {each.same for each in self.pairs}
+        if False in outcomes:
+            return False
+        return None if None in outcomes or self.only_before or self.only_after else True
+
+
+def compare(before: Sequence[Profile], after: Sequence[Profile]) -> RunComparison:
+    old, new = ({label_of(each): each for each in side} for side in (before, after))
+    return RunComparison(
+        tuple(ProfileComparison(old[label], each) for label, each in new.items() if label in old),
+        tuple(each for label, each in old.items() if label not in new),
+        tuple(each for label, each in new.items() if label not in old),
+    )
+
+
+def label_of(profile: Profile) -> str | None:
+    return profile.benchmark.label if profile.benchmark else None
+
+
+def _goes_with(part: CauseChange | LoopChange, gain: float) -> bool:
+    return part.gain / gain >= _PART_OF_A_CHANGE
+
+
+def _cause_key(cause: Slowdown) -> tuple[str, Method | None]:
+    return cause.id, names.stable(cause.site.method) if cause.site else None
+
+
+def _usual_tier(stacks: tuple[SampledStack, ...]) -> int | Activity | None:
+    weights = hot_callers.tiers(samples := Samples(stacks))
+    return next((tier for tier, n in weights.items() if n > _MOSTLY * samples.total), None)
+
+
+_LoopsByLine = dict[Method, dict[int | None, HotLoop]]
+
+
+def _hot_loops(profile: Profile) -> _LoopsByLine:
+    copies: dict[tuple[Method, int | None], list[tuple[Loop, Weight, int | None]]]
+    copies = defaultdict(list)
+    for code in hot_methods.hot_code(profile.samples, profile.jvm):
+        if profile.share(code.weight) < _HOT_SHARE:  # finding its loops would take long
+            continue
+        for loop in code.verdict.loops:
+            if loop.is_from_java and loop.place:
+                place = names.stable(loop.place[0].method), loop.place[0].line
+                tier = code.sampled.blob.origin.tier
+                copies[place].append((loop, code.in_loops[loop.address], tier))
+    found: _LoopsByLine = defaultdict(dict)
+    for (method, line), loops in copies.items():
+        if profile.share((hot := _hot_loop(loops)).weight) >= _HOT_SHARE:
+            found[method][line] = hot
+    return found
+
+
+def _hot_loop(copies: Collection[tuple[Loop, Weight, int | None]]) -> HotLoop:
+    hottest, _, tier = max(copies, key=lambda each: each[1])
+    widths = totals(((loop.vectors.use, loop.vectors.bits), n) for loop, n, _ in copies)
+    weight = sum(widths.values())
+    is_usual = widths[hottest.vectors.use, hottest.vectors.bits] > _MOSTLY * weight
+    return HotLoop(hottest, weight, is_usual and tier == TOP_TIER)
+
+
+def _paired_loops(before: _LoopsByLine, after: _LoopsByLine) -> Iterator[tuple[HotLoop, HotLoop]]:
+    """By line. An edit moves the lines, so a method's only hot loop is paired wherever it is."""
+    for method in (each for each in after if each in before):
+        old, new = before[method], after[method]
+        if len(old) == len(new) == 1:
+            yield from zip(old.values(), new.values(), strict=True)
+        else:
+            yield from ((old[line], new[line]) for line in new if line in old)
