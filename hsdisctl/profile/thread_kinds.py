@@ -46,7 +46,7 @@ class ThreadKinds:
         found = self._walker.walk(sample.registers, sample.stack)
         if not kind or runs_java:
             return found
-        if any(each.activity in ("compiled", "interpreter", "stubs") for each in found.activations):
+        if any(each.tier is not None or each.stack for each in found.activations):
             self._runs_java[sample.thread] = True
             return found
         if found.is_whole:

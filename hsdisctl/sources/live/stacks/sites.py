@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.model.samples import UNKNOWN_CODE, Activation
 from hsdisctl.sources.live.heaps import Stub
-from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.compiled import CompiledCode
 from hsdisctl.sources.live.stacks.conventions import FrameConventions
@@ -30,11 +30,11 @@ class ReturnSite(Struct, frozen=True, gc=False):
     code: CompiledCode | None = None
     rules: tuple[UnwindRule, ...] = ()
     calls_java: bool = True
-    frame_size: int = 0
+    frame_words: int = 0
     """For the kind `compiled`."""
 
 
-_INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
+INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
 
 
 class Sites:
@@ -79,38 +79,41 @@ class Sites:
             rule = self._native.innermost_rule(pc)
         return activation, None, [rule] if rule else []
 
-    def returning_to(self, pc: int) -> ReturnSite | None:
-        """None if no call can return there."""
+    def returning_to(self, pc: int, from_java: bool = False) -> ReturnSite | None:
+        """None if no call can return there, or with `from_java`, no call of a Java method."""
+        site = self.checked.get(pc) or self._check(pc, from_java)
+        return site if site and (site.calls_java or not from_java) else None
+
+    def _check(self, pc: int, from_java: bool) -> ReturnSite | None:
         site, since = self._sites.get(pc), self._names.freshness.trusted_since
         if not site or (site.code and not self._names.compiled.is_current(site.code, since)):
             try:
-                site = self._read(pc)
+                site = self._read(pc, from_java)
             except TornError:
                 return None
         if site:
             self.checked[pc] = self._sites[pc] = site
         return site
 
-    def _read(self, pc: int) -> ReturnSite | None:
+    def _read(self, pc: int, from_java: bool) -> ReturnSite | None:
         if pc == self._entry:
             return _ENTRY
-        if pc not in self._reader.code_cache:
-            return self._in_library(pc)
         blob = self._names.compiled.at(pc)
         if isinstance(blob, CompiledCode):
-            return self._in_compiled(blob, pc)
-        return self._in_stub(blob, pc) if blob else None
+            return self._in_compiled(blob, pc, from_java)
+        if blob:
+            return self._in_stub(blob, pc)
+        return None if from_java or not pc else self._in_library(pc)
 
-    def _in_compiled(self, code: CompiledCode, pc: int) -> ReturnSite | None:
+    def _in_compiled(self, code: CompiledCode, pc: int, from_java: bool) -> ReturnSite | None:
+        words = code.frame_size // WORD
         if not code.nmethod.tier:
-            return ReturnSite("compiled", code.activation(None), code, frame_size=code.frame_size)
+            return ReturnSite("compiled", code.activation(None), code, frame_words=words)
         if code.is_deopt_handler(pc):
             return ReturnSite("deoptimised", code=code)
         if position := code.position_ending_at(pc):
-            return ReturnSite(
-                "compiled", code.activation(position), code, frame_size=code.frame_size
-            )
-        if rules := self._generated.leaf_call_rules(code, pc):
+            return ReturnSite("compiled", code.activation(position), code, frame_words=words)
+        if not from_java and (rules := self._generated.leaf_call_rules(code, pc)):
             activation = self._names.in_compiled(code, pc - 1)
             return ReturnSite("other", activation, code, rules, calls_java=False)
         return None
@@ -123,7 +126,7 @@ class Sites:
             return ReturnSite("other", activation, rules=rules, calls_java=is_upcall)
         if rule := self.interpreter.rule_without_frame(pc):
             return ReturnSite("other", activation, rules=(rule,), calls_java=False)
-        return _INTERPRETED
+        return INTERPRETED
 
     def _in_library(self, pc: int) -> ReturnSite | None:
         """A call may be the last instruction of its function, so the one before is looked up."""

@@ -23,7 +23,7 @@ from hsdisctl.sources.live.stacks.rules import (
     StackCopy,
     UnwindRule,
 )
-from hsdisctl.sources.live.stacks.sites import Sites
+from hsdisctl.sources.live.stacks.sites import INTERPRETED, ReturnSite, Sites
 from hsdisctl.sources.live.tables import VmStructs
 
 _CONVENTIONS = {"x86_64": x86.conventions, "aarch64": aarch64.conventions}
@@ -34,7 +34,9 @@ _CALL_BY_JVM = Activation("jvm", function="JavaCalls::call")
 """Stands for all the native frames between two Java frames."""
 _AARCH64_WRAPPER_SLOT = -8
 """Where an entry frame points to its JavaCallWrapper. Only JVMs for x86 say so themselves."""
-_UNPACKERS = ("DeoptimizationBlob", "UncommonTrapBlob")
+_METHOD_WORD, _RETURN_WORD, _SENDER_SP_WORD = (
+    slot // WORD for slot in (METHOD_SLOT, RETURN_SLOT, SENDER_SP_SLOT)
+)
 
 
 class CallStack(Struct, frozen=True, gc=False):
@@ -110,49 +112,65 @@ class _Walk:
             pc, sp, fp = rule.apply(registers, self._stack)
             if rule.is_signal and len(self._found) < _MOST_BEFORE_SIGNAL:
                 return self._leave_innermost({"pc": pc, "sp": sp, "fp": fp})
-            site = self._sites.checked.get(pc) or self._sites.returning_to(pc)
-            if site and (site.calls_java or not is_java):
+            if self._sites.returning_to(pc, is_java):
                 return pc, sp, fp
         raise LookupError
 
     def _follow(self, pc: int, sp: int, fp: int) -> bool:
-        """Returns whether it has come to the first frame. Most of a walk's time is spent here."""
-        sites, add = self._sites, self._found.append
-        words, start = self._stack.words, self._stack.start
-        is_java, lowest = False, start
+        """Returns whether it has come to the first frame."""
+        sites = self._sites
+        is_java, lowest = False, self._stack.start
         for _ in range(_DEEPEST):
-            site = sites.checked.get(pc) or sites.returning_to(pc & ADDRESS_MASK)
-            if not site or (is_java and not site.calls_java):
-                return not (is_java or pc or sp or fp)
-            if site.frame_size and sp >= lowest:
-                add(site.activation)
-                lowest = sp = sp + site.frame_size
-                top = (sp - start) // WORD
-                pc, fp, is_java = words[top - 1], words[top - 2], True
-            elif site.kind == "interpreted" and fp + sites.interpreter.pointer_slot >= lowest:
-                lowest, is_java = fp, True
-                pc, sp, fp = self._leave_interpreted((fp - start) // WORD)
+            if not pc:
+                return not (is_java or sp or fp)
+            if not (site := sites.returning_to(pc & ADDRESS_MASK, is_java)):
+                break
+            if site.frame_words and sp >= lowest:
+                pc, sp, fp = self._leave_compiled(site, sp)
+                lowest, is_java = sp, True
+            elif site is INTERPRETED and fp + sites.interpreter.pointer_slot >= lowest:
+                pc, sp, fp, lowest = self._leave_interpreted(fp)
+                is_java = True
             elif site.kind == "deoptimised" and site.code:
                 pc = self._stack.word(sp + site.code.original_pc_offset)
             elif site.kind == "entry":
                 (pc, sp, fp), is_java = self._last_java_frame(fp), False
             elif site.kind == "other":
-                add(site.activation)
+                self._found.append(site.activation)
                 (pc, sp, fp), is_java = self._caller(site.rules, {"sp": sp, "fp": fp}), False
             else:
                 break
         return False
 
-    def _leave_interpreted(self, at: int) -> tuple[int, int, int]:
-        """`at` is the index of the word that its fp points to."""
-        interpreter, words = self._sites.interpreter, self._stack.words
-        slots = words[at + METHOD_SLOT // WORD], words[at + interpreter.pointer_slot // WORD]
-        if activation := interpreter.checked.get(slots) or interpreter.frame_of(*slots):
-            self._found.append(activation)
-        # Deoptimisation first pushes empty frames, and then calls the JVM to fill them.
-        elif self._found[-1].function not in _UNPACKERS:
-            raise LookupError
-        return words[at + RETURN_SLOT // WORD], words[at + SENDER_SP_SLOT // WORD], words[at]
+    def _leave_compiled(self, site: ReturnSite | None, sp: int) -> tuple[int, int, int]:
+        """And each compiled caller whose site has been checked. Most frames are left here."""
+        words, start = self._stack.words, self._stack.start
+        checked, add = self._sites.checked.get, self._found.append
+        top = (sp - start) // WORD
+        while site is not None and site.frame_words:
+            add(site.activation)
+            top += site.frame_words
+            site = checked(words[top - 1])
+        return words[top - 1], start + top * WORD, words[top - 2]
+
+    def _leave_interpreted(self, fp: int) -> tuple[int, int, int, int]:
+        """And each interpreted caller. After the caller's registers comes the last frame's `fp`."""
+        interpreter, checked = self._sites.interpreter, self._sites.checked.get
+        words, start = self._stack.words, self._stack.start
+        pointer_slot = interpreter.pointer_slot
+        pointer_word = pointer_slot // WORD
+        while True:
+            at = (fp - start) // WORD
+            slots = words[at + _METHOD_WORD], words[at + pointer_word]
+            if activation := interpreter.checked.get(slots) or interpreter.frame_of(*slots):
+                self._found.append(activation)
+            # Deoptimisation first pushes empty frames, and then calls the JVM to fill them.
+            elif not self._found[-1].is_deoptimizing:
+                raise LookupError
+            pc, callers_fp = words[at + _RETURN_WORD], words[at]
+            if checked(pc) is not INTERPRETED or callers_fp + pointer_slot < fp:
+                return pc, words[at + _SENDER_SP_WORD], callers_fp, fp
+            fp = callers_fp
 
     def _last_java_frame(self, entry_fp: int) -> tuple[int, int, int]:
         """When the JVM calls Java, it notes where the thread had left Java before, if it had."""
