@@ -7,6 +7,8 @@ from hsdisctl.model.samples import Activation, Activity, Interval, SampledStack
 
 _MOST_STACKS = 12_000
 _MOST_FRAMES = 600_000
+_MOST_ACTIVATIONS = 40_000
+"""Different ones. Each holds names and Java frames, which the walker may have dropped."""
 _SHORTEST_INTERVAL = 0.25
 _MOST_INTERVALS = 64
 
@@ -24,18 +26,26 @@ class StackCounts:
         self.total = 0
         self._weights: dict[_Key, int] = {}
         self._frames = 0
+        self._shared: dict[Activation, Activation] = {}
+        """So that equal activations are kept once."""
         self._variance = 0.0
         """The most that chance gives the total weight of any set of stacks."""
 
     def add(self, activations: tuple[Activation, ...], is_whole: bool, weight: int) -> None:
         self.total += weight
         self._variance += weight * weight / 4
-        earlier = self._weights.get((activations, is_whole), 0)
-        self._weights[activations, is_whole] = earlier + weight
-        if not earlier:
-            self._frames += len(activations)
-            while len(self._weights) > _MOST_STACKS or self._frames > _MOST_FRAMES:
-                self._merge_rare()
+        if earlier := self._weights.get((activations, is_whole)):
+            self._weights[activations, is_whole] = earlier + weight
+            return
+        activations = tuple(map(self._shared.setdefault, activations, activations))
+        self._weights[activations, is_whole] = weight
+        self._frames += len(activations)
+        while (
+            len(self._weights) > _MOST_STACKS
+            or self._frames > _MOST_FRAMES
+            or len(self._shared) > _MOST_ACTIVATIONS
+        ):
+            self._merge_rare()
 
     def stacks(self) -> tuple[SampledStack, ...]:
         return tuple(SampledStack(x, n, is_whole) for (x, is_whole), n in self._weights.items())
@@ -58,6 +68,7 @@ class StackCounts:
             weights[kept] = both
             del weights[dropped]
             self._frames -= len(dropped[0])
+        self._shared = {each: each for each in set().union(*(stack for stack, _ in weights))}
 
 
 def _place_of(activation: Activation) -> tuple[str, int, str]:

@@ -12,7 +12,7 @@ from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.packed import Packed, as_int
 from hsdisctl.sources.live.vm import HotSpotVm
 
-_DEEPEST_INLINING = 1000
+_POSITION_FIELDS = ("PcDesc::_pc_offset", "PcDesc::_scope_decode_offset", "PcDesc::_flags")
 _SCOPE_HEAD = 15
 """The most bytes that a scope's caller, method and bytecode index take."""
 _MOST_DEPENDENCIES_BYTES = 4096
@@ -36,7 +36,7 @@ class ScopeDesc(Struct, frozen=True):
     bci: int
 
 
-class Position(Struct, frozen=True):
+class Position(Struct, frozen=True, gc=False):
     end: int
     """The address just after the instruction that it describes."""
     scope: int
@@ -72,11 +72,18 @@ class DebugInfo:
         stack: list[ScopeDesc] = []
         offset = position.scope
         while offset:
-            offset, scope = self._scope_at(offset)
-            stack.append(scope)
-            if len(stack) > _DEEPEST_INLINING:
-                raise TornError
+            offset, method, bci = self.scope_at(offset)
+            stack.append(ScopeDesc(self.metadata(method), bci))
         return stack
+
+    def scope_at(self, offset: int) -> tuple[int, int, int]:
+        """The offset of its caller's scope or 0, its method's index in the metadata, and its bci."""
+        start = self.sections.scopes + offset
+        size = min(_SCOPE_HEAD, self.sections.scopes_end - start)
+        number = Packed(self._vm.process.read(start, size), self._vm.layout.bias).unsigned
+        if (caller := number()) >= offset:  # the JVM writes a caller first
+            raise TornError
+        return caller, number(), as_int(number() - 1)
 
     def metadata(self, index: int) -> int:
         return self._vm.process.word(self.sections.metadata + (index - 1) * WORD)
@@ -164,16 +171,7 @@ class DebugInfo:
     def _position_columns(self) -> list[memoryview]:
         tables, size = self._vm.tables, self._vm.tables.size("PcDesc")
         table = self._between(self.sections.positions, self.sections.positions_end, size).cast("i")
-        fields = ("_pc_offset", "_scope_decode_offset", "_flags")
-        return [table[tables.offset(f"PcDesc::{name}") // 4 :: size // 4] for name in fields]
-
-    def _scope_at(self, offset: int) -> tuple[int, ScopeDesc]:
-        """The offset of the calling scope, and the scope at this offset."""
-        start = self.sections.scopes + offset
-        size = min(_SCOPE_HEAD, self.sections.scopes_end - start)
-        numbers = Packed(self._vm.process.read(start, size), self._vm.layout.bias)
-        caller, index = numbers.unsigned(), numbers.unsigned()
-        return caller, ScopeDesc(self.metadata(index), as_int(numbers.unsigned() - 1))
+        return [table[tables.offset(name) // 4 :: size // 4] for name in _POSITION_FIELDS]
 
     def _between(self, start: int, end: int, unit: int) -> memoryview:
         return memoryview(self._vm.process.read(start, (end - start) // unit * unit))

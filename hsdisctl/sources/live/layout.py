@@ -91,11 +91,13 @@ class Layout:
         choices = [self._choose(section) for section in sections]
         fields = sorted({term for terms in choices for term in terms} - {"blob"})
         read_header = self._tables.reader(*map(self.header_field, fields))
-        sums = [[[*fields, "blob"].index(term) for term in terms] for terms in choices]
+        # Each is a sum of three terms, so that one quick loop adds them all up.
+        places = [*fields, "blob", "zero"].index
+        sums = [[*map(places, terms + ["zero"] * (3 - len(terms)))] for terms in choices]
 
         def locate(blob: int) -> list[int]:
-            value = [*read_header(blob), blob].__getitem__
-            return [sum(map(value, terms)) for terms in sums]
+            values = (*read_header(blob), blob, 0)
+            return [values[first] + values[second] + values[third] for first, second, third in sums]
 
         return locate
 

@@ -1,25 +1,24 @@
 """The compiled methods in a JVM's frames, kept from one walk to the next."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from functools import lru_cache
-from operator import attrgetter
 
 from hsdisctl.model import guests
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.samples import Activation
+from hsdisctl.model.stack import Stack
 from hsdisctl.sources.live.debuginfo import DebugInfo, Position
 from hsdisctl.sources.live.heaps import Nmethod, Stub
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.freshness import Freshness
-from hsdisctl.sources.live.stacks.methods import NO_BCI, LoadedMethods
+from hsdisctl.sources.live.stacks.methods import NO_BCI, LoadedMethod, LoadedMethods
 from hsdisctl.sources.live.stacks.rules import UnwindRule
 
-_MOST_NMETHODS = 2500
+_BYTES_OF_NMETHOD, _BYTES_OF_SCOPE, _BYTES_OF_RULE = 4000, 300, 600
 _FRAME_FIELDS = ("_frame_size", "_frame_complete_offset", "_orig_pc_offset", "_osr_entry_point")
 _LONGEST_PROLOGUE = 64
 _rule_of_frame = lru_cache(1024)(UnwindRule.of_frame)
-_start_of = attrgetter("span.start")
 
 
 class CompiledCode:
@@ -31,16 +30,16 @@ class CompiledCode:
         reader: Reader,
         methods: LoadedMethods,
         frame: tuple[int, ...],
-        batch: int,
+        freshness: Freshness,
     ) -> None:
         self.nmethod = nmethod
         self.span = range(nmethod.address, nmethod.address + nmethod.size)
         self.info = DebugInfo(reader.vm, nmethod.address)
-        self.checked = batch
+        self.checked = batch = freshness.batch
         """The last batch in which the JVM was seen to hold it."""
         self._first_batch = batch
         """The JVM keeps the methods in its frames as long as it keeps this code."""
-        self.is_forgotten = False
+        self.is_freed = False
         self.traced: dict[int, tuple[UnwindRule, ...]] = {}
         """By address, for those where the frame is not simply whole."""
         words, complete, self.original_pc_offset, osr_entry = frame
@@ -55,8 +54,14 @@ class CompiledCode:
         self.call_stubs = range(sections.stubs, first_handler if nmethod.tier else 0)
         """They run between a call of this method's and its callee."""
         self._methods = methods
+        self._freshness = freshness
+        freshness.learnt += _BYTES_OF_NMETHOD + abs(sections.positions_end - sections.positions)
         self._code_cache = reader.code_cache
         self._by_scope: dict[int, Activation] = {}
+        self._stacks: dict[int, Stack] = {0: ()}
+        """By scope. Those of one inlined method share their callers."""
+        self._inlined: dict[int, LoadedMethod] = {}
+        """By their indexes in the code's metadata."""
         method = methods.at(nmethod.method, since=batch)
         compilation = reader.compilation_of(nmethod, method.method)
         if not reader.code_cache.still_holds(nmethod):
@@ -67,6 +72,10 @@ class CompiledCode:
         if not nmethod.tier:
             name = f"wrapper of {short_name(compilation.method)}"
             self._whole = Activation("stubs", stack=(method.frame(NO_BCI),), function=name)
+
+    def keep_traced(self, pc: int, rule: UnwindRule | None) -> None:
+        self.traced[pc] = (rule,) if rule else ()
+        self._freshness.learnt += _BYTES_OF_RULE
 
     def has_no_frame_at(self, pc: int) -> bool:
         is_before_entry = pc <= self._entry and not self.nmethod.is_osr
@@ -93,13 +102,30 @@ class CompiledCode:
     def activation(self, position: Position | None) -> Activation:
         if not position or self._is_guests:
             return self._whole
-        if position.scope not in self._by_scope:
-            method_at, born = self._methods.at, self._first_batch
-            stack = tuple(method_at(x.method, born).frame(x.bci) for x in self.info.stack(position))
+        if not (activation := self._by_scope.get(position.scope)):
+            stack = self._stack_at(position.scope)
             if not self._code_cache.still_holds(self.nmethod):
+                self._stacks, self._inlined = {0: ()}, {}
                 raise TornError
-            self._by_scope[position.scope] = Activation("compiled", self._whole.compilation, stack)
-        return self._by_scope[position.scope]
+            activation = Activation("compiled", self._whole.compilation, stack)
+            self._by_scope[position.scope] = activation
+        return activation
+
+    def _stack_at(self, scope: int) -> Stack:
+        unread = []
+        while scope not in self._stacks:
+            caller, index, bci = self.info.scope_at(scope)
+            if index not in self._inlined:
+                self._inlined[index] = self._methods.at(
+                    self.info.metadata(index), self._first_batch
+                )
+            unread.append((scope, self._inlined[index].frame(bci)))
+            scope = caller
+        stack = self._stacks[scope]
+        self._freshness.learnt += _BYTES_OF_SCOPE * len(unread)
+        for scope, frame in reversed(unread):
+            stack = self._stacks[scope] = (frame, *stack)
+        return stack
 
 
 class KnownCode:
@@ -110,20 +136,19 @@ class KnownCode:
         vm = reader.vm
         self._read_frame = vm.tables.reader(*map(vm.layout.header_field, _FRAME_FIELDS))
         self._by_address: list[CompiledCode] = []
+        self._starts: list[int] = []
         self._just_replaced: list[range] = []
 
-    def refresh(self) -> bool:
-        """Returns whether it has forgotten code to make room."""
+    def refresh(self) -> None:
         self._just_replaced.clear()
-        if len(self._by_address) <= _MOST_NMETHODS:
-            return False
-        for each in sorted(self._by_address, key=attrgetter("checked"))[: _MOST_NMETHODS // 4]:
-            self._forget(each)
-        return True
+
+    def forget(self) -> None:
+        self._by_address.clear()
+        self._starts.clear()
 
     def at(self, address: int) -> CompiledCode | Stub | None:
         """None too where code has just been replaced: the address may be older than that."""
-        index = bisect_right(self._by_address, address, key=_start_of)
+        index = bisect_right(self._starts, address)
         known = self._by_address[index - 1] if index else None
         if known and address in known.span and self.is_current(known, self._freshness.batch):
             return known
@@ -134,7 +159,7 @@ class KnownCode:
         """As checked in that batch or later."""
         if code.checked >= since:
             return True
-        if code.is_forgotten:
+        if code.is_freed:
             return False
         if self._reader.code_cache.still_holds(code.nmethod):
             code.checked = self._freshness.batch
@@ -144,25 +169,24 @@ class KnownCode:
 
     def _learn(self, nmethod: Nmethod) -> CompiledCode | None:
         start, end = nmethod.address, nmethod.address + nmethod.size
-        first = max(bisect_right(self._by_address, start, key=_start_of) - 1, 0)
-        for earlier in self._by_address[first : bisect_left(self._by_address, end, key=_start_of)]:
+        first = max(bisect_right(self._starts, start) - 1, 0)
+        for earlier in self._by_address[first : bisect_left(self._starts, end)]:
             if earlier.span.stop > start:
                 self._note_freed(earlier)
         if any(each.start < end and start < each.stop for each in self._just_replaced):
             return None
         code = CompiledCode(
-            nmethod, self._reader, self._methods, self._read_frame(start), self._freshness.batch
+            nmethod, self._reader, self._methods, self._read_frame(start), self._freshness
         )
-        insort(self._by_address, code, key=_start_of)
+        index = bisect_left(self._starts, start)
+        self._starts.insert(index, start)
+        self._by_address.insert(index, code)
         return code
 
     def _note_freed(self, code: CompiledCode) -> None:
         self._freshness.note_loss(code.checked)
         if code.checked >= self._freshness.batch - 1:
             self._just_replaced.append(code.span)
-        self._forget(code)
-
-    def _forget(self, code: CompiledCode) -> None:
-        code.is_forgotten, code.checked = True, 0
-        index = bisect_left(self._by_address, code.span.start, key=_start_of)
-        del self._by_address[index]
+        code.is_freed, code.checked = True, 0
+        index = bisect_left(self._starts, code.span.start)
+        del self._starts[index], self._by_address[index]

@@ -6,6 +6,8 @@ _TRUSTED_FOR = 1
 _WARY_FOR = 5
 """Seconds."""
 _RECENT_BATCHES = 200
+_MOST_LEARNT = 32 << 20
+"""Bytes of our own memory."""
 
 
 class Freshness:
@@ -20,6 +22,8 @@ class Freshness:
         self.batch = 1
         self.trusted_since = 1
         """What was checked in this batch or a later one counts as unchanged."""
+        self.learnt = 0
+        """About the bytes that it all takes. Whoever keeps something adds its size."""
         self._trust_ends = self._wary_until = 0.0
 
     def next_batch(self) -> bool:
@@ -29,6 +33,13 @@ class Freshness:
         if self._wary_until < now < self._trust_ends:
             return False
         self.trusted_since, self._trust_ends = self.batch, now + _TRUSTED_FOR
+        return True
+
+    def must_forget(self) -> bool:
+        """Whether all must be dropped to make room. What is still in use is soon learnt again."""
+        if self.learnt <= _MOST_LEARNT:
+            return False
+        self.learnt = 0
         return True
 
     def note_loss(self, last_seen: int) -> None:

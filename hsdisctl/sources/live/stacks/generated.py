@@ -20,7 +20,7 @@ _BEHIND, _AHEAD = 8, 48
 """Bytes of code around an address that show whether it is near a call or a return."""
 _LONGEST_EXCURSION = 512
 """Bytes of code during which an intrinsic or a barrier may keep more on the stack."""
-_MOST_STUB_RULES = 10_000
+_MOST_STUB_RULES = 4000
 
 
 class GeneratedFrames:
@@ -69,8 +69,7 @@ class GeneratedFrames:
 
     def _traced(self, code: CompiledCode, pc: int) -> tuple[UnwindRule, ...]:
         if pc not in code.traced:
-            rule = self._trace_method(code, pc)
-            code.traced[pc] = (rule,) if rule else ()
+            code.keep_traced(pc, self._trace_method(code, pc))
         return code.traced[pc]
 
     def _trace_method(self, code: CompiledCode, pc: int) -> UnwindRule | None:
@@ -90,6 +89,8 @@ class GeneratedFrames:
         return None
 
     def _trace_stub(self, stub: Stub, pc: int) -> tuple[UnwindRule, ...]:
+        if stub.name == "vtable chunks":  # there are thousands, and none has a frame
+            return (self._frameless,)
         way_out = self._tracer.way_out(pc, range(stub.address, stub.address + stub.size))
         if not way_out:
             return ()

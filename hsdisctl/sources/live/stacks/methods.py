@@ -2,41 +2,34 @@
 
 from collections.abc import Collection
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.samples import Activation
 from hsdisctl.model.stack import Frame
-from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.metadata import Metadata, MethodBody
 from hsdisctl.sources.live.stacks.freshness import Freshness
 from hsdisctl.sources.live.vm import HotSpotVm
 
 NO_BCI = -1
-_MOST_METHODS = 5000
+_BYTES_OF_METHOD, _BYTES_OF_LINE = 1100, 90
 
 
-class LoadedMethod(Struct):
+class LoadedMethod(Struct, gc=False):
     method: Method
     body: MethodBody
     bytecodes: range
     """Their addresses."""
     witnesses: tuple[tuple[int, int], ...]
-    """Addresses and their words, which change when another method takes this one's place."""
     checked: int = 0
     """The last batch in which the JVM was seen to hold it."""
-    frames: dict[int, Frame] = field(default_factory=dict)
-    activations: dict[int, Activation] = field(default_factory=dict)
 
     def frame(self, bci: int) -> Frame:
-        if bci not in self.frames:
-            self.frames[bci] = Frame(self.method, bci, self.body.line_at(bci))
-        return self.frames[bci]
+        return Frame(self.method, bci, self.body.line_at(bci))
 
     def interpreted(self, bci: int) -> Activation:
-        if bci not in self.activations:
-            self.activations[bci] = Activation("interpreter", stack=(self.frame(bci),))
-        return self.activations[bci]
+        return Activation("interpreter", None, (self.frame(bci),))
 
     def interpreting(self, pointer: int) -> Activation | None:
         """None if that is not the address of one of its bytecodes. A native method has none."""
@@ -47,25 +40,21 @@ class LoadedMethod(Struct):
 
 class LoadedMethods:
     def __init__(self, vm: HotSpotVm, freshness: Freshness) -> None:
-        self._vm = vm
         self._freshness = freshness
         self._word = vm.process.word
-        self._read_pool_and_name = vm.tables.reader(
-            "ConstMethod::_constants", "ConstMethod::_name_index"
-        )
         self._known: dict[int, LoadedMethod] = {}
-        self._metadata: Metadata | None = None
+        self._metadata = Metadata(vm)
 
     def refresh(self) -> None:
-        self._metadata = None
-        if len(self._known) > _MOST_METHODS:
-            by_last_use = sorted(self._known.items(), key=lambda each: each[1].checked)
-            self._known = dict(by_last_use[_MOST_METHODS // 4 :])
+        self._metadata.forget()
+
+    def forget(self) -> None:
+        self._known.clear()
 
     def at(self, address: int, since: int = 0) -> LoadedMethod:
         """As checked in that batch or later. Raises TornError if there is no method there."""
         known = self._known.get(address)
-        if known and known.checked >= max(since, self._freshness.trusted_since):
+        if known and known.checked >= since and known.checked >= self._freshness.trusted_since:
             return known
         if known and not self._is_unchanged(known):
             self._freshness.note_loss(known.checked)
@@ -88,16 +77,10 @@ class LoadedMethods:
             return False
 
     def _read(self, address: int) -> LoadedMethod:
-        tables = self._vm.tables
-        metadata = self._metadata = self._metadata or Metadata(self._vm)
+        metadata = self._metadata
         method, body = metadata.method(address), metadata.body(address)
-        const_method_at = address + tables.offset("Method::_constMethod")
-        const_method = self._word(const_method_at)
-        pool, name = self._read_pool_and_name(const_method)
-        holder = self._word(pool + tables.offset("ConstantPool::_pool_holder"))
-        name_at = pool + tables.size("ConstantPool") + name * WORD
-        watched = (const_method_at, name_at, holder + tables.offset("Klass::_name"))
-        start = const_method + tables.size("ConstMethod")
-        bytecodes = range(start, start + len(body.bytecodes))
-        witnesses = tuple((each, self._word(each)) for each in watched)
-        return LoadedMethod(method, body, bytecodes, witnesses)
+        size = _BYTES_OF_METHOD + len(body.bytecodes) + _BYTES_OF_LINE * len(body.lines)
+        self._freshness.learnt += size
+        return LoadedMethod(
+            method, body, metadata.bytecodes_at(address), metadata.witnesses(address)
+        )

@@ -16,7 +16,7 @@ from hsdisctl.sources.live.stacks.methods import LoadedMethods
 UNNAMED = Activation("interpreter")
 """Only a frame tells which method the interpreter runs."""
 _CALL_STUB = Activation("stubs", function="call stub")
-_MOST_ADDRESSES = 20_000
+_MOST_ADDRESSES = 10_000
 _LIST_LASTS = 0.5
 """Seconds until the list of libraries is read again. For an unknown address it is sooner."""
 

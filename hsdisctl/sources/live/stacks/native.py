@@ -18,7 +18,7 @@ from hsdisctl.sources.live.stacks.tracing import Tracer
 _WINDOWS_EPILOGUE = re.compile(rb"(?:\x41?[\x58-\x5f])*(?:\xc3|\x48\xff)|(?:\x41?[\x58-\x5f])+\xe9")
 """Once the stack pointer has been raised, only pops may come before the return or tail call."""
 _LONGEST_EPILOGUE = 24
-_MOST_RULES = 10_000
+_MOST_RULES = 4000
 
 
 class NativeFrames:

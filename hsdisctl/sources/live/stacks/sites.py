@@ -18,7 +18,7 @@ from hsdisctl.sources.live.stacks.native import NativeFrames
 from hsdisctl.sources.live.stacks.rules import Registers, StackCopy, UnwindRule
 from hsdisctl.sources.live.stacks.tracing import Tracer
 
-_MOST_SITES = 30_000
+_BYTES_OF_SITE, _BYTES_OF_RULE = 200, 400
 
 
 class ReturnSite(Struct, frozen=True, gc=False):
@@ -50,15 +50,13 @@ class Sites:
         """Those that `returning_to` has given since all was last checked."""
         self._entry = reader.vm.tables.get("StubRoutines::_call_stub_return_address")
 
-    def check_again(self, has_lost_library: bool) -> None:
+    def check_again(self) -> None:
         self.checked.clear()
         self.interpreter.checked.clear()
-        if has_lost_library or len(self._sites) > _MOST_SITES:
-            self._sites.clear()
 
-    def drop_forgotten(self) -> None:
-        sites = self._sites.items()
-        self._sites = {pc: site for pc, site in sites if not (site.code and site.code.is_forgotten)}
+    def forget(self) -> None:
+        self.check_again()
+        self._sites.clear()
 
     def innermost(
         self, registers: Registers, stack: StackCopy
@@ -68,7 +66,7 @@ class Sites:
         trusted_since = self._names.freshness.trusted_since
         activation, blob = self._names.at(pc)
         if self._names.freshness.trusted_since != trusted_since:  # it has found that code was freed
-            self.check_again(has_lost_library=False)
+            self.check_again()
         if isinstance(blob, CompiledCode):
             return activation, blob, self._generated.innermost_rules(blob, pc)
         if activation is UNNAMED:
@@ -91,8 +89,11 @@ class Sites:
                 site = self._read(pc, from_java)
             except TornError:
                 return None
-        if site:
-            self.checked[pc] = self._sites[pc] = site
+            if not site:
+                return None
+            self._sites[pc] = site
+            self._names.freshness.learnt += _BYTES_OF_SITE + _BYTES_OF_RULE * len(site.rules)
+        self.checked[pc] = site
         return site
 
     def _read(self, pc: int, from_java: bool) -> ReturnSite | None:

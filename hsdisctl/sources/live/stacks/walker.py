@@ -60,13 +60,19 @@ class Walker:
 
     def refresh(self) -> None:
         """Call it whenever the JVM has run on, since it frees code and unloads classes."""
-        self.names.methods.refresh()
-        if self.names.compiled.refresh() and self._sites:
-            self._sites.drop_forgotten()
-        if self.names.freshness.next_batch():
-            has_lost_library = self.names.libraries.has_lost_one()
-            if self._sites:
-                self._sites.check_again(has_lost_library)
+        names, sites = self.names, self._sites
+        names.methods.refresh()
+        names.compiled.refresh()
+        if not names.freshness.next_batch():
+            return
+        if must_forget := names.freshness.must_forget():
+            names.methods.forget()
+            names.compiled.forget()
+        has_lost_library = names.libraries.has_lost_one()
+        if sites and (must_forget or has_lost_library):
+            sites.forget()
+        elif sites:
+            sites.check_again()
 
     def walk(self, registers: Registers, stack: bytes) -> CallStack:
         """`stack` starts at `sp`. Without it, or on another CPU, there is only the first frame."""
