@@ -1,6 +1,5 @@
 """Turns a sampler's stacks into Samples, at once: the JVM soon gives an address to other code."""
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -17,9 +16,10 @@ from hsdisctl.sources.live.heaps import Nmethod
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.stacks.compiled import CompiledCode
 from hsdisctl.sources.live.stacks.walker import Walker
 
-_MOST_TRACKED = 1000
+_MOST_TRACKED, _MOST_ADDRESSES = 1000, 60_000
 _HOT_SHARE, _HOT_SAMPLES = 0.01, 10
 
 
@@ -28,7 +28,7 @@ class _Tracked(Struct):
 
     nmethod: Nmethod
     total: int = 0
-    by_address: Counter[int] = field(default_factory=Counter)
+    by_address: dict[int, int] = field(default_factory=dict)
     blob: CodeBlob | None = None
     stub_names: dict[int, str] = {}
 
@@ -47,6 +47,10 @@ class Attribution:
         self._jit = JitWatch(reader, self._walker.names.methods)
         self._tracked: dict[int, _Tracked] = {}
         self._has_copied = False
+        self._addresses = 0
+        """Of all the tracked compilations, those that have samples."""
+        self._without_positions = 0
+        """Samples in code that has positions only at its safepoints."""
 
     @property
     def total(self) -> int:
@@ -65,7 +69,7 @@ class Attribution:
             self._timeline.add(found.activations[0], sample.weight)
             self._jit.add(found)
             if found.code and found.activations[0].compilation:
-                tracked = self._count_in(found.code.nmethod, sample)
+                tracked = self._count_in(found.code, sample)
                 if not tracked.blob:
                     uncopied.append(tracked)
         self._jit.look()
@@ -75,14 +79,14 @@ class Attribution:
         if hottest and hottest.total >= self._hot_from:
             self._copy_code(hottest)
             self._drop_coldest()
-        elif len(self._tracked) > _MOST_TRACKED:
+        elif len(self._tracked) > _MOST_TRACKED or self._addresses > _MOST_ADDRESSES:
             self._drop_coldest()
 
     def samples(self) -> Samples:
         """All so far, with the code of the hot methods."""
         samples = Samples(
             self.counts.stacks(),
-            has_all_positions=self._walker.names.has_all_positions,
+            has_all_positions=self._has_all_positions(),
             timeline=self._timeline.intervals(),
             jit=self._jit.state(),
         )
@@ -101,11 +105,19 @@ class Attribution:
         """The samples from which a method's code is worth reading."""
         return max(_HOT_SAMPLES, _HOT_SHARE * self.total)
 
-    def _count_in(self, nmethod: Nmethod, sample: Sample) -> _Tracked:
-        if not (tracked := self._tracked.get(nmethod.id)):
-            tracked = self._tracked[nmethod.id] = _Tracked(nmethod)
+    def _has_all_positions(self) -> bool:
+        has_flag = self._reader.vm.flags.get("DebugNonSafepoints") == "true"
+        return has_flag and self._without_positions <= _HOT_SHARE * self.total
+
+    def _count_in(self, code: CompiledCode, sample: Sample) -> _Tracked:
+        if not (tracked := self._tracked.get(code.nmethod.id)):
+            tracked = self._tracked[code.nmethod.id] = _Tracked(code.nmethod)
+        pc, by_address = sample.registers["pc"], tracked.by_address
+        self._addresses += pc not in by_address
+        by_address[pc] = by_address.get(pc, 0) + sample.weight
         tracked.total += sample.weight
-        tracked.by_address[sample.registers["pc"]] += sample.weight
+        if not code.has_all_positions:
+            self._without_positions += sample.weight
         return tracked
 
     def _copy_code(self, tracked: _Tracked) -> None:
@@ -123,5 +135,9 @@ class Attribution:
         for each in hottest:
             if each.blob and each.total < self._hot_from / 2:
                 each.blob, each.stub_names = None, {}
-        if len(hottest) > _MOST_TRACKED:
-            self._tracked = {each.nmethod.id: each for each in hottest[: _MOST_TRACKED * 3 // 4]}
+        if len(hottest) > _MOST_TRACKED or self._addresses > _MOST_ADDRESSES:
+            self._tracked, self._addresses = {}, 0
+            for each in hottest[: _MOST_TRACKED * 3 // 4]:
+                if self._addresses < _MOST_ADDRESSES * 3 // 4:
+                    self._tracked[each.nmethod.id] = each
+                    self._addresses += len(each.by_address)

@@ -13,6 +13,7 @@ from hsdisctl.sources.live.packed import Packed, as_int
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _POSITION_FIELDS = ("PcDesc::_pc_offset", "PcDesc::_scope_decode_offset", "PcDesc::_flags")
+_OOP_MAP_COUNT = ("ImmutableOopMapSet::_count", "OopMapSet::_om_count")
 _SCOPE_HEAD = 15
 """The most bytes that a scope's caller, method and bytecode index take."""
 _MOST_DEPENDENCIES_BYTES = 4096
@@ -67,6 +68,13 @@ class DebugInfo:
                 return Position(self.sections.code + ends[row], scopes[row], flags[row])
         return None
 
+    def has_all_positions(self) -> bool:
+        """Without DebugNonSafepoints there are positions only at safepoints, as there are maps."""
+        tables, maps = self._vm.tables, self.sections.oop_maps
+        scopes = self._position_columns[1].tolist()
+        count = maps and tables.get(tables.first(*_OOP_MAP_COUNT), maps)
+        return len(scopes) - scopes.count(0) > count
+
     def stack(self, position: Position) -> list[ScopeDesc]:
         """Innermost first."""
         stack: list[ScopeDesc] = []
@@ -77,7 +85,7 @@ class DebugInfo:
         return stack
 
     def scope_at(self, offset: int) -> tuple[int, int, int]:
-        """The offset of its caller's scope or 0, its method's index in the metadata, and its bci."""
+        """Its caller's offset or 0, its method's index in the metadata, and its bci."""
         start = self.sections.scopes + offset
         size = min(_SCOPE_HEAD, self.sections.scopes_end - start)
         number = Packed(self._vm.process.read(start, size), self._vm.layout.bias).unsigned

@@ -53,6 +53,9 @@ class CompiledCode:
         first_handler = min((each for each in handlers if each >= sections.stubs), default=0)
         self.call_stubs = range(sections.stubs, first_handler if nmethod.tier else 0)
         """They run between a call of this method's and its callee."""
+        has_flag = reader.vm.flags.get("DebugNonSafepoints") == "true"
+        self.has_all_positions = has_flag and nmethod.tier > 0 and self.info.has_all_positions()
+        """Or else only those of safepoints. An agent may have set the flag after it was made."""
         self._methods = methods
         self._freshness = freshness
         freshness.learnt += _BYTES_OF_NMETHOD + abs(sections.positions_end - sections.positions)

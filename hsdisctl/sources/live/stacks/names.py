@@ -71,8 +71,6 @@ class CodeNames:
         self.freshness = Freshness()
         self.methods = LoadedMethods(reader.vm, self.freshness)
         self.compiled = KnownCode(reader, self.methods, self.freshness)
-        # Without this flag, the JVM knows the source of calls and safepoint polls alone.
-        self.has_all_positions = reader.vm.flags.get("DebugNonSafepoints") == "true"
         self._reader = reader
         self._of_stub = cache(lambda name: Activation("stubs", function=name))
 
@@ -88,8 +86,8 @@ class CodeNames:
     def in_compiled(self, code: CompiledCode, address: int) -> Activation:
         if address in code.call_stubs:
             return _CALL_STUB
-        is_known = self.has_all_positions and code.nmethod.tier
-        return code.activation(code.info.position_after(address) if is_known else None)
+        position = code.info.position_after(address) if code.has_all_positions else None
+        return code.activation(position)
 
     def in_stub(self, stub: Stub, address: int) -> Activation:
         if stub.name == "Interpreter":
