@@ -3,13 +3,14 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.bisect.driver import EMBEDDED, JvmRecord
 from hsdisctl.bisect.failures import Classifier, FailureCriteria, FinishedRun
 from hsdisctl.bisect.hotspot.driver import HotSpot
 from hsdisctl.bisect.hotspot.records import LogHead
 from hsdisctl.bisect.model import Failure, Outcome, Setup
-from hsdisctl.bisect.output import OutputReader
+from hsdisctl.bisect.output import OutputReader, last_lines
 from hsdisctl.bisect.proof import TrialProof
 from hsdisctl.errors import InputError
 from hsdisctl.process.user import Ended
@@ -130,3 +131,131 @@ def test_a_run_counts_only_if_it_starts_what_the_failure_started(finished):
 def test_what_a_log_shows_of_its_jvm(text, program, may_have_compiled):
     record = LogHead(f"<hotspot_log version='1' process='77'>{text}").record([])
     assert record == JvmRecord(77, program, None, may_have_compiled)
+
+
+def test_only_a_first_run_that_java_refuses_is_bad_input(finished, classifier, tmp_path):
+    refusal = "Error: Could not find or load main class Main\n"
+    (tmp_path / "output.txt").write_text(refusal)
+    with pytest.raises(InputError, match="could not start"):
+        classifier().outcome(finished(1, refusal))
+    reading = classifier()
+    assert reading.outcome(finished(2, refusal)).failure.kind == "exit"
+    assert reading.outcome(finished(1, refusal)).failure.kind == "refused"
+
+
+def test_a_time_limit_that_was_given_stays(finished, classifier):
+    (reading := classifier(timeout=5)).outcome(finished())
+    assert reading.timeout == 5
+
+
+@pytest.mark.parametrize(
+    ("status", "printed", "lacks"), [(-11, "", True), (139, CRASH, False), (134, "", False)]
+)
+def test_a_segmentation_fault_without_a_report(status, printed, lacks, finished, classifier):
+    assert classifier().outcome(finished(status, printed)).lacks_crash_report == lacks
+
+
+def test_the_same_output_with_another_status_is_a_failure_by_its_status(finished, classifier):
+    reading = classifier(compares_output=True)
+    reading.outcome(finished(0, "42", INTERPRETED))
+    assert reading.outcome(finished(3, "42")).failure == Failure("exit", "3")
+    with pytest.raises(InputError, match="Two runs with -Xint differ"):
+        reading.outcome(finished(3, "42", INTERPRETED))
+    with pytest.raises(InputError, match="With -Xint the program still runs after"):
+        reading.outcome(finished(-9, "42", INTERPRETED, "time limit"))
+
+
+@pytest.mark.parametrize(
+    ("first", "printed", "counts"),
+    [(UNCHANGED, "full", True), (UNCHANGED, "", False), (QUICK, "full", False)],
+)
+def test_a_match_in_the_vms_log_counts_once_an_unchanged_run_has_printed_it(
+    first, printed, counts, finished, tmp_path
+):
+    (tmp_path / "jit-1.log").write_text("<tty>\nCodeCache is full\n</tty>\n</hotspot_log>\n")
+    (driver := HotSpot([])).collect(tmp_path)
+    reading = Classifier(driver, FailureCriteria(pattern := re.compile("full")))
+    assert bool(reading.outcome(finished(0, printed, first, pattern=pattern)).failure) == bool(
+        printed
+    )
+    assert bool(reading.outcome(finished(setup=QUICK)).failure) == counts
+    (tmp_path / "jit-1.log").write_text("<tty>\n</tty>\n</hotspot_log>\n")
+    assert reading.outcome(finished(setup=QUICK)).failure is None
+
+
+def test_our_flags_and_the_vms_mode_are_not_output():
+    def read(text):
+        reader = OutputReader(re.compile("Error"), ["-XX:Error", "-XX:ErrorFile=Error.log"])
+        reader.add(text.encode())
+        reader.close()
+        return reader
+
+    noisy = read("Picked up _JAVA_OPTIONS: x\r\n(mixed mode)\r\n42\r\n[-XX:ErrorFile=Error.log]\n")
+    assert (noisy.digest, noisy.last_line, noisy.has_match) == (
+        read("()\n42\n").digest,
+        "42",
+        False,
+    )
+    assert read("an Error").has_match
+
+
+def test_a_long_output_is_read_in_whole_lines_and_only_its_end_is_kept():
+    reader = OutputReader(re.compile("broken"), ["-Xint"])
+    reader.add(b"x" * 2**20 + b"\nbro")
+    assert reader.tail == "x" * (2**20 - 1) + "\n"
+    reader.add(b"ken")
+    reader.close()
+    assert (reader.has_match, len(reader.tail)) == (True, 2**20)
+
+
+def test_the_last_twelve_lines_are_quoted_and_cut_short(tmp_path):
+    (tmp_path / "out").write_text("early\n" + "x" * 201 + "\n" + " \n" * 10 + "end\n")
+    assert last_lines(tmp_path / "out") == ("x" * 200, "end")
+
+
+def test_another_failure_needs_no_proof(finished):
+    proof, other = TrialProof(compares_output=False), Outcome(Failure("refused"))
+    proof.checked(finished(3), FAILED, jvms("Main"))
+    assert proof.checked(finished(1, setup=QUICK), other, []) == other
+
+
+def test_what_a_run_must_start_is_what_the_shortest_failing_run_started(finished):
+    proof, run = TrialProof(compares_output=False), finished(setup=QUICK)
+    for programs in (["Javac", "Test"], ["Test"], ["Javac", "Test"]):
+        proof.checked(finished(3), FAILED, jvms(*programs))
+    assert proof.checked(run, PASSED, jvms("Test") + jvms(None, overridden="-Xfoo")) == PASSED
+    assert proof.checked(run, PASSED, jvms("Renamed")) == PASSED
+
+
+def test_a_task_that_the_failure_skipped_too_may_be_skipped(finished):
+    proof, skipped = TrialProof(compares_output=False), "> Task :a:test UP-TO-DATE\n"
+    proof.checked(finished(3, skipped), FAILED, jvms("gradle-wrapper.jar"))
+    assert proof.checked(finished(0, skipped), PASSED, jvms("gradle-wrapper.jar")) == PASSED
+    with pytest.raises(InputError, match="Gradle started no JVM"):
+        TrialProof(False).checked(finished(), PASSED, jvms("gradle-wrapper.jar"))
+    assert (
+        TrialProof(False).checked(finished(), PASSED, jvms("gradle-wrapper.jar", "Test")) == PASSED
+    )
+
+
+COMMANDS = {
+    1: ("/jdk/bin/java", "Main"),
+    2: ("java", "Main"),
+    3: ("java", "-version"),
+    4: ("sh", "run.sh"),
+}
+
+
+def test_the_interpreter_must_have_reached_every_java_program(finished):
+    def check(commands, outcome, compares_output=False, records=None):
+        run = replace(finished(setup=INTERPRETED), ended=Ended(0, None, commands=commands))
+        records = jvms("Main", may_have_compiled=False) + jvms(None) if records is None else records
+        return TrialProof(compares_output).checked(run, outcome, records)
+
+    stray = COMMANDS | {5: ("java", "Early"), 6: ("java", "Child")}
+    assert (check(COMMANDS, FAILED), check(stray, PASSED)) == (FAILED, PASSED)
+    for outcome, compares_output in ((FAILED, False), (PASSED, True)):
+        with pytest.raises(InputError, match="The JVM of Child did not take"):
+            check(stray, outcome, compares_output)
+    with pytest.raises(InputError, match="The JVM of Child ran without them"):
+        check(stray, FAILED, records=[])
