@@ -1,7 +1,9 @@
 """Turns a sampler's stacks into Samples, at once: the JVM soon gives an address to other code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
+from operator import attrgetter
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -21,12 +23,15 @@ from hsdisctl.sources.live.stacks.walker import Walker
 
 _MOST_TRACKED, _MOST_ADDRESSES = 1000, 60_000
 _HOT_SHARE, _HOT_SAMPLES = 0.01, 10
+_MOST_COPIED = 100_000
+"""Bytes of machine code. Decoded, each takes some 150 of our memory."""
 
 
 class _Tracked(Struct):
     """A compilation whose samples are counted for each instruction."""
 
     nmethod: Nmethod
+    code_size: int
     total: int = 0
     by_address: dict[int, int] = field(default_factory=dict)
     blob: CodeBlob | None = None
@@ -76,10 +81,9 @@ class Attribution:
 
         # Copying is slow and the next batch is waiting, so only the hottest gets its turn.
         hottest = max(uncopied, key=lambda each: each.total, default=None)
-        if hottest and hottest.total >= self._hot_from:
+        if hottest and hottest.total >= self._hot_from and self._make_room_for(hottest):
             self._copy_code(hottest)
-            self._drop_coldest()
-        elif len(self._tracked) > _MOST_TRACKED or self._addresses > _MOST_ADDRESSES:
+        if len(self._tracked) > _MOST_TRACKED or self._addresses > _MOST_ADDRESSES:
             self._drop_coldest()
 
     def samples(self) -> Samples:
@@ -92,7 +96,7 @@ class Attribution:
         )
         hot = (x for x, count in samples.by_compilation().items() if count >= self._hot_from)
         code = []
-        for tracked in filter(None, (self._tracked.get(each.id) for each in hot)):
+        for tracked in _as_many_as_fit(filter(None, (self._tracked.get(x.id) for x in hot))):
             if not tracked.blob:
                 with suppress(ExitedError, TornError):
                     self._copy_code(tracked)
@@ -111,7 +115,8 @@ class Attribution:
 
     def _count_in(self, code: CompiledCode, sample: Sample) -> _Tracked:
         if not (tracked := self._tracked.get(code.nmethod.id)):
-            tracked = self._tracked[code.nmethod.id] = _Tracked(code.nmethod)
+            size = code.info.sections.code_end - code.info.sections.code
+            tracked = self._tracked[code.nmethod.id] = _Tracked(code.nmethod, size)
         pc, by_address = sample.registers["pc"], tracked.by_address
         self._addresses += pc not in by_address
         by_address[pc] = by_address.get(pc, 0) + sample.weight
@@ -129,15 +134,32 @@ class Attribution:
         if not self._has_copied:  # a JVM that was starting had not told its class path yet
             self.jvm, self._has_copied = reader.vm.facts(), True
 
+    def _hottest_first(self) -> list[_Tracked]:
+        return sorted(self._tracked.values(), key=attrgetter("total"), reverse=True)
+
+    def _make_room_for(self, wanted: _Tracked) -> bool:
+        """Drops the copies of colder code. Returns whether there is room."""
+        hottest = self._hottest_first()
+        warm = takewhile(lambda each: each.total >= self._hot_from / 2, hottest)
+        kept = list(_as_many_as_fit(warm))
+        for each in hottest[len(kept) :]:
+            each.blob, each.stub_names = None, {}
+        return any(each is wanted for each in kept)
+
     def _drop_coldest(self) -> None:
         """Their samples stay with their methods. Only the share of each instruction is lost."""
-        hottest = sorted(self._tracked.values(), key=lambda each: -each.total)
-        for each in hottest:
-            if each.blob and each.total < self._hot_from / 2:
-                each.blob, each.stub_names = None, {}
-        if len(hottest) > _MOST_TRACKED or self._addresses > _MOST_ADDRESSES:
-            self._tracked, self._addresses = {}, 0
-            for each in hottest[: _MOST_TRACKED * 3 // 4]:
-                if self._addresses < _MOST_ADDRESSES * 3 // 4:
-                    self._tracked[each.nmethod.id] = each
-                    self._addresses += len(each.by_address)
+        hottest, self._tracked, self._addresses = self._hottest_first(), {}, 0
+        for each in hottest[: _MOST_TRACKED * 3 // 4]:
+            if self._addresses < _MOST_ADDRESSES * 3 // 4:
+                self._tracked[each.nmethod.id] = each
+                self._addresses += len(each.by_address)
+
+
+def _as_many_as_fit(hottest: Iterable[_Tracked]) -> Iterator[_Tracked]:
+    """The last may go past the limit, so the first is never left out."""
+    room = _MOST_COPIED
+    for each in hottest:
+        if room <= 0:
+            return
+        room -= each.code_size
+        yield each

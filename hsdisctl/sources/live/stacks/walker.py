@@ -46,6 +46,8 @@ class CallStack(Struct, frozen=True, gc=False):
     """Whether it reaches the thread's first Java frame, or its first frame if it runs no Java."""
     code: CompiledCode | None = None
     """That of the innermost frame, if it is in an nmethod."""
+    signal_frames: tuple[int, ...] = ()
+    """For each signal that is being handled, the address of its context. Innermost first."""
 
 
 class Walker:
@@ -84,6 +86,13 @@ class Walker:
             return CallStack((UNKNOWN_CODE,))
         return _Walk(self._sites, self._tables, StackCopy(registers["sp"], stack)).run(registers)
 
+    def walk_from_call(self, pc: int, sp: int, fp: int, stack: bytes) -> CallStack:
+        """For a frame that is waiting for a call to return to `pc`. `stack` starts at `sp`."""
+        if not self._sites:
+            return CallStack((UNKNOWN_CODE,))
+        walk = _Walk(self._sites, self._tables, StackCopy(sp, stack))
+        return walk.run({"pc": pc, "sp": sp, "fp": fp}, is_in_call=True)
+
 
 class _Walk:
     """Reading outside the copy of the stack raises LookupError, which cuts the walk."""
@@ -94,12 +103,18 @@ class _Walk:
         self._stack = stack
         self._found: list[Activation] = []
         self._code: CompiledCode | None = None
+        self._signal_frames: tuple[int, ...] = ()
 
-    def run(self, registers: Registers) -> CallStack:
-        is_whole = False
-        with suppress(LookupError, TornError):
-            is_whole = self._follow(*self._leave_innermost(registers))
-        return CallStack(tuple(self._found) or (UNKNOWN_CODE,), is_whole, self._code)
+    def run(self, registers: Registers, is_in_call: bool = False) -> CallStack:
+        try:
+            if is_in_call:
+                is_whole = self._follow(registers["pc"], registers["sp"], registers["fp"])
+            else:
+                is_whole = self._follow(*self._leave_innermost(registers))
+        except (LookupError, TornError):
+            is_whole = False
+        found = tuple(self._found) or (UNKNOWN_CODE,)
+        return CallStack(found, is_whole, self._code, self._signal_frames)
 
     def _leave_innermost(self, registers: Registers) -> tuple[int, int, int]:
         activation, code, rules = self._sites.innermost(registers, self._stack)
@@ -117,6 +132,7 @@ class _Walk:
                 return 0, 0, 0
             pc, sp, fp = rule.apply(registers, self._stack)
             if rule.is_signal and len(self._found) < _MOST_BEFORE_SIGNAL:
+                self._signal_frames += (registers["sp"],)
                 return self._leave_innermost({"pc": pc, "sp": sp, "fp": fp})
             if self._sites.returning_to(pc, is_java):
                 return pc, sp, fp
