@@ -207,7 +207,7 @@ def _record(gc_log: Path, our_flags: Sequence[str]) -> JvmRecord:
     last_jit = "".join([it.removesuffix("...") for it in modes if it.startswith(xjit.JIT)][-1:])
     ours = "".join(flag for flag in our_flags if flag.startswith(xjit.JIT))
     is_overridden = (
-        ours and not (last_jit and ours.startswith(last_jit)) and xjit.MERGE not in options
+        ours and not (last_jit and ours.startswith(last_jit)) and not xjit.are_merged(options)
     )
     return JvmRecord(
         pid=int(gc_log.stem.removeprefix("gc-")),

@@ -9,6 +9,7 @@ from hsdisctl.patterns import regex
 JIT = "-Xjit:"
 MERGE = "-XX:+MergeCompilerOptions"
 """Joins all -Xjit options. Without it, only the last counts."""
+_NO_MERGE = "-XX:-MergeCompilerOptions"
 OPTION_SET = regex(r"(?:limit=)?\{([^}]*)\}\((.*)\)")
 """Options for the methods that match. The last set that matches counts whole, and no other."""
 ON_OR_OFF = regex(r"-X(?:int|jit|aot|noaot)(?::|$)")
@@ -33,7 +34,12 @@ def split(text: str) -> list[str]:
     return _OPTION.findall(text)
 
 
+def are_merged(jvm_options: Sequence[str]) -> bool:
+    """The last option that turns merging on or off decides."""
+    return [each for each in jvm_options if each in (MERGE, _NO_MERGE)][-1:] == [MERGE]
+
+
 def in_force(jvm_options: Sequence[str]) -> list[str]:
     """The JIT's own options that these add up to."""
     given = [each.removeprefix(JIT) for each in jvm_options if each.startswith(JIT)]
-    return split(",".join(given if MERGE in jvm_options else given[-1:]))
+    return split(",".join(given if are_merged(jvm_options) else given[-1:]))

@@ -65,3 +65,9 @@ def test_only_the_last_xjit_counts_unless_they_are_merged():
     assert xjit.in_force(options) == ["{a,b}(c,d)", "verbose"]
     assert xjit.in_force([*options, xjit.MERGE]) == ["count=0", "{a,b}(c,d)", "verbose"]
     assert xjit.in_force([]) == []
+
+
+def test_the_last_word_on_merging_counts():
+    options, off = ["-Xjit:count=0", "-Xjit:verbose"], "-XX:-MergeCompilerOptions"
+    assert xjit.in_force([xjit.MERGE, off, *options]) == ["verbose"]
+    assert xjit.in_force([off, xjit.MERGE, *options]) == ["count=0", "verbose"]
