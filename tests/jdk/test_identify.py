@@ -185,7 +185,7 @@ def test_list_finds_each_jdk_once_wherever_it_lives(hsdisctl, real, host_plugin,
 
     listed = json.loads(hsdisctl("list", "--json", env={"HOME": user}).stdout)["jdks"]
     ours = [(jdk["home"], jdk["sources"], jdk["hsdis"]) for jdk in listed if jdk["major"] > 90]
-    states = ("not-installed", "other-plugin", "broken", "not-installed")
+    states = ("not-installed", "installed", "broken", "not-installed")
     expected = zip(map(str, homes), ([each] for each in places.values()), states, strict=True)
     assert ours == list(expected)[::-1]
     by_version = hsdisctl("doctor", "92", "--no-run", env={"HOME": user})

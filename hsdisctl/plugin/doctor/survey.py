@@ -11,7 +11,7 @@ from hsdisctl.paths import INSTALL_STATE
 from hsdisctl.plugin.install import receipt
 from hsdisctl.plugin.install.site import InstallSite
 from hsdisctl.plugin.probe.prediction import predict
-from hsdisctl.plugin.recipes.inspection import beyond_c_library
+from hsdisctl.plugin.recipes.inspection import beyond_c_library, is_ours
 from hsdisctl.target import Target
 
 
@@ -44,17 +44,19 @@ def _with_plugin(jdk: Jdk) -> PluginState:
     if not jdk.plugin_path.with_name(INSTALL_STATE).is_dir():
         return _replayed(jdk)
     site = InstallSite.inside(jdk)
-    is_ours = site.plugin in receipt.our_files(site) and not any(map(os.path.lexists, site.earlier))
-    if is_ours and not beyond_c_library(read_binary(site.plugin), jdk.target):
+    is_placed = site.plugin in receipt.our_files(site)
+    is_first = is_placed and not any(map(os.path.lexists, site.earlier))
+    if is_first and not beyond_c_library(read_binary(site.plugin), jdk.target):
         return PluginState.INSTALLED  # it needs nothing that could have gone missing
     state = _replayed(jdk)
-    return PluginState.INSTALLED if is_ours and state is PluginState.OTHER_PLUGIN else state
+    return PluginState.INSTALLED if is_first and state is PluginState.OTHER_PLUGIN else state
 
 
 def _replayed(jdk: Jdk) -> PluginState:
     prediction = predict(jdk)
     path = prediction.loaded.library.path if prediction.loaded else None
     if path and prediction.works:
-        inside = path.resolve().is_relative_to(jdk.home) or path in jdk.places_inside()
-        return PluginState.OTHER_PLUGIN if inside else PluginState.LIBRARY_PATH
+        if not (path.resolve().is_relative_to(jdk.home) or path in jdk.places_inside()):
+            return PluginState.LIBRARY_PATH
+        return PluginState.INSTALLED if is_ours(path) else PluginState.OTHER_PLUGIN
     return PluginState.BROKEN if path or jdk.has_plugin_file() else PluginState.NOT_INSTALLED
