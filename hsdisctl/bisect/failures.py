@@ -98,7 +98,7 @@ class Classifier:
             self._matches_vm_output |= has_match and is_in_log
             has_match |= self._matches_vm_output and is_in_log
         message = f"prints a match for {pattern.pattern}"
-        return Failure("match", message=message) if has_match else None
+        return Failure("match", message=message, is_vague=True) if has_match else None
 
     def _hang(self, run: FinishedRun) -> Failure | None:
         message = f"still runs after {self.timeout or 0:.3g} s"

@@ -64,7 +64,7 @@ def test_the_kinds_of_failure(run, expected, finished, classifier):
 def test_a_match_comes_before_a_crash(finished, classifier):
     pattern = re.compile("SIGBUS")
     outcome = classifier(pattern=pattern).outcome(finished(134, CRASH, pattern=pattern))
-    assert outcome.failure.kind == "match"
+    assert (outcome.failure.kind, outcome.failure.is_vague) == ("match", True)
 
 
 def test_only_a_run_that_passes_sets_the_time_limit(finished, classifier):

@@ -103,6 +103,19 @@ def test_a_lock_file_after_which_the_program_fails_silently(bisect, machine_jdk,
 
 
 @pytest.mark.lab
+def test_a_lock_file_that_prints_what_the_user_looks_for(bisect, machine_jdk, tmp_path):
+    words = programs.case(machine_jdk, tmp_path, "Locked", "Hot")
+    answer = bisect("--fails-with", "MISMATCH|already", "--", "-Xbatch", *words, makes=["app.lock"])
+    assert (answer["verdict"], answer["obstacle"]) == ("inconclusive", "may-end-early")
+
+
+@pytest.mark.lab
+def test_a_match_after_the_same_hot_code_is_not_the_jits(bisect, faults):
+    script = f"{java(faults('first'))}; echo FAILED"
+    assert bisect("--fails-with", "FAILED", "--", "sh", "-c", script)["verdict"] == "not-jit"
+
+
+@pytest.mark.lab
 def test_a_silent_failure_after_the_same_hot_code_is_not_the_jits(bisect, faults):
     script = f"{java(faults('first'))}; exit 3"
     assert bisect("--", "sh", "-c", script)["verdict"] == "not-jit"

@@ -109,7 +109,7 @@ def _obstacle(result: BisectResult) -> str:
         return (
             "It fails without the JIT too, but nothing shows that the later runs got as far as the "
             "first. If a run leaves files that change the next one, such as a lock, remove them in "
-            "a script. Otherwise name the failure with --fails-with."
+            "a script. If it also fails with -Xint from a clean start, the JIT is not to blame."
         )
     if result.found.obstacle == "fails-otherwise" and (other := result.without_jit):
         advice = "Run only the part that fails, such as one test, or fix that failure first."
