@@ -108,6 +108,10 @@ def test_each_page(page, shell, plugin_for, tmp_path):
     for name in ("hs_err_pid1.log", "hs_err_pid7.log"):
         shutil.copy(tmp_path / "hs_err_pid1234.log", tmp_path / "crashes" / name)
 
+    if "--target aarch64-windows --output" in page.read_text("utf-8"):  # it need not compile again
+        built = plugin_for("aarch64-windows").parent
+        shutil.copytree(built, tmp_path / "home/store" / built.name)
+
     for line in runnable(page):
         result = shell(line, jdk)
         allowed = (0, 1) if "Not ok: not-installed" in result.stdout else (0,)
