@@ -6,7 +6,6 @@ of each side cannot measure that, so it has a fixed allowance. And the samples o
 slip between the methods that were compiled together, which `_Stacks.slipped` discounts.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
@@ -18,6 +17,7 @@ from msgspec import Struct
 from hsdisctl.model.java import names, spellings
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.samples import Activation, Activity, SampledStack, Samples, totals
+from hsdisctl.patterns import regex
 
 RUN_TO_RUN = 1.5
 """The factor by which the time of unchanged code may differ."""
@@ -27,9 +27,7 @@ _FALSE_ALARMS = 0.01
 """The chance that sampling alone makes a comparison report anything."""
 _DEEPEST_INLINING = 15
 _JVMS_OWN_WORK = ("collector", "compiler")
-_GENERATED = re.compile(
-    r"\$Proxy\d|Generated\w+Accessor\d|\$\$\w*(?:CGLIB|Guice)|\$\w+(?:Mock|Proxy)\$"
-)
+_GENERATED = regex(r"\$Proxy\d|Generated\w+Accessor\d|\$\$\w*(?:CGLIB|Guice)|\$\w+(?:Mock|Proxy)\$")
 """Classes that are made at run time, and numbered anew in each run."""
 
 Consumer = Method | Activity
@@ -108,7 +106,7 @@ def find_changes(
         times = less.times.get(consumer, 0), more.times[consumer]
         if chance.is_beyond(*times):
             doubt = less.slipped(consumer, more)
-            if chance.is_beyond(times[0], times[1] - doubt):
+            if chance.is_beyond(times[0] + doubt, times[1]):
                 slipped[consumer] = doubt
     return TimeChanges(_apportioned(slipped, sides, own, chance), chance)
 
@@ -138,9 +136,16 @@ class _Stacks:
         if not isinstance(consumer, Method):
             return 0
         callers = {*self._callers(consumer), *grown._callers(consumer)}
-        speed = min(max(grown.scaled.total / self.scaled.total, 1 / RUN_TO_RUN), RUN_TO_RUN)
-        here, there = (side._time_that_may_hide(consumer, callers) for side in (self, grown))
-        return max(here * speed - there, 0)
+        sides = self, grown
+        here, there = (side._time_that_may_hide(consumer, callers) for side in sides)
+        rest_here, rest_there = (
+            side.scaled.total - side.times.get(consumer, 0) - hiding
+            for side, hiding in zip(sides, (here, there), strict=True)
+        )
+        # All other code shows how much slower the machine ran, unless there is little of it.
+        damping = _LEAST_SHARE * self.scaled.total
+        slowing = min(max((rest_there + damping) / (rest_here + damping), 1), RUN_TO_RUN)
+        return max(here - there / slowing, 0)
 
     def _callers(self, method: Method) -> Iterator[Consumer]:
         for _, consumers in self.rows:
@@ -189,7 +194,7 @@ def _apportioned(
 
     def stands(change: TimeChange) -> bool:
         less, more = sorted((change.before, change.after))
-        return chance.is_beyond(less, more - slipped[change.consumer])
+        return chance.is_beyond(less + slipped[change.consumer], more)
 
     left = set(slipped)
     while True:

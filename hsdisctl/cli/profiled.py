@@ -55,7 +55,7 @@ class ProfileInputs(Struct, frozen=True):
         planned = comparing.planned_runs(self.arguments, self.jdk, self.vs, self.vs_flags)
         with ExitStack() as stack:
             replay = stack.enter_context(Replay()) if len(planned) > 1 else None
-            for jdk, flags in planned:
+            for number, (jdk, flags) in enumerate(planned, 1):
                 title = " ".join([f"JDK {jdk.version_text}", *flags])
                 if sys.stderr.isatty():
                     hint = f"Running on {title}. Ctrl-C stops it and shows the profile."
@@ -65,7 +65,10 @@ class ProfileInputs(Struct, frozen=True):
                         self.arguments, jdk, request, output.relay, flags, stdin
                     )
                 yield ProfiledRun(title, profiles)
-                if any(each.ending == "interrupted" for each in profiles):
+                is_interrupted = any(each.ending == "interrupted" for each in profiles)
+                if is_interrupted and number < len(planned):
+                    said = "The first run was interrupted, so there is no second to compare with."
+                    output.say(("note: ", "warning"), said, err=True)
                     return
 
 

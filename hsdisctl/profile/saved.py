@@ -17,13 +17,13 @@ from hsdisctl.sources.saved.stored_samples import StoredProfile, StoredProfiles
 
 
 class SavedProfile(Profile, frozen=True, kw_only=True):
-    """It has no class path or command from which to tell the user's classes again."""
-
-    classes_of_run: frozenset[str]
+    stored: StoredProfile
+    """Its numbers are withheld already, so it is saved again as it is."""
 
     @cached_property
     def own_classes(self) -> frozenset[str]:
-        return self.classes_of_run
+        """It has no class path or command from which to tell them again."""
+        return frozenset(self.stored.own_classes)
 
 
 def save(folder: Path, profiles: Sequence[Profile]) -> Path:
@@ -62,6 +62,8 @@ def _content(file: Path) -> bytes:
 
 def _stored(profile: Profile) -> StoredProfile:
     """The stored record takes only the fields that it has, and none holds a path or an argument."""
+    if isinstance(profile, SavedProfile):
+        return profile.stored
     converted = {
         "jvm": replace(profile.jvm, flags=flags.shaping_code(profile.jvm.flags)),
         "samples": samples.store(profile.samples, profile.jvm),
@@ -74,7 +76,7 @@ def _restored(profile: StoredProfile, request: ProfileRequest) -> SavedProfile:
     converted = {
         "jvm": convert(profile.jvm, Jvm),
         "samples": samples.restore(profile.samples, profile.jvm.cpu, request.syntax),
-        "classes_of_run": profile.own_classes,
+        "stored": profile,
         "analysed": request.analysed,
     }
     return convert(asdict(profile) | converted, SavedProfile)

@@ -131,6 +131,18 @@ def test_profile(shown, folder, view):
     assert "-- JAVA_ARGS..." in shown("profile", *view.split(), "--", *arguments(folder, "spin"))
 
 
+@pytest.mark.needs("sampler")
+def test_profiles_that_are_kept_and_compared(shown, folder, tmp_path):
+    run = ("--", *arguments(folder, "spin"))
+    compared = shown("profile", "--save", "saved", "--vs-flag", "-XX:+UseSerialGC", *run)
+    assert "UseSerialGC=false->true" in compared
+    content = (tmp_path / "saved/hsdisctl-profile.json").read_text()
+    assert '"withheld":' in content
+    assert folder.name not in content
+    for view in ("--json --vs-log saved", "--html saved/page.html --collapsed saved/stacks.txt"):
+        assert "Secretive::mix" in shown("profile", "--log", "saved", *view.split())
+
+
 @pytest.mark.parametrize(("ending", "view"), [("throw", ""), ("crash", "--json --report report")])
 def test_bisect(shown, folder, ending, view):
     words = ("--switches", 0, *view.split(), "--", *arguments(folder, ending))

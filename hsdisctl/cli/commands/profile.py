@@ -1,5 +1,5 @@
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -121,7 +121,7 @@ def command(
     """  # noqa: E501
     inputs = ProfileInputs(tuple(arguments or ()), pid, log, jdk, vs, tuple(vs_flag or ()), vs_log)
     _check_inputs(inputs, ProfileRequest(duration, samples, delay, sampler))
-    _check_outputs(inputs, save, overwrite, folded)
+    _check_outputs(inputs, save, overwrite, {"--html": html, "--collapsed": folded})
     if pid is not None and not duration and not samples:
         duration = _USUAL_DURATION
     runs = inputs.take(ProfileRequest(duration, samples, delay, sampler, top, syntax))
@@ -165,7 +165,7 @@ def _check_inputs(inputs: ProfileInputs, request: ProfileRequest) -> None:
 
 
 def _check_outputs(
-    inputs: ProfileInputs, save: Path | None, overwrite: bool, folded: Path | None
+    inputs: ProfileInputs, save: Path | None, overwrite: bool, views: Mapping[str, Path | None]
 ) -> None:
     if save:
         options.check_writable(save / PROFILE.file_name, "--save")
@@ -173,10 +173,9 @@ def _check_outputs(
             PROFILE.require_vacant(save)
     read = [each.resolve() for each in (inputs.log, inputs.vs_log) if each]
     kept = (PROFILE.file_name, RECORDING.file_name)
-    if folded and (folded.resolve() in read or folded.resolve().name in kept):
-        raise InputError(
-            f"--collapsed would overwrite {folded}.", "Give it a name such as stacks.txt."
-        )
+    for option, file in views.items():
+        if file and (file.resolve() in read or file.resolve().name in kept):
+            raise InputError(f"{option} would overwrite {file}.", "Give it another name.")
 
 
 def _save(profiles: Sequence[Profile], folder: Path, overwrite: bool) -> None:

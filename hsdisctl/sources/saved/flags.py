@@ -1,13 +1,14 @@
 """The JVM's flags that a saved file holds. Others may name the user's files, or be their data."""
 
-import re
 from collections.abc import Mapping
 
-_SHAPES_CODE = re.compile(
+from hsdisctl.patterns import regex
+
+_SHAPES_CODE = regex(
     r"^Use(?!Perf|Container|Large|Huge|NUMA)|^Tiered|Inlin|Vector|Loop|SuperWord|Eliminat|Escape"
     r"|TypeProfile|DebugNonSafepoints|ObjectAlignment|DontCompileHugeMethods|ReservedCodeCacheSize"
 )
-_PLAIN_VALUE = re.compile(r"true|false|-?[\d.]+")
+_PLAIN_VALUE = regex(r"true|false|-?[\d.]+")
 
 
 def shaping_code(flags: Mapping[str, str]) -> dict[str, str]:

@@ -1,0 +1,302 @@
+"""What a comparison of two made-up profiles reports, and what it takes for chance."""
+
+import random
+from collections import Counter
+from math import sqrt
+
+import pytest
+from msgspec.structs import replace
+
+from hsdisctl.analysis.hot_methods import JudgedCode
+from hsdisctl.analysis.loops.vectors import SCALAR, UNKNOWN, Vectors
+from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.analysis.time_changes import Chance
+from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.model.benchmark import Benchmark, Score
+from hsdisctl.model.code import CodeBlob, Instruction, Origin
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.recording import Jvm
+from hsdisctl.model.stack import Frame
+from hsdisctl.profile.compare import ProfileComparison, compare
+from hsdisctl.render.profile import comparison
+from hsdisctl.render.text import text_of
+from tests.profile.made_up import activation, method, profile_of
+
+WIDE = Vectors("packed", 256, ("vpaddd",))
+REGEX = "java.util.regex.Pattern::compile;java.util.regex.Pattern::expr"
+THROW = "java.lang.Throwable::fillInStackTrace"
+
+
+def pair_of(before, after, **fields):
+    return ProfileComparison(profile_of(before, **fields), profile_of(after, **fields))
+
+
+def found(pair):
+    """Each change's name, and its thousandths before and after."""
+    times = (each.time for each in pair.changes)
+    return [
+        (getattr(x.consumer, "name", x.consumer), round(1000 * x.before), round(1000 * x.after))
+        for x in times
+    ]
+
+
+def text(*pairs):
+    run = compare([each.before for each in pairs], [each.after for each in pairs])
+    lines = comparison.lines(run, ("old", "new"), Sources((), (), None))
+    return " ".join(" ".join("".join(map(text_of, line)) for line in lines).split())
+
+
+def with_loops(weights, *loops, tier="", **fields):
+    """Each loop is its vectors, its line and its samples, in the code of `add`."""
+    compilation = activation(f"add{tier}").compilation
+    blob = CodeBlob(Origin.of(compilation), "x86_64", (Instruction(0, b"\xc3", "retq"),))
+    verdicts = tuple(
+        Loop(at, (Frame(method("add"), 0, line),), "main", 0, frozenset({at}), frozenset(), 1, used)
+        for at, (used, line, _) in enumerate(loops)
+    )
+    samples = {at: weight for at, (_, _, weight) in enumerate(loops)}
+    code = JudgedCode(blob, samples, verdict=Verdict(blob, 21, loops=verdicts))
+    return profile_of(weights, (code,), **fields)
+
+
+def test_the_least_change_is_the_allowance_and_the_sampling_error_together():
+    least = Chance(floor=30, grain=2, deviations=3, are_shares=False).least_above(100)
+    assert least - 1.5 * 100 - 30 == pytest.approx(3 * sqrt(1.5 * 2 * (100 + least)))
+
+
+@pytest.mark.parametrize(("after", "changes"), [(1990, []), (2005, [("a", 1000, 2005)])])
+def test_a_method_must_pass_all_of_chance(after, changes):
+    assert found(pair_of({"a": 1000, "b": 8000}, {"a": after, "b": 8000})) == changes
+
+
+def test_more_methods_make_each_test_stricter():
+    few, many = ({f"m{n}": 6000 // count for n in range(count)} for count in (1, 30))
+    deviations = [pair_of(each, each).chance.deviations for each in (few, many)]
+    assert deviations == pytest.approx([2.807, 3.596], abs=0.001)
+
+
+def test_samples_that_stand_for_several_prove_less():
+    sides = {"a": 1000, "b": 8000}, {"a": 2500, "b": 8000}
+    assert pair_of(*sides).same is False
+    coarse = profile_of(sides[0], effective_count=500)
+    assert ProfileComparison(coarse, profile_of(sides[1])).same is True
+
+
+def test_draws_from_one_program_on_a_machine_of_varying_speed_show_no_change():
+    draw, stacks = random.Random(1), [f"main;m{n % 20};leaf{n}" for n in range(60)]
+
+    def run():
+        return Counter(draw.choices(stacks, k=round(600 * draw.uniform(1, 1.5))))
+
+    assert [pair_of(run(), run()).same for _ in range(40)] == [True] * 40
+
+
+def test_a_change_is_the_innermost_methods_and_not_its_callers():
+    rest = {"main;other": 500}
+    pair = pair_of({"main;run;a": 300} | rest, {"main;run;a": 3000} | rest)
+    assert found(pair) == [("a", 300, 3000)]
+    assert "The CPU time rose from 0.80 s to 3.50 s (+338%)." in text(pair)
+    back = ProfileComparison(pair.after, pair.before)
+    assert "fell from 3.50 s to 0.80 s (-77%)" in text(back)
+    assert "-2.70 s 3.00 s 0.30 s App::a" in text(back)
+
+
+def test_a_caller_with_a_change_of_its_own_is_named_too():
+    pair = pair_of({"main;a": 100, "main;a;b": 100}, {"main;a": 1000, "main;a;b": 2000})
+    assert found(pair) == [("b", 100, 2000), ("a", 100, 1000)]
+
+
+def test_changes_too_small_by_themselves_add_up_in_their_caller():
+    before, after = ({f"main;a;m{n}": each for n in range(20)} for each in (20, 100))
+    assert found(pair_of(before | {"main": 500}, after | {"main": 500})) == [("a", 400, 2000)]
+
+
+def test_a_librarys_time_counts_for_the_users_method_that_calls_it():
+    pair = pair_of({"main": 2000}, {"main": 2000, f"main;valid;{REGEX}": 700})
+    assert found(pair) == [("valid", 0, 700)]
+    assert "App::valid Mostly under java.util.regex.Pattern::compile" in text(pair)
+    assert "in 1 place. The total went from 2.00 s to 2.70 s (+35%), which is within" in text(pair)
+
+
+def test_the_collector_and_the_compilers_are_compared():
+    pair = pair_of({"main": 2000, "collector": 900}, {"main": 2000, "compiler": 1000})
+    assert found(pair) == [("compiler", 0, 1000), ("collector", 900, 0)]
+    assert [(x.cause.id, x.before, x.after) for x in pair.changes[0].causes] == [
+        ("warm-up", None, 1)
+    ]
+    assert pair.changes[1].causes == ()
+    assert "garbage collector" in text(pair)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"main+a": 1800, "main+b": 200}, {"main+a": 200, "main+b": 1800}),
+        ({"main+a": 1800, "main+b": 200}, {"main+a": 280, "main+b": 2520}),
+        ({"main": 1000, "c": 1000}, {"main": 1000, "main+a": 400, "c": 1400}),
+        ({"main": 2000}, {"main": 500, "main;a;b": 1500}),
+        ({"main;a": 2000}, {"main;a": 500, "...;a": 1500}),
+        ({"A$$Lambda/0x00007f01::run;a": 2000}, {"A$$Lambda/0x00007f02::run;a": 2000}),
+        ({"A$$Lambda/0x00007f01::run": 2000}, {"A$$Lambda/0x00007f02::run;a": 2000}),
+        ({"main;jdk.proxy2.$Proxy7::get": 2000}, {"main;jdk.proxy2.$Proxy9::get": 2000}),
+    ],
+    ids=[
+        "skid",
+        "skid-and-speed",
+        "skid-that-speed-hides",
+        "inlining",
+        "cut",
+        "lambda",
+        "in-lambda",
+        "proxy",
+    ],
+)
+def test_time_that_only_has_another_name_is_no_change(before, after):
+    assert (pair_of(before, after).same, pair_of(after, before).same) == (True, True)
+
+
+def test_time_that_moves_between_compiled_methods_is_a_change():
+    pair = pair_of({"main;a": 1800, "main;b": 200}, {"main;a": 200, "main;b": 1900})
+    assert found(pair) == [("b", 200, 1900), ("a", 1800, 200)]
+
+
+def test_an_inlined_method_that_grows_beside_its_neighbours_is_a_change():
+    pair = pair_of({"main+a": 500, "main+b": 1000}, {"main+a": 2500, "main+b": 1000})
+    assert found(pair) == [("a", 500, 2500)]
+
+
+def test_a_class_loaders_address_is_no_part_of_a_name():
+    def loaded_by(loader):
+        profile = profile_of({"a": 2000})
+        (stack,) = profile.samples.stacks
+        frames = (Frame(replace(method("a"), loader=loader), 0),)
+        stack = replace(stack, activations=(replace(stack.activations[0], stack=frames),))
+        return replace(profile, samples=replace(profile.samples, stacks=(stack,)))
+
+    assert ProfileComparison(loaded_by("7f01"), loaded_by("7f02")).same is True
+
+
+def test_samplers_of_different_rates_are_compared_in_seconds():
+    slow = profile_of({"a": 400}, period=0.005, sampler="ptrace")
+    pair = ProfileComparison(profile_of({"a": 2000}, notes=("Odd.",)), slow)
+    assert pair.same is True
+    assert "note: The samplers were perf and ptrace" in text(pair)
+    assert "note (-): Odd." in text(pair)
+
+
+def test_parts_of_runs_are_compared_in_shares():
+    def window(before, after):
+        return ProfileComparison(profile_of(before), profile_of(after, is_whole_run=False))
+
+    assert window({"a": 600, "b": 400}, {"a": 6000, "b": 4000}).same is True
+    pair = window({"a": 1200, "b": 800}, {"a": 1800, "b": 200})
+    assert sorted(found(pair)) == [("a", 600, 900), ("b", 400, 100)]
+    assert "+30.0% 60.0% 90.0% App::a" in text(pair)
+    assert "total" not in text(pair)
+
+
+def test_no_change_says_what_could_have_been_seen():
+    said = text(pair_of({"a": 2000}, {"a": 2200}))
+    assert "Nothing changed by more than chance. The total went from 2.00 s to 2.20 s" in said
+    assert (
+        "from 0.00 s to 0.10 s, or from 0.40 s to 0.78 s, and the total from 2.00 s to 3.3" in said
+    )
+
+
+@pytest.mark.parametrize(
+    ("after", "said"), [({"a": 399}, "under 400 samples"), ({}, "a side has no samples")]
+)
+def test_too_few_samples_settle_nothing(after, said):
+    pair = pair_of({"a": 400}, after)
+    assert pair.same is None
+    assert said in text(pair)
+    assert comparison.as_json(compare([pair.before], [pair.after]))["same"] is None
+
+
+def test_a_change_is_joined_to_its_cause():
+    both = {f"main;b;{THROW}": 300, "main;a": 500}
+    pair = pair_of(both | {"main;c": 100}, both | {f"main;a;{THROW}": 1500, "main;c": 1000})
+    assert [[x.cause.site.method.name for x in each.causes] for each in pair.changes] == [["a"], []]
+    assert pair.other_causes == ()
+    assert ": too little to name -> 1.50 s (hsdisctl explain exceptions)" in text(pair)
+
+
+def test_a_cause_of_no_one_method_goes_with_the_total():
+    before = {f"m{n}": 30 for n in range(50)}
+    after = {f"m{n}@3": 60 for n in range(50)}
+    pair = pair_of(before, after | {"compiler": 110})
+    assert (found(pair), pair.same) == ([], False)
+    assert [each.cause.id for each in pair.other_causes] == ["warm-up"]
+
+
+def test_a_change_is_joined_to_its_tier_and_its_loop_wherever_that_has_moved():
+    before = with_loops({"add": 500, "b": 100}, (WIDE, 7, 500))
+    after = with_loops({"add@1": 3000, "b": 1500}, (SCALAR, 9, 3000), tier="@1")
+    pair = ProfileComparison(before, after)
+    assert (
+        "App::add Kind of code: top tier -> C1, tier 1"
+        " Vectors in the loop at App:9: 256-bit (vpaddd) -> scalar"
+    ) in text(pair)
+    assert (pair.changes[1].loops, pair.changes[1].tiers, pair.other_loops) == ((), None, ())
+
+
+def test_a_methods_loops_are_paired_by_line():
+    before = with_loops({"add": 1000}, (SCALAR, 5, 500), (WIDE, 7, 500))
+    after = with_loops({"add": 4000}, (SCALAR, 7, 3500), (SCALAR, 5, 500))
+    (change,) = ProfileComparison(before, after).changes
+    assert [(x.before.loop.address, x.after.loop.address) for x in change.loops] == [(1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("loops", "tier", "same"),
+    [
+        ([(SCALAR, 7, 1000)], "", False),
+        ([(replace(WIDE, bits=128), 7, 1000)], "", False),
+        ([(replace(WIDE, operations=("vpsubd",)), 7, 1000)], "", True),
+        ([(UNKNOWN, 7, 1000)], "", True),
+        ([(SCALAR, 7, 1000)], "@3", True),
+        ([(SCALAR, 7, 40), (SCALAR, 8, 40)], "", True),
+        ([(SCALAR, 7, 600), (WIDE, 7, 400)], "", True),
+    ],
+)
+def test_other_vectors_in_a_hot_loop_are_a_change_by_themselves(loops, tier, same):
+    before = with_loops({"add": 1000}, (WIDE, 7, 1000))
+    pair = ProfileComparison(before, with_loops({f"add{tier}": 1000}, *loops, tier=tier))
+    assert pair.same is same
+    assert ("A hot loop's vectors changed, but no time did" in text(pair)) is not same
+
+
+def test_flags_that_differ_are_named_and_are_no_change():
+    flags = {"UseG1GC": "true", "UseAVX": "2", "MaxHeapSize": "1"}
+    other = {"UseG1GC": "false", "UseAVX": "2", "MaxHeapSize": "2", "UseNew": "true"}
+    pair = ProfileComparison(*(profile_of({"a": 500}, jvm=Jvm(flags=x)) for x in (flags, other)))
+    assert (pair.other_flags, pair.same) == ({"UseG1GC": ("true", "false")}, True)
+    assert "Flags that differ: UseG1GC=true->false." in text(pair)
+
+
+def benchmark(label, operations):
+    measured = Benchmark(label, label, "avgt", score=Score(2.5, "us/op"), operations=operations)
+    return profile_of({"a": 2000}, benchmark=measured)
+
+
+def test_benchmarks_are_paired_by_label_and_compared_for_one_operation():
+    before = [benchmark("B.same", 1e6), benchmark("B.slower", 1e6), benchmark("B.gone", 1)]
+    run = compare(before, [benchmark("B.slower", 25e4), benchmark("B.same", 9e5)])
+    assert "B.slower The CPU time rose from 2.00 us to 8.00 us (+300%)." in text(*run.pairs)
+    answer = comparison.as_json(run)
+    assert (answer["same"], answer["only_before"], answer["only_after"]) == (False, ["B.gone"], [])
+    slower, same = answer["comparisons"]
+    assert (slower["measure"], slower["total_changed"], same["same"]) == ("operation", True, True)
+    (change,) = slower["changes"]
+    assert change["method"] == "App::a"
+    assert (change["before"], change["after"]) == pytest.approx((2e-6, 8e-6))
+
+
+def test_a_benchmark_that_one_run_lacks_settles_nothing():
+    run = compare([benchmark("B.a", 1e6)], [benchmark("B.a", 1e6), benchmark("B.new", 1)])
+    assert run.same is None
+    assert list(comparison.lines(run, "ab", None))[-1] == ["Only the second run has B.new."]
+
+
+def test_a_benchmark_without_a_count_of_operations_is_compared_in_shares():
+    assert ProfileComparison(benchmark("B.a", 1e6), benchmark("B.a", None)).measure == "share"
