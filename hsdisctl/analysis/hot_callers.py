@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.samples import Activation, Activity, Samples, Weight, totals
+from hsdisctl.model.samples import Activity, Samples, Weight, totals
 
 
 class OwnMethod(Struct, frozen=True):
@@ -30,10 +30,10 @@ class HotPackage(Struct, frozen=True):
 
 
 def own_methods(samples: Samples, own: Container[str]) -> list[OwnMethod]:
-    @cache
-    def own_in(activation: Activation) -> tuple[Method, ...]:
-        return tuple(each.method for each in activation.frames if each.method.holder in own)
-
+    own_in = {
+        each: tuple(frame.method for frame in each.frames if frame.method.holder in own)
+        for each in samples.activations
+    }.__getitem__
     inclusive: dict[Method, Weight] = defaultdict(int)
     nearest: dict[Method, list[tuple[Compilation | None, Weight]]] = defaultdict(list)
     for stack in samples.stacks:
@@ -56,11 +56,11 @@ def tiers(samples: Samples) -> dict[int | Activity, Weight]:
 
 def packages(samples: Samples) -> list[HotPackage]:
     """By their own weights."""
-
-    @cache
-    def packages_in(activation: Activation) -> tuple[str, ...]:
-        return tuple(each.method.holder.rpartition(".")[0] for each in activation.frames)
-
+    package_of = cache(lambda holder: holder.rpartition(".")[0])
+    packages_in = {
+        each: tuple(package_of(frame.method.holder) for frame in each.frames)
+        for each in samples.activations
+    }.__getitem__
     inclusive: dict[str, Weight] = defaultdict(int)
     own: dict[str, Weight] = defaultdict(int)
     for stack in samples.stacks:

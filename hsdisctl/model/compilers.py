@@ -95,7 +95,7 @@ def at_top_tier(flags: Mapping[str, str]) -> Compiler:
     return JVMCI if flags.get("UseJVMCICompiler") == "true" else C2
 
 
-class Compilation(Struct, frozen=True, gc=False):
+class Compilation(Struct, frozen=True, gc=False, cache_hash=True):
     """One compilation of a method. Its id is unique within its JVM."""
 
     id: int

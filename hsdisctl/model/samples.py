@@ -113,6 +113,11 @@ class Samples(Struct, frozen=True, dict=True):
     def total(self) -> Weight:
         return sum(each.weight for each in self.stacks)
 
+    @cached_property
+    def activations(self) -> set[Activation]:
+        """They are far fewer than their places in stacks, so look at each only once."""
+        return set().union(*(each.activations for each in self.stacks))
+
     def innermost(self) -> Iterator[tuple[Activation, Weight]]:
         return ((each.activations[0], each.weight) for each in self.stacks)
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Method(Struct, frozen=True, omit_defaults=True):
+class Method(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     holder: str
     """With dots: `java.util.Map$Entry`. A function of a Truffle language has none."""
     name: str
