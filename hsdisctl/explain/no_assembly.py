@@ -1,18 +1,19 @@
 """Why a log holds no machine code, from the flags and messages in it."""
 
-import re
-
 from hsdisctl.errors import InputError
 from hsdisctl.explain import glossary, lines
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.explain.terms import term_in
 from hsdisctl.listing.hotspot import headers
+from hsdisctl.patterns import regex
 
-_ARGUMENTS = r"<args>\s*([^<]*)</args>"
-_PRINTS = r"\+PrintAssembly|CompileCommand=(?:print|option,\S*PrintAssembly)"
-_MAY_PRINT = r"CompileCommandFile|CompilerDirectivesFile|Flags=|\+Print(?:NMethods|OptoAssembly)"
-_NO_JIT = r"(?<!\S)-Xint\b(?!.*-X(?:mixed|comp)\b)|-XX:-UseCompiler\b|TieredStopAtLevel=0"
-_ECHO = r"(?m)^(?:CompileCommand|CompilerOracle): print "
+_ARGUMENTS = regex(r"<args>\s*([^<]*)</args>")
+_PRINTS = regex(r"\+PrintAssembly|CompileCommand=(?:print|option,\S*PrintAssembly)")
+_MAY_PRINT = regex(
+    r"CompileCommandFile|CompilerDirectivesFile|Flags=|\+Print(?:NMethods|OptoAssembly)"
+)
+_NO_JIT = regex(r"(?<!\S)-Xint\b(?!.*-X(?:mixed|comp)\b)|-XX:-UseCompiler\b|TieredStopAtLevel=0")
+_ECHO = regex(r"(?m)^(?:CompileCommand|CompilerOracle): print ")
 
 
 def why(log: str) -> InputError | None:
@@ -36,12 +37,12 @@ def why(log: str) -> InputError | None:
 
 def from_flags(text: str) -> Entry | None:
     """The reason that a log's arguments, or the JVM's echo of them, give for its having no code."""
-    found = re.search(_ARGUMENTS, text)
+    found = _ARGUMENTS.search(text)
     arguments = found[1] if found else ""
-    if re.search(_NO_JIT, arguments):
+    if _NO_JIT.search(arguments):
         return glossary.entry("interpreter-only")
-    if re.search(_PRINTS, arguments) or re.search(_ECHO, text):
+    if _PRINTS.search(arguments) or _ECHO.search(text):
         return glossary.entry("nothing-printed")
-    if found and not re.search(_MAY_PRINT, arguments):
+    if found and not _MAY_PRINT.search(arguments):
         return glossary.entry("assembly-not-requested")
     return None

@@ -1,6 +1,5 @@
 """Finds all that the glossary can explain in a log, or in a few pasted lines."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
@@ -22,11 +21,12 @@ from hsdisctl.listing.pages import Page, paginate
 from hsdisctl.listing.source import CutOffError
 from hsdisctl.model.compilers import C1
 from hsdisctl.model.recording import Jvm
+from hsdisctl.patterns import regex
 
 _HEAD_CHARACTERS = 256 * 1024
 _ENOUGH_OF_C1 = 300
 """Methods. C1's are most of a log, and repeat the same few idioms."""
-_END_OF_SUMMARY = r"S U M M A R Y|T H R E A D|Command Line:"
+_END_OF_SUMMARY = regex(r"S U M M A R Y|T H R E A D|Command Line:")
 
 
 class HotRegion(Struct, frozen=True):
@@ -142,7 +142,7 @@ def _survey_page(job: tuple[Page, int | None, bool]) -> _PageSurvey:
 
 def _in_report(crash: Crash, text: str) -> _PageSurvey:
     """Only the summary counts. The rest has words of every kind."""
-    summary = re.split(_END_OF_SUMMARY, text, maxsplit=1)[0]
+    summary = _END_OF_SUMMARY.split(text, maxsplit=1)[0]
     return _PageSurvey(
         _terms(summary, lines.entries_in(summary, ("messages",))), crash, has_code=True
     )

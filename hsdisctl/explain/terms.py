@@ -8,14 +8,15 @@ from msgspec import Struct
 from hsdisctl import process
 from hsdisctl.explain.glossary import Entry
 from hsdisctl.model.compilers import at_tier
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.output import quote
 
 _QUOTE_REACH = 300
-_REPLAYED = r"(?m)^compile (\S+) (\S+) \(\S+ (-?\d+) (\d)"
+_REPLAYED = regex(r"(?m)^compile (\S+) (\S+) \(\S+ (-?\d+) (\d)")
 _COMMANDS = ("print", "exclude", "compileonly", "inline", "dontinline", "log", "break", "option")
-_REJECTION = r"(?:CompileCommand|CompilerOracle): (?:An error|unrecognized).*((?:\n.*){1,3})"
-_LINE = r"""(?m)^(?:Line: '?|\s*")(.{1,300}?)['"]?\s*$"""
-_REASON = r"(?m)^(?:Error: +|  )(\w.*?)\s*$"
+_REJECTION = regex(r"(?:CompileCommand|CompilerOracle): (?:An error|unrecognized).*((?:\n.*){1,3})")
+_LINE = regex(r"""(?m)^(?:Line: '?|\s*")(.{1,300}?)['"]?\s*$""")
+_REASON = regex(r"(?m)^(?:Error: +|  )(\w.*?)\s*$")
 
 
 class Term(Struct, frozen=True):
@@ -43,7 +44,7 @@ def _quote(entry: Entry, text: str) -> str | None:
 
 
 def _replayed(text: str) -> str | None:
-    if not (found := re.search(_REPLAYED, text)):
+    if not (found := _REPLAYED.search(text)):
         return None
     holder, name, entry_bci, tier = found.groups()
     compiler = at_tier(int(tier)).title
@@ -53,11 +54,11 @@ def _replayed(text: str) -> str | None:
 
 def rejection(text: str) -> str | None:
     """Why the first rejected command in the text was rejected, and what to write instead."""
-    message = re.search(_REJECTION, text)
-    line = re.search(_LINE, message[1]) if message else None
+    message = _REJECTION.search(text)
+    line = _LINE.search(message[1]) if message else None
     if not (message and line):
         return None
-    reason = re.search(_REASON, message[1])
+    reason = _REASON.search(message[1])
     said = f"It rejected `{line[1]}`" + (f": {reason[1].rstrip('.')}." if reason else ".")
     command = corrected(line[1])
     return f"{said} Write {process.quote([f'-XX:CompileCommand={command}'])}" if command else said

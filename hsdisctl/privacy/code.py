@@ -26,6 +26,9 @@ _FROM_VALUE_TO_NEXT_ROW = regex(
 _END = r"\)\}(?=(?: \(approximate\))?[ \t]*$)"
 _REST_OF_BOX = regex(rf"(?s:.*){_END}", re.MULTILINE)
 _REST_OF_STRING = regex(rf'(?s:.*)(?:"|\{{0x\w+\}}){_END}', re.MULTILINE)
+_STUB_NAME = r"\w+::(?:Stub\ Generator\ )?\w+(?:\ exception|\ \([\w ]+\))?"
+"""The forms that pass where no relocation repeats the name, as in a stub's own code."""
+_RELOCATED_CALL = regex(r"\{runtime_call (\w+::.+)\}")
 _COMMENT = regex(
     r"""(?: \*[a-z0-9_]+ (?:\ [\w$<>-]+)? (?:\ \{reexecute=\d[\w =]*\})?
           | -\ (?:\(reexecute\)\ )? [^\s:]+::(?:[^:;=]|(?<=&[lg]t);)+@-?\d+ (?:\ \(line\ -?\d+\))?
@@ -33,11 +36,11 @@ _COMMENT = regex(
           | implicit\ exception:\ (?:dispatches\ to\ 0x[0-9a-f]+|deoptimizes)
           | \{(?:oop|metadata)\([^"]*\)\}
           | 0x[0-9a-f]+(?:\ =\ \w+::\w+)? | \d{1,3}  # Zing's
-          | calls\ (?:0x[0-9a-f]+|\w+::(?:Stub\ Generator\ )?\w+(?:\ \([a-z ]+\))?)  # our plugin's
           | \{[a-z_]+(?:\ [\w:<>()~*&,./ -]+)?\}
         ) (?:\ \(approximate\))?""",
     re.VERBOSE,
 )
+_PLUGINS_COMMENT = regex(rf"calls (?:0x[0-9a-f]+|{_STUB_NAME})")
 _OPENJ9_STRING = regex(r'<string "(?:.*">|.*)')
 
 # A word that the program printed may stand where an operand or a whole instruction should.
@@ -63,15 +66,17 @@ _WITHOUT_OPERANDS = r"""
   | b(?:[a-z]{2})?(?:lr|ctr)l?[+-]? | (?:lw|hw|i)?sync | trap | nopr | fence(?:\.i)?
   | ebreak | ecall
 """
-_REMARK = r"""
-    (?:=\ )?\w+::(?:Stub\ Generator\ )?\w+(?:\ exception|\ \([\w ]+\))?(?:\+\d+)?(?:\ 0x[0-9a-f]+)?
+_REMARK = rf"""
+    (?:=\ )?{_STUB_NAME}(?:\+\d+)?(?:\ 0x[0-9a-f]+)?
   | (?<=<)[\w:@+]+>
-  | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{3,5}(?:,\ )?)+
+  | =\ 0x[0-9a-f]+ | (?<=//\ )(?:b?\.?[a-z]{{3,5}}(?:,\ )?)+
 """
-_INSTRUCTION = rf"""(?x) (?: (?:{_PREFIX})(?:\s++|$) )*
-      (?: {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid |
-        | [a-z.][\w.,]*+[+-]? \s (?>(?: (?i:{_OPERAND_WORD})\b | [^\w"=] )*)
-          (?:{_REMARK})? )"""
+_INSTRUCTION = regex(
+    rf"""(?: (?:{_PREFIX})(?:\s++|$) )*
+      (?: [a-z.][\w.,]*+[+-]? \s (?>(?: [^\w"=]++ | (?ai:{_OPERAND_WORD})\b )*) (?:{_REMARK})?
+        | {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid | )""",
+    re.VERBOSE,
+)
 
 
 def without_values(text: str) -> str:
@@ -86,7 +91,7 @@ def without_strings(trace: str) -> str:
 
 def without_output(block: CodeBlob) -> CodeBlob:
     """If anything has to go, so does the log's own text, and the block is laid out afresh."""
-    code = tuple(map(shown_instruction, block.instructions))
+    code = tuple(map(shown_instruction, block.instructions, (None, *block.instructions)))
     footer = _jvm_lines(block.footer)
     is_clean = code == block.instructions and footer == block.footer
     printed = block.printed if is_clean else None
@@ -94,24 +99,42 @@ def without_output(block: CodeBlob) -> CodeBlob:
     return replace(block, instructions=code, header=header, footer=footer, printed=printed)
 
 
-def shown_instruction(instruction: Instruction) -> Instruction:
+def shown_instruction(instruction: Instruction, above: Instruction | None = None) -> Instruction:
     if instruction.heading:
         instruction = replace(instruction, heading=_jvm_lines(instruction.heading))
-    comments = instruction.comments and _hotspots(instruction.comments)
-    if not instruction.bytes and instruction.text != NO_TEXT:  # the text is the log's, not ours
-        is_broken_into = comments != instruction.comments and not instruction.certain
-        if is_broken_into or not _is_instruction(instruction.text):
-            instruction = replace(
-                instruction, text=NO_TEXT, kind="unknown", target=None, certain=False
-            )
-    if comments == instruction.comments:
+    has_our_text = instruction.bytes or instruction.text == NO_TEXT
+    is_clean = has_our_text or _is_instruction(instruction.text)
+    if is_clean and (not instruction.comments or all(map(_is_shown, instruction.comments))):
         return instruction
+
+    # HotSpot words a stub's name freely, but repeats it in the relocation. For a call through a
+    # register, that is on the load above.
+    stub = _relocated_stub(instruction)
+    typed = map(without_values, instruction.comments)
+    callee = above and _relocated_stub(above)
+    comments = tuple(x for x in typed if _is_shown(x) or (callee and x == f"calls {callee}"))
+    is_clean = is_clean or bool(stub and _is_instruction(instruction.text.removesuffix(stub)))
+    is_broken_into = comments != instruction.comments and not instruction.certain
+    if not has_our_text and (is_broken_into or not is_clean):
+        instruction = replace(instruction, text=NO_TEXT, kind="unknown", target=None, certain=False)
     return replace(instruction, comments=comments)
+
+
+def _relocated_stub(instruction: Instruction) -> str | None:
+    relocations = map(_RELOCATED_CALL.fullmatch, filter(_is_shown, instruction.comments))
+    return next((found[1] for found in relocations if found), None)
 
 
 @lru_cache(maxsize=16384)
 def _is_instruction(text: str) -> bool:
-    return re.fullmatch(_INSTRUCTION, text) is not None
+    return _INSTRUCTION.fullmatch(text) is not None
+
+
+@lru_cache(maxsize=16384)
+def _is_shown(comment: str) -> bool:
+    """Whether it is the JVM's or ours to its end, and holds no value."""
+    is_known = _COMMENT.fullmatch(comment) or _PLUGINS_COMMENT.fullmatch(comment)
+    return comment == NO_ADDRESS or bool(is_known and without_values(comment) == comment)
 
 
 def _as_type(found: re.Match[str]) -> str:
@@ -119,12 +142,6 @@ def _as_type(found: re.Match[str]) -> str:
     value = (_REST_OF_BOX if box else _REST_OF_STRING).match(rest)
     after = without_values(rest[value.end() :]) if value else ""
     return f"{{oop(a '{box or 'java/lang/String'}')}}{after}"
-
-
-@lru_cache(maxsize=4096)
-def _hotspots(comments: tuple[str, ...]) -> tuple[str, ...]:
-    typed = map(without_values, comments)
-    return tuple(each for each in typed if each == NO_ADDRESS or _COMMENT.fullmatch(each))
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,7 @@
 
 The program's output can land anywhere in a line, so a pattern covers its line to the end. Where the
 JVM's wording varies, a pattern covers the line's start, and the rest is shown up to the first word
-that is not in words.txt. The patterns are compiled when first used: most commands need none.
+that is not in words.txt.
 """
 
 import re
@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from hsdisctl.patterns import regex
 from hsdisctl.privacy import opto
 from hsdisctl.privacy.arguments import HIDDEN, masked_line
 
@@ -20,10 +21,16 @@ Setting = Literal["console", "xml", "report"]
 
 _HEX = r"0x[0-9a-fA-F]+"
 _METHOD = r"[^\s:=]+::[^\s=]+"
-_COMPILATION = rf"[\d ]+[%s!bn ]*[\d -]*{_METHOD}(?:\ @\ \d+)?(?:\ \((?:\d+\ bytes|native)\))?"
+_ID_FLAGS_AND_TIER = r"[\d ]++[%s!bn ]{0,20}[\d -]*+"
+_COMPILATION = rf"{_ID_FLAGS_AND_TIER}{_METHOD}(?:\ @\ \d+)?(?:\ \((?:\d+\ bytes|native)\))?"
+_INDENT = r"(?>\s*(?=\s)|)\s?"
+"""It gives back one space at most. Trying every share of a long indent would take minutes."""
 _LIBRARY = r"[^\s=]*\.(?:so(?:\.\d+)*|dll|DLL|dylib)"
 
-_SIGN_OF_XML = r"<hotspot_log |<writer thread='\d+'/>|<bc code='\d| stamp='[\d.,]+'/?>"
+_SIGNS_OF_XML = (  # apart, each is a quick search for a literal
+    regex(r"<(?:hotspot_log |writer thread='\d+'/>|bc code='\d)"),
+    regex(r"stamp='(?<= stamp=')[\d.,]+'/?>"),
+)
 _XML = r"""
     <(?:name|release|info|launcher)>\n[^<\n]*
   | (?:<[/?]?\w+(?>(?:\ +\w+='[^'\n]*')*)\ ?[/?]?>)+
@@ -47,7 +54,7 @@ _CODE = rf"""
   | ;;\ [BN]\d+:\ \#[-\s<>()BN\d]*
   | (?:Immutable)?OopMap\ ?\{{[\w\s=\[\]]*\}}(?:\ ?pc\ offsets:[\d ]*)?
   | [-=]{{3,}}(?:\ ?(?:Assembly|(?:C[12]|JVMCI)-compiled\ nmethod|Native\ [a-z ]+)\ ?[-=]+)?
-  | (?:-\ )+(?:\[(?:BEGIN|END)\]\ )?[- ]*
+  | (?>(?:-\ )+)(?:\[(?:BEGIN|END)\]\ )?[- ]*
   | -+\ (?:MetaData|OptoAssembly)(?:\ (?:before|for)\ Compile_id\ =\ \d+)?\ -+
 """
 _JIT_LOG = rf"""
@@ -98,14 +105,15 @@ _REPORT = rf"""
   | model\ name\t+:(?>(?:[ ()@.-]|(?:{_CPU_MODEL_WORD})\b)+)
   | (?:PRETTY_NAME|DISTRIB_DESCRIPTION|IMPLEMENTOR\w*|JAVA_\w*VERSION\w*)="[^"\n]*"
 """
-_OWN_LINES = "|".join((_CODE, _JIT_LOG, _JMH, _CRASH_SUMMARY))
-_LINES_BY_SETTING = {
-    "console": _OWN_LINES,
-    "xml": f"{_XML}|{_OWN_LINES}",
-    "report": f"{_OWN_LINES}|{_REPORT}",
+_RUNS = {
+    kind: regex(rf"(?>[ \t]*+(?:{kind}|)[ \t]*+\n)+", re.VERBOSE)
+    for kind in (_XML, _CODE, _JIT_LOG, _CRASH_SUMMARY, _JMH, _REPORT)
 }
+"""One pattern for each kind of line, since most logs need only the first few."""
+_ANYWHERE = (_CODE, _JIT_LOG, _CRASH_SUMMARY, _JMH)
+_KINDS = {"console": _ANYWHERE, "xml": (_XML, *_ANYWHERE), "report": (*_ANYWHERE, _REPORT)}
 
-_OWN_START = rf"""(?x) \s*
+_OWN_START = regex(rf"""(?x) {_INDENT}
   (?: {_COMPILATION} | [%s!bnm ]*@\ \d+\ +{_METHOD} | ;; | {_HEX}:\ Fatal\ error:
     | Compile(?:Command|rOracle):(?:\ \w+\ [\w$/*]+\.[\w$<>*]+)?
     | Could\ not\ load\ \S*hsdis[\w.-]*;
@@ -113,13 +121,13 @@ _OWN_START = rf"""(?x) \s*
     | \[[\d.]+s\]\[\w+\ *\]\[(?:class,load\ *\]\ [\w$./]+\ (?=source:)
                             |(?:gc|jit|deoptimization|codecache|os|safepoint)[\w, ]*\])
     | \#\ (?:JMH\ version|VM\ version|Benchmark\ mode|Fork|Warmup|Measurement|Threads):
-    | (?:[\d.,]+%\ +)+(?:.*?(?:{_METHOD}|{_LIBRARY}\ +\w+))?
+    | (?:[\d.,]+%\ +)+(?:.*?(?<![^\s:=])(?:{_METHOD}|{_LIBRARY}\ +\w+))?
     | (?:[\d.,]+%|{_ARROW}|\ )+\#\ (?:this:|parm\d|\ +\[sp)
     | Hottest\ code\ regions | (?:PrintAssembly|Perf\ output)\ processed | Column\ \d:\ [\w-]+
     | \#\ +(?: An?\ \w+\ error\ has | There\ is\ insufficient | \w+\ \({_HEX}\)\ at\ pc=
              | (?:Internal|Out\ of\ Memory)\ Error\ \([^()\s]*\) | Native\ memory
-             | Problematic ) )"""
-_REPORT_START = rf"""(?x) \s*
+             | Problematic ) )""")
+_REPORT_START = regex(rf"""(?x) {_INDENT}
   (?: Event:\ [\d.]+\ (?:Thread\ {_HEX}\ )?
         (?: {_COMPILATION} | Exception\ <a\ '[\w$/]+' | [Ll]oading\ class\ [\w$/]+
           | Uncommon\ trap:.*\ method=\S+ | Executing\ [\w -]*VM\ operation:\ \w+
@@ -128,18 +136,18 @@ _REPORT_START = rf"""(?x) \s*
     | vm_info:.*\ JRE\ \(\S+\)(?:,\ built\ on\ [\w :-]+?\d\d:\d\d:\d\dZ?)?(?:\ by\ "[\w -]*")?
     | Time:.*\ elapsed\ time:
     | uname:\ ?\w+\ \d\S+ | thrown\ (?:at\ )?\[\S+, | \w+(?:\(\w+\))?:\ +\d+\ kB
-    | (?:/proc|/sys)/[\w/-]+ | SIG\w+: | [\#{{\[-]?\ *(?=[A-Za-z]) )"""
-_WORD = rf"{_HEX}|(\w*[^\W\d]\w*)"
-_AMOUNT = r"\d+(?:[kKMGT]i?[Bb]?|[mnu]?s|[dhm])"
+    | (?:/proc|/sys)/[\w/-]+ | SIG\w+: | [\#{{\[-]?\ *(?=[A-Za-z]) )""")
+_WORD = regex(rf"{_HEX}|\d++\b|(\w+)")
+_AMOUNT = regex(r"\d+(?:[kKMGT]i?[Bb]?|[mnu]?s|[dhm])")
 
-_COMMAND_LINE = r"((?:Command Line|jvm_args|# VM options): )(.*)"
-_ENDS_ELEMENT = r"([^<]*)(</(?:args|flags|tty|print_nmethod|opto_assembly)>)"
-_MAIN_CLASS = r"(java_command: \S+)( \S.*)?"
-_THREAD = rf"""(?x) ( (?:Current\ thread\ \({_HEX}\): | (?:=>|\ *){_HEX}) \ +\w*Thread\  )
-    (?:"(.*)"\ +)? ((?:daemon\ )?\[.*\])"""
+_COMMAND_LINE = regex(r"((?:Command Line|jvm_args|# VM options): )(.*)")
+_ENDS_ELEMENT = regex(r"([^<]*)(</(?:args|flags|tty|print_nmethod|opto_assembly)>)")
+_MAIN_CLASS = regex(r"(java_command: \S+)( \S.*)?")
+_THREAD = regex(rf"""(?x) ( (?:Current\ thread\ \({_HEX}\): | (?:=>|\ *){_HEX}) \ +\w*Thread\  )
+    (?:"(.*)"\ +)? ((?:daemon\ )?\[.*\])""")
 
 _EXCEPTION = r"(?:[a-z_][\w$]*\.)+[\w$]*(?:Exception|Error|Throwable)\b"
-_LAUNCHER_LINE = r"""(?x)
+_LAUNCHER_LINE = regex(r"""(?x)
     Error:\ (?:Could\ not\ (?:find\ or\ load\ main\ class|create\ the)|Unable\ to\ access\ jarfile
               |A\ fatal\ exception|Main\ method\ not|LinkageError).*
   | Error\ occurred\ during\ initialization\ of\ [\w ]+ | Could\ not\ reserve\ enough\ space.*
@@ -148,21 +156,21 @@ _LAUNCHER_LINE = r"""(?x)
   | (?:\#\ +)?(?:Aborting\ due\ to|Terminating\ due\ to|fatal\ error:\ OutOfMemory\ enc).*
   | no\ main\ manifest\ attribute,.* | error:\ compilation\ failed
   | \s+at\ [\w$./@<>-]+\([\w$. :]+\)
-"""
+""")
 
 
 def setting_of(text: str, is_report: bool) -> Setting:
-    return "report" if is_report else "xml" if re.search(_SIGN_OF_XML, text) else "console"
+    if is_report:
+        return "report"
+    return "xml" if any(sign.search(text) for sign in _SIGNS_OF_XML) else "console"
 
 
 def jvm_lines(text: str, setting: Setting = "console") -> str:
     """Whole lines, with a note in place of each run of those that may be the program's."""
-    own_lines = _own_lines(setting)
     parts: list[str] = []
     at = hidden = 0
     while at < len(text):
-        own = own_lines.match(text, at)
-        end = own.end() if own else at
+        end = _end_of_own_lines(text, at, setting)
         if end > at:
             shown = text[at:end] if text[at:end].strip() or not hidden else ""
         elif rows := opto.rows_at(text, at):
@@ -214,9 +222,17 @@ def _libraries(text: str) -> list[str]:
     return [word[0] if word else "..." for word in words]
 
 
-@cache
-def _own_lines(setting: Setting) -> re.Pattern[str]:
-    return re.compile(rf"(?x)(?>[ \t]*+(?:{_LINES_BY_SETTING[setting]}|)[ \t]*+\n)*")
+def _end_of_own_lines(text: str, start: int, setting: Setting) -> int:
+    while start < len(text):
+        runs = (_RUNS[kind].match(text, start) for kind in _KINDS[setting])
+        if not (run := next(filter(None, runs), None)):
+            break
+        start = run.end()
+    return start
+
+
+def _is_own_line(line: str) -> bool:
+    return _end_of_own_lines(f"{line}\n", 0, "console") > len(line)
 
 
 @cache
@@ -226,24 +242,24 @@ def _jvm_words() -> frozenset[str]:
 
 def _in_jvm_words(line: str, start: int) -> str:
     """The line, cut short at the first word from `start` on that the JVM is not known to print."""
-    for word in re.compile(_WORD).finditer(line, start):
-        if word[1] and not (word[1] in _jvm_words() or re.fullmatch(_AMOUNT, word[1])):
+    for word in _WORD.finditer(line, start):
+        if word[1] and not (word[1] in _jvm_words() or _AMOUNT.fullmatch(word[1])):
             return line[: word.start()] + HIDDEN
     return line
 
 
 def _masked(line: str, setting: Setting) -> str:
     """What may be shown of a line that is partly the JVM's. Of any other, nothing."""
-    if found := re.fullmatch(_COMMAND_LINE, line):
+    if found := _COMMAND_LINE.fullmatch(line):
         return f"{found[1]}{masked_line(found[2])}\n"
-    if found := re.fullmatch(_MAIN_CLASS, line):
+    if found := _MAIN_CLASS.fullmatch(line):
         return f"{found[1]} {HIDDEN}\n" if found[2] else f"{line}\n"
-    if found := re.fullmatch(_THREAD, line):
+    if found := _THREAD.fullmatch(line):
         name = HIDDEN if "JavaThread" in found[1] else found[2]  # the program names its own
         return f'{found[1]}"{name}" {found[3]}\n' if found[2] else f"{line}\n"
-    if found := re.fullmatch(_ENDS_ELEMENT, line):  # without which the log would be no XML
+    if found := _ENDS_ELEMENT.fullmatch(line):  # without which the log would be no XML
         return f"{_for_xml(masked_line(found[1]))} {found[2]}\n"
-    start = re.match(_OWN_START, line) or (setting == "report" and re.match(_REPORT_START, line))
+    start = _OWN_START.match(line) or (setting == "report" and _REPORT_START.match(line))
     if not start:
         return ""
     shown = _in_jvm_words(line, start.end())
@@ -266,7 +282,7 @@ def _last_words(lines: Iterable[str]) -> Iterator[str]:
         thrown = re.match(rf'(?:Exception in thread ".*?" |(Caused by: ))?({_EXCEPTION})', line)
         if thrown:
             yield (thrown[1] or "") + thrown[2]
-        elif re.fullmatch(_LAUNCHER_LINE, line) or _own_lines("console").fullmatch(f"{line}\n"):
+        elif _LAUNCHER_LINE.fullmatch(line) or _is_own_line(line):
             yield line
-        elif start := re.match(_OWN_START, line):
+        elif start := _OWN_START.match(line):
             yield _in_jvm_words(line, start.end())

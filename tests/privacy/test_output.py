@@ -180,3 +180,7 @@ def test_perfasm_shows_only_plain_parameters():
     reader = RegionReader()
     reader.feed("# Benchmark: a.B.f\n# Parameters: (key = secret, n = 8)\n[Hottest Region 1]\n")
     assert reader.finish()[0].run.benchmark == "a.B.f (key = #1, n = 8)"
+
+
+def test_a_deeply_indented_line_is_hidden_without_trying_every_share_of_its_indent():
+    assert jvm_lines(" " * 5000 + "secret\n", "report") == jvm_lines("secret\n")

@@ -1,7 +1,7 @@
 """What the words, comments and idioms in a JVM's output mean. Each TOML file here is one topic."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ CODE_TOPICS = ("idioms", "comments")
 _MESSAGE_TOPICS = (*EVENT_TOPICS, "compilation", "inlining", "perfasm")
 """Their patterns are too specific to fit a program's own output by chance."""
 
-_Search = Callable[[str, int], re.Match[str] | None]
+_Patterns = list[tuple[re.Pattern[str], "Entry"]]
 
 
 class Wording(data.Record, frozen=True):
@@ -101,26 +101,24 @@ def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:
 @lru_cache(maxsize=16384)
 def found_in(line: str, topics: tuple[str, ...], anywhere: bool = True) -> tuple[Entry, ...]:
     """From left to right. Unless `anywhere`, a term counts only where it begins the line."""
-    margins = {0} if anywhere else {0, len(line) - len(line.lstrip())}
-    starts = [
-        (found.start(), entry)
-        for margin in margins
-        for search, entry in _searches(topics, anywhere)
-        if (found := search(line, margin))
-    ]
+    searched, matched = _patterns(topics, anywhere)
+    starts = [(found.start(), entry) for each, entry in searched if (found := each.search(line))]
+    for margin in sorted({0, len(line) - len(line.lstrip())}):
+        starts += [(margin, entry) for each, entry in matched if each.match(line, margin)]
     starts.sort(key=lambda pair: pair[0])
     return most_specific(entry for _, entry in starts)
 
 
 @cache
-def _searches(topics: tuple[str, ...], anywhere: bool) -> list[tuple[_Search, Entry]]:
-    searches: list[tuple[_Search, Entry]] = []
+def _patterns(topics: tuple[str, ...], anywhere: bool) -> tuple[_Patterns, _Patterns]:
+    """Those that count anywhere in a line, and those that must begin it."""
+    searched, matched = [], []
     for entry in entries(topics):
         if entry.match and (anywhere or entry.topic in _MESSAGE_TOPICS):
-            searches.append((re.compile(entry.match).search, entry))
+            searched.append((re.compile(entry.match), entry))
         elif entry.match and entry.topic not in CODE_TOPICS:
-            searches.append((re.compile(entry.match).match, entry))
-    return searches
+            matched.append((re.compile(entry.match), entry))
+    return searched, matched
 
 
 def _decision(reasons: Iterable[str]) -> str:

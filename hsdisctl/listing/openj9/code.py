@@ -16,11 +16,11 @@ from hsdisctl.patterns import regex
 MOST_ROWS = 100_000
 
 _OBJECT = r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\]"
-_ENCODED = rf"""(?x) \n[ \t]*(?:0x)?([0-9a-fA-F]{{8,16}})\ [0-9a-f]{{8}}\ +(?:{_OBJECT}\ +)?
+_ENCODED = regex(rf"""(?x) \n[ \t]*(?:0x)?([0-9a-fA-F]{{8,16}})\ [0-9a-f]{{8}}\ +(?:{_OBJECT}\ +)?
     (?: ((?:[0-9a-f]{{2}}\ )+) | ((?:[0-9a-f]{{8}}\ )+) )?(\ *)
     (?:\d+\ \t)?  # off x86, the bytecode index
-    (\S.*)"""
-_UNENCODED = rf"\n ?{_OBJECT}[ \t]+(?:\d+ \t)?(\S.*)"
+    (\S.*)""")
+_UNENCODED = regex(rf"\n ?{_OBJECT}[ \t]+(?:\d+ \t)?(\S.*)")
 _COMMENT = regex(r"(?:#|\t;) ")
 _LABEL = regex(r"(?:Outlined |Snippet )?Label (L\d+)")
 _TARGET = regex(r"\(([0-9A-Fa-f]{8,16})\)|Helper Address = (?:0x)?([0-9A-Fa-f]{8,16})")
@@ -69,8 +69,8 @@ class _Listing(Struct):
             yield from others
 
 
-def rows_in(text: str, row: str, start: int = 0) -> Iterator[re.Match[str]]:
-    for count, found in enumerate(re.compile(row).finditer(text, start)):
+def rows_in(text: str, row: re.Pattern[str], start: int = 0) -> Iterator[re.Match[str]]:
+    for count, found in enumerate(row.finditer(text, start)):
         if count == MOST_ROWS:
             raise InputError(
                 f"One listing in the trace has more than {MOST_ROWS:,} rows.",

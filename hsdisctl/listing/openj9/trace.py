@@ -30,8 +30,8 @@ _SIGNATURE = regex(r'(?:method="|=======>)([^\s"(]+)\.([^\s".(]+)(\([^\s"]*)')
 _HOTNESS = regex(r'hotness="([\w-]+)"')
 _IN_LOOP = regex(r"<request> \{MethodInProgress\((?:DLT (\d+))?")
 """Dynamic loop transfer is OpenJ9's OSR. Only traceFull writes the request."""
-_BYTECODE = r"\n[ \t]*(\d+), (JB\w+)(.*)"
-_NODE = r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)"
+_BYTECODE = regex(r"\n[ \t]*(\d+), (JB\w+)(.*)")
+_NODE = regex(r"\n ?n(\d+)n( +)(?:\( *\d+\)( +))?(\S.*)")
 _NODE_DETAILS = regex(r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\] bci=\[(-?\d+),(\d+),(\d+|-)\].*")
 _SYMBOL_FLAGS = regex(r" \[flags [^\]]*\]| \(\)")
 _NODE_COLUMN = 10

@@ -1,6 +1,5 @@
 """Words with which a JVM starts a line. Whatever surrounds one was probably added on the way."""
 
-import re
 from collections.abc import Iterator
 
 from hsdisctl.patterns import regex
@@ -21,12 +20,12 @@ _LEADS = {
     _CRASH: regex(r"An? (?:fatal|unexpected)\Z"),
 }
 """The marks that matter most share these endings, so that one search finds several."""
-_LOG_LINE = r"""(?x) (?<![ ]) [ ]*+ (?<![^\s"])
+_LOG_LINE = regex(r"""(?x) (?<![ ]) [ ]*+ (?<![^\s"])
     (?: \d++\ +\d++\ [ %s!bn]{5,}+(?:[0-4]\ +)?[\w.$/]++:: | @\ \d++\ +[\w.$/]++::
       | \[[\d.]++s\]\[ | Compile(?:Command|rOracle):\  | JvmtiExport\  | \#\ \{method\}
       | \[\ \[\ \w*Segfault | <(?:writer|task_queued|nmethod)\ \w+=' | <jitlog>
       | n\d++n\ +\S | \d++,\ JB[a-z]
-      | (?:\w{8,18}\ [0-9a-f]{8}\ )?\[(?:0x)?[0-9a-fA-F]{8,16}\]\s )"""
+      | (?:\w{8,18}\ [0-9a-f]{8}\ )?\[(?:0x)?[0-9a-fA-F]{8,16}\]\s )""")
 """PrintCompilation, PrintInlining, -Xlog, a replay file, the XML log, and OpenJ9's trace."""
 _LONGEST_PASTE = 16 * 1024
 _LONGEST_LEAD = 15
@@ -48,7 +47,7 @@ def offsets(text: str) -> list[int]:
 
 def log_line(text: str) -> int | None:
     """Where a paste's first line of the JIT's logging begins, with its indentation."""
-    found = re.search(_LOG_LINE, text[:_LONGEST_PASTE])
+    found = _LOG_LINE.search(text[:_LONGEST_PASTE])
     return found and found.start()
 
 

@@ -10,7 +10,7 @@ from hsdisctl.listing.transport import marks
 from hsdisctl.patterns import regex
 
 _BANNER = " the Java Runtime Environment"
-_NEWLINE = r"(?:\\r)?\\n|(?:#015)?#012"
+_NEWLINE = regex(r"(?:\\r)?\\n|(?:#015)?#012")
 _COLOUR = regex(r"\x1b\[[0-9;:]*[mK]")
 
 _PAGE = regex(r"\s*<(?:!doctype html|html|pre|code|div|p)[\s>]", re.IGNORECASE)
@@ -51,7 +51,7 @@ def out_of_escapes(text: str) -> str:
     if _BANNER not in text:
         return text
     lines = text.split("\n")
-    return "\n".join(re.sub(_NEWLINE, "\n", each) if _BANNER in each else each for each in lines)
+    return "\n".join(_NEWLINE.sub("\n", each) if _BANNER in each else each for each in lines)
 
 
 def out_of_mail(pieces: Iterable[str]) -> Iterator[str]:

@@ -19,21 +19,22 @@ from hsdisctl.sources.logs.compilelog import elements
 from hsdisctl.sources.logs.compilelog.elements import Attributes, method_named
 from hsdisctl.sources.logs.spans import Span
 
-# HotSpot escapes every < in text, and starts a line with each tag.
+# HotSpot escapes every < in text, and starts a line with each tag. An empty group names each kind,
+# and stands last, since choices that begin with a plain letter are rejected twice as fast.
 _LANDMARK = regex(
-    rb"""\n(?: (?P<task> <task\ compile_id='(\d+)' (?:.*\ level='(\d)')? )
-      | (?P<event> <(?:nmethod|make_not_\w+|code_cache_full)\ .*
-                 | <uncommon_trap\ thread=.* (?:\n<jvms\ .*)* )
-      | (?P<thread_file> <thread_logfile\ .*\ filename='(?P<path>.*hs_c\d+_pid\d+\.log)' )
-      | (?P<queued> <task_queued\ compile_id='(?P<queued_id>\d+)' .* )
-      | (?P<task_done> <task_done\ success='(?P<success>\d)' )
-      | (?P<failure> <failure\ )
-      | (?P<code> Compiled\ method\ \(.* | Decoding\ compiled\ method\ .* )
-      | (?P<code_end> </print_nmethod> | </tty> )
-      | (?P<opto> <opto_assembly\ compile_id='(?P<opto_id>\d+)' )
-      | (?P<complaint> Error\b | Compile\w+:\ An\ error | Terminating\ due | Aborting\ due
-                     | \#\ A\ fatal\ error | \#\ There\ is\ insufficient )
-      | (?P<done> <hotspot_log_done | </hotspot_log> ) )""",
+    rb"""\n(?: <(?: task\ compile_id='(?P<id>\d+)' (?:.*\ level='(?P<tier>\d)')?   (?P<task>)
+                  | task_queued\ compile_id='(?P<queued_id>\d+)' .*                (?P<queued>)
+                  | task_done\ success='(?P<success>\d)'                           (?P<task_done>)
+                  | failure\                                                       (?P<failure>)
+                  | (?:nmethod|make_not_\w+|code_cache_full)\ .*                   (?P<event>)
+                  | uncommon_trap\ thread=.* (?:\n<jvms\ .*)*                      (?P<trap>)
+                  | thread_logfile\ .*\ filename='(?P<path>.*hs_c\d+_pid\d+\.log)' (?P<thread_file>)
+                  | opto_assembly\ compile_id='(?P<opto_id>\d+)'                   (?P<opto>)
+                  | /(?:print_nmethod|tty)>                                        (?P<code_end>)
+                  | (?:hotspot_log_done|/hotspot_log>)                             (?P<done>) )
+      | (?!<) (?: (?P<code> Compiled\ method\ \(.* | Decoding\ compiled\ method\ .* )
+                | (?P<complaint> Error\b | Compile\w+:\ An\ error | Terminating\ due | Aborting\ due
+                               | \#\ A\ fatal\ error | \#\ There\ is\ insufficient ) ) )""",
     re.VERBOSE,
 )
 
@@ -75,8 +76,8 @@ class Index:
             for offset, piece in spans.pieces(file, kept_together=b"\n<uncommon_trap thread="):
                 events = []
                 for found in _LANDMARK.finditer(piece):
-                    if found.lastgroup == "event":
-                        events.append(found["event"])
+                    if found.lastgroup in ("event", "trap"):
+                        events.append(found[0][1:])
                     else:
                         self._note(found, Span(path, offset + found.start() + 1))
                 self._read_events(events)
@@ -117,11 +118,11 @@ class Index:
             case "task":
                 if self._task:
                     self._task.end = here.start
-                self._task = TaskSpan(here.path, here.start, tier=int(found[3] or 0))
-                self.tasks[int(found[2])] = self._task
+                self._task = TaskSpan(here.path, here.start, tier=int(found["tier"] or 0))
+                self.tasks[int(found["id"])] = self._task
             case "queued":
                 self._ids.add(int(found["queued_id"]))
-                self._queued[int(found["queued_id"])] = found["queued"]
+                self._queued[int(found["queued_id"])] = found[0][1:]
             case "task_done":
                 self._end_task(succeeded=found["success"] == b"1")
             case "failure" if self._task:
