@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from hsdisctl.process.standby import standing_by
+
 if TYPE_CHECKING:
     import psutil
 
@@ -140,12 +142,15 @@ def marked(env: Mapping[str, str]) -> dict[str, str]:
 @contextmanager
 def guarded(tree: ProcessTree, scratch: Path | None = None) -> Iterator[None]:
     """If this process is killed meanwhile, the tree ends too, and `scratch` is removed."""
+    arguments = [str(each) for each in (tree.pid, tree.group, tree.mark, scratch or "")]
     if sys.platform == "win32":
-        yield
+        with standing_by(__name__, *arguments):
+            yield
         return
-    clean_up = [sys.executable, "-P", "-m", __name__, tree.pid, tree.group, tree.mark]
+    # A shell waits more cheaply than a second Python.
+    clean_up = [sys.executable, "-P", "-m", __name__, *arguments]
     with subprocess.Popen(
-        ["/bin/sh", "-c", 'read _ || exec "$@"', "sh", *map(str, clean_up), scratch or ""],
+        ["/bin/sh", "-c", 'read _ || exec "$@"', "sh", *clean_up],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -169,7 +174,7 @@ def _is_alive(process: "psutil.Process") -> bool:
         return False
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and not sys.stdin.buffer.read():  # a line means an orderly end
     _, first, group, mark, folder = sys.argv
     ProcessTree(int(first), int(group), mark, set() if first == group else None).end(_ORPHANS_GRACE)
     if folder:

@@ -17,7 +17,7 @@ from tests.lab.cache import ROOT, run
 from tests.lab.wine import windows_path
 from tests.support.java import has_assembly
 from tests.support.trees import snapshot
-from tests.support.windows import hsdisctl_on_windows
+from tests.support.windows import hsdisctl_on_windows, python_on_windows
 
 pytestmark = pytest.mark.lab
 
@@ -140,3 +140,23 @@ def test_a_dll_in_use_is_left_whole(windows, jdk, dll, tmp_path):
         assert windows("doctor", "--no-run", "--json")["ok"]
     windows("uninstall")
     assert snapshot(jdk) == before
+
+
+DIES_WHILE_A_PROGRAM_RUNS = """
+import pathlib, sys
+from hsdisctl.process.user import attend
+waits = "import time; file = open('scratch/log', 'w'); print(flush=True); time.sleep(90)"
+program = [sys.executable, "-c", waits]
+attend(program, os.environ, lambda _: os._exit(9), scratch=pathlib.Path("scratch"))
+"""
+
+
+def test_nothing_outlives_a_killed_hsdisctl(tmp_path):
+    """Windows cannot remove the folder for as long as the program has its file open."""
+    (tmp_path / "scratch").mkdir()
+    ended = python_on_windows(DIES_WHILE_A_PROGRAM_RUNS, settings={}, cwd=tmp_path)
+    assert ended.returncode == 9, ended.stderr
+    deadline = time.monotonic() + 60
+    while (tmp_path / "scratch").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
