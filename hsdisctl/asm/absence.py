@@ -387,11 +387,9 @@ class AbsenceDiagnosis:
         return "never-hot", message, self._warm_up + self._lower_tier()
 
     def _lower_tier(self) -> str:
-        return (
-            f" --tier {self._seen.tiers[-1]} shows the code that it has."
-            if self._seen.tiers
-            else ""
-        )
+        if not (self._seen.tiers and self._question.shows_code):
+            return ""
+        return f" --tier {self._seen.tiers[-1]} shows the code that it has."
 
     @property
     def _top(self) -> str:

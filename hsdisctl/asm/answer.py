@@ -7,24 +7,22 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.analysis.decisions import why
-from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.asm import failure, namesakes, notes, pick
 from hsdisctl.asm.absence import AbsenceDiagnosis
-from hsdisctl.asm.copies import narrowed
+from hsdisctl.asm.analyser import Analyser
 from hsdisctl.asm.evidence import means_own_method
+from hsdisctl.asm.following import CallFollower, is_hot
 from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.listing import CodeBlob, Origin
 from hsdisctl.model.compilers import TOP_TIER, Compilation
-from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk, stable, with_loader
 from hsdisctl.model.java.spellings import is_hidden_class, is_lambda_class
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
-from hsdisctl.sources.launched import plugins
+
+_MOST_CALLEES = 12
 
 
 class _Picked(Struct):
@@ -40,24 +38,36 @@ def answer(question: Question, subject: Subject) -> Answer:
     selection = _Selection(question, subject)
     missing = []
     for pattern in question.patterns:
-        found = pick.find(pattern, subject.recordings, question.every)
-        in_jdk = any(is_in_jdk(each.method.holder) for each in found)
-        own_only = in_jdk and not is_in_jdk(pattern.holder) and means_own_method(pattern, subject)
-        if own_only or not selection.add(pattern, found):
+        found, own_only = histories(pattern, question, subject)
+        if not selection.add(pattern, found):
             missing.append((pattern, own_only))
     if subject.run and missing:
         failure.require_room(subject.run)
     if subject.run and not selection.own and not selection.copies:
         failure.require_a_good_run(subject.run, question.patterns)
 
-    analyser = _Analyser(question, subject)
-    shown = list(filter(None, map(analyser.own, selection.own.values())))
+    analyser = Analyser(question, subject)
+    describer = _Describer(question, subject, analyser)
+    shown = list(filter(None, map(describer.own, selection.own.values())))
     callers = (each for key, each in selection.copies.items() if key not in selection.own)
-    copies = filter(None, map(analyser.copy, callers))
+    copies = filter(None, map(describer.copy, callers))
     shown += sorted(copies, key=lambda each: not each.verdict.loops)
     shown = list(namesakes.told_apart(shown, question))
+    if question.depth:
+        follower = CallFollower(analyser, question.depth, _MOST_CALLEES, takes=is_hot)
+        shown = [replace(each, callees=follower.follow(each)) for each in shown]
     absences = (AbsenceDiagnosis(*each, question, subject).why() for each in missing)
     return Answer(subject, tuple(shown), tuple(absences))
+
+
+def histories(
+    pattern: Pattern, question: Question, subject: Subject
+) -> tuple[list[MethodHistory], bool]:
+    """Of the methods that the name means, and whether it means none of the JDK's that it fits."""
+    found = pick.find(pattern, subject.recordings, question.every)
+    in_jdk = any(is_in_jdk(each.method.holder) for each in found)
+    own_only = in_jdk and not is_in_jdk(pattern.holder) and means_own_method(pattern, subject)
+    return [] if own_only else found, own_only
 
 
 def keep(found: Answer, question: Question, folder: Path) -> Path:
@@ -133,21 +143,24 @@ class _Selection:
         return self._question.every or sum(taken) < pick.MOST_COPIES
 
 
-class _Analyser:
-    def __init__(self, question: Question, subject: Subject) -> None:
-        self._question, self._subject = question, subject
-        self._mapper = SourceMapper(subject.sources)
+class _Describer:
+    """Adds to a compilation's code what its callers tell of it."""
+
+    def __init__(self, question: Question, subject: Subject, analyser: Analyser) -> None:
+        self._question, self._subject, self._analyser = question, subject, analyser
         self._called = cache(Recording.calls_by_name)
 
     def own(self, picked: _Picked) -> Shown | None:
         (history,) = picked.histories
-        if not (shown := self._analysed(picked, stable(history.method))):
+        shown = self._analyser.analysed(history.recording, picked.compilation, history.label)
+        if not shown:
             return None
         inliners = [x for x in history.callers("inlined") if x.id != picked.compilation.id]
         knows_uses = history.recording.has_every_use(history.method)
         is_one_of_several = history.namesakes > 1 or picked.pattern.is_of_one_jvm
         shown = replace(
             shown,
+            method=stable(history.method),
             inlined_into=notes.names(inliners),
             intrinsic=True if history.callers("intrinsic") else False if knows_uses else None,
             exact=with_loader(history.method) if is_one_of_several else None,
@@ -158,54 +171,17 @@ class _Analyser:
 
     def copy(self, picked: _Picked) -> Shown | None:
         methods = tuple(dict.fromkeys(stable(each.method) for each in picked.histories))
-        if not (shown := self._analysed(picked, stable(picked.compilation.method), methods)):
+        first = picked.histories[0]
+        shown = self._analyser.analysed(first.recording, picked.compilation, first.label, methods)
+        if not shown:
             return None
         shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
-        first = picked.histories[0]
         # The callers are named once: here, if the method has no code of its own to name them.
         is_first = (
             not pick.own(first, self._question)
             and pick.copies(first, self._question)[0] == picked.compilation
         )
         return notes.added_to(shown, first if is_first else None, self._question, self._subject)
-
-    def _analysed(
-        self, picked: _Picked, method: Method, copy_of: tuple[Method, ...] = ()
-    ) -> Shown | None:
-        """None if a running JVM has freed the code since."""
-        compilation, history = picked.compilation, picked.histories[0]
-        recording = history.recording
-        question, subject = self._question, self._subject
-        find_class = subject.classes_to_quote(question.needs_classes)
-        if blob := self._blob(recording, compilation):
-            blob = self._mapper.mapped(blob)
-            verdict = saved.verdict_of(recording, compilation, blob, find_class)
-        elif recording.has_code(compilation):
-            return None
-        else:
-            verdict = Verdict(CodeBlob(Origin.of(compilation), recording.jvm.cpu, ()), None)
-        names = set(map(str, copy_of))
-        focus = (lambda each: str(each) in names) if names else None
-        reasons = why.answer(recording, compilation, verdict if blob else None, find_class, focus)
-        extent = None
-        if copy_of:
-            verdict, extent = narrowed(verdict, copy_of, recording.task(compilation))
-        opto = recording.opto(compilation) if question.opto else None
-        label = history.label
-        return Shown(
-            method, recording, compilation, verdict, reasons, label, copy_of, extent, opto=opto
-        )
-
-    def _blob(self, recording: Recording, compilation: Compilation) -> CodeBlob | None:
-        question, run = self._question, self._subject.run
-        blocks = recording.blocks([compilation], question.syntax, question.constants)
-        blob = blocks.get(compilation.id)
-        if not run or not run.plugin:
-            return blob
-        if not blob or run.disk_was_full:
-            failure.require_room(run)
-            failure.require_our_commands(run, recording.jvm.flags.get("CompileCommandFile"))
-        return plugins.checked(blob, compilation.method, run)
 
     def _is_superseded(self, picked: _Picked, shown: Shown) -> bool | None:
         (history,) = picked.histories

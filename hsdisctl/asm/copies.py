@@ -1,14 +1,33 @@
 """The part of a caller's code that is an inlined method."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 
 from msgspec.structs import replace
 
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.names import stable
 from hsdisctl.model.stack import Stack, lines_of
 from hsdisctl.model.task import Task
+
+
+def lies_in(stack: Stack, methods: Sequence[Method], places: FrameResolver) -> bool:
+    """Whether this place is within an inlined copy of one of the methods."""
+    return any(
+        may_be_same(places.method_of(stack[depth:]), method)
+        for depth, frame in enumerate(stack[:-1])
+        for method in methods
+        if frame.method.name == method.name
+    )
+
+
+def may_be_same(one: Method, other: Method) -> bool:
+    """Where a signature is not known, it may be any overload."""
+    signatures = {one.signature, other.signature} - {None}
+    return str(stable(one)) == str(stable(other)) and len(signatures) < 2
 
 
 def narrowed(
@@ -19,10 +38,8 @@ def narrowed(
     It keeps their own loops, or else the caller's loops around them. If the code does not say
     which instructions are theirs, the verdict stays whole.
     """
-    names = set(map(str, methods))
-
-    def is_in_copy(stack: Stack) -> bool:
-        return any(str(frame.method) in names for frame in stack[:-1])
+    places = FrameResolver(verdict.blob, task, lambda holder: None)
+    is_in_copy = cache(partial(lies_in, methods=methods, places=places))
 
     stacks = verdict.stacks.items()
     addresses = {at for at, stack in stacks if at not in verdict.cold and is_in_copy(stack)}
@@ -30,15 +47,15 @@ def narrowed(
     if not any(loop.is_from_java for loop in loops):
         routes = {stack for _, stack in stacks if is_in_copy(stack)}
         for place, call in task.walk() if task else ():
-            if call.outcome == "inlined" and str(call.callee) in names:
+            if call.outcome == "inlined" and any(may_be_same(call.callee, x) for x in methods):
                 routes.add(place)
         around = (
             loop
             for loop in verdict.loops
             if not addresses.isdisjoint(loop.addresses) or _calls_copy(loop, verdict, routes)
         )
-        places = {lines_of(loop.place) for loop in (*loops, *around)}
-        loops = [loop for loop in verdict.loops if lines_of(loop.place) in places]
+        lines = {lines_of(loop.place) for loop in (*loops, *around)}
+        loops = [loop for loop in verdict.loops if lines_of(loop.place) in lines]
     addresses.update(address for loop in loops for address in loop.addresses)
     if not addresses:
         return verdict, None

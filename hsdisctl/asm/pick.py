@@ -59,20 +59,24 @@ def own(history: MethodHistory, question: Question) -> list[Compilation]:
 
 def lower_tier(history: MethodHistory) -> list[Compilation]:
     """The C1 code that a method runs in while it has no better."""
-    in_use = [each for each in history.compilations if not each.discarded]
-    return [_best(in_use)] if in_use else []
+    alive = [each for each in history.compilations if not each.discarded]
+    return [_best(alive)] if alive else []
 
 
 def copies(history: MethodHistory, question: Question) -> list[Compilation]:
     if question.osr or question.tier not in (None, TOP_TIER) or not question.copies:
         return []
     printed = list(filter(history.recording.has_code, history.callers("inlined")))
-    by_caller: dict[Method, list[Compilation]] = {}
-    for each in printed:
-        by_caller.setdefault(each.method, []).insert(0, each)
-    if question.every:
-        return printed
-    return [x for versions in by_caller.values() for x in _in_use(versions, history.recording)]
+    return printed if question.every else latest(printed, history.recording)
+
+
+def latest(compilations: Iterable[Compilation], recording: Recording) -> list[Compilation]:
+    """Of each method among these, the code that is in use. The methods keep their order."""
+    by_method: dict[Method, list[Compilation]] = {}
+    for each in compilations:
+        by_method.setdefault(each.method, []).append(each)
+    histories = (sorted(each, key=lambda x: abs(x.id)) for each in by_method.values())
+    return [each for versions in histories for each in _in_use(versions, recording)]
 
 
 def from_last_jvm(found: Iterable[MethodHistory]) -> list[MethodHistory]:
@@ -128,23 +132,18 @@ def _in_one_jvm(
 
 def _current(recording: Recording, every: bool) -> Iterator[Compilation]:
     """Each of a method's OSR versions may hold another loop, so none replaces the others."""
-    by_method: dict[Method, list[Compilation]] = {}
-    for each in recording.compilations:
-        if each.osr or every:
-            yield each
-        elif each.tier == TOP_TIER:
-            by_method.setdefault(each.method, []).append(each)
-    for versions in by_method.values():
-        yield from _in_use(versions, recording)
+    whole = (each for each in recording.compilations if each.tier == TOP_TIER and not each.osr)
+    yield from (each for each in recording.compilations if each.osr or every)
+    yield from () if every else latest(whole, recording)
 
 
 def _in_use(oldest_first: Sequence[Compilation], recording: Recording) -> list[Compilation]:
     """A method has one normal compilation in use. A compile log names no class loaders, so where
     it leaves several in use, they may be of several classes.
     """
-    in_use = [each for each in oldest_first if not (each.osr or each.discarded)]
-    are_namesakes = len(in_use) > 1 and recording.coverage.decisions == "logged"
-    return in_use if are_namesakes else [_best(oldest_first)]
+    alive = [each for each in oldest_first if not (each.osr or each.discarded)]
+    are_namesakes = len(alive) > 1 and recording.coverage.decisions == "logged"
+    return alive if are_namesakes else [_best(oldest_first)]
 
 
 def _best(oldest_first: Sequence[Compilation]) -> Compilation:

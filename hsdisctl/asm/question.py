@@ -39,6 +39,10 @@ class Question(Struct, frozen=True):
     """Whether a log's account of a compilation is of no use without its code."""
     needs_classes: bool = False
     """Whether class files are worth compiling the program's source file for."""
+    depth: int = 0
+    """How many calls deep to follow the usual path."""
+    shows_code: bool = True
+    """False where the code is only judged, so that there is no point in offering C1's."""
 
 
 class Subject(Struct, frozen=True, dict=True):

@@ -1,14 +1,19 @@
 """The answer to a question."""
 
+from typing import Literal
+
 from msgspec import Struct
 
+from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.why import Why
 from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.asm.copies import lies_in
 from hsdisctl.asm.question import Subject
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Recording
+from hsdisctl.model.stack import Stack
 
 
 class Shown(Struct, frozen=True):
@@ -37,10 +42,42 @@ class Shown(Struct, frozen=True):
     """Where classes share a name: `method` as it is written to pick this one in this JVM."""
     namesake: int = 0
     """Counts those in an answer that differ only in which class of that name they are of."""
+    has_unplaced_loops: bool = False
+    """Whether a caller's code has loops that may or may not be the copy's."""
+    callees: tuple["Callee", ...] = ()
+    """What its usual path calls, what those call, and so on. The nearest come first."""
 
     @property
     def blob(self) -> CodeBlob:
         return self.verdict.blob
+
+    def covers(self, place: Stack) -> bool:
+        """Whether this place in the code is the method's, and not that of a caller around it."""
+        return not self.copy_of or lies_in(place, self.copy_of, self.why.places)
+
+
+Obstacle = Literal[
+    "virtual", "unknown-target", "native", "interpreted", "lower-tier", "not-compiled",
+    "not-recorded", "too-deep", "too-many",
+]  # fmt: skip
+
+
+class Callee(Struct, frozen=True, eq=False):
+    """A method that is called and not inlined, with its code or else what is in the way."""
+
+    caller: Shown
+    place: Stack
+    addresses: tuple[int, ...]
+    """Unrolling makes several calls of one."""
+    name: str
+    depth: int
+    """1 for a call in the code that was asked for."""
+    site: PlacedCall | None = None
+    """The compile log's account of the call."""
+    code: Shown | None = None
+    obstacle: Obstacle | None = None
+    is_repeat: bool = False
+    """Whether an earlier call has led to the same code, and has its callees."""
 
 
 class Absence(Struct, frozen=True):

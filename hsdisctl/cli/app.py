@@ -28,6 +28,7 @@ GROUPS = {
     },
     "See the code, why it is so, and where the time goes": {
         "asm": "Show a method's JIT code, with verdicts and their reasons.",
+        "check": "Fail a build if a method is not vectorised, or allocates.",
         "explain": "Explain a log's JIT problems, a JVM message or an annotation.",
         "profile": "Show where a JVM's time goes, by method, loop and instruction.",
     },

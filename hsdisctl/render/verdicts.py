@@ -6,7 +6,7 @@ from hsdisctl.analysis.loops.blockers import Blocker
 from hsdisctl.analysis.loops.vectors import Vectors
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model.java.names import short_name
+from hsdisctl.model.java.names import is_in_jdk, short_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.stack import Stack
 from hsdisctl.render import blockers
@@ -198,6 +198,13 @@ def place(stack: Stack, sources: Sources) -> str:
     if not frame.line:
         return short_name(frame.method)
     return f"{sources.of(frame.method.holder).name}:{frame.line}"
+
+
+def whereabouts(stack: Stack, sources: Sources) -> str:
+    """Its line and, if that is in the JDK, the program's own line that led there."""
+    own = [frame for frame in stack if not is_in_jdk(frame.method.holder)]
+    ends = dict.fromkeys((*stack[:1], *own[:1]))
+    return " from ".join(place((each,), sources) for each in ends)
 
 
 def inlining(stack: Stack, sources: Sources) -> str:

@@ -53,12 +53,13 @@ def asm(tmp_path, monkeypatch):
         ("--save kept", {"repeatable": True}),
         ("--callers none --syntax intel", {"callers": "none", "syntax": "intel"}),
         ("--opto", {"opto": True}),
+        ("--depth 0", {"callees": "none"}),
         ("--no-inline", {"no_inline": True}),
     ],
 )
 def test_what_the_jvm_is_to_print(asm, options, changes):
     ((_, printing),) = asm(f"Foo::add {options} {RUN}")
-    assert printing == replace(Printing((parse("Foo::add"),)), **changes)
+    assert printing == replace(Printing((parse("Foo::add"),), callees="near"), **changes)
 
 
 @pytest.mark.parametrize(

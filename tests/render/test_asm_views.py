@@ -139,7 +139,8 @@ def test_a_run_owns_up_to_its_flags_and_its_end():
     ]
     well, stopped = answer_with(of=run_of), answer_with(of=run_of, status=1, stopped_by="interrupt")
     assert origin.setup(well.subject) == "JDK 21, with 1 flag added. --full shows it."
-    assert plain(text.endings([answer_with(), well, altered, stopped])) == [
+    subjects = [each.subject for each in (answer_with(), well, altered, stopped)]
+    assert plain(text.endings(subjects)) == [
         "note: The program ended with exit status 3.",
         "note: The program was stopped by the interrupt. This is what it had compiled.",
     ]

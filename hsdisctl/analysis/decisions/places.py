@@ -32,11 +32,11 @@ class FrameResolver:
         return tuple(Frame(x.method, x.bci, self._line(x)) for x in stack)
 
     def method_of(self, stack: Stack) -> Method:
-        """The innermost frame's method, with its signature if the compile log settles that."""
+        """The innermost frame's method, with its signature where the source settles that."""
         frame, *outer = stack
         called = self._called.get(bcis_of(outer), ())
         named = [each for each in called if str(each) == str(frame.method)]
-        return named[0] if len(set(named)) == 1 else Method(frame.method.holder, frame.method.name)
+        return named[0] if len(set(named)) == 1 else frame.method
 
     def callee_at(self, stack: Stack, name: str) -> Method | None:
         """The method that the call there names, by the compile log or else by the class file."""

@@ -48,7 +48,7 @@ def answer(
     places = FrameResolver(verdict.blob if verdict else None, task, find_class)
 
     def is_wanted(place: Stack) -> bool:
-        return not focus or any(focus(site.method) for site in place)
+        return not focus or any(focus(places.method_of(place[n:])) for n in range(len(place)))
 
     history = calls = None
     found = list(escapes.remaining(verdict, task, places, flags)) if verdict else []

@@ -11,6 +11,7 @@ from typing import Literal
 from hsdisctl.analysis.calls import PREDICATES
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Symbol, origins
+from hsdisctl.model.isa.model import Operation
 
 LoopRole = Literal["main", "pre", "post", "outer", "strip", "builtin", "harness"]
 """A strip loop only wraps a main loop, to poll for safepoints. An outer loop holds another Java
@@ -22,6 +23,8 @@ LoopFamily = dict[LoopBody, LoopRole]
 
 _LONGEST_LINK = 40
 """Blocks between two loops of a chain."""
+_LARGEST_INT = (1 << 31) - 1
+_MOST_LANES = 256
 
 
 def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
@@ -39,6 +42,31 @@ def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     for family in (family for chain in _chains(links) for family in _assign_roles(chain)):
         yield family
         yield from families([x for each in family for x in each.inner if x not in family])
+
+
+def is_tail(family: LoopFamily) -> bool:
+    """Whether it takes the elements that another Java loop left over.
+
+    Its counter then starts where that loop's stopped, or at a length that was rounded down.
+    """
+    first = next(iter(family))
+    if not (iv := _without_strip(first).iv):
+        return False
+    cfg, own = first.cfg, first.all_blocks
+    loops = (each for outermost in cfg.loops for each in outermost.walk())
+    earlier = {each.header for each in loops if own.isdisjoint(each.blocks)}
+    start = origins([iv.value], lambda x: x.block in own or x.kind in ("phi", "computed"))
+    return any(
+        (each.kind == "loop-phi" and each.block in earlier)
+        or (each.kind == "computed" and _rounds_down(cfg.code.operations[each.index]))
+        for each in start
+    )
+
+
+def _rounds_down(operation: Operation) -> bool:
+    """Whether it clears the lowest bits of an int, as `VectorSpecies.loopBound` does."""
+    cleared = ~(operation.constant or 0) & _LARGEST_INT
+    return operation.mnemonic == "and" and 0 < cleared < _MOST_LANES and not cleared & (cleared + 1)
 
 
 def _is_counted(loop: LoopBody) -> bool:

@@ -12,6 +12,7 @@ from hsdisctl.analysis.calls import ALLOCATION, Call
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Access, Symbol, Value, just, origins
 from hsdisctl.model.isa.model import SCALABLE, Operation
+from hsdisctl.model.stack import Stack
 
 VectorUse = Literal["packed", "serial-reduction", "boxed", "none"]
 
@@ -63,8 +64,11 @@ def boxes(call: Call) -> bool:
     """Whether the Vector API made an object here, or ran as plain Java code."""
     if call.kind != "java" and call.name != ALLOCATION:
         return False
-    names = (call.type or "", *(frame.method.holder for frame in call.stack))
-    return any(name.startswith(_VECTOR_API) for name in names)
+    return (call.type or "").startswith(_VECTOR_API) or is_in_vector_api(call.stack)
+
+
+def is_in_vector_api(stack: Stack) -> bool:
+    return any(frame.method.holder.startswith(_VECTOR_API) for frame in stack)
 
 
 def fills_box(loop: LoopBody, outer: LoopBody) -> bool:

@@ -48,6 +48,8 @@ class Loop(Struct, frozen=True):
     is_endless: bool = False
     awaited: str = ""
     """The field that an endless loop tests in its bytecode, and so has been hoisted out of it."""
+    is_tail: bool = False
+    """Whether a scalar main loop only takes the elements that another Java loop left over."""
 
     @property
     def is_from_java(self) -> bool:
@@ -81,7 +83,8 @@ def find_loops(
         if boxing and (boxing is body or vectors.fills_box(body, boxing)):
             loop = replace(loop, vectors=vectors.BOXED)
         if loop.role == "main" and loop.vectors == vectors.SCALAR:
-            loop = replace(loop, why_scalar=find_blockers(body, family, settings))
+            blockers = find_blockers(body, family, settings)
+            loop = replace(loop, why_scalar=blockers, is_tail=roles.is_tail(family))
         yield loop
         for inner in body.inner:
             yield from nest(inner, depth + 1, boxing)

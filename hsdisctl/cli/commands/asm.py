@@ -10,23 +10,21 @@ import typer
 from msgspec.structs import replace
 
 from hsdisctl.asm.answer import answer, keep
-from hsdisctl.asm.failure import ProgramFailedError
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer
-from hsdisctl.cli import options, output
+from hsdisctl.cli import options, output, reading
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.subjects import Inputs
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
 from hsdisctl.model.compilers import TOP_TIER
-from hsdisctl.model.java import names
 from hsdisctl.render import assembly, listing
 from hsdisctl.render.asm import as_json, page, text
 from hsdisctl.render.asm.listing import Detail
 from hsdisctl.sources import saved
 from hsdisctl.sources.launched.flags import Printing
-from hsdisctl.sources.launched.scope import Callers
+from hsdisctl.sources.launched.scope import Callees, Callers
 from hsdisctl.sources.launched.stubs import find_stubs
 
 EXAMPLES = (
@@ -38,29 +36,14 @@ EXAMPLES = (
     "hsdisctl asm Codec::decode --log hotspot.log --vs-log before",
 )
 
-_running = partial(typer.Option, rich_help_panel="Running")
-_reading = partial(typer.Option, rich_help_panel="In place of a run")
 _comparing = partial(typer.Option, rich_help_panel="Comparing")
 _choosing = partial(typer.Option, rich_help_panel="Which code")
 _showing = partial(typer.Option, rich_help_panel=options.VIEW)
 
-_WORDS = typer.Argument(
-    metavar="METHOD... [-- JAVA_ARGS...]",
-    help="Such as Foo::add or 'Foo::*'. Then java's arguments, or a whole command.",
+_NO_INLINE = reading.running(
+    "--no-inline", help="Keep the methods from being inlined. Changes the code."
 )
-_TIMEOUT = _running(
-    "--timeout",
-    "--time-limit",
-    metavar="SECONDS",
-    min=0,
-    help="Stop the program then, as Ctrl-C does, and show its code.",
-)
-_NO_INLINE = _running("--no-inline", help="Keep the methods from being inlined. Changes the code.")
-_LOG = _reading(
-    metavar="FILE|DIR", exists=True, allow_dash=True, help="Read a JVM's log, or a saved recording."
-)
-_PID = _reading(min=1, metavar="PID", help="Read a JVM that is running.")
-_ARCH = _reading(metavar="CPU", help="For a log that does not name its CPU.")
+_ARCH = reading.in_place_of_run(metavar="CPU", help="For a log that does not name its CPU.")
 _VS = _comparing(metavar="JDK", help="Compare with a run on this JDK.")
 _VS_FLAG = _comparing(metavar="FLAG", help="Compare with a run that has this JVM flag. Repeatable.")
 _VS_LOG = _comparing(
@@ -71,6 +54,7 @@ _SAVE = _comparing(
 )
 _OVERWRITE = _comparing("--overwrite", help="Let --save replace the recording that is there.")
 _CALLERS = _choosing(help="Where to look for inlined copies. all slows the program's warm-up.")
+_DEPTH = _choosing(min=0, metavar="N", help="How many calls deep to show the verdicts on callees.")
 _TIER = _choosing(min=1, max=4, help="1 to 3 are C1. Default: 4, C2.")
 _OSR = _choosing("--osr", help="The version that is entered in the middle of a loop.")
 _ALL = _choosing("--all", help="Every compilation, oldest first.")
@@ -86,12 +70,12 @@ _CONSTANTS = _showing("--constants", help="The strings and numbers that the code
 
 
 def command(
-    words: Annotated[list[str], _WORDS],
+    words: Annotated[list[str], reading.WORDS],
     jdk: options.JdkOption = None,
-    timeout: Annotated[float | None, _TIMEOUT] = None,
+    timeout: Annotated[float | None, reading.TIMEOUT] = None,
     no_inline: Annotated[bool, _NO_INLINE] = False,
-    log: Annotated[Path | None, _LOG] = None,
-    pid: Annotated[int | None, _PID] = None,
+    log: Annotated[Path | None, reading.LOG] = None,
+    pid: Annotated[int | None, reading.PID] = None,
     arch: Annotated[str | None, _ARCH] = None,
     vs: Annotated[str | None, _VS] = None,
     vs_flag: Annotated[list[str] | None, _VS_FLAG] = None,
@@ -99,6 +83,7 @@ def command(
     save: Annotated[Path | None, _SAVE] = None,
     overwrite: Annotated[bool, _OVERWRITE] = False,
     callers: Annotated[Callers, _CALLERS] = "near",
+    depth: Annotated[int, _DEPTH] = 3,
     tier: Annotated[int | None, _TIER] = None,
     osr: Annotated[bool, _OSR] = False,
     every: Annotated[bool, _ALL] = False,
@@ -117,9 +102,9 @@ def command(
 ) -> None:
     """Show the code that the JIT made for some methods: in a run, in a log or in a running JVM.
 
-    A verdict on each loop comes first: vector width, range checks, calls and barriers. A method's inlined copies are shown too. No JDK is changed. The program's own output goes to standard error.
+    A verdict on each loop comes first: vector width, range checks, calls and barriers. A method's inlined copies are shown too, and the verdicts on what it calls. No JDK is changed. The program's own output goes to standard error.
     """  # noqa: E501
-    methods, arguments = _split(words)
+    methods, arguments = reading.split(words, _usage())
     inputs = Inputs(arguments, log, pid, arch, jdk, timeout, vs, tuple(vs_flag or ()), vs_log)
     if stub:
         if log or pid or inputs.compares or save or html:
@@ -129,14 +114,13 @@ def command(
             )
         _show_stubs(methods, inputs, syntax, in_json)
         return
-    _check_inputs(inputs, no_inline)
+    reading.require_one_source(inputs, _usage(), no_inline)
     _check_outputs(inputs, save, html)
     if save and not overwrite:
         saved.require_vacant(save)
 
-    patterns = tuple(map(names.parse, methods))
-    if arguments:  # a new JVM gives its hidden classes and loaders new addresses
-        patterns = tuple(map(names.in_any_jvm, patterns))
+    patterns = reading.patterns(methods, inputs)
+    depth = 0 if inputs.compares else depth
     question = Question(
         patterns,
         tier,
@@ -148,10 +132,12 @@ def command(
         syntax,
         needs_code=bool(vs_log or save),
         needs_classes=bool(why or bytecode or html),
+        depth=depth,
     )
     repeatable = inputs.compares or bool(save)
     with_c1 = tier < TOP_TIER if tier else every
-    printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable, with_c1)
+    callees: Callees = "near" if depth else "none"
+    printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable, with_c1, callees)
 
     with ExitStack() as stack:
         answers = _answers(question, inputs.open(printing, stack), source_path or (), in_json)
@@ -167,44 +153,11 @@ def command(
         _show(answers if in_json else in_order, _for_this_terminal(detail), in_json)
 
 
-def _split(words: list[str]) -> tuple[list[str], tuple[str, ...]]:
-    """The parser drops the --, so count the words after it."""
-    count = len(sys.argv) - sys.argv.index("--") - 1 if "--" in sys.argv else 0
-    if count == len(words):
-        raise _usage()
-    return words[: len(words) - count], tuple(words[len(words) - count :])
-
-
 def _usage() -> InputError:
     return InputError(
         "asm takes one or more methods, then --, then what to run.",
         f"For example: {EXAMPLES[0]}. In place of a run, give --log FILE or --pid PID.",
     )
-
-
-def _check_inputs(inputs: Inputs, no_inline: bool) -> None:
-    sources = {"a program after --": inputs.arguments, "--log": inputs.log, "--pid": inputs.pid}
-    if not (given := [name for name, value in sources.items() if value]):
-        raise _usage()
-    if len(given) > 1:
-        raise InputError(
-            f"The code comes from one place, not from {' and '.join(given)}.",
-            "To compare two, keep one with --save, and give that to --vs-log.",
-        )
-    run_options = {
-        "--jdk": inputs.jdk,
-        "--vs": inputs.vs,
-        "--vs-flag": inputs.vs_flags,
-        "--timeout": inputs.timeout,
-        "--no-inline": no_inline,
-    }
-    for name, value in run_options.items():
-        if value and not inputs.arguments:
-            raise InputError(
-                f"{name} is about running a program, and {given[0]} runs none.", "Leave it out."
-            )
-    if inputs.vs_log and (inputs.vs or inputs.vs_flags):
-        raise InputError("--vs-log cannot go with --vs or --vs-flag.", "Compare with one thing.")
 
 
 def _check_outputs(inputs: Inputs, save: Path | None, html: Path | None) -> None:
@@ -218,12 +171,8 @@ def _check_outputs(inputs: Inputs, save: Path | None, html: Path | None) -> None
 def _answers(
     question: Question, subjects: Iterable[Subject], source_path: Sequence[Path], in_json: bool
 ) -> list[Answer]:
-    try:
+    with reading.quoting_a_failed_program(in_json, question.constants):
         return [answer(question, replace(x, source_path=tuple(source_path))) for x in subjects]
-    except ProgramFailedError as failure:
-        if in_json:  # a script does not see the program's output on standard error
-            failure.details = failure.details_with_output(question.constants)
-        raise
 
 
 def _show_stubs(wanted: Sequence[str], inputs: Inputs, syntax: Syntax, in_json: bool) -> None:
@@ -249,7 +198,7 @@ def _show(answers: Sequence[Answer], detail: Detail, in_json: bool) -> None:
         output.print_json(as_json.fields(answers, detail.explain) | error)
     elif any(each.shown for each in answers):
         output.show(text.lines(answers, detail))
-    output.show(text.endings(answers), err=True)
+    output.show(text.endings([each.subject for each in answers]), err=True)
     for failure in failures:
         output.show_error(failure)
     if failures:

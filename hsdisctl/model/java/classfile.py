@@ -10,7 +10,7 @@ from msgspec import Struct
 from hsdisctl.model.java.method import Method
 from hsdisctl.patterns import regex
 
-PRIVATE, STATIC, FINAL, NATIVE, ABSTRACT = 0x2, 0x8, 0x10, 0x100, 0x400
+PRIVATE, STATIC, FINAL, BRIDGE, NATIVE, ABSTRACT = 0x2, 0x8, 0x10, 0x40, 0x100, 0x400
 
 _SURROGATES = regex(rb"(?:\xed[\xa0-\xbf][\x80-\xbf])+")
 _STABLE = ("Ljdk/internal/vm/annotation/Stable;", "Ljava/lang/invoke/Stable;")

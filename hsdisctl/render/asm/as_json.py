@@ -8,7 +8,7 @@ from hsdisctl.asm.compare import Comparison, are_same, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.model.java.names import java_name
 from hsdisctl.render import verdicts, why
-from hsdisctl.render.asm import origin
+from hsdisctl.render.asm import callees, origin
 from hsdisctl.render.layout import Row, hunks
 from hsdisctl.render.listing import instruction_json
 from hsdisctl.render.why import Json
@@ -96,6 +96,7 @@ def _compilation(shown: Shown, explain: bool) -> Json:
         **verdicts.as_json(shown.verdict),
         **({} if rows else {"loops": None}),
         **why.as_json(shown.why),
+        "followed": list(map(callees.as_json, shown.callees)),
         "instructions": [_instruction(row, explain) for row in rows],
         "opto": shown.opto,
     }

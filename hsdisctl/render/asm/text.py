@@ -7,10 +7,8 @@ from hsdisctl.asm.compare import compare
 from hsdisctl.asm.question import Subject
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.render import text, verdicts, why
-from hsdisctl.render.asm import comparison, listing, origin
+from hsdisctl.render.asm import callees, comparison, listing, origin
 from hsdisctl.render.asm.listing import Detail
-from hsdisctl.render.layout import labels_of
 from hsdisctl.render.text import Line
 
 _MOST_COPIES_LISTED = 2
@@ -22,8 +20,9 @@ def lines(answers: Sequence[Answer], detail: Detail) -> Iterator[Line]:
         yield from comparison.lines(compare(*answers), answers, detail)
         yield []
     else:
+        apart = {id(each.verdict) for each in answers[0].shown}
         for family in origin.families(answers[0]):
-            yield from _family(family, answers[0].subject, detail)
+            yield from _family(family, answers[0].subject, detail, apart)
     for subject in {each.subject.name: each.subject for each in reversed(answers)}.values():
         if detail.full and subject.run:
             yield [(f"{subject.name}, with these flags added:", "dim")]
@@ -32,9 +31,9 @@ def lines(answers: Sequence[Answer], detail: Detail) -> Iterator[Line]:
             yield [(origin.setup(subject), "dim")]
 
 
-def endings(answers: Sequence[Answer]) -> Iterator[Line]:
+def endings(subjects: Sequence[Subject]) -> Iterator[Line]:
     """For standard error: how each run ended, unless that was well."""
-    for ended in (each.subject.run.ended for each in answers if each.subject.run):
+    for ended in (each.run.ended for each in subjects if each.run):
         if ended.stopped_by:
             said = (
                 f"The program was stopped by the {ended.stopped_by}. This is what it had compiled."
@@ -57,11 +56,13 @@ def failures(answers: Sequence[Answer]) -> list[HsdisctlError]:
     return list(found.values())
 
 
-def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterator[Line]:
+def _family(
+    family: Sequence[Shown], subject: Subject, detail: Detail, apart: set[int]
+) -> Iterator[Line]:
     """A method and its copies. All verdicts come before any code, since a copy may be what runs."""
     copies = [id(each) for each in family if each.copy_of]
     left_out = [] if detail.full else copies[_MOST_COPIES_LISTED:]
-    summary = [line for each in family for line in _verdict(each, subject, detail)]
+    summary = [line for each in family for line in _verdict(each, subject, detail, apart)]
     yield from summary
     length = 0
     for shown in family:
@@ -82,14 +83,9 @@ def _family(family: Sequence[Shown], subject: Subject, detail: Detail) -> Iterat
         yield from summary  # it has scrolled out of sight
 
 
-def _verdict(shown: Shown, subject: Subject, detail: Detail) -> Iterator[Line]:
+def _verdict(shown: Shown, subject: Subject, detail: Detail, apart: set[int]) -> Iterator[Line]:
     yield [(origin.title(shown), "bold"), "  ", origin.origin(shown)]
     yield from origin.warnings(shown, subject)
-    labels = labels_of(shown.verdict, unfolded=detail.full)
-    headings, loops = verdicts.table(shown.verdict.loops, labels, subject.sources)
-    if loops:
-        yield []
-        yield from text.table(headings, [cells for _, cells in loops])
-    yield from verdicts.remarks(shown.verdict, labels)
-    yield from (why.in_full if detail.why else why.costs)(shown.why, subject.sources)
+    yield from callees.verdict_lines(shown, subject.sources, detail.full, detail.why)
+    yield from callees.lines(shown, subject.sources, apart)
     yield []

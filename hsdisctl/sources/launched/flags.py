@@ -13,7 +13,7 @@ from hsdisctl.model.guests import GUEST_ROOT
 from hsdisctl.model.java.names import Pattern
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program, add_options, as_options
-from hsdisctl.sources.launched.scope import Callers, PrintScope, scope_of
+from hsdisctl.sources.launched.scope import Callees, Callers, PrintScope, scope_of
 
 LOG_PREFIX = "jit-"
 COMMAND_FILE = "compile-commands"
@@ -28,12 +28,13 @@ _WAITING_FOR_GRAAL = (
 )
 """A JVM does not wait for a Graal that has yet to start. And Graal's own Java code fills the queue,
 which would raise the number of calls after which the program's methods join it."""
-_NOT_THE_PROGRAM = (
-    *("java.", "javax.", "jdk.", "sun.", "com.sun."),
+_JDK = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
+_BUILD_TOOLS = (
     *("org.gradle.", "org.apache.maven.", "org.eclipse.sisu.", "org.codehaus.", "groovy"),
     *("org.jetbrains.kotlin.", "scala.tools.", "scala.reflect.", "dotty.", "sbt.", "clojure.asm."),
-    *("org.openjdk.jmh.", "org.junit."),
+    "com.sun.tools.",
 )
+_HARNESSES = ("org.openjdk.jmh.", "org.junit.")
 
 
 class Printing(Struct, frozen=True):
@@ -48,6 +49,7 @@ class Printing(Struct, frozen=True):
     """Whether the code must not depend on how the program and the compilers raced."""
     c1: bool = False
     """Whether C1's code is wanted too."""
+    callees: Callees = "none"
 
 
 class Flags(Struct, frozen=True):
@@ -72,7 +74,7 @@ def logging_flags(folder: Path) -> tuple[str, ...]:
 
 
 def for_hotspot(printing: Printing, program: Program, folder: Path, extra: Sequence[str]) -> Flags:
-    scope = scope_of(printing.patterns, program, printing.callers)
+    scope = scope_of(printing.patterns, program, printing.callers, printing.callees)
     # Unless its caller waits for the compiler, a short program ends before the code is there.
     # With -Xbatch, Graal would wait for the compilation of its own methods, for minutes.
     uses_graal = _uses_graal(program, extra)
@@ -129,7 +131,8 @@ def _directive_flags(
     """Only a directive can print C2's code without C1's. JDK 8 has none."""
     # A JVM reads only one file of them, so the program's own rules ours out.
     if program.has_option(_DIRECTIVES) or not program.jdk.row.reads_directives:
-        methods = dict.fromkeys((*scope.small_program, *scope.callers))
+        callees = ["*::*"] if printing.callees == "all" else scope.callees
+        methods = dict.fromkeys((*scope.small_program, *scope.callers, *callees))
         return [f"{_COMMAND}print,{method}" for method in methods]
     printed, waits = {"PrintAssembly": True}, {"BackgroundCompilation": False}
     named = (*scope.methods, *scope.guesses)
@@ -138,14 +141,22 @@ def _directive_flags(
     directives = [  # for each compiler, the first that fits a method is the one that counts
         {"match": unprinted, "c1": {"PrintAssembly": False}},
         {"match": scope.small_program, "c1": waits, "c2": printed | waits},
-        {"match": scope.callers, "c2": printed},
+        {"match": (*scope.callers, *scope.callees), "c2": printed},
     ]
-    if scope.is_unknown:
+    untouched = {"Enable": True}
+    if printing.callees == "all":
+        # A program that waited for the JDK's methods would also wait for those of its build tool.
         directives += [
-            {"match": [f"{each}*::*" for each in _NOT_THE_PROGRAM], "c2": {"Enable": True}},
+            {"match": _within(_BUILD_TOOLS), "c2": untouched},
+            {"match": _within((*_JDK, *_HARNESSES)), "c2": printed},
+            {"match": ["*::*"], "c2": printed | waits},
+        ]
+    elif scope.is_unknown:
+        directives += [
+            {"match": _within((*_JDK, *_BUILD_TOOLS, *_HARNESSES)), "c2": untouched},
             {"match": ["*::*"], "c2": printed},
         ]
-    elif not program.has_option("-XX:.Log"):
+    if not (scope.is_unknown or program.has_option("-XX:.Log")):
         # C1's decisions are half of the log and of its cost, and matter only near the methods.
         directives += [
             {"match": (*named, *scope.callers), "c1": {"Log": True}},
@@ -157,6 +168,10 @@ def _directive_flags(
     file = folder / "directives.json"
     file.write_text(json.dumps(directives, ensure_ascii=False), "utf-8")
     return [f"{_DIRECTIVES}{file}"]
+
+
+def _within(packages: Sequence[str]) -> list[str]:
+    return [f"{each}*::*" for each in packages]
 
 
 def _uses_graal(program: Program, extra: Sequence[str]) -> bool:

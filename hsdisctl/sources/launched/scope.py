@@ -1,4 +1,4 @@
-"""Which code to have printed: the named methods, and the classes that may have inlined them.
+"""Which code to have printed: the named methods, what they call, and what may have inlined them.
 
 A JVM must be told before it starts, and printing all of C2's code would slow it by half.
 """
@@ -8,25 +8,30 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cache, partial
 from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl.model.java import classfile
+from hsdisctl.model.java import bytecode, classfile
 from hsdisctl.model.java.classes import ClassPathEntry
+from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, covering, is_in_jdk
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program
 
 Callers = Literal["near", "all", "none"]
+Callees = Callers
 
 _BUDGET = 300_000
 """Bytes of class files whose C2 code is printed. That is about a twentieth of javac."""
 _MOST_READ = 1500
 _MOST_NAMESAKES = 50
+_MOST_CALLED = 25
+"""Classes."""
 _TAKE_LAMBDAS = ("java.util.stream.*::*", "*::forEach*", "*::foreach*")
 
 
@@ -36,13 +41,16 @@ class PrintScope(Struct, frozen=True):
     guesses: tuple[str, ...] = ()
     """What they would be called in other languages, where no class file tells."""
     callers: tuple[str, ...] = ()
+    callees: tuple[str, ...] = ()
     small_program: tuple[str, ...] = ()
     """All of its classes. It would end before they are compiled, unless it waits for them."""
     is_unknown: bool = False
     """Whether the program's classes can only be told by not being the JDK's or a tool's."""
 
 
-def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) -> PrintScope:
+def scope_of(
+    patterns: Sequence[Pattern], program: Program, callers: Callers, callees: Callees = "none"
+) -> PrintScope:
     entries = list(_relevant(patterns, program))
     files = {name: entry for entry in reversed(entries) for name in entry.sizes}
     named = {pattern: list(filter(pattern.matches_class, files)) for pattern in patterns}
@@ -52,6 +60,8 @@ def scope_of(patterns: Sequence[Pattern], program: Program, callers: Callers) ->
     foreign = (x for x in unresolved if not program.source_file and not is_in_jdk(x.holder))
     pairs = (pair for each in foreign for pair in each.for_jvm())
     scope = PrintScope(methods, tuple(x for x in map("::".join, pairs) if x not in methods))
+    if callees == "near" and callers != "all":
+        scope = replace(scope, callees=_callees(named, program))
     if callers != "near":
         return replace(scope, callers=("*::*",) if callers == "all" else ())
 
@@ -144,6 +154,47 @@ def _callers(
         uses = [_constant(name) for name in fitting[:_MOST_NAMESAKES]]
         found = [name for name, text in unseen.items() if len(text) <= room and _has(text, uses)]
     return chosen
+
+
+def _callees(named: dict[Pattern, list[str]], program: Program) -> tuple[str, ...]:
+    """The classes that the methods' bytecode leads to, nearest first.
+
+    An abstract method stands for its package, which is where most of its implementations are.
+    """
+    find = cache(partial(_find_class, list(program.likely_classes.entries)))
+    pending = [
+        (owner, each)
+        for pattern, holders in named.items()
+        for owner in filter(None, map(find, holders[:_MOST_CALLED]))
+        for each in owner.methods
+        if pattern.matches(each.method)
+    ]
+    seen = {each.method for _, each in pending}
+    holders: dict[str, None] = {}
+    packages: dict[str, None] = {}
+    for owner, declared in pending:
+        if len(holders) >= _MOST_CALLED:
+            break
+        if declared.flags & classfile.ABSTRACT and (package := owner.name.rpartition(".")[0]):
+            packages[covering(f"{package}.*") + "::*"] = None
+        for code in bytecode.disassemble(owner, declared):
+            callee = Method(code.holder, code.member, code.descriptor)
+            if code.name.startswith("invoke") and code.holder and callee not in seen:
+                seen.add(callee)
+                holders[code.holder] = None
+                if not is_in_jdk(code.holder) and (file := find(code.holder)):
+                    pending += ((file, each) for each in file.methods if each.method == callee)
+    return (*_families(list(holders)), *packages)
+
+
+def _find_class(entries: list[ClassPathEntry], holder: str) -> ClassFile | None:
+    """Moves the entry that has it to the front, since the next class is likely to be there too."""
+    name = [f"{holder.replace('.', '/')}.class".encode()]
+    for number, entry in enumerate(entries):
+        if (entry.is_folder or _holds_any(entry, name)) and (content := entry.class_bytes(holder)):
+            entries.insert(0, entries.pop(number))
+            return classfile.read(content)
+    return None
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

@@ -187,6 +187,7 @@ class StoredLoop(Record, frozen=True):
     may_skip_calls: bool = False
     is_endless: bool = False
     awaited: str = ""
+    is_tail: bool = False
 
 
 class StoredSlowPath(Record, frozen=True):

@@ -1,0 +1,119 @@
+"""All the code that runs for a method in one JVM: its own, its copies, and what those call."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from hsdisctl.analysis.graphs import reach
+from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.asm import pick
+from hsdisctl.asm.analyser import Analyser
+from hsdisctl.asm.following import CallFilter, CallFollower
+from hsdisctl.asm.pick import MethodHistory
+from hsdisctl.asm.question import Question, Subject
+from hsdisctl.asm.result import Callee, Shown
+from hsdisctl.check.model import Observation
+from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.java.names import stable
+
+_MOST_CALLEES = 200
+
+
+class ExecutedCode(Struct, frozen=True, dict=True):
+    starts: tuple[Shown, ...]
+    """The method's own code, and its copies."""
+    callees: tuple[Callee, ...] = ()
+    missing: tuple[Observation, ...] = ()
+    """Why there may be more starts than these."""
+
+    @cached_property
+    def pieces(self) -> list[Shown]:
+        called = (each.code for each in self.callees if each.code and not each.is_repeat)
+        return [*self.starts, *called]
+
+    def unseen(self) -> Iterator[Observation]:
+        """Each reason that no property can be said to hold."""
+        yield from self.missing
+        for piece in self.pieces:
+            if not (piece.verdict.is_followed and piece.verdict.is_decoded):
+                yield Observation("unknown", "not-analysed", piece)
+            elif piece.why.history and piece.why.history.is_storm:
+                yield Observation("unknown", "keeps-trapping", piece)
+        for each in self.callees:
+            if each.obstacle:
+                yield Observation("unknown", "callee", each.caller, each.place, callee=each)
+            elif each.code and each.code.compilation.osr:
+                yield Observation("unknown", "osr-only", each.code)
+
+    def calls_in(self, piece: Shown, loop: Loop | None = None) -> list[Callee]:
+        calls = (each for each in self.callees if each.caller is piece)
+        return [x for x in calls if not loop or not loop.addresses.isdisjoint(x.addresses)]
+
+    def under(self, calls: Iterable[Callee]) -> list[Shown]:
+        """The code that these calls lead to, at any depth."""
+        reached = reach([id(each.code) for each in calls if each.code], self._successors)
+        return [each for each in self.pieces if id(each) in reached]
+
+    def way_to(self, piece: Shown) -> tuple[Shown, ...]:
+        first = next((x for x in self.callees if x.code is piece and not x.is_repeat), None)
+        return (*self.way_to(first.caller), piece) if first else (piece,)
+
+    @cached_property
+    def _successors(self) -> dict[int, list[int]]:
+        return {id(x): [id(y.code) for y in self.calls_in(x) if y.code] for x in self.pieces}
+
+
+def loops_of(piece: Shown) -> list[Loop]:
+    """Those that the program wrote. A caller's loop around a copy is not the method's."""
+    return [x for x in piece.verdict.loops if x.is_from_java and piece.covers(x.place)]
+
+
+class CodeFinder:
+    def __init__(self, question: Question, subject: Subject) -> None:
+        self._question, self._subject = question, subject
+        self.analyser = Analyser(question, subject)
+
+    def has_top_code(self, history: MethodHistory) -> bool:
+        return bool(pick.own(history, self._question) or _replacing(history))
+
+    def executed(self, history: MethodHistory, takes: CallFilter) -> ExecutedCode:
+        method, own = stable(history.method), pick.own(history, self._question)
+        inliners = pick.latest(history.callers("inlined"), history.recording)
+        starts, missing = [], []
+        for each in (*own, *inliners):
+            copy_of = () if each in own else (method,)
+            if history.recording.has_code(each) and (
+                code := self.analyser.analysed(history.recording, each, history.label, copy_of)
+            ):
+                starts.append(code)
+            else:
+                name = str(stable(each.method))
+                missing.append(Observation("unknown", "copy-not-recorded", name=name))
+        missing += self._doubts(history, starts)
+        follower = CallFollower(self.analyser, self._question.depth, _MOST_CALLEES, takes)
+        return ExecutedCode(tuple(starts), follower.follow(*starts), tuple(missing))
+
+    def _doubts(self, history: MethodHistory, starts: list[Shown]) -> Iterator[Observation]:
+        if callers := history.callers("intrinsic"):
+            yield Observation("unknown", "intrinsic", name=str(stable(callers[0].method)))
+        if self._subject.kind in ("run", "log") and not logs_every_call(history):
+            yield Observation("unknown", "copies-unknown")
+        copies = [each for each in starts if each.copy_of]
+        has_live_copy = any(not each.compilation.discarded for each in copies)
+        for each in (each for each in starts if not each.copy_of):
+            if each.compilation.osr and not copies:
+                yield Observation("unknown", "osr-only", each)
+            elif each.compilation.is_lost_c2_code and not has_live_copy:
+                yield Observation("unknown", "discarded", each)
+
+
+def logs_every_call(history: MethodHistory) -> bool:
+    """A compilation that ends with the JVM may lack its decisions, but its code has not run."""
+    recording = history.recording
+    is_logged = recording.coverage.is_whole and recording.coverage.decisions == "logged"
+    return is_logged and recording.top_compiler.logs_decisions
+
+
+def _replacing(history: MethodHistory) -> list[Compilation]:
+    return [*history.callers("inlined"), *history.callers("intrinsic")]
