@@ -1,18 +1,23 @@
 """From the samples of any source to hot methods, loops and instructions. Lists start hottest."""
 
 from collections import defaultdict
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, lru_cache, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.analysis import hot_instructions
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.analysis.hot_instructions import HotInstruction
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict, analyse
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activity, SampledCode, Samples, Weight, totals
+from hsdisctl.model.stack import lines_of
 
 _LEAST_ON_INSTRUCTION = 5
 """Samples. With fewer, chance decides which instruction is the hottest."""
@@ -22,6 +27,10 @@ class JudgedCode(SampledCode, frozen=True, kw_only=True):
     """Saved code, whose withheld numbers would mislead the analysis. It has its run's verdict."""
 
     verdict: Verdict
+
+
+_class_path = lru_cache(maxsize=2)(ClassPath)
+"""Opening a large jar is slow, and all the code of a run has the same ones."""
 
 
 class HotCode(Struct, frozen=True, dict=True):
@@ -39,7 +48,12 @@ class HotCode(Struct, frozen=True, dict=True):
     def verdict(self) -> Verdict:
         if isinstance(self.sampled, JudgedCode):
             return self.sampled.verdict
-        return analyse(self.sampled.blob, self.jvm, self.sampled.stub_names.get)
+        blob, jvm = self.sampled.blob, self.jvm
+        find_class = partial(
+            _class_path(jvm.class_path, jvm.home).find_unchanged, since=jvm.started
+        )
+        callee_at = FrameResolver(blob, None, find_class).callee_at
+        return analyse(blob, jvm, self.sampled.stub_names.get, callee_at)
 
     @cached_property
     def in_loops(self) -> dict[int, Weight]:
@@ -91,6 +105,18 @@ def hot_methods(samples: Samples, jvm: Jvm, most_with_code: int) -> list[HotMeth
         HotMethod(each, weight, code_of.get(each.id) if rank < most_with_code else None)
         for rank, (each, weight) in enumerate(samples.by_compilation().items())
     ]
+
+
+def hot_loops(codes: Iterable[HotCode]) -> list[tuple[Loop, Weight]]:
+    """The Java loops. Copies of one that have the same verdict add up, under the hottest."""
+    loops = ((x, code.in_loops[x.address]) for code in codes for x in code.verdict.loops)
+    hottest: dict[object, tuple[Loop, Weight]] = {}
+    for loop, weight in sorted(loops, key=lambda each: -each[1]):
+        if loop.is_from_java:
+            key = lines_of(loop.place[:1]), loop.role, loop.vectors
+            first, so_far = hottest.get(key, (loop, 0))
+            hottest[key] = first, so_far + weight
+    return sorted(hottest.values(), key=lambda each: -each[1])
 
 
 def inlined_methods(samples: Samples) -> list[InlinedMethod]:

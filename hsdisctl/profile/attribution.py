@@ -1,6 +1,6 @@
 """Turns a sampler's stacks into Samples, at once: the JVM soon gives an address to other code."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile
 from operator import attrgetter
@@ -19,7 +19,7 @@ from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.compiled import CompiledCode
-from hsdisctl.sources.live.stacks.walker import Walker
+from hsdisctl.sources.live.stacks.walker import CallStack, Walker
 
 _MOST_TRACKED, _MOST_ADDRESSES = 1000, 60_000
 _HOT_SHARE, _HOT_SAMPLES = 0.01, 10
@@ -39,17 +39,17 @@ class _Tracked(Struct):
 
 
 class Attribution:
-    def __init__(self, reader: Reader, syntax: Syntax) -> None:
+    def __init__(self, reader: Reader, syntax: Syntax, walker: Walker | None = None) -> None:
         self.jvm = reader.vm.facts()
         self.counts = StackCounts()
         self.walked = 0
         """The samples themselves, whatever their weights."""
         self._reader = reader
         self._syntax = syntax
-        self._walker = Walker(reader)
-        self._threads = ThreadKinds(reader.vm.process, self._walker)
+        self.walker = walker or Walker(reader)
+        self._threads = ThreadKinds(reader.vm.process, self.walker)
         self._timeline = Timeline()
-        self._jit = JitWatch(reader, self._walker.names.methods)
+        self._jit = JitWatch(reader, self.walker.names.methods)
         self._tracked: dict[int, _Tracked] = {}
         self._has_copied = False
         self._addresses = 0
@@ -61,14 +61,26 @@ class Attribution:
     def total(self) -> int:
         return self.counts.total
 
-    def add(self, batch: Iterable[Sample], seconds: float = 0) -> None:
-        """`seconds` is the time since the sampling began."""
-        self._walker.refresh()
+    def fresh(self) -> "Attribution":
+        """An empty one for the same JVM."""
+        return Attribution(self._reader, self._syntax, self.walker)
+
+    def add(
+        self,
+        batch: Iterable[Sample],
+        seconds: float = 0,
+        admits: Callable[[Sample, CallStack], bool] | None = None,
+    ) -> list[CallStack]:
+        """Returns the stacks that it counted. `seconds` is the time since the sampling began."""
+        self.walker.refresh()
         self._threads.refresh()
         self._timeline.advance(seconds)
-        uncopied = []
+        counted, uncopied = [], []
         for sample in batch:
             found = self._threads.stack_of(sample)
+            if admits and not admits(sample, found):
+                continue
+            counted.append(found)
             self.walked += 1
             self.counts.add(found.activations, found.is_whole, sample.weight)
             self._timeline.add(found.activations[0], sample.weight)
@@ -85,6 +97,7 @@ class Attribution:
             self._copy_code(hottest)
         if len(self._tracked) > _MOST_TRACKED or self._addresses > _MOST_ADDRESSES:
             self._drop_coldest()
+        return counted
 
     def samples(self) -> Samples:
         """All so far, with the code of the hot methods."""

@@ -2,14 +2,17 @@
 
 from functools import cached_property
 from math import sqrt
+from operator import add
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from hsdisctl.analysis import hot_callers, hot_methods
 from hsdisctl.analysis.hot_callers import HotPackage, OwnMethod
 from hsdisctl.analysis.hot_methods import HotMethod, InlinedMethod, OtherCode
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.slowdowns.model import Slowdown, Slowdowns
 from hsdisctl.analysis.slowdowns.ranking import find_slowdowns
 from hsdisctl.model.benchmark import Benchmark
@@ -53,6 +56,9 @@ class CpuTime(Struct, frozen=True):
     """In the kernel, if the sampler is blind there."""
     sampled: float = 0
     """What the samples stand for."""
+
+    def __add__(self, other: "CpuTime") -> "CpuTime":
+        return CpuTime(*map(add, astuple(self), astuple(other)))
 
     @property
     def kernel_share(self) -> float:
@@ -121,6 +127,13 @@ class Profile(Struct, frozen=True, dict=True):
     @cached_property
     def methods(self) -> list[HotMethod]:
         return hot_methods.hot_methods(self.samples, self.jvm, self.analysed)
+
+    @cached_property
+    def loops(self) -> list[tuple[Loop, Weight]]:
+        """In all the code that was kept, whatever `analysed` is."""
+        analysed = {id(each.code.sampled): each.code for each in self.methods if each.code}
+        every = hot_methods.hot_code(self.samples, self.jvm)
+        return hot_methods.hot_loops(analysed.get(id(each.sampled), each) for each in every)
 
     @cached_property
     def inlined(self) -> list[InlinedMethod]:

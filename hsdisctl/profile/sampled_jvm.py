@@ -11,6 +11,7 @@ import psutil
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.profile.attribution import Attribution
 from hsdisctl.profile.model import CpuTime, Profile, ProfileRequest, StopReason
+from hsdisctl.profile.sampler import Sample
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -34,7 +35,7 @@ class SampledJvm:
     def __init__(self, vm: HotSpotVm, request: ProfileRequest) -> None:
         self.pid = vm.process.pid
         self.has_exited = False
-        self._vm = vm
+        self.vm = vm
         self._request = request
         self.attribution = Attribution(Reader(vm), request.syntax)
         try:
@@ -43,26 +44,35 @@ class SampledJvm:
             self._require_alive()  # the kernel also refuses a process that is ending
             raise
         self._started = self._last = self._accounted = time.monotonic()
-        self._seconds_walking = 0.0
-        self._times_at_start = _cpu_times(self.pid)
+        self._walks, self._seconds_walking = 0, 0.0
+        self._times_at_start = cpu_times(self.pid)
         self._cpu_time = CpuTime()
+
+    @property
+    def seconds(self) -> float:
+        return self._last - self._started
+
+    @property
+    def effective_count(self) -> float:
+        return self.attribution.counts.effective_count
 
     def collect(self) -> None:
         """The samples of a JVM's last moment are dropped: nothing is left to name them by."""
         earlier, self._last = self._last, time.monotonic()
-        times = _cpu_times(self.pid) if self._last > self._accounted + _ACCOUNT_EVERY else None
+        times = cpu_times(self.pid) if self._last > self._accounted + _ACCOUNT_EVERY else None
         samples = self.sampler.take(self._affordable(self._last - earlier))
         started = time.thread_time()
         try:
             self._require_alive()
-            self.attribution.add(samples, self._last - self._started)
+            self._add(samples)
         except ExitedError:
             self.has_exited = True
         except TornError:  # the JVM is shutting down
             pass
         else:
             if times:
-                self._account(*times)
+                self._account(times)
+        self._walks += len(samples)
         self._seconds_walking += time.thread_time() - started
 
     def is_alive(self) -> bool:
@@ -71,14 +81,16 @@ class SampledJvm:
             return True
         return False
 
-    def profile(self, ending: StopReason, notes: Sequence[str] = ()) -> Profile:
-        attribution = self.attribution
+    def profile(
+        self, ending: StopReason, notes: Sequence[str] = (), attribution: Attribution | None = None
+    ) -> Profile:
+        attribution = attribution or self.attribution
         return Profile(
             attribution.samples(),
             attribution.jvm,
             self.pid,
             self.sampler.name,
-            self._last - self._started,
+            self.seconds,
             self._request.analysed,
             ending,
             self.sampler.lost,
@@ -89,29 +101,37 @@ class SampledJvm:
             period=self.sampler.period,
         )
 
+    def cpu_time_between(
+        self, before: tuple[float, float], after: tuple[float, float], samples: int
+    ) -> CpuTime:
+        user, kernel, sampler = after[0] - before[0], after[1] - before[1], self.sampler
+        return CpuTime(
+            total=user + kernel,
+            out_of_sight=0 if sampler.counts_kernel else kernel,
+            sampled=samples * sampler.period,
+        )
+
     def close(self) -> None:
         self.sampler.close()
-        self._vm.process.close()
+        self.vm.process.close()
+
+    def _add(self, samples: Sequence[Sample]) -> None:
+        self.attribution.add(samples, self.seconds)
 
     def _affordable(self, seconds: float) -> int:
-        cost = (self._seconds_walking + _USUAL_SECONDS) / (self.attribution.walked + _USUAL_WALKS)
+        cost = (self._seconds_walking + _USUAL_SECONDS) / (self._walks + _USUAL_WALKS)
         return max(math.ceil(_WALKING_SHARE * seconds / cost), _FEWEST_AT_ONCE)
 
-    def _account(self, user: float, kernel: float) -> None:
+    def _account(self, times: tuple[float, float]) -> None:
         self._accounted = self._last
         if before := self._times_at_start:
-            user, kernel, sampler = user - before[0], kernel - before[1], self.sampler
-            self._cpu_time = CpuTime(
-                total=user + kernel,
-                out_of_sight=0 if sampler.counts_kernel else kernel,
-                sampled=self.attribution.total * sampler.period,
-            )
+            self._cpu_time = self.cpu_time_between(before, times, self.attribution.total)
 
     def _require_alive(self) -> None:
-        self._vm.process.read(self._vm.library.base, 1)
+        self.vm.process.read(self.vm.library.base, 1)
 
 
-def _cpu_times(pid: int) -> tuple[float, float] | None:
+def cpu_times(pid: int) -> tuple[float, float] | None:
     """In the program and in the kernel."""
     with suppress(psutil.Error):
         times = psutil.Process(pid).cpu_times()

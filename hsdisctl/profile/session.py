@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -16,10 +17,15 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.process.tree import KILL
 from hsdisctl.process.user import GRACE, Ended, attend
 from hsdisctl.profile.descendants import Descendants
+from hsdisctl.profile.jmh import benchmarks
+from hsdisctl.profile.jmh.trials import LaunchedJvm, Trial
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile, ProfileRequest, StopReason
 from hsdisctl.profile.sampled_jvm import SampledJvm
 from hsdisctl.progress import SILENT, Progress
-from hsdisctl.sources.launched.program import prepare
+from hsdisctl.sources.launched import jmh
+from hsdisctl.sources.launched.jmh_report import JmhReport
+from hsdisctl.sources.launched.output import Output
+from hsdisctl.sources.launched.program import Program, add_options, prepare
 from hsdisctl.sources.live.memory import ExitedError, TornError
 from hsdisctl.sources.live.running import wait_for_vm
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -67,7 +73,7 @@ class _Sampling:
     def progress(self) -> float:
         """From 0 to 1."""
         request = self._request
-        samples = max((each.attribution.counts.effective_count for each in self.jvms), default=0)
+        samples = max((each.effective_count for each in self.jvms), default=0)
         by_time = (time.monotonic() - self._begin) / request.duration if request.duration else 0
         return max(by_time, samples / request.samples if request.samples else 0, 0)
 
@@ -80,7 +86,7 @@ class _Sampling:
         while not self.stop.is_set():
             for vm in new_jvms():
                 try:
-                    self.jvms.append(SampledJvm(vm, self._request))
+                    self.jvms.append(self._attach(vm))
                     self.jvm_count += 1
                 except (ExitedError, TornError):
                     vm.process.close()
@@ -95,6 +101,9 @@ class _Sampling:
             if self.progress >= 1:
                 return
 
+    def _attach(self, vm: HotSpotVm) -> SampledJvm:
+        return SampledJvm(vm, self._request)
+
     def _retire(self, jvm: SampledJvm) -> None:
         """A command may start hundreds of JVMs, and only the busiest is reported."""
         jvm.sampler.close()
@@ -102,6 +111,35 @@ class _Sampling:
         for each in exited[:-1]:
             each.close()
             self.jvms.remove(each)
+
+
+class _ProgramSampling(_Sampling):
+    """It keeps the trials of any JMH benchmarks that the program runs."""
+
+    def __init__(self, request: ProfileRequest) -> None:
+        super().__init__(request)
+        self.report_files: set[Path] = set()
+        self._trials: list[Trial] = []
+        self._unfinished: list[LaunchedJvm] = []
+
+    def trials(self) -> list[Trial]:
+        """All of them, once the sampling has ended."""
+        for jvm in list(self._unfinished):
+            self._finish(jvm)
+        return self._trials
+
+    def _attach(self, vm: HotSpotVm) -> SampledJvm:
+        self._unfinished.append(LaunchedJvm(vm, self._request))
+        return self._unfinished[-1]
+
+    def _retire(self, jvm: SampledJvm) -> None:
+        self._finish(next(each for each in self._unfinished if each is jvm))
+        super()._retire(jvm)
+
+    def _finish(self, jvm: LaunchedJvm) -> None:
+        self._unfinished.remove(jvm)
+        self._trials += jvm.finish_trials()
+        self.report_files.update(jvm.report_files)
 
 
 def of_process(pid: int, request: ProfileRequest, progress: Progress = SILENT) -> Profile:
@@ -135,10 +173,11 @@ def of_program(
         raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
     with (
         jvm_paths.scratch_folder() as folder,
-        closing(_Sampling(request)) as sampling,
+        closing(_ProgramSampling(request)) as sampling,
     ):
         program = prepare(words, jdk, folder)
-        command, environment = program.launch([*FLAGS, *extra_flags])
+        command, environment = _launch(program, [*FLAGS, *extra_flags])
+        output = Output(on_output, FLAGS[-1])
 
         def follow(pid: int) -> None:
             sampling.done.add_done_callback(lambda _: _end(pid, sampling, on_output))
@@ -146,16 +185,45 @@ def of_program(
 
         try:
             ended = attend(
-                command, environment, on_output, stdin=stdin, on_start=follow, scratch=folder
+                command,
+                environment,
+                output.from_program,
+                stdin=stdin,
+                on_start=follow,
+                scratch=folder,
             )
         finally:
             is_complete = sampling.done.done()
             sampling.stop.set()
+        output.finish()
         sampling.join()
         sampling.done.result()
-        profile = _busiest(sampling, ended, is_complete, request)
-    is_whole = profile.ending == "exited" and not ended.status and not request.delay
-    return (replace(profile, source_file=program.source_file, is_whole_run=is_whole),)
+        ending: StopReason = (
+            "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
+        )
+        profiles = _benchmarks(sampling, output.jmh, words, ending, request) or [
+            _busiest(sampling, ended, ending, request)
+        ]
+    notes = _notes_on_end(sampling, ended, ending)
+    return tuple(
+        replace(
+            each,
+            ending=ending,
+            notes=(*each.notes, *notes),
+            source_file=program.source_file,
+            is_whole_run=ending == "exited" and not ended.status and not request.delay,
+        )
+        for each in profiles
+    )
+
+
+def _launch(program: Program, flags: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """A JMH fork that has options of its own gets ours only through the environment."""
+    if not (program.arguments and jmh.drops_flags(program)):
+        return program.launch(flags)
+    command, environment = program.launch(())
+    add_options(environment, "_JAVA_OPTIONS", flags)
+    return command, environment
 
 
 def _end(pid: int, sampling: _Sampling, on_output: Callable[[bytes], None]) -> None:
@@ -191,16 +259,29 @@ def _send(number: int, pids: Iterable[int]) -> None:
             os.kill(pid, number)
 
 
+def _benchmarks(
+    sampling: _ProgramSampling,
+    report: JmhReport,
+    words: Sequence[str],
+    ending: StopReason,
+    request: ProfileRequest,
+) -> list[Profile]:
+    """Empty unless JMH came as far as measuring something."""
+    trials = sampling.trials()
+    if not any(each.profile.seconds for each in trials):
+        return []
+    if not report.trials:
+        report = JmhReport.in_one_of(sampling.report_files)
+    # After a delay, the first trials may be missing, so the last cannot be counted out.
+    return benchmarks.profiles(trials, report, words, ending != "exited" and not request.delay)
+
+
 def _busiest(
-    sampling: _Sampling, ended: Ended, is_complete: bool, request: ProfileRequest
+    sampling: _ProgramSampling, ended: Ended, ending: StopReason, request: ProfileRequest
 ) -> Profile:
-    ending: StopReason = "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
     jvm = max(sampling.jvms, key=lambda each: each.attribution.total, default=None)
-    notes = []
-    if ending == "exited" and ended.status:
-        notes.append(f"The program failed, with exit status {ended.status}.")
-        if not jvm or jvm.attribution.total < ENOUGH_SAMPLES:
-            raise HsdisctlError(notes[0], "Correct what it reported, then run this again.")
+    if ending == "exited" and ended.status and (not jvm or jvm.attribution.total < ENOUGH_SAMPLES):
+        raise HsdisctlError(_failure(ended), "Correct what it reported, then run this again.")
     if not jvm:
         raise HsdisctlError(
             "The command ended before there was a HotSpot JVM to sample.",
@@ -208,8 +289,20 @@ def _busiest(
             if request.delay
             else "Give it more work. For a JVM that a daemon or a container starts, use --pid.",
         )
-    if sampling.has_killed:
-        notes.append(f"The program did not end within {GRACE} s of being asked to, and was killed.")
+    notes = []
     if sampling.jvm_count > 1:
         notes.append(f"The command started {sampling.jvm_count} JVMs. This is the busiest.")
+    if sampling.trials():
+        notes.append("No measured iteration of JMH was sampled, so this is a whole JVM's profile.")
     return jvm.profile(ending, notes)
+
+
+def _notes_on_end(sampling: _Sampling, ended: Ended, ending: StopReason) -> list[str]:
+    notes = [_failure(ended)] if ending == "exited" and ended.status else []
+    if sampling.has_killed:
+        notes.append(f"The program did not end within {GRACE} s of being asked to, and was killed.")
+    return notes
+
+
+def _failure(ended: Ended) -> str:
+    return f"The program failed, with exit status {ended.status}."

@@ -17,7 +17,8 @@ from hsdisctl.privacy.output import (
     setting_of,
     stop_message,
 )
-from hsdisctl.sources.launched.jmh import JmhReport
+from hsdisctl.sources.launched import jmh
+from hsdisctl.sources.launched.jmh_report import JmhReport
 from tests.listing import logs
 
 TESTS = Path(__file__).parents[1]
@@ -70,9 +71,10 @@ def test_a_register_is_shown_without_what_it_points_to():
 
 def test_a_fork_is_labelled_without_the_command_lines_text():
     report = JmhReport()
+    report.read(b"# Benchmark mode: Throughput, ops/time\n")
     report.read(b"# Benchmark: a.B.f\n# Parameters: (key = secret, kind = fast, n = 8)\n# Fork: 1")
     fork = SimpleNamespace(jvm=Jvm(command="org.openjdk.jmh.runner.ForkedMain"))
-    report.label([fork], ["-p", "key=secret", "-p", "n=8"])
+    jmh.label([fork], report, ["-p", "key=secret", "-p", "n=8"])
     assert fork.jvm.label == "B.f (key = #1, kind = fast, n = 8)"
 
 

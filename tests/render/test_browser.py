@@ -31,7 +31,7 @@ def browser():
 @pytest.fixture(scope="module")
 def profile(sources, tmp_path_factory):
     file = tmp_path_factory.mktemp("pages") / "profile.html"
-    file.write_text("".join(profile_page.render(support.shop(), sources, None)), "utf-8")
+    file.write_text("".join(profile_page.render([support.shop()], sources, None)), "utf-8")
     return file
 
 

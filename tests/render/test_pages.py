@@ -19,7 +19,7 @@ from tests.render.support import HOT_LINE, MARKUP, PRICE_LINES, TOTAL, address_o
 
 
 def parsed(profile, sources):
-    return lxml.html.fromstring("".join(page.render(profile, sources, None)))
+    return lxml.html.fromstring("".join(page.render([profile], sources, None)))
 
 
 @pytest.fixture(scope="module")

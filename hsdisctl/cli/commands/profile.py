@@ -15,8 +15,8 @@ from hsdisctl.profile import saved
 from hsdisctl.profile.compare import compare
 from hsdisctl.profile.model import Profile, ProfileRequest
 from hsdisctl.profile.sampler import SamplerName
-from hsdisctl.render.profile import answer, collapsed, comparison, page, report
-from hsdisctl.render.profile import as_json as json_view
+from hsdisctl.render.profile import comparison, page
+from hsdisctl.render.profile import run as run_view
 from hsdisctl.sources.saved import PROFILE, RECORDING
 
 EXAMPLES = (
@@ -193,7 +193,7 @@ class _View:
     def __init__(
         self, profiles: Sequence[Profile], inputs: ProfileInputs, source_path: Sequence[Path]
     ) -> None:
-        self._profile = profile = profiles[0]
+        self._profiles, profile = profiles, profiles[0]
         given = [*filter(None, [profile.source_file]), *source_path]
         self.sources = Sources(given, profile.jvm.class_path, profile.jvm.home)
         # The program's arguments are the user's, and stay out of what may be passed on.
@@ -204,18 +204,16 @@ class _View:
 
     def write_files(self, html: Path | None, folded: Path | None) -> None:
         if html:
-            next_command = answer.next_command(self._profile, self._shareable)
-            output.write_page(html, page.render(self._profile, self.sources, next_command))
+            output.write_page(html, page.render(self._profiles, self.sources, self._shareable))
         if folded:
-            output.write_page(folded, collapsed.lines(self._profile.samples))
+            output.write_page(folded, run_view.folded(self._profiles))
 
-    def as_json(self) -> dict[str, object]:
-        next_command = answer.next_command(self._profile, self._shareable)
-        return json_view.as_json(self._profile, next_command, self.sources)
+    def as_json(self, has_next: bool = True) -> dict[str, object]:
+        return run_view.as_json(self._profiles, self.sources, self._shareable if has_next else None)
 
     def show(self, is_brief: bool) -> None:
-        next_command = answer.next_command(self._profile, self._typed or self._shareable)
-        output.show(report.lines(self._profile, self.sources, next_command, is_brief))
+        target = self._typed or self._shareable
+        output.show(run_view.lines(self._profiles, self.sources, target, is_brief))
 
 
 def _show_comparison(
@@ -230,7 +228,7 @@ def _show_comparison(
     compared = compare(before.profiles, after.profiles)
     view = _View(run.profiles, inputs, source_path)
     if as_json:
-        vs = _View(other.profiles, inputs, source_path).as_json() | {"next_command": None}
+        vs = _View(other.profiles, inputs, source_path).as_json(has_next=False)
         output.print_json(view.as_json() | {"vs": vs} | comparison.as_json(compared))
     else:
         output.show(comparison.lines(compared, (before.title, after.title), view.sources))

@@ -22,6 +22,7 @@ from hsdisctl.profile.model import Profile
 from hsdisctl.render.profile.content import ACTIVITIES, LEAST_SHOWN, Table, percent
 from hsdisctl.render.text import Fragment
 
+_MORE_WARM_UP = "So the score is too slow. Give JMH more warm-up iterations with -wi."
 _MOST_CUT = 0.1
 _MOST_METHODS, _MOST_PACKAGES = 8, 6
 _WORTH_A_LOOK = 0.03
@@ -63,13 +64,14 @@ def _shown(cause: Slowdown, profile: Profile, sources: Sources) -> ShownCause:
         f"{sources.of(site.method.holder).name}:{site.line}" if site and has_line else None,
         words.message,
         words.evidence,
-        words.next_step,
+        _MORE_WARM_UP if profile.benchmark and cause.id == "warm-up" else words.next_step,
     )
 
 
 def no_cause(profile: Profile) -> str | None:
     """What is said in place of causes. It rules them out only where the samples can."""
-    if profile.causes or not profile.samples.total:
+    is_dead = profile.benchmark and profile.benchmark.dead_work
+    if profile.causes or is_dead or not profile.samples.total:
         return None
     if profile.has_too_few:
         return "No known cause shows, but the samples are too few to rule one out."

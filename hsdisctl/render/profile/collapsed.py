@@ -13,11 +13,13 @@ _ROOTS = {"collector": "[garbage collector]", "compiler": "[JIT compilers]"}
 _BREAKS_FORMAT = re.compile(r"[;\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def lines(samples: Samples) -> Iterator[str]:
+def lines(samples: Samples, root: str | None = None) -> Iterator[str]:
+    """`root` names a frame to put outside all others."""
     folded = cache(_folded)
+    roots = [_BREAKS_FORMAT.sub("_", root)] if root else []
 
     def path(stack: SampledStack) -> str:
-        return ";".join([CUT] * stack.is_cut + [folded(x) for x in reversed(stack.activations)])
+        return ";".join([*roots, *[CUT] * stack.is_cut, *map(folded, reversed(stack.activations))])
 
     weights = totals((path(each), each.weight) for each in samples.stacks)
     return (f"{frames} {weight}\n" for frames, weight in sorted(weights.items()))

@@ -8,7 +8,8 @@ from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.slowdowns import hints
 from hsdisctl.model.compilers import TOP_TIER, Compilation
-from hsdisctl.model.java import names
+from hsdisctl.model.java import jmh, names
+from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Activity, Weight
 from hsdisctl.native.mangling import demangled
@@ -42,21 +43,28 @@ def percent(share: float) -> str:
 def heading(profile: Profile) -> str:
     samples = f"{profile.samples.total:,} sample{'s' * (profile.samples.total != 1)}"
     margin = f" Chance moves a share by up to {100 * profile.margin:.1f} points."
+    forks = profile.benchmark.forks if profile.benchmark else 1
+    jvms = f"{forks} forks" if forks > 1 else f"Process {profile.pid}"
     return (
-        f"Process {profile.pid}, JDK {profile.jvm.release}: {samples} of CPU time"
+        f"{jvms}, JDK {profile.jvm.release}: {samples} of CPU time"
         f" in {profile.seconds:.1f} s.{margin * (not profile.has_too_few)}"
     )
 
 
 def notes(profile: Profile) -> Iterator[str]:
-    if not profile.samples.total and profile.ending == "exited":
+    if not profile.samples.total and profile.benchmark:
+        yield "Too few samples: none. It failed, only waited, or had too short iterations."
+    elif not profile.samples.total and profile.ending == "exited":
         yield "Too few samples: none. The JVM ended before it had done any work."
     elif not profile.samples.total:
         yield "Too few samples: none. A thread that waits gives none, so put the JVM to work."
     elif profile.has_too_few:
+        more = (
+            "Measure for longer" if profile.benchmark else "Sample for longer, or under more load"
+        )
         yield (
             f"Too few samples: under {ENOUGH_SAMPLES}, so a share may be off by"
-            f" {100 * profile.margin:.0f} points. Sample for longer, or under more load."
+            f" {100 * profile.margin:.0f} points. {more}."
         )
     yield from profile.notes
     if profile.ending == "interrupted":
@@ -187,7 +195,14 @@ def remarks(profile: Profile, code: HotCode) -> list[Line]:
     if all_loops and not hot:
         is_outside = sum(code.in_loops.values()) < code.weight / 2
         return [["Most of its time is outside its loops."]] if is_outside else []
+    if hot and all(each.role == "harness" for each in hot):
+        return []  # its row says it all, and the rest of JMH's stub runs once
     return verdicts.remarks(replace(code.verdict, loops=hot), labels_of(code.verdict))
+
+
+def title(method: Method) -> str:
+    """JMH's stubs all have the same nine parameters."""
+    return str(method) if jmh.is_stub(method) else names.java_name(method)
 
 
 def compiler(compilation: Compilation) -> str:
@@ -199,7 +214,13 @@ def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> st
     rest = profile.share(method.weight - code.weight)
     if rest < LEAST_SHOWN:
         return None
-    return f"It was compiled more than once. This is the hottest code; the rest took {rest:.1%}."
+    is_merged = profile.benchmark and profile.benchmark.forks > 1
+    why = (
+        "Its code differs between forks or over time"
+        if is_merged
+        else "It was compiled more than once"
+    )
+    return f"{why}. This is the hottest code; the rest took {rest:.1%}."
 
 
 def _functions(other: OtherCode, profile: Profile) -> Fragment:

@@ -1,7 +1,7 @@
 """Where a method or a frame leads on a profile's page: to its assembly, or else to its source."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 
 from hsdisctl.analysis.hot_methods import HotCode
 from hsdisctl.model.java.method import Method
@@ -16,11 +16,8 @@ from hsdisctl.render.profile.flame import Box
 _MOST_SOURCES = 100
 _LEAST_SHARE = 0.005
 
-_Names = tuple[str, ...]
-
-
-def section_id(code: HotCode) -> str:
-    return f"c{code.verdict.blob.origin.compile_id}"
+_Chain = tuple[Method, ...]
+"""A compiled method, and those that were inlined in it, each in the one before."""
 
 
 class Destinations:
@@ -29,18 +26,28 @@ class Destinations:
         profile: Profile,
         listings: Sequence[tuple[Method, HotCode, Sequence[Row]]],
         sources: Sources,
+        prefix: str = "",
     ) -> None:
+        """`prefix` keeps the ids of this profile's sections apart from another's on the page."""
+        self.prefix = prefix
         self._instructions = {
-            code.verdict.blob.origin.compile_id: _hottest_instructions(code, rows)
+            code.verdict.blob.origin.compile_id: _hottest_instructions(
+                code, rows, self.of_code(code)
+            )
             for _, code, rows in listings
         }
-        self._assembly = {method: section_id(code) for method, code, _ in reversed(listings)}
+        self._assembly = {method: self.of_code(code) for method, code, _ in reversed(listings)}
         blamed = {cause.site.method for cause in profile.causes if cause.site}
         users = {each.method for each in profile.own_methods}
         self.lines = _sampled_lines(profile.samples, sources, blamed, users)
         """For the methods that get a section of source: the weight on each line, with its calls."""
         self._sources = sources
-        self._source_ids = {method: f"s{number}" for number, method in enumerate(self.lines)}
+        self._source_ids = {
+            method: f"{prefix}s{number}" for number, method in enumerate(self.lines)
+        }
+
+    def of_code(self, code: HotCode) -> str:
+        return f"{self.prefix}c{code.verdict.blob.origin.compile_id}"
 
     def of_source(self, method: Method) -> str | None:
         return self._source_ids.get(method)
@@ -59,26 +66,23 @@ class Destinations:
         """Its hottest instruction in the code that ran it, if the page has that code."""
         for position in box.positions:
             instructions = self._instructions.get(position.compilation.id, {})
-            if found := instructions.get(_names(position.methods)):
+            unsigned = tuple(Method(each.holder, each.name) for each in position.methods)
+            # A listing may lack the signatures that tell a sample's overloads apart.
+            if found := instructions.get(position.methods) or instructions.get(unsigned):
                 return found
         return self.of_method(box.subject) if isinstance(box.subject, Method) else None
 
 
-def _hottest_instructions(code: HotCode, rows: Sequence[Row]) -> dict[_Names, str]:
+def _hottest_instructions(code: HotCode, rows: Sequence[Row], section: str) -> dict[_Chain, str]:
     """For the compiled method, and for each chain of methods that was inlined into it."""
     weights = code.sampled.weights
     best_first = sorted(rows, key=lambda x: (-weights.get(x.instruction.address, 0), bool(x.cold)))
-    found: dict[_Names, str] = {}
+    found: dict[_Chain, str] = {}
     for row in (row for row in best_first if not row.is_padding):
-        names = _names(frame.method for frame in reversed(row.stack))
-        for depth in range(1, len(names) + 1):
-            found.setdefault(names[:depth], panes.anchor(section_id(code), row.instruction.address))
+        chain = tuple(frame.method for frame in reversed(row.stack))
+        for depth in range(1, len(chain) + 1):
+            found.setdefault(chain[:depth], panes.anchor(section, row.instruction.address))
     return found
-
-
-def _names(methods: Iterable[Method]) -> _Names:
-    """A listing may lack the signatures that a sample has."""
-    return tuple(map(str, methods))
 
 
 def _sampled_lines(

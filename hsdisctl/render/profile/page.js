@@ -39,7 +39,7 @@ for (const flame of all(".flame")) {
   });
 }
 
-for (const flame of all("#flame")) {
+for (const flame of all("#index .flame")) {
   search.addEventListener("input", () => highlight(flame, search.value.trim().toLowerCase()));
   // A framework's frames can fill the window, so it starts where the wide frames end.
   const wide = all(".frames a", flame).filter((frame) => number(frame, "width") >= 0.2);

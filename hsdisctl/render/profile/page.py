@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod
 from hsdisctl.explain import glossary
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Weight
 from hsdisctl.model.stack import Frame
@@ -15,52 +14,101 @@ from hsdisctl.render.asm import panes
 from hsdisctl.render.asm.source_pane import SourcePane
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row
-from hsdisctl.render.profile import answer, content, flame
-from hsdisctl.render.profile.destinations import Destinations, section_id
+from hsdisctl.render.profile import answer, benchmarks, content, flame
+from hsdisctl.render.profile.destinations import Destinations
 from hsdisctl.render.text import Fragment, text_of
 
+_SEARCH = "Search the frames and the tables"
 _HOW_TO_CLICK = (
     "Callers are above what they call. Click an underlined frame to go to its code,"
     " and any other to zoom. Shift-click always zooms."
 )
 
 
-def render(profile: Profile, sources: Sources, next_command: str | None) -> Iterator[str]:
-    body = _body(profile, sources, next_command)
-    return html.document(f"Profile of process {profile.pid}", body, ("page", "profile/page"))
+_Listing = tuple[HotMethod, HotCode, list[Row]]
 
 
-def _body(profile: Profile, sources: Sources, next_command: str | None) -> Iterator[Html]:
-    analysed = [(x, x.code, layout.lay_out(x.code.verdict)) for x in profile.methods if x.code]
-    listings = [(hot.compilation.method, code, rows) for hot, code, rows in analysed]
-    destinations = Destinations(profile, listings, sources)
+def render(
+    profiles: Sequence[Profile], sources: Sources, target: Sequence[str] | None
+) -> Iterator[str]:
+    """`target` says which JVM or program a suggested command is for."""
+    subject = "a JMH run" if profiles[0].benchmark else f"process {profiles[0].pid}"
+    body = _body(profiles, sources, target)
+    return html.document(f"Profile of {subject}", body, ("page", "profile/page"))
+
+
+def _body(
+    profiles: Sequence[Profile], sources: Sources, target: Sequence[str] | None
+) -> Iterator[Html]:
+    parts = []
+    for number, profile in enumerate(profiles):
+        listings = [(x, x.code, layout.lay_out(x.code.verdict)) for x in profile.methods if x.code]
+        by_method = [(hot.compilation.method, code, rows) for hot, code, rows in listings]
+        prefix = _benchmark_id(number) if profile.benchmark else ""
+        parts.append((profile, listings, Destinations(profile, by_method, sources, prefix)))
+    index = [element("h1", "Where the time goes"), *_side_by_side(profiles, sources)]
+    for number, (profile, _, destinations) in enumerate(parts):
+        if profile.benchmark:
+            index.append(element("h1", profile.benchmark.label, id=_benchmark_id(number)))
+        next_command = answer.next_command(profile, target) if target else None
+        index += _overview(profile, sources, destinations, next_command)
+    yield element("section", index, id="index")
+    for profile, listings, destinations in parts:
+        yield from _code_sections(profile, listings, sources, destinations)
+    yield panes.glossary(row for _, listings, _ in parts for _, _, rows in listings for row in rows)
+
+
+def _benchmark_id(number: int) -> str:
+    return f"b{number}"
+
+
+def _side_by_side(profiles: Sequence[Profile], sources: Sources) -> Iterator[Html]:
+    if profiles[0].benchmark:
+        headings, rows = benchmarks.table(profiles, sources)
+        cells = [list(map(html.method_name, row)) for row in rows]
+        for number, row in enumerate(cells):
+            row[0] = _link(row[0], _benchmark_id(number))
+        yield element("p", benchmarks.heading(profiles), class_="dim")
+        yield html.table(headings, cells)
+        yield element("p", html.search_box(_SEARCH))
+
+
+def _code_sections(
+    profile: Profile, listings: Sequence[_Listing], sources: Sources, destinations: Destinations
+) -> Iterator[Html]:
     callees: panes.Callees = {
-        row.instruction.address: section_id(code) for _, code, rows in analysed for row in rows
+        row.instruction.address: destinations.of_code(code)
+        for _, code, rows in listings
+        for row in rows
     }
-    yield element("section", _overview(profile, sources, destinations, next_command), id="index")
-    for hot, code, rows in analysed:
+    for hot, code, rows in listings:
+        id_ = destinations.of_code(code)
+        shares = {address: profile.share(n) for address, n in code.sampled.weights.items()}
+        heat = panes.Heat(shares, bool(profile.samples.has_all_positions))
         yield element(
             "section",
             _summary(profile, hot, code, sources, destinations),
-            _panes(profile, code, rows, sources, callees),
-            id=section_id(code),
+            panes.panes(rows, sources, id_, callees, heat),
+            id=id_,
         )
     for method, lines in destinations.lines.items():
         yield _source(profile, method, lines, sources, destinations)
-    yield panes.glossary(row for _, _, rows in analysed for row in rows)
 
 
 def _overview(
     profile: Profile, sources: Sources, destinations: Destinations, next_command: str | None
 ) -> Iterator[Html]:
-    yield element("h1", "Where the time goes")
     yield element("p", content.heading(profile), class_="dim")
+    if dead_work := benchmarks.dead_work(profile, sources):
+        yield element("div", element("p", dead_work), class_="cause")
     yield from _causes(profile, sources, destinations)
     yield from (element("p", note, class_="warning") for note in content.notes(profile))
-    yield element("p", html.search_box("Search the frames and the tables"))
+    if not profile.benchmark:
+        yield element("p", html.search_box(_SEARCH))
     if profile.samples.total:
         graph = flame.of_stacks(profile.samples.stacks)
-        yield flame.markup(graph, profile.samples.total, destinations.of_frame, "flame")
+        id_ = f"{destinations.prefix}flame"
+        yield flame.markup(graph, profile.samples.total, destinations.of_frame, id_)
         left_out = f" Only the {flame.MOST_FRAMES:,} widest frames are drawn."
         yield element("p", _HOW_TO_CLICK, left_out * (not graph.is_complete), class_="dim")
     yield element("div", _tables(profile, destinations), class_="tables")
@@ -102,7 +150,7 @@ def _tables(profile: Profile, destinations: Destinations) -> Iterator[Html]:
     cells = [_cells(row) for row in shares]
     for row, hot in zip(cells, content.shown_methods(profile), strict=False):
         source = destinations.of_source(hot.compilation.method)
-        row[-1] = _link(row[-1], section_id(hot.code) if hot.code else source)
+        row[-1] = _link(row[-1], destinations.of_code(hot.code) if hot.code else source)
     yield html.table(headings, cells)
     yield from _linked_table(content.inlined(profile), links)
 
@@ -120,7 +168,7 @@ def _linked_table(table: content.Table, links: Mapping[str, str | None]) -> Iter
 def _summary(
     profile: Profile, hot: HotMethod, code: HotCode, sources: Sources, destinations: Destinations
 ) -> Iterator[Html]:
-    yield _title(hot.compilation.method)
+    yield _title(hot.compilation.method, profile)
     share = f"{profile.share(hot.weight):.1%} of the samples, {content.compiler(hot.compilation)}."
     yield element("p", share, class_="dim")
     yield element("p", content.other_compilations(profile, hot, code) or "")
@@ -130,24 +178,12 @@ def _summary(
     headings, loops = content.loops(profile, code, sources)
     cells = {loop.address: _cells(row) for loop, row in loops}
     for address, row in cells.items():
-        row[1] = _link(row[1], f"{section_id(code)}-{address:x}")
+        row[1] = _link(row[1], f"{destinations.of_code(code)}-{address:x}")
     if cells:
         yield html.table(headings, cells.values())
     yield from map(html.paragraph, content.remarks(profile, code))
     if code.hottest:
-        yield from _hottest(profile, code)
-
-
-def _panes(
-    profile: Profile,
-    code: HotCode,
-    rows: Sequence[Row],
-    sources: Sources,
-    callees: panes.Callees,
-) -> Html:
-    shares = {address: profile.share(samples) for address, samples in code.sampled.weights.items()}
-    heat = panes.Heat(shares, bool(profile.samples.has_all_positions))
-    return panes.panes(rows, sources, section_id(code), callees, heat)
+        yield from _hottest(profile, code, destinations.of_code(code))
 
 
 def _source(
@@ -167,22 +203,25 @@ def _source(
     code = destinations.of_method(method)
     assembly = _link(element("span", " Go to its assembly."), code) if code != id_ else ""
     summary = element("p", said, assembly, class_="dim")
-    return element("section", _title(method), summary, pane.markup(), id=id_)
+    return element("section", _title(method, profile), summary, pane.markup(), id=id_)
 
 
-def _title(method: Method) -> Html:
+def _title(method: Method, profile: Profile) -> Html:
     top = element("a", "top", href="#index", class_="up")
-    return element("h1", html.method_name(java_name(method)), top)
+    label = (
+        element("span", f" {profile.benchmark.label}", class_="dim") if profile.benchmark else ""
+    )
+    return element("h1", html.method_name(content.title(method)), label, top)
 
 
-def _hottest(profile: Profile, code: HotCode) -> Iterator[Html]:
+def _hottest(profile: Profile, code: HotCode, section: str) -> Iterator[Html]:
     """Each leads to its place in the code, which may be thousands of lines long."""
     rows = []
     for each in code.hottest:
         share = content.percent(profile.share(each.weight))
         ways_in = [each.before.text if each.before else "", "a jump" * each.is_jump_target]
         row = _cells([share, each.instruction.text, ", or ".join(filter(None, ways_in))])
-        anchor = panes.anchor(section_id(code), each.instruction.address)
+        anchor = panes.anchor(section, each.instruction.address)
         row[1] = element("a", row[1], href=f"#{anchor}")
         rows.append(row)
     yield html.table([" Share", "Hottest instruction", "After"], rows)

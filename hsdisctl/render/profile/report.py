@@ -4,27 +4,36 @@ from collections.abc import Iterator
 
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod
 from hsdisctl.explain import glossary
-from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.profile.model import Profile
 from hsdisctl.render import hot_instructions
-from hsdisctl.render.profile import answer, content
-from hsdisctl.render.text import Line, paragraph, table
+from hsdisctl.render.profile import answer, benchmarks, content
+from hsdisctl.render.text import Line, paragraph, table, wrapped
 
 _MOST_INSTRUCTIONS = 3
 _UNDER_HEADING = " " * 6
 
 
 def lines(
-    profile: Profile, sources: Sources, next_command: str | None, is_brief: bool
+    profile: Profile,
+    sources: Sources,
+    next_command: str | None,
+    is_brief: bool,
+    explains_skid: bool = True,
 ) -> Iterator[Line]:
     yield [(content.heading(profile), "bold")]
+    if dead_work := benchmarks.dead_work(profile, sources):
+        yield []
+        for line in wrapped(dead_work, 0):
+            yield [(line, "bad")]
     yield from _causes(profile, sources)
     notes = list(content.notes(profile))
     yield from [[]] * bool(notes)
     for note in notes:
         yield [("note: ", "warning"), note]
-    tables = (answer.own_methods, answer.tiers, answer.packages, content.shares, content.inlined)
+    # A benchmark is one thing at work, so it needs no totals to find its way.
+    totals = () if profile.benchmark else (answer.own_methods, answer.tiers, answer.packages)
+    tables = (*totals, content.shares, content.inlined)
     for headings, rows in (each(profile) for each in tables):
         if rows:
             yield []
@@ -33,7 +42,7 @@ def lines(
     for method, code in analysed:
         yield []
         yield from _method(profile, method, code, sources)
-    if any(code.hottest for _, code in analysed):
+    if explains_skid and any(code.hottest for _, code in analysed):
         yield []
         yield [(f"Skid: {glossary.entry('skid').summary}", "dim")]
     if next_command:
@@ -57,7 +66,7 @@ def _causes(profile: Profile, sources: Sources) -> Iterator[Line]:
 def _method(profile: Profile, method: HotMethod, code: HotCode, sources: Sources) -> Iterator[Line]:
     yield [
         (f"{profile.share(method.weight):.1%}  ", "warning"),
-        (java_name(method.compilation.method), "bold"),
+        (content.title(method.compilation.method), "bold"),
         (f"  {content.compiler(method.compilation)}", "dim"),
     ]
     if others := content.other_compilations(profile, method, code):

@@ -5,22 +5,20 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from hsdisctl import code_page
 from hsdisctl.model.recording import Recording
-from hsdisctl.privacy.arguments import masked_parameters
+from hsdisctl.sources.launched.jmh_report import JmhReport
 from hsdisctl.sources.launched.program import Program
 
 STUBS = "*::*_jmhStub"
 """The generated loops that call the benchmarks."""
 
-_MAIN, _FORK = "org.openjdk.jmh.Main", "org.openjdk.jmh.runner.ForkedMain"
+_MAIN, FORK = "org.openjdk.jmh.Main", "org.openjdk.jmh.runner.ForkedMain"
 _LIST_OF_ARGUMENTS = re.compile(rb" L \d")
 BLACKHOLES = (
     "-XX:+UnlockExperimentalVMOptions",
     "-DcompilerBlackholesEnabled=true",
     "-XX:CompileCommand=blackhole,org/openjdk/jmh/infra/Blackhole.consumeCompiler",
 )
-_HEADING = re.compile(rb"(?m)^# (Benchmark mode|Benchmark|Parameters|Fork|Warmup Fork): (.*?)\r?$")
 
 
 def is_benchmark(program: Program) -> bool:
@@ -56,37 +54,18 @@ def blackholes(program: Program) -> tuple[str, ...]:
 
 
 def is_fork(recording: Recording) -> bool:
-    return recording.jvm.command.startswith(_FORK)
+    return recording.jvm.command.startswith(FORK)
 
 
-class JmhReport:
-    """A fork learns its parameters over a socket, so only JMH's own output names them."""
-
-    def __init__(self) -> None:
-        self._current: dict[bytes, str] = {}
-        self._forks: list[dict[bytes, str]] = []
-
-    def read(self, lines: bytes) -> None:
-        for key, value in _HEADING.findall(lines) if b"# " in lines else ():
-            if key == b"Benchmark mode":
-                self._current = {}
-            self._current[key] = code_page.decode(value, "replace")
-            if key.endswith(b"Fork") and not value.startswith(b"N/A"):
-                self._forks.append(dict(self._current))
-
-    def label(self, recordings: Sequence[Recording], words: Sequence[str]) -> None:
-        """`words` are the command line, whose text a label does not repeat."""
-        forks = list(filter(is_fork, recordings))
-        if len(self._forks) - len(forks) not in (0, 1):  # it may be stopped as it starts one
-            return
-        has_modes = len({fork.get(b"Benchmark mode") for fork in self._forks}) > 1
-        private: dict[str, int] = {}
-        for recording, fork in zip(forks, self._forks, strict=False):
-            benchmark = ".".join(fork.get(b"Benchmark", "").split(".")[-2:])
-            mode = fork.get(b"Benchmark mode", "").partition(",")[0] if has_modes else ""
-            parameters = masked_parameters(fork.get(b"Parameters", ""), words, private)
-            label = " ".join(filter(None, [benchmark, parameters, mode]))
-            recording.jvm = replace(recording.jvm, label=label)
+def label(recordings: Sequence[Recording], report: JmhReport, words: Sequence[str]) -> None:
+    """Gives each fork the name of its benchmark. `words` are the command line."""
+    forks = list(filter(is_fork, recordings))
+    reported = [each for each in report.trials if each.is_forked]
+    if len(reported) - len(forks) not in (0, 1):  # it may be stopped as it starts one
+        return
+    labels = report.labels(words)
+    for recording, trial in zip(forks, reported, strict=False):
+        recording.jvm = replace(recording.jvm, label=labels[trial.benchmark])
 
 
 def _benchmark_list(program: Program) -> bytes:

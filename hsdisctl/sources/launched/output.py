@@ -4,8 +4,8 @@ import re
 import threading
 
 from hsdisctl import code_page
-from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.console import Sink
+from hsdisctl.sources.launched.jmh_report import JmhReport
 
 _KEPT = 4096
 """Bytes."""
@@ -14,12 +14,13 @@ SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?
 
 
 class Output:
-    def __init__(self, relay: Sink, our_folder: str) -> None:
+    def __init__(self, relay: Sink, marker: str) -> None:
+        """`marker` is a part of the flags that we put in the environment."""
         self._relay = relay
-        self._our_echo = re.compile(rb"(?m)%s.*%s.*\n" % (_ECHO, re.escape(our_folder.encode())))
+        self._our_echo = re.compile(rb"(?m)%s.*%s.*\n" % (_ECHO, re.escape(marker.encode())))
         self._lock = threading.Lock()
         self._held = self._line = self._tail = b""
-        self.jmh = jmh.JmhReport()
+        self.jmh = JmhReport()
         self.skipped_tasks: list[str] = []
         """Those that would have run the program, had Gradle not found them up to date."""
 

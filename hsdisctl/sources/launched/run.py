@@ -13,7 +13,7 @@ from hsdisctl.plugin.install.installer import require_jit
 from hsdisctl.plugin.supply import Supply, supply
 from hsdisctl.process.user import Ended, attend
 from hsdisctl.progress import SILENT, Progress
-from hsdisctl.sources.launched import flags, openj9, program
+from hsdisctl.sources.launched import flags, jmh, openj9, program
 from hsdisctl.sources.launched.console import Follower, Sink
 from hsdisctl.sources.launched.flags import Flags, Printing
 from hsdisctl.sources.launched.output import Output
@@ -77,7 +77,7 @@ def capture(
             follower.finish()
         said, skipped = output.finish(), tuple(output.skipped_tasks)
         with _recordings(folder, jdk) as recordings:
-            output.jmh.label(recordings, launch.words)
+            jmh.label(recordings, output.jmh, launch.words)
             is_full = follower.disk_was_full
             yield Run(prepared, added, plugin, ended, recordings, said, skipped, is_full, folder)
 

@@ -18,7 +18,7 @@ _MOST_ENTRIES = 20_000
 _LARGEST_TYPE = 1 << 16
 _FORMATS = {1: "b", 2: "h", 4: "i", 8: "q"}
 _UNLISTED_TYPES = {"signed char": (1, False)}
-_QUALIFIERS = re.compile(r"\b(?:const|volatile) ")
+_QUALIFIERS = re.compile(r"\b(?:const|volatile)(?: |$)")
 
 
 class UnknownLayoutError(HsdisctlError):

@@ -59,6 +59,15 @@ def last_java_call(vm: HotSpotVm, thread: JavaThread) -> JavaCall | None:
     return JavaCall(pc or vm.process.word(sp - WORD), sp, fp) if sp else None
 
 
+def allocated_bytes(vm: HotSpotVm, thread: JavaThread) -> int:
+    """Since it started. The JVM counts its allocation buffer only once that is full."""
+    tables = vm.tables
+    read = tables.reader("ThreadLocalAllocBuffer::_start", "ThreadLocalAllocBuffer::_top")
+    start, top = read(thread.address + tables.offset("Thread::_tlab"))
+    in_buffer = top - start if 0 < start < top else 0
+    return tables.get("Thread::_allocated_bytes", thread.address) + in_buffer
+
+
 def _addresses(vm: HotSpotVm) -> list[int]:
     tables = vm.tables
     if "Threads::_thread_list" not in tables.fields:

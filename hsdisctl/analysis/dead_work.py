@@ -1,0 +1,186 @@
+"""Finds a JMH benchmark whose work the JIT has removed.
+
+That takes two facts: the bytecode has work to do, and the loop in which JMH measures has no room
+for it. A tiny benchmark that is healthy lacks one of them.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hsdisctl.analysis.code import Code
+from hsdisctl.analysis.hot_methods import HotCode, hot_code
+from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.model.benchmark import DeadWork
+from hsdisctl.model.compilers import TOP_TIER
+from hsdisctl.model.isa.model import Operation
+from hsdisctl.model.java import jmh
+from hsdisctl.model.java.bytecode import Bytecode, disassemble
+from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.jit_state import BranchProfile
+from hsdisctl.model.recording import Jvm
+from hsdisctl.model.samples import Activation, Samples, totals
+from hsdisctl.model.stack import Frame
+
+_BLACKHOLE = "org.openjdk.jmh.infra.Blackhole"
+_NEARLY_ALL = 0.9
+_LEAST_RUNS = 100
+"""A loop that ran less often may only have filled a cache."""
+_DEEPEST_CALL = 2
+_WORK = re.compile(r"[ilfd](add|sub|mul|div|rem|neg|u?sh[lr]|and|x?or)|(multi)?a?new(array)?")
+_STORE = re.compile(r"put\w+|.astore")
+
+
+class Bytecodes:
+    def __init__(self, classes: ClassPath, jvm_started: int) -> None:
+        self._classes, self._started = classes, jvm_started
+
+    def of(self, method: Method) -> list[Bytecode]:
+        """It may be inherited. Nothing if the class file may not be the one that ran."""
+        file = self._classes.find_unchanged(method.holder, self._started)
+        if not file:
+            return []
+        for each in file.methods:
+            if each.method.name == method.name and each.method.signature == method.signature:
+                return disassemble(file, each)
+        inherited = Method(file.superclass, method.name, method.signature)
+        return self.of(inherited) if file.superclass else []
+
+    def callee(self, call: Bytecode) -> Method:
+        """With the class that declares it, which a call need not name."""
+        file = self._classes.find(call.holder)
+        while file and not any(each.method.name == call.member for each in file.methods):
+            file = self._classes.find(file.superclass) if file.superclass else None
+        return Method(file.name if file else call.holder, call.member, call.descriptor)
+
+
+def find_dead_work(measured: Samples, warm_up: Samples, jvm: Jvm) -> DeadWork | None:
+    """Both samples are of one JVM."""
+    bytecodes = Bytecodes(ClassPath(jvm.class_path, jvm.home), jvm.started)
+    for code in hot_code(measured, jvm):
+        stub = code.sampled.blob.origin.method
+        if stub and jmh.is_stub(stub) and (loop := _only_loop(code, stub, measured)):
+            operations = _operations(code, loop)
+            if found := judge(stub, operations, warm_up, bytecodes):
+                return found
+    return None
+
+
+def judge(
+    stub: Method, loop: Sequence[Operation], warm_up: Samples, bytecodes: Bytecodes
+) -> DeadWork | None:
+    """`loop` is all that runs in the stub, apart from its calls of JMH's blackhole."""
+    name = jmh.method_name_of(stub)
+    call = next((each for each in bytecodes.of(stub) if each.member == name), None)
+    if not call or any(map(_has_effect, loop)):
+        return None
+    benchmark = bytecodes.callee(call)
+    is_unused = call.descriptor.endswith(")V") and not any(
+        _BLACKHOLE.replace(".", "/") in each.descriptor
+        or each.holder == _BLACKHOLE
+        or _STORE.fullmatch(each.name)
+        for each in bytecodes.of(benchmark)
+    )
+    if is_unused and not any(each.vector_bits for each in loop):
+        for place, passes in _loops_that_ran(stub, warm_up, bytecodes):
+            if passes > len(loop):  # so it cannot have been unrolled whole
+                return DeadWork("unused", place, len(loop), passes)
+    if _reads_nothing(loop) and (work := _first_work(benchmark, bytecodes, _DEEPEST_CALL)):
+        return DeadWork("unused" if is_unused else "constant", work, len(loop))
+    return None
+
+
+def _only_loop(code: HotCode, stub: Method, measured: Samples) -> Loop | None:
+    """The measuring loop, if it has most of the time, and no inner loop, call or allocation."""
+    under = [x for x in measured.stacks if any(frame.method == stub for frame, _ in x.frames())]
+    inside = sum(each.weight for each in under if _is_in_harness(each.activations[0], stub))
+    if code.sampled.blob.origin.tier != TOP_TIER or 2 * inside < sum(x.weight for x in under):
+        return None
+    loops = code.verdict.loops
+    loop = max(loops, key=lambda each: code.in_loops[each.address], default=None)
+    if not loop or loop.calls is None or loop.allocations or any(each.depth for each in loops):
+        return None
+    is_hot = code.in_loops[loop.address] >= _NEARLY_ALL * code.weight
+    return loop if is_hot and all(x.startswith(f"{_BLACKHOLE}::") for x in loop.callees) else None
+
+
+def _is_in_harness(activation: Activation, stub: Method) -> bool:
+    return any(x.method == stub or x.method.holder == _BLACKHOLE for x in activation.frames[-1:])
+
+
+def _operations(code: HotCode, loop: Loop) -> list[Operation]:
+    facts = Code(code.sampled.blob)
+    indexes = (facts.index_at[address] for address in sorted(loop.addresses))
+    return [facts.operations[index] for index in indexes if not facts.is_padding(index)]
+
+
+def _has_effect(operation: Operation) -> bool:
+    is_store = operation.stores and operation.memory and operation.memory.area != "stack"
+    return bool(is_store) or operation.action in ("fence", "atomic")
+
+
+def _reads_nothing(loop: Sequence[Operation]) -> bool:
+    """JMH itself reads one flag, and the JVM reads from its thread where to poll."""
+    loads = [(each.memory.area, each.action) for each in loop if each.loads and each.memory]
+    polls = sum(action == "poll" and area == "heap" for area, action in loads)
+    areas = [area for area, action in loads if action != "poll"]
+    return areas.count("heap") <= 1 and areas.count("thread") <= polls
+
+
+def _first_work(method: Method, bytecodes: Bytecodes, depth: int) -> Frame | None:
+    """Where it first computes or makes something, or calls a method for its result."""
+    for each in bytecodes.of(method):
+        is_call = each.name.startswith("invoke") and each.holder != _BLACKHOLE
+        if _WORK.fullmatch(each.name) or (is_call and not each.descriptor.endswith(")V")):
+            return Frame(method, each.bci, each.line)
+        if (
+            is_call
+            and depth
+            and (work := _first_work(bytecodes.callee(each), bytecodes, depth - 1))
+        ):
+            return work
+    return None
+
+
+def _loops_that_ran(
+    stub: Method, warm_up: Samples, bytecodes: Bytecodes
+) -> Iterator[tuple[Frame, int]]:
+    """The loops under the stub, each with its passes in a run by the JIT's own count."""
+    methods = totals(
+        (stack.activations[0].frames[0].method, stack.weight)
+        for stack in warm_up.stacks
+        if stack.activations[0].frames
+        and _is_called_by([x.method for x, _ in stack.frames()], stub)
+    )
+    for method in methods:
+        state = warm_up.jit and warm_up.jit.of(method)
+        code = bytecodes.of(method)
+        for branch in state.branches if state else ():
+            if found := _passes(branch, code):
+                yield Frame(method, found[0].bci, found[0].line), found[1]
+
+
+def _is_called_by(methods: Sequence[Method], stub: Method) -> bool:
+    """Whether they run in the benchmark, and not in a `@Setup` that the stub calls too."""
+    return stub in methods[1:] and methods[methods.index(stub) - 1].name == jmh.method_name_of(stub)
+
+
+def _passes(branch: BranchProfile, code: Sequence[Bytecode]) -> tuple[Bytecode, int] | None:
+    """The branch and its loop's passes in a run, if it is the only way out of that loop."""
+    spans = (range(to, x.bci + 1) for x in code for to in x.targets if to <= branch.bci <= x.bci)
+    span = min(spans, key=len, default=range(0))
+    exits = [
+        each
+        for each in code
+        if each.bci in span
+        and (
+            each.name.endswith("return")
+            or any(to not in span for to in each.targets)
+            or (each.bci == span[-1] and each.name.startswith("if"))
+        )
+    ]
+    if [each.bci for each in exits] != [branch.bci]:
+        return None
+    goes_back = branch.bci == span[-1]
+    stays, leaves = (branch.not_taken, branch.taken)[:: -1 if goes_back else 1]
+    return (exits[0], round(stays / leaves)) if leaves >= _LEAST_RUNS else None

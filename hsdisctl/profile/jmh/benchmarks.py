@@ -1,0 +1,99 @@
+"""Joins the trials that were sampled to JMH's report, and gives a profile of each benchmark."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from hsdisctl.analysis.dead_work import find_dead_work
+from hsdisctl.model.benchmark import Benchmark
+from hsdisctl.model.java import jmh
+from hsdisctl.profile.jmh.merging import merged
+from hsdisctl.profile.jmh.trials import Trial
+from hsdisctl.profile.model import Profile
+from hsdisctl.sources.launched.jmh_report import (
+    JmhReport,
+    ReportedBenchmark,
+    ReportedTrial,
+    short_name,
+)
+
+_UNREPORTED = (
+    "hsdisctl could not match a fork to JMH's report, which `-v SILENT` turns off. Such a fork is"
+    " shown alone, with no parameters and no score, and may be a warm-up fork."
+)
+
+
+def profiles(
+    trials: Sequence[Trial], report: JmhReport, words: Sequence[str], is_cut_short: bool
+) -> list[Profile]:
+    """`trials` are in the order in which they ran. `words` are the command line."""
+    by_benchmark: dict[ReportedBenchmark, list[Trial]] = defaultdict(list)
+    unreported = []
+    for trial, reported in zip(trials, _paired(trials, report.trials, is_cut_short), strict=True):
+        if not reported:
+            unreported.append(trial)
+        elif not reported.is_warm_up:
+            by_benchmark[reported.benchmark].append(trial)
+    labels = report.labels(words)
+    found = [_of_reported(each, labels[each], its) for each, its in by_benchmark.items()]
+    return [*found, *_of_unreported(unreported)]
+
+
+def _paired(
+    trials: Sequence[Trial], reported: Sequence[ReportedTrial], is_cut_short: bool
+) -> Sequence[ReportedTrial | None]:
+    """By their order if none was missed. Else by name, where that leaves no doubt."""
+
+    def agrees(trial: Trial, other: ReportedTrial) -> bool:
+        named = other.benchmark
+        return bool(trial.stub and jmh.is_stub_of(trial.stub, named.name, named.mode))
+
+    def by_name(trial: Trial) -> ReportedTrial | None:
+        named = [each for each in reported if agrees(trial, each)]
+        is_sure = len({(each.benchmark, each.is_warm_up) for each in named}) == 1
+        return named[0] if is_sure else None
+
+    is_all_seen = len(reported) - len(trials) in (0, int(is_cut_short))
+    if is_all_seen and all(agrees(x, y) for x, y in zip(trials, reported, strict=False) if x.stub):
+        return reported[: len(trials)]
+    return list(map(by_name, trials))
+
+
+def _of_reported(reported: ReportedBenchmark, label: str, trials: Sequence[Trial]) -> Profile:
+    rate = reported.operations_per_second
+    benchmark = Benchmark(
+        label,
+        reported.name,
+        reported.mode,
+        score=reported.score,
+        operations=rate and rate * sum(each.profile.seconds for each in trials),
+        allocation_per_operation=reported.allocation_per_operation,
+    )
+    return _profile(benchmark, trials)
+
+
+def _of_unreported(trials: Sequence[Trial]) -> Iterator[Profile]:
+    """Their parameters may differ, so they are not merged."""
+    named = [(x, jmh.benchmark_of(x.stub), jmh.mode_of(x.stub)) for x in trials if x.stub]
+    counts = Counter(short_name(name) for _, name, _ in named)
+    numbers: Counter[str] = Counter()
+    for trial, name, mode in named:
+        short = short_name(name)
+        numbers[short] += 1
+        label = f"{short} #{numbers[short]}" if counts[short] > 1 else short
+        profile = _profile(Benchmark(label, name, mode), [trial])
+        yield replace(profile, notes=(*profile.notes, _UNREPORTED))
+
+
+def _profile(benchmark: Benchmark, trials: Sequence[Trial]) -> Profile:
+    profile = merged([each.profile for each in trials])
+    allocated = sum(each.allocated for each in trials)
+    dead = (find_dead_work(x.profile.samples, x.warm_up, x.profile.jvm) for x in trials)
+    benchmark = replace(
+        benchmark,
+        forks=len(trials),
+        allocation_rate=allocated / profile.seconds if profile.seconds else None,
+        dead_work=next(filter(None, dead), None),
+    )
+    return replace(profile, benchmark=benchmark)
