@@ -3,7 +3,7 @@
 Chance has four sources. Samples are a random draw, which is allowed for over all the methods that
 are tested at once. The machine's speed and the JIT's decisions differ from run to run: one run
 of each side cannot measure that, so it has a fixed allowance. And the samples of inlined code
-slip between the methods that were compiled together, which `_Stacks.slipped` discounts.
+slip between the methods that were compiled together, which `_Stacks.slipped` allows for.
 """
 
 from collections import defaultdict
@@ -19,12 +19,12 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.samples import Activation, Activity, SampledStack, Samples, totals
 from hsdisctl.patterns import regex
 
-RUN_TO_RUN = 1.5
+RUN_TO_RUN = 1.25
 """The factor by which the time of unchanged code may differ."""
-_LEAST_SHARE = 0.03
+_LEAST_SHARE = 0.01
 """Of the longer run's time. So much comes and goes with the moment at which the JIT compiles."""
-_FALSE_ALARMS = 0.01
-"""The chance that sampling alone makes a comparison report anything."""
+_FALSE_ALARMS = 0.05
+"""The most that the chance of a false report may be, if runs differ by all that is allowed."""
 _DEEPEST_INLINING = 15
 _JVMS_OWN_WORK = ("collector", "compiler")
 _GENERATED = regex(r"\$Proxy\d|Generated\w+Accessor\d|\$\$\w*(?:CGLIB|Guice)|\$\w+(?:Mock|Proxy)\$")
@@ -131,7 +131,7 @@ class _Stacks:
     def slipped(self, consumer: Consumer, grown: "_Stacks") -> float:
         """How much of the consumer's time in `grown` may have gone under another name here.
 
-        That is what has vanished from the code that may have inlined it, and from cut stacks.
+        It is what the code that may have inlined it, and the cut stacks, have lost in `grown`.
         """
         if not isinstance(consumer, Method):
             return 0
@@ -144,8 +144,22 @@ class _Stacks:
         )
         # All other code shows how much slower the machine ran, unless there is little of it.
         damping = _LEAST_SHARE * self.scaled.total
-        slowing = min(max((rest_there + damping) / (rest_here + damping), 1), RUN_TO_RUN)
-        return max(here - there / slowing, 0)
+        slowing = (rest_there + damping) / (rest_here + damping)
+        vanished = max(here - there / min(slowing, RUN_TO_RUN), 0)
+        if consumer in self.times or not self.scaled.samples.has_all_positions:
+            return vanished
+        # Had it run here, a sample or a cut stack would have it. But `grown` may name it wrongly.
+        cut = self.time_in(each for each in self.scaled.samples.stacks if each.is_cut)
+        return min(vanished, cut + grown._time_inlined(consumer))
+
+    def _time_inlined(self, method: Method) -> float:
+        """Where it is inlined in the innermost code. At a call, a position is exact."""
+        stacks = (stack for stack, named in self.rows if method in named)
+        return self.time_in(
+            each
+            for each in stacks
+            if any(_stable(frame.method) == method for frame in each.activations[0].stack[:-1])
+        )
 
     def _callers(self, method: Method) -> Iterator[Consumer]:
         for _, consumers in self.rows:

@@ -11,6 +11,7 @@ from hsdisctl.analysis import hot_callers, hot_methods
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.slowdowns.model import Slowdown
 from hsdisctl.analysis.time_changes import (
+    RUN_TO_RUN,
     Chance,
     ScaledSamples,
     TimeChange,
@@ -30,6 +31,7 @@ Measure = Literal["run", "operation", "share"]
 _HOT_SHARE = 0.05
 """From this share of the samples, a loop is compared."""
 _MOSTLY = 2 / 3
+_AS_LONG = 1.1
 _PART_OF_A_CHANGE = 1 / 3
 """A cause or a loop is joined to a change if its own time has moved by this much of it."""
 
@@ -89,7 +91,14 @@ class ProfileComparison(Struct, frozen=True, dict=True):
         if all(each.benchmark and each.benchmark.operations for each in self.sides):
             return "operation"
         is_whole = all(each.is_whole_run and not each.benchmark for each in self.sides)
-        return "run" if is_whole else "share"
+        return "run" if is_whole and not self._may_run_by_the_clock else "share"
+
+    @property
+    def _may_run_by_the_clock(self) -> bool:
+        """A program that stops at a set time does as much work as the machine's load allows."""
+        shorter, longer = sorted(each.seconds for each in self.sides)
+        less, more = sorted(each.samples.total * each.period for each in self.sides)
+        return longer < _AS_LONG * shorter and more > RUN_TO_RUN * less
 
     @cached_property
     def scaled(self) -> tuple[ScaledSamples, ScaledSamples]:

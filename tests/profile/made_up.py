@@ -29,7 +29,10 @@ def stack(text, weight):
     return SampledStack(tuple(activations), weight, is_whole=not text.startswith("..."))
 
 
-def profile_of(weights, code=(), **fields):
-    samples = Samples(tuple(stack(*each) for each in weights.items()), code, has_all_positions=True)
-    usual = {"jvm": Jvm("21"), "pid": 1, "sampler": "perf", "seconds": 2.0, "analysed": 5}
-    return Profile(samples, **usual | {"period": 0.001, "is_whole_run": True} | fields)
+def profile_of(weights, code=(), positions=True, **fields):
+    samples = Samples(
+        tuple(stack(*each) for each in weights.items()), code, has_all_positions=positions
+    )
+    usual = {"jvm": Jvm("21"), "pid": 1, "sampler": "perf", "analysed": 5, "is_whole_run": True}
+    times = {"seconds": samples.total / 1000, "period": 0.001}
+    return Profile(samples, **usual | times | fields)

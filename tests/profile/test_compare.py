@@ -61,10 +61,10 @@ def with_loops(weights, *loops, tier="", **fields):
 
 def test_the_least_change_is_the_allowance_and_the_sampling_error_together():
     least = Chance(floor=30, grain=2, deviations=3, are_shares=False).least_above(100)
-    assert least - 1.5 * 100 - 30 == pytest.approx(3 * sqrt(1.5 * 2 * (100 + least)))
+    assert least - 1.25 * 100 - 30 == pytest.approx(3 * sqrt(1.25 * 2 * (100 + least)))
 
 
-@pytest.mark.parametrize(("after", "changes"), [(1990, []), (2005, [("a", 1000, 2005)])])
+@pytest.mark.parametrize(("after", "changes"), [(1475, []), (1480, [("a", 1000, 1480)])])
 def test_a_method_must_pass_all_of_chance(after, changes):
     assert found(pair_of({"a": 1000, "b": 8000}, {"a": after, "b": 8000})) == changes
 
@@ -72,11 +72,11 @@ def test_a_method_must_pass_all_of_chance(after, changes):
 def test_more_methods_make_each_test_stricter():
     few, many = ({f"m{n}": 6000 // count for n in range(count)} for count in (1, 30))
     deviations = [pair_of(each, each).chance.deviations for each in (few, many)]
-    assert deviations == pytest.approx([2.807, 3.596], abs=0.001)
+    assert deviations == pytest.approx([2.241, 3.154], abs=0.001)
 
 
 def test_samples_that_stand_for_several_prove_less():
-    sides = {"a": 1000, "b": 8000}, {"a": 2500, "b": 8000}
+    sides = {"a": 1000, "b": 8000}, {"a": 1700, "b": 8000}
     assert pair_of(*sides).same is False
     coarse = profile_of(sides[0], effective_count=500)
     assert ProfileComparison(coarse, profile_of(sides[1])).same is True
@@ -86,7 +86,7 @@ def test_draws_from_one_program_on_a_machine_of_varying_speed_show_no_change():
     draw, stacks = random.Random(1), [f"main;m{n % 20};leaf{n}" for n in range(60)]
 
     def run():
-        return Counter(draw.choices(stacks, k=round(600 * draw.uniform(1, 1.5))))
+        return Counter(draw.choices(stacks, k=round(600 * draw.uniform(1, 1.25))))
 
     assert [pair_of(run(), run()).same for _ in range(40)] == [True] * 40
 
@@ -112,10 +112,10 @@ def test_changes_too_small_by_themselves_add_up_in_their_caller():
 
 
 def test_a_librarys_time_counts_for_the_users_method_that_calls_it():
-    pair = pair_of({"main": 2000}, {"main": 2000, f"main;valid;{REGEX}": 700})
-    assert found(pair) == [("valid", 0, 700)]
+    pair = pair_of({"main": 2000}, {"main": 2000, f"main;valid;{REGEX}": 500})
+    assert found(pair) == [("valid", 0, 500)]
     assert "App::valid Mostly under java.util.regex.Pattern::compile" in text(pair)
-    assert "in 1 place. The total went from 2.00 s to 2.70 s (+35%), which is within" in text(pair)
+    assert "in 1 place. The total went from 2.00 s to 2.50 s (+25%), which is within" in text(pair)
 
 
 def test_the_collector_and_the_compilers_are_compared():
@@ -132,12 +132,13 @@ def test_the_collector_and_the_compilers_are_compared():
     ("before", "after"),
     [
         ({"main+a": 1800, "main+b": 200}, {"main+a": 200, "main+b": 1800}),
-        ({"main+a": 1800, "main+b": 200}, {"main+a": 280, "main+b": 2520}),
-        ({"main": 1000, "c": 1000}, {"main": 1000, "main+a": 400, "c": 1400}),
-        ({"main": 2000}, {"main": 500, "main;a;b": 1500}),
+        ({"main+a": 1800, "main+b": 200}, {"main+a": 250, "main+b": 2250}),
+        ({"main": 1000, "c": 1000}, {"main": 1000, "main+a": 240, "c": 1240}),
+        ({"main": 1900, "main+a": 100}, {"main": 500, "main;a": 1500}),
+        ({"main": 2000}, {"main": 500, "main+a": 1500}),
         ({"main;a": 2000}, {"main;a": 500, "...;a": 1500}),
         ({"A$$Lambda/0x00007f01::run;a": 2000}, {"A$$Lambda/0x00007f02::run;a": 2000}),
-        ({"A$$Lambda/0x00007f01::run": 2000}, {"A$$Lambda/0x00007f02::run;a": 2000}),
+        ({"A$$Lambda/0x00007f01::run": 2000}, {"A$$Lambda/0x00007f02::run+a": 2000}),
         ({"main;jdk.proxy2.$Proxy7::get": 2000}, {"main;jdk.proxy2.$Proxy9::get": 2000}),
     ],
     ids=[
@@ -145,6 +146,7 @@ def test_the_collector_and_the_compilers_are_compared():
         "skid-and-speed",
         "skid-that-speed-hides",
         "inlining",
+        "mislabelled",
         "cut",
         "lambda",
         "in-lambda",
@@ -153,6 +155,27 @@ def test_the_collector_and_the_compilers_are_compared():
 )
 def test_time_that_only_has_another_name_is_no_change(before, after):
     assert (pair_of(before, after).same, pair_of(after, before).same) == (True, True)
+
+
+def test_without_positions_a_method_that_never_shows_may_have_been_inlined():
+    sides = {"main": 2000}, {"main": 500, "main;a": 1500}
+    assert pair_of(*sides, positions=False).same is True
+    assert found(pair_of(*sides)) == [("a", 0, 1500)]
+
+
+def test_a_share_that_grows_is_not_put_down_to_the_others_shrinking():
+    before = {"main": 980, "main+valid": 20, "b": 1000}
+    pair = pair_of(before, before | {"main+valid": 1980}, is_whole_run=False)
+    assert ("valid", 10, 500) in found(pair)
+
+
+def test_a_program_that_may_stop_at_a_set_time_is_compared_in_shares():
+    def pair(samples, seconds):
+        sides = profile_of({"a": 1000}, seconds=3), profile_of({"a": samples}, seconds=seconds)
+        return ProfileComparison(*sides)
+
+    assert (pair(2000, 3.2).measure, pair(2000, 3.2).same) == ("share", True)
+    assert (pair(2000, 3.4).measure, pair(1200, 3).measure) == ("run", "run")
 
 
 def test_time_that_moves_between_compiled_methods_is_a_change():
@@ -198,9 +221,7 @@ def test_parts_of_runs_are_compared_in_shares():
 def test_no_change_says_what_could_have_been_seen():
     said = text(pair_of({"a": 2000}, {"a": 2200}))
     assert "Nothing changed by more than chance. The total went from 2.00 s to 2.20 s" in said
-    assert (
-        "from 0.00 s to 0.10 s, or from 0.40 s to 0.78 s, and the total from 2.00 s to 3.3" in said
-    )
+    assert "0.00 s to 0.04 s, or from 0.40 s to 0.60 s, and the total from 2.00 s to 2.69 s" in said
 
 
 @pytest.mark.parametrize(
@@ -222,9 +243,9 @@ def test_a_change_is_joined_to_its_cause():
 
 
 def test_a_cause_of_no_one_method_goes_with_the_total():
-    before = {f"m{n}": 30 for n in range(50)}
-    after = {f"m{n}@3": 60 for n in range(50)}
-    pair = pair_of(before, after | {"compiler": 110})
+    before = {f"m{n}": 5 for n in range(300)}
+    after = {f"m{n}@3": 10 for n in range(300)}
+    pair = pair_of(before | {"compiler": 110}, after | {"compiler": 110})
     assert (found(pair), pair.same) == ([], False)
     assert [each.cause.id for each in pair.other_causes] == ["warm-up"]
 

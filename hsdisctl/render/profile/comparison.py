@@ -29,8 +29,8 @@ _MEASURES = {
     "run": "The times are CPU time, and take it that both runs did the same work.",
     "operation": "The times are CPU time for one operation.",
     "share": (
-        "How much work was sampled is not known, so this compares shares of the CPU time: where"
-        " one grows, others shrink. Two whole runs are compared in seconds."
+        "The two sides may have done different amounts of work, so this compares shares of the CPU"
+        " time: where one grows, others shrink."
     ),
 }
 
