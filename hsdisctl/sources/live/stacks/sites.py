@@ -32,6 +32,7 @@ class ReturnSite(Struct, frozen=True, gc=False):
     calls_java: bool = True
     frame_words: int = 0
     """For the kind `compiled`."""
+    stub: Stub | None = None
 
 
 INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
@@ -83,8 +84,8 @@ class Sites:
         return site if site and (site.calls_java or not from_java) else None
 
     def _check(self, pc: int, from_java: bool) -> ReturnSite | None:
-        site, since = self._sites.get(pc), self._names.freshness.trusted_since
-        if not site or (site.code and not self._names.compiled.is_current(site.code, since)):
+        site = self._sites.get(pc)
+        if not site or not self._is_current(site, pc):
             try:
                 site = self._read(pc, from_java)
             except TornError:
@@ -95,6 +96,12 @@ class Sites:
             self._names.freshness.learnt += _BYTES_OF_SITE + _BYTES_OF_RULE * len(site.rules)
         self.checked[pc] = site
         return site
+
+    def _is_current(self, site: ReturnSite, pc: int) -> bool:
+        """The JVM frees some stubs too, and may put a method in their place."""
+        if site.code:
+            return self._names.compiled.is_current(site.code, self._names.freshness.trusted_since)
+        return not site.stub or site.stub == self._reader.code_cache.blob_at(pc)
 
     def _read(self, pc: int, from_java: bool) -> ReturnSite | None:
         if pc == self._entry:
@@ -124,7 +131,7 @@ class Sites:
         if activation is not UNNAMED:
             rules = tuple(self._generated.stub_call_rules(stub, pc))
             is_upcall = "upcall" in stub.name.lower()
-            return ReturnSite("other", activation, rules=rules, calls_java=is_upcall)
+            return ReturnSite("other", activation, rules=rules, calls_java=is_upcall, stub=stub)
         if rule := self.interpreter.rule_without_frame(pc):
             return ReturnSite("other", activation, rules=(rule,), calls_java=False)
         return INTERPRETED

@@ -1,0 +1,73 @@
+"""Frames in libraries, with a mapping from addresses to rules in place of their tables."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from hsdisctl.sources.live.stacks import native
+from hsdisctl.sources.live.stacks.rules import FIRST_FRAME, SP, UnwindRule
+from tests.sources.live.made_up import LIBC, LIBRARY, PAGE
+from tests.sources.live.stacks.scene import at
+
+IN_JVM = LIBRARY + 0x80000
+
+
+@pytest.fixture
+def rules(scene, monkeypatch):
+    by_address = {}
+    for table in ("EhFrame", "Pdata"):
+        monkeypatch.setattr(native, table, lambda *_: SimpleNamespace(rule_at=by_address.get))
+    monkeypatch.setattr(native, "ElfImage", lambda read: None)
+    scene.jvm.write(LIBC, b"\xf4" * 64)
+    return by_address
+
+
+@pytest.mark.parametrize(
+    ("is_windows", "is_listed", "code", "slot"),
+    [
+        (False, True, "58 c3", 3),
+        (False, False, "58 c3", 1),
+        (False, False, "ff2500000000", 0),  # a linkage stub
+        (False, False, "f4", None),
+        (True, True, "90 58 c3", 3),
+        (True, True, "58 415c c3", 2),  # Windows' tables say nothing of epilogues
+        (True, True, "58 e900100000", 1),
+        (True, True, "e900100000", 3),
+    ],
+)
+def test_the_tables_hold_and_else_the_code(is_windows, is_listed, code, slot, scene, rules):
+    scene.vm.is_windows = is_windows
+    scene.jvm.write(LIBC, bytes.fromhex(code))
+    rules[LIBC] = UnwindRule.of_frame(32) if is_listed else None
+    assert scene.slot_of_return_address(LIBC) == slot
+
+
+def test_a_file_that_is_no_library_has_no_tables(scene):
+    scene.jvm.write(LIBC, b"\x58\xc3")
+    assert scene.slot_of_return_address(LIBC) == 1
+    assert scene.walked(LIBC + PAGE, {0: scene.caller("main")}) == "unknown < cut"
+
+
+def test_a_caller_has_the_rule_of_its_call_and_the_last_may_be_the_threads_first(scene, rules):
+    rules |= {LIBC: UnwindRule.of_frame(16), IN_JVM - 1: FIRST_FRAME}
+    assert scene.walked(LIBC, {1: IN_JVM}) == "native < jvm"
+    assert scene.walked(LIBC, {1: IN_JVM + 1}) == "native < jvm < cut"
+    assert scene.walked(LIBC, {1: 0}) == "native < cut"
+
+
+def test_a_signal_has_interrupted_any_instruction(scene, rules):
+    context = UnwindRule((SP + 8).loaded(), SP.loaded(), is_signal=True)
+    rules |= {IN_JVM: UnwindRule.of_frame(16), LIBC: context}
+    stack = {1: LIBC + 1, 2: at(6), 3: scene.compiled("run"), 6: scene.caller("main")}
+    assert scene.walked(IN_JVM, stack) == "jvm < native < run < main < cut"
+    assert scene.walk(IN_JVM, stack).signal_frames == (at(2),)
+
+
+def test_the_rules_of_a_library_go_with_it(scene, rules, clock):
+    rules |= {IN_JVM: UnwindRule.of_frame(16), LIBC: FIRST_FRAME}
+    scene.walker.refresh()
+    assert scene.walked(IN_JVM, {1: LIBC + 1}) == "jvm < native"
+    del scene.jvm.ranges[0]
+    clock.now += 2
+    scene.walker.refresh()
+    assert scene.walked(IN_JVM, {1: LIBC + 1}) == "jvm < cut"

@@ -1,0 +1,94 @@
+"""Whole walks in a made-up JVM, and what is kept from one to the next."""
+
+import pytest
+
+from hsdisctl.sources.live.stacks import freshness
+from tests.sources.live.made_up import CODE_SIZE, words
+from tests.sources.live.stacks.scene import ENTRY, at, entry_frame, interpreted_frame, spelt
+
+MIXED = "leaf < a < b < c@1 < d@2 < e"
+
+
+@pytest.fixture
+def stack(scene):
+    """Two compiled callers, two interpreted ones, and a compiled one that the JVM has called."""
+    in_interpreter = scene.codelet("invoke return entry points") + 1
+    return (
+        {0: scene.caller("a"), 4: scene.caller("b", frame=2), 5: at(16), 6: in_interpreter}
+        | interpreted_frame(16, scene.method("c"), 1, in_interpreter, 18, callers_fp=26)
+        | interpreted_frame(26, scene.method("d"), 2, scene.caller("e"), 30, callers_fp=0)
+        | {32: at(40), 33: ENTRY}
+        | entry_frame(40)
+    )
+
+
+@pytest.fixture
+def leaf(scene):
+    return scene.compiled("leaf")
+
+
+def test_a_second_walk_gives_the_same_and_reads_nothing(scene, leaf, stack):
+    assert scene.walked(leaf, stack) == MIXED
+    scene.jvm.has_exited = True
+    assert scene.walked(leaf, stack) == MIXED
+
+
+def test_a_walk_may_start_in_a_call(scene, stack):
+    content = words(*(stack.get(index, 0) for index in range(1, 45)))
+    found = scene.walker.walk_from_call(stack[0], at(1), 0, content)
+    assert spelt(found) == MIXED.removeprefix("leaf < ")
+
+
+@pytest.mark.parametrize(
+    ("last_sp", "has_pc", "outer"),
+    [
+        (50, True, "JavaCalls::call < f"),
+        (50, False, "JavaCalls::call < f"),
+        (40, True, "cut"),
+        (51, False, "cut"),
+    ],
+)
+def test_a_call_by_the_jvm_leads_to_where_java_was_left(last_sp, has_pc, outer, scene, leaf, stack):
+    pc = scene.caller("f")
+    stack |= entry_frame(40, at(last_sp), pc * has_pc) | {49: pc * (not has_pc)}
+    stack |= {52: at(60), 53: ENTRY} | entry_frame(60)
+    assert scene.walked(leaf, stack) == f"{MIXED} < {outer}"
+
+
+def test_a_callers_frame_never_lies_below_its_callees(scene, leaf, stack):
+    assert scene.walked(leaf, stack | {25: at(1)}) == "leaf < a < b < c@1 < d@2 < cut"
+    for _ in range(2):  # the second time, the interpreter's call is known
+        assert scene.walked(leaf, stack | {16: at(16)}) == "leaf < a < b < c@1 < cut"
+
+
+def test_a_word_that_is_no_java_call_does_not_have_the_libraries_listed(scene, leaf, monkeypatch):
+    monkeypatch.setattr(scene.jvm, "mappings", pytest.fail)
+    assert scene.walked(leaf, {0: 0x1234}) == "leaf < cut"
+
+
+@pytest.mark.parametrize("is_stub", [False, True])
+def test_a_caller_whose_code_was_replaced_gets_the_new_name(is_stub, scene, leaf, clock):
+    old = scene.stub("upcall") if is_stub else scene.compiled("upcall")
+    stack = {0: old + CODE_SIZE}
+    if is_stub:
+        scene.jvm.set(old - 256, "nmethod", "_size", 350)
+    scene.walker.refresh()
+    assert scene.walked(leaf, stack) == "leaf < upcall < cut"
+    scene.compiled("new", at=old - 256)
+    for _ in range(2):
+        clock.now += 2
+        scene.walker.refresh()
+    assert scene.walked(leaf, stack) == "leaf < new < cut"
+
+
+@pytest.mark.parametrize(("room", "is_kept"), [(0, True), (-1, False)])
+def test_past_its_budget_all_is_forgotten(room, is_kept, scene, leaf, stack, monkeypatch):
+    before, names = scene.walk(leaf, stack).activations, scene.walker.names
+    assert names.freshness.learnt > 20_000
+    monkeypatch.setattr(freshness, "_MOST_LEARNT", names.freshness.learnt + room)
+    scene.walker.refresh()
+    assert bool(names.freshness.learnt) == is_kept
+    after = scene.walk(leaf, stack).activations
+    assert after == before
+    kept = [x.frames[0].method is y.frames[0].method for x, y in zip(before, after, strict=True)]
+    assert kept == [is_kept] * 6
