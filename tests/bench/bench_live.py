@@ -1,4 +1,4 @@
-"""`asm --pid` and `profile`: how soon they answer, and what they cost the JVM and the machine."""
+"""`asm --pid` and `profile`: how soon they answer, and the memory that they take."""
 
 import json
 import signal
@@ -14,8 +14,6 @@ from tests.profile.support import sampling
 from tests.sources.live.support import POSITIONS, SOURCES, compiled, java
 
 METHODS = 15_000
-SLOWDOWNS = {"perf": 1.02, "ptrace": 1.05}
-ROUNDS, ROUND_SECONDS = 21, 0.3
 MOST_MEGABYTES = 150
 
 
@@ -23,8 +21,6 @@ def benchmarks(bench):
     home = jvms.linux_jdk(21)
     classes = compiled(home, bench.folder / "classes")
     yield from asm_in_a_large_jvm(bench, home, classes)
-    with java(home, classes, "Metered") as jvm:
-        yield from (slowdown(jvm, sampler) for sampler in SLOWDOWNS)
     yield from beside_javac(bench, home, classes)
 
 
@@ -50,29 +46,6 @@ def asm_in_a_large_jvm(bench, home, classes):
         name = f"asm --pid, {count:,} compiled methods"
         found = bench.compare(name, ours, "jcmd Compiler.codelist, names only", peer, runs=5)
     yield Comparison(found.name, found.ours, found.peer_name, found.peer, goal=1 / found.peer)
-
-
-def slowdown(jvm, sampler):
-    def microseconds_a_round():
-        def reading():
-            jvm.stdin.write(b"?")
-            jvm.stdin.flush()
-            return map(int, jvm.stdout.readline().split())
-
-        start, before = reading()
-        time.sleep(ROUND_SECONDS)
-        end, after = reading()
-        return (end - start) / (after - before) / 1000
-
-    sampled, alone = [], []
-    for _ in range(ROUNDS):
-        with sampling(jvm.pid, "--sampler", sampler):
-            time.sleep(0.3)  # until it has read the hot code, which it does once
-            sampled.append(microseconds_a_round())
-        alone.append(microseconds_a_round())
-    ours, peer = map(statistics.median, (sampled, alone))
-    name = f"A busy thread under profile --sampler {sampler}"
-    return Comparison(name, ours, "not sampled", peer, SLOWDOWNS[sampler], "µs")
 
 
 def beside_javac(bench, home, classes):

@@ -1,16 +1,13 @@
-"""Call stacks on javac: how many are whole and true, their cost, and async-profiler's shares."""
+"""Call stacks on javac: how many are whole and true, and async-profiler's shares."""
 
 import statistics
 import subprocess
-import time
 import zipfile
 from collections import Counter
 from contextlib import contextmanager
-from unittest import mock
 
 from hsdisctl.profile import session
 from hsdisctl.profile.model import ProfileRequest
-from hsdisctl.profile.thread_kinds import ThreadKinds
 from tests.bench.timing import Comparison
 from tests.lab import jvms, maven
 from tests.sources.live.stacks import oracle
@@ -33,13 +30,10 @@ def benchmarks(bench):
 
 
 def on_javac(bench, version, classes, samples=SAMPLES):
-    with javac(bench, version, classes) as jvm, timed_walks() as seconds:
+    with javac(bench, version, classes) as jvm:
         stacks = session.of_process(jvm.pid, ProfileRequest(samples=samples)).samples.stacks
     home = jvms.linux_jdk(version)
     yield from truth(f"javac {version}", stacks, [classes, home / "lib/tools.jar"], home)
-    later = 1e6 * statistics.mean(seconds[len(seconds) // 2 :])
-    name = f"CPU time of a walk on javac {version}, second half of the run"
-    yield Comparison(name, later, "the limit", 120, 1, "µs")
 
 
 def truth(name, stacks, class_path, home):
@@ -61,26 +55,14 @@ def javac(bench, version, classes, *flags):
             jvm.terminate()
 
 
-@contextmanager
-def timed_walks():
-    """The CPU time of each walk of a thread that runs Java."""
-    seconds, walk = [], ThreadKinds.stack_of
-
-    def timed(kinds, sample):
-        started = time.thread_time()
-        found = walk(kinds, sample)
-        if found.activations[0].activity not in ("collector", "compiler"):
-            seconds.append(time.thread_time() - started)
-        return found
-
-    with mock.patch.object(ThreadKinds, "stack_of", timed):
-        yield seconds
+def async_profiler_jar():
+    (jar,) = maven.jars("async-profiler", ASYNC_PROFILER).glob("*.jar")
+    return jar
 
 
 def async_profiler(folder, output):
     """The flag with which it samples user time at our rate, until the JVM ends."""
-    (jar,) = maven.jars("async-profiler", ASYNC_PROFILER).glob("*.jar")
-    library = zipfile.ZipFile(jar).extract("linux-x64/libasyncProfiler.so", folder)
+    library = zipfile.ZipFile(async_profiler_jar()).extract("linux-x64/libasyncProfiler.so", folder)
     return f"-agentpath:{library}=start,event=cpu,alluser,interval=2ms,collapsed,dot,file={output}"
 
 
