@@ -6,7 +6,8 @@ from collections import Counter
 from hsdisctl.model.samples import Activation, Activity, Interval, SampledStack
 
 _MOST_STACKS = 12_000
-_MOST_FRAMES = 400_000
+_MOST_FRAMES = 300_000
+"""The report takes time in proportion to them."""
 _MOST_ACTIVATIONS = 30_000
 """Different ones. Each holds names and Java frames, which the walker may have dropped."""
 _SHORTEST_INTERVAL = 0.25

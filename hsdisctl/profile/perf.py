@@ -22,6 +22,9 @@ In a virtual machine a sample takes some 20 microseconds from the thread, which 
 """
 _SHORT_PERIOD = _PERIOD // 8
 """A new thread's first sample comes after a whole period, so one that ends sooner gives none."""
+_SHORT_TURN = 1 / 4
+"""The share of the time in which threads with the short period are sampled, to spare them."""
+_TURN_PAUSE = 0.005
 _SHORT_COPY = 16 << 10
 _MANY_NEW_THREADS = 12
 """In one window. They lose half a period each, which is 5% of a CPU."""
@@ -31,6 +34,21 @@ _LARGEST_RING, _SMALLEST_RING, _ALL_RINGS = 8 << 20, max(128 << 10, mmap.PAGESIZ
 _FEWEST_IN_RING = 16
 _LONGEST_PAUSE = 0.025
 _ROUNDS = 5
+
+
+class _Turns:
+    """When to sample at the short period, so that it is on for its share of the time."""
+
+    def __init__(self) -> None:
+        self.is_on = True
+        self._asked = time.monotonic()
+        self._owed = 0.0
+
+    def is_change_due(self) -> bool:
+        earlier, self._asked = self._asked, time.monotonic()
+        self._owed += (self._asked - earlier) * (_SHORT_TURN - self.is_on)
+        was_on, self.is_on = self.is_on, self._owed > 0
+        return self.is_on != was_on
 
 
 class PerfSampler(Sampler):
@@ -50,6 +68,8 @@ class PerfSampler(Sampler):
         self._ended = 0
         self._prolific: set[int] = set()
         """Threads that start many others. They all take the short period from them."""
+        self._short_events: list[int] = []
+        self._turns = _Turns()
         self._window_end = time.monotonic() + _WINDOW
         self._ring_size = _LARGEST_RING
         while self._ring_size * self._cpus > _ALL_RINGS and self._ring_size > 4 * _SMALLEST_RING:
@@ -57,6 +77,9 @@ class PerfSampler(Sampler):
         self._open()
 
     def take(self, most: int) -> list[Sample]:
+        if self._short_events and self._turns.is_change_due():
+            for event in self._short_events:
+                perf_events.switch(event, self._turns.is_on)
         found = [(ring, place) for ring in self._rings.values() for place in self._samples_in(ring)]
         weight = max(math.ceil(len(found) / most), 1)
         kept = found[random.randrange(weight) :: weight]  # each has the same chance
@@ -70,6 +93,7 @@ class PerfSampler(Sampler):
     def close(self) -> None:
         while self._rings:
             self._rings.popitem()[1].close()
+        self._short_events.clear()
         while self._events:
             os.close(self._events.pop())
 
@@ -80,7 +104,8 @@ class PerfSampler(Sampler):
                 is_ours = (
                     pid == self._pid and self._event_of.setdefault((ring, thread), event) == event
                 )
-                if is_ours and random.random() * _PERIOD < period:
+                stands_for = period if period == _PERIOD else period / _SHORT_TURN
+                if is_ours and random.random() * _PERIOD < stands_for:
                     yield place
             elif kind == perf_events.LOSS:
                 self.lost += ring.unpack(perf_events.LOSS_FIELDS, place)[0]
@@ -102,8 +127,8 @@ class PerfSampler(Sampler):
             self.close()
             self._open()
             self.notes = (
-                "The program starts many short threads. They were sampled eight times as often,"
-                " which slows them by up to a tenth, and each counts for its own time.",
+                "The program starts many short threads. They were sampled more often, in bursts,"
+                " which slows them by some percent. Each counts for its own time.",
             )
 
     def _open(self) -> None:
@@ -120,7 +145,8 @@ class PerfSampler(Sampler):
         fills_in = self.period * self._ring_size / self._copy_size
         if self._prolific:
             fills_in = min(fills_in, _SHORT_PERIOD / 1e9 * self._ring_size / _SHORT_COPY)
-        self.pause = min(fills_in / 4, _LONGEST_PAUSE)
+        self.pause = min(fills_in / 4, _TURN_PAUSE if self._prolific else _LONGEST_PAUSE)
+        self._turns = _Turns()
 
     @property
     def _copy_size(self) -> int:
@@ -148,6 +174,8 @@ class PerfSampler(Sampler):
                 if error.errno == errno.ENODEV and (self._rings or cpu < self._cpus - 1):
                     continue
                 raise
+            if period == _SHORT_PERIOD:
+                self._short_events.append(event)
             if cpu in self._rings:
                 self._rings[cpu].share_with(event)
             else:

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from hsdisctl.profile.sampler import Sample
 
 _SYSTEM_CALLS = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "ppc64le": 319}
-_SET_OUTPUT = 0x20002405 if platform.machine() == "ppc64le" else 0x2405
+_ENABLE = 0x20002400 if platform.machine() == "ppc64le" else 0x2400
+_DISABLE, _SET_OUTPUT = _ENABLE + 1, _ENABLE + 5
 _CLOSE_ON_EXEC = 8
 
 _SOFTWARE, _CPU_CLOCK = 1, 0
@@ -99,6 +100,11 @@ class Ring:
         if len(content) < size:
             content += self._memory[mmap.PAGESIZE : mmap.PAGESIZE + size - len(content)]
         return content
+
+
+def switch(event: int, is_on: bool) -> None:
+    """With its copies in the threads that have inherited it."""
+    fcntl.ioctl(event, _ENABLE if is_on else _DISABLE)
 
 
 def open_event(thread: int, cpu: int, nanoseconds: int, stack_bytes: int) -> int:

@@ -10,8 +10,9 @@ from hsdisctl.profile.sampler import Sample
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.memory import MappedRange
 from hsdisctl.sources.live.reader import Reader
+from hsdisctl.sources.live.tables import Field
 from hsdisctl.sources.live.vm import HotSpotVm
-from tests.sources.live.made_up import C_HEAP, LIBC, LIBRARY, PAGE, MadeUpJvm, code_of
+from tests.sources.live.made_up import C_HEAP, LIBC, LIBRARY, PAGE, MadeUpJvm, code_of, words
 
 THREAD = 1
 
@@ -134,3 +135,44 @@ def test_cold_code_is_forgotten_but_not_its_samples(jvm, monkeypatch):
         attribution.add(at(jvm.nmethod(id_, f"App::m{id_}"), 10 + id_))
     assert counts(attribution) == {id_: 10 + id_ for id_ in range(1, 6)}
     assert [each.blob.origin.compile_id for each in attribution.samples().code] == [5, 4, 3]
+
+
+def test_only_so_many_addresses_are_counted(jvm, monkeypatch):
+    monkeypatch.setattr("hsdisctl.profile.attribution._MOST_ADDRESSES", 40)
+    attribution, kept = attribution_in(jvm), []
+    for id_, count in enumerate((16, 14, 10, 11), 1):
+        nmethod = jvm.nmethod(id_, f"App::m{id_}")
+        attribution.add([x for offset in range(count) for x in at(nmethod, offset=offset)])
+        kept.append([each.blob.origin.compile_id for each in attribution.samples().code])
+    assert kept[2:] == [[1, 2, 3], [1, 2]]
+
+
+def test_hotter_code_takes_the_room_of_colder_copies(jvm, monkeypatch):
+    monkeypatch.setattr("hsdisctl.profile.attribution._MOST_COPIED", 128)
+    attribution = attribution_in(jvm)
+    for id_, count in enumerate((20, 30, 40, 10), 1):
+        address = jvm.nmethod(id_, f"App::m{id_}")
+        jvm.set(address, "nmethod", "_code_end", code_of(address) + 64)
+        attribution.add(at(address, count))
+    assert [id_ for id_, each in attribution._tracked.items() if each.blob] == [2, 3]
+    assert [each.blob.origin.compile_id for each in attribution.samples().code] == [3, 2]
+
+
+@pytest.mark.parametrize(("in_older", "has_all"), [(1, True), (2, False)])
+def test_code_from_before_an_agent_set_the_flag_has_no_inlined_frames(in_older, has_all, jvm):
+    one_map = jvm.allocate(words(1))
+    older = jvm.nmethod(1, "App::a", inlined=["App::b"], oop_maps=one_map)
+    newer = jvm.nmethod(2, "App::c", inlined=["App::d"])
+    attribution = attribution_in(jvm)
+    attribution._reader.vm.tables.fields["ImmutableOopMapSet::_count"] = Field("int", 0)
+    attribution.add(at(older, in_older) + at(newer, 99))
+    samples = attribution.samples()
+    assert [len(each.stack) for each, _ in samples.innermost()] == [0, 2]
+    assert samples.has_all_positions is has_all
+
+
+def test_a_compiler_that_runs_a_stub_is_still_a_compiler(jvm):
+    jvm.threads = {THREAD: "C1 CompilerThre"}
+    attribution = attribution_in(jvm)
+    attribution.add([Sample(THREAD, {"pc": x}) for x in (jvm.stub("flush_icache_stub"), LIBRARY)])
+    assert {each.activity for each, _ in attribution.samples().innermost()} == {"compiler"}

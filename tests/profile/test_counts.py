@@ -34,6 +34,15 @@ def test_rare_stacks_are_merged_and_the_shares_stay(limit, value, monkeypatch):
     assert 5000 < added.effective_count < 10_000
 
 
+def test_equal_activations_are_kept_once_and_only_so_many(monkeypatch):
+    monkeypatch.setattr(counts, "_MOST_ACTIVATIONS", 10)
+    added, sizes = StackCounts(), []
+    for each in FUNCTIONS:
+        added.add((each, Activation("native", function="main")), True, 1)
+        sizes.append(len({id(x) for stack in added.stacks() for x in stack.activations}))
+    assert (max(sizes), added.total) == (10, 40)
+
+
 def test_a_sample_that_stands_for_others_is_worth_one():
     added = StackCounts()
     for each in FUNCTIONS:

@@ -3,12 +3,20 @@
 import errno
 import mmap
 import os
+import random
 import struct
+import time
 from contextlib import closing
+from itertools import cycle
 
 import pytest
 
 from hsdisctl.profile import perf, perf_events
+from hsdisctl.profile.model import ProfileRequest
+from hsdisctl.profile.sampled_jvm import SampledJvm
+from hsdisctl.render.profile import content
+from hsdisctl.sources.live.vm import HotSpotVm
+from tests.sources.live.made_up import MadeUpJvm, code_of
 
 PID = os.getpid()
 SIZE, PAGE = 128 << 10, mmap.PAGESIZE
@@ -81,6 +89,41 @@ def test_a_thread_that_starts_many_short_ones_hands_them_a_short_period(
     with closing(perf.PerfSampler(PID)) as sampler:
         sampler.take(9)
     assert dict(opened) == {1: perf._PERIOD, 2: period}
+
+
+def test_the_short_period_is_on_for_a_quarter_of_the_time_and_counts_for_all(kernel, monkeypatch):
+    now, switches, taken = 0, [], 0
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    monkeypatch.setattr(perf_events, "switch", lambda _, is_on: switches.append((now, is_on)))
+    monkeypatch.setattr(random, "random", cycle([0.49, 0.51]).__next__)
+    kernel(*[sample(0xA, thread=3, period=perf._SHORT_PERIOD)] * 8)
+    with closing(perf.PerfSampler(PID)) as sampler:
+        sampler._prolific = {2}
+        sampler.close()
+        sampler._open()
+        for now in range(1, 11):  # noqa: B007 (the clock reads it)
+            taken += len(sampler.take(99))
+    assert switches == [(1, False), (5, True), (6, False), (9, True), (10, False)]
+    assert taken == 4  # eight short periods make one, and stand for four times as much
+
+
+def test_with_too_many_busy_threads_the_rate_falls_evenly_and_is_told(kernel, monkeypatch):
+    now, jvm = 0, MadeUpJvm()
+    jvm.pid = PID
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    monkeypatch.setattr(random, "randrange", lambda most: 0)
+    busy = {1: 200, 2: 100, 3: 60, 4: 40}
+    code = {thread: code_of(jvm.nmethod(thread, f"App::m{thread}")) for thread in busy}
+    kernel(*(sample(code[x], thread=x) for x, count in busy.items() for _ in range(count)))
+    with closing(SampledJvm(HotSpotVm(jvm), ProfileRequest(sampler="perf"))) as sampled:
+        now = 0.0161  # half of it pays for 41 walks
+        monkeypatch.setattr(sampled.attribution, "_copy_code", lambda _: None)
+        sampled.collect()
+        profile = sampled.profile("done")
+    assert {each.compilation.id: each.weight for each in profile.methods} == busy
+    assert "lowered the rate evenly: 40 stacks stand for the 400" in " ".join(
+        content.notes(profile)
+    )
 
 
 def test_a_kernel_that_has_no_event_for_any_cpu_is_a_refusal(monkeypatch):
