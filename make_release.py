@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hsdisctl import __version__, files
 from hsdisctl.plugin.install.package import archive_name
-from hsdisctl.plugin.recipes import store
+from hsdisctl.plugin.recipes import digests, store
 from hsdisctl.plugin.recipes.engine import BUNDLE
 from hsdisctl.plugin.recipes.recipe import load_recipe
 from hsdisctl.plugin.recipes.sources import pins
@@ -45,7 +45,7 @@ def complete(dist: Path) -> None:
     }
     files.write(dist / INDEX, json.dumps(index, indent=2).encode() + b"\n")
     names = sorted([WHEEL, SDIST, INDEX, *(archive.name for archive in archives)])
-    lines = (f"{files.sha256(dist / name)}  {name}\n" for name in names)
+    lines = (f"{digests.sha256(dist / name)}  {name}\n" for name in names)
     files.write(dist / CHECKSUMS, "".join(lines).encode())
 
 
@@ -96,7 +96,7 @@ def _describe(entry: store.StoreEntry, archive: Path) -> dict[str, object]:
     return {
         "target": str(entry.target),
         "archive": archive.name,
-        "sha256": files.sha256(archive),
+        "sha256": digests.sha256(archive),
         "plugin": entry.library.name,
         "plugin_sha256": entry.files[entry.library.name],
         "recipe": entry.recipe,

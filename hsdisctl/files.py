@@ -1,6 +1,5 @@
 """File operations that leave either the old state or the new one, never something between."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -15,11 +14,6 @@ exists = os.path.exists
 is_file = os.path.isfile
 is_folder = os.path.isdir
 is_link = os.path.islink
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def remove(path: Path) -> None:

@@ -1,7 +1,9 @@
+import gc
 import re
 
 import pytest
 
+from hsdisctl.cli.app import create_app
 from hsdisctl.patterns import regex
 
 
@@ -15,3 +17,11 @@ def test_nothing_is_compiled_before_it_is_used():
     broken = regex("(")
     with pytest.raises(re.error):
         broken.match("")
+
+
+def test_every_pattern_that_a_command_may_use_compiles():
+    create_app()
+    gc.collect()  # the broken one above
+    kind = type(regex(""))
+    deferred = [each for each in gc.get_objects() if type(each) is kind]
+    assert len([each.pattern for each in deferred]) > 200

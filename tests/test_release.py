@@ -12,8 +12,8 @@ from pathlib import PureWindowsPath
 import pytest
 
 import make_release
-from hsdisctl.files import sha256
 from hsdisctl.plugin.recipes import store
+from hsdisctl.plugin.recipes.digests import sha256
 from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.target import all_targets, host
 from tests.lab import jvms, wine

@@ -1,11 +1,9 @@
 """The entry point: finds the command, runs it, and turns each failure into one message."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
-from collections.abc import Container
+from collections.abc import Collection
 from importlib import import_module
 from itertools import takewhile
 from typing import Annotated, NoReturn
@@ -55,10 +53,6 @@ INTERRUPTED = 130
 
 
 def main() -> NoReturn:
-    # Imports and instructions are many objects and little garbage, so look for it seldom, and not
-    # at exit. That saves a seventh of a short command's time.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     arguments = sys.argv[1:] or ["help"]
     if arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
@@ -82,8 +76,8 @@ def main() -> NoReturn:
     sys.exit(failure.exit_status)
 
 
-def create_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
-    """Commands that are not `loaded` are only listed: start-up pays for one command's imports."""
+def create_app(loaded: Collection[str] = COMMANDS) -> typer.Typer:
+    """Start-up pays only for the `loaded` commands. With none, all are listed, for the help."""
     app = typer.Typer(
         help=hsdisctl.__doc__,
         epilog=_epilog(EXAMPLES),
@@ -102,20 +96,22 @@ def create_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
                 epilog=_epilog(module.EXAMPLES),
                 context_settings=getattr(module, "CONTEXT", None),
             )(module.command)
-        else:
+        elif not loaded:
             app.command(name, help=summary, rich_help_panel=group)(lambda: None)
     return app
 
 
 def _run(arguments: list[str]) -> int:
-    named = [word for word in arguments if not word.startswith("-")][:1]
-    loaded = COMMANDS if "_HSDISCTL_COMPLETE" in os.environ else named
+    named = [word for word in arguments if word in COMMANDS][:1]
+    is_completing = "_HSDISCTL_COMPLETE" in os.environ
+    # An option before the command, such as --help, is about all of them.
+    loaded = COMMANDS if is_completing or (named and named != arguments[:1]) else named
     try:
         status = create_app(loaded)(arguments, prog_name="hsdisctl", standalone_mode=False)
     except KeyboardInterrupt:  # during the imports; later on, typer returns this status itself
         status = INTERRUPTED
     except typer.TyperException as error:
-        topic = " ".join(["hsdisctl", *(name for name in named if name in COMMANDS)])
+        topic = " ".join(["hsdisctl", *named])
         raise InputError(error.format_message(), f"See `{topic} --help`.") from error
     if status == INTERRUPTED:
         stopped = HsdisctlError("Interrupted.", "Nothing is half done: run it again to go on.")

@@ -19,10 +19,8 @@ class Compiler(Struct, frozen=True):
     """As logs and JSON spell it."""
     title: str
     """For headings and tables."""
-    description: str = ""
-    """For the cause of a crash."""
-    subject: str = ""
-    """To begin a sentence."""
+    description: str
+    """For a sentence."""
     tier: int | None = None
     """Its tier in a log that states none."""
     is_hotspot: bool = True
@@ -45,10 +43,9 @@ class Compiler(Struct, frozen=True):
     """Whether a method's bytecode shows every constant that it may fold into the code."""
 
 
-C1 = Compiler("c1", "C1", "C1", "C1", tier=1, is_optimizing=False, folds_only_what_it_reads=True)
+C1 = Compiler("c1", "C1", "C1", tier=1, is_optimizing=False, folds_only_what_it_reads=True)
 C2 = Compiler(
     "c2",
-    "C2",
     "C2",
     "C2",
     TOP_TIER,
@@ -56,20 +53,10 @@ C2 = Compiler(
     has_inline_card_marks=True,
     folds_only_what_it_reads=True,
 )
-JVMCI = Compiler(
-    "jvmci",
-    "Graal",
-    "Graal",
-    "Graal",
-    TOP_TIER,
-    logs_decisions=False,
-    has_snippets=True,
-)
+JVMCI = Compiler("jvmci", "Graal", "Graal", TOP_TIER, logs_decisions=False, has_snippets=True)
 TRUFFLE = replace(JVMCI, shows_range_checks=False, keeps_positions=False)
 """Graal on a guest language, whose checks all look alike: they go back to its interpreter."""
-OPENJ9 = Compiler(
-    "openj9", "OpenJ9", "OpenJ9's JIT", "OpenJ9's JIT", is_hotspot=False, logs_decisions=False
-)
+OPENJ9 = Compiler("openj9", "OpenJ9", "OpenJ9's JIT", is_hotspot=False, logs_decisions=False)
 
 KNOWN = {each.name: each for each in (C1, C2, JVMCI, OPENJ9)}
 
@@ -77,7 +64,7 @@ KNOWN = {each.name: each for each in (C1, C2, JVMCI, OPENJ9)}
 def named(name: str | None) -> Compiler:
     """Code whose compiler is unknown or unstated gets the analyses that hold for any."""
     name = name or ""
-    return KNOWN.get(name) or Compiler(name, name, name, name)
+    return KNOWN.get(name) or Compiler(name, name, name)
 
 
 def of_code(name: str | None, method: Method | None) -> Compiler:

@@ -33,7 +33,7 @@ _SIGNS_OF_XML = (  # apart, each is a quick search for a literal
 )
 _XML = r"""
     <(?:name|release|info|launcher)>\n[^<\n]*
-  | (?:<[/?]?\w+(?>(?:\ +\w+='[^'\n]*')*)\ ?[/?]?>)+
+  | (?a:<[/?]?\w++(?>(?:\ ++\w++='[^'\n]*+')*)\ ?[/?]?>)+
 """
 _CODE = rf"""
     Compiled\ method\ \([\w/]+\){_COMPILATION} | Decoding\ [\w ,:$.<>/()-]*{_HEX}:? | Code:

@@ -8,9 +8,9 @@ from functools import partial
 
 import pytest
 
-from hsdisctl.files import sha256
 from hsdisctl.jdk import manifest
 from hsdisctl.plugin.recipes import engine, store
+from hsdisctl.plugin.recipes.digests import sha256
 from hsdisctl.plugin.recipes.request import BuildRequest
 from tests.lab import jvms, windows_python, wine
 from tests.lab.cache import ROOT, run

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from hsdisctl.files import sha256
+from hsdisctl.plugin.recipes.digests import sha256
 from hsdisctl.target import parse_target
 from tests.lab import jvms, libraries
 from tests.lab.cache import ROOT, cached, run

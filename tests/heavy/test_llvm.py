@@ -10,9 +10,9 @@ import sys
 
 import pytest
 
-from hsdisctl.files import sha256
 from hsdisctl.native.binary import read_binary
 from hsdisctl.plugin.probe.printed import measure
+from hsdisctl.plugin.recipes.digests import sha256
 from hsdisctl.target import all_targets
 from tests.heavy.listing import START, listings
 from tests.lab import debian, jvms, sources, wine

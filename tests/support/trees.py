@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from hsdisctl.files import sha256
+from hsdisctl.plugin.recipes.digests import sha256
 
 
 def snapshot(root):

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.java import bytecode
-from hsdisctl.model.java.classfile import ClassFile, Declared
+from hsdisctl.model.java.classfile import ClassFile, Declared, line_at
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.model.task import Task
@@ -67,7 +67,7 @@ class FrameResolver:
         if frame.bci in known:
             return known[frame.bci]
         if body := self._body(frame.method):
-            return bytecode.line_at(body[1], frame.bci)
+            return line_at(body[1].lines, frame.bci)
         before = max((bci for bci in known if bci < frame.bci), default=None)
         after = min((bci for bci in known if bci > frame.bci), default=None)
         is_between = before is not None and after is not None and known[before] == known[after]

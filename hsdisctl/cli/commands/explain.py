@@ -1,6 +1,5 @@
 import io
 import os
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -11,10 +10,12 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
+from hsdisctl import files
 from hsdisctl.cli import output
 from hsdisctl.errors import InputError
 from hsdisctl.explain import lookup
 from hsdisctl.explain.lookup import WikiPage
+from hsdisctl.patterns import regex
 from hsdisctl.render import glossary as view
 from hsdisctl.render.text import Line, prose_width
 
@@ -27,7 +28,7 @@ EXAMPLES = (
 )
 CONTEXT = {"ignore_unknown_options": True}  # pasted text may begin with a hyphen
 
-_LIKE_A_FILE = re.compile(r"(?:[~.]*/|\w:\\)[^\s:]*|\S+\.(?:log|txt|xml|gz|out)")
+_LIKE_A_FILE = regex(r"(?:[~.]*/|\w:\\)[^\s:]*|\S+\.(?:log|txt|xml|gz|out)")
 
 
 def command(
@@ -53,11 +54,11 @@ def command(
         _explain_file(Path("-"), as_json)
     elif page := lookup.page(text):
         _show_page(page, as_json)
-    elif _is_file(text):
+    elif files.exists(text) and not files.is_folder(text):  # a pipe counts
         _explain_file(Path(text), as_json)
     elif entry := lookup.entry(text):
         _show({"entries": [view.entry_json(entry)]} if as_json else view.entry_lines(entry))
-    elif os.path.isdir(text) or (len(subject) > 1 and _are_paths(subject)):  # noqa: PTH112
+    elif files.is_folder(text) or (len(subject) > 1 and _are_paths(subject)):
         _explain_fleet(list(map(Path, subject)), as_json)
     elif _LIKE_A_FILE.fullmatch(text):
         _explain_file(Path(text), as_json)  # which says what is wrong with it
@@ -89,13 +90,8 @@ def _show_page(page: WikiPage, as_json: bool) -> None:
         output.say(page.markdown.rstrip())
 
 
-def _is_file(text: str) -> bool:
-    """A pipe counts. Unlike pathlib, os.path takes a paste that is too long for a name."""
-    return os.path.exists(text) and not os.path.isdir(text)  # noqa: PTH110, PTH112
-
-
 def _are_paths(words: list[str]) -> bool:
-    return all(os.path.exists(word) or _LIKE_A_FILE.fullmatch(word) for word in words)  # noqa: PTH110
+    return all(files.exists(word) or _LIKE_A_FILE.fullmatch(word) for word in words)
 
 
 def _explain_fleet(paths: list[Path], as_json: bool) -> None:

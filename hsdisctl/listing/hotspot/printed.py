@@ -9,7 +9,7 @@ from hsdisctl.model.code import NO_ADDRESS, NO_TEXT, Content, Instruction, secti
 from hsdisctl.model.isa.branches import may_branch, printed_target
 from hsdisctl.patterns import regex
 
-MARGIN = r"[ \t]*+(?>(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300})"
+MARGIN = r"[ \t]*+(?>(?=0x|;)|(?:(?:[0-9.,]++%|=>|\?|[^\0-\x7f])[ \t]*+){0,300})"
 """What may stand before an address: indentation, and JMH's percentages and arrows. A console
 that lacks the arrows has put other characters in their place."""
 

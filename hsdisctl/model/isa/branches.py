@@ -7,6 +7,7 @@ from hsdisctl.patterns import regex
 _BRANCH = regex(r"call.?|j.*|loop.*|xbegin|b(?!rk|ic|f[imx]|set|clr|inv|ext).*|[ct]bn?z|c\w*j\w*")
 _CALL = regex(r"call.?|blx?|bla|brasl?|jal")
 _NUMBER = regex(r"[\s,]#?(?:(-?0x[0-9a-f]+|-?[1-9][0-9]*|0)|([0-9a-f]+)h)$")
+_LONGEST_NUMBER = 24
 _LOWEST_ADDRESS = 0x10000
 """Smaller numbers are operands of something else, such as x86's `bt`."""
 
@@ -32,7 +33,7 @@ def absolute_target(operand: str) -> int | None:
 def printed_target(text: str, address: int, next_address: int | None) -> int | None:
     """The target in a plugin's text. The JDK's LLVM plugin prints a distance in its place."""
     mnemonic = text.split(None, 1)[0]
-    found = may_branch(mnemonic) and _NUMBER.search(text)
+    found = may_branch(mnemonic) and _NUMBER.search(text, len(text) - _LONGEST_NUMBER)
     if not found:
         return None
     number = int(found[1], 0) if found[1] else int(found[2], 16)

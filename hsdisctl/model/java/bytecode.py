@@ -2,12 +2,11 @@
 
 import json
 import struct
-from bisect import bisect_right
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from hsdisctl.model.java.classfile import ClassFile, Declared
+from hsdisctl.model.java.classfile import ClassFile, Declared, line_at
 
 
 def _each(prefixes: str, *names: str) -> str:
@@ -71,11 +70,6 @@ def disassemble(owner: ClassFile, declared: Declared) -> list[Bytecode]:
         return []
 
 
-def line_at(declared: Declared, bci: int) -> int | None:
-    after = bisect_right(declared.lines, max(bci, 0), key=lambda pair: pair[0])
-    return declared.lines[after - 1][1] if after else None
-
-
 def _instructions(owner: ClassFile, declared: Declared) -> Iterator[Bytecode]:
     bci, code = 0, declared.code
     while bci < len(code):
@@ -103,7 +97,7 @@ def _instructions(owner: ClassFile, declared: Declared) -> Iterator[Bytecode]:
                 spell = _ARRAY_TYPES.__getitem__ if name == "newarray" else str
                 operand = ", ".join(map(spell, values))
             literal = _literal(owner, name, values)
-        line = line_at(declared, bci)
+        line = line_at(declared.lines, bci)
         yield Bytecode(
             bci, name, operand, line, targets, descriptor, dimensions, holder, member, literal
         )

@@ -41,11 +41,11 @@ class ClassPathEntry:
         return self._jar.namelist() if self._jar else []
 
     def class_bytes(self, holder: str) -> bytes | None:
-        return self.read(f"{holder.replace('.', '/')}.class")
+        return self.read(classfile.file_of(holder))
 
     def modified(self, holder: str) -> float:
         """When this class's file or jar was last written, in milliseconds since 1970."""
-        file = self.path / f"{holder.replace('.', '/')}.class" if self.is_folder else self.path
+        file = self.path / classfile.file_of(holder) if self.is_folder else self.path
         status = file.stat()
         # A copy may keep the original's time of modification, but not that of its last change.
         return max(status.st_mtime, status.st_ctime) * 1000

@@ -2,8 +2,10 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -68,6 +70,20 @@ def read(content: bytes) -> ClassFile | None:
         return _Reader(content).class_file() if content.startswith(b"\xca\xfe\xba\xbe") else None
     except (struct.error, KeyError, IndexError, UnicodeError):
         return None
+
+
+def file_of(holder: str) -> str:
+    """Its path within a folder or jar of classes."""
+    return f"{holder.replace('.', '/')}.class"
+
+
+def line_at(lines: Sequence[tuple[int, int]], bci: int) -> int | None:
+    """Of several lines that start at one index, HotSpot takes the first there and else the last."""
+    bci = max(bci, 0)
+    row = bisect_left(lines, bci, key=itemgetter(0))
+    if row < len(lines) and lines[row][0] == bci:
+        return lines[row][1]
+    return lines[row - 1][1] if row else None
 
 
 def decode_utf8(content: bytes, errors: str = "strict") -> str:
@@ -139,8 +155,8 @@ class _Reader:
         code = self._take(self._number(4))
         self._take(8 * self._number())
         tables = (table[2:] for name, table in self._attributes() if name == "LineNumberTable")
-        lines = sorted(pair for table in tables for pair in struct.iter_unpack(">HH", table))
-        return Declared(method, flags, code, tuple(lines))
+        lines = (pair for table in tables for pair in struct.iter_unpack(">HH", table))
+        return Declared(method, flags, code, tuple(sorted(lines, key=itemgetter(0))))
 
     def _attributes(self) -> Iterator[tuple[str, bytes]]:
         for _ in range(self._number()):

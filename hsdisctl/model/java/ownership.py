@@ -3,7 +3,9 @@
 from collections.abc import Collection
 
 from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.classfile import file_of
 from hsdisctl.model.java.names import is_in_jdk
+from hsdisctl.model.java.spellings import is_lambda_class
 
 _JMH_PACKAGE = ".jmh_generated."
 _LAUNCHERS = (
@@ -33,7 +35,7 @@ def own_classes(holders: Collection[str], class_path: ClassPath, command: str) -
 
     If there are none, all but the JDK's count. The classes made for lambdas never do.
     """
-    candidates = {each for each in holders if not is_in_jdk(each) and "$$Lambda" not in each}
+    candidates = {each for each in holders if not is_in_jdk(each) and not is_lambda_class(each)}
     manifest = class_path.entries[0].manifest if class_path.entries else {}
     main = command.partition(" ")[0]
     if manifest and class_path.entries[0].path.name in command:  # it was started with -jar
@@ -44,9 +46,8 @@ def own_classes(holders: Collection[str], class_path: ClassPath, command: str) -
     folders = [each.path for each in class_path.entries if each.is_folder]
 
     def is_own(holder: str) -> bool:
-        file = f"{holder.replace('.', '/')}.class"
         is_near_main = "." not in holder or holder.startswith(projects)
-        return is_near_main or any((folder / file).is_file() for folder in folders)
+        return is_near_main or any((folder / file_of(holder)).is_file() for folder in folders)
 
     candidates = {each for each in candidates if _JMH_PACKAGE not in each}
     return frozenset(filter(is_own, candidates)) or frozenset(candidates)

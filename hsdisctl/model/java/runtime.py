@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from hsdisctl.model.java.classfile import file_of
 from hsdisctl.patterns import regex
 
 _MAGIC = 0xCAFEDADA
@@ -19,7 +20,7 @@ _MODULE, _PARENT, _BASE, _EXTENSION, _OFFSET, _PACKED_SIZE, _SIZE = range(1, 8)
 def read_class(home: Path, holder: str) -> bytes | None:
     """None if this JDK has no such class, or keeps it compressed."""
     with suppress(OSError, KeyError, ValueError, IndexError, struct.error, zipfile.BadZipFile):
-        return _reader(home)(f"{holder.replace('.', '/')}.class")
+        return _reader(home)(file_of(holder))
     return None
 
 

@@ -1,6 +1,5 @@
 """What glibc and musl have in common."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,8 +11,9 @@ from hsdisctl.native.binary import Binary
 from hsdisctl.native.loader.facts import matches
 from hsdisctl.native.loader.results import LoadEffect, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.native.loader.rules import Module, Rules, seen
+from hsdisctl.patterns import regex
 
-ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}")
+ORIGIN = regex(r"\$ORIGIN\b|\$\{ORIGIN\}")
 _MAX_SETTINGS_FILE = 16 << 20
 
 

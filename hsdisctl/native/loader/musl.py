@@ -11,8 +11,9 @@ from hsdisctl.native.loader.facts import facts
 from hsdisctl.native.loader.linux import ORIGIN, Linux
 from hsdisctl.native.loader.results import SearchPath
 from hsdisctl.native.loader.rules import LoadRequest, Module, Objection
+from hsdisctl.patterns import regex
 
-_MUSL_ITSELF = re.compile(r"lib(c|pthread|rt|m|dl|util|xnet)\.")
+_MUSL_ITSELF = regex(r"lib(c|pthread|rt|m|dl|util|xnet)\.")
 _DEFAULT_PATH = b"/lib:/usr/local/lib:/usr/lib"
 
 

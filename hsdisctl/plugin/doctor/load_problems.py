@@ -1,12 +1,12 @@
 """Findings from the loader model's account of one load."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hsdisctl.files import is_link
 from hsdisctl.jdk import manifest
 from hsdisctl.native.loader.results import Load, LoadEffect, LoadFailure, LoadProblem
+from hsdisctl.patterns import regex
 from hsdisctl.plugin.doctor.findings import (
     Finding,
     FindingId,
@@ -17,7 +17,7 @@ from hsdisctl.plugin.doctor.findings import (
 )
 from hsdisctl.plugin.doctor.placement import files_in, nearby_folders
 
-_VERSIONED = re.compile(r"(.+?)(?:\.so\.(\d+)|\.(\d+)\.dylib)")
+_VERSIONED = regex(r"(.+?)(?:\.so\.(\d+)|\.(\d+)\.dylib)")
 
 
 def load_findings(load: Load, fixes: Fixes, severity: Severity) -> Iterator[Finding]:

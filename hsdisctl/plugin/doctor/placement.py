@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,12 +10,13 @@ from hsdisctl.files import is_file
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
+from hsdisctl.patterns import regex
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation
 
 # Every folder that some guide has told someone to use, for some JDK version on some OS.
 _POPULAR = (".", "bin", "bin/*/", "lib", "lib/*/", "lib/*/*/")
-_LOOKS_LIKE_PLUGIN = re.compile(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
+_LOOKS_LIKE_PLUGIN = regex(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
 
 
 def near_misses(case: Case) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ import msgspec
 from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.install.site import InstallSite
+from hsdisctl.plugin.recipes import digests
 from hsdisctl.plugin.recipes.inspection import is_ours
 from hsdisctl.plugin.recipes.store import NOTICE_SUFFIX
 
@@ -98,4 +99,4 @@ def _recognised(site: InstallSite) -> dict[Path, str]:
 
 
 def _digest(path: Path) -> str | None:
-    return files.sha256(path) if path.is_file() and not path.is_symlink() else None
+    return digests.sha256(path) if path.is_file() and not path.is_symlink() else None

@@ -14,6 +14,7 @@ from hsdisctl import jvm_paths, process
 from hsdisctl.jdk.choose import tool
 from hsdisctl.jdk.launcher import OPTION_VARIABLES
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.patterns import regex
 from hsdisctl.plugin.probe.printed import PrintedCode, measure
 from hsdisctl.target import host
 
@@ -43,7 +44,7 @@ _LEAVE_NOTHING = (
     "-XX:ErrorLogTimeout=4",
 )
 
-_ATTEMPT = re.compile(r"shared library load of (.*hsdis-\w+\.\w+?) (?:was successful|failed, (.*))")
+_ATTEMPT = regex(r"shared library load of (.*hsdis-\w+\.\w+?) (?:was successful|failed, (.*))")
 
 
 class ProbeEnding(StrEnum):

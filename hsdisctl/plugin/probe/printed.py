@@ -6,11 +6,12 @@ from itertools import pairwise
 from msgspec import Struct
 
 from hsdisctl.model.isa.branches import printed_target
+from hsdisctl.patterns import regex
 
 _LONGEST_INSTRUCTION = 15
-_CODE_RANGE = re.compile(r"(?:main|stub) code +\[0x([0-9a-f]+),0x([0-9a-f]+)\]")
-_HEX_DUMP = re.compile(r"\[MachCode\].*?(?:\[/MachCode\]|\Z)", re.DOTALL)
-_LINE = re.compile(r"^ *0x([0-9a-f]+):[ \t]*([^;\n]*)", re.MULTILINE)
+_CODE_RANGE = regex(r"(?:main|stub) code +\[0x([0-9a-f]+),0x([0-9a-f]+)\]")
+_HEX_DUMP = regex(r"\[MachCode\].*?(?:\[/MachCode\]|\Z)", re.DOTALL)
+_LINE = regex(r"^ *0x([0-9a-f]+):[ \t]*([^;\n]*)", re.MULTILINE)
 
 
 class PrintedCode(Struct, frozen=True):

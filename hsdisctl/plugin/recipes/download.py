@@ -12,6 +12,7 @@ import requests
 import urllib3
 
 from hsdisctl import files, paths
+from hsdisctl.plugin.recipes import digests
 from hsdisctl.plugin.recipes.sources import Archive
 from hsdisctl.progress import OnProgress
 
@@ -55,7 +56,7 @@ def folder_at(address: str) -> Path | None:
 def copy_from(folders: Iterable[Path], archive: Archive) -> bool:
     """Whether one of these folders had the archive, with the pinned digest."""
     for path in (folder / archive.file for folder in folders):
-        if path.is_file() and files.sha256(path) == archive.sha256:
+        if path.is_file() and digests.sha256(path) == archive.sha256:
             with files.staged(archive.path) as partial:
                 shutil.copyfile(path, partial)
             return True
@@ -113,7 +114,7 @@ def _attempt(url: str, archive: Archive, partial: Path, report: OnProgress) -> N
         raise DownloadError("its address, or the proxy's, is not valid", advice) from error
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise _PassingError("the connection could not be made, or broke") from error
-    if files.sha256(partial) != archive.sha256:
+    if digests.sha256(partial) != archive.sha256:
         partial.unlink()
         kind = _PassingError if resumed else DownloadError  # the kept part may be the bad one
         raise kind(WRONG_DIGEST)

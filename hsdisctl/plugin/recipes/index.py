@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from hsdisctl import files, process
-from hsdisctl.plugin.recipes import download, uv_settings
+from hsdisctl.plugin.recipes import digests, download, uv_settings
 from hsdisctl.plugin.recipes.download import DownloadError
 from hsdisctl.plugin.recipes.sources import BuildInput
 
@@ -40,7 +40,7 @@ def _download(source: BuildInput, folder: Path) -> Path:
     options = ["--no-deps", "--require-hashes", "--no-cache-dir", "--no-input", "--retries=2"]
     finished = _pip("download", *options, *choice, "--dest", folder, "-r", requirements)
     fetched = folder / archive.file
-    if finished.status == 0 and fetched.is_file() and files.sha256(fetched) == archive.sha256:
+    if finished.status == 0 and fetched.is_file() and digests.sha256(fetched) == archive.sha256:
         return fetched
     raise _failure(finished.output)
 

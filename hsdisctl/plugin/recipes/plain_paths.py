@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.patterns import regex
 
 # On Windows configure stops at a source folder of 100 characters. It counts the /jdk below this
 # folder, and /cygdrive/c in place of C:.
 _LONGEST_WORK_FOLDER = 86
-_PLAIN = re.compile(r"(?:[a-z]:)?(?:[\\/][\w.~-]+)+", re.ASCII | re.IGNORECASE)
+_PLAIN = regex(r"(?:[a-z]:)?(?:[\\/][\w.~-]+)+", re.ASCII | re.IGNORECASE)
 
 
 def is_plain(path: object) -> bool:

@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hsdisctl import files, paths
+from hsdisctl import paths
 from hsdisctl.errors import InputError
-from hsdisctl.plugin.recipes import plain_paths
+from hsdisctl.plugin.recipes import digests, plain_paths
 from hsdisctl.plugin.recipes.recipe import Prerequisite, Recipe, Remark, load_recipe
 from hsdisctl.plugin.recipes.request import PREFIX, BuildRequest
 from hsdisctl.plugin.recipes.sources import BuildInput, pin_named
@@ -103,7 +103,7 @@ def plugin_files(patterns: Iterable[str]) -> dict[str, str]:
     """The name and SHA-256 of each file in recipes/plugin/ that matches."""
     root = paths.shipped("recipes/plugin")
     found = (path for pattern in patterns for path in root.glob(pattern) if path.is_file())
-    return dict(sorted((path.relative_to(root).as_posix(), files.sha256(path)) for path in found))
+    return dict(sorted((path.relative_to(root).as_posix(), digests.sha256(path)) for path in found))
 
 
 def _check_served(request: BuildRequest) -> None:

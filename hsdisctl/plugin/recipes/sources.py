@@ -10,8 +10,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Struct
 
-from hsdisctl import data, files, paths
+from hsdisctl import data, paths
 from hsdisctl.errors import InputError
+from hsdisctl.plugin.recipes import digests
 from hsdisctl.target import Target
 
 
@@ -26,7 +27,7 @@ class Archive(data.Record, frozen=True):
         return paths.cache_dir() / "downloads" / self.file
 
     def is_intact(self) -> bool:
-        return self.path.is_file() and files.sha256(self.path) == self.sha256
+        return self.path.is_file() and digests.sha256(self.path) == self.sha256
 
 
 class Pin(data.Record, frozen=True):
@@ -97,9 +98,9 @@ class BuildInput(Struct, frozen=True, dict=True):
         if self.given is None:
             return self.archive.sha256
         if self.given.is_file():
-            return files.sha256(self.given)
+            return digests.sha256(self.given)
         root, names = self.checkout_files
-        listing = "".join(f"{name}\0{files.sha256(root / name)}\n" for name in names)
+        listing = "".join(f"{name}\0{digests.sha256(root / name)}\n" for name in names)
         return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
 
     @cached_property

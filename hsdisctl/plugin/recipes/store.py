@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from hsdisctl import files, paths
 from hsdisctl.errors import InputError
+from hsdisctl.plugin.recipes import digests
 from hsdisctl.target import Target, parse_target
 
 NOTICE_SUFFIX = ".NOTICE.txt"
@@ -48,7 +49,7 @@ class StoreEntry(Struct, frozen=True):
         return folder / self.library.name
 
     def _may_replace(self, path: Path) -> bool:
-        if not path.exists() or (present := files.sha256(path)) == self.files[path.name]:
+        if not path.exists() or (present := digests.sha256(path)) == self.files[path.name]:
             return True
         notice = path.with_name(self.library.name + NOTICE_SUFFIX)
         # The notice marks an earlier output. An LLVM-C.dll beside it may still be the user's.
@@ -69,7 +70,7 @@ def read(folder: Path) -> StoreEntry | None:
     """A damaged entry counts as absent, so it is built again."""
     try:
         record = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
-        intact = all(files.sha256(folder / file) == sha for file, sha in record.files.items())
+        intact = all(digests.sha256(folder / file) == sha for file, sha in record.files.items())
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
         return None
     target = parse_target(record.target)
@@ -85,11 +86,11 @@ def add(
     with files.staged(folder) as partial:
         for file, content in contents.items():
             files.write(partial / file, content, mode_for(file))
-        digests = {file: files.sha256(partial / file) for file in contents}
-        record = _Record(1, recipe, str(target), digests, inputs)
+        sums = {file: digests.sha256(partial / file) for file in contents}
+        record = _Record(1, recipe, str(target), sums, inputs)
         files.write(partial / _RECORD, msgspec.json.format(msgspec.json.encode(record)))
         files.remove(folder)
-    return StoreEntry(folder, recipe, target, digests, inputs)
+    return StoreEntry(folder, recipe, target, sums, inputs)
 
 
 def _stored(sha256: str) -> bool:

@@ -14,14 +14,15 @@ from msgspec import Struct, field
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.patterns import regex
 from hsdisctl.progress import OnProgress
 from hsdisctl.target import cores
 
 _TIME_LIMIT = 4 * 3600
 _MEMORY_PER_JOB = 1 << 30
-_ERROR_LINE = re.compile(r"error|undefined|not found|cannot|could not|no space", re.IGNORECASE)
+_ERROR_LINE = regex(r"error|undefined|not found|cannot|could not|no space", re.IGNORECASE)
 # These would make the same inputs give other bytes, or make a build join the caller's `make`.
-_UNWANTED_SETTINGS = re.compile(
+_UNWANTED_SETTINGS = regex(
     r"C(C|XX|PP)?(FLAGS|PATH)?|LDFLAGS|\w+_INCLUDE_PATH|LIBRARY_PATH|MAKE(FLAGS|LEVEL)|ZIG_\w+"
     r"|CCC_OVERRIDE_OPTIONS|SDKROOT|_?CL_?|_?JAVA_(TOOL_)?OPTIONS|JDK_JAVA_OPTIONS"
 )

@@ -142,7 +142,7 @@ def _facts(result: BisectResult) -> Iterator[Line]:
         methods.append(f"and {more:,} more")
     facts = {
         "JDK": [f"{result.jdk.version_text} at {result.jdk.home}"],
-        "Compiler": [found.compiler.subject] if found.compiler else [],
+        "Compiler": [found.compiler.description] if found.compiler else [],
         "Method" if found.is_minimal else "Suspects": methods,
         "Inlined": [str(callee) for callee in found.callees],
         "Fails from": list(found.settings),

@@ -2,7 +2,6 @@
 
 import re
 import struct
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,7 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from hsdisctl.model.java.classfile import STATIC, decode_utf8
+from hsdisctl.model.java.classfile import STATIC, decode_utf8, line_at
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
 from hsdisctl.sources.live.memory import WORD, TornError
@@ -47,14 +46,7 @@ class MethodBody(Struct, frozen=True):
     """Pairs of the first bytecode's index and the line, by index."""
 
     def line_at(self, bci: int) -> int | None:
-        row = bisect_right(self.lines, max(bci, 0), key=itemgetter(0)) - 1
-        if row < 0:
-            return None
-        start = self.lines[row][0]
-        # Of several lines that start at one index, HotSpot takes the first there and else the last.
-        while start == max(bci, 0) and row and self.lines[row - 1][0] == start:
-            row -= 1
-        return self.lines[row][1]
+        return line_at(self.lines, bci)
 
 
 class Metadata:

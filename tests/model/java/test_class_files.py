@@ -113,8 +113,13 @@ def test_damaged_code_has_no_bytecodes(code):
 
 
 def test_the_entry_of_a_method_is_on_its_first_line():
-    declared = Declared(Method("Foo", "f"), lines=((0, 7), (1, 8)))
-    assert [bytecode.line_at(declared, bci) for bci in (-1, 0, 1, 50)] == [7, 7, 8, 8]
+    lines = ((0, 7), (1, 8))
+    assert [classfile.line_at(lines, bci) for bci in (-1, 0, 1, 50)] == [7, 7, 8, 8]
+
+
+def test_of_lines_that_start_together_the_first_is_there_and_the_last_goes_on():
+    lines = ((2, 9), (2, 5), (6, 7))
+    assert [classfile.line_at(lines, bci) for bci in (1, 2, 3, 6)] == [None, 9, 5, 7]
 
 
 def listing(text):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from hsdisctl.files import sha256
 from hsdisctl.jdk.identify import identify
 from hsdisctl.plugin.recipes import store
+from hsdisctl.plugin.recipes.digests import sha256
 from tests.lab import releases, sources
 from tests.lab.cache import run
 from tests.support.java import has_assembly, print_hashcode

@@ -11,8 +11,8 @@ from functools import partial
 
 import pytest
 
-from hsdisctl.files import sha256
 from hsdisctl.native.binary import read_binary
+from hsdisctl.plugin.recipes.digests import sha256
 from hsdisctl.plugin.recipes.sources import pins
 from hsdisctl.target import all_targets
 from tests.lab.cache import ROOT
