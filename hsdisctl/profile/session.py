@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -36,6 +36,7 @@ FLAGS = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 _IDLE_PAUSE = 0.01
 _PROGRESS_PAUSE = 0.1
 _USUAL_ENDING = 2
+_STILL_ENDING = Ended(0, None)
 
 
 class _Sampling:
@@ -167,8 +168,13 @@ def of_program(
     on_output: Callable[[bytes], None],
     extra_flags: Sequence[str] = (),
     stdin: int | None = None,
+    on_slow_end: Callable[[tuple[Profile, ...]], None] | None = None,
 ) -> tuple[Profile, ...]:
-    """One for each benchmark of a JMH run, or else that of the busiest JVM that it starts."""
+    """One for each benchmark of a JMH run, or else that of the busiest JVM that it starts.
+
+    If the program is slow to end once it is asked to, `on_slow_end` gets them meanwhile, in another
+    thread, and none is returned.
+    """
     if jdk.vm != "HotSpot":
         raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
     with (
@@ -178,9 +184,32 @@ def of_program(
         program = prepare(words, jdk, folder)
         command, environment = _launch(program, [*FLAGS, *extra_flags])
         output = Output(on_output, FLAGS[-1])
+        early: list[Future[None]] = []
+
+        def profiles(ended: Ended, ending: StopReason) -> tuple[Profile, ...]:
+            sampling.done.result()
+            found = _benchmarks(sampling, output.jmh, words, ending, request)
+            return tuple(
+                replace(
+                    each,
+                    ending=ending,
+                    notes=(*each.notes, *_notes_on_end(sampling, ended, ending)),
+                    source_file=program.source_file,
+                    is_whole_run=ending == "exited" and not ended.status and not request.delay,
+                )
+                for each in found or [_busiest(sampling, ended, ending, request)]
+            )
+
+        def meanwhile() -> None:
+            said = f"the profile follows when the program ends, in {GRACE} s at most"
+            if on_slow_end:
+                said = f"the program has {GRACE} s to end"
+                with ThreadPoolExecutor(1) as pool:  # an error must not spare the program
+                    early.append(pool.submit(lambda: on_slow_end(profiles(_STILL_ENDING, "done"))))
+            on_output(f"hsdisctl: {said}.\n".encode())
 
         def follow(pid: int) -> None:
-            sampling.done.add_done_callback(lambda _: _end(pid, sampling, on_output))
+            sampling.done.add_done_callback(lambda _: _end(pid, sampling, meanwhile))
             sampling.start(Descendants(pid).new_jvms, ends_with_jvm=False)
 
         try:
@@ -197,24 +226,13 @@ def of_program(
             sampling.stop.set()
         output.finish()
         sampling.join()
-        sampling.done.result()
-        ending: StopReason = (
-            "interrupted" if ended.stopped_by else "done" if is_complete else "exited"
-        )
-        profiles = _benchmarks(sampling, output.jmh, words, ending, request) or [
-            _busiest(sampling, ended, ending, request)
-        ]
-    notes = _notes_on_end(sampling, ended, ending)
-    return tuple(
-        replace(
-            each,
-            ending=ending,
-            notes=(*each.notes, *notes),
-            source_file=program.source_file,
-            is_whole_run=ending == "exited" and not ended.status and not request.delay,
-        )
-        for each in profiles
-    )
+        if not early:
+            ending: StopReason = "done" if is_complete else "exited"
+            return profiles(ended, "interrupted" if ended.stopped_by else ending)
+    early[0].result()
+    for note in _notes_on_end(sampling, ended, "done"):
+        on_output(f"hsdisctl: {note}\n".encode())
+    return ()
 
 
 def _launch(program: Program, flags: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -226,7 +244,7 @@ def _launch(program: Program, flags: Sequence[str]) -> tuple[list[str], dict[str
     return command, environment
 
 
-def _end(pid: int, sampling: _Sampling, on_output: Callable[[bytes], None]) -> None:
+def _end(pid: int, sampling: _Sampling, meanwhile: Callable[[], None]) -> None:
     """Ends the program once the sampling has. A script may not pass a signal on to its JVMs."""
 
     def remaining() -> set[int]:
@@ -245,9 +263,7 @@ def _end(pid: int, sampling: _Sampling, on_output: Callable[[bytes], None]) -> N
         jvm.sampler.close()
     _send(signal.SIGTERM, remaining())
     if not ends_within(min(_USUAL_ENDING, GRACE)):
-        on_output(
-            f"hsdisctl: the profile follows when the program ends, in {GRACE} s at most.\n".encode()
-        )
+        meanwhile()
         if not ends_within(GRACE - _USUAL_ENDING):
             sampling.has_killed = True
             _send(KILL, remaining())

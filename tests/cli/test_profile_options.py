@@ -14,10 +14,10 @@ class SamplingBeganError(Exception):
 
 @pytest.fixture(autouse=True)
 def no_sampling(monkeypatch):
-    def stop(arguments, pid, jdk, request):
+    def stop(inputs, request, on_slow_end):
         raise SamplingBeganError(request)
 
-    monkeypatch.setattr(profile, "_take", stop)
+    monkeypatch.setattr(profile.ProfileInputs, "take", stop)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,9 @@ def test_the_jvm_runs_on_if_the_sampler_is_stopped_while_it_holds_a_thread(machi
 
 
 @pytest.mark.needs("sampler")
-def test_a_shutdown_hook_that_never_ends_is_killed(machine_jdk, tmp_path, monkeypatch):
+def test_the_profile_comes_before_a_shutdown_hook_that_never_ends_is_killed(
+    machine_jdk, tmp_path, monkeypatch
+):
     body = (
         "Runnable spin = () -> { for (;;) sink++; };"
         ' Runtime.getRuntime().addShutdownHook(new Thread(spin)); System.out.println("ready");'
@@ -117,10 +119,14 @@ def test_a_shutdown_hook_that_never_ends_is_killed(machine_jdk, tmp_path, monkey
     monkeypatch.setattr(session, "GRACE", 1)
     monkeypatch.setattr(session._Sampling, "progress", property(progress))
     words, jdk = [str(program(tmp_path, body))], choose_jdk(str(machine_jdk))
-    (found,) = session.of_program(words, jdk, ProfileRequest(), said.append)
-    assert (found.ending, found.samples.total > 0) == ("done", True)
-    assert "was killed" in found.notes[-1]
-    assert b"the profile follows" in said[-1]
+
+    def show(profiles):
+        (found,) = profiles
+        said.append(f"{found.ending}, {found.samples.total > 0}".encode())
+
+    assert not session.of_program(words, jdk, ProfileRequest(), said.append, on_slow_end=show)
+    assert said[-3:-1] == [b"done, True", b"hsdisctl: the program has 1 s to end.\n"]
+    assert b"was killed" in said[-1]
 
 
 @pytest.mark.needs("siblings", "ptrace")

@@ -124,19 +124,28 @@ def command(
     _check_outputs(inputs, save, overwrite, {"--html": html, "--collapsed": folded})
     if pid is not None and not duration and not samples:
         duration = _USUAL_DURATION
-    runs = inputs.take(ProfileRequest(duration, samples, delay, sampler, top, syntax))
 
-    run = next(runs)
-    if save:
-        _save(run.profiles, save, overwrite)
-    view = _View(run.profiles, inputs, source_path or ())
-    view.write_files(html, folded)
-    if other := next(runs, None):
-        _show_comparison(run, other, inputs, source_path or (), as_json)
-    elif as_json:
-        output.print_json(view.as_json())
-    else:
-        view.show(is_brief=bool(html))
+    def write(profiles: Sequence[Profile]) -> _View:
+        if save:
+            _save(profiles, save, overwrite)
+        view = _View(profiles, inputs, source_path or ())
+        view.write_files(html, folded)
+        return view
+
+    def show(view: _View) -> None:
+        if as_json:
+            output.print_json(view.as_json())
+        else:
+            view.show(is_brief=bool(html))
+
+    request = ProfileRequest(duration, samples, delay, sampler, top, syntax)
+    runs = inputs.take(request, on_slow_end=lambda profiles: show(write(profiles)))
+    if run := next(runs, None):
+        view = write(run.profiles)
+        if other := next(runs, None):
+            _show_comparison(run, other, inputs, source_path or (), as_json)
+        else:
+            show(view)
 
 
 def _check_inputs(inputs: ProfileInputs, request: ProfileRequest) -> None:
