@@ -1,7 +1,7 @@
 """Pairs the profiles of two runs, and joins each change in time to its causes and verdicts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -43,7 +43,7 @@ class HotLoop(Struct, frozen=True):
     weight: Weight
     """In all its copies and compilations."""
     is_typical: bool
-    """Whether that is the top tier's code, and most of those samples have the same vectors."""
+    """Whether most of those samples are in code like this, and not in a tail or another copy."""
 
 
 class LoopChange(Struct, frozen=True):
@@ -248,29 +248,22 @@ _LoopsByLine = dict[Method, dict[int | None, HotLoop]]
 
 
 def _hot_loops(profile: Profile) -> _LoopsByLine:
-    copies: dict[tuple[Method, int | None], list[tuple[Loop, Weight, int | None]]]
-    copies = defaultdict(list)
-    for code in hot_methods.hot_code(profile.samples, profile.jvm):
-        if profile.share(code.weight) < _HOT_SHARE:  # finding its loops would take long
-            continue
-        for loop in code.verdict.loops:
-            if loop.is_from_java and loop.place:
-                place = names.stable(loop.place[0].method), loop.place[0].line
-                tier = code.sampled.blob.origin.tier
-                copies[place].append((loop, code.in_loops[loop.address], tier))
+    """In the top tier's code. Finding those of code with few samples would take long."""
+    codes = (
+        each
+        for each in hot_methods.hot_code(profile.samples, profile.jvm)
+        if each.sampled.blob.origin.tier == TOP_TIER and profile.share(each.weight) >= _HOT_SHARE
+    )
+    versions = defaultdict(list)
+    for loop, weight in hot_methods.hot_loops(codes):
+        if loop.place:
+            versions[names.stable(loop.place[0].method), loop.place[0].line].append((loop, weight))
     found: _LoopsByLine = defaultdict(dict)
-    for (method, line), loops in copies.items():
-        if profile.share((hot := _hot_loop(loops)).weight) >= _HOT_SHARE:
-            found[method][line] = hot
+    for (method, line), loops in versions.items():
+        (hottest, its_weight), weight = loops[0], sum(n for _, n in loops)
+        if profile.share(weight) >= _HOT_SHARE:
+            found[method][line] = HotLoop(hottest, weight, its_weight > _MOSTLY * weight)
     return found
-
-
-def _hot_loop(copies: Collection[tuple[Loop, Weight, int | None]]) -> HotLoop:
-    hottest, _, tier = max(copies, key=lambda each: each[1])
-    widths = totals(((loop.vectors.use, loop.vectors.bits), n) for loop, n, _ in copies)
-    weight = sum(widths.values())
-    is_usual = widths[hottest.vectors.use, hottest.vectors.bits] > _MOSTLY * weight
-    return HotLoop(hottest, weight, is_usual and tier == TOP_TIER)
 
 
 def _paired_loops(before: _LoopsByLine, after: _LoopsByLine) -> Iterator[tuple[HotLoop, HotLoop]]:

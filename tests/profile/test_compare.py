@@ -250,15 +250,18 @@ def test_a_cause_of_no_one_method_goes_with_the_total():
     assert [each.cause.id for each in pair.other_causes] == ["warm-up"]
 
 
-def test_a_change_is_joined_to_its_tier_and_its_loop_wherever_that_has_moved():
+def test_a_change_is_joined_to_its_loop_wherever_that_has_moved():
     before = with_loops({"add": 500, "b": 100}, (WIDE, 7, 500))
-    after = with_loops({"add@1": 3000, "b": 1500}, (SCALAR, 9, 3000), tier="@1")
+    after = with_loops({"add": 3000, "b": 1500}, (SCALAR, 9, 3000), (SCALAR, 20, 10))
     pair = ProfileComparison(before, after)
-    assert (
-        "App::add Kind of code: top tier -> C1, tier 1"
-        " Vectors in the loop at App:9: 256-bit (vpaddd) -> scalar"
-    ) in text(pair)
-    assert (pair.changes[1].loops, pair.changes[1].tiers, pair.other_loops) == ((), None, ())
+    assert "App::add Vectors in the loop at App:9: 256-bit (vpaddd) -> scalar +1.40 s" in text(pair)
+    assert (pair.changes[1].loops, pair.other_loops) == ((), ())
+
+
+def test_a_change_says_where_most_of_its_time_went_to_another_tier():
+    pair = pair_of({"a": 500, "b": 100}, {"a@1": 3000, "b": 600, "b@3": 900})
+    assert [each.tiers for each in pair.changes] == [(4, 1), None]
+    assert "App::a Kind of code: top tier -> C1, tier 1" in text(pair)
 
 
 def test_a_methods_loops_are_paired_by_line():
@@ -302,11 +305,11 @@ def benchmark(label, operations):
 
 def test_benchmarks_are_paired_by_label_and_compared_for_one_operation():
     before = [benchmark("B.same", 1e6), benchmark("B.slower", 1e6), benchmark("B.gone", 1)]
-    run = compare(before, [benchmark("B.slower", 25e4), benchmark("B.same", 9e5)])
-    assert "B.slower The CPU time rose from 2.00 us to 8.00 us (+300%)." in text(*run.pairs)
+    run = compare(before, [benchmark("B.same", 9e5), benchmark("B.slower", 25e4)])
+    assert "new B.slower The CPU time rose from 2.00 us to 8.00 us (+300%)." in text(*run.pairs)
     answer = comparison.as_json(run)
     assert (answer["same"], answer["only_before"], answer["only_after"]) == (False, ["B.gone"], [])
-    slower, same = answer["comparisons"]
+    same, slower = answer["comparisons"]
     assert (slower["measure"], slower["total_changed"], same["same"]) == ("operation", True, True)
     (change,) = slower["changes"]
     assert change["method"] == "App::a"

@@ -196,9 +196,10 @@ def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
         (b'{"format":1,"x":' + b"[" * 100_000, "is not a whole profile"),
         (CONTENT.replace(b'"stacks":[[[', b'"stacks":[[[-1,'), "a table lacks row -1"),
         (CONTENT.replace(b'"known":{"stack":[', b'"known":{"stack":[99,'), "names a frame that"),
+        (CONTENT.replace(b'"compilation":0,', b""), "a table lacks row None"),
         ((RECORDED / RECORDING.file_name).read_bytes(), "holds a recording of `asm --save`"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_newer_or_damaged_file_is_refused(tmp_path, content, said):
     (tmp_path / PROFILE.file_name).write_bytes(content)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hsdisctl.analysis.time_changes import Consumer
+from hsdisctl.analysis.time_changes import Chance, Consumer
 from hsdisctl.explain.slowdowns import words_for
 from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
@@ -41,11 +41,14 @@ def lines(run: RunComparison, titles: Sequence[str], sources: Sources) -> Iterat
     """`titles` say where each side came from."""
     for (sign, style), title in zip(_SIGNS, titles, strict=True):
         yield [(f"{sign} {title}", style)]
-    for each in run.pairs:
+    for each in sorted(run.pairs, key=lambda pair: pair.same is not False):
         if label := label_of(each.after):
             yield []
             yield [(label, "command")]
         yield from _pair(each, sources)
+    yield from [[]] * bool(run.pairs)
+    for said in dict.fromkeys(x for each in run.pairs for x in _about_the_runs(each)):
+        yield from _dim(said)
     for side, profiles in (("first", run.only_before), ("second", run.only_after)):
         if labels := [label_of(each) or "a program without JMH" for each in profiles]:
             yield []
@@ -66,9 +69,8 @@ def _pair(pair: ProfileComparison, sources: Sources) -> Iterator[Line]:
     yield []
     for (sign, _), profile in zip(_SIGNS, pair.sides, strict=True):
         yield [(f"{sign} {_sampled(profile)}", "dim")]
-    for said in (_MEASURES[pair.measure], *_flags(pair), *_smallest(pair)):
-        for line in wrapped(said, 0):
-            yield [(line, "dim")]
+    if pair.chance:
+        yield from _dim(_smallest(pair, pair.chance))
     for side, note in _notes(pair):
         yield [(f"note{side}: ", "warning"), note]
 
@@ -157,23 +159,26 @@ def _sampled(profile: Profile) -> str:
     )
 
 
-def _flags(pair: ProfileComparison) -> Iterator[str]:
+def _about_the_runs(pair: ProfileComparison) -> Iterator[str]:
+    yield _MEASURES[pair.measure]
     flags = [f"{name}={old}->{new}" for name, (old, new) in pair.other_flags.items()]
     if flags:
         more = f" and {len(flags) - _MOST_FLAGS} more" * (len(flags) > _MOST_FLAGS)
         yield f"Flags that differ: {', '.join(flags[:_MOST_FLAGS])}{more}."
 
 
-def _smallest(pair: ProfileComparison) -> Iterator[str]:
-    if not (chance := pair.chance):
-        return
+def _dim(said: str) -> Iterator[Line]:
+    return ([(line, "dim")] for line in wrapped(said, 0))
+
+
+def _smallest(pair: ProfileComparison, chance: Chance) -> str:
     total = pair.scaled[0].total
     rises = [
         f"{_amount(amount, pair)} to {_amount(chance.least_above(amount), pair)}"
         for amount in (0, _EXAMPLE_SHARE * total, total)
     ]
     in_total = f", and the total from {rises[2]}" * (pair.measure != "share")
-    yield (
+    return (
         "Runs of one program differ too, so a small change cannot be seen. To show, a method had"
         f" to go at least from {rises[0]}, or from {rises[1]}{in_total}."
     )

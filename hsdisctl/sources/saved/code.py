@@ -101,8 +101,7 @@ def _origin(code: stored.StoredCode) -> Origin:
 def _stored_instruction(instruction: Instruction, frames: Table[Frame]) -> stored.StoredInstruction:
     """The lines above it may include what the program printed meanwhile, so only labels stay."""
     fields = asdict(instruction) | {"heading": tuple(map(str, instruction.sections)), "known": None}
-    if instruction.comments:
-        facts = instruction.annotations
+    if (facts := instruction.annotations) != Annotations() or instruction.comments:
         fields["known"] = asdict(facts) | {"stack": frames.indexes(facts.stack)}
     return convert(fields, stored.StoredInstruction)
 

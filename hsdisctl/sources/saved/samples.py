@@ -55,11 +55,12 @@ def store(samples: Samples, jvm: Jvm) -> stored.StoredSamples:
 def restore(samples: stored.StoredSamples, cpu: str | None, syntax: Syntax) -> Samples:
     """It raises KeyError for an index that a table lacks."""
     frames = dict(enumerate(convert(samples.frames, list[Frame])))
+    compilations: dict[int | None, Compilation]
     compilations = dict(enumerate(convert(samples.compilations, list[Compilation])))
     activations = {
         index: Activation(
             each.activity,
-            None if each.compilation is None else compilations[each.compilation],
+            compilations[each.compilation] if _is_compiled(each) else None,
             tuple(frames[x] for x in each.stack),
             each.library,
             each.function,
@@ -79,6 +80,10 @@ def restore(samples: stored.StoredSamples, cpu: str | None, syntax: Syntax) -> S
         timeline=convert(samples.timeline, tuple[Interval, ...]),
         jit=_jit(samples.jit) if samples.jit else None,
     )
+
+
+def _is_compiled(activation: stored.StoredActivation) -> bool:
+    return activation.activity == "compiled" or activation.compilation is not None
 
 
 def _stored_code(hot: HotCode, compilation: Compilation) -> stored.StoredSampledCode:

@@ -34,14 +34,15 @@ class Withholder:
         instruction = self._code.instructions[index]
         if instruction.kind == "padding" or instruction.mnemonic == _OPENJ9_GUARD:
             return instruction
+        # Zing repeats an operand in a comment.
+        comments = tuple(each for each in instruction.comments if not each[:1].isdigit())
         if instruction.kind != "code" or not instruction.certain:
             # Even the mnemonic may have been decoded from the bytes of a value.
-            return replace(instruction, bytes=b"", text=WITHHELD, target=None)
+            return replace(instruction, bytes=b"", text=WITHHELD, target=None, comments=comments)
         text = self.text(index, instruction.text)
         if text == instruction.text:
             return instruction
-        # Zing repeats an operand in a comment, and a bit field's width may pass for a distance.
-        comments = tuple(each for each in instruction.comments if not each[:1].isdigit())
+        # A bit field's width may pass for a distance.
         target = None if self._code.operations[index].control == "next" else instruction.target
         return replace(instruction, bytes=b"", text=text, target=target, comments=comments)
 

@@ -80,13 +80,14 @@ def _jvm(shortlist: Shortlist, patterns: Sequence[Pattern]) -> stored.StoredJvm:
 
 def _entry(shortlist: Shortlist, compilation: Compilation, blob: CodeBlob) -> stored.StoredEntry:
     recording, find = shortlist.recording, shortlist.find_class
-    is_saved = isinstance(recording, SavedRecording)
     if isinstance(recording, SavedRecording) and recording.selection:
         return recording.entry(compilation)  # format 2, whose numbers have been vetted already
     task, traps = recording.task(compilation), recording.deoptimizations(compilation.method)
     verdict = verdict_of(recording, compilation, blob, find)
     named = [each for each in verdict.callees.values() if each.method]
-    if not is_saved and CompiledBytecode(compilation.method, blob, task, find).folds_only_literals:
+    # The class files that made a recording of format 1 may have changed since.
+    bytecode = CompiledBytecode(compilation.method, blob, task, find)
+    if bytecode.folds_only_literals and not isinstance(recording, SavedRecording):
         kept = code.whole(compilation, blob)
     else:
         kept = code.without_numbers(compilation, verdict)

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.analysis.code import Code
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
@@ -219,8 +220,9 @@ def test_a_branch_keeps_its_target_and_not_the_bit_that_it_tests():
 
 def test_what_may_be_decoded_from_a_value_is_withheld_whole():
     doubtful = Instruction(0x1000, b"sk", "jae 0x7106d", target=0x7106D, certain=False)
-    result = withheld("x86_64", doubtful)
+    result = withheld("x86_64", replace(doubtful, comments=("0x6b73", "{poll}")))
     assert (result.text, result.bytes, result.target) == ("?", b"", None)
+    assert result.comments == ("{poll}",)
 
 
 def withheld(cpu, instruction):
