@@ -13,6 +13,10 @@ def typed_commands(text):
                 yield line.removeprefix("$ ")
 
 
+def python_examples(text):
+    return [block for language, block in _BLOCK.findall(text) if language == "python"]
+
+
 def quoted_output(text):
     """Each command after a prompt, with the lines that the page shows below it."""
     sessions = (block for language, block in _BLOCK.findall(text) if language == "console")

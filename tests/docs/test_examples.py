@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.docs.generate import ROOT, pages
-from tests.docs.snippets import first_line_missing, quoted_output, typed_commands
+from tests.docs.snippets import first_line_missing, python_examples, quoted_output, typed_commands
 from tests.lab import jvms, libraries, plugins
 from tests.lab.cache import ROOT as LAB
 from tests.listing import logs
@@ -31,8 +32,9 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def runnable(page):
-    lines = typed_commands(page.read_text("utf-8")) if page != TUTORIAL else ()
-    return [line for line in lines if not re.search("|".join(NOT_RUN.values()), line)]
+    text = page.read_text("utf-8") if page != TUTORIAL else ""
+    lines = [x for x in typed_commands(text) if not re.search("|".join(NOT_RUN.values()), x)]
+    return lines + [shlex.join([sys.executable, "-c", each]) for each in python_examples(text)]
 
 
 @pytest.fixture
