@@ -75,10 +75,13 @@ def keep(found: Answer, question: Question, folder: Path) -> Path:
     shown: dict[Recording, list[Compilation]] = {}
     for each in found.shown:
         each.recording.jvm = replace(each.recording.jvm, label=each.label)
-        shown.setdefault(each.recording, []).append(each.compilation)
+        called = (callee.code.compilation for callee in each.callees if callee.code)
+        shown.setdefault(each.recording, []).extend((each.compilation, *called))
     subject, mapper = found.subject, SourceMapper(found.subject.sources)
     shortlists = (
-        saved.Shortlist(recording, picked, subject.classes_run_by(recording), mapper.mapped)
+        saved.Shortlist(
+            recording, list(dict.fromkeys(picked)), subject.classes_run_by(recording), mapper.mapped
+        )
         for recording, picked in shown.items()
     )
     selection = saved.Selection(

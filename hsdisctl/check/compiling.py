@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from hsdisctl.asm import pick
 from hsdisctl.asm.analyser import Analyser
 from hsdisctl.asm.pick import MethodHistory
+from hsdisctl.asm.question import Subject
 from hsdisctl.check.executed import ExecutedCode, logs_every_call
 from hsdisctl.check.model import Observation
 from hsdisctl.model.compilers import TOP_TIER
@@ -30,9 +31,9 @@ def compiled(code: ExecutedCode) -> Iterator[Observation]:
             yield Observation("fails", "discarded", piece)
 
 
-def inlined(history: MethodHistory, analyser: Analyser) -> list[Observation]:
+def inlined(history: MethodHistory, subject: Subject, analyser: Analyser) -> list[Observation]:
     """Some caller's top-tier code has it inlined, and none has a hot call of it left."""
-    if not logs_every_call(history):
+    if not logs_every_call(history, subject):
         return [Observation("unknown", "no-decisions")]
     callers = [*history.callers("inlined"), *history.callers("intrinsic")]
     names = (str(stable(each.method)) for each in pick.latest(callers, history.recording))

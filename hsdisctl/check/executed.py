@@ -97,7 +97,8 @@ class CodeFinder:
     def _doubts(self, history: MethodHistory, starts: list[Shown]) -> Iterator[Observation]:
         if callers := history.callers("intrinsic"):
             yield Observation("unknown", "intrinsic", name=str(stable(callers[0].method)))
-        if self._subject.kind in ("run", "log") and not logs_every_call(history):
+        is_memory = self._subject.kind not in ("run", "log")
+        if not (is_memory or logs_every_call(history, self._subject)):
             yield Observation("unknown", "copies-unknown")
         copies = [each for each in starts if each.copy_of]
         has_live_copy = any(not each.compilation.discarded for each in copies)
@@ -108,11 +109,12 @@ class CodeFinder:
                 yield Observation("unknown", "discarded", each)
 
 
-def logs_every_call(history: MethodHistory) -> bool:
-    """A compilation that ends with the JVM may lack its decisions, but its code has not run."""
+def logs_every_call(history: MethodHistory, subject: Subject) -> bool:
+    """In a run, a compilation that ends with the JVM may lack its decisions, but has not run."""
     recording = history.recording
-    is_logged = recording.coverage.is_whole and recording.coverage.decisions == "logged"
-    return is_logged and recording.top_compiler.logs_decisions
+    if not subject.run:
+        return recording.has_every_use(history.method)
+    return recording.coverage.is_whole and recording.top_compiler.logs_decisions
 
 
 def _replacing(history: MethodHistory) -> list[Compilation]:

@@ -75,7 +75,7 @@ class _Judge:
         read = 0
         for history in jvms:
             if wanted == "inlined":
-                observations += compiling.inlined(history, self._finder.analyser)
+                observations += compiling.inlined(history, self._subject, self._finder.analyser)
                 continue
             takes = allocation.has_run if wanted == "no-allocation" else is_usual
             code = self._finder.executed(history, takes)
