@@ -1,31 +1,20 @@
 """Why a method has no code to show, and the way to get some."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD
 from hsdisctl.asm.evidence import Evidence
 from hsdisctl.asm.notes import MOST_NAMES, listed
 from hsdisctl.asm.question import Question, Subject
-from hsdisctl.asm.result import Absence
+from hsdisctl.asm.result import Absence, Explanation
+from hsdisctl.asm.unknown_names import NameDiagnosis
 from hsdisctl.explain.problems import fix_for_failure
-from hsdisctl.model import guests
 from hsdisctl.model.compilers import TOP_TIER, at_tier
-from hsdisctl.model.java.classfile import ABSTRACT, NATIVE, Declared
-from hsdisctl.model.java.names import (
-    Pattern,
-    in_any_jvm,
-    is_in_jdk,
-    java_name,
-    stable,
-    with_loader,
-)
+from hsdisctl.model.java.names import Pattern, is_in_jdk, java_name, stable
 from hsdisctl.model.recording import Use
 
 _GRADLE = ("org.gradle.launcher.", "org.gradle.wrapper.", "gradle-")
-
-_Cause = tuple[str, str, str]
-"""Its id, the message and the next step."""
 
 
 class AbsenceDiagnosis:
@@ -38,6 +27,7 @@ class AbsenceDiagnosis:
     ) -> None:
         self._pattern, self._name = pattern, pattern.typed
         self._seen = Evidence(pattern, own_only, subject)
+        self._names = NameDiagnosis(pattern, self._seen, subject)
         self._question, self._subject, self._recordings = question, subject, subject.recordings
         self._tier = question.tier or TOP_TIER
 
@@ -45,10 +35,10 @@ class AbsenceDiagnosis:
         cause = (
             self._not_traced()
             or self._not_printed()
-            or self._no_guest_function()
-            or self._other_class()
+            or self._names.no_guest_function()
+            or self._names.other_class()
             or self._not_run()
-            or self._not_declared()
+            or self._names.not_declared()
             or self._switched_off()
             or self._refused()
             or self._not_covered()
@@ -62,7 +52,7 @@ class AbsenceDiagnosis:
         )
         return Absence(self._name, *cause)
 
-    def _not_traced(self) -> _Cause | None:
+    def _not_traced(self) -> Explanation | None:
         if not self._recordings or self._seen.top_compiler.is_hotspot:
             return None
         if self._seen.compilations:
@@ -80,19 +70,7 @@ class AbsenceDiagnosis:
         message = f"{self._subject.name} has no code of {self._name}."
         return "not-traced", message, self._what_it_has() + next_step
 
-    def _no_guest_function(self) -> _Cause | None:
-        """No class file tells which functions a Truffle language has."""
-        methods = self._seen.compiled_methods
-        if self._pattern.holder != "*" or self._seen.compilations or self._seen.matching:
-            return None
-        if not any(map(guests.is_truffles, methods)):
-            return None
-        has = list(dict.fromkeys(str(each) for each in methods if guests.is_function(each)))
-        message = f"No Java method or guest function called {self._name} has code here."
-        next_step = "Check the name, and let it run longer: Truffle may take half a minute."
-        return self._unknown, message, next_step + (f" It has {listed(has)}." if has else "")
-
-    def _not_printed(self) -> _Cause | None:
+    def _not_printed(self) -> Explanation | None:
         osr = self._question.osr
         if not any(x.tier == self._tier and (x.osr or not osr) for x in self._seen.compilations):
             return None
@@ -103,19 +81,7 @@ class AbsenceDiagnosis:
         message = f"{self._name} was compiled, but {self._subject.name} does not have its code."
         return "not-printed", message, self._how_to_record()
 
-    def _other_class(self) -> _Cause | None:
-        if not self._pattern.is_of_one_jvm or self._seen.compilations or self._seen.uses:
-            return None
-        namesakes = filter(in_any_jvm(self._pattern).matches, self._seen.compiled_methods)
-        has = list(dict.fromkeys(str(with_loader(each)) for each in namesakes))
-        message = (
-            f"{self._subject.name} has no code of {self._name}. "
-            "The numbers in that name hold in one JVM only."
-        )
-        next_step = "Without them, the name means each such class."
-        return self._unknown, message, next_step + (f" It has {listed(has)}." if has else "")
-
-    def _not_covered(self) -> _Cause | None:
+    def _not_covered(self) -> Explanation | None:
         """The JVM may have had the code, though this source does not. Later causes deny that."""
         subject = self._subject
         if self._seen.proves_never_compiled:
@@ -159,7 +125,7 @@ class AbsenceDiagnosis:
             f"JVM -XX:CompileCommand=print,{'::'.join(self._pattern.for_jvm()[0])}"
         )
 
-    def _not_run(self) -> _Cause | None:
+    def _not_run(self) -> Explanation | None:
         run = self._subject.run
         holders = (each.holder for each in self._seen.compiled_methods)
         if (
@@ -181,7 +147,7 @@ class AbsenceDiagnosis:
         next_step = "Add --rerun-tasks, and name a task that runs the program, such as run or test."
         return "not-run", f"No JVM ran {self._name}: {cause}.", next_step
 
-    def _not_there_now(self) -> _Cause:
+    def _not_there_now(self) -> Explanation:
         message = f"{self._name} has no {self._code} now. Whether it had any before is unknown."
         if self._seen.tiers or self._seen.copies:
             next_step = self._what_it_has() + "The JVM frees code that is replaced or unused."
@@ -192,49 +158,7 @@ class AbsenceDiagnosis:
             )
         return "not-compiled", message, next_step
 
-    def _not_declared(self) -> _Cause | None:
-        declared, matching = self._seen.declared, self._seen.matching
-        is_used = any(use.kind != "called" for use in self._seen.uses)
-        for kind, flag in (("abstract", ABSTRACT), ("native", NATIVE)):
-            if matching and not is_used and all(each.flags & flag for each in matching):
-                message = f"{self._name} is {kind}, so there is no bytecode to compile."
-                next_step = (
-                    f"Name a class that implements it, or every one: '*::{self._pattern.name}'."
-                )
-                return kind, message, next_step if kind == "abstract" else "Name its caller."
-        if self._seen.compilations or matching or self._seen.uses:
-            return None
-        if not (self._seen.holders or declared):
-            return self._no_such_class()
-        if not {each.name for each in self._seen.files}.issuperset(self._seen.holders):
-            return None
-        if inherited := self._seen.inherited():
-            message = f"{self._name} is inherited, and its code goes by the class that declares it."
-            return "no-such-method", message, f"Ask for {inherited}."
-        near = _near_methods(self._pattern, declared)
-        return "no-such-method", f"There is no method {self._name}.", _did_you_mean(near)
-
-    def _no_such_class(self) -> _Cause | None:
-        """A log that comes without its class files cannot tell a wrong name from a cold class."""
-        subject = self._subject
-        is_whole = self._seen.proves_never_compiled
-        if subject.kind == "log" and not (is_whole and subject.classes.names):
-            return None
-        if subject.run and not is_whole and not subject.run.program.arguments:
-            return None
-        simple = self._pattern.holder.rpartition(".")[2]
-        known = {
-            name: name.replace("$", ".").rpartition(".")[2]
-            for name in self._seen.known_classes
-            if not is_in_jdk(name)
-        }
-        close = get_close_matches(simple, set(known.values()), MOST_NAMES)
-        near = [f"{name}::{self._pattern.name}" for name in known if known[name] in close]
-        compiled = "was compiled" if is_whole else "has code so far"
-        message = f"No class {self._pattern.holder} is on the class path, or {compiled}."
-        return "no-such-method", message, _did_you_mean(near)
-
-    def _other_version(self) -> _Cause | None:
+    def _other_version(self) -> Explanation | None:
         question = self._question
         if self._queued or self._seen.cache_was_full:
             return None
@@ -252,7 +176,7 @@ class AbsenceDiagnosis:
             return "other-tier", message, next_step
         return None
 
-    def _switched_off(self) -> _Cause | None:
+    def _switched_off(self) -> Explanation | None:
         if self._seen.flag("UseCompiler") == "false" and not self._seen.cache_was_full:
             message = f"{self._name} was not compiled: the JIT is off."
             return "jit-off", message, "Take -Xint out of the JVM's options."
@@ -268,7 +192,7 @@ class AbsenceDiagnosis:
         message = f"{self._name} has no {self._code}: {flag} is set."
         return "jit-off", message, f"Take out {flag}." + self._lower_tier()
 
-    def _refused(self) -> _Cause | None:
+    def _refused(self) -> Explanation | None:
         if any(
             use.kind == "excluded" and self._pattern.matches(use.method) for use in self._seen.uses
         ):
@@ -290,7 +214,7 @@ class AbsenceDiagnosis:
             return "too-big", message, next_step
         return None
 
-    def _failed(self) -> _Cause | None:
+    def _failed(self) -> Explanation | None:
         failures = [
             use for use in self._seen.uses if use.kind == "failed" and use.tier == self._tier
         ]
@@ -301,13 +225,13 @@ class AbsenceDiagnosis:
         fix = fix_for_failure(failures[-1].reason) or "Split the method up."
         return "failed", message, fix + self._lower_tier()
 
-    def _cache_full(self) -> _Cause | None:
+    def _cache_full(self) -> Explanation | None:
         if not self._seen.cache_was_full:
             return None
         message = f"The code cache ran full, which stops the JIT. {self._name} has no {self._code}."
         return "code-cache-full", message, "Raise -XX:ReservedCodeCacheSize." + self._lower_tier()
 
-    def _still_queued(self) -> _Cause | None:
+    def _still_queued(self) -> Explanation | None:
         if not self._queued:
             return None
         message = (
@@ -319,7 +243,7 @@ class AbsenceDiagnosis:
         next_step = f"Let it run longer, or {waiting}, which makes it wait for the compiler."
         return "not-compiled", message, next_step + self._lower_tier()
 
-    def _unexplained(self) -> _Cause | None:
+    def _unexplained(self) -> Explanation | None:
         """It was not compiled, but something other than its being cold may be why."""
         if not self._seen.has_every_decision:
             message = (
@@ -340,7 +264,7 @@ class AbsenceDiagnosis:
         next_step = "Check the name. `hsdisctl asm METHOD -- JAVA_ARGS` reads the class files too."
         return "not-compiled", message, next_step
 
-    def _used_otherwise(self) -> _Cause | None:
+    def _used_otherwise(self) -> Explanation | None:
         # A method that C2 gave up on ends at tier 1 too, so it takes every decision to tell.
         if 1 in self._seen.tiers and self._seen.has_every_decision:
             message = f"{self._name} is trivial: the JVM leaves it at tier 1, and inlines it."
@@ -369,7 +293,7 @@ class AbsenceDiagnosis:
             next_step += " Or give --no-inline, which compiles it apart and so changes the code."
         return "inlined", message, next_step
 
-    def _not_hot(self) -> _Cause:
+    def _not_hot(self) -> Explanation:
         calls = max((each.calls or 0 for each in self._seen.compilations), default=0)
         if self._seen.tiers:
             when = f" at call {calls:,}" if calls else ""
@@ -407,10 +331,6 @@ class AbsenceDiagnosis:
         return f"{compiler}{' OSR' * self._question.osr} code"
 
     @property
-    def _unknown(self) -> str:
-        return "not-compiled" if self._subject.kind == "process" else "not-printed"
-
-    @property
     def _listed_tiers(self) -> str:
         return listed(list(map(str, self._seen.tiers)))
 
@@ -423,17 +343,3 @@ def _callers(uses: Iterable[Use]) -> list[str]:
     """The program's own come first, and of those the last to be compiled."""
     names = [str(stable(use.caller)) for use in uses]
     return sorted(dict.fromkeys(reversed(names)), key=is_in_jdk)
-
-
-def _did_you_mean(near: Sequence[str]) -> str:
-    return f"Did you mean {listed(near, 'or')}?" if near else "Check its spelling and package."
-
-
-def _near_methods(pattern: Pattern, declared: list[Declared]) -> list[str]:
-    methods = [each.method for each in declared]
-    overloads = [method for method in methods if pattern.matches_name(method)]
-    names = {method.name.lower(): method.name for method in methods if method.name != "<clinit>"}
-    close = get_close_matches(pattern.name.lower(), names, MOST_NAMES)
-    near = [method for name in close for method in methods if method.name == names[name]]
-    own = [method for method in methods if "<" not in method.name and not is_in_jdk(method.holder)]
-    return [java_name(method) for method in overloads or near or own]

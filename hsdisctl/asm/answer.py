@@ -16,7 +16,7 @@ from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
-from hsdisctl.model.compilers import TOP_TIER, Compilation
+from hsdisctl.model.compilers import C1, TOP_TIER, Compilation
 from hsdisctl.model.java.names import Pattern, is_in_jdk, stable, with_loader
 from hsdisctl.model.java.spellings import is_hidden_class, is_lambda_class
 from hsdisctl.model.recording import Recording
@@ -55,7 +55,11 @@ def answer(question: Question, subject: Subject) -> Answer:
     shown = list(namesakes.told_apart(shown, question))
     if question.depth:
         follower = CallFollower(analyser, question.depth, _MOST_CALLEES, takes=is_hot)
-        shown = [replace(each, callees=follower.follow(each)) for each in shown]
+        # C1 compiles every call, whether it runs or not, and inlines few.
+        shown = [
+            replace(each, callees=follower.follow(each)) if each.compilation.jit != C1 else each
+            for each in shown
+        ]
     absences = (AbsenceDiagnosis(*each, question, subject).why() for each in missing)
     return Answer(subject, tuple(shown), tuple(absences))
 

@@ -20,11 +20,12 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import class_identity, stable
 from hsdisctl.model.recording import Recording
 from hsdisctl.model.stack import Stack
+from hsdisctl.model.task import CallSite
 
 CallFilter = Callable[[PlacedCall | None, str | None], bool]
 """From the compile log's account of a call, and the reason that its code is cold."""
 
-_NATIVE = "native method"
+_NATIVE, _NEVER_EXECUTED = "native method", "never executed"
 _STATICALLY_BOUND = ("invokestatic", "invokespecial")
 
 _Target = Compilation | Obstacle
@@ -35,8 +36,17 @@ def is_usual(site: PlacedCall | None, cold: str | None) -> bool:
 
 
 def is_hot(site: PlacedCall | None, cold: str | None) -> bool:
-    """Without a compile log, any call on the usual path may be hot."""
-    return cold is None and (site is None or site.is_hot)
+    return cold is None and may_be_hot(site)
+
+
+def may_be_hot(site: PlacedCall | None) -> bool:
+    """Any call may be, unless the profile has counted it."""
+    return site is None or site.is_hot or is_uncounted(site.call)
+
+
+def is_uncounted(call: CallSite) -> bool:
+    """A method with a long loop may be compiled after too few calls for a profile."""
+    return call.count is None and call.reason != _NEVER_EXECUTED
 
 
 class CallFollower:
@@ -86,7 +96,9 @@ class CallFollower:
                     continue
                 callee = Callee(caller, place, tuple(addresses), call.full_name, depth, site)
                 for method, target in self._targets(caller, call, addresses, site):
-                    yield replace(callee, name=str(stable(method))) if method else callee, target
+                    if target != "interpreted" or not _has_hardly_run(site):
+                        name = str(stable(method)) if method else callee.name
+                        yield replace(callee, name=name), target
 
     def _targets(
         self, caller: Shown, call: Call, addresses: list[int], site: PlacedCall | None
@@ -132,6 +144,11 @@ def _java_calls(caller: Shown) -> dict[tuple[Stack, str | None], list[int]]:
         if call.kind == "java" and (caller.covers(call.stack) or not call.stack):
             found.setdefault((call.stack, caller.verdict.cold.get(address)), []).append(address)
     return found
+
+
+def _has_hardly_run(site: PlacedCall | None) -> bool:
+    """One call by anyone keeps a branch in the code, as with the UTF-16 side of `String.charAt`."""
+    return site is not None and not may_be_hot(site) and (site.call.count or 0) <= 1
 
 
 def _is_intrinsics_slow_path(sites: list[PlacedCall]) -> bool:

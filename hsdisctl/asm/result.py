@@ -80,6 +80,10 @@ class Callee(Struct, frozen=True, eq=False):
     """Whether an earlier call has led to the same code, and has its callees."""
 
 
+Explanation = tuple[str, str, str]
+"""Of an absence: its cause, the message and the next step."""
+
+
 class Absence(Struct, frozen=True):
     method: str
     """As the user typed it."""

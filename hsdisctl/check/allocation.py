@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hsdisctl.analysis.calls import ALLOCATION, UNNAMED, Call
 from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.places import bcis_of
+from hsdisctl.asm.following import is_uncounted
 from hsdisctl.asm.result import Shown
 from hsdisctl.check.executed import ExecutedCode
 from hsdisctl.check.model import Observation
@@ -14,9 +15,11 @@ _THROWING = ("exception", "rare path")
 """Why code is cold that ends in a throw, or begins with a catch."""
 
 
-def has_run(site: PlacedCall | None, cold: str | None) -> bool:
-    """Whether a call is on the usual path, or the profile saw it on the way to a throw."""
-    return cold is None or (cold in _THROWING and bool(site and site.call.count))
+def may_have_run(site: PlacedCall | None, cold: str | None) -> bool:
+    """Whether a call is on the usual path, or on one that throws and is not known to be idle."""
+    if cold in _THROWING and site:
+        return bool(site.call.count) or is_uncounted(site.call)
+    return cold is None
 
 
 def no_allocation(code: ExecutedCode) -> list[Observation]:

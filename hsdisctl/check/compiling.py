@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from hsdisctl.asm import pick
 from hsdisctl.asm.analyser import Analyser
+from hsdisctl.asm.following import may_be_hot
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Subject
 from hsdisctl.check.executed import ExecutedCode, logs_every_call
@@ -54,7 +55,7 @@ def _hot_calls(history: MethodHistory, analyser: Analyser) -> Iterator[Observati
         ):
             yield Observation("unknown", "copy-not-recorded", name=str(stable(caller.method)))
             continue
-        for site in (each for each in code.why.calls or () if each.is_made and each.is_hot):
+        for site in (each for each in code.why.calls or () if each.is_made and may_be_hot(each)):
             reaches = _reaches(site.call, method)
             if reaches:
                 yield Observation("fails", "not-inlined", code, site.place, site=site)

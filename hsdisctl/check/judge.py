@@ -77,7 +77,7 @@ class _Judge:
             if wanted == "inlined":
                 observations += compiling.inlined(history, self._subject, self._finder.analyser)
                 continue
-            takes = allocation.has_run if wanted == "no-allocation" else is_usual
+            takes = allocation.may_have_run if wanted == "no-allocation" else is_usual
             code = self._finder.executed(history, takes)
             found = _RULES[wanted](code)
             observations += (replace(x, way=code.way_to(x.code)) if x.code else x for x in found)

@@ -8,6 +8,7 @@ from hsdisctl.analysis.calls import RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.analysis.loops.vectors import is_in_vector_api
 from hsdisctl.analysis.loops.verdicts import Loop
+from hsdisctl.asm.following import may_be_hot
 from hsdisctl.asm.result import Shown
 from hsdisctl.check.executed import ExecutedCode, loops_of
 from hsdisctl.check.model import Fact, Observation, Outcome
@@ -62,7 +63,7 @@ def _on_vectors(piece: Shown, code: ExecutedCode) -> Iterator[Observation]:
 def _may_be_outer(loop: Loop, piece: Shown, code: ExecutedCode) -> bool:
     """Whether it would hold another loop, had C2 inlined what it calls on most passes."""
     calls = code.calls_in(piece, loop)
-    calls = [x for x in calls if not loop.may_skip_calls or not x.site or x.site.is_hot]
+    calls = [x for x in calls if not loop.may_skip_calls or may_be_hot(x.site)]
     called = code.under(calls)
     calls += (each for inner in called for each in code.calls_in(inner))
     return any(map(loops_of, called)) or any(each.obstacle for each in calls)

@@ -52,7 +52,7 @@ _WORDS: dict[Fact, str] = {
     "no-caller": "No caller with top-tier code has a hot call of it. Call it from a hot loop.",
     "no-decisions": f"This source does not tell what each caller did with it. {_WHOLE_LOG}",
     "intrinsic": "In {name} the JIT put its own code in place of it. Name that caller instead.",
-    "copy-not-recorded": "The code of {name} is not at hand. Let check run the program.",
+    "copy-not-recorded": "The code of {name} was not recorded. Name it, and let check run it.",
     "copies-unknown": f"This source does not tell where else it was inlined. {_WHOLE_LOG}",
     "osr-only": "It has only OSR code, which leaves out all that comes before its loop. Call it "
     "more often, with less data.",
@@ -190,7 +190,7 @@ def _message(found: Observation) -> str:
         return f"It allocates: {escapes.what(allocation)}. {cause}".rstrip()
     if site := found.site:
         is_sure = found.fact == "not-inlined"
-        opening = "A hot call of it is left." if is_sure else "A hot virtual call may reach it."
+        opening = "A call of it is left." if is_sure else "A virtual call may reach it."
         return f"{opening} {calls.about(site, why.flags)}"
     if found.fact == "keeps-trapping" and why.history:
         return f"It {problems.storm(why.history, why.compiler)}"

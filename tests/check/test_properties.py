@@ -138,7 +138,21 @@ ALLOCATION = {
     "a copy's": (with_copy(jvm(), new("Point", "Foo::add@2", "Main::main@1")), "fails allocation"),
     "its caller's": (with_copy(jvm(), new("Point", "Main::main@7")), "holds"),
     "its caller's callee": (with_copy(jvm(), call("other", "Main::main@7")), "holds"),
-    "a rare call": (jvm(CALL_KERNEL, site(5, "Lib::kernel", count=1)), "unknown callee"),
+    "a rare call": (jvm(CALL_KERNEL, site(5, "Lib::kernel", count=2)), "unknown callee"),
+    "one call ever": (jvm(CALL_KERNEL, site(5, "Lib::kernel", count=1)), "holds"),
+    "one, of a method that got warm": (
+        jvm(CALL_KERNEL, site(5, "Lib::kernel", count=1)).add("Lib::kernel", tier=3),
+        "unknown callee",
+    ),
+    "an uncounted call": (jvm(CALL_KERNEL, site(5, "Lib::kernel", count=None)), "unknown callee"),
+    "an uncounted one, of a method that had never run": (
+        jvm(CALL_KERNEL, site(5, "Lib::kernel", count=None, reason="never executed")),
+        "holds",
+    ),
+    "an uncounted one before a throw": (
+        throwing(CALL_KERNEL, site(5, "Lib::kernel", count=None)),
+        "unknown callee",
+    ),
     "a failure beats the unseen": (
         jvm(f"{new('Point', 'Foo::add@2')} | {CALL_KERNEL}", KERNEL),
         "fails allocation",
@@ -155,7 +169,10 @@ ALLOCATION = {
         throwing(CALL_KERNEL, KERNEL).add("Lib::kernel", new("Oops", "Lib::kernel@0")),
         "fails allocation",
     ),
-    "one that has not run": (throwing(CALL_KERNEL, site(5, "Lib::kernel", count=0)), "holds"),
+    "one that has not run": (
+        throwing(CALL_KERNEL, site(5, "Lib::kernel", count=0)).add("Lib::kernel", tier=3),
+        "holds",
+    ),
     "an unnamed routine": (
         jvm(f"callq 0x7f0000000100 ;OopMap{{}} ;*aastore{at('Foo::add@2')} ;{{runtime_call}}"),
         "unknown unnamed-routine",
@@ -210,6 +227,7 @@ INLINED = {
     "no caller": (jvm(), "unknown no-caller"),
     "a hot call": (also_called(), "fails not-inlined"),
     "a rare call": (also_called(count=1), "holds inlined"),
+    "an uncounted call": (also_called(count=None), "fails not-inlined"),
     "a call in replaced code": (also_called(caller=LOST).add("Other::run"), "holds inlined"),
     "another overload": (also_called(signature="(I)V"), "holds inlined"),
     "another class": (also_called("Bar::add"), "holds inlined"),

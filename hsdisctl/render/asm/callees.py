@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hsdisctl.asm.following import is_uncounted
 from hsdisctl.asm.result import Callee, Obstacle, Shown
 from hsdisctl.explain import calls
 from hsdisctl.explain.wording import counted
@@ -59,8 +60,11 @@ def lines(shown: Shown, sources: Sources, apart: set[int]) -> Iterator[Line]:
 def obstacle(callee: Callee) -> str:
     assert callee.obstacle
     said = _OBSTACLES[callee.obstacle].format(depth=counted(callee.depth - 1, "call"))
-    if callee.obstacle == "virtual" and callee.site and callee.site.call.receivers:
-        return f"{said} The profile saw {calls.receivers(callee.site.call)}."
+    call = callee.site and callee.site.call
+    if call and callee.obstacle == "virtual" and call.receivers:
+        return f"{said} The profile saw {calls.receivers(call)}."
+    if call and callee.obstacle in ("virtual", "interpreted") and is_uncounted(call):
+        return f"{said} C2 had seen too few calls to know better: warm up with short inputs first."
     return said
 
 
