@@ -82,7 +82,10 @@ def _on_files(shown: Shown, subject: Subject) -> Iterator[str]:
 
 def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
     compilation, jvm, run = shown.compilation, shown.recording.jvm, subject.run
-    if compilation.osr and not (question.osr or question.every or shown.copy_of):
+    if fault := shown.blob.fault:
+        offset = fault - shown.blob.instructions[0].address
+        yield f"The JVM crashed in this code, at offset {offset:x} (pc {fault:#x})."
+    if compilation.osr and not (question.osr or question.every or shown.copy_of or fault):
         normal = (
             x for x in shown.recording.compilations if x.tier == compilation.tier and not x.osr
         )
@@ -93,7 +96,7 @@ def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[s
             "OSR only: this code is entered in the middle of a running loop, and can differ from "
             "a normal compilation. "
         ) + ("Call the method many times to get one." if has_none else "None is at hand here.")
-    if compilation.tier not in (None, TOP_TIER) and not (question.tier or question.every):
+    if compilation.tier not in (None, TOP_TIER) and not (question.tier or question.every or fault):
         top = shown.recording.top_compiler.title
         yield f"It has no {top} code now, so this is the code that it runs in meanwhile."
     if compilation.jit.is_optimizing and not compilation.osr and compilation.discarded:

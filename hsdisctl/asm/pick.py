@@ -34,9 +34,10 @@ class MethodHistory(Struct):
     """How many classes of its name have such a method, as far as the JVM compiled them."""
 
     def callers(self, kind: str) -> list[Compilation]:
-        """The program's own come first, and of those the last to be compiled."""
+        """After any that crashed, the program's own come first, and of those the latest."""
         found = {caller.id: caller for use, caller in self.uses if use.kind == kind}.values()
-        return sorted(found, key=lambda x: (is_in_jdk(x.method.holder), x.osr, -x.id))
+        crashed = self.recording.crashed_in
+        return sorted(found, key=lambda x: (x != crashed, is_in_jdk(x.method.holder), x.osr, -x.id))
 
 
 def find(pattern: Pattern, recordings: Sequence[Recording], every: bool) -> list[MethodHistory]:
@@ -47,7 +48,9 @@ def find(pattern: Pattern, recordings: Sequence[Recording], every: bool) -> list
 
 
 def own(history: MethodHistory, question: Question) -> list[Compilation]:
-    tier = question.tier or (None if question.every else TOP_TIER)
+    crashed = history.recording.crashed_in
+    usual_tier = crashed.tier if crashed and crashed in history.compilations else TOP_TIER
+    tier = question.tier or (None if question.every else usual_tier)
     fitting = [
         each
         for each in history.compilations
@@ -141,6 +144,8 @@ def _in_use(oldest_first: Sequence[Compilation], recording: Recording) -> list[C
     """A method has one normal compilation in use. A compile log names no class loaders, so where
     it leaves several in use, they may be of several classes.
     """
+    if recording.crashed_in and recording.crashed_in in oldest_first:
+        return [recording.crashed_in]
     alive = [each for each in oldest_first if not (each.osr or each.discarded)]
     are_namesakes = len(alive) > 1 and recording.coverage.decisions == "logged"
     return alive if are_namesakes else [_best(oldest_first)]

@@ -44,10 +44,10 @@ def split(words: list[str], usage: InputError) -> tuple[list[str], tuple[str, ..
 
 def require_one_source(inputs: Inputs, usage: InputError, no_inline: bool = False) -> None:
     sources = {"a program after --": inputs.arguments, "--log": inputs.log, "--pid": inputs.pid}
-    if not (source := comparing.only_source(sources)):
+    if not (source := comparing.only_source(sources | {"--core": inputs.core})):
         raise usage
     run_options = {
-        "--jdk": inputs.jdk,
+        "--jdk": inputs.jdk and not inputs.core,
         "--vs": inputs.vs,
         "--vs-flag": inputs.vs_flags,
         "--timeout": inputs.timeout,

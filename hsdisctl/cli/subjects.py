@@ -1,4 +1,4 @@
-"""Opens what `asm` reads: runs of a program, a log, or a running JVM."""
+"""Opens what `asm` reads: runs of a program, a log, a running JVM or a core."""
 
 import signal
 import sys
@@ -25,7 +25,7 @@ from hsdisctl.sources.logs.logs import open_recordings
 
 
 class Inputs(Struct, frozen=True):
-    """Where the code comes from, as the options say. One of the first three is given."""
+    """Where the code comes from, as the options say. One of the first three, or `core`."""
 
     arguments: tuple[str, ...]
     log: Path | None
@@ -36,6 +36,7 @@ class Inputs(Struct, frozen=True):
     vs: str | None
     vs_flags: tuple[str, ...]
     vs_log: Path | None
+    core: Path | None = None
 
     @property
     def compares(self) -> bool:
@@ -49,6 +50,8 @@ class Inputs(Struct, frozen=True):
             return chain(_runs(self._launches(), printing, stack), other)
         if self.log:
             return chain([_logged(self.log, self.arch, stack)], other)
+        if self.core:
+            return chain([_dumped(self.core, self.jdk, stack)], other)
         recording = stack.enter_context(attach(self.pid or 0))
         return chain([Subject("process", f"process {self.pid}", [recording])], other)
 
@@ -82,6 +85,13 @@ def _runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> It
         if replay and run.ended.signal not in (None, signal.SIGINT):
             raise typer.Exit(128 + (run.ended.signal or 0))
         yield Subject("run", str(launch.jdk), run.recordings, run)
+
+
+def _dumped(path: Path, jdk: str | None, stack: ExitStack) -> Subject:
+    from hsdisctl.sources.core.recording import open_recording  # it loads the stack walker
+
+    home = choose_jdk(jdk, StepPrinter()).home if jdk else None
+    return Subject("process", str(path), [stack.enter_context(open_recording(path, home))])
 
 
 def _logged(path: Path, arch: str | None, stack: ExitStack) -> Subject:

@@ -140,6 +140,8 @@ class CodeBlob(Struct, frozen=True):
     """The 64-bit words of its constant section, by address. Jump tables are among them."""
     withheld: frozenset[int] = frozenset()
     """The addresses of instructions and constants whose numbers a saved recording left out."""
+    fault: int | None = None
+    """The address of the instruction at which the JVM crashed. Only a core tells."""
 
     def stacks(self) -> list[Stack]:
         """One for each instruction."""

@@ -90,6 +90,8 @@ class Recording:
     """Oldest first."""
     file_name = ""
     """Where the user gave several files, the one that this is."""
+    crashed_in: Compilation | None = None
+    """The code in which the JVM crashed. Only a core tells."""
 
     # What went badly in the whole run. `coverage.decisions` tells whether a source can know.
     cache_was_full = False

@@ -1,17 +1,19 @@
 """A crash: its cause first, then the facts, then the code around it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from hsdisctl import process
 from hsdisctl.explain.crash.cause import cause_of
 from hsdisctl.explain.crash.groups import CrashGroup, Fleet, grouped
 from hsdisctl.explain.crash.remarks import remarks, why_no_instruction
 from hsdisctl.explain.wording import counted
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.frames import CrashFrame
+from hsdisctl.model import compilers
 from hsdisctl.render import assembly
 from hsdisctl.render.listing import instruction_json
 from hsdisctl.render.text import Fragment, Line, Style, table, wrapped
@@ -21,10 +23,11 @@ MOST_FRAMES = 8
 MOST_PROBLEMS = 5
 MARGIN = 13
 
+_WITHHELD = "withheld (--constants shows it)"
 _VM_NAMES = {"hotspot": "", "openj9": " in OpenJ9", "native-image": " in a native image"}
 
 
-def lines(crash: Crash, with_arrows: bool) -> Iterator[Line]:
+def lines(crash: Crash, with_arrows: bool, most_frames: int = MOST_FRAMES) -> Iterator[Line]:
     """Arrows are for a terminal, and so is wrapping: in a pipe, a sentence stays on one line."""
 
     def section(title: str, sentences: Iterable[str], style: Style | None = None) -> Iterator[Line]:
@@ -44,8 +47,12 @@ def lines(crash: Crash, with_arrows: bool) -> Iterator[Line]:
         verdict = "None" if crash.report.stop or crash.report.pc == 0 else "Unknown"
         yield from section("Instruction", [f"{verdict}. {why_no_instruction(crash)}"])
     yield from section("Note", remarks(crash), "warning")
-    yield from _java_frames(crash.report.java_frames)
+    yield from java_frames("Java frames", crash.report.java_frames, most_frames)
     yield from _code(crash, with_arrows)
+    if core := crash.report.core_beside:
+        yield []
+        yield [("Its core lies beside it, and has the inlined methods and their lines too.", "dim")]
+        yield ["Next: ", (process.quote(["hsdisctl", "decode", core]), "command")]
 
 
 def as_json(crash: Crash) -> dict[str, object]:
@@ -62,7 +69,7 @@ def as_json(crash: Crash) -> dict[str, object]:
         "fault": crash.fault and instruction_json(crash.fault),
         "why_no_fault": None if crash.fault else why_no_instruction(crash),
         "registers": [
-            {"name": register.name, "value": hex(register.value), "meaning": register.meaning}
+            {"name": register.name, "value": _hex(register.value), "meaning": register.meaning}
             for register in crash.registers
         ],
         "access": access
@@ -73,7 +80,18 @@ def as_json(crash: Crash) -> dict[str, object]:
             "matches_si_addr": crash.matches_fault_address,
         },
         "remarks": remarks(crash),
+        "core": report.core_beside,
     }
+
+
+def java_frames(title: str, frames: Sequence[CrashFrame], most: int) -> Iterator[Line]:
+    """A frame that repeats, as in a recursion, counts once."""
+    runs = [(line, len(list(run))) for line, run in groupby(map(_frame, frames))]
+    for number, (line, count) in enumerate(runs[:most]):
+        times: Line = [(f"  {count} times", "warning")] if count > 1 else []
+        yield _row("" if number else title, [*line, *times])
+    if more := sum(count for _, count in runs[most:]):
+        yield _row("", [(f"and {more} more", "dim")])
 
 
 def group_lines(groups: Sequence[CrashGroup], files: Sequence[Path] = ()) -> Iterator[Line]:
@@ -138,19 +156,22 @@ def _facts(crash: Crash) -> Iterator[Line]:
         yield _row("Instruction", [(fault.text, "bold"), (f"   [{fault.bytes.hex(' ')}]", "dim")])
     for number, register in enumerate(crash.registers):
         meaning = f"  {register.meaning}" if register.meaning else ""
-        value = f"{register.name} = {register.value:#x}"
+        value = f"{register.name} = {_hex(register.value) or _WITHHELD}"
         yield _row("" if number else "Registers", [value, (meaning, "dim")])
     if crash.access or report.names_data_address:
         title = {"read": "Read", "write": "Wrote to"}.get(report.operation or "", "Address")
         yield _row(title, _address(crash))
 
 
-def _java_frames(frames: tuple[CrashFrame, ...]) -> Iterator[Line]:
-    for number, frame in enumerate(frames[:MOST_FRAMES]):
-        how = f"  {frame.compiler}" if frame.compiler else ""
-        yield _row("" if number else "Java frames", [str(frame.method), (how, "dim")])
-    if len(frames) > MOST_FRAMES:
-        yield _row("", [(f"and {len(frames) - MOST_FRAMES} more", "dim")])
+def _frame(frame: CrashFrame) -> Line:
+    line = f", {'near ' * frame.is_near}line {frame.line}" if frame.line else ""
+    how = frame.compiler or ""
+    if frame.tier is not None:
+        how = f"{compilers.named(how).title} (tier {frame.tier})" if how else "interpreted"
+    return [
+        f"{frame.method}{line}",
+        (f"  {how}{', inlined' * frame.is_inlined}" * bool(how), "dim"),
+    ]
 
 
 def _address(crash: Crash) -> Line:

@@ -15,6 +15,8 @@ from hsdisctl.listing import Instruction
 from hsdisctl.model.stack import Stack
 from hsdisctl.render.listing import doubt
 
+FAULT = "<== the JVM crashed here"
+
 
 class Row(Struct, frozen=True):
     instruction: Instruction
@@ -70,6 +72,8 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
         loop = None if address in cold else verdict.loop_at(address)
         offset = address - code[0].address
         why, is_padding = cold.get(address, ""), address in verdict.padding
+        if address == verdict.blob.fault:
+            note, why = ", ".join(filter(None, (FAULT, note))), ""
         rows.append(
             Row(instruction, offset, label, text, note, stack, entries, loop, why, is_padding)
         )

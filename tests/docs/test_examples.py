@@ -24,6 +24,7 @@ NOT_RUN = {
     "is for another machine": r"/mnt/c|--from dist/|--host \S+$|-Xjit|jit\.log\.\d|powershell",
     "needs the user's project or tools": r"mvn|gradle|-cp |\.jar\b|kubectl|report\.txt|\bjq\b| LOG",
     "needs a running JVM": r"--pid \d+",
+    "needs a core": r"core\.\d+",
     "is the test command itself": r"python3 -m venv",
     "has a test of its own": r"Prices\.java",
 }

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.explain.crash.groups import Fleet
 from hsdisctl.listing import Crash, Instruction
@@ -86,10 +87,15 @@ def test_no_instruction_is_told_from_an_unknown_one(facts, verdict):
     assert f"\nInstruction  {verdict}. " in screen(crash(**facts))
 
 
-@pytest.mark.parametrize(("count", "last"), [(8, "A::f  c2"), (9, "and 1 more")])
+@pytest.mark.parametrize(("count", "last"), [(8, "A::f, line 1  c2"), (9, "and 1 more")])
 def test_eight_java_frames_are_shown(count, last):
-    text = screen(crash(java_frames=(FRAME,) * count))
-    assert (text.count("A::f  c2"), text.splitlines()[-1].strip()) == (8, last)
+    frames = tuple(replace(FRAME, line=number) for number in range(count, 0, -1))
+    text = screen(crash(java_frames=frames))
+    assert (text.count("A::f, line"), text.splitlines()[-1].strip()) == (8, last)
+
+
+def test_a_recursion_is_shown_once():
+    assert screen(crash(java_frames=(FRAME,) * 9)).rstrip().endswith("Java frames  A::f  c2  9 times")
 
 
 @pytest.mark.parametrize(("pc", "mark"), [(PC, "pc"), (0, "return address, not the fault")])

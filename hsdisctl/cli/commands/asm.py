@@ -43,6 +43,9 @@ _showing = partial(typer.Option, rich_help_panel=options.VIEW)
 _NO_INLINE = reading.running(
     "--no-inline", help="Keep the methods from being inlined. Changes the code."
 )
+_CORE = reading.in_place_of_run(
+    metavar="FILE", exists=True, dir_okay=False, help="Read a Linux core file."
+)
 _ARCH = reading.in_place_of_run(metavar="CPU", help="For a log that does not name its CPU.")
 _VS = _comparing(metavar="JDK", help="Compare with a run on this JDK.")
 _VS_FLAG = _comparing(metavar="FLAG", help="Compare with a run that has this JVM flag. Repeatable.")
@@ -76,6 +79,7 @@ def command(
     no_inline: Annotated[bool, _NO_INLINE] = False,
     log: Annotated[Path | None, reading.LOG] = None,
     pid: Annotated[int | None, reading.PID] = None,
+    core: Annotated[Path | None, _CORE] = None,
     arch: Annotated[str | None, _ARCH] = None,
     vs: Annotated[str | None, _VS] = None,
     vs_flag: Annotated[list[str] | None, _VS_FLAG] = None,
@@ -100,16 +104,16 @@ def command(
     html: options.HtmlOption = None,
     in_json: output.JsonOption = False,
 ) -> None:
-    """Show the code that the JIT made for some methods: in a run, in a log or in a running JVM.
+    """Show the code that the JIT made for some methods: in a run, a log, a running JVM or a core.
 
     A verdict on each loop comes first: vector width, range checks, calls and barriers. A method's inlined copies are shown too, and the verdicts on what it calls. No JDK is changed. The program's own output goes to standard error.
     """  # noqa: E501
     methods, arguments = reading.split(words, _usage())
-    inputs = Inputs(arguments, log, pid, arch, jdk, timeout, vs, tuple(vs_flag or ()), vs_log)
+    inputs = Inputs(arguments, log, pid, arch, jdk, timeout, vs, tuple(vs_flag or ()), vs_log, core)
     if stub:
-        if log or pid or inputs.compares or save or html:
+        if log or pid or core or inputs.compares or save or html:
             raise InputError(
-                "--stub does not go with --log, --pid, --save, --html or a comparison.",
+                "--stub does not go with --log, --pid, --core, --save, --html or a comparison.",
                 "`hsdisctl decode LOG --method NAME` shows the stubs in a log.",
             )
         _show_stubs(methods, inputs, syntax, in_json)
@@ -156,14 +160,14 @@ def command(
 def _usage() -> InputError:
     return InputError(
         "asm takes one or more methods, then --, then what to run.",
-        f"For example: {EXAMPLES[0]}. In place of a run, give --log FILE or --pid PID.",
+        f"For example: {EXAMPLES[0]}. In place of a run, give --log, --pid or --core.",
     )
 
 
 def _check_outputs(inputs: Inputs, save: Path | None, html: Path | None) -> None:
     if save:
         options.check_writable(save / saved.FILE_NAME, "--save")
-    logs = [each for each in (inputs.log, inputs.vs_log) if each and each.exists()]
+    logs = [each for each in (inputs.log, inputs.vs_log, inputs.core) if each and each.exists()]
     if html and html.exists() and any(map(html.samefile, logs)):
         raise InputError(f"--html would overwrite the log, {html}.", "Give the page another name.")
 

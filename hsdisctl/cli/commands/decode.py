@@ -8,18 +8,21 @@ from typing import Annotated, TypeVar
 import typer
 from msgspec.structs import replace
 
+from hsdisctl import process
 from hsdisctl.cli import output
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import HsdisctlError, InputError, from_os_error
 from hsdisctl.explain.crash.groups import read_fleet
 from hsdisctl.listing import Options, Syntax
 from hsdisctl.listing.convert import Converted, DecodeRequest, Form, NoCodeError, convert
+from hsdisctl.listing.crash.cores import core_beside, is_core
 from hsdisctl.listing.source import BIG_FILE, open_argument, size_of
 from hsdisctl.render import crash, listing
 from hsdisctl.render import decode as view
 
 EXAMPLES = (
     "hsdisctl decode hs_err_pid1234.log",
+    "hsdisctl decode core.1234",
     "hsdisctl decode crashes/",
     "hsdisctl decode hotspot.log --method String::hashCode --syntax intel",
     "kubectl logs app | hsdisctl decode - > app.asm",
@@ -33,7 +36,7 @@ def command(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="A crash report or log; - is standard input. Or many reports, or their folder.",
+            help="A crash report, core or log; - is standard input. Or many reports, or a folder.",
         ),
     ],
     arch: Annotated[
@@ -59,16 +62,30 @@ def command(
     constants: Annotated[
         bool, typer.Option("--constants", help="Keep the program's values, arguments and output.")
     ] = False,
+    jdk: Annotated[
+        str | None,
+        typer.Option("--jdk", metavar="JDK", help="For a core: the JDK that ran, if it has moved."),
+    ] = None,
     as_json: output.JsonOption = False,
 ) -> None:
     """Say why a JVM crashed, and turn the hex in its report, or in any log, into assembly.
 
-    Start here with an hs_err file. It needs no JVM or plugin, and reads any CPU's code. To learn
-    what a message, an annotation or a compile log means, use `hsdisctl explain`.
+    Start here with an hs_err file, or a Linux core. It needs no JVM or plugin, and reads any CPU's
+    code. To learn what a message, an annotation or a compile log means, use `hsdisctl explain`.
     """
     request = DecodeRequest(arch, syntax, tuple(method or ()), constants)
     on_terminal = sys.stdout.isatty()
     file, *others = files
+    if not others and is_core(file):
+        if method or explain:
+            raise InputError(
+                "--method and --explain take a log, and this is a core.",
+                f"For a method's code: hsdisctl asm METHOD --core {process.quote([file])}",
+            )
+        _decode_core(file, jdk, request, as_json, full=not on_terminal if full is None else full)
+        return
+    if jdk:
+        raise InputError("--jdk is only for a core, which is given alone.", "Leave it out.")
     if others or file.is_dir():
         if full or method or explain:
             raise InputError(
@@ -81,13 +98,40 @@ def command(
         full = bool(method) or not on_terminal
     request = replace(request, is_brief=not (full or as_json or method))
     with open_argument(file) as stream:
+
+        def pages(form: Form[T]) -> Iterator[Converted[T]]:
+            return (_with_core(each, file) for each in _pages(stream, request, form, explain))
+
         if as_json:
-            _write_json(_pages(stream, request, listing.as_json, explain))
+            _write_json(pages(listing.as_json))
         elif on_terminal:
-            output.show(view.for_terminal(_pages(stream, request, list, explain), full))
+            output.show(view.for_terminal(pages(list), full))
         else:
-            for content in view.for_pipe(_pages(stream, request, listing.as_text, explain), full):
+            for content in view.for_pipe(pages(listing.as_text), full):
                 _write(content)
+
+
+def _decode_core(
+    file: Path, jdk: str | None, request: DecodeRequest, as_json: bool, full: bool
+) -> None:
+    # Late, so that reading a log does not wait for the reader of a JVM's memory to load.
+    from hsdisctl.jdk.choose import choose_jdk
+    from hsdisctl.render import core
+    from hsdisctl.sources.core.postmortem import read_core
+
+    home = choose_jdk(jdk, StepPrinter()).home if jdk else None
+    found = read_core(file, home, Options(request.syntax, constants=request.constants))
+    if as_json:
+        output.print_json(core.as_json(found))
+    else:
+        output.show(core.lines(found, sys.stdout.isatty(), full))
+
+
+def _with_core(page: Converted[T], report: Path) -> Converted[T]:
+    facts = page.crash and page.crash.report
+    if not (page.crash and facts and (core := core_beside(report, facts))):
+        return page
+    return replace(page, crash=replace(page.crash, report=replace(facts, core_beside=str(core))))
 
 
 def _decode_fleet(paths: list[Path], request: DecodeRequest, as_json: bool) -> None:

@@ -11,6 +11,7 @@ from hsdisctl.listing import Crash
 _RULES = (
     stops.out_of_memory,
     stops.requested_abort,
+    stops.aborted,
     signals.signal_sent,
     signals.stack_overflow,
     signals.mapped_file,
@@ -33,6 +34,10 @@ _RULES = (
 )
 _NEVER_PROVISIONAL = ("out-of-memory", "requested-abort", "unknown-cause")
 """No rule comes before the first two, and the last claims nothing."""
+_WORDS_FOR_CORE = {
+    False: {"text": "text", "backtrace": "a backtrace from the core file"},
+    True: {"text": "core", "backtrace": "a backtrace with gdb"},
+}
 
 
 class Cause(Struct, frozen=True):
@@ -49,7 +54,8 @@ def cause_of(crash: Crash) -> Cause:
     finding = next(filter(None, (rule(crash) for rule in _RULES)))
     cases = glossary.topic("causes")[finding.id].cases
     case, general = cases[finding.case], cases["general"]
-    message = data.fill(case.message or general.message, finding.values)
-    next_step = data.fill(case.next_step or general.next_step, finding.values)
+    values = finding.values | _WORDS_FOR_CORE[crash.report.is_core]
+    message = data.fill(case.message or general.message, values)
+    next_step = data.fill(case.next_step or general.next_step, values)
     is_provisional = bool(crash.report.lacks) and finding.id not in _NEVER_PROVISIONAL
     return Cause(finding.id, message, finding.evidence, next_step, is_provisional)

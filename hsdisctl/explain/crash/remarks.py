@@ -16,6 +16,10 @@ def why_no_instruction(crash: Crash) -> str:
         return "The text's bytes may be another report's."
     if report.stop:
         return "The JVM stopped itself, so no instruction faulted."
+    if report.has_aborted:
+        return "The process ended itself, so no instruction faulted."
+    if report.is_core and report.pc:
+        return f"The core has no code at pc {report.pc:#x}."
     if report.is_zero and report.pc is None:
         return "The Zero VM does not record pc."
     if report.vm == "openj9":
@@ -71,6 +75,7 @@ def remarks(crash: Crash) -> tuple[str, ...]:
             "pc is assumed to be the middle of the dump. Where pc itself was not readable, that is"
             " the caller."
         )
+    found += _about_a_core(crash)
     if cause_of(crash).is_provisional:
         found.append(
             "The cause is provisional. The whole report may show another, since the text lacks: "
@@ -82,6 +87,19 @@ def remarks(crash: Crash) -> tuple[str, ...]:
             " disassembler while it writes a crash report."
         )
     return tuple(found)
+
+
+def _about_a_core(crash: Crash) -> Iterator[str]:
+    report = crash.report
+    if nearest := report.nearest:
+        line = f", line {nearest.line}" if nearest.line else ""
+        yield (
+            "This JVM recorded the source only of calls and safepoints, so methods that are inlined"
+            f" at pc may be missing. The next recorded place is in {nearest.method}{line}. For an"
+            " exact one, run with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
+        )
+    if report.is_stack_cut:
+        yield "The stack could not be followed to its end, so its outer Java frames are missing."
 
 
 def _about_the_signal(crash: Crash) -> Iterator[str]:

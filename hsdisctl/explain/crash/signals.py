@@ -49,6 +49,8 @@ def stack_overflow(crash: Crash) -> RuleMatch | None:
         evidence = "Windows raised EXCEPTION_STACK_OVERFLOW."
     elif report.mentions_overflow:
         evidence = "The JVM printed that an irrecoverable stack overflow has occurred."
+    elif stack and sp and report.is_core and report.hides_address and sp - stack[0] < _GUARD_REACH:
+        evidence = "The stack had no room left for the signal's handler, so there is no report."
     elif stack and sp and report.names_data_address:
         address = report.fault_address or 0
         is_below_sp = -_NEAR_STACK_END < sp - address < stack[1] - stack[0]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, found
+from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, found, name_of
 from hsdisctl.explain.crash.illegal import emulation
 from hsdisctl.explain.crash.places import in_compiled_code
+from hsdisctl.explain.crash.stack import entered_by, responsible
 from hsdisctl.listing import Crash
 from hsdisctl.listing.crash.machine import MemoryUse
 from hsdisctl.listing.crash.report import SIGNAL_NUMBERS, CrashReport
@@ -38,10 +39,9 @@ def out_of_memory(crash: Crash) -> RuleMatch | None:
         what += f" ({purpose[1]})" if purpose else ""
     else:
         what = message.rstrip(".") or "the text does not say what was asked for"
-    task = report.compile_task
     evidence = [
         message if stop.requested else None,
-        f"{compiler_name(task.compiler)} was compiling {task.method}." if task else None,
+        _compiling(report),
         *_limits(report.machine.memory),
     ]
     return found("out-of-memory", _tightest_limit(report), evidence, what=what)
@@ -55,6 +55,19 @@ def requested_abort(crash: Crash) -> RuleMatch | None:
             case = "java-memory" if "OutOfMemory" in flag else "general"
             return found("requested-abort", case, flag=flag, message=message)
     return None
+
+
+def aborted(crash: Crash) -> RuleMatch | None:
+    """For a core that does not have the JVM's own words for why it ended."""
+    report = crash.report
+    if report.stop or not report.has_aborted:
+        return None
+    frame = responsible(report)
+    if frame and frame.kind == "native":
+        called = f"It was called in {name_of(frame)}."
+        return found("native-library", "abort-in-core", [called, entered_by(report)])
+    case = "jvm-abort" if frame and frame.kind == "vm" else "abort"
+    return found("unknown-cause", case, [_compiling(report), entered_by(report)], pid=report.pid)
 
 
 def internal_error(crash: Crash) -> RuleMatch | None:
@@ -76,6 +89,11 @@ def internal_error(crash: Crash) -> RuleMatch | None:
         return found("internal-error", "emulated", [*evidence, emulator], message=message)
     case = "collector" if report.thread.role == "collector" else "general"
     return found("internal-error", case, evidence, message=message)
+
+
+def _compiling(report: CrashReport) -> str | None:
+    task = report.compile_task
+    return f"{compiler_name(task.compiler)} was compiling {task.method}." if task else None
 
 
 def _tightest_limit(report: CrashReport) -> str:

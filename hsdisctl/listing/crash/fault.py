@@ -20,6 +20,7 @@ from hsdisctl.listing.pages import Page
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.isa.cpus import CPUS, THUMB, Cpu
 from hsdisctl.privacy.code import shown_instruction
+from hsdisctl.privacy.registers import could_be_address, shown_register
 
 _THUMB_BIT = 0x20
 _DUMP_REACH = 256
@@ -33,7 +34,8 @@ Dump = Literal["empty", "unreadable", "undecoded", "decoded"]
 
 class RegisterValue(Struct, frozen=True):
     name: str
-    value: int
+    value: int | None
+    """None if it is withheld, since it may be a value of the program's."""
     meaning: str | None
 
 
@@ -104,6 +106,30 @@ def read_crash(page: Page, options: blocks.Options) -> Iterator[str | CodeBlob |
         yield CodeBlob(Origin("Instructions"), cpu.name, around)
         yield from (f"{line}\n" for line in rows.other_lines())
     yield from below
+
+
+def crash_in_memory(
+    facts: CrashReport, cpu: Cpu, rows: HexRows, method: Instructions, options: blocks.Options
+) -> Crash:
+    """For a core. `rows` has the bytes around pc, and `method` any compiled code that holds it."""
+    decoder = decoder_for(cpu, options.syntax)
+    crash = _diagnose(facts, rows, method or _decode_dump(rows, facts, (), decoder), decoder)
+    return crash if options.constants else _without_values(crash, cpu)
+
+
+def _without_values(crash: Crash, cpu: Cpu) -> Crash:
+    facts = crash.report
+    used = Operands(crash.fault, cpu, facts.registers).address_registers() if crash.fault else []
+    registers = tuple(
+        replace(each, value=shown_register(facts.registers[each.name], each.name in used))
+        for each in crash.registers
+    )
+    crash = replace(crash, registers=registers)
+    if facts.fault_address and not could_be_address(facts.fault_address):
+        crash = replace(crash, report=replace(facts, fault_address=None))
+    if not all(could_be_address(facts.registers[name]) for name in used):
+        return replace(crash, access=None, matches_fault_address=None)
+    return crash
 
 
 def _cpu_of(facts: CrashReport, dumped: str) -> Cpu | None:

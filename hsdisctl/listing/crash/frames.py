@@ -44,6 +44,13 @@ class CrashFrame(Struct, frozen=True):
     offset: int | None = None
     """From the start of `symbol`."""
 
+    # Only a core tells the rest.
+    line: int | None = None
+    is_near: bool = False
+    """Whether `line` is only that of the next place whose source the JVM recorded."""
+    tier: int | None = None
+    is_inlined: bool = False
+
     @property
     def is_generated(self) -> bool:
         """Whether the JVM made this code at run time."""

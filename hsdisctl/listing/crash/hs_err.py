@@ -56,7 +56,9 @@ _PARTS_OF_A_STOP = ("the report's head", "the thread", "its frames")
 _LARGEST_OFFSET = 16 * 2**20
 _NO_VERIFICATION = r"(?<!\S)(?:-Xverify:none|-noverify|-XX:-BytecodeVerificationRemote)\b"
 _COLLECTOR_THREAD = r"GC ?(?:Task|Thread|Worker)|ConcurrentGC|G1 |Gang |\b[XZ](?:Work|Driv)|Shenan"
-_COLLECTION = r"VM_Operation \(\w+\): \w*(?:Collect|GC|G1|CGC|CMS|Shenandoah|[XZ](?:Mark|Relocate))"
+_OPERATION = r"\w*(?:Collect|GC|G1|CGC|CMS|Shenandoah|[XZ](?:Mark|Relocate))"
+_COLLECTION = rf"VM_Operation \(\w+\): {_OPERATION}"
+_PAUSE = rf"VM_{_OPERATION}\w*::doit|GCTaskThread::run|ConcurrentGCThread::run"
 _CLASSES: dict[ThreadRole, str] = {
     "compiler": r"(?:Phase[A-Z]\w+|\w*Node|Compile|ConnectionGraph|SuperWord|Matcher|IdealLoopTree"
     r"|GraphKit|Parse|GraphBuilder|LinearScan|LIRGenerator)::",
@@ -139,6 +141,14 @@ def operation(windows_word: str | None, registers: dict[str, int]) -> str | None
     if registers.get("trapno") != page_fault or error is None or error & by_fetch:
         return None
     return "write" if error & by_write else "read"
+
+
+def own_thread(name: str, frames: tuple[CrashFrame, ...]) -> Thread:
+    """A core's thread that runs no Java. `name` is the JVM's for it, or else may be rubbish."""
+    if re.fullmatch(r"[\w #()-]{1,40}", name) and re.match(_COLLECTOR_THREAD, name):
+        return Thread("collector", name)
+    in_pause = any(re.match(_PAUSE, each.symbol or "") for each in frames)
+    return Thread("collector" if in_pause else next(filter(None, map(_role_in, frames)), None))
 
 
 def _differ(values: list[str]) -> bool:

@@ -40,6 +40,11 @@ class Operands:
         names = (self._name(part) for part in parts if isinstance(part, Register))
         return list(dict.fromkeys(filter(None, names)))
 
+    def address_registers(self) -> list[str]:
+        """The report's names for those from which it works out an address."""
+        parts = (part for memory in self._touched() for part in (memory.base, memory.index))
+        return list(filter(None, (self._name(part) for part in parts if part)))
+
     def accesses(self) -> list[Reference]:
         """The addresses that it touches. Empty unless the report has all that they depend on."""
         try:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from hsdisctl.listing.crash.frames import CompileTask, CrashFrame
 from hsdisctl.listing.crash.machine import CrashedHost
+from hsdisctl.model.stack import Frame
 
 CrashedVm = Literal["hotspot", "openj9", "native-image"]
 ThreadRole = Literal["java", "compiler", "collector", "vm", "foreign"]
@@ -62,6 +63,8 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     """Zero is HotSpot without machine code of its own. It mostly gives 0 for pc."""
     is_javacore: bool = False
     """Whether this is OpenJ9's file, and not what it prints on the console."""
+    is_core: bool = False
+    """Whether these facts come from a core file, and not from text."""
     is_mixed: bool = False
     """Whether the text has lines of several reports. Then none of it is read."""
     lacks: tuple[str, ...] = ()
@@ -75,6 +78,8 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     """Whether a process sent the signal, so that no instruction caused it."""
     sender: int | None = None
     stop: Stop | None = None
+    has_aborted: bool = False
+    """Whether a core shows that the process ended itself. `stop` may tell why."""
     pc: int | None = None
     is_pc_assumed: bool = False
     """Whether the text has no pc but `dump_pc`."""
@@ -99,6 +104,10 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     native_frames: tuple[CrashFrame, ...] = ()
     """Innermost first. They may go on into Java."""
     java_frames: tuple[CrashFrame, ...] = ()
+    is_stack_cut: bool = False
+    """Whether a core's Java frames are known to stop short of the thread's first."""
+    nearest: Frame | None = None
+    """Where a core's JVM has no position in the source for pc, the next one that it has."""
     thread: Thread = Thread()
     compile_task: CompileTask | None = None
     """What the crashed thread was compiling."""
@@ -106,6 +115,8 @@ class CrashReport(Struct, frozen=True, kw_only=True):
     """Only the summary on the console names it."""
     saved_as: str | None = None
     """The full report's path, if this is only the summary that goes to the console."""
+    core_beside: str | None = None
+    """The path of this process's core, if that lies beside the report."""
     machine: CrashedHost = CrashedHost()
     in_shared_archive: bool = False
     """Whether the JVM says that the fault's address is in its class data sharing archive."""

@@ -16,6 +16,8 @@ from hsdisctl.patterns import regex
 
 DEEPEST = 4
 """A gzipped log in a tar.gz in a zip."""
+CORE = rb"(?s)\x7fELF.{12}(?:\x04\0|\0\x04)"
+"""How a core file of Linux begins."""
 
 _HEAD = 4096
 _COMPRESSED = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]", "lzma": rb"\xfd7zXZ\0|\x5d\0\0.\0"}
@@ -34,7 +36,8 @@ _NOT_TEXT = (
     (rb"7z\xbc\xaf", "a 7-Zip archive", "Unpack it first, with `7z x FILE`."),
     (rb"Rar!\x1a", "a RAR archive", "Unpack it first, with `unrar x FILE`."),
     (rb"\xff\xfe\0\0|\0\0\xfe\xff", "UTF-32", "Convert it first, with `iconv -f UTF-32 FILE`."),
-    (rb"\x7fELF.{12}(?:\x04\0|\0\x04)|MDMP", "a core dump", _GIVE_TEXT),
+    (CORE, "a core dump", "Give it alone, as an unpacked file: `hsdisctl decode CORE`."),
+    (rb"MDMP|\xcf\xfa\xed\xfe.{8}\x04\0", "a dump of Windows or macOS", _GIVE_TEXT),
     (rb"\x7fELF|MZ.\0|\xcf\xfa\xed\xfe", "a program or library", _GIVE_TEXT),
     (rb"\xca\xfe\xba\xbe", "a class file", "`hsdisctl asm` runs a program to get its code."),
     (rb"JAVA PROFILE 1", "a heap dump", _GIVE_TEXT),

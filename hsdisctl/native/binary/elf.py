@@ -25,6 +25,9 @@ MAGIC = b"\x7fELF"
 Read = Callable[[int, int], bytes]
 """Takes a position and a size. It returns that many bytes, or raises."""
 
+_MANY_SEGMENTS = 0xFFFF
+"""In place of a count, it says that the first section's header has the count."""
+_MOST_SEGMENTS = 1 << 18
 _TABLE_TAGS = (
     *("DT_SYMTAB", "DT_STRTAB", "DT_HASH", "DT_GNU_HASH", "DT_VERSYM", "DT_VERDEF", "DT_VERNEED"),
     *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
@@ -61,7 +64,12 @@ class ElfImage:
 
     @cached_property
     def segments(self) -> list[Any]:
-        return self._headers("Elf_Phdr", self.header["e_phoff"], self.header["e_phnum"])
+        count = self.header["e_phnum"]
+        if count == _MANY_SEGMENTS and self.header["e_type"] == "ET_CORE":
+            count = self._headers("Elf_Shdr", self.header["e_shoff"], 1)[0]["sh_info"]
+        if count > _MOST_SEGMENTS:
+            raise DamageError(DAMAGED)
+        return self._headers("Elf_Phdr", self.header["e_phoff"], count)
 
     @cached_property
     def sections(self) -> list[Any]:

@@ -93,6 +93,7 @@ def _compilation(shown: Shown, explain: bool) -> Json:
         "intrinsic": shown.intrinsic,
         "superseded": shown.superseded,
         "notes": shown.notes,
+        "fault": shown.blob.fault and hex(shown.blob.fault),
         **verdicts.as_json(shown.verdict),
         **({} if rows else {"loops": None}),
         **why.as_json(shown.why),

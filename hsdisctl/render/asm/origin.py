@@ -54,9 +54,11 @@ def warnings(shown: Shown, subject: Subject) -> Iterator[Line]:
 
 
 def rows(shown: Shown, full: bool = False) -> list[Row]:
-    """Of a caller, only the stretch that holds the copy, unless `full`."""
+    """Of a caller, only the stretch that holds the copy, unless `full` or it crashed."""
     found, extent = all_rows(shown, unfolded=full), shown.extent
-    return found if full or not extent else [x for x in found if x.instruction.address in extent]
+    if full or not extent or shown.blob.fault:
+        return found
+    return [each for each in found if each.instruction.address in extent]
 
 
 def all_rows(shown: Shown, unfolded: bool = False) -> list[Row]:

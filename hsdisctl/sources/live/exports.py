@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from hsdisctl.native.binary.elf import MAGIC, DynamicSection, ElfImage
+from hsdisctl.native.binary.elf import MAGIC, DynamicSection
 from hsdisctl.native.binary.source import DamageError
 from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
@@ -41,8 +41,7 @@ def exports(process: ProcessMemory, library: MappedLibrary, prefix: str) -> Expo
 
 def _of_elf(process: ProcessMemory, library: MappedLibrary, prefix: str) -> Exports:
     base = library.base
-    # patchelf, which conda and Nix use, may move the program headers to the file's end.
-    image = ElfImage(lambda offset, size: process.read(process.address_in(library, offset), size))
+    image = process.image_of(library)
     if (image.bits, image.byte_order) != (64, "little"):
         return Exports(None, {})
     dynamic = DynamicSection(image, lambda address, size: process.read(base + address, size), base)

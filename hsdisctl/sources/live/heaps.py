@@ -88,7 +88,10 @@ class CodeCache:
         for heap in self._heaps:
             virtual_space = heap.address + self._vm.tables.offset("CodeHeap::_segmap")
             end = self._vm.tables.get("VirtualSpace::_high", virtual_space)
-            segments = self._vm.process.read(heap.segment_map, end - heap.segment_map)
+            count = min(
+                end - heap.segment_map, heap.reserved.stop - heap.reserved.start >> heap.shift
+            )
+            segments = self._vm.process.read(heap.segment_map, count)
             for start in re.finditer(b"\0", segments):
                 with suppress(TornError):
                     if blob := self._blob_in(heap.reserved.start + (start.start() << heap.shift)):

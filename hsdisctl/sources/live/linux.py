@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.sources.live.memory import (
@@ -16,7 +18,6 @@ from hsdisctl.sources.live.memory import (
     start_time,
 )
 
-_DELETED = b" (deleted)"
 _PTRACE_SCOPE = "kernel.yama.ptrace_scope"
 
 
@@ -68,9 +69,8 @@ def mappings_of(pid: int) -> Iterator[MappedRange]:
         span, _, offset, _, _, *path = line.split(maxsplit=5)
         if path:
             start, end = span.split(b"-")
-            name = _below(root, os.fsdecode(path[0].removesuffix(_DELETED)))
-            is_deleted = path[0].endswith(_DELETED)
-            yield MappedRange(int(start, 16), int(end, 16), int(offset, 16), name, is_deleted)
+            mapped = MappedRange.of_kernel(int(start, 16), int(end, 16), int(offset, 16), path[0])
+            yield replace(mapped, path=_below(root, mapped.path))
 
 
 def local_path(pid: int, path: str) -> Path:

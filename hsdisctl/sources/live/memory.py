@@ -1,6 +1,7 @@
 """A process's memory. All that it holds is untrusted, and may change between two reads."""
 
 import struct
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ import psutil
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.native.binary.elf import ElfImage
 
 WORD = 8
 LONGEST_READ = 64 << 20
@@ -17,6 +19,7 @@ LONGEST_READ = 64 << 20
 SEE_THE_LIST = "`hsdisctl list --running` shows the running JVMs."
 
 _PAGE = 4096
+_DELETED = b" (deleted)"
 _WORD = struct.Struct("<Q")
 
 
@@ -58,7 +61,7 @@ class MappedLibrary(Struct, frozen=True):
     @property
     def home(self) -> str:
         """For a JVM's library, the folder of its JDK."""
-        home = (PurePosixPath if self.path[0] == "/" else PureWindowsPath)(self.path).parent.parent
+        home = (PurePosixPath if self.path[:1] == "/" else PureWindowsPath)(self.path).parent.parent
         home = home.parent if home.name in ("lib", "bin") else home.parent.parent  # lib/amd64
         return str(home.parent if home.name == "jre" else home)
 
@@ -73,6 +76,12 @@ class MappedRange(Struct, frozen=True):
     path: str
     is_deleted: bool = False
     """If so, a file that is at `path` now is another."""
+
+    @classmethod
+    def of_kernel(cls, start: int, end: int, offset: int, name: bytes) -> "MappedRange":
+        """Linux marks the name of a file that has been deleted."""
+        path = name.removesuffix(_DELETED).decode(sys.getfilesystemencoding(), "surrogateescape")
+        return cls(start, end, offset, path, name.endswith(_DELETED))
 
 
 class ProcessMemory(ABC):
@@ -111,6 +120,10 @@ class ProcessMemory(ABC):
             if each.path == library.path and 0 <= offset - each.offset < each.end - each.start:
                 return each.start + offset - each.offset
         raise TornError
+
+    def image_of(self, library: MappedLibrary) -> ElfImage:
+        """patchelf, which conda and Nix use, may move the program headers to the file's end."""
+        return ElfImage(lambda offset, size: self.read(self.address_in(library, offset), size))
 
     def read(self, address: int, size: int) -> bytes:
         if not size:

@@ -2,15 +2,19 @@
 
 import os
 import stat
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from hsdisctl.native.binary.elf import MAGIC, ElfImage
 from hsdisctl.native.binary.elf_symbols import SymbolTable
 from hsdisctl.native.binary.source import BinaryFile, DamageError
 from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
-_SAME_START = 1024
-"""Bytes. They hold the headers and the build id."""
+FIRST_PAGE = 4096
+"""Bytes. They hold a library's build id, if it has one, and the sizes of all its parts."""
+_SMALLEST_LIBRARY = 1024
+_WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class NativeSymbols:
@@ -19,21 +23,33 @@ class NativeSymbols:
     def __init__(self, process: ProcessMemory, library: MappedLibrary) -> None:
         self._base = library.base
         self._table: SymbolTable | None = None
-        with suppress(OSError, ValueError, DamageError, TornError):
-            self._table = _read_table(process, library)
+        with suppress(OSError, DamageError, TornError):
+            start = process.read(library.base, FIRST_PAGE)
+            if source := open_if_same(process.local_path(library.path), start):
+                with source.file:
+                    self._table = ElfImage(source.read).symbol_table()
 
     def name_at(self, address: int) -> str | None:
         """The symbol of the function that holds the address."""
         return self._table.name_at(address - self._base) if self._table else None
 
+    def addresses_of(self, names: Sequence[str]) -> list[int]:
+        """Of those that it has, in the same order."""
+        if not (table := self._table):
+            return []
+        found = {name: index for index, name in table.definitions() if name in names}
+        return [self._base + table.values[found[name]] for name in names if name in found]
 
-def _read_table(process: ProcessMemory, library: MappedLibrary) -> SymbolTable | None:
-    """The process chose this path, so it may lead to a pipe, a device or another's file."""
-    path = process.local_path(library.path)
-    start = process.read(library.base, _SAME_START)
-    if not start.startswith(MAGIC) or not stat.S_ISREG(path.stat().st_mode):
+
+def open_if_same(path: Path, first_page: bytes) -> BinaryFile | None:
+    """A process chose this path, so it may lead to a pipe, a device or another library."""
+    if len(first_page) < FIRST_PAGE or not first_page.startswith(MAGIC):
         return None
-    with open(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:  # noqa: PTH123
-        source = BinaryFile(path, file)
-        is_same = source.read(0, _SAME_START) == start
-        return ElfImage(source.read).symbol_table() if is_same else None
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        if stat.S_ISREG(status.st_mode) and status.st_size >= _SMALLEST_LIBRARY:
+            source = BinaryFile(path, open(os.open(path, _WITHOUT_WAITING), "rb"))  # noqa: PTH123, SIM115
+            if source.file.read(FIRST_PAGE).ljust(FIRST_PAGE, b"\0") == first_page:
+                return source
+            source.file.close()
+    return None

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from hsdisctl import code_page
@@ -103,7 +104,10 @@ class HotSpotVm:
         tables, process = self.tables, self.process
         separator = ";" if self.is_windows else ":"
         start, end = tables.get("PerfMemory::_start"), tables.get("PerfMemory::_top")
-        if found := _CLASS_PATH_COUNTER.search(process.read(start, end - start)):
+        counters = b""
+        with suppress(TornError):  # a core may leave them out
+            counters = process.read(start, end - start)
+        if found := _CLASS_PATH_COUNTER.search(counters):
             encoding = code_page.ENCODING if self.version >= _RAW_COUNTERS_SINCE else "utf-8"
             entries = found[1].decode(encoding, "surrogateescape").split(separator)
             yield from entries[:-1] if len(found[1]) >= _LONGEST_COUNTER else entries

@@ -1,0 +1,105 @@
+"""The memory in a core, and the pages of libraries that it leaves out."""
+
+import os
+from bisect import bisect_right
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from hsdisctl.native.binary.source import BinaryFile, DamageError
+from hsdisctl.sources.core.file import CoreFile
+from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, ProcessMemory, library_ranges
+from hsdisctl.sources.live.symbols import FIRST_PAGE, open_if_same
+
+_KERNEL_FOLDERS = ("/proc/", "/sys/")
+"""Their files pass for plain ones, but reading one may block or have an effect."""
+_MOST_OPEN_FILES = 200
+
+
+class CoreMemory(ProcessMemory):
+    """A file stands in for pages only if its first page, which the core has, is the same."""
+
+    def __init__(self, core: CoreFile, jdk: Path | None = None) -> None:
+        """`jdk` is where this machine has the JDK that the process ran."""
+        self.core = core
+        self.pid = core.pid
+        self.started = core.written  # a core does not tell, and it was no later
+        self.missed: dict[MappedLibrary, None] = {}
+        """The files whose pages were asked for in vain."""
+        self._ranges = list(library_ranges(core.mappings))
+        self._starts = [each.start for each in core.mappings]
+        self._libraries = {each.path: each for each in self.libraries()}
+        self.jvm = next((each for each in self._libraries.values() if each.is_jvm), None)
+        self._jdk = jdk
+        self._files: dict[MappedLibrary, BinaryFile | None] = {}
+
+    @property
+    def jdk_home(self) -> Path | None:
+        """Where this machine has the very JDK that ran, if it has."""
+        file = self.jvm and self.file_of(self.jvm)
+        return Path(MappedLibrary(file.path.as_posix(), 0).home) if file else None
+
+    def mappings(self) -> list[MappedRange]:
+        return self.core.mappings
+
+    def mapping_at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
+        index = bisect_right(self._starts, address) - 1
+        return self._ranges[index] if index >= 0 and address < self._ranges[index][0].end else None
+
+    def local_path(self, path: str) -> Path:
+        """A relative path is taken from the core's folder, which as a rule was the process's."""
+        if path in self._libraries and (file := self.file_of(self._libraries[path])):
+            return file.path
+        return self._if_harmless(path) or self.core.path / "absent"
+
+    def first_page(self, library: MappedLibrary) -> bytes:
+        return self.core.stored_at(library.base, FIRST_PAGE)
+
+    def file_of(self, library: MappedLibrary) -> BinaryFile | None:
+        if library not in self._files and len(self._files) < _MOST_OPEN_FILES:
+            start = self.first_page(library)
+            same = (open_if_same(each, start) for each in self._places(library.path))
+            self._files[library] = next(filter(None, same), None)
+        return self._files.get(library)
+
+    def close(self) -> None:
+        self.core.close()
+        for each in filter(None, self._files.values()):
+            each.file.close()
+
+    def _read(self, address: int, size: int) -> bytes:
+        content = self.core.stored_at(address, size)
+        while (lacking := size - len(content)) > 0:
+            start = address + len(content)
+            if not (more := self.core.stored_at(start, lacking) or self._left_out(start, lacking)):
+                break
+            content += more
+        return content
+
+    def _left_out(self, address: int, size: int) -> bytes:
+        """What a cut core has lost, or the process could write to, may have differed on disk."""
+        segment, found = self.core.segment_at(address), self.mapping_at(address)
+        if not found or (segment and (segment.is_writable or address < segment.stored_end)):
+            return b""
+        mapped, library = found
+        if not (file := self.file_of(library)):
+            self.missed[library] = None
+            return b""
+        offset = mapped.offset + address - mapped.start
+        with suppress(DamageError, OSError):
+            return file.read(offset, min(size, mapped.end - address, file.size - offset))
+        return b""
+
+    def _places(self, path: str) -> list[Path]:
+        """A JRE of version 8 is the folder `jre` of its JDK."""
+        places = []
+        if self._jdk and self.jvm and PurePosixPath(path).is_relative_to(self.jvm.home):
+            inner = PurePosixPath(path).relative_to(self.jvm.home).as_posix().removeprefix("jre/")
+            places = [f"{self._jdk.absolute().as_posix()}/{each}{inner}" for each in ("", "jre/")]
+        return list(filter(None, map(self._if_harmless, [*places, path])))
+
+    def _if_harmless(self, path: str) -> Path | None:
+        """On Windows, two slashes or backslashes would lead to another machine."""
+        if path.startswith("//") or "\\" in path or "\0" in path:
+            return None
+        local = self.core.path.absolute().parent / path
+        return None if f"{os.path.realpath(local)}/".startswith(_KERNEL_FOLDERS) else local
