@@ -95,7 +95,9 @@ def test_eight_java_frames_are_shown(count, last):
 
 
 def test_a_recursion_is_shown_once():
-    assert screen(crash(java_frames=(FRAME,) * 9)).rstrip().endswith("Java frames  A::f  c2  9 times")
+    assert (
+        screen(crash(java_frames=(FRAME,) * 9)).rstrip().endswith("Java frames  A::f  c2  9 times")
+    )
 
 
 @pytest.mark.parametrize(("pc", "mark"), [(PC, "pc"), (0, "return address, not the fault")])

@@ -43,9 +43,7 @@ _showing = partial(typer.Option, rich_help_panel=options.VIEW)
 _NO_INLINE = reading.running(
     "--no-inline", help="Keep the methods from being inlined. Changes the code."
 )
-_CORE = reading.in_place_of_run(
-    metavar="FILE", exists=True, dir_okay=False, help="Read a Linux core file."
-)
+_CORE = reading.in_place_of_run(metavar="FILE", help="Read a Linux core file.")
 _ARCH = reading.in_place_of_run(metavar="CPU", help="For a log that does not name its CPU.")
 _VS = _comparing(metavar="JDK", help="Compare with a run on this JDK.")
 _VS_FLAG = _comparing(metavar="FLAG", help="Compare with a run that has this JVM flag. Repeatable.")

@@ -168,6 +168,8 @@ class CoreFile:
 
 
 def _open(path: Path) -> BinaryIO:
+    if not files.exists(path):
+        raise InputError(f"There is no file {path}.", "Give the path of a core file.")
     if not files.is_file(path):
         raise InputError(
             f"{path} is not a file, and a core is read out of order.",
