@@ -1,0 +1,158 @@
+"""From trials and JMH's report to one profile of each benchmark, and to its views."""
+
+import lxml.html
+import pytest
+from msgspec.structs import replace
+
+from hsdisctl.model.benchmark import DeadWork
+from hsdisctl.model.java import jmh
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.java.sources import Sources
+from hsdisctl.model.samples import Samples
+from hsdisctl.model.stack import Frame
+from hsdisctl.profile.jmh import benchmarks
+from hsdisctl.profile.jmh.merging import merged
+from hsdisctl.profile.jmh.trials import Trial
+from hsdisctl.profile.model import CpuTime
+from hsdisctl.render.profile import page, run
+from hsdisctl.render.text import text_of
+from hsdisctl.sources.launched.jmh_report import JmhReport
+from tests.profile.jmh.support import SUM, fork, looping, stub_of
+
+SOURCES = Sources((), (), None)
+
+
+def section(name, size, *forks):
+    head = f"# Benchmark mode: Average time, time/op\n# Benchmark: a.Sum.{name}\n"
+    headings = "".join(f"# {each}: 1 of 1\n" for each in forks or ["Fork"])
+    return f'{head}# Parameters: (n = {size})\n{headings}Result "x":\n  {size}.000 ms/op\n'
+
+
+def trial(name, weight, allocated=0):
+    return Trial(fork(name, weight=weight), stub_of(name), allocated=allocated)
+
+
+def profiles(text, *trials, is_cut_short=False):
+    report = JmhReport()
+    report.read(text.encode())
+    return benchmarks.profiles(trials, report, [], is_cut_short)
+
+
+def totals(found):
+    return {each.benchmark.label: each.samples.total for each in found}
+
+
+def test_forks_are_merged_by_parameters_and_warm_up_forks_are_left_out():
+    text = section("add", 1, "Warmup Fork", "Fork", "Fork") + section("add", 2)
+    first, second = profiles(text, *(trial("add", n, 1000) for n in (1, 20, 300, 4000)))
+    assert totals([first, second]) == {"Sum.add (n = 1)": 320, "Sum.add (n = 2)": 4000}
+    found = first.benchmark
+    assert (found.forks, found.operations, found.allocation_rate) == (2, 4000, 500)
+    assert (first.seconds, first.cpu_time) == (4, CpuTime(4, 0, 4))
+
+
+def test_a_fork_that_was_missed_gives_no_other_its_parameters():
+    text = section("add", 1) + section("add", 2) + section("mix", 3)
+    found = profiles(text, trial("add", 10), trial("mix", 20))
+    assert totals(found) == {"Sum.mix (n = 3)": 20, "Sum.add": 10}
+    assert [bool(each.notes) for each in found] == [False, True]
+
+
+@pytest.mark.parametrize(("is_cut_short", "label"), [(True, "Sum.add (n = 1)"), (False, "Sum.add")])
+def test_only_a_run_that_was_cut_short_may_lack_its_last_fork(is_cut_short, label):
+    text = section("add", 1) + section("add", 2)
+    assert totals(profiles(text, trial("add", 10), is_cut_short=is_cut_short)) == {label: 10}
+
+
+def test_the_order_counts_only_if_the_names_agree():
+    found = profiles(section("add", 1) + section("mix", 2), trial("mix", 10), trial("add", 20))
+    assert totals(found) == {"Sum.mix (n = 2)": 10, "Sum.add (n = 1)": 20}
+
+
+def test_without_a_report_forks_stay_apart():
+    found = profiles("", trial("add", 10), trial("add", 20), trial("mix", 30))
+    assert totals(found) == {"Sum.add #1": 10, "Sum.add #2": 20, "Sum.mix": 30}
+
+
+@pytest.mark.parametrize(
+    ("holder", "name", "benchmark"),
+    [
+        ("a.jmh_generated.My_Sum_add_all_jmhTest", "add_all", "a.My_Sum.add_all"),
+        ("a.generated.Queue_pair_jmhTest", "offer", "a.Queue.pair"),
+        ("a.jmh_generated.Outer_Inner_add_jmhTest", "add", "a.Outer.Inner.add"),
+    ],
+)
+def test_a_stub_is_that_of_one_benchmark_and_mode(holder, name, benchmark):
+    stub = Method(holder, f"{name}_thrpt_jmhStub")
+    others = [(benchmark, "thrpt"), (benchmark, "avgt"), (f"{benchmark}2", "thrpt")]
+    assert [jmh.is_stub_of(stub, *each) for each in others] == [True, False, False]
+
+
+def test_code_that_forks_compiled_alike_adds_up_whatever_its_address_id_and_loader():
+    profile = merged([fork(weight=100), fork(loader="2", start=0x5000, compile_id=9, weight=60)])
+    (code,), (stack,) = profile.samples.code, profile.samples.stacks
+    assert (code.weights, stack.weight) == ({0x1004: 160}, 160)
+
+
+def test_code_that_differs_stays_apart_but_its_loop_adds_up():
+    profile = merged([fork(weight=100), fork(loader="2", body=("negl %eax", *SUM), weight=60)])
+    assert {x.blob.origin.compile_id: x.weights[0x1004] for x in profile.samples.code} == {
+        7: 100,
+        8: 60,
+    }
+    assert [weight for _, weight in profile.loops] == [x.weight for x in profile.methods] == [160]
+
+
+def test_a_lambda_is_one_method_in_all_forks():
+    holders = (f"a.Sum$$Lambda/0x0000{x}" for x in ("7f01000a00", "3302000a00", "3302000c00"))
+    forks = [replace(fork(), samples=looping((Frame(Method(x, "get"), 0),))) for x in holders]
+    assert [each.weight for each in merged(forks).methods] == [200, 100]
+
+
+@pytest.fixture
+def three():
+    text = section("add", 1) + section("mix", 2) + section("nap", 3)
+    asleep = Trial(replace(fork(), samples=Samples()), None)
+    add, mix, nap = profiles(text, trial("add", 500, 8e6), trial("mix", 600), asleep)
+    dead = DeadWork("unused", Frame(Method("a.Sum", "mix"), 5, 21), 6, 1024)
+    return add, replace(mix, benchmark=replace(mix.benchmark, dead_work=dead)), nap
+
+
+def test_the_text_opens_with_the_benchmarks_side_by_side(three):
+    lines = [
+        " ".join("".join(map(text_of, x)).split()) for x in run.lines(three, SOURCES, [], False)
+    ]
+    assert lines[2:6] == [
+        "Benchmark Score Hottest loop Share Vectors Allocation Cause",
+        "Sum.add (n = 1) 1.000 ms/op Sum:17 100% scalar 4.0 MB/s -",
+        "Sum.mix (n = 2) 2.000 ms/op Sum:17 100% scalar under 0.1 MB/s Dead code",
+        "Sum.nap (n = 3) 3.000 ms/op - - - under 0.1 MB/s no samples",
+    ]
+    dead = lines.index("== Sum.mix (n = 2)")
+    assert lines[dead + 3].startswith(
+        "Nothing is left of the loop at Sum:21: its result is unused."
+    )
+    assert not any("No known cause" in each for each in lines[dead:])
+
+
+def test_json_has_each_benchmark_and_the_busiests_keys_on_top(three):
+    found = run.as_json(three, SOURCES, None)
+    add, mix, _ = found["benchmarks"]
+    assert (found["samples"], add["samples"], add["label"]) == (600, 500, "Sum.add (n = 1)")
+    assert (add["score"]["value"], add["hottest_loop"]["share"], add["dead_work"]) == (1, 1, None)
+    assert mix["dead_work"]["source"] == [{"method": "a.Sum::mix", "line": 21}]
+    assert "benchmarks" not in run.as_json([fork()], SOURCES, None)
+
+
+def test_folded_stacks_begin_with_the_label(three):
+    named = replace(three[0], benchmark=replace(three[0].benchmark, label="Sum.add (n = a;b)"))
+    stub = "a.jmh_generated.Sum_add_jmhTest.add_avgt_jmhStub"
+    assert list(run.folded([named])) == [f"Sum.add (n = a_b);{stub};a.Sum.add 500\n"]
+
+
+def test_on_the_page_each_benchmark_has_ids_of_its_own(three):
+    root = lxml.html.fromstring("".join(page.render(three, SOURCES, None)))
+    ids = root.xpath("//@id")
+    assert len(ids) == len(set(ids))
+    assert {"b0", "b0c7", "b1c7"} <= {x[1:] for x in root.xpath("//a/@href")} <= set(ids)
+    assert "Nothing is left of the loop" in root.text_content()
