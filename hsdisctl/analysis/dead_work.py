@@ -16,16 +16,17 @@ from hsdisctl.model.isa.model import Operation
 from hsdisctl.model.java import jmh
 from hsdisctl.model.java.bytecode import Bytecode, disassemble
 from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.classfile import ClassFile, Declared
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.jit_state import BranchProfile
 from hsdisctl.model.recording import Jvm
-from hsdisctl.model.samples import Activation, Samples, totals
-from hsdisctl.model.stack import Frame
+from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
+from hsdisctl.model.stack import Frame, Stack
 
 _BLACKHOLE = "org.openjdk.jmh.infra.Blackhole"
 _NEARLY_ALL = 0.9
-_LEAST_RUNS = 100
-"""A loop that ran less often may only have filled a cache."""
+_LEAST_RUNS = 10
+"""A loop that ran less often, and lies behind a test, may only have filled a cache."""
 _DEEPEST_CALL = 2
 _WORK = re.compile(r"[ilfd](add|sub|mul|div|rem|neg|u?sh[lr]|and|x?or)|(multi)?a?new(array)?")
 _STORE = re.compile(r"put\w+|.astore")
@@ -34,24 +35,27 @@ _STORE = re.compile(r"put\w+|.astore")
 class Bytecodes:
     def __init__(self, classes: ClassPath, jvm_started: int) -> None:
         self._classes, self._started = classes, jvm_started
+        self._known: dict[Method, list[Bytecode]] = {}
 
     def of(self, method: Method) -> list[Bytecode]:
-        """It may be inherited. Nothing if the class file may not be the one that ran."""
-        file = self._classes.find_unchanged(method.holder, self._started)
-        if not file:
-            return []
-        for each in file.methods:
-            if each.method.name == method.name and each.method.signature == method.signature:
-                return disassemble(file, each)
-        inherited = Method(file.superclass, method.name, method.signature)
-        return self.of(inherited) if file.superclass else []
+        """Nothing if the class file may not be the one that ran."""
+        if method not in self._known:
+            file = self._classes.find_unchanged(method.holder, self._started)
+            found = _declared(file, method.name, method.signature) if file else None
+            self._known[method] = disassemble(file, found) if file and found else []
+        return self._known[method]
 
     def callee(self, call: Bytecode) -> Method:
         """With the class that declares it, which a call need not name."""
         file = self._classes.find(call.holder)
-        while file and not any(each.method.name == call.member for each in file.methods):
+        while file and not _declared(file, call.member, call.descriptor):
             file = self._classes.find(file.superclass) if file.superclass else None
         return Method(file.name if file else call.holder, call.member, call.descriptor)
+
+
+def _declared(file: ClassFile, name: str, signature: str | None) -> Declared | None:
+    named = (each for each in file.methods if each.method.name == name)
+    return next((each for each in named if each.method.signature == signature), None)
 
 
 def find_dead_work(measured: Samples, warm_up: Samples, jvm: Jvm) -> DeadWork | None:
@@ -61,12 +65,12 @@ def find_dead_work(measured: Samples, warm_up: Samples, jvm: Jvm) -> DeadWork | 
         stub = code.sampled.blob.origin.method
         if stub and jmh.is_stub(stub) and (loop := _only_loop(code, stub, measured)):
             operations = _operations(code, loop)
-            if found := judge(stub, operations, warm_up, bytecodes):
+            if found := _judge(stub, operations, warm_up, bytecodes):
                 return found
     return None
 
 
-def judge(
+def _judge(
     stub: Method, loop: Sequence[Operation], warm_up: Samples, bytecodes: Bytecodes
 ) -> DeadWork | None:
     """`loop` is all that runs in the stub, apart from its calls of JMH's blackhole."""
@@ -82,9 +86,12 @@ def judge(
         for each in bytecodes.of(benchmark)
     )
     if is_unused and not any(each.vector_bits for each in loop):
-        for place, passes in _loops_that_ran(stub, warm_up, bytecodes):
-            if passes > len(loop):  # so it cannot have been unrolled whole
-                return DeadWork("unused", place, len(loop), passes)
+        for place, passes, runs in _loops_that_ran(stub, warm_up, bytecodes):
+            each_run = round(passes / max(runs, 1))
+            if each_run > len(loop):  # so it cannot have been unrolled whole
+                return DeadWork(
+                    "unused", place, len(loop), each_run if runs >= _LEAST_RUNS else None
+                )
     if _reads_nothing(loop) and (work := _first_work(benchmark, bytecodes, _DEEPEST_CALL)):
         return DeadWork("unused" if is_unused else "constant", work, len(loop))
     return None
@@ -144,43 +151,48 @@ def _first_work(method: Method, bytecodes: Bytecodes, depth: int) -> Frame | Non
 
 def _loops_that_ran(
     stub: Method, warm_up: Samples, bytecodes: Bytecodes
-) -> Iterator[tuple[Frame, int]]:
-    """The loops under the stub, each with its passes in a run by the JIT's own count."""
-    methods = totals(
-        (stack.activations[0].frames[0].method, stack.weight)
-        for stack in warm_up.stacks
-        if stack.activations[0].frames
-        and _is_called_by([x.method for x, _ in stack.frames()], stub)
-    )
-    for method in methods:
+) -> Iterator[tuple[Frame, int, int]]:
+    """The benchmark's loops, each with its passes and its runs as the JIT's profile counted them.
+
+    The JIT stops counting once it has compiled a loop, so a very long one has no run.
+    """
+    stacks = totals((_under(stub, each), each.weight) for each in warm_up.stacks)
+    for innermost, *callers in filter(None, stacks):
+        method = innermost.method
         state = warm_up.jit and warm_up.jit.of(method)
-        code = bytecodes.of(method)
         for branch in state.branches if state else ():
-            if found := _passes(branch, code):
-                yield Frame(method, found[0].bci, found[0].line), found[1]
+            if counted := _counted_at(branch, bytecodes.of(method)):
+                line, passes, runs = counted
+                place = Frame(method, branch.bci, line)
+                tests = (
+                    y for x in (place, *callers) for y in bytecodes.of(x.method) if y.bci < x.bci
+                )
+                if runs >= _LEAST_RUNS or not any(each.targets for each in tests):
+                    yield place, passes, runs
 
 
-def _is_called_by(methods: Sequence[Method], stub: Method) -> bool:
-    """Whether they run in the benchmark, and not in a `@Setup` that the stub calls too."""
-    return stub in methods[1:] and methods[methods.index(stub) - 1].name == jmh.method_name_of(stub)
+def _under(stub: Method, stack: SampledStack) -> Stack:
+    """The frames of the benchmark and what it calls. None in a `@Setup` that the stub calls too."""
+    frames = [frame for frame, _ in stack.frames()]
+    depth = next((at for at, each in enumerate(frames) if each.method == stub), 0)
+    is_benchmark = depth and frames[depth - 1].method.name == jmh.method_name_of(stub)
+    return tuple(frames[:depth]) if is_benchmark else ()
 
 
-def _passes(branch: BranchProfile, code: Sequence[Bytecode]) -> tuple[Bytecode, int] | None:
-    """The branch and its loop's passes in a run, if it is the only way out of that loop."""
+def _counted_at(
+    branch: BranchProfile, code: Sequence[Bytecode]
+) -> tuple[int | None, int, int] | None:
+    """The line, the passes and the runs of a loop, if this branch is the only way out of it."""
     spans = (range(to, x.bci + 1) for x in code for to in x.targets if to <= branch.bci <= x.bci)
     span = min(spans, key=len, default=range(0))
-    exits = [
-        each
-        for each in code
-        if each.bci in span
-        and (
-            each.name.endswith("return")
-            or any(to not in span for to in each.targets)
-            or (each.bci == span[-1] and each.name.startswith("if"))
-        )
-    ]
+
+    def is_exit(each: Bytecode) -> bool:
+        falls_out = each.bci == span[-1] and each.name.startswith("if")
+        return falls_out or each.name.endswith("return") or any(x not in span for x in each.targets)
+
+    exits = [each for each in code if each.bci in span and is_exit(each)]
     if [each.bci for each in exits] != [branch.bci]:
         return None
-    goes_back = branch.bci == span[-1]
-    stays, leaves = (branch.not_taken, branch.taken)[:: -1 if goes_back else 1]
-    return (exits[0], round(stays / leaves)) if leaves >= _LEAST_RUNS else None
+    if branch.bci == span[-1]:
+        return exits[0].line, branch.taken, branch.not_taken
+    return exits[0].line, branch.not_taken, branch.taken

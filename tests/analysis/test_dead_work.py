@@ -113,7 +113,8 @@ def test_an_inner_loop_is_work(judged):
         ({}, 1024),
         ({"sum": "iaload if_icmplt>0 return", "counts": (1, 100_000, 200)}, 500),
         ({"counts": (1, 200, 1600)}, None),  # short enough to have been unrolled
-        ({"counts": (1, 1, 1024)}, None),  # it ran once
+        ({"counts": (1, 9, 9216), "run": "ifne>2 invokestatic:sum:()I return"}, None),  # a cache
+        ({"counts": (1, 10, 10240), "run": "ifne>2 invokestatic:sum:()I return"}, 1024),
         ({"sum": "iload if_icmpge>5 ifeq>4 ireturn goto>0 return"}, None),  # it has another way out
         ({"sum": "iload if_icmpge>5 ifeq>5 iadd goto>0 return"}, None),
         ({"result": "I"}, None),
@@ -125,3 +126,7 @@ def test_an_inner_loop_is_work(judged):
 def test_where_checks_are_left_it_takes_a_long_loop_that_ran(judged, change, passes):
     usual = {"loop": CHECKS, "counts": (1, 200, 204_800), "sum": FOR_LOOP, "run": "return"}
     assert judged(**usual | change) == (passes and ("unused", "sum", 1, passes))
+
+
+def test_a_loop_that_always_runs_need_not_have_ended_while_it_was_counted(judged):
+    assert judged(CHECKS, counts=(1, 0, 40_000), sum=FOR_LOOP) == ("unused", "sum", 1, None)

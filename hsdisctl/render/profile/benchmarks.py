@@ -18,7 +18,7 @@ _LEAST_RATE = 1e5
 _DEAD_TITLES = {"unused": "Dead code", "constant": "Constant folding"}
 _REASONS = {
     "unused": "its result is unused",
-    "constant": "its inputs are constants, so the JIT worked it out in advance",
+    "constant": "its result never changes, so the JIT worked it out in advance",
 }
 _FIXES = {
     "unused": "Return the result, or give it to a Blackhole.",

@@ -1,0 +1,53 @@
+"""`profile` on a JMH run: how far it moves the score, and how soon its report follows."""
+
+import re
+import statistics
+import subprocess
+import time
+
+from tests.bench.timing import HSDISCTL, Budget, Comparison
+from tests.lab import jmh, jvms
+
+PAIRS = 4
+ROUNDS = ("-f", "1", "-wi", "3", "-w", "300ms", "-i", "5", "-r", "300ms")
+MOST_PERCENT = 2
+
+
+def benchmarks(bench):
+    home = jvms.linux_jdk(21)
+    with_perfasm = jmh.perfasm_command(home, bench.folder)
+    alone = [*with_perfasm[: with_perfasm.index("-f")], *ROUNDS]
+    profiled = [HSDISCTL, "profile", "--", *alone]
+    pairs = [(timed(alone), timed(profiled)) for _ in range(PAIRS)]
+    before, after = (
+        statistics.median(x for scores, _ in side for x in scores)
+        for side in zip(*pairs, strict=True)
+    )
+    yield Budget(
+        "profile of a JMH run, change in its score",
+        abs(100 * (after / before - 1)),
+        MOST_PERCENT,
+        "%",
+    )
+    ours = statistics.median(delay for _, (_, delay) in pairs)
+    _, theirs = timed([HSDISCTL, "run", "--jdk", home, "--", *alone, *with_perfasm[-2:]])
+    yield Comparison(
+        "profile of a JMH run, from the last iteration to the report",
+        ours,
+        "JMH's perfasm",
+        theirs,
+        0.5,
+    )
+
+
+def timed(command):
+    """The score of each measured iteration, and the seconds from the last to the end."""
+    scores = []
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(list(map(str, command)), text=True, **streams) as child:
+        for line in child.stdout:
+            if found := re.match(r"Iteration +\d+: ([\d.]+)", line):
+                scores.append(float(found[1]))
+                last = time.perf_counter()
+    assert child.returncode == 0
+    return scores, time.perf_counter() - last
