@@ -153,9 +153,8 @@ def _has_hardly_run(site: PlacedCall | None) -> bool:
 
 def _is_intrinsics_slow_path(sites: list[PlacedCall]) -> bool:
     """An intrinsic such as `hashCode` leaves its rare cases to the JVM's own native method."""
-    made = [each.call for each in sites if each.call.is_made]
-    has_intrinsic = any(each.call.outcome == "intrinsic" for each in sites)
-    return has_intrinsic and all(each.reason == _NATIVE for each in made)
+    reasons = {each.call.reason for each in sites if each.call.is_made}
+    return reasons == {_NATIVE} and any(each.call.outcome == "intrinsic" for each in sites)
 
 
 def _is_of(compilation: Compilation, method: Method) -> bool:

@@ -65,6 +65,10 @@ def test_the_slow_path_of_an_intrinsic_is_not_followed():
     assert followed(ListedRecording().add("Foo::add", CALLS_KERNEL, *sites)) == []
 
 
+def test_a_call_that_the_log_takes_for_an_intrinsic_is_still_a_call():
+    assert followed(caller(outcome="intrinsic")) == [("Lib::kernel", "not-compiled")]
+
+
 def test_the_limits():
     assert [end for _, end in followed(chain(5), depth=2)] == [2, 3, "too-deep"]
     assert [end for _, end in followed(chain(15), depth=20)][-2:] == [13, "too-many"]

@@ -138,13 +138,14 @@ def _directive_flags(
     named = (*scope.methods, *scope.guesses)
     # The program waits while they are printed, and C1's code is several times as long as C2's.
     unprinted = () if printing.c1 or _may_need_c1(program) else named
+    is_all = printing.callees == "all"
     directives = [  # for each compiler, the first that fits a method is the one that counts
         {"match": unprinted, "c1": {"PrintAssembly": False}},
         {"match": scope.small_program, "c1": waits, "c2": printed | waits},
-        {"match": (*scope.callers, *scope.callees), "c2": printed},
+        {"match": (*scope.callers, *scope.callees), "c2": printed | waits if is_all else printed},
     ]
     untouched = {"Enable": True}
-    if printing.callees == "all":
+    if is_all:
         # A program that waited for the JDK's methods would also wait for those of its build tool.
         directives += [
             {"match": _within(_BUILD_TOOLS), "c2": untouched},

@@ -66,8 +66,9 @@ def scope_of(
         return replace(scope, callers=("*::*",) if callers == "all" else ())
 
     near = [each for pattern in patterns for each in _around(pattern)]
+    searched = {} if callees == "all" else files  # then all code is printed anyway
     if program.arguments and jmh.is_benchmark(program):
-        found = _callers(named, files, "")
+        found = _callers(named, searched, "")
         return replace(scope, callers=(*near, jmh.STUBS, *_families(found)))
     if not program.arguments or program.has_option_file:
         return replace(scope, callers=tuple(near), is_unknown=True)
@@ -76,7 +77,7 @@ def scope_of(
         x: size for e in entries if e.is_folder or main in e.sizes for x, size in e.sizes.items()
     }
     small = [*program.source_classes, *(own if sum(own.values()) <= _BUDGET else [main])]
-    found = _callers(named, files, main) if files.keys() - small else []
+    found = _callers(named, searched, main) if files.keys() - small else []
     near += _families([name for name in found if name not in small])
     return replace(scope, callers=tuple(near), small_program=_families(small))
 
