@@ -25,7 +25,8 @@ from hsdisctl.model.task import CallSite
 CallFilter = Callable[[PlacedCall | None, str | None], bool]
 """From the compile log's account of a call, and the reason that its code is cold."""
 
-_NATIVE, _NEVER_EXECUTED = "native method", "never executed"
+_NEVER_EXECUTED = "never executed"
+_ALL = 0.999
 _STATICALLY_BOUND = ("invokestatic", "invokespecial")
 
 _Target = Compilation | Obstacle
@@ -105,7 +106,7 @@ class CallFollower:
     ) -> list[tuple[Method | None, _Target]]:
         if site and site.call.outcome == "virtual":
             return [(site.call.callee, "virtual")]
-        if site and site.call.reason == _NATIVE:
+        if site and _is_native(site.call):
             return [(site.call.callee, "native")]
         if site:
             return self._code_of(site.call.callee, caller.recording)
@@ -152,9 +153,19 @@ def _has_hardly_run(site: PlacedCall | None) -> bool:
 
 
 def _is_intrinsics_slow_path(sites: list[PlacedCall]) -> bool:
-    """An intrinsic such as `hashCode` leaves its rare cases to the JVM's own native method."""
-    reasons = {each.call.reason for each in sites if each.call.is_made}
-    return reasons == {_NATIVE} and any(each.call.outcome == "intrinsic" for each in sites)
+    """An intrinsic such as `hashCode` leaves its rare cases to the JVM's own native method.
+
+    Unless the call is bound to that method, the same path leads to any that overrides it.
+    """
+    calls = [each.call for each in sites]
+    is_bound = any(each.is_static or each.outcome == "direct" for each in calls)
+    has_others = any(0 < sum(x.share for x in each.receivers) < _ALL for each in calls)
+    is_intrinsic = any(each.outcome == "intrinsic" for each in calls)
+    return is_intrinsic and is_bound and not has_others and all(map(_is_native, calls))
+
+
+def _is_native(call: CallSite) -> bool:
+    return call.bytecodes == 0
 
 
 def _is_of(compilation: Compilation, method: Method) -> bool:

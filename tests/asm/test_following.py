@@ -49,7 +49,7 @@ def test_a_call_leads_to_the_code_in_use_of_that_overload():
         (caller(replace(WHOLE_LOG, is_whole=False)), "not-compiled"),
         (caller().add("Lib::kernel", None), "not-recorded"),
         (caller(outcome="virtual").add("Lib::kernel"), "virtual"),
-        (caller(reason="native method"), "native"),
+        (caller(bytecodes=0), "native"),
     ],
 )
 def test_what_is_in_the_way(jvm, obstacle):
@@ -60,13 +60,22 @@ def test_asm_follows_only_hot_calls():
     assert followed(caller(count=1).add("Lib::kernel")) == []
 
 
-def test_the_slow_path_of_an_intrinsic_is_not_followed():
-    sites = site(5, "Lib::kernel", "intrinsic"), site(5, "Lib::kernel", reason="native method")
-    assert followed(ListedRecording().add("Foo::add", CALLS_KERNEL, *sites)) == []
+@pytest.mark.parametrize(
+    ("outcomes", "facts", "is_followed"),
+    [
+        (["intrinsic"], {"is_static": True}, False),
+        (["intrinsic", "direct"], {"receivers": (Receiver("Object", 1),)}, False),
+        (["intrinsic", "direct"], {"receivers": (Receiver("Object", 0.95),)}, True),
+        (["intrinsic"], {}, True),
+    ],
+)
+def test_an_intrinsics_slow_path_matters_if_it_may_reach_java_code(outcomes, facts, is_followed):
+    sites = (site(5, "Lib::kernel", each, bytecodes=0, **facts) for each in outcomes)
+    assert bool(followed(ListedRecording().add("Foo::add", CALLS_KERNEL, *sites))) is is_followed
 
 
 def test_a_call_that_the_log_takes_for_an_intrinsic_is_still_a_call():
-    assert followed(caller(outcome="intrinsic")) == [("Lib::kernel", "not-compiled")]
+    assert followed(caller(outcome="intrinsic", is_static=True)) == [("Lib::kernel", "interpreted")]
 
 
 def test_the_limits():

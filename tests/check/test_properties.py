@@ -268,7 +268,7 @@ UNSEEN = {
     "an interpreted callee": (jvm(CALL_KERNEL, KERNEL), "unknown callee", "fails callee"),
     "a callee not printed": (calling(None), "unknown callee", "unknown callee"),
     "a native callee": (
-        jvm(CALL_KERNEL, site(5, "Lib::kernel", reason="native method")),
+        jvm(CALL_KERNEL, site(5, "Lib::kernel", bytecodes=0)),
         "unknown callee",
         "holds",
     ),

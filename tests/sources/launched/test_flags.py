@@ -1,6 +1,7 @@
 """Which code a JVM is told to print, and how the flags reach it."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -148,6 +149,30 @@ def test_a_scripts_own_classes_are_those_of_no_known_tool(added):
     *_, tools, rest = directives(added("sh start.sh"))
     assert {"java.*::*", "org.gradle.*::*"} < set(tools["match"])
     assert (tools["c2"], rest) == ({"Enable": True}, {"match": ["*::*"], "c2": PRINTED})
+
+
+def test_to_follow_every_call_all_but_the_build_tools_is_printed(added):
+    *_, around, tools, jdk, rest = directives(added("sh start.sh", callees="all"))
+    assert around == {"match": list(FOO), "c2": PRINTED | WAITS}
+    assert ("org.gradle.*::*" in tools["match"], tools["c2"]) == (True, {"Enable": True})
+    assert ("java.*::*" in jdk["match"], jdk["c2"]) == (True, PRINTED)
+    assert rest == {"match": ["*::*"], "c2": PRINTED | WAITS}
+    assert f"{COMMAND}print,*::*" in added(version="1.8.0_472", callees="all").observing
+
+
+def test_the_classes_that_a_method_leads_to_are_printed(program_of, tmp_path):
+    def calling(holder, name, callee):
+        writer = ClassWriter(holder)
+        invoke = b"\xb8" + writer.member(*callee.split("::"), "()V").to_bytes(2)
+        return writer.method(name, code=invoke + b"\xb1")
+
+    calling("a.Foo", "add", "lib.Util::dot").write(tmp_path)
+    api = ClassWriter("lib.impl.Api").method("dot", code=b"", flags=0x401)
+    unused = calling("lib.Unused", "dot", "lib.Far::away")
+    jar_of(tmp_path / "lib.jar", calling("lib.Util", "dot", "lib.impl.Api::dot"), api, unused)
+    program = program_of(f"-cp .{os.pathsep}lib.jar a.Foo")
+    found = scope_of([parse("Foo::add")], program, "near", "near")
+    assert found.callees == (*families("lib.Util", "lib.impl.Api"), "lib.impl.*::*")
 
 
 def test_commands_stand_in_for_directives(added):
