@@ -24,9 +24,9 @@ def no_sampling(monkeypatch):
     ("options", "complaint"),
     [
         ({}, "either --pid"),
-        ({"pid": 4242, "arguments": ["Main"]}, "either --pid"),
+        ({"pid": 4242, "arguments": ["Main"]}, "from one place"),
         ({"arguments": ["4242"]}, "4242 is no program"),
-        ({"pid": 4242, "jdk": "21"}, "has its JDK already"),
+        ({"pid": 4242, "jdk": "21"}, "--pid runs none"),
         ({"pid": 4242, "duration": 0}, "positive time"),
         ({"pid": 4242, "duration": math.inf}, "positive time"),
         ({"pid": 4242, "delay": -1}, "positive time"),

@@ -92,3 +92,39 @@ def test_past_its_budget_all_is_forgotten(room, is_kept, scene, leaf, stack, mon
     assert after == before
     kept = [x.frames[0].method is y.frames[0].method for x, y in zip(before, after, strict=True)]
     assert kept == [is_kept] * 6
+
+
+def test_a_compiled_caller_too_must_have_been_called_by_java(scene, leaf, stack):
+    assert scene.walked(leaf, stack | {4: scene.stub("new_array") + 1}) == "leaf < a < cut"
+
+
+def test_java_may_have_been_left_from_an_interpreted_frame(scene, leaf, stack):
+    stack |= entry_frame(40, at(50), stack[6], at(60)) | entry_frame(70)
+    stack |= interpreted_frame(60, scene.method("f"), 3, ENTRY, 62, callers_fp=70)
+    assert scene.walked(leaf, stack) == f"{MIXED} < JavaCalls::call < f@3"
+
+
+def test_new_code_that_covers_a_part_of_the_old_has_replaced_it(scene):
+    jvm, compiled = scene.jvm, scene.walker.names.compiled
+    first, second, third = (scene.compiled(name) for name in "abc")
+    old, neighbour = compiled.at(second), compiled.at(third)
+    scene.compiled("larger", at=first - 256)
+    jvm.set(first - 256, "nmethod", "_size", second - first + 1)
+    assert compiled.at(first) is None
+    assert (old.is_freed, neighbour.is_freed) == (True, False)
+    assert compiled.at(scene.compiled("d"))
+
+
+def test_a_method_that_has_no_frame_has_its_return_address_on_top(scene):
+    assert scene.slot_of_return_address(scene.compiled("getter", frame=0) + 9) == 0
+
+
+def test_the_innermost_code_is_checked_in_every_batch(scene, leaf, clock):
+    upcall = scene.stub("upcall")
+    before = scene.walk(leaf, {0: upcall + 1}).activations
+    clock.now += 2
+    scene.walker.refresh()
+    assert scene.walk(leaf, {0: upcall + 1}).activations == before
+    scene.jvm.free(leaf - 256)
+    scene.walker.refresh()
+    assert scene.walked(leaf, {0: upcall + 1}) == "unknown < cut"
