@@ -76,18 +76,20 @@ def histories(
 
 def keep(found: Answer, question: Question, folder: Path) -> Path:
     """Saves what it takes to give this answer again."""
-    shown: dict[Recording, list[Compilation]] = {}
+    subject, mapper = found.subject, SourceMapper(found.subject.sources)
+    shown: dict[Recording, list[Shown]] = {}
     for each in found.shown:
         each.recording.jvm = replace(each.recording.jvm, label=each.label)
-        called = (callee.code.compilation for callee in each.callees if callee.code)
-        shown.setdefault(each.recording, []).extend((each.compilation, *called))
-    subject, mapper = found.subject, SourceMapper(found.subject.sources)
-    shortlists = (
-        saved.Shortlist(
-            recording, list(dict.fromkeys(picked)), subject.classes_run_by(recording), mapper.mapped
-        )
-        for recording, picked in shown.items()
-    )
+        called = (callee.code for callee in each.callees if callee.code)
+        shown.setdefault(each.recording, []).extend((each, *called))
+    shortlists = []
+    for recording, code in shown.items():
+        classes = {holder for each in code for holder in each.classes}
+        checksums = subject.sources.checksums(classes, recording.jvm.started)
+        recording.jvm = replace(recording.jvm, source_checksums=checksums)
+        picked = list(dict.fromkeys(each.compilation for each in code))
+        find_class = subject.classes_run_by(recording)
+        shortlists.append(saved.Shortlist(recording, picked, find_class, mapper.mapped))
     selection = saved.Selection(
         question.patterns, question.tier, question.osr, question.every, question.copies
     )

@@ -63,14 +63,16 @@ def _on_jvm(shown: Shown, subject: Subject, jvms: int) -> Iterator[str]:
 
 def _on_files(shown: Shown, subject: Subject) -> Iterator[str]:
     """What is quoted beside the code comes from the disk, as it is now."""
-    stacks = {each.annotations.stack for each in shown.blob.instructions}
-    holders = sorted({shown.method.holder, *(x.method.holder for stack in stacks for x in stack)})
-    holders = [each for each in holders if not is_in_jdk(each)]
+    holders = sorted(each for each in shown.classes if not is_in_jdk(each))
     if other := [each for each in holders if subject.has_loaded_another(each)]:
         yield (
             f"The class file of {listed(other)} is not what this JVM runs, so its source and "
             "bytecode are left out. It may have been replaced, or rewritten by an agent."
         )
+    if edited := sorted(
+        {subject.sources.of(x).name for x in holders if subject.sources.has_changed(x)}
+    ):
+        yield f"{listed(edited)} has changed since this code was made, so its lines are left out."
     if started := shown.recording.jvm.started:
         files = (subject.sources.of(each) for each in holders)
         if newer := sorted({each.name for each in files if is_newer(each.modified, started)}):

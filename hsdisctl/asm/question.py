@@ -66,8 +66,13 @@ class Subject(Struct, frozen=True, dict=True):
             launched = self.run.program
             named = (Path(word) for word in launched.words if word.endswith(sources.SUFFIXES))
             given = [*filter(None, [launched.source_file]), *named, *given]
+        saved = dict(each for x in self.recordings for each in x.jvm.source_checksums.items())
         return Sources(
-            list(dict.fromkeys(given)), self._class_path, self._same_jdk, self.has_loaded_another
+            list(dict.fromkeys(given)),
+            self._class_path,
+            self._same_jdk,
+            self.has_loaded_another,
+            saved,
         )
 
     @cached_property

@@ -51,6 +51,12 @@ class Shown(Struct, frozen=True):
     def blob(self) -> CodeBlob:
         return self.verdict.blob
 
+    @property
+    def classes(self) -> set[str]:
+        """Those whose source lines the code comes from."""
+        stacks = {each.annotations.stack for each in self.blob.instructions}
+        return {self.method.holder, *(frame.method.holder for stack in stacks for frame in stack)}
+
     def covers(self, place: Stack) -> bool:
         """Whether this place in the code is the method's, and not that of a caller around it."""
         return not self.copy_of or lies_in(place, self.copy_of, self.why.places)

@@ -36,6 +36,8 @@ class Jvm(Struct, frozen=True):
     home: Path | None = None
     label: str = ""
     """What tells it from the other JVMs of one run, such as a JMH benchmark's parameters."""
+    source_checksums: Mapping[str, int] = {}
+    """By class. Only what is saved has them, since its sources may be edited afterwards."""
 
     @property
     def line_coverage(self) -> LineCoverage:

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +63,15 @@ def test_a_recording_knows_of_code_that_it_lacks(asm, read, classes, tmp_path, m
         assert [each[key] for each in again] == [each[key] for each in first]
     if again[0]["arch"] == "x86_64":
         assert any("%rsp" in each["text"] for each in again[0]["instructions"])
+
+
+def test_a_recording_does_not_quote_a_source_that_was_edited(hsdisctl, machine_jdk, tmp_path):
+    source = Path(shutil.copy(Path(__file__).parents[2] / "docs/examples/Sum.java", tmp_path))
+    saving = ("--jdk", machine_jdk, "--save", "before", "--", source)
+    assert "a[i] += b[i]" in hsdisctl("asm", "Sum::add", *saving, cwd=tmp_path).stdout
+    source.write_text(source.read_text().replace("+= b", "*= b"))
+    shown = hsdisctl("asm", "Sum::add", "--log", "before", cwd=tmp_path).stdout
+    assert ("Sum.java has changed" in shown, "b[i]" in shown) == (True, False)
 
 
 def test_a_page_of_several_compilations_has_an_index(saved):

@@ -2,13 +2,14 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
-from hsdisctl.model.java.classes import ClassPath, ClassPathEntry, read_file
+from hsdisctl.model.java.classes import ClassPath, ClassPathEntry, is_newer, read_file
 from hsdisctl.model.java.names import is_in_jdk
 from hsdisctl.patterns import regex
 
@@ -32,6 +33,10 @@ class SourceFile(Struct, frozen=True, cache_hash=True):
     modified: float = 0
     """In milliseconds since 1970. It is 0 for a file in an archive."""
 
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32("\n".join(self.lines).encode())
+
     def line(self, number: int | None) -> str:
         return self.lines[number - 1] if number and number <= len(self.lines) else ""
 
@@ -43,13 +48,15 @@ class Sources:
         class_path: Sequence[Path],
         jdk_home: Path | None,
         is_stale: Callable[[str], bool] = lambda holder: False,
+        saved_checksums: Mapping[str, int] | None = None,
     ) -> None:
         """`given` are source files, folders and archives, which are searched first.
 
-        A class for which `is_stale` holds gets its file's name, and none of its lines.
+        A class for which `is_stale` holds, or whose source no longer has its saved checksum, gets
+        its file's name and none of its lines.
         """
         self._given, self._is_stale = given, is_stale
-        self._class_path = class_path
+        self._class_path, self._saved_checksums = class_path, saved_checksums or {}
         self._classes = ClassPath(class_path)
         places = ("lib/src.zip", "src.zip", "../src.zip")
         self._jdk_archives = [jdk_home / each for each in places] if jdk_home else []
@@ -58,14 +65,28 @@ class Sources:
 
     def of(self, holder: str) -> SourceFile:
         if holder not in self._by_class:
-            top_level = re.sub(r"(?<=[^.$])\$.*", "", holder)
-            package, _, simple = top_level.rpartition(".")
-            stated = self._stated_name(holder) or self._stated_name(top_level)
-            if (key := (package, stated or simple)) not in self._by_name:
-                self._by_name[key] = self._find(package, simple, stated)
-            found = self._by_name[key]
-            self._by_class[holder] = SourceFile(found.name) if self._is_stale(holder) else found
+            found = self._on_disk(holder)
+            is_other = self._is_stale(holder) or self.has_changed(holder)
+            self._by_class[holder] = SourceFile(found.name) if is_other else found
         return self._by_class[holder]
+
+    def has_changed(self, holder: str) -> bool:
+        """Whether its source is at hand, and is not the one whose checksum was saved."""
+        if holder not in self._saved_checksums:
+            return False
+        found = self._on_disk(holder)
+        return bool(found.lines) and found.checksum != self._saved_checksums[holder]
+
+    def checksums(self, holders: Iterable[str], jvm_started: int) -> dict[str, int]:
+        """To be saved with code. A file that the JVM cannot have run gets one that fits none."""
+        if not jvm_started:  # as when a recording is saved again
+            return dict(self._saved_checksums)
+        files = {holder: self.of(holder) for holder in sorted(holders) if not is_in_jdk(holder)}
+        return {
+            holder: -1 if is_newer(file.modified, jvm_started) else file.checksum
+            for holder, file in files.items()
+            if file.lines
+        }
 
     def expansions(self, holder: str) -> dict[int, int]:
         """Maps each line that Kotlin made up for an inline function to the line of its call."""
@@ -77,6 +98,14 @@ class Sources:
             for line in range(int(count or 1))
             for step in range(int(each or 1))
         }
+
+    def _on_disk(self, holder: str) -> SourceFile:
+        top_level = re.sub(r"(?<=[^.$])\$.*", "", holder)
+        package, _, simple = top_level.rpartition(".")
+        stated = self._stated_name(holder) or self._stated_name(top_level)
+        if (key := (package, stated or simple)) not in self._by_name:
+            self._by_name[key] = self._find(package, simple, stated)
+        return self._by_name[key]
 
     def _stated_name(self, holder: str) -> str | None:
         found = None if is_in_jdk(holder) else self._classes.find(holder)

@@ -64,7 +64,9 @@ def literals_of(
 class SavedRecording(Recording):
     def __init__(self, jvm: stored.StoredJvm, selection: stored.StoredSelection | None) -> None:
         self.selection = selection
-        self.jvm = Jvm(jvm.release, jvm.cpu, jvm.flags, label=jvm.label)
+        self.jvm = Jvm(
+            jvm.release, jvm.cpu, jvm.flags, label=jvm.label, source_checksums=jvm.source_checksums
+        )
         listed = [*(entry.compilation for entry in jvm.entries), *jvm.callers]
         compilations = convert(listed, list[Compilation])
         # A log that gives no ids has them counted down from -1.

@@ -261,6 +261,7 @@ class StoredJvm(Record, frozen=True):
     stubs: dict[int, str]
     has_every_use: bool = False
     """Whether `uses` has all that C2 did with the methods that were asked for."""
+    source_checksums: dict[str, int] = {}
 
 
 class StoredSelection(Record, frozen=True):

@@ -75,6 +75,7 @@ def _jvm(shortlist: Shortlist, patterns: Sequence[Pattern]) -> stored.StoredJvm:
         callers=convert(callers, tuple[stored.StoredCompilation, ...]),
         stubs=code.called_stubs(blobs.values(), recording.stub_at),
         has_every_use=recording.coverage.proves_never_inlined,
+        source_checksums=dict(jvm.source_checksums),
     )
 
 

@@ -93,6 +93,28 @@ def test_a_source_is_found_from_its_projects_classes(tmp_path, name):
     assert found == SourceFile(name.rpartition("/")[2], ("package a.b;", "class Foo {}"), 5000)
 
 
+def test_a_source_is_quoted_only_while_it_has_its_saved_checksum(tmp_path):
+    def reopened(checksums):
+        sources = Sources([tmp_path], [], None, saved_checksums=checksums)
+        assert sources.checksums(["Foo"], 0) == checksums
+        return sources.has_changed("Foo"), sources.of("Foo").lines
+
+    write_files(tmp_path, {"Foo.java": "class Foo {}\n"})
+    written = (tmp_path / "Foo.java").stat().st_mtime * 1000
+    saved, too_new = (
+        Sources([tmp_path], [], None).checksums(["Foo", "Absent"], written + delay)
+        for delay in (1, -60_000)
+    )
+    assert list(saved) == ["Foo"]
+    assert reopened(too_new) == (True, ())
+    write_files(tmp_path, {"Foo.java": "class Foo {}\r\n"})
+    assert reopened(saved) == (False, ("class Foo {}",))
+    write_files(tmp_path, {"Foo.java": "class Foo { }\n"})
+    assert reopened(saved) == (True, ())
+    (tmp_path / "Foo.java").unlink()
+    assert reopened(saved) == (False, ())
+
+
 def test_a_class_file_names_its_source(tmp_path):
     ClassWriter("a.b.Foo").source("C:\\work\\Shapes.kt").write(tmp_path)
     write_files(tmp_path, {"a/b/Foo.java": TEXT})
