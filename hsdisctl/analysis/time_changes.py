@@ -55,7 +55,7 @@ class TimeChange(Struct, frozen=True):
     stacks: tuple[tuple[SampledStack, ...], tuple[SampledStack, ...]]
     """Those that count for it, before and after."""
     callee: Method | None = None
-    """The call into a library under which most of the change lies."""
+    """The call under which most of the change lies."""
 
 
 class Chance(Struct, frozen=True):
@@ -199,7 +199,7 @@ def _apportioned(
             if path.index(consumer)
         )
         callee = next((x for x, part in callees.items() if part > 0.5), None)
-        if isinstance(callee, Method) and is_own(consumer):
+        if isinstance(callee, Method):
             return TimeChange(consumer, before, after, (old, new), callee)
         return TimeChange(consumer, before, after, (old, new))
 
@@ -219,9 +219,10 @@ def _apportioned(
         changes = sorted(
             (change_of(*each) for each in claims.items()), key=lambda x: -abs(x.after - x.before)
         )
-        if not (failing := [each for each in changes if not stands(each)]):
+        if not (failing := [each.consumer for each in changes if not stands(each)]):
             return tuple(changes)
-        left.remove(failing[-1].consumer)
+        # A callee goes before its callers, so that what it leaves can add up in them.
+        left.remove(min(failing, key=lambda each: sum(x.times.get(each, 0) for x in sides)))
 
 
 def _consumers_in(activation: Activation) -> tuple[Consumer, ...]:

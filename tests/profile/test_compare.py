@@ -111,6 +111,22 @@ def test_changes_too_small_by_themselves_add_up_in_their_caller():
     assert found(pair_of(before | {"main": 500}, after | {"main": 500})) == [("a", 400, 2000)]
 
 
+def test_what_a_callee_leaves_adds_up_in_its_caller():
+    pair = pair_of({"main;a;b": 100}, {"main;a;b": 9000, "main;a": 100, "main": 90})
+    assert found(pair) == [("b", 100, 9000), ("main", 0, 190)]
+
+
+def test_a_caller_is_not_named_for_what_has_only_slipped_into_it():
+    before = {"main": 1000, "main+a": 100, "main;a;b": 100}
+    pair = pair_of(before, {"main": 100, "main+a": 1000, "main;a;b": 3000})
+    assert found(pair) == [("b", 100, 3000)]
+
+
+def test_a_callee_is_named_only_for_most_of_a_change():
+    spread = {"main;a": 600, f"main;a;{REGEX}": 400}
+    assert [x.time.callee for x in pair_of({"main": 500}, spread | {"main": 500}).changes] == [None]
+
+
 def test_a_librarys_time_counts_for_the_users_method_that_calls_it():
     pair = pair_of({"main": 2000}, {"main": 2000, f"main;valid;{REGEX}": 500})
     assert found(pair) == [("valid", 0, 500)]
@@ -178,6 +194,23 @@ def test_a_program_that_may_stop_at_a_set_time_is_compared_in_shares():
     assert (pair(2000, 3.4).measure, pair(1200, 3).measure) == ("run", "run")
 
 
+def test_a_method_may_have_been_hidden_in_cut_stacks():
+    assert pair_of({"...;a": 2000}, {"main;a": 2000}).same is True
+
+
+def test_another_methods_growth_is_not_taken_for_a_slower_machine():
+    before = {"main": 1000, "main+a": 100, "c": 100}
+    pair = pair_of(before, {"main": 1000, "main+a": 700, "c": 3000})
+    assert found(pair) == [("c", 100, 3000), ("a", 100, 700)]
+
+
+@pytest.mark.parametrize(("between", "same"), [(14, True), (15, False)])
+def test_a_method_hides_only_as_far_up_as_the_jit_inlines(between, same):
+    callers = ";".join(f"m{n}" for n in range(between))
+    pair = pair_of({"main": 1000}, {f"main;{callers};a": 1000}, positions=False)
+    assert pair.same is same
+
+
 def test_time_that_moves_between_compiled_methods_is_a_change():
     pair = pair_of({"main;a": 1800, "main;b": 200}, {"main;a": 200, "main;b": 1900})
     assert found(pair) == [("b", 200, 1900), ("a", 1800, 200)]
@@ -212,9 +245,9 @@ def test_parts_of_runs_are_compared_in_shares():
         return ProfileComparison(profile_of(before), profile_of(after, is_whole_run=False))
 
     assert window({"a": 600, "b": 400}, {"a": 6000, "b": 4000}).same is True
-    pair = window({"a": 1200, "b": 800}, {"a": 1800, "b": 200})
-    assert sorted(found(pair)) == [("a", 600, 900), ("b", 400, 100)]
-    assert "+30.0% 60.0% 90.0% App::a" in text(pair)
+    pair = window({"a": 1600, "b": 400}, {"a": 1900, "b": 100})
+    assert sorted(found(pair)) == [("a", 800, 950), ("b", 200, 50)]
+    assert "+15.0% 80.0% 95.0% App::a" in text(pair)
     assert "total" not in text(pair)
 
 
@@ -239,6 +272,8 @@ def test_a_change_is_joined_to_its_cause():
     pair = pair_of(both | {"main;c": 100}, both | {f"main;a;{THROW}": 1500, "main;c": 1000})
     assert [[x.cause.site.method.name for x in each.causes] for each in pair.changes] == [["a"], []]
     assert pair.other_causes == ()
+    steady = {f"main;a;{THROW}": 300}
+    assert pair_of(steady, steady | {"main;a": 2000}).changes[0].causes == ()
     assert ": too little to name -> 1.50 s (hsdisctl explain exceptions)" in text(pair)
 
 
@@ -248,6 +283,9 @@ def test_a_cause_of_no_one_method_goes_with_the_total():
     pair = pair_of(before | {"compiler": 110}, after | {"compiler": 110})
     assert (found(pair), pair.same) == ([], False)
     assert [each.cause.id for each in pair.other_causes] == ["warm-up"]
+    assert (
+        pair_of({"a@3": 1000, "compiler": 100}, {"a@3": 1100, "compiler": 100}).other_causes == ()
+    )
 
 
 def test_a_change_is_joined_to_its_loop_wherever_that_has_moved():
