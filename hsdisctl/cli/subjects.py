@@ -12,11 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.asm.question import Subject
-from hsdisctl.cli import output
+from hsdisctl.cli import comparing, output
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.jdk.launcher import is_java
 from hsdisctl.sources.launched.flags import Printing
 from hsdisctl.sources.launched.replay import Replay
 from hsdisctl.sources.launched.run import Launch, capture
@@ -56,19 +54,8 @@ class Inputs(Struct, frozen=True):
         return chain([Subject("process", f"process {self.pid}", [recording])], other)
 
     def _launches(self) -> list[Launch]:
-        for flag in self.vs_flags:
-            if not flag.startswith("-"):
-                raise InputError(
-                    f"--vs-flag {flag} is not a JVM flag.",
-                    "Write it as java takes it, such as -XX:UseAVX=2 or -XX:-UseSuperWord.",
-                )
-        words = self.arguments
-        first = choose_jdk(self.jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
-        launches = [Launch(first, words, time_limit=self.timeout)]
-        if self.vs or self.vs_flags:
-            second = choose_jdk(self.vs, StepPrinter()) if self.vs else first
-            launches.append(Launch(second, words, self.vs_flags, self.timeout))
-        return launches
+        planned = comparing.planned_runs(self.arguments, self.jdk, self.vs, self.vs_flags)
+        return [Launch(jdk, self.arguments, flags, self.timeout) for jdk, flags in planned]
 
 
 def _runs(planned: Sequence[Launch], printing: Printing, stack: ExitStack) -> Iterator[Subject]:

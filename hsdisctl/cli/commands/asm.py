@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer
-from hsdisctl.cli import options, output, reading
+from hsdisctl.cli import comparing, options, output, reading
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.cli.subjects import Inputs
 from hsdisctl.errors import InputError
@@ -36,7 +36,6 @@ EXAMPLES = (
     "hsdisctl asm Codec::decode --log hotspot.log --vs-log before",
 )
 
-_comparing = partial(typer.Option, rich_help_panel="Comparing")
 _choosing = partial(typer.Option, rich_help_panel="Which code")
 _showing = partial(typer.Option, rich_help_panel=options.VIEW)
 
@@ -45,15 +44,12 @@ _NO_INLINE = reading.running(
 )
 _CORE = reading.in_place_of_run(metavar="FILE", help="Read a Linux core file.")
 _ARCH = reading.in_place_of_run(metavar="CPU", help="For a log that does not name its CPU.")
-_VS = _comparing(metavar="JDK", help="Compare with a run on this JDK.")
-_VS_FLAG = _comparing(metavar="FLAG", help="Compare with a run that has this JVM flag. Repeatable.")
-_VS_LOG = _comparing(
+_VS_LOG = comparing.option(
     metavar="FILE|DIR", exists=True, help="Compare with a saved recording, or a log."
 )
-_SAVE = _comparing(
+_SAVE = comparing.option(
     metavar="DIR", file_okay=False, help="Keep a small recording there, for --log and --vs-log."
 )
-_OVERWRITE = _comparing("--overwrite", help="Let --save replace the recording that is there.")
 _CALLERS = _choosing(help="Where to look for inlined copies. all slows the program's warm-up.")
 _DEPTH = _choosing(min=0, metavar="N", help="How many calls deep to show the verdicts on callees.")
 _TIER = _choosing(min=1, max=4, help="1 to 3 are C1. Default: 4, C2.")
@@ -79,11 +75,11 @@ def command(
     pid: Annotated[int | None, reading.PID] = None,
     core: Annotated[Path | None, _CORE] = None,
     arch: Annotated[str | None, _ARCH] = None,
-    vs: Annotated[str | None, _VS] = None,
-    vs_flag: Annotated[list[str] | None, _VS_FLAG] = None,
+    vs: comparing.VsOption = None,
+    vs_flag: comparing.VsFlagOption = None,
     vs_log: Annotated[Path | None, _VS_LOG] = None,
     save: Annotated[Path | None, _SAVE] = None,
-    overwrite: Annotated[bool, _OVERWRITE] = False,
+    overwrite: comparing.OverwriteOption = False,
     callers: Annotated[Callers, _CALLERS] = "near",
     depth: Annotated[int, _DEPTH] = 3,
     tier: Annotated[int | None, _TIER] = None,
@@ -119,7 +115,7 @@ def command(
     reading.require_one_source(inputs, _usage(), no_inline)
     _check_outputs(inputs, save, html)
     if save and not overwrite:
-        saved.require_vacant(save)
+        saved.RECORDING.require_vacant(save)
 
     patterns = reading.patterns(methods, inputs)
     depth = 0 if inputs.compares else depth
@@ -147,7 +143,7 @@ def command(
         in_order = answers[::-1] if vs_log else answers
         if save and answers[0].shown:
             if not overwrite:  # another run may have saved there meanwhile
-                saved.require_vacant(save)
+                saved.RECORDING.require_vacant(save)
             output.say(f"Saved {keep(answers[0], question, save)}", err=True)
         if html and any(each.shown for each in answers):
             output.write_page(html, page.render(in_order))
@@ -164,7 +160,7 @@ def _usage() -> InputError:
 
 def _check_outputs(inputs: Inputs, save: Path | None, html: Path | None) -> None:
     if save:
-        options.check_writable(save / saved.FILE_NAME, "--save")
+        options.check_writable(save / saved.RECORDING.file_name, "--save")
     logs = [each for each in (inputs.log, inputs.vs_log, inputs.core) if each and each.exists()]
     if html and html.exists() and any(map(html.samefile, logs)):
         raise InputError(f"--html would overwrite the log, {html}.", "Give the page another name.")

@@ -39,8 +39,8 @@ def open_recordings(path: Path, arch: str | None = None) -> Iterator[list[Record
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if (path / saved.FILE_NAME).is_file():
-        return [path / saved.FILE_NAME]
+    if (path / saved.RECORDING.file_name).is_file():
+        return [path / saved.RECORDING.file_name]
     tops = {each: _top_of(each) for each in sorted(path.glob("*")) if each.is_file()}
     for mark in (
         "<hotspot_log ",
@@ -74,7 +74,7 @@ def _open(file: Path, arch: str | None, stack: ExitStack) -> list[Recording]:
         return _saved(file, file)  # not to be taken for a program's JSON logs
     plain = file if is_as_written(file) else stack.enter_context(source.plain_file(file))
     top = Span(plain, 0, _TOP).read()
-    if _SAVED.match(top) or _SAVED_BELOW.search(top) or file.name == saved.FILE_NAME:
+    if _SAVED.match(top) or _SAVED_BELOW.search(top) or file.name == saved.RECORDING.file_name:
         return _saved(plain, file)
     found: list[Recording] = []
     for part in stack.enter_context(parts_of(plain)):

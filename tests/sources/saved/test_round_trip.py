@@ -105,4 +105,4 @@ def test_a_saved_verdict_knows_that_a_loop_may_skip_its_calls(reopened):
 
 def test_a_new_file_has_format_2(reopened, tmp_path):
     reopened(WithCode([ADD]))
-    assert (tmp_path / "a/b" / saved.FILE_NAME).read_text().startswith('{"format":2,')
+    assert (tmp_path / "a/b" / saved.RECORDING.file_name).read_text().startswith('{"format":2,')

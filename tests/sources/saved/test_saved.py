@@ -47,7 +47,10 @@ def test_the_programs_output_in_a_console_log_is_not_passed_on(hsdisctl, tmp_pat
     (tmp_path / "log").write_text(broken)
     words = ("asm", "Kernels::gather", "--json", "--log", tmp_path / "log")
     said = hsdisctl(*words, "--save", tmp_path, "--html", tmp_path / "page.html").stdout
-    for text in (said, *((tmp_path / x).read_text() for x in ("page.html", saved.FILE_NAME))):
+    for text in (
+        said,
+        *((tmp_path / x).read_text() for x in ("page.html", saved.RECORDING.file_name)),
+    ):
         assert "hunter2" not in text
     assert "hunter2" in hsdisctl(*words, "--constants").stdout
 
@@ -128,7 +131,7 @@ def test_the_way_it_was_saved_changes_nothing(tmp_path, saved_as):
         with open_recordings(path) as (recording,):
             return recording.compilations, recording.blocks(recording.compilations)
 
-    original = FORMAT_1 / saved.FILE_NAME
+    original = FORMAT_1 / saved.RECORDING.file_name
     (tmp_path / "copy").write_bytes(saved_as(original.read_bytes()))
     assert facts(tmp_path / "copy") == facts(FORMAT_1)
     assert facts(FORMAT_1)[0] == saved.load(original.read_bytes(), original)[0].compilations
@@ -141,12 +144,12 @@ def test_a_newer_or_damaged_file_is_refused_by_name(hsdisctl, tmp_path):
         (content[:2000], "is not a whole recording"),
         (f"<<<<<<< HEAD\n{content}", "is not a whole recording"),
     ):
-        (tmp_path / saved.FILE_NAME).write_text(text)
+        (tmp_path / saved.RECORDING.file_name).write_text(text)
         assert words in hsdisctl("asm", "a::b", "--log", tmp_path, status=2).stderr
 
 
 def test_a_recording_is_replaced_only_when_that_is_asked_for(hsdisctl, tmp_path):
-    file = tmp_path / saved.FILE_NAME
+    file = tmp_path / saved.RECORDING.file_name
     file.write_text("precious")
     refused = hsdisctl("asm", "a::b", "--save", tmp_path, "--", "NoSuchProgram", status=2)
     assert "--overwrite" in refused.stderr

@@ -62,7 +62,7 @@ def launched(asm, classes, machine_jdk, tmp_path_factory):
 
 
 def entries(folder):
-    (jvm,) = json.loads((folder / saved.FILE_NAME).read_text())["jvms"]
+    (jvm,) = json.loads((folder / saved.RECORDING.file_name).read_text())["jvms"]
     return {each["compilation"]["method"]["name"]: each for each in jvm["entries"]}
 
 
