@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hsdisctl.analysis.code import Code
-from hsdisctl.analysis.hot_methods import HotCode, hot_code
+from hsdisctl.analysis.hot_methods import HotCode, class_path_of, hot_code
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.model.benchmark import DeadWork
 from hsdisctl.model.compilers import TOP_TIER
@@ -60,7 +60,7 @@ def _declared(file: ClassFile, name: str, signature: str | None) -> Declared | N
 
 def find_dead_work(measured: Samples, warm_up: Samples, jvm: Jvm) -> DeadWork | None:
     """Both samples are of one JVM."""
-    bytecodes = Bytecodes(ClassPath(jvm.class_path, jvm.home), jvm.started)
+    bytecodes = Bytecodes(class_path_of(jvm.class_path, jvm.home), jvm.started)
     for code in hot_code(measured, jvm):
         stub = code.sampled.blob.origin.method
         if stub and jmh.is_stub(stub) and (loop := _only_loop(code, stub, measured)):

@@ -29,7 +29,7 @@ class JudgedCode(SampledCode, frozen=True, kw_only=True):
     verdict: Verdict
 
 
-_class_path = lru_cache(maxsize=2)(ClassPath)
+class_path_of = lru_cache(maxsize=2)(ClassPath)
 """Opening a large jar is slow, and all the code of a run has the same ones."""
 
 
@@ -50,7 +50,7 @@ class HotCode(Struct, frozen=True, dict=True):
             return self.sampled.verdict
         blob, jvm = self.sampled.blob, self.jvm
         find_class = partial(
-            _class_path(jvm.class_path, jvm.home).find_unchanged, since=jvm.started
+            class_path_of(jvm.class_path, jvm.home).find_unchanged, since=jvm.started
         )
         callee_at = FrameResolver(blob, None, find_class).callee_at
         return analyse(blob, jvm, self.sampled.stub_names.get, callee_at)

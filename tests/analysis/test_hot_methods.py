@@ -4,13 +4,17 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.analysis.hot_methods import hot_code, hot_methods, inlined_methods, other_code
 from hsdisctl.listing.hotspot.perfasm import RegionReader
+from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
+from tests.profile.jmh.support import looping
 
 A, B, C, D = (Method("App", name, "()V") for name in "abcd")
 
@@ -100,3 +104,14 @@ def test_samples_can_be_saved(of_perfasm):
     stack = SampledStack((Activation("stubs", function="copy"), compiled(1, B, A)), 3, True)
     samples = replace(of_perfasm, stacks=(*of_perfasm.stacks, stack))
     assert msgspec.json.decode(msgspec.json.encode(samples), type=Samples) == samples
+
+
+def test_a_callee_has_the_class_that_the_callers_bytecode_names(monkeypatch):
+    call = Bytecode(5, "invokestatic", "", 1, holder="java.lang.StringUTF16", member="charAt")
+    monkeypatch.setattr(FrameResolver, "_disassemble", lambda self, method: [call])
+    (code,) = looping((Frame(A, 5),), ("callq 0x9000", "cmpl %ecx, %edx")).code
+    noted = Annotations((Frame(A, 5),), "invokestatic", "charAt", "static_call", has_oop_map=True)
+    first, called, *rest = code.blob.instructions
+    blob = replace(code.blob, instructions=(first, replace(called, known=noted), *rest))
+    (hot,) = hot_code(Samples(code=(replace(code, blob=blob),)), Jvm("21"))
+    assert hot.verdict.loops[0].callees == ("java.lang.StringUTF16::charAt",)

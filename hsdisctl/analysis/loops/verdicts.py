@@ -15,9 +15,8 @@ from hsdisctl.analysis.loops.body import LoopBody, UsualPath
 from hsdisctl.analysis.loops.positions import place_of
 from hsdisctl.analysis.loops.roles import LoopFamily, LoopRole
 from hsdisctl.analysis.loops.vectors import Vectors
+from hsdisctl.model.java import jmh
 from hsdisctl.model.stack import Stack
-
-_JMH_STUB = "_jmhStub"
 
 
 class Loop(Struct, frozen=True):
@@ -74,9 +73,7 @@ def find_loops(
     def nest(body: LoopBody, depth: int, boxing: LoopBody | None) -> Iterator[Loop]:
         """`boxing` is the nearest enclosing loop in which the Vector API allocates."""
         family, place = placed[body]
-        is_harness = (
-            family[body] != "builtin" and place and place[0].method.name.endswith(_JMH_STUB)
-        )
+        is_harness = family[body] != "builtin" and place and jmh.is_stub(place[0].method)
         loop = _verdict_on(body, "harness" if is_harness else family[body], place, depth, settings)
         if any(map(vectors.boxes, cfg.calls_in(body.cfg_loop.own_blocks))):
             boxing = body

@@ -37,6 +37,10 @@ def profiles(
             by_benchmark[reported.benchmark].append(trial)
     labels = report.labels(words)
     found = [_of_reported(each, labels[each], its) for each, its in by_benchmark.items()]
+    missed = [label for each, label in labels.items() if each not in by_benchmark]
+    if found and missed and not any(each.stub for each in unreported):
+        note = f"No measured iteration was sampled of {', '.join(missed)}."
+        found[0] = replace(found[0], notes=(*found[0].notes, note))
     return [*found, *_of_unreported(unreported)]
 
 

@@ -111,8 +111,10 @@ class LaunchedJvm(SampledJvm):
             )
         if before and self._reading:
             self._measure(samples, before, self._reading)
-        else:
-            self.attribution.add(samples, self.seconds)
+            return
+        if self._reading:  # what came in since this batch may still be of the warm-up
+            samples = [*samples, *self.sampler.take(len(samples) + 1)]
+        self.attribution.add(samples, self.seconds)
 
     def _follow_runner(self) -> None:
         self._runner = Runner(self.vm, self.attribution.walker)
@@ -145,6 +147,8 @@ class LaunchedJvm(SampledJvm):
         if measured := self._measurement:
             profile = self.profile("exited", attribution=measured.attribution)
             profile = replace(profile, seconds=measured.seconds, cpu_time=measured.cpu_time)
-            warm_up = replace(self.attribution.samples(), code=())
+            rest = self.attribution.samples()
+            in_stub = (x for x in rest.stacks if jmh.stub_in(frame for frame, _ in x.frames()))
+            warm_up = Samples(tuple(in_stub), jit=rest.jit)
             self._trials.append(Trial(profile, measured.stub, warm_up, max(measured.allocated, 0)))
             self._measurement = None

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import asdict
+
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.explain.wording import counted
 from hsdisctl.model.benchmark import Benchmark, Score
@@ -57,7 +59,7 @@ def as_json(profile: Profile, benchmark: Benchmark, sources: Sources) -> dict[st
         "benchmark": benchmark.name,
         "mode": benchmark.mode,
         "forks": benchmark.forks,
-        "score": score and {"value": score.value, "error": score.error, "unit": score.unit},
+        "score": score and asdict(score),
         "hottest_loop": hottest and verdicts.loop_json(hottest[0]) | {"share": hottest[1]},
         "allocated_bytes_per_second": benchmark.allocation_rate,
         "allocated_bytes_per_operation": benchmark.allocation_per_operation,

@@ -29,12 +29,17 @@ def names(activation: Activation) -> list[str]:
     """Those of its frames, outermost first."""
     found = [f"{each.method.holder}.{each.method.name}" for each in reversed(activation.frames)]
     if not found:
-        function = activation.function and demangled(activation.function)
-        name = (function or "").partition("(")[0].strip() or function
+        name = activation.function and function_name(activation.function)
         found = [name or f"[{activation.library or activation.activity}]"]
     if activation.activity in _ROOTS:
         return [_ROOTS[activation.activity], *found[: bool(activation.function)]]
     return found
+
+
+def function_name(symbol: str) -> str:
+    """Without C++'s parameters."""
+    name = demangled(symbol)
+    return name.partition("(")[0].strip().removesuffix(" const") or name
 
 
 def _folded(activation: Activation) -> str:

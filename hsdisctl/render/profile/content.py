@@ -12,10 +12,10 @@ from hsdisctl.model.java import jmh, names
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Activity, Weight
-from hsdisctl.native.mangling import demangled
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile
 from hsdisctl.render import verdicts
 from hsdisctl.render.layout import labels_of
+from hsdisctl.render.profile.collapsed import function_name
 from hsdisctl.render.text import Fragment, Line
 
 Table = tuple[list[str], list[list[Fragment]]]
@@ -227,12 +227,14 @@ def _functions(other: OtherCode, profile: Profile) -> Fragment:
     hot = [(name, n) for name, n in other.functions if profile.share(n) >= LEAST_SHOWN][
         :_MOST_NAMES
     ]
-    named = ", ".join(f"{_function(name)} {profile.share(n):.1%}" for name, n in hot)
+    is_java = other.activity == "interpreter"
+    named = ", ".join(f"{_function(name, is_java)} {profile.share(n):.1%}" for name, n in hot)
     return ": ".join(filter(None, (other.library, named))), "dim"
 
 
-def _function(symbol: str) -> str:
-    """Without C++'s parameters, and within a column."""
-    name = demangled(symbol)
-    name = name.partition("(")[0].strip().removesuffix(" const") or name
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
+def _function(symbol: str, is_java: bool) -> str:
+    """Within a column. The end of a Java method's name says most, and the start of any other."""
+    name, room = function_name(symbol), _LONGEST_NAME - len("...")
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"...{name[-room:]}" if is_java else f"{name[:room]}..."

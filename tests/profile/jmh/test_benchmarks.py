@@ -64,6 +64,11 @@ def test_only_a_run_that_was_cut_short_may_lack_its_last_fork(is_cut_short, labe
     assert totals(profiles(text, trial("add", 10), is_cut_short=is_cut_short)) == {label: 10}
 
 
+def test_a_benchmark_that_was_not_sampled_is_named():
+    (found,) = profiles(section("add", 1) + section("mix", 2), trial("mix", 10))
+    assert found.notes == ("No measured iteration was sampled of Sum.add (n = 1).",)
+
+
 def test_the_order_counts_only_if_the_names_agree():
     found = profiles(section("add", 1) + section("mix", 2), trial("mix", 10), trial("add", 20))
     assert totals(found) == {"Sum.mix (n = 2)": 10, "Sum.add (n = 1)": 20}

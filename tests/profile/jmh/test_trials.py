@@ -48,14 +48,14 @@ def test_the_second_call_of_run_iteration_measures(called, bci, phase):
 @pytest.fixture
 def run(monkeypatch):
     """Each step is the runner's phase, the worker, and the weights of the batch before it."""
-    now = SimpleNamespace(allocated=0)
+    now = SimpleNamespace(allocated=0, batches=[])
 
     def stack_of(self, sample):
         methods = STACKS[sample.stack.decode()]
         return CallStack(tuple(Activation("interpreter", stack=(Frame(x, 0),)) for x in methods))
 
     sampler = SimpleNamespace(name="perf", period=1, lost=0, notes=(), counts_kernel=False)
-    sampler.take = lambda most: now.batch
+    sampler.take = lambda most: now.batches.pop(0) if now.batches else []
     runner = SimpleNamespace(thread_id=RUNNER, phase=lambda threads: now.phase)
     monkeypatch.setattr(sampled_jvm, "start_sampler", lambda *_: sampler)
     monkeypatch.setattr(ThreadKinds, "stack_of", stack_of)
@@ -65,11 +65,13 @@ def run(monkeypatch):
     )
     monkeypatch.setattr(trials, "allocated_bytes", lambda *_: now.allocated)
 
-    def run(command, *steps):
+    def run(command, *steps, late=()):
         monkeypatch.setattr(HotSpotVm, "facts", lambda self: Jvm(command=command))
         jvm = trials.LaunchedJvm(HotSpotVm(MadeUpJvm()), ProfileRequest())
         for now.phase, now.worker, weights in steps:
-            now.batch = [Sample(now.worker, {}, x.encode(), n) for x, n in weights.items()]
+            batch = [Sample(now.worker, {}, x.encode(), n) for x, n in weights.items()]
+            now.batches = [*now.batches, batch, *late]
+            late = ()
             now.allocated += 10
             jvm.collect()
         return jvm.finish_trials()
@@ -82,6 +84,12 @@ def test_a_batch_counts_only_between_two_looks_that_both_saw_jmh_measure(run):
     (trial,) = run(FORK, *((x, 2, {"stub": 10**at}) for at, x in enumerate(phases)))
     assert (trial.profile.samples.total, trial.warm_up.total) == (100_100, 11_011)
     assert (trial.stub, trial.allocated) == (stub_of("add"), 20)
+
+
+def test_samples_from_between_a_batch_and_the_first_look_are_not_measured(run):
+    late = [[Sample(2, {}, b"stub", 50)]]
+    (trial,) = run(FORK, *[("measurement", 2, {"stub": 1})] * 2, late=late)
+    assert (trial.profile.samples.total, trial.warm_up.total) == (1, 51)
 
 
 def test_a_setup_is_left_out_and_the_benchmarks_other_threads_are_not(run):
