@@ -1,15 +1,17 @@
 """The property of allocating nothing. A path that throws counts too, if it has run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hsdisctl.analysis.calls import ALLOCATION, UNNAMED, Call
 from hsdisctl.analysis.decisions.call_sites import PlacedCall
+from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import bcis_of
-from hsdisctl.asm.following import is_uncounted
+from hsdisctl.asm.following import is_uncounted, may_be_hot
 from hsdisctl.asm.result import Shown
 from hsdisctl.check.executed import ExecutedCode
 from hsdisctl.check.model import Observation
 from hsdisctl.model.java.names import CONSTRUCTOR
+from hsdisctl.model.stack import Stack
 
 _THROWING = ("exception", "rare path")
 """Why code is cold that ends in a throw, or begins with a catch."""
@@ -30,11 +32,22 @@ def no_allocation(code: ExecutedCode) -> list[Observation]:
 def _on_usual_path(piece: Shown) -> Iterator[Observation]:
     for each in piece.why.allocations:
         if each.kind != "lock" and not each.eliminated:
-            yield Observation("fails", "allocation", piece, each.place, allocation=each)
+            site = _next_call(each, piece)
+            yield Observation("fails", "allocation", piece, each.place, allocation=each, site=site)
     for address, call in piece.verdict.callees.items():
         is_usual = address not in piece.verdict.cold and piece.covers(call.stack)
         if is_usual and (call.kind, call.name) == ("runtime", UNNAMED):
             yield Observation("unknown", "unnamed-routine", piece, call.stack)
+
+
+def _next_call(allocation: Allocation, piece: Shown) -> PlacedCall | None:
+    """Where an object most likely escapes, if there is no class file to follow it in."""
+    if allocation.kept_by or not allocation.place:
+        return None
+    if piece.why.places.bytecodes(allocation.place[0].method):
+        return None
+    calls = (each for each in piece.why.calls or () if each.is_made and may_be_hot(each))
+    return _first_after(allocation.place, calls)
 
 
 def _on_throws(piece: Shown) -> Iterator[Observation]:
@@ -51,12 +64,14 @@ def _on_throws(piece: Shown) -> Iterator[Observation]:
 
 def _was_constructed(allocation: Call, sites: tuple[PlacedCall, ...]) -> bool:
     """A profile counts calls and not allocations, so this asks the constructor that follows."""
-    bci, *outer = bcis_of(allocation.stack) or (0,)
-    constructors = (
-        each.call
-        for each in sites
-        if (each.call.callee.holder, each.call.callee.name) == (allocation.type, CONSTRUCTOR)
-        if list(bcis_of(each.place[1:])) == outer and each.call.bci > bci
-    )
-    nearest = min(constructors, key=lambda each: each.bci, default=None)
-    return bool(nearest and nearest.count)
+    wanted = (allocation.type, CONSTRUCTOR)
+    constructors = (x for x in sites if (x.call.callee.holder, x.call.callee.name) == wanted)
+    nearest = _first_after(allocation.stack, constructors)
+    return bool(nearest and nearest.call.count)
+
+
+def _first_after(place: Stack, sites: Iterable[PlacedCall]) -> PlacedCall | None:
+    """In the bytecode of the same method, where that was inlined at the same call."""
+    bci, outer = place[0].bci if place else 0, bcis_of(place[1:])
+    later = (each for each in sites if bcis_of(each.place[1:]) == outer and each.call.bci > bci)
+    return min(later, key=lambda each: each.call.bci, default=None)

@@ -187,6 +187,9 @@ def _message(found: Observation) -> str:
     why = found.code.why
     if allocation := found.allocation:
         cause = escapes.why_kept(allocation, why.flags) or ""
+        if site := found.site:
+            callee, reason = short_name(site.call.callee), calls.about(site, why.flags)
+            cause = f"It may escape into {callee}, the next call that is not inlined. {reason}"
         return f"It allocates: {escapes.what(allocation)}. {cause}".rstrip()
     if site := found.site:
         is_sure = found.fact == "not-inlined"

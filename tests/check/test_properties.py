@@ -186,6 +186,12 @@ def test_no_allocation(case):
     assert verdict("no-allocation", recording) == expected
 
 
+def test_without_class_files_the_next_call_is_the_likely_escape():
+    listing = f"{call('early', 'Foo::add@1')} | {new('Point', 'Foo::add@2')} | {CALL_KERNEL}"
+    report = report_on("no-allocation", jvm(listing, site(1, "Lib::early"), KERNEL))
+    assert "new Point. It may escape into Lib::kernel," in plain(view.lines(report))[1]
+
+
 def test_memory_does_not_tell_whether_a_throw_has_run():
     assert verdict("no-allocation", jvm(coverage=MEMORY), kind="process") == "holds"
     found = verdict("no-allocation", throwing(NEW_ERROR, coverage=MEMORY), kind="process")

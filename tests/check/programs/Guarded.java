@@ -34,7 +34,7 @@ public class Guarded {
         }
     }
 
-    static void cold(int[] a) { a[0]++; }
+    static void cold(int[] a) { for (int i = 0; i < a.length; i++) a[i]++; }
 
     static void cold(long[] a) { a[0]++; }
 
@@ -45,7 +45,7 @@ public class Guarded {
             add(a, b, index);
             withTail(a, b);
             cold(a);
-            a[0] = shaped(i) + parsed(i % 8 == 0 ? "x" : "1");
+            a[0] = shaped(i) + parsed(i % 2 == 0 ? "x" : "1");
         }
         System.out.println("warm");
         System.in.read();
