@@ -19,7 +19,18 @@ _CPUS_WITH_VERDICTS = [
 ]
 _ROW = regex(r"\n *0x[0-9a-f]+: +(?:([0-9a-f]{4} [0-9a-f]{4}\b).*|[a-z][^;#:\n]*(?=[;\n])|(?=;))")
 _VARYING = regex(r"(?=[\da-f])(?:(?<=0x)[0-9a-f]{5,}|(?<![\w.])\d{5,}|(?<=\bn)\d+(?=n ))")
-_JAVA_NAMES = regex(r"; - \S+@-?\d+(?: \(line \d+\))?")
+_POSITION = r"\S+@-?\d+(?: \(line \d+\))?"
+_PARTICULARS = (
+    (regex(r"^ +;"), ";"),
+    (regex(rf"; - {_POSITION}"), "; - a::b@0"),
+    (regex(rf"\(reexecute\) {_POSITION}"), "(reexecute) a::b@0"),
+    (regex(r";\*(?:invoke|get|put)\w+ [^\s{]+"), ";*invoke"),
+    (regex(r"\{oop\(.*\)\}"), "{oop()}"),
+    (regex(r"\{metadata\((?!method data).*\)\}"), "{metadata()}"),
+    (regex(r"\(method data for .*\)\}"), "(method data)}"),
+    (regex(r"\] = \d+$"), "] = 0"),
+)
+"""What tells one comment or size from another of its kind. A program's names may hold any word."""
 _ATTRIBUTE = regex(r" (?!reason=|action=)\w+='[^'\n]*'")
 _JDK_LABELS = [
     regex(rf"{label}(?:1\.)?(\d{{1,3}})")  # apart, each is a quick search for a literal
@@ -92,7 +103,9 @@ def _found(line: str, topics: tuple[str, ...], anywhere: bool) -> tuple[Entry, .
 
 def _normalised(line: str) -> str:
     """The line with placeholders for its addresses, counts and Java names."""
-    line = _JAVA_NAMES.sub("; - a::b@0", line[: 2 * LONGEST_LINE])
+    line = line[: 2 * LONGEST_LINE]
+    for particular, placeholder in _PARTICULARS:
+        line = particular.sub(placeholder, line)
     if " pc=" in line:  # respell a trap as the XML log does, which the glossary matches
         line = _TRAP_TAKEN.sub(r"\1reason='\2' action='\3' pc=", line)
     return _VARYING.sub("00000000", _ATTRIBUTE.sub("", line) if line.startswith("<") else line)

@@ -31,7 +31,8 @@ _STUB_NAME = r"\w+::(?:Stub\ Generator\ )?\w+(?:\ exception|\ \([\w ]+\))?"
 _RELOCATED_CALL = regex(r"\{runtime_call (\w+::.+)\}")
 _COMMENT = regex(
     r"""(?: \*[a-z0-9_]+ (?:\ [\w$<>-]+)? (?:\ \{reexecute=\d[\w =]*\})?
-          | -\ (?:\(reexecute\)\ )? [^\s:]+::(?:[^:;=]|(?<=&[lg]t);)+@-?\d+ (?:\ \(line\ -?\d+\))?
+          | -\ (?:\(reexecute\)\ )? [^\s:]++ :: (?:[^:;=@]++|@|(?<=&[lg]t);)+ @-?\d+
+               (?:\ \(line\ -?\d+\))?
           | \w*OopMap\ ?\{[\w\s=\[\]]*\}
           | implicit\ exception:\ (?:dispatches\ to\ 0x[0-9a-f]+|deoptimizes)
           | \{(?:oop|metadata)\([^"]*\)\}
@@ -91,7 +92,10 @@ def without_strings(trace: str) -> str:
 
 def without_output(block: CodeBlob) -> CodeBlob:
     """If anything has to go, so does the log's own text, and the block is laid out afresh."""
-    code = tuple(map(shown_instruction, block.instructions, (None, *block.instructions)))
+    code = tuple(
+        shown_instruction(each, above) if each.comments or each.heading or not each.bytes else each
+        for above, each in zip((None, *block.instructions), block.instructions, strict=False)
+    )
     footer = _jvm_lines(block.footer)
     is_clean = code == block.instructions and footer == block.footer
     printed = block.printed if is_clean else None

@@ -222,3 +222,13 @@ def test_only_c1s_later_methods_are_not_searched_for_idioms(compiler, is_found):
 
     pieces = [method("c1", "push %rbp") * 300, method(compiler, "lock xadd %eax,(%rsi)") * 50]
     assert ("atomic-update" in [each.id for each in survey(pieces).terms]) == is_found
+
+
+def test_a_programs_names_and_strings_are_not_taken_for_the_jvms_words():
+    text = """\
+    ;   {oop("A fatal error has been detected"{0x00000007ffc01000})}
+    ;*invokestatic uncommon_trap
+    ; - (reexecute) a.NullCheck::f@3 (line 4)
+"""
+    found = {each.id for each in entries_in(text, tuple(glossary.TOPICS))}
+    assert found == {"embedded-oop", "bytecode", "scope", "reexecute"}

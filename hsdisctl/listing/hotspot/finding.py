@@ -20,7 +20,7 @@ DUMP = regex(rf"{_DUMP_ROW}(?>(?:\n{{0,2}}{_DUMP_ROW})*)")
 
 _LEAD_IN = regex(r"[ \t]*(?:\[[A-Z][\w ()]*\][ \t]*$|# |= |;;|$)")
 _END = regex(
-    r"""\n[ \t]*+(?: (\[/(?:MachCode|Disassembly)\].*\n) | \[MachCode\] | \[Disassembly\]
+    r"""\n[ \t]*+(?![0;])(?: (\[/(?:MachCode|Disassembly)\].*\n) | \[MachCode\] | \[Disassembly\]
         | Compiled\ method\ \( | Decoding\ (?:\w+Stub|.*0x) | </print_nmethod>
         | -\ -\ -\ \[ | -{20} | ={20} | \.{4}[.\[] | ``` | \#\ A\ fatal
         | ImmutableOopMap\{.*pc\ offsets

@@ -31,7 +31,7 @@ _REGION = regex(
         (?:.*compile\ id\ (?P<id>\d{1,9}))?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CONSTANT = regex(r"(0x[0-9a-f]+)(?: \(offset: +\d+\))?: +0x[0-9a-f]{8} +(0x[0-9a-f]{16})")
+_CONSTANT = regex(r"\n[ \t]*+(0x[0-9a-f]+)(?: \(offset: +\d+\))?: +0x[0-9a-f]{8} +(0x[0-9a-f]{16})")
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&apos;"), ('"', "&quot;"))
 _LONGEST_STUB_HEADER = 1000
 _LONGEST_METHOD = 2**24

@@ -45,7 +45,7 @@ class _Listing(Struct):
 
     def add(self, address: int, code: str, words: str, room: str, rest: str) -> None:
         text, comments = _split(rest)
-        text = _GUARD.sub("vgnop", text)
+        text = _GUARD.sub("vgnop", text) if "vgnop" in text else text
         if code or words:  # words are in the machine's byte order, which the log does not give
             kind: Content = "data" if text.startswith((".", "dd ", "dq ")) else "code"
             raw = bytes.fromhex(code)
@@ -101,6 +101,7 @@ def unencoded(text: str) -> list[Instruction]:
     ]
 
 
+@lru_cache(maxsize=4096)  # each row is listed two or three times
 def _split(row: str) -> tuple[str, tuple[str, ...]]:
     text, *comments = (" ".join(part.split()) for part in _COMMENT.split(row))
     return text or "?", tuple(filter(None, comments))

@@ -52,7 +52,7 @@ def unwrapped(pieces: Iterable[str]) -> Iterator[str]:
 
 def require_unwrapped(text: str) -> str:
     """A JVM's line that is still inside a JSON string would be read with its escapes."""
-    for at in marks.offsets(text) if '":' in text or '",\n' in text else ():
+    for at in marks.offsets(text):
         if _IN_STRING.search(text[max(at - _LONGEST_LEAD, 0) : at].rpartition("\n")[2]):
             raise InputError(
                 "The JVM's lines are in JSON that is cut off, nested in a string, or indented and"

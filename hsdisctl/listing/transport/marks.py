@@ -1,6 +1,7 @@
 """Words with which a JVM starts a line. Whatever surrounds one was probably added on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from hsdisctl.patterns import regex
 
@@ -32,7 +33,8 @@ _LONGEST_LEAD = 15
 _MANY_METHODS = 8
 
 
-def offsets(text: str) -> list[int]:
+@lru_cache(maxsize=1)  # several steps ask in turn, and most logs pass through them unchanged
+def offsets(text: str) -> Sequence[int]:
     """Each search is a pass over the log, so text that is full of methods gets only two."""
     found = [
         lead.start()
