@@ -52,13 +52,14 @@ def unwrapped(pieces: Iterable[str]) -> Iterator[str]:
 
 def require_unwrapped(text: str) -> str:
     """A JVM's line that is still inside a JSON string would be read with its escapes."""
-    for at in marks.offsets(text):
-        if _IN_STRING.search(text[max(at - _LONGEST_LEAD, 0) : at].rpartition("\n")[2]):
-            raise InputError(
-                "The JVM's lines are in JSON that is cut off, nested in a string, or indented and"
-                f" over {LARGEST_EXPORT >> 20} MB.",
-                "Export the log as text, or take it out with jq, as in `jq -r '.[].message' FILE`.",
-            )
+    leads = (text[max(at - _LONGEST_LEAD, 0) : at] for at in marks.offsets(text))
+    is_in_string = any(_IN_STRING.search(lead.rpartition("\n")[2]) for lead in leads)
+    if is_in_string and ('":' in text or '",\n' in text):  # a CSV table has strings too
+        raise InputError(
+            "The JVM's lines are in JSON that is cut off, nested in a string, or indented and"
+            f" over {LARGEST_EXPORT >> 20} MB.",
+            "Export the log as text, or take it out with jq, as in `jq -r '.[].message' FILE`.",
+        )
     return text
 
 
