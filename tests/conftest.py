@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.target import host
 from tests.lab import jvms
 from tests.lab.cache import ROOT
+from tests.support import forked
 from tests.support.kernel import pytest_collection_modifyitems, pytest_configure  # noqa: F401
 
 settings.register_profile(
@@ -25,6 +27,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+# Else each worker parses every module for constants to try, and any edit changes the examples.
+providers.is_local_module_file = lambda path: False
 
 CORPUS = Path(__file__).parents[2] / "shared/corpus"
 
@@ -51,20 +55,29 @@ def isolated(shared_home, machine_jdk, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def hsdisctl(shared_home):
-    """Runs the real command. It must exit with `status` (None: any), and never with a traceback."""
+def hsdisctl(shared_home, pytestconfig):
+    """Runs the real command. It must exit with `status` (None: any), and never with a traceback.
+
+    The lab starts an interpreter each time, so that a command's own imports are tested too.
+    """
+    may_fork = pytestconfig.option.markexpr.startswith("not lab")
 
     def run(*arguments, status=0, env=None, timeout=900, **options):
-        environment = os.environ | {"HSDISCTL_HOME": shared_home} | (env or {})
-        result = subprocess.run(
-            [sys.executable, "-m", "hsdisctl", *map(str, arguments)],
-            env={name: str(value) for name, value in environment.items() if value is not None},
-            capture_output=True,
-            encoding="utf-8",
-            timeout=timeout,
-            check=False,
-            **options,
-        )
+        words = list(map(str, arguments))
+        settings = os.environ | {"HSDISCTL_HOME": shared_home} | (env or {})
+        environment = {name: str(value) for name, value in settings.items() if value is not None}
+        if may_fork and forked.can_run(environment, options):
+            result = forked.run(words, environment, timeout, **options)
+        else:
+            result = subprocess.run(
+                [sys.executable, "-m", "hsdisctl", *words],
+                env=environment,
+                capture_output=True,
+                encoding="utf-8",
+                timeout=timeout,
+                check=False,
+                **options,
+            )
         assert "Traceback (most recent" not in result.stderr, result.stderr
         assert status in (None, result.returncode), result.stdout[-3000:] + result.stderr
         return result

@@ -14,6 +14,11 @@ from hsdisctl.model.compilers import C1, C2
 from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
 
 
+def in_lab(*rates):
+    """A rare failure takes many runs."""
+    return [pytest.param(rate, marks=pytest.mark.lab) for rate in rates]
+
+
 @st.composite
 def programs(draw, needed, rates=(1,)):
     size = draw(st.integers(needed, 3000))
@@ -59,7 +64,7 @@ def test_a_flaky_fault_is_solved_when_its_runs_are_repeated(needed, data):
     assert_solved(program, program.search(repeat=20))
 
 
-@pytest.mark.parametrize("rate", [0.3, 0.5, 0.8])
+@pytest.mark.parametrize("rate", [*in_lab(0.3, 0.5), 0.8])
 def test_repeats_rise_by_themselves(rate):
     right = reproduced = 0
     for seed in range(25):
@@ -119,7 +124,7 @@ def test_only_runs_of_the_whole_program_vouch_for_a_workaround():
         assert program.trials.chance_of_passing(setup) <= 0.01
 
 
-@pytest.mark.parametrize("noise", [0.05, 0.2, 0.5, 0.8, 0.95])
+@pytest.mark.parametrize("noise", [*in_lab(0.05, 0.2), 0.5, 0.8, 0.95])
 def test_random_failures_are_never_blamed_on_the_jit(noise):
     for seed in range(60):
         found = Simulated(noise=noise, seed=seed).search()
