@@ -170,3 +170,85 @@ def test_the_readme_lists_each_file_each_run_and_what_is_left_out(result):
 )
 def test_what_may_be_shown_of_an_xjit_option(options, shown):
     assert masked_xjit(f"-Xjit:{options}", "/report") == f"-Xjit:{shown or options}"
+
+
+def test_a_program_that_did_not_fail_is_told_what_to_try_next(result):
+    def advice(*digests, interpreted=0):
+        runs = [replace(PASSED, outcome=Outcome(None, digest=each)) for each in digests]
+        history = (*runs, *[PASSED] * interpreted)
+        found = result(
+            found=Findings("not-reproduced"),
+            fault=None,
+            unchanged=TrialSeries(runs),
+            history=history,
+        )
+        assert next(summary.lines(found))[0][1] == "good"
+        return summary.conclusion(found)[-1]
+
+    assert advice("a", "a").startswith("If it prints a wrong result")
+    assert advice("a", "b").startswith("Its output differed between these runs. If")
+    assert advice("a", interpreted=2) == "Each run printed what the interpreter prints."
+
+
+def test_an_interrupted_search_shows_its_suspects_and_no_notes(result):
+    found = Findings(
+        obstacle="interrupted", compiler=C2, methods=MANY[:10], settings=("lastOptIndex=-1",)
+    )
+    answer = result(
+        found=found, optimisation="inlining", asm_command=("asm",), last_output=("bye",)
+    )
+    lines = [" ".join(line.split()) for line in text(answer).splitlines() if line]
+    assert lines[4:6] == ["Suspects a.Foo::m0", "a.Foo::m1"]
+    assert lines[13:] == [
+        "a.Foo::m9",
+        "Fails from lastOptIndex=-1",
+        "Last pass inlining",
+        "To see the method's code:",
+        "asm",
+    ]
+    proven = text(result(found=replace(found, verdict="jit")))
+    assert [x in proven for x in ("this convincing", "code generator", "No small set")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_crash_without_a_report_is_doubted(result):
+    lost = replace(FAILED, outcome=Outcome(EXIT, lacks_crash_report=True))
+    assert "wrote no crash report" in text(result(unchanged=TrialSeries([lost, PASSED])))
+    assert "wrote no crash report" not in text(result())
+
+
+def test_another_failure_is_named_on_its_line():
+    line = phrases.trial_line(replace(FAILED, result="other", logged=False))
+    assert "".join(map(text_of, line)) == "   1  other    1.2 s  unchanged (it exits with status 3)"
+
+
+@pytest.mark.parametrize(
+    ("platform", "prompt", "kept", "alone"),
+    [
+        ("linux", None, "X=\"$X\"' a' run", "X=b run"),
+        ("win32", "$P$G", 'set "X=%X% a" && run', 'set "X=b" && run'),
+        ("win32", None, "$env:X = $env:X + ' a'; run", "$env:X = 'b'; run"),
+    ],
+)
+def test_a_variable_is_set_as_the_users_shell_does_it(platform, prompt, kept, alone, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", platform)
+        patch.setattr("os.environ", {"PROMPT": prompt} if prompt else {})
+        found = [phrases.command_text(["run"], {"X": value}) for value in ("$X a", "b")]
+    assert found == [kept, alone]
+
+
+def test_a_commands_workaround_goes_before_it(result):
+    workaround = Workaround(Setup(switches=(SWITCH,)), ("-XX:-A",), {"X": "-XX:-A"}, 4, 0)
+    said = text(result(found=NOT_JIT, is_command=True, workarounds=(workaround,)))
+    assert "Put one before your command:\n  X=-XX:-A\n" in said
+    assert "under 1 in 1,000,000 tries" in said
+
+
+def test_the_report_is_pointed_to_only_if_there_is_one(result, tmp_path):
+    assert list(report.pointer(result())) == []
+    _, place, (note,) = report.pointer(result(report=tmp_path))
+    assert (place[1], note[:25]) == (str(tmp_path), "It may hold private data.")
