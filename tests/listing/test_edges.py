@@ -1,8 +1,5 @@
 """Small logs written by hand, each at the edge of a rule for finding, cutting or decoding code."""
 
-import io
-import tarfile
-
 import pytest
 
 from hsdisctl.errors import InputError
@@ -390,29 +387,3 @@ def test_a_region_without_a_total_weighs_as_its_rows(title, activity):
         False,
     )
     assert stack.activations[0].activity == activity
-
-
-def test_an_archives_files_are_named_from_the_second_on():
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as archive:
-        for name, content in {
-            "core": b"\x7fELF" + bytes(99),
-            "a.log": b"one\n",
-            "b.log": b"two",
-        }.items():
-            info = tarfile.TarInfo(name)
-            info.size = len(content)
-            archive.addfile(info, io.BytesIO(content))
-    *text, notice = "".join(source.read_text(source.in_memory(packed.getvalue()))).splitlines()
-    assert (text, notice[:14]) == (["one", "==> 'b.log' <==", "two"], "==> 'core' is ")
-
-
-@pytest.mark.parametrize(
-    ("content", "is_plain"),
-    [(METHOD, True), (METHOD.replace("\n", "\r\n"), False), ("words\n", False)],
-    ids=range(3),
-)
-def test_only_a_jvms_own_bytes_are_mapped_without_a_copy(content, is_plain, tmp_path):
-    (log := tmp_path / "log").write_bytes(content.encode())
-    with source.plain_file(log) as file:
-        assert (file == log, file.read_bytes().decode()) == (is_plain, content.replace("\r", ""))

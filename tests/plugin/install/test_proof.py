@@ -18,8 +18,8 @@ from hsdisctl.target import parse_target
 from tests.lab.libraries import build
 from tests.plugin.doctor.test_evidence import PRINTS, SILENT
 from tests.plugin.doctor.test_from_files import GOOD, NAME, NEEDS_STONE, PLUGIN, TARGET, jdk_with
-from tests.plugin.recipes.test_engine import Recorder
 from tests.support.paper_jdk import paper_jdk
+from tests.support.progress import Recorder
 
 
 @pytest.fixture

@@ -14,6 +14,35 @@ from hsdisctl.plugin.recipes import recipe, recipe_files, sources
 from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.target import host
+from tests.lab import libraries
+
+ENTRY = "decode_instructions_virtual"
+RECIPE = """
+summary = "Copies"
+entry-points = ["decode_instructions_virtual"]
+resumes = true
+prefix-files = ["lib/*"]
+plugin-files = ["hsdis.c"]
+library-folders = ["${prefix}/lib"]
+
+[[stages]]
+name = "tool"
+plugin-files = ["decoder.h"]
+[[stages.steps]]
+do = "run"
+name = "Make the tool"
+commands = [["cp", "plugin/decoder.h", "${work}/tool/made"]]
+
+[[steps]]
+do = "run"
+name = "First"
+commands = [["test", "-e", "${tool}/made"], ["test", "!", "-e", "plugin/capstone.c"]]
+
+[[steps]]
+do = "run"
+name = "Second"
+commands = [["cp", "${prefix}/lib/plugin", "${library}"]]
+"""
 
 
 @dataclass
@@ -77,3 +106,12 @@ def jdk_source(make_tar):
         return make_tar(members, f"jdk-{major}.tar.gz")
 
     return make
+
+
+@pytest.fixture
+def prefix(shipped, tmp_path):
+    """It holds the ready-made library that the recipe `copy` copies."""
+    shipped.write("build/copy.toml", RECIPE)
+    (tmp_path / "prefix/lib").mkdir(parents=True)
+    libraries.build(tmp_path / "prefix/lib/plugin", exports=[ENTRY])
+    return tmp_path / "prefix"

@@ -2,67 +2,16 @@
 
 import re
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.plugin.recipes import engine, workspace
-from hsdisctl.progress import Progress
 from hsdisctl.target import host
 from tests.lab import libraries
-
-ENTRY = "decode_instructions_virtual"
-RECIPE = """
-summary = "Copies"
-entry-points = ["decode_instructions_virtual"]
-resumes = true
-prefix-files = ["lib/*"]
-plugin-files = ["hsdis.c"]
-library-folders = ["${prefix}/lib"]
-
-[[stages]]
-name = "tool"
-plugin-files = ["decoder.h"]
-[[stages.steps]]
-do = "run"
-name = "Make the tool"
-commands = [["cp", "plugin/decoder.h", "${work}/tool/made"]]
-
-[[steps]]
-do = "run"
-name = "First"
-commands = [["test", "-e", "${tool}/made"], ["test", "!", "-e", "plugin/capstone.c"]]
-
-[[steps]]
-do = "run"
-name = "Second"
-commands = [["cp", "${prefix}/lib/plugin", "${library}"]]
-"""
-
-
-class Recorder(Progress):
-    def __init__(self, interrupt_at=None):
-        self.steps, self.notes, self.reports, self.interrupt_at = [], [], [], interrupt_at
-
-    @contextmanager
-    def step(self, name):
-        self.steps.append(name.rpartition("] ")[2])
-        if self.steps[-1] == self.interrupt_at:
-            raise KeyboardInterrupt
-        yield lambda done, total: self.reports.append((done, total))
-
-    def note(self, text):
-        self.notes.append(text)
-
-
-@pytest.fixture
-def prefix(shipped, tmp_path):
-    shipped.write("build/copy.toml", RECIPE)
-    (tmp_path / "prefix/lib").mkdir(parents=True)
-    libraries.build(tmp_path / "prefix/lib/plugin", exports=[ENTRY])
-    return tmp_path / "prefix"
+from tests.plugin.recipes.conftest import ENTRY
+from tests.support.progress import Recorder
 
 
 def run(shipped, prefix, recorder=None):

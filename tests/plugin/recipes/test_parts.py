@@ -20,8 +20,10 @@ from hsdisctl.plugin.recipes.steps import Compile, Link, RunStep, Write
 from hsdisctl.plugin.recipes.unpack import major_of, unpack
 from hsdisctl.plugin.recipes.workspace import Workspace, in_parallel
 from hsdisctl.target import host, parse_target
-from tests.plugin.recipes.test_engine import ENTRY, Recorder, prefix, run  # noqa: F401
+from tests.plugin.recipes.conftest import ENTRY
+from tests.plugin.recipes.test_engine import run
 from tests.plugin.recipes.test_sources import CAPSTONE, source
+from tests.support.progress import Recorder
 
 WHEEL = "tool-1.0-py3-none-manylinux_x86_64.musllinux_x86_64.whl"
 
@@ -104,7 +106,7 @@ advice = "build it"
         ("true", None, "no-such-tool: install them with your package manager"),
     ],
 )
-def test_what_this_machine_lacks(compiler, installer, lacked, shipped, prefix, monkeypatch):  # noqa: F811
+def test_what_this_machine_lacks(compiler, installer, lacked, shipped, prefix, monkeypatch):
     shipped.append("build/copy.toml", NEEDS.replace("false", compiler))
     monkeypatch.setattr("shutil.which", lambda name: name if name in ("sh", installer) else None)
     with pytest.raises(HsdisctlError, match="needs more than this machine has") as refusal:
@@ -113,7 +115,7 @@ def test_what_this_machine_lacks(compiler, installer, lacked, shipped, prefix, m
     assert refusal.value.next_step == "Add all of these and run this again."
 
 
-def test_steps_are_numbered_and_the_notice_has_remarks_warning_and_licences(shipped, prefix):  # noqa: F811
+def test_steps_are_numbered_and_the_notice_has_remarks_warning_and_licences(shipped, prefix):
     class Numbered(Recorder):
         def step(self, name):
             self.notes.append(name)
@@ -146,14 +148,14 @@ def test_steps_are_numbered_and_the_notice_has_remarks_warning_and_licences(ship
     assert not built.bundled
 
 
-def test_a_library_must_have_every_entry_point_of_its_recipe(shipped, prefix):  # noqa: F811
+def test_a_library_must_have_every_entry_point_of_its_recipe(shipped, prefix):
     recipe = (shipped.root / "recipes/build/copy.toml").read_text()
     shipped.write("build/copy.toml", recipe.replace(f'"{ENTRY}"', f'"{ENTRY}", "second"'))
     with pytest.raises(HsdisctlError, match="lacks second"):
         engine.build(shipped.plan("copy", prefix=prefix))
 
 
-def test_the_key_follows_the_files_of_the_prefix(shipped, prefix):  # noqa: F811
+def test_the_key_follows_the_files_of_the_prefix(shipped, prefix):
     before = shipped.plan("copy", prefix=prefix).key
     (prefix / "lib/more").touch()
     assert (len(before), before == shipped.plan("copy", prefix=prefix).key) == (16, False)

@@ -5,14 +5,12 @@ from hsdisctl.plugin.recipes import engine
 from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.render.plugin import build, manifest
 from hsdisctl.target import host
-from tests.plugin.recipes.conftest import shipped  # noqa: F401
-from tests.plugin.recipes.test_engine import prefix  # noqa: F401
 from tests.support.screen import plain
 
 MORE = '[[remarks]]\nlabel = "Note"\ntext = "Mind."\n[[needs]]\nprogram = "sh"\n'
 
 
-def test_a_plan_leaves_out_what_was_built_before(shipped, prefix):  # noqa: F811
+def test_a_plan_leaves_out_what_was_built_before(shipped, prefix):
     shipped.append("build/copy.toml", MORE)
     plan = shipped.plan("copy", prefix=prefix)
 
@@ -35,7 +33,7 @@ def test_a_plan_leaves_out_what_was_built_before(shipped, prefix):  # noqa: F811
     assert "\n  Note     Mind.\n" in plain(build.built_lines(plan, built, built.entry.library))
 
 
-def test_a_plan_ends_with_what_is_missing(shipped, prefix):  # noqa: F811
+def test_a_plan_ends_with_what_is_missing(shipped, prefix):
     shipped.append("build/copy.toml", '[[needs]]\nprogram = "no-such-tool"\nadvice = "write it"')
     script = write_script(shipped.plan("copy", prefix=prefix))
     assert plain(build.plan_lines(script)).endswith(
