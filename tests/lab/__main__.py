@@ -13,6 +13,7 @@ HOST_PACKAGES = (
     "build-essential",
     "chromium",
     "file",
+    "gdb",
     "libcapstone-dev",
     "llvm-dev",
     "musl",

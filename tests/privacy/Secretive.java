@@ -16,11 +16,19 @@ public class Secretive {
         return unsafe.getInt(address);
     }
 
-    static void crash() throws Exception {
+    static void poke(sun.misc.Unsafe unsafe, long address, long value) {
+        key = KEY;
+        unsafe.putLong(address, value);
+    }
+
+    static void crash(boolean storing) throws Exception {
         java.lang.reflect.Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
         field.setAccessible(true);
         sun.misc.Unsafe unsafe = (sun.misc.Unsafe) field.get(null);
         long good = unsafe.allocateMemory(8);
+        long spelt = new java.math.BigInteger(KEY.getBytes()).longValue();
+        for (int i = 0; storing && i < 50_000; i++) poke(unsafe, good, mix(i));
+        if (storing) poke(unsafe, 0x1000, spelt);
         for (int i = 0; i < 50_000; i++) peek(unsafe, good);
         peek(unsafe, 0x1000);
     }
@@ -29,7 +37,8 @@ public class Secretive {
         Thread.currentThread().setName(KEY);
         System.out.println("token=" + KEY);
         if (args[0].equals("throw")) throw new IllegalStateException("bad key\n\n" + KEY + " " + KEY);
-        if (args[0].equals("crash")) crash();
+        if (args[0].equals("crash")) crash(false);
+        if (args[0].equals("store")) crash(true);
         long sum = 0;
         for (int i = 0; i < (args[0].equals("spin") ? 300_000_000 : 50_000); i++) sum = mix(sum);
         System.out.println("token=" + KEY);

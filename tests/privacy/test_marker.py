@@ -2,16 +2,19 @@
 
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.lab.cache import run
+from tests.sources.core import dumps
 
 pytestmark = pytest.mark.lab
 
 MARKER, BOXED, NUMBER = "hunter2", "7310584266", 0x5EC2E75EC2E7
+IN_REGISTER = MARKER.encode().hex()
 ENVIRONMENT = {"API_KEY": MARKER, "_JAVA_OPTIONS": f"-Dstore.password={MARKER}"}
 OPTIONS = (f"-Ddb.password={MARKER}", f"-Dnumber={NUMBER}", f"-Dboxed={BOXED}", "-Xbatch")
 DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
@@ -72,6 +75,27 @@ def running(folder, machine_jdk):
         yield jvm.pid
 
 
+@pytest.fixture(scope="module")
+def cores(folder, machine_jdk):
+    """Of a store that has the marker in a register, a failed check, and a JVM that waits."""
+    java, options = [machine_jdk / "bin/java", *dumps.SMALL], {"env": os.environ | ENVIRONMENT}
+    abort = [DIAGNOSTIC, "-XX:AbortVMOnException=IllegalStateException"]
+    found = {
+        ending: dumps.crashed(
+            [*java, *flags, *arguments(folder, ending)], folder / ending, **options
+        )
+        for ending, flags in (("store", []), ("throw", abort))
+    }
+    (waiting := folder / "wait").mkdir()
+    options |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": waiting}
+    command = [*java, *arguments(folder, "wait")]
+    with subprocess.Popen(command, preexec_fn=dumps.allow_cores, **options) as jvm:
+        assert jvm.stdout.readline() == jvm.stdout.readline()
+        jvm.send_signal(signal.SIGABRT)
+        jvm.wait()
+    return found | {"wait": next(waiting.glob("*core*"))}
+
+
 @pytest.fixture
 def shown(hsdisctl, tmp_path):
     """Runs a command, checks all that it printed and wrote, and gives its output."""
@@ -82,7 +106,7 @@ def shown(hsdisctl, tmp_path):
         errors = RELAYED.sub("", result.stderr) if is_relaying else result.stderr
         files = {x: x.read_text(errors="replace") for x in tmp_path.rglob("*") if x.is_file()}
         for place, text in {"stdout": result.stdout, "stderr": errors, **files}.items():
-            assert re.findall(f".{{0,80}}(?:{MARKER}|{BOXED})", text) == [], place
+            assert re.findall(f".{{0,80}}(?:{MARKER}|{BOXED}|{IN_REGISTER})", text) == [], place
             may_list_code = words[0] != "bisect" and "saved" not in Path(place).parts
             spellings = (str(NUMBER), f"{NUMBER:x}", NUMBER.to_bytes(6, "little").hex())
             assert may_list_code or not any(each in text for each in spellings), place
@@ -123,6 +147,26 @@ def test_asm_on_a_program_that_fails(shown, folder):
 @pytest.mark.parametrize("view", VIEWS)
 def test_asm_on_a_running_jvm(shown, running, view):
     assert "Secretive::mix" in shown("asm", "mix", *view.split(), "--pid", running)
+
+
+@pytest.mark.needs("cores")
+@pytest.mark.parametrize("ending", ["store", "throw", "wait"])
+def test_decode_on_a_core(shown, cores, ending):
+    for form in ("--full", "--json"):
+        assert "Secretive::main" in shown("decode", form, cores[ending])
+
+
+@pytest.mark.needs("cores")
+def test_a_cores_register_is_shown_when_asked(shown, hsdisctl, cores):
+    assert "withheld" in shown("decode", "--brief", "--syntax", "intel", cores["store"])
+    assert IN_REGISTER in hsdisctl("decode", "--constants", cores["store"]).stdout
+
+
+@pytest.mark.needs("cores")
+@pytest.mark.parametrize("view", VIEWS)
+def test_asm_on_a_core(shown, cores, view):
+    answer = shown("asm", "mix", "poke", *view.split(), "--core", cores["store"])
+    assert "The JVM crashed in this code" in answer
 
 
 @pytest.mark.needs("sampler")

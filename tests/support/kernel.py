@@ -30,6 +30,15 @@ _MOUNT = """
 mount = ["unshare", "--mount", "--pid", "--fork", "mount", "-t", "tmpfs", "none", "/tmp"]
 sys.exit(subprocess.run(mount).returncode)
 """
+_DUMP_CORE = """
+import resource, tempfile
+resource.setrlimit(resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
+pattern = open("/proc/sys/kernel/core_pattern").read().strip()
+assert "core" in pattern and not set(pattern) & set("|@/"), f"core_pattern is {pattern}"
+with tempfile.TemporaryDirectory() as folder:
+    subprocess.run(["sh", "-c", "kill -ABRT $$"], cwd=folder)
+    assert os.listdir(folder), "none was written"
+"""
 
 # They share no code with the product, so that a fault there cannot turn into a skip.
 _PROBES = {
@@ -37,6 +46,7 @@ _PROBES = {
     "ptrace": ("stop its own child", _SEIZE_CHILD),
     "siblings": ("read a process that it did not start", _READ_SIBLING.format(file="mem")),
     "mappings": ("list another's libraries", _READ_SIBLING.format(file="maps")),
+    "cores": ("leave a core in its folder", _DUMP_CORE),
     "root": ("change its user", _CHANGE_USER),
     "mount": ("mount a file system", _MOUNT),
 }

@@ -92,11 +92,11 @@ def remarks(crash: Crash) -> tuple[str, ...]:
 def _about_a_core(crash: Crash) -> Iterator[str]:
     report = crash.report
     if nearest := report.nearest:
-        line = f", line {nearest.line}" if nearest.line else ""
+        place = f" The next recorded place is in {nearest.method}, line {nearest.line}."
         yield (
             "This JVM recorded the source only of calls and safepoints, so methods that are inlined"
-            f" at pc may be missing. The next recorded place is in {nearest.method}{line}. For an"
-            " exact one, run with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
+            f" at pc may be missing.{place if nearest.line else ''} For the exact place, run with"
+            " -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
         )
     if report.is_stack_cut:
         yield "The stack could not be followed to its end, so its outer Java frames are missing."

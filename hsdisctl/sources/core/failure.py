@@ -54,7 +54,7 @@ def find_failure(memory: CoreMemory, reader: Reader, stacks: ThreadStacks) -> Fa
         return Failure(first.registers, signal)
     if failing := _in_error_handler(memory, reader, stacks):
         return Failure(failing.registers, stop=stop)
-    return Failure(first.registers, stop=stop) if has_aborted or stop else None
+    return Failure(first.registers) if has_aborted else None
 
 
 def failed_thread(reader: Reader) -> int:

@@ -26,7 +26,10 @@ def open_core(path: Path, jdk: Path | None = None) -> Iterator[tuple[CoreMemory,
         try:
             vm = HotSpotVm(memory)
             if vm.cpu != memory.core.cpu:
-                raise TornError
+                raise InputError(
+                    f"{path} is the core of an emulator that ran a JVM for {vm.cpu}.",
+                    USE_THE_REPORT,
+                )
             yield memory, vm
         except (TornError, NotHotSpotError, UnknownLayoutError) as error:
             raise _why_unreadable(memory, memory.jvm, jdk, error) from error

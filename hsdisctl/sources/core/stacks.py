@@ -57,13 +57,14 @@ class ThreadStacks:
     def of_failed(self, registers: Registers, thread: JavaThread | None) -> ThreadStack:
         """Native code may have no unwind tables, so the Java frames are found without them."""
         walked = self.walk(registers)
-        if not (thread and (java := self._from_last_call(thread))):
-            stack = self._described(walked, registers["pc"])
-            has_no_java = not thread or (thread.state != "Java" and not stack.java_frames)
-            return replace(stack, is_whole=True) if has_no_java else stack
-        native = takewhile(lambda each: not each.frames, walked.activations)
-        above = tuple(each for each in native if each != java.activations[0])
-        return self._described(CallStack(above + java.activations, java.is_whole))
+        java = self._from_last_call(thread) if thread else None
+        if java and any(each.frames for each in java.activations):
+            native = takewhile(lambda each: not each.frames, walked.activations)
+            above = tuple(each for each in native if each != java.activations[0])
+            return self._described(CallStack(above + java.activations, java.is_whole))
+        stack = self._described(walked, registers["pc"])
+        has_java = stack.java_frames or java or (thread and thread.state == "Java")
+        return stack if has_java else replace(stack, is_whole=True)
 
     def of_running(self, thread: JavaThread, registers: Registers | None) -> ThreadStack:
         if java := self._from_last_call(thread):
@@ -113,11 +114,11 @@ class ThreadStacks:
             if 0 <= scope.bci < len(bytecodes) and bytecodes[scope.bci] not in _NULL_TESTS:
                 return code.activation(position).stack, None
         earlier = [each for each in info.positions if each.end <= pc]
-        before = code.activation(earlier[-1] if earlier else None).stack
-        after = code.activation(info.position_after(pc)).stack
+        before = code.activation(earlier[-1] if earlier else None).frames
+        after = code.activation(info.position_after(pc)).frames
         pairs = zip(before[::-1], after[::-1], strict=False)
         shared = len(list(takewhile(lambda pair: pair[0].method == pair[1].method, pairs)))
-        return after[-max(shared, 1) :], next(iter(after), None)
+        return after[-max(shared, 1) :], after[0]
 
 
 def _java_frames(activation: Activation) -> Iterator[CrashFrame]:

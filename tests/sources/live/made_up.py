@@ -26,7 +26,7 @@ CLASSES = {
     " _frame_size:int _frame_complete_offset:int _orig_pc_offset:int _osr_entry_point"
     " _nmethod_end_offset:int",
     "PcDesc": "_pc_offset:int _scope_decode_offset:int _flags:int",
-    "Method": "_vtable _constMethod",
+    "Method": "_vtable _constMethod _access_flags:u2",
     "ConstMethod": "_constants _name_index:u2 _signature_index:u2 _constMethod_size:int"
     " _code_size:u2 _flags:u2",
     "ConstantPool": "_pool_holder",
@@ -34,6 +34,15 @@ CLASSES = {
     "Symbol": "_length:u2 _body:bool",
     "StubQueue": "_stub_buffer _queue_end:int",
     "InterpreterCodelet": "_size:int _description _bytecode:int",
+    "ThreadsList": "_threads _length:int",
+    "JavaThread": "_osthread _thread_state:int _stack_base _stack_size _anchor",
+    "JavaFrameAnchor": "_last_Java_sp _last_Java_pc _last_Java_fp",
+    "JavaCallWrapper": "_thread _anchor",
+    "OSThread": "_thread_id:int",
+    "NamedThread": "_vtable _name",
+    "CompilerThread": "_a _b _c _d _e _f _g _env",
+    "ciEnv": "_task",
+    "CompileTask": "_method _comp_level:int",
 }
 
 
@@ -136,6 +145,8 @@ class MadeUpJvm(MadeUpMemory):
             "PerfMemory::_start": start,
             "PerfMemory::_top": start + len(counters),
             "StubRoutines::_call_stub_return_address": 1,
+            "ThreadsSMRSupport::_java_thread_list": self.allocate(words(0, 0)),
+            "VMError::_thread": 0,
             "CodeCache::_heaps": self._code_heaps(),
         }
         self.statics = {name: self.allocate(words(value)) for name, value in statics.items()}
@@ -185,6 +196,17 @@ class MadeUpJvm(MadeUpMemory):
         }
         head = packed("nmethod", **fields | header).ljust(metadata_at, b"\0")
         self.write(address, head + words(*methods) + scopes + position)
+        return address
+
+    def java_thread(self, id_, state, stack, last_call=(0, 0, 0), env=0):
+        """Its address. `last_call` is an sp, a pc and an fp."""
+        system = self.allocate(packed("OSThread", thread_id=id_), C_HEAP)
+        fields = {"thread_state": state, "stack_base": stack.stop, "stack_size": len(stack)}
+        head = packed("JavaThread", osthread=system, **fields)[:-8]
+        address = self.allocate(head + words(*last_call, env), C_HEAP)
+        listed = self.word(self.statics["ThreadsSMRSupport::_java_thread_list"])
+        threads = (*self.words(*self.words(listed, 2)), address)
+        self.write(listed, words(self.allocate(words(*threads), C_HEAP), len(threads)))
         return address
 
     def free(self, blob):
@@ -241,6 +263,7 @@ class MadeUpJvm(MadeUpMemory):
         types = [(text(name), size, 0) for name, size in sizes.items()]
         types += [(text(x), struct.calcsize(code), code.isupper()) for x, code in CODES.items()]
         constants = {"InvocationEntryBci": 0xFFFFFFFF, "PcDesc::PCDESC_return_oop": 8}
+        constants |= {"_thread_in_native": 4, "_thread_in_vm": 6, "_thread_in_Java": 8}
         tables = {
             "Struct": ("TypeName FieldName TypeString IsStatic Offset Address", fields),
             "Type": ("TypeName Size IsUnsigned", types),
