@@ -69,6 +69,12 @@ def test_a_benchmark_that_was_not_sampled_is_named():
     assert found.notes == ("No measured iteration was sampled of Sum.add (n = 1).",)
 
 
+def test_a_score_from_a_part_of_the_run_says_so():
+    text = section("add", 1).partition("Result")[0] + "Iteration   1: 3.000 ms/op\n"
+    (found,) = profiles(text, trial("add", 10), is_cut_short=True)
+    assert (found.benchmark.score.value, found.notes[0][:18]) == (3, "JMH did not finish")
+
+
 def test_the_order_counts_only_if_the_names_agree():
     found = profiles(section("add", 1) + section("mix", 2), trial("mix", 10), trial("add", 20))
     assert totals(found) == {"Sum.mix (n = 2)": 10, "Sum.add (n = 1)": 20}
