@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from hsdisctl.errors import InputError
 from hsdisctl.listing import source
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.recording import Jvm
 from hsdisctl.profile.model import Profile, ProfileRequest
 from hsdisctl.sources.saved import PROFILE, flags, samples
@@ -26,8 +27,9 @@ class SavedProfile(Profile, frozen=True, kw_only=True):
         return frozenset(self.stored.own_classes)
 
 
-def save(folder: Path, profiles: Sequence[Profile]) -> Path:
-    return PROFILE.write(folder, StoredProfiles(PROFILE.format, tuple(map(_stored, profiles))))
+def save(folder: Path, profiles: Sequence[Profile], sources: Sources) -> Path:
+    stored = tuple(_stored(each, sources) for each in profiles)
+    return PROFILE.write(folder, StoredProfiles(PROFILE.format, stored))
 
 
 def load(path: Path, request: ProfileRequest) -> tuple[Profile, ...]:
@@ -60,13 +62,15 @@ def _content(file: Path) -> bytes:
         return PROFILE.content_of(plain)
 
 
-def _stored(profile: Profile) -> StoredProfile:
+def _stored(profile: Profile, sources: Sources) -> StoredProfile:
     """The stored record takes only the fields that it has, and none holds a path or an argument."""
     if isinstance(profile, SavedProfile):
         return profile.stored
+    jvm = profile.jvm
+    checksums = sources.checksums(profile.own_classes, jvm.started)
     converted = {
-        "jvm": replace(profile.jvm, flags=flags.shaping_code(profile.jvm.flags)),
-        "samples": samples.store(profile.samples, profile.jvm),
+        "jvm": replace(jvm, flags=flags.shaping_code(jvm.flags), source_checksums=checksums),
+        "samples": samples.store(profile.samples, jvm),
         "own_classes": sorted(profile.own_classes),
     }
     return convert(asdict(profile) | converted, StoredProfile)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.benchmark import Benchmark, DeadWork, Score
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
+from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.jit_state import BranchProfile, JitState, MethodState, RecentTrap, TypeProfile
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, Interval, SampledCode, SampledStack, Samples
@@ -34,17 +36,21 @@ STATE = MethodState(
 TRAP = RecentTrap("App::a", 0, "unstable_if", "reinterpret")
 
 
+def save(folder, profiles, *source_path):
+    return saved.save(folder, profiles, Sources(source_path, (), None))
+
+
 def load(path, **request):
     return saved.load(path, ProfileRequest(**request))
 
 
 @pytest.fixture
 def reopened(tmp_path):
-    def save(profile, **samples):
-        saved.save(tmp_path, [replace(profile, samples=replace(profile.samples, **samples))])
+    def reopen(profile, **samples):
+        save(tmp_path, [replace(profile, samples=replace(profile.samples, **samples))])
         return load(tmp_path)[0]
 
-    return save
+    return reopen
 
 
 @pytest.mark.parametrize(
@@ -133,6 +139,24 @@ def test_code_loses_its_numbers_and_keeps_its_facts(reopened, tmp_path):
     assert intel.blob.instructions[0].text == "mov     eax, ?"
 
 
+def test_a_source_that_was_edited_since_is_not_quoted(hsdisctl, tmp_path):
+    source, page = tmp_path / "Tiny.java", tmp_path / "page.html"
+    source.write_text(VECTOR.with_name("Tiny.java").read_text())
+    (kept,) = load(VECTOR)
+    run = Profile(*(getattr(kept, name) for name in Profile.__struct_fields__))
+    save(
+        tmp_path, [replace(run, jvm=replace(run.jvm, started=1000 * int(time.time() + 9)))], source
+    )
+
+    def is_quoted():
+        hsdisctl("profile", "--log", tmp_path, "--source-path", source, "--html", page)
+        return "a.length" in page.read_text()
+
+    assert is_quoted()
+    source.write_text(f"// a new line\n{source.read_text()}")
+    assert not is_quoted()
+
+
 def test_format_1_opens_whole(hsdisctl, tmp_path):
     """It was saved from Tiny.java, on JDK 21."""
     said = hsdisctl("profile", "--log", VECTOR, "--json", "--html", tmp_path / "page.html")
@@ -156,7 +180,7 @@ def test_no_key_of_format_1_is_dropped(tmp_path):
         else:
             assert written == read
 
-    again = saved.save(tmp_path, load(VECTOR))
+    again = save(tmp_path, load(VECTOR))
     check(json.loads(CONTENT), json.loads(again.read_bytes()))
 
 
@@ -225,7 +249,7 @@ def test_a_huge_file_is_neither_read_nor_written(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="so it is no saved recording"), open_recordings(RECORDED):
         pass
     with pytest.raises(HsdisctlError, match="could not be read again"):
-        saved.save(tmp_path, profiles)
+        save(tmp_path, profiles)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -236,7 +260,7 @@ def test_a_profile_is_replaced_only_when_that_is_asked_for(hsdisctl, tmp_path):
     assert "--overwrite" in refused.stderr
     refused = hsdisctl("profile", "--log", VECTOR, "--collapsed", file, status=2)
     assert "--collapsed would overwrite" in refused.stderr
-    empty = saved.save(tmp_path / "empty", [profile_of({})])
+    empty = save(tmp_path / "empty", [profile_of({})])
     said = hsdisctl("profile", "--log", empty, "--save", tmp_path, "--overwrite")
     assert ("nothing is saved" in said.stderr, file.read_text()) == (True, "precious")
     hsdisctl("profile", "--log", VECTOR, "--save", tmp_path, "--overwrite")

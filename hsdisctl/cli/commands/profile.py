@@ -126,9 +126,9 @@ def command(
         duration = _USUAL_DURATION
 
     def write(profiles: Sequence[Profile]) -> _View:
-        if save:
-            _save(profiles, save, overwrite)
         view = _View(profiles, inputs, source_path or ())
+        if save:
+            _save(profiles, view.sources, save, overwrite)
         view.write_files(html, folded)
         return view
 
@@ -187,13 +187,13 @@ def _check_outputs(
             raise InputError(f"{option} would overwrite {file}.", "Give it another name.")
 
 
-def _save(profiles: Sequence[Profile], folder: Path, overwrite: bool) -> None:
+def _save(profiles: Sequence[Profile], sources: Sources, folder: Path, overwrite: bool) -> None:
     if not any(each.samples.total for each in profiles):
         output.say(("note: ", "warning"), "There are no samples, so nothing is saved.", err=True)
         return
     if not overwrite:  # another run may have saved there meanwhile
         PROFILE.require_vacant(folder)
-    output.say(f"Saved {saved.save(folder, profiles)}", err=True)
+    output.say(f"Saved {saved.save(folder, profiles, sources)}", err=True)
 
 
 class _View:
@@ -204,7 +204,10 @@ class _View:
     ) -> None:
         self._profiles, profile = profiles, profiles[0]
         given = [*filter(None, [profile.source_file]), *source_path]
-        self.sources = Sources(given, profile.jvm.class_path, profile.jvm.home)
+        kept = dict(pair for each in profiles for pair in each.jvm.source_checksums.items())
+        self.sources = Sources(
+            given, profile.jvm.class_path, profile.jvm.home, saved_checksums=kept
+        )
         # The program's arguments are the user's, and stay out of what may be passed on.
         launch = [*(["--jdk", inputs.jdk] if inputs.jdk else []), "--"]
         is_running = inputs.pid is not None and profile.ending != "exited"

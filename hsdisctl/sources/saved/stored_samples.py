@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from hsdisctl.sources.saved.stored import (
     Record,
@@ -110,6 +110,7 @@ class StoredSampledJvm(Record, frozen=True):
     cpu: str | None
     flags: dict[str, str]
     label: str = ""
+    source_checksums: dict[str, int] = field(default_factory=dict)
 
 
 class StoredScore(Record, frozen=True):
