@@ -24,7 +24,10 @@ COMMENT = regex(rf"{MARGIN};(?!;)(.*)")
 
 _ADDRESS = regex(rf"{MARGIN}0x([0-9a-f]{{8,16}})(:[ \t]*(?:;|$))?")
 _JOINED_ROW = regex(r"  0x(?<=[0-9a-zA-Z)}\]]  0x)(?=[0-9a-f]{8,16}: )")
-_COMMONEST = regex(r"[a-z]++\s++\$?0x[0-9a-f]{1,16}+(?:\(%r\w{1,2}\))?(?:, ?%\w{2,4}+)?\s*+")
+_REGISTER = r"%(?:r\d\d?[bwd]?|[re](?:[a-d]x|[sd]i|[sb]p)|[xyz]mm\d\d?)"
+_MEMORY = rf"(?:-?0x[0-9a-f]{{1,8}}|-?\d)?\({_REGISTER}(?:,\ ?{_REGISTER}(?:,\ ?\d)?)?\)"
+_OPERAND = rf"(?>{_REGISTER}|{_MEMORY}|\$?-?0x[0-9a-f]{{1,16}}|\$\d)"
+_COMMONEST = regex(rf"[a-z]++ \s++ (?:{_OPERAND}(?:,\ ?(?!$)|$))+", re.VERBOSE)
 _REMARK = regex(r"[ \t](?:\# 0x|// |@ |<|= )|[A-Z]\w*::")
 """What binutils says of an operand, and the name of a stub."""
 _FOREIGN = regex(
@@ -87,7 +90,7 @@ def parse(text: str) -> tuple[list[Instruction], list[str]]:
 @lru_cache(maxsize=4096)
 def _is_instruction(text: str) -> bool:
     """Whether nothing in it looks like another program's output."""
-    if _COMMONEST.fullmatch(text):  # which the cache rarely has, since addresses differ
+    if _COMMONEST.fullmatch(text):  # which is five times as quick to tell
         return True
     remark = _REMARK.search(text)
     end = remark.start() if remark else len(text)
