@@ -81,6 +81,11 @@ def test_openj9s_trace(changes):
     assert {at for at, _ in claims(damage.damaged(log, changes))} <= {at for at, _ in claims(log)}
 
 
+@pytest.mark.parametrize("rest", ["05 0", "05 00", "e8 ff e"])
+def test_a_row_of_openj9s_that_ends_inside_its_bytes_is_no_instruction(rest):
+    assert claims(f"<jitlog>\n0x7f10000000fc fffffffc [0x7f2000001f50] {rest}\n") == set()
+
+
 @pytest.mark.parametrize("form", ["docker", "br-and-newline", "timestamps", "zip"])
 @settings(max_examples=10)
 @given(damage.changes())

@@ -17,6 +17,7 @@ MOST_ROWS = 100_000
 
 _OBJECT = r"\[ *(?:0x)?[0-9a-fA-F]{8,16}\]"
 _ENCODED = regex(rf"""(?x) \n[ \t]*(?:0x)?([0-9a-fA-F]{{8,16}})\ [0-9a-f]{{8}}\ +(?:{_OBJECT}\ +)?
+    (?! [0-9a-f ]{{1,30}}+ (?:\n|\Z) )  # a row that is cut off inside its bytes
     (?: ((?:[0-9a-f]{{2}}\ )+) | ((?:[0-9a-f]{{8}}\ )+) )?(\ *)
     (?:\d+\ \t)?  # off x86, the bytecode index
     (\S.*)""")
