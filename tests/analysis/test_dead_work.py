@@ -72,6 +72,7 @@ def judged(monkeypatch):
         ("V", f"ldc invokestatic:twice:(I)I {CONSUME} return", ("constant", "run", 1, None)),
         ("V", "iadd putfield return", ("constant", "run", 0, None)),
         ("V", "return", None),
+        ("V", "invokestatic:run:()V return", None),
         ("I", "bipush ireturn", None),
         ("V", "invokestatic:nothing:()V return", None),
         ("V", f"bipush {CONSUME} return", None),

@@ -8,13 +8,15 @@ from hsdisctl.model.benchmark import DeadWork
 from hsdisctl.model.java import jmh
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
-from hsdisctl.model.samples import Samples
+from hsdisctl.model.jit_state import JitState, MethodState
+from hsdisctl.model.samples import UNKNOWN_CODE, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.jmh import benchmarks
 from hsdisctl.profile.jmh.merging import merged
 from hsdisctl.profile.jmh.trials import Trial
 from hsdisctl.profile.model import CpuTime
 from hsdisctl.render.profile import page, run
+from hsdisctl.render.profile.benchmarks import table
 from hsdisctl.render.text import text_of
 from hsdisctl.sources.launched.jmh_report import JmhReport
 from tests.profile.jmh.support import SUM, fork, looping, stub_of
@@ -48,7 +50,7 @@ def test_forks_are_merged_by_parameters_and_warm_up_forks_are_left_out():
     assert totals([first, second]) == {"Sum.add (n = 1)": 320, "Sum.add (n = 2)": 4000}
     found = first.benchmark
     assert (found.forks, found.operations, found.allocation_rate) == (2, 4000, 500)
-    assert (first.seconds, first.cpu_time) == (4, CpuTime(4, 0, 4))
+    assert (first.seconds, first.cpu_time, first.notes) == (4, CpuTime(4, 0, 4), ())
 
 
 def test_a_fork_that_was_missed_gives_no_other_its_parameters():
@@ -114,6 +116,15 @@ def test_code_that_differs_stays_apart_but_its_loop_adds_up():
     assert [weight for _, weight in profile.loops] == [x.weight for x in profile.methods] == [160]
 
 
+def test_what_the_jit_knew_in_any_fork_is_kept():
+    def knowing(name):
+        jit = JitState((MethodState(Method("a.Sum", name, "()I", name), 9),))
+        return replace(fork(), samples=replace(fork().samples, jit=jit))
+
+    jit = merged([knowing("add"), knowing("mix")]).samples.jit
+    assert {(x.method.name, x.method.loader) for x in jit.methods} == {("add", "1"), ("mix", "1")}
+
+
 def test_a_lambda_is_one_method_in_all_forks():
     holders = (f"a.Sum$$Lambda/0x0000{x}" for x in ("7f01000a00", "3302000a00", "3302000c00"))
     forks = [replace(fork(), samples=looping((Frame(Method(x, "get"), 0),))) for x in holders]
@@ -144,6 +155,21 @@ def test_the_text_opens_with_the_benchmarks_side_by_side(three):
         "Nothing is left of the loop at Sum:21: its result is unused."
     )
     assert not any("No known cause" in each for each in lines[dead:])
+
+
+@pytest.mark.parametrize(("each", "shown"), [(24, "24 B/op"), (0.001, "4.0 MB/s")])
+def test_the_gc_profilers_figure_is_preferred_unless_it_is_noise(three, each, shown):
+    benchmark = replace(three[0].benchmark, allocation_per_operation=each)
+    _, (row,) = table([replace(three[0], benchmark=benchmark)], SOURCES)
+    assert text_of(row[5]) == shown
+
+
+@pytest.mark.parametrize(("elsewhere", "shown"), [(4500, "Sum:17"), (4501, "-")])
+def test_a_loop_needs_a_tenth_of_the_samples(three, elsewhere, shown):
+    samples = three[0].samples
+    stacks = (*samples.stacks, SampledStack((UNKNOWN_CODE,), elsewhere))
+    _, (row,) = table([replace(three[0], samples=replace(samples, stacks=stacks))], SOURCES)
+    assert text_of(row[2]) == shown
 
 
 def test_json_has_each_benchmark_and_the_busiests_keys_on_top(three):

@@ -106,5 +106,15 @@ def test_without_forks_a_warm_up_or_a_new_worker_begins_the_next_trial(run):
     assert [each.profile.samples.total for each in found] == [1, 2, 4]
 
 
+def test_a_fork_is_a_trial_even_if_it_never_measures(run):
+    (trial,) = run(FORK, ("warm-up", 2, {"stub": 1}))
+    assert (trial.stub, trial.profile.seconds) == (None, 0)
+
+
+def test_without_forks_a_trial_lasts_as_long_as_its_worker(run):
+    (trial,) = run("a.Main", *[("measurement", 2, {"stub": 1})] * 5)
+    assert trial.profile.samples.total == 3
+
+
 def test_a_jvm_that_runs_no_stub_has_no_trial(run):
     assert run("a.Main", *[("measurement", 2, {"pool": 1})] * 3) == []
