@@ -30,6 +30,7 @@ Measure = Literal["run", "operation", "share"]
 
 _HOT_SHARE = 0.05
 """From this share of the samples, a loop is compared."""
+_COLLECTORS = ("G1GC", "ParallelGC", "SerialGC", "ZGC", "ShenandoahGC", "ConcMarkSweepGC")
 _MOSTLY = 2 / 3
 _AS_LONG = 1.1
 _PART_OF_A_CHANGE = 1 / 3
@@ -68,6 +69,12 @@ class CauseChange(Struct, frozen=True):
     @property
     def gain(self) -> float:
         return (self.after or 0) - (self.before or 0)
+
+
+class Collector(Struct, frozen=True):
+    name: str
+    time: float
+    """In its own threads."""
 
 
 class ExplainedChange(Struct, frozen=True):
@@ -138,6 +145,12 @@ class ProfileComparison(Struct, frozen=True, dict=True):
         """Of those that shape code, and that both JVMs have."""
         old, new = (flags.shaping_code(each.jvm.flags) for each in self.sides)
         return {name: (old[name], x) for name, x in new.items() if old.get(name, x) != x}
+
+    @property
+    def collectors(self) -> tuple[Collector, Collector] | None:
+        """If they differ. That is certain, even where their times are too close to tell apart."""
+        old, new = map(_collector, self.sides, self.scaled)
+        return (old, new) if old and new and old.name != new.name else None
 
     @property
     def same(self) -> bool | None:
@@ -229,6 +242,11 @@ def compare(before: Sequence[Profile], after: Sequence[Profile]) -> RunCompariso
 
 def label_of(profile: Profile) -> str | None:
     return profile.benchmark.label if profile.benchmark else None
+
+
+def _collector(profile: Profile, scaled: ScaledSamples) -> Collector | None:
+    name = next((x for x in _COLLECTORS if profile.jvm.flags.get(f"Use{x}") == "true"), None)
+    return Collector(name, profile.tiers.get("collector", 0) * scaled.unit) if name else None
 
 
 def _goes_with(part: CauseChange | LoopChange, gain: float) -> bool:

@@ -336,6 +336,15 @@ def test_flags_that_differ_are_named_and_are_no_change():
     assert "Flags that differ: UseG1GC=true->false." in text(pair)
 
 
+def test_another_collector_is_named_however_little_its_time_differs():
+    def run(name, time):
+        return profile_of({"a": 900, "collector": time}, jvm=Jvm(flags={f"Use{name}": "true"}))
+
+    pair = ProfileComparison(run("G1GC", 100), run("ZGC", 120))
+    assert "collector is another: G1GC took 0.10 s, and ZGC took 0.12 s" in text(pair)
+    assert ProfileComparison(run("G1GC", 100), run("G1GC", 120)).collectors is None
+
+
 def benchmark(label, operations):
     measured = Benchmark(label, label, "avgt", score=Score(2.5, "us/op"), operations=operations)
     return profile_of({"a": 2000}, benchmark=measured)

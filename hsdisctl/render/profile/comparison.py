@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import to_builtins
+
 from hsdisctl.analysis.time_changes import Chance, Consumer
 from hsdisctl.explain.slowdowns import words_for
 from hsdisctl.model.java import names
@@ -63,6 +65,9 @@ def _pair(pair: ProfileComparison, sources: Sources) -> Iterator[Line]:
         yield from ([], *table(["Change", "- first", "+ second", "Where"], rows))
     others = [_cause(each, pair) for each in pair.other_causes]
     others += (said for each in pair.other_loops for said in _loop(each, sources))
+    if pair.collectors:
+        old, new = (f"{each.name} took {_amount(each.time, pair)}" for each in pair.collectors)
+        others.append(f"The garbage collector is another: {old}, and {new}, in its own threads.")
     yield from [[]] * bool(others)
     for said in others:
         yield [said]
@@ -221,6 +226,7 @@ def _pair_json(pair: ProfileComparison) -> Json:
         "changes": list(map(_change_json, pair.changes)),
         "causes": list(map(_cause_json, pair.other_causes)),
         "loops": list(map(_loop_json, pair.other_loops)),
+        "collectors": to_builtins(pair.collectors),
         "flags": pair.other_flags,
     }
 
