@@ -7,7 +7,6 @@ checks, may lie there too, so one counts only if the JVM or the stack itself lea
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct
@@ -65,7 +64,7 @@ def failed_thread(reader: Reader) -> int:
 
 def _noted_by_jvm(memory: CoreMemory, version: int) -> SignalFrame | None:
     """The error handler keeps the addresses of both halves of the first fault's signal frame."""
-    cpu, variables = memory.core.cpu, sorted(set(_variables(memory)))
+    cpu, variables = memory.core.cpu, sorted(_variables(memory))
     for thread in memory.core.threads:
         sp = thread.registers["sp"]
         segment = memory.core.segment_at(sp)
@@ -80,15 +79,17 @@ def _noted_by_jvm(memory: CoreMemory, version: int) -> SignalFrame | None:
     return None
 
 
-def _variables(memory: CoreMemory) -> Iterator[int]:
+def _variables(memory: CoreMemory) -> set[int]:
     """The words of libjvm's writable pages, and of the zeroed ones that follow its file's."""
     core = memory.core
     ranges = [each for each in core.mappings if memory.jvm and each.path == memory.jvm.path]
     starts = [each.start for each in ranges[-2:]] + [each.end for each in ranges[-1:]]
+    words: set[int] = set()
     for segment in dict.fromkeys(map(core.segment_at, starts)):
         if segment and segment.is_writable:
             content = core.stored_at(segment.start, _MOST_VARIABLES)
-            yield from array("Q", content[: len(content) // WORD * WORD])
+            words.update(array("Q", content[: len(content) // WORD * WORD]))
+    return words
 
 
 def _being_handled(

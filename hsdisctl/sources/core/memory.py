@@ -1,18 +1,19 @@
 """The memory in a core, and the pages of libraries that it leaves out."""
 
 import os
-from bisect import bisect_right
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from hsdisctl.native.binary.source import BinaryFile, DamageError
 from hsdisctl.sources.core.file import CoreFile
-from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, ProcessMemory, library_ranges
+from hsdisctl.sources.live.memory import MappedFiles, MappedLibrary, MappedRange, ProcessMemory
 from hsdisctl.sources.live.symbols import FIRST_PAGE, open_if_same
 
 _KERNEL_FOLDERS = ("/proc/", "/sys/")
 """Their files pass for plain ones, but reading one may block or have an effect."""
 _MOST_OPEN_FILES = 200
+_PAGE, _MOST_PAGES = 4096, 2048
 
 
 class CoreMemory(ProcessMemory):
@@ -25,8 +26,8 @@ class CoreMemory(ProcessMemory):
         self.started = core.written  # a core does not tell, and it was no later
         self.missed: dict[MappedLibrary, None] = {}
         """The files whose pages were asked for in vain."""
-        self._ranges = list(library_ranges(core.mappings))
-        self._starts = [each.start for each in core.mappings]
+        self.mapping_at = MappedFiles(core.mappings).at
+        self._page = lru_cache(_MOST_PAGES)(lambda start: self._gathered(start, _PAGE))
         self._libraries = {each.path: each for each in self.libraries()}
         self.jvm = next((each for each in self._libraries.values() if each.is_jvm), None)
         self._jdk = jdk
@@ -40,10 +41,6 @@ class CoreMemory(ProcessMemory):
 
     def mappings(self) -> list[MappedRange]:
         return self.core.mappings
-
-    def mapping_at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
-        index = bisect_right(self._starts, address) - 1
-        return self._ranges[index] if index >= 0 and address < self._ranges[index][0].end else None
 
     def local_path(self, path: str) -> Path:
         """A relative path is taken from the core's folder, which as a rule was the process's."""
@@ -67,6 +64,13 @@ class CoreMemory(ProcessMemory):
             each.file.close()
 
     def _read(self, address: int, size: int) -> bytes:
+        """Most reads are of a few bytes, next to those of the last."""
+        offset = address % _PAGE
+        if offset + size > _PAGE:
+            return self._gathered(address, size)
+        return self._page(address - offset)[offset : offset + size]
+
+    def _gathered(self, address: int, size: int) -> bytes:
         content = self.core.stored_at(address, size)
         while (lacking := size - len(content)) > 0:
             start = address + len(content)

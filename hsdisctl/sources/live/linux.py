@@ -15,8 +15,8 @@ from hsdisctl.sources.live.memory import (
     MappedRange,
     NoSuchProcessError,
     ProcessMemory,
-    start_time,
 )
+from hsdisctl.sources.live.started import start_time
 
 _PTRACE_SCOPE = "kernel.yama.ptrace_scope"
 

@@ -3,11 +3,10 @@
 import struct
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from bisect import bisect_right
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-import psutil
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError, InputError
@@ -84,6 +83,29 @@ class MappedRange(Struct, frozen=True):
         return cls(start, end, offset, path, name.endswith(_DELETED))
 
 
+class MappedFiles:
+    """Which file an address is in."""
+
+    def __init__(self, mappings: Iterable[MappedRange]) -> None:
+        """They are in the order of their addresses."""
+        self._ranges: list[tuple[MappedRange, MappedLibrary]] = []
+        library = None
+        for each in mappings:
+            if not library or library.path != each.path:
+                library = MappedLibrary(each.path, each.start - each.offset, each.is_deleted)
+            self._ranges.append((each, library))
+        self._starts = [each.start for each, _ in self._ranges]
+
+    @property
+    def libraries(self) -> list[MappedLibrary]:
+        """The files that are mapped from their start."""
+        return list(dict.fromkeys(file for each, file in self._ranges if each.start == file.base))
+
+    def at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
+        index = bisect_right(self._starts, address) - 1
+        return self._ranges[index] if index >= 0 and address < self._ranges[index][0].end else None
+
+
 class ProcessMemory(ABC):
     """All that the reader knows of a process, so a core file can stand in for a running one."""
 
@@ -112,7 +134,7 @@ class ProcessMemory(ABC):
         return ""
 
     def libraries(self) -> list[MappedLibrary]:
-        return libraries_in(self.mappings())
+        return MappedFiles(self.mappings()).libraries
 
     def address_in(self, library: MappedLibrary, offset: int) -> int:
         """Where this offset of the library's file is loaded."""
@@ -150,23 +172,3 @@ class ProcessMemory(ABC):
             start = address + len(content)
             content += self.read(start, min(_PAGE - start % _PAGE, 128 + len(content)))
         return content.partition(b"\0")[0][:longest].decode(encoding, "replace")
-
-
-def library_ranges(mappings: Iterable[MappedRange]) -> Iterator[tuple[MappedRange, MappedLibrary]]:
-    library = None
-    for each in mappings:
-        if not library or library.path != each.path:
-            library = MappedLibrary(each.path, each.start - each.offset, each.is_deleted)
-        yield each, library
-
-
-def libraries_in(mappings: Iterable[MappedRange]) -> list[MappedLibrary]:
-    ranges = library_ranges(mappings)
-    return list(dict.fromkeys(library for each, library in ranges if each.start == library.base))
-
-
-def start_time(pid: int) -> float:
-    """Of a running process, in seconds since 1970. It is 0 if the system does not tell."""
-    with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).create_time()
-    return 0

@@ -15,13 +15,13 @@ from hsdisctl.jdk.identify import is_launcher_name, version_in
 from hsdisctl.sources.live import linux
 from hsdisctl.sources.live.memory import (
     ExitedError,
+    MappedFiles,
     MappedLibrary,
     NoSuchProcessError,
     ProcessMemory,
     TornError,
-    libraries_in,
-    start_time,
 )
+from hsdisctl.sources.live.started import start_time
 from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ def _has_ended(process: psutil.Process) -> bool:
 def _libraries_of(pid: int) -> list[MappedLibrary]:
     with suppress(OSError, HsdisctlError):
         if sys.platform == "linux":  # where opening a process takes more rights than this does
-            return list(libraries_in(linux.mappings_of(pid)))
+            return MappedFiles(linux.mappings_of(pid)).libraries
         with closing(open_process(pid)) as process:
             return process.libraries()
     return []

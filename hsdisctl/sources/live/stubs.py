@@ -10,14 +10,13 @@ from hsdisctl.listing import CodeBlob
 from hsdisctl.native.mangling import demangled
 from hsdisctl.sources.live.addresses import referred_to
 from hsdisctl.sources.live.heaps import CodeCache, Stub
-from hsdisctl.sources.live.memory import MappedLibrary
+from hsdisctl.sources.live.memory import MappedFiles
 from hsdisctl.sources.live.routines import Routine, Routines
 from hsdisctl.sources.live.symbols import NativeSymbols
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
 _MOST_CODELETS = 4096
-_LARGEST_LIBRARY = 1 << 30
 _REWRITTEN = {
     r"(?:no)?fast_\w?((?:get|put)field)": r"\1",
     r"(?:no)?fast_(?:aload|\waccess)_0": "aload_0",
@@ -98,14 +97,13 @@ class Stubs:
         return codelets
 
     def _function_at(self, address: int) -> str | None:
-        below = (each for each in self._libraries if 0 <= address - each.base < _LARGEST_LIBRARY)
-        library = max(below, key=lambda each: each.base, default=None)
-        name = self.symbols(library).name_at(address) if library else None
+        found = self._files.at(address)
+        name = self.symbols(found[1]).name_at(address) if found else None
         return name and demangled(name)
 
     @cached_property
-    def _libraries(self) -> list[MappedLibrary]:
-        return self._vm.process.libraries()
+    def _files(self) -> MappedFiles:
+        return MappedFiles(self._vm.process.mappings())
 
 
 def _java_bytecode(name: str) -> str:

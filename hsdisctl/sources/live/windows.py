@@ -15,8 +15,8 @@ from hsdisctl.sources.live.memory import (
     MappedRange,
     NoSuchProcessError,
     ProcessMemory,
-    start_time,
 )
+from hsdisctl.sources.live.started import start_time
 
 assert sys.platform == "win32"
 

@@ -52,7 +52,12 @@ def assert_is_the_reports(core, kind):
     crash = read(core).crash
     report = crash_in(next(core.parent.glob("hs_err*")).read_text(errors="replace"))
     assert crash.report.pc == dumps.reported_pc(core)
-    assert (crash.fault.text, crash.access) == (report.fault.text, report.access)
+    assert crash.matches_fault_address
+    # On AArch64, JDK 11's report has no bytes at pc.
+    assert not report.fault or (crash.fault.text, crash.access) == (
+        report.fault.text,
+        report.access,
+    )
     assert cause_of(crash).id == cause_of(report).id == CAUSES.get(kind, "compiled-code")
     frames = crash.report.java_frames
     assert not crash.report.is_stack_cut
@@ -124,7 +129,8 @@ def test_each_way_to_crash_has_its_reports_cause(version, machine_jdk, tmp_path)
         ours = read(core).crash
         theirs = crash_in(next(core.parent.glob("hs_err*")).read_text(errors="replace"))
         core.unlink()
-        assert (cause_of(ours).id, ours.report.pc) == (cause_of(theirs).id, theirs.report.pc), way
+        assert cause_of(ours).id == cause_of(theirs).id, way
+        assert ours.report.pc == (None if theirs.report.stop else theirs.report.pc), way
         ours, theirs = (
             [str(each.method) for each in crash.report.java_frames if not each.is_inlined]
             for crash in (ours, theirs)

@@ -2,12 +2,11 @@
 
 import math
 import time
-from bisect import bisect_right
 from functools import cache, lru_cache
 
 from hsdisctl.model.samples import UNKNOWN_CODE, Activation
 from hsdisctl.sources.live.heaps import Stub
-from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, library_ranges
+from hsdisctl.sources.live.memory import MappedFiles, MappedLibrary, MappedRange
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.compiled import CompiledCode, KnownCode
 from hsdisctl.sources.live.stacks.freshness import Freshness
@@ -24,8 +23,7 @@ _LIST_LASTS = 0.5
 class Libraries:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._ranges: list[tuple[MappedRange, MappedLibrary]] = []
-        self._starts: list[int] = []
+        self._files = MappedFiles(())
         self._read_at = -math.inf
         self._loaded: set[MappedLibrary] = set()
         self._of_function = cache(_native_activation)
@@ -34,20 +32,18 @@ class Libraries:
     def has_lost_one(self) -> bool:
         """Whether a library has gone since the last call. Its addresses may now be another's."""
         self._read_if_older_than(_LIST_LASTS)
-        earlier, self._loaded = self._loaded, {library for _, library in self._ranges}
+        earlier, self._loaded = self._loaded, set(self._files.libraries)
         return not earlier <= self._loaded
 
     def at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
-        index = bisect_right(self._starts, address) - 1
-        if index >= 0 and address < self._ranges[index][0].end:
-            return self._ranges[index]
+        if found := self._files.at(address):
+            return found
         return self.at(address) if self._read_if_older_than(_LIST_LASTS / 10) else None
 
     def _read_if_older_than(self, seconds: float) -> bool:
         if time.monotonic() < self._read_at + seconds:
             return False
-        self._ranges = list(library_ranges(self._reader.vm.process.mappings()))
-        self._starts = [each.start for each, _ in self._ranges]
+        self._files = MappedFiles(self._reader.vm.process.mappings())
         self._read_at = time.monotonic()
         return True
 

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from hsdisctl.native.binary.elf import ElfImage
 from hsdisctl.native.binary.source import DamageError
 from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, TornError
 from hsdisctl.sources.live.reader import Reader
@@ -53,12 +52,10 @@ class NativeFrames:
 
     def _read_table(self, library: MappedLibrary) -> EhFrame | Pdata | None:
         process = self._vm.process
-
-        def read_file(offset: int, size: int) -> bytes:
-            return process.read(process.address_in(library, offset), size)
-
         with suppress(TornError, DamageError):
             if self._vm.is_windows:
                 return Pdata(process, library.base)
-            return EhFrame(process, ElfImage(read_file), library.base, self._cpu.dwarf_registers)
+            return EhFrame(
+                process, process.image_of(library), library.base, self._cpu.dwarf_registers
+            )
         return None

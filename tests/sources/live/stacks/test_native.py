@@ -17,7 +17,7 @@ def rules(scene, monkeypatch):
     by_address = {}
     for table in ("EhFrame", "Pdata"):
         monkeypatch.setattr(native, table, lambda *_: SimpleNamespace(rule_at=by_address.get))
-    monkeypatch.setattr(native, "ElfImage", lambda read: None)
+    monkeypatch.setattr(scene.jvm, "image_of", lambda library: None)
     scene.jvm.write(LIBC, b"\xf4" * 64)
     return by_address
 
