@@ -97,15 +97,18 @@ class ProfileComparison(Struct, frozen=True, dict=True):
     def measure(self) -> Measure:
         if all(each.benchmark and each.benchmark.operations for each in self.sides):
             return "operation"
-        is_whole = all(each.is_whole_run and not each.benchmark for each in self.sides)
-        return "run" if is_whole and not self._may_run_by_the_clock else "share"
+        return "run" if self._are_whole and not self.may_run_by_the_clock else "share"
 
     @property
-    def _may_run_by_the_clock(self) -> bool:
+    def _are_whole(self) -> bool:
+        return all(each.is_whole_run and not each.benchmark for each in self.sides)
+
+    @property
+    def may_run_by_the_clock(self) -> bool:
         """A program that stops at a set time does as much work as the machine's load allows."""
         shorter, longer = sorted(each.seconds for each in self.sides)
         less, more = sorted(each.samples.total * each.period for each in self.sides)
-        return longer < _AS_LONG * shorter and more > RUN_TO_RUN * less
+        return self._are_whole and longer < _AS_LONG * shorter and more > RUN_TO_RUN * less
 
     @cached_property
     def scaled(self) -> tuple[ScaledSamples, ScaledSamples]:
@@ -157,7 +160,8 @@ class ProfileComparison(Struct, frozen=True, dict=True):
         """True means no more than that nothing differs beyond `chance`."""
         if self.changes or self.has_other_total or self.other_loops:
             return False
-        return None if any(each.has_too_few for each in self.sides) else True
+        has_too_few = any(each.has_too_few for each in self.sides)
+        return None if has_too_few or self.may_run_by_the_clock else True
 
     def _scaled(self, profile: Profile) -> ScaledSamples:
         total = profile.samples.total

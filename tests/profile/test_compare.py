@@ -190,7 +190,10 @@ def test_a_program_that_may_stop_at_a_set_time_is_compared_in_shares():
         sides = profile_of({"a": 1000}, seconds=3), profile_of({"a": samples}, seconds=seconds)
         return ProfileComparison(*sides)
 
-    assert (pair(2000, 3.2).measure, pair(2000, 3.2).same) == ("share", True)
+    assert (pair(2000, 3.2).measure, pair(2000, 3.2).same) == ("share", None)
+    assert "No share changed by more than chance. The total went from 1.00 s to 2.00 s" in text(
+        pair(2000, 3.2)
+    )
     assert (pair(2000, 3.4).measure, pair(1200, 3).measure) == ("run", "run")
 
 

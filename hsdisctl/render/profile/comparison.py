@@ -88,11 +88,16 @@ def conclusion(pair: ProfileComparison) -> str:
     if pair.has_other_total:
         return f"The CPU time {'rose' if after > before else 'fell'} {total}."
     within = f" The total went {total}, which is within chance." * (pair.measure != "share")
+    if pair.may_run_by_the_clock:
+        old, new = (f"{each.samples.total * each.period:.2f} s" for each in pair.sides)
+        within = f" The total went from {old} to {new}, but in runs that lasted about as long."
     if pair.changes:
         places = f"{len(pair.changes)} place{'s' * (len(pair.changes) > 1)}"
         return f"The CPU time changed by more than chance in {places}.{within}"
     if pair.other_loops:
         return f"A hot loop's vectors changed, but no time did by more than chance.{within}"
+    if pair.may_run_by_the_clock:
+        return f"No share changed by more than chance.{within}"
     if pair.same is None:
         return f"No change shows, but a side has under {ENOUGH_SAMPLES} samples.{within}"
     return f"Nothing changed by more than chance.{within}"

@@ -65,9 +65,13 @@ class ReportedBenchmark(Struct, eq=False):
     @property
     def operations_per_second(self) -> float | None:
         """Of all threads together. Single shots have pauses between them, and so no rate."""
-        score = self.score
-        if not score or not score.value or score.is_rough or self.mode == "ss":
+        # The mean of the iterations' times would give too much weight to the slow ones.
+        scores = self.iterations or [*filter(None, [self.result])]
+        if not scores or any(x.is_rough or not x.value for x in scores) or self.mode == "ss":
             return None
+        return fmean(map(self._rate, scores))
+
+    def _rate(self, score: Score) -> float:
         above, _, below = score.unit.partition("/")
         if above == "ops":
             return score.value / _SECONDS[below]

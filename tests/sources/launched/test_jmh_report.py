@@ -58,8 +58,13 @@ def test_the_score_is_the_result_or_else_the_mean_of_the_measured_iterations(res
     ],
 )
 def test_the_rate_is_that_of_all_threads(mode, result, rate):
-    text = f'{HEAD.replace("Average time", mode)}Result "x":\n  {result}\n'
-    assert benchmark(text).operations_per_second == rate
+    head = HEAD.replace("Average time", mode).partition("Iteration")[0]
+    assert benchmark(f'{head}\nResult "x":\n  {result}\n').operations_per_second == rate
+
+
+def test_the_rate_is_the_mean_of_the_iterations_rates():
+    text = f'{HEAD}Result "x":\n  5.000 ns/op\n'
+    assert benchmark(text).operations_per_second == pytest.approx(1e9 / 4 + 1e9 / 6)
 
 
 def test_allocation_is_the_gc_profilers_total_for_each_operation():
