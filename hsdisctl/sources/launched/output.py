@@ -41,7 +41,8 @@ class Output:
 
     def finish(self) -> tuple[str, ...]:
         """The last lines."""
-        self.from_jvm(self._held)
+        if self._held:
+            self.from_jvm(self._held)
         if self._tail and not self._tail.endswith(b"\n"):
             self.from_jvm(b"\n")
         lines = code_page.decode(self._tail, "replace").splitlines()
