@@ -23,6 +23,7 @@ NOT_RUN = {
     "takes minutes, or upstream's archives": r"--recipe (llvm|jdk-)(?!.*--dry-run)",
     "is for another machine": r"/mnt/c|--from dist/|--host \S+$|-Xjit|jit\.log\.\d|powershell",
     "needs the user's project or tools": r"mvn|gradle|-cp |\.jar\b|kubectl|report\.txt|\bjq\b| LOG",
+    "needs a profile of that project": r"profile --log",
     "needs a running JVM": r"--pid \d+",
     "needs a core": r"core\.\d+",
     "is the test command itself": r"python3 -m venv",
