@@ -21,6 +21,8 @@ from hsdisctl.patterns import regex
 
 RUN_TO_RUN = 1.25
 """The factor by which the time of unchanged code may differ."""
+FORK_TO_FORK = 1.5
+"""That for one tight loop, whose speed may hang on where its arrays happen to lie."""
 _LEAST_SHARE = 0.01
 """Of the longer run's time. So much comes and goes with the moment at which the JIT compiles."""
 _FALSE_ALARMS = 0.05
@@ -66,6 +68,7 @@ class Chance(Struct, frozen=True):
     """The worth of one independent sample, on the coarser side."""
     deviations: float
     are_shares: bool
+    factor: float = RUN_TO_RUN
 
     def is_beyond(self, less: float, more: float) -> bool:
         """A share cannot grow past the whole, so it is enough that the rest has shrunk."""
@@ -74,10 +77,10 @@ class Chance(Struct, frozen=True):
 
     def least_above(self, amount: float) -> float:
         """The smallest amount that counts as more than this one."""
-        allowed = RUN_TO_RUN * amount + self.floor
-        # It solves x - allowed = deviations * sqrt(RUN_TO_RUN * grain * (amount + x)), which is
-        # the score test of two Poisson counts whose means are RUN_TO_RUN apart.
-        spread = self.deviations**2 * RUN_TO_RUN * self.grain
+        allowed = self.factor * amount + self.floor
+        # It solves x - allowed = deviations * sqrt(factor * grain * (amount + x)), which is
+        # the score test of two Poisson counts whose means are that factor apart.
+        spread = self.deviations**2 * self.factor * self.grain
         return allowed + spread / 2 + sqrt(spread * (spread / 4 + allowed + amount))
 
 
@@ -88,7 +91,11 @@ class TimeChanges(Struct, frozen=True):
 
 
 def find_changes(
-    before: ScaledSamples, after: ScaledSamples, own: Container[str], are_shares: bool
+    before: ScaledSamples,
+    after: ScaledSamples,
+    own: Container[str],
+    are_shares: bool,
+    factor: float,
 ) -> TimeChanges:
     """Both sides have samples. `own` has the user's own classes."""
     sides = _Stacks(before), _Stacks(after)
@@ -99,6 +106,7 @@ def find_changes(
         max(each.total / each.effective_count for each in (before, after)),
         NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / (len(tested) + 1)),
         are_shares,
+        factor,
     )
     slipped: dict[Consumer, float] = {}
     for consumer in tested:

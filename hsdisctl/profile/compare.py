@@ -11,6 +11,7 @@ from hsdisctl.analysis import hot_callers, hot_methods
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.slowdowns.model import Slowdown
 from hsdisctl.analysis.time_changes import (
+    FORK_TO_FORK,
     RUN_TO_RUN,
     Chance,
     ScaledSamples,
@@ -33,6 +34,7 @@ _HOT_SHARE = 0.05
 _COLLECTORS = ("G1GC", "ParallelGC", "SerialGC", "ZGC", "ShenandoahGC", "ConcMarkSweepGC")
 _MOSTLY = 2 / 3
 _AS_LONG = 1.1
+_ENOUGH_FORKS = 3
 _PART_OF_A_CHANGE = 1 / 3
 """A cause or a loop is joined to a change if its own time has moved by this much of it."""
 
@@ -176,7 +178,9 @@ class ProfileComparison(Struct, frozen=True, dict=True):
         if not all(each.total for each in self.scaled):
             return None
         own = self.before.own_classes | self.after.own_classes
-        return find_changes(*self.scaled, own, are_shares=self.measure == "share")
+        has_few_forks = any(x.benchmark and x.benchmark.forks < _ENOUGH_FORKS for x in self.sides)
+        factor = FORK_TO_FORK if has_few_forks else RUN_TO_RUN
+        return find_changes(*self.scaled, own, self.measure == "share", factor)
 
     @cached_property
     def _loops(self) -> list[LoopChange]:

@@ -348,8 +348,10 @@ def test_another_collector_is_named_however_little_its_time_differs():
     assert ProfileComparison(run("G1GC", 100), run("G1GC", 120)).collectors is None
 
 
-def benchmark(label, operations):
-    measured = Benchmark(label, label, "avgt", score=Score(2.5, "us/op"), operations=operations)
+def benchmark(label, operations, forks=1):
+    measured = Benchmark(
+        label, label, "avgt", forks, score=Score(2.5, "us/op"), operations=operations
+    )
     return profile_of({"a": 2000}, benchmark=measured)
 
 
@@ -364,6 +366,12 @@ def test_benchmarks_are_paired_by_label_and_compared_for_one_operation():
     (change,) = slower["changes"]
     assert change["method"] == "App::a"
     assert (change["before"], change["after"]) == pytest.approx((2e-6, 8e-6))
+
+
+@pytest.mark.parametrize(("forks", "same"), [(2, True), (3, False)])
+def test_a_benchmark_with_few_forks_may_differ_by_more(forks, same):
+    sides = (benchmark("B.a", operations, forks) for operations in (1.5e6, 1e6))
+    assert ProfileComparison(*sides).same is same
 
 
 def test_a_benchmark_that_one_run_lacks_settles_nothing():

@@ -81,7 +81,7 @@ def blob_of(code: stored.StoredCode, cpu: str | None, syntax: Syntax) -> CodeBlo
         origin,
         cpu,
         tuple(_instruction(each, frames) for each in instructions),
-        constants=code.words or constants_in(code.constants),
+        constants=code.words or constants_in(f"\n{code.constants}"),
         withheld=frozenset(code.withheld),
         lost_bytes=code.lost_bytes,
     )
