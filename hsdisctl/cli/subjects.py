@@ -78,7 +78,8 @@ def _dumped(path: Path, jdk: str | None, stack: ExitStack) -> Subject:
     from hsdisctl.sources.core.recording import open_recording  # it loads the stack walker
 
     home = choose_jdk(jdk, StepPrinter()).home if jdk else None
-    return Subject("process", str(path), [stack.enter_context(open_recording(path, home))])
+    recording = stack.enter_context(open_recording(path, home, StepPrinter()))
+    return Subject("process", str(path), [recording])
 
 
 def _logged(path: Path, arch: str | None, stack: ExitStack) -> Subject:

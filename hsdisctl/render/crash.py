@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -85,8 +86,11 @@ def as_json(crash: Crash) -> dict[str, object]:
 
 
 def java_frames(title: str, frames: Sequence[CrashFrame], most: int) -> Iterator[Line]:
-    """A frame that repeats, as in a recursion, counts once."""
-    runs = [(line, len(list(run))) for line, run in groupby(map(_frame, frames))]
+    """A recursion counts once, even if every other call of it is inlined."""
+    alike = (
+        list(run) for _, run in groupby(frames, attrgetter("method", "line", "compiler", "tier"))
+    )
+    runs = [(_frame(run[-1]), len(run)) for run in alike]
     for number, (line, count) in enumerate(runs[:most]):
         times: Line = [(f"  {count} times", "warning")] if count > 1 else []
         yield _row("" if number else title, [*line, *times])

@@ -95,9 +95,8 @@ def test_eight_java_frames_are_shown(count, last):
 
 
 def test_a_recursion_is_shown_once():
-    assert (
-        screen(crash(java_frames=(FRAME,) * 9)).rstrip().endswith("Java frames  A::f  c2  9 times")
-    )
+    text = screen(crash(java_frames=(replace(FRAME, is_inlined=True), FRAME) * 5))
+    assert text.rstrip().endswith("Java frames  A::f  c2  10 times")
 
 
 @pytest.mark.parametrize(("pc", "mark"), [(PC, "pc"), (0, "return address, not the fault")])

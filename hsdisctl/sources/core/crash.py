@@ -13,7 +13,6 @@ from hsdisctl.listing.crash.report import CrashReport, Thread
 from hsdisctl.listing.hotspot.hexrows import HexRows
 from hsdisctl.model import compilers
 from hsdisctl.model.isa.cpus import CPUS
-from hsdisctl.native.binary.elf import MAGIC
 from hsdisctl.sources.core.failure import Failure, failed_thread
 from hsdisctl.sources.core.memory import CoreMemory
 from hsdisctl.sources.core.signals import Signal
@@ -137,7 +136,7 @@ class CrashReader:
         segment = self._memory.core.segment_at(address)  # gcore has none for a file's clean pages
         is_executable = not segment or (segment.is_executable and not segment.is_writable)
         found = self._memory.mapping_at(address)
-        return bool(is_executable and found and self._memory.first_page(found[1]).startswith(MAGIC))
+        return bool(is_executable and found and self._memory.first_page(found[1]))
 
     def _code_around(self, pc: int) -> HexRows:
         found = self._memory.mapping_at(pc)

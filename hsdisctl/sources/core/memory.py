@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
+from hsdisctl.native.binary.elf import MAGIC
 from hsdisctl.native.binary.source import BinaryFile, DamageError
 from hsdisctl.sources.core.file import CoreFile
 from hsdisctl.sources.live.memory import MappedFiles, MappedLibrary, MappedRange, ProcessMemory
@@ -17,7 +18,7 @@ _PAGE, _MOST_PAGES = 4096, 2048
 
 
 class CoreMemory(ProcessMemory):
-    """A file stands in for pages only if its first page, which the core has, is the same."""
+    """A file stands in for pages only if it starts as the core shows that it did."""
 
     def __init__(self, core: CoreFile, jdk: Path | None = None) -> None:
         """`jdk` is where this machine has the JDK that the process ran."""
@@ -26,6 +27,8 @@ class CoreMemory(ProcessMemory):
         self.started = core.written  # a core does not tell, and it was no later
         self.missed: dict[MappedLibrary, None] = {}
         """The files whose pages were asked for in vain."""
+        self.archive_start = b""
+        """How the JVM's class data archive begins, with its checksum. That part is not mapped."""
         self.mapping_at = MappedFiles(core.mappings).at
         self._page = lru_cache(_MOST_PAGES)(lambda start: self._gathered(start, _PAGE))
         self._libraries = {each.path: each for each in self.libraries()}
@@ -49,12 +52,16 @@ class CoreMemory(ProcessMemory):
         return self._if_harmless(path) or self.core.path / "absent"
 
     def first_page(self, library: MappedLibrary) -> bytes:
-        return self.core.stored_at(library.base, FIRST_PAGE)
+        """Empty unless the core has it whole, and it is a library's."""
+        page = self.core.stored_at(library.base, FIRST_PAGE)
+        return page if len(page) == FIRST_PAGE and page.startswith(MAGIC) else b""
 
     def file_of(self, library: MappedLibrary) -> BinaryFile | None:
         if library not in self._files and len(self._files) < _MOST_OPEN_FILES:
-            start = self.first_page(library)
-            same = (open_if_same(each, start) for each in self._places(library.path))
+            start = (
+                self.archive_start if library.name.endswith(".jsa") else self.first_page(library)
+            )
+            same = (open_if_same(each, start) for each in self._places(library.path) if start)
             self._files[library] = next(filter(None, same), None)
         return self._files.get(library)
 

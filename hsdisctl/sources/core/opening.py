@@ -1,5 +1,6 @@
 """Finds the JVM in a core, or says what keeps it from being read."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError
 
 _VERSION_COUNTER = regex(rb"java\.property\.java\.version\0+(\d[\w.+-]{0,30})\0")
 _COUNTERS_SIZE = 1 << 16
+_ARCHIVE_START, _ARCHIVE_MAGIC = struct.Struct("<3I"), 0xF00BABA2
 
 
 @contextmanager
@@ -30,6 +32,7 @@ def open_core(path: Path, jdk: Path | None = None) -> Iterator[tuple[CoreMemory,
                     f"{path} is the core of an emulator that ran a JVM for {vm.cpu}.",
                     USE_THE_REPORT,
                 )
+            memory.archive_start = _archive_start(vm)
             yield memory, vm
         except (TornError, NotHotSpotError, UnknownLayoutError) as error:
             raise _why_unreadable(memory, memory.jvm, jdk, error) from error
@@ -44,7 +47,7 @@ def notes_on(memory: CoreMemory, jdk: Path | None) -> Iterator[str]:
         names = ", ".join(dict.fromkeys(each.name for each in memory.missed))
         yield (
             f"The core leaves out pages of {names}, and no file here is shown to be the same. So "
-            "frames or code may be missing. Read the core where it was written to have them."
+            "frames or code may be missing."
         )
     if memory.jvm and not memory.jdk_home:
         where = f"{jdk} is not" if jdk else "This machine lacks"
@@ -52,6 +55,16 @@ def notes_on(memory: CoreMemory, jdk: Path | None) -> Iterator[str]:
             f"{where} the JDK that ran, so the JVM's own functions have no names. "
             f"--jdk takes it: {_jdk_needed(memory, memory.jvm)}."
         )
+
+
+def _archive_start(vm: HotSpotVm) -> bytes:
+    """From the JVM's copy of the header: the magic number, the checksum and the version."""
+    with suppress(TornError, UnknownLayoutError):
+        header = vm.tables.get("FileMapInfo::_header", vm.tables.get("FileMapInfo::_current_info"))
+        start = vm.process.read(header, _ARCHIVE_START.size)
+        magic, checksum, _ = _ARCHIVE_START.unpack(start)
+        return start if magic == _ARCHIVE_MAGIC and checksum else b""
+    return b""
 
 
 def _no_jvm(memory: CoreMemory) -> InputError:

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from hsdisctl.listing import CodeBlob, Syntax
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.progress import SILENT, Progress
 from hsdisctl.sources.core.failure import find_failure
 from hsdisctl.sources.core.memory import CoreMemory
-from hsdisctl.sources.core.opening import open_core
+from hsdisctl.sources.core.opening import notes_on, open_core
 from hsdisctl.sources.core.stacks import ThreadStacks
 from hsdisctl.sources.live.recording import LiveRecording
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -36,6 +37,14 @@ class CoreRecording(LiveRecording):
 
 
 @contextmanager
-def open_recording(path: Path, jdk: Path | None) -> Iterator[CoreRecording]:
+def open_recording(
+    path: Path, jdk: Path | None, progress: Progress = SILENT
+) -> Iterator[CoreRecording]:
+    """What the core lacks shows only as it is read, so that is noted at the end."""
     with open_core(path, jdk) as (memory, vm):
-        yield CoreRecording(memory, vm)
+        recording = CoreRecording(memory, vm)
+        try:
+            yield recording
+        finally:
+            for note in notes_on(memory, jdk):
+                progress.note(note)

@@ -25,7 +25,8 @@ class NativeSymbols:
         self._table: SymbolTable | None = None
         with suppress(OSError, DamageError, TornError):
             start = process.read(library.base, FIRST_PAGE)
-            if source := open_if_same(process.local_path(library.path), start):
+            path = process.local_path(library.path)
+            if start.startswith(MAGIC) and (source := open_if_same(path, start)):
                 with source.file:
                     self._table = ElfImage(source.read).symbol_table()
 
@@ -41,15 +42,13 @@ class NativeSymbols:
         return [self._base + table.values[found[name]] for name in names if name in found]
 
 
-def open_if_same(path: Path, first_page: bytes) -> BinaryFile | None:
+def open_if_same(path: Path, start: bytes) -> BinaryFile | None:
     """A process chose this path, so it may lead to a pipe, a device or another library."""
-    if len(first_page) < FIRST_PAGE or not first_page.startswith(MAGIC):
-        return None
     with suppress(OSError, ValueError):
         status = path.stat()
         if stat.S_ISREG(status.st_mode) and status.st_size >= _SMALLEST_LIBRARY:
             source = BinaryFile(path, open(os.open(path, _WITHOUT_WAITING), "rb"))  # noqa: PTH123, SIM115
-            if source.file.read(FIRST_PAGE).ljust(FIRST_PAGE, b"\0") == first_page:
+            if source.file.read(len(start)).ljust(len(start), b"\0") == start:
                 return source
             source.file.close()
     return None

@@ -5,12 +5,14 @@ import os
 import struct
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from hsdisctl.errors import InputError
 from hsdisctl.sources.core.file import CoreFile
 from hsdisctl.sources.core.memory import CoreMemory
+from hsdisctl.sources.core.recording import open_recording
 from hsdisctl.sources.live.memory import MappedRange, TornError
 from tests.sources.core.made_up import (
     RW,
@@ -152,6 +154,22 @@ def test_pages_come_only_from_the_same_file(on_disk, found, core, tmp_path):
 def test_a_file_that_is_no_library_is_never_shown_to_be_the_same(core, tmp_path):
     data = installed(tmp_path / "data", b"text" * 2 * PAGE)
     assert code_in(core, naming(data, [(BASE, 4 * PAGE, b"text" * (PAGE // 4), R)])) == ["data"]
+
+
+@pytest.mark.parametrize(
+    ("noted", "on_disk", "is_same"),
+    [(7, 7, True), (7, 8, False), (0, 0, False)],
+)
+def test_the_class_data_archive_is_known_by_its_checksum(noted, on_disk, is_same, jvm, core):
+    ours, theirs = (struct.pack("<3I", 0xF00BABA2, each, 11) for each in (noted, on_disk))
+    path = installed(core.with_name("classes.jsa"), theirs.ljust(PAGE) + b"name" * PAGE)
+    jvm.ranges.insert(0, MappedRange(BASE, BASE + PAGE, PAGE, str(path)))
+    info = jvm.allocate(words(jvm.allocate(ours)))
+    jvm.write(jvm.statics["FileMapInfo::_current_info"], words(info))
+    notes = []
+    with open_recording(jvm.dump(core), None, SimpleNamespace(note=notes.append)) as recording:
+        assert recording._reader.vm.process._read(BASE, 4) == (b"name" if is_same else b"")
+    assert notes[0].startswith("The core leaves out pages of classes.jsa") != is_same
 
 
 def test_pages_that_may_have_changed_do_not_come_from_the_file(core, tmp_path):

@@ -117,6 +117,15 @@ def test_crashes_that_leave_no_report(arguments, cause, innermost, crashing):
 
 
 @pytest.mark.heavy
+def test_a_core_without_its_libraries_and_its_class_data_archive(crashing):
+    flags = ["+UnlockDiagnosticVMOptions", "-DumpPrivateMappingsInCore", "+CrashOnOutOfMemoryError"]
+    flags.append("ArchiveRelocationMode=0")
+    found = read(crashing(jvms.linux_jdk(21), "fill", *(f"-XX:{each}" for each in flags)))
+    assert (lines(found.crash.report.java_frames), found.notes) == (written(main="fill"), ())
+    assert cause_of(found.crash).id == "requested-abort"
+
+
+@pytest.mark.heavy
 @pytest.mark.parametrize("version", [11, 25])
 def test_each_way_to_crash_has_its_reports_cause(version, machine_jdk, tmp_path):
     classes, library = tmp_path, provoke.library(tmp_path, "x86_64-linux")

@@ -41,6 +41,7 @@ CLASSES = {
     "OSThread": "_thread_id:int",
     "NamedThread": "_vtable _name",
     "CompilerThread": "_a _b _c _d _e _f _g _env",
+    "FileMapInfo": "_header",
     "ciEnv": "_task",
     "CompileTask": "_method _comp_level:int",
 }
@@ -147,6 +148,7 @@ class MadeUpJvm(MadeUpMemory):
             "StubRoutines::_call_stub_return_address": 1,
             "ThreadsSMRSupport::_java_thread_list": self.allocate(words(0, 0)),
             "VMError::_thread": 0,
+            "FileMapInfo::_current_info": 0,
             "CodeCache::_heaps": self._code_heaps(),
         }
         self.statics = {name: self.allocate(words(value)) for name, value in statics.items()}
