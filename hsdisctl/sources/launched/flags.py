@@ -146,10 +146,12 @@ def _directive_flags(
     ]
     untouched = {"Enable": True}
     if is_all:
-        # A program that waited for the JDK's methods would also wait for those of its build tool.
+        # To wait for the JDK's methods is also to wait for those that javac, Maven or JMH use.
+        is_alone = program.arguments and not (program.source_file or jmh.is_benchmark(program))
+        shared = () if is_alone else (*_JDK, *_HARNESSES)
         directives += [
             {"match": _within(_BUILD_TOOLS), "c2": untouched},
-            {"match": _within((*_JDK, *_HARNESSES)), "c2": printed},
+            {"match": _within(shared), "c2": printed},
             {"match": ["*::*"], "c2": printed | waits},
         ]
     elif scope.is_unknown:

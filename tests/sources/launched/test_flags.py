@@ -157,6 +157,7 @@ def test_to_follow_every_call_all_but_the_build_tools_is_printed(added):
     assert ("org.gradle.*::*" in tools["match"], tools["c2"]) == (True, {"Enable": True})
     assert ("java.*::*" in jdk["match"], jdk["c2"]) == (True, PRINTED)
     assert rest == {"match": ["*::*"], "c2": PRINTED | WAITS}
+    assert "java.*" not in str(directives(added(callees="all")))
     assert f"{COMMAND}print,*::*" in added(version="1.8.0_472", callees="all").observing
 
 
