@@ -60,6 +60,25 @@ def test_a_crash_on_the_screen(crashed):
     assert screen.endswith(f"x86_64.\nNext: hsdisctl asm 'App::outer()' --core {crashed}\n")
 
 
+@pytest.mark.parametrize("full", [False, True])
+def test_a_deep_stack_is_whole_on_request(full, crashed, monkeypatch):
+    monkeypatch.setattr(view, "MOST_FRAMES", 3)
+    screen = plain(view.lines(read(crashed), on_terminal=False, full=full))
+    assert ("App::main" in screen, "and 1 more" in screen) == (full, not full)
+
+
+def test_a_thread_whose_stack_is_lost(jvm, core):
+    jvm.java_thread(1, IN_JAVA, range(0x50000, 0x60000))
+    found = read(jvm.dump(core, (SIGABRT, 0, 0)))
+    lost = "SIGABRT.\n\nThread 1, running Java code\n             The stack could not be followed"
+    assert lost in plain(view.lines(found, on_terminal=False, full=True))
+    keys = view.as_json(found)
+    assert (keys["fault"], keys["crashes"], keys["signal"]) == (None, [], "SIGABRT")
+    assert keys["threads"] == [
+        {"id": 1, "state": "Java", "java_stack": [], "is_stack_whole": False}
+    ]
+
+
 def test_a_crash_as_json_has_a_reports_keys(hsdisctl, crashed):
     ours = json.loads(hsdisctl("decode", "--json", crashed).stdout)
     theirs = json.loads(hsdisctl("decode", "--json", "-", input=REPORT).stdout)
@@ -88,7 +107,7 @@ def test_threads_that_do_the_same_are_shown_once(jvm, core):
     brief, full = (screen((SIGABRT, 0, 99), each) for each in (False, True))
     assert "ended by SIGABRT, which process 99 sent.\n\nThread 10, in native code" in brief
     assert (waiting in brief, "--full shows 10 waiting threads too." in brief) == (False, True)
-    assert waiting in full
+    assert (waiting in full, "could not be followed" in full) == (True, False)
 
 
 def shown_for(name, core, **options):
@@ -138,6 +157,7 @@ def test_a_report_knows_its_core(name, pid, is_found, tmp_path):
     (tmp_path / f"core.{PID}").write_text("no core")
     found = core_beside(tmp_path / "hs_err.log", CrashReport(pid=PID))
     assert found == (tmp_path / name if is_found else None)
+    assert core_beside(tmp_path / "javacore.txt", CrashReport(vm="openj9", pid=PID)) is None
 
 
 def test_a_report_names_its_core_without_loading_the_reader(crashed):

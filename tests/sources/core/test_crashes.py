@@ -13,6 +13,8 @@ from hsdisctl.sources.core.stacks import ThreadStacks
 from hsdisctl.sources.live.memory import MappedRange
 from hsdisctl.sources.live.stacks.walker import CallStack
 from hsdisctl.sources.live.symbols import NativeSymbols
+from hsdisctl.sources.live.tables import Field
+from hsdisctl.sources.live.threads import java_threads
 from hsdisctl.sources.live.vm import HotSpotVm
 from tests.sources.core.made_up import (
     BLOCKED,
@@ -282,6 +284,33 @@ def test_why_the_jvm_ended_itself(facts, stop, stopping, jvm, core, monkeypatch)
     dumped = jvm.dump(core, TAKEN, thread_note(8, rsp=jvm.handler_sp), rsp=C_HEAP)
     report = read(dumped).crash.report
     assert (report.stop, spelt(report.java_frames), report.pc) == (stop, CALLERS, None)
+
+
+def test_without_symbols_the_jvms_reason_is_unknown(stopping, jvm, core, monkeypatch):
+    stopping(0xE0000000, "stop", "")
+    monkeypatch.undo()
+    crash = read(jvm.dump(core)).crash
+    assert (crash.report.stop, cause_of(crash).id) == (None, "unknown-cause")
+
+
+def test_a_fault_in_a_stub(jvm, core):
+    pc = jvm.stub("arraycopy") + 200
+    jvm.write(pc, bytes.fromhex(f"{STORE}c3"))
+    jvm.write(jvm.sp + 8, words(jvm.return_address))
+    jvm.fault(pc, rsp=jvm.sp + 8)
+    report = read(jvm.dump(core)).crash.report
+    assert (report.frame.kind, report.frame.text) == ("stub", "v  ~arraycopy")
+    assert spelt(report.java_frames) == CALLERS
+
+
+def test_the_list_of_jdk_8_may_run_in_a_circle(jvm):
+    first, second = (jvm.java_thread(each, BLOCKED, jvm.stack) for each in (1, 2))
+    jvm.write(first + 56, words(second))
+    jvm.write(second + 56, words(first))
+    vm = HotSpotVm(jvm)
+    vm.tables.fields["Threads::_thread_list"] = Field("address", jvm.allocate(words(second)))
+    vm.tables.fields["JavaThread::_next"] = Field("address", 56)
+    assert [each.id for each in java_threads(vm)] == [2, 1]
 
 
 @pytest.mark.parametrize(("number", "is_stop"), [(SIGILL, True), (SIGSEGV, False)])

@@ -105,6 +105,11 @@ def test_an_emulators_core_is_not_read_with_the_wrong_registers(jvm, core):
     )
 
 
+def test_a_jvm_whose_tables_are_unknown(jvm, core):
+    content = jvm.dump(core).read_bytes().replace(b"_s_vm_release", b"_s_vm_renamed")
+    assert "_s_vm_release, so hsdisctl cannot read its code. The core is" in refusal(core, content)
+
+
 def test_a_cut_that_spares_what_is_needed_is_noted(jvm, core):
     jvm.write(1 << 47, b"last")
     core.write_bytes(jvm.dump(core).read_bytes()[:-1])
@@ -170,6 +175,11 @@ def test_the_class_data_archive_is_known_by_its_checksum(noted, on_disk, is_same
     with open_recording(jvm.dump(core), None, SimpleNamespace(note=notes.append)) as recording:
         assert recording._reader.vm.process._read(BASE, 4) == (b"name" if is_same else b"")
     assert notes[0].startswith("The core leaves out pages of classes.jsa") != is_same
+
+
+def test_a_read_goes_on_into_the_next_segment(core):
+    segments = [(BASE, PAGE, bytes(PAGE), R), (BASE + PAGE, PAGE, b"next" * 8, RW)]
+    assert code_in(core, naming(JVM, segments)) == b"\0next"
 
 
 def test_pages_that_may_have_changed_do_not_come_from_the_file(core, tmp_path):
