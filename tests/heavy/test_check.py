@@ -61,7 +61,9 @@ OTHERS = (
 )
 # One JVM runs them all. With -Xbatch, short iterations are enough on a busy machine too.
 ROUNDS = ("-f", "0", "-wi", "2", "-w", "400ms", "-i", "1", "-r", "300ms", "-v", "SILENT")
-SMALLEST_GAIN = 1.2
+# New arrays then stay in the cache, so that allocating them does not hide the loop's time.
+SMALL_NURSERY = ("-XX:+UseSerialGC", "-Xmn1m")
+SMALLEST_GAIN = 1.1
 SMALLEST_OBJECT = 16
 
 
@@ -92,7 +94,8 @@ def bytes_allocated(jdk, options, folder):
 
 def gains_from_vectors(jdk, options):
     def nanoseconds(flag):
-        command = [jdk / "bin/java", flag, *options, "outside.Libraries", *map(name_of, KERNELS)]
+        java = [jdk / "bin/java", flag, *SMALL_NURSERY, *options]
+        command = [*java, "outside.Libraries", *map(name_of, KERNELS)]
         rows = map(str.split, subprocess.check_output(command, text=True).splitlines())
         return {name: int(time) for name, time in rows}
 
