@@ -11,7 +11,7 @@ from hsdisctl.sources.live import comments, recording, stubs, threads
 from hsdisctl.sources.live.addresses import referred_to, wide_constant
 from hsdisctl.sources.live.debuginfo import DebugInfo, Position, Relocation, ScopeDesc
 from hsdisctl.sources.live.heaps import CodeCache, Nmethod, Stub
-from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, TornError, libraries_in
+from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, TornError
 from hsdisctl.sources.live.metadata import Metadata
 from hsdisctl.sources.live.routines import Routine, Routines
 from hsdisctl.sources.live.tables import Field, UnknownLayoutError
@@ -562,7 +562,7 @@ def test_an_offset_of_a_file_is_found_in_the_range_that_holds_it():
     for offset in (10, 19, 30):
         with pytest.raises(TornError):
             memory.address_in(library, offset)
-    assert libraries_in(memory.ranges) == [MappedLibrary("b", 10), library]
+    assert memory.libraries() == [MappedLibrary("b", 10), library]
 
 
 @pytest.mark.parametrize("since_22", [True, False])

@@ -1,0 +1,135 @@
+"""ELF's tables, each laid out by hand as the specification has it."""
+
+import struct
+
+import pytest
+
+from hsdisctl.native.binary.elf import ElfImage
+from hsdisctl.native.binary.elf_symbols import DynamicSymbols, Relocations, SymbolTable
+from hsdisctl.native.binary.source import DamageError
+
+LOCAL, GLOBAL, WEAK = range(3)
+GLOB_DAT, JUMP_SLOT, ABSOLUTE = 6, 7, 1
+
+
+def table_of(*symbols, bits=64, order="little"):
+    """Each is a name, a binding, a section, a value and a size. Entry 0 is empty."""
+    entries, strings, prefix = b"", b"\0", "<" if order == "little" else ">"
+    for name, binding, section, *place in [("", 0, 0), *symbols]:
+        at, info, place = len(strings) * bool(name), binding << 4 | 2, place or (0, 0)
+        if bits == 64:
+            entries += struct.pack(f"{prefix}IBxHQQ", at, info, section, *place)
+        else:
+            entries += struct.pack(f"{prefix}IIIBxH", at, *place, info, section)
+        strings += name.encode() + b"\0"
+    return SymbolTable(bits, order, entries + b"\1\2\3", strings)
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+@pytest.mark.parametrize("order", ["little", "big"])
+def test_a_symbol_holds_its_addresses(bits, order):
+    symbols = [("b", GLOBAL, 1, 20, 5), ("a", LOCAL, 1, 10, 4), ("mark", WEAK, 1, 12, 0)]
+    table = table_of(*symbols, ("far", GLOBAL, 0), bits=bits, order=order)
+    found = [table.name_at(each) for each in (9, 10, 13, 14, 20, 24, 25)]
+    assert found == [None, "a", "a", None, "b", "b", None]
+    assert list(table.definitions()) == [(1, "b"), (2, "a"), (3, "mark")]
+    assert (table.undefined, table.entry(3)) == ({4}, ("mark", WEAK, True))
+
+
+def dynamic(table, versions=(), gnu_hash=(), calls=(), others=(), binds_now=False):
+    def relocations(rows):
+        code, shift = ("<QQ", 32) if table.bits == 64 else ("<II", 8)
+        return Relocations(b"".join(struct.pack(code, 0, x << shift | kind) for x, kind in rows), 2)
+
+    return DynamicSymbols(
+        table,
+        struct.pack(f"<{len(gnu_hash)}I", *gnu_hash),
+        struct.pack(f"<{len(versions)}H", *versions),
+        {2: "V2", 3: "V3"},
+        {4: ("libc.so.6", "GLIBC_2.4")},
+        (relocations(others),),
+        relocations(calls),
+        GLOB_DAT,
+        binds_now,
+    )
+
+
+@pytest.mark.parametrize(
+    ("index", "fitting"),
+    [([], "- V2 V3"), ([1], "- V2 V3"), ([2], "- V2"), ([0x8003], "V3")],
+)
+def test_which_version_a_definition_has(index, fitting):
+    symbols = dynamic(table_of(("f", WEAK, 1)), [0, *index])
+    assert " ".join(x or "-" for x in (None, "V2", "V3") if symbols.defines("f", x)) == fitting
+
+
+HASH_OF_F = 5381 * 33 + ord("f")
+F, OTHER = ("f", GLOBAL, 1), ("g", GLOBAL, 1)
+HEAD = (1, 1, 1, 0, 0, 0)
+"""One bucket, whose symbols start at 1, after a filter of one 64-bit word."""
+
+
+@pytest.mark.parametrize(
+    ("symbols", "gnu_hash", "is_found"),
+    [
+        ([OTHER, F], (*HEAD, 1, 0, HASH_OF_F), True),
+        ([OTHER, F], (*HEAD, 1, HASH_OF_F - 1, HASH_OF_F - 1), True),
+        ([OTHER, F], (*HEAD, 1, 1, HASH_OF_F), False),
+        ([OTHER, F], (*HEAD, 1, 0, 1), False),
+        ([OTHER], (*HEAD, 1, 0, HASH_OF_F), False),
+        ([("f", LOCAL, 1)], (*HEAD, 1, HASH_OF_F), False),
+        ([("f", GLOBAL, 0)], (*HEAD, 1, HASH_OF_F), False),
+        ([F], (*HEAD, 0, HASH_OF_F), False),
+        ([F], (1, 0, 1, 0, 0, 0, 0, 0, HASH_OF_F), False),
+        ([F], (0, *HEAD[1:], 1, HASH_OF_F), False),
+        ([F], HEAD, False),
+        ([F], (1, 1), False),
+    ],
+)
+def test_the_loader_finds_a_name_only_through_its_hash_chain(symbols, gnu_hash, is_found):
+    assert dynamic(table_of(*symbols), gnu_hash=gnu_hash).defines("f", None) is is_found
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+@pytest.mark.parametrize("binds_now", [False, True])
+def test_when_an_import_is_bound(bits, binds_now):
+    needed = [(name, GLOBAL, 0) for name in ("called", "in_got", "in_data", "unused")]
+    table = table_of(*needed, ("weak", WEAK, 0), ("own", GLOBAL, 1), bits=bits)
+    calls = [(index, JUMP_SLOT) for index in (1, 2, 5, 6)]
+    found = dynamic(table, [0, 4], (), calls, [(2, GLOB_DAT), (3, ABSOLUTE)], binds_now).imports()
+    assert [(x.name, x.version, x.lazy, x.deferrable) for x in found] == [
+        ("called", "GLIBC_2.4", not binds_now, not binds_now),
+        ("in_got", None, False, not binds_now),
+        ("in_data", None, False, False),
+    ]
+
+
+def image_of(content, *segments):
+    """Each segment is a type, an address and an alignment, and holds `content`."""
+    header = struct.pack("<4sBB10xHH12xQ16xH6x", b"\x7fELF", 2, 1, 3, 62, 64, len(segments))
+    offset = 64 + 56 * len(segments)
+    rows = (
+        struct.pack("<I4xQQ8xQ8xQ", kind, offset, at, len(content), x) for kind, at, x in segments
+    )
+    whole = header + b"".join(rows) + content
+    return ElfImage(lambda offset, size: whole[offset : offset + size])
+
+
+def test_an_address_is_in_a_loadable_segment():
+    image = image_of(b"abcd", (4, 200, 0), (1, 100, 0))
+    assert (image.read_at(100, 1), image.read_at(103, 1), image.symbol_table()) == (
+        b"a",
+        b"d",
+        None,
+    )
+    for address in (99, 104, 200):
+        with pytest.raises(DamageError):
+            image.read_at(address, 1)
+
+
+@pytest.mark.parametrize(("alignment", "padded"), [(0, b"ab\0\0"), (8, b"ab\0\0\0\0\0\0")])
+@pytest.mark.parametrize("end", [b"", bytes(24)])
+def test_notes_are_aligned_and_end_at_padding(alignment, padded, end):
+    notes = struct.pack("<III4s", 4, 2, 3, b"GNU") + padded
+    image = image_of(notes * 2 + end, (1, 0, 0), (4, 0, alignment))
+    assert list(image.notes()) == [("GNU", "NT_GNU_BUILD_ID", b"ab")] * 2
