@@ -335,12 +335,14 @@ def test_the_interpreters_own_bytecodes_stand_for_javas(codelet, bytecode):
     assert names.bytecodes == {0: bytecode, 255: bytecode}
 
 
-def test_a_native_function_is_in_the_nearest_library_below_it():
+def test_a_native_function_is_named_by_the_library_that_holds_it():
     vm = by_hand({"AbstractInterpreter::_code": 0})
-    vm.process.libraries = lambda: [MappedLibrary("a", LIBC), MappedLibrary("b", LIBC + 16)]
+    vm.process.ranges = [
+        MappedRange(LIBC + at, LIBC + at + 16, 0, x) for at, x in [(0, "a"), (16, "b")]
+    ]
     names = stubs.Stubs(vm, ())
     names.symbols = lambda library: Fake(name_at=lambda address: f"_ZN2os1{library.path}Ev")
-    found = [names.name_at(LIBC + each) for each in (-1, 0, 15, 16, 2**30 + 15, 2**30 + 16)]
+    found = [names.name_at(LIBC + each) for each in (-1, 0, 15, 16, 31, 32)]
     assert [each and each[:5] for each in found] == [None, *["os::a"] * 2, *["os::b"] * 2, None]
 
 
