@@ -111,3 +111,8 @@ def test_a_crashs_stack_in_json(is_cut):
 )
 def test_how_a_frame_ran(facts, words):
     assert plain(crash_view.java_frames("", [replace(FRAME, **facts)], 1))[0].strip() == words
+
+
+def test_a_crash_has_no_row_for_what_is_not_known():
+    lines = plain(crash_view.lines(crash(signal=None), with_arrows=False))
+    assert [each for each in lines if each.startswith(("Crash", "Address", "Frame"))] == []

@@ -324,3 +324,32 @@ def test_json_explains_only_if_asked():
     keys = ("signature", "compile_id", "loops", "not_followed")
     assert [followed[key] for key in keys] == ["()V", 2, [], None]
     assert (found["fault"], found["loops"]) == (None, [])
+
+
+@pytest.mark.usefixtures("sources")
+def test_a_loop_that_one_side_lacks_is_null_and_callers_are_named():
+    without = with_shown(answer_with("incl %eax | retq"), inlined_into=("Main::main",))
+    for sides in ([without, answer_with()], [answer_with(), without]):
+        (difference,) = as_json.fields(sides, False)["differences"]
+        assert [each is None for each in difference["loops"][0].values()] == [
+            each is without for each in sides
+        ]
+    (found,) = as_json.fields([without], False)["compilations"]
+    assert found["inlined_into"] == ("Main::main",)
+
+
+def test_in_full_nothing_is_folded_and_a_note_is_not_said_twice(sources):
+    rows = layout.lay_out(verdict_of(LOOP), unfolded=True)
+    text = "\n".join(plain(listing.lines(rows, sources, listing.Detail(full=True, explain=True))))
+    assert "cold instruction" not in text
+    row = replace(rows[8], entries=rows[8].entries[:1], note=rows[8].entries[0].title.lower())
+    lines = plain(listing.lines([row], sources, listing.Detail(full=True, explain=True)))
+    assert "\n".join(lines).lower().count(f"; {row.note}") == 1
+
+
+@pytest.mark.usefixtures("sources")
+def test_a_cheap_decision_is_given_only_if_all_are_asked_for():
+    found = answered(log_of(jvm("nop", site(5, "Lib::small", "inlined"))))
+    for in_full in (True, False):
+        lines = callees.verdict_lines(found.shown[0], found.subject.sources, False, in_full)
+        assert ("Lib::small" in "".join(plain(lines))) is in_full

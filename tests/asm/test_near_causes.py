@@ -1,0 +1,196 @@
+"""Cases that come near a reason for having no code, and OpenJ9's and Truffle's reasons."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+
+from hsdisctl.asm import unknown_names
+from hsdisctl.asm.absence import AbsenceDiagnosis
+from hsdisctl.asm.question import Question
+from hsdisctl.model.java.classfile import ABSTRACT, NATIVE
+from hsdisctl.model.java.names import parse
+from tests.asm.made_up import log_of, run_of
+from tests.asm.test_diagnosis import CUT, IN_C1, IN_C2, MAIN, PART, jvm, own, used
+from tests.support.class_files import ClassWriter
+from tests.support.made_up import MadeUpRecording, compiled, use
+
+
+@pytest.fixture(autouse=True)
+def _with_classes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    foo = ClassWriter("Foo", "Base").method("add").method("<clinit>")
+    foo.method("area", code=b"", flags=ABSTRACT).method("area", "(I)V")
+    foo.method("peek", code=b"", flags=NATIVE)
+    for writer in (foo, ClassWriter("Base", "Foo").method("<init>", "(I)V")):
+        writer.write(tmp_path / "classes")
+
+
+def why(subject, name="Foo::add", **options):
+    pattern = parse(name)
+    found = AbsenceDiagnosis(pattern, False, Question((pattern,), **options), subject).why()
+    return f"{found.cause}: {found.message} {found.next_step}"
+
+
+IN_C1_CALLER = compiled(9, "Foo::main", 3)
+HIDDEN = compiled(1, "Foo$$Lambda/0x00007f0000001000::add")
+LOADED = replace(IN_C2, method=replace(IN_C2.method, loader="0000002a"))
+MANY = [compiled(number, f"Zzz{number}::qq") for number in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("subject", "options", "words", "is_said"),
+    [
+        (lambda: log_of(jvm()), {"name": "Foo::area"}, "abstract", False),
+        (
+            lambda: log_of(jvm(uses=[use("called", "Foo::peek", MAIN)])),
+            {"name": "Foo::peek"},
+            "native:",
+            True,
+        ),
+        (
+            lambda: log_of(jvm(uses=[use("intrinsic", "Foo::peek", MAIN)])),
+            {"name": "Foo::peek"},
+            "intrinsic:",
+            True,
+        ),
+        (
+            lambda: log_of(jvm(uses=[use("called", "Foo::gone", MAIN)])),
+            {"name": "Foo::gone"},
+            "never-hot",
+            True,
+        ),
+        (lambda: log_of(jvm()), {"name": "Foo::new(int)"}, "inherited", False),
+        (lambda: log_of(jvm()), {"name": "Foo::clinit"}, "<clinit>", False),
+        (lambda: log_of(jvm(compiled(1, "Bar::x"))), {"name": "Bar::add"}, "Why is unknown", True),
+        (lambda: log_of(jvm(coverage=CUT)), {"name": "Fooo::add"}, "cut-short", True),
+        (
+            lambda: run_of(jvm(coverage=CUT)),
+            {"name": "Fooo::add"},
+            "or has code so far. Did you",
+            True,
+        ),
+        (
+            lambda: run_of(jvm(coverage=CUT), words="sh a.sh"),
+            {"name": "Fooo::add"},
+            "cut-short",
+            True,
+        ),
+        (lambda: run_of(jvm(), words="sh a.sh"), {"name": "Fooo::add"}, "or was compiled", True),
+        (
+            lambda: log_of(jvm(compiled(1, "java.util.Fooo::x"))),
+            {"name": "Foooo::x"},
+            "java.util",
+            False,
+        ),
+        (lambda: log_of(jvm(LOADED)), {"name": "Foo@1f::add"}, "It has Foo@0000002a::add.", True),
+        (lambda: log_of(jvm()), {"name": "Foo@1f::add"}, "It has", False),
+        (lambda: log_of(jvm(), kind="process"), {"name": "Foo@1f::add"}, "not-compiled: ", True),
+        (lambda: run_of(jvm(HIDDEN)), {"name": "Foo$$Lambda::add"}, "in a hidden class", True),
+        (lambda: run_of(jvm(coverage=PART)), {}, "The JVM's log has no C2 code", True),
+        (lambda: log_of(jvm(coverage=PART)), {}, "It has", False),
+        (lambda: log_of(jvm(coverage=PART)), {"osr": True}, "METHOD --osr --save", True),
+        (lambda: log_of(jvm(*MANY, coverage=PART)), {}, "Zzz4::qq", True),
+        (lambda: log_of(jvm(*MANY, MAIN, coverage=PART)), {}, "It has Foo::main. ", True),
+        (
+            lambda: log_of(jvm(coverage=PART, **used("inlined", IN_C1_CALLER))),
+            {},
+            "inlined into",
+            False,
+        ),
+        (
+            lambda: log_of(jvm(coverage=PART, **used("inlined", MAIN)), kind="process"),
+            {},
+            "frees code",
+            True,
+        ),
+        (lambda: log_of(jvm(**used("called", IN_C1_CALLER))), {}, "not inlined either", False),
+        (
+            lambda: log_of(jvm(IN_C2, **own("queued", "", IN_C1))),
+            {"tier": 3},
+            "or add -Xbatch",
+            True,
+        ),
+        (lambda: log_of(jvm(IN_C2, full=True)), {"tier": 3}, "code-cache-full", True),
+        (
+            lambda: log_of(jvm(IN_C2, flags={"TieredStopAtLevel": "3"})),
+            {"tier": 3},
+            "Or add",
+            False,
+        ),
+        (lambda: log_of(jvm(IN_C1)), {"osr": True}, "never-hot", True),
+        (lambda: log_of(jvm(IN_C1)), {"shows_code": False}, "--tier", False),
+        (
+            lambda: log_of(jvm(compiled(1, "Foo::add", 2), replace(IN_C1, id=2))),
+            {},
+            "--tier 3 shows",
+            True,
+        ),
+        (lambda: log_of(jvm(**own("failed", "odd", IN_C1))), {"tier": 3}, "C1 gave up", True),
+        (
+            lambda: log_of(jvm(uses=[use(x, "Foo::add", MAIN) for x in ("inlined", "intrinsic")])),
+            {},
+            "inlined: ",
+            True,
+        ),
+    ],
+)
+def test_what_is_said(subject, options, words, is_said):
+    assert (words in why(subject(), **options)) is is_said
+
+
+class Traced(MadeUpRecording):
+    top_compiler = SimpleNamespace(is_hotspot=False)
+
+
+def test_openj9_traces_what_it_is_told_to():
+    assert why(log_of(Traced([IN_C2]))).startswith("no-osr: The trace has no code of Foo::add")
+    assert why(log_of(Traced())).startswith("not-traced: the log has no code of Foo::add. Trace")
+    assert why(run_of(Traced())).endswith("keeps cached code from taking its place.")
+    assert why(run_of(Traced(), words="sh a.sh")).endswith("stops the trace.")
+
+
+@pytest.mark.parametrize(
+    ("name", "holders", "ending"),
+    [
+        ("fib", ["truffle"], "may take half a minute."),
+        ("fib", ["Other", "truffle", "js"], "It has js::run."),
+        ("fib", ["Other"], None),
+        ("Foo::fib", ["truffle"], None),
+        ("add", ["truffle"], None),
+        ("run", ["truffle"], None),
+    ],
+)
+def test_a_bare_name_may_be_a_guests_function(name, holders, ending, monkeypatch):
+    guests = SimpleNamespace(
+        is_truffles=lambda method: method.holder == "truffle",
+        is_function=lambda method: method.holder == "js",
+    )
+    monkeypatch.setattr(unknown_names, "guests", guests)
+    said = why(log_of(jvm(*(compiled(1, f"{each}::run", 3) for each in holders))), name)
+    assert said.endswith(ending) if ending else "guest" not in said
+
+
+@pytest.mark.parametrize(
+    ("kind", "there", "is_same"),
+    [("log", "21.0.5", True), ("log", "21.0.6", False), ("log", "", True), ("process", "17", True)],
+)
+def test_a_jdk_that_was_replaced_since_the_log_lends_no_classes(kind, there, is_same, monkeypatch):
+    monkeypatch.setattr("hsdisctl.asm.question.version_in", lambda home: there or None)
+    subject = log_of(MadeUpRecording(home=Path("jdk"), release="21.0.5"), kind=kind)
+    assert subject._same_jdk == (Path("jdk") if is_same else None)
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_found"),
+    [
+        (lambda: log_of(MadeUpRecording()), True),
+        (lambda: log_of(MadeUpRecording(), kind="process"), False),
+        (lambda: run_of(MadeUpRecording()), False),
+        (lambda: run_of(MadeUpRecording(), words="sh a.sh"), True),
+    ],
+)
+def test_a_builds_classes_count_where_the_jvm_may_not_tell_its_own(subject, is_found, tmp_path):
+    ClassWriter("Built").write(tmp_path / "target/classes")
+    assert bool(subject().classes_at_hand.find("Built")) is is_found
