@@ -6,6 +6,7 @@ for it. A tiny benchmark that is healthy lacks one of them.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from hsdisctl.analysis.code import Code
 from hsdisctl.analysis.hot_methods import HotCode, class_path_of, hot_code
@@ -24,6 +25,8 @@ from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
 from hsdisctl.model.stack import Frame, Stack
 
 _BLACKHOLE = "org.openjdk.jmh.infra.Blackhole"
+_SINKS = (f"{_BLACKHOLE}::consume", f"{_BLACKHOLE}::consumeFull")
+"""Not `consumeCPU`, which is work."""
 _NEARLY_ALL = 0.9
 _LEAST_RUNS = 10
 """A loop that ran less often, and lies behind a test, may only have filled a cache."""
@@ -79,12 +82,9 @@ def _judge(
     if not call or any(map(_has_effect, loop)):
         return None
     benchmark = bytecodes.callee(call)
-    is_unused = call.descriptor.endswith(")V") and not any(
-        _BLACKHOLE.replace(".", "/") in each.descriptor
-        or each.holder == _BLACKHOLE
-        or _STORE.fullmatch(each.name)
-        for each in bytecodes.of(benchmark)
-    )
+    code = bytecodes.of(benchmark)
+    gives_result = not call.descriptor.endswith(")V") or any(map(_names_blackhole, code))
+    is_unused = not gives_result and not any(_STORE.fullmatch(each.name) for each in code)
     if is_unused and not any(each.vector_bits for each in loop):
         for place, passes, runs in _loops_that_ran(stub, warm_up, bytecodes):
             each_run = round(passes / max(runs, 1))
@@ -92,9 +92,18 @@ def _judge(
                 return DeadWork(
                     "unused", place, len(loop), each_run if runs >= _LEAST_RUNS else None
                 )
-    if _reads_nothing(loop) and (work := _first_work(benchmark, bytecodes, _DEEPEST_CALL)):
-        return DeadWork("unused" if is_unused else "constant", work, len(loop))
+    work = _first_work(benchmark, bytecodes, _DEEPEST_CALL) if _reads_nothing(loop) else None
+    if work and is_unused:
+        return DeadWork("unused", work, len(loop))
+    # If it drops a value, or has a field that is no longer read, the work may just be unused.
+    around = (*code, *bytecodes.of(work.method)) if work else ()
+    if work and gives_result and not any(x.name in ("pop", "pop2", "getfield") for x in around):
+        return DeadWork("constant", work, len(loop))
     return None
+
+
+def _names_blackhole(bytecode: Bytecode) -> bool:
+    return bytecode.holder == _BLACKHOLE or _BLACKHOLE.replace(".", "/") in bytecode.descriptor
 
 
 def _only_loop(code: HotCode, stub: Method, measured: Samples) -> Loop | None:
@@ -108,7 +117,7 @@ def _only_loop(code: HotCode, stub: Method, measured: Samples) -> Loop | None:
     if not loop or loop.calls is None or loop.allocations or any(each.depth for each in loops):
         return None
     is_hot = code.in_loops[loop.address] >= _NEARLY_ALL * code.weight
-    return loop if is_hot and all(x.startswith(f"{_BLACKHOLE}::") for x in loop.callees) else None
+    return loop if is_hot and all(each in _SINKS for each in loop.callees) else None
 
 
 def _is_in_harness(activation: Activation, stub: Method) -> bool:
@@ -135,18 +144,28 @@ def _reads_nothing(loop: Sequence[Operation]) -> bool:
 
 
 def _first_work(method: Method, bytecodes: Bytecodes, depth: int) -> Frame | None:
-    """Where it first computes or makes something, or calls a method for its result."""
-    for each in bytecodes.of(method):
+    """Where it first computes or makes something, or calls a method for its result.
+
+    None if it makes a choice, as an `assert` or a logger does: its work may never have run.
+    """
+    code = bytecodes.of(method)
+    if not _only_loops(code):
+        return None
+    for each in code:
         is_call = each.name.startswith("invoke") and each.holder != _BLACKHOLE
         if _WORK.fullmatch(each.name) or (is_call and not each.descriptor.endswith(")V")):
             return Frame(method, each.bci, each.line)
-        if (
-            is_call
-            and depth
-            and (work := _first_work(bytecodes.callee(each), bytecodes, depth - 1))
-        ):
+        is_bound = is_call and each.name in ("invokestatic", "invokespecial")  # has no override
+        work = is_bound and depth and _first_work(bytecodes.callee(each), bytecodes, depth - 1)
+        if work:
             return work
     return None
+
+
+def _only_loops(code: Sequence[Bytecode]) -> bool:
+    """Whether each jump forwards leaves a loop, and so lands just past a jump back."""
+    ends = {y.bci for x, y in pairwise(code) if any(to <= x.bci for to in x.targets)}
+    return all(to <= each.bci or to in ends for each in code for to in each.targets)
 
 
 def _loops_that_ran(

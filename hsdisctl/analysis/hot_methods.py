@@ -113,7 +113,9 @@ def hot_loops(codes: Iterable[HotCode]) -> list[tuple[Loop, Weight]]:
     hottest: dict[object, tuple[Loop, Weight]] = {}
     for loop, weight in sorted(loops, key=lambda each: -each[1]):
         if loop.is_from_java:
-            key = lines_of(loop.place[:1]), loop.role, loop.vectors
+            has_line = loop.place and loop.place[0].line
+            where = lines_of(loop.place[:1]) if has_line else loop.place[:1] or id(loop)
+            key = where, loop.role, loop.vectors
             first, so_far = hottest.get(key, (loop, 0))
             hottest[key] = first, so_far + weight
     return sorted(hottest.values(), key=lambda each: -each[1])

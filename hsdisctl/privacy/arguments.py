@@ -1,7 +1,7 @@
 """A command line may show what it runs and how the JVM is tuned, and nothing else."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import groupby, pairwise
 from pathlib import PureWindowsPath
 
@@ -92,17 +92,15 @@ def program_of(command: Sequence[str]) -> str:
     return next(iter(arguments.argument_files), arguments.main or name)
 
 
-def masked_parameters(text: str, words: Sequence[str] | None, private: dict[str, int]) -> str:
+def masked_parameters(text: str, literals: Container[str], private: dict[str, int]) -> str:
     """JMH's `(size = 8, key = #1)`. A private value becomes its number in `private`.
 
-    A value is a literal of the source unless the command line gave it. `words` is that command
-    line, or None if it is unknown.
+    Any text but the source's `literals` may have come from an option, a script or a variable.
     """
 
     def shown(found: re.Match[str]) -> str:
         value = found[0]
-        is_literal = words is not None and not any(value in word for word in words)
-        if is_literal or _PLAIN_PARAMETER.fullmatch(value):
+        if value in literals or _PLAIN_PARAMETER.fullmatch(value):
             return value
         return f"#{private.setdefault(value, len(private) + 1)}"
 

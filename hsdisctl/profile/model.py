@@ -108,8 +108,7 @@ class Profile(Struct, frozen=True, dict=True):
 
     @cached_property
     def own_classes(self) -> frozenset[str]:
-        activations = set().union(*(each.activations for each in self.samples.stacks))
-        holders = {frame.method.holder for each in activations for frame in each.frames}
+        holders = {x.method.holder for each in self.samples.activations for x in each.frames}
         return ownership.own_classes(holders, ClassPath(self.jvm.class_path), self.jvm.command)
 
     @cached_property

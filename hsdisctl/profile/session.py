@@ -188,7 +188,7 @@ def of_program(
 
         def profiles(ended: Ended, ending: StopReason) -> tuple[Profile, ...]:
             sampling.done.result()
-            found = _benchmarks(sampling, output.jmh, words, ending, request)
+            found = _benchmarks(sampling, output.jmh, ending, request)
             return tuple(
                 replace(
                     each,
@@ -276,11 +276,7 @@ def _send(number: int, pids: Iterable[int]) -> None:
 
 
 def _benchmarks(
-    sampling: _ProgramSampling,
-    report: JmhReport,
-    words: Sequence[str],
-    ending: StopReason,
-    request: ProfileRequest,
+    sampling: _ProgramSampling, report: JmhReport, ending: StopReason, request: ProfileRequest
 ) -> list[Profile]:
     """Empty unless JMH came as far as measuring something."""
     trials = sampling.trials()
@@ -289,7 +285,7 @@ def _benchmarks(
     if not report.trials:
         report = JmhReport.in_one_of(sampling.report_files)
     # After a delay, the first trials may be missing, so the last cannot be counted out.
-    return benchmarks.profiles(trials, report, words, ending != "exited" and not request.delay)
+    return benchmarks.profiles(trials, report, ending != "exited" and not request.delay)
 
 
 def _busiest(

@@ -1,9 +1,11 @@
 """A benchmark is called dead only if its bytecode has work that its machine code has not."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.analysis import dead_work
+from hsdisctl.analysis import dead_work, hot_methods
 from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.jit_state import BranchProfile, JitState, MethodState
@@ -13,6 +15,8 @@ from hsdisctl.model.stack import Frame
 from tests.profile.jmh.support import looping, stub_of
 
 STUB = stub_of("run")
+BLACKHOLE = "org.openjdk.jmh.infra.Blackhole"
+HOLE = BLACKHOLE.replace(".", "/")
 EMPTY = (
     "movzbl 0x94(%rdi), %r8d",
     "movq 0x30(%r15), %r11",
@@ -31,7 +35,7 @@ def assembled(text):
     for bci, word in enumerate(text.split()):
         word, _, target = word.partition(">")
         name, member, descriptor, *_ = *word.split(":"), "", ""
-        holder = "org.openjdk.jmh.infra.Blackhole" if member == "consume" else "a.Sum"
+        holder = BLACKHOLE if member == "consume" else "a.Sum"
         targets = (int(target),) if target else ()
         yield Bytecode(bci, name, "", bci, targets, descriptor, holder=holder, member=member)
 
@@ -39,11 +43,12 @@ def assembled(text):
 @pytest.fixture
 def judged(monkeypatch):
     def judged(loop, result="V", counts=None, caller="run", elsewhere=0, tier=4, **methods):
+        holder, weights = methods.pop("holder", "a.Sum"), methods.pop("weights", {0x1004: 100})
         methods[STUB.name] = f"invokevirtual:run:(){result}"
         monkeypatch.setattr(
             dead_work.Bytecodes, "of", lambda _, x: list(assembled(methods.get(x.name, "")))
         )
-        called = [Frame(Method("a.Sum", name), 1) for name in ("sum", caller)]
+        called = [Frame(Method(holder, name), 1) for name in ("sum", caller)]
         in_sum = (Activation("interpreter", stack=(x,)) for x in (*called, Frame(STUB, 0)))
         stack = SampledStack(tuple(in_sum), elsewhere)
         states = (
@@ -52,7 +57,8 @@ def judged(monkeypatch):
             else ()
         )
         measured = looping((Frame(STUB, 0),), loop, tier=tier)
-        measured = replace(measured, stacks=(*measured.stacks, stack))
+        code = replace(measured.code[0], weights=weights)
+        measured = replace(measured, stacks=(*measured.stacks, stack), code=(code,))
         found = dead_work.find_dead_work(
             measured, Samples((stack,), jit=JitState(states)), Jvm("21")
         )
@@ -70,7 +76,19 @@ def judged(monkeypatch):
         ("V", "invokestatic:help:()V return", ("unused", "help", 1, None)),
         ("D", "ldc invokestatic:log:(D)D dreturn", ("constant", "run", 1, None)),
         ("V", f"ldc invokestatic:twice:(I)I {CONSUME} return", ("constant", "run", 1, None)),
-        ("V", "iadd putfield return", ("constant", "run", 0, None)),
+        ("V", f"iadd invokestatic:give:(L{HOLE};)V return", ("constant", "run", 0, None)),
+        ("I", f"{FOR_LOOP} ireturn", ("constant", "run", 3, None)),
+        ("V", "invokespecial:outer:()V return", ("unused", "help", 1, None)),
+        ("V", "invokestatic:outermost:()V return", None),
+        ("V", "invokevirtual:help:()V return", None),  # an override may have run
+        ("V", "invokestatic:consume:()I return", None),
+        ("V", "newarray iastore return", None),
+        ("V", "getstatic ifne>4 new athrow return", None),  # an assert
+        ("V", "invokestatic:isOn:()Z ifeq>3 iadd return", None),
+        ("I", "invokestatic:log:(D)D pop2 iconst_0 ireturn", None),
+        ("I", "invokestatic:abs:(I)I pop iconst_0 ireturn", None),
+        ("I", "getfield imul istore iconst_0 ireturn", None),
+        ("I", "invokestatic:reads:()V iconst_0 ireturn", None),
         ("V", "return", None),
         ("V", "invokestatic:run:()V return", None),
         ("I", "bipush ireturn", None),
@@ -79,7 +97,52 @@ def judged(monkeypatch):
     ],
 )
 def test_an_empty_loop_is_dead_if_the_bytecode_has_work(judged, result, bytecode, expected):
-    assert judged(EMPTY, result, run=bytecode, help="iload imul return") == expected
+    callers = {"outer": "invokestatic:help:()V", "outermost": "invokestatic:outer:()V"}
+    helpers = {"help": "iload imul return", "reads": "getfield imul", **callers}
+    assert judged(EMPTY, result, run=bytecode, **helpers) == expected
+
+
+@pytest.mark.parametrize(("name", "is_dead"), [("consume", True), ("consumeCPU", False)])
+def test_a_blackhole_that_burns_time_is_work(judged, monkeypatch, name, is_dead):
+    def analyse(*arguments, real=hot_methods.analyse):
+        verdict, callees = real(*arguments), (f"{BLACKHOLE}::{name}",)
+        return replace(verdict, loops=(replace(verdict.loops[0], callees=callees),))
+
+    monkeypatch.setattr(hot_methods, "analyse", analyse)
+    assert bool(judged(EMPTY, "I", run="invokestatic:work:()I ireturn")) == is_dead
+
+
+def test_time_in_the_blackhole_is_the_measuring_loops(judged):
+    assert judged(EMPTY, run="iadd", elsewhere=100)
+    assert judged(EMPTY, run="iadd", elsewhere=900, holder=BLACKHOLE)
+
+
+@pytest.mark.parametrize(("outside", "is_dead"), [(10, True), (11, False)])
+def test_the_measuring_loop_needs_nine_tenths_of_the_stubs_time(judged, outside, is_dead):
+    assert bool(judged(EMPTY, run="iadd", weights={0x1004: 90, 0x1000: outside})) == is_dead
+
+
+def test_a_spill_and_a_constant_are_no_work(judged):
+    assert judged(("movl %eax, 8(%rsp)", "movsd -0x20(%rip), %xmm0", *EMPTY), run="iadd")
+
+
+def test_a_benchmark_whose_class_file_is_unknown_is_alive():
+    assert dead_work.find_dead_work(looping((Frame(STUB, 0),), EMPTY), Samples(), Jvm("21")) is None
+
+
+def test_a_method_is_found_by_its_signature_in_the_class_that_declares_it(monkeypatch):
+    def file(name, superclass, *signatures):
+        methods = [SimpleNamespace(method=Method(name, "run", each)) for each in signatures]
+        other = SimpleNamespace(method=Method(name, "other", "()V"))
+        return SimpleNamespace(name=name, superclass=superclass, methods=[other, *methods])
+
+    files = {"Sub": file("Sub", "Base", "()I"), "Base": file("Base", None, "()J", "()V")}
+    classes = SimpleNamespace(find=files.get, find_unchanged=lambda name, _: files.get(name))
+    monkeypatch.setattr(dead_work, "disassemble", lambda _, found: [found.method.signature])
+    bytecodes = dead_work.Bytecodes(classes, 0)
+    calls = (Bytecode(0, "", "", 0, (), x, 0, "Sub", "run") for x in ("()I", "()V", "()D"))
+    found = [(each.holder, bytecodes.of(each)) for each in map(bytecodes.callee, calls)]
+    assert found == [("Sub", ["()I"]), ("Base", ["()V"]), ("Sub", [])]
 
 
 @pytest.mark.parametrize(
@@ -113,6 +176,10 @@ def test_an_inner_loop_is_work(judged):
     [
         ({}, 1024),
         ({"sum": "iaload if_icmplt>0 return", "counts": (1, 100_000, 200)}, 500),
+        ({"counts": (1, 200, 1800)}, 9),
+        ({"counts": (2, 200, 204_800)}, None),
+        ({"counts": None}, None),
+        ({"run": "putfield"}, None),
         ({"counts": (1, 200, 1600)}, None),  # short enough to have been unrolled
         ({"counts": (1, 9, 9216), "run": "ifne>2 invokestatic:sum:()I return"}, None),  # a cache
         ({"counts": (1, 10, 10240), "run": "ifne>2 invokestatic:sum:()I return"}, 1024),
@@ -131,3 +198,4 @@ def test_where_checks_are_left_it_takes_a_long_loop_that_ran(judged, change, pas
 
 def test_a_loop_that_always_runs_need_not_have_ended_while_it_was_counted(judged):
     assert judged(CHECKS, counts=(1, 0, 40_000), sum=FOR_LOOP) == ("unused", "sum", 1, None)
+    assert judged(CHECKS, counts=(1, 0, 9), sum=FOR_LOOP)

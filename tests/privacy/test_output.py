@@ -69,12 +69,16 @@ def test_a_register_is_shown_without_what_it_points_to():
     assert register_meaning("points into readable memory: 68 75") == "points into readable memory"
 
 
-def test_a_fork_is_labelled_without_the_command_lines_text():
+def test_a_fork_is_labelled_with_no_text_but_the_sources(tmp_path):
+    (tmp_path / "META-INF").mkdir()
+    (tmp_path / "META-INF/BenchmarkList").write_text("JMH M 1 4 kind 1 16 mBQYAMHA0BA===== E")
     report = JmhReport()
     report.read(b"# Benchmark mode: Throughput, ops/time\n")
     report.read(b"# Benchmark: a.B.f\n# Parameters: (key = secret, kind = fast, n = 8)\n# Fork: 1")
-    fork = SimpleNamespace(jvm=Jvm(command="org.openjdk.jmh.runner.ForkedMain"))
-    jmh.label([fork], report, ["-p", "key=secret", "-p", "n=8"])
+    fork = SimpleNamespace(
+        jvm=Jvm(command="org.openjdk.jmh.runner.ForkedMain", class_path=(tmp_path,))
+    )
+    jmh.label([fork], report)
     assert fork.jvm.label == "B.f (key = #1, kind = fast, n = 8)"
 
 

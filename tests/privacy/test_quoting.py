@@ -43,10 +43,8 @@ def test_the_program_of_a_process(command, program):
 
 def test_each_private_parameter_keeps_its_number():
     numbers = {}
-    assert (
-        masked_parameters("(a = x, b = y, c = 1.5)", None, numbers) == "(a = #1, b = #2, c = 1.5)"
-    )
-    assert masked_parameters("(a = y, b = z)", ["a=y"], numbers) == "(a = #2, b = z)"
+    assert masked_parameters("(a = x, b = y, c = 1.5)", (), numbers) == "(a = #1, b = #2, c = 1.5)"
+    assert masked_parameters("(a = y, b = z)", {"z"}, numbers) == "(a = #2, b = z)"
 
 
 def test_last_words_keep_the_causes_and_the_launchers_complaints():

@@ -24,9 +24,12 @@ def read(id_: SlowdownId, frames: Stack, samples: Samples, jvm: Jvm) -> _Details
     return details | {"place": str(frames[0])} if frames and frames[0].bci >= 0 else details
 
 
+def compilers_share(samples: Samples) -> float:
+    return sum(n for each, n in samples.innermost() if each.activity == "compiler") / samples.total
+
+
 def _warm_up(frames: Stack, samples: Samples, jvm: Jvm) -> _Details:
-    compilers = sum(n for each, n in samples.innermost() if each.activity == "compiler")
-    details = {"compilers": f"{compilers / samples.total:.0%}"}
+    details = {"compilers": f"{compilers_share(samples):.0%}"}
     timeline, length = samples.timeline, -(-len(samples.timeline) // _STRETCHES)
     stretches = (timeline[at : at + length] for at in range(0, len(timeline), length or 1))
     for number, words in enumerate(filter(None, map(_tiers_during, stretches)), 1):

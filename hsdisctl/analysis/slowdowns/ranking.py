@@ -35,7 +35,8 @@ def find_slowdowns(samples: Samples, jvm: Jvm, own: Container[str]) -> Slowdowns
     found, left_out = [], []
     for id_, signs in by_id.items():
         for group, is_one_place in _groups(signs, samples, own):
-            if _is_costly(group, samples) and (id_ != "warm-up" or _is_compiling(samples)):
+            is_stalled = id_ == "warm-up" and evidence.compilers_share(samples) < _LEAST_COMPILING
+            if _is_costly(group, samples) and not is_stalled:
                 frames = _usual_frames(group) if is_one_place else ()
                 details = evidence.read(id_, frames, samples, jvm)
                 form = details.pop("form", "general")
@@ -81,11 +82,6 @@ def _is_costly(group: Sequence[Sign], samples: Samples) -> bool:
     if not samples.are_counts:
         return weight > least
     return weight >= _LEAST_SAMPLES and weight - 2 * sqrt(weight) > least
-
-
-def _is_compiling(samples: Samples) -> bool:
-    compilers = sum(n for each, n in samples.innermost() if each.activity == "compiler")
-    return compilers >= _LEAST_COMPILING * samples.total
 
 
 def _usual_frames(group: Sequence[Sign]) -> Stack:

@@ -107,7 +107,7 @@ def _updated(run: PerfasmRun, line: str, private_values: dict[str, int]) -> Perf
     if found := _BENCHMARK.match(line):
         return PerfasmRun(found[1])
     if (found := _PARAMETERS.match(line)) and run.benchmark:
-        return PerfasmRun(f"{run.benchmark} {masked_parameters(found[1], None, private_values)}")
+        return PerfasmRun(f"{run.benchmark} {masked_parameters(found[1], (), private_values)}")
     if found := _EVENT.match(line):
         return replace(run, event=found[1], samples=int(found[2]))
     return run

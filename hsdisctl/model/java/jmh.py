@@ -1,13 +1,18 @@
-"""The names that JMH gives the code that it generates."""
+"""The code and the list of benchmarks that JMH generates."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterable
 
+from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
 
+BENCHMARK_LIST = "META-INF/BenchmarkList"
+
 _STUB = re.compile(r"(.+)_(thrpt|avgt|sample|ss)_jmhStub")
 _GENERATED_CLASS = re.compile(r"(.*?)(?:jmh_)?generated\.([^.]+)_jmhTest")
+_ENCODED = re.compile(rb"(?<= )[A-Za-z\d+/]+(?==* )")
 
 
 def is_stub(method: Method) -> bool:
@@ -44,3 +49,15 @@ def benchmark_of(stub: Method) -> str:
 def is_stub_of(stub: Method, benchmark: str, mode: str) -> bool:
     names = {re.sub(r"[.$]", "_", each) for each in (benchmark_of(stub), benchmark)}
     return len(names) == 1 and mode_of(stub) == mode
+
+
+def declared_values(classes: ClassPath) -> set[str]:
+    """Those of every `@Param` in the source, and nonsense from the list's other words."""
+    lists = (each.read(BENCHMARK_LIST) or b"" for each in classes.entries)
+    return {_decoded(word) for each in lists for word in set(_ENCODED.findall(each))}
+
+
+def _decoded(word: bytes) -> str:
+    """JMH's Base64 holds UTF-16, and begins with the lowest bits."""
+    backwards = b"A" * (-len(word) % 4) + word[::-1]
+    return b64decode(backwards)[::-1].decode("utf-16-le", "ignore").rstrip("\0")

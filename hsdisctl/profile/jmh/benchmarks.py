@@ -1,12 +1,12 @@
 """Joins the trials that were sampled to JMH's report, and gives a profile of each benchmark."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from hsdisctl.analysis.dead_work import find_dead_work
-from hsdisctl.model.benchmark import Benchmark
+from hsdisctl.model.benchmark import Benchmark, DeadWork
 from hsdisctl.model.java import jmh
 from hsdisctl.profile.jmh.merging import merged
 from hsdisctl.profile.jmh.trials import Trial
@@ -15,6 +15,7 @@ from hsdisctl.sources.launched.jmh_report import (
     JmhReport,
     ReportedBenchmark,
     ReportedTrial,
+    numbered,
     short_name,
 )
 
@@ -25,10 +26,8 @@ _UNREPORTED = (
 )
 
 
-def profiles(
-    trials: Sequence[Trial], report: JmhReport, words: Sequence[str], is_cut_short: bool
-) -> list[Profile]:
-    """`trials` are in the order in which they ran. `words` are the command line."""
+def profiles(trials: Sequence[Trial], report: JmhReport, is_cut_short: bool) -> list[Profile]:
+    """`trials` are in the order in which they ran."""
     by_benchmark: dict[ReportedBenchmark, list[Trial]] = defaultdict(list)
     unreported = []
     for trial, reported in zip(trials, _paired(trials, report.trials, is_cut_short), strict=True):
@@ -36,7 +35,7 @@ def profiles(
             unreported.append(trial)
         elif not reported.is_warm_up:
             by_benchmark[reported.benchmark].append(trial)
-    labels = report.labels(words)
+    labels = report.labels(each.profile.jvm for each in trials)
     found = [_of_reported(each, labels[each], its) for each, its in by_benchmark.items()]
     missed = [label for each, label in labels.items() if each not in by_benchmark]
     if found and missed and not any(each.stub for each in unreported):
@@ -56,8 +55,11 @@ def _paired(
 
     def by_name(trial: Trial) -> ReportedTrial | None:
         named = [each for each in reported if agrees(trial, each)]
-        is_sure = len({(each.benchmark, each.is_warm_up) for each in named}) == 1
-        return named[0] if is_sure else None
+        seen = [each for each in trials if named and agrees(each, named[0])]
+        if named and len(seen) == len(named):
+            return next(y for x, y in zip(seen, named, strict=True) if x is trial)
+        are_alike = len({(each.benchmark, each.is_warm_up) for each in named}) == 1
+        return named[0] if are_alike and len(seen) < len(named) else None
 
     is_all_seen = len(reported) - len(trials) in (0, int(is_cut_short))
     if is_all_seen and all(agrees(x, y) for x, y in zip(trials, reported, strict=False) if x.stub):
@@ -83,24 +85,28 @@ def _of_reported(reported: ReportedBenchmark, label: str, trials: Sequence[Trial
 def _of_unreported(trials: Sequence[Trial]) -> Iterator[Profile]:
     """Their parameters may differ, so they are not merged."""
     named = [(x, jmh.benchmark_of(x.stub), jmh.mode_of(x.stub)) for x in trials if x.stub]
-    counts = Counter(short_name(name) for _, name, _ in named)
-    numbers: Counter[str] = Counter()
-    for trial, name, mode in named:
-        short = short_name(name)
-        numbers[short] += 1
-        label = f"{short} #{numbers[short]}" if counts[short] > 1 else short
+    labels = numbered([short_name(name) for _, name, _ in named])
+    for label, (trial, name, mode) in zip(labels, named, strict=True):
         profile = _profile(Benchmark(label, name, mode), [trial])
         yield replace(profile, notes=(*profile.notes, _UNREPORTED))
 
 
 def _profile(benchmark: Benchmark, trials: Sequence[Trial]) -> Profile:
-    profile = merged([each.profile for each in trials])
-    allocated = sum(each.allocated for each in trials)
-    dead = (find_dead_work(x.profile.samples, x.warm_up, x.profile.jvm) for x in trials)
+    size = max(sum(each.allocation.size for each in trials), 0)
+    seconds = sum(each.allocation.seconds for each in trials)
     benchmark = replace(
         benchmark,
         forks=len(trials),
-        allocation_rate=allocated / profile.seconds if profile.seconds else None,
-        dead_work=next(filter(None, dead), None),
+        allocation_rate=size / seconds if seconds else None,
+        dead_work=_dead_work(trials),
     )
-    return replace(profile, benchmark=benchmark)
+    return replace(merged([each.profile for each in trials]), benchmark=benchmark)
+
+
+def _dead_work(trials: Sequence[Trial]) -> DeadWork | None:
+    """Only if it is dead in every fork whose code was read."""
+    found = None
+    for each in (x for x in trials if x.profile.samples.code):
+        if not (found := find_dead_work(each.profile.samples, each.warm_up, each.profile.jvm)):
+            break
+    return found

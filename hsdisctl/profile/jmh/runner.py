@@ -35,9 +35,10 @@ class Runner:
         with suppress(TornError):
             for thread in [each for each in threads if each.id == self.thread_id] or threads:
                 frames = self._frames(thread)
-                if any(each.method.holder == _RUNNER for each in frames):
-                    self.thread_id = thread.id
-                    return self._phase_at(frames)
+                for depth, frame in enumerate(frames):
+                    if frame.method.holder == _RUNNER:
+                        self.thread_id = thread.id
+                        return self._phase_at(frame, [x.method.name for x in frames[:depth]])
         return "between"
 
     def _frames(self, thread: JavaThread) -> list[Frame]:
@@ -53,21 +54,13 @@ class Runner:
             self._walked[thread.id] = stack, [frame for each in walked for frame in each.frames]
         return self._walked[thread.id][1]
 
-    def _phase_at(self, frames: Sequence[Frame]) -> Phase:
-        caller = next(each for each in frames if each.method.holder == _RUNNER)
+    def _phase_at(self, caller: Frame, called: Sequence[str]) -> Phase:
         methods = self._walker.names.methods
         address = methods.addresses_of([caller.method]).get(caller.method)
-        return phase_at(frames, methods.at(address).body.bytecodes) if address else "between"
-
-
-def phase_at(frames: Sequence[Frame], bytecodes: bytes) -> Phase:
-    """`bytecodes` are those of the innermost method of JMH's runner in these frames."""
-    depth = next(at for at, each in enumerate(frames) if each.method.holder == _RUNNER)
-    called = [each.method.name for each in frames[:depth]]
-    if called[-1:] != ["runIteration"]:
-        return "between"
-    bci = frames[depth].bci
-    if bytecodes[bci : bci + _CALL_LENGTH] not in bytecodes[:bci]:
-        return "warm-up"
-    is_setting_up = "awaitWarmupReady" in called
-    return "between" if is_setting_up else "measurement"
+        if not address or called[-1:] != ["runIteration"]:
+            return "between"
+        bytecodes, bci = methods.at(address).body.bytecodes, caller.bci
+        if bytecodes[bci : bci + _CALL_LENGTH] not in bytecodes[:bci]:
+            return "warm-up"
+        is_setting_up = "awaitWarmupReady" in called
+        return "between" if is_setting_up else "measurement"

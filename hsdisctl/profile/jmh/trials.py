@@ -30,14 +30,20 @@ _GLANCE = 3
 """The stacks of a batch in which a JVM that is no fork is searched for a benchmark."""
 
 
+class Allocation(Struct, frozen=True):
+    """What the JVM's threads allocated while no `@Setup` or `@TearDown` was seen to run."""
+
+    size: int = 0
+    seconds: float = 0
+
+
 class Trial(Struct, frozen=True):
     profile: Profile
     """Of its measured iterations."""
     stub: Method | None
     """None if no sample was in it."""
     warm_up: Samples = Samples()
-    allocated: int = 0
-    """Bytes, during the profile's `seconds`."""
+    allocation: Allocation = Allocation()
 
 
 class _Reading(Struct, frozen=True):
@@ -53,7 +59,7 @@ class _Measurement(Struct):
     attribution: Attribution
     seconds: float = 0
     cpu_time: CpuTime = CpuTime()
-    allocated: int = 0
+    allocation: Allocation = Allocation()
     stub: Method | None = None
     worker: int | None = None
     """A thread that ran the stub."""
@@ -134,11 +140,13 @@ class LaunchedJvm(SampledJvm):
 
     def _measure(self, samples: Sequence[Sample], before: _Reading, after: _Reading) -> None:
         measured = self._measurement = self._measurement or _Measurement(self.attribution.fresh())
-        measured.seconds += after.time - before.time
-        measured.attribution.add(samples, measured.seconds, measured.admits)
-        measured.allocated += sum(
-            count - before.allocated.get(thread, 0) for thread, count in after.allocated.items()
-        )
+        seconds = after.time - before.time
+        measured.seconds += seconds
+        admitted = measured.attribution.add(samples, measured.seconds, measured.admits)
+        if len(admitted) == len(samples):
+            size = sum(n - before.allocated.get(id_, 0) for id_, n in after.allocated.items())
+            so_far = measured.allocation
+            measured.allocation = Allocation(so_far.size + size, so_far.seconds + seconds)
         if before.cpu and after.cpu:
             weight = sum(each.weight for each in samples)
             measured.cpu_time += self.cpu_time_between(before.cpu, after.cpu, weight)
@@ -150,5 +158,5 @@ class LaunchedJvm(SampledJvm):
             rest = self.attribution.samples()
             in_stub = (x for x in rest.stacks if jmh.stub_in(frame for frame, _ in x.frames()))
             warm_up = Samples(tuple(in_stub), jit=rest.jit)
-            self._trials.append(Trial(profile, measured.stub, warm_up, max(measured.allocated, 0)))
+            self._trials.append(Trial(profile, measured.stub, warm_up, measured.allocation))
             self._measurement = None

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis.hot_methods import HotCode, HotMethod, OtherCode
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.slowdowns import hints
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java import jmh, names
 from hsdisctl.model.java.method import Method
@@ -41,7 +42,7 @@ def percent(share: float) -> str:
 
 
 def heading(profile: Profile) -> str:
-    samples = f"{profile.samples.total:,} sample{'s' * (profile.samples.total != 1)}"
+    samples = counted(round(profile.samples.total), "sample")
     margin = f" Chance moves a share by up to {100 * profile.margin:.1f} points."
     forks = profile.benchmark.forks if profile.benchmark else 1
     jvms = f"{forks} forks" if forks > 1 else f"Process {profile.pid}"
@@ -136,7 +137,7 @@ def _method_rows(profile: Profile) -> Iterator[tuple[Weight, Fragment, Fragment]
         name = profile.names[each.compilation.method]
         yield each.weight, compiler(each.compilation), (name, "bold")
     if rest := [each for each in profile.methods if each not in shown]:
-        more = f"{len(rest):,} more compiled method{'s' * (len(rest) > 1)}"
+        more = counted(len(rest), "more compiled method")
         yield sum(each.weight for each in rest), "", (more, "dim")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from hsdisctl.model.java.jmh import BENCHMARK_LIST
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources.launched.jmh_report import JmhReport
 from hsdisctl.sources.launched.program import Program
@@ -57,13 +58,13 @@ def is_fork(recording: Recording) -> bool:
     return recording.jvm.command.startswith(FORK)
 
 
-def label(recordings: Sequence[Recording], report: JmhReport, words: Sequence[str]) -> None:
-    """Gives each fork the name of its benchmark. `words` are the command line."""
+def label(recordings: Sequence[Recording], report: JmhReport) -> None:
+    """Gives each fork the name of its benchmark."""
     forks = list(filter(is_fork, recordings))
     reported = [each for each in report.trials if each.is_forked]
     if len(reported) - len(forks) not in (0, 1):  # it may be stopped as it starts one
         return
-    labels = report.labels(words)
+    labels = report.labels(each.jvm for each in forks)
     for recording, trial in zip(forks, reported, strict=False):
         recording.jvm = replace(recording.jvm, label=labels[trial.benchmark])
 
@@ -71,4 +72,4 @@ def label(recordings: Sequence[Recording], report: JmhReport, words: Sequence[st
 def _benchmark_list(program: Program) -> bytes:
     entries = enumerate(program.likely_classes.entries)
     nearest = (each for number, each in entries if each.is_folder or number == 0)
-    return b"".join(each.read("META-INF/BenchmarkList") or b"" for each in nearest)
+    return b"".join(each.read(BENCHMARK_LIST) or b"" for each in nearest)

@@ -1,6 +1,7 @@
 """Reads what JMH prints. A fork learns its parameters over a socket, so only this names them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,9 @@ from msgspec import Struct
 
 from hsdisctl import code_page
 from hsdisctl.model.benchmark import Score
+from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.model.java.jmh import declared_values
+from hsdisctl.model.recording import Jvm
 from hsdisctl.privacy.arguments import masked_parameters
 
 _MODES = {
@@ -27,7 +31,7 @@ _NUMBER = r"\d+[.,]\d+"
 _POWERS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _TIME = "|".join(_SECONDS)
 _SCORE = re.compile(
-    rf"(?:(?P<value>{_NUMBER})|≈ 10(?P<power>[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]{{1,4}}))"
+    rf"(?:(?P<value>{_NUMBER})|≈ 10(?P<power>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{{1,2}}))"
     rf"(?: \S*\(99\.9%\) +(?P<error>{_NUMBER}))? (?P<unit>ops/(?:{_TIME})|(?:{_TIME}|B)/op)\b"
 )
 _ITERATION = re.compile(r"Iteration +\d+: +")
@@ -112,20 +116,28 @@ class JmhReport:
             for line in lines.splitlines():
                 self._read_line(_LOG_LEVEL.sub("", code_page.decode(line, "replace")))
 
-    def labels(self, words: Sequence[str]) -> dict[ReportedBenchmark, str]:
-        """`words` are the command line, whose text a label does not repeat."""
+    def labels(self, jvms: Iterable[Jvm]) -> dict[ReportedBenchmark, str]:
+        """No two are alike. `jvms` ran the benchmarks."""
         benchmarks = dict.fromkeys(each.benchmark for each in self.trials)
-        has_modes = len({each.mode_title for each in benchmarks}) > 1
+        has_modes = len({each.mode for each in benchmarks}) > 1
         names = {each.name for each in benchmarks}
         are_distinct = len(set(map(short_name, names))) == len(names)
+        has_threads = len({(each.name, each.threads) for each in benchmarks}) > len(names)
+        has_parameters = any(each.parameters for each in benchmarks)
+        classes = ClassPath(path for each in jvms for path in each.class_path)
+        literals = declared_values(classes) if has_parameters else ()
         private: dict[str, int] = {}
 
         def label(benchmark: ReportedBenchmark) -> str:
-            name = short_name(benchmark.name) if are_distinct else benchmark.name
-            parameters = masked_parameters(benchmark.parameters, words, private)
-            return " ".join(filter(None, [name, parameters, benchmark.mode_title * has_modes]))
+            parts = [
+                short_name(benchmark.name) if are_distinct else benchmark.name,
+                masked_parameters(benchmark.parameters, literals, private),
+                benchmark.mode_title * has_modes,
+                f"-t {benchmark.threads}" * has_threads,
+            ]
+            return " ".join(filter(None, parts))
 
-        return {each: label(each) for each in benchmarks}
+        return dict(zip(benchmarks, numbered(list(map(label, benchmarks))), strict=True))
 
     def _read_line(self, line: str) -> None:
         if heading := _HEADING.match(line):
@@ -170,6 +182,15 @@ class JmhReport:
 def short_name(benchmark: str) -> str:
     """Without its package."""
     return ".".join(benchmark.split(".")[-2:])
+
+
+def numbered(labels: Sequence[str]) -> list[str]:
+    """Those that occur more than once become `Sum.add #1` and `Sum.add #2`."""
+    counts = Counter(labels)
+    return [
+        f"{each} #{labels[: at + 1].count(each)}" if counts[each] > 1 else each
+        for at, each in enumerate(labels)
+    ]
 
 
 def _score(text: str) -> Score | None:

@@ -77,7 +77,7 @@ def capture(
             follower.finish()
         said, skipped = output.finish(), tuple(output.skipped_tasks)
         with _recordings(folder, jdk) as recordings:
-            jmh.label(recordings, output.jmh, launch.words)
+            jmh.label(recordings, output.jmh)
             is_full = follower.disk_was_full
             yield Run(prepared, added, plugin, ended, recordings, said, skipped, is_full, folder)
 

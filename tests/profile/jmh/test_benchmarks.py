@@ -4,7 +4,7 @@ import lxml.html
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.model.benchmark import DeadWork
+from hsdisctl.model.benchmark import DeadWork, Score
 from hsdisctl.model.java import jmh
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
@@ -13,13 +13,14 @@ from hsdisctl.model.samples import UNKNOWN_CODE, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.jmh import benchmarks
 from hsdisctl.profile.jmh.merging import merged
-from hsdisctl.profile.jmh.trials import Trial
+from hsdisctl.profile.jmh.trials import Allocation, Trial
 from hsdisctl.profile.model import CpuTime
-from hsdisctl.render.profile import page, run
-from hsdisctl.render.profile.benchmarks import table
+from hsdisctl.render.profile import content, page, run
+from hsdisctl.render.profile.benchmarks import dead_work, table
 from hsdisctl.render.text import text_of
 from hsdisctl.sources.launched.jmh_report import JmhReport
 from tests.profile.jmh.support import SUM, fork, looping, stub_of
+from tests.profile.made_up import profile_of
 
 SOURCES = Sources((), (), None)
 
@@ -31,13 +32,13 @@ def section(name, size, *forks):
 
 
 def trial(name, weight, allocated=0):
-    return Trial(fork(name, weight=weight), stub_of(name), allocated=allocated)
+    return Trial(fork(name, weight=weight), stub_of(name), allocation=Allocation(allocated, 2))
 
 
 def profiles(text, *trials, is_cut_short=False):
     report = JmhReport()
     report.read(text.encode())
-    return benchmarks.profiles(trials, report, [], is_cut_short)
+    return benchmarks.profiles(trials, report, is_cut_short)
 
 
 def totals(found):
@@ -82,6 +83,55 @@ def test_the_order_counts_only_if_the_names_agree():
     assert totals(found) == {"Sum.mix (n = 2)": 10, "Sum.add (n = 1)": 20}
 
 
+def test_a_missed_fork_costs_no_other_benchmark_its_parameters():
+    text = section("add", 1) + section("mix", 2) + section("mix", 3)
+    found = profiles(text, trial("mix", 10), trial("mix", 20))
+    assert totals(found) == {"Sum.mix (n = 2)": 10, "Sum.mix (n = 3)": 20}
+
+
+@pytest.mark.parametrize(
+    ("first", "label"), [("Fork", "Sum.add (n = 1)"), ("Warmup Fork", "Sum.add")]
+)
+def test_one_of_two_forks_is_named_if_either_would_count(first, label):
+    assert totals(profiles(section("add", 1, first, "Fork"), trial("add", 10))) == {label: 10}
+
+
+def test_forks_of_a_second_run_that_has_no_report_are_not_the_firsts():
+    found = profiles(section("add", 1), trial("add", 10), trial("add", 20))
+    assert totals(found) == {"Sum.add #1": 10, "Sum.add #2": 20}
+
+
+def test_a_fork_that_failed_has_its_row_with_nothing_made_up():
+    failed = Trial(replace(fork(), samples=Samples(), seconds=0), None)
+    found = profiles(section("add", 1).partition("Result")[0] + "<failure>\n", failed)
+    assert table(found, SOURCES)[1][0][1:] == [
+        (each, "dim") for each in ("unknown", "-", "-", "-", "unknown", "no samples")
+    ]
+    assert list(content.notes(found[0])) == [
+        "Too few samples: none. It failed, only waited, or had too short iterations."
+    ]
+
+
+def test_single_shots_need_no_result_to_be_finished():
+    text = section("add", 1).replace("Average time", "Single shot invocation time")
+    shots = Trial(fork(), stub_of("add", "ss"), allocation=Allocation(-8, 1))
+    (found,) = profiles(text.partition("Result")[0] + "Iteration   1: 3.000 ms/op\n", shots)
+    assert (found.notes, found.benchmark.operations, found.benchmark.allocation_rate) == (
+        (),
+        None,
+        0,
+    )
+
+
+@pytest.mark.parametrize(("weights", "is_dead"), [((1, 1), True), ((1, 2), False), ((2, 1), False)])
+def test_work_is_dead_only_if_it_is_in_every_fork_that_has_code(monkeypatch, weights, is_dead):
+    monkeypatch.setattr(benchmarks, "find_dead_work", lambda samples, *_: samples.total == 1)
+    empty = Trial(replace(fork(), samples=Samples()), None)
+    trials = (*(trial("add", each) for each in weights), empty)
+    (found,) = profiles(section("add", 1, *["Fork"] * 3), *trials)
+    assert found.benchmark.dead_work == is_dead
+
+
 def test_without_a_report_forks_stay_apart():
     found = profiles("", trial("add", 10), trial("add", 20), trial("mix", 30))
     assert totals(found) == {"Sum.add #1": 10, "Sum.add #2": 20, "Sum.mix": 30}
@@ -99,6 +149,42 @@ def test_a_stub_is_that_of_one_benchmark_and_mode(holder, name, benchmark):
     stub = Method(holder, f"{name}_thrpt_jmhStub")
     others = [(benchmark, "thrpt"), (benchmark, "avgt"), (f"{benchmark}2", "thrpt")]
     assert [jmh.is_stub_of(stub, *each) for each in others] == [True, False, False]
+
+
+def test_a_stub_of_another_shape_keeps_its_names():
+    stub = Method("a.Made", "loop_jmhStub")
+    assert (jmh.benchmark_of(stub), jmh.method_name_of(stub), jmh.mode_of(stub)) == (
+        ("a.Made", "loop_jmhStub", "")
+    )
+
+
+def test_forks_add_up_under_the_busiest():
+    quiet = replace(fork(weight=10), pid=2, lost=1, walked=4, effective_count=3, notes=("a", "b"))
+    busy = replace(fork(), pid=3, lost=2, notes=("b",))
+    idle = replace(fork(), samples=Samples())
+    found = merged([quiet, idle, busy])
+    assert (found.pid, found.lost, found.walked, found.effective_count) == (3, 3, 4, 103)
+    assert (found.notes, found.samples.has_all_positions) == (("a", "b"), True)
+    blind = replace(quiet, samples=replace(quiet.samples, has_all_positions=False))
+    assert merged([blind, busy]).samples.has_all_positions is False
+    assert merged([busy]) is busy
+
+
+def test_the_code_of_a_later_fork_names_the_first_forks_methods():
+    found = merged([fork(), fork(loader="2", body=("negl %eax", *SUM), weight=60)]).samples
+    stacks = (stack for code in found.code for stack in code.blob.stacks())
+    assert {frame.method.loader for stack in stacks for frame in stack} == {"1"}
+
+
+def test_methods_without_code_get_ids_of_their_own_and_the_busiests_state():
+    def without_code(size):
+        jit = JitState((MethodState(Method("a.Sum", "add"), size),))
+        stacks = (*fork(weight=size).samples.stacks, SampledStack((UNKNOWN_CODE,), 1))
+        return replace(fork(), samples=Samples(stacks, jit=jit))
+
+    found = merged([without_code(5), without_code(9)]).samples
+    ids = [(x.compilation and x.compilation.id, n) for x, n in found.innermost()]
+    assert (ids, found.jit.methods[0].code_size) == ([(7, 9), (8, 5), (None, 2)], 9)
 
 
 def test_code_that_forks_compiled_alike_adds_up_whatever_its_address_id_and_loader():
@@ -134,7 +220,7 @@ def test_a_lambda_is_one_method_in_all_forks():
 @pytest.fixture
 def three():
     text = section("add", 1) + section("mix", 2) + section("nap", 3)
-    asleep = Trial(replace(fork(), samples=Samples()), None)
+    asleep = Trial(replace(fork(), samples=Samples()), None, allocation=Allocation(0, 2))
     add, mix, nap = profiles(text, trial("add", 500, 8e6), trial("mix", 600), asleep)
     dead = DeadWork("unused", Frame(Method("a.Sum", "mix"), 5, 21), 6, 1024)
     return add, replace(mix, benchmark=replace(mix.benchmark, dead_work=dead)), nap
@@ -157,11 +243,66 @@ def test_the_text_opens_with_the_benchmarks_side_by_side(three):
     assert not any("No known cause" in each for each in lines[dead:])
 
 
-@pytest.mark.parametrize(("each", "shown"), [(24, "24 B/op"), (0.001, "4.0 MB/s")])
-def test_the_gc_profilers_figure_is_preferred_unless_it_is_noise(three, each, shown):
-    benchmark = replace(three[0].benchmark, allocation_per_operation=each)
-    _, (row,) = table([replace(three[0], benchmark=benchmark)], SOURCES)
-    assert text_of(row[5]) == shown
+def with_benchmark(profile, **changes):
+    return replace(profile, benchmark=replace(profile.benchmark, **changes))
+
+
+@pytest.mark.parametrize(
+    ("change", "shown"),
+    [
+        ({"allocation_per_operation": 1}, "1 B/op"),
+        ({"allocation_per_operation": 0.9}, "4.0 MB/s"),
+        ({"allocation_rate": 100_000}, "0.1 MB/s"),
+        ({"allocation_rate": 99_999}, "under 0.1 MB/s"),
+        ({"score": Score(1234.5, "ops/s", 0.25)}, "1,234.500 +- 0.250 ops/s"),
+        ({"score": Score(1e-9, "s/op", is_rough=True)}, "about 1e-09 s/op"),
+    ],
+)
+def test_a_figure_in_the_table(three, change, shown):
+    _, (row,) = table([with_benchmark(three[0], **change)], SOURCES)
+    assert shown in map(text_of, row)
+
+
+def test_the_words_for_dead_work(three):
+    assert dead_work(three[1], SOURCES) == (
+        "Nothing is left of the loop at Sum:21: its result is unused. JMH's whole measuring loop is"
+        " 6 instructions, and in the warm-up this loop alone made 1,024 passes."
+        " Return the result, or give it to a Blackhole."
+    )
+    folded = replace(three[1].benchmark.dead_work, reason="constant", passes=None)
+    assert dead_work(with_benchmark(three[1], dead_work=folded), SOURCES) == (
+        "Nothing is left of the work at Sum:21: its result never changes, so the JIT worked it out"
+        " in advance. JMH's whole measuring loop is 6 instructions."
+        " Read the inputs from fields of a @State that are not final."
+    )
+
+
+def test_a_cold_benchmark_is_told_to_warm_up(three):
+    cold = replace(three[0], samples=profile_of({"compiler": 200, "main": 300}).samples)
+    assert text_of(table([cold], SOURCES)[1][0][-1]) == "Warm-up (40%)"
+    assert run.as_json([cold], SOURCES, None)["causes"][0]["next_step"].endswith("with -wi.")
+
+
+def test_a_section_has_no_totals_and_only_the_last_explains_skid(three):
+    merged_forks = with_benchmark(three[1], forks=2)
+    found = [
+        "".join(map(text_of, x)) for x in run.lines([three[0], merged_forks], SOURCES, [], False)
+    ]
+    assert found[0] == "2 JMH benchmarks, sampled in the measured iterations only."
+    wanted = ("Process 1,", "2 forks,", "Skid:", "Kind of code", "Next:")
+    assert [sum(each in line for line in found) for each in wanted] == [1, 1, 1, 0, 2]
+    assert found[-3].startswith("Skid:")
+
+
+def test_a_label_stays_text_on_the_page(three):
+    label = "Sum.add (s = <script>a.b::c</script>)"
+    root = lxml.html.fromstring(
+        "".join(page.render([with_benchmark(three[0], label=label)], SOURCES, None))
+    )
+    assert root.findtext(".//title").startswith("Profile of a JMH run")
+    assert root.get_element_by_id("b0").text == root.find(".//td/a").text_content() == label
+    assert label in root.get_element_by_id("b0c7").find("h1").text_content()
+    assert len(root.xpath("//input[@type='search']")) == 1
 
 
 @pytest.mark.parametrize(("elsewhere", "shown"), [(4500, "Sum:17"), (4501, "-")])

@@ -10,8 +10,7 @@ from hsdisctl.model.samples import Activation
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile import sampled_jvm
 from hsdisctl.profile.jmh import trials
-from hsdisctl.profile.jmh.runner import phase_at
-from hsdisctl.profile.model import ProfileRequest
+from hsdisctl.profile.model import CpuTime, ProfileRequest
 from hsdisctl.profile.sampler import Sample
 from hsdisctl.profile.thread_kinds import ThreadKinds
 from hsdisctl.sources.launched.jmh import FORK
@@ -20,7 +19,6 @@ from hsdisctl.sources.live.vm import HotSpotVm
 from tests.profile.jmh.support import stub_of
 from tests.sources.live.made_up import MadeUpJvm
 
-CALL, OTHER_CALL = b"\xb6\x07\x00", b"\xb6\x08\x00"
 RUNNER = 1
 TASK = Method("org.openjdk.jmh.runner.BenchmarkHandler$BenchmarkTask", "call")
 STACKS = {
@@ -30,25 +28,10 @@ STACKS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("called", "bci", "phase"),
-    [
-        ("park poll runIteration", 3, "warm-up"),
-        ("park poll runIteration", 6, "measurement"),
-        ("park awaitWarmupReady runIteration", 6, "between"),
-        ("write iterationResult", 9, "between"),
-    ],
-)
-def test_the_second_call_of_run_iteration_measures(called, bci, phase):
-    frames = [Frame(Method("x.Y", name), 0) for name in called.split()]
-    frames += (Frame(Method("org.openjdk.jmh.runner.BaseRunner", "run"), x) for x in (bci, 0))
-    assert phase_at(frames, OTHER_CALL + CALL + CALL + OTHER_CALL) == phase
-
-
 @pytest.fixture
 def run(monkeypatch):
     """Each step is the runner's phase, the worker, and the weights of the batch before it."""
-    now = SimpleNamespace(allocated=0, batches=[])
+    now = SimpleNamespace(allocated=0, batches=[], seconds=0)
 
     def stack_of(self, sample):
         methods = STACKS[sample.stack.decode()]
@@ -64,6 +47,8 @@ def run(monkeypatch):
         trials, "java_threads", lambda vm: [SimpleNamespace(id=x) for x in (RUNNER, now.worker)]
     )
     monkeypatch.setattr(trials, "allocated_bytes", lambda *_: now.allocated)
+    monkeypatch.setattr(trials, "cpu_times", lambda _: (3 * now.seconds, now.seconds))
+    monkeypatch.setattr(trials.LaunchedJvm, "seconds", property(lambda _: now.seconds))
 
     def run(command, *steps, late=()):
         monkeypatch.setattr(HotSpotVm, "facts", lambda self: Jvm(command=command))
@@ -73,7 +58,9 @@ def run(monkeypatch):
             now.batches = [*now.batches, batch, *late]
             late = ()
             now.allocated += 10
+            now.seconds += 2
             jvm.collect()
+        run.jvm, run.count = jvm, jvm.effective_count
         return jvm.finish_trials()
 
     return run
@@ -83,7 +70,35 @@ def test_a_batch_counts_only_between_two_looks_that_both_saw_jmh_measure(run):
     phases = ["warm-up", "measurement", "measurement", "between", "measurement", "measurement"]
     (trial,) = run(FORK, *((x, 2, {"stub": 10**at}) for at, x in enumerate(phases)))
     assert (trial.profile.samples.total, trial.warm_up.total) == (100_100, 11_011)
-    assert (trial.stub, trial.allocated) == (stub_of("add"), 20)
+    assert (trial.stub, trial.allocation) == (stub_of("add"), trials.Allocation(20, 4))
+    assert (trial.profile.seconds, trial.profile.cpu_time) == (4, CpuTime(16, 4, 100_100))
+    assert run.count == trial.profile.effective_count > 0
+    assert run.jvm.finish_trials() == [trial]
+
+
+def test_what_a_setup_allocates_is_not_the_benchmarks(run):
+    batches = [{"stub": 1}, {"stub": 1, "setup": 1}, {"stub": 1, "pool": 1}]
+    (trial,) = run(FORK, *(("measurement", 2, each) for each in batches))
+    assert (trial.profile.seconds, trial.allocation) == (4, trials.Allocation(10, 2))
+
+
+def test_a_new_thread_has_allocated_all_of_its_bytes_and_a_fork_has_one_trial(run):
+    steps = [("measurement", worker, {"stub": 1}) for worker in (2, 2, 3)]
+    (trial,) = run(FORK, *steps, ("warm-up", 3, {"pool": 1}))
+    assert (trial.allocation.size, trial.warm_up.total) == (10 + 30, 1)
+
+
+@pytest.mark.parametrize(("command", "owner"), [(FORK, "parent"), ("a.Main", "own")])
+def test_the_report_may_be_in_a_file_that_jmhs_own_jvm_writes(run, monkeypatch, command, owner):
+    def process(pid):
+        name = "parent" if pid == -1 else "own"
+        files = [SimpleNamespace(path=name, mode="w"), SimpleNamespace(path="a.jar", mode="r")]
+        return SimpleNamespace(ppid=lambda: -1, open_files=lambda: files)
+
+    monkeypatch.setattr(sampled_jvm, "cpu_times", lambda _: None)
+    monkeypatch.setattr(trials.psutil, "Process", process)
+    run(command, ("warm-up", 2, {"stub": 1}))
+    assert [each.name for each in run.jvm.report_files] == [owner]
 
 
 def test_samples_from_between_a_batch_and_the_first_look_are_not_measured(run):
@@ -118,3 +133,4 @@ def test_without_forks_a_trial_lasts_as_long_as_its_worker(run):
 
 def test_a_jvm_that_runs_no_stub_has_no_trial(run):
     assert run("a.Main", *[("measurement", 2, {"pool": 1})] * 3) == []
+    assert run.count == 3

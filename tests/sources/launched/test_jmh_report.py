@@ -3,6 +3,7 @@
 import pytest
 
 from hsdisctl.model.benchmark import Score
+from hsdisctl.model.recording import Jvm
 from hsdisctl.sources.launched.jmh_report import JmhReport
 
 HEAD = """\
@@ -41,6 +42,8 @@ def benchmark(text):
         ("  N = 90\n  mean =     51.000 ±(99.9%) 2.000 us/op", Score(51, "us/op", 2)),
         ("  ≈ 10⁻⁹ s/op", Score(1e-9, "s/op", is_rough=True)),
         ("", Score(5, "ns/op")),
+        ("  ≈ 10⁻ s/op", Score(5, "ns/op")),
+        ("  about 7.000 ns/op", Score(5, "ns/op")),
     ],
 )
 def test_the_score_is_the_result_or_else_the_mean_of_the_measured_iterations(result, score):
@@ -55,6 +58,13 @@ def test_the_score_is_the_result_or_else_the_mean_of_the_measured_iterations(res
         ("Throughput", "4.000 ops/ms", 4000),
         ("Single shot invocation time", "4.000 ms/op", None),
         ("Average time", "≈ 10⁻⁹ s/op", None),
+        ("Average time", "0.000 s/op", None),
+        ("Average time", "", None),
+        ("Sampling time", "2.000 us/op", 1e6),
+        ("Throughput", "120.000 ops/min", 2),
+        ("Throughput", "7200.000 ops/hr", 2),
+        ("Throughput", "86400.000 ops/day", 1),
+        ("Throughput", "3.000 ops/s", 3),
     ],
 )
 def test_the_rate_is_that_of_all_threads(mode, result, rate):
@@ -88,8 +98,51 @@ def test_classes_of_one_name_keep_their_packages():
     assert list(labels) == ["a.b.Sum.add (size = 8)", "a.c.Sum.add (size = 8)"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "endings"),
+    [
+        ("2 threads", "1 thread", ["-t 2", "-t 1"]),
+        ("Threads: 2", "Threads: all", ["-t 2", "-t 1"]),
+        ("# Threads: 2", "", ["#1", "#2"]),
+        ("Average time", "Throughput", ["Average time", "Throughput"]),
+        ("", "", ["#1", "#2"]),
+    ],
+)
+def test_a_benchmark_that_ran_twice_has_two_labels(old, new, endings):
+    labels = read(HEAD + HEAD.replace(old, new)).labels([]).values()
+    assert list(labels) == [f"Sum.add (size = 8) {each}" for each in endings]
+
+
+def test_text_is_shown_only_if_the_source_declares_it(tmp_path):
+    (tmp_path / "META-INF").mkdir()
+    (tmp_path / "META-INF/BenchmarkList").write_text("JMH M 1 1 a 2 8 4BAIAkHA 8 6BA===== E \n")
+    report = read(HEAD.replace("size = 8", "a = x y, b = z, key = from a script"))
+    labels = report.labels([Jvm(class_path=(tmp_path / "missing", tmp_path))])
+    assert list(labels.values()) == ["Sum.add (a = x y, b = z, key = #1)"]
+
+
+def test_one_rough_iteration_makes_the_mean_rough():
+    score = benchmark(HEAD + "Iteration   3: ≈ 10⁻¹ ns/op\n").score
+    assert (score.value, score.is_rough) == (pytest.approx(10.1 / 3), True)
+
+
+def test_a_mode_that_is_unknown_ends_the_benchmark_before_it():
+    report = read(HEAD + HEAD.replace("Average time", "Guess"))
+    assert [len(each.benchmark.iterations) for each in report.trials] == [2, 2]
+
+
+def test_a_score_before_the_first_fork_is_the_programs_own():
+    assert not read(HEAD.partition("# Warmup Fork")[0] + "Iteration   1: 4.000 ns/op").trials
+
+
+def test_a_run_without_forks_and_without_a_count_of_threads():
+    (trial,) = read("# Benchmark mode: Throughput\n# Fork: N/A, test runs in the host VM").trials
+    assert (trial.is_forked, trial.benchmark.threads, trial.benchmark.score) == (False, 1, None)
+
+
 def test_only_a_file_that_begins_as_a_report_is_read(tmp_path):
     files = [tmp_path / name for name in "abcd"]
     files[1].write_text(HEAD.replace("JMH version", "log").replace("Sum", "Other"), "utf-8")
     files[2].write_text(HEAD, "utf-8")
-    assert {x.benchmark.name for x in JmhReport.in_one_of(files).trials} == {"a.b.Sum.add"}
+    files[3].write_text(HEAD.replace("Sum", "Later"), "utf-8")
+    assert [x.benchmark.name for x in JmhReport.in_one_of(files).trials] == ["a.b.Sum.add"] * 2

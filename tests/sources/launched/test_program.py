@@ -122,7 +122,7 @@ def labels(report, forks):
     output = Output(lambda content: None, "ours")
     for start in range(0, len(report), 7):
         output.from_program(report[start : start + 7].encode())
-    jmh.label(recordings, output.jmh, [])
+    jmh.label(recordings, output.jmh)
     return [each.jvm.label for each in recordings]
 
 
