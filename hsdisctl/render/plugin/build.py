@@ -78,6 +78,9 @@ def built_lines(plan: BuildPlan, built: Built, path: Path) -> Iterator[Line]:
         yield [f"  others   --recipe {', '.join(others)}"]
     if request.jdk and request.jdk.target == request.target:
         lead, words = "Next: ", [str(request.jdk.home), "--from", str(path)]
+    elif request.target != request.host.target:
+        lead = f"Next, copy its folder to the {request.target} machine, and run this in it: "
+        words = ["--from", path.name]
     else:
         lead, words = "Next, with your JDK's home: ", ["JDK", "--from", str(path)]
     yield [lead, (process.quote(["hsdisctl", "install", *words]), "command")]

@@ -68,6 +68,14 @@ def test_only_a_jdk_of_the_same_target_is_offered_the_plugin(jdk, step):
     assert (f"  JDK      {jdk}\n" in text) == bool(jdk)
 
 
+def test_a_plugin_for_another_machine_is_installed_without_a_path_of_this_one():
+    plan = plan_build(request(host=WINDOWS))
+    assert plain(view.built_lines(plan, built(), Path("/out", NAME))).endswith(
+        "Next, copy its folder to the x86_64-linux machine, and run this in it: "
+        f"hsdisctl install --from {NAME}\n"
+    )
+
+
 @pytest.mark.parametrize(
     ("major", "note"),
     [
