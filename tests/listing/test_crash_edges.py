@@ -346,13 +346,15 @@ def test_the_report_follows_the_crash_with_its_bytes_decoded():
 @pytest.mark.parametrize(
     ("cpu", "text", "formula", "names"),
     [
-        ("x86_64", "movl -8(%rax, %rcx, 4), %edx", "rax + rcx*4 - 0x8", ["rax", "rcx", "rdx"]),
+        ("x86_64", "movl -8(%rax, %rcx, 4), %edx", "rax + rcx*4 - 0x8", ["rax", "rcx"]),
+        ("x86_64", "addl 4(%rax), %edx", "rax + 0x4", ["rax", "rdx"]),
+        ("x86_64", "movl 4(%rax), %eax", "rax + 0x4", ["rax"]),
         ("x86_64", "movb (%rax, %rcx), %sil", "rax + rcx", ["rax", "rcx"]),
         ("x86_64", "callq *%rax", "rsp - 0x8", ["rax"]),
-        ("x86_64", "movl 0, %edx", "0x0", ["rdx"]),
+        ("x86_64", "movl 0, %edx", "0x0", []),
         ("x86_64", "movl 4(%rip), %esi", "the next instruction + 0x4", []),
         ("arm", "ldr r0, [r1, -r2]", "r1 - r2", ["r0", "r1", "r2"]),
-        ("aarch64", "ldr x0, [x30, w2, uxtw #1]", "x30 + w2*2", ["r0", "lr", "r2"]),
+        ("aarch64", "ldr x0, [x30, w2, uxtw #1]", "x30 + w2*2", ["lr", "r2"]),
     ],
 )
 def test_an_addresss_formula_and_the_registers_in_it(cpu, text, formula, names):

@@ -29,9 +29,11 @@ class Operands:
         self._values = values
 
     def registers(self) -> list[str]:
-        """The report's names for those that it names, and for those that it reads unnamed."""
-        named = self._operation.operands
-        in_order = (*(named[::-1] if self._cpu.is_x86 else named), *self._operation.sources)
+        """The report's names for those that it reads. One that it only sets holds a stale value."""
+        operation = self._operation
+        only_set = {each.destination for each in operation.effects} - {*operation.sources}
+        named = [x for x in operation.operands if isinstance(x, Memory) or x not in only_set]
+        in_order = (*(named[::-1] if self._cpu.is_x86 else named), *operation.sources)
         parts = (
             part
             for each in in_order
