@@ -31,6 +31,8 @@ Measure = Literal["run", "operation", "share"]
 
 _HOT_SHARE = 0.05
 """From this share of the samples, a loop is compared."""
+_UNROLL_LIMITS_OF_C2 = frozenset({"16", "32", "64", "128", "256"})
+"""C2 itself raises LoopMaxUnroll from 16, once it meets a loop whose vectors have more lanes."""
 _COLLECTORS = ("G1GC", "ParallelGC", "SerialGC", "ZGC", "ShenandoahGC", "ConcMarkSweepGC")
 _MOSTLY = 2 / 3
 _AS_LONG = 1.1
@@ -149,7 +151,10 @@ class ProfileComparison(Struct, frozen=True, dict=True):
     def other_flags(self) -> dict[str, tuple[str, str]]:
         """Of those that shape code, and that both JVMs have."""
         old, new = (flags.shaping_code(each.jvm.flags) for each in self.sides)
-        return {name: (old[name], x) for name, x in new.items() if old.get(name, x) != x}
+        differing = {name: (old[name], x) for name, x in new.items() if old.get(name, x) != x}
+        if _UNROLL_LIMITS_OF_C2.issuperset(differing.get("LoopMaxUnroll", ())):
+            differing.pop("LoopMaxUnroll", None)
+        return differing
 
     @property
     def collectors(self) -> tuple[Collector, Collector] | None:

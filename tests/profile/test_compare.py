@@ -339,6 +339,12 @@ def test_flags_that_differ_are_named_and_are_no_change():
     assert "Flags that differ: UseG1GC=true->false." in text(pair)
 
 
+@pytest.mark.parametrize(("limit", "is_named"), [("32", False), ("64", False), ("4", True)])
+def test_an_unroll_limit_that_c2_raised_is_no_flag_of_the_users(limit, is_named):
+    sides = (profile_of({"a": 500}, jvm=Jvm(flags={"LoopMaxUnroll": x})) for x in ("16", limit))
+    assert ("LoopMaxUnroll" in ProfileComparison(*sides).other_flags) is is_named
+
+
 def test_another_collector_is_named_however_little_its_time_differs():
     def run(name, time):
         return profile_of({"a": 900, "collector": time}, jvm=Jvm(flags={f"Use{name}": "true"}))

@@ -116,3 +116,11 @@ def test_a_loop_is_compared_if_it_is_hot_and_typical_on_either_side(loops, count
     for pair in (ProfileComparison(one, other), ProfileComparison(other, one)):
         assert len(json_of(pair)["loops"]) == text(pair).count("Vectors in the loop") == count
     assert ProfileComparison(profile_of({"add": 1000}), other).other_loops == ()
+
+
+def test_shares_are_not_called_times():
+    pair = pair_of({"a": 1500, "b": 100}, {"a": 100, "b": 1500}, is_whole_run=False)
+    assert comparison.conclusion(pair) == (
+        "The share of the CPU time changed by more than chance in 2 places."
+        " Where one share falls, others rise even if they are no slower."
+    )

@@ -19,6 +19,7 @@ from hsdisctl.render.profile import answer, collapsed, content, flame, page, rep
 from hsdisctl.render.profile.destinations import Destinations
 from hsdisctl.render.text import text_of
 from tests.analysis.loops.support import BASE, verdict_of
+from tests.profile import made_up
 from tests.render.lines import plain
 from tests.support.listed import SCALAR, at, loop
 
@@ -575,3 +576,11 @@ def test_which_methods_get_their_source(sources):
     assert [found.of_line(frame(each)) for each in sites] == ["b1s1", "b1s0", None]
     many = profile_of(*(stack(5, java(f"App::m{n}@2")) for n in range(101)))
     assert len(Destinations(many, [], sources).lines) == 100
+
+
+@pytest.mark.parametrize("is_whole_run", [True, False])
+def test_only_a_short_program_is_told_to_do_without_c2(is_whole_run):
+    warming = made_up.profile_of({"main": 500, "compiler": 500}, is_whole_run=is_whole_run)
+    (cause,) = answer.findings(warming)
+    assert ("TieredStopAtLevel=1" in cause.next_step) is is_whole_run
+    assert ("keep it under load" in cause.next_step) is not is_whole_run

@@ -23,6 +23,7 @@ from hsdisctl.render.profile.content import ACTIVITIES, LEAST_SHOWN, Table, perc
 from hsdisctl.render.text import Fragment
 
 _MORE_WARM_UP = "So the score is too slow. Give JMH more warm-up iterations with -wi."
+_WAIT_FOR_WARM_UP = "To see the warm program, keep it under load and sample later, as with --delay."
 _MOST_CUT = 0.1
 _MOST_METHODS, _MOST_PACKAGES = 8, 6
 _WORTH_A_LOOK = 0.03
@@ -64,8 +65,15 @@ def _shown(cause: Slowdown, profile: Profile, sources: Sources) -> ShownCause:
         f"{sources.of(site.method.holder).name}:{site.line}" if site and has_line else None,
         words.message,
         words.evidence,
-        _MORE_WARM_UP if profile.benchmark and cause.id == "warm-up" else words.next_step,
+        (cause.id == "warm-up" and _after_warm_up(profile)) or words.next_step,
     )
+
+
+def _after_warm_up(profile: Profile) -> str | None:
+    """The usual advice is for a short program, and would slow a service down for good."""
+    if profile.benchmark:
+        return _MORE_WARM_UP
+    return None if profile.is_whole_run else _WAIT_FOR_WARM_UP
 
 
 def no_cause(profile: Profile) -> str | None:

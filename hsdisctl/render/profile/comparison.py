@@ -30,10 +30,7 @@ _SIGNS: tuple[tuple[str, Style], ...] = (("-", "bad"), ("+", "good"))
 _MEASURES = {
     "run": "The times are CPU time, and take it that both runs did the same work.",
     "operation": "The times are CPU time for one operation.",
-    "share": (
-        "The two sides may have done different amounts of work, so this compares shares of the CPU"
-        " time: where one grows, others shrink."
-    ),
+    "share": "The two sides may have done different amounts of work, so this compares shares.",
 }
 
 Json = dict[str, object]
@@ -93,6 +90,11 @@ def conclusion(pair: ProfileComparison) -> str:
         within = f" The total went from {old} to {new}, but in runs that lasted about as long."
     if pair.changes:
         places = f"{len(pair.changes)} place{'s' * (len(pair.changes) > 1)}"
+        if pair.measure == "share":
+            return (
+                f"The share of the CPU time changed by more than chance in {places}."
+                f" Where one share falls, others rise even if they are no slower.{within}"
+            )
         return f"The CPU time changed by more than chance in {places}.{within}"
     if pair.other_loops:
         return f"A hot loop's vectors changed, but no time did by more than chance.{within}"
