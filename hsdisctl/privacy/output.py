@@ -85,6 +85,7 @@ _FRAME = rf"""
 """
 _CRASH_SUMMARY = rf"""
     \#(?:\ +(?: (?:JRE\ version|Java\ VM):.*\) | {_FRAME} | \S*hs_err_pid\d+\.log ))?
+  | \#\ An\ error\ report\ file\ with\ more\ information\ is\ saved\ as:
   | Unhandled\ exception | Type=[\w ]+\ vmState={_HEX}
   | (?:Compiled_method|Method_being_compiled)=\S+\(\S*\)\S+
 """

@@ -69,6 +69,11 @@ def test_a_word_or_unquoted_text_shows_its_entry(hsdisctl):
     assert "[j9-options]" in hsdisctl("explain", "-Xjit:count=0").stdout
 
 
+def test_the_words_of_our_own_answers_have_entries(hsdisctl):
+    assert "[fault-address]" in hsdisctl("explain", "SEGV_MAPERR").stdout
+    assert "[inline-cache-check]" in hsdisctl("explain", "receiver", "check").stdout
+
+
 def test_an_unknown_word_gets_near_names(hsdisctl):
     assert "  safepoint-poll\n" in hsdisctl("explain", "safpoint", status=2).stderr
     answer = json.loads(hsdisctl("explain", "wrong-arch", "--json", status=2).stdout)

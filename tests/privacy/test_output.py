@@ -44,6 +44,11 @@ def test_part_of_a_line_is_shown(line, shown):
     assert jvm_lines(f"{line}\n") == f"{shown}\n"
 
 
+def test_the_line_that_announces_a_crash_report_is_shown():
+    lines = "# An error report file with more information is saved as:\n# /a/hs_err_pid1.log\n"
+    assert jvm_lines(lines) == lines
+
+
 def test_output_in_code_is_left_out():
     log = logs.rows({0: "nop ;   {poll}secret", 1: "nop ;   {poll}\nkey=secret", 2: "retq"})
     (block,) = map(without_output, read_blocks(log))

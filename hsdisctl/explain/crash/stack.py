@@ -47,7 +47,7 @@ def entered_by(report: CrashReport) -> str | None:
     frames = report.java_frames
     if not frames or frames[0] == report.frame:
         return None
-    return f"The last Java method on the stack is {frames[0].method}."
+    return f"The innermost Java method is {frames[0].method}."
 
 
 def exiting(report: CrashReport) -> str | None:

@@ -21,10 +21,10 @@ _OBSTACLES: dict[Obstacle, str] = {
     "native": "That is a native method, whose code is not the JIT's.",
     "interpreted": "That was never compiled, and runs in the interpreter.",
     "lower-tier": "That never got C2 code, and runs in C1's.",
-    "not-compiled": "This source has no C2 code of that.",
-    "not-recorded": "Its code was not recorded. Name it too.",
+    "not-compiled": "No C2 code of that was found.",
+    "not-recorded": "Its code was not recorded. Add its name to the command.",
     "too-deep": "It is over {depth} deep. --depth follows calls further.",
-    "too-many": "Too many methods are called to follow them all. Name it too.",
+    "too-many": "Too many methods are called to follow them all. Add its name to the command.",
 }
 
 

@@ -26,7 +26,7 @@ from tests.explain.crash.test_rules import (
 )
 from tests.listing.test_crash_edges import report
 
-FROM_JAVA = "The last Java method on the stack is a.B::g."
+FROM_JAVA = "The innermost Java method is a.B::g."
 MUSL = replace(LINUX, musl="ld-musl")
 OFFSET = "pc 0x1000 is no address, but looks like an offset in a library."
 AT_PC = {"fault_address": PC}

@@ -381,7 +381,7 @@ def test_all_the_evidence_against_a_library():
     found = crash(native("libc.so.6", "strlen"), native("libgame.so"), INTERPRETED, **facts)
     assert places.native_code(found).evidence == (
         "It had called strlen of libc.so.6.",
-        "The last Java method on the stack is a.B::g.",
+        "The innermost Java method is a.B::g.",
         "The JVM was exiting.",
         "The thread is not one of the JVM's.",
         "The C library is musl, where a library for glibc may crash.",

@@ -138,7 +138,7 @@ def test_native_code_needs_no_unwind_tables(jvm, core):
     assert (report.frame.text, crash.fault.bytes.hex()) == ("C  [libfoo.so+0x40]", STORE)
     assert (spelt(report.java_frames), report.is_stack_cut) == (CALLERS, False)
     assert report.fault_mapping == "/app/libfoo.so"
-    assert cause_of(crash).evidence == ("The last Java method on the stack is App::run.",)
+    assert cause_of(crash).evidence == ("The innermost Java method is App::run.",)
 
 
 @pytest.mark.parametrize(("flags", "start"), [(RW, b"\x7fELF"), (RX | RW, b"\x7fELF"), (RX, b"db")])
