@@ -185,8 +185,15 @@ TYPE_TESTS = (
 def test_what_is_read_about_a_place(id_, jit, expected):
     frames = java("App::work", "B::<clinit>", "A::<clinit>").stack
     samples = samples_of((1, WORK), **jit)
-    assert evidence.read(id_, frames, samples, Jvm()) == expected | {"place": str(frames[0])}
+    place = {"place": "App::work (line 12, bytecode 3)"}
+    assert evidence.read(id_, frames, samples, Jvm()) == expected | place
     assert evidence.read(id_, (), samples, Jvm()) == {}
+
+
+def test_a_place_is_in_a_java_developers_words():
+    (frame,) = java("App::work", bci=61).stack
+    found = evidence.read("exceptions", (replace(frame, line=67),), Samples(), Jvm())
+    assert found == {"place": "App::work (line 67, bytecode 61)"}
 
 
 @pytest.mark.parametrize(("bci", "has_place"), [(0, True), (-1, False)])
@@ -301,7 +308,7 @@ def test_a_slowdown_has_the_place_with_most_samples_and_its_usual_caller(ranked)
 
     (found,) = ranked(at(9, "Lib::x", 1), at(4, "Lib::y", 2), at(6, "Lib::y", 3)).found
     site = Frame(method("App::a"), 3)
-    assert found == Slowdown("exceptions", 19, site, "general", {"place": "Lib::y@1"})
+    assert found == Slowdown("exceptions", 19, site, "general", {"place": "Lib::y (bytecode 1)"})
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,7 @@ def test_a_word_or_unquoted_text_shows_its_entry(hsdisctl):
 def test_the_words_of_our_own_answers_have_entries(hsdisctl):
     assert "[fault-address]" in hsdisctl("explain", "SEGV_MAPERR").stdout
     assert "[inline-cache-check]" in hsdisctl("explain", "receiver", "check").stdout
+    assert "[compiled-method]" in hsdisctl("explain", "top", "tier").stdout
 
 
 def test_an_unknown_word_gets_near_names(hsdisctl):
