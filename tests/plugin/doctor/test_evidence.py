@@ -1,12 +1,13 @@
 """What each finding rests on and offers, with made-up accounts of what the JVM did."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
 from hsdisctl import paths
-from hsdisctl.plugin.doctor import diagnosis, placement
+from hsdisctl.plugin.doctor import diagnosis, load_problems, placement
 from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import DoctorReport, Installation
 from hsdisctl.plugin.doctor.survey import survey
@@ -115,7 +116,7 @@ def test_a_missing_dependency_names_other_versions_and_where_it_was_sought(exami
     (finding,) = examine({PLUGIN: NEEDS_STONE} | others).findings
     _, *evidence, fix = told(finding)
     assert evidence[0] == f"needed by: jdk/{PLUGIN}"
-    assert all(line.startswith("searched: ") for line in evidence[1:-2])
+    assert {line.partition(" ")[0] for line in evidence[1:-2]} == {"searched:"}
     assert evidence[-2] == (
         "jdk/lib/libstone.so.5 is another major version: a link to it may load, and print garbage."
     )
@@ -391,3 +392,24 @@ def test_a_bare_name_says_nothing_of_whose_plugin_loaded(tmp_path, monkeypatch):
         for x in (plugin, plugin.relative_to(tmp_path), None)
     ]
     assert own == [True, None, None]
+
+
+def test_a_missing_dependency_never_goes_in_a_system_folder(tmp_path):
+    def tried(folder, is_system=False):
+        place = SimpleNamespace(path=folder / "a.so", is_system=is_system)
+        return SimpleNamespace(place=place)
+
+    (own := tmp_path / "own").mkdir()
+    problem = SimpleNamespace(
+        candidates=[tried(tmp_path, True), tried(tmp_path / "gone"), tried(own)]
+    )
+    assert load_problems._destination(problem, tmp_path) == own / "a.so"
+    assert load_problems._destination(problem, tmp_path / "gone") == tmp_path / "gone/a.so"
+
+
+def test_another_major_version_only_warns_if_the_load_fails_anyway():
+    library = SimpleNamespace(name="a.so.4", path="a", binary=SimpleNamespace(soname="a.so.5"))
+    tree = SimpleNamespace(walk=lambda: [(0, library), (1, library)])
+    load = SimpleNamespace(problems=(), succeeds=False, library=tree)
+    fixes = SimpleNamespace(finding=lambda id_, severity, *_: severity)
+    assert list(load_problems.load_findings(load, fixes, "error")) == ["warning"]
