@@ -105,15 +105,23 @@ class Metadata:
         start = header.const_method + self._const_method_size
         return range(start, start + header.code_size)
 
-    def witnesses(self, method: int) -> tuple[tuple[int, int], ...]:
-        """Addresses and their words, which change when another method takes this one's place."""
+    def witnesses(self, method: int) -> tuple[tuple[int, bytes], ...]:
+        """Addresses and their bytes, which change when another method takes this one's place.
+
+        The next class's name may get the address that this one's had, so its text is one of them.
+        """
         header = self._header(method)
         name = header.pool + self._slots + header.name * WORD
         class_name = self._word(header.pool + self._pool_holder) + self._klass_name
+        pointers = (method + (self._head_words - 1) * WORD, name, class_name)
+        length_at, text_at = (
+            self._word(class_name) + x for x in (self._symbol_length, self._symbol_body)
+        )
+        length = self._read(length_at, 2)
         return (
-            (method + (self._head_words - 1) * WORD, header.const_method),
-            (name, self._word(name)),
-            (class_name, self._word(class_name)),
+            *((at, self._word(at).to_bytes(WORD, "little")) for at in pointers),
+            (length_at, length),
+            (text_at, self._read(text_at, int.from_bytes(length, "little"))),
         )
 
     def is_static(self, method: int) -> bool:

@@ -602,7 +602,7 @@ def test_a_methods_place_and_name():
     assert metadata.bytecodes_at(address) == range(const_method + 20, const_method + 25)
     assert (metadata.is_static(address), metadata.is_static(hidden)) == (True, False)
     assert metadata.method(hidden).holder == "a.B$$Lambda/0x12ab"
-    assert all(jvm.word(at) == word for at, word in metadata.witnesses(address))
+    assert all(jvm.read(at, len(held)) == held for at, held in metadata.witnesses(address))
     assert not metadata.is_method(jvm.allocate(words(2, 0)))
     with pytest.raises(TornError):
         metadata.method(jvm.method("a.B::g", "V"))

@@ -21,7 +21,7 @@ class LoadedMethod(Struct, gc=False):
     body: MethodBody
     bytecodes: range
     """Their addresses."""
-    witnesses: tuple[tuple[int, int], ...]
+    witnesses: tuple[tuple[int, bytes], ...]
     checked: int = 0
     """The last batch in which the JVM was seen to hold it."""
 
@@ -41,7 +41,7 @@ class LoadedMethod(Struct, gc=False):
 class LoadedMethods:
     def __init__(self, vm: HotSpotVm, freshness: Freshness) -> None:
         self._freshness = freshness
-        self._word = vm.process.word
+        self._read_memory = vm.process.read
         self._known: dict[int, LoadedMethod] = {}
         self._metadata = Metadata(vm)
 
@@ -72,7 +72,7 @@ class LoadedMethods:
 
     def _is_unchanged(self, known: LoadedMethod) -> bool:
         try:
-            return all(self._word(address) == word for address, word in known.witnesses)
+            return all(self._read_memory(at, len(held)) == held for at, held in known.witnesses)
         except TornError:
             return False
 

@@ -25,15 +25,11 @@ class Libraries:
         self._reader = reader
         self._files = MappedFiles(())
         self._read_at = -math.inf
-        self._loaded: set[MappedLibrary] = set()
         self._of_function = cache(_native_activation)
         self._in_library = lru_cache(_MOST_ADDRESSES)(self._name)
 
-    def has_lost_one(self) -> bool:
-        """Whether a library has gone since the last call. Its addresses may now be another's."""
+    def refresh(self) -> None:
         self._read_if_older_than(_LIST_LASTS)
-        earlier, self._loaded = self._loaded, set(self._files.libraries)
-        return not earlier <= self._loaded
 
     def at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
         if found := self._files.at(address):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.model.samples import UNKNOWN_CODE, Activation
 from hsdisctl.sources.live.heaps import Stub
-from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.memory import WORD, MappedLibrary, MappedRange, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.compiled import CompiledCode
 from hsdisctl.sources.live.stacks.conventions import FrameConventions
@@ -32,7 +32,8 @@ class ReturnSite(Struct, frozen=True, gc=False):
     calls_java: bool = True
     frame_words: int = 0
     """For the kind `compiled`."""
-    stub: Stub | None = None
+    holder: Stub | tuple[MappedRange, MappedLibrary] | None = None
+    """What it is in, for the kind `other` outside `code`."""
 
 
 INTERPRETED, _ENTRY = ReturnSite("interpreted"), ReturnSite("entry")
@@ -98,10 +99,12 @@ class Sites:
         return site
 
     def _is_current(self, site: ReturnSite, pc: int) -> bool:
-        """The JVM frees some stubs too, and may put a method in their place."""
+        """The JVM frees some stubs and unloads libraries too, and other code takes their place."""
         if site.code:
             return self._names.compiled.is_current(site.code, self._names.freshness.trusted_since)
-        return not site.stub or site.stub == self._reader.code_cache.blob_at(pc)
+        if isinstance(site.holder, Stub):
+            return site.holder == self._reader.code_cache.blob_at(pc)
+        return not site.holder or site.holder == self._names.libraries.at(pc - 1)
 
     def _read(self, pc: int, from_java: bool) -> ReturnSite | None:
         if pc == self._entry:
@@ -131,15 +134,15 @@ class Sites:
         if activation is not UNNAMED:
             rules = tuple(self._generated.stub_call_rules(stub, pc))
             is_upcall = "upcall" in stub.name.lower()
-            return ReturnSite("other", activation, rules=rules, calls_java=is_upcall, stub=stub)
+            return ReturnSite("other", activation, rules=rules, calls_java=is_upcall, holder=stub)
         if rule := self.interpreter.rule_without_frame(pc):
             return ReturnSite("other", activation, rules=(rule,), calls_java=False)
         return INTERPRETED
 
     def _in_library(self, pc: int) -> ReturnSite | None:
         """A call may be the last instruction of its function, so the one before is looked up."""
-        activation = self._names.libraries.activation(pc - 1)
-        if activation is UNKNOWN_CODE:
+        if not (holder := self._names.libraries.at(pc - 1)):
             return None
-        rule = self._native.rule_at(pc - 1)
-        return ReturnSite("other", activation, rules=(rule,) if rule else (), calls_java=False)
+        activation, rule = self._names.libraries.activation(pc - 1), self._native.rule_at(pc - 1)
+        rules = (rule,) if rule else ()
+        return ReturnSite("other", activation, rules=rules, calls_java=False, holder=holder)

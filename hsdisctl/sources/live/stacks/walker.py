@@ -70,8 +70,8 @@ class Walker:
         if must_forget := names.freshness.must_forget():
             names.methods.forget()
             names.compiled.forget()
-        has_lost_library = names.libraries.has_lost_one()
-        if sites and (must_forget or has_lost_library):
+        names.libraries.refresh()
+        if sites and must_forget:
             sites.forget()
         elif sites:
             sites.check_again()

@@ -98,6 +98,20 @@ def test_a_method_in_anothers_place_is_read_anew(jvm, walker):
     assert methods.addresses_of([old]) == {}
 
 
+@pytest.mark.parametrize("name", ["Script2", "Script12"])
+def test_the_next_class_may_have_all_the_addresses_of_the_last(name, jvm, walker):
+    address, methods = jvm.method("Script1::run"), walker.names.methods
+    known = methods.at(address)
+    walker.refresh()
+    assert methods.at(address, walker.names.freshness.batch) is known
+    symbol = address
+    for offset in (8, 0, 0, 0):  # by way of its ConstMethod, its pool and its class
+        symbol = jvm.word(symbol + offset)
+    jvm.write(symbol, bytes([len(name), 0]) + name.encode())
+    walker.refresh()
+    assert methods.at(address, walker.names.freshness.batch).method.holder == name
+
+
 def test_a_walk_is_cut_at_an_address_that_follows_no_call(jvm, walker):
     callee = with_frame(jvm)
     caller = code_of(jvm.nmethod(2, "Foo::main", inlined=["Foo::run"], frame_size=4))

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.sources.live.stacks import native
 from hsdisctl.sources.live.stacks.rules import FIRST_FRAME, SP, UnwindRule
@@ -61,6 +62,20 @@ def test_a_signal_has_interrupted_any_instruction(scene, rules):
     stack = {1: LIBC + 1, 2: at(6), 3: scene.compiled("run"), 6: scene.caller("main")}
     assert scene.walked(IN_JVM, stack) == "jvm < native < run < main < cut"
     assert scene.walk(IN_JVM, stack).signal_frames == (at(2),)
+
+
+def test_a_library_that_came_and_went_between_two_checks_leaves_no_name(scene, rules, clock):
+    def caller():
+        return scene.walk(IN_JVM, {1: LIBC + 1}).activations[1].library
+
+    rules[IN_JVM], ranges = UnwindRule.of_frame(16), scene.jvm.ranges
+    library = ranges.pop(0)
+    scene.walker.refresh()
+    for name in ("libfirst.so", "libsecond.so"):
+        scene.jvm.ranges = [replace(library, path=f"/lib/{name}"), *ranges]
+        clock.now += 0.6
+        scene.walker.refresh()
+        assert caller() == name
 
 
 def test_the_rules_of_a_library_go_with_it(scene, rules, clock):
