@@ -1,11 +1,13 @@
 """Pairs the profiles of two runs, and joins each change in time to its causes and verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hsdisctl.analysis import hot_callers, hot_methods
 from hsdisctl.analysis.loops.verdicts import Loop
@@ -22,7 +24,7 @@ from hsdisctl.analysis.time_changes import (
 from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.samples import Activity, SampledStack, Samples, Weight, totals
+from hsdisctl.model.samples import Activation, Activity, SampledStack, Samples, Weight, totals
 from hsdisctl.profile.model import Profile
 from hsdisctl.sources.saved import flags
 
@@ -101,18 +103,18 @@ class ProfileComparison(Struct, frozen=True, dict=True):
     def measure(self) -> Measure:
         if all(each.benchmark and each.benchmark.operations for each in self.sides):
             return "operation"
-        return "run" if self._are_whole and not self.may_run_by_the_clock else "share"
+        are_whole = all(each.is_whole_run and not each.benchmark for each in self.sides)
+        return "run" if are_whole else "share"
 
-    @property
-    def _are_whole(self) -> bool:
-        return all(each.is_whole_run and not each.benchmark for each in self.sides)
-
-    @property
+    @cached_property
     def may_run_by_the_clock(self) -> bool:
-        """A program that stops at a set time does as much work as the machine's load allows."""
+        """Whether all grew alike in runs of one length, as it does if the program stops at a set
+        time and the machine's load differs."""
         shorter, longer = sorted(each.seconds for each in self.sides)
-        less, more = sorted(each.samples.total * each.period for each in self.sides)
-        return self._are_whole and longer < _AS_LONG * shorter and more > RUN_TO_RUN * less
+        if self.measure != "run" or longer >= _AS_LONG * shorter or not self.has_other_total:
+            return False
+        in_shares = ProfileComparison(replace(self.before, is_whole_run=False), self.after)
+        return not (in_shares.changes or in_shares.other_loops)
 
     @cached_property
     def scaled(self) -> tuple[ScaledSamples, ScaledSamples]:
@@ -166,9 +168,12 @@ class ProfileComparison(Struct, frozen=True, dict=True):
     def same(self) -> bool | None:
         """True means no more than that nothing differs beyond `chance`."""
         if self.changes or self.has_other_total or self.other_loops:
-            return False
-        has_too_few = any(each.has_too_few for each in self.sides)
-        return None if has_too_few or self.may_run_by_the_clock else True
+            return None if self.may_run_by_the_clock else False
+        return None if any(each.has_too_few for each in self.sides) else True
+
+    @cached_property
+    def _own_classes(self) -> frozenset[str]:
+        return self.before.own_classes | self.after.own_classes
 
     def _scaled(self, profile: Profile) -> ScaledSamples:
         total = profile.samples.total
@@ -182,17 +187,16 @@ class ProfileComparison(Struct, frozen=True, dict=True):
     def _time_changes(self) -> TimeChanges | None:
         if not all(each.total for each in self.scaled):
             return None
-        own = self.before.own_classes | self.after.own_classes
         has_few_forks = any(x.benchmark and x.benchmark.forks < _ENOUGH_FORKS for x in self.sides)
         factor = FORK_TO_FORK if has_few_forks else RUN_TO_RUN
-        return find_changes(*self.scaled, own, self.measure == "share", factor)
+        return find_changes(*self.scaled, self._own_classes, self.measure == "share", factor)
 
     @cached_property
     def _loops(self) -> list[LoopChange]:
         old, new = self.scaled
         return [
             LoopChange(before, after, after.weight * new.unit - before.weight * old.unit)
-            for before, after in _paired_loops(*map(_hot_loops, self.sides))
+            for before, after in _paired_loops(*self.sides)
         ]
 
     @cached_property
@@ -206,11 +210,8 @@ class ProfileComparison(Struct, frozen=True, dict=True):
 
     def _explained(self, change: TimeChange) -> ExplainedChange:
         gain = change.after - change.before
-        methods = {
-            names.stable(frame.method)
-            for each in {x for side in change.stacks for stack in side for x in stack.activations}
-            for frame in each.frames
-        }
+        working = {x for stack in chain(*change.stacks) for x in _at_work(stack, self._own_classes)}
+        methods = {names.stable(frame.method) for each in working for frame in each.frames}
 
         def is_its_cause(cause: CauseChange) -> bool:
             id_, method = _cause_key(cause.cause)
@@ -262,6 +263,14 @@ def _collector(profile: Profile, scaled: ScaledSamples) -> Collector | None:
     return Collector(name, profile.tiers.get("collector", 0) * scaled.unit) if name else None
 
 
+def _at_work(stack: SampledStack, own: Container[str]) -> Iterator[Activation]:
+    """As far as the user's innermost method. The causes and loops of its callers are theirs."""
+    for each in stack.activations:
+        yield each
+        if any(frame.method.holder in own for frame in each.frames):
+            return
+
+
 def _goes_with(part: CauseChange | LoopChange, gain: float) -> bool:
     return part.gain / gain >= _PART_OF_A_CHANGE
 
@@ -275,10 +284,11 @@ def _usual_tier(stacks: tuple[SampledStack, ...]) -> int | Activity | None:
     return next((tier for tier, n in weights.items() if n > _MOSTLY * samples.total), None)
 
 
-_LoopsByLine = dict[Method, dict[int | None, HotLoop]]
+_LoopsByLine = dict[Method, dict[int | None, HotLoop | None]]
+"""None stands for a loop that is not hot."""
 
 
-def _hot_loops(profile: Profile) -> _LoopsByLine:
+def _loops_by_line(profile: Profile) -> _LoopsByLine:
     """In the top tier's code. Finding those of code with few samples would take long."""
     codes = (
         each
@@ -292,16 +302,18 @@ def _hot_loops(profile: Profile) -> _LoopsByLine:
     found: _LoopsByLine = defaultdict(dict)
     for (method, line), loops in versions.items():
         (hottest, its_weight), weight = loops[0], sum(n for _, n in loops)
-        if profile.share(weight) >= _HOT_SHARE:
-            found[method][line] = HotLoop(hottest, weight, its_weight > _MOSTLY * weight)
+        is_typical, is_hot = its_weight > _MOSTLY * weight, profile.share(weight) >= _HOT_SHARE
+        found[method][line] = HotLoop(hottest, weight, is_typical) if is_hot else None
     return found
 
 
-def _paired_loops(before: _LoopsByLine, after: _LoopsByLine) -> Iterator[tuple[HotLoop, HotLoop]]:
-    """By line. An edit moves the lines, so a method's only hot loop is paired wherever it is."""
-    for method in (each for each in after if each in before):
-        old, new = before[method], after[method]
-        if len(old) == len(new) == 1:
-            yield from zip(old.values(), new.values(), strict=True)
-        else:
-            yield from ((old[line], new[line]) for line in new if line in old)
+def _paired_loops(first: Profile, second: Profile) -> Iterator[tuple[HotLoop, HotLoop]]:
+    """By line. An edit moves the lines, so a method's only hot loop is followed to a new one."""
+    before = _loops_by_line(first)
+    for method, new in _loops_by_line(second).items():
+        old = before.get(method, {})
+        was_hot, is_hot = ({line: x for line, x in side.items() if x} for side in (old, new))
+        has_moved = was_hot.keys().isdisjoint(new) and is_hot.keys().isdisjoint(old)
+        if has_moved and len(was_hot) == len(is_hot) == 1:
+            yield from zip(was_hot.values(), is_hot.values(), strict=True)
+        yield from ((was_hot[line], each) for line, each in is_hot.items() if line in was_hot)

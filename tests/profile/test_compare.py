@@ -185,16 +185,29 @@ def test_a_share_that_grows_is_not_put_down_to_the_others_shrinking():
     assert ("valid", 10, 500) in found(pair)
 
 
-def test_a_program_that_may_stop_at_a_set_time_is_compared_in_shares():
-    def pair(samples, seconds):
-        sides = profile_of({"a": 1000}, seconds=3), profile_of({"a": samples}, seconds=seconds)
-        return ProfileComparison(*sides)
-
-    assert (pair(2000, 3.2).measure, pair(2000, 3.2).same) == ("share", None)
-    assert "No share changed by more than chance. The total went from 1.00 s to 2.00 s" in text(
-        pair(2000, 3.2)
+@pytest.mark.parametrize(
+    ("after", "seconds", "changes", "same"),
+    [
+        ({"a": 2000}, 10.9, [("a", 1000, 2000)], None),
+        ({"a": 2000}, 9.1, [("a", 1000, 2000)], None),
+        ({"a": 2000}, 11, [("a", 1000, 2000)], False),
+        ({"a": 1000, "collector": 1000}, 10, [("collector", 0, 1000)], False),
+        ({"a": 1200}, 10, [], True),
+    ],
+)
+def test_runs_that_last_as_long_hide_no_change_but_may_prove_none(after, seconds, changes, same):
+    pair = ProfileComparison(
+        profile_of({"a": 1000}, seconds=10), profile_of(after, seconds=seconds)
     )
-    assert (pair(2000, 3.4).measure, pair(1200, 3).measure) == ("run", "run")
+    assert (pair.measure, found(pair), pair.same) == ("run", changes, same)
+    assert ("(+100%). But the runs lasted about as long" in text(pair)) == (same is None)
+
+
+def test_the_clock_explains_neither_lost_vectors_nor_a_slower_operation():
+    before = with_loops({"add": 1000}, (WIDE, 7, 1000), seconds=3)
+    after = with_loops({"add": 2000}, (SCALAR, 7, 2000), seconds=3)
+    assert ProfileComparison(before, after).same is False
+    assert ProfileComparison(benchmark("B.a", 2e6), benchmark("B.a", 1e6)).same is False
 
 
 def test_a_method_may_have_been_hidden_in_cut_stacks():
@@ -252,6 +265,8 @@ def test_parts_of_runs_are_compared_in_shares():
     assert sorted(found(pair)) == [("a", 800, 950), ("b", 200, 50)]
     assert "+15.0% 80.0% 95.0% App::a" in text(pair)
     assert "total" not in text(pair)
+    assert "The share of the CPU time changed by more than chance in 2 places. Wh" in text(pair)
+    assert "No share changed by more than chance. A slow" in text(window({"a": 500}, {"a": 900}))
 
 
 def test_no_change_says_what_could_have_been_seen():
@@ -278,6 +293,35 @@ def test_a_change_is_joined_to_its_cause():
     steady = {f"main;a;{THROW}": 300}
     assert pair_of(steady, steady | {"main;a": 2000}).changes[0].causes == ()
     assert ": too little to name -> 1.50 s (hsdisctl explain exceptions)" in text(pair)
+
+
+def test_the_cause_and_the_loop_of_a_caller_are_not_put_under_its_callee():
+    pair = pair_of({"main;a": 500}, {"main;a": 2500, f"main;{THROW}": 1500})
+    assert found(pair) == [("a", 500, 2500), ("main", 0, 1500)]
+    assert [len(each.causes) for each in pair.changes] == [0, 1]
+    before = with_loops({"add": 500, "add;b": 500}, (WIDE, 7, 500))
+    pair = ProfileComparison(before, with_loops({"add": 2000, "add;b": 3000}, (SCALAR, 7, 2000)))
+    assert [(x.time.consumer.name, len(x.loops)) for x in pair.changes] == [("b", 0), ("add", 1)]
+
+
+def test_a_librarys_change_has_the_cause_in_the_method_that_calls_it():
+    (change,) = pair_of({"main": 9000}, {"main": 9000, f"main;{THROW}": 900}).changes
+    assert (change.time.consumer.name, change.causes[0].gain) == ("fillInStackTrace", 0.9)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ([], [], False),
+        ([(SCALAR, 9, 49)], [], True),
+        ([], [(WIDE, 7, 49)], True),
+        ([(WIDE, 3, 50)], [], True),
+        ([], [(SCALAR, 3, 50)], True),
+    ],
+)
+def test_another_loop_that_has_become_the_hot_one_has_not_moved(old, new, same):
+    before = with_loops({"add": 1000}, (WIDE, 7, 50), *old)
+    assert ProfileComparison(before, with_loops({"add": 1000}, (SCALAR, 9, 50), *new)).same is same
 
 
 def test_a_cause_of_no_one_method_goes_with_the_total():
@@ -328,7 +372,7 @@ def test_other_vectors_in_a_hot_loop_are_a_change_by_themselves(loops, tier, sam
     before = with_loops({"add": 1000}, (WIDE, 7, 1000))
     pair = ProfileComparison(before, with_loops({f"add{tier}": 1000}, *loops, tier=tier))
     assert pair.same is same
-    assert ("A hot loop's vectors changed, but no time did" in text(pair)) is not same
+    assert ("A hot loop's vectors changed, but no CPU time did" in text(pair)) is not same
 
 
 def test_flags_that_differ_are_named_and_are_no_change():

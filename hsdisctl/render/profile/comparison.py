@@ -6,6 +6,7 @@ from msgspec import to_builtins
 
 from hsdisctl.analysis.time_changes import Chance, Consumer
 from hsdisctl.explain.slowdowns import words_for
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.java import names
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
@@ -32,6 +33,12 @@ _MEASURES = {
     "operation": "The times are CPU time for one operation.",
     "share": "The two sides may have done different amounts of work, so this compares shares.",
 }
+_ONE_FOR_ANOTHER = "Where one share falls, others rise even if they are no slower."
+_ALL_ALIKE = "A slowdown of everything alike would not show."
+_BY_THE_CLOCK = (
+    " But the runs lasted about as long, so if the program stops at a set time, the machine's load"
+    " may be the only difference."
+)
 
 Json = dict[str, object]
 
@@ -83,26 +90,22 @@ def conclusion(pair: ProfileComparison) -> str:
     before, after = (each.total for each in pair.scaled)
     total = f"from {_amount(before, pair)} to {_amount(after, pair)} ({after / before - 1:+.0%})"
     if pair.has_other_total:
-        return f"The CPU time {'rose' if after > before else 'fell'} {total}."
-    within = f" The total went {total}, which is within chance." * (pair.measure != "share")
-    if pair.may_run_by_the_clock:
-        old, new = (f"{each.samples.total * each.period:.2f} s" for each in pair.sides)
-        within = f" The total went from {old} to {new}, but in runs that lasted about as long."
+        doubt = _BY_THE_CLOCK * pair.may_run_by_the_clock
+        return f"The CPU time {'rose' if after > before else 'fell'} {total}.{doubt}"
+    if pair.measure == "share":
+        amount, nothing = "share of the CPU time", "No share"
+        remark = _ONE_FOR_ANOTHER if pair.changes else _ALL_ALIKE
+    else:
+        amount, nothing = "CPU time", "Nothing"
+        remark = f"The total went {total}, which is within chance."
     if pair.changes:
-        places = f"{len(pair.changes)} place{'s' * (len(pair.changes) > 1)}"
-        if pair.measure == "share":
-            return (
-                f"The share of the CPU time changed by more than chance in {places}."
-                f" Where one share falls, others rise even if they are no slower.{within}"
-            )
-        return f"The CPU time changed by more than chance in {places}.{within}"
+        places = counted(len(pair.changes), "place")
+        return f"The {amount} changed by more than chance in {places}. {remark}"
     if pair.other_loops:
-        return f"A hot loop's vectors changed, but no time did by more than chance.{within}"
-    if pair.may_run_by_the_clock:
-        return f"No share changed by more than chance.{within}"
+        return f"A hot loop's vectors changed, but no {amount} did by more than chance. {remark}"
     if pair.same is None:
-        return f"No change shows, but a side has under {ENOUGH_SAMPLES} samples.{within}"
-    return f"Nothing changed by more than chance.{within}"
+        return f"No change shows, but a side has under {ENOUGH_SAMPLES} samples. {remark}"
+    return f"{nothing} changed by more than chance. {remark}"
 
 
 def _rows(
@@ -164,7 +167,9 @@ def _amount(amount: float, pair: ProfileComparison) -> str:
 
 def _sampled(profile: Profile) -> str:
     total, score = profile.samples.total, profile.benchmark and profile.benchmark.score
-    scored = f" JMH's score is {score.value:g} {score.unit}." if score else ""
+    scored = (
+        f" JMH's score is {'about ' * score.is_rough}{score.value:g} {score.unit}." if score else ""
+    )
     return (
         f"JDK {profile.jvm.release}: {total:,} samples, for {total * profile.period:.2f} s of CPU"
         f" time in {profile.seconds:.1f} s.{scored}"
