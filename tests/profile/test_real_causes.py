@@ -33,16 +33,16 @@ def causes_of(hsdisctl, version, slow, name):
 @pytest.mark.parametrize(
     ("version", "name", "wanted", "evidence"),
     [
-        (8, "invokes", "handle-not-constant", "Slow::invokes@"),
+        (8, "invokes", "handle-not-constant", "Slow::invokes (line"),
         (8, "excluded", "not-compilable", "by C1 and C2"),
         (11, "fill", "class-initialising", "initialiser of Slow$Powers"),
         (17, "casts", "type-pollution", "repne scas"),
         (17, "overflows", "deoptimization", "the action none"),
         (21, "dispatches", "megamorphic-call", "25%, others 50%"),
         (21, "parses", "exceptions", "fillInStackTrace"),
-        (25, "wraps", "runtime-call", "Slow::wraps@"),
+        (25, "wraps", "runtime-call", "Slow::wraps (line"),
         (27, "excluded", "not-compilable", "by C1 and C2"),
-        (27, "waits", "endless-loop", "Slow::waits@"),
+        (27, "waits", "endless-loop", "Slow::waits (line"),
     ],
 )
 def test_a_slow_method_gets_its_cause(version, name, wanted, evidence, slow, hsdisctl):
