@@ -17,6 +17,8 @@ class Score(Struct, frozen=True):
     """Half of JMH's 99.9% confidence interval, for which it needs three iterations."""
     is_rough: bool = False
     """JMH gives only the power of ten of a score that is too small for its unit."""
+    is_unfinished: bool = False
+    """It is the mean of the iterations before a failure or an interruption."""
 
 
 class DeadWork(Struct, frozen=True):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,6 +15,8 @@ from msgspec.structs import replace
 from hsdisctl import jvm_paths
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.model import Jdk
+from hsdisctl.model.recording import Jvm
+from hsdisctl.model.samples import Samples
 from hsdisctl.process.tree import KILL
 from hsdisctl.process.user import GRACE, Ended, attend
 from hsdisctl.profile.descendants import Descendants
@@ -119,6 +122,8 @@ class _ProgramSampling(_Sampling):
 
     def __init__(self, request: ProfileRequest) -> None:
         super().__init__(request)
+        self.pid = 0
+        """Of the command itself."""
         self.report_files: set[Path] = set()
         self._trials: list[Trial] = []
         self._unfinished: list[LaunchedJvm] = []
@@ -177,6 +182,7 @@ def of_program(
     """
     if jdk.vm != "HotSpot":
         raise InputError(f"{jdk} is not HotSpot, which profile needs.", "Choose one with --jdk.")
+    import_module("capstone")  # else the program would run unseen while that loads
     with (
         jvm_paths.scratch_folder() as folder,
         closing(_ProgramSampling(request)) as sampling,
@@ -189,6 +195,9 @@ def of_program(
         def profiles(ended: Ended, ending: StopReason) -> tuple[Profile, ...]:
             sampling.done.result()
             found = _benchmarks(sampling, output.jmh, ending, request)
+            if program.arguments and not (sampling.jvms or ended.status or request.delay):
+                jvm = Jvm(jdk.version_text)  # it ran, but ended before it could be read
+                found = [Profile(Samples(), jvm, sampling.pid, "none", 0, request.analysed)]
             return tuple(
                 replace(
                     each,
@@ -209,6 +218,7 @@ def of_program(
             on_output(f"hsdisctl: {said}.\n".encode())
 
         def follow(pid: int) -> None:
+            sampling.pid = pid
             sampling.done.add_done_callback(lambda _: _end(pid, sampling, meanwhile))
             sampling.start(Descendants(pid).new_jvms, ends_with_jvm=False)
 
@@ -296,7 +306,7 @@ def _busiest(
         raise HsdisctlError(_failure(ended), "Correct what it reported, then run this again.")
     if not jvm:
         raise HsdisctlError(
-            "The command ended before there was a HotSpot JVM to sample.",
+            "The command ended before hsdisctl could sample a HotSpot JVM.",
             "Give it a shorter --delay, or more work."
             if request.delay
             else "Give it more work. For a JVM that a daemon or a container starts, use --pid.",

@@ -1,11 +1,20 @@
 """From Samples to hot methods, loops and instructions."""
 
+from types import SimpleNamespace
+
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 from hsdisctl.analysis.decisions.places import FrameResolver
-from hsdisctl.analysis.hot_methods import hot_code, hot_methods, inlined_methods, other_code
+from hsdisctl.analysis.hot_methods import (
+    hot_code,
+    hot_loops,
+    hot_methods,
+    inlined_methods,
+    other_code,
+)
+from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.listing.hotspot.perfasm import RegionReader
 from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.compilers import Compilation
@@ -115,3 +124,19 @@ def test_a_callee_has_the_class_that_the_callers_bytecode_names(monkeypatch):
     blob = replace(code.blob, instructions=(first, replace(called, known=noted), *rest))
     (hot,) = hot_code(Samples(code=(replace(code, blob=blob),)), Jvm("21"))
     assert hot.verdict.loops[0].callees == ("java.lang.StringUTF16::charAt",)
+
+
+@pytest.mark.parametrize(
+    ("places", "weights"),
+    [
+        ([Frame(A, 1, 7), Frame(A, 5, 7), Frame(A, 9, 8)], [4, 3]),
+        ([Frame(A, 1), Frame(A, 1), Frame(A, 9)], [4, 3]),
+        ([None] * 3, [4, 2, 1]),
+    ],
+)
+def test_loops_add_up_only_if_they_are_known_to_be_copies(places, weights):
+    def code(place, weight):
+        loop = Loop(8, (place,) if place else (), "main", 0, frozenset(), frozenset())
+        return SimpleNamespace(verdict=SimpleNamespace(loops=[loop]), in_loops={8: weight})
+
+    assert [n for _, n in hot_loops(map(code, places, (1, 2, 4)))] == weights

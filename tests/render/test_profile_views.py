@@ -25,7 +25,7 @@ from tests.support.listed import SCALAR, at, loop
 
 NO_SOURCES = Sources((), (), None)
 FILL = "java.lang.Throwable::fillInStackTrace"
-ONE_FORK, TWO_FORKS = (SimpleNamespace(forks=count, dead_work=None) for count in (1, 2))
+ONE_FORK, TWO_FORKS = (SimpleNamespace(score=None, forks=count, dead_work=None) for count in (1, 2))
 
 
 def method(name):
@@ -115,7 +115,7 @@ def test_the_heading(total, benchmark, heading):
     ("facts", "ending"),
     [
         ({"total": 0}, "so put the JVM to work."),
-        ({"total": 0, "ending": "exited"}, "before it had done any work."),
+        ({"total": 0, "ending": "exited"}, "too soon, so give it more work."),
         ({"total": 0, "benchmark": ONE_FORK}, "or had too short iterations."),
         ({"total": 4, "ending": "exited"}, "50 points. Sample for longer, or under more load."),
         ({"total": 4, "benchmark": ONE_FORK}, "50 points. Measure for longer."),
@@ -152,7 +152,7 @@ def test_cut_stacks_are_noted_if_the_source_has_whole_ones(cut, is_noted):
         ([stack(10, MAIN)], {}, "1% of the time."),
         ([stack(101, MAIN)], {}, "C1's slow code"),
         ([], {"total": 0}, None),
-        ([], {"benchmark": SimpleNamespace(dead_work=True)}, None),
+        ([], {"benchmark": SimpleNamespace(score=None, dead_work=True)}, None),
         ([stack(500, java(FILL))], {}, None),
     ],
 )

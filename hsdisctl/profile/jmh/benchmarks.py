@@ -19,7 +19,6 @@ from hsdisctl.sources.launched.jmh_report import (
     short_name,
 )
 
-_UNFINISHED = "JMH did not finish this benchmark. The score is the mean of its iterations so far."
 _UNREPORTED = (
     "hsdisctl could not match a fork to JMH's report, which `-v SILENT` turns off. Such a fork is"
     " shown alone, with no parameters and no score, and may be a warm-up fork."
@@ -77,9 +76,7 @@ def _of_reported(reported: ReportedBenchmark, label: str, trials: Sequence[Trial
         operations=rate and rate * sum(each.profile.seconds for each in trials),
         allocation_per_operation=reported.allocation_per_operation,
     )
-    profile = _profile(benchmark, trials)
-    is_unfinished = reported.score and not reported.result and reported.mode != "ss"
-    return replace(profile, notes=(*profile.notes, *[_UNFINISHED] * bool(is_unfinished)))
+    return _profile(benchmark, trials)
 
 
 def _of_unreported(trials: Sequence[Trial]) -> Iterator[Profile]:

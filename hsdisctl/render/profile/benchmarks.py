@@ -97,10 +97,10 @@ def _hottest_loop(profile: Profile) -> tuple[Loop, float] | None:
 def _score(score: Score | None) -> Fragment:
     if not score:
         return "unknown", "dim"
-    if score.is_rough:
-        return f"about {score.value:.0e} {score.unit}"
     error = "" if score.error is None else f" +- {score.error:,.3f}"
-    return f"{score.value:,.3f}{error} {score.unit}"
+    value = f"about {score.value:.0e}" if score.is_rough else f"{score.value:,.3f}{error}"
+    text = f"{value} {score.unit}"
+    return (f"{text}, unfinished", "warning") if score.is_unfinished else text
 
 
 def _allocation(benchmark: Benchmark) -> Fragment:

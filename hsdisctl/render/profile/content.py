@@ -56,7 +56,7 @@ def notes(profile: Profile) -> Iterator[str]:
     if not profile.samples.total and profile.benchmark:
         yield "Too few samples: none. It failed, only waited, or had too short iterations."
     elif not profile.samples.total and profile.ending == "exited":
-        yield "Too few samples: none. The JVM ended before it had done any work."
+        yield "Too few samples: none. The JVM ended too soon, so give it more work."
     elif not profile.samples.total:
         yield "Too few samples: none. A thread that waits gives none, so put the JVM to work."
     elif profile.has_too_few:
@@ -68,6 +68,8 @@ def notes(profile: Profile) -> Iterator[str]:
             f" {100 * profile.margin:.0f} points. {more}."
         )
     yield from profile.notes
+    if profile.benchmark and profile.benchmark.score and profile.benchmark.score.is_unfinished:
+        yield "JMH did not finish this benchmark. The score is the mean of its iterations so far."
     if profile.ending == "interrupted":
         yield "The sampling was interrupted. This is what it had by then."
     yield from _gaps(profile)

@@ -64,7 +64,9 @@ class ReportedBenchmark(Struct, eq=False):
             return self.result
         mean = fmean(each.value for each in self.iterations)
         is_rough = any(each.is_rough for each in self.iterations)
-        return Score(mean, self.iterations[0].unit, is_rough=is_rough)
+        return Score(
+            mean, self.iterations[0].unit, is_rough=is_rough, is_unfinished=self.mode != "ss"
+        )
 
     @property
     def operations_per_second(self) -> float | None:
@@ -122,7 +124,7 @@ class JmhReport:
         has_modes = len({each.mode for each in benchmarks}) > 1
         names = {each.name for each in benchmarks}
         are_distinct = len(set(map(short_name, names))) == len(names)
-        has_threads = len({(each.name, each.threads) for each in benchmarks}) > len(names)
+        thread_counts = Counter(name for name, _ in {(x.name, x.threads) for x in benchmarks})
         has_parameters = any(each.parameters for each in benchmarks)
         classes = ClassPath(path for each in jvms for path in each.class_path)
         literals = declared_values(classes) if has_parameters else ()
@@ -133,7 +135,7 @@ class JmhReport:
                 short_name(benchmark.name) if are_distinct else benchmark.name,
                 masked_parameters(benchmark.parameters, literals, private),
                 benchmark.mode_title * has_modes,
-                f"-t {benchmark.threads}" * has_threads,
+                f"-t {benchmark.threads}" * (thread_counts[benchmark.name] > 1),
             ]
             return " ".join(filter(None, parts))
 

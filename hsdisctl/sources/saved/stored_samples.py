@@ -118,6 +118,7 @@ class StoredScore(Record, frozen=True):
     unit: str
     error: float | None = None
     is_rough: bool = False
+    is_unfinished: bool = False
 
 
 class StoredDeadWork(Record, frozen=True):

@@ -2,8 +2,9 @@ package lab;
 
 import java.util.ArrayDeque;
 import org.openjdk.jmh.annotations.*;
+import org.openjdk.jmh.infra.Blackhole;
 
-/** All take about a nanosecond, but only some have lost their work. */
+/** All take only nanoseconds, but only some have lost their work. */
 @State(Scope.Thread)
 public class TinyBenchmark {
     double x = 7;
@@ -12,10 +13,13 @@ public class TinyBenchmark {
 
     double x() { return x; }
     static double cube(double side) { return side * side * side; }
+    static int request() { Blackhole.consumeCPU(10); return 200; }
 
     @Benchmark public void empty() {}
     @Benchmark public double getter() { return x(); }
     @Benchmark public void poll() { queue.poll(); }
+    @Benchmark public void asserting() { assert x > 0; }
+    @Benchmark public int burning() { return request(); }
 
     @Benchmark public void dropped() { cube(x); }
     @Benchmark public double folded() { return cube(3); }

@@ -75,7 +75,8 @@ def test_a_benchmark_that_was_not_sampled_is_named():
 def test_a_score_from_a_part_of_the_run_says_so():
     text = section("add", 1).partition("Result")[0] + "Iteration   1: 3.000 ms/op\n"
     (found,) = profiles(text, trial("add", 10), is_cut_short=True)
-    assert (found.benchmark.score.value, found.notes[0][:18]) == (3, "JMH did not finish")
+    assert table([found], SOURCES)[1][0][1] == ("3.000 ms/op, unfinished", "warning")
+    assert list(content.notes(found))[1].startswith("JMH did not finish")
 
 
 def test_the_order_counts_only_if_the_names_agree():
@@ -116,11 +117,8 @@ def test_single_shots_need_no_result_to_be_finished():
     text = section("add", 1).replace("Average time", "Single shot invocation time")
     shots = Trial(fork(), stub_of("add", "ss"), allocation=Allocation(-8, 1))
     (found,) = profiles(text.partition("Result")[0] + "Iteration   1: 3.000 ms/op\n", shots)
-    assert (found.notes, found.benchmark.operations, found.benchmark.allocation_rate) == (
-        (),
-        None,
-        0,
-    )
+    its = found.benchmark
+    assert (its.score, its.operations, its.allocation_rate) == (Score(3, "ms/op"), None, 0)
 
 
 @pytest.mark.parametrize(("weights", "is_dead"), [((1, 1), True), ((1, 2), False), ((2, 1), False)])

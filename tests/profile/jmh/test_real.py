@@ -76,7 +76,7 @@ def test_only_dead_benchmarks_are_called_dead(profile, version):
     found = profile("Tiny", *QUICK, "-jvmArgs", "-Xbatch", version=version)
     reasons = {x.partition(".")[2]: (y["dead_work"] or {}).get("reason") for x, y in found.items()}
     assert reasons == {
-        **dict.fromkeys(("empty", "getter", "poll")),
+        **dict.fromkeys(("empty", "getter", "poll", "asserting", "burning")),
         "dropped": "unused",
         "droppedSum": None if version == 11 else "unused",  # JDK 11 leaves the loop in
         "folded": "constant",

@@ -41,9 +41,9 @@ def benchmark(text):
         ("  5.250 ns/op", Score(5.25, "ns/op")),
         ("  N = 90\n  mean =     51.000 ±(99.9%) 2.000 us/op", Score(51, "us/op", 2)),
         ("  ≈ 10⁻⁹ s/op", Score(1e-9, "s/op", is_rough=True)),
-        ("", Score(5, "ns/op")),
-        ("  ≈ 10⁻ s/op", Score(5, "ns/op")),
-        ("  about 7.000 ns/op", Score(5, "ns/op")),
+        ("", Score(5, "ns/op", is_unfinished=True)),
+        ("  ≈ 10⁻ s/op", Score(5, "ns/op", is_unfinished=True)),
+        ("  about 7.000 ns/op", Score(5, "ns/op", is_unfinished=True)),
     ],
 )
 def test_the_score_is_the_result_or_else_the_mean_of_the_measured_iterations(result, score):
@@ -109,8 +109,11 @@ def test_classes_of_one_name_keep_their_packages():
     ],
 )
 def test_a_benchmark_that_ran_twice_has_two_labels(old, new, endings):
-    labels = read(HEAD + HEAD.replace(old, new)).labels([]).values()
-    assert list(labels) == [f"Sum.add (size = 8) {each}" for each in endings]
+    *labels, other = (
+        read(HEAD + HEAD.replace(old, new) + HEAD.replace("add", "mix")).labels([]).values()
+    )
+    assert other.removesuffix(" Average time") == "Sum.mix (size = 8)"
+    assert labels == [f"Sum.add (size = 8) {each}" for each in endings]
 
 
 def test_text_is_shown_only_if_the_source_declares_it(tmp_path):
