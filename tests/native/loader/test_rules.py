@@ -178,3 +178,18 @@ def test_no_path_climbs_out_of_the_sysroot(tmp_path):
     assert Machine("linux", tmp_path).follow(tmp_path / "up/c") == tmp_path / "b/c"
     assert Machine("linux").locate("/a") is None
     assert Machine("linux", is_local=True).locate("/a") == Path("/a")
+
+
+def test_what_the_launcher_needs_is_loaded_before_the_plugin(root):
+    root.add("jdk/lib/libjli.so", "gone.so")
+    launcher = root.add("jdk/bin/java", "libjli.so", runpath=("$ORIGIN/../lib",))
+    java = SimulatedProcess.java(Machine("linux", root.folder, {}), launcher, root.jvm)
+    assert [each.name for each in java.startup_problems] == ["gone.so"]
+    assert java.load(root.add("p.so", "libjli.so")).succeeds
+    assert not root.java().load(root.add("p.so", "libjli.so")).succeeds
+
+
+def test_the_wrong_c_library_explains_only_its_own_absence(root):
+    plugin = root.add("p.so", "libc.musl-x86_64.so.1", "gone.so")
+    causes = [each.cause.name for each in root.java().load(plugin).problems]
+    assert causes == ["WRONG_LIBC", "MISSING_DEPENDENCY"]
