@@ -17,6 +17,12 @@ class Frame(Struct, frozen=True, gc=False, omit_defaults=True):
         line = "" if self.line is None else f" (line {self.line})"
         return f"{self.method}@{self.bci}{line}"
 
+    @property
+    def in_words(self) -> str:
+        """For a sentence: `com.acme.Foo::add (line 7, bytecode 12)`."""
+        line = "" if self.line is None else f"line {self.line}, "
+        return f"{self.method} ({line}bytecode {self.bci})"
+
 
 Stack = tuple[Frame, ...]
 """Innermost first. Within one compilation, all but the last were inlined."""

@@ -152,10 +152,9 @@ def test_a_hot_even_branch_is_a_hint_and_no_cause(weight, branches, is_hinted):
     others = [stack((1000 - weight) // 10, java(f"App::m{n}")) for n in range(10)]
     state = MethodState(method("App::work"), 20, branches=counts)
     found = as_json(profile_of(stack(weight, WORK), *others, methods=(state,)), None)
-    hints = [each[:71] for each in found["notes"] if "hint" in each]
-    assert hints == ["A hint, and no proven cause: the branch at App::work@1 jumped 35% of th"] * (
-        is_hinted
-    )
+    hints = [each.partition(" of the")[0] for each in found["notes"] if "hint" in each]
+    said = "A hint, and no proven cause: the branch at App::work (bytecode 1) jumped 35%"
+    assert hints == [said] * is_hinted
     assert found["causes"] == []
 
 

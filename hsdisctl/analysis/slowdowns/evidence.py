@@ -10,7 +10,7 @@ from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.jit_state import JitState, MethodState
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Interval, Samples
-from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.model.stack import Stack
 
 _Details = dict[str, str]
 """The one under `form` chooses the wording."""
@@ -21,12 +21,7 @@ _LEAST_IN_STRETCH = 20
 def read(id_: SlowdownId, frames: Stack, samples: Samples, jvm: Jvm) -> _Details:
     reader = _READERS.get(id_)
     details = reader(frames, samples, jvm) if reader else {}
-    return details | {"place": _place(frames[0])} if frames and frames[0].bci >= 0 else details
-
-
-def _place(frame: Frame) -> str:
-    line = "" if frame.line is None else f"line {frame.line}, "
-    return f"{frame.method} ({line}bytecode {frame.bci})"
+    return details | {"place": frames[0].in_words} if frames and frames[0].bci >= 0 else details
 
 
 def compilers_share(samples: Samples) -> float:

@@ -75,7 +75,7 @@ def notes(profile: Profile) -> Iterator[str]:
     yield from _gaps(profile)
     if not profile.causes and (branch := hints.even_branch(profile.samples)):
         yield (
-            f"A hint, and no proven cause: the branch at {branch.site} jumped"
+            f"A hint, and no proven cause: the branch at {branch.site.in_words} jumped"
             f" {branch.taken_share:.0%} of the time during the warm-up. If its ways follow no"
             " pattern, the CPU often guesses wrongly, and arithmetic in its place may be faster."
         )
