@@ -32,19 +32,24 @@ def process_id(note: bytes) -> int:
 
 
 def core_beside(report: Path, facts: CrashReport) -> Path | None:
-    """A file called just `core` may be left from another crash, so each is asked for its pid."""
+    """A core may be left from another crash, and in a container even have the same pid."""
     if not facts.pid or facts.vm != "hotspot" or report == STANDARD_INPUT:
         return None
     numbered = sorted(report.parent.glob(f"*core*{facts.pid}*"))
     found = filter(is_core, [*numbered, report.with_name("core")])
-    return next((each for each in found if _pid_of(each) == facts.pid), None)
+    return next((each for each in found if _is_of(each, facts)), None)
 
 
-def _pid_of(core: Path) -> int | None:
+def _is_of(core: Path, facts: CrashReport) -> bool:
+    """Each run has its stacks at other addresses."""
     from hsdisctl.native.binary.elf import ElfImage  # few reports have a core
     from hsdisctl.native.binary.source import BinaryFile, DamageError
 
     with suppress(OSError, DamageError, struct.error), core.open("rb") as file:
-        notes = islice(ElfImage(BinaryFile(core, file).read).notes(), _MOST_NOTES)
-        return next((process_id(x) for _, kind, x in notes if kind == "NT_PRPSINFO"), None)
-    return None
+        image, stack = ElfImage(BinaryFile(core, file).read), facts.thread.stack
+        notes = islice(image.notes(), _MOST_NOTES)
+        pid = next((process_id(x) for _, kind, x in notes if kind == "NT_PRPSINFO"), None)
+        return pid == facts.pid and (
+            not stack or any(0 < stack[1] - x["p_vaddr"] <= x["p_memsz"] for x in image.segments)
+        )
+    return False

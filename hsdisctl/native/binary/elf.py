@@ -8,7 +8,7 @@ A record is indexed by the names of the ELF specification: `segment["p_type"] ==
 
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from hsdisctl.native.binary.elf_symbols import SymbolTable
@@ -28,6 +28,7 @@ Read = Callable[[int, int], bytes]
 _MANY_SEGMENTS = 0xFFFF
 """In place of a count, it says that the first section's header has the count."""
 _MOST_SEGMENTS = 1 << 18
+_MOST_NOTE_SEGMENTS = 16
 _TABLE_TAGS = (
     *("DT_SYMTAB", "DT_STRTAB", "DT_HASH", "DT_GNU_HASH", "DT_VERSYM", "DT_VERDEF", "DT_VERNEED"),
     *("DT_REL", "DT_RELA", "DT_JMPREL", "DT_INIT"),
@@ -93,7 +94,8 @@ class ElfImage:
 
     def notes(self) -> Iterator[tuple[str, str | int, bytes]]:
         """The owner, type and content of each note: ("GNU", "NT_GNU_BUILD_ID", b"...")."""
-        for segment in (each for each in self.segments if each["p_type"] == "PT_NOTE"):
+        holders = (each for each in self.segments if each["p_type"] == "PT_NOTE")
+        for segment in islice(holders, _MOST_NOTE_SEGMENTS):
             table, offset = self.read(segment["p_offset"], segment["p_filesz"]), 0
             alignment = 8 if segment["p_align"] == 8 else 4
             while (name_at := offset + self.size_of("Elf_Nhdr")) <= len(table):

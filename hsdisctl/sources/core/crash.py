@@ -40,6 +40,8 @@ class CrashReader:
     def read(self, failure: Failure, options: Options) -> Crash:
         report, cpu = self._report(failure), self._vm.cpu
         if not failure.fault:
+            if not failure.stop:  # only its stack can show that it had no fault
+                self._memory.word(failure.registers["sp"])
             return Crash(report, cpu)
         pc = failure.registers["pc"]
         method = self._method_at(pc, options)
@@ -103,8 +105,9 @@ class CrashReader:
 
     def _library_at_sp(self, sp: int) -> str | None:
         with suppress(TornError):
-            found = self._vm.cpu == "x86_64" and self._memory.mapping_at(self._memory.word(sp))
-            return found[1].name if found and self._is_code(self._memory.word(sp)) else None
+            caller = self._memory.word(sp)
+            found = self._vm.cpu == "x86_64" and self._memory.mapping_at(caller)
+            return found[1].name if found and self._is_code(caller) else None
         return None
 
     def _thread(self, java: JavaThread | None, stack: ThreadStack, is_compiling: bool) -> Thread:

@@ -5,8 +5,6 @@ matter are in a signal frame further up its stack. Old frames of harmless signal
 checks, may lie there too, so one counts only if the JVM or the stack itself leads to it.
 """
 
-from array import array
-from bisect import bisect_left
 from contextlib import suppress
 
 from msgspec import Struct
@@ -17,12 +15,12 @@ from hsdisctl.sources.core.file import DumpedThread
 from hsdisctl.sources.core.memory import CoreMemory
 from hsdisctl.sources.core.signals import LAYOUTS, Signal, SignalFrame, fault_at
 from hsdisctl.sources.core.stacks import ThreadStacks
-from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.rules import Registers
+from hsdisctl.sources.live.variables import Variables
+from hsdisctl.sources.live.vm import HotSpotVm
 
-_MOST_VARIABLES = 8 << 20
-"""Bytes."""
 _ERROR_OBJECT = 16
 """Words. JDK 8 keeps an error's facts in an object on the stack, and its address in a variable."""
 _FAILED_CHECKS, _OUT_OF_MEMORY = (0xE0000000, 0xE0000004), range(0xE0000001, 0xE0000004)
@@ -41,7 +39,7 @@ class Failure(Struct, frozen=True):
 def find_failure(memory: CoreMemory, reader: Reader, stacks: ThreadStacks) -> Failure | None:
     """None if the process was dumped or killed while nothing was failing."""
     core, first = memory.core, memory.core.threads[0]
-    signal, frame = core.signal, _noted_by_jvm(memory, reader.vm.version)
+    signal, frame = core.signal, _noted_by_jvm(memory, reader.vm)
     # On AArch64, generated code reports a failed check by an illegal instruction.
     stop = None if frame and frame.signal.name != "SIGILL" else _stop(reader)
     has_aborted = signal and signal.name == "SIGABRT" and signal.sender in (core.pid, None)
@@ -62,34 +60,22 @@ def failed_thread(reader: Reader) -> int:
     return tables.get(_FAILED_THREAD) if _FAILED_THREAD in tables.fields else 0
 
 
-def _noted_by_jvm(memory: CoreMemory, version: int) -> SignalFrame | None:
+def _noted_by_jvm(memory: CoreMemory, vm: HotSpotVm) -> SignalFrame | None:
     """The error handler keeps the addresses of both halves of the first fault's signal frame."""
-    cpu, variables = memory.core.cpu, sorted(_variables(memory))
-    for thread in memory.core.threads:
-        sp = thread.registers["sp"]
-        segment = memory.core.segment_at(sp)
-        stack = range(sp, segment.end if segment else sp)
-        noted = set(variables[bisect_left(variables, sp) : bisect_left(variables, stack.stop)])
-        for address in tuple(noted) if version == 8 else ():
-            with suppress(TornError):
-                noted.update(filter(stack.__contains__, memory.words(address, _ERROR_OBJECT)))
-        contexts = (x for x in sorted(noted, reverse=True) if x + LAYOUTS[cpu].siginfo in noted)
-        if frame := next(filter(None, (fault_at(memory, cpu, x) for x in contexts)), None):
-            return frame
-    return None
-
-
-def _variables(memory: CoreMemory) -> set[int]:
-    """The words of libjvm's writable pages, and of the zeroed ones that follow its file's."""
     core = memory.core
-    ranges = [each for each in core.mappings if memory.jvm and each.path == memory.jvm.path]
-    starts = [each.start for each in ranges[-2:]] + [each.end for each in ranges[-1:]]
-    words: set[int] = set()
-    for segment in dict.fromkeys(map(core.segment_at, starts)):
-        if segment and segment.is_writable:
-            content = core.stored_at(segment.start, _MOST_VARIABLES)
-            words.update(array("Q", content[: len(content) // WORD * WORD]))
-    return words
+    # Stacks that have no guard pages between them may share a segment.
+    pointers = sorted((each.registers["sp"] for each in core.threads), reverse=True)
+    tops = {core.segment_at(sp): sp for sp in pointers}
+
+    def is_in_a_frame(address: int) -> bool:
+        return address >= tops.get(core.segment_at(address), address + 1)
+
+    noted = {word for _, word in Variables(vm).pointers() if is_in_a_frame(word)}
+    for address in tuple(noted) if vm.version == 8 else ():
+        with suppress(TornError):
+            noted.update(filter(is_in_a_frame, memory.words(address, _ERROR_OBJECT)))
+    contexts = (x for x in sorted(noted, reverse=True) if x + LAYOUTS[core.cpu].siginfo in noted)
+    return next(filter(None, (fault_at(memory, core.cpu, x) for x in contexts)), None)
 
 
 def _being_handled(

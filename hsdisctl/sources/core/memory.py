@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from hsdisctl.native.binary.elf import MAGIC
+from hsdisctl.native.binary.elf import MAGIC, ElfImage
 from hsdisctl.native.binary.source import BinaryFile, DamageError
 from hsdisctl.sources.core.file import CoreFile
 from hsdisctl.sources.live.memory import MappedFiles, MappedLibrary, MappedRange, ProcessMemory
@@ -14,11 +14,12 @@ from hsdisctl.sources.live.symbols import FIRST_PAGE, open_if_same
 _KERNEL_FOLDERS = ("/proc/", "/sys/")
 """Their files pass for plain ones, but reading one may block or have an effect."""
 _MOST_OPEN_FILES = 200
+_WRITABLE = 2
 _PAGE, _MOST_PAGES = 4096, 2048
 
 
 class CoreMemory(ProcessMemory):
-    """A file stands in for pages only if it starts as the core shows that it did."""
+    """A file stands in for pages only if the core shows it to be the one that was loaded."""
 
     def __init__(self, core: CoreFile, jdk: Path | None = None) -> None:
         """`jdk` is where this machine has the JDK that the process ran."""
@@ -47,9 +48,11 @@ class CoreMemory(ProcessMemory):
 
     def local_path(self, path: str) -> Path:
         """A relative path is taken from the core's folder, which as a rule was the process's."""
-        if path in self._libraries and (file := self.file_of(self._libraries[path])):
-            return file.path
-        return self._if_harmless(path) or self.core.path / "absent"
+        if (library := self._libraries.get(path)) and self.first_page(library):
+            local = file.path if (file := self.file_of(library)) else None
+        else:
+            local = self._if_harmless(path)
+        return local or self.core.path / "absent"
 
     def first_page(self, library: MappedLibrary) -> bytes:
         """Empty unless the core has it whole, and it is a library's."""
@@ -58,11 +61,7 @@ class CoreMemory(ProcessMemory):
 
     def file_of(self, library: MappedLibrary) -> BinaryFile | None:
         if library not in self._files and len(self._files) < _MOST_OPEN_FILES:
-            start = (
-                self.archive_start if library.name.endswith(".jsa") else self.first_page(library)
-            )
-            same = (open_if_same(each, start) for each in self._places(library.path) if start)
-            self._files[library] = next(filter(None, same), None)
+            self._files[library] = self._find(library)
         return self._files.get(library)
 
     def close(self) -> None:
@@ -100,13 +99,43 @@ class CoreMemory(ProcessMemory):
             return file.read(offset, min(size, mapped.end - address, file.size - offset))
         return b""
 
-    def _places(self, path: str) -> list[Path]:
+    def _find(self, library: MappedLibrary) -> BinaryFile | None:
+        is_archive = library.name.endswith(".jsa")
+        start = self.archive_start if is_archive else self.first_page(library)
+        given = self._in_given_jdk(library.path)
+        for place in [*given, library.path] if start else ():
+            if (path := self._if_harmless(place)) and (file := open_if_same(path, start)):
+                with suppress(DamageError, OSError):
+                    if is_archive or self._is_same(library, ElfImage(file.read), place in given):
+                        return file
+                file.file.close()
+        return None
+
+    def _is_same(self, library: MappedLibrary, image: ElfImage, is_vouched_for: bool) -> bool:
+        """The first page is not enough: a library that is built again may well keep it.
+
+        With no build id, the core must have all the code, unless the user has given the file.
+        """
+        loaded = [each for each in image.segments if each["p_type"] == "PT_LOAD"]
+        shift = library.base - min((each["p_vaddr"] for each in loaded), default=0)
+        notes = [each for each in image.segments if each["p_type"] == "PT_NOTE"]
+        id_ = build_id(image)
+        for part in [*notes, *(each for each in loaded if not each["p_flags"] & _WRITABLE)]:
+            stored = self.core.stored_at(shift + part["p_vaddr"], part["p_filesz"])
+            if stored != image.read(part["p_offset"], len(stored)):
+                return False
+            if id_ and id_ in stored:
+                return True
+            if len(stored) < part["p_filesz"] and not is_vouched_for:
+                return False
+        return True
+
+    def _in_given_jdk(self, path: str) -> list[str]:
         """A JRE of version 8 is the folder `jre` of its JDK."""
-        places = []
-        if self._jdk and self.jvm and PurePosixPath(path).is_relative_to(self.jvm.home):
-            inner = PurePosixPath(path).relative_to(self.jvm.home).as_posix().removeprefix("jre/")
-            places = [f"{self._jdk.absolute().as_posix()}/{each}{inner}" for each in ("", "jre/")]
-        return list(filter(None, map(self._if_harmless, [*places, path])))
+        if not (self._jdk and self.jvm and PurePosixPath(path).is_relative_to(self.jvm.home)):
+            return []
+        inner = PurePosixPath(path).relative_to(self.jvm.home).as_posix().removeprefix("jre/")
+        return [f"{self._jdk.absolute().as_posix()}/{each}{inner}" for each in ("", "jre/")]
 
     def _if_harmless(self, path: str) -> Path | None:
         """On Windows, two slashes or backslashes would lead to another machine."""
@@ -114,3 +143,8 @@ class CoreMemory(ProcessMemory):
             return None
         local = self.core.path.absolute().parent / path
         return None if f"{os.path.realpath(local)}/".startswith(_KERNEL_FOLDERS) else local
+
+
+def build_id(image: ElfImage) -> bytes:
+    """Empty if it has none."""
+    return next((x for _, kind, x in image.notes() if kind == "NT_GNU_BUILD_ID"), b"")

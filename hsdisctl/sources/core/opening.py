@@ -9,7 +9,7 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.native.binary.source import DamageError
 from hsdisctl.patterns import regex
 from hsdisctl.sources.core.file import USE_THE_REPORT, CoreFile, CutCoreError, DamagedCoreError
-from hsdisctl.sources.core.memory import CoreMemory
+from hsdisctl.sources.core.memory import CoreMemory, build_id
 from hsdisctl.sources.live.memory import MappedLibrary, TornError
 from hsdisctl.sources.live.tables import UnknownLayoutError
 from hsdisctl.sources.live.vm import HotSpotVm, NotHotSpotError
@@ -50,7 +50,7 @@ def notes_on(memory: CoreMemory, jdk: Path | None) -> Iterator[str]:
             "frames or code may be missing."
         )
     if memory.jvm and not memory.jdk_home:
-        where = f"{jdk} is not" if jdk else "This machine lacks"
+        where = f"{jdk} is not" if jdk else "Nothing here is shown to be"
         yield (
             f"{where} the JDK that ran, so the JVM's own functions have no names. "
             f"--jdk takes it: {_jdk_needed(memory, memory.jvm)}."
@@ -92,7 +92,7 @@ def _why_unreadable(
     if core.size < core.whole_size:
         return CutCoreError(core.path, core.size, core.whole_size)
     if jvm in memory.missed and memory.first_page(jvm):
-        where = f"{jdk} is another" if jdk else "this machine does not have it there"
+        where = f"{jdk} is another" if jdk else "no file here is shown to be its"
         return InputError(
             f"{core.path} needs the JDK that ran, and {where}. It is {_jdk_needed(memory, jvm)}.",
             "Copy that JDK from the machine or image where the core was written, and give its "
@@ -125,8 +125,7 @@ def _version(memory: CoreMemory) -> str | None:
     return found[1].decode() if found else None
 
 
-def _build_id(memory: CoreMemory, library: MappedLibrary) -> str | None:
+def _build_id(memory: CoreMemory, library: MappedLibrary) -> str:
     with suppress(DamageError, TornError):
-        notes = memory.image_of(library).notes()
-        return next((x[:32].hex() for _, kind, x in notes if kind == "NT_GNU_BUILD_ID"), None)
-    return None
+        return build_id(memory.image_of(library))[:32].hex()
+    return ""

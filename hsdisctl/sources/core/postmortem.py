@@ -49,8 +49,8 @@ def read_core(path: Path, jdk: Path | None, options: Options) -> Postmortem:
         threads = [] if crash and not crash.report.was_sent else list(_threads(core, stacks))
         threads.sort(key=lambda each: _BUSIEST_FIRST.index(each.state))
         notes = tuple(notes_on(memory, jdk))
-        if not (crash or stacks.has_every_thread):
-            notes += ("The JVM's list of threads is damaged, so some may be missing.",)
+        if not stacks.has_every_thread:
+            notes += ("The JVM's list of threads is damaged, so threads or frames may be missing.",)
         return Postmortem(
             path, jdk, core.pid, vm.release, vm.cpu, core.signal, crash, tuple(threads), notes
         )

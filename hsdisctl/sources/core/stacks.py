@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.listing.crash.frames import CrashFrame
-from hsdisctl.model.samples import Activation
+from hsdisctl.model.samples import UNKNOWN_CODE, Activation
 from hsdisctl.model.stack import Frame, Stack
 from hsdisctl.native.mangling import demangled
 from hsdisctl.sources.core.memory import CoreMemory
@@ -63,8 +63,8 @@ class ThreadStacks:
             above = tuple(each for each in native if each != java.activations[0])
             return self._described(CallStack(above + java.activations, java.is_whole))
         stack = self._described(walked, registers["pc"])
-        has_java = stack.java_frames or java or (thread and thread.state == "Java")
-        return stack if has_java else replace(stack, is_whole=True)
+        may_have_java = (java or thread.state == "Java") if thread else not self.has_every_thread
+        return stack if stack.java_frames or may_have_java else replace(stack, is_whole=True)
 
     def of_running(self, thread: JavaThread, registers: Registers | None) -> ThreadStack:
         if java := self._from_last_call(thread):
@@ -76,11 +76,14 @@ class ThreadStacks:
         return self._described(self.walk(registers), registers["pc"])
 
     def _from_last_call(self, thread: JavaThread) -> CallStack | None:
-        with suppress(TornError):
-            if call := last_java_call(self._vm, thread):
-                stack = self._stack_from(call.sp)
-                return self._walker.walk_from_call(call.pc, call.sp, call.fp, stack)
-        return None
+        """None if it is in no call from Java code."""
+        try:
+            call = last_java_call(self._vm, thread)
+        except TornError:
+            return CallStack((UNKNOWN_CODE,), is_whole=False)
+        if not call:
+            return None
+        return self._walker.walk_from_call(call.pc, call.sp, call.fp, self._stack_from(call.sp))
 
     def _stack_from(self, sp: int) -> bytes:
         return self._memory.core.stored_at(sp, _LONGEST_STACK)
@@ -104,7 +107,7 @@ class ThreadStacks:
         """The Java frames at pc, in a JVM that records only calls and safepoints.
 
         An access that doubles as a null check has the position of its handler. Elsewhere only the
-        methods that the positions on both sides share are given, with the next position itself.
+        calls that the positions on both sides share are given, with the next position itself.
         """
         info = code.info
         handler = dict(info.null_checks()).get(pc)
@@ -116,9 +119,14 @@ class ThreadStacks:
         earlier = [each for each in info.positions if each.end <= pc]
         before = code.activation(earlier[-1] if earlier else None).frames
         after = code.activation(info.position_after(pc)).frames
-        pairs = zip(before[::-1], after[::-1], strict=False)
-        shared = len(list(takewhile(lambda pair: pair[0].method == pair[1].method, pairs)))
-        return after[-max(shared, 1) :], after[0]
+        shared = 1
+        while (
+            shared < min(len(before), len(after))
+            and before[-shared] == after[-shared]
+            and before[-shared - 1].method == after[-shared - 1].method
+        ):
+            shared += 1
+        return after[-shared:], after[0]
 
 
 def _java_frames(activation: Activation) -> Iterator[CrashFrame]:

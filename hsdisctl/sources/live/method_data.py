@@ -35,7 +35,9 @@ class MethodDataReader:
         self._is_described = "MethodData::_data_size" in vm.tables.fields  # not from JDK 27
         has_nonprofiled = "EnableJVMCI" in vm.flags and vm.version <= _NONPROFILED_CELL_UNTIL
         self._first_receiver = 1 + has_nonprofiled
-        self._end_of_receivers = self._first_receiver + 2 * int(vm.flags.get("TypeProfileWidth", 2))
+        if not (width := vm.flags.get("TypeProfileWidth", "2")).isdecimal():
+            raise TornError
+        self._end_of_receivers = self._first_receiver + 2 * int(width)
         self._cells = {
             _BIT: 0,
             _COUNTER: 1,

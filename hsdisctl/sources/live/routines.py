@@ -4,7 +4,6 @@ The tables do not say where the list starts, and most libraries have no symbol f
 library's variables are searched for the one that points at an entry.
 """
 
-from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -12,14 +11,11 @@ from functools import cached_property
 from msgspec import Struct
 
 from hsdisctl.sources.live.heaps import CodeCache
-from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.variables import Variables
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _MOST_ROUTINES = 4096
-_REACH = 2 << 20
-"""Bytes on either side of one of the library's variables. All the others are within it."""
-_PAGE = 4096
-_LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 16, 1 << 48
 
 
 class Routine(Struct, frozen=True, order=True):
@@ -32,7 +28,6 @@ class Routines:
     def __init__(self, vm: HotSpotVm, code_cache: CodeCache) -> None:
         self._vm = vm
         self._code_cache = code_cache
-        self._variable = vm.tables.offset("AbstractInterpreter::_code")
 
     def __iter__(self) -> Iterator[Routine]:
         with suppress(TornError):
@@ -43,18 +38,9 @@ class Routines:
 
     @cached_property
     def _head(self) -> int | None:
-        library = range(self._vm.library.base, self._variable + _REACH)
-        first = (self._variable - _REACH) // _PAGE * _PAGE
-        for page in sorted(
-            range(first, library.stop, _PAGE), key=lambda x: abs(x - self._variable)
-        ):
-            with suppress(TornError):
-                words = array("Q", self._vm.process.read(page, _PAGE))
-                for word in set(words):
-                    is_pointer = _LOWEST_ADDRESS < word < _HIGHEST_ADDRESS and not word % WORD
-                    if is_pointer and word not in library and self._starts_list(word, library):
-                        return page + words.index(word) * WORD
-        return None
+        variables = Variables(self._vm)
+        heads = (at for at, x in variables.pointers() if self._starts_list(x, variables.library))
+        return next(heads, None)
 
     def _starts_list(self, entry: int, library: range) -> bool:
         """Whether it and the next two each have a name in the library, and code in the cache."""

@@ -12,7 +12,7 @@ from hsdisctl.native.binary.source import BinaryFile, DamageError
 from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
 
 FIRST_PAGE = 4096
-"""Bytes. They hold a library's build id, if it has one, and the sizes of all its parts."""
+"""Bytes. They hold the sizes of all a library's parts and, as a rule, any build id."""
 _SMALLEST_LIBRARY = 1024
 _WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 

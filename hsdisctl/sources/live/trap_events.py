@@ -1,12 +1,12 @@
 """The last uncommon traps, from the ring of events that HotSpot keeps for its crash reports."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
 from hsdisctl.model.jit_state import RecentTrap
-from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.variables import Variables
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _TITLE = b"Deoptimization events\0"
@@ -14,7 +14,6 @@ _LOG_WORDS = 48
 """The log's object is no larger."""
 _RECORD_SIZE = 280
 _FEWEST_RECORDS = 10
-_LOWEST_HEAP_ADDRESS = 1 << 20
 _EVENT = re.compile(
     rb"Uncommon trap: reason=(\w+) action=(\w+) pc=\w+ "
     rb"method=([^\0(]+)\.([^\0(.]+)\([^\0 ]+ @ (\d+)"
@@ -39,29 +38,14 @@ class TrapEvents:
     @cached_property
     def _records(self) -> int | None:
         """The tables leave the log out, but one of the library's variables points to it."""
-        process = self._vm.process
-        own = [each for each in process.mappings() if each.path == self._vm.library.path]
-        library = range(own[0].start, own[-1].end) if own else range(0)
-        for address in self._pointers_out_of(library):
+        process, variables = self._vm.process, Variables(self._vm)
+        library = variables.library
+        for _, address in variables.pointers():
             with suppress(TornError):
                 if process.word(address) not in library:  # its table of virtual functions
                     continue
                 fields = process.words(address, _LOG_WORDS)
                 for index, each in enumerate(fields):
                     if each in library and process.read(each, len(_TITLE)) == _TITLE:
-                        after = fields[index + 1 :]
-                        return next((x for x in after if _is_outside(x, library)), None)
+                        return next(filter(variables.leads_out, fields[index + 1 :]), None)
         return None
-
-    def _pointers_out_of(self, library: range) -> Iterator[int]:
-        """The variables that the tables do list show where the others are."""
-        fields = self._vm.tables.fields.values()
-        known = [each.offset for each in fields if each.offset > library.start]
-        start = min(known, default=0) // WORD * WORD
-        words = self._vm.process.words(start, (max(known, default=0) - start) // WORD)
-        return (each for each in set(words) if _is_outside(each, library))
-
-
-def _is_outside(word: int, library: range) -> bool:
-    """Whether it may be the address of something that the JVM allocated."""
-    return _LOWEST_HEAP_ADDRESS < word < 1 << 48 and not word % WORD and word not in library

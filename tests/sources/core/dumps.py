@@ -37,8 +37,8 @@ def program(folder, target="x86_64-linux"):
     folder.mkdir(exist_ok=True)
     run(jvms.linux_jdk(8) / "bin/javac", "-J-XX:TieredStopAtLevel=1", "-d", folder, SOURCE)
     body = SOURCE.with_name("doomed.c").read_text()
-    imports = {"": ("abort",)}
-    libraries.build(folder / "libdoomed.so", target, body=body, imports=imports, libc=False)
+    options = {"imports": {"": ("abort",)}, "libc": False, "linker_flags": ("--build-id",)}
+    libraries.build(folder / "libdoomed.so", target, body=body, **options)
     return folder
 
 

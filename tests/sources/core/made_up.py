@@ -56,6 +56,13 @@ def core_bytes(segments, notes, machine=62, kind=4):
     return b"".join([b"\x7fELF\2\1\1".ljust(16, b"\0"), head, *headers, notes, *contents])
 
 
+def elf_head(*segments):
+    """A library's first page. A segment is its type, flags, offset, address and size."""
+    headers = (struct.pack("<II6Q", *x[:4], 0, x[4], x[4], 4) for x in segments)
+    head = struct.pack("<HHI3QI6H", 3, 62, 1, 0, 64, 0, 0, 64, 56, len(segments), 64, 0, 0)
+    return b"".join([b"\x7fELF\2\1\1".ljust(16, b"\0"), head, *headers]).ljust(PAGE, b"\0")
+
+
 class DyingJvm(MadeUpJvm):
     """Its one Java thread has `main` and `run` as callers, whose frames begin at `sp`."""
 
@@ -107,7 +114,9 @@ class DyingJvm(MadeUpJvm):
         registers = {"rip": LIBRARY, "rsp": self.handler_sp} | registers
         notes = thread_note(PID + 1, signal[0], **registers) + process_note()
         notes += note(0x53494749, siginfo(*signal)) + others
-        notes += files_note([(x.start, x.end, x.offset, x.path) for x in self.ranges])
+        used = (self._free[LIBRARY] // PAGE + 1) * PAGE
+        ranges = [(x.start, min(x.end, used), x.offset, x.path) for x in self.ranges]
+        notes += files_note(ranges)
         path.write_bytes(core_bytes(segments, notes))
         return path
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hsdisctl.asm.answer import answer
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.listing.crash.cores import core_beside
-from hsdisctl.listing.crash.report import CrashReport
+from hsdisctl.listing.crash.report import CrashReport, Thread
 from hsdisctl.model.java import names
 from hsdisctl.render import core as view
 from hsdisctl.render.asm import origin
@@ -21,6 +21,7 @@ from tests.sources.core.made_up import (
     IN_JAVA,
     IN_NATIVE,
     PID,
+    RW,
     SIGABRT,
     SIGSEGV,
     SIGSTOP,
@@ -56,7 +57,7 @@ def test_a_crash_on_the_screen(crashed):
         "             App::run  C1 (tier 1)",
     ]
     assert "\n".join(rows) in screen
-    assert "Note: This machine lacks the JDK that ran" in screen
+    assert "Note: Nothing here is shown to be the JDK that ran" in screen
     assert screen.endswith(f"x86_64.\nNext: hsdisctl asm 'App::outer()' --core {crashed}\n")
 
 
@@ -158,6 +159,26 @@ def test_a_report_knows_its_core(name, pid, is_found, tmp_path):
     found = core_beside(tmp_path / "hs_err.log", CrashReport(pid=PID))
     assert found == (tmp_path / name if is_found else None)
     assert core_beside(tmp_path / "javacore.txt", CrashReport(vm="openj9", pid=PID)) is None
+
+
+@pytest.mark.parametrize(("top", "number"), [(0x1000, None), (0x1001, 1), (0x2000, 1), (0x6000, 2)])
+def test_of_cores_with_one_pid_the_reports_has_its_stack(top, number, tmp_path):
+    for each, start in ((1, 0x1000), (2, 0x5000)):
+        content = core_bytes([(start, 0x1000, b"", RW)], thread_note(7) + process_note())
+        (tmp_path / f"core.{PID}.{each}").write_bytes(content)
+    found = core_beside(
+        tmp_path / "hs_err.log", CrashReport(pid=PID, thread=Thread(stack=(0, top)))
+    )
+    assert found == (number and tmp_path / f"core.{PID}.{number}")
+
+
+def test_a_name_in_a_core_cannot_steer_the_terminal(hsdisctl, jvm, core):
+    jvm.fault(jvm.compiled("App::out\x1b[2Jer", STORE, inlined=["App::in\x9bner"]) + 1)
+    jvm.dump(core)
+    for command in (["decode"], ["asm", "App::out*", "--core"]):
+        result = hsdisctl(*command, core)
+        assert "out\\x1b[2Jer" in result.stdout
+        assert not {"\x1b", "\x9b"} & set(result.stdout + result.stderr)
 
 
 def test_a_report_names_its_core_without_loading_the_reader(crashed):

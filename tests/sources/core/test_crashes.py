@@ -349,7 +349,7 @@ def test_a_fault_that_was_sent_comes_with_the_threads(jvm, core):
 
 
 def test_a_damaged_list_of_threads_is_not_taken_for_an_empty_one(jvm, core):
-    said = "The JVM's list of threads is damaged, so some may be missing."
+    said = "The JVM's list of threads is damaged, so threads or frames may be missing."
     assert said not in read(jvm.dump(core, TAKEN)).notes
     jvm.write(jvm.statics["ThreadsSMRSupport::_java_thread_list"], words(8))
     assert said in read(jvm.dump(core, TAKEN)).notes

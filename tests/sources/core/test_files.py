@@ -18,6 +18,7 @@ from tests.sources.core.made_up import (
     RW,
     R,
     core_bytes,
+    elf_head,
     files_note,
     note,
     process_note,
@@ -34,9 +35,8 @@ JVM = "/jdk/lib/server/libjvm.so"
 def library(build_id=b"\xab\xcd", length=4 * PAGE):
     """Its first page has its build id, and its program headers lead to the third."""
     notes = note(3, build_id, b"GNU\0")
-    head = bytearray(core_bytes([(2 * PAGE, 64, bytes(64), R)], notes, kind=3))
-    head[120:124] = struct.pack("<I", 2)  # its dynamic section
-    return (bytes(head).ljust(PAGE, b"\0") + b"code" * PAGE)[:length]
+    head = elf_head((4, R, 1024, 1024, len(notes)), (2, R, 2 * PAGE, 2 * PAGE, 64))
+    return ((head[:1024] + notes).ljust(PAGE, b"\0") + b"code" * PAGE)[:length]
 
 
 FIRST_PAGE_ONLY = ((BASE, 4 * PAGE, library()[:PAGE], R),)

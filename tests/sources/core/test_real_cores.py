@@ -120,7 +120,8 @@ def test_crashes_that_leave_no_report(arguments, cause, innermost, crashing):
 def test_a_core_without_its_libraries_and_its_class_data_archive(crashing):
     flags = ["+UnlockDiagnosticVMOptions", "-DumpPrivateMappingsInCore", "+CrashOnOutOfMemoryError"]
     flags.append("ArchiveRelocationMode=0")
-    found = read(crashing(jvms.linux_jdk(21), "fill", *(f"-XX:{each}" for each in flags)))
+    home = jvms.linux_jdk(21)
+    found = read(crashing(home, "fill", *(f"-XX:{each}" for each in flags)), jdk=home)
     assert (lines(found.crash.report.java_frames), found.notes) == (written(main="fill"), ())
     assert cause_of(found.crash).id == "requested-abort"
 

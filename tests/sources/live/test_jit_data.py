@@ -147,6 +147,12 @@ def test_the_bits_that_bar_a_compiler_moved_in_jdk_21(version, bars, expected):
     assert (found.barred, found.has_profile, found.traps) == (expected, False, {})
 
 
+@pytest.mark.parametrize("width", ["-1", "true"])
+def test_a_width_that_makes_no_sense_is_a_torn_read(width):
+    with pytest.raises(TornError):
+        state(BRANCH, flags={"TypeProfileWidth": width})
+
+
 def test_traps_are_counted_by_their_reason():
     assert state(BRANCH).traps == {"range_check": 3}
     assert state(BRANCH, reasons={"range_check": 2, "last": 4, "beyond": 5, "LIMIT": 5}).traps == {
@@ -188,7 +194,7 @@ def test_the_ring_of_traps_is_found_by_its_title(title, is_polymorphic, is_found
     memory = MadeUpMemory()
     event = b"Uncommon trap: reason=null_check action=none pc=0x1 method=a.Foo.add(I)V @ 12 c2"
     ring = memory.allocate(bytes(9 * 280) + event.ljust(280, b"\0") + event, C_HEAP)
-    no_addresses = 1 << 20, 1 << 48, ring + 1, LIBRARY + 8
+    no_addresses = (1 << 16) - 8, 1 << 48, ring + 1, LIBRARY + 8
     log = words(
         memory.allocate(bytes(32)) if is_polymorphic else 8,
         C_HEAP + 4000,
@@ -197,9 +203,9 @@ def test_the_ring_of_traps_is_found_by_its_title(title, is_polymorphic, is_found
         ring,
     )
     variables = memory.allocate(words(0, memory.allocate(log, C_HEAP), 0))
-    fields = {at: SimpleNamespace(offset=at) for at in (16, variables + 4, variables + 16)}
+    tables = Tables(memory, {"AbstractInterpreter::_code": variables})
     library = MappedLibrary("/jdk/lib/server/libjvm.so", LIBRARY)
-    vm = SimpleNamespace(process=memory, library=library, tables=SimpleNamespace(fields=fields))
+    vm = SimpleNamespace(process=memory, library=library, tables=tables)
     assert (
         TrapEvents(vm).recent() == [RecentTrap("a.Foo::add", 12, "null_check", "none")] * is_found
     )

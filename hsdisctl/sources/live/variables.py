@@ -1,0 +1,49 @@
+"""The variables of the JVM's library, for what its tables leave out and no symbol may name."""
+
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hsdisctl.native.binary.source import DamageError
+from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.vm import HotSpotVm
+
+_REACH = 2 << 20
+"""Bytes on either side of one of the library's variables. All the others are within it."""
+_PAGE = 4096
+_WRITABLE = 2
+_ADDRESSES = range(1 << 16, 1 << 48, WORD)
+
+
+class Variables:
+    def __init__(self, vm: HotSpotVm) -> None:
+        self._process = vm.process
+        self._known = vm.tables.offset("AbstractInterpreter::_code")
+        data = _data_of(vm)
+        self.library = range(vm.library.base, data.stop)
+        start = max(data.start, self._known - _REACH) // _PAGE * _PAGE
+        self._pages = range(start, min(data.stop, self._known + _REACH), _PAGE)
+
+    def leads_out(self, word: int) -> bool:
+        """Whether it may be the address of something that the JVM allocated, or of a stack."""
+        return word in _ADDRESSES and word not in self.library
+
+    def pointers(self) -> Iterator[tuple[int, int]]:
+        """The address and value of those that lead out, from the likeliest page on."""
+        for page in sorted(self._pages, key=lambda each: abs(each - self._known)):
+            with suppress(TornError):
+                words = array("Q", self._process.read(page, _PAGE))
+                for word in filter(self.leads_out, set(words)):
+                    yield page + words.index(word) * WORD, word
+
+
+def _data_of(vm: HotSpotVm) -> range:
+    """ELF's zeroed variables lie beyond the file's mappings. A DLL is one mapping, with them."""
+    process, base = vm.process, vm.library.base
+    with suppress(DamageError, TornError):
+        segments = process.image_of(vm.library).segments
+        if data := [x for x in segments if x["p_type"] == "PT_LOAD" and x["p_flags"] & _WRITABLE]:
+            return range(
+                base + data[0]["p_vaddr"], base + data[-1]["p_vaddr"] + data[-1]["p_memsz"]
+            )
+    return range(base, next((x.end for x in process.mappings() if x.start == base), base))
