@@ -78,6 +78,8 @@ def judged(monkeypatch):
         ("V", f"ldc invokestatic:twice:(I)I {CONSUME} return", ("constant", "run", 1, None)),
         ("V", f"iadd invokestatic:give:(L{HOLE};)V return", ("constant", "run", 0, None)),
         ("I", f"{FOR_LOOP} ireturn", ("constant", "run", 3, None)),
+        ("V", "iadd if_icmplt>0 return", ("unused", "run", 0, None)),
+        ("V", "ifeq>2 goto>1 iadd return", ("unused", "run", 2, None)),
         ("V", "invokespecial:outer:()V return", ("unused", "help", 1, None)),
         ("V", "invokestatic:outermost:()V return", None),
         ("V", "invokevirtual:help:()V return", None),  # an override may have run
@@ -102,11 +104,21 @@ def test_an_empty_loop_is_dead_if_the_bytecode_has_work(judged, result, bytecode
     assert judged(EMPTY, result, run=bytecode, **helpers) == expected
 
 
-@pytest.mark.parametrize(("name", "is_dead"), [("consume", True), ("consumeCPU", False)])
-def test_a_blackhole_that_burns_time_is_work(judged, monkeypatch, name, is_dead):
+@pytest.mark.parametrize(
+    ("facts", "is_dead"),
+    [
+        ({"callees": (f"{BLACKHOLE}::consume",)}, True),
+        ({"callees": (f"{BLACKHOLE}::consumeFull",)}, True),
+        ({"callees": (f"{BLACKHOLE}::consumeCPU",)}, False),
+        ({"calls": None}, False),
+        ({"allocations": 1}, False),
+        (None, False),
+    ],
+)
+def test_the_measuring_loop_may_only_hand_over_its_result(judged, monkeypatch, facts, is_dead):
     def analyse(*arguments, real=hot_methods.analyse):
-        verdict, callees = real(*arguments), (f"{BLACKHOLE}::{name}",)
-        return replace(verdict, loops=(replace(verdict.loops[0], callees=callees),))
+        verdict = real(*arguments)
+        return replace(verdict, loops=(replace(verdict.loops[0], **facts),) if facts else ())
 
     monkeypatch.setattr(hot_methods, "analyse", analyse)
     assert bool(judged(EMPTY, "I", run="invokestatic:work:()I ireturn")) == is_dead
@@ -179,6 +191,9 @@ def test_an_inner_loop_is_work(judged):
         ({"counts": (1, 200, 1800)}, 9),
         ({"counts": (2, 200, 204_800)}, None),
         ({"counts": None}, None),
+        ({"sum": "iload if_icmpge>3 goto>0 iinc goto>0"}, 1024),  # inside another loop
+        ({"sum": "iload if_icmpge>3 goto>1 return"}, 1024),
+        ({"sum": "iload if_icmpge>5 ifeq>4 iadd goto>0 return"}, 1024),
         ({"run": "putfield"}, None),
         ({"counts": (1, 200, 1600)}, None),  # short enough to have been unrolled
         ({"counts": (1, 9, 9216), "run": "ifne>2 invokestatic:sum:()I return"}, None),  # a cache

@@ -1,9 +1,10 @@
 """Which sampled instructions are shown, and what stands before each."""
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.analysis.hot_instructions import hottest
-from tests.analysis.loops.support import BASE, verdict_of
+from tests.analysis.loops.support import BASE, CALL, verdict_of
 
 FENCE = "lock addl $0, -0x40(%rsp)"
 
@@ -38,6 +39,7 @@ def test_a_jump_parts_an_instruction_from_its_neighbours():
     [
         ("movl %eax, 12(%rsi) ;*putfield count | movl %eax, (%rsp)", BASE, "putfield count"),
         ("movl %eax, 16(%rsi) ;*putfield other | movl %eax, 12(%rsi)", BASE + 4, None),
+        ("movl %eax, 12(%rsi) | movl 16(%rsi), %eax", BASE, None),
         ("movl %eax, 12(%rsi)" + " | incl %eax" * 3, BASE, None),
         ("movl %eax, 12(%rsi)" + " | incl %eax" * 4, None, None),
     ],
@@ -46,3 +48,17 @@ def test_the_store_behind_a_fence(before, store, field):
     (found,) = hot(f"{before} | {FENCE} | retq", *[0] * (before.count("|") + 2), 1)
     assert found.cause == "fence"
     assert (found.fence.store and found.fence.store.address, found.fence.field) == (store, field)
+
+
+@pytest.mark.parametrize(("gap", "before"), [(0, None), (1, "incl"), (15, "incl"), (16, None)])
+def test_an_instruction_follows_only_one_that_it_touches(gap, before):
+    blob = verdict_of("incl %eax | retq").blob
+    first, second = blob.instructions
+    blob = replace(blob, instructions=(first, replace(second, address=BASE + gap)))
+    found = hottest(blob, {BASE + gap: 1})[-1]
+    assert (found.before and found.before.mnemonic) == before
+
+
+def test_the_position_of_a_safepoint_is_no_other_instructions():
+    listing = f"incl %eax | {CALL} ; - Foo::add@3 (line 7) | retq"
+    assert [each.source for each in hot(listing, 2, 1)] == [(), ("Foo::add@3 (line 7)",)]

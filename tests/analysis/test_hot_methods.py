@@ -140,3 +140,9 @@ def test_loops_add_up_only_if_they_are_known_to_be_copies(places, weights):
         return SimpleNamespace(verdict=SimpleNamespace(loops=[loop]), in_loops={8: weight})
 
     assert [n for _, n in hot_loops(map(code, places, (1, 2, 4)))] == weights
+
+
+def test_an_instructions_own_position_holds_without_the_others():
+    samples = replace(looping((Frame(A, 5, 7),)), has_all_positions=False)
+    (code,) = hot_code(samples, Jvm())
+    assert [each.source for each in code.hottest] == [("App::a@5 (line 7)",)]

@@ -48,15 +48,15 @@ def run(monkeypatch, tmp_path):
         waiting, may_end = [jvms], threading.Event()
 
         def new_jvms():
-            yield from waiting.pop() if waiting else ()
-            if "samples" not in asked:
+            if not waiting and "samples" not in asked:
                 may_end.set()
+            return waiting.pop() if waiting else ()
 
         def end(pid, sampling, meanwhile):
             if "samples" in asked:
                 meanwhile()
                 sampling.has_killed = True
-                may_end.set()
+            may_end.set()
 
         def attend(command, environment, on_output, on_start, **_):
             run.flags = command[1:], environment.get("_JAVA_OPTIONS")
@@ -171,3 +171,10 @@ def test_an_error_in_showing_it_comes_after_the_programs_end(run):
     with pytest.raises(ZeroDivisionError):
         run(jvm(), samples=1, on_slow_end=lambda _: 1 / 0)
     assert len(run.said) == 1
+
+
+def test_a_failure_of_the_sampling_is_passed_on(run):
+    broken = jvm()
+    broken.collect = lambda: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        run(broken)

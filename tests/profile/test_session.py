@@ -2,6 +2,8 @@
 
 import errno
 import os
+import threading
+from contextlib import nullcontext
 
 import pytest
 
@@ -10,6 +12,7 @@ from hsdisctl.profile import linux_samplers, session
 from hsdisctl.profile.model import ProfileRequest
 from hsdisctl.profile.sampler import Sample, Sampler
 from hsdisctl.sources.live import linux
+from hsdisctl.sources.live.memory import ExitedError
 from hsdisctl.sources.live.vm import HotSpotVm
 from tests.sources.live.made_up import LIBC, MadeUpJvm
 
@@ -89,3 +92,23 @@ def test_root_without_the_capability_is_offered_only_what_can_work(scope, monkey
     error = linux.refusal(4242)
     assert ("own user" in error.next_step) == (not scope)
     assert ("ptrace_scope is 1" in error.message) == bool(scope)
+
+
+@pytest.mark.parametrize("delay", [0, 99])
+def test_ctrl_c_gives_what_there_is_by_then(delay, profile, monkeypatch):
+    def interrupt(*_):
+        assert delay or sampling.wait(30)
+        raise KeyboardInterrupt
+
+    sampling = threading.Event()
+    monkeypatch.setattr(session.SampledJvm, "collect", lambda _: sampling.set())
+    monkeypatch.setattr(session, "wait", interrupt)
+    with pytest.raises(KeyboardInterrupt) if delay else nullcontext():
+        found = profile(delay=delay)
+        assert (found.ending, found.notes) == ("interrupted", ())
+
+
+def test_a_jvm_that_exits_is_said_to(profile, monkeypatch):
+    assert profile().notes[0].endswith("exited. This is its time until then.")
+    with pytest.raises(ExitedError):
+        profile()

@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from hsdisctl.model.benchmark import DeadWork, Score
+from hsdisctl.model.code import Instruction
 from hsdisctl.model.java import jmh
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
@@ -68,6 +69,7 @@ def test_only_a_run_that_was_cut_short_may_lack_its_last_fork(is_cut_short, labe
 
 
 def test_a_benchmark_that_was_not_sampled_is_named():
+    assert profiles(section("add", 1, "Warmup Fork"), trial("add", 10)) == []
     (found,) = profiles(section("add", 1) + section("mix", 2), trial("mix", 10))
     assert found.notes == ("No measured iteration was sampled of Sum.add (n = 1).",)
 
@@ -145,6 +147,7 @@ def test_without_a_report_forks_stay_apart():
 )
 def test_a_stub_is_that_of_one_benchmark_and_mode(holder, name, benchmark):
     stub = Method(holder, f"{name}_thrpt_jmhStub")
+    assert jmh.benchmark_of(stub) == benchmark.replace("Outer.", "Outer_")
     others = [(benchmark, "thrpt"), (benchmark, "avgt"), (f"{benchmark}2", "thrpt")]
     assert [jmh.is_stub_of(stub, *each) for each in others] == [True, False, False]
 
@@ -317,6 +320,8 @@ def test_json_has_each_benchmark_and_the_busiests_keys_on_top(three):
     assert (found["samples"], add["samples"], add["label"]) == (600, 500, "Sum.add (n = 1)")
     assert (add["score"]["value"], add["hottest_loop"]["share"], add["dead_work"]) == (1, 1, None)
     assert mix["dead_work"]["source"] == [{"method": "a.Sum::mix", "line": 21}]
+    assert found["next_command"] is None
+    assert run.as_json(three, SOURCES, ["--", "M"])["next_command"].endswith(" -- M")
     assert "benchmarks" not in run.as_json([fork()], SOURCES, None)
 
 
@@ -332,3 +337,14 @@ def test_on_the_page_each_benchmark_has_ids_of_its_own(three):
     assert len(ids) == len(set(ids))
     assert {"b0", "b0c7", "b1c7"} <= {x[1:] for x in root.xpath("//a/@href")} <= set(ids)
     assert "Nothing is left of the loop" in root.text_content()
+
+
+def test_code_is_alike_whatever_data_follows_it():
+    def with_data(text, start):
+        (code,) = (profile := fork(start=start)).samples.code
+        instructions = (*code.blob.instructions, Instruction(start + 99, b"", text, kind="data"))
+        code = replace(code, blob=replace(code.blob, instructions=instructions))
+        return replace(profile, samples=replace(profile.samples, code=(code,)))
+
+    (code,) = merged([with_data(".byte 1", 0x1000), with_data(".quad 2", 0x3000)]).samples.code
+    assert code.weights == {0x1004: 200}

@@ -134,3 +134,20 @@ def test_without_forks_a_trial_lasts_as_long_as_its_worker(run):
 def test_a_jvm_that_runs_no_stub_has_no_trial(run):
     assert run("a.Main", *[("measurement", 2, {"pool": 1})] * 3) == []
     assert run.count == 3
+
+
+def test_without_forks_nothing_is_counted_until_jmh_measures(run):
+    assert (run("a.Main", *[("warm-up", 2, {"stub": 1})] * 3), run.count) == ([], 0)
+
+
+def test_only_the_first_look_at_a_measurement_discards_what_came_late(run):
+    late = [[Sample(2, {}, b"stub", 50)]]
+    (trial,) = run(FORK, ("warm-up", 2, {"stub": 1}), late=late)
+    assert trial.warm_up.total == 1
+
+
+@pytest.mark.parametrize("times", [[None, (1, 1)], [(1, 1), None]])
+def test_cpu_time_takes_two_readings(run, monkeypatch, times):
+    monkeypatch.setattr(trials, "cpu_times", lambda _: times.pop())
+    (trial,) = run(FORK, *[("measurement", 2, {"stub": 1})] * 2)
+    assert (trial.profile.samples.total, trial.profile.cpu_time) == (1, CpuTime())

@@ -149,3 +149,15 @@ def test_only_a_file_that_begins_as_a_report_is_read(tmp_path):
     files[2].write_text(HEAD, "utf-8")
     files[3].write_text(HEAD.replace("Sum", "Later"), "utf-8")
     assert [x.benchmark.name for x in JmhReport.in_one_of(files).trials] == ["a.b.Sum.add"] * 2
+
+
+def test_a_benchmark_without_parameters_may_have_its_fork_next():
+    report = read("# Benchmark mode: Throughput\n# Benchmark: a.Sum.add\n# Fork: 1 of 1")
+    assert list(report.labels([]).values()) == ["Sum.add"]
+
+
+def test_a_file_is_read_from_its_first_byte(tmp_path):
+    (file := tmp_path / "report").write_text(
+        "# Benchmark mode: Throughput\n# Fork: 1\n# JMH version"
+    )
+    assert len(JmhReport.in_one_of([file]).trials) == 1
