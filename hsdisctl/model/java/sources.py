@@ -81,12 +81,12 @@ class Sources:
         """To be saved with code. A file that the JVM cannot have run gets one that fits none."""
         if not jvm_started:  # as when a recording is saved again
             return dict(self._saved_checksums)
-        files = {holder: self.of(holder) for holder in sorted(holders) if not is_in_jdk(holder)}
-        return {
-            holder: -1 if is_newer(file.modified, jvm_started) else file.checksum
-            for holder, file in files.items()
-            if file.lines
-        }
+        checksums = {}
+        for holder in sorted(each for each in holders if not is_in_jdk(each)):
+            if (file := self._on_disk(holder)).lines:
+                is_other = self._is_stale(holder) or is_newer(file.modified, jvm_started)
+                checksums[holder] = -1 if is_other else file.checksum
+        return checksums
 
     def expansions(self, holder: str) -> dict[int, int]:
         """Maps each line that Kotlin made up for an inline function to the line of its call."""

@@ -1,6 +1,7 @@
 """Where class files and sources are looked for."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -153,3 +154,24 @@ def test_kotlins_made_up_lines_lead_to_the_inline_functions_call(tmp_path):
     sources = Sources([], [tmp_path], None)
     assert sources.expansions("HotKt") == {21: 5, 22: 7, 23: 7, 30: 10, 31: 10, 32: 11, 33: 11}
     assert sources.expansions("Missing") == {}
+
+
+def test_the_source_of_a_class_that_the_jvm_did_not_load_stays_unquoted_once_saved(tmp_path):
+    write_files(tmp_path, {"Foo.java": "class Foo {}", "java/Bar.java": "package java;"})
+    live = Sources([tmp_path], [], None, is_stale=lambda holder: True)
+    saved = live.checksums(["Foo", "java.Bar"], jvm_started=2**50)
+    assert saved == {"Foo": -1}
+    assert Sources([tmp_path], [], None, saved_checksums=saved).of("Foo") == SourceFile("Foo.java")
+
+
+def test_a_device_is_never_read(tmp_path):
+    (tmp_path / "empty").touch()
+    paths = [Path(os.devnull), tmp_path, tmp_path / "empty"]
+    assert list(map(classes.read_file, paths)) == [None, None, b""]
+
+
+def test_a_projects_folder_lies_at_most_four_above_its_classes(tmp_path):
+    write_files(tmp_path, {"src/a/b/Foo.java": TEXT})
+    entries = [tmp_path / each for each in ("build/1/2/3/4", "build/1/2/3/4/5", "other/1")]
+    found = [Sources([], [each], None).of("a.b.Foo").name for each in entries]
+    assert found == ["Foo.java", "Foo", "Foo"]
