@@ -7,8 +7,7 @@ from hsdisctl.analysis.decisions.problems import Problem
 from hsdisctl.explain import calls, escapes, problems
 from hsdisctl.model.compilers import named
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.stack import Frame
-from hsdisctl.model.task import CallSite, Deoptimization, History, Receiver
+from hsdisctl.model.task import CallSite, Receiver
 
 WORK = Method("a.Foo", "work", "()V")
 
@@ -40,12 +39,6 @@ def test_why_a_call_is_not_inlined(site, ending):
     assert calls.why(site, {"MaxInlineSize": "70"}).endswith(ending)
 
 
-def test_a_virtual_call_gets_advice_only_if_it_is_megamorphic():
-    one, many = (Receiver("a.A", 1),), (Receiver("a.A", 0.4), Receiver("a.B", 0.3))
-    assert calls.fix_for(call("virtual call", "virtual", receivers=many))
-    assert calls.fix_for(call("virtual call", "virtual", receivers=one)) is None
-
-
 @pytest.mark.parametrize(
     ("facts", "beginning"),
     [
@@ -66,19 +59,3 @@ def test_a_guess_at_an_escape_says_that_it_is_one(facts, beginning):
 def test_a_failed_compilation_names_its_compiler(jit, compiler):
     problem = Problem("failed-compilation", WORK, reason="out of nodes", compiler=named(jit))
     assert problems.message(problem, {}).startswith(f"{compiler} could not compile a.Foo::work")
-
-
-@pytest.mark.parametrize(
-    ("discarded", "action", "words", "fix"),
-    [
-        (0, "none", "left its C2 code for the interpreter 1,200 times", "The code is kept"),
-        (1, "reinterpret", "lost its C2 code 1 time, and left it for the interpreter", "Warm"),
-    ],
-)
-def test_a_deoptimization_storm(discarded, action, words, fix):
-    trap = Deoptimization(1, "unstable_if", action, (Frame(WORK, 7),), 1200)
-    problem = Problem("deoptimization-storm", WORK, history=History((trap,), discarded))
-    message = problems.message(problem, {})
-    assert words in message
-    assert message.endswith("most often for unstable_if in a.Foo::work at bytecode 7.")
-    assert problems.fix_for(problem).startswith(fix)

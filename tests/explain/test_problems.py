@@ -3,7 +3,9 @@
 import pytest
 
 from hsdisctl.analysis.decisions.problems import Problem
-from hsdisctl.explain.problems import fix_for, message
+from hsdisctl.explain import glossary
+from hsdisctl.explain.problems import fix_for, fix_for_failure, message, trap_words
+from hsdisctl.explain.wording import counted
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
 from hsdisctl.model.task import CallSite, Deoptimization, History, MissedCall
@@ -67,3 +69,47 @@ def test_the_fix_fits_the_cause():
     assert fix_for(storm(0, 300, action="none")).startswith("The code is kept")
     assert fix_for(Problem("failed-compilation", WORK, reason="out of nodes")).startswith("Split")
     assert fix_for(Problem("failed-compilation", WORK, reason="unbalanced monitors")) is None
+
+
+@pytest.mark.parametrize(
+    ("reason", "beginning"),
+    [
+        ("OSR starts with non-empty stack", "The loop runs inside an expression."),
+        ("stack not empty at OSR entry point", "The loop runs inside an expression."),
+        ("java.lang.StackOverflowError: overflow", "The compiler itself threw that"),
+    ],
+)
+def test_a_failures_fix_follows_its_reason(reason, beginning):
+    assert fix_for_failure(reason).startswith(beginning)
+
+
+@pytest.mark.parametrize(
+    ("reason", "entry"),
+    [
+        ("unstable_if", "reason-unstable-if"),
+        ("bimorphic_or_optimized_type_check", "reason-bimorphic"),
+        ("unheard_of", None),
+    ],
+)
+def test_a_trap_is_explained_by_its_first_name(reason, entry):
+    words = f"{reason}. {glossary.entry(entry).summary}" if entry else reason
+    assert trap_words(Deoptimization(1, reason, "none", (), 1)) == words
+
+
+def test_what_the_log_does_not_say_is_left_out():
+    trap = Deoptimization(1, "null_check", "none", (), 2)
+    problems = [
+        Problem("deoptimization-storm", WORK, history=History((trap,), 0)),
+        Problem("failed-compilation", WORK),
+        Problem("not-inlined", STEP, missed=[MissedCall(CallSite(0, STEP, "direct"), None, None)]),
+    ]
+    assert [message(each, {}) for each in problems] == [
+        "a.Foo::work left its C2 code for the interpreter 2 times, most often for null_check.",
+        "C2 could not compile a.Foo::work: no reason is given.",
+        "a.Foo::step is not inlined. HotSpot gives no reason.",
+    ]
+
+
+def test_a_count_has_its_nouns_plural():
+    counts = [(0, "call"), (1, "switch"), (1200, "switch")]
+    assert [counted(*each) for each in counts] == ["0 calls", "1 switch", "1,200 switches"]

@@ -5,7 +5,7 @@ import pytest
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
-from hsdisctl.explain import calls, escapes, glossary, lookup, terms
+from hsdisctl.explain import calls, escapes, lookup
 from hsdisctl.explain.annotate import annotate, entry_for
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.task import CallSite, Receiver
@@ -69,51 +69,6 @@ def test_only_a_call_that_can_be_helped_gets_advice():
 def test_what_keeps_an_object(kept_by, is_guess, words):
     kept = Allocation("allocation", None, (), False, kept_by, call(), "Some", is_guess)
     assert (escapes.what(kept), escapes.why_kept(kept, {})[: len(words)]) == ("an object", words)
-
-
-@pytest.mark.parametrize(
-    ("line", "command"),
-    [
-        ("prnt,a/B.f", "print,a.B::f"),
-        ("PRINT a.B::f(I)V", "print,a.B::f"),
-        ("print,a.B", "print,a.B::*"),
-        ("print,b", "print,b::*"),
-        ("print,a.b::F", "print,a.b::F"),
-        ("a.B::f", "print,a.B::f"),
-        ("print,a.B*c::f*g", "print,a.B*::f*"),
-        ("prnt,a,B,f", "print,a.B::f"),
-        ("quiet2,a/B::f", "quiet2,a.B::f"),
-        ("quiet2,a.B.f", "quiet2,a.B::f"),
-        ("quiet2,a.B::f", None),
-        ("option,a.B::f,Foo", None),
-        ("print", None),
-        ("?", None),
-    ],
-)
-def test_a_rejected_command_is_corrected(line, command):
-    assert terms.corrected(line) == command
-
-
-def test_a_rejection_without_a_reason_or_a_correction():
-    assert (
-        terms.rejection("CompileCommand: An error occurred\nLine: 'print'\n")
-        == "It rejected `print`."
-    )
-    assert terms.rejection("CompileCommand: An error occurred\nmore\n") is None
-
-
-@pytest.mark.parametrize(
-    ("entry_bci", "tier", "detail"),
-    [
-        (-1, 4, "C2 was compiling a.B::f at tier 4."),
-        (7, 3, "C1 was compiling a.B::f at tier 3, for the loop at bytecode 7."),
-    ],
-)
-def test_a_replay_file_is_described_and_never_quoted(entry_bci, tier, detail):
-    term = terms.term_in(
-        f"compile a/B f ()V {entry_bci} {tier} inline", glossary.entry("replay-file")
-    )
-    assert (term.line, term.detail) == (None, detail)
 
 
 def test_a_trap_has_its_reason_or_all_that_it_may_be():

@@ -68,3 +68,16 @@ def test_frames_are_reworded_in_place():
         "- (reexecute) Foo::add@3 (line 7) (approximate)",
         "- Foo::main@2",
     ]
+
+
+@pytest.mark.parametrize("comments", [[0, 1], [1, 0]], ids=["above", "below"])
+def test_the_plugins_name_for_a_stub_wins_over_the_relocations(comments):
+    lines = ("calls Stub::jint_fill", "{runtime_call other_stub}")
+    assert annotations.parse(tuple(lines[each] for each in comments)).referent == "jint_fill"
+
+
+def test_graals_stubs_and_snippets():
+    assert annotations.stub_name(" Stub<IntrinsicStubsGen.indexOf1S1>") == "indexOf1S1"
+    snippet = (frame("org.graalvm.compiler.MonitorSnippets::enter"),)
+    stacks = [snippet + HERE, snippet, HERE + THERE]
+    assert [Annotations(each).is_in_snippet for each in stacks] == [True, False, False]

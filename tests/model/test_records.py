@@ -1,14 +1,16 @@
 """The rules that the model's records hold."""
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.model import compilers, guests
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section, sections_in
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import parse
+from hsdisctl.model.jit_state import JitState, MethodState
 from hsdisctl.model.recording import Coverage, Jvm, Recording
 from hsdisctl.model.samples import Activation, SampledStack, Samples
-from hsdisctl.model.stack import Frame
+from hsdisctl.model.stack import Frame, lines_of
 from hsdisctl.model.task import (
     Bailout,
     CallSite,
@@ -196,3 +198,62 @@ def test_recompilations_at_one_tier_add_up_under_the_hottest():
     )
     assert list(samples.by_compilation().items()) == [(again, 6), (osr, 5)]
     assert samples.total == 20
+
+
+@pytest.mark.parametrize(
+    ("compilations", "top"),
+    [
+        ([("c2", 3), ("jvmci", 4), ("c2", 4)], compilers.JVMCI),
+        ([("", 4), ("c1", None), ("openj9", None)], compilers.OPENJ9),
+        ([("c1", 3)], compilers.C2),
+    ],
+)
+def test_the_top_compiler_is_that_of_the_first_final_code(compilations, top):
+    made = [replace(ADD, compiler=name, tier=tier) for name, tier in compilations]
+    assert MadeUpRecording(made).top_compiler is top
+
+
+def test_a_guests_code_is_not_javas_final_code_and_is_never_lost():
+    guest = replace(ADD, method=Method("", "sum"), compiler="jvmci", discarded="of a trap")
+    assert (compilers.at_top_of([guest]), guest.is_lost_c2_code) == (None, False)
+    assert list(map(guests.is_truffles, (guest.method, ROOT, ADD.method))) == [True, True, False]
+
+
+def test_an_unknown_compiler_keeps_its_name_and_gets_no_rules_of_c2s():
+    falcon = compilers.named("falcon")
+    assert (falcon.title, falcon.tier, falcon.has_superword) == ("falcon", None, False)
+    assert compilers.named(None).title == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "printed", "in_words"),
+    [
+        (7, "a.B::f@12 (line 7)", "a.B::f (line 7, bytecode 12)"),
+        (None, "a.B::f@12", "a.B::f (bytecode 12)"),
+    ],
+)
+def test_a_frame_has_its_line_if_that_is_known(line, printed, in_words):
+    place = frame("a.B::f", 12, line)
+    assert (str(place), place.in_words) == (printed, in_words)
+    assert lines_of((place,)) == (("a.B", "f", line),)
+
+
+def test_an_origin_has_all_that_its_compilation_says():
+    osr = replace(ADD, osr=True)
+    assert Origin.of(osr, 9) == Origin("Foo::add", ADD.method, "c2", 1, 4, osr=True, osr_bci=9)
+    levels = [Origin(hotness="hot", is_profiling=x).level for x in (False, True)]
+    assert levels == ["hot", "profiled hot"]
+
+
+@pytest.mark.parametrize(("barred", "which"), [("C2", (True, False)), ("C2 OSR", (False, True))])
+def test_a_method_is_barred_from_normal_and_osr_code_separately(barred, which):
+    jit = JitState((MethodState(ADD.method, 9, ("C1", barred)),))
+    state = jit.of(ADD.method)
+    assert (state.is_barred_from_top_tier, state.is_barred_from_top_osr) == which
+    assert jit.of(ROOT) is None
+
+
+def test_only_a_stub_deoptimizes():
+    kinds = [("stubs", "UncommonTrapBlob"), ("stubs", None), ("jvm", "UncommonTrapBlob::create")]
+    found = [Activation(activity, function=name).is_deoptimizing for activity, name in kinds]
+    assert found == [True, False, False]

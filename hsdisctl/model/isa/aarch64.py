@@ -237,11 +237,7 @@ def _without_zero_register(effects: list[Effect]) -> tuple[Effect, ...]:
 
 def _vector_bits(registers: list[Register]) -> int:
     """A `d` register may hold a double or a vector of 8 bytes, so alone it proves nothing."""
-    widths = [
-        each.bits
-        for each in registers
-        if each.kind == "vector" and each.name[0] in "vzq" and "[" not in each.name
-    ]
+    widths = [each.bits for each in registers if each.name[0] in "vzq" and "[" not in each.name]
     return SCALABLE if SCALABLE in widths else max(widths, default=0)
 
 

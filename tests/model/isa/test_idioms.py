@@ -41,3 +41,43 @@ def test_the_instructions_between_are_no_part_of_it():
 
 def test_a_register_must_be_the_same_throughout():
     assert found_in(ARM_CARD_MARK.replace("x11, x10", "x11, x12"), "aarch64") == []
+
+
+@pytest.fixture
+def indexes_of(monkeypatch):
+    """Which instructions a made-up pattern finds. Its lines are parted like a listing's."""
+
+    def find(pattern, listing, entries=()):
+        monkeypatch.setattr(idioms, "tables", lambda: {"it": {"x86": [pattern.replace("|", "\n")]}})
+        idioms._patterns.cache_clear()
+        code = [parse(text, "x86_64") for text in listing.split("|")]
+        return [index for index, _ in idioms.find(code, instruction_set_of("x86_64"), entries)]
+
+    yield find
+    idioms._patterns.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "listing", "indexes"),
+    [
+        ("inc eax | ret", "incl %eax | nop | retq", [0, 2]),
+        ("inc eax | ...1 | ret", "incl %eax | cltq | retq", [0, 2]),
+        ("inc eax | ...1 | ret", "incl %eax | cltq | cltq | retq", []),
+        ("inc eax | ? cdqe | ret", "incl %eax | retq", [0, 1]),
+        ("inc eax | ? cdqe | ret", "incl %eax | cltq | retq", [0, 1, 2]),
+        ("inc eax | cdqe | ret", "incl %eax | retq", []),
+        ("inc eax | ~ ret", "incl %eax | retq", [0]),
+        ("inc eax | ~ ret", "incl %eax | cltq", []),
+        ("inc <a> | ...1 | dec <a>", "inc eax | inc ebx | dec eax | dec ebx", [0, 2, 1, 3]),
+        ("jne 0 | call r10", "jne 0x10 | callq *%r10", [0, 1]),
+        (r"lock inc byte\[rsi\+rbx\*4-8\]", "lock incb -8(%rsi, %rbx, 4)", [0]),
+        (r"inc \[rsi\+rbx\]", "incl (%rsi, %rbx)", [0]),
+    ],
+)
+def test_the_language_of_patterns(pattern, listing, indexes, indexes_of):
+    assert indexes_of(pattern, listing) == indexes
+
+
+def test_the_verified_entry_counts_as_a_line(indexes_of):
+    pattern = r"~ \[Verified Entry Point\] | push rbp"
+    assert indexes_of(pattern, "pushq %rbp | pushq %rbp | retq", entries=[1]) == [1]

@@ -149,3 +149,76 @@ def test_sizes_where_the_first_bytes_tell():
     assert [CPUS["s390x"].size_of(bytes([x, 0])) for x in (0x07, 0x58, 0xA7, 0xE3)] == [2, 4, 4, 6]
     assert [CPUS["riscv64"].size_of(bytes([x, 0])) for x in (0x82, 0x67)] == [2, 4]
     assert [THUMB.size_of(bytes([0, x])) for x in (0xE7, 0xE8)] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "text", "facts"),
+    [
+        ("x86_64", "movl $1, %eax", "loads_constant"),
+        ("x86_64", "movl $1, (%rax)", ""),
+        ("x86_64", "movl %ebx, %eax", ""),
+        ("x86_64", "addl $1, %eax", ""),
+        ("x86_64", "callq *%r10", "is_indirect"),
+        ("x86_64", "jmpq *(%rax)", "is_indirect"),
+        ("x86_64", "callq 0x10", ""),
+        ("x86_64", "jne 0x10", ""),
+        ("x86_64", "btq $3, %rax", "tests_bit"),
+        ("x86_64", "cvtsi2sdl %eax, %xmm0", "converts_integer uses_vector_registers"),
+        ("x86_64", "vpgatherdd (%rsi, %ymm1, 4), %ymm0", "is_gather uses_vector_registers"),
+        ("x86_64", "vpscatterdd %zmm0, (%rsi, %zmm1, 4)", "is_gather uses_vector_registers"),
+        ("aarch64", "mov x0, #1", "loads_constant"),
+        ("aarch64", "movi d0, #1", "uses_vector_registers"),
+        ("aarch64", "ldr x0, #16", "loads_literal"),
+        ("aarch64", "ldr x0, [x1]", ""),
+        ("aarch64", "movk x0, #1, lsl #16", "builds_constant"),
+        ("aarch64", "adrp x0, #4096", "builds_constant"),
+    ],
+)
+def test_what_kind_of_instruction_it_is(cpu, text, facts):
+    asked = ["loads_constant", "loads_literal", "builds_constant", "is_indirect", "is_gather"]
+    asked += ["converts_integer", "tests_bit", "uses_vector_registers"]
+    assert [each for each in asked if getattr(parse(text, cpu), each)] == facts.split()
+
+
+@pytest.mark.parametrize(
+    ("area", "x86", "arm"),
+    [("stack", "rsp", "sp"), ("thread", "r15", "x28"), ("heap", "r14", "x27")],
+)
+def test_the_base_register_tells_the_area(area, x86, arm):
+    loads = parse(f"movq 8(%{x86}), %rax", "x86_64"), parse(f"ldr x0, [{arm}, #8]", "aarch64")
+    assert [each.memory.area for each in loads] == [area, area]
+
+
+@pytest.mark.parametrize(
+    ("text", "registers", "constant", "bits"),
+    [
+        ("addw $5, (%rsi, %rbx)", "flags rbx rsi", 5, 16),
+        ("incb 8(, %rbx, 4)", "flags rbx", None, 8),
+        ("idivl %ecx", "flags rax rcx rdx", None, 32),
+        ("retq", "", None, 0),
+    ],
+)
+def test_all_the_registers_that_take_part(text, registers, constant, bits):
+    found = parse(text, "x86_64")
+    assert sorted({each.whole for each in found.registers}) == registers.split()
+    assert (found.constant, found.bits) == (constant, bits)
+
+
+def test_a_branch_keeps_what_it_tests_and_loses_its_target():
+    tested, bit = parse("tbnz w1, #3, #16", "aarch64").operands
+    assert (tested.name, bit, parse("b.eq #16", "aarch64").operands) == ("w1", 3, ())
+    assert parse("cbz x1, #16", "aarch64").operands == (Register("x1", "x1", 64),)
+
+
+def test_a_scalar_in_a_vector_register_is_no_vector():
+    texts = ["vaddsd %xmm2, %xmm1, %xmm0", "vaddpd %xmm2, %xmm1, %xmm0", "movups (%rsi), %xmm0"]
+    assert [parse(each, "x86_64").vector_bits for each in texts] == [0, 128, 128]
+
+
+@pytest.mark.parametrize("cpu", ["aarch64", "arm"])
+def test_an_empty_text_is_no_instruction(cpu):
+    assert parse("", cpu).control == "unknown"
+
+
+def test_an_access_that_nothing_sizes_has_no_size():
+    assert parse("fxsave (%rax)", "x86_64").memory.size == 0

@@ -3,6 +3,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from hsdisctl.errors import InputError
+from hsdisctl.model.java import names, spellings
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import in_any_jvm, java_name, parse, told_apart
 
@@ -130,3 +131,118 @@ def test_each_name_in_a_table_picks_its_own_method_alone():
     for method, name in named.items():
         assert list(filter(parse(name).matches, methods)) == [method]
     assert sum(map(in_any_jvm(parse(named[methods[3]])).matches, methods)) == 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "only_java", "holders", "methods"),
+    [
+        ("a.B::f", True, "*B", "f"),
+        ("a.B::f", False, "*B *B$* *BKt", "f f-* f$*"),
+        ("B::lambda", True, "*B", "lambda$*"),
+        ("B::new", False, "*B *B$* *BKt", "<init>"),
+        ("B::get*", False, "*B *B$* *BKt", "get*"),
+        ("com.acme.*::f", True, "*com.acme*", "f"),
+        ("com.*.shop.*::f", True, "*com*", "f"),
+        ("com.acme.Outer.*::f", True, "*Outer*", "f"),
+        ("f", True, "*", "f"),
+        ("B$$Lambda::run", True, "*B$$Lambda*", "run"),
+        ("B/0x00007f0001000a00::run", True, "*B*", "run"),
+    ],
+)
+def test_the_jvm_is_asked_for_no_more_than_it_must_be(typed, only_java, holders, methods):
+    asked = parse(typed).for_jvm(only_java=only_java)
+    assert [x for x, _ in asked[:: len(methods.split())]] == holders.split()
+    assert [y for _, y in asked[: len(methods.split())]] == list(
+        map(names.covering, methods.split())
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "is_lambda"),
+    [
+        ("B::new", "<init>", False),
+        ("B::B", "B", False),
+        ("B::lambda", "lambda$*", True),
+        ("a.core/lambda", "invoke*", True),
+        ("a.core/sum", "invoke*", False),
+        ("B::<=>", "$less$eq$greater", False),
+        ("B::*", "*", False),
+        ("*::`<top>:1`", "<top>:1", False),
+    ],
+)
+def test_the_name_that_a_pattern_goes_by(typed, name, is_lambda):
+    pattern = parse(typed)
+    assert (pattern.name, pattern.is_lambda, pattern.is_hidden) == (name, is_lambda, False)
+
+
+@pytest.mark.parametrize("typed", ["B::f$default", "B::f*"])
+def test_a_helper_is_meant_by_its_own_name_or_a_wildcard(typed):
+    assert parse(typed).matches(Method("B", "f$default"))
+
+
+def test_a_lambdas_hidden_class_is_meant_only_if_it_is_named():
+    glue = Method("a.B$$Lambda/0x00007f0001000a00", "run")
+    assert [parse(x).matches(glue) for x in ("*::run", "B$$Lambda::run")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("method", "is_meant"),
+    [
+        (Method("B$$Lambda$1/0x0000000800c01200", "run"), True),
+        (Method("B$$Lambda$1", "run"), True),
+        (Method("B$$Lambda$1/0x0000000800c01400", "run"), False),
+        (Method("B$$Lambda", "run"), False),
+    ],
+)
+def test_every_number_that_both_names_have_must_agree(method, is_meant):
+    pattern = parse("B$$Lambda$1/0x0000000800c01200::run")
+    assert pattern.matches(method) is is_meant
+    assert in_any_jvm(pattern).matches(method)
+
+
+def test_in_any_class_forgets_all_that_picks_a_class():
+    pattern = names.in_any_class(parse("B$$Lambda$1@aa10::run(int)"))
+    assert (pattern.is_of_one_jvm, pattern.for_jvm(only_java=True)) == (False, [("*", "run")])
+    assert [pattern.matches(Method("C", "run", x)) for x in ("(I)V", "()V")] == [True, False]
+
+
+def test_a_guests_function_is_shown_so_that_it_can_be_typed():
+    functions = [Method("", name) for name in ("sum", "Array#[]", "<top>")]
+    assert list(map(str, functions)) == ["sum", "*::`Array#[]`", "*::`<top>`"]
+    for each in functions:
+        assert list(filter(parse(str(each)).matches, functions)) == [each]
+
+
+def test_types_as_java_spells_them():
+    spelled = {"java/lang/String": "java.lang.String", "[[I": "int[][]", "[La/B;": "a.B[]"}
+    spelled |= {"I": "I", "[": "["}
+    assert {each: names.java_type(each) for each in spelled} == spelled
+    assert names.parameter_types("(ZBCSIJFD)La/B;") == (
+        *("boolean", "byte", "char", "short", "int", "long", "float", "double"),
+    )
+    assert list(map(names.short_name, (NEW, Method("", "f")))) == ["Codec$Table::<init>", "f"]
+    assert java_name(Method("a.B", "f")) == "a.B::f"
+
+
+def test_a_hidden_class_is_one_class_however_a_log_spells_it():
+    holders = ["B$$Lambda$7/0x0000000800c01200", "B$$Lambda$7", "B$$Lambda/0x0000000800c01200"]
+    methods = [Method(each, "run", "()V", "aa10") for each in holders]
+    assert list(map(names.class_identity, methods)) == [
+        ("B$$Lambda", each, "aa10") for each in ("7", "7", "0x0000000800c01200")
+    ]
+    assert set(map(names.stable, methods)) == {Method("B$$Lambda", "run", "()V")}
+
+
+@pytest.mark.parametrize(
+    ("holder", "is_hidden", "in_flag"),
+    [
+        ("a.B", False, "a.B"),
+        ("a.B$$Lambda", True, "a.B$$Lambda"),
+        ("a.B$$Lambda$7/0x0000000800c01200", True, "a.B$$Lambda*"),
+        ("a.LambdaForm$MH", True, "a.LambdaForm$MH"),
+        ("a.B+0x0000000800c01200", True, "a.B*"),
+    ],
+)
+def test_a_flag_leaves_out_what_changes_from_run_to_run(holder, is_hidden, in_flag):
+    assert spellings.is_hidden_class(holder) is is_hidden
+    assert spellings.for_flag(Method(holder, "adds two", "()V")) == Method(in_flag, "adds*")
