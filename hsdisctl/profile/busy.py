@@ -10,6 +10,8 @@ from abc import ABC, abstractmethod
 
 from msgspec import Struct, field
 
+from hsdisctl.profile.sampler import Sample, Sampler
+
 PERIOD = 0.005
 _BUSIEST = 0.1
 """The share of one CPU that looking for busy threads may take. With many, it looks less often."""
@@ -119,3 +121,24 @@ class BusyThreads:
         elif self._looked - thread.last_ran > _ACTIVE:
             self._active.discard(id_)
         return gain
+
+
+class StoppingSampler(Sampler):
+    """Stops the threads that are due a sample."""
+
+    period = pause = PERIOD
+
+    def __init__(self, clocks: ThreadClocks) -> None:
+        self._threads = BusyThreads(clocks)
+
+    def take(self, most: int) -> list[Sample]:
+        due = self._threads.due(most)
+        self.pause = self._threads.pause
+        samples = self._stop(due) if due else []
+        for each in samples:
+            self._threads.pay(each.thread, each.weight)
+        return samples
+
+    @abstractmethod
+    def _stop(self, due: dict[int, int]) -> list[Sample]:
+        """`due` has the weight of each thread's sample. A thread may give none."""

@@ -14,9 +14,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import repeat
 
-from hsdisctl.profile.busy import PERIOD, BusyThreads
+from hsdisctl.profile.busy import StoppingSampler
 from hsdisctl.profile.linux_threads import LinuxClocks
-from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler
+from hsdisctl.profile.sampler import DEEPEST_COPY, Sample
 from hsdisctl.sources.live.stacks import registers
 
 _SEIZE, _INTERRUPT, _GET_REGISTERS, _DETACH = 0x4206, 0x4207, 0x4204, 17
@@ -61,18 +61,17 @@ class _Watchdog:
             _librt.timer_settime(timer, 0, struct.pack("16x2q", *divmod(delay, 10**9)), None)
 
 
-class PtraceSampler(Sampler):
+class PtraceSampler(StoppingSampler):
     """Raises PermissionError where the kernel refuses. Its thread must have started no program."""
 
     name = "ptrace"
-    period = pause = PERIOD
     counts_kernel = True
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._buffer = ctypes.create_string_buffer(DEEPEST_COPY)
         self._clocks = LinuxClocks(pid)
-        self._threads = BusyThreads(self._clocks)
+        super().__init__(self._clocks)
         self._watchdog = _Watchdog()
         with self._watchdog.watching():
             if trial := next(filter(_seize, sorted(self._clocks.ids(), reverse=True)), None):
@@ -81,19 +80,12 @@ class PtraceSampler(Sampler):
             self.close()
             raise PermissionError
 
-    def take(self, most: int) -> list[Sample]:
-        due = self._threads.due(most)
-        self.pause = self._threads.pause
-        if not due:
-            return []
-        with self._watchdog.watching():
-            samples = self._sample({thread: due[thread] for thread in filter(_seize, due)})
-        for each in samples:
-            self._threads.pay(each.thread, each.weight)
-        return samples
-
     def close(self) -> None:
         self._watchdog.close()
+
+    def _stop(self, due: dict[int, int]) -> list[Sample]:
+        with self._watchdog.watching():
+            return self._sample({thread: due[thread] for thread in filter(_seize, due)})
 
     def _sample(self, traced: dict[int, int]) -> list[Sample]:
         """`traced` has the weight of each thread's sample."""
@@ -113,8 +105,8 @@ class PtraceSampler(Sampler):
                 sample = self._read(thread, traced[thread])
                 if sample and self._clocks.was_on_cpu(thread):
                     samples.append(sample)
-                signal = 0 if event.si_status >> 8 else event.si_status
-                if _ptrace(_DETACH, thread, None, signal) == 0:  # else it was killed meanwhile
+                held = 0 if event.si_status >> 8 else event.si_status
+                if _ptrace(_DETACH, thread, None, held) == 0:  # else it was killed meanwhile
                     del traced[thread]
         return samples
 

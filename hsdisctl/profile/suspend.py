@@ -13,7 +13,7 @@ from ctypes import wintypes
 
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.process.standby import standing_by
-from hsdisctl.profile.busy import PERIOD, BusyThreads, ThreadClocks
+from hsdisctl.profile.busy import StoppingSampler, ThreadClocks
 from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler, SamplerName
 from hsdisctl.sources.live.stacks.rules import Registers
 
@@ -70,9 +70,8 @@ class _WindowsClocks(ThreadClocks):
             _kernel.CloseHandle(self.handles.popitem()[1])
 
 
-class SuspendSampler(Sampler):
+class SuspendSampler(StoppingSampler):
     name = "suspend"
-    period = pause = PERIOD
 
     def __init__(self, pid: int) -> None:
         self._process = _open(pid)
@@ -82,18 +81,13 @@ class SuspendSampler(Sampler):
         self._cleanup.enter_context(standing_by(__name__, pid))
         self._clocks = _WindowsClocks(self._process)
         self._cleanup.callback(self._clocks.close)
-        self._threads = BusyThreads(self._clocks)
-
-    def take(self, most: int) -> list[Sample]:
-        due = self._threads.due(most)
-        self.pause = self._threads.pause
-        samples = list(filter(None, (self._sample(*each) for each in due.items())))
-        for each in samples:
-            self._threads.pay(each.thread, each.weight)
-        return samples
+        super().__init__(self._clocks)
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _stop(self, due: dict[int, int]) -> list[Sample]:
+        return list(filter(None, (self._sample(*each) for each in due.items())))
 
     def _sample(self, thread: int, weight: int) -> Sample | None:
         handle = self._clocks.handles.get(thread)
