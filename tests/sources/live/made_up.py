@@ -107,10 +107,11 @@ class MadeUpMemory(ProcessMemory):
         pass
 
     def write(self, address, content):
-        for at, byte in enumerate(content, address):
-            if at // PAGE not in self._pages:
-                self._pages[at // PAGE] = bytearray(PAGE)
-            self._pages[at // PAGE][at % PAGE] = byte
+        while content:
+            number, at = divmod(address, PAGE)
+            part, content = content[: PAGE - at], content[PAGE - at :]
+            self._pages.setdefault(number, bytearray(PAGE))[at : at + len(part)] = part
+            address += len(part)
 
     def allocate(self, content, region=LIBRARY):
         address = self._free[region]

@@ -6,6 +6,7 @@ from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.java import classfile
 from hsdisctl.model.java.classfile import FINAL, PRIVATE, STATIC
 from hsdisctl.model.task import CallSite, Task
+from hsdisctl.sources.saved import folding
 from hsdisctl.sources.saved.folding import CompiledBytecode
 from tests.support.class_files import ClassWriter
 from tests.support.made_up import compiled, method
@@ -137,3 +138,15 @@ def test_only_the_programs_literals_are_kept(holder, is_listed, expected):
     )
     assert found.literals == {"Foo::add()V": ()} | ({"Bar::f()V": ("7",)} if is_listed else {})
     assert found.folds_only_literals == expected
+
+
+@pytest.mark.parametrize(("most", "expected"), [(2, True), (1, False)])
+def test_past_so_many_callees_nothing_is_proven(most, expected, monkeypatch):
+    monkeypatch.setattr(folding, "_MOST_METHODS", most)
+    assert is_safe(foo(STATIC_CALL, "Bar::f"), ClassWriter("Bar").method("f")) == expected
+
+
+def test_only_the_initializer_counts_and_it_may_read_any_of_its_final_fields():
+    writer = keys(GETSTATIC, "Keys::KEY", "I").field("OTHER", "I", STATIC | FINAL)
+    writer.method("open", code=naming(writer, STATIC_CALL, "java.lang.System::getenv"))
+    assert is_safe(reading(), writer)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from hsdisctl.analysis.code import Code
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.sources import saved
-from hsdisctl.sources.saved.withholding import Withholder
+from hsdisctl.sources.saved.withholding import Withholder, call_addresses
 from tests.lab import jvms
 
 SOURCE = Path(__file__).with_name("Folded.java")
@@ -193,6 +193,11 @@ def test_aarch64_keeps_no_piece_of_a_folded_value(asm, classes, tmp_path):
         ("x86_64", "mov eax, dword ptr [rsi + r8*4 - 0x14]", "mov eax, dword ptr [rsi + r8*? + ?]"),
         ("x86_64", "movl $-0x73, 0x8(%rsp)", "movl $?, 0x8(%rsp)"),
         ("x86_64", "mov dword ptr [rsp + 8], 0FFh", "mov dword ptr [rsp + 8], ?"),
+        ("x86_64", "movl 0x514(%rsp, %r10, 4), %eax", "movl ?(%rsp, %r10, ?), %eax"),
+        ("x86_64", "movl 0x514(%r15, %r10, 4), %eax", "movl ?(%r15, %r10, ?), %eax"),
+        ("x86_64", "callq *0x514(%rax)", "callq *?(%rax)"),
+        ("x86_64", "nopl 0x100(%rax, %rax)", None),
+        ("aarch64", "dmb #11", None),
         ("x86_64", "subq $0x30, %rsp", None),
         ("x86_64", "cmpb $0, 0x40(%r15)", None),
         ("x86_64", "vpxord 0x40(%rip){1to16}, %zmm0, %zmm1", None),
@@ -223,6 +228,34 @@ def test_what_may_be_decoded_from_a_value_is_withheld_whole():
     result = withheld("x86_64", replace(doubtful, comments=("0x6b73", "{poll}")))
     assert (result.text, result.bytes, result.target) == ("?", b"", None)
     assert result.comments == ("{poll}",)
+
+
+def test_padding_stays_and_data_does_not():
+    padding = Instruction(0x1000, b"\xf4", "hlt x 7", kind="padding")
+    assert withheld("x86_64", padding) is padding
+    guard = Instruction(0x1000, b"\x90", "vgnop 0x71000")
+    assert withheld("x86_64", guard) is guard
+    assert withheld("x86_64", replace(padding, kind="data")).text == "?"
+
+
+@pytest.mark.parametrize(
+    ("cpu", "rows", "kept"),
+    [
+        ("x86_64", "movq $7, %r10; movabsq $0x71000, %r10; callq *%r10", [1]),
+        ("x86_64", "movabsq $0x71000, %r11; callq *%r10", []),
+        ("x86_64", "movabsq $0x71000, %r10; callq *(%r10)", []),
+        ("x86_64", "movq 0x18(%rsi), %r10; jmpq *%r10", []),
+        ("x86_64", "movabsq $0x71000, %r10; notq %r10; callq *%r10", []),
+        ("x86_64", "movabsq $0x71000, %r10; pushq %r10", []),
+        ("aarch64", "mov x8, #9; mov x8, #1; movk x8, #2, lsl #16; blr x8", [2, 1]),
+        ("aarch64", "mov x8, #1; movk x8, #2, lsl #16; movk x8, #3, lsl #32; br x8", [2, 1, 0]),
+    ],
+)
+def test_a_number_stays_if_it_is_the_address_that_is_called_at_once(cpu, rows, kept):
+    code = (Instruction(0x1000 + 4 * n, b"\x90" * 4, x) for n, x in enumerate(rows.split("; ")))
+    code = Code(CodeBlob(Origin(), cpu, tuple(code)))
+    assert call_addresses(code) == kept
+    assert all(Withholder(code, 21).instruction(n) is code.instructions[n] for n in kept)
 
 
 def withheld(cpu, instruction):

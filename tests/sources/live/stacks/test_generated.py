@@ -2,6 +2,7 @@
 
 import pytest
 
+from hsdisctl.sources.live.stacks.rules import UnwindRule
 from tests.sources.live.made_up import CODE_SIZE, LIBC
 from tests.sources.live.stacks.scene import ENTRY, at, entry_frame
 
@@ -92,3 +93,57 @@ def test_a_deoptimised_frame_keeps_its_real_return_address(scene):
     scene.jvm.set(start - 256, "nmethod", "_deopt_handler_begin", handler)
     stack = {0: handler, 2: start + CODE_SIZE, 4: scene.caller("main", frame=100)}
     assert scene.walked(scene.compiled("callee"), stack) == "callee < run < main < cut"
+
+
+def rules_at(scene, pc):
+    """In the order in which they are tried."""
+    return list(scene.walker._sites.innermost({"pc": pc}, None)[2])
+
+
+@pytest.mark.parametrize(
+    ("body", "offset", "sizes"),
+    [
+        (f"50 90 58 90 {EPILOGUE}", 6, [32, 40]),
+        (f"4883ec10 {'90' * 30} 4883c410 90 {EPILOGUE}", 35, [48]),
+        (f"50 90 58 4883c410 5d {'90' * 3} ffe0", 6, [32]),
+        (f"50 eb00 58 90 {EPILOGUE}", 6, [32, 40]),  # a jump within the method
+        (f"50 {'90' * 57} 58", 6, [32]),  # only a call ends at a safepoint
+        (f"50 90 58 {'90' * 51} {CALL}", 6, [32, 40]),
+    ],
+)
+def test_the_usual_frame_comes_first_unless_the_code_has_moved_sp(body, offset, sizes, scene):
+    found = rules_at(scene, scene.compiled("run", f"{PROLOGUE} {body}") + offset)
+    assert [each.sp.offsets[0] for each in found] == sizes
+    assert [(x.pc, x.fp) for x in found] == [(y.pc, y.fp) for y in map(UnwindRule.of_frame, sizes)]
+
+
+def test_a_prologue_is_followed_only_to_its_end_and_there_the_frame_is_whole(scene):
+    start = scene.compiled("run", f"{PROLOGUE} 50 {EPILOGUE}")
+    assert rules_at(scene, start + 1) == [UnwindRule.of_frame(16)]
+    assert rules_at(scene, start + 5) == [UnwindRule.of_frame(32)] * 2
+
+
+def test_a_handlers_jump_to_a_stub_is_no_tail_call(scene):
+    start = scene.compiled("run", f"{PROLOGUE} 90 e900100000", stub_offset=256 + 6)
+    assert rules_at(scene, start + 6) == [UnwindRule.of_frame(32)]
+
+
+def test_a_stubs_frame_of_one_word_counts(scene):
+    stack = {0: scene.stub("tiny", frame=1) + 1, 1: scene.caller("main", frame=100)}
+    assert scene.walked(scene.stub("leaf", "c3"), stack) == "leaf < tiny < main < cut"
+
+
+def test_the_sites_of_stubs_and_the_interpreter_outlast_a_check(scene):
+    sites = scene.walker._sites
+    sine = scene.codelet("method entry point (kind = java_lang_math_sin)", "90 58 ffe0")
+    places = scene.stub("new_array") + 1, scene.codelet("invoke") + 1, sine + 1
+    before = list(map(sites.returning_to, places))
+    sites.check_again()
+    assert [sites.returning_to(x) is y for x, y in zip(places, before, strict=True)] == [True] * 3
+    assert [each.calls_java for each in before] == [False, True, False]
+
+
+def test_a_call_that_is_no_safepoint_has_the_position_of_its_own_instruction(scene, monkeypatch):
+    after = scene.compiled("run", f"{PROLOGUE} {CALL}") + 10
+    monkeypatch.setattr(scene.walker.names, "in_compiled", lambda code, address: address)
+    assert scene.walker._sites.returning_to(after).activation == after - 1

@@ -125,3 +125,17 @@ def test_a_walk_is_cut_at_an_address_that_follows_no_call(jvm, walker):
     assert walked(caller + 64, *main_frame) == (["add", *["run", "main"] * 2], False)
     assert walked(caller + 64, 0, 0, 0, 0) == (["add", "run", "main"], False)
     assert walked(caller + 30, *main_frame) == (["add"], False)
+
+
+@pytest.mark.parametrize(("offset", "prologue_ends"), [(-1, 72), (0, 72), (8, 72), (9, 9)])
+def test_a_prologue_whose_end_is_not_told_may_be_long(offset, prologue_ends, jvm, walker):
+    start = with_frame(jvm, frame_complete_offset=offset)
+    code = walker.names.compiled.at(start)
+    assert [code.may_be_in_prologue(start + prologue_ends - x) for x in (1, 0)] == [True, False]
+    assert code.frame_complete == (start + offset if offset > 0 else 0)
+
+
+@pytest.mark.parametrize(("handler", "stubs"), [(0, range(40, 56)), (START + 40, [])])
+def test_the_call_stubs_end_at_the_first_handler_that_there_is(handler, stubs, jvm, walker):
+    start = with_frame(jvm, exception_offset=handler)
+    assert offsets(walker.names.compiled.at(start).call_stubs.__contains__, start) == list(stubs)

@@ -86,3 +86,39 @@ def test_the_rules_of_a_library_go_with_it(scene, rules, clock):
     clock.now += 2
     scene.walker.refresh()
     assert scene.walked(IN_JVM, {1: LIBC + 1}) == "jvm < cut"
+
+
+def test_a_call_may_be_the_last_instruction_of_a_library_or_a_routine(scene, rules, monkeypatch):
+    names, sites, stub = scene.walker.names, scene.walker._sites, scene.stub("StubRoutines")
+    monkeypatch.setattr(scene.reader.stubs, "routine_at", lambda at, _: f"at {at - stub}")
+    assert sites.returning_to(stub + 9).activation.function == "at 8"
+    site = sites.returning_to(LIBC + PAGE)
+    assert site.activation.library == "libc.so.6"
+    assert [bool(sites.returning_to(LIBC + x)) for x in (0, 1)] == [False, True]
+    first = sites.returning_to(LIBC + 1)
+    sites.check_again()
+    assert sites.returning_to(LIBC + PAGE) is site
+    assert sites.returning_to(LIBC + 1) is first
+    assert sites.returning_to(LIBC + 1, from_java=True) is None
+    assert sites._native.rule_at(LIBC + PAGE) is None
+    assert names.libraries.at(LIBC + PAGE) is None
+
+
+@pytest.mark.parametrize(("is_windows", "table"), [(True, "Pdata"), (False, "EhFrame")])
+def test_each_system_has_its_kind_of_table(is_windows, table, scene, rules, monkeypatch):
+    scene.vm.is_windows = is_windows
+    its = SimpleNamespace(rule_at=lambda _: UnwindRule.of_frame(32))
+    monkeypatch.setattr(native, table, lambda *_: its)
+    assert scene.slot_of_return_address(LIBC) == 3
+
+
+def test_signals_that_lead_round_in_a_circle_are_cut(scene, rules):
+    rules[LIBC] = UnwindRule(SP.loaded(), SP, is_signal=True)
+    found = scene.walk(LIBC, {0: LIBC})
+    assert (len(found.activations), found.is_whole) == (300, False)
+
+
+def test_the_code_that_a_signal_has_interrupted_is_not_the_innermost(scene, rules):
+    rules[LIBC] = UnwindRule(SP.loaded(), SP + 8, is_signal=True)
+    found = scene.walk(LIBC, {0: scene.compiled("run"), 1: 0})
+    assert (found.activations[1].activity, found.code) == ("compiled", None)

@@ -25,11 +25,20 @@ STACK = StackCopy(SP, words(*range(0xA0, 0xA8)))
         ("x86_64", "59 ffe1", (0xA0, SP + 8, SP + 16)),  # pop rcx; jmp rcx
         ("x86_64", "4829c4 c3", (0, 0, SP + 16)),  # after sub rsp, rax nothing is known
         ("x86_64", "ebfe", None),
+        ("x86_64", "90", None),  # it runs off its end
+        ("x86_64", "06 c3", None),  # no instruction
+        ("x86_64", "f4 c3", None),
+        ("x86_64", "7402 ffe0 58 ffe3", (0xA0, SP + 8, SP + 16)),  # the first tail call wins
+        ("x86_64", "7402 eb40 58 eb40", (0xA0, SP + 8, SP + 16)),
+        ("x86_64", "7402 eb40 58 ffe3", (0xA1, SP + 16, SP + 16)),  # but not over an indirect one
+        ("x86_64", "90" * 1999 + "c3", (0xA0, SP + 8, SP + 16)),
+        ("x86_64", "90" * 2000 + "c3", None),
         ("aarch64", "fd7bbfa9 fd030091 fd7bc1a8 c0035fd6", (0x99, SP, SP + 16)),  # before its stp
         ("aarch64", "fd7b41a9 ff830091 c0035fd6", (0xA3, SP + 32, 0xA2)),  # ldp; add sp; ret
         ("aarch64", "bf030091 fd7bc1a8 c0035fd6", (0xA3, SP + 32, 0xA2)),  # mov sp, fp; ldp; ret
         ("aarch64", "00011fd6", (0x99, SP, SP + 16)),  # br x8
     ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_the_caller_is_found_from_any_instruction(cpu, code, caller):
     memory, content = MadeUpMemory(), bytes.fromhex(code)

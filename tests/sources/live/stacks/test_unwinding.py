@@ -88,6 +88,11 @@ def test_each_way_to_advance(advance, at):
         ("2e10 00 2d", LEAF),
         ("07 10", FIRST_FRAME),
         ("3f", None),
+        ("0e 8001", frame_of(128)),
+        ("0e 40", frame_of(64)),
+        ("0e10  11 06 01", frame_of(16, (SP + 8).loaded())),
+        ("0e10 8602 06 8600", frame_of(16)),
+        ("0c 06 00  86 02", UnwindRule((FP + -8).loaded(), FP, (FP + -16).loaded())),
     ],
 )
 def test_call_frame_instructions(program, rule):
@@ -97,6 +102,36 @@ def test_call_frame_instructions(program, rule):
 def test_the_letters_of_a_common_entry():
     assert dwarf_rule("0e10", letters=b"zPLR", extra="9b 00000000 00 1b") == frame_of(16)
     assert dwarf_rule("", letters=b"zRS").is_signal
+
+
+def table_of(starts, kind=b"\x01\x1b\x03\x3b", has_table=True):
+    """Of AArch64 functions with no letters, whose frames have 16, 32... bytes."""
+    cie = b"\0\0\0\0\1\0\x04\x78\x1e\x0c\x1f\x00"
+    parts = {
+        0x100: kind + struct.pack("<iI", 0, len(starts)),
+        0x200: bytes([len(cie), 0, 0, 0]) + cie,
+    }
+    for index, start in enumerate(starts):
+        at = 0x300 + 0x40 * index
+        parts[0x100] += struct.pack("<ii", start - 0x100, at - 0x100)
+        parts[at] = struct.pack("<IIQQ3B", 23, at + 4 - 0x200, 0, 0x10, 0x41, 0x0E, 16 + 16 * index)
+    segments = {"PT_LOAD": {"p_vaddr": 0}, "PT_GNU_EH_FRAME": has_table and {"p_vaddr": 0x100}}
+    names = aarch64.conventions(21).dwarf_registers
+    return EhFrame(memory_with(parts), SimpleNamespace(segment=segments.get), BASE, names)
+
+
+def test_each_function_has_its_entry_and_a_return_address_may_stay_in_its_register():
+    starts = (0x1000, 0x1010, 0x1020)
+    rules = [table_of(starts).rule_at(BASE + x) for x in (0x1003, 0x1004, 0x1014, 0x102F, 0x1030)]
+    assert rules == [*(UnwindRule(Recovery("lr"), SP + size) for size in (0, 16, 32, 48)), None]
+    for table in (table_of(starts, b"\x01\x1b\x03\x3c"), table_of(starts, has_table=False)):
+        assert table.rule_at(BASE + 0x1000) is None
+
+
+def test_each_unknown_value_is_another():
+    machine = SymbolicMachine()
+    first = machine.unknown()
+    assert len({first, machine.copy().unknown()}) == 2
 
 
 def windows_rule(codes, distance=0x40, frame=0, chained="", machine=0x8664):
@@ -131,12 +166,27 @@ def test_only_the_steps_of_a_prologue_that_have_run_are_undone():
         ("0a03 0532 0150", {"frame": 0x25}, BY_FP),
         ("0a03 0532 0150", {"frame": 0x23}, None),
         ("000a", {}, None),
+        ("0230", {}, frame_of(16)),
+        ("0958 0100 0432", {}, frame_of(40)),
+        ("0632 0532 0432 0230", {"chained": "5050"}, UnwindRule.of_frame(120)),
         ("0230", {"chained": "5050"}, UnwindRule.of_frame(24)),
         ("0150", {"machine": 0xAA64}, None),
     ],
 )
 def test_unwind_codes(codes, facts, rule):
     assert windows_rule(codes, **facts) == rule
+
+
+def test_each_windows_function_has_its_row():
+    parts = {0x3C: b"\x80", 0x84: b"\x64\x86\x07", 0x120: struct.pack("<II", 0x200, 36)}
+    parts[0x200] = b"".join(
+        struct.pack("<III", FUNCTION + 16 * n, FUNCTION + 16 * n + 8, 0x300 + 32 * n)
+        for n in range(3)
+    )
+    parts |= {0x300 + 32 * n: bytes([1, 0, 1, 0, 0, n << 4 | 2]) for n in range(3)}
+    table = Pdata(memory_with(parts), BASE)
+    rules = [table.rule_at(BASE + FUNCTION + x) for x in (-1, 0, 8, 16, 39, 40)]
+    assert rules == list(map(frame_of, (8, 16, 8, 24, 32, 8)))
 
 
 def test_a_windows_librarys_exports_go_by_their_ordinals():
@@ -170,6 +220,8 @@ def executed(cpu, code):
         (x86, "sub rsp, 0x20; add rsp, 0xfffffffffffffff8; and rsp, -16", "sp", SP + -40),
         (x86, "mov qword ptr [rsp - 8], rbp; mov rax, qword ptr [rsp - 8]", "rax", FP),
         (x86, "lea rax, [rbp + 0x10]; cmp rax, 1; test rax, rax; jmp rax", "pc", FP + 16),
+        (x86, "add qword ptr [rsp], 8; mov rax, qword ptr [rsp]", "rax", None),
+        (x86, "mov rax, qword ptr [rsp]", "rax", SP.loaded()),
         (x86, "mov ebp, 1", "fp", None),
         (x86, "mov r8d, 1", "r8", None),
         (x86, "add rsp, rax", "sp", None),
@@ -183,6 +235,7 @@ def executed(cpu, code):
         (aarch64, "ldur x1, [x29, #-8]; cmp x1, #0; ret x1", "pc", (FP + -8).loaded()),
         (aarch64, "sub sp, sp, #1, lsl #12; add x8, sp, #8; and sp, x8, #-16", "sp", SP + -4088),
         (aarch64, "strb x1, [sp]; str w1, [sp]; ldr x2, [sp]", "x2", SP.loaded()),
+        (aarch64, "str x1, [sp, x2]", "x1", Recovery("x1")),
         (aarch64, "ldrsw x1, [sp]", "x1", None),
         (aarch64, "ldr x1, [sp, x2]", "x1", None),
         (aarch64, "and x1, sp, #-16", "x1", None),
@@ -209,6 +262,11 @@ def test_a_caller_is_on_the_stack_or_in_the_link_register():
     assert aarch64.conventions(21).leave(SymbolicMachine()) == UnwindRule(Recovery("lr"), SP)
 
 
+def test_registers_by_their_dwarf_numbers():
+    names = " ".join(x86.conventions(21).dwarf_registers.values())
+    assert names == "rax rdx rcx rbx rsi rdi fp sp r8 r9 r10 r11 r12 r13 r14 r15"
+
+
 def test_the_interpreters_conventions_by_jdk():
     assert [x86.conventions(x).bytecode_pointer_slot for x in (8, 11)] == [-56, -64]
     assert [aarch64.conventions(x).bytecode_pointer_slot for x in (8, 11)] == [-56, -72]
@@ -222,6 +280,7 @@ def test_a_rule_reads_only_the_copy_of_the_stack_and_drops_a_signature():
     assert rule.apply({"sp": 0xF8}, stack) == (0x500, 0x108, 0)
     assert rule.apply({"sp": 0x110}, stack) == (0, 0x120, 0)
     assert rule.apply({}, stack) == (0, 0, 0)
+    assert (SP.loaded() + 8).evaluate({"sp": 0x100}, stack) == 0x508
 
 
 @pytest.mark.parametrize(("cpu", "slots"), [("x86_64", [16, 19, 4]), ("aarch64", [32, 31, 29])])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hsdisctl.sources.live.stacks import freshness
+from hsdisctl.sources.live.stacks import freshness, walker
 from tests.sources.live.made_up import CODE_SIZE, words
 from tests.sources.live.stacks.scene import ENTRY, at, entry_frame, interpreted_frame, spelt
 
@@ -128,3 +128,58 @@ def test_the_innermost_code_is_checked_in_every_batch(scene, leaf, clock):
     scene.jvm.free(leaf - 256)
     scene.walker.refresh()
     assert scene.walked(leaf, {0: upcall + 1}) == "unknown < cut"
+
+
+def test_on_another_cpu_there_is_only_the_innermost_frame(scene, leaf, stack, monkeypatch):
+    monkeypatch.setattr(walker, "_CONVENTIONS", {})
+    scene.walker = walker.Walker(scene.reader)
+    monkeypatch.setattr(freshness, "_MOST_LEARNT", 0)
+    for learnt in (0, 1):
+        scene.walker.names.freshness = freshness.Freshness()
+        scene.walker.names.freshness.learnt = learnt
+        scene.walker.refresh()
+    found = scene.walk(leaf, stack)
+    assert (spelt(found), found.code.nmethod.id) == (
+        "leaf < cut",
+        found.activations[0].compilation.id,
+    )
+    assert scene.walk(scene.stub("new_array"), stack).code is None
+    assert spelt(scene.walker.walk_from_call(stack[0], at(1), 0, bytes(8))) == "unknown < cut"
+
+
+def test_a_check_keeps_what_has_not_changed(scene, leaf, stack, clock):
+    first = scene.walk(leaf, stack)
+    learnt = scene.walker.names.freshness.learnt
+    clock.now += 2
+    scene.walker.refresh()
+    again = scene.walk(leaf, stack)
+    assert (again, scene.walker.names.freshness.learnt) == (first, learnt)
+    assert again.code.span.start == leaf - 256
+
+
+@pytest.mark.parametrize(
+    ("sp", "fp", "walked"),
+    [(0, 0, "unknown"), (at(0), 0, "unknown < cut"), (0, 8, "unknown < cut")],
+)
+def test_a_zero_ends_a_stack_only_if_all_registers_are_zero(sp, fp, walked, scene):
+    assert spelt(scene.walker.walk_from_call(0, sp, fp, bytes(8))) == walked
+
+
+def test_a_java_method_is_never_a_threads_first_frame(scene, leaf, stack):
+    assert scene.walked(leaf, stack | {25: 0, 26: 0, 27: 0}) == "leaf < a < b < c@1 < d@2 < cut"
+    stub = scene.stub("new_array", frame=2)
+    assert scene.walked(leaf, stack | {27: stub + 1}) == "leaf < a < b < c@1 < d@2 < cut"
+
+
+@pytest.mark.parametrize(("sp", "walked"), [(8, "c@1 < d@2 < e"), (9, "unknown < cut")])
+def test_an_interpreted_frame_must_lie_whole_in_the_copy(sp, walked, scene, stack):
+    content = words(*(stack.get(index, 0) for index in range(sp, 45)), stack[8])
+    assert spelt(scene.walker.walk_from_call(stack[6], at(sp), at(16), content)) == walked
+
+
+def test_a_call_in_progress_is_not_taken_for_an_interruption(scene):
+    stack = words(scene.caller("decoy"), 0, 0, scene.caller("main", frame=100))
+    returns_to = scene.stub("new_array", "90 c3", frame=4) + 1
+    assert (
+        spelt(scene.walker.walk_from_call(returns_to, at(0), 0, stack)) == "new_array < main < cut"
+    )
