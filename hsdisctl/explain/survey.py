@@ -153,7 +153,7 @@ def _in_head(head: str, found: Mapping[str, Term]) -> Iterator[Term]:
     for term in found.values():
         if term.entry.id == "compile-command-rejected":
             yield replace(term, detail=rejection(head) or term.detail)
-    if head.strip() and "\n" not in head.strip():  # one line: perhaps a pasted fragment
+    if "\n" not in head.strip():  # one line: perhaps a pasted fragment
         entries = lines.entries_in(head, tuple(glossary.TOPICS), anywhere=True)
         yield from (Term(each) for each in entries if each.title not in found)
 

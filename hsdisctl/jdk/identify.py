@@ -71,7 +71,7 @@ def version_in(home: Path) -> str | None:
     """By the `release` file alone. A process or a log names this folder, so it is not trusted."""
     with suppress(OSError):
         release = home / "release"
-        if release.is_file() and 0 < release.stat().st_size < _LARGEST_RELEASE_FILE:
+        if 0 < release.stat().st_size < _LARGEST_RELEASE_FILE:
             return read_release(release).get("JAVA_VERSION")
     return None
 

@@ -66,6 +66,9 @@ def test_each_kind_gives_its_figures(problem, phrase):
 
 def test_the_fix_fits_the_cause():
     assert fix_for(storm(8, 300)).startswith("Warm the method up")
+    assert fix_for(storm(8)).startswith("Warm the method up")
+    too_big = MissedCall(CallSite(0, STEP, "direct", "hot method too big"), None, None)
+    assert fix_for(Problem("not-inlined", STEP, missed=[too_big, *missed_at(7)]))
     assert fix_for(storm(0, 300, action="none")).startswith("The code is kept")
     assert fix_for(Problem("failed-compilation", WORK, reason="out of nodes")).startswith("Split")
     assert fix_for(Problem("failed-compilation", WORK, reason="unbalanced monitors")) is None

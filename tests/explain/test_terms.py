@@ -101,3 +101,45 @@ def test_a_name_is_looked_up_however_it_is_typed():
     assert lookup.near_names("uncomon-trap")[0] == "uncommon-trap"
     assert len(lookup.near_names("trap")) == 5
     assert lookup.near_names("e") == []
+
+
+FULL = "OpenJDK 64-Bit Server VM warning: CodeCache is full. Compiler has been disabled."
+
+
+@pytest.mark.parametrize("above", ["", "\n", "a.so\n"])
+def test_a_message_is_quoted_with_its_own_line_alone(above):
+    assert term_in(f"{above}{FULL}\nb.so\n", glossary.entry("code-cache-full")).line == FULL
+
+
+@pytest.mark.parametrize(("gap", "is_near"), [(294, True), (298, False)])
+def test_of_a_foreign_line_only_the_libraries_near_the_message_are_quoted(gap, is_near):
+    message = "invalid ELF header"
+    line = f"a.so {'x' * gap} {message} {'x' * gap} b.so"
+    quoted = term_in(line, glossary.entry("not-a-binary")).line
+    assert quoted == (f"a.so ... {message} ... b.so" if is_near else f"... {message} ...")
+
+
+def test_what_is_no_event_is_not_quoted():
+    entry = glossary.entry("print-compilation")
+    assert term_in(entry.example, entry).line is None
+    assert rejection("Line: 'print'\n") is None
+
+
+def test_a_message_that_explains_the_lack_of_code_wins_over_a_log_of_compilations():
+    compiled = glossary.entry("print-compilation").example
+    error = no_assembly.why(f"{compiled}\n{FULL}\n")
+    assert (error.next_step, error.details) == (
+        glossary.entry("code-cache-full").next_step,
+        (FULL,),
+    )
+
+
+def test_only_the_start_of_a_long_line_is_searched():
+    message = "invalid ELF header"
+    assert [len(lines.in_line(message.rjust(width))) for width in (500, 501)] == [1, 0]
+
+
+@pytest.mark.parametrize(("size", "ids"), [(4096, ["fence"]), (4097, [])])
+def test_only_a_short_paste_is_read_as_instructions(size, ids):
+    paste = "lock addl $0x0,(%rsp)\n".ljust(size)
+    assert [each.id for each in lines.pasted_idioms(paste, None)] == ids

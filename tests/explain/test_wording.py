@@ -5,8 +5,10 @@ import pytest
 from hsdisctl.analysis import traps
 from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
+from hsdisctl.analysis.slowdowns.model import Slowdown
 from hsdisctl.explain import calls, escapes, lookup
 from hsdisctl.explain.annotate import annotate, entry_for
+from hsdisctl.explain.slowdowns import words_for
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.task import CallSite, Receiver
 from tests.support.made_up import method
@@ -107,3 +109,17 @@ def test_near_names_are_five_at_most_and_need_three_letters_to_be_sought_within(
     assert lookup.near_names("wrong-nam")[0] == "wrong-name"
     assert (len(lookup.near_names("the")), lookup.near_names("th")) == (5, [])
     assert "wrong-libc" in lookup.near_names("g-l")
+
+
+def test_a_slowdowns_form_takes_what_it_lacks_from_the_general_one():
+    details = {"barred": "C2 OSR"}
+    general, loop = (
+        words_for(Slowdown("not-compilable", 1, None, form, details))
+        for form in ("general", "loop")
+    )
+    assert (
+        general.evidence == loop.evidence == ("The JVM has marked it as not compilable by C2 OSR.",)
+    )
+    assert loop.title == "A loop that the JIT cannot enter"
+    assert loop.message.startswith("The JIT gave up on compiling this loop")
+    assert loop.next_step.startswith("Move the loop")

@@ -100,3 +100,21 @@ def test_a_runtime_may_lack_the_compiler(release, expected, tmp_path):
 def test_a_huge_release_file_of_a_process_is_not_read(size, version, tmp_path):
     (tmp_path / "release").write_text('JAVA_VERSION="21"\n'.ljust(size, "#"))
     assert version_in(tmp_path) == version
+
+
+def test_each_vm_variant_has_places_of_its_own():
+    jdk = paper_jdk(target="x86_64-windows")
+    jdk = replace(jdk, jvm_libraries=(jdk.jvm_library, jdk.home / "bin/client/jvm.dll"))
+    assert [each.parent.name for each in jdk.places_inside()] == ["server", "bin", "client"]
+
+
+def test_a_jdk_that_states_no_version_is_not_chosen_by_one(monkeypatch):
+    monkeypatch.setattr(choose, "discover", lambda: [DiscoveredJdk(paper_jdk(None), ())])
+    with pytest.raises(InputError, match=r"\(found: \?\)"):
+        choose.choose_jdk("21")
+
+
+def test_a_release_that_is_no_file_gives_no_version(tmp_path):
+    assert version_in(tmp_path) is None
+    (tmp_path / "release").mkdir()
+    assert version_in(tmp_path) is None
