@@ -62,12 +62,14 @@ _SLOW_PATHS = {name for kind, name in _PURPOSES.values() if kind == "runtime"} |
     "counter_overflow"
 }
 _ALLOCATING = ("new", "newarray", "anewarray", "multianewarray")
+_ALLOCATING_INTRINSICS = ("clone", "copyOf", "copyOfRange", "newArray", "allocateInstance")
 _HAS_STUB = re.compile(
     r"arraycopy|copyOf(Range)?|clone|nanoTime|currentTimeMillis|sin|cos|tan|exp|log(10)?|pow"
     r"|vectorizedMismatch|(en|de)codeBlock|processBlocks|update\w*Byte\w+"
     r"|impl[A-Z]\w+|\w+ImplWorker"
 )
 """Intrinsics that compile to a call of a stub. Only these may lend an unnamed stub a name."""
+_SLOW_ARRAYCOPY = "slow_arraycopy"
 _LONGEST_SETUP = 8
 _MOST_SPILLS = 60
 _FAR_CALL = 3
@@ -195,12 +197,7 @@ def _guess_purpose(code: Code, index: int, setup: list[int]) -> tuple[CallKind, 
     if annotations.bytecode.startswith("monitor"):
         return "runtime", LOCKING if annotations.bytecode == "monitorenter" else "unlocking"
     if annotations.has_oop_map:
-        # An intrinsic such as `clone` has no `new`, but it too hands a class to the JVM.
-        is_intrinsic = annotations.bytecode.startswith("invoke") and _class_passed(code, index)
-        return (
-            "runtime",
-            ALLOCATION if annotations.bytecode in _ALLOCATING or is_intrinsic else UNNAMED,
-        )
+        return "runtime", _guess_slow_path(code, index)
     if code.operations[index - 1].is_unsigned and code.target_index(index - 1) == index + 1:
         return "runtime", "zeroing"  # on AArch64, of an object that is too large to do in line
     if len(setup) == 2 and _pushes_float(code.operations[setup[0]]):
@@ -216,6 +213,20 @@ def _guess_purpose(code: Code, index: int, setup: list[int]) -> tuple[CallKind, 
         return "leaf", remainder
     noted = (each for each in near if _HAS_STUB.fullmatch(each.member))
     return "leaf", next((STUB_FOR + each.member for each in noted), UNNAMED)
+
+
+def _guess_slow_path(code: Code, index: int) -> str:
+    bytecode, member = code.annotations[index].bytecode, code.annotations[index].member
+    if bytecode in _ALLOCATING:
+        return ALLOCATION
+    if bytecode.startswith("synchronization") and code.jit.is_optimizing:
+        return LOCKING
+    if not bytecode.startswith("invoke"):
+        return UNNAMED
+    # An intrinsic has no `new`, but it too hands a class to the JVM, which may be a constant.
+    if member in _ALLOCATING_INTRINSICS or _class_passed(code, index):
+        return ALLOCATION
+    return _SLOW_ARRAYCOPY if member == "arraycopy" else UNNAMED
 
 
 def _pushes_float(operation: Operation) -> bool:

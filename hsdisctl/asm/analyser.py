@@ -59,7 +59,9 @@ class Analyser:
         if not copy_of:
             return whole
         narrow, extent = narrowed(verdict, copy_of, recording.task(compiled))
-        is_unplaced = any(each.is_from_java and not each.place for each in verdict.loops)
+        # What C2 adds to a method has the position of its entry, which says nothing of a loop.
+        places = (each.place for each in verdict.loops if each.is_from_java)
+        is_unplaced = any(len(place) < 2 and all(x.bci < 0 for x in place) for place in places)
         return replace(whole, verdict=narrow, extent=extent, has_unplaced_loops=is_unplaced)
 
     def _read_verdict(self, recording: Recording, compilation: Compilation) -> Verdict | None:

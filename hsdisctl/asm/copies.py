@@ -79,18 +79,18 @@ def _calls_copy(loop: Loop, verdict: Verdict, routes: set[Stack]) -> bool:
     if not loop.place:
         return False
     depth, name = len(loop.place), loop.place[0].method.name
-    callers = _call_path(loop.place[1:])
+    callers = call_path(loop.place[1:])
 
     def bcis_in_loops_method(stacks: Iterable[Stack]) -> list[int]:
         outer = (stack[-depth:] for stack in stacks if len(stack) >= depth)
-        frames = (stack[0] for stack in outer if _call_path(stack[1:]) == callers)
+        frames = (stack[0] for stack in outer if call_path(stack[1:]) == callers)
         return [frame.bci for frame in frames if frame.method.name == name and frame.bci >= 0]
 
     body = bcis_in_loops_method(verdict.stacks[address] for address in loop.addresses)
     return bool(body) and any(min(body) <= bci <= max(body) for bci in bcis_in_loops_method(routes))
 
 
-def _call_path(stack: Stack) -> list[tuple[str, int]]:
+def call_path(stack: Stack) -> list[tuple[str, int]]:
     """What a listing and a compile log both tell of a stack."""
     return [(frame.method.name, frame.bci) for frame in stack]
 

@@ -3,25 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from hsdisctl.analysis.calls import ALLOCATION, UNNAMED, Call
+from hsdisctl.analysis.cold import COLLECTOR
 from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import bcis_of
-from hsdisctl.asm.following import is_uncounted, may_be_hot
+from hsdisctl.asm.following import may_be_hot
 from hsdisctl.asm.result import Shown
+from hsdisctl.check import throwing
 from hsdisctl.check.executed import ExecutedCode
 from hsdisctl.check.model import Observation
 from hsdisctl.model.java.names import CONSTRUCTOR
 from hsdisctl.model.stack import Stack
-
-_THROWING = ("exception", "rare path")
-"""Why code is cold that ends in a throw, or begins with a catch."""
-
-
-def may_have_run(site: PlacedCall | None, cold: str | None) -> bool:
-    """Whether a call is on the usual path, or on one that throws and is not known to be idle."""
-    if cold in _THROWING and site:
-        return bool(site.call.count) or is_uncounted(site.call)
-    return cold is None
 
 
 def no_allocation(code: ExecutedCode) -> list[Observation]:
@@ -35,8 +27,8 @@ def _on_usual_path(piece: Shown) -> Iterator[Observation]:
             site = _next_call(each, piece)
             yield Observation("fails", "allocation", piece, each.place, allocation=each, site=site)
     for address, call in piece.verdict.callees.items():
-        is_usual = address not in piece.verdict.cold and piece.covers(call.stack)
-        if is_usual and (call.kind, call.name) == ("runtime", UNNAMED):
+        is_unnamed = (call.kind, call.name) == ("runtime", UNNAMED) and piece.covers(call.stack)
+        if is_unnamed and piece.verdict.cold.get(address) not in (COLLECTOR, *throwing.THROWING):
             yield Observation("unknown", "unnamed-routine", piece, call.stack)
 
 
@@ -51,23 +43,21 @@ def _next_call(allocation: Allocation, piece: Shown) -> PlacedCall | None:
 
 
 def _on_throws(piece: Shown) -> Iterator[Observation]:
-    verdict = piece.verdict
-    for address, call in verdict.callees.items():
-        if verdict.cold.get(address) not in _THROWING or not piece.covers(call.stack):
+    """A profile counts calls and not allocations, so only an object's constructor can tell."""
+    for call in throwing.calls_on_throws(piece):
+        if call.kind != "runtime" or call.name not in (ALLOCATION, UNNAMED):
             continue
-        if piece.why.calls is None:
-            if call.kind == "java" or call.name == ALLOCATION:
-                yield Observation("unknown", "may-throw", piece, call.stack)
-        elif call.name == ALLOCATION and _was_constructed(call, piece.why.calls):
+        constructor = _constructor_of(call, piece)
+        if constructor and constructor.call.count:
             yield Observation("fails", "allocation-to-throw", piece, call.stack, call.type or "")
+        elif not (constructor and throwing.is_idle(constructor)):
+            yield Observation("unknown", "may-allocate", piece, call.stack)
 
 
-def _was_constructed(allocation: Call, sites: tuple[PlacedCall, ...]) -> bool:
-    """A profile counts calls and not allocations, so this asks the constructor that follows."""
-    wanted = (allocation.type, CONSTRUCTOR)
+def _constructor_of(allocation: Call, piece: Shown) -> PlacedCall | None:
+    wanted, sites = (allocation.type, CONSTRUCTOR), piece.why.calls or ()
     constructors = (x for x in sites if (x.call.callee.holder, x.call.callee.name) == wanted)
-    nearest = _first_after(allocation.stack, constructors)
-    return bool(nearest and nearest.call.count)
+    return _first_after(allocation.stack, constructors)
 
 
 def _first_after(place: Stack, sites: Iterable[PlacedCall]) -> PlacedCall | None:

@@ -18,18 +18,16 @@ from hsdisctl.model.java.names import Pattern, class_identity, stable
 from hsdisctl.model.task import CallSite
 
 _DISPROVING = ("discarded", "keeps-trapping", "interpreted", "lower-tier")
-_HARMLESS = ("intrinsic", "native")
+_HARMLESS = ("intrinsic", "native", "may-throw")
 
 
 def compiled(code: ExecutedCode) -> Iterator[Observation]:
     """What leaves other properties unknown may be the very thing that this one is about."""
     for each in code.unseen():
         reason = each.callee.obstacle if each.callee else each.fact
-        if reason not in _HARMLESS:
+        keeps_code = reason == "trapped" and each.code and not each.code.compilation.discarded
+        if reason not in _HARMLESS and not keeps_code:
             yield replace(each, outcome="fails") if reason in _DISPROVING else each
-    for piece in code.pieces[len(code.starts) :]:
-        if piece.compilation.is_lost_c2_code:
-            yield Observation("fails", "discarded", piece)
 
 
 def inlined(history: MethodHistory, subject: Subject, analyser: Analyser) -> list[Observation]:

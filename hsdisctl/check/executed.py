@@ -9,13 +9,16 @@ from hsdisctl.analysis.graphs import reach
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm import pick
 from hsdisctl.asm.analyser import Analyser
+from hsdisctl.asm.copies import call_path
 from hsdisctl.asm.following import CallFilter, CallFollower
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Callee, Shown
+from hsdisctl.check import throwing
 from hsdisctl.check.model import Observation
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.java.names import stable
+from hsdisctl.model.stack import Stack
 
 _MOST_CALLEES = 200
 
@@ -40,11 +43,17 @@ class ExecutedCode(Struct, frozen=True, dict=True):
                 yield Observation("unknown", "not-analysed", piece)
             elif piece.why.history and piece.why.history.is_storm:
                 yield Observation("unknown", "keeps-trapping", piece)
+            else:
+                yield from self._fired_traps(piece)
+            places = throwing.unlogged_calls(piece)
+            yield from (Observation("unknown", "may-throw", piece, each) for each in places)
         for each in self.callees:
             if each.obstacle:
                 yield Observation("unknown", "callee", each.caller, each.place, callee=each)
             elif each.code and each.code.compilation.osr:
                 yield Observation("unknown", "osr-only", each.code)
+            elif each.code and each.code.compilation.is_lost_c2_code:
+                yield Observation("unknown", "discarded", each.code)
 
     def calls_in(self, piece: Shown, loop: Loop | None = None) -> list[Callee]:
         calls = (each for each in self.callees if each.caller is piece)
@@ -58,6 +67,26 @@ class ExecutedCode(Struct, frozen=True, dict=True):
     def way_to(self, piece: Shown) -> tuple[Shown, ...]:
         first = next((x for x in self.callees if x.code is piece and not x.is_repeat), None)
         return (*self.way_to(first.caller), piece) if first else (piece,)
+
+    def _fired_traps(self, piece: Shown) -> Iterator[Observation]:
+        """What ran after a trap is not in this code, though another start may have that path."""
+        for trap in piece.why.history.traps if piece.why.history else ():
+            is_own = trap.compile_id == piece.compilation.id
+            if is_own and all(self._lacks(each, trap.place) for each in self._stand_ins(piece)):
+                yield Observation("unknown", "trapped", piece, trap.place, trap.reason)
+
+    def _stand_ins(self, piece: Shown) -> list[Shown]:
+        """Not an earlier copy, whose caller's constants may have ruled the path out."""
+        others = [each for each in self.starts if each is not piece]
+        if len(others) == len(self.starts):
+            return []
+        return [x for x in others if not x.copy_of or x.compilation.id > piece.compilation.id]
+
+    def _lacks(self, start: Shown, place: Stack) -> bool:
+        """Whether it too, or what it calls, has a trap in place of the path that begins there."""
+        pieces = (start, *self.under(self.calls_in(start)))
+        traps = (x for each in pieces for x in each.verdict.callees.values() if x.kind == "trap")
+        return any(call_path(each.stack[:1]) == call_path(place[:1]) for each in traps)
 
     @cached_property
     def _successors(self) -> dict[int, list[int]]:

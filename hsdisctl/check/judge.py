@@ -10,7 +10,7 @@ from hsdisctl.asm.answer import histories
 from hsdisctl.asm.following import is_usual
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
-from hsdisctl.check import allocation, compiling, loops
+from hsdisctl.check import allocation, compiling, loops, throwing
 from hsdisctl.check.executed import CodeFinder
 from hsdisctl.check.model import CheckReport, Judgement, Observation, Property
 from hsdisctl.model.java.classfile import ABSTRACT, BRIDGE, NATIVE, ClassFile
@@ -77,7 +77,7 @@ class _Judge:
             if wanted == "inlined":
                 observations += compiling.inlined(history, self._subject, self._finder.analyser)
                 continue
-            takes = allocation.may_have_run if wanted == "no-allocation" else is_usual
+            takes = is_usual if wanted == "compiled" else throwing.may_have_run
             code = self._finder.executed(history, takes)
             found = _RULES[wanted](code)
             observations += (replace(x, way=code.way_to(x.code)) if x.code else x for x in found)

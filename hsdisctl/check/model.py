@@ -19,12 +19,12 @@ Fact = Literal[
     "vector-loop", "scalar-loop", "serial-reduction", "boxed", "no-loop", "two-versions",
     "builtin-work", "unplaced-loop", "range-check", "unclear-check",
     # Allocation
-    "allocation", "allocation-to-throw", "may-throw", "unnamed-routine",
+    "allocation", "allocation-to-throw", "may-allocate", "unnamed-routine",
     # Inlining
     "inlined", "not-inlined", "may-be-called", "no-caller", "no-decisions",
     # What was not seen
     "absent", "callee", "intrinsic", "copy-not-recorded", "copies-unknown", "osr-only",
-    "discarded", "keeps-trapping", "not-analysed",
+    "discarded", "trapped", "keeps-trapping", "may-throw", "not-analysed",
 ]  # fmt: skip
 
 

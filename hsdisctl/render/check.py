@@ -45,8 +45,12 @@ _WORDS: dict[Fact, str] = {
     "unclear-check": "The code does not tell whether a test here is a range check.",
     "allocation-to-throw": "It allocates {name} on a path that throws or catches, and the profile "
     "saw that path run.",
-    "may-throw": "A path that throws or catches may allocate here, and only a compile log tells "
-    "whether it has run.",
+    "may-allocate": "A path that throws or catches may allocate here, and nothing tells whether it "
+    "has run.",
+    "may-throw": "A path that throws or catches has a call here, and nothing tells whether it has "
+    "run.",
+    "trapped": "It took a path that C2 had left out ({name}), and that was never compiled. Use all "
+    "kinds of data from the start, or keep it hot for longer.",
     "unnamed-routine": "It calls into the JVM, which does not say what for.",
     "inlined": "It is inlined into {name}.",
     "no-caller": "No caller with top-tier code has a hot call of it. Call it from a hot loop.",

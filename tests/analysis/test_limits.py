@@ -44,7 +44,7 @@ def names(listing, **settings):
         (f"jl @on | {LEAF} | on: nop", A_LEAF),
         (f"jb @on | {LEAF} | nop | on: nop", A_LEAF),
         (f"{LEAF} | nop | nop ;*invokestatic arraycopy", A_LEAF),
-        (f"{UNNAMED} ;*invokevirtual clone", ("runtime", "unnamed stub")),
+        (f"{UNNAMED} ;*invokevirtual other", ("runtime", "unnamed stub")),
         (
             f"movabsq $0x800, %rsi ;{{metadata('a/B')}} | {UNNAMED} ;*checkcast",
             ("runtime", "unnamed stub"),

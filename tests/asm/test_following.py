@@ -1,11 +1,13 @@
 """Where a call leads, and how asm shows what is there."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
 from hsdisctl.model.recording import Coverage
 from hsdisctl.model.task import Receiver
-from hsdisctl.render.asm import as_json, text
+from hsdisctl.render.asm import as_json, page, text
 from hsdisctl.render.asm.listing import Detail
 from tests.analysis.loops.support import BASE
 from tests.asm.made_up import answered, log_of
@@ -119,6 +121,15 @@ def test_a_callees_verdicts_stand_under_its_call_once():
     first, _, last = compilation["followed"]
     assert (first["depth"], first["loops"][0]["vector_bits"]) == (1, 256)
     assert (last["loops"], last["not_followed"]["id"]) == (None, "virtual")
+
+
+def test_the_page_has_the_verdicts_on_callees_too():
+    def page_of(depth):
+        found = answered(log_of(caller().add("Lib::kernel", KERNEL)), depth=depth)
+        return re.sub("<[^>]*>", "", "".join(page.render([found])).partition("<section")[2])
+
+    assert re.search(r"Foo:5 calls Lib::kernel\(\).*Lib:9 +8 +256-bit", page_of(3))
+    assert "Lib:9" not in page_of(0)
 
 
 def test_a_copy_has_only_the_loops_of_its_own_overload():

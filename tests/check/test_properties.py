@@ -195,7 +195,7 @@ def test_without_class_files_the_next_call_is_the_likely_escape():
 def test_memory_does_not_tell_whether_a_throw_has_run():
     assert verdict("no-allocation", jvm(coverage=MEMORY), kind="process") == "holds"
     found = verdict("no-allocation", throwing(NEW_ERROR, coverage=MEMORY), kind="process")
-    assert found == "unknown may-throw"
+    assert found == "unknown may-allocate"
 
 
 RANGE_CHECKS = {
@@ -290,7 +290,7 @@ UNSEEN = {
     "a callee's OSR": (calling("nop", osr=True), *["unknown osr-only"] * 2),
     "discarded": (jvm(**LOST), "unknown discarded", "fails discarded"),
     "discarded for a copy": (with_copy(jvm(**LOST), "nop"), "holds", "holds"),
-    "a discarded callee": (calling("nop", **LOST), "holds", "fails discarded"),
+    "a discarded callee": (calling("nop", **LOST), "unknown discarded", "fails discarded"),
     "it keeps trapping": (storm(), "unknown keeps-trapping", "fails keeps-trapping"),
     "undecoded": (jvm("(bad)"), *["unknown not-analysed"] * 2),
 }

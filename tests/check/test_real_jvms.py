@@ -1,6 +1,7 @@
 """`check` on what a JVM really compiled: in a run, in a log, and while it runs."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hsdisctl.check.judge import check
 from hsdisctl.check.model import outcome_of
 from hsdisctl.model.java.names import parse
 from hsdisctl.sources.live.recording import attach
-from tests.lab import jvms
+from tests.lab import jvms, languages, maven
 
 PROGRAM = Path(__file__).parent / "programs/Guarded.java"
 NAMES = ["Guarded::add", "withTail", "shaped", "Guarded::parsed", "Guarded::cold"]
@@ -30,9 +31,9 @@ EXPECTED = {
 }
 
 
-def built(jdk, folder):
-    subprocess.run([jdk / "bin/javac", "-d", folder, PROGRAM], check=True)
-    return ["-cp", folder, "Guarded"]
+def built(jdk, folder, source=PROGRAM):
+    subprocess.run([jdk / "bin/javac", "-d", folder, source], check=True)
+    return ["-cp", folder, source.stem]
 
 
 def verdicts(hsdisctl, *arguments):
@@ -87,3 +88,43 @@ def test_a_running_jvm(machine_jdk, program):
 def test_other_jdks(hsdisctl, major, tmp_path):
     jdk = jvms.linux_jdk(major)
     assert verdicts(hsdisctl, "--jdk", jdk, "--", *APART, *built(jdk, tmp_path)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "major", [pytest.param(21, marks=pytest.mark.lab), pytest.param(8, marks=pytest.mark.heavy)]
+)
+def test_awkward_shapes_against_the_bytes_that_the_thread_allocated(hsdisctl, major, tmp_path):
+    jdk = jvms.linux_jdk(major)
+    apart = [APART[0], "-XX:CompileCommand=dontinline,Awkward::apart*"]
+    program = [*apart, *built(jdk, tmp_path, PROGRAM.with_name("Awkward.java"))]
+    asked = ["Awkward$Cases::*", *BOTH, "--json", "--jdk", jdk]
+    ran = hsdisctl("check", *asked, "--", *program, status=1)
+    holding = {"vectorised": set(), "no-allocation": set()}
+    for each in json.loads(ran.stdout)["results"]:
+        if each["verdict"] == "holds":
+            holding[each["property"]].add(each["method"].partition("::")[2])
+    allocating = set(re.findall(r"allocated (\w+) [1-9]", ran.stderr))
+    assert len(allocating) >= 23
+    assert holding["no-allocation"] & allocating == set()
+    assert holding["no-allocation"] >= {"plain", "locked", "scratchObject", "copied", "idleCatch"}
+    assert holding["vectorised"] == {"plain", "locked"}
+
+
+@pytest.mark.heavy
+def test_the_manuals_line_for_gradle(hsdisctl, tmp_path):
+    jars = maven.jars("junit-4", "junit:junit:4.13.2")
+    (tmp_path / "build.gradle").write_text(
+        f"plugins {{ id 'java' }}\ndependencies {{ testImplementation fileTree('{jars}') }}\n"
+    )
+    (sources := tmp_path / "src/test/java").mkdir(parents=True)
+    (sources / PROGRAM.name).write_text(PROGRAM.read_text().replace("System.in.read();", ""))
+    (sources / "WarmTest.java").write_text(
+        "public class WarmTest {"
+        " @org.junit.Test public void warm() throws Exception { Guarded.main(null); } }"
+    )
+    gradle = ["--", languages.gradle(), "--offline", "test", "--rerun", "--tests", "WarmTest"]
+    home = {"GRADLE_USER_HOME": tmp_path / "home"}
+    for name, status in (("add(int[],int[])", 0), ("add(int[],int[],int[])", 1)):
+        asked = [f"Guarded::{name}", *BOTH, "--jdk", jvms.linux_jdk(21)]
+        ran = hsdisctl("check", *asked, *gradle, status=status, cwd=tmp_path, env=home, timeout=600)
+        assert ran.stdout.count("fails   " if status else "holds   ") == 2

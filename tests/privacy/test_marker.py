@@ -24,6 +24,7 @@ RELAYED = re.compile(
     rf"(?m)^(?:token={MARKER}|(?:Picked up _JAVA_OPTIONS:|Exception in) .*|{MARKER} {MARKER})$"
 )
 LOGS = ("hex.log", "printed.log", "jit.xml", "crash.log", "abort.log")
+CHECKED = ("mix", "poke", "--vectorised", "--no-allocation", "--no-range-checks", "--inlined")
 VIEWS = ("--html page.html", "--full --why --bytecode --explain", "--json", "--brief --save saved")
 
 
@@ -102,12 +103,12 @@ def shown(hsdisctl, tmp_path):
 
     def check(*words, status=0):
         result = hsdisctl(*words, env=ENVIRONMENT, cwd=tmp_path, status=status)
-        is_relaying = words[0] in ("asm", "profile") and "--" in words
+        is_relaying = words[0] in ("asm", "check", "profile") and "--" in words
         errors = RELAYED.sub("", result.stderr) if is_relaying else result.stderr
         files = {x: x.read_text(errors="replace") for x in tmp_path.rglob("*") if x.is_file()}
         for place, text in {"stdout": result.stdout, "stderr": errors, **files}.items():
             assert re.findall(f".{{0,80}}(?:{MARKER}|{BOXED}|{IN_REGISTER})", text) == [], place
-            may_list_code = words[0] != "bisect" and "saved" not in Path(place).parts
+            may_list_code = words[0] not in ("bisect", "check") and "saved" not in Path(place).parts
             spellings = (str(NUMBER), f"{NUMBER:x}", NUMBER.to_bytes(6, "little").hex())
             assert may_list_code or not any(each in text for each in spellings), place
         return result.stdout
@@ -147,6 +148,22 @@ def test_asm_on_a_program_that_fails(shown, folder):
 @pytest.mark.parametrize("view", VIEWS)
 def test_asm_on_a_running_jvm(shown, running, view):
     assert "Secretive::mix" in shown("asm", "mix", *view.split(), "--pid", running)
+
+
+@pytest.mark.parametrize("view", ["", "--json"])
+def test_check(shown, folder, view):
+    for source in (("--log", folder / "jit.xml"), ("--", *arguments(folder, "end"))):
+        assert "Secretive::mix" in shown("check", *CHECKED, *view.split(), *source, status=1)
+
+
+def test_check_on_a_program_that_fails(shown, folder):
+    error = shown("check", *CHECKED, "--json", "--", *arguments(folder, "throw"), status=1)
+    assert "java.lang.IllegalStateException" in error
+
+
+@pytest.mark.needs("siblings")
+def test_check_on_a_running_jvm(shown, running):
+    assert "Secretive::mix" in shown("check", *CHECKED, "--json", "--pid", running, status=1)
 
 
 @pytest.mark.needs("cores")

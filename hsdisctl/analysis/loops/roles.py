@@ -5,7 +5,7 @@ its induction variable to the next, with no check or call between them. Source p
 help: hex logs and running JVMs have few, and the short loops have too few to be told apart.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from hsdisctl.analysis.calls import PREDICATES
@@ -47,20 +47,32 @@ def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
 def is_tail(family: LoopFamily) -> bool:
     """Whether it takes the elements that another Java loop left over.
 
-    Its counter then starts where that loop's stopped, or at a length that was rounded down.
+    Its counter then starts at a length that was rounded down, or where a loop stopped that cannot
+    take single elements.
     """
     first = next(iter(family))
     if not (iv := _without_strip(first).iv):
         return False
-    cfg, own = first.cfg, first.all_blocks
-    loops = (each for outermost in cfg.loops for each in outermost.walk())
-    earlier = {each.header for each in loops if own.isdisjoint(each.blocks)}
+    own = first.all_blocks
     start = origins([iv.value], lambda x: x.block in own or x.kind in ("phi", "computed"))
-    return any(
-        (each.kind == "loop-phi" and each.block in earlier)
-        or (each.kind == "computed" and _rounds_down(cfg.code.operations[each.index]))
-        for each in start
+    headers = {each.block for each in start if each.kind == "loop-phi"}
+    loops = (each for outermost in first.cfg.loops for each in outermost.walk())
+    earlier = first.path.bodies(
+        x for x in loops if x.header in headers and own.isdisjoint(x.blocks)
     )
+    return _is_rounded(start, first) or (bool(earlier) and all(map(_leaves_elements, earlier)))
+
+
+def _leaves_elements(loop: LoopBody) -> bool:
+    """One that steps by 1 leaves nothing over, unless its limit was rounded down."""
+    if not loop.iv or abs(loop.iv.step) != 1:
+        return True
+    return _is_rounded(origins([loop.iv.limit], lambda x: x.kind in ("phi", "computed")), loop)
+
+
+def _is_rounded(symbols: Iterable[Symbol], loop: LoopBody) -> bool:
+    computed = (each for each in symbols if each.kind == "computed")
+    return any(_rounds_down(loop.cfg.code.operations[each.index]) for each in computed)
 
 
 def _rounds_down(operation: Operation) -> bool:

@@ -1,15 +1,15 @@
 """An answer, or a comparison of two, as one web page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.compare import Comparison, compare
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.render import html, verdicts, why
-from hsdisctl.render.asm import comparison, origin, panes
+from hsdisctl.render.asm import callees, comparison, origin, panes
 from hsdisctl.render.html import Html, element
 from hsdisctl.render.layout import Row, labels_of
-from hsdisctl.render.text import Fragment
+from hsdisctl.render.text import Fragment, Line
 
 _FEW = 2
 """A page with more sections than this has an index."""
@@ -42,7 +42,7 @@ def _body(answers: Sequence[Answer]) -> Iterator[Html]:
     if len(index) > _FEW:
         yield _index(index)
     yield from (_comparison(each, answers, f"d{number}") for number, each in enumerate(comparisons))
-    callees = {
+    links = {
         side: panes.callee_ids(
             (shown.method, f"c{number}")
             for number, (shown, _, its_side) in enumerate(code)
@@ -54,7 +54,7 @@ def _body(answers: Sequence[Answer]) -> Iterator[Html]:
     for number, (shown, answer, side) in enumerate(code):
         rows = origin.rows(shown)
         explained |= {entry.title: row for row in rows for entry in row.entries}
-        yield _section(shown, rows, answer, side, f"c{number}", callees[side])
+        yield _section(shown, rows, answer, side, f"c{number}", links[side])
     yield panes.glossary(explained.values())
     yield element("footer", origin.setup(answers[0].subject))
 
@@ -89,7 +89,7 @@ def _section(
     answer: Answer,
     side: str,
     id_: str,
-    callees: panes.Callees,
+    links: panes.Callees,
 ) -> Html:
     sources = answer.subject.sources
     labels = labels_of(shown.verdict)
@@ -110,16 +110,27 @@ def _section(
         html.table(headings, cells) if cells else "",
         map(html.paragraph, verdicts.remarks(shown.verdict, labels)),
         map(html.paragraph, why.costs(shown.why, sources)),
-        panes.panes(rows, sources, id_, callees, reasons=shown.why),
+        _calls(shown, answer),
+        panes.panes(rows, sources, id_, links, reasons=shown.why),
         element("pre", shown.opto) if shown.opto else "",
         id=id_,
     )
 
 
+def _calls(shown: Shown, answer: Answer) -> Html | str:
+    apart = {id(each.verdict) for each in answer.shown}
+    lines = list(callees.lines(shown, answer.subject.sources, apart))
+    return _preformatted(lines[1:])  # the first is blank
+
+
+def _preformatted(lines: Iterable[Line]) -> Html | str:
+    rows = [element("div", map(html.part, line or [" "])) for line in lines]
+    return element("pre", rows) if rows else ""
+
+
 def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Html:
     cells = [list(map(html.part, row)) for row in comparison.loop_changes(compared, answers)]
-    lines = comparison.hunks(compared, answers[-1].subject.sources)
-    hunks = [element("div", map(html.part, line or [" "])) for line in lines]
+    hunks = _preformatted(comparison.hunks(compared, answers[-1].subject.sources))
     return element(
         "section",
         element("h1", f"{comparison.title(compared)}, compared"),
@@ -127,9 +138,7 @@ def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Ht
         map(html.paragraph, comparison.notes(compared)),
         element("p", comparison.conclusion(compared)),
         html.table(comparison.HEADINGS, cells) if cells else "",
-        element(
-            "details", element("summary", "The instructions that differ"), element("pre", hunks)
-        )
+        element("details", element("summary", "The instructions that differ"), hunks)
         if hunks
         else "",
         id=id_,
