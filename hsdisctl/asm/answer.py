@@ -170,7 +170,7 @@ class _Describer:
         shown = replace(
             shown,
             method=stable(history.method),
-            inlined_into=notes.names(inliners),
+            inlined_into=tuple(dict.fromkeys(stable(each.method) for each in inliners)),
             intrinsic=True if history.callers("intrinsic") else False if knows_uses else None,
             exact=with_loader(history.method) if is_one_of_several else None,
         )
@@ -184,7 +184,7 @@ class _Describer:
         shown = self._analyser.analysed(first.recording, picked.compilation, first.label, methods)
         if not shown:
             return None
-        shown = replace(shown, inlined_into=(str(shown.method),), intrinsic=False)
+        shown = replace(shown, inlined_into=(shown.method,), intrinsic=False)
         # The callers are named once: here, if the method has no code of its own to name them.
         is_first = (
             not pick.own(first, self._question)

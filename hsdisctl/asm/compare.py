@@ -99,4 +99,5 @@ def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:
 def _is_unrecorded(shown: Shown | None, other: Answer) -> bool:
     if not shown or not shown.copy_of:
         return False
-    return any(str(shown.method) in x.inlined_into and not x.copy_of for x in other.shown)
+    own = (x for x in other.shown if x.method in shown.copy_of and x.label == shown.label)
+    return any(shown.method in each.inlined_into and not each.copy_of for each in own)

@@ -153,7 +153,7 @@ def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Itera
     top = shown.recording.top_compiler.title
     if intrinsic := history.callers("intrinsic"):
         yield (
-            f"In {listed(names(intrinsic))} {top} put its own code for this method, an intrinsic, "
+            f"In {listed(_names(intrinsic))} {top} put its own code for this method, an intrinsic, "
             "in place of the code shown here."
         )
     callers = [stable(each.method) for each in inliners]
@@ -169,13 +169,13 @@ def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Itera
         yield f"It is also inlined into {others}."
     if not shown.blob.instructions:
         return
-    printed = set(names(filter(history.recording.has_code, inliners)))
-    if hidden := [name for name in names(inliners) if name not in printed]:
+    printed = set(_names(filter(history.recording.has_code, inliners)))
+    if hidden := [name for name in _names(inliners) if name not in printed]:
         next_step = " Name that method too, or give --callers all." if subject.run else ""
         yield f"The code of {listed(hidden)} was not recorded.{next_step}"
 
 
-def names(compilations: Iterable[Compilation]) -> tuple[str, ...]:
+def _names(compilations: Iterable[Compilation]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(str(stable(each.method)) for each in compilations))
 
 

@@ -31,7 +31,7 @@ class Shown(Struct, frozen=True):
     """If this is a caller's code, the methods that it is shown for."""
     extent: range | None = None
     """The addresses between which a copy lies."""
-    inlined_into: tuple[str, ...] = ()
+    inlined_into: tuple[Method, ...] = ()
     """Those that the source tells of."""
     intrinsic: bool | None = None
     superseded: bool | None = False

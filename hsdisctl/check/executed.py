@@ -9,7 +9,7 @@ from hsdisctl.analysis.graphs import reach
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm import pick
 from hsdisctl.asm.analyser import Analyser
-from hsdisctl.asm.copies import call_path
+from hsdisctl.asm.copies import call_path, may_be_same
 from hsdisctl.asm.following import CallFilter, CallFollower
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
@@ -17,6 +17,7 @@ from hsdisctl.asm.result import Callee, Shown
 from hsdisctl.check import throwing
 from hsdisctl.check.model import Observation
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import stable
 from hsdisctl.model.stack import Stack
 
@@ -108,9 +109,8 @@ class CodeFinder:
 
     def executed(self, history: MethodHistory, takes: CallFilter) -> ExecutedCode:
         method, own = stable(history.method), pick.own(history, self._question)
-        inliners = pick.latest(history.callers("inlined"), history.recording)
         starts, missing = [], []
-        for each in (*own, *inliners):
+        for each in (*own, *_inliners(history)):
             copy_of = () if each in own else (method,)
             if history.recording.has_code(each) and (
                 code := self.analyser.analysed(history.recording, each, history.label, copy_of)
@@ -144,6 +144,25 @@ def logs_every_call(history: MethodHistory, subject: Subject) -> bool:
     if not subject.run:
         return recording.has_every_use(history.method)
     return recording.coverage.is_whole and recording.top_compiler.logs_decisions
+
+
+def _inliners(history: MethodHistory) -> list[Compilation]:
+    """Each caller's code in use, and any OSR version with a copy at a call that this lacks."""
+    callers, recording = history.callers("inlined"), history.recording
+
+    def calls_in(caller: Compilation) -> set[tuple[Method, int]]:
+        task = recording.task(caller)
+        inlined = (x for x in task.walk() if x[1].outcome == "inlined") if task else ()
+        places = (place for place, call in inlined if may_be_same(call.callee, history.method))
+        return {(caller.method, place[-1].bci) for place in places}
+
+    found = pick.latest(callers, recording)
+    seen = {call for each in found for call in calls_in(each)}
+    for each in callers:
+        if each.osr and not seen >= (calls := calls_in(each)):
+            found.append(each)
+            seen |= calls
+    return found
 
 
 def _replacing(history: MethodHistory) -> list[Compilation]:

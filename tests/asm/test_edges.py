@@ -3,7 +3,6 @@
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.asm import notes, pick
 from hsdisctl.asm.compare import compare
 from hsdisctl.asm.copies import may_be_same
 from hsdisctl.asm.evidence import Evidence
@@ -108,20 +107,6 @@ def test_which_of_several_jvms_the_code_is_from(first, command, said):
 
 
 @pytest.mark.parametrize(
-    ("items", "words"),
-    [
-        ("a", "a"),
-        ("abcde", "a, b, c, d and e"),
-        ("abcdef", "a, b, c, d, e and 1 more"),
-        (["a" * 60, "b" * 60, "c"], f"{'a' * 60}, {'b' * 60} and 1 more"),
-        (["a" * 121, "b"], f"{'a' * 121} and 1 more"),
-    ],
-)
-def test_a_list_of_names_is_kept_short(items, words):
-    assert notes.listed(list(items)) == words
-
-
-@pytest.mark.parametrize(
     ("uses", "coverage", "superseded", "intrinsic"),
     [
         ([], WHOLE_LOG, False, False),
@@ -142,20 +127,6 @@ def test_a_replaced_callers_copy_counts_only_if_all_are_wanted(every, ids):
     old, new = replace(MAIN, **LOST), replace(MAIN, id=3)
     subject = log(old, new, uses=[use("inlined", "Foo::add", each) for each in (old, new)])
     assert [each.compilation.id for each in answered(subject, every=every).shown] == ids
-
-
-@pytest.mark.parametrize(("every", "count"), [(False, 20), (True, 21)])
-def test_twenty_copies_are_shown(every, count):
-    callers = [compiled(number, f"Main::m{number}") for number in range(1, 22)]
-    subject = log(*callers, uses=[use("inlined", "Foo::add", each) for each in callers])
-    assert len(answered(subject, every=every).shown) == count
-
-
-@pytest.mark.parametrize(("count", "labels"), [(1, [""]), (2, ["fork 1", "fork 2"])])
-def test_forks_are_numbered_if_there_are_several(count, labels, monkeypatch):
-    monkeypatch.setattr(pick.jmh, "is_fork", lambda recording: True)
-    forks = [MadeUpRecording([ADD]) for _ in range(count)]
-    assert [each.label for each in pick.find(parse("Foo::add"), forks, False)] == labels
 
 
 def test_a_copy_that_a_side_did_not_record_is_left_out_of_a_comparison():

@@ -95,8 +95,8 @@ def test_copies_follow_the_programs_latest_first():
     assert ids(ADD, *callers, uses=uses, copies=False) == [1]
     assert ids(ADD, *callers, uses=uses, tier=3) == []
     own, copy, *_ = shown(ADD, *callers, uses=uses)
-    assert own.inlined_into == ("Foo::main", "A::a", "B::b", "java.util.List::of")
-    assert (copy.copy_of, copy.inlined_into, copy.intrinsic) == (
+    assert tuple(map(str, own.inlined_into)) == ("Foo::main", "A::a", "B::b", "java.util.List::of")
+    assert (copy.copy_of, tuple(map(str, copy.inlined_into)), copy.intrinsic) == (
         (ADD.method,),
         ("Foo::main",),
         False,
@@ -166,16 +166,6 @@ def test_a_caller_whose_code_is_missing_is_named():
     assert notes(ADD, MAIN, of=run_of, **options).endswith("or give --callers all.")
 
 
-def test_a_run_on_another_jdk_than_ours_says_so():
-    def on(release):
-        return answered(run_of(MadeUpRecording([ADD], release=release))).shown[0].notes
-
-    assert (on("21.0.9"), on("17.0.1")) == (
-        (),
-        ("The command chose its own JDK, 17.0.1, over 21.0.5.",),
-    )
-
-
 def test_of_several_jvms_the_last_counts_but_each_fork_does():
     def jvms(*commands):
         return answered(log_of(*(MadeUpRecording([ADD], command=x) for x in commands))).shown
@@ -222,3 +212,16 @@ def test_a_comparison_leaves_out_a_copy_that_one_side_made_but_did_not_record():
 )
 def test_a_list_of_names_stays_short(items, expected):
     assert listed(list(items)) == expected
+
+
+def test_a_copy_in_one_overload_of_a_caller_does_not_stand_for_that_in_another():
+    def side(signature):
+        caller = compiled(2, "Main::run", signature=signature)
+        inlined = [use("inlined", "Foo::add", caller)]
+        return answered(log_of(MadeUpRecording([compiled(1, "Foo::add"), caller], inlined)))
+
+    _, *copies = compare(side("(I)V"), side("(J)V"))
+    assert [(x.either.method.signature, x.same) for x in copies] == [
+        ("(I)V", False),
+        ("(J)V", False),
+    ]

@@ -13,12 +13,14 @@ from tests.check.test_properties import (
     VECTOR_LOOP,
     calling,
     jvm,
+    report_on,
     tail,
     throwing,
     verdict,
     with_copy,
 )
 from tests.support.listed import (
+    PACKED,
     SCALAR,
     THROW,
     ListedRecording,
@@ -203,3 +205,22 @@ def test_a_loop_that_takes_single_elements_leaves_only_what_its_limit_does(limit
     between = call("x", "Foo::add@15").replace("static_", "runtime_")
     recording = jvm(f"{limit} | {VECTOR_LOOP} | {post} | {between} | {tail('movl %r8d, %ecx')}")
     assert verdict("vectorised", recording) == expected
+
+
+@pytest.mark.parametrize(
+    ("bcis", "expected", "read"),
+    [
+        ([1], "holds vector-loop", 1),
+        ([7], "fails scalar-loop", 2),
+        ([7, 7], "fails scalar-loop", 2),
+    ],
+)
+def test_each_loop_of_a_caller_may_have_its_own_osr_version(bcis, expected, read):
+    recording = ListedRecording()
+    for bci in bcis:
+        copy = loop(SCALAR, "Foo::add@9", f"Main::main@{bci}")
+        others = site(20, "Foo::other", "inlined"), site(21, "Foo::add")
+        recording.add("Main::main", copy, site(bci, "Foo::add", "inlined"), *others, osr=True)
+    with_copy(recording, loop(PACKED, "Foo::add@9", "Main::main@1"), osr=True)
+    assert verdict("vectorised", recording) == expected
+    assert report_on("vectorised", recording).judgements[0].compilations == read

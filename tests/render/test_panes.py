@@ -18,6 +18,7 @@ from tests.check.test_properties import CALL_KERNEL, KERNEL, calling, jvm
 from tests.render.lines import plain
 from tests.render.test_asm_views import BY_TWOS, LOOP, answer_with
 from tests.support.listed import PACKED, SCALAR, at, call, loop, site
+from tests.support.made_up import method
 
 FOO = """\
 class Foo {
@@ -328,7 +329,7 @@ def test_json_explains_only_if_asked():
 
 @pytest.mark.usefixtures("sources")
 def test_a_loop_that_one_side_lacks_is_null_and_callers_are_named():
-    without = with_shown(answer_with("incl %eax | retq"), inlined_into=("Main::main",))
+    without = with_shown(answer_with("incl %eax | retq"), inlined_into=(method("Main::main"),))
     for sides in ([without, answer_with()], [answer_with(), without]):
         (difference,) = as_json.fields(sides, False)["differences"]
         assert [each is None for each in difference["loops"][0].values()] == [

@@ -78,6 +78,7 @@ def _identity(shown: Shown) -> Json:
 def _compilation(shown: Shown, explain: bool) -> Json:
     compilation = shown.compilation
     rows = origin.all_rows(shown)
+    callers = tuple(dict.fromkeys(map(str, shown.inlined_into)))
     knows_uses = shown.recording.has_every_use(shown.method)
     return {
         **_identity(shown),
@@ -89,7 +90,7 @@ def _compilation(shown: Shown, explain: bool) -> Json:
         "osr": compilation.osr,
         "compile_id": shown.blob.origin.compile_id,
         "arch": shown.blob.cpu,
-        "inlined_into": shown.inlined_into or (() if knows_uses else None),
+        "inlined_into": callers or (() if knows_uses else None),
         "intrinsic": shown.intrinsic,
         "superseded": shown.superseded,
         "notes": shown.notes,
