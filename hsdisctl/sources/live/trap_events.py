@@ -47,5 +47,5 @@ class TrapEvents:
                 fields = process.words(address, _LOG_WORDS)
                 for index, each in enumerate(fields):
                     if each in library and process.read(each, len(_TITLE)) == _TITLE:
-                        return next(filter(variables.leads_out, fields[index + 1 :]), None)
+                        return next(iter(variables.leading_out(fields[index + 1 :])), None)
         return None

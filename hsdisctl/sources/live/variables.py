@@ -1,8 +1,9 @@
 """The variables of the JVM's library, for what its tables leave out and no symbol may name."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 
 from hsdisctl.native.binary.source import DamageError
 from hsdisctl.sources.live.memory import WORD, TornError
@@ -12,7 +13,7 @@ _REACH = 2 << 20
 """Bytes on either side of one of the library's variables. All the others are within it."""
 _PAGE = 4096
 _WRITABLE = 2
-_ADDRESSES = range(1 << 16, 1 << 48, WORD)
+_LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 16, 1 << 48
 
 
 class Variables:
@@ -24,17 +25,19 @@ class Variables:
         start = max(data.start, self._known - _REACH) // _PAGE * _PAGE
         self._pages = range(start, min(data.stop, self._known + _REACH), _PAGE)
 
-    def leads_out(self, word: int) -> bool:
-        """Whether it may be the address of something that the JVM allocated, or of a stack."""
-        return word in _ADDRESSES and word not in self.library
+    def leading_out(self, words: Iterable[int]) -> list[int]:
+        """Those that may be the address of something that the JVM allocated, or of a stack."""
+        start, end = self.library.start, self.library.stop
+        outside = (x for x in words if _LOWEST_ADDRESS <= x < start or end <= x < _HIGHEST_ADDRESS)
+        return [each for each in outside if not each % WORD]
 
     def pointers(self) -> Iterator[tuple[int, int]]:
         """The address and value of those that lead out, from the likeliest page on."""
         for page in sorted(self._pages, key=lambda each: abs(each - self._known)):
             with suppress(TornError):
                 words = array("Q", self._process.read(page, _PAGE))
-                for word in filter(self.leads_out, set(words)):
-                    yield page + words.index(word) * WORD, word
+                places = dict(zip(words, count(page, WORD)))
+                yield from ((places[word], word) for word in self.leading_out(places))
 
 
 def _data_of(vm: HotSpotVm) -> range:

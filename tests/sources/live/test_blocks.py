@@ -55,3 +55,7 @@ def test_a_jump_over_the_first_instruction_is_not_taken_for_the_entry(code_of_me
 def test_osr_code_has_its_own_entry_and_no_arguments(code_of_method):
     code = code_of_method("(I)V", entry_bci=5)
     assert (len(code[0].heading), code[8].heading) == (2, ("[OSR Entry Point]",))
+
+
+def test_a_static_method_has_no_receiver(code_of_method):
+    assert code_of_method("(I)V")[0].heading[2].split() == ["#", "parm0:", "rsi", "=", "int"]
