@@ -62,3 +62,10 @@ def test_an_instruction_follows_only_one_that_it_touches(gap, before):
 def test_the_position_of_a_safepoint_is_no_other_instructions():
     listing = f"incl %eax | {CALL} ; - Foo::add@3 (line 7) | retq"
     assert [each.source for each in hot(listing, 2, 1)] == [(), ("Foo::add@3 (line 7)",)]
+
+
+def test_nothing_stands_before_the_first_instruction():
+    blob = verdict_of("retq | incl %eax").blob
+    first, second = blob.instructions
+    blob = replace(blob, instructions=(first, replace(second, address=BASE - 4)))
+    assert hottest(blob, {BASE: 1})[0].before is None

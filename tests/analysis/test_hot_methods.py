@@ -132,11 +132,19 @@ def test_a_callee_has_the_class_that_the_callers_bytecode_names(monkeypatch):
         ([Frame(A, 1, 7), Frame(A, 5, 7), Frame(A, 9, 8)], [4, 3]),
         ([Frame(A, 1), Frame(A, 1), Frame(A, 9)], [4, 3]),
         ([None] * 3, [4, 2, 1]),
+        ([Frame(A, 1, 7), Frame(B, 1, 7), Frame(A, 2, 7)], [5, 2]),
     ],
 )
 def test_loops_add_up_only_if_they_are_known_to_be_copies(places, weights):
     def code(place, weight):
-        loop = Loop(8, (place,) if place else (), "main", 0, frozenset(), frozenset())
+        loop = Loop(
+            8,
+            (place, Frame(C, weight, weight)) if place else (),
+            "main",
+            0,
+            frozenset(),
+            frozenset(),
+        )
         return SimpleNamespace(verdict=SimpleNamespace(loops=[loop]), in_loops={8: weight})
 
     assert [n for _, n in hot_loops(map(code, places, (1, 2, 4)))] == weights

@@ -254,3 +254,14 @@ def test_every_cause_has_words_and_an_entry():
         assert lookup.entry(id_).id == id_
         general = forms["general"]
         assert all((general.title, general.message, general.evidence, general.next_step))
+
+
+@pytest.mark.parametrize(("flag", "wanted"), [("false", "code-cache-full"), ("true", "warm-up")])
+def test_compilers_that_ran_and_are_now_off_show_a_full_cache(flag, wanted):
+    stacks = stack(500, java("App::work", tier=0)), SampledStack((COMPILER,), 100)
+    assert [x.id for x in profile_of(*stacks, flags={"UseCompiler": flag}).causes] == [wanted]
+
+
+def test_the_bound_is_that_of_the_largest_cost_that_is_not_named():
+    profile = profile_of(stack(25, stub("vtable stub"), WORK), stack(3, TRACE))
+    assert profile.slowdowns.largest_left_out == 25

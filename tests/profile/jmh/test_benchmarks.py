@@ -133,7 +133,7 @@ def test_work_is_dead_only_if_it_is_in_every_fork_that_has_code(monkeypatch, wei
 
 
 def test_without_a_report_forks_stay_apart():
-    found = profiles("", trial("add", 10), trial("add", 20), trial("mix", 30))
+    found = profiles("", trial("add", 10), trial("add", 20), Trial(fork(), None), trial("mix", 30))
     assert totals(found) == {"Sum.add #1": 10, "Sum.add #2": 20, "Sum.mix": 30}
 
 
@@ -241,6 +241,7 @@ def test_the_text_opens_with_the_benchmarks_side_by_side(three):
     assert lines[dead + 3].startswith(
         "Nothing is left of the loop at Sum:21: its result is unused."
     )
+    assert any("No known cause" in each for each in lines[:dead])
     assert not any("No known cause" in each for each in lines[dead:])
 
 
