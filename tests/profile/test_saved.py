@@ -9,7 +9,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.analysis.hot_methods import hot_code
+from hsdisctl.analysis.hot_methods import JudgedCode, hot_code
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.benchmark import Benchmark, DeadWork, Score
@@ -112,7 +112,7 @@ def test_no_path_argument_or_count_of_the_programs_is_kept(reopened, tmp_path):
     assert ("hunter2" in content, str(SECRET) in content) == (False, False)
     assert found.jvm.flags == {"UseAVX": "2", "ReservedCodeCacheSize": "9"}
     assert found.samples.jit.recent_traps == (TRAP,)
-    assert [each.bci for each in found.samples.jit.methods[0].branches] == [4]
+    assert found.samples.jit.methods[0].branches == (BranchProfile(4, taken=0, not_taken=0),)
 
 
 def test_code_loses_its_numbers_and_keeps_its_facts(reopened, tmp_path):
@@ -137,6 +137,13 @@ def test_code_loses_its_numbers_and_keeps_its_facts(reopened, tmp_path):
     assert (hot.sampled.weights, hot.verdict.calls) == ({16: 9}, ("jint_fill",))
     (intel,) = load(tmp_path, syntax="intel")[0].samples.code
     assert intel.blob.instructions[0].text == "mov     eax, ?"
+
+
+@pytest.mark.parametrize(("text", "is_judged"), [("retq", False), ("movl $7, %eax", True)])
+def test_only_code_that_lost_numbers_keeps_its_runs_verdict(text, is_judged, reopened):
+    blob = CodeBlob(Origin.of(activation("a").compilation), "x86_64", (Instruction(16, b"", text),))
+    (code,) = reopened(profile_of({"a": 9}, (SampledCode(blob, {16: 9}),))).samples.code
+    assert isinstance(code, JudgedCode) == is_judged
 
 
 def test_a_source_that_was_edited_since_is_not_quoted(hsdisctl, tmp_path):
@@ -243,6 +250,8 @@ def test_a_folder_of_the_other_kind_is_named_as_that(tmp_path):
 
 def test_a_huge_file_is_neither_read_nor_written(tmp_path, monkeypatch):
     profiles = load(VECTOR)
+    monkeypatch.setattr(disk, "LARGEST", len(CONTENT))
+    assert save(tmp_path / "fits", load(VECTOR)).stat().st_size == len(CONTENT)
     monkeypatch.setattr(disk, "LARGEST", 1000)
     with pytest.raises(InputError, match="so it is no saved profile"):
         load(VECTOR)
@@ -250,7 +259,7 @@ def test_a_huge_file_is_neither_read_nor_written(tmp_path, monkeypatch):
         pass
     with pytest.raises(HsdisctlError, match="could not be read again"):
         save(tmp_path, profiles)
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.iterdir()) == [tmp_path / "fits"]
 
 
 def test_a_profile_is_replaced_only_when_that_is_asked_for(hsdisctl, tmp_path):

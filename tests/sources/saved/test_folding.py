@@ -150,3 +150,33 @@ def test_only_the_initializer_counts_and_it_may_read_any_of_its_final_fields():
     writer = keys(GETSTATIC, "Keys::KEY", "I").field("OTHER", "I", STATIC | FINAL)
     writer.method("open", code=naming(writer, STATIC_CALL, "java.lang.System::getenv"))
     assert is_safe(reading(), writer)
+
+
+def test_a_recursion_and_a_native_callee_are_safe_and_other_members_do_not_count():
+    secret = (GETSTATIC, "Vault::KEY", "I")
+    bar = ClassWriter("Bar")
+    bar.method("other", code=naming(bar, *secret)).method("native", code=b"")
+    calls = (naming(bar, STATIC_CALL, each) for each in ("Foo::add", "Bar::native"))
+    assert is_safe(foo(STATIC_CALL, "Bar::f"), bar.method("f", code=b"".join(calls)))
+    writer = ClassWriter("Keys").field("first", "I", STATIC).field("KEY", "I", STATIC | FINAL)
+    assert not is_safe(reading(), writer)
+
+
+def test_one_outside_read_among_literals_spoils_an_initializer():
+    def initialized(*reference):
+        writer = ClassWriter("Keys").field("KEY", "I", STATIC | FINAL)
+        literal = bytes([0x12, writer.constant(3, "i", 7)])
+        stores = bytes([0xB3]) + naming(writer, GETSTATIC, "Keys::KEY", "I")[1:]
+        read = naming(writer, *reference) if reference else b""
+        return is_safe(reading(), writer.method("<clinit>", code=literal + read + stores))
+
+    assert initialized()
+    assert not initialized(STATIC_CALL, "java.lang.System::nanoTime")
+
+
+def test_the_compiled_method_keeps_its_literals_even_in_the_jdk():
+    owner = classfile.read(ClassWriter("java.Bar").method("f", code=SEVEN).content())
+    found = CompiledBytecode(
+        method("java.Bar::f"), CodeBlob(Origin(), None, ()), None, lambda _: owner
+    )
+    assert found.literals == {"java.Bar::f()V": ("7",)}

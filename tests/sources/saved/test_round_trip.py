@@ -7,10 +7,12 @@ from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section
 from hsdisctl.model.java import classfile
 from hsdisctl.model.java.names import parse
 from hsdisctl.model.recording import Coverage
+from hsdisctl.model.task import Task
 from hsdisctl.sources import saved
+from hsdisctl.sources.saved.stored import StoredCallee, convert
 from tests.analysis.loops.support import CALL, X86_END, verdict_of
 from tests.support.class_files import ClassWriter
-from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, method, use
+from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, frame, method, use
 
 ADD, MAIN = compiled(2, "Foo::add"), compiled(3, "Foo::main")
 START, STUB = 0x7F0000001000, 0x7F0000000100
@@ -106,3 +108,34 @@ def test_a_saved_verdict_knows_that_a_loop_may_skip_its_calls(reopened):
 def test_a_new_file_has_format_2(reopened, tmp_path):
     reopened(WithCode([ADD]))
     assert (tmp_path / "a/b" / saved.RECORDING.file_name).read_text().startswith('{"format":2,')
+
+
+def test_only_code_that_lost_numbers_has_its_runs_verdict(reopened):
+    whole, withheld = reopened(WithCode([ADD])), reopened(WithCode([ADD]), lambda holder: None)
+    assert (list(whole.verdicts), list(withheld.verdicts)) == ([], [ADD.id])
+    withheld.verdicts[ADD.id] = replace(withheld.verdicts[ADD.id], calls=("as in the run",))
+    calls = [saved.verdict_of(x, ADD, x.blocks([ADD])[ADD.id]).calls for x in (whole, withheld)]
+    assert calls == [("jint_fill",), ("as in the run",)]
+
+
+def test_a_saved_recording_answers_only_for_what_it_holds(reopened):
+    class WithTask(WithCode):
+        def task(self, compilation):
+            return Task(compilation, 2)
+
+    found = reopened(WithTask([ADD, MAIN], [use("called", "Foo::add", MAIN)]))
+    assert (found.coverage.decisions, found.task(ADD).bytecodes) == ("logged", 2)
+    assert (found.task(MAIN), list(found.uses(parse("A::a")))) == (None, [])
+    found.selection = replace(found.selection, names=("A::a", "Foo::add"))
+    assert found.has_every_use(ADD.method)
+    found.selection = None
+    assert not found.has_every_use(ADD.method)
+
+
+def test_a_callee_is_found_by_its_name_and_its_place(reopened):
+    found, callee = reopened(WithCode([ADD])), method("Bar::f", "(I)V")
+    here, there = ((frame("Foo::add", bci),) for bci in (3, 4))
+    call = convert({"kind": "static", "name": "f", "stack": here, "method": callee}, StoredCallee)
+    found._entries[ADD.id] = replace(found.entry(ADD), callees=(call,))
+    asked = [(here, "f"), (there, "f"), (here, "g")]
+    assert [found.callee_at(ADD, *each) for each in asked] == [callee, None, None]

@@ -223,6 +223,13 @@ def test_a_branch_keeps_its_target_and_not_the_bit_that_it_tests():
     assert withheld("aarch64", branch).text == "tbz w1, #?, 0x71000"
 
 
+def test_a_branch_with_a_number_keeps_its_target_and_nothing_else_has_one():
+    branch = Instruction(0x1000, b"\x90", "tbz w1, #13, 0x71000", target=0x71000)
+    assert withheld("aarch64", branch).target == 0x71000
+    assert withheld("aarch64", replace(branch, target=None)).text == "tbz w1, #?, ?"
+    assert withheld("aarch64", replace(branch, text="mov w1, #13")).text == "mov w1, #?"
+
+
 def test_what_may_be_decoded_from_a_value_is_withheld_whole():
     doubtful = Instruction(0x1000, b"sk", "jae 0x7106d", target=0x7106D, certain=False)
     result = withheld("x86_64", replace(doubtful, comments=("0x6b73", "{poll}")))
