@@ -17,7 +17,7 @@ from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.stack import Frame
-from hsdisctl.profile.compare import ProfileComparison, compare
+from hsdisctl.profile.compare import CauseChange, ProfileComparison, compare
 from hsdisctl.render.profile import comparison
 from hsdisctl.render.text import text_of
 from tests.profile.made_up import activation, method, profile_of
@@ -432,3 +432,70 @@ def test_a_benchmark_that_one_run_lacks_settles_nothing():
 
 def test_a_benchmark_without_a_count_of_operations_is_compared_in_shares():
     assert ProfileComparison(benchmark("B.a", 1e6), benchmark("B.a", None)).measure == "share"
+
+
+def test_in_seconds_the_rest_is_no_measure():
+    shares, seconds = (Chance(0.01, 0.0001, 2, are_shares) for are_shares in (True, False))
+    assert (shares.is_beyond(0.8, 0.95), seconds.is_beyond(0.8, 0.95)) == (True, False)
+    assert seconds.is_beyond(1, seconds.least_above(1))
+
+
+def test_runs_of_one_length_that_agree_raise_no_doubt():
+    assert not pair_of({"a": 1000}, {"a": 1000}).may_run_by_the_clock
+    before, after = (replace(benchmark("B.a", x), seconds=1) for x in (2e6, 1e6))
+    assert not ProfileComparison(before, after).may_run_by_the_clock
+
+
+def test_a_collector_that_did_nothing_took_no_time_and_an_unknown_one_is_not_named():
+    def run(**flags):
+        return profile_of({"a": 900}, jvm=Jvm(flags=flags))
+
+    known = run(UseZGC="true")
+    assert [x.time for x in ProfileComparison(run(UseG1GC="true"), known).collectors] == [0, 0]
+    assert [ProfileComparison(*x).collectors for x in ((run(), known), (known, run()))] == [
+        None
+    ] * 2
+
+
+@pytest.mark.parametrize(("thrown", "causes"), [(1010, 1), (990, 0)])
+def test_a_cause_goes_with_a_change_from_a_third_of_it(thrown, causes):
+    pair = pair_of({"a": 3000}, {"a": 6000 - thrown, f"a;{THROW}": thrown})
+    assert [len(each.causes) for each in pair.changes] == [causes]
+
+
+def test_a_cause_goes_with_the_total_from_a_third_of_its_change():
+    def causes(*gains):
+        pair = pair_of({"a": 1000}, {"a": 4000})
+        vars(pair)["_causes"] = [CauseChange(None, None, each) for each in gains]
+        vars(pair)["changes"] = ()
+        return [each.gain for each in pair.other_causes]
+
+    assert causes(1, 0.99, -2) == [1]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [({"a": 250, "a@3": 250}, {"a@1": 3000}), ({"a": 500}, {"a@1": 2000, "a": 1000})],
+)
+def test_a_tier_is_named_only_for_over_two_thirds_of_the_time(before, after):
+    assert [each.tiers for each in pair_of(before, after).changes] == [None]
+
+
+@pytest.mark.parametrize(("under", "callee"), [(1600, "compile"), (1500, None)])
+def test_a_callee_is_named_for_over_half_of_the_gain(under, callee):
+    pair = pair_of({"a": 500, f"a;{REGEX}": 500}, {"a": 3000 - under, f"a;{REGEX}": under})
+    assert [x.time.callee and x.time.callee.name for x in pair.changes] == [callee]
+
+
+def test_the_largest_change_comes_first_however_much_time_it_is_of():
+    pair = pair_of({"a": 3000, "b": 10}, {"a": 5000, "b": 2500})
+    assert found(pair) == [("b", 10, 2500), ("a", 3000, 5000)]
+
+
+def test_a_method_beside_the_collector_is_named_and_one_sampler_gets_no_note():
+    said = text(pair_of({"a": 500}, {"a": 2000, "collector": 900}))
+    assert ("App::a" in said, "garbage collector" in said, "samplers" in said) == (
+        True,
+        True,
+        False,
+    )

@@ -132,6 +132,18 @@ def test_a_saved_recording_answers_only_for_what_it_holds(reopened):
     assert not found.has_every_use(ADD.method)
 
 
+def test_a_compilation_is_saved_once_and_the_jvms_cpu_comes_first(reopened):
+    found = reopened(WithCode([ADD], [use("inlined", "Foo::add", ADD)], cpu="x86"))
+    assert (found.compilations, found.jvm.cpu) == ([ADD], "x86")
+
+
+def test_format_1_is_vetted_when_it_is_saved_again(reopened):
+    old = reopened(WithCode([ADD]))
+    assert reopened(old).entry(ADD).withheld == ()
+    old.selection = None
+    assert reopened(old).entry(ADD).withheld == (START - 8, START)
+
+
 def test_a_callee_is_found_by_its_name_and_its_place(reopened):
     found, callee = reopened(WithCode([ADD])), method("Bar::f", "(I)V")
     here, there = ((frame("Foo::add", bci),) for bci in (3, 4))
