@@ -22,6 +22,8 @@ from hsdisctl.native.binary.source import (
 )
 
 MAGIC = b"\x7fELF"
+EXECUTABLE, WRITABLE = 1, 2
+"""A segment's flags."""
 Read = Callable[[int, int], bytes]
 """Takes a position and a size. It returns that many bytes, or raises."""
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from hsdisctl import files
 from hsdisctl.errors import InputError
 from hsdisctl.listing.crash.cores import process_id
-from hsdisctl.native.binary.elf import MAGIC, ElfImage
+from hsdisctl.native.binary.elf import EXECUTABLE, MAGIC, WRITABLE, ElfImage
 from hsdisctl.native.binary.source import DAMAGED, TRUNCATED, DamageError
 from hsdisctl.sources.core.signals import Signal, signal_in
 from hsdisctl.sources.live.memory import MappedRange
@@ -23,7 +23,6 @@ from hsdisctl.sources.live.stacks.rules import Registers
 USE_THE_REPORT = "If the JVM wrote an hs_err_pid file, give that to `hsdisctl decode`."
 
 _CPUS = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64"}
-_EXECUTABLE, _WRITABLE = 1, 2
 _LARGEST_TABLE = 256 << 20
 """Bytes. The notes take up to 12 KB for each thread."""
 _MOST_NOTES = 200_000
@@ -193,8 +192,8 @@ def _segments(image: ElfImage) -> list[Segment]:
             each["p_vaddr"] + each["p_memsz"],
             each["p_vaddr"] + min(each["p_filesz"], each["p_memsz"]),
             each["p_offset"],
-            is_writable=bool(each["p_flags"] & _WRITABLE),
-            is_executable=bool(each["p_flags"] & _EXECUTABLE),
+            is_writable=bool(each["p_flags"] & WRITABLE),
+            is_executable=bool(each["p_flags"] & EXECUTABLE),
         )
         for each in image.segments
         if each["p_type"] == "PT_LOAD"

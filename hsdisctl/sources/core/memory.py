@@ -5,17 +5,22 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from hsdisctl.native.binary.elf import MAGIC, ElfImage
+from hsdisctl.native.binary.elf import MAGIC, WRITABLE, ElfImage
 from hsdisctl.native.binary.source import BinaryFile, DamageError
 from hsdisctl.sources.core.file import CoreFile
-from hsdisctl.sources.live.memory import MappedFiles, MappedLibrary, MappedRange, ProcessMemory
-from hsdisctl.sources.live.symbols import FIRST_PAGE, open_if_same
+from hsdisctl.sources.live.memory import (
+    PAGE,
+    MappedFiles,
+    MappedLibrary,
+    MappedRange,
+    ProcessMemory,
+)
+from hsdisctl.sources.live.symbols import open_if_same
 
 _KERNEL_FOLDERS = ("/proc/", "/sys/")
 """Their files pass for plain ones, but reading one may block or have an effect."""
 _MOST_OPEN_FILES = 200
-_WRITABLE = 2
-_PAGE, _MOST_PAGES = 4096, 2048
+_MOST_PAGES = 2048
 
 
 class CoreMemory(ProcessMemory):
@@ -31,7 +36,7 @@ class CoreMemory(ProcessMemory):
         self.archive_start = b""
         """How the JVM's class data archive begins, with its checksum. That part is not mapped."""
         self.mapping_at = MappedFiles(core.mappings).at
-        self._page = lru_cache(_MOST_PAGES)(lambda start: self._gathered(start, _PAGE))
+        self._page = lru_cache(_MOST_PAGES)(lambda start: self._gathered(start, PAGE))
         self._libraries = {each.path: each for each in self.libraries()}
         self.jvm = next((each for each in self._libraries.values() if each.is_jvm), None)
         self._jdk = jdk
@@ -56,8 +61,8 @@ class CoreMemory(ProcessMemory):
 
     def first_page(self, library: MappedLibrary) -> bytes:
         """Empty unless the core has it whole, and it is a library's."""
-        page = self.core.stored_at(library.base, FIRST_PAGE)
-        return page if len(page) == FIRST_PAGE and page.startswith(MAGIC) else b""
+        page = self.core.stored_at(library.base, PAGE)
+        return page if len(page) == PAGE and page.startswith(MAGIC) else b""
 
     def file_of(self, library: MappedLibrary) -> BinaryFile | None:
         if library not in self._files and len(self._files) < _MOST_OPEN_FILES:
@@ -71,8 +76,8 @@ class CoreMemory(ProcessMemory):
 
     def _read(self, address: int, size: int) -> bytes:
         """Most reads are of a few bytes, next to those of the last."""
-        offset = address % _PAGE
-        if offset + size > _PAGE:
+        offset = address % PAGE
+        if offset + size > PAGE:
             return self._gathered(address, size)
         return self._page(address - offset)[offset : offset + size]
 
@@ -120,7 +125,7 @@ class CoreMemory(ProcessMemory):
         shift = library.base - min((each["p_vaddr"] for each in loaded), default=0)
         notes = [each for each in image.segments if each["p_type"] == "PT_NOTE"]
         id_ = build_id(image)
-        for part in [*notes, *(each for each in loaded if not each["p_flags"] & _WRITABLE)]:
+        for part in [*notes, *(each for each in loaded if not each["p_flags"] & WRITABLE)]:
             stored = self.core.stored_at(shift + part["p_vaddr"], part["p_filesz"])
             if stored != image.read(part["p_offset"], len(stored)):
                 return False

@@ -92,7 +92,7 @@ def _why_unreadable(
     if core.size < core.whole_size:
         return CutCoreError(core.path, core.size, core.whole_size)
     if jvm in memory.missed and memory.first_page(jvm):
-        where = f"{jdk} is another" if jdk else "no file here is shown to be its"
+        where = f"{jdk} is another" if jdk else "none here is shown to be that one"
         return InputError(
             f"{core.path} needs the JDK that ran, and {where}. It is {_jdk_needed(memory, jvm)}.",
             "Copy that JDK from the machine or image where the core was written, and give its "

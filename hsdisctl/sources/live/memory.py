@@ -12,12 +12,11 @@ from msgspec import Struct
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.native.binary.elf import ElfImage
 
-WORD = 8
+WORD, PAGE = 8, 4096
 LONGEST_READ = 64 << 20
 """No method, table or symbol comes near it, so a longer read follows a stale pointer."""
 SEE_THE_LIST = "`hsdisctl list --running` shows the running JVMs."
 
-_PAGE = 4096
 _DELETED = b" (deleted)"
 _WORD = struct.Struct("<Q")
 
@@ -170,5 +169,5 @@ class ProcessMemory(ABC):
         content = b""
         while len(content) < longest and b"\0" not in content:
             start = address + len(content)
-            content += self.read(start, min(_PAGE - start % _PAGE, 128 + len(content)))
+            content += self.read(start, min(PAGE - start % PAGE, 128 + len(content)))
         return content.partition(b"\0")[0][:longest].decode(encoding, "replace")

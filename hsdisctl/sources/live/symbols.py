@@ -9,22 +9,20 @@ from pathlib import Path
 from hsdisctl.native.binary.elf import MAGIC, ElfImage
 from hsdisctl.native.binary.elf_symbols import SymbolTable
 from hsdisctl.native.binary.source import BinaryFile, DamageError
-from hsdisctl.sources.live.memory import MappedLibrary, ProcessMemory, TornError
+from hsdisctl.sources.live.memory import PAGE, MappedLibrary, ProcessMemory, TornError
 
-FIRST_PAGE = 4096
-"""Bytes. They hold the sizes of all a library's parts and, as a rule, any build id."""
 _SMALLEST_LIBRARY = 1024
 _WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class NativeSymbols:
-    """Empty if the file is not the one that was loaded, or is no ELF file."""
+    """Empty unless the file's first page, with the sizes of its parts, is the loaded one."""
 
     def __init__(self, process: ProcessMemory, library: MappedLibrary) -> None:
         self._base = library.base
         self._table: SymbolTable | None = None
         with suppress(OSError, DamageError, TornError):
-            start = process.read(library.base, FIRST_PAGE)
+            start = process.read(library.base, PAGE)
             path = process.local_path(library.path)
             if start.startswith(MAGIC) and (source := open_if_same(path, start)):
                 with source.file:

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count
 
+from hsdisctl.native.binary.elf import WRITABLE
 from hsdisctl.native.binary.source import DamageError
-from hsdisctl.sources.live.memory import WORD, TornError
+from hsdisctl.sources.live.memory import PAGE, WORD, TornError
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _REACH = 2 << 20
 """Bytes on either side of one of the library's variables. All the others are within it."""
-_PAGE = 4096
-_WRITABLE = 2
 _LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 16, 1 << 48
 
 
@@ -22,8 +21,8 @@ class Variables:
         self._known = vm.tables.offset("AbstractInterpreter::_code")
         data = _data_of(vm)
         self.library = range(vm.library.base, data.stop)
-        start = max(data.start, self._known - _REACH) // _PAGE * _PAGE
-        self._pages = range(start, min(data.stop, self._known + _REACH), _PAGE)
+        start = max(data.start, self._known - _REACH) // PAGE * PAGE
+        self._pages = range(start, min(data.stop, self._known + _REACH), PAGE)
 
     def leading_out(self, words: Iterable[int]) -> list[int]:
         """Those that may be the address of something that the JVM allocated, or of a stack."""
@@ -35,7 +34,7 @@ class Variables:
         """The address and value of those that lead out, from the likeliest page on."""
         for page in sorted(self._pages, key=lambda each: abs(each - self._known)):
             with suppress(TornError):
-                words = array("Q", self._process.read(page, _PAGE))
+                words = array("Q", self._process.read(page, PAGE))
                 places = dict(zip(words, count(page, WORD)))
                 yield from ((places[word], word) for word in self.leading_out(places))
 
@@ -45,7 +44,7 @@ def _data_of(vm: HotSpotVm) -> range:
     process, base = vm.process, vm.library.base
     with suppress(DamageError, TornError):
         segments = process.image_of(vm.library).segments
-        if data := [x for x in segments if x["p_type"] == "PT_LOAD" and x["p_flags"] & _WRITABLE]:
+        if data := [x for x in segments if x["p_type"] == "PT_LOAD" and x["p_flags"] & WRITABLE]:
             return range(
                 base + data[0]["p_vaddr"], base + data[-1]["p_vaddr"] + data[-1]["p_memsz"]
             )

@@ -12,7 +12,7 @@ from hsdisctl.listing.crash.report import Stop
 from hsdisctl.model.compilers import Compilation
 from hsdisctl.model.samples import Activation
 from hsdisctl.model.stack import Frame
-from hsdisctl.sources.core import signals, stacks
+from hsdisctl.sources.core import failure, signals, stacks
 from hsdisctl.sources.core.file import CoreFile, Segment
 from hsdisctl.sources.core.recording import open_recording
 from hsdisctl.sources.core.signals import Signal
@@ -246,6 +246,16 @@ def test_a_stop_outranks_the_signal_that_ended_the_process(jvm, core, monkeypatc
     assert (report.stop.kind, report.pc, report.registers["sp"]) == ("check", None, LOST)
 
 
+def test_a_failed_check_inside_a_signals_handler_is_no_fault(jvm, core, monkeypatch):
+    stopped(jvm, monkeypatch, C_HEAP)
+    monkeypatch.setattr(failure, "_being_handled", pytest.fail)
+    assert read(jvm.dump(core)).crash.report.registers["sp"] == jvm.handler_sp
+
+
+def test_jdk_8_does_not_list_the_thread_that_failed():
+    assert failure.failed_thread(Fake(vm=Fake(tables=Fake(fields={})))) == 0
+
+
 def test_no_stop_is_read_unless_a_thread_has_failed(jvm, core, monkeypatch):
     stopped(jvm, monkeypatch, 0)
     jvm.fault(LIBRARY + 512, (4, 1, 0))
@@ -271,7 +281,7 @@ def test_a_recording_knows_the_code_that_crashed(has_crashed, jvm, core):
 
 def test_what_a_core_says_of_itself(core):
     notes = thread_note(7, SIGSEGV, rip=1, rsp=2) + note(0x53494749, siginfo(SIGSEGV, 2, 16))
-    notes += note(1, bytes(400), b"LINUX\0") + process_note(9)
+    notes += note(1, bytes(400), b"LINUX\0") + process_note(9) + note(6, b"auxiliary")
     notes += thread_note(8, SIGABRT) + note(0x53494749, siginfo(SIGABRT, 0, 5))
     content = core_bytes([(200, 50, b"abcd", RX), (100, 2, b"efgh", RW), (300, 9, b"", R)], notes)
     core.write_bytes(content)

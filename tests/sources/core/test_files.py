@@ -67,7 +67,7 @@ def refusal(core, content, jdk=None):
         (core_bytes([], THREAD + note(0x46494C45, words(1 << 40, 1))), "damaged core: its headers"),
         (core_bytes([], THREAD), "does not list the process's files"),
         (naming("/usr/bin/python3"), "is not a core of a HotSpot JVM"),
-        (naming("/jdk/lib/libj9vm29.so"), "is a core of OpenJ9"),
+        (naming("/jdk/lib/libj9vm29.so", more=[(1, 2, 0, "/libc.so")]), "is a core of OpenJ9"),
         (naming(JVM), "is the one from /jdk, whose libjvm.so has the build id abcd. Copy that JDK"),
         (
             naming(JVM, ()),
@@ -84,7 +84,11 @@ def test_each_bad_core_has_its_answer(content, said, core):
 def test_the_jdk_that_is_needed_is_named_with_its_version(core, tmp_path):
     counters = b"java.property.java.version\0\0\0" + b"1.8.0_472\0"
     segments = [(BASE, 4 * PAGE, library()[:PAGE], R), (PAGE, PAGE, counters, RW)]
-    content = naming(JVM, segments, [(PAGE, 2 * PAGE, 0, "/tmp/hsperfdata_app/7 (deleted)")])
+    content = naming(
+        JVM,
+        segments,
+        [(0, 8, 0, "/app.jar"), (PAGE, 2 * PAGE, 0, "/tmp/hsperfdata_app/7 (deleted)")],
+    )
     assert f"{tmp_path} is another. It is JDK 1.8.0_472 from /jdk," in refusal(
         core, content, tmp_path
     )
@@ -205,6 +209,11 @@ def test_a_jdk_that_has_moved(ran, here, core, tmp_path):
         assert memory.jdk_home == jdk
 
 
+def test_a_library_outside_the_jdk_is_not_looked_for_in_the_one_given(core, tmp_path):
+    path = installed(tmp_path / "libfoo.so", library())
+    assert code_in(core, naming(path, more=[(8, 16, 0, JVM)]), tmp_path) == b"\0code"
+
+
 def test_nothing_but_a_plain_file_is_opened(core, tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "device").symlink_to(os.devnull)
@@ -218,7 +227,14 @@ def test_paths_that_lead_to_the_kernel_or_another_machine_lead_nowhere(core, tmp
     (tmp_path / "link").symlink_to("/proc/self/status")
     core.write_bytes(naming(JVM))
     with closing(CoreMemory(CoreFile(core))) as memory:
-        for path in ("/proc/self/status", "/sys", "link", "//server/share", r"\\server\share"):
+        for path in (
+            "/proc/self/status",
+            "/sys",
+            "link",
+            "a\0",
+            "//server/share",
+            r"\\server\share",
+        ):
             assert memory.local_path(path) == core / "absent"
         assert memory.local_path("app.jar") == tmp_path / "app.jar"
         assert memory.local_path("/srv/app.jar") == Path("/srv/app.jar")
