@@ -125,3 +125,27 @@ def test_a_trampolines_address_is_data():
 )
 def test_modes_that_no_lab_jit_emits(cpu, code, text):
     assert texts(decode(cpu, code)) == [text]
+
+
+def first_certain(code):
+    """In x86 code that may have been cut anywhere, the offset from which it is certain."""
+    found = decode(CPUS["x86_64"], code, starts=())
+    return next((each.address - BASE for each in found if each.certain), None)
+
+
+def test_x86_is_certain_only_past_the_longest_instruction_that_could_have_been_cut():
+    assert [first_certain("90" * size) for size in (14, 15, 40)] == [None, 14, 14]
+
+
+def test_bytes_that_may_begin_a_newer_instruction_put_certainty_off():
+    never_valid, rex2 = "06", "d5"
+    assert [first_certain("90" * 13 + each + "90" * 30) for each in (never_valid, rex2)] == [14, 28]
+
+
+def test_padding_may_hide_where_the_next_instruction_starts():
+    code = "90" * 13 + "000000" + "b8" + "90" * 4 + "c3" * 4  # in pairs, 00 b8 takes six bytes
+    assert first_certain(code) == 21
+
+
+def test_a_load_is_of_a_literal_only_on_arm():
+    assert [each.kind for each in decode(THUMB, "0048" + "00bf" * 5)] == ["code"] * 6

@@ -95,3 +95,28 @@ def test_a_region_is_weighed_in_its_own_unit_by_its_first_column(count, unit):
     assert (region.number, region.unit, region.weight) == (3, unit, None)
     (stack,) = region.samples.stacks
     assert (stack.weight, stack.activations[0].compilation.id) == (2.5, 7)
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_any_row_below_an_open_machcode_mark_is_hex(is_closed):
+    above = "[MachCode]\n" + "[/MachCode]\n" * is_closed
+    _, extents = finding.find(Page(f"{above}{START:#018x}: 90\n", None))
+    assert [(each.start, each.is_hex) for each in extents] == [(0, True)] * (not is_closed)
+
+
+def test_a_signature_on_the_first_line_belongs_to_its_block():
+    _, (extent,) = finding.find(Page(f"# {{method}} x\nstray\n{CODE}", None))
+    assert extent.start == 0
+
+
+def test_hex_of_no_known_cpu_is_split_at_any_row():
+    text = "".join(f"  {START + 4 * n:#018x}: 0102 0304\n" for n in range(4))
+    assert page_splits.find(text, 0, None, None).header.starts == (START + 12,)
+
+
+def test_a_region_ends_where_the_next_begins_and_a_comment_has_no_weight():
+    reader = RegionReader()
+    for number in (1, 2):
+        reader.feed(f"....[Hottest Region {number}]\n 1.00%{rows({0: 'nop'})} 2.00%   ; a remark\n")
+    found = [(each.number, each.samples.code[0].weights) for each in reader.finish()]
+    assert found == [(1, {START: 1}), (2, {START: 1})]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hsdisctl.listing import Options, read_blocks
 from hsdisctl.listing.openj9 import code, trace
 
 OBJECT = "[0x7f0000002000]"
@@ -55,3 +56,48 @@ def test_instructions_without_addresses_are_numbered():
     text = "".join(f"\n {OBJECT}\t{each}" for each in ("nop # why", "assocreg", "ret"))
     found = [(each.address, each.text, each.comments) for each in code.unencoded(text)]
     assert found == [(0, "nop", ("why",)), (1, "ret", ())]
+
+
+@pytest.mark.parametrize(("above", "is_trace"), [(0, True), (16375, True), (16376, False)])
+def test_a_trace_shows_near_its_top(above, is_trace):
+    assert trace.is_trace("\n" * (above + 1) + "<jitlog>") is is_trace
+    assert trace.is_trace("<jitlog>")
+
+
+def test_a_pasted_tree_has_no_method_and_its_strings_only_on_request():
+    tree = f'n1n       aload <string "secret">  {OBJECT} bci=[-1,3,-] rc=0\n'
+    (kept,), (hidden,) = (read_blocks(tree, options=Options(constants=x)) for x in (True, False))
+    assert kept.instructions[0].comments == ("- bytecode@3",)
+    assert ["secret" in each.printed for each in (kept, hidden)] == [True, False]
+
+
+def test_only_a_compilations_last_trees_are_kept():
+    def trees(name):
+        return f"<trees>\n{name}\n</trees>\n"
+
+    one = f"{HEAD}{trees('early')}between\n{trees('late')}"
+    _, first, second = trace.compilations([one, HEAD + trees("other")])
+    assert ("early" in first, "between" in first, trees("late") in first) == (False, True, True)
+    assert second.strip() == (HEAD + trees("other")).strip()
+
+
+def test_labels_blocks_guards_and_data():
+    rows = [
+        row(0, "", "fence Relative # fence BBStart <block_2>"),
+        row(0, "", "vgnop Site:00001, Label L02"),
+        row(0, "55", "push ebp"),
+        row(1, "", "Outlined Label L02:"),
+        row(1, "01 02 03 04", "dd 0x04030201"),
+    ]
+    found, cpu = code.encoded("".join(rows))
+    assert [(each.text, each.kind, each.heading) for each in found] == [
+        ("vgnop 0x7f0000001001", "code", ("BBStart <block_2>",)),
+        ("push ebp", "code", ()),
+        ("dd 0x04030201", "data", ("Outlined Label L02:",)),
+    ]
+    assert cpu == "x86"
+
+
+def test_a_row_that_is_only_a_comment_has_a_mark_for_its_text():
+    (found,) = code.unencoded(f"\n {OBJECT}\t# why")
+    assert (found.text, found.comments) == ("?", ("why",))

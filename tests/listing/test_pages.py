@@ -13,6 +13,7 @@ from hsdisctl.model.java import names
 from hsdisctl.render import listing
 from hsdisctl.render.decode import JsonObject
 from tests.listing import logs
+from tests.listing.test_crash_edges import report
 
 
 def as_json(log):
@@ -94,3 +95,46 @@ def test_a_workers_error_arrives_as_it_was_raised(monkeypatch):
 def test_a_page_for_any_cpu_can_go_to_a_worker(cpu):
     page = pages.Page("text", cpu)
     assert pickle.loads(pickle.dumps(page)) == page
+
+
+RETURNS = [f"  {logs.START + 4 * n:#018x}: c003 5fd6\n" for n in range(9)]
+
+
+@pytest.mark.parametrize("longest", [100, 10_000])
+def test_rows_that_arrive_one_by_one_show_their_cpu_together(longest, monkeypatch):
+    monkeypatch.setattr(pages, "LONGEST_PAGE", longest)
+    found = list(pages.paginate(["[MachCode]\n", *RETURNS]))
+    assert ({each.cpu for each in found}, len(found) > 1) == ({CPUS["aarch64"]}, longest == 100)
+
+
+def test_a_report_that_names_no_cpu_has_that_of_the_log_above_it():
+    *_, last = pages.paginate(["Disassembling for mach='arm-64'\n", report(cpu="sparc")])
+    assert (last.is_crash, last.cpu) == (True, CPUS["aarch64"])
+
+
+def test_the_text_below_a_summary_without_code_is_no_part_of_it():
+    summary = report().partition("Instructions")[0] + "END.\n"
+    found = [(each.text, each.is_crash) for each in pages.paginate([f"{summary}more\n"])]
+    assert found == [(summary, True), ("more\n", False)]
+
+
+def test_a_header_at_the_very_top_waits_for_its_code():
+    method = logs.header(2) + logs.rows({0: "nop", 1: "retq"})
+    assert [each.text for each in pages.paginate(method.splitlines(keepends=True))] == [method]
+
+
+def test_only_a_pages_first_block_resumes_the_one_before(monkeypatch):
+    def method(name, size):
+        code = logs.rows(dict.fromkeys(range(size), "nop"))
+        return f"{logs.header(size).replace('run', name)}{code}[/Disassembly]\n"
+
+    monkeypatch.setattr(pages, "LONGEST_PAGE", 1000)
+    log = method("long", 50) + method("short", 2) + method("last", 50)
+    found = [(each.origin.name, len(each.instructions)) for each in reader.read_blocks(log)]
+    assert found == [("a.B::long", 50), ("a.B::short", 2), ("a.B::last", 50)]
+
+
+def test_a_small_log_is_read_in_this_process(monkeypatch):
+    monkeypatch.setattr(parallel, "map_pages", lambda read, pages: "elsewhere")
+    assert list(reader.map_pages(len, ["ab"], in_parallel=False)) == [2]
+    assert reader.map_pages(len, ["ab"], in_parallel=True) == "elsewhere"

@@ -1,10 +1,13 @@
 """When a prefix, a wrapping or another thread's turn is believed, and when it is not."""
 
+import io
 import json
+import zipfile
 
 import pytest
 
 from hsdisctl.errors import InputError
+from hsdisctl.listing import source
 from hsdisctl.listing.transport import containers, json_records, marks, prefixes, wrapping, writers
 
 METHOD, ROW = "Compiled method (c2)", "  0x00007f0000001000: nop"
@@ -245,3 +248,55 @@ def test_only_the_first_key_that_holds_a_jvms_line_is_learned():
 @pytest.mark.parametrize(("methods", "count"), [(7, 8), (8, 8)])
 def test_text_that_is_full_of_methods_is_searched_for_nothing_else(methods, count):
     assert len(marks.offsets(lines("[MachCode]", "a named method ", *[METHOD] * methods))) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("<pre>a &lt; b\n", "a < b\n"),
+        ("a &lt; b<br>\n", "a < b\n"),
+        ("a &lt; b\n", None),
+        ("a &lt; b\nc<br>\n", None),
+        (f"a &lt; b\n{METHOD}<br>\n", f"a < b\n{METHOD}\n"),
+    ],
+    ids=range(5),
+)
+def test_html_shows_at_the_top_or_on_one_of_the_jvms_lines(text, plain):
+    assert list(wrapping.out_of_html([text])) == [plain or text]
+
+
+def test_a_cell_of_a_table_shows_just_before_the_jvms_line():
+    with pytest.raises(InputError, match="CSV table"):
+        wrapping.require_no_table(lines("x" * 100, f'12:00,"{METHOD}"'))
+
+
+def test_a_logs_later_lines_are_not_taken_for_a_quoted_paste():
+    quoted = lines(*["> [0.1s][info] a"] * 3)
+    assert stripped("hello\n", quoted) == f"hello\n{quoted}"
+
+
+def test_only_a_prefix_with_punctuation_vouches_for_others():
+    earlier = [lines(f"{name}: {METHOD}", f"{name}: # a", f"{name}: # b") for name in "xy"]
+    lone = lines(f"z: {METHOD}", "other", "other")
+    assert stripped(*earlier, lone).endswith(lone)
+
+
+def test_one_record_with_a_jvms_line_makes_indented_json_an_export():
+    export = "".join(json.dumps({"log": each}, indent=1) + "\n" for each in ("up", METHOD))
+    assert "".join(json_records.unwrapped([export])) == lines("up", METHOD)
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def test_an_empty_archive_is_an_empty_log_and_only_the_outermost_is_called_a_jar():
+    jar = zipped({"META-INF/MANIFEST.MF": "words\n"})
+    texts = ["".join(source.read_text(source.in_memory(zipped(x)))) for x in ({}, {"a.jar": jar})]
+    assert texts == ["", "words\n"]
+    with pytest.raises(InputError, match="This is a jar"):
+        list(source.read_text(source.in_memory(jar)))

@@ -133,3 +133,21 @@ def test_notes_are_aligned_and_end_at_padding(alignment, padded, end):
     notes = struct.pack("<III4s", 4, 2, 3, b"GNU") + padded
     image = image_of(notes * 2 + end, (1, 0, 0), (4, 0, alignment))
     assert list(image.notes()) == [("GNU", "NT_GNU_BUILD_ID", b"ab")] * 2
+
+
+def test_another_name_with_the_same_hash_is_not_it():
+    assert not dynamic(table_of(OTHER), gnu_hash=(*HEAD, 1, HASH_OF_F)).defines("f", None)
+
+
+def test_a_table_that_is_shorter_than_its_records_is_damage():
+    image = image_of(b"")
+    assert len(list(image.records("Elf_Dyn", bytes(32), 2))) == 2
+    with pytest.raises(DamageError):
+        image.records("Elf_Dyn", bytes(31), 2)
+
+
+def test_a_cores_notes_have_numbers_of_their_own():
+    library = image_of(struct.pack("<III4s", 4, 0, 1, b"X"), (4, 0, 0))
+    whole = library.read(0, 16) + b"\4" + library.read(17, 999)
+    core = ElfImage(lambda offset, size: whole[offset : offset + size])
+    assert [next(each.notes())[1] for each in (library, core)] == ["NT_GNU_ABI_TAG", "NT_PRSTATUS"]

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from hsdisctl.native.binary import Need, NotABinaryError, read_binary
+from hsdisctl.native.binary import Import, Need, NotABinaryError, read_binary
 
 X86_64, ARM64 = 0x01000007, 0x0100000C
 EXECUTE, DYLIB, BUNDLE = 2, 6, 8
@@ -66,3 +66,65 @@ def test_a_fat_file_gives_the_slice_asked_for_or_its_first(asked, cpus, read):
 def test_the_oldest_class_file_is_no_fat_file(read):
     with pytest.raises(NotABinaryError, match="is a Java class file"):
         read(struct.pack(">II", 0xCAFEBABE, 45))
+
+
+SEGMENT_64, SYMTAB, DYSYMTAB, DYLD_INFO, EXPORTS_TRIE = 0x19, 0x2, 0xB, 0x22, 0x80000033
+TABLES = 512
+"""Where the tables that the commands point to begin."""
+
+
+def with_tables(tables, *commands):
+    return image(*commands).ljust(TABLES, b"\0") + tables
+
+
+@pytest.mark.parametrize("is_fat", [False, True])
+def test_a_segment_must_end_within_the_file(is_fat, read):
+    segment = command(SEGMENT_64, *[0] * 8, TABLES, 0, 4, 0, 0, 0)
+    index = struct.pack(">7I", 0xCAFEBABE, 1, X86_64, 0, 28, 0, 0) * is_fat
+    assert read(index + with_tables(b"code", segment)).is_library
+    with pytest.raises(NotABinaryError, match="is truncated"):
+        read(index + with_tables(b"cod", segment))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        image(struct.pack("<II", 0x99, 7)),
+        struct.pack(">7I", 0xCAFEBABE, 1, X86_64, 0, 28, 0, 0) + bytes(32),
+    ],
+    ids=["a command shorter than its head", "a slice that is no image"],
+)
+def test_damage(content, read):
+    with pytest.raises(NotABinaryError, match="is damaged"):
+        read(content)
+
+
+def test_an_import_names_its_library_and_is_lazy_if_only_the_lazy_table_binds_it(read):
+    # Each has a name's offset and n_desc: the library's number, and 0x40 if it is weak.
+    symbols = [(1, 0), (4, 0x100), (7, 0x200), (10, 0), (13, 0x300), (1, 0x140), (0, 0x100)]
+    entries = b"".join(struct.pack("<I2xH8x", *each) for each in symbols)
+    strings, bindings, lazy = b"\0_a\0_b\0_c\0_d\0_e\0", b"\x40_c\0", b"\x40_b\0\x40_c\0"
+    at = TABLES + len(entries)
+    found = read(
+        with_tables(
+            entries + strings + bindings + lazy,
+            *(command(LOAD, 24, 0, 0, 0, text=name) for name in (b"one", b"two")),
+            command(SYMTAB, TABLES, len(symbols), at, len(strings)),
+            command(DYSYMTAB, 0, 0, 0, 1, 1, len(symbols) - 1, *[0] * 12),
+            command(DYLD_INFO, 0, 0, at + 16, 4, 0, 0, at + 20, 8, 0, 0),
+        )
+    )
+    assert found.symbols.imports() == [
+        Import("b", "one", lazy=True),
+        Import("c", "two"),
+        Import("d"),
+        Import("e"),
+    ]
+
+
+def test_a_name_is_exported_only_where_the_trie_has_a_leaf(read):
+    root, inner = b"\0\1_f\0\x80\1", b"\0\2oo\0\x8b\1x\0\xff\x7f"
+    trie = root.ljust(0x80, b"\0") + inner + b"\2\0\0\1d\0\x8b\1"
+    found = read(with_tables(trie, command(EXPORTS_TRIE, TABLES, len(trie))))
+    names = ["foo", "food", "f", "fo", "fx", "g"]
+    assert list(filter(found.exports, names)) == names[:2]

@@ -1,16 +1,20 @@
 """Installs in a small Windows JDK, where the proof goes by the files alone."""
 
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.plugin.doctor.survey import survey
+from hsdisctl.plugin.install import installer
 from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install, uninstall
 from hsdisctl.plugin.install.package import from_file
 from hsdisctl.plugin.install.site import InstallSite
+from hsdisctl.plugin.recipes import store
 from tests.lab.libraries import build
 from tests.lab.plugins import ENTRY
+from tests.support.progress import Recorder
 from tests.support.small_jdk import small_jdk
 from tests.support.trees import snapshot
 
@@ -141,3 +145,43 @@ def test_a_damaged_archive_is_called_so(damage, download, tmp_path):
     archive.write_bytes(damage(archive.read_bytes()))
     with pytest.raises(InputError, match="is damaged"):
         from_file(archive, small_jdk(tmp_path / "arm", "aarch64-linux"))
+
+
+@pytest.fixture
+def built(jdk, tmp_path, monkeypatch):
+    """The store's entry that stands for any build."""
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path / "home"))
+    contents = {NAME: build(tmp_path / NAME, TARGET, exports=[ENTRY]).read_bytes()}
+    contents[NAME + store.NOTICE_SUFFIX] = b"terms"
+    entry = store.add("made", "capstone", jdk.target, contents, {})
+    monkeypatch.setattr(installer.engine, "build", lambda *_: SimpleNamespace(entry=entry))
+    monkeypatch.setattr(installer.engine, "find", lambda _: entry)
+    return entry
+
+
+def test_a_recipes_plugin_is_installed_with_its_notice(built, jdk):
+    planned = plan_install(jdk, InstallOptions())
+    result = install(jdk, InstallOptions(), progress := Recorder())
+    assert (result.origin, result.changes) == ("capstone", planned.changes)
+    assert [each.name for each in result.changes.placed] == [NAME + store.NOTICE_SUFFIX, NAME]
+    assert progress.steps == ["Prove that it prints assembly"]
+    assert uninstall(result.site, dry_run=True).removed == result.changes.placed
+    assert jdk.plugin_path.exists()
+
+
+def test_our_plugin_is_not_called_installed_once_another_hides_it(built, jdk):
+    install(jdk, InstallOptions())
+    build(jdk.jvm_library.with_name(NAME), TARGET, exports=[ENTRY])
+    assert list(survey([jdk])) == ["other-plugin"]
+
+
+def test_a_dependency_that_has_gone_breaks_an_install(jdk, tmp_path):
+    install(jdk, plugin_in(tmp_path / "dist", FULL))
+    (jdk.home / "bin/LLVM-C.dll").unlink()
+    assert list(survey([jdk])) == ["broken"]
+
+
+def test_one_jdks_plugin_says_nothing_of_the_next(jdk, tmp_path):
+    build(jdk.plugin_path, TARGET, exports=[ENTRY])
+    bare = small_jdk(tmp_path / "bare", TARGET)
+    assert list(survey([bare, jdk, bare])) == ["not-installed", "other-plugin", "not-installed"]

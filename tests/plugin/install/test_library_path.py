@@ -1,6 +1,6 @@
 """The library path, and the line with which each shell extends it."""
 
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
@@ -51,3 +51,15 @@ def test_our_folder_goes_first_and_no_entry_is_empty(present, expected, monkeypa
 def test_a_folder_with_the_separator_in_it_is_refused():
     with pytest.raises(HsdisctlError, match="cannot go on a library path"):
         with_folder(LINUX, Path("/a:b"))
+
+
+@pytest.mark.parametrize(
+    ("shell", "line"),
+    [
+        ("sh", 'export PATH="$(cygpath \'C:\\a\')""${PATH:+:$PATH}"'),
+        ("fish", r"set --global --export --path PATH (cygpath 'C:\\a') $PATH"),
+    ],
+)
+def test_a_unix_shell_on_windows_respells_the_drive(shell, line, monkeypatch):
+    monkeypatch.setattr(library_path, "goes_last", lambda *_: False)
+    assert library_path_line(WINDOWS, PureWindowsPath("C:/a"), Shell(shell)) == line

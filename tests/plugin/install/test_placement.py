@@ -108,3 +108,37 @@ def test_a_newer_receipt_is_refused(site):
     receipt.write(site, receipt.Receipt(2, "", (), {}))
     with pytest.raises(HsdisctlError, match="newer hsdisctl"):
         placement.remove(site)
+
+
+def test_each_of_three_displaced_files_gets_a_name_of_its_own(site):
+    for text in ("first", "second", "third"):
+        site.plugin.write_text(text)
+        place(site, package())
+    assert [each.read_text() for each in placement.remove(site).set_beside] == ["second", "first"]
+
+
+def test_a_link_to_a_copy_of_our_plugin_is_someone_elses(site):
+    place(site, package())
+    site.plugin.symlink_to(site.plugin.rename(site.folder / "copy"))
+    assert placement.remove(site) == Changes(left=(site.plugin,))
+
+
+def test_a_name_in_the_receipt_that_leads_outside_is_passed_over(site):
+    outside = receipt.Placed("../../outside", "abc")
+    receipt.write(site, receipt.Receipt(receipt.FORMAT, "capstone", (outside,), {}))
+    assert placement.remove(site) == Changes()
+
+
+def test_a_displaced_files_folder_is_made_again(site):
+    hiding = site.folder / "server" / site.plugin.name
+    hiding.write_text("first")
+    place(site, package())
+    hiding.parent.rmdir()
+    placement.remove(site)
+    assert hiding.read_text() == "first"
+
+
+def test_removing_from_a_site_without_a_receipt_changes_nothing(site):
+    site.plugin.write_text("theirs")
+    before = contents(site)
+    assert (placement.remove(site), contents(site)) == (Changes(), before)

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.plugin.recipes import engine, fetch, index, preflight, store
 from hsdisctl.plugin.recipes.download import DownloadError, folder_at
 from hsdisctl.plugin.recipes.hosts import Host
+from hsdisctl.plugin.recipes.plan import plan_build
 from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.plugin.recipes.sources import Archive, BuildInput, Pin
 from hsdisctl.plugin.recipes.steps import Compile, Link, RunStep, Write
@@ -282,3 +284,48 @@ def test_why_pip_failed(facts, reason, details, pinned, pip):
 )
 def test_which_addresses_name_a_folder(address, folder):
     assert folder_at(address) == (folder and Path(folder))
+
+
+def rewrite(shipped, top="", end=""):
+    recipe = (shipped.root / "recipes/build/copy.toml").read_text()
+    shipped.write("build/copy.toml", f"{top}\n{recipe}\n{end}")
+
+
+def test_nothing_is_built_while_something_is_missing(shipped, prefix):
+    rewrite(shipped, 'alternative = "capstone"', '[[needs]]\nprogram = "no-such-tool"')
+    with pytest.raises(HsdisctlError, match="needs more than this machine has") as refusal:
+        engine.build(shipped.plan("copy", prefix=prefix))
+    assert refusal.value.next_step.endswith("Or use --recipe capstone, which needs nothing.")
+    assert not (shipped.home / "work").exists()
+
+
+@pytest.mark.parametrize(
+    ("top", "toolchain", "way_out"),
+    [
+        ("", "msvc", "Leave out --toolchain."),
+        ('refusals = [{ reason = "no" }]\nalternative = "llvm"', None, "Use --recipe llvm."),
+        ('refusals = [{ reason = "no" }]', None, "Use --recipe capstone or "),
+    ],
+)
+def test_a_refusal_names_the_nearest_way_out(top, toolchain, way_out, shipped, prefix):
+    request = shipped.plan("copy", prefix=prefix).request
+    rewrite(shipped, top)
+    for attempt in (plan_build, fetch.inputs_for_any_target):
+        with pytest.raises(InputError, match="The copy recipe cannot build") as refusal:
+            attempt(replace(request, named_toolchain=toolchain))
+        assert refusal.value.next_step.startswith(way_out)
+
+
+def test_a_tool_is_kept_in_the_cache_and_a_source_goes_with_the_work(shipped):
+    plan = shipped.plan("capstone")
+    folders = {each.name: plan.folder_of(each).parent for each in plan.sources}
+    assert folders == {"zig": shipped.home / "tools", "capstone": plan.work}
+
+
+def test_a_tar_keeps_what_may_run(make_tar, tmp_path):
+    (script := tarfile.TarInfo("top/bin/script")).mode = 0o744
+    archive = make_tar({"top/marker": "", "top/bin/data": "", script: ""})
+    given = BuildInput("tool", Pin("1.0", "marker", ()), host(), ("bin",), archive, (1,))
+    unpack([(given, tmp_path / "out")], lambda *count: None)
+    found = {x.name: bool(x.stat().st_mode & 0o100) for x in tmp_path.glob("out/bin/*")}
+    assert found == {"script": True, "data": False}

@@ -33,3 +33,17 @@ def test_each_variable(of_uv, of_pip, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(uv_settings, "_installer", lambda: "uv")
     assert uv_settings.for_pip() == of_pip
+
+
+def test_the_users_settings_come_before_the_systems(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("UV_")]:
+        monkeypatch.delenv(name)
+    for folder, variable, url in (("user", "HOME", A), ("system", "DIRS", B)):
+        (tmp_path / folder / "uv").mkdir(parents=True)
+        (tmp_path / folder / "uv/uv.toml").write_text(f'index-url = "{url}"\nno-index = true')
+        monkeypatch.setenv(f"XDG_CONFIG_{variable}", str(tmp_path / folder))
+    monkeypatch.setattr(uv_settings, "_installer", lambda: "uv")
+    found = uv_settings.for_pip()
+    assert (found["PIP_INDEX_URL"], found["PIP_NO_INDEX"]) == (A, "1")
+    (tmp_path / "user/uv/uv.toml").unlink()
+    assert uv_settings.for_pip()["PIP_INDEX_URL"] == B

@@ -41,3 +41,8 @@ def test_a_path_with_an_equals_sign_cannot_be_an_agents(built):
     built.library = built.library.with_name("a=b")
     given = supply(MAC)
     assert (list(given.settings), given.reaches_scripts) == (["DYLD_LIBRARY_PATH"], False)
+
+
+def test_a_plugin_within_the_jdk_is_named_since_it_wins(monkeypatch):
+    monkeypatch.setattr(module, "plugin_within", lambda jdk, folder: jdk.plugin_path)
+    assert [supply(each).hidden_by for each in (LINUX, None)] == [LINUX.plugin_path, None]
