@@ -224,3 +224,8 @@ def test_each_loop_of_a_caller_may_have_its_own_osr_version(bcis, expected, read
     with_copy(recording, loop(PACKED, "Foo::add@9", "Main::main@1"), osr=True)
     assert verdict("vectorised", recording) == expected
     assert report_on("vectorised", recording).judgements[0].compilations == read
+
+
+def test_a_routine_at_the_traps_place_is_no_trap():
+    fill = f"callq 0x7f0000000100 ;*ifge{at(*COPY)} ;{{runtime_call jint_fill}}"
+    assert verdict("no-allocation", fired(with_copy(jvm(trap(*OWN)), fill), 1, *OWN)) == "holds"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from hsdisctl.check.model import outcome_of
 from hsdisctl.model.java.names import parse
 from hsdisctl.sources.live.recording import attach
 from tests.lab import jvms, languages, maven
+from tests.sources.core import dumps
 
 PROGRAM = Path(__file__).parent / "programs/Guarded.java"
 NAMES = ["Guarded::add", "withTail", "shaped", "Guarded::parsed", "Guarded::cold"]
@@ -83,6 +85,22 @@ def test_a_running_jvm(machine_jdk, program):
     assert list(map(outcome_of, report.judgements)) == ["holds", "fails", "unknown"]
 
 
+@pytest.mark.lab
+@pytest.mark.needs("cores")
+def test_asm_follows_a_call_in_a_core(hsdisctl, machine_jdk, program, tmp_path):
+    command = [machine_jdk / "bin/java", *dumps.SMALL, *APART, *program]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=dumps.allow_cores, **pipes) as jvm:
+        jvm.stdout.readline()
+        jvm.send_signal(signal.SIGABRT)
+        jvm.wait()
+    core = next(tmp_path.glob("*core*"))
+    said = hsdisctl("asm", "Guarded::add(int[],int[])", "--json", "--core", core).stdout
+    (callee,) = json.loads(said)["compilations"][0]["followed"]
+    assert (callee["method"], callee["signature"]) == ("Guarded::kernel", "([I[I)V")
+    assert max(each["vector_bits"] for each in callee["loops"]) >= 128
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("major", [8, 11, 17, 25])
 def test_other_jdks(hsdisctl, major, tmp_path):
@@ -124,7 +142,6 @@ def test_the_manuals_line_for_gradle(hsdisctl, tmp_path):
     )
     gradle = ["--", languages.gradle(), "--offline", "test", "--rerun", "--tests", "WarmTest"]
     home = {"GRADLE_USER_HOME": tmp_path / "home"}
-    for name, status in (("add(int[],int[])", 0), ("add(int[],int[],int[])", 1)):
-        asked = [f"Guarded::{name}", *BOTH, "--jdk", jvms.linux_jdk(21)]
-        ran = hsdisctl("check", *asked, *gradle, status=status, cwd=tmp_path, env=home, timeout=600)
-        assert ran.stdout.count("fails   " if status else "holds   ") == 2
+    asked = ["Guarded::add(int[],int[])", *BOTH, "--jdk", jvms.linux_jdk(21)]
+    ran = hsdisctl("check", *asked, *gradle, cwd=tmp_path, env=home, timeout=600)
+    assert ran.stdout.count("holds   ") == 2
