@@ -1,15 +1,17 @@
 """`decode` and `asm` on made-up cores."""
 
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from hsdisctl.asm.answer import answer
 from hsdisctl.asm.question import Question, Subject
-from hsdisctl.listing.crash.cores import core_beside
+from hsdisctl.listing.crash.cores import core_beside, is_core
 from hsdisctl.listing.crash.report import CrashReport, Thread
 from hsdisctl.model.java import names
 from hsdisctl.render import core as view
@@ -170,6 +172,15 @@ def test_of_cores_with_one_pid_the_reports_has_its_stack(top, number, tmp_path):
         tmp_path / "hs_err.log", CrashReport(pid=PID, thread=Thread(stack=(0, top)))
     )
     assert found == (number and tmp_path / f"core.{PID}.{number}")
+
+
+def test_neither_a_pipe_nor_standard_input_leads_to_a_core(crashed, monkeypatch):
+    monkeypatch.chdir(crashed.parent)
+    Path("-").write_bytes(crashed.read_bytes())
+    os.mkfifo("pipe")
+    assert (is_core(crashed), core_beside(Path("-"), CrashReport(pid=PID))) == (True, None)
+    monkeypatch.setattr(Path, "open", pytest.fail)
+    assert (is_core(Path("pipe")), is_core(Path("-"))) == (False, False)
 
 
 def test_a_name_in_a_core_cannot_steer_the_terminal(hsdisctl, jvm, core):

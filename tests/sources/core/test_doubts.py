@@ -17,6 +17,7 @@ from hsdisctl.sources.core.file import CoreFile, Segment
 from hsdisctl.sources.core.recording import open_recording
 from hsdisctl.sources.core.signals import Signal
 from hsdisctl.sources.live.memory import MappedRange
+from hsdisctl.sources.live.stacks.walker import CallStack
 from hsdisctl.sources.live.symbols import NativeSymbols
 from hsdisctl.sources.live.vm import HotSpotVm
 from tests.sources.core.made_up import (
@@ -171,6 +172,16 @@ def test_the_facts_of_a_report(verifies, libc, jvm, core, monkeypatch):
     ]
 
 
+def test_a_stub_that_called_the_jvm_is_one_frame(jvm, core, monkeypatch):
+    stub, java = Activation("stubs", function="new"), Activation("interpreter", stack=frames("f1"))
+    walked = CallStack((Activation("jvm"), stub, java))
+    monkeypatch.setattr(stacks.ThreadStacks, "walk", lambda *_: walked)
+    monkeypatch.setattr(stacks.ThreadStacks, "_from_last_call", lambda *_: CallStack((stub, java)))
+    jvm.java_thread(7, IN_VM, jvm.stack)
+    kinds = [each.kind for each in read(jvm.dump(core)).crash.report.native_frames]
+    assert kinds == ["vm", "stub", "interpreted"]
+
+
 def test_data_at_sp_is_no_caller(jvm, core):
     jvm.write(jvm.sp - 64, words(in_native(jvm, RW)))
     jvm.fault(0, (SIGSEGV, 1, 0), rsp=jvm.sp - 64)
@@ -274,7 +285,7 @@ def test_registers_count_only_for_a_thread_in_java_code(jvm, core):
 def test_a_recording_knows_the_code_that_crashed(has_crashed, jvm, core):
     pc = jvm.compiled("App::outer", STORE) + 1
     jvm.fault(pc, is_noted=has_crashed)
-    with open_recording(jvm.dump(core, rip=pc), None) as recording:
+    with open_recording(jvm.dump(core, TAKEN, rip=pc), None) as recording:
         assert (recording.crashed_in and recording.crashed_in.id) == (3 if has_crashed else None)
         assert (recording.jvm.home, recording.pid) == (None, PID)
 
