@@ -66,10 +66,15 @@ def test_most_of_a_cut_is_certain(hex_log):
     assert sum(each.certain for each in found) > 0.8 * len(found)
 
 
+@pytest.fixture(scope="module")
+def code(short_hex_log):
+    """The bytes of each instruction of a real method."""
+    whole = next(read_blocks(short_hex_log)).instructions
+    return [each.bytes for each in whole if each.kind == "code"]
+
+
 @given(st.data(), st.sampled_from(APX))
-def test_apx_is_never_read_as_something_else(hex_log, data, apx):
-    whole = next(read_blocks(hex_log)).instructions
-    code = [each.bytes for each in whole if each.kind == "code"]
+def test_apx_is_never_read_as_something_else(code, data, apx):
     at = data.draw(st.integers(0, len(code)))
     before, after = b"".join(code[:at]).hex(), b"".join(code[at:]).hex()
     cpu, apx_size = CPUS["x86_64"], len(bytes.fromhex(apx))

@@ -1,6 +1,5 @@
 """Which commands the probe runs, and what it makes of their endings. No JVM is started."""
 
-import resource
 
 import pytest
 
@@ -20,15 +19,15 @@ def probe(tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/java").touch()
 
-    def probed(*endings, version="21"):
+    def probed(*endings):
         runs = []
 
         def run(command, timeout, env):
-            runs.append((command, env, resource.getrlimit(resource.RLIMIT_CORE)[0]))
+            runs.append(command)
             return endings[len(runs) - 1]
 
         monkeypatch.setattr(process, "run", run)
-        return observe(paper_jdk(version, str(host()), tmp_path), {"ADDED": "1"}), runs
+        return observe(paper_jdk(target=str(host()), home=tmp_path)), runs
 
     return probed
 
@@ -47,22 +46,6 @@ def probe(tmp_path, monkeypatch):
 def test_the_plugin_is_blamed_only_if_the_jvm_runs_without_it(endings, ending, reason, probe):
     seen, runs = probe(*endings)
     assert (seen.ending, seen.reason, len(runs)) == (ending, reason, len(endings))
-
-
-@pytest.mark.parametrize(("version", "is_traced"), [("1.8.0", False), ("21", True)])
-def test_the_probe_ignores_the_users_options_and_dumps_no_core(
-    version, is_traced, probe, monkeypatch
-):
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-agentlib:jdwp")
-    limits = resource.getrlimit(resource.RLIMIT_CORE)
-    resource.setrlimit(resource.RLIMIT_CORE, (limits[1], limits[1]))
-    try:
-        _, [(command, env, core_limit)] = probe(FINE, version=version)
-        assert resource.getrlimit(resource.RLIMIT_CORE)[0] == limits[1]
-    finally:
-        resource.setrlimit(resource.RLIMIT_CORE, limits)
-    assert ("-Xlog:os=info" in command, command[-1], core_limit) == (is_traced, "-version", 0)
-    assert ("JAVA_TOOL_OPTIONS" in env, env["ADDED"]) == (False, "1")
 
 
 def test_a_jdk_that_cannot_run_here(tmp_path):

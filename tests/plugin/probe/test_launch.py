@@ -18,11 +18,14 @@ def jdk_that_runs(script, home, version="21"):
 def test_the_jvm_gets_our_settings_and_not_the_users_options(
     version, logs_attempts, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-agentlib:jdwp")
-    jdk = jdk_that_runs('echo "$OURS $JAVA_TOOL_OPTIONS $*" > "$0.seen"', tmp_path, version)
+    for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"):
+        monkeypatch.setenv(name, "-agentlib:jdwp")
+    monkeypatch.setenv("INHERITED", "kept")
+    variables = "$OURS $INHERITED $JAVA_TOOL_OPTIONS $_JAVA_OPTIONS $JDK_JAVA_OPTIONS"
+    jdk = jdk_that_runs(f'echo "{variables} $*" > "$0.seen"', tmp_path, version)
     assert observe(jdk, {"OURS": "ours"}).ending == "finished"
     words = (tmp_path / "bin/java.seen").read_text().split()
-    assert (words[0], words[-1], "-agentlib:jdwp" in words) == ("ours", "-version", False)
+    assert (*words[:2], words[-1], "-agentlib:jdwp" in words) == ("ours", "kept", "-version", False)
     assert ("-Xlog:os=info" in words) is logs_attempts
 
 

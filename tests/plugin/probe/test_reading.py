@@ -2,9 +2,8 @@
 
 import pytest
 
-from hsdisctl.plugin.probe.observation import TracedAttempt, observe, read_observation
+from hsdisctl.plugin.probe.observation import TracedAttempt, read_observation
 from hsdisctl.process import Finished
-from tests.support.paper_jdk import paper_jdk
 
 
 @pytest.mark.parametrize(
@@ -25,6 +24,7 @@ def test_how_it_ended(finished, ending, reason):
 def test_each_attempt_is_listed():
     log = (
         "shared library load of /a/hsdis-amd64.so failed, no such file\n"
+        "shared library load of /a/libjava.so was successful\n"
         "shared library load of hsdis-amd64.so was successful\n"
     )
     seen = read_observation(Finished(0, log, False))
@@ -38,12 +38,4 @@ def test_each_attempt_is_listed():
 )
 def test_jdk_8_names_the_file_that_loaded(line):
     assert read_observation(Finished(0, line, False)).loaded == "/x.so"
-
-
-@pytest.mark.parametrize(
-    ("target", "reason"),
-    [("x86_64-windows", "it is for x86_64-windows"), ("x86_64-linux", "it has no java launcher")],
-)
-def test_a_jdk_that_cannot_start_is_not_tried(target, reason, tmp_path):
-    seen = observe(paper_jdk(target=target, home=tmp_path))
-    assert (seen.ending, seen.reason[: len(reason)]) == ("cannot-run", reason)
+    assert read_observation(Finished(0, "Could not load /x.so; not loadable", False)).loaded is None
