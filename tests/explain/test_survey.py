@@ -154,3 +154,10 @@ def test_the_general_words_on_traps_give_way_to_those_on_each(traps):
 def test_a_hot_fence_without_its_source_is_said_to_have_lost_it(comment, is_missing):
     ids = ids_in(FENCE_REPORT.replace("-0x40(%rsp)", f"-0x40(%rsp){comment}"))
     assert (ids[:2], "missing-comment" in ids) == (["skid", "fence"], is_missing)
+
+
+def test_hex_elsewhere_does_not_blame_the_plugin_while_a_region_has_assembly():
+    dump = "[MachCode]\n[/MachCode]\n"
+    native = FENCE_REPORT[FENCE_REPORT.index("....[Hottest Region 2") :]
+    blamed = ["perfasm-no-plugin" in ids_in(dump + each) for each in (FENCE_REPORT, native)]
+    assert blamed == [False, True]

@@ -60,8 +60,7 @@ class ClassFile(Struct, frozen=True, dict=True):
     @cached_property
     def has_stable_fields(self) -> bool:
         """Whether it uses the JDK's @Stable, which lets the JIT fold a field that is not final."""
-        texts = (values[0] for tag, values in self.pool.values() if tag == _UTF8)
-        return any(text in _STABLE for text in texts)
+        return any(values[0] in _STABLE for _, values in self.pool.values())
 
 
 def read(content: bytes) -> ClassFile | None:

@@ -200,6 +200,7 @@ def test_each_registers_width(cpu, names, widths):
         ("x86_64", "pushq %rbx", "None"),
         ("x86_64", "leaq (%rsp), %rax", "None"),
         ("aarch64", "ldrsw x0, [sp]", "None"),
+        ("aarch64", "ldr x0, [sp, #16]!", "None"),
     ],
 )
 def test_only_a_move_among_registers_and_slots_is_a_copy(cpu, text, copied):

@@ -20,7 +20,7 @@ ACTIONS = {
     "compare": ("vucomisd %xmm0, %xmm1", "cmn w0, #1"),
     "test": ("testl %eax, 8(%r10)", "tst w0, #1"),
     "select": ("cmovll %eax, %ebx", "csel w0, w1, w2, lt"),
-    "shuffle": ("vextracti128 $1, %ymm0, %xmm1", "mov s0, v1.s[1]"),
+    "shuffle": ("vextracti128 $1, %ymm0, %xmm1", "mov w0, v1.s[1]"),
     "poll": ("testl %eax, (%r10)", "ldr wzr, [x8]"),
     "fence": ("lock addl $0, -0x40(%rsp)", "dmb ish"),
     "atomic": ("xchgl %eax, 8(%rsi)", "casal w0, w1, [x2]"),
@@ -38,6 +38,7 @@ def test_actions(action):
     ("cpu", "text", "expected"),
     [
         ("x86_64", "leaq 8(%rsi, %rbx, 4), %rax", 8 + 100 + 4 * 10),
+        ("x86_64", "addl %ebx, %esi", 110),
         ("x86_64", "subl %ebx, %esi", 90),
         ("x86_64", "incl %ebx", 11),
         ("x86_64", "decl %ebx", 9),
@@ -218,6 +219,12 @@ def test_a_scalar_in_a_vector_register_is_no_vector():
 @pytest.mark.parametrize("cpu", ["aarch64", "arm"])
 def test_an_empty_text_is_no_instruction(cpu):
     assert parse("", cpu).control == "unknown"
+
+
+def test_a_lane_is_moved_by_a_shuffle_whichever_operand_has_it():
+    assert {parse(x, "aarch64").action for x in ("mov v0.s[1], w1", "mov s0, v1.s[1]")} == {
+        "shuffle"
+    }
 
 
 def test_an_access_that_nothing_sizes_has_no_size():

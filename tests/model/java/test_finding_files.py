@@ -175,3 +175,10 @@ def test_a_projects_folder_lies_at_most_four_above_its_classes(tmp_path):
     entries = [tmp_path / each for each in ("build/1/2/3/4", "build/1/2/3/4/5", "other/1")]
     found = [Sources([], [each], None).of("a.b.Foo").name for each in entries]
     assert found == ["Foo.java", "Foo", "Foo"]
+
+
+def test_a_class_in_a_folder_has_the_time_of_its_own_file(tmp_path):
+    write_files(tmp_path, {"a/Foo.class": FOO})
+    os.utime(tmp_path / "a/Foo.class", (2**32, 2**32))
+    (entry,) = ClassPath([tmp_path]).entries
+    assert entry.modified("a.Foo") == 2**32 * 1000

@@ -167,6 +167,7 @@ def test_the_jvm_is_asked_for_no_more_than_it_must_be(typed, only_java, holders,
         ("a.core/sum", "invoke*", False),
         ("B::<=>", "$less$eq$greater", False),
         ("B::*", "*", False),
+        ("B::get_*", "get_*", False),
         ("*::`<top>:1`", "<top>:1", False),
     ],
 )

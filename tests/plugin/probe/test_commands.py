@@ -1,6 +1,5 @@
 """Which commands the probe runs, and what it makes of their endings. No JVM is started."""
 
-
 import pytest
 
 from hsdisctl import process
