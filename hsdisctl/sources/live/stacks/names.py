@@ -18,29 +18,32 @@ _CALL_STUB = Activation("stubs", function="call stub")
 _MOST_ADDRESSES = 10_000
 _LIST_LASTS = 0.5
 """Seconds until the list of libraries is read again. For an unknown address it is sooner."""
+_LISTING_SHARE = 1 / 30
+"""Of the time. Where listing is slow, the list lasts longer, or nothing would be sampled."""
 
 
 class Libraries:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._files = MappedFiles(())
-        self._read_at = -math.inf
+        self._read_at, self._lasts = -math.inf, _LIST_LASTS
         self._of_function = cache(_native_activation)
         self._in_library = lru_cache(_MOST_ADDRESSES)(self._name)
 
     def refresh(self) -> None:
-        self._read_if_older_than(_LIST_LASTS)
+        self._read_if_older_than(self._lasts)
 
     def at(self, address: int) -> tuple[MappedRange, MappedLibrary] | None:
         if found := self._files.at(address):
             return found
-        return self.at(address) if self._read_if_older_than(_LIST_LASTS / 10) else None
+        return self.at(address) if self._read_if_older_than(self._lasts / 10) else None
 
     def _read_if_older_than(self, seconds: float) -> bool:
-        if time.monotonic() < self._read_at + seconds:
+        if (started := time.monotonic()) < self._read_at + seconds:
             return False
         self._files = MappedFiles(self._reader.vm.process.mappings())
         self._read_at = time.monotonic()
+        self._lasts = max(_LIST_LASTS, (self._read_at - started) / _LISTING_SHARE)
         return True
 
     def activation(self, address: int) -> Activation:

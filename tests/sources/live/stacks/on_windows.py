@@ -29,7 +29,7 @@ with subprocess.Popen(
 ) as jvm:
     try:
         jvm.stdout.readline()
-        profile = session.of_process(jvm.pid, ProfileRequest(samples=200, duration=40))
+        profile = session.of_process(jvm.pid, ProfileRequest(samples=200, duration=90))
         died = subprocess.call([sys.executable, "-m", __spec__.name, "die", str(jvm.pid)])
         give_up = time.monotonic() + 30
         while (held := suspended_threads(jvm.pid)) and time.monotonic() < give_up:

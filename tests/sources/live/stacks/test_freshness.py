@@ -208,3 +208,18 @@ def test_the_libraries_are_listed_again_soon_for_an_unknown_address(scene, names
     assert [is_known_after(0.49), is_known_after(0.02)] == [True, False]
     scene.jvm.ranges.insert(0, library)
     assert [is_known_after(0.049), is_known_after(0.002)] == [False, True]
+
+
+def test_a_list_of_libraries_that_is_slow_to_read_lasts_longer(scene, clock, monkeypatch):
+    def mappings():
+        clock.now += 1
+        listed.append(clock.now)
+        return []
+
+    clock.now, listed, libraries = 0, [], scene.walker.names.libraries
+    monkeypatch.setattr(scene.jvm, "mappings", mappings)
+    for clock.now in (0, 30.9, 31):
+        libraries.refresh()
+    for clock.now in (34.9, 35):
+        libraries.at(LIBC)
+    assert listed == [1, 32, 36]
