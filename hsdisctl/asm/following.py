@@ -112,7 +112,8 @@ class CallFollower:
             return self._code_of(site.call.callee, caller.recording)
         rows = [each for each in caller.blob.instructions if each.address in addresses]
         linked = {self._linked(caller.recording, call.name, each.target) for each in rows}
-        if methods := {each.method for each in linked if each and None not in linked}:
+        if None not in linked:
+            methods = {each.method for each in filter(None, linked)}
             return [pair for each in methods for pair in self._code_of(each, caller.recording)]
         if rows[0].annotations.bytecode not in _STATICALLY_BOUND or not call.method:
             return [(call.method, "unknown-target")]
@@ -120,9 +121,12 @@ class CallFollower:
 
     def _linked(self, recording: Recording, name: str, address: int | None) -> Compilation | None:
         """The compilation that a call points into. A log has the code from before any call ran."""
+        if address is None:
+            return None
         named = self._by_name(recording).get(name, [])
-        below = [each for each in named if each.address and each.address <= (address or 0)]
-        if nearest := max(below, key=lambda each: each.address or 0, default=None):
+        below = {each.address: each for each in named if each.address and each.address <= address}
+        if below:
+            nearest = below[max(below)]
             blob = recording.blocks([nearest]).get(nearest.id)
             if blob and any(each.address == address for each in blob.instructions):
                 return nearest

@@ -181,9 +181,9 @@ def _message(found: Observation) -> str:
     if found.callee:
         return f"It calls {found.callee.name}. {callees.obstacle(found.callee)}"
     if found.fact == "range-check":
-        count = found.loop.range_checks if found.loop else None
-        left = counted(count or 1, "range check")
-        return f"The loop keeps {left}." if count else "A range check is left here."
+        if count := found.loop and found.loop.range_checks:
+            return f"The loop keeps {counted(count, 'range check')}."
+        return "A range check is left here."
     if loop := found.loop:
         said = text_of(verdicts.facts(loop)["Vectors"])
         return " ".join([f"The loop is {said}.", *map(blockers.message, loop.why_scalar)])

@@ -225,3 +225,14 @@ def test_a_copy_in_one_overload_of_a_caller_does_not_stand_for_that_in_another()
         ("(I)V", False),
         ("(J)V", False),
     ]
+
+
+def test_only_the_same_methods_own_code_tells_that_a_copy_went_unrecorded():
+    other = compiled(2, "Foo::addAll")
+
+    def side(name, *uses, **facts):
+        return answered(log_of(MadeUpRecording([ADD, other, MAIN], uses, **facts)), name)
+
+    first = side("Foo::add", *inlined(MAIN))
+    second = side("Foo::add*", use("inlined", "Foo::addAll", MAIN), unprinted=[MAIN.id])
+    assert [x.either.copy_of for x in compare(first, second) if not x.second] == [(ADD.method,)]

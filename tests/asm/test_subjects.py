@@ -5,8 +5,10 @@ import os
 import pytest
 
 from hsdisctl.asm.frames import SourceMapper
+from hsdisctl.errors import HsdisctlError
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.model.java.sources import Sources
+from hsdisctl.sources.launched import program
 from tests.asm.made_up import answered, log_of, run_of
 from tests.support.class_files import ClassWriter, write_files, write_jar
 from tests.support.made_up import MadeUpRecording, compiled
@@ -70,3 +72,45 @@ def test_frames_get_their_sources_lines_and_names_that_hold_in_each_run(tmp_path
     )
     assert list(map(str, instruction.annotations.stack)) == frames
     assert (instruction.comments, mapped.header) == (tuple(f"- {each}" for each in frames), "")
+
+
+@pytest.mark.parametrize(
+    ("words", "needs_classes", "runs"),
+    [("Foo.java", True, 1), ("Foo.java", False, 0), ("Main", True, 0), ("sh a.sh", True, 0)],
+)
+def test_javac_runs_once_and_only_for_a_source_files_bytecode(
+    monkeypatch, words, needs_classes, runs
+):
+    folders = []
+
+    def compile_(arguments, source, jdk, folder):
+        folders.append(folder)
+        ClassWriter("Built").write(folder)
+        raise HsdisctlError("It does not compile.", "Correct it.")
+
+    monkeypatch.setattr(program, "has_compiler", lambda jdk: True)
+    monkeypatch.setattr(program, "compiled", compile_)
+    found = [run_of(words=words).classes_to_quote(needs_classes)("Built") for _ in range(2)]
+    assert (len(folders), list(map(bool, found))) == (runs, [bool(runs)] * 2)
+
+
+@pytest.mark.parametrize(
+    ("words", "holder", "is_noted"),
+    [("Foo.java", "java.util.Foo", True), ("Foo.java", "Foo", False), ("Main", "java.Foo", False)],
+)
+def test_javac_shapes_the_profile_of_the_jdks_methods(monkeypatch, words, holder, is_noted):
+    monkeypatch.setattr(program, "has_compiler", lambda jdk: True)
+    subject = run_of(MadeUpRecording([compiled(1, f"{holder}::add")]), words=words)
+    (shown,) = answered(subject, f"{holder}::add").shown
+    assert ("javac ran in this JVM too" in str(shown.notes)) == is_noted
+
+
+def test_the_home_is_that_of_the_last_jvm_that_names_one_or_else_of_the_run(tmp_path):
+    jvms = [MadeUpRecording(home=each) for each in (tmp_path / "a", tmp_path / "b", None)]
+    homes = [run_of(*jvms).home, run_of(jvms[2]).home, log_of(jvms[2]).home]
+    assert homes == [tmp_path / "b", tmp_path / "jdk", None]
+
+
+def test_a_source_that_a_command_names_is_found(tmp_path):
+    write_files(tmp_path, {"far/away/Bar.java": "class Bar {}"})
+    assert run_of(words="sh run.sh far/away/Bar.java").sources.of("Bar").lines

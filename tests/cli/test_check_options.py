@@ -19,17 +19,19 @@ APP = create_app(["check"])
 
 @pytest.fixture
 def check(tmp_path, monkeypatch, capsys):
-    """Gives the exit status and the JSON. In the run, Foo::add() has a vector loop."""
+    """Gives the exit status and the JSON, or else the output. In the run, Foo::add() has a vector loop."""
 
     @contextmanager
     def capture(launch, printing, *_):
         assert printing.callees == "all"
-        yield run_of(ListedRecording().add("Foo::add", loop(PACKED, "Foo::add@9")), words="mvn").run
+        recording = ListedRecording().add("Foo::add", loop(PACKED, "Foo::add@9"))
+        yield run_of(recording, words="mvn", status=3 * ("Failing" in launch.words)).run
 
-    def run(words):
-        arguments = ["check", "--json", *words.split()]
+    def run(words, in_json=True):
+        arguments = ["check", *["--json"] * in_json, *words.split()]
         monkeypatch.setattr(sys, "argv", ["hsdisctl", *arguments])
-        return APP(arguments, standalone_mode=False) or 0, json.loads(capsys.readouterr().out)
+        status, said = APP(arguments, standalone_mode=False) or 0, capsys.readouterr()
+        return status, json.loads(said.out) if in_json else said
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(subjects, "capture", capture)
@@ -80,3 +82,9 @@ def test_the_class_file_tells_of_an_overload_that_never_ran(check, tmp_path, mon
     status, answer = check("Foo::add --no-allocation -- Main")
     found = [(each["signature"], each["verdict"]) for each in answer["results"]]
     assert (status, found, answer["notes"]) == (1, [("()V", "holds"), ("(I)V", "unknown")], [])
+
+
+def test_a_failed_program_fails_the_check_and_is_noted_apart(check):
+    status, said = check("Foo::add() --compiled -- Failing", in_json=False)
+    assert (status, said.out.splitlines()[0]) == (1, "holds   Foo::add()  --compiled")
+    assert ("exit status 3" in said.out, "exit status 3" in said.err) == (False, True)
