@@ -19,7 +19,7 @@ APP = create_app(["check"])
 
 @pytest.fixture
 def check(tmp_path, monkeypatch, capsys):
-    """Gives the exit status and the JSON, or else the output. In the run, Foo::add() has a vector loop."""
+    """Gives the exit status, and the JSON or the output. Foo::add() has a vector loop."""
 
     @contextmanager
     def capture(launch, printing, *_):
