@@ -24,9 +24,9 @@ def suspended_threads(pid):
 
 
 java, classes, file = sys.argv[1:]
-with subprocess.Popen(
-    [java, "-Xmx64m", "-cp", classes, "Transfers"], stdout=subprocess.PIPE
-) as jvm:
+# On a busy machine, C2 has inlined the callers before the sampling begins.
+command = [java, "-Xmx64m", *session.FLAGS, "-cp", classes, "Transfers"]
+with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:
     try:
         jvm.stdout.readline()
         profile = session.of_process(jvm.pid, ProfileRequest(samples=200, duration=90))
