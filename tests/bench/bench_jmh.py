@@ -24,7 +24,7 @@ def benchmarks(bench):
         for side in zip(*pairs, strict=True)
     )
     yield Budget(
-        "profile of a JMH run, change in its score",
+        "The change in a JMH score under `profile`",
         abs(100 * (after / before - 1)),
         MOST_PERCENT,
         "%",
@@ -32,7 +32,7 @@ def benchmarks(bench):
     ours = statistics.median(delay for _, (_, delay) in pairs)
     _, theirs = timed([HSDISCTL, "run", "--jdk", home, "--", *alone, *with_perfasm[-2:]])
     yield Comparison(
-        "profile of a JMH run, from the last iteration to the report",
+        "`profile` of JMH, from the last iteration to the report",
         ours,
         "JMH's perfasm",
         theirs,

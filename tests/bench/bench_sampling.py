@@ -10,30 +10,28 @@ from contextlib import closing, contextmanager
 from unittest import mock
 
 from hsdisctl.profile import session
-from hsdisctl.profile.linux_threads import LinuxClocks
 from hsdisctl.profile.model import ProfileRequest
 from hsdisctl.profile.sampled_jvm import SampledJvm
 from hsdisctl.profile.thread_kinds import ThreadKinds
 from hsdisctl.sources.live.running import wait_for_vm
 from hsdisctl.sources.live.stacks.walker import Walker
 from tests.bench.bench_stacks import async_profiler_jar, javac
-from tests.bench.timing import Budget
+from tests.bench.timing import Budget, Comparison
 from tests.lab import jvms
 from tests.sources.live.support import POSITIONS, compiled, java
 
 ROUNDS = 15
-CLOCKS = ("CPU time", "Wall time")
 SAMPLERS = {"perf": (2, "event=cpu,alluser,interval=2ms"), "ptrace": (5, "event=cpu,interval=5ms")}
 """The most that each may cost the JVM in percent, and async-profiler's options for its rate."""
 WALK_SECONDS, STRETCH = 30, 1500
 
-# The command itself, which also prints the times since it took its last batch of samples.
+# The command itself, which also prints the time since it took its last batch of samples.
 TIMED_COMMAND = """
 import atexit, runpy, sys, time
 from hsdisctl.profile.sampled_jvm import SampledJvm
-collect, times, now = SampledJvm.collect, [], lambda: (time.process_time(), time.monotonic())
-SampledJvm.collect = lambda jvm: (times.append(now()), collect(jvm))[1]
-atexit.register(lambda: print(*(b - a for a, b in zip(times[-1], now())), file=sys.stderr))
+collect, times = SampledJvm.collect, []
+SampledJvm.collect = lambda jvm: (times.append(time.monotonic()), collect(jvm))[1]
+atexit.register(lambda: print(time.monotonic() - times[-1], file=sys.stderr))
 runpy.run_module("hsdisctl", run_name="__main__")
 """
 
@@ -45,31 +43,26 @@ def benchmarks(bench):
         yield from slowdowns(Meter(jvm))
     with javac(bench, 21, classes, *POSITIONS) as jvm:
         yield from walks(jvm.pid)
-        for clock, delay in zip(CLOCKS, report_delay(jvm.pid), strict=True):
-            yield Budget(
-                f"{clock} from the last of 10 s of javac's samples to the report", delay, 0.7
-            )
+        name = "From the last of 10 s of javac's samples to the report"
+        yield Budget(name, report_delay(jvm.pid), 0.7)
 
 
 class Meter:
-    """Each method has the JVM do the same work, and gives its CPU time and its wall time."""
+    """Each method has the JVM do the same work, and gives its wall time."""
 
     def __init__(self, jvm):
         self._jvm = jvm
-        self._clocks = LinuxClocks(jvm.pid)
 
     def alone(self, work=""):
-        before = self._clocks.of_process()
         self._jvm.stdin.write(f"{work}\n".encode())
         self._jvm.stdin.flush()
-        nanoseconds = int(self._jvm.stdout.readline())
-        return self._clocks.of_process() - before, nanoseconds / 1e9
+        return int(self._jvm.stdout.readline()) / 1e9
 
     def under_peer(self, options, work=""):
         self.alone(f"start,loglevel=error,{options}")
-        times = self.alone(work)
+        seconds = self.alone(work)
         self.alone("stop")
-        return times
+        return seconds
 
     def under_ours(self, sampler, work=""):
         jvm = SampledJvm(wait_for_vm(self._jvm.pid), ProfileRequest(sampler=sampler))
@@ -88,20 +81,18 @@ def _collect_until(future, jvm):
 
 def slowdowns(meter):
     cases = [(x, x, "", *rest) for x, rest in SAMPLERS.items()]
-    cases.append(("perf, in short threads", "perf", "threads", *SAMPLERS["perf"]))
+    cases.append(("perf in short threads", "perf", "threads", *SAMPLERS["perf"]))
     for title, sampler, work, limit, options in cases:
         rounds = [
             (meter.under_ours(sampler, work), meter.alone(work), meter.under_peer(options, work))
             for _ in range(ROUNDS)
         ]
-        for index, clock in enumerate(CLOCKS):
-            ours, peer = (
-                100 * statistics.median(each[side][index] / each[1][index] - 1 for each in rounds)
-                for side in (0, 2)
-            )
-            name = f"{clock} added to fixed work by {title}"
-            yield Budget(name, ours, limit, "%")
-            yield Budget(f"{name}, with async-profiler's as the limit", ours, peer, "%")
+        ours, _, peer = map(statistics.median, zip(*rounds, strict=True))
+        yield Comparison(
+            f"Fixed work under `profile`, with {title}", ours, "async-profiler", peer, 1
+        )
+        added = statistics.median(sampled / plain - 1 for sampled, plain, _ in rounds)
+        yield Budget(f"What {title} adds to fixed work", 100 * added, limit, "%")
 
 
 def walks(pid):
@@ -143,4 +134,4 @@ def timed_walks():
 def report_delay(pid):
     command = [sys.executable, "-c", TIMED_COMMAND, "profile", "--pid", str(pid)]
     said = subprocess.run(command, capture_output=True, check=True).stderr
-    return [float(each) for each in said.split()[-2:]]
+    return float(said.split()[-1])

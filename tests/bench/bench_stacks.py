@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from hsdisctl.profile import session
 from hsdisctl.profile.model import ProfileRequest
-from tests.bench.timing import Comparison
+from tests.bench.timing import Budget
 from tests.lab import jvms, maven
 from tests.sources.live.stacks import oracle
 from tests.sources.live.support import POSITIONS, SOURCES, compiled
@@ -20,28 +20,24 @@ ASYNC_PROFILER = "tools.profiler:async-profiler:4.1"
 
 def benchmarks(bench):
     classes = compiled(jvms.linux_jdk(21), bench.folder / "classes")
-    for version in VERSIONS:
-        yield from on_javac(bench, version, classes)
+    cut, false = zip(*(on_javac(bench, each, classes) for each in VERSIONS), strict=True)
+    yield Budget("Stacks of javac that are cut, on the worst of five JDKs", max(cut), 1, "%")
+    yield Budget("Those with a call that the bytecode lacks", max(false), 0.2, "%")
     folded = bench.folder / "peer.txt"
     with javac(bench, 21, classes, *POSITIONS, async_profiler(bench.folder, folded)) as jvm:
         stacks = session.of_process(jvm.pid, ProfileRequest(samples=SAMPLES)).samples.stacks
-    name = "Top 100 inclusive shares on javac, mean gap to async-profiler"
-    yield Comparison(name, mean_gap(stacks, folded), "the limit", 2, 1, "points")
+    name = "The mean gap to async-profiler, in javac's top 100 shares"
+    yield Budget(name, mean_gap(stacks, folded), 2, "points")
 
 
-def on_javac(bench, version, classes, samples=SAMPLES):
+def on_javac(bench, version, classes):
+    """In percent, the stacks that are cut and those that have a false call."""
     with javac(bench, version, classes) as jvm:
-        stacks = session.of_process(jvm.pid, ProfileRequest(samples=samples)).samples.stacks
+        stacks = session.of_process(jvm.pid, ProfileRequest(samples=SAMPLES)).samples.stacks
     home = jvms.linux_jdk(version)
-    yield from truth(f"javac {version}", stacks, [classes, home / "lib/tools.jar"], home)
-
-
-def truth(name, stacks, class_path, home):
     total = sum(each.weight for each in oracle.of_java_threads(stacks))
-    cut = 100 * (1 - oracle.whole_share(stacks))
-    false = 100 * oracle.false_calls(stacks, class_path, home).total() / total
-    yield Comparison(f"Cut stacks of {total:,} on {name}", cut, "the limit", 1, 1, "%")
-    yield Comparison(f"Stacks with a false call on {name}", false, "the limit", 0.2, 1, "%")
+    false = oracle.false_calls(stacks, [classes, home / "lib/tools.jar"], home).total()
+    return 100 * (1 - oracle.whole_share(stacks)), 100 * false / total
 
 
 @contextmanager
