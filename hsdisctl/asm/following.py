@@ -14,7 +14,7 @@ from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.places import bcis_of
 from hsdisctl.asm import pick
 from hsdisctl.asm.analyser import Analyser
-from hsdisctl.asm.result import Callee, Obstacle, Shown
+from hsdisctl.asm.result import Callee, Shown, WhyNotFollowed
 from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import class_identity, stable
@@ -29,7 +29,7 @@ _NEVER_EXECUTED = "never executed"
 _ALL = 0.999
 _STATICALLY_BOUND = ("invokestatic", "invokespecial")
 
-_Target = Compilation | Obstacle
+_Target = Compilation | WhyNotFollowed
 
 
 def is_usual(site: PlacedCall | None, cold: str | None) -> bool:

@@ -62,7 +62,7 @@ class Shown(Struct, frozen=True):
         return not self.copy_of or lies_in(place, self.copy_of, self.why.places)
 
 
-Obstacle = Literal[
+WhyNotFollowed = Literal[
     "virtual", "unknown-target", "native", "interpreted", "lower-tier", "not-compiled",
     "not-recorded", "too-deep", "too-many",
 ]  # fmt: skip
@@ -81,7 +81,7 @@ class Callee(Struct, frozen=True, eq=False):
     site: PlacedCall | None = None
     """The compile log's account of the call."""
     code: Shown | None = None
-    obstacle: Obstacle | None = None
+    obstacle: WhyNotFollowed | None = None
     is_repeat: bool = False
     """Whether an earlier call has led to the same code, and has its callees."""
 

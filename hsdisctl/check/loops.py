@@ -11,7 +11,7 @@ from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.asm.following import may_be_hot
 from hsdisctl.asm.result import Shown
 from hsdisctl.check.executed import ExecutedCode, loops_of
-from hsdisctl.check.model import Fact, Observation, Outcome
+from hsdisctl.check.model import Fact, Observation, PropertyVerdict
 from hsdisctl.model.stack import lines_of
 
 
@@ -100,5 +100,5 @@ def _checks_outside_loops(piece: Shown) -> Iterator[Observation]:
             yield replace(found, outcome="unknown", fact="unclear-check")
 
 
-def _on_loop(outcome: Outcome, fact: Fact, piece: Shown, loop: Loop) -> Observation:
+def _on_loop(outcome: PropertyVerdict, fact: Fact, piece: Shown, loop: Loop) -> Observation:
     return Observation(outcome, fact, piece, loop.place, loop=loop)

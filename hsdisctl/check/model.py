@@ -13,7 +13,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Stack
 
 Property = Literal["vectorised", "no-allocation", "no-range-checks", "inlined", "compiled"]
-Outcome = Literal["holds", "fails", "unknown"]
+PropertyVerdict = Literal["holds", "fails", "unknown"]
 Fact = Literal[
     # Loops
     "vector-loop", "scalar-loop", "serial-reduction", "boxed", "no-loop", "two-versions",
@@ -31,7 +31,7 @@ Fact = Literal[
 class Observation(Struct, frozen=True):
     """One fact, and which way it counts. It has those details that its fact needs."""
 
-    outcome: Outcome
+    outcome: PropertyVerdict
     fact: Fact
     code: Shown | None = None
     place: Stack = ()
@@ -67,7 +67,7 @@ class CheckReport(Struct, frozen=True):
     """The classes whose files were not at hand, so that an overload may have been missed."""
 
 
-def outcome_of(judgement: Judgement) -> Outcome:
+def outcome_of(judgement: Judgement) -> PropertyVerdict:
     """One failure settles it, whatever else is unknown."""
     outcomes = {each.outcome for each in judgement.observations}
     return "fails" if "fails" in outcomes else "unknown" if "unknown" in outcomes else "holds"

@@ -21,7 +21,7 @@ from hsdisctl.process.tree import KILL
 from hsdisctl.process.user import GRACE, Ended, attend
 from hsdisctl.profile.descendants import Descendants
 from hsdisctl.profile.jmh import benchmarks
-from hsdisctl.profile.jmh.trials import LaunchedJvm, Trial
+from hsdisctl.profile.jmh.trials import BenchmarkTrial, LaunchedJvm
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile, ProfileRequest, StopReason
 from hsdisctl.profile.sampled_jvm import SampledJvm
 from hsdisctl.progress import SILENT, Progress
@@ -125,10 +125,10 @@ class _ProgramSampling(_Sampling):
         self.pid = 0
         """Of the command itself."""
         self.report_files: set[Path] = set()
-        self._trials: list[Trial] = []
+        self._trials: list[BenchmarkTrial] = []
         self._unfinished: list[LaunchedJvm] = []
 
-    def trials(self) -> list[Trial]:
+    def trials(self) -> list[BenchmarkTrial]:
         """All of them, once the sampling has ended."""
         for jvm in list(self._unfinished):
             self._finish(jvm)

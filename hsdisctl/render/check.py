@@ -9,8 +9,8 @@ from hsdisctl.check.model import (
     Fact,
     Judgement,
     Observation,
-    Outcome,
     Property,
+    PropertyVerdict,
     outcome_of,
 )
 from hsdisctl.explain import calls, escapes, problems
@@ -24,7 +24,7 @@ from hsdisctl.render.text import Line, Style, text_of
 from hsdisctl.render.why import Json
 
 _MOST_SHOWN = 5
-_STYLES: dict[Outcome, Style] = {"holds": "good", "fails": "bad", "unknown": "warning"}
+_STYLES: dict[PropertyVerdict, Style] = {"holds": "good", "fails": "bad", "unknown": "warning"}
 _HOLDS: dict[Property, str] = {
     "vectorised": "Each innermost loop uses vectors, in {}.",
     "no-allocation": "Nothing is allocated, in {}.",

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.process.user import Ended
 from hsdisctl.profile import session
-from hsdisctl.profile.jmh.trials import Trial
+from hsdisctl.profile.jmh.trials import BenchmarkTrial
 from hsdisctl.profile.model import ProfileRequest
 from tests.profile.jmh.support import fork, stub_of
 from tests.profile.jmh.test_benchmarks import section
@@ -35,7 +35,7 @@ def jvm(*trials, files=()):
 
 
 def measured():
-    return Trial(fork(), stub_of("add"))
+    return BenchmarkTrial(fork(), stub_of("add"))
 
 
 @pytest.fixture
@@ -148,7 +148,7 @@ def test_a_missing_fork_is_the_last_only_if_the_run_was_stopped(run, how, label)
 
 
 def test_jmh_has_benchmarks_once_one_of_its_forks_has_measured(run):
-    cold = Trial(replace(fork(), seconds=0), None)
+    cold = BenchmarkTrial(replace(fork(), seconds=0), None)
     (found,) = run(jvm(cold), printed=REPORT)
     assert (found.benchmark, found.notes[0][:28]) == (None, "No measured iteration of JMH")
     assert len(run(jvm(measured(), cold), printed=REPORT + section("add", 2))) == 2

@@ -91,6 +91,7 @@ _SETS_FLAGS = regex(
 )
 _UNNAMED = {
     r"i?div|mul": ("rax rdx", "rax rdx"),
+    r"mulx": ("rdx", ""),
     r"cdq|cqo": ("rax", "rdx"),
     r"cmpxchg": ("rax", "rax"),
     r"v?pcmp[ei]stri": ("rax rdx", "rcx"),
@@ -257,7 +258,7 @@ def _data_flow(
     reads, written = form.unnamed
     effects = [Effect(each) for each in written]
     if form.writes and operands and isinstance(operands[0], Register | Memory):
-        if len(operands) > 2 and _FILLS_UPPER_LANES.fullmatch(form.name):
+        if form.name == "mulx" or (len(operands) > 2 and _FILLS_UPPER_LANES.fullmatch(form.name)):
             sources = operands[2:]
         elif form.overwrites or _has_own_destination(form, operands):
             sources = operands[1:]

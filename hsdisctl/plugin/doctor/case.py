@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.plugin.doctor.findings import Fixes
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult
 from hsdisctl.plugin.probe.prediction import Prediction
 
 
 class Case(Struct, frozen=True, dict=True):
     prediction: Prediction
-    observation: Observation | None
+    observation: ProbeResult | None
     """None if the JVM was not run, or could not be."""
 
     @property

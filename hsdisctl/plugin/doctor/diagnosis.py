@@ -24,7 +24,7 @@ from hsdisctl.plugin.doctor.findings import (
     ranked,
 )
 from hsdisctl.plugin.doctor.load_problems import load_findings, missing_entry_point, rows_served
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, observe
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult, observe
 from hsdisctl.plugin.probe.prediction import Attempt, Prediction, predict
 from hsdisctl.target import host
 
@@ -87,7 +87,7 @@ def diagnose_library(path: Path, sysroot: Path | None = None) -> DoctorReport:
 
 def _predict_and_observe(
     jdk: Jdk, run: bool, sysroot: Path | None
-) -> tuple[Prediction, Observation | None]:
+) -> tuple[Prediction, ProbeResult | None]:
     if not run:
         return predict(jdk, sysroot), None
 
@@ -178,7 +178,7 @@ def _loaded(case: Case) -> Path | None:
     return case.prediction.loaded.library.path if case.prediction.loaded else None
 
 
-def _notes(case: Case, seen: Observation | None) -> Iterator[str]:
+def _notes(case: Case, seen: ProbeResult | None) -> Iterator[str]:
     if seen and case.observation is None:
         yield f"The JVM was not run: {seen.reason}."
     machine = case.prediction.machine

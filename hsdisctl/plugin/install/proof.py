@@ -8,7 +8,7 @@ from msgspec import Struct
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.native.loader.results import LoadEffect
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, observe
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult, observe
 from hsdisctl.plugin.probe.prediction import predict
 from hsdisctl.plugin.probe.printed import PrintedCode
 
@@ -37,7 +37,7 @@ def prove(jdk: Jdk, plugin: Path, settings: Mapping[str, str] | None = None) -> 
     return Proof(seen.printed)
 
 
-def _loaded_this(seen: Observation, plugin: Path, *, outside: bool) -> bool:
+def _loaded_this(seen: ProbeResult, plugin: Path, *, outside: bool) -> bool:
     if seen.loaded is None:
         return True
     loaded = Path(seen.loaded)

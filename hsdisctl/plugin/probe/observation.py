@@ -60,7 +60,7 @@ class TracedAttempt(Struct, frozen=True):
     error: str | None
 
 
-class Observation(Struct, frozen=True):
+class ProbeResult(Struct, frozen=True):
     ending: ProbeEnding
     reason: str = ""
     """Why the JVM did not finish."""
@@ -77,12 +77,12 @@ class Observation(Struct, frozen=True):
         )
 
 
-def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
+def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> ProbeResult:
     """`settings` are added to this process's environment."""
     if jdk.target.os != host().os:
-        return Observation(ProbeEnding.CANNOT_RUN, f"it is for {jdk.target}, and this is {host()}")
+        return ProbeResult(ProbeEnding.CANNOT_RUN, f"it is for {jdk.target}, and this is {host()}")
     if not jdk.java.exists():
-        return Observation(ProbeEnding.CANNOT_RUN, "it has no java launcher")
+        return ProbeResult(ProbeEnding.CANNOT_RUN, "it has no java launcher")
     # The user's agents and flags would change the answer, and a debugger's would wait for ever.
     environment = {k: v for k, v in os.environ.items() if k not in OPTION_VARIABLES}
     environment |= settings or {}
@@ -90,10 +90,10 @@ def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> Observation:
         with jvm_paths.scratch_folder() as scratch, _no_core_files():
             return _run_probe(jdk, environment, scratch / "hs_err.log")
     except process.NotStartedError as error:
-        return Observation(ProbeEnding.CANNOT_RUN, f"{jdk.java} cannot be started ({error.reason})")
+        return ProbeResult(ProbeEnding.CANNOT_RUN, f"{jdk.java} cannot be started ({error.reason})")
 
 
-def _run_probe(jdk: Jdk, environment: Mapping[str, str], error_file: Path) -> Observation:
+def _run_probe(jdk: Jdk, environment: Mapping[str, str], error_file: Path) -> ProbeResult:
     def java(*flags: str) -> process.Finished:
         command = [str(tool(jdk, "java")), *flags, *_LEAVE_NOTHING, f"-XX:ErrorFile={error_file}"]
         return process.run([*command, "-version"], timeout=TIME_LIMIT, env=environment)
@@ -102,11 +102,11 @@ def _run_probe(jdk: Jdk, environment: Mapping[str, str], error_file: Path) -> Ob
     finished = java(*_FLAGS, *tracing)
     # The plugin is to blame for a failure only if the JVM starts without it.
     if finished.status != 0 and (baseline := java(_IGNORE_UNKNOWN)).status != 0:
-        return Observation(ProbeEnding.CANNOT_RUN, f"java -version {_failure(baseline)}")
+        return ProbeResult(ProbeEnding.CANNOT_RUN, f"java -version {_failure(baseline)}")
     return read_observation(finished)
 
 
-def read_observation(finished: process.Finished) -> Observation:
+def read_observation(finished: process.Finished) -> ProbeResult:
     text = finished.output
     attempts = tuple(TracedAttempt(match[1], match[2]) for match in _ATTEMPT.finditer(text))
     successes = [attempt.request for attempt in attempts if attempt.error is None]
@@ -116,7 +116,7 @@ def read_observation(finished: process.Finished) -> Observation:
     if finished.status != 0:
         ending = ProbeEnding.HUNG if finished.timed_out else ProbeEnding.CRASHED
         reason = f"the JVM {_failure(finished)}"
-    return Observation(ending, reason, attempts, next(iter(successes), None), measure(text))
+    return ProbeResult(ending, reason, attempts, next(iter(successes), None), measure(text))
 
 
 def _failure(finished: process.Finished) -> str:

@@ -9,7 +9,7 @@ from hsdisctl.analysis.dead_work import find_dead_work
 from hsdisctl.model.benchmark import Benchmark, DeadWork
 from hsdisctl.model.java import jmh
 from hsdisctl.profile.jmh.merging import merged
-from hsdisctl.profile.jmh.trials import Trial
+from hsdisctl.profile.jmh.trials import BenchmarkTrial
 from hsdisctl.profile.model import Profile
 from hsdisctl.sources.launched.jmh_report import (
     JmhReport,
@@ -25,9 +25,11 @@ _UNREPORTED = (
 )
 
 
-def profiles(trials: Sequence[Trial], report: JmhReport, is_cut_short: bool) -> list[Profile]:
+def profiles(
+    trials: Sequence[BenchmarkTrial], report: JmhReport, is_cut_short: bool
+) -> list[Profile]:
     """`trials` are in the order in which they ran."""
-    by_benchmark: dict[ReportedBenchmark, list[Trial]] = defaultdict(list)
+    by_benchmark: dict[ReportedBenchmark, list[BenchmarkTrial]] = defaultdict(list)
     unreported = []
     for trial, reported in zip(trials, _paired(trials, report.trials, is_cut_short), strict=True):
         if not reported:
@@ -44,15 +46,15 @@ def profiles(trials: Sequence[Trial], report: JmhReport, is_cut_short: bool) -> 
 
 
 def _paired(
-    trials: Sequence[Trial], reported: Sequence[ReportedTrial], is_cut_short: bool
+    trials: Sequence[BenchmarkTrial], reported: Sequence[ReportedTrial], is_cut_short: bool
 ) -> Sequence[ReportedTrial | None]:
     """By their order if none was missed. Else by name, where that leaves no doubt."""
 
-    def agrees(trial: Trial, other: ReportedTrial) -> bool:
+    def agrees(trial: BenchmarkTrial, other: ReportedTrial) -> bool:
         named = other.benchmark
         return bool(trial.stub and jmh.is_stub_of(trial.stub, named.name, named.mode))
 
-    def by_name(trial: Trial) -> ReportedTrial | None:
+    def by_name(trial: BenchmarkTrial) -> ReportedTrial | None:
         named = [each for each in reported if agrees(trial, each)]
         seen = [each for each in trials if named and agrees(each, named[0])]
         if named and len(seen) == len(named):
@@ -66,7 +68,9 @@ def _paired(
     return list(map(by_name, trials))
 
 
-def _of_reported(reported: ReportedBenchmark, label: str, trials: Sequence[Trial]) -> Profile:
+def _of_reported(
+    reported: ReportedBenchmark, label: str, trials: Sequence[BenchmarkTrial]
+) -> Profile:
     rate = reported.operations_per_second
     benchmark = Benchmark(
         label,
@@ -79,7 +83,7 @@ def _of_reported(reported: ReportedBenchmark, label: str, trials: Sequence[Trial
     return _profile(benchmark, trials)
 
 
-def _of_unreported(trials: Sequence[Trial]) -> Iterator[Profile]:
+def _of_unreported(trials: Sequence[BenchmarkTrial]) -> Iterator[Profile]:
     """Their parameters may differ, so they are not merged."""
     named = [(x, jmh.benchmark_of(x.stub), jmh.mode_of(x.stub)) for x in trials if x.stub]
     labels = numbered([short_name(name) for _, name, _ in named])
@@ -88,7 +92,7 @@ def _of_unreported(trials: Sequence[Trial]) -> Iterator[Profile]:
         yield replace(profile, notes=(*profile.notes, _UNREPORTED))
 
 
-def _profile(benchmark: Benchmark, trials: Sequence[Trial]) -> Profile:
+def _profile(benchmark: Benchmark, trials: Sequence[BenchmarkTrial]) -> Profile:
     size = max(sum(each.allocation.size for each in trials), 0)
     seconds = sum(each.allocation.seconds for each in trials)
     benchmark = replace(
@@ -100,7 +104,7 @@ def _profile(benchmark: Benchmark, trials: Sequence[Trial]) -> Profile:
     return replace(merged([each.profile for each in trials]), benchmark=benchmark)
 
 
-def _dead_work(trials: Sequence[Trial]) -> DeadWork | None:
+def _dead_work(trials: Sequence[BenchmarkTrial]) -> DeadWork | None:
     """Only if it is dead in every fork whose code was read."""
     found = None
     for each in (x for x in trials if x.profile.samples.code):

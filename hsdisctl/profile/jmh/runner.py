@@ -22,7 +22,7 @@ _CALL_LENGTH = 3
 """Bytes: the opcode, and the index of the method."""
 
 
-class Runner:
+class JmhRunner:
     def __init__(self, vm: HotSpotVm, walker: Walker) -> None:
         self.thread_id: int | None = None
         """Once it has been found."""

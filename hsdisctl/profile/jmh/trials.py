@@ -16,7 +16,7 @@ from hsdisctl.model.java import jmh
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.samples import Samples
 from hsdisctl.profile.attribution import Attribution
-from hsdisctl.profile.jmh.runner import Phase, Runner
+from hsdisctl.profile.jmh.runner import JmhRunner, Phase
 from hsdisctl.profile.model import CpuTime, Profile, ProfileRequest
 from hsdisctl.profile.sampled_jvm import SampledJvm, cpu_times
 from hsdisctl.profile.sampler import Sample
@@ -30,20 +30,20 @@ _GLANCE = 3
 """The stacks of a batch in which a JVM that is no fork is searched for a benchmark."""
 
 
-class Allocation(Struct, frozen=True):
+class AllocatedBytes(Struct, frozen=True):
     """What the JVM's threads allocated while no `@Setup` or `@TearDown` was seen to run."""
 
     size: int = 0
     seconds: float = 0
 
 
-class Trial(Struct, frozen=True):
+class BenchmarkTrial(Struct, frozen=True):
     profile: Profile
     """Of its measured iterations."""
     stub: Method | None
     """None if no sample was in it."""
     warm_up: Samples = Samples()
-    allocation: Allocation = Allocation()
+    allocation: AllocatedBytes = AllocatedBytes()
 
 
 class _Reading(Struct, frozen=True):
@@ -59,7 +59,7 @@ class _Measurement(Struct):
     attribution: Attribution
     seconds: float = 0
     cpu_time: CpuTime = CpuTime()
-    allocation: Allocation = Allocation()
+    allocation: AllocatedBytes = AllocatedBytes()
     stub: Method | None = None
     worker: int | None = None
     """A thread that ran the stub."""
@@ -79,9 +79,9 @@ class LaunchedJvm(SampledJvm):
         super().__init__(vm, request)
         self.report_files: list[Path] = []
         """What JMH's own JVM had open for writing. Its report may go to one of them."""
-        self._trials: list[Trial] = []
+        self._trials: list[BenchmarkTrial] = []
         self._is_fork = self.attribution.jvm.command.startswith(FORK)
-        self._runner: Runner | None = None
+        self._runner: JmhRunner | None = None
         self._measurement: _Measurement | None = None
         self._reading: _Reading | None = None
         if self._is_fork:
@@ -94,7 +94,7 @@ class LaunchedJvm(SampledJvm):
             return super().effective_count
         return self._measurement.attribution.counts.effective_count if self._measurement else 0
 
-    def finish_trials(self) -> list[Trial]:
+    def finish_trials(self) -> list[BenchmarkTrial]:
         self._end_trial()
         return self._trials
 
@@ -123,7 +123,7 @@ class LaunchedJvm(SampledJvm):
         self.attribution.add(samples, self.seconds)
 
     def _follow_runner(self) -> None:
-        self._runner = Runner(self.vm, self.attribution.walker)
+        self._runner = JmhRunner(self.vm, self.attribution.walker)
         with suppress(psutil.Error):
             process = psutil.Process(self.pid)
             files = (psutil.Process(process.ppid()) if self._is_fork else process).open_files()
@@ -146,7 +146,7 @@ class LaunchedJvm(SampledJvm):
         if len(admitted) == len(samples):
             size = sum(n - before.allocated.get(id_, 0) for id_, n in after.allocated.items())
             so_far = measured.allocation
-            measured.allocation = Allocation(so_far.size + size, so_far.seconds + seconds)
+            measured.allocation = AllocatedBytes(so_far.size + size, so_far.seconds + seconds)
         if before.cpu and after.cpu:
             weight = sum(each.weight for each in samples)
             measured.cpu_time += self.cpu_time_between(before.cpu, after.cpu, weight)
@@ -158,5 +158,7 @@ class LaunchedJvm(SampledJvm):
             rest = self.attribution.samples()
             in_stub = (x for x in rest.stacks if jmh.stub_in(frame for frame, _ in x.frames()))
             warm_up = Samples(tuple(in_stub), jit=rest.jit)
-            self._trials.append(Trial(profile, measured.stub, warm_up, measured.allocation))
+            self._trials.append(
+                BenchmarkTrial(profile, measured.stub, warm_up, measured.allocation)
+            )
             self._measurement = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hsdisctl.asm.following import is_uncounted
-from hsdisctl.asm.result import Callee, Obstacle, Shown
+from hsdisctl.asm.result import Callee, Shown, WhyNotFollowed
 from hsdisctl.explain import calls
 from hsdisctl.explain.wording import counted
 from hsdisctl.model.java.names import java_name
@@ -15,7 +15,7 @@ from hsdisctl.render.text import Line
 from hsdisctl.render.why import Json
 
 _INDENT = "  "
-_OBSTACLES: dict[Obstacle, str] = {
+_OBSTACLES: dict[WhyNotFollowed, str] = {
     "virtual": "The call is virtual, so its target is not known.",
     "unknown-target": "Neither a compile log nor the code tells where the call goes.",
     "native": "That is a native method, whose code is not the JIT's.",

@@ -13,7 +13,7 @@ from hsdisctl.listing.crash.report import CrashReport, Thread
 from hsdisctl.listing.hotspot.hexrows import HexRows
 from hsdisctl.model import compilers
 from hsdisctl.model.isa.cpus import CPUS
-from hsdisctl.sources.core.failure import Failure, failed_thread
+from hsdisctl.sources.core.failure import FailedState, failed_thread
 from hsdisctl.sources.core.memory import CoreMemory
 from hsdisctl.sources.core.signals import Signal
 from hsdisctl.sources.core.stacks import ThreadStack, ThreadStacks
@@ -37,7 +37,7 @@ class CrashReader:
         self._vm = reader.vm
         self._stacks = stacks
 
-    def read(self, failure: Failure, options: Options) -> Crash:
+    def read(self, failure: FailedState, options: Options) -> Crash:
         report, cpu = self._report(failure), self._vm.cpu
         if not failure.fault:
             if not failure.stop:  # only its stack can show that it had no fault
@@ -51,7 +51,7 @@ class CrashReader:
         report = self._with_fault(report, failure.fault, pc)
         return crash_in_memory(report, CPUS[cpu], self._code_around(pc), method, options)
 
-    def _report(self, failure: Failure) -> CrashReport:
+    def _report(self, failure: FailedState) -> CrashReport:
         """What holds whether the thread faulted or ended the process itself."""
         vm, core, registers = self._vm, self._memory.core, dict(failure.registers)
         if vm.cpu == "x86_64":

@@ -18,7 +18,7 @@ from hsdisctl.sources.core.stacks import ThreadStacks
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.rules import Registers
-from hsdisctl.sources.live.variables import Variables
+from hsdisctl.sources.live.variables import LibjvmVariables
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _ERROR_OBJECT = 16
@@ -28,7 +28,7 @@ _STOP_FIELDS = ("_id", "_filename", "_lineno", "_message", "_detail_msg", "_size
 _FAILED_THREAD = "VMError::_thread"
 
 
-class Failure(Struct, frozen=True):
+class FailedState(Struct, frozen=True):
     registers: Registers
     """At the fault, if there was one."""
     fault: Signal | None = None
@@ -36,7 +36,7 @@ class Failure(Struct, frozen=True):
     stop: Stop | None = None
 
 
-def find_failure(memory: CoreMemory, reader: Reader, stacks: ThreadStacks) -> Failure | None:
+def find_failure(memory: CoreMemory, reader: Reader, stacks: ThreadStacks) -> FailedState | None:
     """None if the process was dumped or killed while nothing was failing."""
     core, first = memory.core, memory.core.threads[0]
     signal, frame = core.signal, _noted_by_jvm(memory, reader.vm)
@@ -46,12 +46,12 @@ def find_failure(memory: CoreMemory, reader: Reader, stacks: ThreadStacks) -> Fa
     if has_aborted and not (frame or stop):
         frame = _being_handled(memory, stacks, first)
     if frame:
-        return Failure(frame.registers, None if stop else frame.signal, stop)
+        return FailedState(frame.registers, None if stop else frame.signal, stop)
     if signal and signal.is_fault and not stop:  # no handler ran, as when the stack is used up
-        return Failure(first.registers, signal)
+        return FailedState(first.registers, signal)
     if failing := _in_error_handler(memory, reader, stacks):
-        return Failure(failing.registers, stop=stop)
-    return Failure(first.registers) if has_aborted else None
+        return FailedState(failing.registers, stop=stop)
+    return FailedState(first.registers) if has_aborted else None
 
 
 def failed_thread(reader: Reader) -> int:
@@ -70,7 +70,7 @@ def _noted_by_jvm(memory: CoreMemory, vm: HotSpotVm) -> SignalFrame | None:
     def is_in_a_frame(address: int) -> bool:
         return address >= tops.get(core.segment_at(address), address + 1)
 
-    noted = {word for _, word in Variables(vm).pointers() if is_in_a_frame(word)}
+    noted = {word for _, word in LibjvmVariables(vm).pointers() if is_in_a_frame(word)}
     for address in tuple(noted) if vm.version == 8 else ():
         with suppress(TornError):
             noted.update(filter(is_in_a_frame, memory.words(address, _ERROR_OBJECT)))

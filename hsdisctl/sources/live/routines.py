@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from hsdisctl.sources.live.heaps import CodeCache
 from hsdisctl.sources.live.memory import TornError
-from hsdisctl.sources.live.variables import Variables
+from hsdisctl.sources.live.variables import LibjvmVariables
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _MOST_ROUTINES = 4096
@@ -38,7 +38,7 @@ class Routines:
 
     @cached_property
     def _head(self) -> int | None:
-        variables = Variables(self._vm)
+        variables = LibjvmVariables(self._vm)
         heads = (at for at, x in variables.pointers() if self._starts_list(x, variables.library))
         return next(heads, None)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hsdisctl.model.jit_state import RecentTrap
 from hsdisctl.sources.live.memory import TornError
-from hsdisctl.sources.live.variables import Variables
+from hsdisctl.sources.live.variables import LibjvmVariables
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _TITLE = b"Deoptimization events\0"
@@ -38,7 +38,7 @@ class TrapEvents:
     @cached_property
     def _records(self) -> int | None:
         """The tables leave the log out, but one of the library's variables points to it."""
-        process, variables = self._vm.process, Variables(self._vm)
+        process, variables = self._vm.process, LibjvmVariables(self._vm)
         library = variables.library
         for _, address in variables.pointers():
             with suppress(TornError):

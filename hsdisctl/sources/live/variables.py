@@ -15,7 +15,7 @@ _REACH = 2 << 20
 _LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 16, 1 << 48
 
 
-class Variables:
+class LibjvmVariables:
     def __init__(self, vm: HotSpotVm) -> None:
         self._process = vm.process
         self._known = vm.tables.offset("AbstractInterpreter::_code")

@@ -15,13 +15,13 @@ from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.isa.tokens import WITHHELD
 from hsdisctl.model.stack import Frame
 from hsdisctl.sources.saved import stored
-from hsdisctl.sources.saved.stored import Table, convert
+from hsdisctl.sources.saved.stored import ValuePool, convert
 from hsdisctl.sources.saved.withholding import Withholder, call_addresses
 
 
 def whole(compilation: Compilation, blob: CodeBlob) -> stored.StoredCode:
     """Only for code that is proven to hold no run-time value."""
-    frames: Table[Frame] = Table()
+    frames: ValuePool[Frame] = ValuePool()
     instructions = tuple(_stored_instruction(each, frames) for each in blob.instructions)
     return stored.StoredCode(
         compilation=convert(compilation, stored.StoredCompilation),
@@ -98,7 +98,9 @@ def _origin(code: stored.StoredCode) -> Origin:
     return replace(origin, hotness=code.origin.hotness, is_profiling=code.origin.is_profiling)
 
 
-def _stored_instruction(instruction: Instruction, frames: Table[Frame]) -> stored.StoredInstruction:
+def _stored_instruction(
+    instruction: Instruction, frames: ValuePool[Frame]
+) -> stored.StoredInstruction:
     """The lines above it may include what the program printed meanwhile, so only labels stay."""
     fields = asdict(instruction) | {"heading": tuple(map(str, instruction.sections)), "known": None}
     if (facts := instruction.annotations) != Annotations() or instruction.comments:

@@ -13,13 +13,13 @@ from hsdisctl.model.samples import Activation, Interval, SampledCode, SampledSta
 from hsdisctl.model.stack import Frame
 from hsdisctl.sources.saved import code
 from hsdisctl.sources.saved import stored_samples as stored
-from hsdisctl.sources.saved.stored import StoredCompilation, StoredSite, Table, convert
+from hsdisctl.sources.saved.stored import StoredCompilation, StoredSite, ValuePool, convert
 
 
 def store(samples: Samples, jvm: Jvm) -> stored.StoredSamples:
-    activations: Table[Activation] = Table()
-    compilations: Table[Compilation] = Table()
-    frames: Table[Frame] = Table()
+    activations: ValuePool[Activation] = ValuePool()
+    compilations: ValuePool[Compilation] = ValuePool()
+    frames: ValuePool[Frame] = ValuePool()
     stacks = tuple(
         stored.StoredStack(activations.indexes(each.activations), each.weight, each.is_whole)
         for each in samples.stacks

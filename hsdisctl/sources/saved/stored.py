@@ -19,7 +19,7 @@ def convert(record: object, into: type[T]) -> T:
     return msgspec.convert(record, into, from_attributes=True)
 
 
-class Table(Generic[T]):
+class ValuePool(Generic[T]):
     """Values that recur are stored once, and referred to by their index."""
 
     def __init__(self) -> None:
@@ -38,24 +38,24 @@ class Table(Generic[T]):
         return tuple(convert(each, into) for each in self)
 
 
-class Record(Struct, frozen=True, omit_defaults=True):
+class StoredRecord(Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class StoredMethod(Record, frozen=True):
+class StoredMethod(StoredRecord, frozen=True):
     holder: str
     name: str
     signature: str | None = None
     loader: str | None = None
 
 
-class StoredSite(Record, frozen=True):
+class StoredSite(StoredRecord, frozen=True):
     method: StoredMethod
     bci: int
     line: int | None = None
 
 
-class StoredCompilation(Record, frozen=True):
+class StoredCompilation(StoredRecord, frozen=True):
     id: int
     method: StoredMethod
     compiler: str
@@ -66,7 +66,7 @@ class StoredCompilation(Record, frozen=True):
     discarded: str | None = None
 
 
-class StoredOrigin(Record, frozen=True):
+class StoredOrigin(StoredRecord, frozen=True):
     """What a listing's header adds to the compilation."""
 
     osr_bci: int | None = None
@@ -74,7 +74,7 @@ class StoredOrigin(Record, frozen=True):
     is_profiling: bool = False
 
 
-class StoredAnnotations(Record, frozen=True):
+class StoredAnnotations(StoredRecord, frozen=True):
     stack: tuple[int, ...] = ()
     """Indexes into the code's `frames`."""
     bytecode: str = ""
@@ -85,7 +85,7 @@ class StoredAnnotations(Record, frozen=True):
     handler: int | None = None
 
 
-class StoredInstruction(Record, frozen=True):
+class StoredInstruction(StoredRecord, frozen=True):
     address: int
     bytes: bytes
     text: str
@@ -100,12 +100,12 @@ class StoredInstruction(Record, frozen=True):
     """Format 1 has these facts only in `comments`."""
 
 
-class StoredReceiver(Record, frozen=True):
+class StoredReceiver(StoredRecord, frozen=True):
     type: str
     share: float
 
 
-class StoredCall(Record, frozen=True):
+class StoredCall(StoredRecord, frozen=True):
     bci: int
     callee: StoredMethod
     outcome: Literal["inlined", "intrinsic", "direct", "virtual"]
@@ -119,13 +119,13 @@ class StoredCall(Record, frozen=True):
     calls: tuple["StoredCall", ...] = ()
 
 
-class StoredRemoval(Record, frozen=True):
+class StoredRemoval(StoredRecord, frozen=True):
     kind: Literal["allocation", "box", "lock"]
     type: str | None
     place: tuple[StoredSite, ...]
 
 
-class StoredTask(Record, frozen=True):
+class StoredTask(StoredRecord, frozen=True):
     id: int
     method: StoredMethod
     tier: int
@@ -139,7 +139,7 @@ class StoredTask(Record, frozen=True):
     is_whole: bool = False
 
 
-class StoredDeoptimization(Record, frozen=True):
+class StoredDeoptimization(StoredRecord, frozen=True):
     compile_id: int
     reason: str
     action: str
@@ -147,7 +147,7 @@ class StoredDeoptimization(Record, frozen=True):
     count: int
 
 
-class StoredUse(Record, frozen=True):
+class StoredUse(StoredRecord, frozen=True):
     kind: Literal["inlined", "intrinsic", "called", "failed", "excluded"]
     method: StoredMethod
     caller: StoredMethod
@@ -156,19 +156,19 @@ class StoredUse(Record, frozen=True):
     reason: str = ""
 
 
-class StoredVectors(Record, frozen=True):
+class StoredVectors(StoredRecord, frozen=True):
     use: str | None
     bits: int | None
     operations: tuple[str, ...] = ()
 
 
-class StoredBlocker(Record, frozen=True):
+class StoredBlocker(StoredRecord, frozen=True):
     id: str
     variant: str = ""
     subject: str = ""
 
 
-class StoredLoop(Record, frozen=True):
+class StoredLoop(StoredRecord, frozen=True):
     """It has no step, since that may be a folded value."""
 
     address: int
@@ -190,13 +190,13 @@ class StoredLoop(Record, frozen=True):
     is_tail: bool = False
 
 
-class StoredSlowPath(Record, frozen=True):
+class StoredSlowPath(StoredRecord, frozen=True):
     address: int
     type: str | None
     stack: tuple[StoredSite, ...]
 
 
-class StoredCallee(Record, frozen=True):
+class StoredCallee(StoredRecord, frozen=True):
     kind: str
     name: str
     stack: tuple[StoredSite, ...] = ()
@@ -204,7 +204,7 @@ class StoredCallee(Record, frozen=True):
     method: StoredMethod | None = None
 
 
-class StoredVerdict(Record, frozen=True):
+class StoredVerdict(StoredRecord, frozen=True):
     jdk: int | None
     is_followed: bool
     is_decoded: bool
@@ -219,7 +219,7 @@ class StoredVerdict(Record, frozen=True):
     traps: dict[int, int]
 
 
-class StoredCode(Record, frozen=True):
+class StoredCode(StoredRecord, frozen=True):
     compilation: StoredCompilation
     origin: StoredOrigin
     instructions: Annotated[tuple[StoredInstruction, ...], Meta(min_length=1)]
@@ -248,7 +248,7 @@ class StoredEntry(StoredCode, frozen=True):
     literals: dict[str, tuple[str, ...]] = {}
 
 
-class StoredJvm(Record, frozen=True):
+class StoredJvm(StoredRecord, frozen=True):
     release: str | None
     cpu: str | None
     flags: dict[str, str]
@@ -264,7 +264,7 @@ class StoredJvm(Record, frozen=True):
     source_checksums: dict[str, int] = {}
 
 
-class StoredSelection(Record, frozen=True):
+class StoredSelection(StoredRecord, frozen=True):
     """What `asm` was asked for. The recording says nothing about any other code."""
 
     names: tuple[str, ...]
@@ -274,7 +274,7 @@ class StoredSelection(Record, frozen=True):
     copies: bool
 
 
-class StoredFile(Record, frozen=True):
+class StoredFile(StoredRecord, frozen=True):
     format: int
     jvms: tuple[StoredJvm, ...]
     selection: StoredSelection | None = None

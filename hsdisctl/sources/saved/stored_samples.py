@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from hsdisctl.sources.saved.stored import (
-    Record,
     StoredCode,
     StoredCompilation,
     StoredMethod,
+    StoredRecord,
     StoredSite,
 )
 
@@ -20,7 +20,7 @@ _Activity = Literal[
 ]
 
 
-class StoredActivation(Record, frozen=True):
+class StoredActivation(StoredRecord, frozen=True):
     activity: _Activity
     compilation: int | None = None
     """An index into `compilations`."""
@@ -30,40 +30,40 @@ class StoredActivation(Record, frozen=True):
     function: str | None = None
 
 
-class StoredStack(Record, frozen=True, array_like=True):
+class StoredStack(StoredRecord, frozen=True, array_like=True):
     activations: Annotated[tuple[int, ...], Meta(min_length=1)]
     """Indexes into `activations`."""
     weight: Count | Amount
     is_whole: bool = False
 
 
-class StoredInterval(Record, frozen=True):
+class StoredInterval(StoredRecord, frozen=True):
     start: Amount
     end: Amount
     activities: dict[_Activity, Count | Amount]
     tiers: dict[int, Count | Amount]
 
 
-class StoredSampledCode(Record, frozen=True):
+class StoredSampledCode(StoredRecord, frozen=True):
     code: StoredCode
     weights: dict[int, Count | Amount]
     stubs: dict[int, str]
 
 
-class StoredTypeProfile(Record, frozen=True):
+class StoredTypeProfile(StoredRecord, frozen=True):
     bci: int
     is_call: bool
     classes: tuple[tuple[str, int], ...]
     others: int
 
 
-class StoredBranch(Record, frozen=True):
+class StoredBranch(StoredRecord, frozen=True):
     """It has no counts, since a loop's would tell how long the program's data is."""
 
     bci: int
 
 
-class StoredMethodState(Record, frozen=True):
+class StoredMethodState(StoredRecord, frozen=True):
     method: StoredMethod
     code_size: int
     barred: tuple[str, ...]
@@ -73,21 +73,21 @@ class StoredMethodState(Record, frozen=True):
     has_profile: bool
 
 
-class StoredTrap(Record, frozen=True):
+class StoredTrap(StoredRecord, frozen=True):
     method: str
     bci: int
     reason: str
     action: str
 
 
-class StoredJitState(Record, frozen=True):
+class StoredJitState(StoredRecord, frozen=True):
     methods: tuple[StoredMethodState, ...]
     cache_full_count: int | None
     recent_traps: tuple[StoredTrap, ...]
     cached_supertypes: dict[str, tuple[str, ...]]
 
 
-class StoredSamples(Record, frozen=True):
+class StoredSamples(StoredRecord, frozen=True):
     frames: tuple[StoredSite, ...]
     compilations: tuple[StoredCompilation, ...]
     activations: tuple[StoredActivation, ...]
@@ -99,13 +99,13 @@ class StoredSamples(Record, frozen=True):
     jit: StoredJitState | None
 
 
-class StoredCpuTime(Record, frozen=True):
+class StoredCpuTime(StoredRecord, frozen=True):
     total: Amount = 0
     out_of_sight: Amount = 0
     sampled: Amount = 0
 
 
-class StoredSampledJvm(Record, frozen=True):
+class StoredSampledJvm(StoredRecord, frozen=True):
     release: str | None
     cpu: str | None
     flags: dict[str, str]
@@ -113,7 +113,7 @@ class StoredSampledJvm(Record, frozen=True):
     source_checksums: dict[str, int] = field(default_factory=dict)
 
 
-class StoredScore(Record, frozen=True):
+class StoredScore(StoredRecord, frozen=True):
     value: float
     unit: str
     error: float | None = None
@@ -121,7 +121,7 @@ class StoredScore(Record, frozen=True):
     is_unfinished: bool = False
 
 
-class StoredDeadWork(Record, frozen=True):
+class StoredDeadWork(StoredRecord, frozen=True):
     """It has no count of passes, which would tell how long the benchmark's data is."""
 
     reason: Literal["unused", "constant"]
@@ -129,7 +129,7 @@ class StoredDeadWork(Record, frozen=True):
     instructions: int
 
 
-class StoredBenchmark(Record, frozen=True):
+class StoredBenchmark(StoredRecord, frozen=True):
     label: str
     name: str
     mode: str
@@ -141,7 +141,7 @@ class StoredBenchmark(Record, frozen=True):
     dead_work: StoredDeadWork | None = None
 
 
-class StoredProfile(Record, frozen=True):
+class StoredProfile(StoredRecord, frozen=True):
     jvm: StoredSampledJvm
     pid: int
     sampler: str
@@ -159,6 +159,6 @@ class StoredProfile(Record, frozen=True):
     benchmark: StoredBenchmark | None = None
 
 
-class StoredProfiles(Record, frozen=True):
+class StoredProfiles(StoredRecord, frozen=True):
     format: int
     profiles: Annotated[tuple[StoredProfile, ...], Meta(min_length=1)]

@@ -44,7 +44,7 @@ X86 = {
     "popq 8(%rsp)": "pushed > [rsp+8]8=pushed",
     "xchgq %rax, %rbx": "rbx rax > rbx rax",
     "xaddl %eax, (%rsi)": "[rsi]4 rax > [rsi]4 rax flags",
-    "mulxq %rcx, %rbx, %rax": "rbx rcx > rax rbx",
+    "mulxq %rcx, %rbx, %rax": "rcx rdx > rax rbx",
     "leaq 8(, %rbx, 4), %rax": "rbx 8 > rax=rbx*4+8",
     "xorl %eax, %eax": "> rax=0 flags",
     "andl %eax, %eax": "rax rax > rax flags",

@@ -8,7 +8,7 @@ from hsdisctl.plugin.doctor import diagnosis, placement
 from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import FindingId, Fixes, Installation
 from hsdisctl.plugin.install import proof
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, TracedAttempt
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult, TracedAttempt
 from hsdisctl.plugin.probe.printed import PrintedCode
 from tests.plugin.doctor.test_from_files import (
     GOOD,
@@ -26,7 +26,7 @@ WHOLE = PrintedCode(30, 100, 0, None)
 
 
 def finished(printed=WHOLE, **more):
-    return Observation(ProbeEnding.FINISHED, printed=printed, **more)
+    return ProbeResult(ProbeEnding.FINISHED, printed=printed, **more)
 
 
 def verdicts(report):
@@ -45,8 +45,8 @@ def examine(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("seen", "words"),
     [
-        (Observation(ProbeEnding.HUNG), "The JVM hangs when"),
-        (Observation(ProbeEnding.CRASHED), "The JVM dies when"),
+        (ProbeResult(ProbeEnding.HUNG), "The JVM hangs when"),
+        (ProbeResult(ProbeEnding.CRASHED), "The JVM dies when"),
         (finished(PrintedCode(30, 200, 50, None)), "dropped 50 of the 200 bytes of code (25%)"),
         (finished(None), "should print assembly; the JVM, which has the last word, did print no"),
     ],
@@ -74,7 +74,7 @@ def test_short_names_above_the_last_two_are_no_other_search(examine, tmp_path):
 
 
 def test_a_jvm_that_cannot_run_is_a_note(examine):
-    report = examine({PLUGIN: GOOD}, Observation(ProbeEnding.CANNOT_RUN, "it is foreign"))
+    report = examine({PLUGIN: GOOD}, ProbeResult(ProbeEnding.CANNOT_RUN, "it is foreign"))
     assert report.notes == (
         "The JVM was not run: it is foreign.",
         "The operating system's own libraries are assumed. --sysroot would check them.",
@@ -169,7 +169,7 @@ def test_a_fix_builds_for_a_lone_library_and_installs_for_a_jdk():
 @pytest.mark.parametrize(
     ("seen", "complaint"),
     [
-        (Observation(ProbeEnding.CRASHED, "boom"), "does not survive it"),
+        (ProbeResult(ProbeEnding.CRASHED, "boom"), "does not survive it"),
         (finished(None), "printed no assembly with it"),
         (finished(loaded=f"/jdk/lib/server/{NAME}"), "printed no assembly with it"),
     ],

@@ -11,7 +11,7 @@ from hsdisctl.plugin.doctor import diagnosis, load_problems, placement
 from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import DoctorReport, Installation
 from hsdisctl.plugin.doctor.survey import survey
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, TracedAttempt
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult, TracedAttempt
 from hsdisctl.plugin.probe.printed import PrintedCode
 from hsdisctl.target import parse_target
 from tests.lab.libraries import build
@@ -29,8 +29,8 @@ from tests.plugin.doctor.test_from_files import (
 from tests.support.paper_jdk import paper_jdk
 from tests.support.small_jdk import small_jdk
 
-PRINTS = Observation(ProbeEnding.FINISHED, printed=PrintedCode(30, 100, 0, None))
-SILENT = Observation(ProbeEnding.FINISHED, printed=PrintedCode(0, 0, 0, None))
+PRINTS = ProbeResult(ProbeEnding.FINISHED, printed=PrintedCode(30, 100, 0, None))
+SILENT = ProbeResult(ProbeEnding.FINISHED, printed=PrintedCode(0, 0, 0, None))
 FOREIGN = GOOD | {"target": "aarch64-linux"}
 
 
@@ -181,12 +181,12 @@ def test_the_jvm_and_the_file_that_loads_decide_how_grave_it_is(files, seen, exp
     ("seen", "message", "evidence"),
     [
         (
-            Observation(ProbeEnding.HUNG, "it took long"),
+            ProbeResult(ProbeEnding.HUNG, "it took long"),
             "The JVM hangs when",
             ("With the plugin, it took long.",),
         ),
         (
-            Observation(ProbeEnding.CRASHED, "it crashed"),
+            ProbeResult(ProbeEnding.CRASHED, "it crashed"),
             "The JVM dies when",
             ("With the plugin, it crashed.",),
         ),
@@ -256,7 +256,7 @@ def test_a_bare_name_is_searched_for(examine, tmp_path):
 
 
 def test_notes_say_what_was_not_checked(examine, tmp_path, monkeypatch):
-    cannot = Observation(ProbeEnding.CANNOT_RUN, "it is foreign")
+    cannot = ProbeResult(ProbeEnding.CANNOT_RUN, "it is foreign")
     assumed = "The operating system's own libraries are assumed. --sysroot would check them."
     assert examine({PLUGIN: GOOD}, cannot).notes == ("The JVM was not run: it is foreign.", assumed)
     assert examine({}, PRINTS).notes == (assumed,)

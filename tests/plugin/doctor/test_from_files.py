@@ -6,7 +6,7 @@ from hsdisctl.plugin.doctor import diagnosis
 from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import Installation
 from hsdisctl.plugin.doctor.survey import survey
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult
 from hsdisctl.plugin.probe.printed import PrintedCode
 from hsdisctl.render.plugin.doctor import report_json, report_lines
 from hsdisctl.render.text import text_of
@@ -156,6 +156,6 @@ FINISHED = ProbeEnding.FINISHED
     ],
 )
 def test_what_the_jvm_does_with_a_sound_file(ending, printed, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(diagnosis, "observe", lambda jdk: Observation(ending, printed=printed))
+    monkeypatch.setattr(diagnosis, "observe", lambda jdk: ProbeResult(ending, printed=printed))
     report = diagnose(jdk_with({PLUGIN: GOOD}, tmp_path))
     assert [(each.id, each.severity) for each in report.findings] == expected

@@ -13,7 +13,7 @@ from hsdisctl.plugin.install import installer, placement, proof
 from hsdisctl.plugin.install.installer import InstallOptions, install, plan_install, uninstall
 from hsdisctl.plugin.install.library_path import Shell, library_path_line, usual_shell, with_folder
 from hsdisctl.plugin.install.site import InstallSite
-from hsdisctl.plugin.probe.observation import Observation, ProbeEnding, TracedAttempt
+from hsdisctl.plugin.probe.observation import ProbeEnding, ProbeResult, TracedAttempt
 from hsdisctl.target import parse_target
 from tests.lab.libraries import build
 from tests.plugin.doctor.test_evidence import PRINTS, SILENT
@@ -89,7 +89,7 @@ def test_a_refusal_gives_the_loaders_reason_or_else_the_jvms(jdk, jvm):
     )
     assert details(GOOD | {"execstack": True}, tried) == ("denied",)
     assert "libstone.so.4" in details(NEEDS_STONE, tried)[0]
-    assert details(GOOD, Observation(ProbeEnding.CRASHED, "it crashed")) == ("it crashed",)
+    assert details(GOOD, ProbeResult(ProbeEnding.CRASHED, "it crashed")) == ("it crashed",)
 
 
 def test_an_install_for_the_user_leaves_the_jdk_alone(jdk, options, jvm):

@@ -14,7 +14,7 @@ from hsdisctl.model.samples import UNKNOWN_CODE, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.jmh import benchmarks
 from hsdisctl.profile.jmh.merging import merged
-from hsdisctl.profile.jmh.trials import Allocation, Trial
+from hsdisctl.profile.jmh.trials import AllocatedBytes, BenchmarkTrial
 from hsdisctl.profile.model import CpuTime
 from hsdisctl.render.profile import content, page, run
 from hsdisctl.render.profile.benchmarks import dead_work, table
@@ -33,7 +33,9 @@ def section(name, size, *forks):
 
 
 def trial(name, weight, allocated=0):
-    return Trial(fork(name, weight=weight), stub_of(name), allocation=Allocation(allocated, 2))
+    return BenchmarkTrial(
+        fork(name, weight=weight), stub_of(name), allocation=AllocatedBytes(allocated, 2)
+    )
 
 
 def profiles(text, *trials, is_cut_short=False):
@@ -105,7 +107,7 @@ def test_forks_of_a_second_run_that_has_no_report_are_not_the_firsts():
 
 
 def test_a_fork_that_failed_has_its_row_with_nothing_made_up():
-    failed = Trial(replace(fork(), samples=Samples(), seconds=0), None)
+    failed = BenchmarkTrial(replace(fork(), samples=Samples(), seconds=0), None)
     found = profiles(section("add", 1).partition("Result")[0] + "<failure>\n", failed)
     assert table(found, SOURCES)[1][0][1:] == [
         (each, "dim") for each in ("unknown", "-", "-", "-", "unknown", "no samples")
@@ -117,7 +119,7 @@ def test_a_fork_that_failed_has_its_row_with_nothing_made_up():
 
 def test_single_shots_need_no_result_to_be_finished():
     text = section("add", 1).replace("Average time", "Single shot invocation time")
-    shots = Trial(fork(), stub_of("add", "ss"), allocation=Allocation(-8, 1))
+    shots = BenchmarkTrial(fork(), stub_of("add", "ss"), allocation=AllocatedBytes(-8, 1))
     (found,) = profiles(text.partition("Result")[0] + "Iteration   1: 3.000 ms/op\n", shots)
     its = found.benchmark
     assert (its.score, its.operations, its.allocation_rate) == (Score(3, "ms/op"), None, 0)
@@ -126,14 +128,16 @@ def test_single_shots_need_no_result_to_be_finished():
 @pytest.mark.parametrize(("weights", "is_dead"), [((1, 1), True), ((1, 2), False), ((2, 1), False)])
 def test_work_is_dead_only_if_it_is_in_every_fork_that_has_code(monkeypatch, weights, is_dead):
     monkeypatch.setattr(benchmarks, "find_dead_work", lambda samples, *_: samples.total == 1)
-    empty = Trial(replace(fork(), samples=Samples()), None)
+    empty = BenchmarkTrial(replace(fork(), samples=Samples()), None)
     trials = (*(trial("add", each) for each in weights), empty)
     (found,) = profiles(section("add", 1, *["Fork"] * 3), *trials)
     assert found.benchmark.dead_work == is_dead
 
 
 def test_without_a_report_forks_stay_apart():
-    found = profiles("", trial("add", 10), trial("add", 20), Trial(fork(), None), trial("mix", 30))
+    found = profiles(
+        "", trial("add", 10), trial("add", 20), BenchmarkTrial(fork(), None), trial("mix", 30)
+    )
     assert totals(found) == {"Sum.add #1": 10, "Sum.add #2": 20, "Sum.mix": 30}
 
 
@@ -221,7 +225,9 @@ def test_a_lambda_is_one_method_in_all_forks():
 @pytest.fixture
 def three():
     text = section("add", 1) + section("mix", 2) + section("nap", 3)
-    asleep = Trial(replace(fork(), samples=Samples()), None, allocation=Allocation(0, 2))
+    asleep = BenchmarkTrial(
+        replace(fork(), samples=Samples()), None, allocation=AllocatedBytes(0, 2)
+    )
     add, mix, nap = profiles(text, trial("add", 500, 8e6), trial("mix", 600), asleep)
     dead = DeadWork("unused", Frame(Method("a.Sum", "mix"), 5, 21), 6, 1024)
     return add, replace(mix, benchmark=replace(mix.benchmark, dead_work=dead)), nap

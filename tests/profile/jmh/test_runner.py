@@ -26,7 +26,7 @@ class Jmh:
         self.addresses = {RUN: 8}
         self.walks = []
         self.process = self.names = self.methods = self
-        self.runner = runner.Runner(self, self)
+        self.runner = runner.JmhRunner(self, self)
 
     def phase(self):
         return self.runner.phase(THREADS)

@@ -42,7 +42,7 @@ def run(monkeypatch):
     runner = SimpleNamespace(thread_id=RUNNER, phase=lambda threads: now.phase)
     monkeypatch.setattr(sampled_jvm, "start_sampler", lambda *_: sampler)
     monkeypatch.setattr(ThreadKinds, "stack_of", stack_of)
-    monkeypatch.setattr(trials, "Runner", lambda *_: runner)
+    monkeypatch.setattr(trials, "JmhRunner", lambda *_: runner)
     monkeypatch.setattr(
         trials, "java_threads", lambda vm: [SimpleNamespace(id=x) for x in (RUNNER, now.worker)]
     )
@@ -70,7 +70,7 @@ def test_a_batch_counts_only_between_two_looks_that_both_saw_jmh_measure(run):
     phases = ["warm-up", "measurement", "measurement", "between", "measurement", "measurement"]
     (trial,) = run(FORK, *((x, 2, {"stub": 10**at}) for at, x in enumerate(phases)))
     assert (trial.profile.samples.total, trial.warm_up.total) == (100_100, 11_011)
-    assert (trial.stub, trial.allocation) == (stub_of("add"), trials.Allocation(20, 4))
+    assert (trial.stub, trial.allocation) == (stub_of("add"), trials.AllocatedBytes(20, 4))
     assert (trial.profile.seconds, trial.profile.cpu_time) == (4, CpuTime(16, 4, 100_100))
     assert run.count == trial.profile.effective_count > 0
     assert run.jvm.finish_trials() == [trial]
@@ -79,7 +79,7 @@ def test_a_batch_counts_only_between_two_looks_that_both_saw_jmh_measure(run):
 def test_what_a_setup_allocates_is_not_the_benchmarks(run):
     batches = [{"stub": 1}, {"stub": 1, "setup": 1}, {"stub": 1, "pool": 1}]
     (trial,) = run(FORK, *(("measurement", 2, each) for each in batches))
-    assert (trial.profile.seconds, trial.allocation) == (4, trials.Allocation(10, 2))
+    assert (trial.profile.seconds, trial.allocation) == (4, trials.AllocatedBytes(10, 2))
 
 
 def test_a_new_thread_has_allocated_all_of_its_bytes_and_a_fork_has_one_trial(run):

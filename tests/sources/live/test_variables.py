@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from hsdisctl.sources.live.memory import MappedLibrary, MappedRange
-from hsdisctl.sources.live.variables import Variables
+from hsdisctl.sources.live.variables import LibjvmVariables
 from tests.sources.core.made_up import RW, RX, elf_head
 from tests.sources.live.made_up import C_HEAP, LIBRARY, PAGE, MadeUpMemory, words
 
@@ -22,7 +22,7 @@ def found(known, pages, head=b"MZ", mapped=4096):
         memory.write(LIBRARY + page * PAGE + 512, words(C_HEAP, LIBRARY, C_HEAP + 4, 8, 1 << 48))
     tables = SimpleNamespace(offset=lambda name: LIBRARY + known * PAGE + 8)
     vm = SimpleNamespace(process=memory, library=MappedLibrary("jvm", LIBRARY), tables=tables)
-    variables = Variables(vm)
+    variables = LibjvmVariables(vm)
     pointers = [each for each in variables.pointers() if not 0 <= each[0] - LIBRARY < 64]
     assert {(at % PAGE, word) for at, word in pointers} == {(512, C_HEAP)}
     return [(at - LIBRARY) // PAGE for at, _ in pointers], len(variables.library) // PAGE
