@@ -126,6 +126,7 @@ def command(
         duration = _USUAL_DURATION
 
     def write(profiles: Sequence[Profile]) -> _View:
+        """Separate from `show`, so that the files are written before any second run starts."""
         view = _View(profiles, inputs, source_path or ())
         if save:
             _save(profiles, view.sources, save, overwrite)

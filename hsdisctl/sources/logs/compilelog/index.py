@@ -59,6 +59,7 @@ class Index:
         self.bailouts: list[Bailout] = []
         self.thread_files: list[Path] = []
         self.complaint: Span | None = None
+        """The first line that reads like an error of the JVM's, such as a crash's banner."""
         self.cache_was_full = False
         self.is_whole = False
         self._ids: set[int] = set()
@@ -66,6 +67,7 @@ class Index:
         self._queued: dict[int, bytes] = {}
         """The lines that queued a method, for as long as it has no code."""
         self._has_stray_end = False
+        """Whether a task ends whose start is not in the log."""
         self._task: TaskSpan | None = None
         self._trap: Attributes | None = None
         self._frames: list[Frame] = []
