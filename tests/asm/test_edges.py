@@ -3,13 +3,14 @@
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.asm import pick
 from hsdisctl.asm.compare import compare
 from hsdisctl.asm.copies import may_be_same
 from hsdisctl.asm.evidence import Evidence
 from hsdisctl.model.java.names import parse
 from tests.asm.made_up import answered, log_of, run_of
 from tests.check.test_properties import MEMORY, jvm, with_copy
-from tests.support.listed import SCALAR, ListedRecording, at, loop, new
+from tests.support.listed import SCALAR, ListedRecording, at, loop, new, site
 from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, method, use
 
 ADD, MAIN = compiled(1, "Foo::add"), compiled(2, "Main::main")
@@ -189,3 +190,18 @@ def test_a_copy_has_only_its_own_allocations():
 def test_the_jdks_methods_count_unless_the_users_own_is_meant(own_only, count):
     found = Evidence(parse("Foo::add"), own_only, log(ADD, compiled(2, "java.util.Foo::add")))
     assert (len(found.compilations), found.holders) == (count, ["Foo", "java.util.Foo"][:count])
+
+
+def test_a_copy_with_a_loop_comes_before_a_later_one_without():
+    recording = ListedRecording()
+    inlined = site(1, "Foo::add", "inlined")
+    recording.add("A::run", loop(SCALAR, "Foo::add@5", "A::run@1"), inlined)
+    recording.add("B::run", f"incl %ebx ;*iadd{at('Foo::add@5', 'B::run@1')}", inlined)
+    shown = answered(log_of(recording)).shown
+    assert [str(each.compilation.method) for each in shown] == ["A::run", "B::run"]
+
+
+def test_a_copy_of_unknown_signature_is_no_second_overload():
+    unsigned = replace(INLINED, method=method("Foo::add", None))
+    (history,) = pick.find(parse("Foo::add"), [MadeUpRecording([ADD, MAIN], [unsigned])], False)
+    assert (history.compilations, history.callers("inlined")) == ([ADD], [MAIN])

@@ -27,3 +27,12 @@ def test_each_inlined_overload_leads_to_its_own_instruction():
     destinations = Destinations(profile, listings, Sources((), (), None))
     boxes = flame.of_stacks(profile.samples.stacks).boxes[1:]
     assert list(map(destinations.of_frame, boxes)) == ["c7-at-1004", "c7-at-1008"]
+
+
+def test_a_method_inlined_in_itself_counts_at_its_innermost_line(tmp_path):
+    (tmp_path / "App.java").write_text("class App {\n\n\n}\n")
+    method = Method("App", "run", "()V")
+    samples = looping((Frame(method, 0, 2), Frame(method, 5, 3)))
+    profile = profile_of(samples.stacks, samples.code)
+    lines = Destinations(profile, [], Sources((tmp_path,), (), None)).lines
+    assert lines[method] == {Frame(method, -1, 2): samples.total}

@@ -43,8 +43,8 @@ def test_the_digest_is_the_plugins_and_only_libraries_are_needed_beside_it(repor
     assert answer["files"] == [tmp_path / name for name in (*beside, PLUGIN)]
 
 
-def test_it_names_the_other_recipes_and_the_next_step(report, tmp_path):
+def test_it_names_the_other_recipes_and_the_next_step(report):
     lines, answer = report()
     assert "llvm" in answer["other_recipes"]
     assert "capstone" not in answer["other_recipes"]
-    assert lines[-1].endswith(f"hsdisctl install JDK --from {tmp_path / PLUGIN}")
+    assert lines[-1].endswith(f"hsdisctl install --from {PLUGIN}")
