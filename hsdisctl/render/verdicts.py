@@ -197,7 +197,7 @@ def place(stack: Stack, sources: Sources) -> str:
     frame = stack[0]
     if not frame.line:
         return short_name(frame.method)
-    return f"{sources.of(frame.method.holder).name}:{frame.line}"
+    return f"{sources.name_of(frame.method.holder)}:{frame.line}"
 
 
 def whereabouts(stack: Stack, sources: Sources) -> str:

@@ -70,6 +70,12 @@ class Sources:
             self._by_class[holder] = SourceFile(found.name) if is_other else found
         return self._by_class[holder]
 
+    def name_of(self, holder: str) -> str:
+        """Its file's name. The JDK's follow from the class, and its archive is slow to open."""
+        if is_in_jdk(holder) and not self._given:
+            return f"{_top_level(holder).rpartition('.')[2]}.java"
+        return self.of(holder).name
+
     def has_changed(self, holder: str) -> bool:
         """Whether its source is at hand, and is not the one whose checksum was saved."""
         if holder not in self._saved_checksums:
@@ -100,7 +106,7 @@ class Sources:
         }
 
     def _on_disk(self, holder: str) -> SourceFile:
-        top_level = re.sub(r"(?<=[^.$])\$.*", "", holder)
+        top_level = _top_level(holder)
         package, _, simple = top_level.rpartition(".")
         stated = self._stated_name(holder) or self._stated_name(top_level)
         if (key := (package, stated or simple)) not in self._by_name:
@@ -161,6 +167,10 @@ class Sources:
             for root in (project, *(each for name in _LAYOUTS for each in project.glob(name)))
         ]
         return list(dict.fromkeys(roots))
+
+
+def _top_level(holder: str) -> str:
+    return re.sub(r"(?<=[^.$])\$.*", "", holder)
 
 
 def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Iterator[SourceFile]:

@@ -62,7 +62,7 @@ def _shown(cause: Slowdown, profile: Profile, sources: Sources) -> ShownCause:
         profile.share(cause.weight),
         words.title,
         profile.names[site.method] if site else None,
-        f"{sources.of(site.method.holder).name}:{site.line}" if site and has_line else None,
+        f"{sources.name_of(site.method.holder)}:{site.line}" if site and has_line else None,
         words.message,
         words.evidence,
         (cause.id == "warm-up" and _after_warm_up(profile)) or words.next_step,
