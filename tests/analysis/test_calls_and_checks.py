@@ -164,3 +164,73 @@ def test_shenandoahs_test_of_a_region_leads_to_a_slow_path():
 def test_other_code_gets_no_verdict(cpu, compiler):
     verdict = verdict_of("top: nop | jmp @top", cpu, compiler=compiler)
     assert (verdict.is_followed, verdict.loops, verdict.calls) == (False, (), None)
+
+
+@pytest.mark.parametrize(
+    ("listing", "compiler", "expected"),
+    [
+        (f"{UNNAMED} ;*synchronization entry", "c2", ("runtime", "locking")),
+        (f"{UNNAMED} ;*synchronization entry", "c1", ("runtime", "unnamed stub")),
+        (f"{UNNAMED} ;*invokestatic arraycopy", "c2", ("runtime", "slow_arraycopy")),
+        (f"{UNNAMED} ;*invokestatic copyOf", "c2", ("runtime", "allocation")),
+        (
+            f"movabsq $0x800, %rsi ;{{metadata('a/B')}} | {UNNAMED} ;*invokestatic other",
+            "c2",
+            ("runtime", "allocation"),
+        ),
+        ("callq *%r10 | nop ;*frem", "c2", ("leaf", "SharedRuntime::frem")),
+        ("callq *%r10 ;{runtime_call monitor_notify}", "c2", ("leaf", "monitor_notify")),
+        ("callq *%r10 ;{runtime_call createNullException}", "jvmci", ("runtime", "exception")),
+        ("callq *%r10 ;{runtime_call unwindException}", "jvmci", ("trap", "exception")),
+        ("callq *%r10 ;{runtime_call OSR_migration_end}", "c2", ("runtime", "call into the JVM")),
+    ],
+)
+def test_the_bytecode_and_the_compiler_tell_more_purposes(listing, compiler, expected):
+    assert first_call(f"{listing} | retq", compiler=compiler) == expected
+
+
+def test_c1s_counter_overflow_is_no_usual_call():
+    assert verdict_of("callq *%r10 ;OopMap{} ;{runtime_call counter_overflow} | retq").calls == ()
+
+
+def test_c1s_unnamed_traps_lie_below_the_last_return():
+    listing = f"je @on | retq | on: {UNNAMED} | nop | retq"
+    assert first_call(listing, compiler="c1") == ("runtime", "unnamed stub")
+
+
+def test_the_nearest_class_is_the_one_allocated():
+    loads = " | ".join(f"movabsq $0x800, %rsi ;{{metadata('{x}')}}" for x in ("a/Far", "a/Near"))
+    listing = f"{loads} | movabsq $0x7000, %rdx ;{{oop(a 'a/B'{{0x7000}})}} | {NEW} | retq"
+    assert verdict_of(listing).allocations[0].type == "a.Near"
+
+
+@pytest.mark.parametrize(
+    ("test", "is_doubtful"),
+    [
+        ("cmpl %edx, %eax | cmpl $10, %eax | jae @out ;*if_icmpge", False),
+        ("cmpl $10, %eax | cmpl %edx, %eax | jae @out ;*if_icmpge", True),
+        ("cmpl $10, %eax | jae @out ;*iaload", True),
+        ("jae @out ;*if_icmpge", True),
+    ],
+)
+def test_only_the_programs_test_against_a_constant_is_surely_no_range_check(test, is_doubtful):
+    checks = verdict_of(f"{test} | retq | out: retq | {READY_MADE}").checks
+    assert list(checks.values()) == ["perhaps a range check"] * is_doubtful
+
+
+def test_a_branch_in_cold_code_is_no_check():
+    listing = f"jae @fail | retq | fail: je @other | {RANGE_TRAP} | other: {RETHROW}"
+    assert verdict_of(listing).checks == {BASE: "rare path"}
+
+
+@pytest.mark.parametrize(
+    ("routine", "barrier"),
+    [
+        ("g1_pre_barrier_slow", "SATB pre-write"),
+        ("ShenandoahRuntime::reference_barrier", "Shenandoah load"),
+        ("ZBarrierSetRuntime::load_barrier", "ZGC load"),
+        ("ZBarrierSetRuntime::store_barrier", "ZGC store"),
+    ],
+)
+def test_a_barrier_is_named_by_the_routine_that_it_calls(routine, barrier):
+    assert verdict_of(f"callq *%r10 ;{{runtime_call {routine}}} | retq").barriers == (barrier,)

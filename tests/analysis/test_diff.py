@@ -4,7 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from hsdisctl.analysis.diff import diff
+from hsdisctl.analysis.loops.verdicts import Loop
 from tests.analysis.loops.support import BASE, verdict_of
+from tests.support.made_up import frame, method
 
 LEAF = "movabsq $0x7f0000000100, %r10 | callq *%r10 ;{{runtime_call {}}} | retq"
 GUARD = "pushq %rbp | subq $0x10, %rsp | cmpl ${}, 0x20(%r15) | jne 0x7f0000000100 | retq"
@@ -91,3 +93,94 @@ def test_what_may_compute_something_else_is_not_the_same(listing, first, second)
 def test_code_with_bytes_missing_is_not_the_same():
     whole = verdict_of("incl %eax | retq")
     assert diff(whole, replace(whole, is_decoded=False)).same is None
+
+
+def test_a_hunk_has_three_rows_of_context_at_the_addresses_of_the_first_code():
+    rest = "incl %eax | " * 4
+    (hunk,) = compared(f"{rest}negl %eax | {rest}retq", f"nop | {rest}notl %eax | {rest}retq").hunks
+    assert "".join(each.sign for each in hunk) == "   -+   "
+    assert [(each.address - BASE) // 4 for each in hunk] == [1, 2, 3, 4, 5, 5, 6, 7]
+
+
+def paired(first, second):
+    """Each side has, for each loop, its role and its frames."""
+
+    def side(loops):
+        made = (
+            Loop(n, tuple(x), role, 0, frozenset(), frozenset())
+            for n, (role, *x) in enumerate(loops)
+        )
+        return replace(verdict_of("nop | retq"), loops=tuple(made))
+
+    return [tuple(x and x.address for x in pair) for pair in diff(side(first), side(second)).loops]
+
+
+def test_loops_pair_up_by_role_and_line_and_the_jits_own_are_left_out():
+    here, there = frame("Foo::add", 1, 7), frame("Foo::add", 1, 8)
+    first = [("pre", here), ("main", here), ("strip", here), ("main", here)]
+    second = [("main", there), ("main", here)]
+    assert paired(first, second) == [(0, None), (1, 1), (3, None), (None, 0)]
+
+
+def test_an_inlined_loop_pairs_up_by_its_methods_name_and_not_its_line():
+    def inlined(name, line):
+        return "main", frame(name, 1, line), frame("Foo::add", 1, 7)
+
+    second = [inlined("Lib::copy", 20), inlined("Lib::fill", 30)]
+    assert paired([inlined("Lib::fill", 20)], second) == [(0, 1), (None, 0)]
+
+
+@pytest.mark.parametrize(
+    ("signature", "counted"),
+    [("()V", []), ("(D)I", ["rax"]), ("()F", ["xmm0"]), ("()D", ["xmm0"]), (None, ["rax", "xmm0"])],
+)
+def test_only_the_register_of_the_methods_result_counts_at_a_return(signature, counted):
+    def side(listing):
+        verdict = verdict_of(listing)
+        origin = replace(verdict.blob.origin, method=method("Foo::add", signature))
+        return replace(verdict, blob=replace(verdict.blob, origin=origin))
+
+    moves = {"rax": "movq %rsi, %rax", "xmm0": "vmovapd %xmm1, %xmm0"}
+    same = {name: diff(side(f"{x} | retq"), side("nop | retq")).same for name, x in moves.items()}
+    assert [name for name in moves if not same[name]] == counted
+
+
+def test_numbers_that_are_withheld_only_in_cold_code_do_not_matter():
+    verdict = verdict_of("retq | addl $3, %eax")
+    verdict = replace(verdict, blob=replace(verdict.blob, withheld=frozenset([BASE + 4])))
+    difference = diff(verdict, verdict)
+    assert (difference.same, difference.ignores_numbers) == (True, False)
+
+
+def test_either_side_may_be_the_one_that_is_not_known_whole():
+    whole = verdict_of("incl %eax | retq")
+    assert diff(replace(whole, is_decoded=False), whole).same is None
+
+
+def test_referents_are_compared_only_if_both_sides_name_as_many():
+    named, unnamed = CLASS.format("a/Circle"), "movl $0x1000800, 8(%rsi) ;{metadata} | retq"
+    assert compared(named, unnamed).same is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("movq %rsi, 8(%rsp)", "movq %rdx, 8(%rsp)", None),
+        ("movl $5, %eax | incl %edx", "incl %edx | movl $5, %eax | movl $5, %ecx", True),
+        ("je @end | movl $5, %ecx", "movl $5, %ecx | je @end", None),
+        ("cmpl %edx, %esi | jl @end | incl %eax", "cmpl %esi, %edx | jl @end | incl %eax", None),
+        ("cmpl %edx, %esi | jl @end | incl %eax", "cmpl %edx, %esi | jge @end | incl %eax", None),
+        ("je @end | movl %eax, 8(%rsi)", "movl %eax, 8(%rsi) | je @end", None),
+        ("movl (%rsi, %rdx), %eax", "movl (%rsi, %rcx), %eax", None),
+        ("movq %rsi, %rax | orq %rdx, %rax", "movq %rdx, %rax | orq %rsi, %rax", True),
+        ("movq %rsi, %rax | xorq %rdx, %rax", "movq %rdx, %rax | xorq %rsi, %rax", True),
+        ("idivl %ecx", "idivl %ecx | movl %edx, %eax", None),
+        ("incl %eax", "jmp @on | on: incl %eax", True),
+        ("incl %eax", "jmp @on | on: incl %edx", None),
+        ("addl $1, %eax", "incl %eax", None),
+        ("subl $1, %eax", "addl $1, %eax", False),
+        ("sarq %cl, %rax", "sarl %cl, %eax", False),
+    ],
+)
+def test_what_is_numbered_and_what_is_counted(first, second, same):
+    assert compared(f"{first} | end: retq", f"{second} | end: retq").same is same

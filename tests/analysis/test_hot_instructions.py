@@ -69,3 +69,25 @@ def test_nothing_stands_before_the_first_instruction():
     first, second = blob.instructions
     blob = replace(blob, instructions=(first, replace(second, address=BASE - 4)))
     assert hottest(blob, {BASE: 1})[0].before is None
+
+
+def test_a_fence_that_names_its_field_wins_over_the_store():
+    store = "movl %eax, 12(%rsi) ;*putfield other ; - Foo::add@1"
+    (found,) = hot(f"{store} | {FENCE} ;*putstatic count ; - Foo::add@3 | retq", 0, 0, 1)
+    assert (found.fence.field, found.fence.source) == ("putstatic count", ("Foo::add@3",))
+
+
+def test_a_fence_without_a_field_keeps_its_position_and_only_a_move_is_its_store():
+    (found,) = hot(f"addl %eax, 12(%rsi) | {FENCE} ;*iload ; - Foo::add@3 | retq", 0, 0, 1)
+    assert (found.fence.store, found.fence.field) == (None, None)
+    assert found.fence.source == ("Foo::add@3",)
+
+
+def test_an_atomic_update_is_a_cause_but_no_fence():
+    (found,) = hot("lock cmpxchgl %edx, 12(%rsi) | retq", 0, 1)
+    assert (found.cause, found.fence) == ("atomic-update", None)
+
+
+def test_neither_a_position_nor_a_predecessor_crosses_a_return():
+    first, second = hot("retq | incl %eax ; - Foo::add@3 | nop", 2, 1)
+    assert (first.source, second.before) == ((), None)

@@ -154,3 +154,43 @@ def test_an_instructions_own_position_holds_without_the_others():
     samples = replace(looping((Frame(A, 5, 7),)), has_all_positions=False)
     (code,) = hot_code(samples, Jvm())
     assert [each.source for each in code.hottest] == [("App::a@5 (line 7)",)]
+
+
+def test_of_inlined_methods_with_one_weight_the_one_that_does_the_work_is_first():
+    samples = samples_of((compiled(1, C, A), 1), (compiled(1, D, B, A), 2), (compiled(1, D, A), 3))
+    assert [(x.method, x.weight) for x in inlined_methods(samples)] == [(D, 5), (B, 2), (C, 1)]
+    tied = samples_of((compiled(1, C, B, A), 2), (compiled(1, D, A), 2))
+    assert [each.method for each in inlined_methods(tied)] == [C, D, B]
+
+
+def test_an_interpreted_method_counts_as_a_function_and_activities_stay_apart():
+    samples = samples_of(
+        (Activation("interpreter", stack=(Frame(A, 0), Frame(B, 0))), 1),
+        (Activation("stubs", stack=(Frame(A, 0),), function="copy"), 2),
+    )
+    assert [(each.activity, each.functions) for each in other_code(samples)] == [
+        ("stubs", (("copy", 2),)),
+        ("interpreter", (("App::a", 1),)),
+    ]
+
+
+def test_five_samples_are_enough_for_an_instruction_and_all_count_for_its_code(of_perfasm):
+    (sampled,) = of_perfasm.code
+    sampled = replace(sampled, weights={0x7F0000000002: 4, 0x7F0000000004: 5})
+    (code,) = hot_code(Samples(code=(sampled,)), Jvm())
+    assert ([each.weight for each in code.hottest], code.weight) == ([5], 9)
+    assert code.hottest[0].source == ("App::sum@9 (line 3)",)
+
+
+def test_copies_of_a_loop_add_up_under_the_hottest_if_they_have_one_role_and_width():
+    main = Loop(0, (Frame(A, 1, 7),), "main", 0, frozenset(), frozenset())
+    loops = [
+        main,
+        replace(main, address=1),
+        replace(main, address=2, role="post"),
+        replace(main, address=3, vectors=replace(main.vectors, bits=256)),
+        replace(main, address=4, role="strip"),
+    ]
+    weights = dict(enumerate((3, 4, 5, 1, 9)))
+    code = SimpleNamespace(verdict=SimpleNamespace(loops=loops), in_loops=weights)
+    assert [(loop.address, n) for loop, n in hot_loops([code])] == [(1, 7), (2, 5), (3, 1)]

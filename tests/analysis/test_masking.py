@@ -4,6 +4,9 @@ import pytest
 
 from hsdisctl.analysis.diff import diff
 from hsdisctl.analysis.masking import MaskedCode, Referent
+from hsdisctl.analysis.verdict import analyse
+from hsdisctl.model.java.method import Method
+from hsdisctl.model.recording import Jvm
 from tests.analysis.loops.support import BASE, verdict_of
 
 HIGH = 0x7F1200000000
@@ -77,3 +80,58 @@ def test_aarch64_builds_a_constant_in_pieces():
 )
 def test_the_same_is_proved_and_so_is_different(one, other, same):
     assert diff(verdict_of(f"{one} | retq"), verdict_of(f"{other} | retq")).same is same
+
+
+@pytest.mark.parametrize(
+    ("call", "referent"),
+    [
+        (";{runtime_call dsin}", Referent("stub", "dsin")),
+        (";*invokestatic sin ;{runtime_call}", Referent("intrinsic", "stub for sin")),
+        (";{runtime_call}", Referent("unknown", 0x7F0000000100)),
+        (";{runtime_call _new_instance_Java}", None),
+        (";*invokestatic f ; - Foo::g@1 ;{static_call}", Referent("method", "Bar::f")),
+        (";*invokevirtual f ; - Foo::g@1 ;{virtual_call}", Referent("unknown", "Bar::f")),
+        (";*invokestatic f ;{static_call}", Referent("unknown", None)),
+    ],
+)
+def test_what_a_call_refers_to(call, referent):
+    blob = verdict_of(f"callq 0x7f0000000100 {call} | retq").blob
+    verdict = analyse(blob, Jvm("21"), callee_at=lambda stack, name: Method("Bar", name))
+    assert MaskedCode(verdict, ignores_numbers=False).usual[0].referent == referent
+
+
+def test_a_far_call_of_an_unnamed_stub_is_known_by_the_address_that_it_loads():
+    usual = MaskedCode(verdict_of(f"{LOAD_HIGH} | callq *%r10 | retq"), False).usual
+    assert usual[1].referent == UNKNOWN
+
+
+def test_an_object_may_be_named_on_the_row_above():
+    verdict = verdict_of(f"nop ;{{oop(a 'a/B'{{0x7000}})}} | {LOAD_HIGH} | retq")
+    assert MaskedCode(verdict, False).usual[1].referent == Referent("oop", "a.B")
+
+
+def test_a_constant_in_the_table_may_span_words_and_needs_them_all():
+    listing = "vmulpd -0x14(%rip), %xmm0, %xmm0 | retq"
+    table = {BASE - 16: 1, BASE - 8: 2}
+    assert first(listing, constants=table) == ((), Referent("constant", hex(2 << 64 | 1)))
+    assert first(listing, constants={BASE - 16: 1}) == ((), Referent("unknown", None))
+
+
+def test_a_piece_of_a_constant_replaces_sixteen_bits():
+    listing = "mov x10, #0x30000 | movk x10, #4, lsl #16 | movk x10, #5 | mul x0, x1, x10 | ret"
+    assert first(listing, cpu="aarch64") == ((0x40005,), None)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_alike"),
+    [
+        ("movl 8(%rsp), %eax", "movl 16(%rsp), %edx", True),
+        ("movl 0x10000000(%rsi), %eax", "movl -0x20000000(%rsi), %eax", True),
+        ("movl 8(%rsp), %eax", "movl 8(%r15), %eax", False),
+        ("incl 8(%rsi)", "incq 8(%rsi)", False),
+        ("movq %rsi, %rax", "movq %r15, %rax", False),
+    ],
+)
+def test_a_shape_has_no_slot_or_address_but_has_areas_and_sizes(one, other, is_alike):
+    a, b = (MaskedCode(verdict_of(f"{x} | retq"), False).usual[0].shape for x in (one, other))
+    assert (a == b) is is_alike

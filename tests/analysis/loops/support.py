@@ -4,6 +4,11 @@ import re
 
 from msgspec.structs import replace
 
+from hsdisctl.analysis.checks import find_checks
+from hsdisctl.analysis.code import Code
+from hsdisctl.analysis.cold import find_cold
+from hsdisctl.analysis.flow import ControlFlowGraph
+from hsdisctl.analysis.loops.body import UsualPath
 from hsdisctl.analysis.verdict import analyse
 from hsdisctl.listing import read_blocks
 from hsdisctl.model.recording import Jvm
@@ -36,3 +41,12 @@ def verdict_of(listing, cpu="x86_64", osr=False, jdk=21, compiler="c2", flags=()
 
 def reasons(loop):
     return [each.id for each in loop.why_scalar]
+
+
+def body_of(listing, **settings):
+    """The first loop, as the rules of its verdict see it."""
+    verdict = verdict_of(listing, **settings)
+    code = Code(verdict.blob)
+    cfg = ControlFlowGraph(code, {code.index_at[at]: x for at, x in verdict.callees.items()})
+    cold = find_cold(cfg, verdict.jdk)
+    return UsualPath(cfg, cold, find_checks(cfg, cold)).bodies(cfg.loops)[0]

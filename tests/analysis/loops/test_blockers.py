@@ -130,3 +130,51 @@ def test_flags(flags, expected):
 @pytest.mark.parametrize("compiler", ["c1", "jvmci", None])
 def test_only_c2s_rules_are_known(compiler):
     assert blockers(FLOAT_SUM, compiler=compiler) == []
+
+
+def test_the_first_call_and_the_first_barrier_are_named():
+    other = CALL.replace("work", "rest")
+    assert blockers(f"{COPY} | {CALL} | {other}") == ["call work"]
+    atomic = "lock cmpxchgl %edx, 12(%rbp) | lock addl $0, -0x40(%rsp)"
+    assert blockers(f"{COPY} | {atomic}") == ["barrier fence"]
+
+
+def test_an_allocation_explains_its_own_fence():
+    assert blockers(f"{COPY} | {NEW} | lock addl $0, -0x40(%rsp)") == ["allocation"]
+
+
+def test_one_flag_is_named_and_nothing_else():
+    flags = {"LoopUnrollLimit": "0", "UseSuperWord": "false"}
+    assert blockers(f"{COPY} | {CALL}", flags=flags) == ["flag -XX:-UseSuperWord"]
+
+
+def test_control_flow_is_named_before_data_flow():
+    body = f"cmpl %edx, %ebx | jae @trap | {LOAD} | movl %eax, 0x14(%rsi, %rbx, 4)"
+    assert blockers(body) == ["range-check", "dependence memory"]
+
+
+def test_a_cast_has_branches_of_its_own():
+    assert blockers(f"{COPY} | vcvttsd2si %xmm0, %r9d | jne @on | nop | on: nop") == []
+
+
+def test_a_limit_that_is_read_again_at_two_exits_is_one_reason():
+    end = "incl %ebx | cmpl 0xc(%rbp), %ebx | jl @top"
+    assert blockers(f"cmpl 0xc(%rbp), %ebx | jae @out | {COPY} | {POLL}", end) == ["not-counted"]
+
+
+@pytest.mark.parametrize(("request_", "expected"), [(~(23 << 3), ["branch exit"]), (~(1 << 3), [])])
+def test_a_trap_is_an_exit_of_the_programs_unless_it_is_a_check_of_the_jvms(request_, expected):
+    trap = RANGE_TRAP.replace("0xffffffe4", str(request_))
+    body = f"{LOAD} | testl %eax, %eax | je @fail | {STORE}"
+    assert blockers(body, f"{X86_END} | fail: {trap}") == expected
+
+
+def test_an_intrinsics_loop_within_hides_the_other_reasons():
+    listing = f"top: {FLOAT_SUM} | in: decq %rdx | jne @in | {X86_END}"
+    assert [each.why_scalar for each in verdict_of(listing).loops] == [(), ()]
+
+
+def test_two_float_totals_are_unrolled_by_hand_only_with_a_longer_step():
+    assert blockers(f"{FLOAT_SUM} | vaddss 0x10(%rsi, %rbx, 4), %xmm1, %xmm1") == [
+        "reduction float"
+    ]

@@ -87,3 +87,55 @@ def test_a_loop_without_a_poll_is_where_its_predicates_are():
         trap: {PREDICATE_TRAP} ;OopMap{{}} ;*iload ; - Foo::bar@8 (line 12)"""
     (loop,) = verdict_of(listing).loops
     assert loop.place[0].line == 12
+
+
+def is_tail(*pieces):
+    return verdict_of(" | ".join([*pieces, "retq"])).loops[-1].is_tail
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("andl $-2, %ebx", True),
+        ("andl $-256, %ebx", True),
+        ("andl $0x7ffffff8, %ebx", True),
+        ("andl $-8, %ebx | je @on | xorl %ebx, %ebx | on: nop", True),
+        ("andl $-8, %ebx | cmovll %edx, %ebx", True),
+        ("andl $-512, %ebx", False),
+        ("andl $-1, %ebx", False),
+        ("andl $-7, %ebx", False),
+        ("andl %edx, %ebx", False),
+        ("orl $-8, %ebx", False),
+        ("andl $-8, %ecx", False),
+    ],
+)
+def test_a_tail_starts_at_a_length_that_was_rounded_down(start, expected):
+    assert is_tail(start, counted("a", 1)) is expected
+
+
+@pytest.mark.parametrize(
+    ("limit", "step", "expected"),
+    [("nop", 8, True), ("nop", 1, False), ("nop", -1, False), ("andl $-8, %edx", 1, True)],
+)
+def test_a_tail_starts_where_a_loop_stopped_that_leaves_elements(limit, step, expected):
+    assert is_tail(limit, counted("a", step, limit="%edx"), CALL, counted("b", 1)) is expected
+
+
+def test_a_loop_that_resumes_an_enclosing_loops_counter_is_no_tail():
+    outer_end = f"{POLL} | addl $8, %edx | cmpl %ecx, %edx | jl @outer"
+    assert not is_tail("outer: movl %edx, %ebx", counted("a", 1), outer_end)
+
+
+def test_a_chain_runs_in_the_order_of_control_and_not_of_addresses():
+    pieces = ("jmp @b", counted("a", 1), "retq", counted("b", 8), "jmp @a")
+    assert roles(*pieces) == ["post", "main"]
+
+
+def test_a_guard_may_skip_a_link_of_the_chain():
+    pieces = (counted("a", 1), "jge @c", counted("b", 8), counted("c", 1))
+    assert roles(*pieces) == ["pre", "main", "post"]
+
+
+def test_a_loop_within_a_builtin_loop_is_builtin_too():
+    inner = "in: decq %rdx | jne @in"
+    assert roles("top: nop", inner, "decq %rcx | jne @top") == ["builtin", "builtin"]

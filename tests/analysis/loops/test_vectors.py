@@ -61,3 +61,29 @@ def test_a_loop_over_the_lanes_of_a_new_box_is_boxed(array, use):
     listing = f"""outer: {NEW} {IN_VECTOR_API} | movq {array}, %rsi | xorl %ebx, %ebx
         top: {LOAD} | incl %ebx | cmpl %ecx, %ebx | jl @top | {POLL} | jmp @outer"""
     assert [each.vectors.use for each in verdict_of(listing).loops] == ["boxed", use]
+
+
+def test_the_widest_access_counts_and_operations_keep_their_order():
+    body = (
+        "vmovdqu (%rdi, %rbx, 4), %xmm2 | vpsubd %xmm2, %xmm3, %xmm3 | vpaddd %xmm2, %xmm4, %xmm4"
+    )
+    found = vectors_of(f"{body} | {VECTOR_LOAD}")
+    assert (found.bits, found.operations) == (256, ("vpsubd", "vpaddd"))
+
+
+@pytest.mark.parametrize(
+    ("type_", "use"), [("jdk/incubator/vector/Int256Vector", "boxed"), ("a/Point", "none")]
+)
+def test_a_box_is_known_by_its_type_where_it_has_no_position(type_, use):
+    assert vectors_of(f"movabsq $0x800, %rdx ;{{metadata('{type_}')}} | {NEW}").use == use
+
+
+def test_an_integer_total_of_lanes_is_no_serial_reduction():
+    assert vectors_of(f"{VECTOR_LOAD} | vpextrd $1, %xmm1, %eax | imull %eax, %r8d").use == "packed"
+
+
+@pytest.mark.parametrize(("scale", "step", "bits"), [(1, 2, 64), (0, 2, 0), (2, -2, 64)])
+def test_aarch64_moves_a_short_vector_of_elements_wider_than_a_byte(scale, step, bits):
+    body = f"add x3, x5, w1, sxtw #{scale} | ldr d16, [x3] | add w1, w1, #{step}"
+    (loop,) = verdict_of(f"top: {body} | cmp w1, w2 | b.lt @top | ret", "aarch64").loops
+    assert loop.vectors.bits == bits
