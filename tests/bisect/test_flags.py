@@ -150,3 +150,75 @@ def test_what_graal_inlined_through_an_indirect_call(tmp_path):
     (tmp_path / "optimization-log").mkdir()
     (tmp_path / "optimization-log/1").write_text(json.dumps({"inliningTree": tree}) + '\n{"cut')
     assert list(graal.inlined_calls(tmp_path)) == [((WORK,), HELPER), ((WORK, HELPER), OTHER)]
+
+
+def test_two_switches_share_one_unlock_and_one_command_for_each_method(tmp_path):
+    setup = Setup(switches=(MAX, switches.for_intrinsic("_min")), scope=(WORK, HELPER))
+    assert flags.for_setup(setup, UserOptions(), tmp_path) == [
+        UNLOCK_DIAGNOSTIC,
+        QUIET,
+        *(f"{COMMAND}option,{x},ccstrlist,DisableIntrinsic,_max _min" for x in (WORK, HELPER)),
+    ]
+
+
+def test_beside_a_directives_file_the_commands_stay_flags(tmp_path):
+    setup = replace(ONLY_WORK, excluded=(OTHER,))
+    assert flags.for_setup(setup, UserOptions(takes_directives=True), tmp_path) == [
+        *flags.NO_VM_OUTPUT,
+        f"-XX:CompilerDirectivesFile={tmp_path / 'directives.json'}",
+        QUIET,
+        f"{COMMAND}exclude,a.Foo::other",
+    ]
+
+
+def test_directives_for_no_method_hold_back_only_the_compiler_in_question(tmp_path):
+    user = UserOptions(takes_directives=True, compiled=(WORK,))
+    flags.for_setup(Setup(only=(), compiler=C1), user, tmp_path)
+    written = json.loads((tmp_path / "directives.json").read_text())
+    assert written == [{"match": ["*::*"], "c1": {"Exclude": True}}]
+
+
+def test_a_pasted_command_drops_the_older_compileonly_too():
+    assert flags.own_options(Setup(form="pasted"), ["-XX:CompileOnly=a::b", "-ea"]) == ["-ea"]
+
+
+def test_a_flag_is_the_users_if_it_comes_from_the_command_line_or_a_variable():
+    given = [name for name, flag in TABLE.items() if flag.is_given]
+    assert given == ["OptimizeFill", "UseSuperWord"]
+    on_jdk_8 = switches.read_flags("     intx UseAVX    := 3     {ARCH product}\n")
+    assert on_jdk_8 == {"UseAVX": switches.Flag("3", ("ARCH", "product"), False)}
+
+
+@pytest.mark.parametrize(("value", "flag"), [("3", "-XX:UseAVX=2"), ("2", None), ("1", None)])
+def test_a_number_is_only_ever_lowered(value, flag):
+    switch = switches.turning_off("UseAVX=2", {"UseAVX": switches.Flag(value, (), False)})
+    assert (switch and switch.flag) == flag
+
+
+def test_an_experimental_switch_has_its_own_unlock():
+    unlock = switches.turning_off("EnableJVMCI", TABLE).unlock
+    assert unlock == "-XX:+UnlockExperimentalVMOptions"
+
+
+def test_what_the_vm_intends_carries_its_note():
+    assert "StrictMath" in switches.for_intrinsic("_dpow").intended
+    assert "no stack trace" in switches.turning_off("OmitStackTraceInFastThrow", TABLE).intended
+    assert MAX.intended is None
+
+
+def test_no_switch_is_listed_twice():
+    table = {
+        "UseSuperWord": switches.Flag("true", ("C2",), True),
+        "UseMulAddIntrinsic": switches.Flag("true", ("C2",), False),
+        "UseOneIntrinsicMore": switches.Flag("true", (), False),
+    }
+    found = names(switches.ordered(table, C2, [], is_crash=True))
+    assert found == ["-UseSuperWord", "-UseMulAddIntrinsic", ""]
+
+
+def test_graals_logs_go_in_the_runs_folder(tmp_path):
+    assert graal.logging_flags(21, tmp_path) == [
+        "-Dgraal.OptimizationLog=Directory",
+        f"-Dgraal.OptimizationLogPath={tmp_path / 'optimization-log'}",
+        f"-Dgraal.LogFile={tmp_path / 'graal-%p.log'}",
+    ]

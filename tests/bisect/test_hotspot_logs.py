@@ -263,3 +263,75 @@ def test_the_files_of_the_first_crash_go_in_the_report(tmp_path):
         os.utime(tmp_path / name, (time, time))
     files = [(x.name, x.content) for x in crashes.report_files(tmp_path)]
     assert files == [("hs_err.log", b"hs_err_2.log")]
+
+
+def test_a_callee_counts_at_its_deepest_place(tmp_path):
+    calls = inlined("d"), inlined("b", inlined("c")), inlined("c")
+    run = run_in(tmp_path, nmethod(1, "a"), task(1, "a", *calls))
+    assert Logs(run.folder).inlining(C2, (A,)).callees == (C, D, B)
+
+
+def test_a_method_that_was_compiled_twice_counts_at_its_latest(tmp_path):
+    run = run_in(tmp_path, nmethod(3, "a"), nmethod(1, "a"), nmethod(2, "b"))
+    assert Logs(run.folder).compiled(C2) == (A, B)
+
+
+def test_an_intrinsic_without_an_id_is_no_switch(tmp_path):
+    run = run_in(tmp_path, nmethod(1, "a"), task(1, "a", call("d", "<intrinsic id='odd'/>")))
+    assert Logs(run.folder).inlining(C2, (A,)) == Inlining()
+
+
+def test_the_culprits_intrinsics_are_among_the_likely_switches(busy):
+    driver = driver_after(busy)
+    likely, *_ = driver.switches(C2, Failure("exit"), driver.inlining(busy, C2, (A,)))
+    assert [x.flag for x in likely] == ["-XX:-UseSuperWord", "-XX:DisableIntrinsic=_max"]
+
+
+def test_without_directives_the_logged_run_says_what_to_let_in_and_keep_out(tmp_path):
+    compiled = nmethod(1, "a"), nmethod(2, "d", "c1"), task(1, "a", inlined("b"))
+    driver = driver_after(run_in(tmp_path, *compiled, changes=JDK_8))
+    driver.flags(Setup(only=(A,), compiler=C2), tmp_path)
+    written = (tmp_path / "compile-commands.txt").read_text().replace("a.Foo::", "")
+    assert written.split() == ["quiet", "compileonly,a", "compileonly,b", "exclude,d"]
+
+
+def test_the_users_directives_file_is_read(tmp_path):
+    (own := tmp_path / "own").write_text('{"match": "mine::*"}')
+    driver = driver_after(run_in(tmp_path, changes={"CompilerDirectivesFile": own}))
+    driver.flags(Setup(only=(), compiler=C2), tmp_path)
+    assert json.loads((tmp_path / "directives.json").read_text())[0] == {"match": "mine::*"}
+
+
+def test_a_later_jvm_that_ran_no_program_is_not_the_users(tmp_path):
+    version = log_of(GRAAL, started=2).replace("<tty>", "<launcher>\nSUN_STANDARD\n<tty>")
+    (tmp_path / "jit-pid2.log").write_text(version)
+    assert driver_after(run_in(tmp_path)).top_compiler == C2
+
+
+@pytest.mark.parametrize(
+    ("option", "launcher", "is_graal"),
+    [
+        ("+UseGraalJIT", "", True),
+        ("+EnableJVMCIProduct", "", True),
+        ("+UseGraalJIT", "<launcher>\nSUN_STANDARD\n", False),
+        ("-UseGraalJIT", "", False),
+    ],
+)
+def test_graal_is_asked_for_its_log_if_a_program_ran_on_it(option, launcher, is_graal, tmp_path):
+    head = f"<args>\n-XX:{option}\n</args>\n{launcher}java.vm.specification.version=25\n"
+    (driver := HotSpot([])).collect(run_in(tmp_path, head=head).folder)
+    driver.records(Setup(), tmp_path, [])
+    given = driver.flags(Setup(), tmp_path, with_log=True)
+    assert ("-Djdk.graal.OptimizationLog=Directory" in given) is is_graal
+
+
+def test_a_report_file_is_believed_before_the_output(tmp_path):
+    (tmp_path / "hs_err_1.log").write_text(BANNER + SIGNAL)
+    assert crashes.read(tmp_path, BANNER + ASSERT)[0].mark == "SIGSEGV"
+
+
+def test_the_replay_file_follows_the_crash_report(tmp_path):
+    for name in ("replay_1.log", "hs_err_1.log"):
+        (tmp_path / name).touch()
+    files = HotSpot([]).report_files(Outcome(None, folder=tmp_path), None)
+    assert [(x.name, x.has_values) for x in files] == [("hs_err.log", True), ("replay.log", True)]

@@ -202,3 +202,26 @@ def test_the_trace_names_the_last_pass_and_goes_in_the_report(logged):
     files = [(x.name, x.content, x.has_values) for x in driver.report_files(logged, logged)]
     assert files == [("javacore.txt", b"core", True), ("trace.log", trace.encode(), True)]
     assert len(list(driver.report_files(logged, None))) == 1
+
+
+def test_a_trial_keeps_its_record_and_dumps_in_its_folder(tmp_path):
+    assert OpenJ9([]).trial_flags(Setup(), tmp_path) == [
+        f"-Xverbosegclog:{tmp_path / 'gc-%pid.xml'}",
+        f"-Xdump:directory={tmp_path}",
+        "-Xdump:system:none",
+    ]
+
+
+def test_the_stabilisers_go_from_the_mildest():
+    assert OpenJ9([]).stabilisers(flaky=False) == ("-Xnoaot", "count=0", "disableInlining")
+
+
+def test_each_method_has_a_set_and_a_trace_of_its_own(flags_of):
+    given = flags_of({"only": (WORK, HELPER), **COLD}, None, with_log=True)
+    assert "{a/Foo.work(*}(optLevel=cold,traceFull,log=RUN/trace0)," in given
+    assert "{a/Foo.helper(*}(optLevel=cold,traceFull,log=RUN/trace1)," in given
+
+
+def test_a_hidden_class_is_named_without_its_address(logged):
+    (logged.folder / "vlog.20260101.2").write_text("+ (hot) a/Form/0x0000000012345678.run()V @")
+    assert OpenJ9([]).compiled(logged, OPENJ9)[0] == Method("a.Form*", "run")

@@ -259,3 +259,123 @@ def test_the_interpreter_must_have_reached_every_java_program(finished):
             check(stray, outcome, compares_output)
     with pytest.raises(InputError, match="The JVM of Child ran without them"):
         check(stray, FAILED, records=[])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Error: Could not create the Java Virtual Machine.",
+        "Error: Could not open `options'",
+        "Error: Unable to access jarfile a.jar",
+        "Error: Invalid or corrupt jarfile a.jar",
+        "Error: LinkageError occurred while loading main class Main",
+        "Error: Main method not found in class Main",
+        "Error occurred during initialization of VM",
+        "no main manifest attribute, in a.jar",
+        "error: compilation failed",
+        "Usage: java [options] <mainclass>",
+    ],
+)
+def test_a_refusal_counts_only_at_the_start_of_a_line(line, finished, classifier):
+    reading = classifier()
+    assert reading.outcome(finished(1, f"log: {line}")).failure.kind == "exit"
+    assert reading.outcome(finished(1, f"log\n{line}")).failure.kind == "refused"
+
+
+def test_a_crash_comes_before_a_hang(finished, classifier):
+    outcome = classifier().outcome(finished(-9, CRASH, stopped_by="time limit"))
+    assert (outcome.failure.kind, list(map(str, outcome.suspects))) == ("crash", ["a.Foo::work"])
+
+
+def test_standard_error_can_match_and_has_last_words_but_is_not_compared(finished, classifier):
+    pattern = re.compile("broken")
+    run = finished(0, "a\nfine")
+    run = replace(run, stderr=finished(0, "broken 12", pattern=pattern).stdout)
+    outcome = classifier(pattern=pattern).outcome(run)
+    assert outcome.failure.message == "prints a match for broken"
+    assert (outcome.last_words, outcome.digest) == ("fine\nbroken #", run.stdout.digest)
+
+
+@pytest.mark.parametrize(
+    ("printed", "words"),
+    [
+        ("\tat a.Logged.earlier\n" + UNCAUGHT, "\tat a.Foo.work(Foo.java:3)"),
+        ('Exception in thread "main" a.Oops', 'Exception in thread "main" a.Oops\n'),
+        ("3 actionable tasks: up-to-date", "#actionable task#\n"),
+        ("a" + "b" * 200, "b" * 200 + "\n"),
+    ],
+    ids=["a trace before", "no trace", "Gradle's count", "a long line"],
+)
+def test_the_last_words_of_a_run(printed, words, finished, classifier):
+    assert classifier().outcome(finished(1, printed)).last_words == words
+
+
+def test_a_pass_that_the_driver_doubts_is_a_failure_but_hides_none(
+    finished, classifier, monkeypatch
+):
+    monkeypatch.setattr(HotSpot, "false_pass", lambda *_: Failure("refused", "idle"))
+    marks = [classifier().outcome(finished(status)).failure.mark for status in (0, 3)]
+    assert marks == ["idle", "3"]
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "NOTE: Picked up JDK_JAVA_OPTIONS: -Xss1m\n",
+        "OpenJDK 64-Bit Server VM warning: Options are deprecated\n",
+        "Java HotSpot(TM) 64-Bit Server VM warning: CodeCache is full\n",
+        "interpreted mode",
+        "compiled mode, emulated-client",
+    ],
+)
+def test_how_the_jvm_was_started_is_not_compared(noise, finished):
+    assert finished(0, f"a\n{noise}b").stdout.digest == finished(0, "a\nb").stdout.digest
+
+
+def test_a_pattern_does_not_match_the_end_of_no_output(finished):
+    assert not finished(pattern=re.compile("^")).stdout.has_match
+
+
+def test_a_megabyte_without_a_line_break_is_read_at_once():
+    reader = OutputReader(None, ["-Xint"])
+    reader.add(b"x" * (2**20 - 1))
+    assert reader.tail == ""
+    reader.add(b"x")
+    assert len(reader.tail) == 2**20
+
+
+def test_the_last_program_that_a_run_lacks_is_named_whatever_its_number(finished):
+    proof, run = TrialProof(compares_output=False), finished(setup=QUICK)
+    proof.checked(finished(3), FAILED, jvms("First", "Second", "booter1.jar"))
+    early = proof.checked(run, FAILED, jvms("booter22.jar")).failure
+    assert (early, early.message) == (Failure("exit", "early"), "fails before it starts Second")
+    with pytest.raises(InputError, match="without starting Second,"):
+        proof.checked(run, PASSED, jvms("booter22.jar"))
+
+
+def test_the_first_task_that_gradle_skipped_is_named_from_either_stream(finished):
+    skipping = finished(0, "> Task :b:test UP-TO-DATE\n> Task :a:test FROM-CACHE\n")
+    for run in (skipping, replace(finished(), stderr=skipping.stdout)):
+        with pytest.raises(InputError, match="took :a:test for up to date"):
+            TrialProof(False).checked(run, PASSED, jvms("Main"))
+
+
+def test_a_run_of_a_diagnostic_tool_alone_is_not_taken_for_gradles(finished):
+    assert TrialProof(False).checked(finished(), PASSED, jvms("sun.tools.jps.Jps")) == PASSED
+
+
+def test_gradles_daemon_is_gradle_itself(finished):
+    with pytest.raises(InputError, match="Gradle started no JVM"):
+        TrialProof(False).checked(finished(), PASSED, jvms("org.gradle.launcher.daemon.Main"))
+
+
+def test_the_last_jvm_that_compiled_under_xint_is_named(finished):
+    with pytest.raises(InputError, match="stayed on in the JVM of Second,"):
+        TrialProof(False).checked(finished(setup=INTERPRETED), FAILED, jvms("First", "Second"))
+
+
+def test_flags_that_add_up_are_never_overridden_and_a_path_counts_up_to_a_space():
+    head = LogHead("<args>\n-XX:CompileCommand=b -XX:DisableIntrinsic=_b -XX:File=/a ?</args>")
+    ours = ["-Xint", "-XX:CompileCommand=a", "-XX:DisableIntrinsic=_a", "-XX:File=/a b"]
+    assert head.record(ours).overridden is None
+    assert head.record([*ours, "-XX:+First", "-XX:+Second"]).overridden == "-XX:+First"

@@ -243,3 +243,57 @@ def test_zero_has_no_jit_to_blame():
         session.bisect(
             session.BisectRequest(("Main",), FailureCriteria()), paper_jdk(vm="Zero"), None
         )
+
+
+def test_the_code_is_compared_under_the_first_switch_for_the_whole_program(machine):
+    machine.fixes = (Switch("-XX:-First", per_method=True), FIX)
+    usual = machine.flags
+    machine.flags = lambda setup, *rest: usual(setup, *rest) + ["-XX:+Scoped"] * len(setup.scope)
+    assert bisect("Main", switches=2).asm_command == (*ASM, "--vs-flag=-XX:-First", "--", "Main")
+
+
+def test_the_report_has_the_output_of_the_first_run_that_failed(machine):
+    usual = machine.can_fail
+    machine.can_fail = lambda setup: len(machine.setups) > 1 and usual(setup)
+    result = bisect("Main", constants=True)
+    assert result.report_files[0].content == b"wrong: secret\nbye"
+
+
+def test_a_command_whose_last_run_was_plain_is_not_run_again(machine):
+    machine.faults = ()
+    assert len(bisect(shutil.which("sh")).history) == 5
+
+
+def test_an_interrupted_command_is_not_run_again(machine):
+    def interrupt(*arguments):
+        if len(machine.launches) == 3 and not interrupted:
+            interrupted.append(True)
+            raise KeyboardInterrupt
+        return machine.unattended(*arguments)
+
+    interrupted, runner.unattended = [], interrupt  # the fixture puts the real one back
+    result = bisect(shutil.which("sh"))
+    assert (result.found.obstacle, len(result.history)) == ("interrupted", 3)
+    assert machine.collected[-1].name == "run-4"
+
+
+def test_the_users_own_options_take_up_room_in_the_variable(machine, monkeypatch):
+    monkeypatch.setenv("_JAVA_OPTIONS", "-Xss1m")
+    machine.variable_limit = len("-XX:-Fix -XX:+Trial")
+    bisect("Main")
+    assert "-XX:-Fix" in {x.get("JAVA_TOOL_OPTIONS") for _, x in machine.launches}
+
+
+def test_gradle_is_not_rerun_if_only_a_plain_run_has_passed(machine, tmp_path):
+    (script := tmp_path / "gradlew").touch(0o755)
+    machine.faults = ()
+
+    def skipping_after_a_pass(*arguments):
+        if machine.launches:
+            arguments[3](b"> Task :test UP-TO-DATE\n")
+        return machine.unattended(*arguments)
+
+    runner.unattended = skipping_after_a_pass  # the fixture puts the real one back
+    with pytest.raises(NotRunError):
+        bisect(os.fspath(script))
+    assert [command for command, _ in machine.launches] == [[str(script)]] * 2

@@ -1,5 +1,7 @@
 """Each step of the search, on VMs whose faults follow a rule of a line or two."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from hsdisctl.bisect.model import Failure, Inlining, Outcome, Setup, Switch, Tunable
@@ -310,3 +312,77 @@ def test_one_pass_without_c2_needs_a_second_witness(limits_one_compiler, runs):
     made = vm(fixes=(SWITCHES[0],), limits_one_compiler=limits_one_compiler)
     made.search()
     assert len(made.trials.series(WITHOUT_TOP)) == runs
+
+
+@pytest.mark.parametrize(("repeat", "failing", "runs"), [(6, {1}, 24), (11, {1, 3}, 44)])
+def test_a_rate_is_measured_on_at_least_four_times_the_repeats(repeat, failing, runs):
+    def run(setup, with_log):
+        return Outcome(WRONG if len(trials.history) + 1 in failing else None)
+
+    def stop(logged):
+        raise KeyboardInterrupt
+
+    search(trials := Trials(run, TrialListener(), repeat), stop)
+    assert len(trials.history) == runs
+
+
+def test_a_first_run_that_fails_has_no_other_beside_it():
+    made = vm(noise=1)
+    made.search(jobs=3)
+    assert [trial.logged for trial in made.trials.series(UNCHANGED).trials] == [False, True]
+
+
+@pytest.mark.parametrize(("kind", "obstacle"), [("exit", "ends-otherwise"), ("crash", None)])
+def test_other_last_words_cast_doubt_only_on_an_exit_status(kind, obstacle):
+    found = vm(lambda setup: Outcome(Failure(kind), last_words=setup.tiers)).search()
+    assert (found.verdict, found.obstacle) == ("inconclusive" if obstacle else "not-jit", obstacle)
+
+
+def test_an_interpreter_that_fails_in_another_way_ends_the_search():
+    made = vm(lambda setup: Outcome(OTHER) if setup == INTERPRETED else None, compiler=C1)
+    assert (made.search().obstacle, made.trials.history[-1].setup) == (
+        "fails-otherwise",
+        INTERPRETED,
+    )
+
+
+def test_c1_is_not_blamed_for_another_failure():
+    made = vm(lambda setup: Outcome(OTHER) if setup == WITHOUT_TOP else None)
+    assert made.search().compiler == C2
+
+
+def test_c1_is_not_blamed_if_it_compiled_nothing():
+    made = vm(compiler=C1, compiled=lambda logged, compiler: (CULPRIT,) * (compiler == C2))
+    assert made.search().compiler == C2
+
+
+def test_c1s_culprit_is_sought_without_c2():
+    assert vm(compiler=C1).search().reproducer.tiers == "profiling"
+
+
+def test_a_pass_with_c1_alone_is_a_second_witness():
+    made = vm(limits_one_compiler=False)
+    assert QUICK in made.search().workarounds
+    assert len(made.trials.series(WITHOUT_TOP)) == 1
+
+
+@pytest.mark.parametrize(("p_value", "verdict"), [(0.0011, "inconclusive"), (0.001, "jit")])
+def test_after_an_interrupt_the_jit_is_blamed_only_if_chance_is_ruled_out(p_value, verdict):
+    def interrupt(setup):
+        if made.trials.stage == "Finding the method":
+            made.trials.evidence = SimpleNamespace(p_value=p_value)
+            raise KeyboardInterrupt
+
+    made = vm(interrupt)
+    found = made.search()
+    assert (found.obstacle, found.compiler, found.verdict) == ("interrupted", C2, verdict)
+
+
+def test_a_replaced_handler_is_not_blamed_without_a_switch_that_does_without_it():
+    made = vm(
+        lambda setup: Outcome(WRONG, lacks_crash_report=True) if setup == UNCHANGED else None,
+        handler_check=lambda: Setup(stabilisers=("-Xcheck:jni",)),
+        has_foreign_handler=lambda checked: True,
+    )
+    assert made.search().verdict == "jit"
+    assert stages(made)[1] == "Checking the signal handlers"

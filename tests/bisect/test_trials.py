@@ -7,7 +7,7 @@ import pytest
 
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.model import Outcome, Setup
-from hsdisctl.bisect.statistics import Expectation, FailureRate, LikelihoodRatio
+from hsdisctl.bisect.statistics import Expectation, FailureRate, LikelihoodRatio, rate_ruled_out
 from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
 from tests.bisect.simulated import OTHER, WRONG, method
 
@@ -224,3 +224,73 @@ def test_each_asks_first_about_the_root_of_the_items_and_then_halves():
     asked = []
     assert list(halving.each(range(9), lambda some: asked.append(some) or 4 in some)) == [4]
     assert asked == [tuple(range(9)), (0, 1, 2), (3, 4, 5), (3,), (4,), (5, 6, 7, 8)]
+
+
+def test_the_rate_that_so_many_passes_rule_out():
+    assert [rate_ruled_out(1), rate_ruled_out(5)] == pytest.approx([0.95, 0.45072], abs=1e-5)
+
+
+def test_a_series_gives_the_latest_run_of_each_kind():
+    trials = scripted("FPFP")
+    trials.top_up(QUICK, 4)
+    series = trials.series(QUICK)
+    assert (series.last("failed").seconds, series.last("passed").seconds) == (3, 4)
+    assert series.last("other") is None
+
+
+def test_a_setup_that_has_failed_is_expected_to_fail_again():
+    trials = after_a_failure("FP")
+    trials.sample(UNCHANGED, Expectation.PASSES)
+    trials.sample(QUICK, Expectation.PASSES)
+    assert trials.evidence.p_value == evidence(("FAILS", True), ("PASSES", False)).p_value
+
+
+def test_another_failure_is_no_evidence_of_the_fault():
+    trials = after_a_failure("FO")
+    trials.sample(UNCHANGED)
+    trials.sample(QUICK, Expectation.PASSES)
+    assert trials.evidence.p_value == evidence(("FAILS", True), ("PASSES", False)).p_value
+
+
+def test_a_workaround_is_expected_to_pass_once_it_has_had_its_repeats():
+    trials = after_a_failure("FP", repeat=2)
+    trials.sample(UNCHANGED)
+    trials.clears(QUICK)
+    runs = [("FAILS", True), *[("MAY_PASS", False)] * 2, *[("PASSES", False)] * 2]
+    assert trials.evidence.p_value == pytest.approx(evidence(*runs).p_value)
+
+
+def test_the_first_of_two_sets_of_one_size_stays_the_narrowest():
+    trials = scripted("F")
+    for only in ((method(1),), (method(2),), ()):
+        trials.sample(Setup(only=only))
+    assert trials.narrowest == (method(1),)
+
+
+@pytest.mark.parametrize(("jobs", "most", "runs"), [(1, 3, 1), (2, 3, 2), (3, 2, 2)])
+def test_one_sample_has_no_more_runs_than_jobs(jobs, most, runs):
+    logs = []
+    trials = Trials(lambda setup, log: logs.append(log) or Outcome(None), Listener(), jobs=jobs)
+    trials.sample(QUICK, most=most, with_log=True)
+    assert logs == [True] * runs
+
+
+def test_a_fault_that_is_flaky_only_with_methods_held_back_raises_the_repeats():
+    trials = after_a_failure("FP")
+    trials.top_up(Setup(only=(method(1),)), 2)
+    assert trials.repeats(QUICK) == 11  # 24 / (13 * 14 * 15) is the first under 1%
+
+
+def test_an_unchanged_program_that_is_flakier_than_the_rest_sets_the_chance():
+    trials = scripted("FPFFP")
+    trials.top_up(UNCHANGED, 2)
+    trials.top_up(Setup(excluded=(method(1),)), 2)
+    trials.sample(QUICK)
+    assert trials.chance_of_passing(QUICK) == pytest.approx(2 / 4)
+
+
+def test_of_two_items_that_each_will_do_the_earlier_is_kept():
+    def holds(some, runs):
+        return bool({3, 5} & {*some}) if runs == 4 else {3, 5} <= {*some}
+
+    assert halving.checked(range(9), holds) == (3,)

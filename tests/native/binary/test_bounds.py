@@ -30,3 +30,13 @@ def test_a_string_without_its_end_is_none():
 @pytest.mark.parametrize("name", ["main.cold", "_Z", "_Z400" + "x" * 400 + "v"], ids=len)
 def test_a_name_that_is_plain_broken_or_endless_stays_as_it_is(name):
     assert demangled(name) == name
+
+
+def test_a_name_ends_within_16_kilobytes():
+    table = b"x" * 16384 + b"\0"
+    assert (string_at(table, 0), string_at(table, 1)) == ("", "x" * 16383)
+
+
+@pytest.mark.parametrize("suffix", ["", ".cold", ".part.0"])
+def test_a_clone_has_the_name_of_its_function(suffix):
+    assert demangled(f"_ZN4Node4dumpEi{suffix}") == "Node::dump(int)"

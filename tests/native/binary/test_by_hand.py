@@ -151,3 +151,54 @@ def test_a_cores_notes_have_numbers_of_their_own():
     whole = library.read(0, 16) + b"\4" + library.read(17, 999)
     core = ElfImage(lambda offset, size: whole[offset : offset + size])
     assert [next(each.notes())[1] for each in (library, core)] == ["NT_GNU_ABI_TAG", "NT_PRSTATUS"]
+
+
+def test_the_first_segment_of_a_type_counts():
+    image = image_of(b"", (1, 10, 0), (4, 20, 0), (4, 30, 0))
+    assert (image.segment("PT_NOTE")["p_vaddr"], image.segment("PT_INTERP")) == (20, None)
+
+
+def test_no_more_than_sixteen_segments_of_notes_are_read():
+    image = image_of(struct.pack("<III4s", 4, 0, 3, b"GNU"), *[(4, 0, 0)] * 17)
+    assert len(list(image.notes())) == 16
+
+
+def test_a_notes_content_starts_after_its_padded_name():
+    image = image_of(struct.pack("<III8s2s", 5, 2, 3, b"CORE", b"ab"), (4, 0, 0))
+    assert [(owner, content) for owner, _, content in image.notes()] == [("CORE", b"ab")]
+
+
+def with_sections(*sections, kind=3, segments=0):
+    """Each is a type, a link, sh_info and its content. One empty segment is laid out too."""
+    start = 120 + 64 * len(sections)
+    whole = struct.pack(
+        "<4sBB10xHH12xQQ8xH2xH2x56x", b"\x7fELF", 2, 1, kind, 62, 64, 120, segments, len(sections)
+    )
+    for section, link, info, content in sections:
+        whole += struct.pack("<4xI16xQQII16x", section, start, len(content), link, info)
+        start += len(content)
+    whole += b"".join(each[-1] for each in sections)
+    return ElfImage(lambda offset, size: whole[offset : offset + size])
+
+
+@pytest.mark.parametrize(("link", "entries"), [(0, b"full"), (3, b"dynamic")])
+def test_the_full_symbol_table_is_preferred_if_it_has_strings(link, entries):
+    image = with_sections((3, 0, 0, b"names"), (11, 0, 0, b"dynamic"), (2, link, 0, b"full"))
+    assert (image.symbol_table().entries, image.symbol_table().strings) == (entries, b"names")
+
+
+def test_only_a_core_keeps_a_large_count_of_segments_in_its_first_section():
+    assert len(with_sections((0, 0, 1, b""), kind=4, segments=0xFFFF).segments) == 1
+    assert with_sections((0, 0, 1, b""), kind=4).segments == []
+    with pytest.raises(DamageError):
+        len(with_sections((0, 0, 1, b""), segments=0xFFFF).segments)
+
+
+def test_each_version_of_a_name_is_found_without_a_hash_table():
+    symbols = dynamic(table_of(F, F), [0, 0x8002, 3])
+    assert [symbols.defines("f", x) for x in ("V2", "V3", "V4")] == [True, True, False]
+
+
+def test_a_local_symbol_is_never_imported():
+    symbols = dynamic(table_of(("f", LOCAL, 0)), calls=[(1, JUMP_SLOT)])
+    assert symbols.imports() == []

@@ -128,3 +128,32 @@ def test_a_name_is_exported_only_where_the_trie_has_a_leaf(read):
     found = read(with_tables(trie, command(EXPORTS_TRIE, TABLES, len(trie))))
     names = ["foo", "food", "f", "fo", "fx", "g"]
     assert list(filter(found.exports, names)) == names[:2]
+
+
+@pytest.mark.parametrize(("cpu", "name"), [(7, "x86"), (12, "arm"), (18, "Mach-O CPU 0x12")])
+def test_a_32_bit_image_has_a_shorter_header(cpu, name, read):
+    upward = command(0x80000023, 24, 0, 0, 0, text=b"a")
+    found = read(struct.pack("<7I", 0xFEEDFACE, cpu, 0, DYLIB, 1, len(upward), 0) + upward)
+    assert (found.cpu, found.needed) == (name, (Need("a"),))
+
+
+def test_the_first_of_two_slices_for_one_cpu_counts_in_a_64_bit_index(read):
+    slices = b"".join(struct.pack(">IIQQII", X86_64, 0, at, 32, 0, 0) for at in (72, 104))
+    found = read(struct.pack(">II", 0xCAFEBABF, 2) + slices + image() + image(kind=EXECUTE))
+    assert (found.is_library, found.other_cpus) == (True, ())
+
+
+def test_symbols_without_their_ranges_are_no_imports(read):
+    assert read(image(command(SYMTAB, 0, 0, 0, 0))).symbols.imports() == []
+
+
+def test_a_symbol_that_is_listed_twice_is_imported_once(read):
+    tables = struct.pack("<I2xH8x", 1, 0) * 2 + b"\0__a\0"
+    symbols = command(SYMTAB, TABLES, 2, TABLES + 32, 5)
+    ranges = command(DYSYMTAB, 0, 0, 0, 0, 0, 2, *[0] * 12)
+    assert read(with_tables(tables, symbols, ranges)).symbols.imports() == [Import("_a")]
+
+
+def test_an_edge_without_a_label_is_not_followed(read):
+    trie = b"\0\2\0\x08_f\0\x0a" + b"\0\0" + b"\1\0\0"
+    assert read(with_tables(trie, command(EXPORTS_TRIE, TABLES, len(trie)))).exports("f")

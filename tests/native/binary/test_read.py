@@ -140,3 +140,25 @@ def test_what_a_file_is_instead(make, reason, tmp_path):
     with pytest.raises(NotABinaryError) as raised:
         read_binary(path)
     assert raised.value.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"\x1f\x8b\x08", "is a gzip archive"),
+        (b"\xfd7zXZ\0", "is an xz archive"),
+        (b"7z\xbc\xaf\x27", "is a 7-Zip archive"),
+        (b"!<arch>\ndebian-binary", "is a Debian package"),
+        (b"!<arch>\nmain.o", "is a static library"),
+        (b"\xed\xab\xee\xdb\3", "is an RPM package"),
+        (b"version https://git-lfs.example", "is a Git LFS pointer"),
+        (b" " * 507 + b"<HTML", "is an HTML page"),
+        (b" " * 508 + b"<HTML", "is a text file"),
+    ],
+    ids=range(9),
+)
+def test_a_lookalike_is_known_by_its_first_512_bytes(content, reason, tmp_path):
+    (path := tmp_path / "hsdis.so").write_bytes(content)
+    with pytest.raises(NotABinaryError) as raised:
+        read_binary(path)
+    assert (raised.value.path, raised.value.reason) == (path, reason)

@@ -420,3 +420,122 @@ def test_links_within_a_sysroot(tmp_path):
     assert found == ["a", "b", "circle"]
     assert Machine("windows", tmp_path).follow(tmp_path / "absolute") == Path("/b")
     assert Machine("linux", working_directory=tmp_path).locate("a") == tmp_path / "a"
+
+
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [("x86", "/lib /usr/lib"), ("arm", "/lib /usr/lib"), ("aarch64", GLIBCS)],
+)
+def test_a_32_bit_glibc_has_no_lib64(cpu, expected, disk_of):
+    disk = disk_of("linux")
+    disk.add("jdk/server/jvm", cpu=cpu)
+    assert folders(disk.searched("x.so")) == expected
+
+
+@pytest.mark.parametrize("name", ["c", "pthread", "rt", "m", "dl", "util", "xnet"])
+def test_musl_is_itself_each_part_of_the_c_library(name, disk_of):
+    disk = disk_of("linux-musl")
+    disk.add("jdk/server/jvm", cpu="x86")
+    assert disk.searched(f"lib{name}.so.9") == ["/lib/ld-musl-i386.so.1"]
+    assert disk.searched(f"lib{name}x.so")[0] == f"/jdk/server/lib{name}x.so"
+
+
+@pytest.mark.parametrize("system", ["linux", "linux-musl"])
+@pytest.mark.parametrize("tag", ["rpath", "runpath"])
+def test_an_embedded_folder_is_named_by_its_tag_and_owner(system, tag, disk_of):
+    disk = disk_of(system)
+    (problem,) = disk.java().load(disk.add("p.so", "x.so", **{tag: ("/own",)})).problems
+    rules = [x.place.rule for x in problem.candidates if x.place.path.parent.name == "own"]
+    assert rules == [f"{tag.upper()} of p.so"]
+
+
+def test_glibcs_symbols_that_musl_lacks_are_the_wrong_c_librarys_fault(disk_of):
+    disk = disk_of("linux-musl")
+    imports = [Import("late", "libc.so.6", deferrable=True), Import("now", "libc.so.6")]
+    (problem,) = disk.java().load(disk.add("p.so", "libc.so.6", imports=imports)).problems
+    assert (problem.effect, problem.symbols) == ("stops-load", ("late", "now"))
+
+
+def test_a_process_with_the_library_alone_starts_in_its_folder(disk_of):
+    disk = disk_of("windows")
+    library = disk.read(disk.add("own/p.dll"))
+    first = SimulatedProcess.alone(Machine("windows"), library).search_folders()[0]
+    assert (first.path, first.rule) == (disk.root / "own", "executable's folder")
+
+
+@pytest.mark.parametrize(
+    ("cpu", "has_wow", "folder"),
+    [("x86", True, "SysWOW64"), ("x86", False, "System32"), ("x86_64", True, "System32")],
+)
+def test_only_a_32_bit_process_on_64_bit_windows_is_redirected(cpu, has_wow, folder, disk_of):
+    disk = disk_of("windows")
+    disk.add("jdk/server/jvm", cpu=cpu)
+    disk.add("Windows/SysWOW64/a.dll" if has_wow else "Windows/a.dll")
+    assert disk.java().search_folders()[1].path == disk.root / "Windows" / folder
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "note"),
+    [
+        ("x86_64", "aarch64", " (an x64 JDK needs x64 DLLs even on an ARM64 machine)"),
+        ("x86_64", "x86", ""),
+        ("x86", "aarch64", ""),
+    ],
+)
+def test_only_an_arm64_dll_for_an_x64_jdk_gets_a_note(own, other, note, disk_of):
+    disk = disk_of("windows")
+    disk.add("jdk/server/jvm", cpu=own)
+    expected = f"stops-load: p.dll is for {other}, not {own}{note}."
+    assert disk.problems(disk.add("p.dll", cpu=other)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("file", "is_trusted"),
+    [
+        ("Windows/System32/version.dll", True),
+        ("bin/version.dll", False),
+        ("Windows/System32/other.dll", False),
+    ],
+)
+def test_only_windows_own_dll_in_its_own_folder_is_trusted(file, is_trusted, disk_of):
+    disk = disk_of("windows")
+    name = disk.add(file, "gone.dll").stem
+    assert disk.java().load(name).succeeds is is_trusted
+
+
+def test_on_windows_two_links_to_one_file_are_two_libraries(disk_of):
+    disk = disk_of("windows")
+    first, second = disk.add("bin/a.dll"), disk.add("bin/b.dll")
+    second.unlink()
+    second.hardlink_to(first)
+    load = disk.java().load(disk.add("p.dll", "a.dll", "b.dll"))
+    assert [x.state for x in load.library.dependencies] == ["found", "found"]
+
+
+def test_a_dll_that_is_needed_at_once_too_is_not_delayed(disk_of):
+    disk = disk_of("windows")
+    disk.add("bin/a.dll", "both.dll")
+    disk.add("bin/both.dll", "gone.dll")
+    plugin = disk.add("p.dll", Need("both.dll", delayed=True), "a.dll")
+    assert disk.problems(plugin) == [f"stops-load: both.dll needs gone.dll, {UNSEEN}"]
+
+
+def test_a_system_library_that_is_needed_twice_is_assumed_both_times(disk_of):
+    disk = disk_of("macos")
+    load = disk.java().load(disk.add("p", *["/usr/lib/libz.1.dylib"] * 2))
+    found = [(x.state, len(x.candidates)) for x in load.library.dependencies]
+    assert found == [("assumed", 1), ("assumed", 0)]
+
+
+def test_dyld_does_not_know_a_loaded_library_by_a_relative_name(disk_of):
+    disk = disk_of("macos")
+    disk.add("a/x")
+    disk.add("a/m", "@loader_path/../b/n", "@loader_path/x")
+    disk.add("b/n", "@loader_path/x")
+    (problem,) = disk.java().load(disk.root / "a/m").problems
+    assert problem.needed_by == disk.root / "b/n"
+
+
+def test_dlopen_on_macos_ends_in_the_fallback_folders_that_are_given(disk_of):
+    found = disk_of("macos").searched("x", DYLD_FALLBACK_LIBRARY_PATH="/b::/a")
+    assert folders(found) == "/usr/lib . /b /a"

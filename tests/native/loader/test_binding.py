@@ -119,3 +119,40 @@ def test_three_names_are_listed(names, listed):
     assert problems(module)[0].message == f"p needs {listed}, which no loaded library has."
     module.trusted = True
     assert problems(module) == []
+
+
+def test_a_closure_is_breadth_first_and_has_each_module_once():
+    deep = Module()
+    left, right = Module(a=deep), Module(a=deep, b=None)
+    top = Module(a=left, b=right)
+    assert binding.closure([None, top]) == [top, left, right, deep]
+
+
+def test_missing_symbols_are_grouped_by_library_and_by_when_they_are_bound():
+    imports = [Import("f", "x/a"), Import("g", "b"), Import("h", "x/a", lazy=True)]
+    module = Module(imports=[*imports, Import("i", "x/a")], b=Module(), **{"x/a": Module()})
+    assert [(x.name, x.effect, x.message) for x in problems(module)] == [
+        ("x/a", "stops-load", "p needs f, i, which a does not have."),
+        ("b", "stops-load", "p needs g, which b does not have."),
+        ("x/a", "first-call", "p needs h, which a does not have."),
+    ]
+
+
+def test_only_the_versions_that_are_missing_are_named_and_they_lead():
+    needed = [Need("a", ("V1", "V2", "V3"))]
+    module = Module(imports=[Import("f", "a", "V2")], needed=needed, a=Module(versions=["V2"]))
+    assert [(x.cause, x.symbols) for x in problems(module)] == [
+        ("missing-version", ("V1", "V3")),
+        ("missing-symbol", ("f",)),
+    ]
+
+
+@pytest.mark.parametrize("library", [None, Module(None)], ids=["absent", "assumed"])
+def test_a_library_without_a_file_lacks_no_version(library):
+    assert problems(Module(needed=[Need("a", ("V1",))], a=library)) == []
+
+
+def test_any_of_several_reexported_libraries_will_do():
+    needed = [Need("b", reexported=True), Need("c", reexported=True)]
+    module = Module(imports=F_OF_A, a=Module(needed=needed, b=Module(), c=Module("f")))
+    assert missing(module, is_flat=False) == []

@@ -9,6 +9,7 @@ import pytest
 from hsdisctl import files
 from hsdisctl.native.binary import Binary, Import, Need
 from hsdisctl.native.loader import process, search
+from hsdisctl.native.loader.facts import supplier_of
 from hsdisctl.native.loader.glibc import cached_paths
 from hsdisctl.native.loader.machine import Machine
 from hsdisctl.native.loader.process import SimulatedProcess
@@ -193,3 +194,86 @@ def test_the_wrong_c_library_explains_only_its_own_absence(root):
     plugin = root.add("p.so", "libc.musl-x86_64.so.1", "gone.so")
     causes = [each.cause.name for each in root.java().load(plugin).problems]
     assert causes == ["WRONG_LIBC", "MISSING_DEPENDENCY"]
+
+
+def test_the_cache_keeps_its_order_and_is_empty_if_its_count_is_too_large():
+    cache = cache_of([("a.so", "/y/a.so", 0), ("a.so", "/x/a.so", 0)], ">")
+    assert cached_paths(cache, "a.so", "ppc64") == ["/y/a.so", "/x/a.so"]
+    assert cached_paths(cache, "a.so", "ppc64le") == []
+    assert cached_paths(b"glibc-ld.so.cache1.1a\0", "a", "x86_64") == []
+
+
+def test_the_cache_comes_between_the_path_and_the_system_folders(root):
+    files.write(root.folder / "etc/ld.so.cache", cache_of([("a.so", "/opt/a.so", 0)]))
+    tried = root.java(LD_LIBRARY_PATH="/env").load("a.so").library.candidates
+    assert [x.place.rule for x in tried] == [
+        "LD_LIBRARY_PATH",
+        "ld.so.cache",
+        *["system folder"] * 4,
+    ]
+
+
+def test_a_jvm_linked_with_nodefaultlib_has_no_system_folders(root):
+    root.add("jdk/lib/server/libjvm.so", runpath=("/own",), skips_system_folders=True)
+    assert root.folders() == ["/own"]
+
+
+def test_tokens_may_be_in_braces_and_end_with_their_word(root):
+    found = root.folders(LD_LIBRARY_PATH="/${LIB}/${PLATFORM}:/$LIBS:/$PLATFORMS:$ORIGIN/x")
+    assert found[:4] == ["/lib64/x86_64", "/$LIBS", "/$PLATFORMS", "/jdk/lib/x"]
+
+
+def test_a_jvm_in_any_folder_of_the_path_makes_java_restart(root):
+    root.add("old/lib/amd64/client/libjvm.so")
+    found = root.folders(LD_LIBRARY_PATH="/no/lib/server:/old/lib/amd64/client")
+    assert found[:3] == ["/jdk/lib/server", "/jdk/lib", "/no/lib/server"]
+
+
+@pytest.mark.parametrize(("content", "folders"), [(b"", []), (b"/a\0/b", ["/a"])])
+def test_musls_path_file_counts_when_empty_and_ends_at_a_null(content, folders, root):
+    files.write(root.folder / "etc/ld-musl-x86_64.path", content)
+    assert root.folders("linux-musl")[2:] == folders
+
+
+def test_a_folder_that_is_listed_twice_keeps_its_first_rule(root):
+    first, second, *_ = root.java(LD_LIBRARY_PATH="/lib64").search_folders()
+    assert (first.rule, second.path) == ("LD_LIBRARY_PATH", root.folder / "usr/lib64")
+
+
+def test_an_executable_stack_is_blamed_on_the_new_library_that_asks_for_it(root):
+    root.add("lib/libc.so.6", executable_stack=True)
+    library, plugin = root.add("lib/a.so", executable_stack=True), root.add("p.so", "a.so")
+    (problem,) = root.java().load(plugin).problems
+    assert (problem.name, problem.path, problem.needed_by) == ("a.so", library, plugin)
+    assert root.java().load(plugin).succeeds
+    assert root.java().load(library).problems[0].needed_by is None
+
+
+def test_the_wrong_c_library_takes_over_only_that_librarys_problems(root):
+    library = root.add("lib/a.so", "libc.so")
+    plugin = root.add("p.so", "libc.so", "a.so")
+    found = [(x.cause, x.effect, x.path) for x in root.java().load(plugin).problems]
+    assert found == [("wrong-libc", "stops-load", library), ("wrong-libc", "stops-load", plugin)]
+
+
+def test_a_load_leaves_the_process_as_it_was(root):
+    java, plugin = root.java(), root.add("p.so")
+    assert [java.load(plugin).library.state for _ in range(2)] == ["found", "found"]
+
+
+def test_a_request_that_has_no_file_is_absent_and_needed_by_nothing(root):
+    (problem,) = root.java().load(root.folder / "libLLVM.so").problems
+    assert (problem.cause, problem.needed_by, problem.supplier) == ("absent", None, "LLVM")
+    assert problem.name == str(root.folder / "libLLVM.so")
+
+
+@pytest.mark.parametrize(
+    ("name", "supplier"),
+    [
+        ("VCRUNTIME140D.dll", "Visual Studio's debug runtime, which is not redistributable"),
+        ("libcapstone.so.5", "Capstone"),
+        ("other.dll", None),
+    ],
+)
+def test_the_first_supplier_that_matches_counts(name, supplier):
+    assert supplier_of(name) == supplier
