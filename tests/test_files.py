@@ -1,6 +1,8 @@
 """Writing files, and finding hsdisctl's own folders."""
 
 import errno
+import os
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +80,59 @@ def test_a_data_file_may_have_a_byte_order_mark_but_no_unknown_key(tmp_path):
 def test_a_path_in_a_log_is_read_in_the_code_page(monkeypatch):
     monkeypatch.setattr(code_page, "ENCODING", "cp1252")
     assert code_page.path_in_log(r"C:\x64\caf\xe9") == r"C:\x64\café"
+
+
+def test_the_umask_counts_only_where_no_mode_is_asked_for(tmp_path):
+    usual = os.umask(0o077)
+    try:
+        files.make_public_folder(tmp_path / "public")
+        files.write(tmp_path / "plugin", b"")
+        files.write(tmp_path / "page", b"", mode=None)
+        (tmp_path / "own").mkdir()
+        files.make_public_folder(tmp_path / "own")
+    finally:
+        os.umask(usual)
+    modes = {each.name: each.stat().st_mode & 0o777 for each in tmp_path.iterdir()}
+    assert modes == {"public": 0o755, "plugin": 0o644, "page": 0o600, "own": 0o700}
+
+
+def test_a_file_is_whole_on_the_disk_before_it_gets_its_name(tmp_path, monkeypatch):
+    synced, file = [], tmp_path / "file"
+    monkeypatch.setattr(os, "fsync", lambda x: synced.append((os.fstat(x).st_size, file.exists())))
+    files.write(file, b"abc")
+    assert synced == [(3, False)]
+
+
+def test_a_scratch_folder_is_hidden_beside_its_neighbour_and_then_removed(tmp_path):
+    with files.scratch(tmp_path / "a/b/neighbour") as folder:
+        (folder / "file").touch()
+    assert (folder.parent, folder.name[0], folder.suffix) == (tmp_path / "a/b", ".", files.PARTIAL)
+    assert not folder.exists()
+
+
+def test_a_chosen_home_may_be_relative_or_the_users(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", "/me")
+    for typed, folder in (("~/a", Path("/me/a")), ("AppData/a", tmp_path / "AppData/a")):
+        monkeypatch.setenv("HSDISCTL_HOME", typed)
+        assert paths.cache_dir() == folder
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_systems_error_may_name_no_file():
+    assert from_os_error(OSError(errno.ENOSPC, "Full")).message == "Full"
+    advice = [
+        from_os_error(OSError(x, "No")).next_step for x in (errno.ENOSPC, errno.EACCES, errno.EPERM)
+    ]
+    assert [each.split()[2] for each in advice] == ["space", "permissions.", "permissions."]
+
+
+@pytest.mark.parametrize("content", [b"\xff", b"long-name =", b"long-name = 'a'"])
+def test_a_broken_data_file_is_named(content, tmp_path):
+    (tmp_path / "a.toml").write_bytes(content)
+    with pytest.raises(InputError, match=r"a\.toml is not valid"):
+        data.load(tmp_path / "a.toml", Table)
+
+
+def test_what_is_filled_in_is_not_looked_at_again():
+    assert data.fill("${a.b-c} ${d} ${HOME}", {"a.b-c": "${d}", "d": 1}) == "${d} 1 ${HOME}"

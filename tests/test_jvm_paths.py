@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -128,3 +129,31 @@ def test_with_windows_python(tmp_path):
         "batch file": True,
         "argument file": ["-cp", "José"],
     }
+
+
+def test_only_the_parts_that_cannot_be_spelled_get_short_names(monkeypatch):
+    short = {"/é": "/E~1", "/é/long name/ü": "/E~1/LONGNA~1/U~1"}
+    monkeypatch.setattr(code_page, "can_spell", str.isascii)
+    monkeypatch.setattr(jvm_paths, "short_name", short.__getitem__)
+    assert jvm_paths.spelled_for_jvm(Path("/é/long name/ü/a")) == Path("/E~1/long name/U~1/a")
+
+
+@pytest.mark.parametrize(
+    ("folder", "fits"), [("x" * 180, True), ("x" * 181, False), ("é", False), ("a\nb", False)]
+)
+def test_a_folder_for_flags_is_short_and_can_be_spelled(folder, fits, monkeypatch):
+    monkeypatch.setattr(code_page, "can_spell", str.isascii)
+    assert jvm_paths._fits_in_flags(folder) is fits
+
+
+@pytest.mark.parametrize(("system", "folder"), [("win32", r"D:\Win\Temp"), ("linux", "/var/tmp")])
+def test_the_systems_temporary_folder(system, folder, monkeypatch):
+    monkeypatch.setenv("SYSTEMROOT", r"D:\Win")
+    monkeypatch.setattr(jvm_paths, "sys", SimpleNamespace(platform=system))
+    assert jvm_paths._system_temporary_folder() == folder
+
+
+def test_a_temporary_folder_that_is_gone_is_passed_over(temporary, tmp_path):
+    temporary("gone").rmdir()
+    with jvm_paths.scratch_folder() as folder:
+        assert folder.parent == tmp_path / "system"

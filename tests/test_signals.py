@@ -46,3 +46,34 @@ def test_a_second_ctrl_c_kills_unless_it_echoes_the_first(
         monkeypatch.setattr(signals, "time", SimpleNamespace(monotonic=lambda now=now: now))
         relay._pass_on(signal.SIGINT, from_kernel=True)
     assert sent == expected
+
+
+def test_the_echo_is_timed_from_the_first_stop_and_only_ctrl_c_kills(relay, sent, monkeypatch):
+    term, interrupt = signal.SIGTERM, signal.SIGINT
+    for now, number in ((100, term), (101, term), (101.1, interrupt)):
+        monkeypatch.setattr(signals, "time", SimpleNamespace(monotonic=lambda now=now: now))
+        relay._pass_on(number, from_kernel=False)
+    assert (sent, relay.stopped_by) == ([term, term, signal.SIGKILL], interrupt)
+
+
+def test_all_but_an_ignored_signal_and_ctrl_z_get_a_handler(relay, sent, monkeypatch):
+    handlers = {}
+
+    def install(number, handler):
+        handlers[number.name] = handler
+        return "before"
+
+    fake = vars(signal) | {"signal": install, "getsignal": {signal.SIGHUP: signal.SIG_IGN}.get}
+    monkeypatch.setattr(signals, "signal", SimpleNamespace(**fake))
+    monkeypatch.setattr(signals, "sys", SimpleNamespace(platform="darwin"))
+    with relay.listening():
+        handlers["SIGQUIT"](signal.SIGQUIT, None)
+    assert sent == [signal.SIGQUIT]
+    assert handlers == dict.fromkeys(["SIGINT", "SIGTERM", "SIGQUIT", "SIGCONT"], "before")
+
+
+def test_on_windows_the_console_passes_the_first_ctrl_c_on(relay, sent, monkeypatch):
+    monkeypatch.setattr(signals, "time", SimpleNamespace(monotonic=lambda: 100))
+    monkeypatch.setattr(signals, "sys", SimpleNamespace(platform="win32"))
+    relay._pass_on(signal.SIGINT, from_kernel=False)
+    assert (sent, relay.stopped_by) == ([], signal.SIGINT)

@@ -49,3 +49,31 @@ def test_a_program_is_started_without_a_shell(tmp_path):
     for name in ("java.exe", "java.bat"):
         (tmp_path / name).touch()
     assert process.startable([f"{tmp_path}/java", "a&b"], {}) == [f"{tmp_path}/java.exe", "a&b"]
+
+
+def test_pathext_gives_the_suffixes_and_their_order(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATHEXT", ";.BAT;.EXE;")
+    for name in ("a", "a.exe", "a.bat", "b.EXE", "c.cmd"):
+        (tmp_path / name).touch()
+    found = [process.find_program(f"{tmp_path}/{name}") for name in ("a", "b.EXE", "c")]
+    assert found == [f"{tmp_path}/a.bat", f"{tmp_path}/b.EXE", None]
+
+
+def test_a_bare_name_is_looked_for_on_the_new_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("COMSPEC", "shell.exe")
+    (tmp_path / "mvn.CMD").touch(0o700)
+    command = process.startable(["mvn.CMD", "a b\\"], {"PATH": str(tmp_path)})
+    assert command == f'"shell.exe" /d /e:on /v:off /s /c "{tmp_path}/mvn.CMD "a b\\\\""'
+    assert process.startable(["absent", "x"], {"PATH": str(tmp_path)}) == ["absent", "x"]
+
+
+def test_a_batch_file_is_started_by_its_full_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.bat").touch()
+    assert process.startable(["./a"], {}).endswith(f'/c "{tmp_path}/a.bat"')
+
+
+def test_a_prompt_means_cmd_only_on_windows(monkeypatch):
+    monkeypatch.setenv("PROMPT", "$P$G")
+    monkeypatch.setattr(process, "sys", SimpleNamespace(platform="linux"))
+    assert (process.is_in_cmd(), process.quote(["a b", "c"])) == (False, "'a b' c")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from hsdisctl.check import judge
 from hsdisctl.cli import comparing, subjects
 from hsdisctl.cli.app import create_app
 from hsdisctl.errors import InputError
@@ -88,3 +89,13 @@ def test_a_failed_program_fails_the_check_and_is_noted_apart(check):
     status, said = check("Foo::add() --compiled -- Failing", in_json=False)
     assert (status, said.out.splitlines()[0]) == (1, "holds   Foo::add()  --compiled")
     assert ("exit status 3" in said.out, "exit status 3" in said.err) == (False, True)
+
+
+def test_the_properties_are_judged_in_a_fixed_order_to_the_depth_given(check, monkeypatch):
+    def stop(patterns, properties, subject, depth):
+        raise LookupError(properties, depth)
+
+    monkeypatch.setattr(judge, "check", stop)
+    with pytest.raises(LookupError) as asked:
+        check("Foo::add --no-range-checks --vectorised --compiled --depth 7 -- Main")
+    assert asked.value.args == (["compiled", "vectorised", "no-range-checks"], 7)

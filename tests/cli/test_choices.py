@@ -7,6 +7,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import ANY
 
 import pytest
 import typer
@@ -15,6 +16,11 @@ from hsdisctl.cli import app, output
 from hsdisctl.cli.commands import bisect, cache, decode, explain
 from hsdisctl.cli.commands import list as list_jdks
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk import choose
+from hsdisctl.listing import source
+from hsdisctl.render import core
+from hsdisctl.sources.core import postmortem
+from tests.cli.support import spy
 from tests.listing.test_crash_edges import report
 from tests.support.progress import Recorder
 
@@ -404,3 +410,163 @@ def test_ctrl_c_during_the_imports_is_an_interruption(monkeypatch):
     with pytest.raises(HsdisctlError, match="Interrupted") as stopped:
         app._run(["asm"])
     assert stopped.value.exit_status == 130
+
+
+def test_each_option_of_bisect_reaches_the_search(searched, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = {"repeat": 2, "jobs": 3, "switches": 4, "constants": True, "compare_output": True}
+    request = searched(report=Path("new"), **options)[1].request
+    criteria = bisect.FailureCriteria(compares_output=True)
+    assert request == bisect.session.BisectRequest(
+        ("App",), criteria, 2, 3, 4, tmp_path / "new", True
+    )
+
+
+def test_a_report_in_anothers_folder_is_refused(searched, tmp_path, monkeypatch):
+    monkeypatch.setattr(bisect, "os", SimpleNamespace(W_OK="w", access=lambda _, mode: mode != "w"))
+    with pytest.raises(InputError, match="cannot be made"):
+        searched(report=tmp_path / "new")
+
+
+def test_the_cache_in_json(monkeypatch, capsys):
+    monkeypatch.setenv("HSDISCTL_HOME", "/kept")
+    parts = [SimpleNamespace(name=x, size=size, entries="abc") for x, size in (("a", 5), ("b", 7))]
+    spy(monkeypatch, cache.cache, "measure", parts)
+    cleaned = spy(monkeypatch, cache.cache, "clean")
+    cache.command(clean=True, keep=["a"], dry_run=True, as_json=True)
+    assert json.loads(capsys.readouterr().out) == {
+        "schema": 1,
+        "path": "/kept",
+        "parts": [{"name": "a", "entries": 3, "bytes": 5}, {"name": "b", "entries": 3, "bytes": 7}],
+        "freed_bytes": 7,
+    }
+    cache.command(as_json=True)
+    assert (json.loads(capsys.readouterr().out)["freed_bytes"], cleaned) == (0, [])
+
+
+@pytest.mark.parametrize(("jdk", "home"), [(None, None), ("21", "/jdk")])
+def test_a_core_is_read_with_the_options_given(jdk, home, monkeypatch, capsys):
+
+    spy(monkeypatch, decode, "is_core", True)
+    spy(monkeypatch, choose, "choose_jdk", SimpleNamespace(home="/jdk"))
+    read = spy(monkeypatch, postmortem, "read_core", "found")
+    shown = spy(monkeypatch, core, "lines", [["text"]])
+    spy(monkeypatch, core, "as_json", {"a": 1})
+    decode.command([Path("core")], syntax="intel", jdk=jdk)
+    assert (capsys.readouterr().out, shown) == ("text\n", [("found", False, True)])
+    decode.command([Path("core")], constants=True, jdk=jdk, as_json=True)
+    assert json.loads(capsys.readouterr().out) == {"schema": 1, "a": 1}
+    assert read == [
+        (Path("core"), home, decode.Options("intel", constants=False)),
+        (Path("core"), home, decode.Options("att", constants=True)),
+    ]
+
+
+def test_many_reports_are_read_with_the_options_given(crashes, monkeypatch):
+    read = spy(monkeypatch, decode, "read_fleet", "fleet")
+    shown = spy(monkeypatch, decode.crash, "fleet_lines", [])
+    streams(monkeypatch, out=True)
+    decode.command(crashes, arch="arm", syntax="intel")
+    assert read == [(crashes, "arm", decode.Options("intel", constants=False))]
+    assert shown == [("fleet", True)]
+
+
+def test_a_method_is_shown_in_full_even_on_a_terminal(crashes, monkeypatch):
+    streams(monkeypatch, out=True)
+    converted = spy(monkeypatch, decode, "_pages", [])
+    shown = spy(monkeypatch, decode.view, "for_terminal", [])
+    decode.command(crashes[:1], arch="arm", syntax="intel", method=["f"], explain=True)
+    assert converted == [(ANY, decode.DecodeRequest("arm", "intel", ("f",)), list, True)]
+    assert shown == [(ANY, True)]
+
+
+@pytest.mark.parametrize(("beside", "said"), [(None, False), (Path("/cores/core.1"), True)])
+def test_a_core_beside_the_report_is_named(beside, said, crashes, monkeypatch, capsys):
+    spy(monkeypatch, decode, "core_beside", beside)
+    decode.command(crashes[:1], full=False)
+    assert ("/cores/core.1" in capsys.readouterr().out) is said
+
+
+def test_a_file_wins_over_an_entry_of_its_name_and_a_folder_does_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    spy(monkeypatch, explain.lookup, "page", None)
+    spy(monkeypatch, explain.lookup, "entry", "entry")
+    shown = spy(monkeypatch, explain.view, "entry_lines", [])
+    read = spy(monkeypatch, explain, "_explain_file")
+    (tmp_path / "file").touch()
+    (tmp_path / "folder").mkdir()
+    explain.command(["file"])
+    explain.command(["folder"])
+    assert (read, shown) == ([(Path("file"), False)], [("entry",)])
+
+
+def test_words_are_text_unless_each_of_them_is_a_path(monkeypatch):
+    texts = []
+    monkeypatch.setattr(explain, "_explain", lambda stream, _: not texts.append(stream.read()))
+    explain.command(["see", "zq.log"])
+    assert texts == [b"see zq.log\n"]
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "has_path", "in_parallel"),
+    [("a", 0, False, False), ("-", 1, False, False), ("a", 9, True, False), ("a", 10, True, True)],
+)
+def test_only_a_regular_file_is_explained_by_its_path(
+    name, size, has_path, in_parallel, monkeypatch
+):
+
+    spy(monkeypatch, source, "open_argument", nullcontext("stream"))
+    spy(monkeypatch, source, "size_of", size)
+    monkeypatch.setattr(source, "BIG_FILE", 9)
+    asked = spy(monkeypatch, explain, "_explain", False)
+    title = "standard input" if name == "-" else name
+    with pytest.raises(InputError, match=f"nothing to explain in {title}"):
+        explain._explain_file(Path(name), True)
+    path = Path(name) if has_path else None
+    assert asked == [("stream", True, path, {"in_parallel": in_parallel})]
+
+
+def test_many_lines_are_shown_whole_and_in_order(capsys):
+    output.show([str(number)] for number in range(2001))
+    assert capsys.readouterr().out == "".join(f"{number}\n" for number in range(2001))
+
+
+def test_controls_in_a_styled_fragment_stay_text(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    out, err = streams(monkeypatch, err=True)
+    for to_err in (False, True):
+        output.say(("\x07", "bold"), err=to_err)
+    assert (out.text, err.text) == ("\\x07\n", "\x1b[1m\\x07\x1b[0m\n")
+
+
+@pytest.mark.parametrize(
+    ("platform", "is_terminal", "written"),
+    [("win32", True, "é".encode()), ("win32", False, b"\xe9"), ("linux", True, b"\xe9")],
+)
+def test_only_windows_console_gets_the_output_recoded(platform, is_terminal, written, monkeypatch):
+    err = Terminal(is_terminal)
+    monkeypatch.setattr(output, "sys", SimpleNamespace(platform=platform, stderr=err))
+    monkeypatch.setattr(
+        output, "_relayed_text", SimpleNamespace(decode=lambda x: x.decode("cp1252"))
+    )
+    output.relay(b"\xe9")
+    assert err.buffer.getvalue() == written
+
+
+def test_a_page_is_written_through_a_link(tmp_path):
+    (tmp_path / "link.html").symlink_to("real.html")
+    output.write_page(tmp_path / "link.html", ["a"])
+    assert (tmp_path / "real.html").read_text() == "a"
+
+
+def test_an_error_in_json_has_all_its_parts(capsys):
+    output.show_error(HsdisctlError("No.", "Try.", ("why",)), as_json=True)
+    error = {"message": "No.", "next_step": "Try.", "details": ["why"]}
+    assert json.loads(capsys.readouterr().out) == {"schema": 1, "error": error}
+
+
+def test_bad_usage_points_to_the_commands_own_help():
+    with pytest.raises(InputError) as refused:
+        app._run(["cache", "--nonsense"])
+    assert refused.value.next_step == "See `hsdisctl cache --help`."

@@ -4,7 +4,9 @@ import json
 import signal
 import sys
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import ANY
 
 import pytest
 import typer
@@ -17,6 +19,7 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.profile import session
 from hsdisctl.render.asm.listing import Detail
 from tests.asm.made_up import run_of
+from tests.cli.support import spy
 from tests.cli.test_choices import streams
 from tests.profile.made_up import profile_of
 from tests.render.test_asm_views import ADD, BY_TWOS, LOOP, WithCode
@@ -282,3 +285,54 @@ def test_a_page_never_overwrites_its_log(command, tmp_path):
     for option in ("--log", "--core", "--log - --vs-log"):
         with pytest.raises(HsdisctlError, match="would overwrite"):
             command(f"asm Foo::add {option} log.html --html log.html")
+
+
+@pytest.mark.parametrize(
+    ("options", "changes"),
+    [
+        ("", {}),
+        ("--tier 2", {"tier": 2}),
+        ("--osr", {"osr": True}),
+        ("--all", {"every": True}),
+        ("--callers none", {"copies": False}),
+        ("--opto", {"opto": True}),
+        ("--constants", {"constants": True}),
+        ("--syntax intel", {"syntax": "intel"}),
+        ("--vs-log .", {"needs_code": True, "depth": 0}),
+    ],
+)
+def test_each_option_of_asm_reaches_the_question(options, changes, command, monkeypatch):
+    spy(monkeypatch, subjects.Inputs, "open", [])
+    spy(monkeypatch, asm, "_show")
+    asked = spy(monkeypatch, asm, "_answers", [])
+    command(f"asm Foo::add {options} --source-path . -- Main")
+    assert asked == [(replace(asm.Question(ANY, depth=3), **changes), [], [Path()], False)]
+
+
+def test_stubs_are_shown_with_an_empty_line_after_each(command, monkeypatch):
+    monkeypatch.setattr(asm, "choose_jdk", lambda typed, _: typed)
+    asked = spy(monkeypatch, asm, "find_stubs", ["a", "b"])
+    monkeypatch.setattr(asm.assembly, "block_lines", lambda stub: [[stub]])
+    monkeypatch.setattr(asm.listing, "stub_json", str.upper)
+    assert command("asm copy --stub --jdk 17 --syntax intel -- -Xint").out == "a\n\nb\n\n"
+    assert asked == [(["copy"], "17", ("-Xint",), "intel", ANY)]
+    assert json.loads(command("asm copy --stub --json").out)["stubs"] == ["A", "B"]
+    for option in ("--pid 7", "--core core"):
+        with pytest.raises(InputError, match="--stub does not go with"):
+            command(f"asm copy --stub {option}")
+
+
+def test_asm_refuses_a_folder_that_it_cannot_save_in_before_it_runs(command, launches, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot be written"):
+        command("asm Foo::add --save file/kept -- Main")
+    assert launches.stdins == []
+
+
+@pytest.mark.parametrize(("name", "owner"), [("asm Foo::add", asm.saved), ("profile", profile)])
+@pytest.mark.usefixtures("launches", "runs")
+def test_a_folder_is_looked_at_again_after_the_run(name, owner, command, monkeypatch):
+    kind = owner.PROFILE if owner is profile else owner.RECORDING
+    looks = spy(monkeypatch, type(kind), "require_vacant")
+    command(f"{name} --save kept -- Main")
+    assert looks == [(kind, Path("kept"))] * 2

@@ -3,6 +3,8 @@
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import ANY
 
 import pytest
 import typer
@@ -12,6 +14,7 @@ from hsdisctl.cli import batch
 from hsdisctl.cli.commands import doctor, run
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.plugin.supply import Supply
+from tests.cli.support import spy
 from tests.lab.libraries import build
 from tests.support.paper_jdk import paper_jdk
 from tests.support.small_jdk import small_jdk
@@ -151,3 +154,43 @@ def test_one_failure_does_not_stop_the_rest_and_the_worst_sets_the_status(capsys
         "First.",
     )
     assert all(each in printed.err for each in filter(None, messages))
+
+
+@pytest.mark.parametrize(("cause", "status"), [(FileNotFoundError, 127), (PermissionError, 126)])
+def test_a_command_that_cannot_start_has_the_shells_status(cause, status, monkeypatch):
+    def become(words, env):
+        with process.starting(words):
+            raise cause
+
+    spy(monkeypatch, run, "jdk_for_command")
+    supplied = spy(monkeypatch, run, "supply", Supply(Path("/plugin"), {}, None))
+    monkeypatch.setattr(process, "become", become)
+    with pytest.raises(process.NotStartedError, match="start tool:") as failed:
+        run.command(["tool", "x"], recipe="llvm")
+    assert (failed.value.exit_status, supplied) == (status, [(None, "llvm", ANY)])
+
+
+def test_an_empty_command_is_refused(launch):
+    with pytest.raises(InputError, match="name is empty"):
+        launch("", "x")
+
+
+@pytest.mark.parametrize("no_run", [False, True])
+def test_the_second_look_is_like_the_first_and_sets_the_status(no_run, examine, monkeypatch):
+    reports, asked = [SimpleNamespace(ok=x, installation="fix") for x in (False, True)], []
+    spy(monkeypatch, doctor, "choose_jdk", "jdk")
+    spy(monkeypatch, doctor.view, "report_lines", [])
+    applied = spy(monkeypatch, doctor, "_apply")
+    monkeypatch.setattr(doctor, "diagnose", lambda jdk, **how: asked.append(how) or reports.pop(0))
+    assert examine("21", fix=True, no_run=no_run, sysroot=Path("/c"))[0] == 0
+    assert asked == [{"run": not no_run, "sysroot": Path("/c")}] * 2
+    assert applied == [("jdk", "fix", False, False)]
+
+
+def test_a_dangling_link_is_examined_as_a_library(examine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.so").symlink_to("gone")
+    spy(monkeypatch, doctor.view, "report_lines", [])
+    asked = spy(monkeypatch, doctor, "diagnose_library", SimpleNamespace(ok=False))
+    assert examine("a.so", sysroot=Path("/c"))[0] == 1
+    assert asked == [(tmp_path / "a.so", Path("/c"))]

@@ -1,6 +1,7 @@
 """Options that cannot work are refused before anything is run or written."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 import typer
@@ -75,3 +76,19 @@ def test_json_streams_an_iterator_one_item_to_a_line(capsys):
     assert capsys.readouterr().out == (
         '{\n  "schema": 1,\n  "items": [\n    {"a": 1},\n    2\n  ],\n  "list": [\n    3\n  ]\n}\n'
     )
+
+
+@pytest.mark.parametrize(("name", "exists"), [("a.html", True), ("a.HTM", True), ("a.txt", False)])
+def test_a_page_may_replace_a_page_or_have_any_new_name(name, exists, tmp_path):
+    if exists:
+        (tmp_path / name).touch()
+    assert options._checked_page(tmp_path / name) == tmp_path / name
+
+
+def test_the_nearest_folder_that_exists_must_be_writable(tmp_path, monkeypatch):
+    system = SimpleNamespace(W_OK="w", access=lambda *asked: asked != (tmp_path, "w"))
+    monkeypatch.setattr(options, "os", system)
+    with pytest.raises(InputError, match="cannot be written"):
+        options.check_writable(tmp_path / "new/file", "--save")
+    (tmp_path / "new").mkdir()
+    options.check_writable(tmp_path / "new/file", "--save")

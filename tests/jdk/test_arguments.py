@@ -76,3 +76,42 @@ def test_the_last_word_on_merging_counts():
     options, off = ["-Xjit:count=0", "-Xjit:verbose"], "-XX:-MergeCompilerOptions"
     assert xjit.in_force([xjit.MERGE, off, *options]) == ["verbose"]
     assert xjit.in_force([off, xjit.MERGE, *options]) == ["count=0", "verbose"]
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "rest"),
+    [
+        ("-jar --source 21 script", "--source 21", "script"),
+        ("-cp lib -jar a.jar", "-cp lib", "-jar a.jar"),
+        ("--class-path=lib Main x", "--class-path=lib", "Main x"),
+        ("--add-opens a/b=c -d m --version -ea", "--add-opens a/b=c -d m", "--version -ea"),
+    ],
+)
+def test_where_the_options_end(words, options, rest):
+    found = launcher.parse(words.split())
+    assert (" ".join(found.options), " ".join(found.rest)) == (options, rest)
+
+
+def test_an_options_value_may_hold_an_equals_sign():
+    assert launcher.parse(["-Da=b=c", "M"]).value_of(["-Da"]) == "b=c"
+    assert launcher.parse(["-ea", "-cp"]).value_of(["-cp"]) is None
+
+
+def test_only_a_regular_argument_file_is_read(tmp_path):
+    assert launcher.parse([f"@{tmp_path}"]).expanded().rest == (f"@{tmp_path}",)
+    assert launcher.parse(["@"]).argument_files == []
+    assert launcher.parse(["-jar", "@a", "@b"]).argument_files == ["@a"]
+
+
+def test_a_class_wins_over_a_program_and_a_bare_name_is_no_script(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("sh.class", "Main", "A.java", "A.class"):
+        (tmp_path / name).touch()
+    for word in ("sh", "Main", "./A.java", "./A.class", "module/a.Main"):
+        assert launcher.java_arguments([word]).main == word
+
+
+def test_openj9_takes_its_variables_in_this_order(monkeypatch):
+    for name in ("JDK_JAVA", "IBM_JAVA", "OPENJ9_JAVA", "JAVA_TOOL", "_JAVA"):
+        monkeypatch.setenv(f"{name}_OPTIONS", f"'{name}'")
+    assert xjit.inherited() == ["JAVA_TOOL", "OPENJ9_JAVA", "IBM_JAVA", "JDK_JAVA"]

@@ -1,8 +1,11 @@
 """Which JDK, and which row of the manifest, a version stands for."""
 
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl import code_page, process
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import choose, manifest
 from hsdisctl.jdk.discovery import DiscoveredJdk
@@ -118,3 +121,78 @@ def test_a_release_that_is_no_file_gives_no_version(tmp_path):
     assert version_in(tmp_path) is None
     (tmp_path / "release").mkdir()
     assert version_in(tmp_path) is None
+
+
+def test_a_home_may_be_the_users_and_a_version_beyond_the_manifest_is_noted(monkeypatch):
+    monkeypatch.setenv("HOME", "/me")
+    monkeypatch.setattr(choose, "identify", lambda path: paper_jdk("99", home=path))
+    assert choose.choose_jdk("~/jdk", notes := Notes()).home == Path("/me/jdk")
+    assert notes == [manifest.caveat((99,))]
+
+
+def test_a_folder_wins_over_a_program_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(choose, "identify", lambda path: paper_jdk(home=path))
+    (tmp_path / "java").mkdir()
+    assert choose.choose_jdk("java").home == Path("java")
+
+
+def test_no_java_at_all_is_an_error_but_no_note(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="there is no java on PATH"):
+        choose.choose_jdk(None)
+    assert (choose.default_jdk(notes := Notes()), notes) == (None, [])
+
+
+@pytest.mark.parametrize(("versions", "said"), [([], "none"), (["17", "17", "11"], "17, 11")])
+def test_each_version_that_is_there_is_named_once(versions, said, monkeypatch):
+    found = [DiscoveredJdk(paper_jdk(each), ()) for each in versions]
+    monkeypatch.setattr(choose, "discover", lambda: found)
+    with pytest.raises(InputError, match=rf"\(found: {said}\)"):
+        choose.choose_jdk("21")
+
+
+def test_only_java_itself_may_lie_outside_bin():
+    jdk = replace(paper_jdk(), java=Path("/jdk/jre/bin/java.exe"))
+    found = [str(choose.tool(jdk, name)) for name in ("java", "javac")]
+    assert found == ["/jdk/jre/bin/java.exe", "/jdk/bin/javac.exe"]
+
+
+def test_a_tool_whose_path_cannot_be_spelled_is_not_started(monkeypatch):
+    monkeypatch.setattr(code_page, "can_spell", str.isascii)
+    with pytest.raises(process.NotStartedError, match="code page lacks") as refused:
+        choose.tool(paper_jdk(home="/é"), "java")
+    assert refused.value.next_step.startswith("Move the JDK")
+
+
+def test_a_selected_jdk_keeps_the_users_path(monkeypatch):
+    monkeypatch.setenv("PATH", "/mine")
+    settings = choose.selecting(paper_jdk(), {"JAVA_HOME": "/old"})
+    assert settings == {"JAVA_HOME": "/jdk", "PATH": "/jdk/bin:/mine"}
+
+
+def test_a_bare_major_means_its_latest_update(monkeypatch):
+    rows = [replace(manifest.rows()[0], since=each) for each in ("17", "17.0.5", "18")]
+    monkeypatch.setattr(manifest, "rows", lambda: rows)
+    found = [manifest.row_for(each).since for each in ((17,), (17, 0, 4), (17, 0, 5))]
+    assert (found, rows[1].major) == (["17.0.5", "17", "17.0.5"], 17)
+
+
+def test_a_row_inherits_all_but_its_evidence():
+    raw = {"jdks": [{"a": 1, "b": 1, "evidence": "run"}, {"b": 2}]}
+    assert manifest._inherit(raw)[1] == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize("place", ["lib/server", "lib", "bin"])
+def test_even_a_dangling_link_is_a_plugin_file(place, tmp_path):
+    jdk = paper_jdk(home=tmp_path)
+    assert (jdk.has_plugin_file(), jdk.dependency_folder) == (False, tmp_path / "lib")
+    (tmp_path / place).mkdir(parents=True)
+    (tmp_path / place / "hsdis-amd64.so").symlink_to("gone")
+    assert jdk.has_plugin_file()
+
+
+def test_jdk_8_has_a_compiler_if_it_has_javac(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/javac.exe").touch()
+    assert has_compiler(paper_jdk("1.8.0", home=tmp_path))

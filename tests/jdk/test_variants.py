@@ -67,3 +67,71 @@ def test_the_newest_is_listed_first_and_a_toolchain_needs_its_variable(tmp_path,
     monkeypatch.setenv("HOME", str(tmp_path))
     found = [each.jdk.version_text for each in discovery.discover() if "Maven" in each.sources]
     assert found == ["21", "9"]
+
+
+@pytest.mark.parametrize("name", ["JAVAW.EXE", "javac"])
+def test_only_a_launcher_stands_for_its_jdk(name, tmp_path):
+    jdk = jdk_with(tmp_path)
+    files.write(tmp_path / "bin" / name, b"")
+    assert identify(tmp_path / "bin" / name) == jdk
+    with pytest.raises(NotAJdkError, match="holds no JVM library"):
+        identify(tmp_path / "release")
+    with pytest.raises(NotAJdkError, match="no such file"):
+        identify(tmp_path / "bin/java")
+
+
+def test_a_jvm_library_alone_is_no_jdk(tmp_path):
+    jdk_with(tmp_path)
+    (tmp_path / "release").unlink()
+    with pytest.raises(NotAJdkError, match="holds no JVM library"):
+        identify(tmp_path)
+
+
+def test_a_variant_that_is_a_link_to_another_counts_once(tmp_path):
+    jdk = jdk_with(tmp_path)
+    (tmp_path / "lib/client").symlink_to("server")
+    assert identify(tmp_path) == jdk
+
+
+def test_the_first_mention_in_jvm_cfg_counts(tmp_path):
+    config = "-server IF_SERVER_CLASS\n-client KNOWN\n"
+    jdk = jdk_with(tmp_path, ("client", "server"), config=config)
+    assert [each.parent.name for each in jdk.jvm_libraries] == ["server", "client"]
+
+
+def test_a_windows_jdk_without_its_launcher_would_have_an_exe(tmp_path):
+    jdk = jdk_with(tmp_path, release='OS_NAME="Windows"\nOS_ARCH="amd64"')
+    assert jdk.java == tmp_path / "bin/java.exe"
+
+
+@pytest.mark.parametrize("key", ["JVM_VARIANT", "SOURCE"])
+def test_the_release_file_may_mark_openj9(key, tmp_path):
+    assert jdk_with(tmp_path, release=f'{RELEASE}{key}="OpenJ9"').vm == "OpenJ9"
+
+
+def test_the_version_is_the_release_files_or_else_that_of_the_last_banner(tmp_path):
+    library = "".join(f"\0VM JRE ({each}), built on today" for each in ("11", "17"))
+    assert jdk_with(tmp_path, library=library).version_text == "17"
+    release = f'{RELEASE}JAVA_VERSION="21"'
+    assert jdk_with(tmp_path, release=release, library=library).version_text == "21"
+    assert jdk_with(tmp_path, library="Zero VM JRE (17), built on today").version_text is None
+
+
+def test_all_ways_to_a_jdk_are_joined_and_each_source_is_named_once(tmp_path, monkeypatch):
+    home = tmp_path / "jdk"
+    bare, jdk = jdk_with(tmp_path / "bare"), jdk_with(home, release=f"{RELEASE}JAVA_VERSION=21")
+    files.write(home / "bin/java", b"")
+    places = [("a", bare.home), ("b", home), ("b", home), ("c", jdk.java), ("d", tmp_path / "no")]
+    monkeypatch.setattr(discovery, "_candidates", lambda: places)
+    found = [(each.jdk, each.sources) for each in discovery.discover()]
+    assert found == [(jdk, ("b", "c")), (bare, ("a",))]
+
+
+def test_windows_installers_and_the_registry_are_searched(tmp_path, monkeypatch):
+    for name in ("Zulu/b", "Zulu/a", "Other/c"):
+        (tmp_path / name).mkdir(parents=True)
+    monkeypatch.setenv("ProgramFiles(x86)", str(tmp_path))
+    monkeypatch.setattr(discovery, "_registered", lambda keys: [f"{tmp_path}/d"])
+    found = [each for each in discovery._candidates() if each[1].startswith(f"{tmp_path}/")]
+    installed = [("system", f"{tmp_path}/Zulu/{name}") for name in "ab"]
+    assert found == [*installed, ("registry", f"{tmp_path}/d")]

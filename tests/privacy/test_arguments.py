@@ -1,6 +1,13 @@
 import pytest
 
-from hsdisctl.privacy.arguments import USERS_ARGUMENTS, masked, masked_line, program_of, repeated
+from hsdisctl.privacy.arguments import (
+    USERS_ARGUMENTS,
+    masked,
+    masked_line,
+    masked_xjit,
+    program_of,
+    repeated,
+)
 
 
 @pytest.mark.parametrize(
@@ -39,3 +46,21 @@ def test_a_logged_value_may_hold_spaces():
 )
 def test_a_process_is_named_without_its_arguments(command, program):
     assert program_of(command.split()) == program
+
+
+@pytest.mark.parametrize(
+    ("flag", "shown"),
+    [
+        ("-Xjit:count=0,optLevel=hot,verbose={a,b},{a.f*}", None),
+        ("-Xjit:vlog=/ours/a,log=/theirs", "-Xjit:vlog=/ours/a,log=<hidden>"),
+        ("-Xjit:{a.f*}(count=1,log=a=b),/x=1", "-Xjit:{a.f*}(count=1,log=<hidden>),<hidden>"),
+        ("-Xmx1g", None),
+    ],
+)
+def test_xjit_shows_numbers_levels_methods_and_our_own_files(flag, shown):
+    assert masked_xjit(flag, "/ours") == (shown or flag)
+
+
+def test_nothing_after_the_first_argument_file_is_shown():
+    assert masked(["-cp", "@a", "@b"]) == ("-cp", "@a", "<hidden>")
+    assert program_of(["java", "-cp", "@a", "@b"]) == "@a"

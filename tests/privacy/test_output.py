@@ -13,6 +13,7 @@ from hsdisctl.privacy.code import without_output
 from hsdisctl.privacy.output import (
     jvm_lines,
     last_words,
+    quote,
     register_meaning,
     setting_of,
     stop_message,
@@ -195,3 +196,36 @@ def test_perfasm_shows_only_plain_parameters():
 
 def test_a_deeply_indented_line_is_hidden_without_trying_every_share_of_its_indent():
     assert jvm_lines(" " * 5000 + "secret\n", "report") == jvm_lines("secret\n")
+
+
+def test_each_run_of_hidden_lines_has_a_note_of_its_own():
+    one, two = (f"[{count} hidden, which --constants shows]\n" for count in ("1 line", "2 lines"))
+    assert jvm_lines(f"\nsecret\n{COMPILED}secret\nsecret") == f"\n{one}{COMPILED}{two}"
+
+
+@pytest.mark.parametrize(
+    ("line", "setting", "shown"),
+    [
+        (";; 12ms 0x1f secret", "console", ";; 12ms 0x1f <hidden>"),
+        (";; 12 secret", "xml", ";; 12 &lt;hidden&gt;"),
+        (";; secret", "console", "[1 line hidden, which --constants shows]"),
+        ("0x10 VMThread [id=1]", "console", "0x10 VMThread [id=1]"),
+    ],
+)
+def test_a_line_is_cut_at_its_first_unknown_word_unless_no_word_is_left(line, setting, shown):
+    assert jvm_lines(f"{line}\n", setting) == f"{shown}\n"
+
+
+def test_a_line_of_the_jvms_is_quoted_whole_and_of_any_other_each_gap_is_one():
+    assert quote(COMPILED[:-1], "a.B") == COMPILED.strip()
+    assert quote("my own a.so failed for my b.dll", "failed") == "... a.so failed ... b.dll"
+
+
+def test_last_words_keep_the_jvms_lines_and_the_start_of_its_warnings():
+    warning = "OpenJDK 64-Bit Server VM warning: "
+    assert last_words([COMPILED[:-1], f"{warning}secret"]) == (COMPILED[:-1], f"{warning}<hidden>")
+
+
+def test_only_what_hotspot_saw_ends_in_aborting():
+    assert stop_message("fatal: a.BadError: secret") == "fatal: a.BadError: <hidden>"
+    assert register_meaning('is an oop: "secret"') == "is an oop:"
