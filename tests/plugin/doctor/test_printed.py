@@ -45,3 +45,17 @@ def test_a_gap_longer_than_any_instruction_is_lost_code(offsets, lost):
 def test_a_hex_dump_is_no_assembly():
     dump = "[MachCode]\n  0x0000000000001000: 9090 9090\n[/MachCode]\n"
     assert measure(HEADER + dump).instructions == 0
+
+
+def test_the_first_relative_branch_is_the_example_with_single_spaces():
+    first = f"{HEADER}  0x1000: jne    0x380\n  0x1002: jmp 0x10\n"
+    assert measure(f"{first}{HEADER}  0x1000: je 0x20\n").relative_branch == "jne 0x380"
+
+
+def test_a_hex_dump_ends_at_its_mark_or_with_the_output():
+    dump = f"{HEADER}[MachCode]\n  0x1000: 9090\n"
+    assert measure(f"{dump}[/MachCode]\n{listing(0, 1)}{dump}").instructions == 2
+
+
+def test_what_comes_before_the_first_method_is_not_measured():
+    assert measure(listing(0).removeprefix("Compiled method") + listing(0, 1)).instructions == 2

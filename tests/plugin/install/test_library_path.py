@@ -63,3 +63,23 @@ def test_a_folder_with_the_separator_in_it_is_refused():
 def test_a_unix_shell_on_windows_respells_the_drive(shell, line, monkeypatch):
     monkeypatch.setattr(library_path, "goes_last", lambda *_: False)
     assert library_path_line(WINDOWS, PureWindowsPath("C:/a"), Shell(shell)) == line
+
+
+@pytest.mark.parametrize(("folder", "spelt"), [("/plain", "/plain"), ("/é", "SHORT~1")])
+def test_cmd_gets_a_short_name_only_for_a_folder_beyond_ascii(folder, spelt, monkeypatch):
+    monkeypatch.setattr(library_path, "short_name", lambda text: "SHORT~1")
+    assert library_path_line(WINDOWS, Path(folder), Shell.CMD) == f'set "PATH={spelt};%PATH%"'
+
+
+def test_powershell_gets_its_quotes_escaped_and_a_large_letter_in_two_halves():
+    line = library_path_line(WINDOWS, Path('/"`\U0001f600'), Shell.POWERSHELL)
+    assert line.startswith('$env:PATH = @("/`"``$([char]0xd83d)$([char]0xde00)", ')
+
+
+@pytest.mark.parametrize(("cut_down", "is_last"), [("b.dll", True), (WINDOWS.plugin_name, False)])
+def test_one_cut_down_library_beside_the_plugin_is_enough(cut_down, is_last, tmp_path, monkeypatch):
+    for name in ("a.dll", "b.dll", WINDOWS.plugin_name):
+        (tmp_path / name).touch()
+    monkeypatch.setattr(library_path, "read_binary", lambda path: path.name)
+    monkeypatch.setattr(library_path, "is_stand_in", lambda name: name == cut_down)
+    assert library_path.goes_last(WINDOWS, tmp_path) is is_last

@@ -142,3 +142,94 @@ def test_removing_from_a_site_without_a_receipt_changes_nothing(site):
     site.plugin.write_text("theirs")
     before = contents(site)
     assert (placement.remove(site), contents(site)) == (Changes(), before)
+
+
+def test_keeping_or_leaving_a_file_is_no_change(site):
+    kinds = Changes.__struct_fields__
+    assert [kind for kind in kinds if not Changes(**{kind: (site.plugin,)})] == ["kept", "left"]
+
+
+def test_until_the_proof_the_receipt_names_the_old_files_and_the_new(site):
+    def recorded():
+        return receipt.read(site).origin, [each.path for each in receipt.read(site).placed]
+
+    place(site, package(stone=b"stone"))
+    with placement.placing(site, package(b"new", origin="llvm")):
+        assert recorded() == ("unproved", ["stone", site.plugin.name, site.plugin.name])
+    assert recorded() == ("llvm", [site.plugin.name])
+
+
+@pytest.mark.parametrize("state", ["unproved", "damaged"])
+def test_the_same_files_again_mend_a_receipt(state, site):
+    place(site, package(b"hsdis from hsdisctl", origin="unproved"))
+    if state == "damaged":
+        receipt.receipt_path(site).write_bytes(b'{"format": 1, "origin": "\xff"}')
+    partial = site.state / f".abc{files.PARTIAL}"
+    partial.touch()
+    assert place(site, package(b"hsdis from hsdisctl")) == Changes()
+    assert (receipt.read(site).origin, partial.exists()) == ("capstone", False)
+
+
+def test_a_failed_first_install_leaves_no_state(site):
+    site.plugin.write_text("theirs")
+    before = contents(site)
+    with pytest.raises(KeyError), placement.placing(site, package()):
+        raise KeyError
+    assert contents(site) == before
+
+
+def test_a_failed_upgrade_restores_each_files_mode(site):
+    place(site, package())
+    site.plugin.chmod(0o750)
+    with pytest.raises(KeyError), placement.placing(site, package(b"new")):
+        raise KeyError
+    assert site.plugin.stat().st_mode & 0o777 == 0o750
+
+
+def test_uninstall_clears_partial_files_from_every_folder(tmp_path):
+    site = InstallSite(tmp_path / "lib/plugin", tmp_path / "bin", tmp_path)
+    for folder in (site.folder, site.dependency_folder, site.state):
+        folder.mkdir()
+        (folder / f".abc{files.PARTIAL}").touch()
+    placement.remove(site)
+    assert set(contents(site)) == {site.folder, site.dependency_folder}
+
+
+def test_a_broken_link_is_displaced_and_put_back(site):
+    site.plugin.symlink_to("gone")
+    assert place(site, package()).displaced == (site.plugin,)
+    placement.remove(site)
+    assert site.plugin.readlink().name == "gone"
+
+
+def test_a_placed_file_that_has_gone_is_not_said_to_be_left(site):
+    place(site, package())
+    site.plugin.unlink()
+    assert placement.remove(site) == Changes()
+
+
+def test_displaced_files_are_ordered_by_number_and_never_lead_outside(site):
+    kept = site.state / "displaced"
+    kept.mkdir(parents=True)
+    for name in ("9-server%2Fa-b", "10-..%2F..%2Fc", "notes-d"):
+        (kept / name).touch()
+    assert [origin for _, origin in receipt.displaced(site)] == [
+        site.folder / "c",
+        site.folder / "server/a-b",
+    ]
+    assert receipt.backup_path(site, site.folder / "server/e") == kept / "11-server%2Fe"
+
+
+def test_a_damaged_receipt_names_no_file_that_is_absent(site):
+    place(site, package(b"hsdis from hsdisctl"))
+    receipt.receipt_path(site).write_text("{")
+    assert list(receipt.our_files(site)) == [site.plugin]
+    site.plugin.unlink()
+    assert receipt.our_files(site) == {}
+
+
+def test_the_places_before_the_plugins_own_are_the_earlier_ones(site):
+    assert list(map(site.name_of, site.earlier)) == [
+        "server/libhsdis-amd64.so",
+        "server/hsdis-amd64.so",
+    ]

@@ -1,5 +1,7 @@
 """Which commands the probe runs, and what it makes of their endings. No JVM is started."""
 
+import resource
+
 import pytest
 
 from hsdisctl import process
@@ -64,3 +66,41 @@ def test_bytes_are_lost_in_a_gap_of_over_fifteen_or_a_row_without_text():
     assert measure(f"Compiled method, cut short\n{method}{method}") == PrintedCode(
         6, 96, 2 * (1 + 16 + 2), None
     )
+
+
+@pytest.mark.parametrize(("version", "is_traced"), [("1.8.0", False), ("21", True)])
+def test_the_probe_prints_three_methods_and_its_baseline_none(
+    version, is_traced, tmp_path, monkeypatch
+):
+    jdk, runs = paper_jdk(version, str(host()), tmp_path), []
+    jdk.java.parent.mkdir()
+    jdk.java.touch()
+    monkeypatch.setattr(process, "run", lambda command, **_: runs.append(command) or DIED)
+    observe(jdk)
+    probed, baseline = runs
+    for verb in ("compileonly", "print"):
+        prefix = f"-XX:CompileCommand={verb},java.lang.String::"
+        methods = [each.removeprefix(prefix) for each in probed if each.startswith(prefix)]
+        assert methods == ["equals", "indexOf", "hashCode"]
+    assert {"-Xcomp", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions"} <= set(probed)
+    assert ("-Xlog:os=info" in probed, "-Xcomp" in baseline) == (is_traced, False)
+    for command in runs:
+        assert command[:2] == [str(jdk.java), "-XX:+IgnoreUnrecognizedVMOptions"]
+        assert {"-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash"} <= set(command)
+        assert (command[-2].partition("=")[0], command[-1]) == ("-XX:ErrorFile", "-version")
+
+
+def test_the_jvm_gets_our_settings_none_of_the_users_options_and_no_core_file(
+    tmp_path, monkeypatch
+):
+    jdk, seen, limits = paper_jdk(target=str(host()), home=tmp_path), {}, [(5, 9)]
+    jdk.java.parent.mkdir()
+    jdk.java.touch()
+    for name in ("JAVA_TOOL_OPTIONS", "KEPT", "CHANGED"):
+        monkeypatch.setenv(name, "theirs")
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: limits[-1])
+    monkeypatch.setattr(resource, "setrlimit", lambda kind, pair: limits.append(pair))
+    monkeypatch.setattr(process, "run", lambda command, timeout, env: seen.update(env) or FINE)
+    observe(jdk, {"CHANGED": "ours"})
+    assert (seen["KEPT"], seen["CHANGED"], "JAVA_TOOL_OPTIONS" in seen) == ("theirs", "ours", False)
+    assert limits == [(5, 9), (0, 9), (5, 9)]

@@ -39,3 +39,15 @@ def test_each_attempt_is_listed():
 def test_jdk_8_names_the_file_that_loaded(line):
     assert read_observation(Finished(0, line, False)).loaded == "/x.so"
     assert read_observation(Finished(0, "Could not load /x.so; not loadable", False)).loaded is None
+
+
+def test_the_first_file_that_loaded_counts():
+    log = "shared library load of /a/hsdis-amd64.so was successful\nLoaded disassembler from /b.so"
+    assert read_observation(Finished(0, log, False)).loaded == "/a/hsdis-amd64.so"
+
+
+@pytest.mark.parametrize(("status", "counts"), [(0, True), (1, False)])
+def test_assembly_counts_only_from_a_jvm_that_finished(status, counts):
+    log = "Compiled method\n main code [0x100,0x101]\n 0x100: nop\n"
+    seen = read_observation(Finished(status, log, False))
+    assert (seen.printed.instructions, seen.prints_assembly) == (1, counts)

@@ -51,3 +51,11 @@ def test_all_that_is_missing_is_listed_with_one_command_for_the_packages(tmp_pat
         "install one, or name one with --source boot-jdk=PATH"
     )
     assert shell.what == "a Unix shell"
+
+
+def test_a_named_one_that_will_do_is_taken(tmp_path, monkeypatch):
+    files.write(tmp_path / "bin/javac.exe", b"")
+    monkeypatch.setattr(module, "identify", lambda path: paper_jdk("20", X64, path))
+    script = script_for(X64, sources={"boot-jdk": tmp_path})
+    assert script.boot_jdk == module.BootJdk(21, (20, 21), tmp_path)
+    assert script.variables.text("${boot-jdk} ${python}") == f"{tmp_path} python"

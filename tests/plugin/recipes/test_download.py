@@ -8,7 +8,9 @@ import random
 import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -22,6 +24,7 @@ from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.sources import Archive, BuildInput, Pin, pins
 from hsdisctl.progress import SILENT
 from hsdisctl.target import host, parse_target
+from tests.plugin.support import put
 
 CONTENT = gzip.compress(random.Random(1).randbytes(400_000), mtime=0)
 
@@ -228,3 +231,66 @@ def test_fetches_the_tools_of_another_host(hsdisctl, tmp_path, jdk_source):
     names = sorted(path.name for path in tmp_path.glob("downloads/*"))
     assert [name.partition("-")[0] for name in names] == ["cmake", "ninja"]
     assert all(name.endswith("win_arm64.whl") for name in names)
+
+
+@pytest.fixture
+def answers(tmp_path, monkeypatch):
+    """Stands in for requests. Each answer is an error to raise, or a status with the body `ab`."""
+    fake = SimpleNamespace(queue=[], asked=[], pauses=[], reports=[])
+
+    def get(url, headers, **options):
+        fake.asked.append(headers)
+        if isinstance(answer := fake.queue.pop(0), Exception):
+            raise answer
+        raw = SimpleNamespace(stream=lambda *_, **__: [b"a", b"b"])
+        facts = {"status_code": answer, "ok": answer < 400, "reason": "No", "raw": raw}
+        return nullcontext(SimpleNamespace(headers={"Content-Length": "2"}, **facts))
+
+    def download_with(*queue, content=b"ab"):
+        fake.queue += queue
+        archive = Archive("file", hashlib.sha256(content).hexdigest(), url="made-up")
+        download.download(archive, lambda *count: fake.reports.append(count))
+        return archive.path.read_bytes()
+
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path))
+    monkeypatch.setenv(download.MIRROR, " ")
+    monkeypatch.setattr(download.requests, "get", get)
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=fake.pauses.append))
+    fake.download = download_with
+    return fake
+
+
+@pytest.mark.parametrize("status", [408, 429, 500, 502, 504])
+def test_a_passing_refusal_is_tried_again(status, answers):
+    assert answers.download(status, 200) == b"ab"
+
+
+def test_the_pauses_grow_and_the_last_failure_is_told(answers):
+    with pytest.raises(download.DownloadError, match=r"answered 502 No \(4 attempts\)"):
+        answers.download(download.requests.ConnectionError(), 500, 500, 502)
+    assert answers.pauses == [0, 0.5, 2, 5]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"), [(download.requests.exceptions.SSLError(), "TLS failed"), (416, "416")]
+)
+def test_a_lasting_failure_is_not_tried_again(answer, reason, answers):
+    with pytest.raises(download.DownloadError, match=reason):
+        answers.download(answer)
+    assert answers.asked == [{"Accept-Encoding": "identity"}]
+
+
+def test_a_resumed_transfer_counts_what_was_kept(answers, tmp_path):
+    put(tmp_path / "downloads/file.hsdisctl-partial", "123")
+    assert answers.download(206, content=b"123ab") == b"123ab"
+    assert answers.reports == [(4, 5), (5, 5)]
+
+
+def test_a_whole_answer_replaces_what_was_kept(answers, tmp_path):
+    put(tmp_path / "downloads/file.hsdisctl-partial", "123")
+    assert (answers.download(200), answers.reports) == (b"ab", [(1, 2), (2, 2)])
+
+
+def test_nothing_is_fetched_again_if_the_kept_part_is_whole(answers, tmp_path):
+    put(tmp_path / "downloads/file.hsdisctl-partial", "ab")
+    assert answers.download(416) == b"ab"

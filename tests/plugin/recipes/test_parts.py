@@ -329,3 +329,22 @@ def test_a_tar_keeps_what_may_run(make_tar, tmp_path):
     unpack([(given, tmp_path / "out")], lambda *count: None)
     found = {x.name: bool(x.stat().st_mode & 0o100) for x in tmp_path.glob("out/bin/*")}
     assert found == {"script": True, "data": False}
+
+
+def test_pip_must_check_the_digest_and_fetch_nothing_else(pinned, pip):
+    index.get(pinned(WHEEL))
+    assert {"--no-deps", "--require-hashes", "--only-binary=:all:"} <= set(pip.command)
+
+
+def test_a_file_left_by_a_pip_that_failed_is_not_taken(pinned, pip):
+    pip.status, pip.output = 1, "WARNING: Retrying\nWARNING: other\nExpected " + "0" * 300
+    with pytest.raises(DownloadError) as failure:
+        index.get(pinned(WHEEL))
+    assert failure.value.details == ("WARNING: Retrying", "Expected " + "0" * 291)
+
+
+def test_a_mirror_folder_serves_packages_too(pinned, pip, tmp_path, monkeypatch):
+    files.write(tmp_path / "mirror" / WHEEL, b"content")
+    monkeypatch.setenv("HSDISCTL_MIRROR", str(tmp_path / "mirror"))
+    index.get(wanted := pinned(WHEEL))
+    assert (wanted.archive.is_intact(), hasattr(pip, "command")) == (True, False)

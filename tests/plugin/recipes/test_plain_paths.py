@@ -48,3 +48,21 @@ def test_a_temporary_folder_where_nothing_may_run_is_no_way_out(root, monkeypatc
     monkeypatch.setattr(os, "statvfs", mounted_with(os.ST_NOEXEC))
     with pytest.raises(HsdisctlError, match="short folder with a plain name"):
         work_folder(root / "my work")
+
+
+@pytest.mark.parametrize(("length", "is_used"), [(86, True), (87, False)])
+def test_the_longest_folder_that_configure_takes(length, is_used, root):
+    usual = Path("/" + "x" * (length - 1))
+    assert (work_folder(usual) == usual) is is_used
+
+
+def test_a_link_with_an_odd_name_to_a_plain_folder_is_replaced(root):
+    (root / "my link").symlink_to(root)
+    assert work_folder(root / "my link/work").parent == root
+
+
+def test_the_first_temporary_folder_that_is_plain_and_writable_is_taken(root, monkeypatch):
+    folders = [root / name for name in ("not plain", "closed", "first", "second")]
+    monkeypatch.setattr(plain_paths, "_temporary_folders", lambda: folders)
+    monkeypatch.setattr(os, "access", lambda path, mode: path.name != "closed")
+    assert work_folder(root / "my work").parent == root / "first"

@@ -7,9 +7,10 @@ import zipfile
 import pytest
 
 from hsdisctl.errors import InputError
-from hsdisctl.plugin.recipes.sources import BuildInput, pins
+from hsdisctl.plugin.recipes.sources import Archive, BuildInput, Pin, pins
 from hsdisctl.plugin.recipes.unpack import missing_parts, unpack
-from hsdisctl.target import host
+from hsdisctl.target import host, parse_target
+from tests.plugin.support import put
 
 CAPSTONE = {
     "top/cs.c": "core",
@@ -136,3 +137,60 @@ def test_a_source_goes_into_the_store_key(shipped, make_tar):
 )
 def test_a_mistyped_source_is_a_usage_error(setting, complaint, hsdisctl):
     assert complaint in hsdisctl("build", "--source", setting, "--offline", status=2).stderr
+
+
+def test_a_checkout_may_have_the_source_in_its_subfolder(tmp_path):
+    for name, text in CAPSTONE.items():
+        put(tmp_path / "in" / name.replace("top", "src"), text)
+    (tmp_path / "in/src/arch/X86/a.c").chmod(0o744)
+    assert len(unpacked(source(tmp_path / "in"), tmp_path / "out")) == 3
+    assert [each.name for each in tmp_path.glob("out/**/*.c") if each.stat().st_mode & 0o100] == [
+        "a.c"
+    ]
+
+
+@pytest.mark.parametrize("top", ["./top", "top/src"])
+def test_an_archive_may_start_with_a_dot_or_have_the_subfolder(top, make_tar, tmp_path):
+    members = {name.replace("top", top, 1): text for name, text in CAPSTONE.items()}
+    members |= {f"{top}/arch/X86_64/a.c": "", f"{top}/arch/X86/c:d": ""}
+    assert len(unpacked(source(make_tar(members)), tmp_path / "out")) == 3
+
+
+def test_a_checkouts_identity_follows_its_names_and_not_its_place(tmp_path):
+    for name, text in CAPSTONE.items():
+        put(tmp_path / name, text)
+    before = source(tmp_path / "top").identity
+    moved = (tmp_path / "top").rename(tmp_path / "moved")
+    assert source(moved).identity == before
+    (moved / "arch/X86/a.c").rename(moved / "arch/X86/b.c")
+    assert source(moved).identity != before
+
+
+def test_a_checkout_of_something_else_has_no_identity(tmp_path):
+    with pytest.raises(InputError, match="is not its source"):
+        _ = source(tmp_path).identity
+
+
+def test_each_wanted_part_is_listed_once():
+    assert source(None, "cs.c", "arch").wanted == ("cs.c", "arch", "include/capstone/capstone.h")
+
+
+def test_the_first_archive_that_suits_the_host_is_taken():
+    def archive_for(*hosts):
+        pin = Pin("1", "marker", tuple(Archive(each, "0" * 64, each) for each in hosts))
+        return BuildInput("tool", pin, parse_target("arm-linux"), (), None, (1,)).archive.file
+
+    assert archive_for("*-macos", "*-linux", "*") == "*-linux"
+    with pytest.raises(InputError, match="tool 1 is not published for arm-linux"):
+        archive_for("*-macos")
+
+
+def test_the_wrong_jdk_source_is_told_the_versions_that_would_do(tmp_path):
+    jdk = BuildInput("jdk", pins()["jdk-21"], host(), (), tmp_path, (20, 21), follows_jdk=True)
+    assert jdk.checked_major(b"DEFAULT_VERSION_FEATURE=20") == 20
+    with pytest.raises(InputError) as refusal:
+        jdk.checked_major(b"DEFAULT_VERSION_FEATURE=17")
+    assert (refusal.value.message, refusal.value.next_step) == (
+        f"jdk from {tmp_path} is version 17, not 20 or 21.",
+        "Give the source of jdk 20 or 21, or choose the version with --jdk.",
+    )

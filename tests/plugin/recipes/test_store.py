@@ -92,3 +92,16 @@ def test_a_librarys_defects(target, facts, defect):
     library = Binary(Path(PLUGIN), symbols=symbols, **usual | facts)
     found = defects(library, target, ["new", "old"], self_contained=True)
     assert [each[: len(defect or "")] for each in found] == ([defect] if defect else [])
+
+
+def test_an_entry_without_the_plugin_counts_as_absent(entry):
+    store.add(NAME, "capstone", LINUX, {NOTICE: b"terms"}, {})
+    assert not entry.library.exists()
+    assert store.find(NAME) is None
+
+
+def test_a_copy_writes_the_notice_before_the_plugin(entry, tmp_path, monkeypatch):
+    written = []
+    monkeypatch.setattr(files, "write", lambda path, _, mode: written.append((path.name, mode)))
+    entry.copy_to(tmp_path / "out")
+    assert written == [("stone", 0o755), (NOTICE, 0o644), (PLUGIN, 0o755)]

@@ -47,3 +47,41 @@ def test_the_users_settings_come_before_the_systems(tmp_path, monkeypatch):
     assert (found["PIP_INDEX_URL"], found["PIP_NO_INDEX"]) == (A, "1")
     (tmp_path / "user/uv/uv.toml").unlink()
     assert uv_settings.for_pip()["PIP_INDEX_URL"] == B
+
+
+@pytest.fixture
+def with_file(tmp_path, monkeypatch):
+    """pip's settings, when the user's uv.toml has this text."""
+
+    def for_pip(text, **variables):
+        (tmp_path / "uv").mkdir(exist_ok=True)
+        (tmp_path / "uv/uv.toml").write_text(text)
+        for name in [name for name in os.environ if name.startswith("UV_")]:
+            monkeypatch.delenv(name)
+        for name, value in ({"XDG_CONFIG_HOME": tmp_path} | variables).items():
+            monkeypatch.setenv(name, str(value))
+        monkeypatch.setattr(uv_settings, "_installer", lambda: "uv")
+        return uv_settings.for_pip()
+
+    return for_pip
+
+
+@pytest.mark.parametrize("word", ["1", "TRUE", "yes", "on"])
+def test_files_can_be_turned_off(word, with_file):
+    assert with_file(f'index-url = "{A}"', UV_NO_CONFIG=word) == {}
+
+
+def test_a_named_file_replaces_the_others(with_file, tmp_path):
+    (named := tmp_path / "named.toml").write_text(f'index-url = "{B}"')
+    assert with_file("no-index = true", UV_CONFIG_FILE=named) == {"PIP_INDEX_URL": B}
+
+
+def test_a_flat_default_index_is_only_a_link(with_file, tmp_path):
+    text = f'[[index]]\nurl = "{A}"\ndefault = true\nformat = "flat"'
+    assert with_file(text, UV_CONFIG_FILE=tmp_path / "uv/uv.toml") == {"PIP_FIND_LINKS": A}
+
+
+def test_a_login_in_variables_replaces_the_one_in_the_address(with_file):
+    login = {"UV_INDEX_A_USERNAME": "me", "UV_INDEX_A_PASSWORD": "new"}
+    found = with_file("", UV_DEFAULT_INDEX="a=https://me:old@a.example/@b", **login)
+    assert found["PIP_INDEX_URL"] == "https://me:new@a.example/@b"
