@@ -81,3 +81,41 @@ def test_graals_stubs_and_snippets():
     snippet = (frame("org.graalvm.compiler.MonitorSnippets::enter"),)
     stacks = [snippet + HERE, snippet, HERE + THERE]
     assert [Annotations(each).is_in_snippet for each in stacks] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("printed", "name"),
+    [
+        ("Shared Runtime wrong_method_blob", "wrong_method"),
+        ("C1 Runtime new_instance_blob (C1 runtime)", "new_instance"),
+        (" Stub::Stub Generator jint_fill_stub ", "jint_fill"),
+        ("Stub&lt;monitorenter(Object,Word)void&gt;", "monitorenter"),
+    ],
+)
+def test_a_stubs_name_loses_its_affixes(printed, name):
+    assert annotations.stub_name(printed) == name
+
+
+@pytest.mark.parametrize(
+    ("comment", "relocation", "referent"),
+    [
+        ("{poll} (approximate)", "poll", ""),
+        ("{oop(a 'java/lang/Class'{0x10} = 'a/B')}", "oop", "java.lang.Class = a.B"),
+        ("{metadata(method data for {method} {0x10} 'f')}", "metadata", "method data"),
+        ("{other}", "", ""),
+        ("{no_reloc}", "", ""),
+        ("{trampoline_stub}", "", ""),
+    ],
+)
+def test_a_relocation_counts_only_if_it_tells_something(comment, relocation, referent):
+    assert annotations.parse((comment,)) == Annotations(relocation=relocation, referent=referent)
+
+
+def test_an_oop_map_makes_a_safepoint_whatever_follows_it():
+    assert annotations.parse(("OopMap{}", "a remark")).is_safepoint
+    assert not annotations.parse(("{oop(NULL)}",)).is_safepoint
+
+
+def test_the_first_instruction_may_have_a_safepoint_beside_it():
+    assert not annotations.has_every_position([Annotations(HERE), Annotations(has_oop_map=True)])
+    assert not annotations.has_every_position([Annotations()])

@@ -4,12 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from hsdisctl.model import compilers, guests
+from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section, sections_in
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import parse
 from hsdisctl.model.jit_state import JitState, MethodState
 from hsdisctl.model.recording import Coverage, Jvm, Recording
-from hsdisctl.model.samples import Activation, SampledStack, Samples
+from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
 from hsdisctl.model.stack import Frame, lines_of
 from hsdisctl.model.task import (
     Bailout,
@@ -257,3 +258,71 @@ def test_only_a_stub_deoptimizes():
     kinds = [("stubs", "UncommonTrapBlob"), ("stubs", None), ("jvm", "UncommonTrapBlob::create")]
     found = [Activation(activity, function=name).is_deoptimizing for activity, name in kinds]
     assert found == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("trait", "titles"),
+    [
+        ("is_hotspot", "C1 C2 Graal Truffle other"),
+        ("is_optimizing", "C2 Graal Truffle OpenJ9 other"),
+        ("has_superword", "C2"),
+        ("has_inline_card_marks", "C2"),
+        ("shows_range_checks", "C1 C2 Graal OpenJ9 other"),
+        ("logs_decisions", "C1 C2 other"),
+        ("keeps_positions", "C1 C2 Graal OpenJ9 other"),
+        ("has_snippets", "Graal Truffle"),
+        ("folds_only_what_it_reads", "C1 C2"),
+    ],
+)
+def test_what_may_be_assumed_of_each_compiler(trait, titles):
+    truffle, other = replace(compilers.TRUFFLE, title="Truffle"), compilers.named("other")
+    every = (compilers.C1, compilers.C2, compilers.JVMCI, truffle, compilers.OPENJ9, other)
+    assert [each.title for each in every if getattr(each, trait)] == titles.split()
+
+
+def test_without_final_code_the_flags_tell_the_top_compiler():
+    flags = {"UseJVMCICompiler": "true"}
+    assert MadeUpRecording(flags=flags).top_compiler is compilers.JVMCI
+    assert MadeUpRecording([ADD], flags=flags).top_compiler is compilers.C2
+    assert compilers.at_tier(4, compilers.JVMCI) is compilers.JVMCI
+
+
+@pytest.mark.parametrize(
+    "other",
+    [compiled(2, "Foo::sum"), replace(ADD, id=2, tier=3), replace(ADD, id=2, compiler="jvmci")],
+)
+def test_another_method_tier_or_compiler_is_no_recompilation(other):
+    inner, outer = Activation("compiled", ADD), Activation("compiled", other)
+    samples = Samples((SampledStack((inner, outer), 1), SampledStack((outer,), 2)))
+    assert list(samples.by_compilation().items()) == [(other, 2), (ADD, 1)]
+
+
+def test_the_activations_are_those_at_any_depth():
+    inner, outer = Activation("native"), Activation("collector")
+    stack = SampledStack((inner, outer), 1)
+    assert (Samples((stack,)).activations, stack.is_cut) == ({inner, outer}, True)
+
+
+def test_totals_are_largest_first_and_ties_keep_their_order():
+    found = totals([("b", 1), ("a", 1), ("c", 1), ("c", 1)])
+    assert list(found.items()) == [("c", 2), ("b", 1), ("a", 1)]
+
+
+def test_a_sources_own_facts_count_for_more_than_the_comments():
+    commented = Instruction(0, b"", "lock  incl (%rax)", comments=("*iadd",))
+    known = replace(commented, known=Annotations(bytecode="isub"))
+    assert [x.annotations.bytecode for x in (commented, known)] == ["iadd", "isub"]
+    assert (commented.mnemonic, commented.jump_target) == ("lock", None)
+
+
+def test_a_recording_is_closed_at_the_end_of_its_block():
+    recording, closed = Recording(), []
+    recording.close = lambda: closed.append(True)
+    with recording as entered:
+        assert (entered, closed) == (recording, [])
+    assert closed == [True]
+
+
+def test_a_change_in_the_jvm_only_puts_a_compilation_off():
+    reasons = ["Jvmti state change invalidated dependencies", "invalid non-klass dependency"]
+    assert [Task(ADD, failure=x).has_failed for x in (*reasons, "")] == [False, False, True]

@@ -158,3 +158,49 @@ def listing(text):
 def test_where_the_first_parameter_goes(text, uses):
     found = operands.uses_of_parameter(list(listing(text)), 0)
     assert [(each.code.bci, each.slot) for each in found] == uses
+
+
+@pytest.mark.parametrize(
+    ("name", "pops", "pushes"),
+    [
+        ("ldc2_w", 0, 2),
+        ("sipush", 0, 1),
+        ("dload 4", 0, 2),
+        ("lstore 4", 2, 0),
+        ("daload", 2, 2),
+        ("lastore", 4, 0),
+        ("fdiv", 2, 1),
+        ("lushr", 3, 2),
+        ("dneg", 2, 2),
+        ("f2d", 1, 2),
+        ("d2f", 2, 1),
+        ("dcmpg", 4, 1),
+        ("instanceof", 1, 1),
+        ("iinc", 0, 0),
+        ("invokedynamic (ID)J", 3, 2),
+    ],
+)
+def test_how_many_slots_a_bytecode_pops_and_pushes(name, pops, pushes):
+    steps = ["aload_0", *["iconst_0"] * pops, name, *["pop"] * pushes, "areturn"]
+    found = operands.uses_of_parameter(list(listing(",".join(steps))), 0)
+    assert [(each.code.name, each.slot) for each in found] == [("areturn", 0)]
+
+
+def test_only_the_result_of_the_one_bytecode_is_followed():
+    code = list(listing("new, pop, new, dup, monitorenter, aload_0, if_acmpeq 0"))
+    assert [(x.code.bci, x.slot) for x in operands.uses_of_result(code, 2)] == [(4, 0), (6, 0)]
+    assert operands.uses_of_result([], 0) == []
+
+
+@pytest.mark.parametrize("end", ["athrow", "ireturn", "tableswitch", "ret", "goto_w 99"])
+def test_nothing_runs_on_past_the_end_of_a_path(end):
+    assert operands.uses_of_parameter(list(listing(f"iconst_0, {end}, aload_0, pop")), 0) == []
+
+
+def test_lines_that_start_together_keep_the_order_of_their_table():
+    owner = classfile.read(ClassWriter("Foo").method("f", lines=[(0, 9), (0, 5)]).content())
+    assert owner.methods[0].lines == ((0, 9), (0, 5))
+
+
+def test_each_access_flag_has_the_specifications_bit():
+    assert (classfile.BRIDGE, classfile.NATIVE) == (0x40, 0x100)

@@ -182,3 +182,83 @@ def test_a_class_in_a_folder_has_the_time_of_its_own_file(tmp_path):
     os.utime(tmp_path / "a/Foo.class", (2**32, 2**32))
     (entry,) = ClassPath([tmp_path]).entries
     assert entry.modified("a.Foo") == 2**32 * 1000
+
+
+def test_classes_are_listed_in_order_and_each_once(tmp_path):
+    names = ["one/b/B.class", "one/a/Z.class", "one/a/A.class", "two/a/A.class", "two/C.class"]
+    write_files(tmp_path, dict.fromkeys(names, ""))
+    assert ClassPath([tmp_path / "one", tmp_path / "two"]).names == ["a.A", "a.Z", "b.B", "C"]
+
+
+def test_only_so_many_folders_are_searched(tmp_path, monkeypatch):
+    monkeypatch.setattr(classes, "_MOST_FOLDERS", 2)
+    write_files(tmp_path, {"a/A.class": "", "b/B.class": ""})
+    assert ClassPath([tmp_path]).names == ["a.A"]
+
+
+def test_only_the_entry_that_has_a_class_tells_whether_it_changed(tmp_path):
+    old = write_jar(tmp_path / "old.jar", {"a/Foo.class": FOO})
+    new = write_jar(tmp_path / "new.jar", {"a/Foo.class": FOO, "Bar.class": FOO})
+    os.utime(new, (2**32, 2**32))
+    write_jar(tmp_path / "lib/rt.jar", {"Baz.class": FOO})
+    found = ClassPath([old, new], tmp_path)
+    unchanged = [x for x in ("a.Foo", "Bar", "Baz") if found.find_unchanged(x, since=2**31 * 1000)]
+    assert unchanged == ["a.Foo", "Baz"]
+
+
+def test_a_jar_that_cannot_be_read_is_empty(tmp_path):
+    (entry,) = ClassPath([write_files(tmp_path, {"a.jar": "no zip"}) / "a.jar"]).entries
+    assert (entry.members(), entry.sizes, entry.manifest) == ([], {}, {})
+
+
+def test_sbts_classes_come_after_mavens(tmp_path):
+    folders = ["target/classes", "target/test-classes", "core/target/scala-3.3/classes"]
+    write_files(tmp_path, {f"{each}/x": "" for each in folders})
+    assert classes.built_in(tmp_path) == [tmp_path / each for each in folders]
+
+
+def test_a_source_is_sought_in_what_is_given_then_the_project_then_nearby(tmp_path):
+    places = [tmp_path / "given", tmp_path / "project/src", Path.cwd(), tmp_path / "run"]
+    for number, place in enumerate(places):
+        write_files(place, {"Foo.java": f"// {number}"})
+    for number, place in enumerate(places):
+        sources = Sources(places[:1], [places[3], tmp_path / "project/target"], None)
+        assert sources.of("Foo").lines == (f"// {number}",)
+        (place / "Foo.java").unlink()
+
+
+def test_a_file_in_its_packages_own_folder_comes_first(tmp_path):
+    write_files(tmp_path, {"Foo.java": f"// stray\n{TEXT}", "src/a/b/Foo.java": TEXT})
+    assert Sources([tmp_path], [], None).of("a.b.Foo").line(1) == "package a.b;"
+
+
+def test_of_the_given_files_the_one_with_the_classs_name_comes_first(tmp_path):
+    files = {"Old.java": "class Foo {}", "Foo.java": "class Foo {}", "Near.java": "class Near {}"}
+    write_files(tmp_path, files)
+    sources = Sources([tmp_path / "Old.java", tmp_path / "Foo.java"], [], None)
+    assert [sources.of(each).name for each in ("Foo", "Near")] == ["Foo.java", "Near.java"]
+
+
+def test_classes_of_one_name_in_two_packages_have_their_own_sources(tmp_path):
+    write_files(tmp_path, {f"{x}/Foo.java": f"package {x};" for x in "ab"})
+    sources = Sources([tmp_path], [], None)
+    assert [sources.of(f"{x}.Foo").line(1) for x in "ab"] == ["package a;", "package b;"]
+
+
+def test_a_nested_classs_own_file_names_its_source_first(tmp_path):
+    ClassWriter("Foo").source("Foo.kt").write(tmp_path)
+    ClassWriter("Foo$1").source("Inlined.kt").write(tmp_path)
+    sources = Sources([], [tmp_path], None)
+    assert [sources.of(each).name for each in ("Foo", "Foo$1")] == ["Foo.kt", "Inlined.kt"]
+
+
+@pytest.mark.parametrize("place", ["jdk/jre/src.zip", "jdk/src.zip"])
+def test_the_jdks_archive_has_only_the_jdks_classes(place, tmp_path):
+    (home := tmp_path / "jdk/jre").mkdir(parents=True)
+    write_jar(tmp_path / place, {"java/List.java": "x", "a/Foo.java": "x"})
+    sources = Sources([], [], home)
+    assert [sources.of(each).lines for each in ("java.List", "a.Foo")] == [("x",), ()]
+
+
+def test_a_checksum_changes_with_the_numbers_of_the_lines():
+    assert SourceFile("A", ("a", "b")).checksum != SourceFile("A", ("a", "", "b")).checksum

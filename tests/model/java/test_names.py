@@ -247,3 +247,44 @@ def test_a_hidden_class_is_one_class_however_a_log_spells_it():
 def test_a_flag_leaves_out_what_changes_from_run_to_run(holder, is_hidden, in_flag):
     assert spellings.is_hidden_class(holder) is is_hidden
     assert spellings.for_flag(Method(holder, "adds two", "()V")) == Method(in_flag, "adds*")
+
+
+def test_a_pattern_asks_the_jvm_for_nothing_twice():
+    assert parse("B::a*long*b").for_jvm() == [(x, "*long*") for x in ("*B", "*B$*", "*BKt")]
+
+
+def test_a_class_from_one_loader_is_shown_without_it():
+    methods = [Method("B", name, "()V", loader) for name, loader in ("fa", "ga", ("h", None))]
+    assert list(told_apart(methods).values()) == ["B::f", "B::g", "B::h"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "parameters"),
+    [
+        (" B::f ", None),
+        ("B::f( )", ()),
+        ("B::f(java/lang/String s, int[] [] ...)", ("java.lang.String", "int[][][]")),
+        ("B::f(List<List<List<T>>>)", ("List",)),
+    ],
+)
+def test_the_parameters_that_a_name_states(typed, parameters):
+    pattern = parse(typed)
+    assert (pattern.typed, pattern.holder, pattern.parameters) == (typed, "B", parameters)
+
+
+def test_a_type_is_shown_without_its_package():
+    assert java_name(TEXT) == "com.acme.Codec::decode(String, int[])"
+
+
+def test_the_jdks_packages():
+    inside = ["java.A", "javax.A", "jdk.A", "sun.A", "com.sun.A"]
+    assert list(filter(names.is_in_jdk, [*inside, "javafx.A", "com.sunny.A"])) == inside
+
+
+def test_every_sign_as_scala_and_clojure_spell_it():
+    words = (
+        "tilde eq less greater bang percent up amp bar times div plus minus colon bslash qmark at"
+    )
+    assert spellings.in_scala("~=<>!%^&|*/+-:\\?@").split("$") == ["", *words.split()]
+    munged = "a_b$f_QMARK__BANG__GT__LT__EQ__PLUS__SINGLEQUOTE_"
+    assert spellings.in_clojure("a-b", "f?!><=+'") == munged

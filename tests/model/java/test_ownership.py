@@ -38,3 +38,16 @@ def test_a_jars_manifest_counts_only_if_the_jar_was_started(tmp_path, manifest):
 def test_a_class_in_a_folder_is_the_users(tmp_path):
     folder = write_files(tmp_path, {"com/acme/util/Sum.class": ""})
     assert own_classes(HOLDERS, ClassPath([folder]), "") == {OURS}
+
+
+def test_only_the_first_entrys_manifest_tells_the_main_class(tmp_path):
+    jars = [
+        write_jar(tmp_path / f"{name}.jar", {"META-INF/MANIFEST.MF": f"Main-Class: com.{name}.M"})
+        for name in ("acme", "other")
+    ]
+    assert own_classes(HOLDERS, ClassPath(jars), "acme.jar other.jar") == {OURS}
+
+
+def test_a_project_ends_at_a_dot_and_an_argument_names_none():
+    holders = ["shop.Cart", "shopping.Lib", "other.Lib"]
+    assert own_classes(holders, ClassPath([]), "shop.Main in/other.txt") == {"shop.Cart"}

@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from hsdisctl.model.java.names import parse
 from hsdisctl.sources.logs import spans
 
 LOG = b"<a/>\n<trap>\n<at/>\na line that is longer than a piece\n<trap>\n<at/>\ncut"
@@ -21,3 +22,22 @@ def test_a_span_that_is_still_open_reaches_the_end(tmp_path):
     (path := tmp_path / "log").write_bytes(LOG)
     assert spans.Span(path, 5, 11).read() == b"<trap>"
     assert spans.Span(path, len(LOG) - 3).read() == b"cut"
+
+
+def test_a_piece_is_cut_before_what_is_kept_together_or_else_at_a_line(monkeypatch):
+    monkeypatch.setattr(spans, "_PIECE", 10)
+    pieces = spans.pieces(io.BytesIO(b"a\n<t>\nb\nc\nd\ne\nfghijk"), b"\n<t")
+    assert list(pieces) == [(-1, b"\na"), (1, b"\n<t>\nb\nc\nd\ne"), (13, b"\nfghijk")]
+
+
+@pytest.mark.parametrize("end", [None, 20])
+def test_no_span_is_read_past_the_limit(end, tmp_path, monkeypatch):
+    monkeypatch.setattr(spans, "_LONGEST_SPAN", 4)
+    (path := tmp_path / "log").write_bytes(LOG)
+    assert spans.Span(path, 0, end).read() == b"<a/>"
+
+
+def test_a_text_may_mention_a_method_if_it_has_the_longest_plain_part_of_both_names():
+    may_mention = spans.may_mention(parse("Codec::aödecode"))
+    texts = [b"Codec a\\u00f6decode", b"Codec a", b"Other decode"]
+    assert list(map(may_mention, texts)) == [True, False, False]

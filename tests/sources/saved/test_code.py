@@ -4,9 +4,10 @@ import pytest
 from msgspec.structs import replace
 
 from hsdisctl.analysis.verdict import Verdict
+from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.code import CodeBlob, Instruction, Origin
 from hsdisctl.sources.saved import code
-from tests.support.made_up import compiled
+from tests.support.made_up import compiled, frame
 
 ADD, STUB = compiled(1, "Foo::add"), 0x71000
 MOVE = b"\xb8\7\0\0\0"
@@ -81,3 +82,38 @@ def test_a_stub_that_is_called_through_a_register_keeps_its_name():
 def test_comments_that_say_nothing_known_are_not_read_again():
     rows = Instruction(0, b"\x90", "nop", comments=("odd",)), Instruction(1, b"\x90", "nop")
     assert [bool(x.known) for x in code.whole(ADD, blob(*rows)).instructions] == [True, False]
+
+
+def test_code_keeps_its_losses_its_level_and_each_instructions_frames():
+    get, add = frame("Bar::get", 1, 2), frame("Foo::add", 3, 4)
+    rows = (
+        Instruction(0, b"", "nop", known=Annotations((get, add), "iadd")),
+        Instruction(1, b"", "nop", known=Annotations((add,))),
+    )
+    origin = replace(Origin.of(ADD), hotness="hot", is_profiling=True)
+    original = CodeBlob(origin, "aarch64", rows, lost_bytes=8)
+    stored = code.whole(ADD, original)
+    assert [each.known.stack for each in stored.instructions] == [(0, 1), (1,)]
+    assert code.blob_of(stored, "aarch64", "att") == original
+
+
+@pytest.mark.parametrize("index", [-1, 1])
+def test_an_instruction_cannot_name_a_frame_that_is_missing(index):
+    row = Instruction(0, b"", "nop", known=Annotations((frame("Foo::add"),)))
+    stored = code.whole(ADD, blob(row))
+    (kept,) = stored.instructions
+    damaged = replace(kept, known=replace(kept.known, stack=(0, index)))
+    with pytest.raises(ValueError, match="frame that is missing"):
+        type(stored)(stored.compilation, stored.origin, (damaged,), stored.frames)
+
+
+def test_only_called_addresses_that_have_a_name_are_kept_lowest_first():
+    targets = (STUB + 8, STUB + 4, STUB)
+    blobs = [blob(Instruction(0, b"", f"callq {each:#x}", each)) for each in targets]
+    found = code.called_stubs(blobs, {STUB: "low", STUB + 8: "high"}.get)
+    assert list(found.items()) == [(STUB, "low"), (STUB + 8, "high")]
+
+
+def test_code_in_the_syntax_that_is_asked_for_keeps_its_own_words():
+    stored = code.whole(ADD, blob(Instruction(0, MOVE, "mov $7,%eax"), Instruction(5, b"", "ret")))
+    assert texts(stored, "att") == ["mov $7,%eax", "ret"]

@@ -3,6 +3,7 @@
 import json
 
 from hsdisctl.model.recording import Coverage, Jvm, Recording
+from hsdisctl.sources.saved.flags import shaping_code
 from hsdisctl.sources.saved.writer import Selection, Shortlist, save
 
 
@@ -15,3 +16,12 @@ def test_only_switches_and_numbers_that_shape_the_code_are_kept(tmp_path):
     shortlist = Shortlist(recording, (), lambda name: None, lambda blob: blob)
     (jvm,) = json.loads(save(tmp_path, [shortlist], Selection(())).read_text())["jvms"]
     assert jvm["flags"] == kept
+
+
+def test_each_family_of_flags_that_shapes_code():
+    kept = ["TieredStopAtLevel", "MaxVectorSize", "LoopUnrollLimit", "SuperWordReductions"]
+    kept += ["EliminateLocks", "DoEscapeAnalysis", "TypeProfileWidth", "ObjectAlignmentInBytes"]
+    kept += ["DontCompileHugeMethods", "ReservedCodeCacheSize"]
+    others = ["UseContainerSupport", "UseLargePages", "UseHugeTLBFS", "UseNUMA", "G1UseAdaptive"]
+    assert list(shaping_code(dict.fromkeys(kept + others, "1.5"))) == kept
+    assert shaping_code({"InlineDataFile": "true.txt"}) == {}

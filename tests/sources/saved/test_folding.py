@@ -180,3 +180,40 @@ def test_the_compiled_method_keeps_its_literals_even_in_the_jdk():
         method("java.Bar::f"), CodeBlob(Origin(), None, ()), None, lambda _: owner
     )
     assert found.literals == {"java.Bar::f()V": ("7",)}
+
+
+def test_without_a_signature_every_overload_counts():
+    writer = foo()
+    writer.method("add", "(I)V", naming(writer, GETSTATIC, "Keys::KEY", "I"))
+    files = {"Foo": classfile.read(writer.content())}
+    blob = CodeBlob(Origin(compiler="c2"), None, ())
+    found = CompiledBytecode(method("Foo::add", None), blob, None, files.get)
+    assert found.literals == {"Foo::add()V": ("7",), "Foo::add(I)V": ()}
+    assert (found.folds_only_literals, is_safe(writer)) == (False, True)
+
+
+def test_zero_is_a_literal_too():
+    found = bytecode_of(ClassWriter("Foo").method("add", code=b"\x03" + SEVEN))
+    assert found.literals == {"Foo::add()V": ("0", "7")}
+
+
+@pytest.mark.parametrize(("size", "expected"), [(2, True), (3, False)])
+def test_an_inlined_callee_must_have_the_size_that_the_jvm_saw(size, expected):
+    call = CallSite(0, method("Bar::f"), "inlined", bytecodes=size)
+    bar = ClassWriter("Bar").method("f", code=SEVEN)
+    assert is_safe(foo(), bar, task=Task(ADD, calls=[call], is_whole=True)) == expected
+
+
+def test_a_call_goes_to_the_nearest_method_with_its_signature():
+    bar = ClassWriter("Bar", "Base").method("f", "(I)V").method("f", code=SEVEN)
+    found = bytecode_of(foo(STATIC_CALL, "Bar::f"), bar, ClassWriter("Base").method("f"))
+    assert list(found.literals) == ["Foo::add()V", "Bar::f()V"]
+    assert not is_safe(foo(STATIC_CALL, "Bar::missing"), bar)
+
+
+def test_one_unknown_frame_among_known_ones_spoils_the_proof():
+    assert not is_safe(foo(), comments=("- Agent::added@0", "- Foo::add@0"))
+
+
+def test_a_class_that_extends_itself_proves_nothing():
+    assert not is_safe(reading(), ClassWriter("Keys", "Keys"))

@@ -7,7 +7,7 @@ from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section
 from hsdisctl.model.java import classfile
 from hsdisctl.model.java.names import parse
 from hsdisctl.model.recording import Coverage
-from hsdisctl.model.task import Task
+from hsdisctl.model.task import Deoptimization, Task
 from hsdisctl.sources import saved
 from hsdisctl.sources.saved.stored import StoredCallee, convert
 from tests.analysis.loops.support import CALL, X86_END, verdict_of
@@ -151,3 +151,43 @@ def test_a_callee_is_found_by_its_name_and_its_place(reopened):
     found._entries[ADD.id] = replace(found.entry(ADD), callees=(call,))
     asked = [(here, "f"), (there, "f"), (here, "g")]
     assert [found.callee_at(ADD, *each) for each in asked] == [callee, None, None]
+
+
+def test_the_jvm_keeps_its_label_flags_and_checksums_and_loses_its_command(reopened):
+    facts = {"release": "21", "label": "n = 4", "source_checksums": {"Foo": 7}}
+    source = WithCode([ADD], command="Main x", flags={"DebugNonSafepoints": "true"}, **facts)
+    found = reopened(source)
+    assert found.jvm == replace(source.jvm, command="", cpu="x86_64")
+    assert found.coverage.lines == "all"
+
+
+def test_compilations_are_oldest_first_even_if_their_ids_count_down(reopened):
+    first, last = compiled(-1, "Foo::main"), compiled(-3, "Foo::main")
+    found = reopened(WithCode([last, ADD, first], [use("inlined", "Foo::add", first)]))
+    assert found.compilations == [first, ADD, last]
+    assert list(found.blocks(found.compilations)) == [ADD.id]
+
+
+def test_a_task_and_the_traps_come_back_as_they_were(reopened):
+    task = Task(replace(ADD, compiler="", osr=True), 2, 40, 7, is_whole=True)
+    traps = [Deoptimization(2, "null_check", "none", (frame("Foo::add", 3),), 5)]
+    source = WithCode([ADD])
+    source.task, source.deoptimized = lambda compilation: task, {ADD.method: traps}
+    found = reopened(source)
+    assert (found.task(ADD), found.deoptimizations(ADD.method)) == (task, traps)
+
+
+def test_the_question_is_saved_and_so_are_the_frames_that_its_answer_showed(tmp_path):
+    source = WithCode([ADD])
+    shortlist = saved.Shortlist(source, [ADD], {}.get, lambda x: replace(x, lost_bytes=3))
+    file = saved.save(tmp_path, [shortlist] * 2, saved.Selection([parse("Foo.add")]))
+    _, found = saved.load(file.read_bytes(), file)
+    asked = found.selection
+    assert (asked.names, asked.tier) == (("Foo.add",), None)
+    assert (asked.osr, asked.every, asked.copies) == (False, False, True)
+    assert found.blocks([ADD])[ADD.id].lost_bytes == 3
+
+
+def test_a_use_that_is_found_twice_is_saved_once(reopened):
+    called = use("called", "Foo::add", MAIN)
+    assert list(reopened(WithCode([ADD, MAIN], [called])).uses(parse("*"))) == [called]
