@@ -93,3 +93,41 @@ def test_a_blocks_title(facts, top):
 def test_trees_and_perfasm_keep_their_own_layout(stage, printed):
     block = CodeBlob(Origin(stage=stage), None, tuple(with_jumps(1, {})), "T\n", printed=printed)
     assert plain(assembly.block_lines(block)) == f"T\n{printed}"
+
+
+def test_a_loop_is_inside_even_a_shorter_jump_and_a_short_jump_inside_a_long_one():
+    assert next(assembly.gutters(with_jumps(5, {0: 1, 4: 1})))[1] == "╭── "
+    assert next(assembly.gutters(with_jumps(5, {0: 4, 1: 2})))[1] == "╭── "
+    assert next(assembly.gutters(with_jumps(5, {0: 2, 1: 4})))[1] == " ╭─ "
+
+
+def test_two_jumps_to_one_place_share_its_label():
+    lines = list(assembly.lines(with_jumps(4, {0: 3, 1: 3, 2: 99})))
+    assert [row.split()[-1] for row in plain(lines).splitlines()] == ["L1", "L1", "0x73", "nop"]
+    assert [each for each in styled(lines, "command") if each[0] in "L0"] == ["L1", "L1"]
+
+
+def test_of_two_rows_at_one_address_the_first_is_the_target():
+    jump, target = with_jumps(2, {0: 1})
+    assert plain(assembly.lines([jump, target, target])).splitlines()[1:] == [
+        "  0x11 └> L1: nop",
+        "  0x11        nop",
+    ]
+
+
+def test_arrows_pass_beside_a_heading_and_a_second_comment():
+    jump = Instruction(0x10, b"", "jmp 0x11", 0x11, comments=("{a}", "{b}"))
+    target = Instruction(0x11, b"", "nop", heading=("# here",))
+    assert plain(assembly.lines([jump, target])).splitlines()[1:3] == [
+        f"       │{'':44};   {{b}}",
+        "       │  # here",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("facts", "top"),
+    [({}, ""), ({"printed": "0x10: nop\n"}, ""), ({"header": "&lt;\n"}, "&lt;\n")],
+)
+def test_a_nameless_block_has_only_the_title_that_the_log_gave_it(facts, top):
+    block = CodeBlob(Origin(), None, tuple(with_jumps(1, {})), **facts)
+    assert plain(assembly.block_lines(block)) == f"{top}  0x10 nop\n"

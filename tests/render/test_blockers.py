@@ -16,3 +16,11 @@ from hsdisctl.render import blockers
 )
 def test_a_variant_picks_its_message(blocker, start):
     assert blockers.message(blocker).startswith(start)
+
+
+def test_a_blocker_that_is_no_flag_is_only_inferred():
+    assert blockers.as_json(Blocker("allocation")) == {
+        "id": "allocation",
+        "message": "It allocates an object.",
+        "inferred": True,
+    }

@@ -116,3 +116,34 @@ def test_how_a_frame_ran(facts, words):
 def test_a_crash_has_no_row_for_what_is_not_known():
     lines = plain(crash_view.lines(crash(signal=None), with_arrows=False))
     assert [each for each in lines if each.startswith(("Crash", "Address", "Frame"))] == []
+
+
+def test_threads_with_other_frames_stay_apart():
+    lines = shown(dump(thread(1), thread(2, frames=()), thread(3)))
+    assert [x.split(", r")[0] for x in lines if x.startswith("Thread")] == [
+        "Threads 1, 3",
+        "Thread 2",
+    ]
+
+
+def test_a_core_without_a_crash_as_json():
+    frame = replace(FRAME, line=3, tier=4, is_near=True)
+    found = core.as_json(dump(thread(5, "vm", (frame,), is_whole=False), notes=("Odd.",)))
+    (described,) = found.pop("threads")
+    assert described.pop("java_stack") == [
+        {
+            "method": "A::f",
+            "line": 3,
+            "is_near": True,
+            "compiler": "c2",
+            "tier": 4,
+            "inlined": False,
+        }
+    ]
+    assert described == {"id": 5, "state": "vm", "is_stack_whole": False}
+    keys = ("blocks", "arch", "pid", "jdk", "signal", "notes")
+    assert [found[key] for key in keys] == [[], "x86_64", 7, "21", None, ("Odd.",)]
+
+
+def test_compiled_code_without_a_method_cannot_be_shown_next():
+    assert shown(dump(crash=crash(frame=replace(FRAME, method=None))))[-1].startswith("From the")

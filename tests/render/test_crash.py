@@ -125,3 +125,74 @@ def test_a_fleet_is_answered_by_its_largest_group(unread):
     assert "\nFile         b\nCause" in text
     assert text.endswith("\nGive any of the files alone to see its answer.\n")
     assert [each["crashes"] for each in view.fleet_json(fleet)["crash_groups"]] == [[1, 2], [0]]
+
+
+@pytest.mark.parametrize(
+    ("facts", "words"),
+    [
+        ({"pc": None}, "SIGSEGV on x86_64"),
+        ({"pc": 0}, "SIGSEGV at pc 0x0 on x86_64"),
+        ({"vm": "openj9", "signal_code": "X"}, "SIGSEGV (X) in OpenJ9 at pc 0x70000000 on x86_64"),
+        ({"vm": "native-image", "pc": None}, "SIGSEGV in a native image on x86_64"),
+    ],
+)
+def test_the_line_of_the_signal_has_only_what_is_known(facts, words):
+    assert f"\nCrash        {words}\n" in screen(crash(**facts))
+
+
+def test_a_zero_register_is_told_from_a_withheld_one():
+    found = crash({"registers": (RegisterValue("rax", 0, None), RegisterValue("rbx", None, None))})
+    assert "rax = 0x0\n             rbx = withheld (--constants shows it)\n" in screen(found)
+    assert [each["value"] for each in view.as_json(found)["registers"]] == ["0x0", None]
+
+
+def test_an_address_that_is_its_own_formula_is_said_once():
+    found = crash({"fault": FAULT, "access": Reference(0x10, "0x10")})
+    assert "\nAddress      0x10\n" in screen(found)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"line": 1}, {"compiler": "c1"}, {"tier": 4}, {"method": replace(FRAME.method, name="g")}],
+)
+def test_frames_that_differ_in_one_fact_are_no_recursion(change):
+    first, second = plain(
+        view.java_frames("Top", [FRAME, replace(FRAME, **change)], 8)
+    ).splitlines()
+    assert (first, second[:16]) == (f"{'Top':13}A::f  c2", f"{'':13}A::")
+
+
+def test_each_frame_of_a_recursion_counts_among_those_left_out():
+    frames = [FRAME, FRAME, *[replace(FRAME, line=1)] * 3]
+    assert plain(view.java_frames("Top", frames, 1)).splitlines() == [
+        f"{'Top':13}A::f  c2  2 times",
+        f"{'':13}and 3 more",
+    ]
+
+
+def test_a_wrapped_section_has_its_title_once(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    first, second, *_ = plain(view.lines(crash(), with_arrows=True)).splitlines()
+    assert (first[:13], second[:13]) == ("Cause        ", " " * 13)
+
+
+@pytest.mark.parametrize(("with_arrows", "target"), [(True, "L1"), (False, "0x70000000")])
+def test_jumps_get_labels_only_with_arrows(with_arrows, target):
+    code = (FAULT, Instruction(PC + 2, b"", f"jmp {PC:#x}", PC))
+    text = plain(view.lines(crash({"code": code}, dump_pc=PC), with_arrows))
+    assert text.endswith(f" jmp {target}\n")
+
+
+def test_code_is_shown_from_its_start_if_the_pc_is_near_it_or_unknown():
+    code = tuple(Instruction(PC + at, b"", "nop", heading=("# noise",)) for at in range(20))
+    for centre, count in ((PC + 2, 9), (None, 7)):
+        rows = screen(crash({"code": code}, dump_pc=centre)).split("\n\n")[-1].splitlines()
+        assert [int(row[2:12], 16) - PC for row in rows] == list(range(count))
+
+
+def test_a_fleet_of_one_group_has_no_other_answer_to_offer():
+    fleet = Fleet([crash(), crash()], [Path("a"), Path("b")], {Path("c"): "Empty."})
+    assert "Give any" not in plain(view.fleet_lines(fleet, with_arrows=False))
+    found = view.fleet_json(fleet)
+    assert [each["file"] for each in found["crashes"]] == [Path("a"), Path("b")]
+    assert found["unread"] == [{"file": Path("c"), "reason": "Empty."}]

@@ -121,3 +121,56 @@ def test_like_crashes_get_one_answer_unless_all_is_asked_for(
     assert (text.count("\nMore "), text.splitlines().count("report")) == (answers, reports)
     assert (" in 1 group\n" in text) == (crashes > 1)
     assert ("--full shows" in text) == (shown is on_terminal and not full)
+
+
+def test_the_last_address_decides_the_width_of_all():
+    code = tuple(Instruction(address, b"", "nop") for address in (1, 2**32))
+    assert listing.as_text([CodeBlob(Origin(), "x86", code)]).startswith(b"  0x0000000000000001:")
+
+
+def test_what_the_jvm_disassembled_is_kept_below_its_header():
+    block = CodeBlob(Origin(), "x86", (Instruction(1, b"", "nop"),), "head\n", printed="its own\n")
+    assert listing.as_text([block]) == b"head\nits own\n"
+
+
+def test_nothing_is_lost_between_slices_or_batches(monkeypatch):
+    monkeypatch.setattr(listing, "_SLICE", 2)
+    monkeypatch.setattr(listing, "_BATCH", 2)
+    assert listing.as_text(["abcd\x1b"]) == b"abcd\\x1b"
+    code = tuple(Instruction(address, b"", "nop") for address in range(3))
+    (block,) = listing.as_json([CodeBlob(Origin(), "x86", code)])
+    found = json.loads(block.opening + block.instructions + block.closing())["instructions"]
+    assert [(each["address"], each["target"]) for each in found] == [
+        ("0x0", None),
+        ("0x1", None),
+        ("0x2", None),
+    ]
+
+
+def test_a_section_has_the_address_of_its_first_instruction():
+    code = Instruction(1, b"", "nop", sections=(Section.ENTRY,)), Instruction(2, b"", "nop")
+    block = CodeBlob(Origin("copy"), "x86", code)
+    assert listing.as_json([block])[0].sections == [{"label": "[Entry Point]", "address": "0x1"}]
+    stub = listing.stub_json(block)
+    assert (stub["name"], [x["address"] for x in stub["instructions"]]) == ("copy", ["0x1", "0x2"])
+
+
+def test_the_first_cpu_and_the_first_fault_stand_for_the_log():
+    whole, text = decode.JsonObject(1), b""
+    for cpu, address in (("x86", 1), ("arm", 2)):
+        crash = Crash(CRASH.report, cpu, fault=Instruction(address, b"", "nop"))
+        text += whole.add(page([], crash, cpu))
+    found = json.loads(text + whole.end({}))
+    assert (found["blocks"], found["arch"], found["fault"]["address"]) == ([], "x86", "0x1")
+
+
+def test_a_later_part_without_a_first_is_a_block_of_its_own():
+    block = CodeBlob(Origin("A::f"), "x86", (Instruction(1, b"", "nop"),), continues=True)
+    whole = decode.JsonObject(1)
+    found = json.loads(whole.add(page(listing.as_json([block]))) + whole.end({}))
+    assert [each["name"] for each in found["blocks"]] == ["A::f"]
+
+
+def test_a_crashs_sentences_are_wrapped_only_on_a_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    assert len(on_terminal(1, False).splitlines()[1]) <= 40 < len(in_pipe(1, False).splitlines()[1])

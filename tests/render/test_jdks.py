@@ -39,3 +39,12 @@ def test_running_jvms_are_listed_without_their_arguments():
     )
     assert running_json(jvms)[1]["program"] is None
     assert plain(running_lines([])) == "No JVM is running.\n"
+
+
+def test_one_hotspot_among_the_running_jvms_is_enough_to_profile(monkeypatch):
+    monkeypatch.setattr(RunningJvm, "is_hotspot", property(lambda jvm: jvm.pid == 7))
+    hotspot, openj9 = (RunningJvm(pid, None, (), None, None) for pid in (7, 8))
+    assert plain(running_lines([openj9, hotspot])).endswith("profile --pid PID\n")
+    assert plain(running_lines([openj9])).endswith(
+        "\n\nOpenJ9 cannot be read while it runs.\nNext: hsdisctl asm METHOD -- JAVA_ARGS\n"
+    )

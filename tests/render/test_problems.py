@@ -237,3 +237,23 @@ def test_the_fix_for_a_failed_compilation(reason, fix):
 def test_a_trap_is_explained_by_the_first_of_its_names(reason, is_known):
     words = trap_words(Deoptimization(1, reason, "none", (), 1))
     assert words.startswith(f"{reason}. ") if is_known else words == reason
+
+
+def test_hints_alone_are_no_problem_but_still_lead_to_a_profile():
+    lines = plain(ProblemReport(recording(missed_calls=[missed("B::f", 1)]), None).lines())
+    assert lines.startswith("No JIT problem shows in 1 compilation.\nnote: A method with over")
+    assert lines.endswith("\nTo see what costs time: hsdisctl profile -- JAVA_ARGS\n")
+
+
+def test_the_problems_in_the_programs_own_code_are_counted():
+    bailouts = [Bailout(method(name), 4, "odd") for name in ("A::f", "A::g", "java.A::f")]
+    text = plain(ProblemReport(recording(bailouts=bailouts), None).lines())
+    assert text.startswith("3 JIT problems in 1 compilation, 2 of them outside")
+
+
+@pytest.mark.parametrize("command", ["Foo", "Launcher"])
+def test_a_huge_method_of_a_compiled_class_is_named_once(command, tmp_path):
+    content = ClassWriter("Foo").method("big", code=bytes(8001)).content()
+    (tmp_path / "Foo.class").write_bytes(content)
+    found = recording(jvm={"class_path": (tmp_path,), "command": command, "started": 2**50})
+    assert [each.split()[0] for each in ProblemReport(found, None).notes()] == ["Foo::big"]

@@ -124,3 +124,72 @@ def test_shares_are_not_called_times():
         "The share of the CPU time changed by more than chance in 2 places."
         " Where one share falls, others rise even if they are no slower."
     )
+
+
+def test_only_a_note_of_one_side_has_a_sign_and_other_samplers_are_noted_first():
+    before = profile_of({"a": 500}, notes=("Old.", "Both."))
+    after = profile_of({"a": 500}, notes=("Both.", "New."), sampler="ptrace")
+    samplers, *notes = (x for x in plain(lines_of([before], [after])) if x.startswith("note"))
+    assert samplers.startswith("note: The samplers were perf and ptrace, which")
+    assert notes == ["note (-): Old.", "note: Both.", "note (+): New."]
+
+
+def test_what_holds_for_all_benchmarks_is_said_once():
+    both = [benchmark("B.a", 1e6), benchmark("B.b", 1e6)]
+    lines = plain(lines_of(both, [*both, benchmark("B.c", 1e6), benchmark("B.d", 1e6)]))
+    assert lines[-4:] == [
+        "",
+        "The times are CPU time for one operation.",
+        "",
+        "Only the second run has B.c, B.d.",
+    ]
+
+
+def test_runs_with_nothing_in_common():
+    run = compare([benchmark("B.a", 1)], [benchmark("B.b", 1)])
+    assert comparison.as_json(run) == {
+        "same": None,
+        "comparisons": [],
+        "only_before": ["B.a"],
+        "only_after": ["B.b"],
+    }
+    assert plain(lines_of(run.only_before, run.only_after))[2:] == [
+        "",
+        "Only the first run has B.a.",
+        "",
+        "Only the second run has B.b.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        (500, 2000, "rose from 0.50 s to 2.00 s (+300%)"),
+        (2000, 500, "fell from 2.00 s to 0.50 s (-75%)"),
+    ],
+)
+def test_a_change_of_the_total_in_words_and_in_json(before, after, words):
+    found = json_of(pair_of({"a": before}, {"a": after}))
+    assert found["message"] == f"The CPU time {words}."
+    keys = ("same", "measure", "before", "after", "total_changed")
+    assert [found[key] for key in keys] == [False, "run", before / 1000, after / 1000, True]
+
+
+def test_a_time_below_a_nanosecond_is_still_in_nanoseconds():
+    pair = ProfileComparison(benchmark("B.a", 2e10), benchmark("B.a", 2e10))
+    assert " from 0.10 ns to 0.10 ns " in comparison.conclusion(pair)
+
+
+def test_the_smallest_changes_that_would_show_are_from_the_first_runs_total():
+    pair = pair_of({"a": 2000}, {"a": 4000})
+    new, part, whole = (f"{pair.chance.least_above(each):.2f} s" for each in (0, 0.4, 2))
+    assert (
+        f"from 0.00 s to {new}, or from 0.40 s to {part}, and the total from 2.00 s to {whole}."
+    ) in text(pair)
+    assert "and the total" not in text(pair_of({"a": 2000}, {"a": 4000}, is_whole_run=False))
+
+
+def test_a_loops_change_in_json_goes_from_before_to_after():
+    sides = (with_loops({"add": 1000}, (each, 7, 1000)) for each in (WIDE, SCALAR))
+    (loop,) = json_of(ProfileComparison(*sides))["loops"]
+    assert [loop[side]["vector_bits"] for side in ("before", "after")] == [256, 0]

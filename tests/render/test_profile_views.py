@@ -584,3 +584,89 @@ def test_only_a_short_program_is_told_to_do_without_c2(is_whole_run):
     (cause,) = answer.findings(warming)
     assert ("TieredStopAtLevel=1" in cause.next_step) is is_whole_run
     assert ("keep it under load" in cause.next_step) is not is_whole_run
+
+
+def test_fifteen_methods_have_a_row_in_each_table():
+    profile = profile_of(*(stack(30 - n, java(f"App::in{n}", f"App::m{n}")) for n in range(16)))
+    assert cells(content.shares(profile))[14:16] == [
+        "1.6% C2 App::m14",
+        "1.5% 1 more compiled method",
+    ]
+    assert cells(content.inlined(profile))[14:] == ["1.6% 1.6% App::in14 App::m14"]
+
+
+def test_the_json_of_totals_and_of_what_was_inlined():
+    found = run.as_json([whole()], NO_SOURCES, None)
+    named = {"signature": None, "samples": 700, "share": 0.7}
+    assert {"method": "App::run", **named, "direct_share": 0.5} in found["own_methods"]
+    assert found["packages"][0] == {"package": "", "samples": 900, "share": 0.9, "own_share": 0.75}
+    (inlined,) = found["inlined"]
+    keys = ("method", "samples", "own_share", "inlined_into")
+    assert [inlined[key] for key in keys] == ["App::add", 200, 0.2, ["App::run"]]
+    keys = ("method", "compiler", "tier", "osr")
+    assert [found["methods"][-1][key] for key in keys] == ["App::fail", "c1", 1, False]
+
+
+def test_the_json_has_the_hottest_native_functions_by_their_readable_names():
+    stacks = stack(30, native("a.so", "f")), stack(600, native("a.so", "_ZNK4Node4hashEv"))
+    found = run.as_json([profile_of(*stacks)], NO_SOURCES, None)["other"][0]
+    assert (found["kind"], found["library"], found["share"]) == ("native", "a.so", 0.63)
+    assert [(x["name"][:4], x["share"]) for x in found["parts"]] == [("Node", 0.6), ("f", 0.03)]
+
+
+def test_stacks_that_fold_alike_add_up():
+    profile = profile_of(stack(2, RUN), stack(3, java("App::run@9", tier=0)), total=5)
+    assert list(run.folded([profile])) == ["App.run 5\n"]
+
+
+@pytest.mark.parametrize("breaker", "\x00\n\x1f\x7f\x9f\u2028\u2029")
+def test_no_name_can_break_a_folded_line(breaker):
+    profile = profile_of(stack(1, native("a.so", f"f{breaker}g h")), total=1)
+    assert list(run.folded([profile])) == ["f_g h 1\n"]
+
+
+def test_the_graph_of_a_compilation_is_empty_of_other_code():
+    stacks = [stack(3, ADD, MAIN), stack(4, ADD), stack(5, MAIN), stack(6, java("App::b", id_=2))]
+    graph = flame.of_inlining(stacks, 1)
+    assert (graph.weight, [each.weight for each in graph.boxes]) == (7, [7, 7])
+
+
+def test_a_frame_has_the_colour_of_its_heaviest_kind_and_names_them_all():
+    graph = flame.of_stacks([stack(1, java("App::run", tier=0)), stack(3, RUN)])
+    tree = lxml.html.fromstring(flame.markup(graph, 4, lambda box: None))
+    (only,) = tree.iter("a")
+    assert (only.get("class"), tree.xpath("div[1]/span/@class")) == ("top", ["top"])
+    assert only.get("title").endswith(": 75% top tier, 25% interpreter")
+
+
+def test_the_source_of_the_blamed_comes_first_and_then_the_users(sources, tmp_path):
+    (tmp_path / "java/util").mkdir(parents=True)
+    (tmp_path / "java/util/A.java").write_text("package java.util;\nclass A {\n}\n")
+    profile = profile_of(
+        stack(500, java("java.util.A::f@2")),
+        stack(300, RUN),
+        stack(100, java(FILL), java("App::fail@7")),
+    )
+    assert [x.name for x in Destinations(profile, [], sources).lines] == ["fail", "run", "f"]
+
+
+def test_a_page_says_when_its_graph_is_cut(sources, monkeypatch):
+    monkeypatch.setattr(flame, "MOST_FRAMES", 2)
+    assert "zooms. Only the 2 widest frames are drawn." in page_of(whole(), sources).text_content()
+
+
+def test_a_cause_on_the_page_has_its_share_its_advice_its_evidence_and_its_entry(sources):
+    (cause,) = answer.findings(whole(), sources)
+    (shown,) = page_of(whole(), sources).xpath("//div[@class='cause']")
+    assert [each.text_content() for each in shown] == [
+        "15% Exceptions in App::fail (App.java:7)",
+        f"{cause.message} {cause.next_step}",
+        *cause.evidence,
+        "hsdisctl explain exceptions",
+    ]
+
+
+def test_a_cause_in_the_text_has_its_advice_after_its_message():
+    (cause,) = answer.findings(whole())
+    words = " ".join(plain(report.lines(whole(), NO_SOURCES, None, is_brief=True))).split()
+    assert f"{cause.message} {cause.next_step} {cause.evidence[0]}" in " ".join(words)

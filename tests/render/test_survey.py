@@ -184,3 +184,43 @@ LOG = (entry("compilation-log"),)
 def test_terms_are_in_full_only_where_they_are_few_and_all_there_is(facts, beginnings):
     found = sections(**facts)
     assert [text[: len(start)] for text, start in zip(found, beginnings, strict=True)] == beginnings
+
+
+def test_a_hot_instruction_as_json():
+    hot = replace(HOT, is_jump_target=True, cause="fence", fence=Fence(None, "n", ("A::f@1",)))
+    found = hot_instructions.as_json(hot)
+    assert found.pop("instruction")["address"] == "0x10"
+    assert found == {
+        "weight": 12.5,
+        "source": SOURCE,
+        "source_is_own": True,
+        "before": None,
+        "is_jump_target": True,
+        "cause": "fence",
+        "fence": {"store": None, "field": "n", "source": ("A::f@1",)},
+    }
+
+
+def test_skid_needs_an_instruction_to_blame():
+    assert below(source=(), cause="fence", is_jump_target=True) == ["after a jump"]
+
+
+def test_a_frame_loses_only_the_package_of_its_class():
+    assert below(source=("a.B::f@1 (B.java)",)) == ["at B::f@1 (B.java)"]
+
+
+def test_a_region_of_no_weight_still_says_so():
+    assert sections(regions=(region(weight=0),))[0].startswith("Region 1, 0.00%  c2")
+
+
+def test_terms_that_share_an_id_are_named_once_after_a_crash():
+    (names,) = sections((crash(),), terms=(*TERMS[:2], TERMS[0]))
+    assert names.splitlines()[1:] == ["  a, b"]
+
+
+def test_the_json_has_the_leading_terms_first_and_each_title_once():
+    leading = (SimpleNamespace(entry=TERMS[2], line="quoted", detail="Here."),)
+    terms = (*TERMS[:2], TERMS[0])
+    found = survey.as_json(Survey((), (), leading, terms, why_no_assembly=entry("off")))["entries"]
+    assert [each["id"] for each in found] == ["c", "off", "a", "b"]
+    assert (found[0]["line"], found[0]["detail"]) == ("quoted", "Here.")

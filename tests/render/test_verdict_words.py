@@ -173,3 +173,67 @@ def test_prose_is_wrapped_but_no_flag_is(monkeypatch, columns, room):
     assert [len(text.wrapped("x" * (room - n) + " y", 4)) for n in (2, 1)] == [1, 2]
     assert text.wrapped("-XX:a-b" * 30, 4) == ["-XX:a-b" * 30]
     assert text.wrapped("", 4) == [""]
+
+
+def test_a_verdict_that_was_not_followed_has_null_for_its_loops():
+    verdict = Verdict(CodeBlob(Origin(), None, ()), 21)
+    assert verdicts.as_json(verdict) == dict.fromkeys(("loops", "calls", "callees", "barriers"))
+    followed = replace(verdict, is_followed=True, calls=("f",), barriers=("fence",))
+    assert verdicts.as_json(followed) == {
+        "loops": [],
+        "calls": ("f",),
+        "callees": (),
+        "barriers": ("fence",),
+    }
+
+
+def test_an_endless_loop_is_named_before_why_it_is_scalar():
+    endless = replace(CLEAN, address=99, is_endless=True, why_scalar=(Blocker("allocation"),))
+    said = "The loop has no exit. If it waits for a field, make that volatile."
+    assert remarks(replace(CLEAN, role="harness"), endless)[:2] == [f"main: {said}", ""]
+    assert verdicts.loop_json(endless)["no_exit"] == said
+
+
+def test_what_code_without_loops_does_twice_is_named_once():
+    assert remarks(barriers=("fence", "atomic", "fence")) == ["No loops. Barriers: fence, atomic"]
+
+
+def test_calls_without_a_known_class_are_named_as_they_are():
+    assert verdicts.facts(replace(CLEAN, calls=("f", "g")))["Calls"] == ("2: f, g", "warning")
+
+
+def test_jmhs_loop_has_no_verdict_on_vectors():
+    assert verdicts.facts(replace(BUSY, role="harness"))["Vectors"] == "-"
+
+
+@pytest.mark.parametrize("role", ["pre", "post", "builtin", "harness"])
+def test_the_whole_row_of_a_serving_loop_is_dim(role):
+    _, ((_, cells),) = verdicts.table([replace(BUSY, role=role)], {}, SOURCES, every=True)
+    assert {style for _, style in cells} == {"dim"}
+
+
+def test_a_place_in_the_jdk_is_followed_by_the_nearest_of_the_programs():
+    inner, outer = frame("a.B::f", 1, 2), frame("a.C::g", 3, 4)
+    found = [
+        verdicts.whereabouts(x, SOURCES) for x in ((*PLACE, inner, outer), (inner, outer), PLACE)
+    ]
+    assert found == ["List.java:7 from B:2", "B:2", "List.java:7"]
+
+
+def test_the_one_method_between_is_named():
+    stack = (frame("a.B::f"), frame("a.C::g"), *PLACE)
+    assert verdicts.inlining(stack, SOURCES) == "B::f, inlined at List.java:7 through C::g"
+
+
+def test_the_edges_of_what_a_terminal_would_obey():
+    obeyed = "\x00\x08\x0b\r\x1f\x7f\x9f\u202a\u202e\u2066\u2069"
+    assert text.printable(obeyed) == r"\x00\x08\x0b\r\x1f\x7f\x9f\u202a\u202e\u2066\u2069"
+    harmless = "\t\n ~\xa0\u202f\u2065\u206a"
+    assert text.printable(harmless) == harmless
+
+
+def test_a_full_width_letter_takes_two_columns_and_no_gap_ends_a_row():
+    assert list(text.table(["N", "V"], [["\uff21", "abc"]])) == [
+        [("N", "bold"), "   ", ("V", "bold")],
+        ["\uff21", "  ", "abc"],
+    ]

@@ -151,3 +151,104 @@ def test_calls_and_allocations_as_json():
     assert found["locks"] == [
         {"type": None, "kind": "lock", "eliminated": True, "kept_by": None, "source": []}
     ]
+
+
+def notes(**facts):
+    return [(x.label, x.text.split(".")[0], x.costs) for x in why.notes(replace(NOTHING, **facts))]
+
+
+def test_a_task_that_is_cut_short_claims_nothing():
+    cut = "the log ends before the compilation does, so some may be missing"
+    assert in_full(is_task_whole=False, knows_remaining=False)[:2] == [
+        f"Calls: {cut}",
+        f"Allocations and locks: those that remain are unknown without all the code; {cut}",
+    ]
+    found = why.as_json(replace(NOTHING, is_task_whole=False))
+    assert [found[key] for key in ("call_sites", "allocations", "locks")] == [None] * 3
+
+
+def test_what_a_cut_task_does_show_is_in_the_json():
+    known = {"calls": (call("B::f", at(1)),), "allocations": (Allocation("lock", None, (), True),)}
+    found = why.as_json(replace(NOTHING, is_task_whole=False, **known))
+    assert (len(found["call_sites"]), found["allocations"], len(found["locks"])) == (1, None, 1)
+
+
+def test_the_jvms_routines_come_besides_java_calls():
+    assert in_full(calls=(call("B::f", at(1)),), routines=("a", "b"))[0] == (
+        "Calls: besides those below, it calls the JVM's a, b"
+    )
+
+
+def test_the_outermost_calls_of_a_copy_are_indented_once():
+    lines = in_full(calls=(call("B::f", at(1, 9)), call("B::g", at(2, 1, 9))))
+    assert [line.index("Foo") for line in lines[1:3]] == [2, 4]
+
+
+def test_all_notes_begin_with_the_costly_calls_and_end_with_the_traps():
+    cold = call("B::cold", at(1), is_hot=False, count=99)
+    calls = (cold, cold, call("B::inlined", at(2), "inlined", bytecodes=3), call("B::hot", at(3)))
+    history = History((Deoptimization(1, "intrinsic", "none", at(1), 1),), 0)
+    gone = Allocation("lock", None, (), True)
+    *found, (label, said, is_cost) = notes(calls=calls, allocations=(gone,), history=history)
+    assert found == [
+        ("not inlined", "B::hot", True),
+        ("not inlined", "B::cold", False),
+        ("inlined", "B::inlined (3 bytes)", False),
+        ("eliminated", "a lock", False),
+    ]
+    assert (label, said[:8], is_cost) == ("deoptimised", "1 time: ", False)
+
+
+def test_a_call_is_megamorphic_only_if_its_receivers_were_seen():
+    calls = (call("B::f", at(1), "virtual"), call("B::g", at(2), finding="removed"))
+    assert [label for label, _, _ in notes(calls=calls)] == ["not inlined", "removed"]
+
+
+def test_costs_are_merged_only_if_both_place_and_words_agree():
+    calls = (call("B::f", at(1, 7)), call("B::g", at(1, 8)), call("B::f", at(2, 5, 9)))
+    assert [line.split(".")[0] for line in costs(calls=calls)] == [
+        "Foo::add@1 from Foo::add@7 not inlined B::f",
+        "Foo::add@1 from Foo::add@8 not inlined B::g",
+        "Foo::add@2 from Foo::add@9 not inlined B::f",
+    ]
+
+
+def test_a_missing_intrinsic_hides_all_within_it_and_nothing_beside_it():
+    fma = call("java.lang.Math::fma", at(1), "inlined", finding="missing-intrinsic")
+    deep = Allocation("allocation", "Point", at(3, 2, 1), False)
+    found = costs(calls=(fma, call("B::f", at(1, 2))), allocations=(deep,))
+    assert [line.split(".")[0].split()[-1] for line in found] == ["Math::fma", "B::f"]
+
+
+def test_a_storm_is_placed_at_its_first_trap():
+    traps = tuple(Deoptimization(1, "intrinsic", "none", at(bci), 500) for bci in (4, 5))
+    assert [line.split()[0] for line in costs(history=History(traps, 0))] == ["Foo::add@4"]
+
+
+def test_only_an_exact_intrinsic_overflows():
+    history = History((Deoptimization(1, "intrinsic", "none", at(1), 1),), 0)
+    ways = [("intrinsic", "_addExactL"), ("intrinsic", "_sqrt"), ("inlined", "_addExactL")]
+    calls = (call("B::f", at(1), outcome, reason=reason) for outcome, reason in ways)
+    said = (in_full(calls=(each,), history=history)[-1] for each in calls)
+    assert [line.endswith("B::f overflows there.") for line in said] == [True, False, False]
+
+
+def test_discarded_code_counts_as_a_deoptimisation_without_a_trap():
+    assert in_full(history=History((), 1))[-1].startswith("Deoptimisations: it ")
+
+
+def test_the_history_as_json():
+    history = History((Deoptimization(1, "null_check", "none", at(4), 3),), 1)
+    found = why.as_json(replace(NOTHING, history=history))
+    source = [{"method": "Foo::add", "line": None, "bci": 4}]
+    assert found["deoptimizations"] == [
+        {"reason": "null_check", "action": "none", "source": source, "count": 3}
+    ]
+    assert (found["discarded_compilations"], found["deoptimization_storm"]) == (1, False)
+    assert found["method_data"] is None
+
+
+def test_a_callee_is_blamed_only_if_the_call_keeps_the_object():
+    kept = Allocation("allocation", "Point", at(2), False, "c1", call("B::f", at(1)).call)
+    (found,) = why.as_json(replace(NOTHING, allocations=(kept,)))["allocations"]
+    assert (found["kept_by"]["id"], found["kept_by"]["callee"]) == ("c1", None)

@@ -157,3 +157,66 @@ def test_which_source_serves_a_jdk():
     assert cells == ["yes", "from 21", "from 25", "no"]
     sources = {each["name"]: each["jdk_source"] for each in manifest.row_json(row)["recipes"]}
     assert (sources["capstone"], sources["jdk-capstone"][:2]) == (None, "21")
+
+
+def test_a_plan_has_the_same_inputs_notes_and_steps_in_text_and_json():
+    plan = plan_build(request("jdk-capstone", 17, target=WINDOWS, host=WINDOWS))
+    script = write_script(plan)
+    lines, described = plain(view.plan_lines(script)).splitlines(), view.plan_json(script)
+    assert [x for x in lines if x.startswith("  input: ")] == [
+        f"  input: {each} (SHA-256 {each.identity})" for each in plan.sources
+    ]
+    assert described["notes"][0] == f"source: {view.source_note(plan)}"
+    rest = [f"  {note}" for note in described["notes"]]
+    for number, step in enumerate(described["steps"], 1):
+        rest += [f"{number}. {step['name']}", *(f"   {each}" for each in step["commands"])]
+    assert lines[-len(rest) :] == "\n".join(rest).splitlines()
+    shared = [step for stage in script.stages for step in stage.steps]
+    assert [x["name"] for x in described["steps"]] == [x.name for x in (*shared, *script.steps)]
+
+
+def test_a_plugin_from_another_jdks_source_says_so():
+    plan = plan_build(request("jdk-capstone", 17))
+    text = plain(view.built_lines(plan, built(), Path("/out", NAME)))
+    assert "\n  target   x86_64-linux\n  recipe   jdk-capstone: " in text
+    assert f"\n  source   {view.source_note(plan)}\n" in text
+
+
+@pytest.mark.parametrize(("recipe", "option"), [("capstone", ""), ("jdk-capstone", " --jdk 21")])
+def test_the_offline_build_names_the_jdk_if_an_input_follows_it(
+    recipe, option, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path))
+    asked = request(recipe, target=WINDOWS, host=WINDOWS)
+    inputs = plan_build(asked).sources
+    (tmp_path / "downloads").mkdir()
+    for each in inputs:
+        each.archive.path.touch()
+    text = plain(view.fetched_lines(asked, inputs, []))
+    assert text.endswith(f" --recipe {recipe}{option} --offline\n")
+
+
+@pytest.mark.parametrize(("columns", "room"), [("62", 50), ("20", 30)])
+def test_a_recipes_field_wraps_below_its_name(columns, room, monkeypatch):
+    monkeypatch.setenv("COLUMNS", columns)
+    text = f"{'x' * (room - 2)} y {'x' * (room - 3)} a-b"
+    monkeypatch.setattr(recipes, "served_jdks", lambda recipe: text)
+    assert plain(recipes.recipe_lines([request()])).splitlines()[1:4] == [
+        f"  serves   {'x' * (room - 2)} y",
+        f"           {'x' * (room - 3)}",
+        "           a-b",
+    ]
+
+
+def test_a_served_row_names_the_boot_jdk_of_the_source_that_is_built():
+    lines = plain(manifest.row_lines(row_for((17,)))).splitlines()
+    (line,) = (each for each in lines if each.startswith("  jdk-capstone"))
+    assert line.endswith(", with boot JDK 20 or 21")
+
+
+def test_the_manifest_has_a_column_for_each_recipe():
+    headings, *rows = (x.split("  ") for x in plain(manifest.manifest_lines()).splitlines())
+    (row,) = (each for each in rows if each[0] == row_for((17,)).since)
+    cells = dict(zip(*([x.strip() for x in each if x] for each in (headings, row)), strict=True))
+    names = ("Boot JDK", "capstone", "jdk-capstone")
+    assert [cells[name] for name in names] == ["16 or 17", "yes", "from 21"]

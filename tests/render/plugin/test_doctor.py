@@ -114,3 +114,27 @@ def test_our_own_plugin_is_known_by_its_help_text(tmp_path):
     plugin.write_text("another")
     described = report_json(report)
     assert (described["jdk"], described["ran"], described["own_plugin"]) == (None, True, False)
+
+
+def test_a_plugin_that_no_jvm_ran_is_ok_by_its_files_alone(tmp_path):
+    plugin = tmp_path / "hsdis.so"
+    plugin.write_text("another")
+    assert plain(report_lines(DoctorReport(plugin, (), loaded=plugin))) == (
+        f"ok: going by the files alone, {plugin} will load\n{plugin}\n"
+    )
+
+
+def test_a_jvm_that_printed_nothing_still_ran():
+    described = report_json(DoctorReport(paper_jdk(), REPORT.findings, instructions=0))
+    assert (described["ran"], described["instructions"]) == (True, 0)
+
+
+def test_a_library_is_shown_where_it_is_found_with_the_rule_that_found_it():
+    missing = Library("a.dll", False)
+    passed_over = Candidate(SearchPath("/y", Path("/y"), "RPATH"), CandidateOutcome.TAKEN)
+    usual = found("a.dll")
+    later = Library("a.dll", False, LoadState.FOUND, usual.binary, (passed_over, *usual.candidates))
+    report = DoctorReport(paper_jdk(), REPORT.findings, trees=(found("b.dll", missing, later),))
+    assert plain(report_lines(report)).endswith(
+        "  a.dll => not found\n  a.dll => /x/a.dll (PATH)\n"
+    )

@@ -117,3 +117,20 @@ def test_keeping_or_leaving_a_file_is_no_change(kind):
     assert view.uninstalled_json(changes)["changed"] is is_change
     text = plain(view.uninstalled_lines("JDK", SITE, changes, dry_run=False))
     assert ("nothing of hsdisctl's to remove" not in text) is is_change
+
+
+def test_a_result_without_a_proof_is_left_to_the_user_to_try():
+    assert plain(view.next_step_lines(replace(PROVED, proof=None))).startswith("Next, where this")
+
+
+def test_the_json_has_each_list_of_changes_under_its_own_name():
+    installed = view.installed_json(replace(PROVED, changes=EVERY_CHANGE))
+    for name in ("placed", "displaced", "kept"):
+        assert installed[name] == (Path(name),)
+    lists = {name: (Path(name),) for name in ("removed", "restored", "set_beside", "left")}
+    assert view.uninstalled_json(EVERY_CHANGE) == {"changed": True} | lists
+
+
+def test_the_line_for_a_profile_is_in_the_users_shell(monkeypatch):
+    monkeypatch.setenv("SHELL", "/usr/bin/fish")
+    assert view.installed_json(HIDDEN)["env"].startswith("set ")
