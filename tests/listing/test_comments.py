@@ -73,3 +73,53 @@ def test_an_implicit_exception_is_exact_only_at_an_instructions_start():
 
 def test_no_comment_on_an_uncertain_instruction_is_exact():
     assert placed("movabsq", 0, OOP, certain=False) == [(0, False)]
+
+
+@pytest.mark.parametrize(
+    ("code", "comment", "expected"),
+    [
+        ("nop pushq movl", ";   {post_call_nop}", (0, True)),
+        ("pushq nop callq", ";   {optimized virtual_call}", (2, True)),
+        ("nop movabsq", ";   {runtime_call}", (1, True)),
+        ("movl nop", ";   {metadata(a)}", (0, True)),
+        ("movl nop", ";   {external_word}", (0, True)),
+        ("movl movl", OOP, (1, False)),
+        ("nop nop nop nop testl", POLL, (3, False)),
+    ],
+)
+def test_each_kind_of_relocation_looks_for_its_own_instruction(code, comment, expected):
+    assert placed(code, 0, comment) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"), [("movl callq", (0, True)), ("callq nop", (0, False))]
+)
+def test_an_instruction_that_runs_out_of_the_window_does_not_end_in_it(code, expected):
+    assert placed(code, 0, FRAME) == [expected]
+
+
+def test_an_instruction_may_end_with_its_window():
+    assert placed("nop movl", 0, FRAME) == [(0, False)]
+
+
+def test_a_call_that_is_not_the_first_to_end_in_the_window_is_only_likely():
+    nop, call = Instruction(0, b"a", "nop"), Instruction(1, b"ab", "callq *%rax")
+    attach([nop, call], [(0, FRAME)], in_windows=True)
+    assert (nop.comments, call.comments) == ((), (f"- a.Foo::work@3 (line 7){APPROXIMATE}",))
+
+
+def test_comments_add_up_with_the_relocations_last():
+    row = Instruction(0, bytes(4), "ldr")
+    texts = [";   {a}", "; b\n;\n; c", "; implicit exception\n; d\n;   {e}"]
+    attach([row], [(0, each) for each in texts], in_windows=False)
+    assert row.comments == ("b", "c", "implicit exception", "d", "{a}", "{e}")
+
+
+def test_a_comment_is_marked_as_approximate_only_once():
+    row = Instruction(0, bytes(4), "ldr", certain=False)
+    attach([row], [(2, "; a")], in_windows=False)
+    assert row.comments == (f"a{APPROXIMATE}",)
+
+
+def test_without_windows_a_comment_inside_an_instruction_is_approximate():
+    assert placed("movl testl", 1, FRAME, in_windows=False) == [(0, False)]

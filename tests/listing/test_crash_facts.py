@@ -203,3 +203,81 @@ Stacktrace for the failing thread:
 def test_a_native_image_that_stopped_itself():
     report = other_vms.parse("Fatal error: no room\nPrinting instructions (ip=0x10):\n")
     assert (report.signal, report.stop) == (None, Stop("check", message="no room"))
+
+
+BANNER = "# A fatal error has been detected by the Java Runtime Environment:\n"
+OVERFLOW = "An irrecoverable stack overflow has occurred.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        (OVERFLOW + BANNER, "mentions_overflow", True),
+        (BANNER + OVERFLOW, "mentions_overflow", False),
+        (f"Loading hsdis library failed\n{BANNER}", "mentions_hsdis", True),
+        (BANNER, "mentions_hsdis", False),
+        (HEAD + BANNER, "signal", None),
+        (f"P R O C E S S\n{HEAD}", "signal", None),
+        ("P R O C E S S\nError accessing class data sharing archive", "in_shared_archive", False),
+        ("P R O C E S S\njvm_args: -javaagent:a.jar", "has_agent", True),
+        ("Something: -javaagent:a.jar", "has_agent", False),
+        ("Command Line: -Xmx1g\njvm_args: -Xverify:none", "skips_verification", True),
+        ("VM_Operation (0x1): Halt, mode: safepoint", "is_exiting", True),
+        ("siginfo: si_code: -1 (SI_QUEUE)", "was_sent", True),
+        ("siginfo: si_code: 0 (SI_USER)", "was_sent", True),
+        ("siginfo: si_code: 1 (SEGV_MAPERR)", "was_sent", False),
+        ("siginfo: sent from pid: 10 (uid: 0)", "sender", 10),
+        ("Registers:\nEIP=0x30", "pc", 0x30),
+        ("Registers:\npc =0x30", "pc", 0x30),
+        (f"{HEAD}Registers:\nRIP=0x30", "pc", 0x7F0000001000),
+        ("Registers:\nSP=0x1\nTop of Stack: (sp=0x2)", "registers", {"sp": 1}),
+        ("Stack: [0x1,0x9],  sp=0x2, free", "registers", {"sp": 2}),
+        ("RAX=0x1\nRegisters:\nRBX=0x2\nInstructions:\nRCX=0x3", "registers", {"rbx": 2}),
+        ("x1(ra)=0x1 is a thread", "meanings", {"ra": "is a thread"}),
+        ("RBX={method} f", "meanings", {"rbx": "{method} f"}),
+        ('RBX=0x1 is an oop "secret"', "meanings", {"rbx": "is an oop"}),
+        (f"siginfo: si_addr: 0xffff\n{MAPS}", "fault_mapping", None),
+        ("# Compiler replay data is saved as:\n# /a/replay.log", "replay_file", "/a/replay.log"),
+        ("# A file with more information is saved as:\n# /a/b.log", "saved_as", "/a/b.log"),
+        ("Current thread (0x1)\nCurrent thread (0x2)", "is_mixed", True),
+        ("Instructions: (pc=0x1)\nInstructions: (pc=0x2)", "is_mixed", True),
+        ("siginfo: a  \nsiginfo: a, more", "is_mixed", False),
+        (
+            "Current CompileTask:\nC2: 9 7 4 a.B::f (9 bytes)",
+            "compile_task",
+            CompileTask("c2", Method("a.B", "f")),
+        ),
+        (
+            "#  Internal Error (a.cpp:1), pid=1\n#  one\n#  two\n# JRE version: 21",
+            "stop",
+            Stop("check", "a.cpp:1", "one two"),
+        ),
+    ],
+)
+def test_a_fact_is_read_in_each_of_its_forms_and_only_in_its_place(text, field, value):
+    assert getattr(facts(text), field) == value
+
+
+def test_the_frame_that_the_head_names_counts_before_the_top_of_the_stack():
+    report = facts("# Problematic frame:\n# C  [a.so+0x1]\nNative frames:\nC  [b.so+0x1]")
+    assert (report.frame.library, report.native_frames[0].library) == ("a.so", "b.so")
+
+
+def test_a_frame_that_ends_the_text_without_a_newline_may_be_cut_short():
+    report = hs_err.parse("Native frames:\nC  [a.so+0x1]\nC  [b.so+0x1]  cut")
+    assert [each.library for each in report.native_frames] == ["a.so"]
+
+
+@pytest.mark.parametrize(
+    ("name", "thread"),
+    [
+        ("GC Thread#0", Thread("collector", "GC Thread#0")),
+        ("GC Thread".ljust(40, "0"), Thread("collector", "GC Thread".ljust(40, "0"))),
+        ("GC Thread".ljust(41, "0"), Thread("compiler")),
+        ("main", Thread("compiler")),
+    ],
+)
+def test_a_cores_thread_is_known_by_its_name_or_else_its_innermost_telling_frame(name, thread):
+    symbols = ("os::abort", "PhaseCFG::f", "G1CMTask::f")
+    frames = tuple(read_frame(f"V  [libjvm.so+0x1]  {each}+0x1") for each in symbols)
+    assert hs_err.own_thread(name, frames) == thread

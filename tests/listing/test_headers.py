@@ -129,3 +129,63 @@ def test_registers_show_the_cpu(text, cpu):
 def test_the_cpu_that_a_log_states(text, cpu):
     stated = cpus.stated_cpu(text)
     assert (stated and stated.name) == cpu
+
+
+def test_the_last_header_counts_with_only_its_own_ranges():
+    last = "> Compiled method (n/a) 56    4     n       a.B::&lt;init&gt; (native)\n"
+    origin = Origin("a.B::<init>", Method("a.B", "<init>"), compile_id=4)
+    assert headers.read(COMPILED + last, 0x5000) == headers.Header(len(COMPILED), origin)
+
+
+def test_the_last_of_jdk_8s_headers_counts():
+    first = "Decoding compiled method 0x1000:\n"
+    found = headers.read(first + first.replace("1000", "2000"), 0x2100)
+    assert (found.offset, found.nmethod) == (len(first), 0x2000)
+
+
+def test_the_last_regions_title_counts():
+    first = "[Hottest Region 1]..\na.so, f\n<total for region 1>\n"
+    found = headers.read(f"{first}[Hottest Region 2]..\nb.so, g&lt;T&gt;, \n", 0x1000)
+    assert found == headers.Header(len(first), Origin("b.so, g<T>"))
+
+
+def test_a_stubs_header_is_the_one_whose_range_holds_the_code():
+    first = "first [0x1000, 0x1010]\n"
+    found = headers.read(f"{first}invoke  &lt;x&gt;  [0x2000, 0x2010]\n", 0x2004)
+    assert found == headers.Header(len(first), Origin("invoke <x>"), (0x2000,))
+
+
+@pytest.mark.parametrize(("size", "name"), [(1000, "s"), (1001, "")])
+def test_a_stubs_header_stands_close_above_its_code(size, name):
+    assert headers.read("s [0x1000, 0x1010]".ljust(size, "\n"), 0x1000).origin.name == name
+
+
+def test_a_record_gives_only_what_is_a_known_compiler_or_a_number():
+    record = "<nmethod compile_id='x' compile_kind='c2n' compiler='odd' address='0x20'/>"
+    header = headers.Header(0, Origin("kept"), nmethod=0x20)
+    assert headers.with_record(header, record) == header
+
+
+def test_an_old_regions_title_has_only_the_method():
+    assert headers.of_region("[0x10:0x20] in a.B::f") == Origin("a.B::f", METHOD)
+
+
+def test_a_signature_line_gives_the_whole_method():
+    origin = headers.with_signature(Origin(tier=4), "# {method} 'f' '(I)V' in 'a/B'")
+    assert origin == Origin("a.B::f", Method("a.B", "f", "(I)V"), tier=4)
+
+
+def test_constants_are_whole_words_by_address():
+    text = "\n  0x10: 0x00000002 0x0000000100000002\n  0x14: 0x00000001\n"
+    assert headers.constants_in(text) == {0x10: 0x100000002}
+
+
+@pytest.mark.parametrize(
+    ("text", "cpu"),
+    [
+        ("Disassembling for mach='riscv:rv64'", "riscv64"),
+        ("Disassembling for mach='i386:x86-64'\n(21) for linux-aarch64", "aarch64"),
+    ],
+)
+def test_the_jvms_word_on_the_cpu_counts_before_the_plugins(text, cpu):
+    assert cpus.stated_cpu(text).name == cpu

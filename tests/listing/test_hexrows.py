@@ -2,6 +2,7 @@
 
 import pytest
 
+from hsdisctl.listing.decoder import decoder_for
 from hsdisctl.listing.hotspot import hexrows
 from hsdisctl.model.isa.cpus import CPUS
 
@@ -37,3 +38,59 @@ def test_rows_join_unless_there_is_a_gap_and_a_repeated_row_counts_once():
 )
 def test_bytes_that_are_unreadable_or_cut_off_are_not_guessed(row, expected):
     assert runs((0x10, row)) == expected
+
+
+def parsed(*lines):
+    return hexrows.parse("".join(f"{each}\n" for each in lines), CPUS["x86_64"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([(0x10, "55 90"), (0x12, "55 90")], {0x10: "55905590"}),
+        ([(0x10, "55 90"), (0x20, "55 90")], {0x10: "5590", 0x20: "5590"}),
+        ([(0x10, "55 90"), (0x11, "c3")], {0x10: "5590", 0x11: "c3"}),
+        ([(0x10, "?? ??"), (0x12, "c3")], {0x12: "c3"}),
+        ([(0x10, "???????? 00000090")], {0x14: "90000000"}),
+        ([(0x10, "55 9090 c3")], {0x10: "55"}),
+        ([(0x10, "559090 5590c3")], {}),
+    ],
+)
+def test_which_bytes_make_a_run(rows, expected):
+    assert runs(*rows) == expected
+
+
+def test_other_lines_go_with_the_row_below_them_or_else_to_the_end():
+    rows = parsed("a", "0x00000010: ; note", "b", "  ", "0x00000010: 90", "c")
+    assert (rows.headings, rows.comments) == ({0x10: ["a", "b"]}, [(0x10, "; note")])
+    assert list(rows.other_lines()) == ["a", "b", "c"]
+
+
+def test_the_bytes_from_an_address_reach_to_the_end_of_its_run():
+    rows = parsed("0x00000010: 01 02", "0x00000020: 03")
+    found = [rows.bytes_from(at).hex() for at in (0xF, 0x10, 0x11, 0x12, 0x20)]
+    assert found == ["", "0102", "02", "", "03"]
+
+
+def test_runs_are_decoded_in_the_order_of_their_addresses():
+    rows = parsed("0x00000020: c3", "0x00000010: 90")
+    code = hexrows.decode(rows, decoder_for(CPUS["x86_64"]), [0x10, 0x20])
+    assert [each.address for each in code] == [0x10, 0x20]
+    assert [each.address for each in hexrows.decode_as_data(rows)] == [0x10, 0x20]
+
+
+def test_all_lines_above_the_rows_of_one_instruction_head_it_in_order():
+    rows = parsed("a", "0x00000010: b8 01 01", "b", "0x00000013: 01 01 c3")
+    code = hexrows.decode(rows, decoder_for(CPUS["x86_64"]), [0x10])
+    assert [each.heading for each in code] == [("a", "b"), ()]
+
+
+@pytest.mark.parametrize(
+    ("above", "starts", "is_certain"),
+    [("[Entry Point]", [], True), ("[Entry Point]", [0x8], False), ("words", [], False)],
+)
+def test_a_label_vouches_for_the_first_row_unless_the_code_begins_elsewhere(
+    above, starts, is_certain
+):
+    rows = parsed(above, "0x00000010: 90 c3")
+    assert hexrows.decode(rows, decoder_for(CPUS["x86_64"]), starts)[0].certain is is_certain

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hsdisctl.errors import InputError
 from hsdisctl.listing import Options, read_blocks
 from hsdisctl.listing.openj9 import code, trace
 
@@ -101,3 +102,91 @@ def test_labels_blocks_guards_and_data():
 def test_a_row_that_is_only_a_comment_has_a_mark_for_its_text():
     (found,) = code.unencoded(f"\n {OBJECT}\t# why")
     assert (found.text, found.comments) == ("?", ("why",))
+
+
+@pytest.mark.parametrize(
+    ("line", "osr", "bci", "title"),
+    [
+        ("", False, None, "hot"),
+        ("isProfilingCompile=1", False, None, "profiled hot"),
+        ("<request> {MethodInProgress(DLT 12", True, 12, "hot, entered in a loop (DLT)"),
+        ("<request> {MethodInProgress(", True, None, "hot, entered in a loop (DLT)"),
+    ],
+)
+def test_a_compilations_head_says_how_its_code_is_entered(line, osr, bci, title):
+    block, gap = trace.read(HEAD + line + row(0, "50", "push rax"), None)
+    assert (block.origin.osr, block.origin.osr_bci, block.origin.compiler) == (osr, bci, "openj9")
+    assert (block.header, gap) == (f"OpenJ9 machine code of a.B::f(I)V, {title}\n", "\n")
+
+
+def listed(tag, line):
+    return f"\n<{tag}>\n{line}\n</{tag}>\n"
+
+
+def test_each_stage_is_its_last_listing_and_they_come_in_the_compilers_order():
+    text = HEAD + "".join(listed("instructions", f" {OBJECT}\t{x}") for x in ("nop", "ret # a # b"))
+    text += listed("trees", "n1n       early") + listed("trees", "n2n       late ()")
+    text += f"n3n       outside\n {OBJECT}\toutside\n  0, JBreturn0\n"
+    blocks = list(trace.read(text, None))[::2]
+    assert [(each.origin.stage, each.printed) for each in blocks] == [
+        ("bytecodes", "     0, JBreturn0\n"),
+        ("trees", "  n2n      late\n"),
+        ("instructions", f"{'  ret':70} ; a, b\n"),
+    ]
+
+
+def test_a_compilation_has_a_limit_that_its_earlier_trees_do_not_count_against(monkeypatch):
+    monkeypatch.setattr(trace, "LONGEST_COMPILATION", 200)
+    trees = listed("trees", "x" * 100)
+    assert list(trace.compilations([HEAD, trees, trees, trees]))[-1].count("x") == 100
+    with pytest.raises(InputError, match="one compilation has more than"):
+        list(trace.compilations([HEAD, trees, "x" * 100 + "\n"]))
+
+
+def test_a_listing_may_have_just_as_many_rows_as_the_limit(monkeypatch):
+    monkeypatch.setattr(code, "MOST_ROWS", 2)
+    assert len(code.unencoded(f"\n {OBJECT}\tnop" * 2)) == 2
+    with pytest.raises(InputError, match="more than 2 rows"):
+        code.unencoded(f"\n {OBJECT}\tnop" * 3)
+
+
+def test_rows_of_the_encoded_listing_are_sorted_and_the_last_at_an_address_counts():
+    text = row(9, "90", "nop") + "\nPost Binary Instructions"
+    text += row(1, "90", "nop") + row(0, "50", "push rax") + row(1, "c3", "ret")
+    assert [each.text for each in code.encoded(text)[0]] == ["push rax", "ret"]
+
+
+@pytest.mark.parametrize(
+    ("raw", "text", "kept"),
+    [
+        ("48 89", "mov rax, rbx", ""),
+        ("50 50", "push rax", ""),
+        ("06", "push rax", ""),
+        ("90 90", "nop rax", "9090"),
+        ("01 02 03", "dq rax", "010203"),
+        ("eb 00", "jmp Label L09", ""),
+    ],
+)
+def test_bytes_are_left_out_unless_they_are_the_rows_one_instruction(raw, text, kept):
+    found, _ = code.encoded(row(0, raw, text) + row(9, "50", "push rax"))
+    assert found[0].bytes.hex() == kept
+
+
+@pytest.mark.parametrize(
+    ("room", "following", "kept"), [(2, 3, ""), (2, 2, "0102"), (3, 3, "0102")]
+)
+def test_bytes_that_fill_their_column_count_only_if_the_next_row_follows(room, following, kept):
+    first = row(0, "", "").rstrip() + f" 01 02 {' ' * room}.data"
+    found, cpu = code.encoded(first + row(following, "90", "nop"))
+    assert (found[0].bytes.hex(), found[0].kind, cpu) == (kept, "data", None)
+
+
+@pytest.mark.parametrize(("text", "target"), [("call rax", 0x9000), ("push rax", None)])
+def test_only_a_call_goes_to_the_helper_that_its_comment_names(text, target):
+    (found,), _ = code.encoded(row(0, "50", f"{text} # Helper Address = 0x00009000"))
+    assert found.target == target
+
+
+def test_a_plain_label_or_fence_is_no_heading():
+    text = row(0, "", "Label L01:") + row(0, "", "fence # BBEnd") + row(0, "50", "push rax")
+    assert [each.heading for each in code.encoded(text)[0]] == [()]

@@ -138,3 +138,52 @@ def test_a_small_log_is_read_in_this_process(monkeypatch):
     monkeypatch.setattr(parallel, "map_pages", lambda read, pages: "elsewhere")
     assert list(reader.map_pages(len, ["ab"], in_parallel=False)) == [2]
     assert reader.map_pages(len, ["ab"], in_parallel=True) == "elsewhere"
+
+
+def test_the_pages_before_a_cut_in_the_compressed_data_are_kept():
+    method = logs.header(2) + logs.rows({0: "nop"})
+
+    def cut_off():
+        yield method
+        raise source.CutOffError("It is cut off.", "Copy it again.")
+
+    found = pages.paginate(cut_off())
+    assert next(found).text == method
+    with pytest.raises(source.CutOffError):
+        next(found)
+
+
+def test_a_trace_is_regrouped_only_on_request():
+    pieces = ["<jitlog>\n<compile\n", "more\n"]
+    assert [x.text for x in pages.paginate(pieces, by_compilation=False)] == pieces
+    assert [x.text.split() for x in pages.paginate(pieces)] == [["<jitlog>"], ["<compile", "more"]]
+
+
+def test_a_page_ends_above_the_line_of_the_last_header():
+    method = f"> {logs.header(2)}{logs.rows({0: 'nop'})}"
+    assert [each.text for each in pages.paginate([method * 3])] == [method * 2, method]
+
+
+def test_the_first_cpu_that_a_log_states_stays():
+    pieces = [f"Disassembling for mach='{name}'\n" for name in ("arm-64", "i386:x86-64")]
+    assert [each.cpu.name for each in pages.paginate(pieces)] == ["aarch64"] * 2
+
+
+def test_hex_waits_for_a_later_line_to_tell_its_cpu():
+    code = f"[MachCode]\n  {logs.START:#018x}: 0102 0304\n[/MachCode]\n"
+    (page,) = pages.paginate([code, "Disassembling for mach='arm-64'\n"])
+    assert page.cpu.name == "aarch64"
+
+
+@pytest.mark.parametrize(("digits", "cpu"), [(8, CPUS["arm"]), (16, None)])
+def test_the_width_of_addresses_narrows_the_guess_at_a_cpu(digits, cpu):
+    (page,) = pages.paginate([f"0x{16:0{digits}x}: 1eff 2fe1 | 1eff 2fe1\n"])
+    assert page.cpu == cpu
+
+
+@pytest.mark.parametrize(("excess", "sizes"), [(0, [2]), (1, [1, 1])])
+def test_a_report_that_passes_the_limit_is_handed_over_unfinished(excess, sizes, monkeypatch):
+    head = report().splitlines(keepends=True)[0]
+    monkeypatch.setattr(pages, "LONGEST_REPORT", len(head) - excess)
+    found = list(pages.paginate([head, "more\n"]))
+    assert ([each.text.count("\n") for each in found], found[0].is_crash) == (sizes, True)

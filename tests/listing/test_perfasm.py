@@ -71,3 +71,48 @@ def test_weights_add_up_to_jmhs_own_totals(corpus):
             rows = region.samples.code[0].weights
             rounding = 0.005 * (len(rows) + 1)
             assert sum(rows.values()) == pytest.approx(region.weight, abs=rounding), log
+
+
+SAMPLED = " 1.00%  0x00001000: nop\n"
+OPENING = "....[Hottest Region 1]\n"
+
+
+def test_a_new_benchmark_ends_a_region_and_forgets_the_run_before():
+    first = "# Benchmark: a.f\nColumn 1: cycles (9 events)\n"
+    found = regions_in(first, OPENING, SAMPLED, "# Benchmark: a.g\n", OPENING)
+    assert [each.run for each in found] == [PerfasmRun("a.f", "cycles", 9), PerfasmRun("a.g")]
+
+
+def test_a_region_with_nothing_in_it_is_still_one():
+    (region,) = regions_in(OPENING)
+    assert (region.title, region.unit, region.weight, region.samples.code) == ("", "%", None, ())
+
+
+def test_pasted_rows_have_no_title_and_end_at_other_text():
+    found = regions_in(f"{SAMPLED}words\n{SAMPLED}")
+    assert [(each.number, each.title) for each in found] == [(None, "")] * 2
+
+
+def test_the_total_is_the_regions_weight_and_shows_the_first_column():
+    text = f"{OPENING}f&lt;T&gt;, \n        {SAMPLED} 7.00%  <total for region 1>\n"
+    (region,) = regions_in(text)
+    (stack,) = region.samples.stacks
+    assert (region.title, stack.activations[0].function) == ("f<T>", "f<T>")
+    assert (stack.weight, weights(region)) == (7, {})
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(2, {0: 1, 1: 1}), (3, {0: 1})])
+def test_a_count_may_stand_two_places_off_its_column(shift, expected):
+    (region,) = regions_in(SAMPLED + " " * shift + SAMPLED.replace("1000", "1001"))
+    assert weights(region) == expected
+
+
+def test_a_region_in_hex_has_no_code():
+    (region,) = regions_in(SAMPLED.replace("nop", "c390 9090"))
+    assert region.samples.code == ()
+
+
+def test_a_regions_code_is_unescaped_and_has_none_of_the_programs_strings():
+    (region,) = regions_in(SAMPLED.replace("nop", "callq &lt;f&gt; ; {oop(&quot;secret&quot;)}"))
+    (call,) = region.samples.code[0].blob.instructions
+    assert (call.text, "secret" in repr(call)) == ("callq <f>", False)

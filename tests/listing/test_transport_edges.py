@@ -300,3 +300,63 @@ def test_an_empty_archive_is_an_empty_log_and_only_the_outermost_is_called_a_jar
     assert texts == ["", "words\n"]
     with pytest.raises(InputError, match="This is a jar"):
         list(source.read_text(source.in_memory(jar)))
+
+
+@pytest.mark.parametrize("margin", ["# ", "  1.00%  ", "....", "=>", "\N{UPWARDS ARROW} "])
+def test_what_a_jvm_or_jmh_puts_before_a_line_is_no_prefix(margin):
+    log = lines(margin + METHOD, f"{margin}# a", f"{margin}# b")
+    assert stripped(log) == log
+
+
+def test_a_prefix_takes_its_own_gap_and_leaves_the_jvms_indentation():
+    texts = [BANNER, "# a", ROW, ""]
+    assert stripped(lines(*(f"app:  {each}".rstrip() for each in texts))) == lines(*texts)
+
+
+def test_lines_with_only_the_prefix_do_not_count_against_it():
+    assert stripped(lines(f"app: {METHOD}", "app:", "app: # a")) == lines(METHOD, "", "# a")
+
+
+def test_indentation_is_a_prefix_only_where_no_other_is_known():
+    indented = lines(f"    {METHOD}", "    # a", "    # b")
+    first = lines(f"app: {METHOD}", "app: # a", "app: # b")
+    assert stripped(first, indented) == lines(METHOD, "# a", "# b") + indented
+
+
+def test_an_empty_piece_is_not_the_end_of_the_log():
+    pieces = [lines(f"app: {METHOD}"), "", lines("other", "other")]
+    assert stripped(*pieces) == "".join(pieces)
+
+
+def test_reports_that_waited_pass_in_the_order_in_which_they_began():
+    passed, waiting = sorted_reports("bx", "cx", "a!", "b!", "c!", "cc", "bb", "aEND.")
+    assert (passed[-2:], waiting) == (["!", "b"], ["!", "c"])
+
+
+def test_a_report_that_has_ended_holds_nothing_back():
+    assert sorted_reports("bx", "a!", "aEND.", "b!", "b1", "a2") == [
+        ["x", "!", "END.", "!", "1", "2"],
+        [],
+    ]
+
+
+def test_a_method_that_waits_too_long_for_its_thread_is_passed_on(monkeypatch):
+    first = lines(turn(1), ROW, turn(2), "<a/>")
+    monkeypatch.setattr(writers, "_LONGEST_WAIT", len(lines(ROW, "<a/>")))
+    assert next(writers.by_thread([first, lines(turn(1), ROW)])) == first
+
+
+def test_a_thread_is_remembered_from_one_piece_to_the_next():
+    pieces = [lines(turn(1), "words"), lines(ROW, turn(2), "x", turn(3), ROW, "<a/>")]
+    assert "".join(writers.by_thread(pieces)) == "".join(pieces)
+
+
+def test_an_empty_line_does_not_end_a_threads_method():
+    log = lines(turn(1), ROW, "", turn(2), "<a/>", turn(1), ROW)
+    assert "".join(writers.by_thread([log])) == lines(turn(1), ROW, "", ROW, turn(2), "<a/>")
+
+
+def test_rows_of_hex_and_comments_that_were_cut_count_together():
+    row = lines("0x1: " + "9090 " * 8, "9090 | 9090 9090")
+    with pytest.raises(InputError, match="wrapped at about 45 columns"):
+        wrapping.require_unfolded(row * 2 + lines("; - a.B::".ljust(45, "f"), "f@1"))
