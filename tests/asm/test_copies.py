@@ -1,5 +1,6 @@
 """Which of a caller's loops an inlined copy's verdict keeps."""
 
+import pytest
 from msgspec.structs import replace
 
 from hsdisctl.asm.copies import narrowed
@@ -37,3 +38,26 @@ def test_a_copys_loops_are_nested_as_in_its_own_source():
 def test_the_verdict_stays_whole_if_no_code_is_credited_to_the_copy():
     whole = nest_at(IN_CALLER, IN_CALLER, IN_CALLER)
     assert narrowed(whole, [COPY], None) == (whole, None)
+
+
+@pytest.mark.parametrize(("barriers", "kept"), [((), ()), (("G1",), None), (None, None)])
+def test_a_copy_is_known_to_have_no_barriers_only_if_its_caller_has_none(barriers, kept):
+    whole = nest_at(IN_CALLER, IN_CALLER, (Frame(COPY, 2, 20), *IN_CALLER))
+    verdict, _ = narrowed(replace(whole, barriers=barriers, calls=None), [COPY], None)
+    assert (verdict.barriers, verdict.calls) == (kept, None)
+
+
+def test_a_recursive_methods_own_frame_is_no_copy():
+    whole = nest_at(IN_CALLER, IN_CALLER, IN_CALLER)
+    assert narrowed(whole, [CALLER], None) == (whole, None)
+
+
+def test_a_method_of_that_name_in_another_class_is_no_copy():
+    whole = nest_at(IN_CALLER, IN_CALLER, (Frame(Method("a.Bar", "copy"), 2, 20), *IN_CALLER))
+    assert narrowed(whole, [COPY], None) == (whole, None)
+
+
+def test_a_loop_of_what_the_copy_inlined_is_the_copys():
+    deeper = Frame(Method("a.Bar", "leaf"), 3, 30), Frame(COPY, 2, 20), *IN_CALLER
+    verdict, _ = narrowed(nest_at(IN_CALLER, IN_CALLER, deeper), [CALLER, COPY], None)
+    assert [(each.place, each.depth) for each in verdict.loops] == [(deeper, 0)]

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.asm.following import CallFollower, is_usual
 from hsdisctl.model.recording import Coverage
 from hsdisctl.model.task import Receiver
 from hsdisctl.render.asm import as_json, callees, text
@@ -201,3 +202,38 @@ def test_a_copy_has_only_its_own_locks_and_calls_and_spans_its_usual_path():
     copy = shown_in(ListedRecording().add("Main::main", listing, site(1, "Foo::add", "inlined")))
     assert ([x.address for x in copy.verdict.locks], copy.verdict.calls) == ([BASE + 12], ("mine",))
     assert copy.extent == range(BASE + 12, BASE + 17)
+
+
+@pytest.mark.parametrize(("count", "is_followed"), [(None, True), (0, False)])
+def test_a_call_that_was_not_counted_may_be_hot(count, is_followed):
+    assert bool(followed(caller(count=count).add("Lib::kernel"))) is is_followed
+
+
+def test_a_call_that_was_never_executed_is_not_hot():
+    assert followed(caller(count=None, reason="never executed").add("Lib::kernel")) == []
+
+
+def test_calls_are_followed_breadth_first():
+    calls = f"{CALLS_KERNEL} | {call('other', 'Foo::add@6')}"
+    jvm = ListedRecording().add("Foo::add", calls, site(5, "Lib::kernel"), site(6, "Lib::other"))
+    jvm.add("Lib::kernel", call("other", "Lib::kernel@1"), site(1, "Lib::other")).add("Lib::other")
+    assert [(x.name, x.depth, x.is_repeat) for x in shown_in(jvm).callees] == [
+        ("Lib::kernel", 1, False),
+        ("Lib::other", 1, False),
+        ("Lib::other", 2, True),
+    ]
+
+
+def test_a_callee_has_its_callers_label_and_a_name_that_holds_in_each_run():
+    hidden = "Lib$$Lambda/0x00007f0000001000::kernel"
+    jvm = ListedRecording().add("Foo::add", CALLS_KERNEL, site(5, hidden)).add(hidden)
+    jvm.jvm = replace(jvm.jvm, label="fork")
+    (callee,) = shown_in(jvm).callees
+    assert (callee.name, callee.code.label) == ("Lib$$Lambda::kernel", "fork")
+
+
+@pytest.mark.parametrize(("count", "names"), [(1, []), (2, ["Lib::kernel"])])
+def test_an_interpreted_method_that_was_called_once_has_hardly_run(count, names):
+    start = shown_in(caller(count=count), depth=0)
+    follower = CallFollower(None, 1, 1, takes=is_usual)
+    assert [each.name for each in follower.follow(start)] == names

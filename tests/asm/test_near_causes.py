@@ -194,3 +194,114 @@ def test_a_jdk_that_was_replaced_since_the_log_lends_no_classes(kind, there, is_
 def test_a_builds_classes_count_where_the_jvm_may_not_tell_its_own(subject, is_found, tmp_path):
     ClassWriter("Built").write(tmp_path / "target/classes")
     assert bool(subject().classes_at_hand.find("Built")) is is_found
+
+
+def test_the_tier_that_was_reached_is_the_highest_and_the_calls_the_most():
+    versions = compiled(3, "Foo::add", 2, calls=200), IN_C1, compiled(4, "Foo::add", 2)
+    assert "it reached tier 3 (C1) at call 2,000," in why(log_of(jvm(*versions)))
+
+
+def test_the_latest_osr_code_of_another_tier_is_offered():
+    versions = compiled(3, "Foo::add", 2, osr=True), replace(IN_C1, osr=True), IN_C2
+    assert why(log_of(jvm(*versions)), osr=True) == (
+        "no-osr: Foo::add has no C2 OSR code, only that of tier 3. "
+        "Give --tier 3, or leave out --osr."
+    )
+
+
+@pytest.mark.parametrize("first", ["odd", "CodeCache is full"])
+def test_the_last_failure_counts(first):
+    uses = [use("failed", "Foo::add", IN_C2, each) for each in (first, "last")]
+    assert why(log_of(jvm(IN_C1, uses=uses, full=True))) == (
+        "failed: C2 gave up on Foo::add: last. Split the method up. "
+        "--tier 3 shows the code that it has."
+    )
+
+
+def test_a_failure_that_names_the_cache_stands_if_that_was_not_full():
+    assert why(log_of(jvm(**own("failed", "CodeCache is full")))).startswith("failed:")
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"flags": {"TieredStopAtLevel": "3"}},
+        {"full": True},
+        {"coverage": replace(PART, has_every_compilation=True, has_every_decision=False)},
+        own("queued"),
+    ],
+)
+def test_each_cause_that_leaves_c1s_code_offers_it(facts):
+    assert why(log_of(jvm(IN_C1, **facts))).endswith(". --tier 3 shows the code that it has.")
+
+
+def test_a_limit_on_the_tier_is_named_before_a_ban_on_osr():
+    flags = {"TieredStopAtLevel": "3", "UseOnStackReplacement": "false"}
+    assert why(log_of(jvm(flags=flags)), osr=True).endswith("Take out -XX:TieredStopAtLevel=3.")
+
+
+@pytest.mark.parametrize(
+    ("kinds", "facts", "cause"),
+    [
+        (["excluded"], {"flags": {"UseCompiler": "false"}}, "jit-off"),
+        (["excluded"], {"coverage": CUT}, "excluded"),
+        (["failed"], {"coverage": CUT}, "cut-short"),
+        (["failed", "inlined"], {}, "failed"),
+        (["inlined", "queued"], {"full": True}, "inlined"),
+        (["queued"], {"full": True}, "code-cache-full"),
+    ],
+)
+def test_of_two_causes_the_surer_is_given(kinds, facts, cause):
+    uses = [use(kind, "Foo::add", MAIN, "odd") for kind in kinds]
+    assert why(log_of(jvm(uses=uses, **facts))).startswith(f"{cause}:")
+
+
+def test_the_latest_caller_of_c2s_is_named_first_and_each_once():
+    callers = MAIN, compiled(8, "A::a"), compiled(9, "B::b"), MAIN, compiled(10, "C::c", 3)
+    said = why(log_of(jvm(**used("inlined", *callers))))
+    assert "inlined into Foo::main, B::b and A::a, and has" in said
+
+
+def test_what_a_part_of_a_log_has_is_named_once():
+    assert "It has Foo::main. " in why(log_of(jvm(MAIN, replace(MAIN, id=9), coverage=PART)))
+
+
+def test_the_flag_to_record_a_method_has_javas_spelling():
+    assert why(log_of(jvm(coverage=PART))).endswith("-XX:CompileCommand=print,*Foo::add")
+
+
+def test_a_use_shows_that_gradle_ran_the_program():
+    recording = jvm(uses=[use("called", "Foo::add", MAIN)])
+    assert why(run_of(recording, skipped_tasks=(":test",))).startswith("never-hot")
+
+
+def test_gradle_among_a_programs_arguments_does_not_make_it_gradle():
+    assert why(run_of(jvm(command="Main gradle-8"))).startswith("never-hot")
+
+
+def test_graal_is_not_to_be_waited_for_with_xbatch():
+    said = why(log_of(jvm(flags={"UseJVMCICompiler": "true"}, **own("queued"))))
+    assert "has no Graal code" in said
+    assert "or let asm start it," in said
+
+
+def test_a_trace_says_what_it_has_in_place_of_the_method():
+    assert " It has Foo::main. Trace it" in why(log_of(Traced([MAIN], coverage=PART)))
+
+
+def test_a_near_class_is_found_by_its_innermost_name():
+    said = why(log_of(jvm(compiled(1, "a.Outer$Codec::x"))), "some.long.pkg.Codek::run")
+    assert said.endswith("Did you mean a.Outer$Codec::run?")
+
+
+def test_overloads_are_offered_before_near_names_and_those_before_the_rest():
+    ClassWriter("Bar").method("getID").method("getIDs").method("zzz").write(Path("classes"))
+    offers = [
+        why(log_of(jvm()), x).partition("mean ")[2] for x in ("Bar::getID(int)", "Bar::GETID")
+    ]
+    assert offers == ["Bar::getID()?", "Bar::getID() or Bar::getIDs()?"]
+
+
+def test_a_namesake_that_was_compiled_twice_is_offered_once():
+    said = why(log_of(jvm(LOADED, replace(LOADED, id=9), MAIN)), "Foo@1f::add")
+    assert said.endswith("It has Foo@0000002a::add.")

@@ -114,3 +114,31 @@ def test_the_home_is_that_of_the_last_jvm_that_names_one_or_else_of_the_run(tmp_
 def test_a_source_that_a_command_names_is_found(tmp_path):
     write_files(tmp_path, {"far/away/Bar.java": "class Bar {}"})
     assert run_of(words="sh run.sh far/away/Bar.java").sources.of("Bar").lines
+
+
+def test_the_last_jvms_class_path_comes_first(tmp_path):
+    for name in ("first", "last"):
+        ClassWriter("Bar").method(name).write(tmp_path / name)
+    subject = log_of(*(MadeUpRecording(class_path=(tmp_path / x,)) for x in ("first", "last")))
+    assert subject.classes.find("Bar").methods[0].method.name == "last"
+
+
+@pytest.mark.parametrize(
+    ("kind", "holder", "differs"),
+    [("process", "Bar", True), ("log", "Bar", False), ("process", "java.Bar", False)],
+)
+def test_only_a_process_tells_that_the_programs_class_differs(tmp_path, kind, holder, differs):
+    ClassWriter(holder).write(tmp_path / "out")
+    jvm = MadeUpRecording(class_path=(tmp_path / "out",))
+    jvm.has_loaded = lambda file: False
+    subject = log_of(jvm, kind=kind)
+    assert (subject.has_loaded_another(holder), subject.has_loaded_another("No")) == (
+        differs,
+        False,
+    )
+
+
+def test_a_run_trusts_class_files_that_are_newer_than_its_jvm():
+    jvm = MadeUpRecording(started=1)
+    subjects = run_of(jvm, words="sh a.sh"), log_of(jvm)
+    assert [bool(each.classes_run_by(jvm)("Foo")) for each in subjects] == [True, False]

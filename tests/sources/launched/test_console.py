@@ -69,3 +69,33 @@ def test_a_log_that_is_named_but_not_switched_on_is_left_alone(switches, relayed
     (own := tmp_path / "own.xml").write_text("earlier")
     relayed("words\n", *switches, f"-XX:LogFile={own}")
     assert own.read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    "ours",
+    [
+        "==== C2-compiled nmethod ====\n",
+        "==== Native wrapper ====\n",
+        "<opto_assembly id='1'>\nB1\n</opto_assembly>\n",
+        "<print_native_nmethod>\n  0x10: retq\n</print_native_nmethod>\n",
+    ],
+)
+def test_a_blank_line_above_what_is_left_out_stays_single(ours, relayed):
+    assert relayed(f"before\n{ours}\n\nafter\n") == "before\n\nafter\n"
+
+
+def test_a_program_that_prints_code_gets_no_statistics(relayed):
+    assert relayed("<statistics>\nours\n</statistics>\nwords\n", "-XX:+PrintAssembly") == "words\n"
+
+
+def test_a_log_without_a_name_gets_hotspots_and_either_switch_will_do(
+    relayed, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    relayed("words\n", "-XX:+LogVMOutput", "-XX:-LogCompilation")
+    assert "words" in (tmp_path / "hotspot_made-up.log").read_text()
+
+
+def test_the_name_of_a_log_may_have_a_space_and_the_time(relayed, tmp_path):
+    relayed("words\n", "-XX:+LogCompilation", f"-XX:LogFile={tmp_path}/my own%t.xml", "-Xint")
+    assert len(list(tmp_path.glob("my own2???-??-??_??-??-??.xml"))) == 1

@@ -213,3 +213,78 @@ def test_commands_that_jdk_8_has_no_room_for_go_in_a_file(program_of, tmp_path, 
     assert 960 < len(environment["JAVA_TOOL_OPTIONS"]) <= 1000
     quiet, *rest = (tmp_path / flags.COMMAND_FILE).read_text().splitlines()
     assert (quiet, [each.removeprefix(COMMAND) for each in kept] + rest) == ("quiet", commands)
+
+
+def test_the_flags_that_make_the_log(tmp_path):
+    assert logging_flags(tmp_path) == (
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+DebugNonSafepoints",
+        "-XX:+LogCompilation",
+        "-XX:+PrintFlagsFinal",
+        "-XX:-DisplayVMOutput",
+        f"-XX:LogFile={tmp_path / 'jit-'}%p.log",
+    )
+
+
+def test_a_guessed_name_is_printed_but_not_kept_from_inlining(program_of, tmp_path):
+    printing = Printing((parse("Hot::scale"),), no_inline=True)
+    found = flags.for_hotspot(printing, program_of("Main"), tmp_path, ())
+    assert f"{COMMAND}print,*HotKt::scale*" in found.observing
+    assert "*HotKt::scale*" in directives(found)[0]["match"]
+    assert found.altering == (f"{COMMAND}dontinline,*Hot::scale",)
+
+
+def test_callees_are_printed_with_the_callers(program_of, tmp_path):
+    foo = ClassWriter("a.Foo")
+    invoke = b"\xb8" + foo.member("java.util.List", "of", "()V").to_bytes(2)
+    foo.method("add", code=invoke + b"\xb1").write(tmp_path)
+    printing = Printing((parse("Foo::add"),), callees="near")
+    found = directives(flags.for_hotspot(printing, program_of("a.Foo"), tmp_path, ()))
+    assert found[2] == {"match": [*FOO, *families("java.util.List")], "c2": PRINTED}
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["-XX:CompileCommandFile=own a.Foo", f"{COMMAND}print,A::a a.Foo", "@missing a.Foo", "sh a.sh"],
+)
+def test_c1s_code_stays_where_the_program_may_print_it_or_is_unseen(added, words):
+    assert {"PrintAssembly": False} not in [each.get("c1") for each in directives(added(words))]
+
+
+def test_graalvm_goes_by_c1s_directives_so_they_print(added, tmp_path):
+    write_files(tmp_path, {"jdk/lib/libjvmcicompiler.so": ""})
+    assert directives(added())[0]["c1"] == WAITS
+
+
+def test_a_runner_of_benchmarks_gets_jmhs_blackholes(added):
+    assert added("sh bench.sh").observing[-3:] == jmh.BLACKHOLES
+
+
+@pytest.mark.parametrize(
+    ("words", "takes"),
+    [
+        ("org.openjdk.jmh.Main", True),
+        ("org.openjdk.jmh.Main -jvmArgs -Xint", False),
+        ("@missing Main", False),
+    ],
+)
+def test_flags_on_the_command_line_count_only_if_nothing_drops_them(program_of, words, takes):
+    assert flags.takes_flags(program_of(words)) is takes
+
+
+def test_jdk_8_does_not_get_the_blackholes(program_of, tmp_path):
+    ours = Flags(("-Xbatch", *jmh.BLACKHOLES), ())
+    _, environment = flags.launch(program_of("sh a.sh"), ours, {"SETTING": "1"}, tmp_path)
+    assert (environment["JAVA_TOOL_OPTIONS"], environment["SETTING"]) == ("-Xbatch", "1")
+    assert environment["JDK_JAVA_OPTIONS"].endswith(as_options(jmh.BLACKHOLES))
+
+
+def test_nothing_is_logged_where_nothing_is_observed(program_of, tmp_path):
+    _, environment = flags.launch(program_of("sh a.sh"), Flags((), ("-Xint",)), {}, tmp_path)
+    assert (environment["_JAVA_OPTIONS"], "JDK_JAVA_OPTIONS" in environment) == ("-Xint", False)
+
+
+@pytest.mark.parametrize(("length", "needs_file"), [(999, False), (1000, True)])
+def test_flags_and_the_space_before_them_take_1000_bytes(program_of, tmp_path, length, needs_file):
+    flags.launch(program_of("sh a.sh"), Flags((COMMAND.ljust(length, "x"),), ()), {}, tmp_path)
+    assert (tmp_path / flags.COMMAND_FILE).exists() is needs_file

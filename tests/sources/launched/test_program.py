@@ -1,14 +1,18 @@
 """What the words after `--` say of a program, by the rules of the `java` launcher."""
 
+import os
+from types import SimpleNamespace
+
 import pytest
 
-from hsdisctl.errors import InputError
+from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.jdk.launcher import JavaArguments
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.output import Output
-from hsdisctl.sources.launched.program import as_options
+from hsdisctl.sources.launched.program import as_options, compiled
 from tests.support.class_files import ClassWriter, write_files, write_jar
-from tests.support.made_up import MadeUpRecording
+from tests.support.made_up import MadeUpRecording, jdk_at
 
 JMH = "org.openjdk.jmh.Main"
 
@@ -163,3 +167,82 @@ def test_gradles_skipped_tasks_that_run_a_program(outcome):
     for task in (b"> Task :compileJava", b"> Task :app:test", b":bootRun"):
         output.from_program(b"%s %s\n> Task :jmh\n" % (task, outcome))
     assert output.skipped_tasks == [":app:test", ":bootRun"]
+
+
+@pytest.fixture
+def compile_(tmp_path, monkeypatch):
+    """Gives the arguments that javac would have got, and those for java."""
+    monkeypatch.delenv("CLASSPATH", raising=False)
+
+    def compile_(code, *options, status=0):
+        given = []
+
+        def run(command, **_):
+            given.extend(map(str, command[1:]))
+            return SimpleNamespace(status=status, output="error\n" * 40)
+
+        monkeypatch.setattr("hsdisctl.process.run", run)
+        source = write_files(tmp_path, {"Script.java": code}) / "Script.java"
+        arguments = JavaArguments(options, (str(source), "x"))
+        return given, compiled(arguments, source, jdk_at(tmp_path / "jdk"), tmp_path / "out")
+
+    return compile_
+
+
+def test_a_source_file_is_compiled_as_its_public_class_and_runs_its_first(compile_, tmp_path):
+    code, own = "package a;\nclass First {}\npublic final class Open {}", ("-cp", "lib")
+    given, arguments = compile_(code, *own, "--enable-preview", "-Xint")
+    out = tmp_path / "out"
+    assert given == [
+        *("-encoding", "UTF-8", "-proc:none", "-cp", "lib", "--enable-preview"),
+        *("-d", str(out), str(out / "Open.java")),
+    ]
+    assert arguments.options == (*own, "--enable-preview", "-Xint", "-cp", f"{out}{os.pathsep}lib")
+    assert (arguments.rest, (out / "Open.java").read_text()) == (("a.First", "x"), code)
+
+
+def test_a_source_file_without_a_class_is_compiled_where_it_is(compile_, tmp_path):
+    given, arguments = compile_("void main() {}", "--add-modules", "m")
+    assert given[3:7] == ["-cp", ".", "--add-modules", "m"]
+    assert (given[-1], arguments.rest) == (str(tmp_path / "Script.java"), ("Script", "x"))
+
+
+def test_the_start_of_javacs_complaint_is_passed_on(compile_):
+    with pytest.raises(HsdisctlError, match="does not compile") as raised:
+        compile_("", status=1)
+    assert raised.value.details == ("error",) * 30
+
+
+def test_only_the_paths_to_the_program_are_respelled(program_of, monkeypatch):
+    monkeypatch.setattr("hsdisctl.sources.launched.program._paths_for_jvm", str.upper)
+    arguments = program_of("-Da=b --class-path=c -p d -De -jar f.jar f.jar").arguments
+    assert " ".join((*arguments.options, *arguments.rest)) == (
+        "-Da=b --class-path=C -p D -De -jar F.JAR f.jar"
+    )
+    assert program_of("Main").arguments.rest == ("Main",)
+
+
+def test_modules_come_before_the_class_path(program_of, tmp_path):
+    write_jar(tmp_path / "app.jar", {"META-INF/MANIFEST.MF": ""})
+    assert program_of("-cp lib -p app.jar Main").class_path == [
+        tmp_path / "app.jar",
+        tmp_path / "lib",
+    ]
+
+
+def test_only_the_first_jar_tells_of_benchmarks(program_of, tmp_path):
+    write_jar(tmp_path / "sums.jar", {"META-INF/BenchmarkList": "JMH S 3 Foo E E"})
+    write_jar(tmp_path / "app.jar", {"other": ""})
+    paths = ["sums.jar", "app.jar"], ["app.jar", "sums.jar"]
+    programs = [program_of(f"-cp {os.pathsep.join(each)} Main") for each in paths]
+    assert list(map(jmh.is_benchmark, programs)) == [True, False]
+
+
+def test_output_that_ends_its_line_gets_no_other_and_the_jvms_words_count():
+    said = []
+    output = Output(said.append, "ours")
+    output.from_program(b"one\n")
+    output.from_jvm(b"two\n")
+    assert (output.finish(), said) == (("one", "two"), [b"one\n", b"two\n"])
+    assert Output(said.append, "ours").finish() == ()
+    assert len(said) == 2

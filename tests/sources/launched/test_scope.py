@@ -114,3 +114,54 @@ def test_without_directives_the_callees_are_printed_by_commands(program_of, tmp_
     printing = Printing((parse("Foo::add"),), callees="near")
     added = flags.for_hotspot(printing, program_of("Main", "1.8.0_472"), tmp_path, ()).observing
     assert added[-2:] == tuple(f"-XX:CompileCommand=print,{each}" for each in families("a.Util"))
+
+
+@pytest.mark.parametrize(("spare", "is_small"), [(0, True), (-1, False)])
+def test_a_program_is_small_up_to_the_budget(scope_of, tmp_path, monkeypatch, spare, is_small):
+    size = sum(using(name).write(tmp_path).stat().st_size for name in ("Main", "Other"))
+    monkeypatch.setattr(scope, "_BUDGET", size + spare)
+    assert ("Other::*" in scope_of("Main").small_program) is is_small
+
+
+def test_a_sure_caller_uses_up_the_budget_before_a_nearer_one(scope_of, tmp_path):
+    near, sure = (
+        using("a.Near", "add", padding=200_000),
+        using("z.Sure", "add", "a/Foo", padding=200_000),
+    )
+    jar_of(tmp_path / "app.jar", near, sure, using("a.Foo"))
+    assert scope_of("-cp app.jar b.Main").callers == (*FOO, *families("z.Sure"))
+
+
+def test_a_caller_near_the_main_class_comes_before_a_far_one(scope_of, tmp_path):
+    callers = (using(name, "add", padding=200_000) for name in ("z.b.Far", "b.b.Near"))
+    jar_of(tmp_path / "app.jar", *callers)
+    assert scope_of("-cp app.jar b.b.Main").callers == (*FOO, *families("b.b.Near"))
+
+
+def test_a_class_of_the_small_program_is_no_caller_besides(scope_of, tmp_path):
+    using("b.Main", "add").write(tmp_path / "out")
+    jar_of(tmp_path / "lib.jar", using("c.User", "add"))
+    assert scope_of("-cp lib.jar:out b.Main").callers == (*FOO, *families("c.User"))
+
+
+def test_of_two_classes_with_one_name_the_first_on_the_path_counts(scope_of, tmp_path):
+    using("b.User", "add").write(tmp_path / "first")
+    using("b.User").write(tmp_path / "second")
+    assert "b.User::*" in scope_of("-cp first:second org.openjdk.jmh.Main").callers
+    assert "b.User::*" not in scope_of("-cp second:first org.openjdk.jmh.Main").callers
+
+
+def test_a_method_that_is_named_twice_is_printed_once(program_of):
+    patterns = [parse("Foo::add(int)"), parse("a.Foo::add")]
+    assert scope.scope_of(patterns, program_of("Main"), "none").methods == ("*Foo::add",)
+
+
+def test_the_search_follows_only_the_method_that_is_called(scope_of, tmp_path):
+    calling("a.Foo", "add", "a.Util::other").write(tmp_path)
+    calling("a.Util", "dot", "a.Far::f").method("other").write(tmp_path)
+    assert scope_of("Main", callees="near").callees == families("a.Util")
+
+
+def test_a_class_that_no_flag_can_name_is_left_out(scope_of, tmp_path):
+    calling("a.Foo", "add", "[I::clone", "a.$Proxy$1::f").write(tmp_path)
+    assert scope_of("Main", callees="near").callees == families("a.$Proxy")
