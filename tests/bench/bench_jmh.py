@@ -8,7 +8,7 @@ import time
 from tests.bench.timing import HSDISCTL, Budget, Comparison
 from tests.lab import jmh, jvms
 
-PAIRS = 4
+PAIRS = 14
 ROUNDS = ("-f", "1", "-wi", "3", "-w", "300ms", "-i", "5", "-r", "300ms")
 MOST_PERCENT = 2
 
