@@ -94,7 +94,7 @@ def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list
             before, after = replace(before, step=None), replace(after, step=None)
         changes = _changes(before, after)
         if not changes and loop.role == "main":
-            changes = [["nothing", *[", ".join(verdicts.traits(loop))] * 2]]
+            changes = [["nothing", *[", ".join(verdicts.traits(before or loop))] * 2]]
         head: list[Fragment] = [loop.role, verdicts.place(loop.place, answers[-1].subject.sources)]
         rows += [[*(["", ""] if number else head), *cells] for number, cells in enumerate(changes)]
     return [] if comparison.same else rows

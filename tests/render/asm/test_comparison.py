@@ -85,3 +85,9 @@ def test_what_an_instruction_refers_to_comes_before_its_place():
         "R  Foo.java:20",
         "R",
     ]
+
+
+def test_a_step_that_was_not_compared_is_not_given_for_both_sides():
+    ((main, _),) = compared().loops
+    found = compared(loops=((main, replace(main, step=2)),), ignores_numbers=True)
+    assert changes(found) == [["main", "Foo.java:6", "nothing", "1 range check", "1 range check"]]
