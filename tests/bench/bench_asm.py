@@ -67,7 +67,7 @@ def on_javac(bench, home):
     method = "com.sun.tools.javac.parser.JavaTokenizer::readToken"
     yield beside_java(bench, "`asm`, javac's largest method", home, method, javac, runs=3)
     found = bench.compare("", flagged(bench, home, method, javac), "javac", plain, runs=3)
-    name = "What `asm`'s flags for that method cost javac"
+    name = "What `asm`'s flags for its largest method cost javac"
     yield Budget(name, 100 * (found.ours / found.peer - 1), 15, "%")
 
 
