@@ -3,6 +3,7 @@
 import signal
 import sys
 from contextlib import nullcontext
+from itertools import chain, repeat
 from types import SimpleNamespace
 
 import psutil
@@ -122,6 +123,21 @@ def test_each_newcomer_is_looked_at_until_it_is_known(system):
     del system.processes[11]
     found.send(signal.SIGTERM)
     assert sorted(pid for pid, _ in system.sent) == [CHILD, 12, 13, 22]
+
+
+@pytest.mark.parametrize("empty_reads", [1, 2, 50])
+def test_a_member_that_is_loading_its_program_is_still_ended(empty_reads, system):
+    reads = chain([{}] * empty_reads, repeat(MARKED))
+    system.add(11, 0, 99, MARKED).environ = lambda: next(reads)
+    ProcessTree(CHILD, CHILD, "mark", set()).end(1)
+    assert system.sent == [(11, "SIGTERM"), (11, "SIGCONT")]
+
+
+@pytest.mark.parametrize(("state", "seconds"), [("running", 0.2), ("disk-sleep", 0.2), ("idle", 0)])
+def test_a_stranger_with_no_environment_is_spared_and_hardly_waited_for(state, seconds, system):
+    system.add(11, 0, 99, {}).state = state
+    ProcessTree(CHILD, CHILD, "mark", set()).end(1)
+    assert (system.sent, system.now) == ([], pytest.approx(100 + seconds, abs=0.01))
 
 
 @pytest.mark.parametrize(

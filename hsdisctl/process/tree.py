@@ -26,6 +26,8 @@ KILL = signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL
 _MARK = "HSDISCTL_RUN"
 _ORPHANS_GRACE = 3
 """Seconds. A JVM that is asked to end removes its own temporary files."""
+_LONGEST_LOAD = 0.2
+"""Seconds to wait for a process that shows no environment, as while its program is loaded."""
 
 
 class ProcessTree(Struct, eq=False):
@@ -57,7 +59,9 @@ class ProcessTree(Struct, eq=False):
 
     def end(self, grace: float | None) -> None:
         """Ask them all to end, and kill those that have not after `grace` seconds."""
-        self._find_newcomers()
+        deadline = time.monotonic() + _LONGEST_LOAD
+        while self._find_newcomers() and time.monotonic() < deadline:
+            time.sleep(0.001)
         if self._is_gone():
             return
         self.send(signal.SIGTERM)
@@ -83,25 +87,32 @@ class ProcessTree(Struct, eq=False):
         self._seen = set(filter(_is_alive, self._seen.copy()))
         return found
 
-    def _find_newcomers(self) -> None:
+    def _find_newcomers(self) -> bool:
+        """Returns whether one is left that may still turn out to be a member."""
         import psutil
 
         if self.strangers is None:
-            return
-        known = {member.pid for member in self._seen.copy()}
+            return False
+        known, is_loading = {member.pid for member in self._seen.copy()}, False
         for pid in sorted(present_pids() - self.strangers - known):
             try:
                 process = psutil.Process(pid)
                 is_in_group = sys.platform != "win32" and os.getpgid(pid) == self.group
-                if is_in_group or process.ppid() in known or self._is_ours(process):
+                is_kin = is_in_group or process.ppid() in known or self._is_child(process)
+                # It is empty while a program is loaded, so a second read might not agree.
+                environment = {} if is_kin else process.environ()
+                if is_kin or environment.get(_MARK) == self.mark:
                     self._seen.add(process)
                     known.add(pid)
-                elif process.environ():  # it is empty for a moment as a program is loaded
+                elif environment:
                     self.strangers.add(pid)
+                elif process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+                    is_loading = True
             except psutil.AccessDenied:
                 self.strangers.add(pid)
             except (psutil.Error, OSError):
                 continue
+        return is_loading
 
     def _is_gone(self) -> bool:
         """A quick test for an empty process group, which saves a look at every process."""
@@ -120,13 +131,12 @@ class ProcessTree(Struct, eq=False):
             with suppress(psutil.Error, OSError):
                 if sys.platform == "win32" or pid == self.pid or os.getpgid(pid) == self.group:
                     process = psutil.Process(pid)
-                    if self._is_ours(process):
+                    if self._is_child(process) or process.environ().get(_MARK) == self.mark:
                         self._seen.update([process, *process.children(recursive=True)])
         return list(filter(_is_alive, self._seen.copy()))
 
-    def _is_ours(self, process: "psutil.Process") -> bool:
-        is_child = process.pid == self.pid and process.ppid() == os.getpid()
-        return is_child or process.environ().get(_MARK) == self.mark
+    def _is_child(self, process: "psutil.Process") -> bool:
+        return process.pid == self.pid and process.ppid() == os.getpid()
 
 
 def present_pids() -> set[int]:
