@@ -19,10 +19,12 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ke
     """A table in a data file. Keys are written with hyphens."""
 
 
-def load(path: Path, shape: type[T], prepare: Callable[[Any], Any] = lambda raw: raw) -> T:
-    """`prepare` may reshape the raw tables before they are checked."""
+def load(
+    path: Path, shape: type[T], prepare: Callable[[Any], Any] = lambda raw: raw, part: str = ""
+) -> T:
+    """`prepare` may reshape the raw tables. `part` is some of the file's text, to read alone."""
     try:
-        return msgspec.convert(prepare(tomllib.loads(path.read_text("utf-8-sig"))), shape)
+        return msgspec.convert(prepare(tomllib.loads(part or path.read_text("utf-8-sig"))), shape)
     except (UnicodeDecodeError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError(
             f"{path} is not valid: {error}", "Correct the file, or reinstall hsdisctl."

@@ -133,3 +133,7 @@ def test_only_fillers_get_the_general_entry_for_relocations(corpus):
 
 def test_offsets_are_not_taken_for_hex():
     assert "machcode" not in ids_in("ImmutableOopMap{}pc offsets: 1228 1268")
+
+
+def test_an_entry_that_is_read_alone_is_the_one_in_its_topic():
+    assert [glossary.entry(each.id) for each in glossary.entries()] == glossary.entries()

@@ -52,7 +52,7 @@ class Cause(Struct, frozen=True):
 
 def cause_of(crash: Crash) -> Cause:
     finding = next(filter(None, (rule(crash) for rule in _RULES)))
-    cases = glossary.topic("causes")[finding.id].cases
+    cases = glossary.entry(finding.id).cases
     case, general = cases[finding.case], cases["general"]
     values = finding.values | _WORDS_FOR_CORE[crash.report.is_core]
     message = data.fill(case.message or general.message, values)

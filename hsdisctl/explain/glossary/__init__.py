@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hsdisctl import data
+from hsdisctl.patterns import regex
 
 TOPICS = {
     "messages": "Messages from the JVM",
@@ -29,6 +30,7 @@ CODE_TOPICS = ("idioms", "comments")
 """Enough for the comments on an instruction."""
 _MESSAGE_TOPICS = (*EVENT_TOPICS, "compilation", "inlining", "perfasm")
 """Their patterns are too specific to fit a program's own output by chance."""
+_ENTRY_START = regex(r"\n(?=\[([\w-]+)\]\n)")
 
 _Patterns = list[tuple[re.Pattern[str], "Entry"]]
 
@@ -73,20 +75,38 @@ class Entry(data.Record, frozen=True):
 
 @cache
 def topic(name: str) -> Mapping[str, Entry]:
-    def with_names(tables: dict[str, Any]) -> dict[str, Any]:
-        if name == "inlining":
-            tables = {key: it | {"match": _decision(it["words"])} for key, it in tables.items()}
-        return {key: {"id": key, "topic": name, **table} for key, table in tables.items()}
-
-    return data.load(Path(__file__).with_name(f"{name}.toml"), dict[str, Entry], with_names)
+    return _load(name)
 
 
 def entries(topics: Iterable[str] = TOPICS) -> list[Entry]:
     return [entry for name in topics for entry in topic(name).values()]
 
 
+@cache
 def entry(entry_id: str) -> Entry:
-    return next(topic(name)[entry_id] for name in TOPICS if entry_id in topic(name))
+    """Only its own text is parsed: a whole topic may take 10 ms."""
+    name = next(name for name in TOPICS if entry_id in _texts(name))
+    return _load(name, _texts(name)[entry_id])[entry_id]
+
+
+@cache
+def _texts(name: str) -> dict[str, str]:
+    """The TOML of each entry of a topic, by its id."""
+    _, *parts = _ENTRY_START.split(_file_of(name).read_text("utf-8"))
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _file_of(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.toml")
+
+
+def _load(name: str, part: str = "") -> dict[str, Entry]:
+    def with_names(tables: dict[str, Any]) -> dict[str, Any]:
+        if name == "inlining":
+            tables = {key: it | {"match": _decision(it["words"])} for key, it in tables.items()}
+        return {key: {"id": key, "topic": name, **table} for key, table in tables.items()}
+
+    return data.load(_file_of(name), dict[str, Entry], with_names, part)
 
 
 def most_specific(found: Iterable[Entry]) -> tuple[Entry, ...]:

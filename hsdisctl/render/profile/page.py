@@ -225,7 +225,7 @@ def _hottest(profile: Profile, code: HotCode, section: str) -> Iterator[Html]:
         row[1] = element("a", row[1], href=f"#{anchor}")
         rows.append(row)
     yield html.table([" Share", "Hottest instruction", "After"], rows)
-    yield element("p", glossary.topic("perfasm")["skid"].summary, class_="dim")
+    yield element("p", glossary.entry("skid").summary, class_="dim")
 
 
 def _cells(row: Sequence[Fragment]) -> list[Html]:

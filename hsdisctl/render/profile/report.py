@@ -44,7 +44,7 @@ def lines(
         yield from _method(profile, method, code, sources)
     if explains_skid and any(code.hottest for _, code in analysed):
         yield []
-        yield [(f"Skid: {glossary.topic('perfasm')['skid'].summary}", "dim")]
+        yield [(f"Skid: {glossary.entry('skid').summary}", "dim")]
     if next_command:
         yield []
         yield ["Next: ", (next_command, "command")]

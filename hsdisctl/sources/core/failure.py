@@ -5,6 +5,8 @@ matter are in a signal frame further up its stack. Old frames of harmless signal
 checks, may lie there too, so one counts only if the JVM or the stack itself leads to it.
 """
 
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -15,7 +17,7 @@ from hsdisctl.sources.core.file import DumpedThread
 from hsdisctl.sources.core.memory import CoreMemory
 from hsdisctl.sources.core.signals import LAYOUTS, Signal, SignalFrame, fault_at
 from hsdisctl.sources.core.stacks import ThreadStacks
-from hsdisctl.sources.live.memory import TornError
+from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.rules import Registers
 from hsdisctl.sources.live.variables import LibjvmVariables
@@ -65,15 +67,17 @@ def _noted_by_jvm(memory: CoreMemory, vm: HotSpotVm) -> SignalFrame | None:
     core = memory.core
     # Stacks that have no guard pages between them may share a segment.
     pointers = sorted((each.registers["sp"] for each in core.threads), reverse=True)
-    tops = {core.segment_at(sp): sp for sp in pointers}
+    tops = {segment.end: sp for sp in pointers if (segment := core.segment_at(sp))}
 
-    def is_in_a_frame(address: int) -> bool:
-        return address >= tops.get(core.segment_at(address), address + 1)
+    def in_frames(words: Sequence[int]) -> Iterator[int]:
+        for end, sp in tops.items():
+            inside = words[bisect_left(words, sp) : bisect_left(words, end)]
+            yield from (each for each in inside if not each % WORD)
 
-    noted = {word for _, word in LibjvmVariables(vm).pointers() if is_in_a_frame(word)}
+    noted = set(in_frames(LibjvmVariables(vm).values()))
     for address in tuple(noted) if vm.version == 8 else ():
         with suppress(TornError):
-            noted.update(filter(is_in_a_frame, memory.words(address, _ERROR_OBJECT)))
+            noted.update(in_frames(sorted(memory.words(address, _ERROR_OBJECT))))
     contexts = (x for x in sorted(noted, reverse=True) if x + LAYOUTS[core.cpu].siginfo in noted)
     return next(filter(None, (fault_at(memory, core.cpu, x) for x in contexts)), None)
 

@@ -1,7 +1,7 @@
 """The variables of the JVM's library, for what its tables leave out and no symbol may name."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -13,6 +13,7 @@ from hsdisctl.sources.live.vm import HotSpotVm
 _REACH = 2 << 20
 """Bytes on either side of one of the library's variables. All the others are within it."""
 _LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 16, 1 << 48
+_UNUSED_PAGE = bytes(PAGE)
 
 
 class LibjvmVariables:
@@ -32,11 +33,19 @@ class LibjvmVariables:
 
     def pointers(self) -> Iterator[tuple[int, int]]:
         """The address and value of those that lead out, from the likeliest page on."""
+        for page, words in self._contents():
+            places = dict(zip(words, count(page, WORD)))
+            yield from ((places[word], word) for word in self.leading_out(places))
+
+    def values(self) -> list[int]:
+        """Each of them once, in order."""
+        return sorted(set().union(*(words for _, words in self._contents())))
+
+    def _contents(self) -> Iterator[tuple[int, Sequence[int]]]:
         for page in sorted(self._pages, key=lambda each: abs(each - self._known)):
             with suppress(TornError):
-                words = array("Q", self._process.read(page, PAGE))
-                places = dict(zip(words, count(page, WORD)))
-                yield from ((places[word], word) for word in self.leading_out(places))
+                if (content := self._process.read(page, PAGE)) != _UNUSED_PAGE:
+                    yield page, array("Q", content)
 
 
 def _data_of(vm: HotSpotVm) -> range:
