@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from ctypes import wintypes
 
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.patterns import regex
 from hsdisctl.process.standby import standing_by
 from hsdisctl.profile.busy import StoppingSampler, ThreadClocks
 from hsdisctl.profile.sampler import DEEPEST_COPY, Sample, Sampler, SamplerName
@@ -25,9 +26,7 @@ _CONTROL_AND_INTEGERS = 0x100003
 _CONTEXT_SIZE, _FLAGS_AT, _REGISTERS_AT = 1232, 48, 120
 _REGISTERS = ("rax", "rcx", "rdx", "rbx", "sp", "fp", "rsi", "rdi")
 _REGISTERS += (*(f"r{number}" for number in range(8, 16)), "pc")
-_IN_SYSTEM_CALL = re.compile(
-    rb"(?:.{5}\x0f\x05|.{5}\xcd\x2e|\xff\x14\x25\0\x10\xfe\x7f)\xc3", re.DOTALL
-)
+_IN_SYSTEM_CALL = regex(rb"(?:.{5}\x0f\x05|.{5}\xcd\x2e|\xff\x14\x25\0\x10\xfe\x7f)\xc3", re.DOTALL)
 """The code around the address at which a thread waits for the kernel. The last form is wine's."""
 _TICK = 1e-7
 

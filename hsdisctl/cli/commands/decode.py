@@ -115,11 +115,14 @@ def _decode_core(
     file: Path, jdk: str | None, request: DecodeRequest, as_json: bool, full: bool
 ) -> None:
     # Late, so that reading a log does not wait for the reader of a JVM's memory to load.
-    from hsdisctl.jdk.choose import choose_jdk
     from hsdisctl.render import core
     from hsdisctl.sources.core.postmortem import read_core
 
-    home = choose_jdk(jdk, StepPrinter()).home if jdk else None
+    home = None
+    if jdk:
+        from hsdisctl.jdk.choose import choose_jdk
+
+        home = choose_jdk(jdk, StepPrinter()).home
     found = read_core(file, home, Options(request.syntax, constants=request.constants))
     if as_json:
         output.print_json(core.as_json(found))

@@ -13,6 +13,7 @@ from hsdisctl.model.annotations import Annotations
 from hsdisctl.model.code import CodeBlob, Instruction, Origin, Section, Syntax
 from hsdisctl.model.isa.cpus import CPUS
 from hsdisctl.model.java.names import PRIMITIVES
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.comments import Annotator
 from hsdisctl.sources.live.debuginfo import DebugInfo
 from hsdisctl.sources.live.heaps import Nmethod
@@ -23,8 +24,8 @@ from hsdisctl.sources.live.vm import HotSpotVm
 
 _ATTEMPTS = 10
 _LARGEST_CODE = 8 << 20
-_PARAMETER = re.compile(r"\[*(?:L[^;]*;|.)")
-_ENTRY_PATCH = re.compile(rb"\xe9.{4}(?:[\xf0-\xff]\xff|\0\0)?", re.DOTALL)
+_PARAMETER = regex(r"\[*(?:L[^;]*;|.)")
+_ENTRY_PATCH = regex(rb"\xe9.{4}(?:[\xf0-\xff]\xff|\0\0)?", re.DOTALL)
 """A jump, and what it leaves of a longer first instruction."""
 _JUMP_SIZE = 5
 _SHUT_OFF = "not entrant: the JVM wrote this jump over the first instruction"

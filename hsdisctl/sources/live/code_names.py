@@ -6,12 +6,13 @@ three words: a flag that says there is a name, two numbers, and the address of a
 
 import re
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.vm import HotSpotVm
 
 _HEADER = 3 * WORD
 _LONGEST_NAME = 512
-_NAME = re.compile(rb"([^\0-\x1f]+)\0.{0,7}", re.DOTALL)
+_NAME = regex(rb"([^\0-\x1f]+)\0.{0,7}", re.DOTALL)
 """Whatever was in memory fills the rest of its last word."""
 
 

@@ -4,7 +4,8 @@ import struct
 import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ LONGEST_READ = 64 << 20
 """No method, table or symbol comes near it, so a longer read follows a stale pointer."""
 SEE_THE_LIST = "`hsdisctl list --running` shows the running JVMs."
 
+_USUAL_STRING = 128
 _DELETED = b" (deleted)"
 _WORD = struct.Struct("<Q")
 
@@ -169,5 +171,19 @@ class ProcessMemory(ABC):
         content = b""
         while len(content) < longest and b"\0" not in content:
             start = address + len(content)
-            content += self.read(start, min(PAGE - start % PAGE, 128 + len(content)))
+            content += self.read(start, min(PAGE - start % PAGE, _USUAL_STRING + len(content)))
         return content.partition(b"\0")[0][:longest].decode(encoding, "replace")
+
+    def string_reader(self) -> Callable[[int], str]:
+        """Like `string`, for thousands that never change: it reads each page once. Null is ""."""
+        page_at = cache(lambda start: self.read(start, PAGE))
+
+        def string_at(address: int) -> str:
+            if not address:
+                return ""
+            start = address % PAGE
+            page: bytes = page_at(address - start)
+            end = page.find(0, start, start + _USUAL_STRING)
+            return page[start:end].decode(errors="replace") if end >= 0 else self.string(address)
+
+        return string_at

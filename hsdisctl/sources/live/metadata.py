@@ -1,6 +1,5 @@
 """Methods and classes: their names, bytecodes and line tables."""
 
-import re
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from msgspec import Struct
 from hsdisctl.model.java.classfile import STATIC, decode_utf8, line_at
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.packed import Packed
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -21,7 +21,7 @@ _HAS_LINES = 1
 _LONG_STEP = 0xFF
 _LOADER_DATA = ("Klass::_class_loader_data", "InstanceKlass::_class_loader_data")
 """The JVM's record of a class loader, which unlike the loader's object never moves."""
-_HIDDEN_CLASS = re.compile(r"\+(?=0x[0-9a-f]+$)")
+_HIDDEN_CLASS = regex(r"\+(?=0x[0-9a-f]+$)")
 _CONST_METHOD = ("_constants", "_name_index", "_signature_index", "_constMethod_size", "_code_size")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.vm import HotSpotVm
 
@@ -11,7 +12,7 @@ _NARROW_CLASSES = (
     "CompressedKlassPointers::_narrow_klass.",
     "Universe::_narrow_klass.",
 )
-_ENTRY_BARRIER = re.compile(rb"\x41\x81(?:\x7f.|\xbf.{4})(.{4})", re.DOTALL)
+_ENTRY_BARRIER = regex(rb"\x41\x81(?:\x7f.|\xbf.{4})(.{4})", re.DOTALL)
 """x86's comparison of a thread's field with a number."""
 _PROLOGUE = 96
 

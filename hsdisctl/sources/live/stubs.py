@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hsdisctl.listing import CodeBlob
 from hsdisctl.native.mangling import demangled
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.addresses import referred_to
 from hsdisctl.sources.live.heaps import CodeCache, Stub
 from hsdisctl.sources.live.memory import MappedFiles
@@ -15,16 +16,16 @@ from hsdisctl.sources.live.routines import Routine, Routines
 from hsdisctl.sources.live.symbols import NativeSymbols
 from hsdisctl.sources.live.vm import HotSpotVm
 
-_HOLDS_ROUTINES = re.compile("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
+_HOLDS_ROUTINES = regex("StubRoutines|stub ?gen|stubs", re.IGNORECASE)
 _MOST_CODELETS = 4096
 _REWRITTEN = {
-    r"(?:no)?fast_\w?((?:get|put)field)": r"\1",
-    r"(?:no)?fast_(?:aload|\waccess)_0": "aload_0",
-    r"(?:no)?fast_(?:iload2?|icaload)": "iload",
-    r"fast_invokevfinal|invokehandle": "invokevirtual",
-    r"fast_\w+switch": "lookupswitch",
-    r"fast_a(ldc\w*)": r"\1",
-    r"return_register_finalizer": "return",
+    regex(r"(?:no)?fast_\w?((?:get|put)field)"): r"\1",
+    regex(r"(?:no)?fast_(?:aload|\waccess)_0"): "aload_0",
+    regex(r"(?:no)?fast_(?:iload2?|icaload)"): "iload",
+    regex(r"fast_invokevfinal|invokehandle"): "invokevirtual",
+    regex(r"fast_\w+switch"): "lookupswitch",
+    regex(r"fast_a(ldc\w*)"): r"\1",
+    regex(r"return_register_finalizer"): "return",
 }
 """The interpreter's own bytecodes, and Java's that they stand for."""
 
@@ -108,6 +109,6 @@ class Stubs:
 
 def _java_bytecode(name: str) -> str:
     for pattern, java in _REWRITTEN.items():
-        if found := re.fullmatch(pattern, name):
+        if found := pattern.fullmatch(name):
             return found.expand(java)
     return name

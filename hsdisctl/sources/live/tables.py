@@ -1,6 +1,5 @@
 """HotSpot's own description of its C++ types, which it exports for debuggers."""
 
-import re
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -9,7 +8,8 @@ from operator import itemgetter
 from msgspec import Struct
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.sources.live.memory import WORD, ProcessMemory, TornError
+from hsdisctl.patterns import regex
+from hsdisctl.sources.live.memory import PAGE, WORD, ProcessMemory, TornError
 from hsdisctl.sources.live.packed import as_int
 
 PREFIX = "gHotSpotVM"
@@ -18,7 +18,7 @@ _MOST_ENTRIES = 20_000
 _LARGEST_TYPE = 1 << 16
 _FORMATS = {1: "b", 2: "h", 4: "i", 8: "q"}
 _UNLISTED_TYPES = {"signed char": (1, False)}
-_QUALIFIERS = re.compile(r"\b(?:const|volatile)(?: |$)")
+_QUALIFIERS = regex(r"\b(?:const|volatile)(?: |$)")
 
 
 class UnknownLayoutError(HsdisctlError):
@@ -44,11 +44,12 @@ class VmStructs:
         self._exports = exports
         self._format = cache(self._find_format)
         self.reader = cache(self._new_reader)
-        string = cache(lambda address: process.string(address) if address else "")
+        string = cache(process.string_reader())
+        unqualified = cache(lambda address: _QUALIFIERS.sub("", string(address)))
         columns = ("TypeName", "FieldName", "TypeString", "IsStatic", "Offset", "Address")
         self.fields = {
             f"{string(holder)}::{string(name)}": Field(
-                _QUALIFIERS.sub("", string(type_)), address if as_int(is_static) else offset
+                unqualified(type_), address if as_int(is_static) else offset
             )
             for holder, name, type_, is_static, offset, address in self._rows("Struct", columns)
         }
@@ -112,21 +113,29 @@ class VmStructs:
             raise UnknownLayoutError(type_)
         return _FORMATS[size].upper() if is_unsigned or size == WORD else _FORMATS[size]
 
-    def _rows(self, table: str, columns: Sequence[str]) -> Iterator[list[int]]:
+    def _rows(self, table: str, columns: Sequence[str]) -> Iterator[tuple[int, ...]]:
         """A word from each column. A row with no name ends the table."""
         address = self._exported(f"{table}s")
         stride = self._exported(f"{table}EntryArrayStride")
         offsets = [self._exported(f"{table}Entry{column}Offset") for column in columns]
-        if not stride or stride > _LARGEST_TYPE:  # the library is not initialised yet
+        # All are 0 until the library is initialised.
+        if not max(offsets) < stride <= _LARGEST_TYPE or stride % WORD:
             raise TornError
-        for index in range(_MOST_ENTRIES):
-            row = self._process.read(address + index * stride, stride)
-            values = [int.from_bytes(row[at : at + WORD], "little") for at in offsets]
-            if not values[0]:
-                return
-            yield values
+        end = address + _MOST_ENTRIES * stride
+        while address < end:
+            size = max(-address % PAGE // stride, 1) * stride  # the next page may not be mapped
+            content = self._process.read(address, size) + bytes(stride)
+            for row in zip(*(_column(content, at, size, stride) for at in offsets), strict=True):
+                if not row[0]:
+                    return
+                yield row
+            address += size
 
     def _exported(self, name: str) -> int:
         if PREFIX + name not in self._exports:
             raise UnknownLayoutError(PREFIX + name)
         return self._process.word(self._exports[PREFIX + name])
+
+
+def _column(rows: bytes, offset: int, size: int, stride: int) -> Sequence[int]:
+    return memoryview(rows)[offset : offset + size].cast("Q")[:: stride // WORD]

@@ -1,10 +1,10 @@
 """The last uncommon traps, from the ring of events that HotSpot keeps for its crash reports."""
 
-import re
 from contextlib import suppress
 from functools import cached_property
 
 from hsdisctl.model.jit_state import RecentTrap
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import TornError
 from hsdisctl.sources.live.variables import LibjvmVariables
 from hsdisctl.sources.live.vm import HotSpotVm
@@ -14,7 +14,7 @@ _LOG_WORDS = 48
 """The log's object is no larger."""
 _RECORD_SIZE = 280
 _FEWEST_RECORDS = 10
-_EVENT = re.compile(
+_EVENT = regex(
     rb"Uncommon trap: reason=(\w+) action=(\w+) pc=\w+ "
     rb"method=([^\0(]+)\.([^\0(.]+)\([^\0 ]+ @ (\d+)"
 )

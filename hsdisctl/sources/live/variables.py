@@ -1,7 +1,7 @@
 """The variables of the JVM's library, for what its tables leave out and no symbol may name."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -52,9 +52,14 @@ def _data_of(vm: HotSpotVm) -> range:
     """ELF's zeroed variables lie beyond the file's mappings. A DLL is one mapping, with them."""
     process, base = vm.process, vm.library.base
     with suppress(DamageError, TornError):
-        segments = process.image_of(vm.library).segments
-        if data := [x for x in segments if x["p_type"] == "PT_LOAD" and x["p_flags"] & WRITABLE]:
-            return range(
-                base + data[0]["p_vaddr"], base + data[-1]["p_vaddr"] + data[-1]["p_memsz"]
-            )
+        image = process.image_of(vm.library)
+        loaded = (each for each in image.segments if each["p_type"] == "PT_LOAD")
+        if data := [each for each in loaded if each["p_flags"] & WRITABLE]:
+            constants = image.segment("PT_GNU_RELRO")  # only the loader writes to those
+            start = _end_of(constants) if constants else data[0]["p_vaddr"]
+            return range(base + start, base + _end_of(data[-1]))
     return range(base, next((x.end for x in process.mappings() if x.start == base), base))
+
+
+def _end_of(segment: Mapping[str, int]) -> int:
+    return segment["p_vaddr"] + segment["p_memsz"]

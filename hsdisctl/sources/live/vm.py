@@ -9,6 +9,7 @@ from functools import cached_property
 from hsdisctl import code_page
 from hsdisctl.errors import InputError
 from hsdisctl.model.recording import Jvm
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live import tables
 from hsdisctl.sources.live.exports import exports
 from hsdisctl.sources.live.layout import Layout
@@ -32,8 +33,8 @@ _FLAG_TYPES = {
     "double": "d",
 }
 """In the order in which newer JVMs number them. Strings are left out: they are the user's."""
-_JDK_8_RELEASE = re.compile(r"25\.(\d+)-b\d+")
-_CLASS_PATH_COUNTER = re.compile(rb"java\.property\.java\.class\.path\0+([^\0]*)")
+_JDK_8_RELEASE = regex(r"25\.(\d+)-b\d+")
+_CLASS_PATH_COUNTER = regex(rb"java\.property\.java\.class\.path\0+([^\0]*)")
 _LONGEST_COUNTER = 1024
 _RAW_COUNTERS_SINCE = 16
 """Older JVMs copy a property to its counter from a Java string, and so in UTF-8."""
@@ -90,14 +91,14 @@ class HotSpotVm:
         flag = tables.first("JVMFlag::flags", "Flag::flags").partition("::")[0]
         read = tables.reader(f"{flag}::_name", f"{flag}::_addr", f"{flag}::_type")
         first, size = tables.get(f"{flag}::flags"), tables.size(flag)
-        types = dict(enumerate(_FLAG_TYPES))
+        types, string = dict(enumerate(_FLAG_TYPES)), process.string_reader()
         for index in range(min(tables.get(f"{flag}::numFlags"), _MOST_FLAGS)):
             name, address, type_ = read(first + index * size)
             if name and type_ not in types:
-                types[type_] = process.string(type_) if type_ > _MOST_FLAGS else ""
+                types[type_] = string(type_) if type_ > _MOST_FLAGS else ""
             if name and (code := _FLAG_TYPES.get(types[type_])):
                 (value,) = struct.unpack(code, process.read(address, struct.calcsize(code)))
-                yield process.string(name), str(value).lower()
+                yield string(name), str(value).lower()
 
     def _class_path(self, command: str) -> Iterator[str]:
         """The tables do not list the system properties, but the counters for jstat have this."""

@@ -11,6 +11,7 @@ from tests.sources.live.made_up import C_HEAP, LIBRARY, PAGE, MadeUpMemory, word
 
 REACH = 512
 """Pages."""
+RELRO = 0x6474E552
 
 
 def found(known, pages, head=b"MZ", mapped=4096):
@@ -32,6 +33,11 @@ def test_elf_has_them_in_its_writable_segments_even_beyond_the_file():
     code, data = (1, RX, 0, 0, 2 * PAGE), (1, RW, 0, 3 * PAGE + 8, PAGE)
     head = elf_head(code, data, (1, RW, 0, 6 * PAGE, 2 * PAGE), (2, RW, 0, 9 * PAGE, PAGE))
     assert found(6, [2, 3, 5, 7, 8], head, mapped=4) == ([7, 5, 3], 8)
+
+
+def test_what_only_the_loader_writes_is_left_out():
+    head = elf_head((1, RW, 0, 3 * PAGE, 5 * PAGE), (RELRO, RW, 0, 3 * PAGE, 2 * PAGE))
+    assert found(6, [4, 5, 7], head) == ([7, 5], 8)
 
 
 @pytest.mark.parametrize("head", [b"MZ", elf_head()])

@@ -2,6 +2,7 @@
 
 import re
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import WORD
 from hsdisctl.sources.live.stacks.conventions import SENDER_SP_SLOT, FrameConventions
 from hsdisctl.sources.live.stacks.machine import SymbolicMachine, Transfer
@@ -11,8 +12,8 @@ _NUMBERED = {number: f"x{number}" for number in range(29)} | {29: "fp", 30: "lr"
 _WHOLE = {f"x{number}": name for number, name in _NUMBERED.items()}
 _WHOLE |= {name: name for name in ("sp", "fp", "lr")}
 _HALVES = {f"w{number}": name for number, name in _NUMBERED.items()}
-_ACCESS = re.compile(r"(.*), \[(\w+)(?:, #(-?\w+))?\](!?)(?:, #(-?\w+))?")
-_CONSTANT = re.compile(r"#(-?\w+)(?:, lsl #(\d+))?")
+_ACCESS = regex(r"(.*), \[(\w+)(?:, #(-?\w+))?\](!?)(?:, #(-?\w+))?")
+_CONSTANT = regex(r"#(-?\w+)(?:, lsl #(\d+))?")
 _CONDITIONAL = ("b.", "bc.", "cbz", "cbnz", "tbz", "tbnz")
 _KEEP_REGISTERS = ("cmp", "cmn", "tst", "ccmp", "ccmn", "pac", "aut", "xpac")
 _FIRST_WITH_SENDER_IN_X19 = 20
@@ -24,12 +25,12 @@ def conventions(version: int) -> FrameConventions:
         leave=_leave,
         dwarf_registers=_NUMBERED | {31: "sp"},
         # A `ret` within a few instructions, or the jump that passes an exception on.
-        raises_sp=re.compile(
+        raises_sp=regex(
             rb"(?:....){0,7}\xc0\x03\x5f\xd6|(?<=\xff...)(?:...[\x14-\x17\x90\xb0\xd0\xf0])",
             re.DOTALL,
         ),
-        lowers_sp=re.compile(rb"\xff..\xd1|[\xe0-\xff].[\xb0-\xbf][\xa9\xad\x6d]", re.DOTALL),
-        after_call=re.compile(rb"(?:...[\x94-\x97]|..\x3f\xd6)\Z", re.DOTALL),
+        lowers_sp=regex(rb"\xff..\xd1|[\xe0-\xff].[\xb0-\xbf][\xa9\xad\x6d]", re.DOTALL),
+        after_call=regex(rb"(?:...[\x94-\x97]|..\x3f\xd6)\Z", re.DOTALL),
         bytecode_pointer="x22",
         sender_sp="x19" if version >= _FIRST_WITH_SENDER_IN_X19 else "x13",
         exception_pc="x3",

@@ -1,11 +1,11 @@
 """The rules for frames of compiled methods and of the JVM's stubs."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec.structs import replace
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.heaps import Stub
 from hsdisctl.sources.live.memory import WORD
 from hsdisctl.sources.live.stacks.compiled import CompiledCode
@@ -15,7 +15,7 @@ from hsdisctl.sources.live.stacks.rules import UnwindRule
 from hsdisctl.sources.live.stacks.tracing import Tracer, returned
 from hsdisctl.sources.live.vm import HotSpotVm
 
-_PASSES_EXCEPTION = re.compile("(?:unwind|forward)_exception|rethrow|ExceptionBlob")
+_PASSES_EXCEPTION = regex("(?:unwind|forward)_exception|rethrow|ExceptionBlob")
 _BEHIND, _AHEAD = 8, 48
 """Bytes of code around an address that show whether it is near a call or a return."""
 _LONGEST_EXCURSION = 512

@@ -1,12 +1,12 @@
 """Interpreted frames, and the moments in which the interpreter has none."""
 
-import re
 from bisect import bisect_right
 from contextlib import suppress
 from functools import cache
 from itertools import islice
 
 from hsdisctl.model.samples import Activation
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import WORD, TornError
 from hsdisctl.sources.live.stacks.conventions import (
     METHOD_SLOT,
@@ -31,7 +31,7 @@ from hsdisctl.sources.live.stubs import Stubs
 
 _WHOLE_FRAME = UnwindRule((FP + RETURN_SLOT).loaded(), (FP + SENDER_SP_SLOT).loaded(), FP.loaded())
 
-_BUILDS_OR_REMOVES_FRAME = re.compile(r"method entry|return(?:_register_finalizer)?$")
+_BUILDS_OR_REMOVES_FRAME = regex(r"method entry|return(?:_register_finalizer)?$")
 _FIXED_FRAME = 12 * WORD
 _LONGEST_ENTRY = 120
 """Instructions until a frame has been built."""

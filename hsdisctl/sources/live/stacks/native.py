@@ -1,10 +1,10 @@
 """Frames outside the code cache: how to find their callers."""
 
-import re
 from contextlib import suppress
 from functools import cache, lru_cache
 
 from hsdisctl.native.binary.source import DamageError
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import MappedLibrary, MappedRange, TornError
 from hsdisctl.sources.live.reader import Reader
 from hsdisctl.sources.live.stacks.conventions import FrameConventions
@@ -14,7 +14,7 @@ from hsdisctl.sources.live.stacks.pdata import Pdata
 from hsdisctl.sources.live.stacks.rules import UnwindRule
 from hsdisctl.sources.live.stacks.tracing import Tracer
 
-_WINDOWS_EPILOGUE = re.compile(rb"(?:\x41?[\x58-\x5f])*(?:\xc3|\x48\xff)|(?:\x41?[\x58-\x5f])+\xe9")
+_WINDOWS_EPILOGUE = regex(rb"(?:\x41?[\x58-\x5f])*(?:\xc3|\x48\xff)|(?:\x41?[\x58-\x5f])+\xe9")
 """Once the stack pointer has been raised, only pops may come before the return or tail call."""
 _LONGEST_EPILOGUE = 24
 _MOST_RULES = 4000

@@ -2,6 +2,7 @@
 
 import re
 
+from hsdisctl.patterns import regex
 from hsdisctl.sources.live.memory import WORD
 from hsdisctl.sources.live.stacks.conventions import FrameConventions
 from hsdisctl.sources.live.stacks.machine import SymbolicMachine, Transfer
@@ -10,7 +11,7 @@ from hsdisctl.sources.live.stacks.rules import Recovery, UnwindRule
 _WHOLE = {"rsp": "sp", "rbp": "fp"}
 _WHOLE |= {f"r{name}": f"r{name}" for name in ("ax", "bx", "cx", "dx", "si", "di", *range(8, 16))}
 _HALVES = {f"{x}d" if x[1].isdigit() else f"e{x[1:]}": name for x, name in _WHOLE.items()}
-_MEMORY = re.compile(r"(?:qword ptr )?\[(\w+)(?: ([-+]) (\d\w*))?\]")
+_MEMORY = regex(r"(?:qword ptr )?\[(\w+)(?: ([-+]) (\d\w*))?\]")
 
 _BEFORE_RETURN = (
     rb"\x5d",  # pop rbp
@@ -35,9 +36,9 @@ def conventions(version: int) -> FrameConventions:
         leave=_leave,
         dwarf_registers=dict(enumerate(("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "fp", "sp")))
         | {number: f"r{number}" for number in range(8, 16)},
-        raises_sp=re.compile(_NEAR_RETURN + b"|" + _TWO_POPS, re.DOTALL),
-        lowers_sp=re.compile(rb"\x48[\x81\x83]\xec"),
-        after_call=re.compile(rb"(?:\xe8....|\xff[\xd0-\xd7]|\xff\x15....)\Z", re.DOTALL),
+        raises_sp=regex(_NEAR_RETURN + b"|" + _TWO_POPS, re.DOTALL),
+        lowers_sp=regex(rb"\x48[\x81\x83]\xec"),
+        after_call=regex(rb"(?:\xe8....|\xff[\xd0-\xd7]|\xff\x15....)\Z", re.DOTALL),
         bytecode_pointer="r13",
         sender_sp="r13",
         exception_pc="rdx",
