@@ -1,7 +1,7 @@
 """A profile's time by the user's own methods, by tier and by package. Lists start hottest."""
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Set
 from functools import cache
 
 from msgspec import Struct
@@ -29,17 +29,18 @@ class HotPackage(Struct, frozen=True):
     """Where one of them is the innermost Java method."""
 
 
-def own_methods(samples: Samples, own: Container[str]) -> list[OwnMethod]:
+def own_methods(samples: Samples, own: Set[str]) -> list[OwnMethod]:
     own_in = {
-        each: tuple(frame.method for frame in each.frames if frame.method.holder in own)
-        for each in samples.activations
-    }.__getitem__
+        each: [frame.method for frame in each.frames if frame.method.holder in own]
+        for each, holders in samples.holders.items()
+        if not own.isdisjoint(holders)
+    }
     inclusive: dict[Method, Weight] = defaultdict(int)
     nearest: dict[Method, list[tuple[Compilation | None, Weight]]] = defaultdict(list)
     for stack in samples.stacks:
-        if holding := list(filter(own_in, stack.activations)):
-            nearest[own_in(holding[0])[0]].append((holding[0].compilation, stack.weight))
-            for method in set().union(*map(own_in, holding)):
+        if holding := list(filter(own_in.__contains__, stack.activations)):
+            nearest[own_in[holding[0]][0]].append((holding[0].compilation, stack.weight))
+            for method in set().union(*map(own_in.__getitem__, holding)):
                 inclusive[method] += stack.weight
     found = []
     for method, weight in inclusive.items():
@@ -58,8 +59,7 @@ def packages(samples: Samples) -> list[HotPackage]:
     """By their own weights."""
     package_of = cache(lambda holder: holder.rpartition(".")[0])
     packages_in = {
-        each: tuple(package_of(frame.method.holder) for frame in each.frames)
-        for each in samples.activations
+        each: tuple(map(package_of, holders)) for each, holders in samples.holders.items()
     }.__getitem__
     inclusive: dict[str, Weight] = defaultdict(int)
     own: dict[str, Weight] = defaultdict(int)

@@ -103,7 +103,7 @@ def hot_methods(samples: Samples, jvm: Jvm, most_with_code: int) -> list[HotMeth
     code_of = {each.sampled.blob.origin.compile_id: each for each in hot_code(samples, jvm)}
     return [
         HotMethod(each, weight, code_of.get(each.id) if rank < most_with_code else None)
-        for rank, (each, weight) in enumerate(samples.by_compilation().items())
+        for rank, (each, weight) in enumerate(samples.by_compilation.items())
     ]
 
 

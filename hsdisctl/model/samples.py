@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -22,6 +23,7 @@ Activity = Literal[
 ]
 
 _DEOPTIMIZERS = ("UncommonTrapBlob", "DeoptimizationBlob")
+_HOLDER = attrgetter("method.holder")
 
 
 class Activation(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=True):
@@ -118,9 +120,15 @@ class Samples(Struct, frozen=True, dict=True):
         """They are far fewer than their places in stacks, so look at each only once."""
         return set().union(*(each.activations for each in self.stacks))
 
+    @cached_property
+    def holders(self) -> dict[Activation, tuple[str, ...]]:
+        """The classes of each activation's frames, which are quicker to search than the frames."""
+        return {each: tuple(map(_HOLDER, each.frames)) for each in self.activations}
+
     def innermost(self) -> Iterator[tuple[Activation, Weight]]:
         return ((each.activations[0], each.weight) for each in self.stacks)
 
+    @cached_property
     def by_compilation(self) -> dict[Compilation, Weight]:
         """Hottest first. Recompilations at one tier add up, under the hottest of them."""
         separate = totals((x.compilation, n) for x, n in self.innermost() if x.compilation)

@@ -107,7 +107,7 @@ class Attribution:
             timeline=self._timeline.intervals(),
             jit=self._jit.state(),
         )
-        hot = (x for x, count in samples.by_compilation().items() if count >= self._hot_from)
+        hot = (x for x, count in samples.by_compilation.items() if count >= self._hot_from)
         code = []
         for tracked in _as_many_as_fit(filter(None, (self._tracked.get(x.id) for x in hot))):
             if not tracked.blob:

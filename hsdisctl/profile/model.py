@@ -108,7 +108,7 @@ class Profile(Struct, frozen=True, dict=True):
 
     @cached_property
     def own_classes(self) -> frozenset[str]:
-        holders = {x.method.holder for each in self.samples.activations for x in each.frames}
+        holders = set().union(*self.samples.holders.values())
         return ownership.own_classes(holders, ClassPath(self.jvm.class_path), self.jvm.command)
 
     @cached_property

@@ -197,7 +197,7 @@ def test_recompilations_at_one_tier_add_up_under_the_hottest():
     samples = Samples(
         tuple(SampledStack((Activation("compiled", x),), n) for x, n in weights.items())
     )
-    assert list(samples.by_compilation().items()) == [(again, 6), (osr, 5)]
+    assert list(samples.by_compilation.items()) == [(again, 6), (osr, 5)]
     assert samples.total == 20
 
 
@@ -294,7 +294,7 @@ def test_without_final_code_the_flags_tell_the_top_compiler():
 def test_another_method_tier_or_compiler_is_no_recompilation(other):
     inner, outer = Activation("compiled", ADD), Activation("compiled", other)
     samples = Samples((SampledStack((inner, outer), 1), SampledStack((outer,), 2)))
-    assert list(samples.by_compilation().items()) == [(other, 2), (ADD, 1)]
+    assert list(samples.by_compilation.items()) == [(other, 2), (ADD, 1)]
 
 
 def test_the_activations_are_those_at_any_depth():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import dropwhile, takewhile
 
 from hsdisctl.analysis.decisions.problems import HUGE_METHOD
@@ -22,7 +21,9 @@ _DISPATCH = re.compile(r"\b[iv]table\b")
 _ENTERS_TRAP = re.compile(r"uncommon_trap|fetch_unroll_info")
 _INVOKER = re.compile(r"invoke(?:Exact)?_\w*MT|guard_\w+")
 _HANDLES = "java.lang.invoke."
+_THROWABLE, _MATH = "java.lang.Throwable", "java.lang.Math"
 _VECTOR_INTRINSICS = "jdk.internal.vm.vector.VectorSupport"
+_SLOW_HOLDERS = {_THROWABLE, _MATH, _VECTOR_INTRINSICS}
 
 _Found = tuple[SlowdownId, Stack] | None
 
@@ -41,7 +42,8 @@ class _Rules:
         self._jit = samples.jit or JitState()
         self._flags = jvm.flags
         self._trapped = {(each.method, each.bci) for each in self._jit.recent_traps}
-        self._slow_method_in = cache(self._find_slow_method)
+        suspects = (x for x, held in samples.holders.items() if not _SLOW_HOLDERS.isdisjoint(held))
+        self._slow_methods = {x: found for x in suspects if (found := self._find_slow_method(x))}
         self._handle_calls = dict(filter(None, map(_opaque_handle_call, samples.stacks)))
         has_compiled = any(each.compilation for each, _ in samples.innermost())
         # A JVM that may not flush its full code cache turns its compilers off for good.
@@ -79,7 +81,7 @@ class _Rules:
         return is_logged or _has_function(above, _ENTERS_TRAP)
 
     def _under_slow_method(self, java: Sequence[Activation]) -> _Found:
-        found = next(filter(None, map(self._slow_method_in, java)), None)
+        found = next(filter(None, map(self._slow_methods.get, java)), None)
         if not found:
             return None
         id_, frame = found
@@ -97,9 +99,9 @@ class _Rules:
         """A method of the JDK's in which, and under which, all time is lost."""
         for frame in activation.frames:
             holder, name = frame.method.holder, frame.method.name
-            if (holder, name) == ("java.lang.Throwable", "fillInStackTrace"):
+            if (holder, name) == (_THROWABLE, "fillInStackTrace"):
                 return "exceptions", frame
-            if (holder, name) == ("java.lang.Math", "fma") and self._flags.get("UseFMA") == "false":
+            if (holder, name) == (_MATH, "fma") and self._flags.get("UseFMA") == "false":
                 return "missing-intrinsic", frame
             if holder == _VECTOR_INTRINSICS and name != "<clinit>":  # an intrinsic has no frame
                 return "boxed-vectors", frame

@@ -15,10 +15,10 @@ class Packed:
         self._offset = offset
 
     def byte(self) -> int:
-        if not 0 <= self._offset < len(self._content):
+        if not 0 <= (offset := self._offset) < len(self._content):
             raise TornError
-        self._offset += 1
-        return self._content[self._offset - 1]
+        self._offset = offset + 1
+        return self._content[offset]
 
     def unsigned(self) -> int:
         total = shift = 0
