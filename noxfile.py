@@ -30,13 +30,13 @@ def tests(session):
 def lab(session):
     """Real JVMs and loaders for every target: needs Debian and micromamba."""
     prepare_lab(session, "-e", ".[test,lab]")
-    session.run("pytest", "-n", "auto", "-m", "lab", *session.posargs)
+    session.run("pytest", "-n", "auto", "-m", "lab and not heavy", *session.posargs)
 
 
 @nox.session
 def heavy(session):
-    """The LLVM and binutils recipes, and JMH."""
-    prepare_lab(session, "-e", ".[test]")
+    """The LLVM and binutils recipes, JMH, and the rest of each matrix."""
+    prepare_lab(session, "-e", ".[test,lab]")
     session.run("pytest", "-m", "heavy", *session.posargs)
 
 

@@ -58,9 +58,9 @@ def isolated(shared_home, machine_jdk, monkeypatch):
 def hsdisctl(shared_home, pytestconfig):
     """Runs the real command. It must exit with `status` (None: any), and never with a traceback.
 
-    The lab starts an interpreter each time, so that a command's own imports are tested too.
+    The heavy tests start an interpreter each time, so that a command's own imports are tested too.
     """
-    may_fork = pytestconfig.option.markexpr.startswith("not lab")
+    may_fork = "not heavy" in pytestconfig.option.markexpr
 
     def run(*arguments, status=0, env=None, timeout=900, **options):
         words = list(map(str, arguments))

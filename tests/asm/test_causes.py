@@ -7,6 +7,7 @@ import pytest
 
 from tests.asm.support import own
 from tests.lab import jvms
+from tests.support.marks import heavy
 
 CAUSES = {
     "Codec::decod": ("no-such-method", "com.acme.Codec::decode(byte[], int)"),
@@ -139,7 +140,7 @@ def test_a_failure_after_the_work_does_not_hide_the_cause(asm, classes):
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("version", [8, 17, 25])
+@pytest.mark.parametrize("version", [8, heavy(17), heavy(25)])
 def test_names_beyond_ascii_and_a_method_named_as_its_class(asm, tmp_path, version):
     names = ["Größe", "größe", "合計", "\U00020bb7"]
     body = "(int x) { for (int i = 0; i < 200; i++) x = x * 33 ^ i; return x; }"

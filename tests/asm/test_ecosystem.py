@@ -27,7 +27,7 @@ def test_a_benchmark_is_shown_in_its_stub_for_each_parameter_set(asm, tmp_path):
     assert long > short
 
 
-@pytest.mark.lab
+@pytest.mark.heavy
 def test_forks_with_their_own_flags_keep_the_compilers_blackholes(asm, tmp_path):
     shift, tiny = benchmark(asm, tmp_path, "OwnFlags", "OwnFlags::shift", "OwnFlags::tiny")
     assert shift["copy_of"] == ["bench.OwnFlags::shift"]
@@ -55,14 +55,14 @@ def test_kotlin(hsdisctl, tmp_path):
     assert not [line for line in range(26, 60) if f"Hot.kt:{line}" in shown]
 
 
-@pytest.mark.lab
+@pytest.mark.heavy
 def test_scala(hsdisctl, tmp_path):
     class_path = languages.scala_classes(OWN_PROGRAMS / "Counting.scala", tmp_path)
     places = {"Sc::total": "Counting.scala:2", "Sc::++": "Counting.scala:4"}
     assert ".java" not in check_places(hsdisctl, class_path, ["Sc"], places)
 
 
-@pytest.mark.lab
+@pytest.mark.heavy
 def test_clojure(hsdisctl):
     class_path = languages.joined(OWN_PROGRAMS, languages.clojure())
     main = ("clojure.main", "-m", "my.fast-sum")

@@ -8,6 +8,7 @@ import pytest
 
 from tests.asm.support import FOO, KERNELS, by_name, main_loops, own
 from tests.lab import jvms, plugins
+from tests.support.marks import heavy
 
 pytestmark = pytest.mark.lab
 
@@ -25,8 +26,6 @@ WIDTHS = [
     ("-XX:UseAVX=0", 128),
     *(setting for feature, setting in AVX.items() if feature in CPU_FLAGS),
 ]
-
-each_jdk = pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
 
 
 def verdicts(answer):
@@ -74,7 +73,7 @@ def kernels(asm, old_classes):
     return run
 
 
-@each_jdk
+@pytest.mark.parametrize("version", [8, 25, *map(heavy, (11, 17, 21))])
 def test_the_first_example_gives_c2_code_every_time(asm, version):
     for _ in range(2):
         (found,) = own(asm("Foo::add", "--", FOO, jdk=jvms.linux_jdk(version)))
@@ -106,7 +105,7 @@ def test_a_complaint_that_goes_only_to_the_log_is_relayed(asm):
     assert "Error: Unrecognized option 'nonsense'" in error["details"]
 
 
-@each_jdk
+@pytest.mark.parametrize("version", jvms.LINUX_VERSIONS)
 def test_verdicts_on_every_jdk_and_two_runs_are_the_same(kernels, version):
     jdk = jvms.linux_jdk(version)
     answer = kernels(jdk, "-XX:MaxVectorSize=16", options=("--vs", jdk))
@@ -145,8 +144,8 @@ def test_barriers_follow_the_collector(kernels, collector, barriers):
     ("cpu", "flag", "bits"),
     [
         ("cortex-a72", "-XX:+UseSuperWord", 128),
-        ("cortex-a72", "-XX:-UseSuperWord", 0),
-        ("max,sve-default-vector-length=32", "-XX:+UseSuperWord", 256),
+        heavy("cortex-a72", "-XX:-UseSuperWord", 0),
+        heavy("max,sve-default-vector-length=32", "-XX:+UseSuperWord", 256),
     ],
 )
 def test_verdicts_on_aarch64(kernels, cpu, flag, bits):
@@ -154,12 +153,14 @@ def test_verdicts_on_aarch64(kernels, cpu, flag, bits):
     check(kernels(jvm.home, *jvm.command(flag), env={"QEMU_CPU": cpu}), bits)
 
 
+@pytest.mark.heavy
 def test_two_runs_on_aarch64_are_the_same(kernels):
     jvm = jvms.emulated_jvm("aarch64-linux")
     answer = kernels(jvm.home, *jvm.command(), options=("--vs-flag", "-Dunused=1"))
     assert [each["hunks"] for each in answer["differences"] if not each["same"]] == []
 
 
+@pytest.mark.heavy
 def test_other_cpus_get_a_listing_and_no_verdict(asm, old_classes):
     jvm = jvms.emulated_jvm("s390x-linux")
     answer = asm("Foo::add", "--", *jvm.command("-cp", old_classes, "Foo"), jdk=jvm.home)
@@ -179,7 +180,7 @@ def jdk_with(tmp_path, version, plugin, *libraries):
     return home
 
 
-@pytest.mark.parametrize("backend", ["capstone", "llvm", "fcml"])
+@pytest.mark.parametrize("backend", ["capstone", heavy("llvm"), heavy("fcml")])
 def test_a_foreign_plugin_that_reads_the_code_gives_the_same_verdicts(kernels, tmp_path, backend):
     if backend == "fcml":
         home = jdk_with(tmp_path, 11, *plugins.fcml())

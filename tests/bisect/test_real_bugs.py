@@ -67,7 +67,7 @@ def test_a_crash_that_is_known_by_its_exit_status_keeps_it(bisect):
     assert "-XX:-SplitIfBlocks" in answer["switches"]
 
 
-@pytest.mark.parametrize("version", some_in_the_lab(VERSIONS, (8, VERSIONS[-1])))
+@pytest.mark.parametrize("version", some_in_the_lab(VERSIONS, VERSIONS[-1:]))
 def test_fast_throw(version, bisect, tmp_path):
     home = jvms.linux_jdk(version)
     words = ["-Xbatch", "-cp", str(programs.compile_all(home, tmp_path)), "FastThrow", "60000"]

@@ -22,7 +22,7 @@ from tests.support import installed
 from tests.support.java import has_assembly, print_hashcode
 from tests.support.trees import snapshot
 
-IN_CI = [("wheel", "pip", "newest"), ("sdist", "uv", "this"), ("git", "uv", "this")]
+IN_CI = [("wheel", "pip", "newest"), ("git", "uv", "this")]
 WAYS = [
     pytest.param(*way, marks=pytest.mark.lab if way in IN_CI else pytest.mark.heavy)
     for way in product(("wheel", "sdist", "git"), ("pip", "uv"), ("this", "newest"))
@@ -153,6 +153,7 @@ def test_the_wheel_from_install_to_uninstall(wheel, machine_jdk, tmp_path):
 
 
 @pytest.mark.lab
+@pytest.mark.heavy
 def test_the_wheel_has_the_bytes_that_a_rebuild_gives(wheel, install, tmp_path):
     hsdisctl = install(wheel, "pip")
     shutil.copytree(ROOT / "downloads", tmp_path / "home/downloads", copy_function=os.symlink)

@@ -48,6 +48,7 @@ def dll(plugin_for):
     return windows_path(plugin_for("x86_64-windows"))
 
 
+@pytest.mark.heavy
 def test_build_gives_the_bytes_that_linux_does(windows, hsdisctl, plugin_for, tmp_path):
     hsdisctl("fetch", "--host", "x86_64-windows")
     wanted = shutil.ignore_patterns("*linux*", "[!cz]*", "cmake*")

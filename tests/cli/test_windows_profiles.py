@@ -13,6 +13,7 @@ from tests.lab import jvms, wine
 from tests.lab.cache import run
 from tests.lab.wine import windows_path
 from tests.support.java import has_assembly
+from tests.support.marks import heavy
 from tests.support.trees import snapshot
 from tests.support.windows import WITHOUT_SHORT_NAMES, environment_on_windows, hsdisctl_on_windows
 
@@ -149,6 +150,9 @@ def test_decode_of_a_crash_and_of_its_summary(user):
     assert has_assembly(shown.replace("MachCode", ""))
 
 
+@pytest.mark.parametrize(
+    "user", [heavy(IN_CODE_PAGE), BEYOND_CODE_PAGE], ids=["accent", "kanji"], indirect=True
+)
 def test_bisect(user):
     words = (*QUICK, "-cp", user.classes, "Faults", "first")
     answer = user("bisect", "--json", "--", *words, status=1)

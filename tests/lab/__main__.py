@@ -1,4 +1,4 @@
-"""`python -m tests.lab` installs and caches everything that the lab tests use."""
+"""`python -m tests.lab` installs and caches the large things that the lab tests use."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -42,7 +42,6 @@ def main():
     parts = [
         conda_packages,
         partial(sources.jdk_checkout, 21),
-        sources.llvm,
         wine.x64,
         *(partial(jvms.emulated_jvm, target) for target in jvms.EMULATED),
         *(partial(jvms.aarch64_jvm, version) for version in jvms.AARCH64_SUITES),

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.asm.support import main_loops
+from tests.support.marks import heavy
 
 pytestmark = pytest.mark.lab
 
@@ -42,7 +43,7 @@ def uses(compilation):
     return {loop["vector_use"] for loop in main_loops(compilation)}
 
 
-@pytest.mark.parametrize("version", [8, 17, 21, 25, 27])
+@pytest.mark.parametrize("version", [8, 21, 27, heavy(17), heavy(25)])
 def test_each_blocker_and_its_fix(asm, version):
     code = asm("Obstacles", version, *FLAGS)
     expected = dict(REASONS)

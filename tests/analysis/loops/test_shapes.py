@@ -52,6 +52,7 @@ def test_shenandoahs_load_barrier_is_no_call(shapes):
     assert all(loop["step"] > 1 for loop in loops)
 
 
+@pytest.mark.heavy
 def test_a_stub_that_replaced_the_loop_is_named(hsdisctl):
     words = ("asm", "Shapes::fill", "--brief", "--jdk", jvms.linux_jdk(25))
     program = ("--", "-XX:+OptimizeFill", PROGRAMS / "Shapes.java")

@@ -8,21 +8,21 @@ import pytest
 from hsdisctl import paths
 from hsdisctl.plugin.recipes.sources import pins
 from tests.lab.cache import run
+from tests.support.marks import heavy
 
 RISCV = "|".join(f"CS_MODE_RISCV{name}" for name in ("64", "_A", "_C", "_FD", "_V", "_ZBA", "_ZBB"))
-heavy = pytest.mark.heavy
 
 
 @pytest.mark.parametrize(
     ("folder", "arch", "mode"),
     [
         pytest.param("X86", "X86", "CS_MODE_64", marks=pytest.mark.lab),
-        pytest.param("X86", "X86", "CS_MODE_32", marks=heavy),
-        pytest.param("AArch64", "AARCH64", "0", marks=heavy),
-        pytest.param("ARM", "ARM", "CS_MODE_V8", marks=heavy),
-        pytest.param("PowerPC", "PPC", "CS_MODE_64", marks=heavy),
-        pytest.param("SystemZ", "SYSTEMZ", "CS_MODE_BIG_ENDIAN|CS_MODE_SYSTEMZ_Z16", marks=heavy),
-        pytest.param("RISCV", "RISCV", RISCV, marks=heavy),
+        heavy("X86", "X86", "CS_MODE_32"),
+        heavy("AArch64", "AARCH64", "0"),
+        heavy("ARM", "ARM", "CS_MODE_V8"),
+        heavy("PowerPC", "PPC", "CS_MODE_64"),
+        heavy("SystemZ", "SYSTEMZ", "CS_MODE_BIG_ENDIAN|CS_MODE_SYSTEMZ_Z16"),
+        heavy("RISCV", "RISCV", RISCV),
     ],
 )
 @pytest.mark.usefixtures("host_plugin")  # which fetches Capstone

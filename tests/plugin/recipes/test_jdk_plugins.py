@@ -71,6 +71,7 @@ def decoded_under_arm64_wine(plugin):
     return [re.sub(r"#?0x[0-9a-f]{8,}$", "ADDRESS", line) for line in lines]
 
 
+@pytest.mark.heavy
 def test_the_llvm_plugin_on_windows_from_hex_to_assembly(build, hsdisctl, tmp_path):
     built = build("jdk-llvm", "x86_64-windows")
     assert built["toolchain"] == "zig"

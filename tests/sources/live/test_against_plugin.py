@@ -13,7 +13,7 @@ from tests.sources.live import comparing
 from tests.sources.live.support import POSITIONS, SOURCES, java, running, versions
 
 
-@pytest.mark.parametrize("version", versions(lab=[8, 17, 27], heavy=[11, 21, 25, 26]))
+@pytest.mark.parametrize("version", versions(lab=[8, 27], heavy=[11, 17, 21, 25, 26]))
 def test_live_code_is_what_the_plugin_printed(version, classes, host_plugin, tmp_path):
     log = tmp_path / "jit.log"
     work = ["Linger", "Kernels", "Shapes", "Idioms", "javac", "-d", tmp_path, *SOURCES]

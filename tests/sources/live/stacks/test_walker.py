@@ -119,7 +119,7 @@ def test_a_damaged_word_cuts_the_stack_or_changes_nothing(parked):
     assert cut > 10
 
 
-@pytest.mark.lab
+@pytest.mark.heavy
 def test_on_windows(classes, tmp_path):
     x64, home, file = wine.x64(), jvms.windows_jdk(21), tmp_path / "found"
     folders = (windows_python.CHECKOUT, windows_python.packages())
