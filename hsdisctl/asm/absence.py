@@ -29,7 +29,10 @@ class AbsenceDiagnosis:
         self._seen = Evidence(pattern, own_only, subject)
         self._names = NameDiagnosis(pattern, self._seen, subject)
         self._question, self._subject, self._recordings = question, subject, subject.recordings
-        self._tier = question.tier or TOP_TIER
+        self._tier, self._top = question.tier or TOP_TIER, self._seen.top_compiler.title
+        compiler = self._top if self._tier == TOP_TIER else f"tier {self._tier}"
+        self._code = f"{compiler}{' OSR' * question.osr} code"  # such as `tier 3 OSR code`
+        self._queued = any(x.kind == "queued" and x.tier == self._tier for x in self._seen.uses)
 
     def why(self) -> Absence:
         cause = (
@@ -53,7 +56,7 @@ class AbsenceDiagnosis:
         return Absence(self._name, *cause)
 
     def _not_traced(self) -> Explanation | None:
-        if not self._recordings or self._seen.top_compiler.is_hotspot:
+        if self._seen.top_compiler.is_hotspot:
             return None
         if self._seen.compilations:
             message = f"The trace has no code of {self._name} that is entered in a loop (DLT)."
@@ -78,6 +81,9 @@ class AbsenceDiagnosis:
             holder, name = stable(self._seen.compilations[-1].method).holder, self._pattern.name
             message = f"{self._name} was compiled in a hidden class, which the JVM did not print."
             return "not-printed", message, f"Ask for '{holder}*::{name}', which covers its address."
+        if self._subject.kind == "process":
+            message = f"The JVM freed the code of {self._name} while it was being read."
+            return "not-compiled", message, "Ask again, since it may have new code by now."
         message = f"{self._name} was compiled, but {self._subject.name} does not have its code."
         return "not-printed", message, self._how_to_record()
 
@@ -250,11 +256,7 @@ class AbsenceDiagnosis:
                 f"{self._name} has no {self._code} of its own. Whether it was inlined is unknown, "
                 "since the log lacks some of the compilers' decisions."
             )
-            return (
-                "not-compiled",
-                message,
-                f"Name its caller. Or: {self._warm_up}{self._lower_tier()}",
-            )
+            return "not-compiled", message, f"Name its caller. Or: {self._warm_up()}"
         if self._seen.compilations or self._seen.uses or self._seen.matching:
             return None
         message = (
@@ -274,9 +276,8 @@ class AbsenceDiagnosis:
             )
             return "trivial", message, next_step
         best = [use for use in self._seen.copies if use.tier == TOP_TIER]
-        if (
-            not best and not self._seen.tiers
-        ):  # C1 inlines small methods before it compiles them alone
+        # C1 inlines small methods before it compiles them alone.
+        if not best and not self._seen.tiers:
             best = self._seen.copies
         if not best or self._tier in self._seen.tiers:
             return None
@@ -308,7 +309,11 @@ class AbsenceDiagnosis:
         ]:
             callers = listed(_callers(called))
             message += f" It was not inlined either: the {self._top} code of {callers} calls it."
-        return "never-hot", message, self._warm_up + self._lower_tier()
+        return "never-hot", message, self._warm_up()
+
+    def _warm_up(self) -> str:
+        threshold = "about 15,000 calls and loop iterations"
+        return f"Call it more: {self._top} takes a method after {threshold}.{self._lower_tier()}"
 
     def _lower_tier(self) -> str:
         if not (self._seen.tiers and self._question.shows_code):
@@ -316,27 +321,8 @@ class AbsenceDiagnosis:
         return f" --tier {self._seen.tiers[-1]} shows the code that it has."
 
     @property
-    def _top(self) -> str:
-        return self._seen.top_compiler.title
-
-    @property
-    def _warm_up(self) -> str:
-        threshold = "about 15,000 calls and loop iterations"
-        return f"Call it more: {self._top} takes a method after {threshold}."
-
-    @property
-    def _code(self) -> str:
-        """What was asked for, such as `C2 code` or `tier 3 OSR code`."""
-        compiler = self._top if self._tier == TOP_TIER else f"tier {self._tier}"
-        return f"{compiler}{' OSR' * self._question.osr} code"
-
-    @property
     def _listed_tiers(self) -> str:
         return listed(list(map(str, self._seen.tiers)))
-
-    @property
-    def _queued(self) -> bool:
-        return any(use.kind == "queued" and use.tier == self._tier for use in self._seen.uses)
 
 
 def _callers(uses: Iterable[Use]) -> list[str]:

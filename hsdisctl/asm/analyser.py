@@ -1,6 +1,5 @@
 """Reads a compilation's code, and works out its verdict and the compiler's reasons."""
 
-from collections.abc import Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -20,6 +19,8 @@ from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
 from hsdisctl.sources.launched import plugins
 
+_Methods = tuple[Method, ...]
+
 
 class Analyser:
     """One compilation may be asked for, hold copies, and be called. It is read only once."""
@@ -31,17 +32,20 @@ class Analyser:
         self._analysed = cache(self._analyse)
 
     def analysed(
-        self,
-        recording: Recording,
-        compilation: Compilation,
-        label: str = "",
-        copy_of: Sequence[Method] = (),
+        self, recording: Recording, compiled: Compilation, label: str, copy_of: _Methods = ()
     ) -> Shown | None:
         """None if a running JVM has freed the code since."""
-        return self._analysed(recording, compilation, label, tuple(copy_of))
+        return self._analysed(recording, compiled, label, copy_of)
+
+    def with_code(
+        self, recording: Recording, compiled: Compilation, label: str, copy_of: _Methods = ()
+    ) -> Shown | None:
+        """None too where a log has only the compiler's account of it."""
+        has_code = recording.has_code(compiled)
+        return self._analysed(recording, compiled, label, copy_of) if has_code else None
 
     def _analyse(
-        self, recording: Recording, compiled: Compilation, label: str, copy_of: tuple[Method, ...]
+        self, recording: Recording, compiled: Compilation, label: str, copy_of: _Methods
     ) -> Shown | None:
         def is_copied(method: Method) -> bool:
             return any(may_be_same(method, each) for each in copy_of)

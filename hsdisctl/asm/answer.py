@@ -17,12 +17,16 @@ from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer, Shown
 from hsdisctl.model.compilers import C1, TOP_TIER, Compilation
+from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import Pattern, is_in_jdk, stable, with_loader
 from hsdisctl.model.java.spellings import is_hidden_class, is_lambda_class
 from hsdisctl.model.recording import Recording
 from hsdisctl.sources import saved
 
 _MOST_CALLEES = 12
+
+_Key = tuple[Recording, int]
+"""A compilation, by its JVM and id."""
 
 
 class _Picked(Struct):
@@ -36,12 +40,11 @@ class _Picked(Struct):
 
 def answer(question: Question, subject: Subject) -> Answer:
     selection = _Selection(question, subject)
-    missing = []
+    picks = []
     for pattern in question.patterns:
         found, own_only = histories(pattern, question, subject)
-        if not selection.add(pattern, found):
-            missing.append((pattern, own_only))
-    if subject.run and missing:
+        picks.append((pattern, own_only, selection.add(pattern, found)))
+    if subject.run and not all(chosen for _, _, chosen in picks):
         failure.require_room(subject.run)
     if subject.run and not selection.own and not selection.copies:
         failure.require_a_good_run(subject.run, question.patterns)
@@ -54,13 +57,19 @@ def answer(question: Question, subject: Subject) -> Answer:
     shown += sorted(copies, key=lambda each: not each.verdict.loops)
     shown = list(namesakes.told_apart(shown, question))
     if question.depth:
-        follower = CallFollower(analyser, question.depth, _MOST_CALLEES, takes=is_hot)
+        follower = CallFollower(analyser, question.depth, _MOST_CALLEES)
         # C1 compiles every call, whether it runs or not, and inlines few.
         shown = [
-            replace(each, callees=follower.follow(each)) if each.compilation.jit != C1 else each
-            for each in shown
+            replace(x, callees=follower.follow([x], is_hot)) if x.compilation.jit != C1 else x
+            for x in shown
         ]
-    absences = (AbsenceDiagnosis(*each, question, subject).why() for each in missing)
+    # A running JVM may have freed what was picked.
+    freed = {*selection.own, *selection.copies} - {(x.recording, x.compilation.id) for x in shown}
+    absences = (
+        AbsenceDiagnosis(pattern, own_only, question, subject).why()
+        for pattern, own_only, chosen in picks
+        if chosen <= freed
+    )
     return Answer(subject, tuple(shown), tuple(absences))
 
 
@@ -97,22 +106,22 @@ def keep(found: Answer, question: Question, folder: Path) -> Path:
 
 
 class _Selection:
-    """The compilations to show, by JVM and id: the methods' own, and those that inlined them."""
+    """The compilations to show: the methods' own, and those that inlined them."""
 
     def __init__(self, question: Question, subject: Subject) -> None:
         self._question, self._subject = question, subject
-        self.own: dict[tuple[Recording, int], _Picked] = {}
-        self.copies: dict[tuple[Recording, int], _Picked] = {}
+        self.own: dict[_Key, _Picked] = {}
+        self.copies: dict[_Key, _Picked] = {}
 
-    def add(self, pattern: Pattern, found: list[MethodHistory]) -> bool:
-        """False if none of these methods has anything to show."""
+    def add(self, pattern: Pattern, found: list[MethodHistory]) -> set[_Key]:
+        """Gives all that these methods have to show."""
         question = self._question
         with_code = [x for x in found if self._own(x) or pick.copies(x, question)]
-        chosen = pick.from_last_jvm(with_code)
+        keys: set[_Key] = set()
         jvms = Counter(
             key for key, _ in {((stable(x.method), x.label), x.recording) for x in with_code}
         )
-        for history in chosen:
+        for history in pick.from_last_jvm(with_code):
             callers = pick.copies(history, question)
             # The class that the JVM makes for a lambda only calls it, so it counts as the lambda's.
             own = self._own(history) or [x for x in callers if is_lambda_class(x.method.holder)][:1]
@@ -122,7 +131,8 @@ class _Selection:
             for caller in callers:
                 if caller not in own and not pattern.matches(caller.method):
                     self._add_copy(caller, pattern, history)
-        return bool(chosen)
+            keys.update((history.recording, each.id) for each in (*own, *callers))
+        return keys
 
     def _own(self, history: MethodHistory) -> list[Compilation]:
         found, recording = pick.own(history, self._question), history.recording
@@ -158,6 +168,7 @@ class _Describer:
     def __init__(self, question: Question, subject: Subject, analyser: Analyser) -> None:
         self._question, self._subject, self._analyser = question, subject, analyser
         self._called = cache(Recording.calls_by_name)
+        self._described: set[tuple[Recording, Method]] = set()
 
     def own(self, picked: _Picked) -> Shown | None:
         (history,) = picked.histories
@@ -176,6 +187,7 @@ class _Describer:
         )
         if shown.compilation.tier == TOP_TIER:
             shown = replace(shown, superseded=self._is_superseded(picked, shown))
+        self._described.add((history.recording, history.method))
         return notes.added_to(shown, history, self._question, self._subject, picked.jvms)
 
     def copy(self, picked: _Picked) -> Shown | None:
@@ -185,11 +197,9 @@ class _Describer:
         if not shown:
             return None
         shown = replace(shown, inlined_into=(shown.method,), intrinsic=False)
-        # The callers are named once: here, if the method has no code of its own to name them.
-        is_first = (
-            not pick.own(first, self._question)
-            and pick.copies(first, self._question)[0] == picked.compilation
-        )
+        # What holds for all of a method's code is said once: here, if it has none of its own.
+        is_first = (first.recording, first.method) not in self._described
+        self._described.add((first.recording, first.method))
         return notes.added_to(shown, first if is_first else None, self._question, self._subject)
 
     def _is_superseded(self, picked: _Picked, shown: Shown) -> bool | None:

@@ -46,12 +46,12 @@ class Comparison(Struct, frozen=True):
 
 def compare(first: Answer, second: Answer) -> list[Comparison]:
     """Leaves out a copy that both runs made, if only one of them recorded its code."""
-    sides = [_by_key(each.shown) for each in (first, second)]
-    pairs = ((sides[0].get(key), sides[1].get(key)) for key in sides[0] | sides[1])
+    ones, others = _by_key(first.shown), _by_key(second.shown)
+    found = (_compared(ones.get(x), others.get(x), (first, second)) for x in ones | others)
     return [
-        _compared(one, other, (first, second)) if one and other else Comparison(one, other, None)
-        for one, other in pairs
-        if (one and other) or not _is_unrecorded(one or other, second if one else first)
+        x
+        for x in found
+        if x.difference or not _is_unrecorded(x.either, second if x.first else first)
     ]
 
 
@@ -62,7 +62,9 @@ def are_same(comparisons: Sequence[Comparison]) -> bool | None:
     return None if None in outcomes else True
 
 
-def _compared(first: Shown, second: Shown, answers: tuple[Answer, Answer]) -> Comparison:
+def _compared(first: Shown | None, second: Shown | None, answers: Sequence[Answer]) -> Comparison:
+    if not (first and second):
+        return Comparison(first, second, None)
     difference = diff(first.verdict, second.verdict)
     if difference.same is not None:
         return Comparison(first, second, difference)
@@ -96,8 +98,6 @@ def _by_key(shown: Sequence[Shown]) -> dict[object, Shown]:
     }
 
 
-def _is_unrecorded(shown: Shown | None, other: Answer) -> bool:
-    if not shown or not shown.copy_of:
-        return False
+def _is_unrecorded(shown: Shown, other: Answer) -> bool:
     own = (x for x in other.shown if x.method in shown.copy_of and x.label == shown.label)
     return any(shown.method in each.inlined_into and not each.copy_of for each in own)

@@ -4,7 +4,7 @@ A compile log says which method each call is bound to. In a JVM's memory, the ca
 that method's code.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -45,31 +45,36 @@ def may_be_hot(site: PlacedCall | None) -> bool:
     return site is None or site.is_hot or is_uncounted(site.call)
 
 
+def hot_calls(code: Shown) -> Iterator[PlacedCall]:
+    """Those that are left in the code, as the compile log tells."""
+    return (each for each in code.why.calls or () if each.is_made and may_be_hot(each))
+
+
 def is_uncounted(call: CallSite) -> bool:
     """A method with a long loop may be compiled after too few calls for a profile."""
     return call.count is None and call.reason != _NEVER_EXECUTED
 
 
 class CallFollower:
-    def __init__(self, analyser: Analyser, depth: int, most: int, takes: CallFilter) -> None:
+    def __init__(self, analyser: Analyser, depth: int, most: int) -> None:
         """It goes `depth` calls deep, and into `most` compilations at most."""
-        self._analyser, self._depth, self._most, self._takes = analyser, depth, most, takes
+        self._analyser, self._depth, self._most = analyser, depth, most
         self._by_name = cache(_by_name)
 
-    def follow(self, *starts: Shown) -> tuple[Callee, ...]:
+    def follow(self, starts: Sequence[Shown], takes: CallFilter) -> tuple[Callee, ...]:
         """Breadth first, so that each compilation is reached by its shortest way."""
         found: list[Callee] = []
         seen = {each.compilation.id for each in starts if not each.copy_of}
         pending = [(each, 1) for each in starts]
         for caller, depth in pending:
-            for callee, target in self._calls(caller, depth):
+            for callee, target in self._calls(caller, depth, takes):
                 if isinstance(target, str):
                     found.append(replace(callee, obstacle=target))
                 elif target.id not in seen and depth > self._depth:
                     found.append(replace(callee, obstacle="too-deep"))
                 elif target.id not in seen and len(pending) - len(starts) >= self._most:
                     found.append(replace(callee, obstacle="too-many"))
-                elif code := self._code(caller, target):
+                elif code := self._analyser.with_code(caller.recording, target, caller.label):
                     found.append(replace(callee, code=code, is_repeat=target.id in seen))
                     if target.id not in seen:
                         seen.add(target.id)
@@ -78,12 +83,9 @@ class CallFollower:
                     found.append(replace(callee, obstacle="not-recorded"))
         return tuple(found)
 
-    def _code(self, caller: Shown, target: Compilation) -> Shown | None:
-        if not caller.recording.has_code(target):
-            return None
-        return self._analyser.analysed(caller.recording, target, caller.label)
-
-    def _calls(self, caller: Shown, depth: int) -> Iterator[tuple[Callee, _Target]]:
+    def _calls(
+        self, caller: Shown, depth: int, takes: CallFilter
+    ) -> Iterator[tuple[Callee, _Target]]:
         logged: dict[tuple[int, ...], list[PlacedCall]] = {}
         for each in caller.why.calls or ():
             logged.setdefault(bcis_of(each.place), []).append(each)
@@ -93,7 +95,7 @@ class CallFollower:
                 continue
             made = [each for each in sites if each.call.is_made] if place else []
             for site in made or (None,):
-                if not self._takes(site, cold):
+                if not takes(site, cold):
                     continue
                 callee = Callee(caller, place, tuple(addresses), call.full_name, depth, site)
                 for method, target in self._targets(caller, call, addresses, site):

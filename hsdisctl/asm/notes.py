@@ -14,6 +14,7 @@ from hsdisctl.model.compilers import TOP_TIER, Compilation
 from hsdisctl.model.java.classes import is_newer
 from hsdisctl.model.java.names import is_in_jdk, stable, told_apart
 from hsdisctl.model.java.spellings import is_hidden_class, is_lambda_class
+from hsdisctl.model.recording import Recording
 
 MOST_NAMES = 5
 _LONGEST_LIST = 120
@@ -23,11 +24,14 @@ _LONGEST_LIST = 120
 def added_to(
     shown: Shown, history: MethodHistory | None, question: Question, subject: Subject, jvms: int = 1
 ) -> Shown:
-    """With a `history`, the notes also tell of the method's callers. `jvms` have code for it."""
+    """With a `history`, they also tell what holds for all of the method's code: of its JVM, and
+    of its callers. `jvms` have code for it.
+    """
     notes = (
         *(_on_namesakes(shown, history, question) if history else ()),
-        *_on_jvm(shown, subject, jvms),
+        *(_on_jvm(shown, subject, jvms) if history else ()),
         *_on_origin(shown, question, subject),
+        *(_on_recording(shown.recording, subject) if history else ()),
         *(_on_callers(shown, history, subject) if history else ()),
         *_on_code(shown, question),
         *_on_files(shown, subject),
@@ -42,7 +46,7 @@ def _on_namesakes(shown: Shown, history: MethodHistory, question: Question) -> I
             f"This JVM has {history.namesakes} classes called {stable(history.method).holder}"
             f"{where}. The name above picks this one."
         )
-    elif not question.every and len(in_use := pick.own(history, question)) > 1:
+    elif not (question.every or shown.copy_of) and len(in_use := pick.own(history, question)) > 1:
         yield (
             f"The log has {len(in_use)} compilations of this name, and none is seen to replace "
             "another, so each is shown. Several class loaders may have a version of the class."
@@ -83,7 +87,7 @@ def _on_files(shown: Shown, subject: Subject) -> Iterator[str]:
 
 
 def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[str]:
-    compilation, jvm, run = shown.compilation, shown.recording.jvm, subject.run
+    compilation, run = shown.compilation, subject.run
     if fault := shown.blob.fault:
         offset = fault - shown.blob.instructions[0].address
         yield f"The JVM crashed in this code, at offset {offset:x} (pc {fault:#x})."
@@ -103,23 +107,27 @@ def _on_origin(shown: Shown, question: Question, subject: Subject) -> Iterator[s
         yield f"It has no {top} code now, so this is the code that it runs in meanwhile."
     if compilation.jit.is_optimizing and not compilation.osr and compilation.discarded:
         yield f"The JVM later discarded this code: {compilation.discarded}."
-    if not shown.recording.coverage.is_whole and not (run and run.ended.status > 0):
-        yield "The JVM's log was cut short, so later compilations may be missing."
-    if subject.kind == "process" and shown.recording.coverage.lines == "safepoints":
-        yield (
-            "This JVM records source lines only for calls and safepoints. For all of them, start "
-            "it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
-        )
-    if not run:
-        return
-    jdk = run.program.jdk
-    if jvm.release and (parse_version(jvm.release) or ())[:1] != (jdk.version or ())[:1]:
-        yield f"The command chose its own JDK, {jvm.release}, over {jdk.version_text}."
-    if run.program.source_file and jdk.row.runs_source_files and is_in_jdk(shown.method.holder):
+    had_javac = run and run.program.source_file and run.program.jdk.row.runs_source_files
+    if had_javac and is_in_jdk(shown.method.holder):
         yield (
             "javac ran in this JVM too, and its calls shaped this method's profile. "
             "Run compiled classes to see only the program's."
         )
+
+
+def _on_recording(recording: Recording, subject: Subject) -> Iterator[str]:
+    run, release = subject.run, recording.jvm.release
+    if not recording.coverage.is_whole and not (run and run.ended.status > 0):
+        yield "The JVM's log was cut short, so later compilations may be missing."
+    if subject.kind == "process" and recording.coverage.lines == "safepoints":
+        yield (
+            "This JVM records source lines only for calls and safepoints. For all of them, start "
+            "it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
+        )
+    if run and release:
+        jdk = run.program.jdk
+        if (parse_version(release) or ())[:1] != (jdk.version or ())[:1]:
+            yield f"The command chose its own JDK, {release}, over {jdk.version_text}."
 
 
 def _on_code(shown: Shown, question: Question) -> Iterator[str]:

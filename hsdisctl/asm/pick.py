@@ -19,7 +19,7 @@ _JAVAC = "com.sun.tools."
 _SOURCE_LAUNCHER = "com.sun.tools.javac.launcher."
 
 
-class MethodHistory(Struct):
+class MethodHistory(Struct, eq=False):
     """What one JVM did with one method."""
 
     recording: Recording
@@ -33,9 +33,9 @@ class MethodHistory(Struct):
     namesakes: int = 1
     """How many classes of its name have such a method, as far as the JVM compiled them."""
 
-    def callers(self, kind: str) -> list[Compilation]:
+    def callers(self, *kinds: str) -> list[Compilation]:
         """After any that crashed, the program's own come first, and of those the latest."""
-        found = {caller.id: caller for use, caller in self.uses if use.kind == kind}.values()
+        found = {caller.id: caller for use, caller in self.uses if use.kind in kinds}.values()
         crashed = self.recording.crashed_in
         return sorted(found, key=lambda x: (x != crashed, is_in_jdk(x.method.holder), x.osr, -x.id))
 

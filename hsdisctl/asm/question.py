@@ -82,13 +82,13 @@ class Subject(Struct, frozen=True, dict=True):
     @cached_property
     def classes(self) -> ClassPath:
         """For a program that ran from its source file, this takes a run of javac."""
-        launched = self.run.program if self.run else None
-        if not (self.run and launched and launched.arguments and launched.source_file):
+        run = self.run
+        if not (run and (arguments := run.program.arguments) and (file := run.program.source_file)):
             return self.classes_at_hand
-        folder = self.run.folder / "classes"
+        folder = run.folder / "classes"
         if not folder.exists():
             with suppress(HsdisctlError):
-                program.compiled(launched.arguments, launched.source_file, launched.jdk, folder)
+                program.compiled(arguments, file, run.program.jdk, folder)
         return ClassPath([folder, *self._class_path], self.home)
 
     def classes_run_by(self, recording: Recording) -> Callable[[str], ClassFile | None]:

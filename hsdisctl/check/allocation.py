@@ -7,7 +7,7 @@ from hsdisctl.analysis.cold import COLLECTOR
 from hsdisctl.analysis.decisions.call_sites import PlacedCall
 from hsdisctl.analysis.decisions.escapes import Allocation
 from hsdisctl.analysis.decisions.places import bcis_of
-from hsdisctl.asm.following import may_be_hot
+from hsdisctl.asm.following import hot_calls
 from hsdisctl.asm.result import Shown
 from hsdisctl.check import throwing
 from hsdisctl.check.executed import ExecutedCode
@@ -38,8 +38,7 @@ def _next_call(allocation: Allocation, piece: Shown) -> PlacedCall | None:
         return None
     if piece.why.places.bytecodes(allocation.place[0].method):
         return None
-    calls = (each for each in piece.why.calls or () if each.is_made and may_be_hot(each))
-    return _first_after(allocation.place, calls)
+    return _first_after(allocation.place, hot_calls(piece))
 
 
 def _on_throws(piece: Shown) -> Iterator[Observation]:
@@ -49,7 +48,8 @@ def _on_throws(piece: Shown) -> Iterator[Observation]:
             continue
         constructor = _constructor_of(call, piece)
         if constructor and constructor.call.count:
-            yield Observation("fails", "allocation-to-throw", piece, call.stack, call.type or "")
+            thrown = constructor.call.callee.holder
+            yield Observation("fails", "allocation-to-throw", piece, call.stack, thrown)
         elif not (constructor and throwing.is_idle(constructor)):
             yield Observation("unknown", "may-allocate", piece, call.stack)
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from hsdisctl.asm import pick
 from hsdisctl.asm.analyser import Analyser
-from hsdisctl.asm.following import may_be_hot
+from hsdisctl.asm.following import hot_calls
 from hsdisctl.asm.pick import MethodHistory
 from hsdisctl.asm.question import Subject
 from hsdisctl.check.executed import ExecutedCode, logs_every_call
@@ -34,26 +34,24 @@ def inlined(history: MethodHistory, subject: Subject, analyser: Analyser) -> lis
     """Some caller's top-tier code has it inlined, and none has a hot call of it left."""
     if not logs_every_call(history, subject):
         return [Observation("unknown", "no-decisions")]
-    callers = [*history.callers("inlined"), *history.callers("intrinsic")]
+    callers = history.callers("inlined", "intrinsic")
     names = (str(stable(each.method)) for each in pick.latest(callers, history.recording))
     found = [Observation("holds", "inlined", name=each) for each in names]
-    found += _hot_calls(history, analyser)
+    found += _remaining_calls(history, analyser)
     return found or [Observation("unknown", "no-caller")]
 
 
-def _hot_calls(history: MethodHistory, analyser: Analyser) -> Iterator[Observation]:
+def _remaining_calls(history: MethodHistory, analyser: Analyser) -> Iterator[Observation]:
     recording, method = history.recording, history.method
     by_name = Pattern(method.name, "*", method.name, None, (glob.escape(method.name),))
     ids = {use.compile_id for use in recording.calls_by_name(by_name) or ()}
     callers = {each.method for each in recording.compilations if each.id in ids}
     versions = [x for x in recording.compilations if x.method in callers and x.tier == TOP_TIER]
     for caller in (each for each in pick.latest(versions, recording) if each.id in ids):
-        if not recording.has_code(caller) or not (
-            code := analyser.analysed(recording, caller, history.label)
-        ):
+        if not (code := analyser.with_code(recording, caller, history.label)):
             yield Observation("unknown", "copy-not-recorded", name=str(stable(caller.method)))
             continue
-        for site in (each for each in code.why.calls or () if each.is_made and may_be_hot(each)):
+        for site in hot_calls(code):
             reaches = _reaches(site.call, method)
             if reaches:
                 yield Observation("fails", "not-inlined", code, site.place, site=site)

@@ -1,7 +1,7 @@
 """All the code that runs for a method in one JVM: its own, its copies, and what those call."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -49,11 +49,11 @@ class ExecutedCode(Struct, frozen=True, dict=True):
             places = throwing.unlogged_calls(piece)
             yield from (Observation("unknown", "may-throw", piece, each) for each in places)
         for each in self.callees:
-            if each.obstacle:
+            if not each.code:
                 yield Observation("unknown", "callee", each.caller, each.place, callee=each)
-            elif each.code and each.code.compilation.osr:
+            elif each.code.compilation.osr:
                 yield Observation("unknown", "osr-only", each.code)
-            elif each.code and each.code.compilation.is_lost_c2_code:
+            elif each.code.compilation.is_lost_c2_code:
                 yield Observation("unknown", "discarded", each.code)
 
     def calls_in(self, piece: Shown, loop: Loop | None = None) -> list[Callee]:
@@ -103,30 +103,29 @@ class CodeFinder:
     def __init__(self, question: Question, subject: Subject) -> None:
         self._question, self._subject = question, subject
         self.analyser = Analyser(question, subject)
+        self._follower = CallFollower(self.analyser, question.depth, _MOST_CALLEES)
+        self.executed = cache(self._executed)  # most properties follow the same calls
 
     def has_top_code(self, history: MethodHistory) -> bool:
-        return bool(pick.own(history, self._question) or _replacing(history))
+        return bool(pick.own(history, self._question) or history.callers("inlined", "intrinsic"))
 
-    def executed(self, history: MethodHistory, takes: CallFilter) -> ExecutedCode:
+    def _executed(self, history: MethodHistory, takes: CallFilter) -> ExecutedCode:
         method, own = stable(history.method), pick.own(history, self._question)
         starts, missing = [], []
         for each in (*own, *_inliners(history)):
             copy_of = () if each in own else (method,)
-            if history.recording.has_code(each) and (
-                code := self.analyser.analysed(history.recording, each, history.label, copy_of)
-            ):
+            if code := self.analyser.with_code(history.recording, each, history.label, copy_of):
                 starts.append(code)
             else:
                 name = str(stable(each.method))
                 missing.append(Observation("unknown", "copy-not-recorded", name=name))
         missing += self._doubts(history, starts)
-        follower = CallFollower(self.analyser, self._question.depth, _MOST_CALLEES, takes)
-        return ExecutedCode(tuple(starts), follower.follow(*starts), tuple(missing))
+        return ExecutedCode(tuple(starts), self._follower.follow(starts, takes), tuple(missing))
 
     def _doubts(self, history: MethodHistory, starts: list[Shown]) -> Iterator[Observation]:
         if callers := history.callers("intrinsic"):
             yield Observation("unknown", "intrinsic", name=str(stable(callers[0].method)))
-        is_memory = self._subject.kind not in ("run", "log")
+        is_memory = self._subject.kind == "process"
         if not (is_memory or logs_every_call(history, self._subject)):
             yield Observation("unknown", "copies-unknown")
         copies = [each for each in starts if each.copy_of]
@@ -163,7 +162,3 @@ def _inliners(history: MethodHistory) -> list[Compilation]:
             found.append(each)
             seen |= calls
     return found
-
-
-def _replacing(history: MethodHistory) -> list[Compilation]:
-    return [*history.callers("inlined"), *history.callers("intrinsic")]

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,9 @@ import typer
 from hsdisctl.errors import InputError
 
 JDK_HELP = "its home, its java, or the version of an installed one"
-VIEW = "Showing it"
+
+showing = partial(typer.Option, rich_help_panel="Showing it")
+comparing = partial(typer.Option, rich_help_panel="Comparing")
 
 JdkOption = Annotated[
     str | None,
@@ -42,6 +45,14 @@ SourceOption = Annotated[
 ]
 OfflineOption = Annotated[bool, typer.Option("--offline", help="Never use the network.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the plan and change nothing.")]
+VsOption = Annotated[str | None, comparing(metavar="JDK", help="Compare with a run on this JDK.")]
+VsFlagOption = Annotated[
+    list[str] | None,
+    comparing(metavar="FLAG", help="Compare with a run that has this JVM flag. Repeatable."),
+]
+OverwriteOption = Annotated[
+    bool, comparing("--overwrite", help="Let --save replace what was saved there.")
+]
 
 
 def parse_sources(settings: list[str] | None) -> dict[str, Path]:
@@ -77,19 +88,14 @@ def _checked_page(html: Path | None) -> Path | None:
 
 SourcePathOption = Annotated[
     list[Path] | None,
-    typer.Option(
-        exists=True,
-        help="A folder or jar of sources, where they are not found. Repeatable.",
-        rich_help_panel=VIEW,
-    ),
+    showing(exists=True, help="A folder or jar of sources, where they are not found. Repeatable."),
 ]
 HtmlOption = Annotated[
     Path | None,
-    typer.Option(
+    showing(
         metavar="FILE",
         dir_okay=False,
         callback=_checked_page,
         help="Write a page with source and assembly side by side.",
-        rich_help_panel=VIEW,
     ),
 ]

@@ -2,17 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from msgspec import Struct
 
-from hsdisctl.cli import comparing, output
+from hsdisctl.cli import output
+from hsdisctl.cli.inputs import Inputs
 from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.profile import saved
 from hsdisctl.profile.model import Profile, ProfileRequest
-from hsdisctl.sources.launched.replay import Replay
 
 _Show = Callable[[tuple[Profile, ...]], None]
 
@@ -24,59 +23,45 @@ class ProfiledRun(Struct, frozen=True):
     """One, or one for each benchmark of a JMH run."""
 
 
-class ProfileInputs(Struct, frozen=True):
-    """Where the samples come from, as the options say. One of the first three is given."""
+def take(inputs: Inputs, request: ProfileRequest, on_slow_end: _Show) -> Iterator[ProfiledRun]:
+    """One run, or two to compare. A second run starts only when it is asked for.
 
-    arguments: tuple[str, ...]
-    pid: int | None
-    log: Path | None
-    jdk: str | None
-    vs: str | None
-    vs_flags: tuple[str, ...]
-    vs_log: Path | None
+    A sole run whose program is slow to end goes to `on_slow_end` at once, and is not yielded.
+    """
+    # The profile to compare with is opened first, so that a fault in it wastes no run.
+    other = [_saved(inputs.vs_log, request)] if inputs.vs_log else []
+    if inputs.log:
+        yield _saved(inputs.log, request)
+    else:
+        yield from _sampled(inputs, request, None if inputs.compares else on_slow_end)
+    yield from other
 
-    def take(self, request: ProfileRequest, on_slow_end: _Show) -> Iterator[ProfiledRun]:
-        """One run, or two to compare. A second run starts only when it is asked for.
 
-        A sole run whose program is slow to end goes to `on_slow_end` at once, and is not yielded.
-        """
-        # The profile to compare with is opened first, so that a fault in it wastes no run.
-        other = [_saved(self.vs_log, request)] if self.vs_log else []
-        yield from [_saved(self.log, request)] if self.log else self._sampled(request, on_slow_end)
-        yield from other
+def _sampled(
+    inputs: Inputs, request: ProfileRequest, on_slow_end: _Show | None
+) -> Iterator[ProfiledRun]:
+    if sys.platform not in ("linux", "win32"):
+        raise InputError(
+            "profile works only on Linux and Windows.",
+            "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
+        )
+    from hsdisctl.profile import session  # it loads only on these two systems
 
-    def _sampled(self, request: ProfileRequest, on_slow_end: _Show) -> Iterator[ProfiledRun]:
-        if sys.platform not in ("linux", "win32"):
-            raise InputError(
-                "profile works only on Linux and Windows.",
-                "`hsdisctl asm METHOD -- JAVA_ARGS` shows a method's code on every system.",
-            )
-        from hsdisctl.profile import session  # it loads only on these two systems
-
-        if self.pid is not None:
-            profile = session.of_process(self.pid, request, StepPrinter())
-            yield ProfiledRun(f"process {self.pid}", (profile,))
+    if inputs.pid is not None:
+        profile = session.of_process(inputs.pid, request, StepPrinter())
+        yield ProfiledRun(f"process {inputs.pid}", (profile,))
+        return
+    for run in inputs.runs("the profile"):
+        profiles = session.of_program(
+            inputs.arguments, run.jdk, request, output.relay, run.flags, run.stdin, on_slow_end
+        )
+        if not profiles:
             return
-        planned = comparing.planned_runs(self.arguments, self.jdk, self.vs, self.vs_flags)
-        early = on_slow_end if len(planned) == 1 and not self.vs_log else None
-        with ExitStack() as stack:
-            replay = stack.enter_context(Replay()) if len(planned) > 1 else None
-            for number, (jdk, flags) in enumerate(planned, 1):
-                title = " ".join([f"JDK {jdk.version_text}", *flags])
-                if sys.stderr.isatty():
-                    hint = f"Running on {title}. Ctrl-C stops it and shows the profile."
-                    output.say((hint, "dim"), err=True)
-                with replay.stdin() if replay else nullcontext() as stdin:
-                    profiles = session.of_program(
-                        self.arguments, jdk, request, output.relay, flags, stdin, early
-                    )
-                if profiles:
-                    yield ProfiledRun(title, profiles)
-                is_interrupted = any(each.ending == "interrupted" for each in profiles)
-                if is_interrupted and number < len(planned):
-                    said = "The first run was interrupted, so there is no second to compare with."
-                    output.say(("note: ", "warning"), said, err=True)
-                    return
+        yield ProfiledRun(run.title, profiles)
+        if inputs.runs_twice and profiles[0].ending == "interrupted":
+            said = "The first run was interrupted, so there is no second to compare with."
+            StepPrinter().note(said)
+            return
 
 
 def _saved(path: Path, request: ProfileRequest) -> ProfiledRun:

@@ -8,8 +8,7 @@ from functools import partial
 import typer
 
 from hsdisctl.asm.failure import ProgramFailedError
-from hsdisctl.cli import comparing
-from hsdisctl.cli.subjects import Inputs
+from hsdisctl.cli.inputs import Inputs
 from hsdisctl.errors import InputError
 from hsdisctl.model.java import names
 from hsdisctl.model.java.names import Pattern
@@ -40,22 +39,6 @@ def split(words: list[str], usage: InputError) -> tuple[list[str], tuple[str, ..
     if count == len(words):
         raise usage
     return words[: len(words) - count], tuple(words[len(words) - count :])
-
-
-def require_one_source(inputs: Inputs, usage: InputError, no_inline: bool = False) -> None:
-    sources = {"a program after --": inputs.arguments, "--log": inputs.log, "--pid": inputs.pid}
-    if not (source := comparing.only_source(sources | {"--core": inputs.core})):
-        raise usage
-    run_options = {
-        "--jdk": inputs.jdk and not inputs.core,
-        "--vs": inputs.vs,
-        "--vs-flag": inputs.vs_flags,
-        "--timeout": inputs.timeout,
-        "--no-inline": no_inline,
-    }
-    if not inputs.arguments:
-        comparing.refuse_without_run(source, run_options)
-    comparing.require_one_other(inputs.vs_log, inputs.vs, inputs.vs_flags)
 
 
 def patterns(methods: Sequence[str], inputs: Inputs) -> tuple[Pattern, ...]:

@@ -107,10 +107,22 @@ def test_a_logs_account_does_without_code_unless_code_is_needed():
     assert ids(answered(subject, needs_code=True)) == []
 
 
-def test_code_that_was_freed_since_it_was_listed_is_left_out():
+def test_code_that_was_freed_since_it_was_listed_is_said_to_be_gone():
     jvm = MadeUpRecording([ADD, MAIN], [INLINED])
     jvm.blocks = lambda *_: {}
-    assert ids(answered(log_of(jvm, kind="process"))) == []
+    found = answered(log_of(jvm, kind="process"))
+    assert (ids(found), [(x.cause, x.message) for x in found.absences]) == (
+        [],
+        [("not-compiled", "The JVM freed the code of Foo::add while it was being read.")],
+    )
+
+
+@pytest.mark.parametrize("freed", [ADD, MAIN])
+def test_a_method_is_not_absent_while_its_own_code_or_a_copy_is_left(freed):
+    jvm = MadeUpRecording([ADD, MAIN], [INLINED])
+    jvm.blocks = lambda wanted, *_: {} if freed in wanted else MadeUpRecording().blocks(wanted)
+    found = answered(log_of(jvm, kind="process"))
+    assert (len(found.shown), found.absences) == (1, ())
 
 
 def test_a_run_need_not_have_printed_a_hidden_class():

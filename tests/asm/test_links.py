@@ -235,5 +235,5 @@ def test_a_callee_has_its_callers_label_and_a_name_that_holds_in_each_run():
 @pytest.mark.parametrize(("count", "names"), [(1, []), (2, ["Lib::kernel"])])
 def test_an_interpreted_method_that_was_called_once_has_hardly_run(count, names):
     start = shown_in(caller(count=count), depth=0)
-    follower = CallFollower(None, 1, 1, takes=is_usual)
-    assert [each.name for each in follower.follow(start)] == names
+    follower = CallFollower(None, 1, 1)
+    assert [each.name for each in follower.follow([start], is_usual)] == names

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from hsdisctl.asm import unknown_names
 from hsdisctl.asm.absence import AbsenceDiagnosis
 from hsdisctl.asm.question import Question
+from hsdisctl.model.compilers import OPENJ9
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE
 from hsdisctl.model.java.names import parse
 from tests.asm.made_up import log_of, run_of
@@ -141,7 +142,7 @@ def test_what_is_said(subject, options, words, is_said):
 
 
 class Traced(MadeUpRecording):
-    top_compiler = SimpleNamespace(is_hotspot=False)
+    top_compiler = OPENJ9
 
 
 def test_openj9_traces_what_it_is_told_to():

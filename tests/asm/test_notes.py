@@ -1,5 +1,6 @@
 """The notes on a compilation, word for word and in their order."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -8,10 +9,11 @@ from msgspec.structs import replace
 from hsdisctl.asm import notes, pick
 from hsdisctl.asm.question import Question
 from hsdisctl.model.java.names import parse
+from hsdisctl.model.recording import Coverage
 from hsdisctl.model.task import History
 from tests.asm.made_up import answered, log_of, run_of
 from tests.support.listed import ListedRecording, at, site
-from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, use
+from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, jdk_at, use
 
 ADD, MAIN = compiled(1, "Foo::add"), compiled(2, "Main::main")
 
@@ -124,3 +126,79 @@ def test_each_edited_source_is_named_once_and_in_order(tmp_path):
 
 def test_a_list_may_offer_a_choice():
     assert notes.listed(["a", "b", "c"], "or") == "a, b or c"
+
+
+@pytest.mark.parametrize("own", [[ADD], []])
+@pytest.mark.parametrize(
+    ("subject", "facts", "words"),
+    [
+        (partial(log_of, kind="process"), {"coverage": Coverage(lines="safepoints")}, "DebugNon"),
+        (log_of, {"coverage": Coverage(is_whole=False)}, "was cut short"),
+        (run_of, {"release": "17"}, "chose its own JDK"),
+        (partial(log_of, MadeUpRecording()), {"command": "Main"}, "From the JVM that ran"),
+    ],
+)
+def test_what_holds_for_the_whole_jvm_is_not_repeated_for_each_copy(own, subject, facts, words):
+    callers = [MAIN, compiled(3, "Main::other")]
+    jvm = MadeUpRecording(
+        [*own, *callers], [use("inlined", "Foo::add", x) for x in callers], **facts
+    )
+    first, *others = (words in " ".join(each.notes) for each in answered(subject(jvm)).shown)
+    assert (first, others) == (True, [False] * (1 + len(own)))
+
+
+def test_a_copy_has_no_listing_of_c2s_to_miss():
+    jvm = MadeUpRecording([ADD, MAIN], [use("inlined", "Foo::add", MAIN)])
+    shown = answered(log_of(jvm), opto=True).shown
+    assert ["--opto" in " ".join(each.notes) for each in shown] == [True, False]
+
+
+def test_a_copy_does_not_say_that_unprinted_compilations_are_shown():
+    own = [ADD, replace(ADD, id=3)]
+    jvm = MadeUpRecording([*own, MAIN], [use("inlined", "Foo::add", MAIN)], unprinted=[1, 3])
+    assert notes_of(log_of(jvm)) == (
+        "The JIT credits no instruction to the copy, so this is the whole caller.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("other", "ending"),
+    [
+        (MAIN, "Call the method many times to get one."),
+        (replace(ADD, id=2), "None is at hand here."),
+    ],
+)
+def test_only_its_own_normal_code_shows_that_an_osr_method_had_some(other, ending):
+    compilations = [replace(ADD, osr=True), other, compiled(3, "Main::other")]
+    (note,) = notes_of(log_of(MadeUpRecording(compilations, unprinted=[2])))
+    assert note.endswith(ending)
+
+
+def test_sources_that_are_newer_than_the_jvm_are_named_in_order(tmp_path):
+    names = "Foo", "Bar", "Zed", "Mix"
+    for name in names:
+        (tmp_path / f"{name}.java").write_text(f"class {name} {{}}")
+    jvm = ListedRecording().add("Foo::add", f"incl %eax{at(*(f'{x}::add@1' for x in names[::-1]))}")
+    jvm.jvm = replace(jvm.jvm, started=1)
+    (note,) = notes_of(log_of(jvm))
+    assert note.startswith("Bar.java, Foo.java, Mix.java and Zed.java was written after this JVM")
+
+
+@pytest.mark.parametrize(("ran", "chosen"), [("odd", "21.0.5"), ("21.0.5", None)])
+def test_a_version_that_is_not_known_is_another(ran, chosen, tmp_path):
+    subject = run_of(MadeUpRecording([ADD], release=ran))
+    program = replace(subject.run.program, jdk=jdk_at(tmp_path, chosen))
+    (note,) = notes_of(replace(subject, run=replace(subject.run, program=program)))
+    assert note.startswith(f"The command chose its own JDK, {ran}, over")
+
+
+@pytest.mark.parametrize(("version", "count"), [("21", 1), ("1.8.0", 0)])
+def test_javac_runs_in_the_programs_jvm_only_where_java_takes_a_source_file(
+    version, count, tmp_path
+):
+    subject = run_of(MadeUpRecording([compiled(1, "java.util.List::add")]))
+    program = replace(
+        subject.run.program, jdk=jdk_at(tmp_path, version), source_file=tmp_path / "A"
+    )
+    subject = replace(subject, run=replace(subject.run, program=program))
+    assert [x[:9] for x in notes_of(subject, "java.util.List::add")] == ["javac ran"] * count

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.asm.following import CallFollower
 from hsdisctl.check.judge import check
 from hsdisctl.check.model import outcome_of
 from hsdisctl.errors import HsdisctlError
@@ -278,3 +279,11 @@ def test_in_a_run_a_compilation_that_the_jvm_did_not_finish_hides_no_copy():
     assert outcome(run_of, has_every_decision=False) == "holds"
     assert outcome(log_of, has_every_decision=False) == "unknown"
     assert outcome(run_of, is_whole=False) == "unknown"
+
+
+def test_properties_that_take_the_same_calls_follow_them_once(monkeypatch):
+    filters, follow = [], CallFollower.follow
+    monkeypatch.setattr(CallFollower, "follow", lambda *x: filters.append(x[-1]) or follow(*x))
+    properties = ["compiled", "vectorised", "no-allocation", "no-range-checks"]
+    check([parse("Foo::add")], properties, log_of(calling("nop")))
+    assert [each.__name__ for each in filters] == ["is_usual", "may_have_run"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.cli import comparing, subjects
+from hsdisctl.cli import inputs, subjects
 from hsdisctl.cli.app import create_app
 from hsdisctl.errors import InputError
 from hsdisctl.model.java.names import parse
@@ -38,8 +38,8 @@ def asm(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "jit.log").touch()
     monkeypatch.setattr(subjects, "capture", capture)
-    monkeypatch.setattr(comparing, "choose_jdk", lambda typed, _: jdk_at(tmp_path, typed or "21"))
-    monkeypatch.setattr(subjects.Replay, "stdin", contextmanager(lambda self: iter([None])))
+    monkeypatch.setattr(inputs, "choose_jdk", lambda typed, _: jdk_at(tmp_path, typed or "21"))
+    monkeypatch.setattr(inputs.Replay, "stdin", contextmanager(lambda self: iter([None])))
     return run
 
 

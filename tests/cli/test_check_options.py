@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from hsdisctl.check import judge
-from hsdisctl.cli import comparing, subjects
+from hsdisctl.cli import inputs, subjects
 from hsdisctl.cli.app import create_app
 from hsdisctl.errors import InputError
 from tests.asm.made_up import run_of
@@ -36,7 +36,7 @@ def check(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(subjects, "capture", capture)
-    monkeypatch.setattr(comparing, "choose_jdk", lambda typed, _: jdk_at(tmp_path))
+    monkeypatch.setattr(inputs, "choose_jdk", lambda typed, _: jdk_at(tmp_path))
     return run
 
 

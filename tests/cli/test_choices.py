@@ -12,7 +12,7 @@ from unittest.mock import ANY
 import pytest
 import typer
 
-from hsdisctl.cli import app, output
+from hsdisctl.cli import app, inputs, output
 from hsdisctl.cli.commands import bisect, cache, decode, explain
 from hsdisctl.cli.commands import list as list_jdks
 from hsdisctl.errors import HsdisctlError, InputError
@@ -190,7 +190,7 @@ def searched(monkeypatch, capsys):
         return status, asked[0], capsys.readouterr()
 
     monkeypatch.setattr(
-        bisect, "choose_jdk", lambda named, _: SimpleNamespace(named=named, version_text="21")
+        inputs, "choose_jdk", lambda named, _: SimpleNamespace(named=named, version_text="21")
     )
     monkeypatch.setattr(bisect, "watching", nullcontext)
     monkeypatch.setattr(bisect.summary, "lines", lambda result: [["summary"]])

@@ -12,7 +12,7 @@ import pytest
 import typer
 from msgspec.structs import replace
 
-from hsdisctl.cli import comparing, profiled, subjects
+from hsdisctl.cli import inputs, profiled, subjects
 from hsdisctl.cli.app import create_app
 from hsdisctl.cli.commands import asm, profile
 from hsdisctl.errors import HsdisctlError, InputError
@@ -79,8 +79,8 @@ def command(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(status=status or 0, out=out, err=err)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(comparing, "choose_jdk", lambda typed, _: jdk_at(tmp_path, typed or "21"))
-    monkeypatch.setattr(subjects.Replay, "stdin", lambda self: nullcontext("replayed"))
+    monkeypatch.setattr(inputs, "choose_jdk", lambda typed, _: jdk_at(tmp_path, typed or "21"))
+    monkeypatch.setattr(inputs.Replay, "stdin", lambda self: nullcontext("replayed"))
     return run
 
 
@@ -302,7 +302,7 @@ def test_a_page_never_overwrites_its_log(command, tmp_path):
     ],
 )
 def test_each_option_of_asm_reaches_the_question(options, changes, command, monkeypatch):
-    spy(monkeypatch, subjects.Inputs, "open", [])
+    spy(monkeypatch, asm, "open_subjects", [])
     spy(monkeypatch, asm, "_show")
     asked = spy(monkeypatch, asm, "_answers", [])
     command(f"asm Foo::add {options} --source-path . -- Main")

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hsdisctl.cli import comparing, output, profiled
+from hsdisctl.cli import inputs, output, profiled
 from hsdisctl.cli.commands import profile
 from hsdisctl.errors import InputError
 from hsdisctl.model.recording import Jvm
@@ -39,8 +39,8 @@ def run(monkeypatch):
     run.fields, run.is_slow = {}, False
     monkeypatch.setattr(session, "of_process", lambda pid, request, _: sampled(request, pid))
     monkeypatch.setattr(session, "of_program", of_program)
-    monkeypatch.setattr(profiled, "Replay", lambda: nullcontext(replay))
-    monkeypatch.setattr(comparing, "choose_jdk", lambda x, _: SimpleNamespace(version_text=x))
+    monkeypatch.setattr(inputs, "Replay", lambda: nullcontext(replay))
+    monkeypatch.setattr(inputs, "choose_jdk", lambda x, _: SimpleNamespace(version_text=x))
     monkeypatch.setattr(
         output, "show", lambda lines, err=False: err or run.shown.append(plain(list(lines)))
     )

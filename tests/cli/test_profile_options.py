@@ -19,7 +19,7 @@ def no_sampling(monkeypatch):
     def stop(inputs, request, on_slow_end):
         raise SamplingBeganError(request)
 
-    monkeypatch.setattr(profile.ProfileInputs, "take", stop)
+    monkeypatch.setattr(profile.profiled, "take", stop)
 
 
 @pytest.mark.parametrize(

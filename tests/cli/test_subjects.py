@@ -8,19 +8,19 @@ from unittest.mock import ANY
 import pytest
 from msgspec.structs import replace
 
-from hsdisctl.cli import comparing, reading, subjects
+from hsdisctl.cli import inputs, reading, subjects
 from hsdisctl.errors import InputError
 from hsdisctl.model.java import names
 from hsdisctl.sources.core import recording as cores
 from tests.cli.support import spy
 from tests.support.paper_jdk import paper_jdk
 
-NOTHING = subjects.Inputs((), None, None, None, None, None, None, (), None)
+NOTHING = inputs.Inputs()
 
 
 def opened(**given):
     with ExitStack() as stack:
-        found = replace(NOTHING, **given).open(None, stack)
+        found = subjects.open_subjects(inputs.Inputs(**given), None, stack)
         return [(each.kind, each.name, list(each.recordings)) for each in found]
 
 
@@ -58,11 +58,11 @@ def test_any_other_side_makes_a_comparison(given):
 
 def test_a_core_is_the_one_source_besides_a_run_that_takes_a_jdk():
     core, usage = replace(NOTHING, core=Path("core"), jdk="21"), InputError("usage", "")
-    reading.require_one_source(core, usage)
+    core.validate(usage)
     with pytest.raises(InputError, match="--timeout is about running a program, and --core runs"):
-        reading.require_one_source(replace(core, timeout=1), usage)
+        replace(core, timeout=1).validate(usage)
     with pytest.raises(InputError, match="not from --pid and --core"):
-        reading.require_one_source(replace(core, pid=7), usage)
+        replace(core, pid=7).validate(usage)
 
 
 def test_a_class_loaders_address_holds_in_a_jvm_that_is_not_new():
@@ -98,5 +98,5 @@ def test_only_json_quotes_a_failed_program(options, details, monkeypatch):
     [("Main", None, None), ("/a/java", None, "/a/java"), ("/a/java", "17", "17")],
 )
 def test_a_run_takes_the_java_that_the_command_names(first, jdk, chosen, monkeypatch):
-    monkeypatch.setattr(comparing, "choose_jdk", lambda typed, _: typed)
-    assert comparing.planned_runs([first, "x"], jdk, None, ()) == [(chosen, ())]
+    monkeypatch.setattr(inputs, "choose_jdk", lambda typed, _: typed)
+    assert [each.jdk for each in inputs.Inputs((first, "x"), jdk=jdk).runs("it")] == [chosen]

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from hsdisctl.asm.answer import answer, keep
 from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Answer
-from hsdisctl.cli import comparing, options, output, reading
+from hsdisctl.cli import options, output, reading
+from hsdisctl.cli.inputs import Inputs
 from hsdisctl.cli.steps import StepPrinter
-from hsdisctl.cli.subjects import Inputs
+from hsdisctl.cli.subjects import open_subjects
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.listing import Syntax
@@ -37,17 +38,16 @@ EXAMPLES = (
 )
 
 _choosing = partial(typer.Option, rich_help_panel="Which code")
-_showing = partial(typer.Option, rich_help_panel=options.VIEW)
 
 _NO_INLINE = reading.running(
     "--no-inline", help="Keep the methods from being inlined. Changes the code."
 )
 _CORE = reading.in_place_of_run(metavar="FILE", help="Read a Linux core file.")
 _ARCH = reading.in_place_of_run(metavar="CPU", help="For a log that does not name its CPU.")
-_VS_LOG = comparing.option(
+_VS_LOG = options.comparing(
     metavar="FILE|DIR", exists=True, help="Compare with a saved recording, or a log."
 )
-_SAVE = comparing.option(
+_SAVE = options.comparing(
     metavar="DIR", file_okay=False, help="Keep a small recording there, for --log and --vs-log."
 )
 _CALLERS = _choosing(help="Where to look for inlined copies. all slows the program's warm-up.")
@@ -56,14 +56,16 @@ _TIER = _choosing(min=1, max=4, help="1 to 3 are C1. Default: 4, C2.")
 _OSR = _choosing("--osr", help="The version that is entered in the middle of a loop.")
 _ALL = _choosing("--all", help="Every compilation, oldest first.")
 _STUB = _choosing("--stub", help="The names are those of the JVM's stubs, such as arraycopy.")
-_SYNTAX = _showing(help="For x86.")
-_BRIEF = _showing("--brief", help="Only the verdicts.")
-_FULL = _showing("--full", help="Cold code, addresses, all comments and the added flags too.")
-_EXPLAIN = _showing("--explain", help="Say what the JIT's idioms do.")
-_WHY = _showing("--why", help="Every inlining decision, allocation and deoptimisation.")
-_BYTECODE = _showing("--bytecode", help="Under each source line.")
-_OPTO = _showing("--opto", help="C2's PrintOptoAssembly too, if the JVM has it.")
-_CONSTANTS = _showing("--constants", help="The strings and numbers that the code refers to.")
+_SYNTAX = options.showing(help="For x86.")
+_BRIEF = options.showing("--brief", help="Only the verdicts.")
+_FULL = options.showing(
+    "--full", help="Cold code, addresses, all comments and the added flags too."
+)
+_EXPLAIN = options.showing("--explain", help="Say what the JIT's idioms do.")
+_WHY = options.showing("--why", help="Every inlining decision, allocation and deoptimisation.")
+_BYTECODE = options.showing("--bytecode", help="Under each source line.")
+_OPTO = options.showing("--opto", help="C2's PrintOptoAssembly too, if the JVM has it.")
+_CONSTANTS = options.showing("--constants", help="The strings and numbers that the code refers to.")
 
 
 def command(
@@ -75,11 +77,11 @@ def command(
     pid: Annotated[int | None, reading.PID] = None,
     core: Annotated[Path | None, _CORE] = None,
     arch: Annotated[str | None, _ARCH] = None,
-    vs: comparing.VsOption = None,
-    vs_flag: comparing.VsFlagOption = None,
+    vs: options.VsOption = None,
+    vs_flag: options.VsFlagOption = None,
     vs_log: Annotated[Path | None, _VS_LOG] = None,
     save: Annotated[Path | None, _SAVE] = None,
-    overwrite: comparing.OverwriteOption = False,
+    overwrite: options.OverwriteOption = False,
     callers: Annotated[Callers, _CALLERS] = "near",
     depth: Annotated[int, _DEPTH] = 3,
     tier: Annotated[int | None, _TIER] = None,
@@ -102,8 +104,12 @@ def command(
 
     A verdict on each loop comes first: vector width, range checks, calls and barriers. A method's inlined copies are shown too, and the verdicts on what it calls. No JDK is changed. The program's own output goes to standard error.
     """  # noqa: E501
-    methods, arguments = reading.split(words, _usage())
-    inputs = Inputs(arguments, log, pid, arch, jdk, timeout, vs, tuple(vs_flag or ()), vs_log, core)
+    usage = InputError(
+        "asm takes one or more methods, then --, then what to run.",
+        f"For example: {EXAMPLES[0]}. In place of a run, give --log, --pid or --core.",
+    )
+    methods, arguments = reading.split(words, usage)
+    inputs = Inputs(arguments, log, pid, jdk, vs, tuple(vs_flag or ()), vs_log, core, arch, timeout)
     if stub:
         if log or pid or core or inputs.compares or save or html:
             raise InputError(
@@ -112,7 +118,7 @@ def command(
             )
         _show_stubs(methods, inputs, syntax, in_json)
         return
-    reading.require_one_source(inputs, _usage(), no_inline)
+    inputs.validate(usage, no_inline)
     _check_outputs(inputs, save, html)
     if save and not overwrite:
         saved.RECORDING.require_vacant(save)
@@ -138,7 +144,8 @@ def command(
     printing = Printing(patterns, callers, syntax, opto, no_inline, repeatable, with_c1, callees)
 
     with ExitStack() as stack:
-        answers = _answers(question, inputs.open(printing, stack), source_path or (), in_json)
+        subjects = open_subjects(inputs, printing, stack)
+        answers = _answers(question, subjects, source_path or (), in_json)
         # The saved side is the older one, so a comparison starts from it.
         in_order = answers[::-1] if vs_log else answers
         if save and answers[0].shown:
@@ -149,13 +156,6 @@ def command(
             output.write_page(html, page.render(in_order))
         detail = Detail(brief or bool(html), full, explain, why=why, bytecode=bytecode)
         _show(answers if in_json else in_order, _for_this_terminal(detail), in_json)
-
-
-def _usage() -> InputError:
-    return InputError(
-        "asm takes one or more methods, then --, then what to run.",
-        f"For example: {EXAMPLES[0]}. In place of a run, give --log, --pid or --core.",
-    )
 
 
 def _check_outputs(inputs: Inputs, save: Path | None, html: Path | None) -> None:

@@ -9,11 +9,9 @@ import typer
 from hsdisctl.bisect import session
 from hsdisctl.bisect.failures import FailureCriteria
 from hsdisctl.cli import options, output
-from hsdisctl.cli.steps import StepPrinter
+from hsdisctl.cli.inputs import jdk_to_run
 from hsdisctl.cli.trial_progress import watching
 from hsdisctl.errors import InputError
-from hsdisctl.jdk.choose import choose_jdk
-from hsdisctl.jdk.launcher import is_java
 from hsdisctl.render.bisect import as_json as json_view
 from hsdisctl.render.bisect import report as bug_report
 from hsdisctl.render.bisect import summary
@@ -94,7 +92,7 @@ def command(
     request = session.BisectRequest(
         tuple(words), criteria, repeat, jobs, switches, folder, constants
     )
-    chosen = choose_jdk(jdk or (words[0] if is_java(words[0]) else None), StepPrinter())
+    chosen = jdk_to_run(words[0], jdk)
 
     output.say(
         "This runs the program many times, often about 30, so whatever it does will happen that "

@@ -8,7 +8,8 @@ import typer
 from hsdisctl.check import judge
 from hsdisctl.check.model import Property, passes
 from hsdisctl.cli import options, output, reading
-from hsdisctl.cli.subjects import Inputs
+from hsdisctl.cli.inputs import Inputs
+from hsdisctl.cli.subjects import open_subjects
 from hsdisctl.errors import InputError
 from hsdisctl.render import check as view
 from hsdisctl.render.asm import text
@@ -53,8 +54,8 @@ def command(
         f"For example: {EXAMPLES[0]}. In place of a run, give --log FILE or --pid PID.",
     )
     methods, arguments = reading.split(words, usage)
-    inputs = Inputs(arguments, log, pid, None, jdk, timeout, None, (), None)
-    reading.require_one_source(inputs, usage)
+    inputs = Inputs(arguments, log, pid, jdk, timeout=timeout)
+    inputs.validate(usage)
     asked: dict[Property, bool] = {
         "compiled": compiled,
         "inlined": inlined,
@@ -69,7 +70,7 @@ def command(
 
     patterns = reading.patterns(methods, inputs)
     with ExitStack() as stack:
-        (subject,) = inputs.open(Printing(patterns, callees="all"), stack)
+        (subject,) = open_subjects(inputs, Printing(patterns, callees="all"), stack)
         with reading.quoting_a_failed_program(in_json):
             report = judge.check(patterns, properties, subject, depth)
         if in_json:

@@ -1,12 +1,16 @@
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from hsdisctl.cli import comparing, options, output
-from hsdisctl.cli.profiled import ProfiledRun, ProfileInputs
+from hsdisctl.cli import options, output, profiled
+from hsdisctl.cli.inputs import Inputs, refuse_without_run
+from hsdisctl.cli.profiled import ProfiledRun
+from hsdisctl.cli.steps import StepPrinter
 from hsdisctl.errors import InputError
 from hsdisctl.listing import Syntax
 from hsdisctl.model.java.sources import Sources
@@ -29,12 +33,22 @@ EXAMPLES = (
 
 _USUAL_DURATION = 10
 _LONGEST = 1_000_000
-_SAMPLING = "Sampling"
+
+_sampling = partial(typer.Option, rich_help_panel="Sampling")
 
 _LOG = typer.Option(metavar="DIR", exists=True, help="Read a saved profile.")
-_VS_LOG = comparing.option(metavar="DIR", exists=True, help="Compare with a saved profile.")
-_SAVE = comparing.option(
+_VS_LOG = options.comparing(metavar="DIR", exists=True, help="Compare with a saved profile.")
+_SAVE = options.comparing(
     metavar="DIR", file_okay=False, help="Keep the profile there, for --log and --vs-log."
+)
+_DURATION = _sampling(
+    metavar="SECONDS", help="Stop after this long. Default: 10 with --pid, else the whole run."
+)
+_SAMPLES = _sampling(metavar="N", min=1, help="Stop at this many samples.")
+_DELAY = _sampling(metavar="SECONDS", help="Let the program warm up first.")
+_SAMPLER = _sampling(help="Default: perf where the kernel allows it.")
+_TOP = options.showing(
+    metavar="N", min=0, help="Show the loops and instructions of this many methods."
 )
 
 
@@ -61,56 +75,27 @@ def command(
     ] = None,
     log: Annotated[Path | None, _LOG] = None,
     jdk: options.JdkOption = None,
-    vs: comparing.VsOption = None,
-    vs_flag: comparing.VsFlagOption = None,
+    vs: options.VsOption = None,
+    vs_flag: options.VsFlagOption = None,
     vs_log: Annotated[Path | None, _VS_LOG] = None,
     save: Annotated[Path | None, _SAVE] = None,
-    overwrite: comparing.OverwriteOption = False,
-    duration: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SECONDS",
-            help="Stop after this long. Default: 10 with --pid, else the whole run.",
-            rich_help_panel=_SAMPLING,
-        ),
-    ] = None,
-    samples: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=1, help="Stop at this many samples.", rich_help_panel=_SAMPLING
-        ),
-    ] = None,
-    delay: Annotated[
-        float,
-        typer.Option(
-            metavar="SECONDS", help="Let the program warm up first.", rich_help_panel=_SAMPLING
-        ),
-    ] = 0,
-    sampler: Annotated[
-        SamplerName | None,
-        typer.Option(help="Default: perf where the kernel allows it.", rich_help_panel=_SAMPLING),
-    ] = None,
-    top: Annotated[
-        int,
-        typer.Option(
-            metavar="N",
-            min=0,
-            help="Show the loops and instructions of this many methods.",
-            rich_help_panel=options.VIEW,
-        ),
-    ] = ProfileRequest().analysed,
-    syntax: Annotated[Syntax, typer.Option(help="For x86.", rich_help_panel=options.VIEW)] = "att",
+    overwrite: options.OverwriteOption = False,
+    duration: Annotated[float | None, _DURATION] = None,
+    samples: Annotated[int | None, _SAMPLES] = None,
+    delay: Annotated[float, _DELAY] = 0,
+    sampler: Annotated[SamplerName | None, _SAMPLER] = None,
+    top: Annotated[int, _TOP] = ProfileRequest().analysed,
+    syntax: Annotated[Syntax, options.showing(help="For x86.")] = "att",
     source_path: options.SourcePathOption = None,
     html: options.HtmlOption = None,
     folded: Annotated[
         Path | None,
-        typer.Option(
+        options.showing(
             "--collapsed",
             metavar="FILE",
             dir_okay=False,
             callback=_checked_stacks_file,
             help="Write the stacks for other flame graph tools.",
-            rich_help_panel=options.VIEW,
         ),
     ] = None,
     as_json: output.JsonOption = False,
@@ -119,11 +104,12 @@ def command(
 
     It needs no plugin, no flags and no perf program, and loads nothing into the JVM. Ctrl-C shows what it has so far.
     """  # noqa: E501
-    inputs = ProfileInputs(tuple(arguments or ()), pid, log, jdk, vs, tuple(vs_flag or ()), vs_log)
-    _check_inputs(inputs, ProfileRequest(duration, samples, delay, sampler))
+    inputs = Inputs(tuple(arguments or ()), log, pid, jdk, vs, tuple(vs_flag or ()), vs_log)
+    request = ProfileRequest(duration, samples, delay, sampler, top, syntax)
+    _check_inputs(inputs, request)
     _check_outputs(inputs, save, overwrite, {"--html": html, "--collapsed": folded})
     if pid is not None and not duration and not samples:
-        duration = _USUAL_DURATION
+        request = replace(request, duration=_USUAL_DURATION)
 
     def write(profiles: Sequence[Profile]) -> _View:
         """Separate from `show`, so that the files are written before any second run starts."""
@@ -139,8 +125,7 @@ def command(
         else:
             view.show(is_brief=bool(html))
 
-    request = ProfileRequest(duration, samples, delay, sampler, top, syntax)
-    runs = inputs.take(request, on_slow_end=lambda profiles: show(write(profiles)))
+    runs = profiled.take(inputs, request, on_slow_end=lambda profiles: show(write(profiles)))
     if run := next(runs, None):
         view = write(run.profiles)
         if other := next(runs, None):
@@ -149,33 +134,26 @@ def command(
             show(view)
 
 
-def _check_inputs(inputs: ProfileInputs, request: ProfileRequest) -> None:
+def _check_inputs(inputs: Inputs, request: ProfileRequest) -> None:
     arguments, duration = inputs.arguments, request.duration
-    source = comparing.only_source(
-        {"a program after --": arguments, "--pid": inputs.pid is not None, "--log": inputs.log}
+    usage = InputError(
+        "profile takes either --pid, or -- and what to run.",
+        f"For example: `{EXAMPLES[0]}` or `{EXAMPLES[1]}`. --log reads a saved profile.",
     )
-    if not source:
-        raise InputError(
-            "profile takes either --pid, or -- and what to run.",
-            f"For example: `{EXAMPLES[0]}` or `{EXAMPLES[1]}`. --log reads a saved profile.",
-        )
+    inputs.validate(usage)
     if arguments and arguments[0].isdecimal():
         raise InputError(
             f"{arguments[0]} is no program.", f"For a running JVM, write --pid {arguments[0]}."
         )
-    if not arguments:
-        run_options = {"--jdk": inputs.jdk, "--vs": inputs.vs, "--vs-flag": inputs.vs_flags}
-        comparing.refuse_without_run(source, run_options)
     if inputs.log:
         sampling = ("duration", "samples", "delay", "sampler")
-        comparing.refuse_without_run(source, {f"--{x}": getattr(request, x) for x in sampling})
-    comparing.require_one_other(inputs.vs_log, inputs.vs, inputs.vs_flags)
+        refuse_without_run("--log", {f"--{x}": getattr(request, x) for x in sampling})
     if not (0 <= request.delay < _LONGEST and (duration is None or 0 < duration < math.inf)):
         raise InputError("--duration and --delay take a positive time.", "Give it in seconds.")
 
 
 def _check_outputs(
-    inputs: ProfileInputs, save: Path | None, overwrite: bool, views: Mapping[str, Path | None]
+    inputs: Inputs, save: Path | None, overwrite: bool, views: Mapping[str, Path | None]
 ) -> None:
     if save:
         options.check_writable(save / PROFILE.file_name, "--save")
@@ -190,7 +168,7 @@ def _check_outputs(
 
 def _save(profiles: Sequence[Profile], sources: Sources, folder: Path, overwrite: bool) -> None:
     if not any(each.samples.total for each in profiles):
-        output.say(("note: ", "warning"), "There are no samples, so nothing is saved.", err=True)
+        StepPrinter().note("There are no samples, so nothing is saved.")
         return
     if not overwrite:  # another run may have saved there meanwhile
         PROFILE.require_vacant(folder)
@@ -201,7 +179,7 @@ class _View:
     """Shows one run."""
 
     def __init__(
-        self, profiles: Sequence[Profile], inputs: ProfileInputs, source_path: Sequence[Path]
+        self, profiles: Sequence[Profile], inputs: Inputs, source_path: Sequence[Path]
     ) -> None:
         self._profiles, profile = profiles, profiles[0]
         given = [*filter(None, [profile.source_file]), *source_path]
@@ -232,7 +210,7 @@ class _View:
 def _show_comparison(
     run: ProfiledRun,
     other: ProfiledRun,
-    inputs: ProfileInputs,
+    inputs: Inputs,
     source_path: Sequence[Path],
     as_json: bool,
 ) -> None:
