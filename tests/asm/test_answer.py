@@ -15,7 +15,7 @@ from hsdisctl.sources.launched.flags import COMMAND_FILE
 from hsdisctl.sources.launched.jmh import FORK
 from tests.asm.made_up import answered, log_of, run_of
 from tests.support.class_files import ClassWriter
-from tests.support.listed import ListedRecording, call, site
+from tests.support.listed import ListedRecording, call, new, site
 from tests.support.made_up import MadeUpRecording, compiled, method, use
 
 ADD, MAIN = compiled(1, "Foo::add"), compiled(2, "Main::main")
@@ -199,3 +199,19 @@ def test_what_is_kept_has_each_callee_once_with_the_label_and_the_sources(tmp_pa
     assert shortlists == [(jvm, jvm.compilations[:2])]
     assert selection == saved.Selection(question.patterns, 4, False, True, False)
     assert (jvm.jvm.label, list(jvm.jvm.source_checksums)) == ("fork 2", ["Foo"])
+
+
+def test_a_copy_of_two_methods_has_what_either_allocates():
+    made = [new(x.title(), f"Foo::{x}@2", f"Main::main@{n}") for n, x in enumerate(("add", "mix"))]
+    sites = site(0, "Foo::add", "inlined"), site(1, "Foo::mix", "inlined")
+    jvm = ListedRecording().add(
+        "Main::main", " | ".join([*made, new("Own", "Main::main@7")]), *sites
+    )
+    (copy,) = answered(log_of(jvm), "Foo::*").shown
+    assert [each.type for each in copy.why.allocations] == ["Add", "Mix"]
+
+
+def test_a_caller_that_inlined_two_loaders_versions_names_the_method_once():
+    uses = [replace(INLINED, method=replace(ADD.method, loader=each)) for each in ("1f", "2f")]
+    (copy,) = answered(log_of(MadeUpRecording([MAIN], uses))).shown
+    assert copy.copy_of == (ADD.method,)

@@ -87,3 +87,12 @@ def test_literals_count_only_where_the_code_does_not_settle_it(monkeypatch):
 
     assert compared("incl %eax") == ((), True)
     assert compared(call("work")) == ((LiteralChange("a", ("1",), ("3",)),), False)
+
+
+def test_any_of_a_methods_compilations_may_tell_that_a_copy_went_unrecorded():
+    copy = answered(log_of(MadeUpRecording([MAIN], [use("inlined", "Foo::add", MAIN)])))
+    shown = (
+        *side(compilation=replace(ADD, tier=3)).shown,
+        *side(inlined_into=(MAIN.method,)).shown,
+    )
+    assert [each.first for each in compare(copy, replace(side(), shown=shown))] == [None, None]

@@ -61,3 +61,20 @@ def test_a_loop_of_what_the_copy_inlined_is_the_copys():
     deeper = Frame(Method("a.Bar", "leaf"), 3, 30), Frame(COPY, 2, 20), *IN_CALLER
     verdict, _ = narrowed(nest_at(IN_CALLER, IN_CALLER, deeper), [CALLER, COPY], None)
     assert [(each.place, each.depth) for each in verdict.loops] == [(deeper, 0)]
+
+
+def test_one_of_several_methods_of_that_name_makes_a_copy():
+    whole = nest_at(IN_CALLER, IN_CALLER, (Frame(COPY, 2, 20), *IN_CALLER))
+    verdict, _ = narrowed(whole, [Method("a.Bar", "copy"), COPY], None)
+    assert [each.address for each in verdict.loops] == [whole.loops[2].address]
+
+
+@pytest.mark.parametrize(("middle", "kept"), [("main", [1, 2]), ("builtin", [0, 1, 2])])
+def test_a_callers_loop_is_kept_only_if_the_copy_has_no_java_loop(middle, kept):
+    in_copy = (Frame(COPY, 2, 20), *IN_CALLER)
+    whole = nest_at(IN_CALLER, in_copy, in_copy)
+    roles = zip(whole.loops, ("outer", middle, "builtin"), strict=True)
+    whole = replace(whole, loops=tuple(replace(loop, role=role) for loop, role in roles))
+    whole.stacks[min(whole.loops[0].addresses)] = in_copy
+    verdict, _ = narrowed(whole, [COPY], None)
+    assert [x.address for x in verdict.loops] == [whole.loops[x].address for x in kept]

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from hsdisctl.asm.evidence import Evidence, means_own_method
 from hsdisctl.model.java.names import parse
-from tests.asm.made_up import log_of
+from hsdisctl.sources.launched import program
+from tests.asm.made_up import log_of, run_of
 from tests.support.class_files import ClassWriter
 from tests.support.made_up import WHOLE_LOG, MadeUpRecording, compiled, use
 
@@ -92,3 +93,22 @@ def test_a_class_of_the_programs_counts_only_if_it_has_the_method():
     subject = log_of(MadeUpRecording(**ON_DISK))
     names = "Foo::add", "Foo::mix", "Bar::add"
     assert [means_own_method(parse(each), subject) for each in names] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_own", "runs"), [("Foo::add", True, 1), ("Map::add", False, 0)]
+)
+def test_javac_is_spared_for_a_class_that_the_source_file_lacks(name, is_own, runs, monkeypatch):
+    def javac(arguments, source, jdk, folder):
+        made.append(ClassWriter("Foo").method("add").write(folder))
+
+    made = []
+    Path("Main.java").write_text("class Main {} class Foo {}")
+    monkeypatch.setattr(program, "compiled", javac)
+    found = means_own_method(parse(name), run_of(MadeUpRecording(), words="Main.java"))
+    assert (found, len(made)) == (is_own, runs)
+
+
+def test_a_damaged_class_file_has_no_methods():
+    ClassWriter("Foo").method("add").write(Path("classes")).write_bytes(b"damaged")
+    assert not means_own_method(parse("Foo::add"), log_of(MadeUpRecording(**ON_DISK)))

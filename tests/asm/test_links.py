@@ -237,3 +237,41 @@ def test_an_interpreted_method_that_was_called_once_has_hardly_run(count, names)
     start = shown_in(caller(count=count), depth=0)
     follower = CallFollower(None, 1, 1)
     assert [each.name for each in follower.follow([start], is_usual)] == names
+
+
+def test_a_loop_around_a_call_of_any_of_the_named_methods_is_kept():
+    body = f"{SCALAR}{at('Main::main@3')}"
+    listing = f"incl %edx{at('Foo::mix@0', 'Main::main@1')} | {loop(body, 'Main::main@7')}"
+    sites = site(1, "Foo::mix", "inlined"), site(5, "Foo::add", "inlined")
+    jvm = ListedRecording().add("Main::main", listing, *sites)
+    assert [len(shown_in(jvm, name=x).verdict.loops) for x in ("Foo::mix", "Foo::*")] == [0, 1]
+
+
+def test_a_call_through_a_register_points_nowhere():
+    indirect = call("kernel", "Foo::add@5", to="*%r10", bytecode="invokevirtual")
+    jvm = ListedRecording(Coverage(code="all")).add("Foo::add", indirect)
+    found = followed(jvm.add("Lib::kernel", address=BASE), kind="process")
+    assert found == [("kernel", "unknown-target")]
+
+
+def test_a_call_does_not_point_into_code_that_was_freed():
+    linked = call("kernel", "Foo::add@5", to=hex(BASE + 4))
+    jvm = ListedRecording(Coverage(code="all")).add("Foo::add", linked)
+    found = followed(jvm.add("Lib::kernel", None, address=BASE), kind="process")
+    assert found == [("kernel", "unknown-target")]
+
+
+def test_one_entry_with_other_receivers_shows_that_a_slow_path_may_reach_java_code():
+    profiled = site(5, "Lib::kernel", bytecodes=0, receivers=(Receiver("Object", 0.9),))
+    sites = site(5, "Lib::kernel", "intrinsic", bytecodes=0), profiled
+    jvm = ListedRecording().add("Foo::add", CALLS_KERNEL, *sites)
+    assert followed(jvm) == [("Lib::kernel", "native")]
+
+
+def test_a_linked_call_leads_to_the_class_of_its_own_loader():
+    linked = call("kernel", "Foo::add@5", to=hex(BASE + 4))
+    jvm = ListedRecording(Coverage(code="all")).add("Foo::add", linked)
+    for loader, address in (("1f", BASE), ("2f", BASE + 4096)):
+        kernel = jvm.add("Lib::kernel", address=address).compilations.pop()
+        jvm.compilations.append(replace(kernel, method=replace(kernel.method, loader=loader)))
+    assert followed(jvm, kind="process") == [("Lib::kernel", 2)]

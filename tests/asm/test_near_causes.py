@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from hsdisctl.asm import unknown_names
 from hsdisctl.asm.absence import AbsenceDiagnosis
+from hsdisctl.asm.evidence import Evidence
 from hsdisctl.asm.question import Question
 from hsdisctl.model.compilers import OPENJ9
 from hsdisctl.model.java.classfile import ABSTRACT, NATIVE
@@ -306,3 +307,54 @@ def test_overloads_are_offered_before_near_names_and_those_before_the_rest():
 def test_a_namesake_that_was_compiled_twice_is_offered_once():
     said = why(log_of(jvm(LOADED, replace(LOADED, id=9), MAIN)), "Foo@1f::add")
     assert said.endswith("It has Foo@0000002a::add.")
+
+
+def test_the_last_hidden_class_that_was_compiled_is_offered():
+    later = compiled(2, "Bar$$Lambda/0x00007f0000002000::add")
+    said = why(run_of(jvm(HIDDEN, later)), "*$$Lambda::add")
+    assert said.endswith("Ask for 'Bar$$Lambda*::add', which covers its address.")
+
+
+def test_other_methods_are_not_listed_where_one_log_has_all_that_was_compiled():
+    assert "It has" not in why(log_of(jvm(MAIN, coverage=PART), jvm()))
+
+
+def test_one_exclusion_among_other_uses_is_the_cause():
+    uses = [use(kind, "Foo::add", MAIN) for kind in ("called", "excluded")]
+    assert why(log_of(jvm(uses=uses))).startswith("excluded:")
+
+
+def test_a_method_with_code_of_its_own_is_not_said_to_be_only_inlined():
+    recording = jvm(IN_C2, full=True, **used("inlined", MAIN))
+    assert why(log_of(recording), osr=True).startswith("code-cache-full:")
+
+
+@pytest.mark.parametrize(
+    ("compilations", "uses", "cause"),
+    [
+        ([replace(LOADED, tier=3)], [], "never-hot"),
+        ([], [replace(use("inlined", "Foo::add", MAIN), method=LOADED.method)], "inlined"),
+    ],
+)
+def test_a_loaders_class_that_was_seen_is_not_put_down_to_another_jvm(compilations, uses, cause):
+    assert why(log_of(jvm(*compilations, uses=uses)), "Foo@0000002a::add").startswith(f"{cause}:")
+
+
+def test_a_native_method_that_is_also_called_is_still_an_intrinsic():
+    uses = [use(kind, "Foo::peek", MAIN) for kind in ("called", "intrinsic")]
+    assert why(log_of(jvm(uses=uses)), "Foo::peek").startswith("intrinsic:")
+
+
+def test_a_class_of_the_jdks_is_found_by_its_simple_name_and_its_methods_are_not_listed(
+    monkeypatch,
+):
+    ClassWriter("java.lang.Text").method("length").write(Path("classes"))
+    monkeypatch.setattr(Evidence, "known_classes", set())
+    assert why(log_of(jvm()), "Text::zzz") == (
+        "no-such-method: There is no method Text::zzz. Check its spelling and package."
+    )
+
+
+def test_a_guests_function_that_was_compiled_twice_is_offered_once():
+    versions = [compiled(number, "::fib") for number in (1, 2)]
+    assert why(log_of(jvm(*versions)), "fob").endswith(" It has fib.")

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.asm.frames import SourceMapper
 from hsdisctl.errors import HsdisctlError
@@ -142,3 +143,9 @@ def test_a_run_trusts_class_files_that_are_newer_than_its_jvm():
     jvm = MadeUpRecording(started=1)
     subjects = run_of(jvm, words="sh a.sh"), log_of(jvm)
     assert [bool(each.classes_run_by(jvm)("Foo")) for each in subjects] == [True, False]
+
+
+def test_a_run_keeps_the_source_path_that_was_given(tmp_path_factory):
+    folder = write_files(tmp_path_factory.mktemp("apart"), {"Foo.java": "class Foo { int given; }"})
+    subject = replace(run_of(MadeUpRecording()), source_path=(folder,))
+    assert subject.sources.of("Foo").lines == ("class Foo { int given; }",)

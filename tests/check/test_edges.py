@@ -1,9 +1,12 @@
 """The limits of each rule of `check`: what it must leave out, and what it says besides."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
 
 from hsdisctl.asm.following import CallFollower
+from hsdisctl.asm.result import Absence
 from hsdisctl.check.judge import check
 from hsdisctl.check.model import outcome_of
 from hsdisctl.errors import HsdisctlError
@@ -50,6 +53,7 @@ MAY_THROW = (
     " | trap: incl %eax"
 )
 POINT = new("Point", "Foo::add@2")
+INLINES_ADD = site(1, "Foo::add", "inlined")
 
 
 @pytest.fixture(autouse=True)
@@ -76,8 +80,23 @@ def nested(body):
     return f"top: {body} | {inner} | incl %r8d | cmpl %r9d, %r8d | jl @top{at('Foo::add@2')}"
 
 
+def compiled_by(compiler, recording):
+    recording.compilations[0] = replace(recording.compilations[0], compiler=compiler)
+    return recording
+
+
 CASES = {
+    "compiled": [
+        (with_copy(jvm(**LOST), "nop", **LOST), "fails discarded"),
+        (
+            with_copy(jvm(**LOST), "nop", **LOST).add("Other::run", "nop", INLINES_ADD),
+            "holds",
+        ),
+        (throwing(CALL_KERNEL, site(5, "Lib::kernel", "inlined")), "holds"),
+        (compiled_by("openj9", jvm()), "unknown not-analysed"),
+    ],
     "no-allocation": [
+        (throwing(new("Oops"), site(11, "Oops::<init>", "inlined")), "fails allocation-to-throw"),
         (with_removal(), "holds"),
         (jvm(RUNTIME.format(at("Foo::add@2"), " _complete_monitor_locking_Java")), "holds"),
         (with_copy(jvm(), RUNTIME.format(at(CALLER), "")), "holds"),
@@ -105,6 +124,8 @@ CASES = {
             "holds vector-loop",
         ),
         (jvm(f"{loop(SCALAR, label='pre')} | {MAIN_LOOP}"), "holds vector-loop"),
+        (with_copy(jvm(VECTOR_LOOP), loop(f"(bad) | {SCALAR}", *COPY)), "unknown not-analysed"),
+        (with_copy(jvm(), loop(f"{SCALAR}{at(*COPY)}", CALLER)), "fails no-loop"),
         (jvm(ZEROING), "unknown builtin-work"),
         (jvm(f"incl %eax{at(IN_VECTOR_API, 'Foo::add@2')}"), "unknown builtin-work"),
         (with_copy(jvm(), f"incl %eax{at(IN_VECTOR_API, CALLER)}"), "fails no-loop"),
@@ -127,11 +148,21 @@ CASES = {
         (jvm(f"{CHECK} | {MAY_THROW}"), "unknown unclear-check"),
         (with_copy(jvm(), f"{CHECK}{at(CALLER)} | {TRAP}"), "holds"),
         (with_copy(jvm(), f"{IN_CALLERS_LOOP} | {TRAP}{at(*COPY)}"), "fails range-check"),
+        (
+            with_copy(jvm(), f"{loop(f'{CHECK}{at(*COPY)} | {SCALAR}', CALLER)} | {TRAP}"),
+            "fails range-check",
+        ),
         (calling(f"{loop(SCALAR)} | {CHECK} | {TRAP}", CALLING_LOOP), "fails range-check"),
         (jvm(f"{PRE_LOOP} | {MAIN_LOOP} | {TRAP}"), "holds"),
         (calling(f"{PRE_LOOP} | {MAIN_LOOP} | {TRAP}", CALLING_LOOP), "holds"),
     ],
     "inlined": [
+        (
+            jvm()
+            .add("Main::main", call("add", "Main::main@4"), site(4, "Foo::add"), **LOST)
+            .add("Main::main", tier=3),
+            "fails not-inlined",
+        ),
         (jvm().add("Main::main", "nop", site(1, "Foo::add", "intrinsic")), "holds inlined"),
         (jvm().add("Main::main", None, site(1, "Foo::add")), "unknown copy-not-recorded"),
         (with_copy(jvm(), "nop").add("Other::run", None), "holds inlined"),
@@ -264,8 +295,13 @@ def test_only_methods_that_the_program_wrote_are_overloads(tmp_path):
 
 
 def test_a_hidden_class_has_no_file_to_miss():
-    recording = ListedRecording().add("Foo$$Lambda/0x00007f0001000a00::run")
-    assert check([parse("run")], ["compiled"], log_of(recording)).unlisted == ()
+    recording = ListedRecording().add("Foo$$Lambda/0x00007f0001000a00::run").add("Foo::run")
+    names = [parse("Foo$$Lambda::run"), parse("Foo::run")]
+    report = check(names, ["compiled"], log_of(recording))
+    assert ([outcome_of(x) for x in report.judgements], report.unlisted) == (
+        ["holds"] * 2,
+        ("Foo",),
+    )
 
 
 def test_in_a_run_a_compilation_that_the_jvm_did_not_finish_hides_no_copy():
@@ -287,3 +323,61 @@ def test_properties_that_take_the_same_calls_follow_them_once(monkeypatch):
     properties = ["compiled", "vectorised", "no-allocation", "no-range-checks"]
     check([parse("Foo::add")], properties, log_of(calling("nop")))
     assert [each.__name__ for each in filters] == ["is_usual", "may_have_run"]
+
+
+def test_graal_does_not_log_where_it_inlined_a_method():
+    report = check([parse("Foo::add")], ["compiled"], run_of(compiled_by("jvmci", jvm())))
+    assert [each.fact for each in report.judgements[0].observations] == ["copies-unknown"]
+
+
+def test_a_guests_range_checks_cannot_be_told_from_its_other_guards():
+    recording = compiled_by("jvmci", ListedRecording().add("::fib"))
+    report = check([parse("fib")], ["no-range-checks"], log_of(recording))
+    assert [each.fact for each in report.judgements[0].observations] == ["unclear-check"]
+
+
+def test_memory_has_copies_and_allocations_but_no_account_of_calls():
+    recording = with_copy(jvm(coverage=MEMORY), new("Point", *COPY))
+    assert verdict("no-allocation", recording, kind="process") == "fails allocation"
+
+
+def test_the_latest_caller_with_an_intrinsic_is_named():
+    recording = jvm()
+    for caller in ("Early::run", "Late::run"):
+        recording.add(caller, "nop", site(1, "Foo::add", "intrinsic"))
+    assert said("no-allocation", recording).startswith("In Late::run the JIT put its own code")
+
+
+def test_overloads_are_judged_in_the_order_of_their_names():
+    report = report_on("compiled", jvm(signature="(J)V").add("Foo::add", signature="(I)V"))
+    assert [each.name for each in report.judgements] == ["Foo::add(int)", "Foo::add(long)"]
+
+
+def test_a_failed_run_is_judged_if_any_name_has_code():
+    recording = jvm()
+    recording.messages = lambda: ["It crashed."]
+    names = [parse("Foo::add"), parse("Foo::gone")]
+    report = check(names, ["no-allocation"], run_of(recording, status=1))
+    assert [outcome_of(each) for each in report.judgements] == ["holds", "unknown"]
+
+
+def test_a_class_file_that_is_newer_than_the_log_tells_of_no_overload(tmp_path):
+    ClassWriter("Foo").method("add").method("add", "(I)V").write(tmp_path / "target/classes")
+    recording = jvm()
+    recording.jvm = replace(recording.jvm, started=1)
+    report = report_on("compiled", recording)
+    assert (len(report.judgements), report.unlisted) == (1, ("Foo",))
+
+
+@pytest.mark.parametrize(
+    ("cause", "outcome"),
+    [
+        *((x, "fails") for x in ("never-hot", "jit-off", "excluded", "too-big", "failed")),
+        ("code-cache-full", "fails"),
+        *((x, "unknown") for x in ("cut-short", "not-printed", "not-compiled", "trivial")),
+    ],
+)
+def test_only_some_causes_prove_that_a_method_was_not_compiled(cause, outcome, monkeypatch):
+    diagnosis = SimpleNamespace(why=lambda: Absence("Foo::add", cause, "", ""))
+    monkeypatch.setattr("hsdisctl.check.judge.AbsenceDiagnosis", lambda *_: diagnosis)
+    assert verdict("compiled", ListedRecording()) == f"{outcome} absent"

@@ -239,7 +239,7 @@ INLINED = {
     "another class": (also_called("Bar::add"), "holds inlined"),
     "a virtual call": (also_called("Sum::add", "virtual"), "unknown may-be-called"),
     "one that reaches it": (
-        also_called("Sum::add", "virtual", receivers=(Receiver("Foo", 0.4),)),
+        also_called("Sum::add", "virtual", receivers=(Receiver("Bar", 0.5), Receiver("Foo", 0.4))),
         "fails not-inlined",
     ),
     "no log": (jvm(coverage=MEMORY), "unknown no-decisions"),

@@ -131,6 +131,7 @@ def fired(recording, compile_id, *frames):
 
 OWN, COPY = ["Foo::add@1"], ["Foo::add@1", "Main::main@1"]
 HELPER = ["Lib::kernel@3", "Foo::add@5"]
+OTHER_TRAP = "other: " + trap("Foo::add@2", "Main::main@1").partition("trap: ")[2]
 
 
 def copy_first(listing):
@@ -174,6 +175,27 @@ TRAPS = {
             1,
             *HELPER,
         ),
+        "unknown trapped",
+        "holds",
+    ),
+    "one of two later copies has the path": (
+        fired(
+            with_copy(jvm(trap(*OWN)), trap(*COPY)).add(
+                "Other::run", "nop", site(1, "Foo::add", "inlined")
+            ),
+            1,
+            *OWN,
+        ),
+        "holds",
+        "holds",
+    ),
+    "a later copy lacks it and another path": (
+        fired(with_copy(jvm(trap(*OWN)), f"je @other | {trap(*COPY)} | {OTHER_TRAP}"), 1, *OWN),
+        "unknown trapped",
+        "holds",
+    ),
+    "in a callee that a later copy does not call": (
+        fired(with_copy(calling(trap("Lib::kernel@3")), "nop"), 2, "Lib::kernel@3"),
         "unknown trapped",
         "holds",
     ),
@@ -229,3 +251,12 @@ def test_each_loop_of_a_caller_may_have_its_own_osr_version(bcis, expected, read
 def test_a_routine_at_the_traps_place_is_no_trap():
     fill = f"callq 0x7f0000000100 ;*ifge{at(*COPY)} ;{{runtime_call jint_fill}}"
     assert verdict("no-allocation", fired(with_copy(jvm(trap(*OWN)), fill), 1, *OWN)) == "holds"
+
+
+def test_osr_versions_are_told_apart_by_the_callers_own_call():
+    recording = ListedRecording()
+    for bci, body in ((7, SCALAR), (1, PACKED)):
+        copy = loop(body, "Foo::add@9", "Lib::helper@3", f"Main::main@{bci}")
+        helper = site(bci, "Lib::helper", "inlined", site(3, "Foo::add", "inlined"))
+        recording.add("Main::main", copy, helper, osr=True)
+    assert verdict("vectorised", recording) == "fails scalar-loop"

@@ -1,7 +1,9 @@
 """What a command makes of its options and its streams, called in this process."""
 
+import gzip
 import io
 import json
+import re
 import signal
 import sys
 from contextlib import nullcontext
@@ -18,7 +20,8 @@ from hsdisctl.cli.commands import list as list_jdks
 from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk import choose
 from hsdisctl.listing import source
-from hsdisctl.render import core
+from hsdisctl.listing.source import CutOffError
+from hsdisctl.render import core, problems
 from hsdisctl.sources.core import postmortem
 from tests.cli.support import spy
 from tests.listing.test_crash_edges import report
@@ -570,3 +573,36 @@ def test_bad_usage_points_to_the_commands_own_help():
     with pytest.raises(InputError) as refused:
         app._run(["cache", "--nonsense"])
     assert refused.value.next_step == "See `hsdisctl cache --help`."
+
+
+@pytest.mark.parametrize("words", [["./a", "b:c"], ["a.log:3"], ["a.log", "b.txt:3"]])
+def test_text_that_only_begins_like_a_file_is_text(words, monkeypatch):
+    asked = spy(monkeypatch, explain, "_explain", True)
+    explain.command(words)
+    assert len(asked) == 1
+
+
+def test_the_index_as_json(capsys):
+    explain.command(list_all=True, as_json=True)
+    assert json.loads(capsys.readouterr().out)["schema"] == 1
+
+
+@pytest.mark.parametrize(("on_terminal", "shown"), [(False, "**bold**"), (True, "bold")])
+def test_a_page_is_rendered_only_on_a_terminal(on_terminal, shown, monkeypatch):
+    spy(monkeypatch, explain.lookup, "page", SimpleNamespace(markdown="**bold**\n\n"))
+    out, _ = streams(monkeypatch, on_terminal)
+    explain.command(["page"])
+    assert re.sub(r"\x1b\[\d*m", "", out.text).split() == [shown]
+
+
+def test_a_cut_file_with_nothing_to_explain_is_called_cut(tmp_path):
+    text = "".join(f"zq{number}\n" for number in range(500))
+    (file := tmp_path / "a.gz").write_bytes(gzip.compress(text.encode())[:-20])
+    with pytest.raises(CutOffError):
+        explain.command([str(file)])
+
+
+def test_a_logs_problems_are_enough_to_explain(monkeypatch, capsys):
+    spy(monkeypatch, problems, "reports_on", [SimpleNamespace(lines=lambda: [["a problem"]])])
+    explain.command(["zq zq"])
+    assert "a problem" in capsys.readouterr().out

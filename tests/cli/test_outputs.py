@@ -134,6 +134,7 @@ def test_the_files_of_a_profile(command, runs, tmp_path):
     ("words", "message"),
     [
         ("--collapsed Main.JAVA -- Main", "--collapsed would overwrite"),
+        ("--collapsed Main.class -- Main", "--collapsed would overwrite"),
         ("--collapsed file/a.txt -- Main", "cannot be written"),
         ("--save file/kept -- Main", "cannot be written"),
         ("--log file --collapsed file", "--collapsed would overwrite"),
@@ -336,3 +337,47 @@ def test_a_folder_is_looked_at_again_after_the_run(name, owner, command, monkeyp
     looks = spy(monkeypatch, type(kind), "require_vacant")
     command(f"{name} --save kept -- Main")
     assert looks == [(kind, Path("kept"))] * 2
+
+
+def test_of_two_runs_the_first_is_saved(command, launches, tmp_path, monkeypatch):
+    kept = spy(monkeypatch, asm, "keep")
+    command("asm Foo::add --vs 17 --save kept -- Main")
+    assert [found.subject.recordings[0].code for found, _, _ in kept] == [LOOP]
+
+
+def test_one_side_with_code_is_shown_and_gets_a_page(command, monkeypatch, tmp_path):
+    sides = [run_of(WithCode(each, release="21")) for each in ([], [ADD])]
+    spy(monkeypatch, asm, "open_subjects", sides)
+    found = command("asm Foo::add --vs 17 --html a.html -- Main")
+    assert (found.status, "Foo::add" in found.out, (tmp_path / "a.html").exists()) == (
+        1,
+        True,
+        True,
+    )
+
+
+def test_a_page_replaces_an_older_one_but_neither_of_two_logs(command, monkeypatch, tmp_path):
+    spy(monkeypatch, asm, "open_subjects", [run_of(WithCode([ADD], release="21"))])
+    for name in ("jit.log", "old.html"):
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match="would overwrite the log"):
+        command("asm Foo::add --log jit.log --vs-log old.html --html old.html")
+    command("asm Foo::add --log jit.log --html old.html")
+    assert "Foo::add" in (tmp_path / "old.html").read_text("utf-8")
+
+
+def test_benchmarks_are_saved_if_any_has_samples(command, monkeypatch):
+    profiles = profile_of({}), profile_of({"a": 9})
+    spy(monkeypatch, session, "of_program", profiles)
+    spy(monkeypatch, profile.run_view, "lines", [])
+    kept = spy(monkeypatch, profile.saved, "save", "it")
+    assert command("profile --save kept -- Main").err == "Saved it\n"
+    assert kept == [(Path("kept"), profiles, ANY)]
+
+
+def test_both_sides_of_a_profile_get_the_source_file_and_path(command, runs, monkeypatch):
+    runs.profiles[0] = replace(runs.profiles[0], source_file=Path("App.java"))
+    asked, sources = [], profile.Sources
+    monkeypatch.setattr(profile, "Sources", lambda *x, **y: asked.append(x[0]) or sources(*x, **y))
+    command("profile --json --vs 17 --source-path . -- Main")
+    assert asked == [[Path("App.java"), Path()]] * 2 + [[Path()]]

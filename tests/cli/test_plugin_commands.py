@@ -13,7 +13,9 @@ from hsdisctl import process
 from hsdisctl.cli import batch
 from hsdisctl.cli.commands import doctor, run
 from hsdisctl.errors import HsdisctlError, InputError
+from hsdisctl.plugin.install import installer
 from hsdisctl.plugin.supply import Supply
+from hsdisctl.render.plugin import install as install_view
 from tests.cli.support import spy
 from tests.lab.libraries import build
 from tests.support.paper_jdk import paper_jdk
@@ -194,3 +196,18 @@ def test_a_dangling_link_is_examined_as_a_library(examine, tmp_path, monkeypatch
     asked = spy(monkeypatch, doctor, "diagnose_library", SimpleNamespace(ok=False))
     assert examine("a.so", sysroot=Path("/c"))[0] == 1
     assert asked == [(tmp_path / "a.so", Path("/c"))]
+
+
+@pytest.mark.parametrize(("named", "recipe"), [(None, "capstone"), ("llvm", "llvm")])
+def test_a_dry_run_plans_the_findings_recipe_and_has_the_reports_status(
+    named, recipe, examine, monkeypatch
+):
+    report = SimpleNamespace(ok=True, installation=doctor.Installation(recipe=named))
+    spy(monkeypatch, doctor, "choose_jdk", SimpleNamespace(is_link_farm=True))
+    spy(monkeypatch, doctor, "diagnose", report)
+    spy(monkeypatch, doctor.view, "report_lines", [])
+    spy(monkeypatch, install_view, "installed_lines", [])
+    spy(monkeypatch, install_view, "installed_json")
+    planned = spy(monkeypatch, installer, "plan_install", SimpleNamespace(origin="it"))
+    assert examine("21", fix=True, dry_run=True)[0] == 0
+    assert planned == [(ANY, installer.InstallOptions(recipe, for_user=True))]
