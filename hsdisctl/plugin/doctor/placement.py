@@ -4,6 +4,7 @@ import filecmp
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from hsdisctl.files import is_file
@@ -19,9 +20,26 @@ _POPULAR = (".", "bin", "bin/*/", "lib", "lib/*/", "lib/*/*/")
 _LOOKS_LIKE_PLUGIN = regex(r".*hsdis.*\.(so|dll|dylib|jnilib)\b(?!\.notice|\.displaced).*")
 
 
-def near_misses(case: Case) -> Iterator[Finding]:
+def missing_plugin(case: Case) -> Iterator[Finding]:
     if case.works:
         return
+    misses = list(near_misses(case))
+    yield from misses
+    if case.files_tried or (case.observation and case.observation.loaded):
+        return
+    target, evidence = case.jdk.target, []
+    folder = user_plugin_folder(str(target))
+    if is_file(folder / target.plugin_name):
+        evidence.append(
+            f"Your own plugin, in {folder}, is not on {target.traits.library_path}: "
+            "use `hsdisctl run --`, or the line that `hsdisctl env` prints."
+        )
+    if evidence or not misses:  # a near miss already says why, and has a fix of its own
+        message = f"There is no {target.plugin_name} in any place where HotSpot looks."
+        yield case.fixes.finding(FindingId.NOT_INSTALLED, "error", message, evidence)
+
+
+def near_misses(case: Case) -> Iterator[Finding]:
     jdk, follow = case.jdk, case.prediction.machine.follow
     known = {follow(path) for path in (*case.files_tried, *_later_places(case))}
     for path in _plugin_like_files(case):
@@ -31,20 +49,6 @@ def near_misses(case: Case) -> Iterator[Finding]:
             # Outside the JDK, a plugin for another target is probably meant for another JDK.
             if finding.id is not FindingId.WRONG_ARCHITECTURE or path.is_relative_to(jdk.home):
                 yield finding
-
-
-def nothing_installed(case: Case) -> Iterator[Finding]:
-    if case.works or case.files_tried or (case.observation and case.observation.loaded):
-        return
-    jdk = case.jdk
-    evidence = []
-    if (folder := user_plugin_folder(str(jdk.target))).is_dir():
-        evidence.append(
-            f"Your own plugin, in {folder}, is not on {jdk.target.traits.library_path}: "
-            "use `hsdisctl run --`, or the line that `hsdisctl env` prints."
-        )
-    message = f"There is no {jdk.target.plugin_name} in any place where HotSpot looks."
-    yield case.fixes.finding(FindingId.NOT_INSTALLED, "error", message, evidence)
 
 
 def hidden_plugins(case: Case) -> Iterator[Finding]:
@@ -111,9 +115,8 @@ def _near_miss(case: Case, path: Path) -> Finding:
 
 
 def nearby_folders(jdk: Jdk) -> list[Path]:
-    roots = (jdk.home, jdk.home / "jre")
     folders = [jdk.jvm_library.parent, jdk.plugin_path.parent]
-    for root, pattern in ((root, pattern) for root in roots for pattern in _POPULAR):
+    for root, pattern in product((jdk.home, jdk.home / "jre"), _POPULAR):
         folders += sorted(root.glob(pattern)) if "*" in pattern else [root / pattern]
     return [folder for folder in dict.fromkeys(folders) if INSTALL_STATE not in folder.parts[-2:]]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
+from hsdisctl.paths import INSTALL_STATE
 from hsdisctl.plugin.doctor import diagnosis, placement
 from hsdisctl.plugin.doctor.diagnosis import diagnose, diagnose_library
 from hsdisctl.plugin.doctor.findings import FindingId, Fixes, Installation
@@ -92,7 +92,7 @@ def test_a_check_that_fails_does_not_stop_the_others(files, severity, tmp_path, 
     def _odd_files(case):
         raise OSError("no luck")
 
-    monkeypatch.setattr(diagnosis, "_CHECKS", (_odd_files, placement.nothing_installed))
+    monkeypatch.setattr(diagnosis, "_CHECKS", (_odd_files, placement.missing_plugin))
     report = diagnose(jdk_with(files, tmp_path), run=False)
     assert verdicts(report)[0] == ("check-failed", severity)
     assert report.findings[0].message == "The check for odd files could not finish: no luck"
@@ -131,20 +131,12 @@ def test_a_broken_link_is_not_an_absent_plugin(tmp_path):
     assert (finding.id, finding.message) == ("not-a-library", f"{NAME} is a broken link to gone.")
 
 
-def test_a_users_plugin_off_the_library_path_is_mentioned(tmp_path, monkeypatch):
-    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path / "home"))
-    jdk = jdk_with({}, tmp_path / "jdk")
-    assert diagnose(jdk, run=False).findings[0].evidence == ()
-    user_plugin_folder(TARGET).mkdir(parents=True)
-    assert "is not on LD_LIBRARY_PATH" in diagnose(jdk, run=False).findings[0].evidence[0]
-
-
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
         (
             {"lib/hsdis.so": GOOD | {"target": "aarch64-linux"}},
-            ["wrong-architecture", "not-installed"],
+            ["wrong-architecture"],
         ),
         ({f"lib/{INSTALL_STATE}/hsdis.so": GOOD}, ["not-installed"]),
         ({f"lib/{NAME}.NOTICE.txt": "text"}, ["not-installed"]),

@@ -290,13 +290,6 @@ def test_a_plugin_that_we_installed_may_hide_another(tmp_path):
     assert tmp_path / "lib" / paths.INSTALL_STATE not in placement.nearby_folders(jdk)
 
 
-def test_the_users_own_plugin_is_pointed_out(examine, tmp_path, monkeypatch):
-    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path))
-    assert examine({}).findings[0].evidence == ()
-    paths.user_plugin_folder(TARGET).mkdir(parents=True)
-    assert "is not on LD_LIBRARY_PATH" in examine({}).findings[0].evidence[0]
-
-
 @pytest.mark.parametrize(
     ("place", "options", "expected"),
     [
@@ -315,16 +308,15 @@ def test_a_plugin_on_the_library_path(place, options, expected, tmp_path, monkey
     ]
 
 
-@pytest.mark.parametrize(("options", "found"), [(GOOD, ["wrong-directory"]), (FOREIGN, [])])
+@pytest.mark.parametrize(
+    ("options", "found"), [(GOOD, "wrong-directory"), (FOREIGN, "not-installed")]
+)
 def test_a_plugin_in_the_working_directory_is_never_adopted(options, found, tmp_path, monkeypatch):
     jdk = small_jdk(tmp_path / "jdk", "x86_64-linux")
     build(tmp_path / "hsdis-amd64.so", **{"target": "x86_64-linux"} | options)
     monkeypatch.chdir(tmp_path)
     report = diagnose(jdk, run=False)
-    assert ([x.id for x in report.findings], report.installation) == (
-        [*found, "not-installed"],
-        Installation(),
-    )
+    assert ([x.id for x in report.findings], report.installation) == ([found], Installation())
 
 
 @pytest.mark.parametrize(

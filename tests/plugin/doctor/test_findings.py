@@ -70,24 +70,24 @@ CAUSES = {
     # https://github.com/chriswhocodes/jitwatch/issues/341
     "no CPU in the name": (
         lambda home, good: copy(good, home / "lib/hsdis.so"),
-        ["wrong-name", "not-installed"],
+        ["wrong-name"],
     ),
     "a version after the name": (
         lambda home, good: copy(good, home / f"lib/{NAME}.1"),
-        ["wrong-name", "not-installed"],
+        ["wrong-name"],
     ),
     "a browser's second download": (
         lambda home, good: copy(good, home / "lib/server/hsdis-amd64 (1).so"),
-        ["wrong-name", "not-installed"],
+        ["wrong-name"],
     ),
     # https://github.com/openjdk/jdk/pull/1920
     "JDK 8's folder": (
         lambda home, good: copy(good, home / "lib/amd64" / NAME),
-        ["wrong-directory", "not-installed"],
+        ["wrong-directory"],
     ),
     "JDK 8's folder under jre": (
         lambda home, good: copy(good, home / "jre/lib/amd64/server" / NAME),
-        ["wrong-directory", "not-installed"],
+        ["wrong-directory"],
     ),
     "a broken link": (lambda home, _: (home / "lib" / NAME).symlink_to("gone"), ["not-a-library"]),
     "a link to itself": (lambda home, _: (home / "lib" / NAME).symlink_to(NAME), ["not-a-library"]),
@@ -103,7 +103,7 @@ CAUSES = {
     ),
     "another CPU's name": (
         lambda home, _: build(home / "lib/hsdis-i386.so", "x86-linux", exports=[ENTRY]),
-        ["wrong-architecture", "not-installed"],
+        ["wrong-architecture"],
     ),
     "musl": (
         lambda home, _: build(home / "lib" / NAME, "x86_64-linux-musl", exports=[ENTRY]),
@@ -295,8 +295,9 @@ def test_a_damaged_file_in_the_jdk_hides_the_library_path(home, host_plugin, doc
 
 def test_one_failing_check_spares_the_rest(home, monkeypatch):
     monkeypatch.setattr(placement, "nearby_folders", lambda jdk: 1 / 0)
+    build(home / "lib" / NAME, exports=["other"])
     ids = {finding.id for finding in diagnose(identify(home), run=False).findings}
-    assert ids == {FindingId.CHECK_FAILED, FindingId.NOT_INSTALLED}
+    assert ids == {FindingId.CHECK_FAILED, FindingId.MISSING_ENTRY_POINT}
 
 
 def test_a_lone_library_shows_its_tree(hsdisctl, doctor, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from hsdisctl.native.loader.results import SearchPath
-from hsdisctl.paths import INSTALL_STATE
+from hsdisctl.paths import INSTALL_STATE, user_plugin_folder
 from hsdisctl.plugin.doctor import placement
 from hsdisctl.plugin.doctor.case import Case
 from tests.plugin.support import (
@@ -25,6 +25,7 @@ NAME = "hsdis-amd64.so"
 @pytest.fixture
 def jdk(tmp_path, monkeypatch):
     monkeypatch.setattr(placement, "read_binary", lambda path, cpu: binary(path))
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path / "home"))
     return paper_jdk(home=tmp_path / "jdk")
 
 
@@ -127,3 +128,26 @@ def test_our_own_plugin_hides_even_its_copy_once_it_has_stopped_working(jdk, tmp
     winner.with_name(INSTALL_STATE).mkdir()
     prediction = ending_at_the_plugin(jdk, found(winner, exports=()), folders=on_path(tmp_path))
     assert hidden(prediction) == [f"{winner} is found first, and hides the usable {copy}."]
+
+
+def why_missing(jdk):
+    return list(placement.missing_plugin(Case(finding_nothing(jdk), None)))
+
+
+def test_a_near_miss_is_the_only_cause_that_is_given(jdk):
+    assert [each.id for each in why_missing(jdk)] == ["not-installed"]
+    put(jdk.home / NAME)
+    assert [each.id for each in why_missing(jdk)] == ["wrong-directory"]
+
+
+def test_the_users_own_plugin_is_pointed_out_even_after_a_near_miss(jdk):
+    put(jdk.home / NAME)
+    own = put(user_plugin_folder(str(jdk.target)) / NAME)
+    near_miss, absent = why_missing(jdk)
+    assert (near_miss.id, absent.id) == ("wrong-directory", "not-installed")
+    assert absent.evidence[0].startswith(f"Your own plugin, in {own.parent}, is not on LD_LIBRARY")
+
+
+def test_the_empty_folder_of_a_failed_install_is_no_plugin_of_the_users(jdk):
+    user_plugin_folder(str(jdk.target)).mkdir(parents=True)
+    assert [each.evidence for each in why_missing(jdk)] == [()]
