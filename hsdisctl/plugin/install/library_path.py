@@ -3,12 +3,13 @@
 import os
 import re
 import shlex
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.jvm_paths import short_name
-from hsdisctl.native.binary import read_binary
+from hsdisctl.native.binary import NotABinaryError, read_binary
 from hsdisctl.plugin.recipes.inspection import is_stand_in
 from hsdisctl.target import Target
 
@@ -37,8 +38,11 @@ def with_folder(target: Target, folder: Path) -> dict[str, str]:
 
 def goes_last(target: Target, folder: Path) -> bool:
     """A cut-down LLVM-C.dll must not hide a whole one from the other programs on PATH."""
-    others = (path for path in folder.glob("*.dll") if path.name != target.plugin_name)
-    return any(is_stand_in(read_binary(path)) for path in others)
+    for path in folder.glob("*.dll"):
+        with suppress(NotABinaryError):  # or no install could replace a damaged one
+            if path.name != target.plugin_name and is_stand_in(read_binary(path)):
+                return True
+    return False
 
 
 def usual_shell(target: Target, login_shell: str) -> Shell:

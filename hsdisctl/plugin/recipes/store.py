@@ -71,9 +71,9 @@ def read(folder: Path) -> StoreEntry | None:
     try:
         record = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
         intact = all(digests.sha256(folder / file) == sha for file, sha in record.files.items())
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+        target = parse_target(record.target)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError, InputError):
         return None
-    target = parse_target(record.target)
     if not intact or target.plugin_name not in record.files:
         return None
     return StoreEntry(folder, record.recipe, target, record.files, record.inputs)

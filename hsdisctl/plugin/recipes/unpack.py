@@ -55,7 +55,8 @@ def unpack(wanted: Sequence[tuple[BuildInput, Path]], report: OnProgress) -> Non
             report(sum(positions), len(jobs))
 
     work = [partial(_add_parts, *job, partial(advance, index)) for index, job in enumerate(jobs)]
-    in_parallel(work, lambda done, total: None, len(work), stop.set)
+    if work:  # another build may have unpacked it all during this one's download
+        in_parallel(work, lambda done, total: None, len(work), stop.set)
 
 
 def major_of(source: BuildInput) -> int:

@@ -83,3 +83,8 @@ def test_one_cut_down_library_beside_the_plugin_is_enough(cut_down, is_last, tmp
     monkeypatch.setattr(library_path, "read_binary", lambda path: path.name)
     monkeypatch.setattr(library_path, "is_stand_in", lambda name: name == cut_down)
     assert library_path.goes_last(WINDOWS, tmp_path) is is_last
+
+
+def test_a_damaged_library_beside_the_plugin_is_no_cut_down_one(tmp_path):
+    (tmp_path / "LLVM-C.dll").touch()
+    assert not library_path.goes_last(WINDOWS, tmp_path)

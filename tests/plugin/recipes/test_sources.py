@@ -194,3 +194,10 @@ def test_the_wrong_jdk_source_is_told_the_versions_that_would_do(tmp_path):
         f"jdk from {tmp_path} is version 17, not 20 or 21.",
         "Give the source of jdk 20 or 21, or choose the version with --jdk.",
     )
+
+
+def test_what_another_build_has_unpacked_meanwhile_is_not_read_again(make_tar, tmp_path):
+    archive = make_tar(CAPSTONE)
+    first = unpacked(source(archive), tmp_path / "out")
+    archive.write_bytes(b"")
+    assert unpacked(source(archive), tmp_path / "out") == first

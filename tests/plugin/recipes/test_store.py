@@ -105,3 +105,9 @@ def test_a_copy_writes_the_notice_before_the_plugin(entry, tmp_path, monkeypatch
     monkeypatch.setattr(files, "write", lambda path, _, mode: written.append((path.name, mode)))
     entry.copy_to(tmp_path / "out")
     assert written == [("stone", 0o755), (NOTICE, 0o644), (PLUGIN, 0o755)]
+
+
+def test_an_entry_whose_target_is_damaged_counts_as_absent(entry):
+    record = entry.folder / "entry.json"
+    record.write_text(record.read_text().replace("linux", "linuy"))
+    assert store.find(NAME) is None
