@@ -1,7 +1,6 @@
 """Paths that a JVM can take. On Windows it loses every letter that the code page lacks."""
 
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,10 +9,11 @@ from pathlib import Path
 
 from hsdisctl import code_page
 from hsdisctl.errors import HsdisctlError
+from hsdisctl.patterns import regex
 
 # HotSpot expands a % in a file's name, OpenJ9 ends the name at a comma or a bracket, a class
 # path is split at the separator, and a variable's options are put in double quotes.
-_SPECIAL_IN_FLAGS = re.compile(f'[%,(){os.pathsep}"\n]')
+_SPECIAL_IN_FLAGS = regex(f'[%,(){os.pathsep}"\n]')
 _LONGEST_FOLDER = 180
 """A JVM on Windows opens no file whose path has 260 characters."""
 

@@ -11,8 +11,8 @@ _PACKAGE = Path(__file__).parent
 INSTALL_STATE = ".hsdisctl"
 """The folder, beside an installed plugin, that holds its receipt and displaced files."""
 
-CACHE_PARTS = ("downloads", "tools", "store", "work", "logs", "locks")
-_CONTENTS = (*CACHE_PARTS, "plugins")
+CACHE_PARTS = ("downloads", "tools", "store", "work", "logs")
+_CONTENTS = (*CACHE_PARTS, "locks", "plugins")
 
 
 def shipped(relative: str) -> Path:

@@ -59,7 +59,7 @@ def has_compiler(jdk: Jdk) -> bool:
     """A JRE has none, and a runtime made by jlink may not. Such a runtime lists its modules."""
     if not jdk.row.runs_source_files:
         return any(jdk.java.parent.glob("javac*"))
-    modules = read_release(jdk.home / "release").get("MODULES")
+    modules = _release(jdk.home).get("MODULES")
     return modules is None or "jdk.compiler" in modules.split()
 
 
@@ -70,15 +70,14 @@ def is_launcher_name(name: str) -> bool:
 def version_in(home: Path) -> str | None:
     """By the `release` file alone. A process or a log names this folder, so it is not trusted."""
     with suppress(OSError):
-        release = home / "release"
-        if 0 < release.stat().st_size < _LARGEST_RELEASE_FILE:
-            return read_release(release).get("JAVA_VERSION")
+        if 0 < (home / "release").stat().st_size < _LARGEST_RELEASE_FILE:
+            return _release(home).get("JAVA_VERSION")
     return None
 
 
-def read_release(path: Path) -> dict[str, str]:
+def _release(home: Path) -> dict[str, str]:
     """The `release` file, which is optional, and in which every key is."""
-    pairs = re.findall(r'^\s*(\w+)\s*=\s*"?(.*?)"?\s*$', _text_of(path), re.MULTILINE)
+    pairs = re.findall(r'^\s*(\w+)\s*=\s*"?(.*?)"?\s*$', _text_of(home / "release"), re.MULTILINE)
     return {key: value for key, value in pairs if value not in ("", "N/A")}
 
 
@@ -125,7 +124,7 @@ def _in_launcher_order(home: Path, libraries: list[Path]) -> list[Path]:
 
 
 def _describe(home: Path, libraries: list[Path]) -> Jdk:
-    release = read_release(home / "release")
+    release = _release(home)
     banner = _banner(libraries[0])
     stated = re.search(r" JRE .*?\((\d+[^)]*)\)", banner)
     target = _target(home, libraries[0], release)

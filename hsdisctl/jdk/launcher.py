@@ -1,7 +1,7 @@
 """java's command line, read as its launcher reads it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -163,15 +163,12 @@ def _expansion(word: str) -> list[str]:
     """Only a regular file is read, since reading a pipe would take its words from java."""
     if not _is_argument_file(word) or not Path(word[1:]).is_file():
         return [word]
-    return list(_words_in_file(Path(word[1:]).read_text(code_page.ENCODING, "surrogateescape")))
+    text = Path(word[1:]).read_text(code_page.ENCODING, "surrogateescape")
+    words = (found[0] for found in _FILE_WORD.finditer(text))
+    # The launcher drops a word that runs into a comment.
+    whole = (each for each in words if "#" not in _FILE_QUOTED.sub("", each))
+    return [_FILE_QUOTED.sub(_unescaped, each) for each in whole]
 
 
-def _words_in_file(text: str) -> Iterator[str]:
-    for found in _FILE_WORD.finditer(text):
-        # The launcher drops a word that runs into a comment.
-        if "#" not in _FILE_QUOTED.sub("", found[0]):
-            yield _FILE_QUOTED.sub(lambda quoted: _unescaped(quoted[2]), found[0])
-
-
-def _unescaped(text: str) -> str:
-    return _FILE_ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1] or ""), text)
+def _unescaped(quoted: re.Match[str]) -> str:
+    return _FILE_ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1] or ""), quoted[2])

@@ -13,10 +13,8 @@ from hsdisctl.native.binary.record import Binary, Import, Need
 from hsdisctl.native.binary.source import DAMAGED, MAX_TABLE, BinaryFile, DamageError, string_at
 
 _CPUS = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64", 0x1C4: "arm"}
-_EXPORT, _IMPORT, _DELAY_IMPORT = (
-    pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"]
-    for name in ("EXPORT", "IMPORT", "DELAY_IMPORT")
-)
+_IMPORT = pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_IMPORT"]
+_DELAY_IMPORT = pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT"]
 _EXPORT_HEADER = struct.Struct("<12x7I")
 _E_LFANEW, _SIZE_OF_HEADERS = 0x3C, 0x54
 _ARM64X_SECTIONS = (b".a64xrm", b".hexpthk")
@@ -61,14 +59,6 @@ def _require_headers(source: BinaryFile) -> None:
     """pefile's errors do not tell a cut file from a damaged one."""
     nt_headers = int.from_bytes(source.read(_E_LFANEW, 4), "little")
     source.require(0, int.from_bytes(source.read(nt_headers + _SIZE_OF_HEADERS, 4), "little"))
-
-
-def _directory(image: Any, index: int) -> tuple[int, int]:
-    """Its address and size."""
-    directories = image.OPTIONAL_HEADER.DATA_DIRECTORY
-    if index >= len(directories):
-        return 0, 0
-    return directories[index].VirtualAddress, directories[index].Size
 
 
 def _imported_libraries(image: Any) -> Iterator[tuple[Need, list[Import]]]:
@@ -129,7 +119,8 @@ class _PeSymbols(Struct, eq=False, dict=True):
 
 
 def _read_symbols(image: Any, imported: list[Import]) -> _PeSymbols:
-    address, size = _directory(image, _EXPORT)
+    directories = ((at.VirtualAddress, at.Size) for at in image.OPTIONAL_HEADER.DATA_DIRECTORY)
+    address, size = next(directories, (0, 0))  # the exports are the first
     if not address or not size:
         return _PeSymbols(imported)
 

@@ -24,5 +24,10 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
 
 
+def comes_with(system: str, library: str) -> bool:
+    is_known_dll = system == "windows" and library.lower() in facts().known_dlls
+    return is_known_dll or matches(library, facts().os_libraries[system])
+
+
 def supplier_of(name: str) -> str | None:
     return next((who for who, names in facts().suppliers.items() if matches(name, names)), None)

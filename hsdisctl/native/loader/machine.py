@@ -35,13 +35,13 @@ class Machine(Struct, frozen=True):
     is_local: bool = False
 
     @classmethod
-    def local(cls, system: str | None = None) -> "Machine":
+    def local(cls, system: str) -> "Machine":
         """This machine, as this process sees it. `system` picks the C library on Linux."""
         try:
             directory = Path.cwd()
         except OSError:  # it has been deleted
             directory = None
-        return cls(system or host().system, None, dict(os.environ), directory, is_local=True)
+        return cls(system, None, dict(os.environ), directory, is_local=True)
 
     @classmethod
     def foreign(cls, system: str, sysroot: Path | None = None) -> "Machine":

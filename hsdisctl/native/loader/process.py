@@ -36,14 +36,13 @@ class SimulatedProcess:
         walk = Walk(rules, self._searcher, self._loaded)
         walk.load_needs(program, needs)
         if jvm:
-            self._caller = (
-                walk.load(LoadRequest(Need(str(jvm.path)), program, opened=True)) or program
-            )
+            request = LoadRequest(Need(str(jvm.path)), program, opened=True)
+            self._caller = walk.load(request) or program
         self._loaded = walk.modules
         self.startup_problems: tuple[LoadProblem, ...] = ()
         """What the launcher or the JVM needs and cannot find: a sign of a wrong sysroot."""
         if rules.machine.is_local or rules.machine.sysroot:
-            self.startup_problems = _by_effect(walk.problems)
+            self.startup_problems = tuple(walk.problems)
         else:  # java is taken to start there, so that machine has whatever it needs
             self._loaded += [Module(problem.name, None) for problem in walk.problems]
 
@@ -81,9 +80,10 @@ class SimulatedProcess:
         reached = binding.closure([root])
         unbound = list(binding.check(walk, binding.closure([*self._loaded, root])))
         problems = self._rules.review(walk.new, walk.modules, walk.problems + unbound)
+        problems.sort(key=lambda problem: list(LoadEffect).index(problem.effect))
         searched = reached if self._rules.lookup_searches_dependencies else reached[:1]
         sources = tuple(module.binary for module in searched if module.binary)
-        return Load(walk.requested[0], _by_effect(problems), sources)
+        return Load(walk.requested[0], tuple(problems), sources)
 
     def search_folders(self) -> tuple[SearchPath, ...]:
         """Where the JVM's request for a bare name is looked for, in order and each once."""
@@ -92,7 +92,3 @@ class SimulatedProcess:
         for place in map(self._rules.respelled, self._rules.folders(request)):
             places.setdefault(place.text, place)
         return tuple(places.values())
-
-
-def _by_effect(problems: list[LoadProblem]) -> tuple[LoadProblem, ...]:
-    return tuple(sorted(problems, key=lambda problem: list(LoadEffect).index(problem.effect)))

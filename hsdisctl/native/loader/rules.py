@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl.native.binary import Binary, Import, Need
-from hsdisctl.native.loader.facts import facts, matches
+from hsdisctl.native.loader.facts import comes_with
 from hsdisctl.native.loader.machine import Machine
 from hsdisctl.native.loader.results import LoadEffect, LoadFailure, LoadProblem, SearchPath
 from hsdisctl.target import Target
@@ -108,7 +108,7 @@ class Rules(ABC):
         return "/" not in name and not Path(name).is_absolute()
 
     def is_os_library(self, name: str) -> bool:
-        return matches(name, facts().os_libraries[self.machine.system])
+        return comes_with(self.machine.system, name)
 
     def trusts(self, place: SearchPath, name: str) -> bool:
         return False

@@ -49,8 +49,7 @@ class Windows(Rules):
         return "/" not in name and "\\" not in name
 
     def is_os_library(self, name: str) -> bool:
-        name = _with_suffix(name).lower()
-        return name in facts().known_dlls or super().is_os_library(name)
+        return super().is_os_library(_with_suffix(name))
 
     def trusts(self, place: SearchPath, name: str) -> bool:
         return place.is_system and self.is_os_library(name)

@@ -1,7 +1,6 @@
 """Checks of what the plugin does once it is loaded, and of the prediction itself."""
 
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
 
 from hsdisctl.plugin.doctor.case import Case
 from hsdisctl.plugin.doctor.findings import Finding, FindingId, Installation, Severity
@@ -48,8 +47,7 @@ def unreadable_apx(case: Case) -> Iterator[Finding]:
 
 def _lacks_apx(case: Case) -> bool:
     """Whether this JDK could emit APX, and its plugin is built on Capstone."""
-    loaded = case.prediction.loaded
-    plugin = loaded.library.path if loaded and case.works else None
+    plugin = case.prediction.plugin if case.works else None
     could_emit = case.jdk.row.emits_apx and case.jdk.target.cpu == "x86_64"
     # Linked either way, the file has the name among its strings.
     return bool(plugin and could_emit and b"capstone" in plugin.read_bytes().lower())
@@ -59,7 +57,7 @@ def disagreement(case: Case) -> Iterator[Finding]:
     seen, prediction = case.observation, case.prediction
     if seen is None or seen.ending is not ProbeEnding.FINISHED:
         return
-    if same_attempts(case) and seen.prints_assembly == prediction.works:
+    if not case.other_search and seen.prints_assembly == prediction.works:
         return
     outcomes = ("print no assembly", "print assembly")
     message = (
@@ -71,17 +69,6 @@ def disagreement(case: Case) -> Iterator[Finding]:
     evidence = [f"JVM: {each.request}: {each.error or 'loaded'}" for each in seen.attempts]
     severity: Severity = "warning" if seen.prints_assembly else "error"
     yield case.fixes.finding(FindingId.PREDICTION_DIFFERS, severity, message, evidence)
-
-
-def same_attempts(case: Case) -> bool:
-    """Whether the JVM's search, if it logged one, is the predicted one.
-
-    Only the last two names of a path are compared: it may know the rest by 8.3 names.
-    """
-    traced = case.observation.attempts if case.observation else ()
-    actual = [(PureWindowsPath(each.request).parts[-2:], not each.error) for each in traced]
-    expected = [(each.request.parts[-2:], each.load.succeeds) for each in case.prediction.attempts]
-    return not traced or actual == expected
 
 
 def _turns_on_apx(name: str, value: str) -> bool:

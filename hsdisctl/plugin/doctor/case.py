@@ -2,7 +2,7 @@
 
 import os
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from msgspec import Struct
 
@@ -32,6 +32,17 @@ class Case(Struct, frozen=True, dict=True):
         if seen and seen.ending is ProbeEnding.FINISHED:
             return seen.prints_assembly
         return self.prediction.works
+
+    @property
+    def other_search(self) -> ProbeResult | None:
+        """The JVM's answer, if it logged a search that is not the predicted one.
+
+        Only the last two names of a path are compared: it may know the rest by 8.3 names.
+        """
+        traced = self.observation.attempts if self.observation else ()
+        actual = [(PureWindowsPath(each.request).parts[-2:], not each.error) for each in traced]
+        expected = [(at.request.parts[-2:], at.load.succeeds) for at in self.prediction.attempts]
+        return self.observation if traced and actual != expected else None
 
     @cached_property
     def files_tried(self) -> tuple[Path, ...]:

@@ -143,7 +143,7 @@ def _unfixable(finding_id: FindingId, severity: Severity, message: str) -> Findi
 
 
 def _attempts(case: Case) -> tuple[AttemptReport, ...]:
-    if case.observation is None or behaviour.same_attempts(case):
+    if not (seen := case.other_search):
         return tuple(_predicted(case, attempt) for attempt in case.prediction.attempts)
     return tuple(
         AttemptReport(
@@ -151,7 +151,7 @@ def _attempts(case: Case) -> tuple[AttemptReport, ...]:
             AttemptOutcome.FAILED if each.error else AttemptOutcome.LOADED,
             each.error or "",
         )
-        for each in case.observation.attempts
+        for each in seen.attempts
     )
 
 
@@ -172,9 +172,9 @@ def _predicted(case: Case, attempt: Attempt) -> AttemptReport:
 
 
 def _loaded(case: Case) -> Path | None:
-    if case.observation and not behaviour.same_attempts(case):
-        return Path(case.observation.loaded) if case.observation.loaded else None
-    return case.prediction.loaded.library.path if case.prediction.loaded else None
+    if seen := case.other_search:
+        return Path(seen.loaded) if seen.loaded else None
+    return case.prediction.plugin
 
 
 def _notes(case: Case, seen: ProbeResult | None) -> Iterator[str]:

@@ -54,7 +54,7 @@ def _with_plugin(jdk: Jdk) -> PluginState:
 
 def _replayed(jdk: Jdk) -> PluginState:
     prediction = predict(jdk)
-    path = prediction.loaded.library.path if prediction.loaded else None
+    path = prediction.plugin
     if path and prediction.works:
         if not (path.resolve().is_relative_to(jdk.home) or path in jdk.places_inside()):
             return PluginState.LIBRARY_PATH

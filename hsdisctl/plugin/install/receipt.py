@@ -69,8 +69,7 @@ def displaced(site: InstallSite) -> Iterator[tuple[Path, Path]]:
 
     The name says where, so that a lost or damaged receipt loses no file.
     """
-    kept = sorted(_numbered(site), reverse=True)
-    for _, path in kept:
+    for _, path in sorted(_numbered(site), reverse=True):
         name = unquote(path.name.partition("-")[2])
         yield path, site.path_of(name) or site.folder / Path(name).name
 

@@ -72,9 +72,8 @@ class ProbeResult(Struct, frozen=True):
 
     @property
     def prints_assembly(self) -> bool:
-        return self.ending is ProbeEnding.FINISHED and bool(
-            self.printed and self.printed.instructions
-        )
+        has_instructions = bool(self.printed and self.printed.instructions)
+        return self.ending is ProbeEnding.FINISHED and has_instructions
 
 
 def observe(jdk: Jdk, settings: Mapping[str, str] | None = None) -> ProbeResult:

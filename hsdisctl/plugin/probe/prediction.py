@@ -32,18 +32,20 @@ class Prediction(Struct, frozen=True):
         return last if last.succeeds else None
 
     @property
+    def plugin(self) -> Path | None:
+        """The file that loads, usable or not."""
+        return self.loaded.library.path if self.loaded else None
+
+    @property
     def works(self) -> bool:
         return self.loaded is not None and self.is_usable(self.loaded)
 
     @property
     def last_file(self) -> Path | None:
         """The file at which the search ended, whether or not it loaded."""
+        endings = (CandidateOutcome.TAKEN, CandidateOutcome.REFUSED)
         candidates = self.attempts[-1].load.library.candidates
-        ended = candidates and candidates[-1].outcome in (
-            CandidateOutcome.TAKEN,
-            CandidateOutcome.REFUSED,
-        )
-        return candidates[-1].place.path if ended else None
+        return next((each.place.path for each in candidates if each.outcome in endings), None)
 
     def is_usable(self, load: Load) -> bool:
         return load.succeeds and any(map(load.provides, self.jdk.row.entry_points))

@@ -29,8 +29,7 @@ def measure() -> list[CachePart]:
         folder = paths.cache_dir() / name
         present = sorted(folder.iterdir()) if folder.is_dir() else []
         entries = tuple(p for p in present if _is_ours(p, ours))
-        if name != "locks":
-            parts.append(CachePart(name, folder, entries, sum(map(_size, entries))))
+        parts.append(CachePart(name, folder, entries, sum(map(_size, entries))))
     return parts
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from hsdisctl import files, paths
 from hsdisctl.errors import HsdisctlError
 from hsdisctl.native.binary import Binary, NotABinaryError, read_binary
-from hsdisctl.native.loader.facts import facts, matches
+from hsdisctl.native.loader.facts import comes_with
 from hsdisctl.plugin.recipes import store
 from hsdisctl.plugin.recipes.fetch import fetch
 from hsdisctl.plugin.recipes.inspection import defects, run_time_libraries
@@ -17,7 +17,6 @@ from hsdisctl.plugin.recipes.steps import Step
 from hsdisctl.plugin.recipes.unpack import missing_parts, unpack
 from hsdisctl.plugin.recipes.workspace import StepFailedError, Workspace
 from hsdisctl.progress import Progress
-from hsdisctl.target import Target
 
 
 def run(script: Script, progress: Progress) -> store.StoreEntry:
@@ -96,13 +95,12 @@ class _Run:
 
 
 def _prepare_sources(plan: BuildPlan, progress: Progress) -> None:
-    folders = {source.name: plan.folder_of(source) for source in plan.sources}
-    needed = [s for s in plan.sources if missing_parts(s, folders[s.name])]
+    needed = [source for source in plan.sources if missing_parts(source, plan.folder_of(source))]
     if not needed:
         return
     fetch(needed, progress, offline=plan.request.offline)
     with progress.step(f"Unpack {', '.join(source.name for source in needed)}") as report:
-        unpack([(source, folders[source.name]) for source in needed], report)
+        unpack([(source, plan.folder_of(source)) for source in needed], report)
 
 
 def _store_result(script: Script, workspace: Workspace, progress: Progress) -> store.StoreEntry:
@@ -116,7 +114,7 @@ def _store_result(script: Script, workspace: Workspace, progress: Progress) -> s
     # A copy of the system's own libraries would shadow them for the whole JVM.
     folders = [folder for folder in folders if folder.parent not in (Path("/"), Path("/usr"))]
     carried, left = run_time_libraries(library, target, folders)
-    if extra := [name for name in left if not _comes_with(target, name)]:
+    if extra := [name for name in left if not comes_with(target.system, name)]:
         progress.note(f"{', '.join(extra)} must be installed wherever this plugin runs.")
 
     contents = {
@@ -124,11 +122,6 @@ def _store_result(script: Script, workspace: Workspace, progress: Progress) -> s
         target.plugin_name + store.NOTICE_SUFFIX: _notice(script, workspace),
     } | {name: each.path.read_bytes() for name, each in carried.items()}
     return store.add(plan.name, recipe.name, target, contents, dict(plan.identities))
-
-
-def _comes_with(target: Target, library: str) -> bool:
-    patterns = (*facts().os_libraries[target.system], *facts().known_dlls)
-    return matches(library, patterns)
 
 
 def _notice(script: Script, workspace: Workspace) -> bytes:

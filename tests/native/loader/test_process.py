@@ -31,7 +31,8 @@ def alone(path, sysroot=None):
 
 
 def java(home):
-    return SimulatedProcess.java(Machine.local(), home / "bin/java", home / "lib/server/libjvm.so")
+    here = Machine.local("linux")
+    return SimulatedProcess.java(here, home / "bin/java", home / "lib/server/libjvm.so")
 
 
 @pytest.mark.parametrize(("holds_a_jvm", "loads"), [(True, True), (False, False)])
