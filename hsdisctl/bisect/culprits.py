@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.driver import Jit
-from hsdisctl.bisect.model import Findings, Inlining, Methods, Outcome, Setup, Tunable
+from hsdisctl.bisect.model import UNCHANGED, Findings, Inlining, Methods, Outcome, Setup, Tunable
 from hsdisctl.bisect.statistics import Expectation
-from hsdisctl.bisect.trials import UNCHANGED, Trials
+from hsdisctl.bisect.trials import Trials
 from hsdisctl.model.java.names import is_in_jdk
 
 _FEW_VALUES = 8

@@ -7,24 +7,25 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl.bisect.driver import OUTPUT, Driver
-from hsdisctl.bisect.model import Failure, Outcome, Setup
+from hsdisctl.bisect.model import UNCHANGED, Failure, Outcome, Setup
 from hsdisctl.bisect.output import OutputReader, last_lines
 from hsdisctl.errors import InputError
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.output import last_words
 from hsdisctl.process.user import Ended
 
 _SLOWEST, _START_UP = 100, 30
 """With no --timeout, a run may take this many times the first that passed, plus these seconds."""
-_UNCAUGHT = re.compile(r'^Exception in thread "main" ([\w.$]+)', re.MULTILINE)
-_TOP_FRAME = re.compile(r"^\tat .*", re.MULTILINE)
-_REFUSED = re.compile(
+_UNCAUGHT = regex(r'^Exception in thread "main" ([\w.$]+)', re.MULTILINE)
+_TOP_FRAME = regex(r"^\tat .*", re.MULTILINE)
+_REFUSED = regex(
     r"^(?:Error: (?:Could not (?:create the Java|find or load main|open)|Unable to access jarfile"
     r"|Invalid or corrupt jarfile|LinkageError occurred while loading main|Main method not found)"
     r"|Error occurred during initialization of|no main manifest attribute"
     r"|error: compilation failed|Usage: java )",
     re.MULTILINE,
 )
-_NUMBERS = re.compile(r"(?:\S*\d\S*\s*)+|(?<=actionable task).*")
+_NUMBERS = regex(r"(?:\S*\d\S*\s*)+|(?<=actionable task).*")
 """Times, counts and addresses, which differ between two runs that end in the same way."""
 _KILLED_BY_A_FAULT = (-signal.SIGSEGV, 128 + signal.SIGSEGV)
 """As the system reports it, and as a shell does."""
@@ -93,7 +94,7 @@ class Classifier:
             return None
         has_match = run.stdout.has_match or run.stderr.has_match
         # Only an unchanged run shows what the VM prints by itself, and not because of our flags.
-        if run.setup.is_unchanged or self._matches_vm_output:
+        if run.setup == UNCHANGED or self._matches_vm_output:
             is_in_log = bool(pattern.search(self._driver.vm_output(run.folder)))
             self._matches_vm_output |= has_match and is_in_log
             has_match |= self._matches_vm_output and is_in_log

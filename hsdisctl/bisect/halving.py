@@ -23,13 +23,10 @@ def fewest(
     while sufficient - too_few > 1:
         has_been_enough = sufficient < count or 2 * too_few >= count
         is_down_to_two = sufficient - too_few == 2 and has_been_enough
-        if (
-            alone
-            and is_down_to_two
-            and (one := next(filter(alone, (sufficient - 1, sufficient)), 0))
-        ):
+        last_two = (sufficient - 1, sufficient) if is_down_to_two else ()
+        if alone and (one := next(filter(alone, last_two), 0)):
             return one
-        middle = min(max(isqrt((too_few + 1) * sufficient), too_few + 1), sufficient - 1)
+        middle = isqrt((too_few + 1) * sufficient)
         if enough(middle):
             sufficient = middle
         elif sufficient == count and 2 * too_few < count <= 2 * middle and not enough(count):

@@ -62,9 +62,8 @@ class Setup(Struct, frozen=True, cache_hash=True):
     """`any` may name a file of methods. `pasted` is flags alone, which can be pasted anywhere.
     `bare` is `pasted` without the user's own -XX flags."""
 
-    @property
-    def is_unchanged(self) -> bool:
-        return self == Setup()
+
+UNCHANGED = Setup()
 
 
 class Failure(Struct, frozen=True, eq=False):

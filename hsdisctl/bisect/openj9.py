@@ -2,35 +2,32 @@
 
 import html
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PureWindowsPath
 
-from hsdisctl.bisect.driver import EMBEDDED, JvmRecord, ReportFile
-from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
+from hsdisctl.bisect.driver import EMBEDDED, Driver, JvmRecord, ReportFile
+from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Tunable
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import xjit
-from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import OPENJ9, Compiler
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 _NO_AOT = "-Xnoaot"
-_OWN_LIMIT = re.compile(r"limitFile=.*|limit=\{[^}]*\}$|limit=", re.IGNORECASE)
+_OWN_LIMIT = regex(r"limitFile=.*|limit=\{[^}]*\}$|limit=", re.IGNORECASE)
 _SIGNATURE = r"(?P<signature>(?P<holder>[^\s(]+)\.(?P<name>[^\s.(]+)\(\S*)"
-_COMPILED = re.compile(rf"^\s*(?:\+ \([^)]*\)|\([^)]*\) Compiling) {_SIGNATURE}", re.MULTILINE)
-_INLINED = re.compile(rf"^#INL: #\d+: .* inlined .* bcsz=\d+ {_SIGNATURE}", re.MULTILINE)
-_CRASH = re.compile(r"Unhandled exception\s.*?Type=(.*?) vmState=", re.DOTALL)
-_CRASHED_IN = re.compile(rf"(?P<role>Method_being_compiled|Compiled_method)={_SIGNATURE}")
-_MADE_AT_RUN_TIME = re.compile(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
+_COMPILED = regex(rf"^\s*(?:\+ \([^)]*\)|\([^)]*\) Compiling) {_SIGNATURE}", re.MULTILINE)
+_INLINED = regex(rf"^#INL: #\d+: .* inlined .* bcsz=\d+ {_SIGNATURE}", re.MULTILINE)
+_CRASH = regex(r"Unhandled exception\s.*?Type=(.*?) vmState=", re.DOTALL)
+_CRASHED_IN = regex(rf"(?P<role>Method_being_compiled|Compiled_method)={_SIGNATURE}")
+_MADE_AT_RUN_TIME = regex(r"(?<=\$\$Lambda).+|/(?:0x)?[0-9A-Fa-f]{16}$")
 
 
-class OpenJ9:
-    variable_limit = sys.maxsize
-    home: Path | None = None
+class OpenJ9(Driver):
+    """It has no switches, since its tunables name the pass, and its code is in the trace."""
+
     top_compiler = OPENJ9
-    lower_compiler: Compiler | None = None
-    has_own_tuning = limits_one_compiler = False
     tunables: Sequence[Tunable] = (
         Tunable(
             "optLevel", ("noOpt", "cold", "warm", "hot", "veryHot", "scorching"), per_method=True
@@ -44,9 +41,6 @@ class OpenJ9:
         self._is_direct = options is not None
         self._own = [] if options is None else xjit.in_force([*xjit.inherited(), *options])
         self._signatures: dict[Method, set[str]] = {}
-
-    def learn(self, logged: Outcome) -> None:
-        pass  # every release has the same compiler and tunables
 
     def own_options(self, setup: Setup, options: Sequence[str]) -> list[str]:
         """A limit of the user's would add to ours. The rest of their -Xjit is repeated in ours."""
@@ -75,23 +69,8 @@ class OpenJ9:
         record = f"-Xverbosegclog:{folder / 'gc-%pid.xml'}"
         return [record, f"-Xdump:directory={folder}", "-Xdump:system:none"]
 
-    def collect(self, folder: Path) -> None:
-        pass  # they are all there
-
-    def records(self, setup: Setup, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
+    def records(self, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
         return [_record(log, flags) for log in sorted(folder.glob("gc-*.xml"))]
-
-    def vm_output(self, folder: Path) -> str:
-        return ""  # our flags hide none of it
-
-    def false_pass(self, setup: Setup, folder: Path) -> Failure | None:
-        return None
-
-    def handler_check(self) -> Setup | None:
-        return None
-
-    def has_foreign_handler(self, checked: Outcome) -> bool:
-        return False
 
     def crash(self, folder: Path, output: str) -> tuple[Failure, Methods] | None:
         if not (crash := _CRASH.search(output)):
@@ -112,17 +91,9 @@ class OpenJ9:
         found = map(self._method, _COMPILED.finditer(_read(logged, "vlog*")))
         return tuple(dict.fromkeys(reversed(list(found))))
 
-    def got_as_far(self, first: Outcome, logged: Outcome) -> bool:
-        return False  # the first run keeps no compile log
-
     def inlining(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Inlining:
         found = map(self._method, _INLINED.finditer(_read(logged, "vlog*")))
         return Inlining(tuple(dict.fromkeys(reversed(list(found)))))
-
-    def switches(
-        self, compiler: Compiler, fault: Failure, inlining: Inlining
-    ) -> Sequence[Switches]:
-        return ()  # the tunables name the pass instead
 
     def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
         index = dict(setting.split("=") for setting in settings).get("lastOptIndex")
@@ -136,9 +107,6 @@ class OpenJ9:
         if logged and (trace := _read(logged, "trace*")):
             about = "The compiler's trace of the culprit. It holds its bytecode and constants."
             yield ReportFile("trace.log", trace.encode(), about)
-
-    def code(self, logged: Outcome, compiler: Compiler, methods: Methods) -> Iterator[CodeBlob]:
-        return iter(())  # it is in the trace
 
     def _method(self, found: re.Match[str]) -> Method:
         holder = _MADE_AT_RUN_TIME.sub("*", found["holder"])

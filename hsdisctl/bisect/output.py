@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hsdisctl import code_page
+from hsdisctl.patterns import regex
 from hsdisctl.sources.launched.output import SKIPPED_TASK
 
 _BLOCK = 1 << 20
-_PICKED_UP = re.compile(r"^(?:NOTE: )?Picked up \w+_OPTIONS: .*\n", re.MULTILINE)
-_VM_INFO = re.compile(
+_PICKED_UP = regex(r"^(?:NOTE: )?Picked up \w+_OPTIONS: .*\n", re.MULTILINE)
+_VM_INFO = regex(
     r"(?:interpreted|mixed|compiled) mode(?:, emulated-client)?"
     r"|^(?:OpenJDK|Java HotSpot).* VM warning: .*\n",
     re.MULTILINE,

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from hsdisctl.bisect.driver import JvmRecord
 from hsdisctl.bisect.failures import FinishedRun
-from hsdisctl.bisect.model import Failure, Outcome
+from hsdisctl.bisect.model import UNCHANGED, Failure, Outcome
 from hsdisctl.errors import InputError
 from hsdisctl.jdk import launcher
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.arguments import program_of
 
-_GRADLE_ITSELF = re.compile(r"org\.gradle\.(?:launcher|wrapper)\.|gradle-[\w.-]+\.jar")
-_DIAGNOSTIC_TOOL = re.compile(r"sun\.tools\.")
+_GRADLE_ITSELF = regex(r"org\.gradle\.(?:launcher|wrapper)\.|gradle-[\w.-]+\.jar")
+_DIAGNOSTIC_TOOL = regex(r"sun\.tools\.")
 """Such as jstack, which a script may start only after a failure."""
 _KEEP_THE_VARIABLE = (
     "The flags are in _JAVA_OPTIONS. Start a new JVM in each run, with no daemon or container, and "
@@ -67,7 +68,7 @@ class TrialProof:
         ran = _Programs(own, frozenset(run.stdout.skipped_tasks | run.stderr.skipped_tasks))
         if not outcome.failure:
             self._require_program(ran)
-        elif run.setup.is_unchanged:
+        elif run.setup == UNCHANGED:
             self._needed = min(self._needed or ran, ran, key=lambda it: len(it.names))
         elif self._needed and (lacked := self._needed.lacked_by(ran)):
             message = f"fails before it starts {lacked[-1]}"

@@ -56,7 +56,7 @@ class Runner:
         self._require_space(len(run.output))
         (folder / OUTPUT).write_bytes(run.output.encode(errors="surrogateescape"))
         outcome = self._classifier.outcome(run)
-        return self._proof.checked(run, outcome, self._driver.records(setup, folder, flags))
+        return self._proof.checked(run, outcome, self._driver.records(folder, flags))
 
     def undo_cached_pass(self) -> None:
         """Gradle keeps a task that passed under our flags as up to date, until it is run again."""

@@ -1,15 +1,13 @@
 """The search: is the JIT to blame, which compiler, which methods, and what makes it go away."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from hsdisctl.bisect import statistics
 from hsdisctl.bisect.culprits import Culprits
 from hsdisctl.bisect.driver import Jit
-from hsdisctl.bisect.model import Findings, Obstacle, Outcome, Setup
+from hsdisctl.bisect.model import UNCHANGED, Findings, Obstacle, Outcome, Setup
 from hsdisctl.bisect.statistics import Expectation
-from hsdisctl.bisect.trials import UNCHANGED, Trials
+from hsdisctl.bisect.trials import Trials
 from hsdisctl.bisect.workarounds import INTERPRETED, QUICK, WITHOUT_TOP, Workarounds
 
 TRIES = 5
@@ -23,25 +21,22 @@ _MOST_ROUNDS = 8
 
 
 def search(
-    trials: Trials,
-    identify: Callable[[Outcome], Jit],
-    switches: int | None = None,
-    compares_output: bool = False,
+    trials: Trials, vm: Jit, switches: int | None = None, compares_output: bool = False
 ) -> Findings:
-    """`identify` gives the VM that a logged run turned out to use. `switches` is how many to find.
+    """`switches` is how many to find.
 
     A late run can show that the fault is flaky, and so that an earlier pass proved nothing. The
     search is therefore repeated until it needs no new run. Most often the second round needs none.
     """
-    current = _Round(trials)
+    current = _Round(trials, vm)
     try:
         if compares_output:
             trials.stage = "Checking that the interpreter agrees with itself"
             trials.top_up(INTERPRETED, 1)
             trials.top_up(INTERPRETED, 2)
         for _ in range(_MOST_ROUNDS):
-            runs, current = len(trials.history), _Round(trials)
-            current.search(identify, switches)
+            runs, current = len(trials.history), _Round(trials, vm)
+            current.search(switches)
             if len(trials.history) == runs:
                 return current.found
     except KeyboardInterrupt:
@@ -55,10 +50,9 @@ def search(
 
 
 class _Round:
-    def __init__(self, trials: Trials) -> None:
-        self.trials, self.found = trials, Findings()
+    def __init__(self, trials: Trials, vm: Jit) -> None:
+        self.trials, self.vm, self.found = trials, vm, Findings()
         self.unchanged = trials.series(UNCHANGED)
-        self._limits_one_compiler = False
 
     @property
     def is_flaky(self) -> bool:
@@ -68,18 +62,17 @@ class _Round:
     def _first_failure(self) -> Outcome:
         return next(it.outcome for it in self.unchanged.trials if it.result == "failed")
 
-    def search(self, identify: Callable[[Outcome], Jit], switches: int | None) -> None:
-        trials, found = self.trials, self.found
+    def search(self, switches: int | None) -> None:
+        trials, vm, found = self.trials, self.vm, self.found
         if not self._reproduce():
             return
         logged = trials.logged_run(UNCHANGED)
         if not self._measure_rate():
             return
-        vm = identify(logged)
-        self._limits_one_compiler = vm.limits_one_compiler
-        if self._blame_signal_handler(vm):
+        vm.learn(logged)
+        if self._blame_signal_handler():
             return
-        control, start = self._blame(vm, logged)
+        control, start = self._blame(logged)
         if not start:
             return
         controls = [control] if control else []
@@ -88,9 +81,9 @@ class _Round:
             return
 
         found.compiler = start.compiler
-        culprits = Culprits(trials, vm, replace(start, stabilisers=self._stabilisers(vm)))
+        culprits = Culprits(trials, vm, replace(start, stabilisers=self._stabilisers()))
         inlining = culprits.find(logged, found)
-        Workarounds(trials, vm, culprits, found).find(inlining, control, switches)
+        Workarounds(culprits, found).find(inlining, control, switches)
         if not (safe := found.workarounds or controls):
             self.found = Findings(obstacle="fails-otherwise")
             return
@@ -119,9 +112,9 @@ class _Round:
             self.found.obstacle = "too-rare"
         return not self.found.obstacle
 
-    def _blame_signal_handler(self, vm: Jit) -> bool:
+    def _blame_signal_handler(self) -> bool:
         """Compiled code faults on purpose, so it dies if the JVM's handler has been replaced."""
-        trials, found = self.trials, self.found
+        trials, vm, found = self.trials, self.vm, self.found
         if not (self._first_failure.lacks_crash_report and (check := vm.handler_check())):
             return False
         trials.stage = "Checking the signal handlers"
@@ -136,12 +129,12 @@ class _Round:
             found.verdict = "not-jit"
         return True
 
-    def _blame(self, vm: Jit, logged: Outcome) -> tuple[Setup | None, Setup | None]:
+    def _blame(self, logged: Outcome) -> tuple[Setup | None, Setup | None]:
         """A control setup that passes without the guilty compiler, and the setup to narrow down.
 
         The interpreter is tried last, because it can be fifty times slower.
         """
-        trials = self.trials
+        trials, vm = self.trials, self.vm
         trials.stage = "Finding the compiler"
         with_top = Setup(compiler=vm.top_compiler)
         without_top = trials.judge(WITHOUT_TOP, Expectation.MAY_PASS) if vm.lower_compiler else None
@@ -149,7 +142,7 @@ class _Round:
             return WITHOUT_TOP, with_top
         without_jit = trials.judge(INTERPRETED, Expectation.MAY_PASS)
         if without_jit == "failed":
-            self.found.obstacle = self._doubt_of_same_failure(vm, logged)
+            self.found.obstacle = self._doubt_of_same_failure(logged)
             if not self.found.obstacle:
                 self.found.verdict = "not-jit"
             return None, None
@@ -164,7 +157,7 @@ class _Round:
             return control, replace(WITHOUT_TOP, compiler=vm.lower_compiler)
         return control, with_top
 
-    def _doubt_of_same_failure(self, vm: Jit, logged: Outcome) -> Obstacle | None:
+    def _doubt_of_same_failure(self, logged: Outcome) -> Obstacle | None:
         """A lock file that the first failure left may be what makes every later run fail."""
         first, interpreted = self._first_failure, self.trials.series(INTERPRETED).last("failed")
         assert first.failure
@@ -173,14 +166,14 @@ class _Round:
             return "ends-otherwise"
         results = [trial.result for trial in self.trials.history]
         has_passed_since = "passed" in results[results.index("failed") :]
-        if first.failure.is_vague and not (has_passed_since or vm.got_as_far(first, logged)):
+        if first.failure.is_vague and not (has_passed_since or self.vm.got_as_far(first, logged)):
             return "may-end-early"
         return None
 
-    def _stabilisers(self, vm: Jit) -> tuple[str, ...]:
+    def _stabilisers(self) -> tuple[str, ...]:
         self.trials.stage = "Making the failure simpler"
         kept: tuple[str, ...] = ()
-        for option in vm.stabilisers(self.is_flaky):
+        for option in self.vm.stabilisers(self.is_flaky):
             setup = Setup(stabilisers=(*kept, option))
             self.trials.top_up(setup, _STEADY_RUNS if self.is_flaky else 1)
             series = self.trials.series(setup)
@@ -196,7 +189,7 @@ class _Round:
         if any(all(switch.compiler == found.compiler for switch in fix) for fix in found.fixes):
             return True
         passed = (trial.setup for trial in self.trials.history if trial.result == "passed")
-        return self._limits_one_compiler and any(
+        return self.vm.limits_one_compiler and any(
             it.only is not None and it.form == "any" and not (it.not_inlined or it.excluded)
             for it in passed
         )

@@ -10,17 +10,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hsdisctl import jvm_paths, process
-from hsdisctl.bisect.driver import OUTPUT, Driver, Jit, ReportFile
+from hsdisctl.bisect.driver import OUTPUT, Driver, ReportFile
 from hsdisctl.bisect.failures import FailureCriteria
 from hsdisctl.bisect.hotspot.driver import HotSpot
-from hsdisctl.bisect.model import Findings, Outcome, Setup
+from hsdisctl.bisect.model import UNCHANGED, Findings, Outcome, Setup
 from hsdisctl.bisect.openj9 import OpenJ9
 from hsdisctl.bisect.output import last_lines
 from hsdisctl.bisect.proof import NotRunError
 from hsdisctl.bisect.result import Arguments, BisectResult, Invocation, Workaround
 from hsdisctl.bisect.runner import Runner, with_own_options
 from hsdisctl.bisect.search import search
-from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
+from hsdisctl.bisect.trials import TrialListener, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED
 from hsdisctl.errors import InputError
 from hsdisctl.jdk.identify import NotAJdkError, identify
@@ -64,24 +64,15 @@ def bisect(request: BisectRequest, jdk: Jdk, listener: TrialListener) -> BisectR
             found = _search(request, driver, runner, trials)
         finally:
             process.kill_all()
-        # On JDK 8 a source file ran from classes that are about to go.
-        typed = (
-            replace(program, arguments=java_arguments(request.words))
-            if program.arguments
-            else program
-        )
-        return _Conclusion(request, typed, driver, trials, found).result(work)
+        if program.arguments:  # on JDK 8 a source file ran from classes that are about to go
+            program = replace(program, arguments=java_arguments(request.words))
+        return _Conclusion(request, program, driver, trials, found).result(work)
 
 
 def _search(request: BisectRequest, driver: Driver, runner: Runner, trials: Trials) -> Findings:
     """A build tool keeps its last result, so that one is made to be of an unchanged run."""
-
-    def learn(logged: Outcome) -> Jit:
-        driver.learn(logged)
-        return driver
-
     try:
-        found = search(trials, learn, request.switches, request.criteria.compares_output)
+        found = search(trials, driver, request.switches, request.criteria.compares_output)
     except NotRunError:
         if any(it.result == "passed" and it.setup != UNCHANGED for it in trials.history):
             runner.undo_cached_pass()

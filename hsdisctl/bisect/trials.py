@@ -11,7 +11,6 @@ from hsdisctl.bisect import statistics
 from hsdisctl.bisect.model import Failure, Methods, Outcome, Setup
 from hsdisctl.bisect.statistics import Expectation, FailureRate
 
-UNCHANGED = Setup()
 _MOST_LOGGED = 10
 """Tries for a failing run with a log. The log of one that passed will mostly do."""
 

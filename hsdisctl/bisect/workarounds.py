@@ -4,16 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from hsdisctl.bisect import halving
 from hsdisctl.bisect.culprits import Culprits
-from hsdisctl.bisect.driver import Jit
 from hsdisctl.bisect.model import Findings, Inlining, Methods, Setup, Switches
 from hsdisctl.bisect.statistics import Expectation
-from hsdisctl.bisect.trials import Trials
 
-WITHOUT_TOP, QUICK, INTERPRETED = (
-    Setup(tiers="profiling"),
-    Setup(tiers="quick"),
-    Setup(tiers="none"),
-)
+WITHOUT_TOP = Setup(tiers="profiling")
+QUICK = Setup(tiers="quick")
+INTERPRETED = Setup(tiers="none")
 _MOST_FALSE_FIXES = 2
 _MOST_MOVES = 3
 _SWITCH_PASSES = 4
@@ -23,8 +19,9 @@ _OTHER_SWITCH_PASSES = 2
 
 
 class Workarounds:
-    def __init__(self, trials: Trials, vm: Jit, culprits: Culprits, found: Findings) -> None:
-        self.trials, self.vm, self.culprits, self.found = trials, vm, culprits, found
+    def __init__(self, culprits: Culprits, found: Findings) -> None:
+        self.culprits, self.found = culprits, found
+        self.trials, self.vm = culprits.trials, culprits.vm
 
     def find(self, inlining: Inlining, control: Setup | None, switches: int | None) -> None:
         """`control` passed without the guilty compiler. `switches` is how many to offer."""

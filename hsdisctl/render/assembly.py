@@ -3,11 +3,11 @@
 `decode` lists a blob as it is. `asm` adds source lines and verdicts around the same rows.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from hsdisctl.listing import CodeBlob, Instruction
 from hsdisctl.listing.hotspot import headers
+from hsdisctl.patterns import regex
 from hsdisctl.render.listing import comment_text, doubt
 from hsdisctl.render.text import Fragment, Line, text_of
 
@@ -17,7 +17,7 @@ TEXT_WIDTH = 38
 Gutter = tuple[str, str, str]
 """The arrows to draw above an instruction, beside it and below it."""
 
-_LAST_OPERAND = re.compile(r"[^\s,]+$")
+_LAST_OPERAND = regex(r"[^\s,]+$")
 
 
 def block_lines(block: CodeBlob) -> Iterator[Line]:

@@ -45,15 +45,8 @@ def lines(found: Postmortem, on_terminal: bool, full: bool) -> Iterator[Line]:
     frame = found.crash and found.crash.report.frame
     if frame and frame.method and frame.compiler:
         jdk = ["--jdk", str(found.jdk)] if found.jdk else []
-        command = [
-            "hsdisctl",
-            "asm",
-            names.java_name(frame.method),
-            "--core",
-            str(found.path),
-            *jdk,
-        ]
-        yield ["Next: ", (process.quote(command), "command")]
+        asm = ["hsdisctl", "asm", names.java_name(frame.method), "--core", str(found.path), *jdk]
+        yield ["Next: ", (process.quote(asm), "command")]
 
 
 def as_json(found: Postmortem) -> dict[str, object]:

@@ -8,7 +8,7 @@ from hsdisctl.explain.crash.groups import CrashGroups
 from hsdisctl.listing import CodeBlob
 from hsdisctl.listing.convert import Converted
 from hsdisctl.render import assembly, crash, listing
-from hsdisctl.render.text import Line, printable, text_of
+from hsdisctl.render.text import Line, as_bytes
 
 
 def for_terminal(pages: Iterable[Converted[list[str | CodeBlob]]], full: bool) -> Iterator[Line]:
@@ -32,15 +32,11 @@ def for_pipe(pages: Iterable[Converted[bytes]], full: bool) -> Iterator[bytes]:
     groups = CrashGroups()
     for page in pages:
         if page.crash and (groups.add(page.crash) or full):
-            yield _plain([*crash.lines(page.crash, with_arrows=False), []])
+            yield as_bytes([*crash.lines(page.crash, with_arrows=False), []])
         if full or not page.crash:
             yield page.body
     if groups.count > 1:
-        yield _plain(crash.group_lines(groups.commonest_first()))
-
-
-def _plain(lines: Iterable[Line]) -> bytes:
-    return printable("".join("".join(map(text_of, line)) + "\n" for line in lines)).encode()
+        yield as_bytes(crash.group_lines(groups.commonest_first()))
 
 
 class JsonObject:

@@ -2,12 +2,12 @@
 
 import base64
 import hashlib
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 
 from hsdisctl import data
+from hsdisctl.patterns import regex
 from hsdisctl.render.text import Fragment, Line, printable
 
 
@@ -18,7 +18,7 @@ class Html(str):
 Children = str | Iterable["Children"]
 
 _MOST_NARROW_COLUMNS = 4
-_PACKAGE = re.compile(r"(?:[\w$]+\.)+(?=[^\s.(]+::)")
+_PACKAGE = regex(r"(?:[\w$]+\.)+(?=[^\s.(]+::)")
 
 
 def document(title: str, body: Iterable[Html], assets: Sequence[str] = ("page",)) -> Iterator[str]:
@@ -50,8 +50,10 @@ def element(name: str, *content: Children, **attributes: str) -> Html:
     return Html(f"<{name}{settings}>{_markup(content)}{end}")
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Children]]) -> Html:
+def table(headings: Sequence[str], rows: Collection[Sequence[Children]]) -> Html:
     """A narrow screen shows each row of a wide table as a paragraph, with its own headings."""
+    if not rows:
+        return Html()
     is_wide = len(headings) > _MOST_NARROW_COLUMNS
 
     def cells(row: Sequence[Children]) -> Iterator[Html]:
@@ -64,6 +66,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Children]]) -> Html:
         (element("tr", cells(row)) for row in rows),
         class_="wide" * is_wide,
     )
+
+
+def link(content: str, id_: str | None) -> Html:
+    """To the element with this id, if there is one."""
+    return element("a", content, href=f"#{id_}") if id_ else Html(_markup(content))
 
 
 def part(styled: Fragment) -> Html:

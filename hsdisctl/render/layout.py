@@ -7,7 +7,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from hsdisctl.analysis.diff import Difference
+from hsdisctl.analysis.diff import Change, Difference
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.explain.annotate import Entry, annotate
@@ -80,15 +80,15 @@ def lay_out(verdict: Verdict, unfolded: bool = False) -> list[Row]:
     return rows
 
 
-def hunks(difference: Difference | None) -> list[list[tuple[str, Row]]]:
-    """Each change as its sign and its row."""
+def hunks(difference: Difference | None) -> list[list[tuple[Change, Row]]]:
+    """Each change with its row."""
     if not difference or not difference.hunks:
         return []
     first, second = (
         {row.instruction.address: row for row in lay_out(side)} for side in difference.sides
     )
     return [
-        [(each.sign, (second if each.sign == "+" else first)[each.address]) for each in hunk]
+        [(each, (second if each.sign == "+" else first)[each.address]) for each in hunk]
         for hunk in difference.hunks
     ]
 

@@ -55,7 +55,7 @@ def encoded(value: object) -> bytes:
 
     import json
 
-    return json.dumps(value, separators=(",", ":")).replace("\x7f", "\\u007f").encode()
+    return json.dumps(value, separators=(",", ":")).encode()
 
 
 def instruction_json(instruction: Instruction) -> dict[str, object]:

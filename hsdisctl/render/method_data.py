@@ -1,7 +1,6 @@
 """What the JIT of a running JVM has counted in a method, as lines and as JSON."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 from hsdisctl.model.java.names import short_name
 from hsdisctl.model.jit_state import MethodState, TypeProfile
@@ -16,14 +15,12 @@ def lines(state: MethodState, where: Callable[[Stack], str]) -> Iterator[Line]:
     yield [(f"Profile of {short_name(state.method)}", "bold"), f": {remark}"]
     counted = sorted(_counted(state))
     rows = [[where((Frame(state.method, bci),)), kind, words] for bci, kind, words in counted]
-    yield from (["  ", *line] for line in islice(table(("", "", ""), rows), 1, None))
+    yield from (["  ", *line] for line in table((), rows))
     if state.traps:
         yield ["  Traps: ", ", ".join(f"{reason} {n}" for reason, n in state.traps.items())]
     if state.barred:
-        yield [
-            "  ",
-            (f"It is marked as not compilable by {' and '.join(state.barred)}.", "warning"),
-        ]
+        compilers = " and ".join(state.barred)
+        yield ["  ", (f"It is marked as not compilable by {compilers}.", "warning")]
 
 
 def _counted(state: MethodState) -> Iterator[tuple[int, str, str]]:

@@ -50,18 +50,15 @@ def remarks(verdict: Verdict, labels: Mapping[int, str]) -> list[Line]:
         return []
     if all(loop.role == "harness" for loop in verdict.loops):
         return [_without_loops(verdict)]
-    endless = [_without_exit(loop, labels) for loop in verdict.loops if loop.is_endless]
-    return [*endless, *_why_scalar(verdict.loops, labels)]
-
-
-def _without_exit(loop: Loop, labels: Mapping[int, str]) -> Line:
-    return [(f"{labels.get(loop.address, loop.role)}: ", "bold"), (_no_exit(loop), "warning")]
+    named = [(labels.get(loop.address, loop.role), loop) for loop in verdict.loops]
+    endless: list[Line] = [
+        [(f"{name}: ", "bold"), (_no_exit(x), "warning")] for name, x in named if x.is_endless
+    ]
+    return [*endless, *_why_scalar(named)]
 
 
 def _no_exit(loop: Loop) -> str:
-    field = (
-        f"`{loop.awaited}` is read once, before it. If it waits for that" if loop.awaited else ""
-    )
+    field = loop.awaited and f"`{loop.awaited}` is read once, before it. If it waits for that"
     return f"The loop has no exit. {field or 'If it waits for a'} field, make that volatile."
 
 
@@ -80,12 +77,12 @@ def _without_loops(verdict: Verdict) -> Line:
     return [f"{none}. {'. '.join(said)}".rstrip()]
 
 
-def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
+def _why_scalar(named: Sequence[tuple[str, Loop]]) -> list[Line]:
     """Each reason once, with the loops that it holds for."""
     held: dict[Blocker, list[str]] = {}
-    for loop in loops:
+    for name, loop in named:
         for each in loop.why_scalar:
-            held.setdefault(each, []).append(labels.get(loop.address, loop.role))
+            held.setdefault(each, []).append(name)
     if not held:
         return []
     lines: list[Line] = [[], [("Why scalar", "bold"), (" (inferred from the code)", "dim")]]
@@ -98,9 +95,8 @@ def _why_scalar(loops: Sequence[Loop], labels: Mapping[int, str]) -> list[Line]:
 
 def as_json(verdict: Verdict) -> dict[str, object]:
     """The keys that a verdict adds to its compilation."""
-    loops = list(map(loop_json, verdict.loops))
     return {
-        "loops": loops if verdict.is_followed else None,
+        "loops": list(map(loop_json, verdict.loops)) if verdict.is_followed else None,
         "calls": verdict.calls,
         "callees": verdict.usual_callees,
         "barriers": verdict.barriers,

@@ -1,7 +1,6 @@
 """Why the code is as it is, as lines, as notes on source lines and as JSON."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -67,13 +66,13 @@ def in_full(why: Why, sources: Sources) -> Iterator[Line]:
     yield from _aligned([_on_allocation(x, why) for x in why.allocations], why, sources, "  ")
 
     history = why.history
-    happened = history and (history.traps or history.discarded)
-    none = "none" if why.is_log_whole else "none before the log ends, but it is cut short"
-    said = f"it {problems.storm(history, why.compiler)}" if history and happened else none
-    yield _heading(
-        "Deoptimisations",
-        said if history else _NO_LOG if why.compiler.is_hotspot else _no_decisions(why),
-    )
+    if not history:
+        said = _NO_LOG if why.compiler.is_hotspot else _no_decisions(why)
+    elif history.traps or history.discarded:
+        said = f"it {problems.storm(history, why.compiler)}"
+    else:
+        said = "none" if why.is_log_whole else "none before the log ends, but it is cut short"
+    yield _heading("Deoptimisations", said)
     traps = [_on_trap(each, why, history.is_storm) for each in history.traps] if history else []
     yield from _aligned(traps, why, sources, "  ")
     for state in why.states:
@@ -106,10 +105,8 @@ def notes(why: Why, everything: bool = True) -> Iterator[Note]:
     history = why.history
     if history and history.is_storm:
         place = history.traps[0].place if history.traps else ()
-        said = (
-            f"This method {problems.storm(history, why.compiler)} {_overflow(place, why)}".rstrip()
-        )
-        yield Note(place, "deoptimised", said, costs=True)
+        said = f"This method {problems.storm(history, why.compiler)} {_overflow(place, why)}"
+        yield Note(place, "deoptimised", said.rstrip(), costs=True)
     # What goes wrong within the Java code of a missing intrinsic is beside the point.
     paths = {bcis_of(x.place) for x in why.calls or () if x.finding == "missing-intrinsic"}
 
@@ -235,7 +232,7 @@ def _label(note: Note) -> Fragment:
 
 def _aligned(found: list[Note], why: Why, sources: Sources, indent: str = "") -> Iterator[Line]:
     rows: list[Line] = [[_where(x.place, why, sources), _label(x), x.text] for x in found]
-    return ([indent, *line] for line in islice(text.table(("", "", ""), rows), 1, None))
+    return ([indent, *line] for line in text.table((), rows))
 
 
 def _where(place: Stack, why: Why, sources: Sources) -> str:

@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, field
 from functools import cache
 
+from hsdisctl.bisect.driver import Jit
 from hsdisctl.bisect.model import Failure, Inlining, Outcome, Switch
 from hsdisctl.bisect.search import search
 from hsdisctl.bisect.trials import TrialListener, Trials
@@ -22,7 +23,7 @@ def method(number):
 
 
 @dataclass
-class Simulated:
+class Simulated(Jit):
     """Fails when all of any one set in `faults` is compiled, unless a fix or a callee is off."""
 
     size: int = 100
@@ -43,14 +44,14 @@ class Simulated:
     gets_as_far: bool = True
     setups: list = field(default_factory=list)
 
-    top_compiler, lower_compiler, has_own_tuning, tunables = C2, C1, False, ()
+    top_compiler, lower_compiler = C2, C1
     limits_one_compiler = True
 
     def search(self, **options):
         switches = options.pop("switches", max(len(self.fixes), 1))
         self.random = random.Random(self.seed)
         self.trials = Trials(self.run, TrialListener(), **options)
-        return search(self.trials, lambda logged: self, switches)
+        return search(self.trials, self, switches)
 
     def run(self, setup, with_log):
         if len(self.setups) == self.interrupt_at:
@@ -76,9 +77,6 @@ class Simulated:
             )
             for fault in self.faults
         )
-
-    def handler_check(self):
-        return None
 
     def stabilisers(self, flaky):
         return ()

@@ -3,8 +3,8 @@
 import pytest
 
 from hsdisctl.bisect.culprits import Culprits
-from hsdisctl.bisect.model import Findings, Inlining, Outcome, Setup, Tunable
-from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
+from hsdisctl.bisect.model import UNCHANGED, Findings, Inlining, Outcome, Setup, Tunable
+from hsdisctl.bisect.trials import TrialListener, Trials
 from hsdisctl.model.compilers import C2
 from hsdisctl.model.java.method import Method
 from tests.bisect.simulated import CALLEES, WRONG, Simulated, method

@@ -58,7 +58,7 @@ def run_in(folder, *tags, changes=None, head=""):
 def driver_after(run, options=()):
     driver = HotSpot(options)
     driver.collect(run.folder)
-    driver.records(Setup(), run.folder, [])
+    driver.records(run.folder, [])
     driver.learn(run)
     return driver
 
@@ -320,7 +320,7 @@ def test_a_later_jvm_that_ran_no_program_is_not_the_users(tmp_path):
 def test_graal_is_asked_for_its_log_if_a_program_ran_on_it(option, launcher, is_graal, tmp_path):
     head = f"<args>\n-XX:{option}\n</args>\n{launcher}java.vm.specification.version=25\n"
     (driver := HotSpot([])).collect(run_in(tmp_path, head=head).folder)
-    driver.records(Setup(), tmp_path, [])
+    driver.records(tmp_path, [])
     given = driver.flags(Setup(), tmp_path, with_log=True)
     assert ("-Djdk.graal.OptimizationLog=Directory" in given) is is_graal
 

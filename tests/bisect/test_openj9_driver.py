@@ -188,7 +188,7 @@ LAUNCHER = "-Dsun.java.launcher=SUN_STANDARD"
 )
 def test_the_collectors_log_shows_which_options_counted(options, ours, expected, tmp_path):
     (tmp_path / "gc-42.xml").write_text("".join(f'<vmarg name="{x}" />\n' for x in options))
-    assert OpenJ9([]).records(Setup(), tmp_path, ours) == [JvmRecord(42, *expected)]
+    assert OpenJ9([]).records(tmp_path, ours) == [JvmRecord(42, *expected)]
 
 
 def test_the_trace_names_the_last_pass_and_goes_in_the_report(logged):

@@ -52,9 +52,9 @@ class Machine(Simulated):
     def trial_flags(self, setup, folder):
         return ["-XX:+Trial"]
 
-    def records(self, setup, folder, flags):
+    def records(self, folder, flags):
         assert folder in self.collected
-        return [JvmRecord(1, self.program, None, setup.tiers != "none")]
+        return [JvmRecord(1, self.program, None, self.setups[-1].tiers != "none")]
 
     def collect(self, folder):
         self.collected.append(folder)

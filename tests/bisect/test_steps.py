@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from hsdisctl.bisect.model import Failure, Inlining, Outcome, Setup, Switch, Tunable
+from hsdisctl.bisect.model import UNCHANGED, Failure, Inlining, Outcome, Setup, Switch, Tunable
 from hsdisctl.bisect.search import search
-from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
+from hsdisctl.bisect.trials import TrialListener, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED, QUICK, WITHOUT_TOP
 from hsdisctl.model.compilers import C1, C2
 from hsdisctl.model.java.method import Method
@@ -299,7 +299,7 @@ def test_a_flaky_faults_rate_is_measured_on_four_failures_or_forty_runs(failing,
         raise KeyboardInterrupt
 
     trials = Trials(run, TrialListener())
-    found = search(trials, stop)
+    found = search(trials, SimpleNamespace(learn=stop))
     assert (found.verdict, found.obstacle, len(trials.history)) == (
         "inconclusive",
         "interrupted",
@@ -322,7 +322,7 @@ def test_a_rate_is_measured_on_at_least_four_times_the_repeats(repeat, failing, 
     def stop(logged):
         raise KeyboardInterrupt
 
-    search(trials := Trials(run, TrialListener(), repeat), stop)
+    search(trials := Trials(run, TrialListener(), repeat), SimpleNamespace(learn=stop))
     assert len(trials.history) == runs
 
 

@@ -6,9 +6,9 @@ from itertools import chain, repeat
 import pytest
 
 from hsdisctl.bisect import halving
-from hsdisctl.bisect.model import Outcome, Setup
+from hsdisctl.bisect.model import UNCHANGED, Outcome, Setup
 from hsdisctl.bisect.statistics import Expectation, FailureRate, LikelihoodRatio, rate_ruled_out
-from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
+from hsdisctl.bisect.trials import TrialListener, Trials
 from tests.bisect.simulated import OTHER, WRONG, method
 
 QUICK = Setup(tiers="quick")

@@ -3,8 +3,8 @@
 import pytest
 
 from hsdisctl.bisect.culprits import Culprits
-from hsdisctl.bisect.model import Findings, Inlining, Outcome, Setup, Switch, Tunable
-from hsdisctl.bisect.trials import UNCHANGED, TrialListener, Trials
+from hsdisctl.bisect.model import UNCHANGED, Findings, Inlining, Outcome, Setup, Switch, Tunable
+from hsdisctl.bisect.trials import TrialListener, Trials
 from hsdisctl.bisect.workarounds import INTERPRETED, QUICK, WITHOUT_TOP, Workarounds
 from hsdisctl.model.compilers import C2
 from tests.bisect.simulated import CALLEES, OTHER, SWITCHES, WRONG, Simulated, method
@@ -24,7 +24,7 @@ def tried(passes, *groups, control=None, wanted=1, tunables=(), stabilisers=(), 
     vm.switches, vm.tunables = lambda *_: groups, tunables
     trials.sample(UNCHANGED)
     culprits = Culprits(trials, vm, Setup(compiler=C2, stabilisers=stabilisers))
-    Workarounds(trials, vm, culprits, found).find(Inlining(), control, wanted)
+    Workarounds(culprits, found).find(Inlining(), control, wanted)
     return found, trials
 
 

@@ -170,7 +170,7 @@ def test_only_an_added_row_comes_from_the_second_side():
     changes = [SimpleNamespace(sign=sign, address=16) for sign in " -+"]
     sides = verdict(plain_row(16, "incl %eax")), verdict(plain_row(16, "decl %eax"))
     (hunk,) = layout.hunks(SimpleNamespace(hunks=[changes], sides=sides))
-    assert [(sign, row.text[:4]) for sign, row in hunk] == [
+    assert [(change.sign, row.text[:4]) for change, row in hunk] == [
         (" ", "incl"),
         ("-", "incl"),
         ("+", "decl"),

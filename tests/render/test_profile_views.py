@@ -567,7 +567,7 @@ def test_which_methods_get_their_source(sources):
         stack(8, java("Other::d@2")),
         stack(7, java("App::e@99")),
     )
-    found = Destinations(profile, [], sources, "b1")
+    found = Destinations(profile, sources, "b1")
     assert found.lines == {
         method(name): {Frame(method(name), -1, line): weight}
         for name, line, weight in [("App::a", 2, 5), ("App::e", 99, 7)]
@@ -575,7 +575,7 @@ def test_which_methods_get_their_source(sources):
     sites = ["App::a@3", "App::e@99", "App::b@2"]
     assert [found.of_line(frame(each)) for each in sites] == ["b1s1", "b1s0", None]
     many = profile_of(*(stack(5, java(f"App::m{n}@2")) for n in range(101)))
-    assert len(Destinations(many, [], sources).lines) == 100
+    assert len(Destinations(many, sources).lines) == 100
 
 
 @pytest.mark.parametrize("is_whole_run", [True, False])
@@ -647,7 +647,7 @@ def test_the_source_of_the_blamed_comes_first_and_then_the_users(sources, tmp_pa
         stack(300, RUN),
         stack(100, java(FILL), java("App::fail@7")),
     )
-    assert [x.name for x in Destinations(profile, [], sources).lines] == ["fail", "run", "f"]
+    assert [x.name for x in Destinations(profile, sources).lines] == ["fail", "run", "f"]
 
 
 def test_a_page_says_when_its_graph_is_cut(sources, monkeypatch):

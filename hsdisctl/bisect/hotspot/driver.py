@@ -1,16 +1,15 @@
 """Runs setups on HotSpot, which first has to say which compilers and switches it has."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from hsdisctl.bisect.driver import JvmRecord, ReportFile
+from hsdisctl.bisect.driver import Driver, JvmRecord, ReportFile
 from hsdisctl.bisect.hotspot import crashes, flags, graal, switches
 from hsdisctl.bisect.hotspot.logs import LOG_COMPILATION, Logs, logging_flags, record_flags
 from hsdisctl.bisect.hotspot.switches import Flag
-from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches, Tunable
+from hsdisctl.bisect.model import Failure, Inlining, Methods, Outcome, Setup, Switches
 from hsdisctl.errors import InputError
 from hsdisctl.listing import CodeBlob
 from hsdisctl.model.compilers import C1, C2, JVMCI, Compiler
@@ -21,13 +20,9 @@ _JDK_8_VARIABLE = 1000
 """Bytes. JDK 8 silently ignores a variable of options that is over 1024."""
 
 
-class HotSpot:
-    variable_limit = sys.maxsize
-    home: Path | None = None
+class HotSpot(Driver):
     top_compiler = C2
     lower_compiler: Compiler | None = C1
-    limits_one_compiler = False
-    tunables: Sequence[Tunable] = ()
 
     def __init__(self, options: Sequence[str] | None, is_quiet: bool = False) -> None:
         """`options` are the user's own, or None if some other command starts the JVMs.
@@ -109,7 +104,7 @@ class HotSpot:
     def collect(self, folder: Path) -> None:
         self._logs[folder] = Logs(folder)
 
-    def records(self, setup: Setup, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
+    def records(self, folder: Path, flags: Sequence[str]) -> list[JvmRecord]:
         heads = self._logs[folder].heads()
         for head in heads:
             if head.program and graal.ENABLED.search(head.arguments):
@@ -165,9 +160,6 @@ class HotSpot:
 
     def has_foreign_handler(self, checked: Outcome) -> bool:
         return "Warning: SIGSEGV handler" in self.vm_output(checked.folder)
-
-    def optimisation(self, logged: Outcome, settings: Sequence[str]) -> str | None:
-        return None
 
     def report_files(self, failed: Outcome, logged: Outcome | None) -> Iterator[ReportFile]:
         return crashes.report_files(failed.folder)

@@ -11,11 +11,12 @@ from hsdisctl.bisect.hotspot.switches import UNLOCK_DIAGNOSTIC
 from hsdisctl.bisect.model import Methods, Setup
 from hsdisctl.model.compilers import Compiler
 from hsdisctl.model.java.method import Method
+from hsdisctl.patterns import regex
 
 COMMAND = "-XX:CompileCommand="
 QUIET = f"{COMMAND}quiet"
 NO_VM_OUTPUT = (UNLOCK_DIAGNOSTIC, "-XX:-DisplayVMOutput")
-_ONLY = re.compile(r"-XX:CompileOnly=|-XX:CompileCommand=compileonly", re.IGNORECASE)
+_ONLY = regex(r"-XX:CompileOnly=|-XX:CompileCommand=compileonly", re.IGNORECASE)
 
 
 class UserOptions(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """Graal's options, and what it inlined, which HotSpot's compile log does not tell."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +10,9 @@ from msgspec import Struct
 from hsdisctl.bisect.model import Methods
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.spellings import for_flag
+from hsdisctl.patterns import regex
 
-ENABLED = re.compile(r"-XX:\+(?:UseJVMCICompiler|UseGraalJIT|EnableJVMCIProduct)\b")
+ENABLED = regex(r"-XX:\+(?:UseJVMCICompiler|UseGraalJIT|EnableJVMCIProduct)\b")
 """Finds, in a JVM's arguments, an option that puts Graal in place of C2."""
 CURRENT_SINCE = 21
 """The first JDK whose Graal is known to have every option that is used here."""

@@ -110,7 +110,5 @@ class Logs:
             finished = log.index.compilations
             for number in sorted(finished.keys() | log.index.tasks.keys()):
                 task = finished.get(number) or log.task_numbered(number)
-                if task and (
-                    not compiler or (task.tier == TOP_TIER) == (compiler.tier == TOP_TIER)
-                ):
+                if task and (not compiler or (task.tier == TOP_TIER) == compiler.is_optimizing):
                     yield log, number, task.method

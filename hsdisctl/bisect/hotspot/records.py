@@ -9,14 +9,15 @@ from msgspec import Struct
 from hsdisctl.bisect.driver import EMBEDDED, JvmRecord
 from hsdisctl.bisect.hotspot.switches import Flag, read_flags
 from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.patterns import regex
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE
 
 _HEAD = 1 << 20
-_OPTION = re.compile(r"-XX:[+-]?(\w+)(?:=[!-~]*)?")
+_OPTION = regex(r"-XX:[+-]?(\w+)(?:=[!-~]*)?")
 """It stops at a space or a letter outside ASCII, which the log may spell in another way."""
 _ADDING_UP = ("CompileCommand", "DisableIntrinsic")
-_HELD_BACK = re.compile(r"^### Excluding |excluded by Compile")
-_TAG = re.compile(r"<print_nmethod.*?</print_nmethod>\n?|<[^>\n]*>\n?", re.DOTALL)
+_HELD_BACK = regex(r"^### Excluding |excluded by Compile")
+_TAG = regex(r"<print_nmethod.*?</print_nmethod>\n?|<[^>\n]*>\n?", re.DOTALL)
 
 
 class LogHead(Struct, frozen=True):

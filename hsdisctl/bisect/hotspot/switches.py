@@ -11,11 +11,12 @@ from hsdisctl import data
 from hsdisctl.bisect.hotspot import graal
 from hsdisctl.bisect.model import Switch, Switches
 from hsdisctl.model.compilers import C2, Compiler
+from hsdisctl.patterns import regex
 
 UNLOCK_DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
 _UNLOCKS = {"diagnostic": UNLOCK_DIAGNOSTIC, "experimental": "-XX:+UnlockExperimentalVMOptions"}
-_FLAG = re.compile(r"^ *\w+ +(\w+) +:?= (.*?) *\{([\w ]+)\}(.*)", re.MULTILINE)
-_INTRINSIC_FLAG = re.compile(r"Use\w+Intrinsics?")
+_FLAG = regex(r"^ *\w+ +(\w+) +:?= (.*?) *\{([\w ]+)\}(.*)", re.MULTILINE)
+_INTRINSIC_FLAG = regex(r"Use\w+Intrinsics?")
 
 
 class _Intended(data.Record, frozen=True):

@@ -51,10 +51,7 @@ def _comparison(compared: Comparison) -> Json:
     return {
         **_identity(compared.either),
         "same": compared.same,
-        "literals": [
-            {"method": each.method, "first": each.first, "second": each.second}
-            for each in compared.literals
-        ],
+        "literals": list(map(asdict, compared.literals)),
         "loops": [
             {
                 "first": before and verdicts.loop_json(before),
@@ -62,7 +59,7 @@ def _comparison(compared: Comparison) -> Json:
             }
             for before, after in compared.loops
         ],
-        "hunks": [[sign + row.text for sign, row in hunk] for hunk in hunks(compared.difference)],
+        "hunks": [[x.sign + row.text for x, row in hunk] for hunk in hunks(compared.difference)],
     }
 
 

@@ -57,9 +57,7 @@ def title(comparison: Comparison) -> str:
 
 def notes(comparison: Comparison) -> Iterator[Line]:
     first, second = (x.notes if x else () for x in (comparison.first, comparison.second))
-    for note in dict.fromkeys((*first, *second)):
-        side = "" if note in first and note in second else " (-)" if note in first else " (+)"
-        yield [(f"note{side}: ", "warning"), note]
+    return text.notes_of_sides(first, second)
 
 
 def conclusion(comparison: Comparison) -> str:
@@ -85,11 +83,8 @@ def conclusion(comparison: Comparison) -> str:
 def loop_changes(comparison: Comparison, answers: Sequence[Answer]) -> list[list[Fragment]]:
     """A row for each fact that differs. Main loops come first, and are named even if none does."""
     rows = _call_changes(comparison)
-    pairs = [(before or after, before, after) for before, after in comparison.loops]
-    for loop, before, after in sorted(
-        pairs, key=lambda pair: not pair[0] or pair[0].role != "main"
-    ):
-        assert loop
+    pairs = [(loop, old, new) for old, new in comparison.loops if (loop := old or new)]
+    for loop, before, after in sorted(pairs, key=lambda pair: pair[0].role != "main"):
         if before and after and comparison.difference and comparison.difference.ignores_numbers:
             before, after = replace(before, step=None), replace(after, step=None)
         changes = _changes(before, after)
@@ -121,14 +116,13 @@ def _changes(before: Loop | None, after: Loop | None) -> list[list[Fragment]]:
 
 
 def hunks(comparison: Comparison, sources: Sources) -> Iterator[Line]:
-    changed = comparison.difference.hunks if comparison.difference else ()
-    for changes, hunk in zip(changed, layout.hunks(comparison.difference), strict=True):
+    for hunk in layout.hunks(comparison.difference):
         yield []
         news = source_changes([row for _, row in hunk])
-        for change, (sign, row), has_source in zip(changes, hunk, news, strict=True):
+        for (change, row), has_source in zip(hunk, news, strict=True):
+            sign, label = change.sign, row.label and f"{row.label}:"
             if row.loop and row.starts_loop:
                 yield [(f"{sign} == {verdicts.caption(row.loop)}", "warning")]
-            label = f"{row.label}:" if row.label else ""
             line: list[Fragment] = [(f"{sign} {label:<5}{row.text}", _STYLES[sign])]
             place = verdicts.place(row.stack, sources) if has_source else ""
             if remark := "  ".join(filter(None, (change.referent, place))):

@@ -63,8 +63,8 @@ def lines(
     offsets = [
         f"{row.instruction.address:#x}" if detail.full else f"{row.offset:x}" for row in shown
     ]
-    margin = " " * (max(map(len, offsets)) + 2)
-    indent = " " * max(len(row.label) + 2 for row in shown)
+    margin = " " * (max(map(len, offsets), default=0) + 2)
+    indent = " " * max((len(row.label) + 2 for row in shown), default=0)
     explained: set[str] = set()
     quoted: set[tuple[Loop | None, SourceLines]] = set()
 

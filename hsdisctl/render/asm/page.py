@@ -60,7 +60,7 @@ def _body(answers: Sequence[Answer]) -> Iterator[Html]:
 
 
 def _index(rows: Sequence[Sequence[Fragment]]) -> Html:
-    cells = ([x if isinstance(x, Html) else html.part(x) for x in row] for row in rows)
+    cells = [[x if isinstance(x, Html) else html.part(x) for x in row] for row in rows]
     return element(
         "nav",
         html.search_box("Filter the methods"),
@@ -84,12 +84,7 @@ def _loop_gist(loop: Loop) -> str:
 
 
 def _section(
-    shown: Shown,
-    rows: Sequence[Row],
-    answer: Answer,
-    side: str,
-    id_: str,
-    links: panes.Callees,
+    shown: Shown, rows: Sequence[Row], answer: Answer, side: str, id_: str, links: panes.Callees
 ) -> Html:
     sources = answer.subject.sources
     labels = labels_of(shown.verdict)
@@ -98,29 +93,21 @@ def _section(
         [_link(first, f"{id_}-{loop.address:x}"), *map(html.part, others)]
         for loop, (first, *others) in loops
     ]
+    calls = list(callees.lines(shown, sources, {id(each.verdict) for each in answer.shown}))
+    up = element("a", "index", href="#index", class_="up")
     return element(
         "section",
-        element(
-            "h1",
-            html.method_name(origin.title(shown)),
-            element("a", "index", href="#index", class_="up"),
-        ),
+        element("h1", html.method_name(origin.title(shown)), up),
         element("p", side + origin.origin(shown), class_="dim"),
         map(html.paragraph, origin.warnings(shown, answer.subject)),
-        html.table(headings, cells) if cells else "",
+        html.table(headings, cells),
         map(html.paragraph, verdicts.remarks(shown.verdict, labels)),
         map(html.paragraph, why.costs(shown.why, sources)),
-        _calls(shown, answer),
+        _preformatted(calls[1:]),  # the first is blank
         panes.panes(rows, sources, id_, links, reasons=shown.why),
         element("pre", shown.opto) if shown.opto else "",
         id=id_,
     )
-
-
-def _calls(shown: Shown, answer: Answer) -> Html | str:
-    apart = {id(each.verdict) for each in answer.shown}
-    lines = list(callees.lines(shown, answer.subject.sources, apart))
-    return _preformatted(lines[1:])  # the first is blank
 
 
 def _preformatted(lines: Iterable[Line]) -> Html | str:
@@ -137,10 +124,8 @@ def _comparison(compared: Comparison, answers: Sequence[Answer], id_: str) -> Ht
         map(html.paragraph, comparison.legend(answers)),
         map(html.paragraph, comparison.notes(compared)),
         element("p", comparison.conclusion(compared)),
-        html.table(comparison.HEADINGS, cells) if cells else "",
-        element("details", element("summary", "The instructions that differ"), hunks)
-        if hunks
-        else "",
+        html.table(comparison.HEADINGS, cells),
+        hunks and element("details", element("summary", "The instructions that differ"), hunks),
         id=id_,
     )
 

@@ -155,8 +155,7 @@ class _AssemblyPane:
         mnemonic, _, padded = row.text.partition(" ")
         operands = padded.lstrip()
         space = row.text.removeprefix(mnemonic).removesuffix(operands)
-        link = self._destination(row)
-        target = element("a", operands, href=f"#{link}") if link else operands
+        target = html.link(operands, self._destination(row))
         is_tinted = not row.cold and (not self._heat or self._heat.has_lines)
         entries = (entry.title for entry in row.entries if entry.id not in _UNEXPLAINED)
         return element(
@@ -183,10 +182,9 @@ class _AssemblyPane:
 
     def _place(self, row: Row) -> str:
         """`:12` within the compiled method's own file."""
-        own = self._sources.of(row.stack[-1].method.holder)
-        place = verdicts.place(row.stack, self._sources)
-        is_own = self._sources.of(row.stack[0].method.holder) == own and row.stack[0].line
-        return f":{row.stack[0].line}" if is_own else place
+        file, own = (self._sources.of(row.stack[end].method.holder) for end in (0, -1))
+        line = row.stack[0].line
+        return f":{line}" if line and file == own else verdicts.place(row.stack, self._sources)
 
     @staticmethod
     def _frame(frame: Frame) -> str:

@@ -85,7 +85,8 @@ class SourcePane:
         methods = list(self._methods.values())
         methods[1:] = sorted(methods[1:], key=self._hottest_line, reverse=True)
         found = [frames for frames in methods if self.first_found(tuple(frames))]
-        missing = ", ".join(dict.fromkeys(x.name for x in self._files_of(methods) if not x.lines))
+        files = (self._sources.of(frames[0].method.holder) for frames in methods)
+        missing = ", ".join(dict.fromkeys(file.name for file in files if not file.lines))
         options = [element("option", each) for each in ("Go to a method", *map(_title, found))]
         has_bytecode = element("label", element("input", type="checkbox"), " bytecode")
         return element(
@@ -136,9 +137,6 @@ class SourcePane:
                 data_tint=self._tints.get(place, ""),
             )
             yield from self._below.get(place, ())
-
-    def _files_of(self, methods: Iterable[Sequence[Frame]]) -> Iterator[SourceFile]:
-        return (self._place(frames[0])[0] for frames in methods)
 
     def _hottest_line(self, frames: Sequence[Frame]) -> float:
         return max(self._shares.get(self._place(frame), 0) for frame in frames)

@@ -35,10 +35,8 @@ def endings(subjects: Sequence[Subject]) -> Iterator[Line]:
     """For standard error: how each run ended, unless that was well."""
     for ended in (each.run.ended for each in subjects if each.run):
         if ended.stopped_by:
-            said = (
-                f"The program was stopped by the {ended.stopped_by}. This is what it had compiled."
-            )
-            yield [("note: ", "warning"), said]
+            stopped = f"The program was stopped by the {ended.stopped_by}."
+            yield [("note: ", "warning"), f"{stopped} This is what it had compiled."]
         elif ended.status:
             yield [("note: ", "warning"), f"The program ended with exit status {ended.status}."]
 

@@ -34,7 +34,7 @@ def fields(result: BisectResult) -> dict[str, object]:
         "environment": command.variables if command else {},
         "asm_command": result.asm_command,
         "report": result.report,
-        "notes": list(phrases.notes(result)) if found.verdict == "jit" else [],
+        "notes": list(phrases.notes(result)),
         "runs": len(result.history),
         "repeat": result.repeats,
         "confidence": 1 - result.p_value if found.verdict == "jit" else None,

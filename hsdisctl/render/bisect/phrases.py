@@ -33,8 +33,7 @@ def setup_text(setup: Setup) -> str:
         setup.only is not None and f"compiling only {listed(setup.only, 'method')}",
         setup.excluded and f"excluding {listed(setup.excluded, 'method')}",
         setup.not_inlined and f"not inlining {listed(setup.not_inlined, 'method')}",
-        switches
-        and (" ".join(switches) if len(switches) <= 2 else f"{len(switches)} switches off"),
+        " ".join(switches) if len(switches) <= 2 else f"{len(switches)} switches off",
         *setup.settings,
         setup.scope and f"for {listed(setup.scope, 'method')}",
         _FORMS.get(setup.form),
@@ -88,6 +87,8 @@ def _setting(name: str, value: str) -> str:
 def notes(result: BisectResult) -> Iterator[str]:
     """The caveats on a verdict of `jit`."""
     found = result.found
+    if found.verdict != "jit":
+        return
     if intended := intention(result):
         yield intended
     elif found.fixes:

@@ -1,14 +1,14 @@
 """The files of a bug report for the JVM's makers."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from hsdisctl import process
 from hsdisctl.bisect.driver import ReportFile
 from hsdisctl.bisect.result import BisectResult
 from hsdisctl.render import listing
 from hsdisctl.render.bisect import phrases, summary
-from hsdisctl.render.text import Line, printable, text_of
+from hsdisctl.render.text import Line, as_bytes
 
 
 def pointer(result: BisectResult) -> Iterator[Line]:
@@ -43,15 +43,7 @@ def files(result: BisectResult) -> dict[str, bytes]:
         ["Files, and the private data that they may hold. The program itself is not included."],
     ]
     for name, about in contents.items():
-        readme.append([f"  {name}: {_wrapped(about)}"])
+        readme.append([f"  {name}: ", "\n    ".join(textwrap.wrap(about, 80))])
     readme += [[_privacy_note(result)]] if result.withheld else []
     readme += [[], ["Runs"], *map(phrases.trial_line, result.history)]
-    return {"README.txt": _plain(readme)} | {each.name: each.content for each in report_files}
-
-
-def _wrapped(text: str) -> str:
-    return "\n    ".join(textwrap.wrap(text, 80))
-
-
-def _plain(lines: Iterable[Line]) -> bytes:
-    return "".join(printable("".join(map(text_of, line))) + "\n" for line in lines).encode()
+    return {"README.txt": as_bytes(readme)} | {each.name: each.content for each in report_files}

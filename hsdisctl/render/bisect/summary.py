@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hsdisctl import process
 from hsdisctl.bisect import statistics
+from hsdisctl.bisect.model import Obstacle
 from hsdisctl.bisect.result import BisectResult
 from hsdisctl.explain.wording import counted
 from hsdisctl.privacy.arguments import HIDDEN
@@ -11,6 +12,18 @@ from hsdisctl.render.bisect import phrases
 from hsdisctl.render.text import Line
 
 _MOST_NAMES = 10
+_OBSTACLES: dict[Obstacle | None, str] = {
+    "too-rare": "That is too seldom to search for. If a run leaves files that change the next one, "
+    "remove them in a script. Otherwise give the program more work, or raise --repeat.",
+    "ends-otherwise": "Without the JIT it ends with the same status, but its last lines are not "
+    "those of the first failure. If a run leaves files that change the next one, such as a lock, "
+    "remove them in a script. Otherwise name the failure with --fails-with.",
+    "may-end-early": "It fails without the JIT too, but nothing shows that the later runs got as "
+    "far as the first. If a run leaves files that change the next one, such as a lock, remove them "
+    "in a script. If it also fails with -Xint from a clean start, the JIT is not to blame.",
+    "unsteady": "The failures did not follow the flags closely enough to rule out chance. Raise "
+    "--repeat, and check that no run leaves files that change the next one.",
+}
 
 
 def lines(result: BisectResult) -> Iterator[Line]:
@@ -22,16 +35,12 @@ def lines(result: BisectResult) -> Iterator[Line]:
         yield from _section("Without the JIT, its output ends:")
         for line in result.last_output:
             yield [(f"  {line}", "dim")]
-    if not result.found.compiler:
-        yield from _workarounds(result)
-    else:
+    yield from _facts(result)
+    yield from _workarounds(result)
+    yield from _commands(result)
+    for note in phrases.notes(result):
         yield []
-        yield from _facts(result)
-        yield from _workarounds(result)
-        yield from _commands(result)
-        for note in phrases.notes(result) if result.found.verdict == "jit" else ():
-            yield []
-            yield [("note: ", "warning"), note]
+        yield [("note: ", "warning"), note]
 
 
 def conclusion(result: BisectResult) -> list[str]:
@@ -94,32 +103,12 @@ def _so_far(result: BisectResult) -> str:
 
 
 def _obstacle(result: BisectResult) -> str:
-    if result.found.obstacle == "too-rare":
-        return (
-            "That is too seldom to search for. If a run leaves files that change the next one, "
-            "remove them in a script. Otherwise give the program more work, or raise --repeat."
-        )
-    if result.found.obstacle == "ends-otherwise":
-        return (
-            "Without the JIT it ends with the same status, but its last lines are not those of "
-            "the first failure. If a run leaves files that change the next one, such as a "
-            "lock, remove them in a script. Otherwise name the failure with --fails-with."
-        )
-    if result.found.obstacle == "may-end-early":
-        return (
-            "It fails without the JIT too, but nothing shows that the later runs got as far as the "
-            "first. If a run leaves files that change the next one, such as a lock, remove them in "
-            "a script. If it also fails with -Xint from a clean start, the JIT is not to blame."
-        )
     if result.found.obstacle == "fails-otherwise" and (other := result.without_jit):
         advice = "Run only the part that fails, such as one test, or fix that failure first."
         if other.kind == "hang":
             advice = "The interpreter is slow: give it a longer --timeout."
         return f"Without the JIT it fails in another way: it {other.message}. {advice}"
-    return (
-        "The failures did not follow the flags closely enough to rule out chance. Raise --repeat, "
-        "and check that no run leaves files that change the next one."
-    )
+    return _OBSTACLES.get(result.found.obstacle, _OBSTACLES["unsteady"])
 
 
 def _confidence(result: BisectResult) -> str:
@@ -137,12 +126,15 @@ def _one_in(chance: float) -> str:
 
 def _facts(result: BisectResult) -> Iterator[Line]:
     found = result.found
+    if not found.compiler:
+        return
+    yield []
     methods = [str(method) for method in found.methods[:_MOST_NAMES]]
     if more := len(found.methods) - len(methods):
         methods.append(f"and {more:,} more")
     facts = {
         "JDK": [f"{result.jdk.version_text} at {result.jdk.home}"],
-        "Compiler": [found.compiler.description] if found.compiler else [],
+        "Compiler": [found.compiler.description],
         "Method" if found.is_minimal else "Suspects": methods,
         "Inlined": [str(callee) for callee in found.callees],
         "Fails from": list(found.settings),

@@ -19,7 +19,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.sources import Sources
 from hsdisctl.model.samples import Activity
 from hsdisctl.profile.model import Profile
-from hsdisctl.render.profile.content import ACTIVITIES, LEAST_SHOWN, Table, percent
+from hsdisctl.render.profile.content import ACTIVITIES, LEAST_SHOWN, Table, percents
 from hsdisctl.render.text import Fragment
 
 _MORE_WARM_UP = "So the score is too slow. Give JMH more warm-up iterations with -wi."
@@ -98,23 +98,16 @@ def no_cause(profile: Profile) -> str | None:
 def own_methods(profile: Profile) -> Table:
     """Those that spend the time, and not all that only pass a call on to them."""
     spenders = sorted(profile.own_methods, key=lambda each: -each.nearest_weight)[:_MOST_METHODS]
-    rows: list[list[Fragment]] = [
-        [
-            percent(profile.share(each.weight)),
-            percent(profile.share(each.nearest_weight)),
-            (profile.names[each.method], "bold"),
-        ]
-        for each in sorted(spenders, key=lambda each: -each.weight)
-        if profile.share(each.nearest_weight) >= LEAST_SHOWN
+    return [" Total", "Direct", "Your method"], [
+        [*percents(profile, x.weight, x.nearest_weight), (profile.names[x.method], "bold")]
+        for x in sorted(spenders, key=lambda each: -each.weight)
+        if profile.share(x.nearest_weight) >= LEAST_SHOWN
     ]
-    return [" Total", "Direct", "Your method"], rows
 
 
 def tiers(profile: Profile) -> Table:
-    shares = ((kind, profile.share(weight)) for kind, weight in profile.tiers.items())
-    return [" Share", "Kind of code"], [
-        [percent(share), tier_name(kind)] for kind, share in shares if share >= LEAST_SHOWN
-    ]
+    hot = ((kind, n) for kind, n in profile.tiers.items() if profile.share(n) >= LEAST_SHOWN)
+    return [" Share", "Kind of code"], [[*percents(profile, n), tier_name(kind)] for kind, n in hot]
 
 
 def tier_name(kind: int | Activity) -> str:
@@ -127,11 +120,7 @@ def packages(profile: Profile) -> Table:
     """Empty if one package has nearly all of the time."""
     hot = [x for x in profile.packages if profile.share(x.own_weight) >= 2 * LEAST_SHOWN]
     rows: list[list[Fragment]] = [
-        [
-            percent(profile.share(each.weight)),
-            percent(profile.share(each.own_weight)),
-            each.name or ("no package", "dim"),
-        ]
+        [*percents(profile, each.weight, each.own_weight), each.name or ("no package", "dim")]
         for each in hot[:_MOST_PACKAGES]
     ]
     return [" Total", "   Own", "Package"], rows if rows[1:] else []
@@ -163,10 +152,8 @@ def _naming(own: OwnMethod, compilation: Compilation, profile: Profile) -> list[
     """
     holder, tier = compilation.method, compilation.tier
     options = ["--tier", str(tier)] * (tier != TOP_TIER)
-    is_other = holder != own.method and (
-        compilation.osr or holder.holder not in profile.own_classes
-    )
-    if not is_other and _can_be_typed(holder):
+    is_users = holder.holder in profile.own_classes and not compilation.osr
+    if (holder == own.method or is_users) and _can_be_typed(holder):
         return [profile.names[holder], *options, *["--osr"] * compilation.osr]
     return [profile.names[own.method], *options] if _can_be_typed(own.method) else None
 

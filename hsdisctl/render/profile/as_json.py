@@ -60,24 +60,20 @@ def as_json(
 
 def _method(method: HotMethod, profile: Profile) -> dict[str, object]:
     compilation, code = method.compilation, method.code
-    return (
-        _named(compilation.method)
-        | {"compiler": compilation.compiler, "tier": compilation.tier, "osr": compilation.osr}
-        | _amount(method.weight, profile)
-        | {
-            "compile_id": code and compilation.id,
-            "loops": [
-                verdicts.loop_json(loop) | _amount(code.in_loops[loop.address], profile)
-                for loop in code.verdict.loops
-            ]
-            if code
-            else [],
-            "hottest": [
-                hot_instructions.as_json(each) | {"share": profile.share(each.weight)}
-                for each in (code.hottest if code else ())
-            ],
-        }
-    )
+    loops = [(x, code.in_loops[x.address]) for x in code.verdict.loops] if code else []
+    return {
+        **_named(compilation.method),
+        "compiler": compilation.compiler,
+        "tier": compilation.tier,
+        "osr": compilation.osr,
+        **_amount(method.weight, profile),
+        "compile_id": code and compilation.id,
+        "loops": [verdicts.loop_json(loop) | _amount(weight, profile) for loop, weight in loops],
+        "hottest": [
+            hot_instructions.as_json(each) | {"share": profile.share(each.weight)}
+            for each in (code.hottest if code else ())
+        ],
+    }
 
 
 def _inlined(inlined: InlinedMethod, profile: Profile) -> dict[str, object]:

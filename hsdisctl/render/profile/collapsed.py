@@ -1,16 +1,16 @@
 """A profile's stacks in the folded format that flame graph tools read: `outer;inner COUNT`."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
 from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
 from hsdisctl.native.mangling import demangled
+from hsdisctl.patterns import regex
 
 CUT = "[cut]"
 """Stands for the callers that are not known."""
 _ROOTS = {"collector": "[garbage collector]", "compiler": "[JIT compilers]"}
-_BREAKS_FORMAT = re.compile(r"[;\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_BREAKS_FORMAT = regex(r"[;\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def lines(samples: Samples, root: str | None = None) -> Iterator[str]:

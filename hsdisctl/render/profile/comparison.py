@@ -21,7 +21,7 @@ from hsdisctl.profile.compare import (
 from hsdisctl.profile.model import ENOUGH_SAMPLES, Profile
 from hsdisctl.render import verdicts
 from hsdisctl.render.profile import answer, content
-from hsdisctl.render.text import Fragment, Line, Style, table, text_of, wrapped
+from hsdisctl.render.text import Fragment, Line, Style, notes_of_sides, table, text_of, wrapped
 
 _LOOP_FACTS = ("Vectors", "Range checks", "Calls", "Barriers", "Allocations")
 _UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns"))
@@ -35,6 +35,7 @@ _MEASURES = {
 }
 _ONE_FOR_ANOTHER = "Where one share falls, others rise even if they are no slower."
 _ALL_ALIKE = "A slowdown of everything alike would not show."
+_SAMPLERS = "The samplers were {} and {}, which may count time in the kernel differently."
 _BY_THE_CLOCK = (
     " But the runs lasted about as long, so if the program stops at a set time, the machine's load"
     " may be the only difference."
@@ -80,8 +81,9 @@ def _pair(pair: ProfileComparison, sources: Sources) -> Iterator[Line]:
         yield [(f"{sign} {_sampled(profile)}", "dim")]
     if pair.chance:
         yield from _dim(_smallest(pair, pair.chance))
-    for side, note in _notes(pair):
-        yield [(f"note{side}: ", "warning"), note]
+    if pair.before.sampler != pair.after.sampler:
+        yield [("note: ", "warning"), _SAMPLERS.format(pair.before.sampler, pair.after.sampler)]
+    yield from notes_of_sides(*(list(content.notes(each)) for each in pair.sides))
 
 
 def conclusion(pair: ProfileComparison) -> str:
@@ -167,12 +169,10 @@ def _amount(amount: float, pair: ProfileComparison) -> str:
 
 def _sampled(profile: Profile) -> str:
     total, score = profile.samples.total, profile.benchmark and profile.benchmark.score
-    scored = (
-        f" JMH's score is {'about ' * score.is_rough}{score.value:g} {score.unit}." if score else ""
-    )
+    scored = score and f" JMH's score is {'about ' * score.is_rough}{score.value:g} {score.unit}."
     return (
         f"JDK {profile.jvm.release}: {total:,} samples, for {total * profile.period:.2f} s of CPU"
-        f" time in {profile.seconds:.1f} s.{scored}"
+        f" time in {profile.seconds:.1f} s.{scored or ''}"
     )
 
 
@@ -199,16 +199,6 @@ def _smallest(pair: ProfileComparison, chance: Chance) -> str:
         "Runs of one program differ too, so a small change cannot be seen. To show, a method had"
         f" to go at least from {rises[0]}, or from {rises[1]}{in_total}."
     )
-
-
-def _notes(pair: ProfileComparison) -> Iterator[tuple[str, str]]:
-    """Each with the side that it is about, unless it is about both."""
-    if pair.before.sampler != pair.after.sampler:
-        samplers = f"{pair.before.sampler} and {pair.after.sampler}"
-        yield "", f"The samplers were {samplers}, which may count time in the kernel differently."
-    first, second = (list(content.notes(each)) for each in pair.sides)
-    for note in dict.fromkeys((*first, *second)):
-        yield "" if note in first and note in second else " (-)" if note in first else " (+)", note
 
 
 def as_json(run: RunComparison) -> Json:

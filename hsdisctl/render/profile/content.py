@@ -37,8 +37,9 @@ ACTIVITIES: dict[Activity, str] = {
 }
 
 
-def percent(share: float) -> str:
-    return f"{share:6.1%}"
+def percents(profile: Profile, *weights: Weight) -> list[Fragment]:
+    """The cells that a row starts with."""
+    return [f"{profile.share(weight):6.1%}" for weight in weights]
 
 
 def heading(profile: Profile) -> str:
@@ -129,7 +130,7 @@ def shown_methods(profile: Profile) -> list[HotMethod]:
 def shares(profile: Profile) -> Table:
     """Its rows add up to the whole."""
     rows = [*_method_rows(profile), *_other_rows(profile)]
-    cells = [[percent(profile.share(weight)), code, name] for weight, code, name in rows]
+    cells = [[*percents(profile, weight), code, name] for weight, code, name in rows]
     return [" Share", "Code", "Method"], cells
 
 
@@ -163,8 +164,7 @@ def inlined(profile: Profile) -> Table:
     hot = [each for each in profile.inlined if profile.share(each.weight) >= 2 * LEAST_SHOWN]
     cells: list[list[Fragment]] = [
         [
-            percent(profile.share(each.weight)),
-            percent(profile.share(each.own_weight)),
+            *percents(profile, each.weight, each.own_weight),
             (profile.names[each.method], "bold"),
             _first_of([names.short_name(caller) for caller in each.callers]),
         ]
@@ -177,17 +177,16 @@ def loops(
     profile: Profile, code: HotCode, sources: Sources
 ) -> tuple[list[str], list[tuple[Loop, list[Fragment]]]]:
     """The loops that took time, each below the Java loops that enclose it."""
-    share = {address: profile.share(weight) for address, weight in code.in_loops.items()}
     chosen: list[Loop] = []
     depth = 0
     for loop in reversed(code.verdict.loops):  # inner loops first
-        is_hot = share[loop.address] >= LEAST_SHOWN / 5
+        is_hot = profile.share(code.in_loops[loop.address]) >= LEAST_SHOWN / 5
         if is_hot or (loop.depth < depth and loop.is_from_java):
             chosen.insert(0, loop)
         if is_hot or loop.depth < depth:
             depth = loop.depth
     headings, table = verdicts.table(chosen, labels_of(code.verdict), sources, every=True)
-    shown = [(loop, [percent(share[loop.address]), *row]) for loop, row in table]
+    shown = [(loop, percents(profile, code.in_loops[loop.address]) + row) for loop, row in table]
     return [" Share", *headings], shown
 
 
@@ -217,19 +216,14 @@ def other_compilations(profile: Profile, method: HotMethod, code: HotCode) -> st
     rest = profile.share(method.weight - code.weight)
     if rest < LEAST_SHOWN:
         return None
-    is_merged = profile.benchmark and profile.benchmark.forks > 1
-    why = (
-        "Its code differs between forks or over time"
-        if is_merged
-        else "It was compiled more than once"
-    )
+    why = "It was compiled more than once"
+    if profile.benchmark and profile.benchmark.forks > 1:
+        why = "Its code differs between forks or over time"
     return f"{why}. This is the hottest code; the rest took {rest:.1%}."
 
 
 def _functions(other: OtherCode, profile: Profile) -> Fragment:
-    hot = [(name, n) for name, n in other.functions if profile.share(n) >= LEAST_SHOWN][
-        :_MOST_NAMES
-    ]
+    hot = [(x, n) for x, n in other.functions[:_MOST_NAMES] if profile.share(n) >= LEAST_SHOWN]
     is_java = other.activity == "interpreter"
     named = ", ".join(f"{_function(name, is_java)} {profile.share(n):.1%}" for name, n in hot)
     return ": ".join(filter(None, (other.library, named))), "dim"

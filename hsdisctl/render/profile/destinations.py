@@ -10,7 +10,7 @@ from hsdisctl.model.samples import Samples, Weight, totals
 from hsdisctl.model.stack import Frame
 from hsdisctl.profile.model import Profile
 from hsdisctl.render.asm import panes, source_pane
-from hsdisctl.render.layout import Row
+from hsdisctl.render.layout import Row, lay_out
 from hsdisctl.render.profile.flame import Box
 
 _MOST_SOURCES = 100
@@ -21,30 +21,23 @@ _Chain = tuple[Method, ...]
 
 
 class Destinations:
-    def __init__(
-        self,
-        profile: Profile,
-        listings: Sequence[tuple[Method, HotCode, Sequence[Row]]],
-        sources: Sources,
-        prefix: str = "",
-    ) -> None:
+    def __init__(self, profile: Profile, sources: Sources, prefix: str = "") -> None:
         """`prefix` keeps the ids of this profile's sections apart from another's on the page."""
-        self.prefix = prefix
+        self.profile, self.sources, self.prefix = profile, sources, prefix
+        self.listings = [(x, x.code, lay_out(x.code.verdict)) for x in profile.methods if x.code]
+        """The methods that get a section of assembly, with their rows."""
         self._instructions = {
-            code.verdict.blob.origin.compile_id: _hottest_instructions(
-                code, rows, self.of_code(code)
-            )
-            for _, code, rows in listings
+            hot.compilation.id: _hottest_instructions(code, rows, self.of_code(code))
+            for hot, code, rows in self.listings
         }
-        self._assembly = {method: self.of_code(code) for method, code, _ in reversed(listings)}
+        self._assembly = {
+            hot.compilation.method: self.of_code(code) for hot, code, _ in reversed(self.listings)
+        }
         blamed = {cause.site.method for cause in profile.causes if cause.site}
         users = {each.method for each in profile.own_methods}
         self.lines = _sampled_lines(profile.samples, sources, blamed, users)
         """For the methods that get a section of source: the weight on each line, with its calls."""
-        self._sources = sources
-        self._source_ids = {
-            method: f"{prefix}s{number}" for number, method in enumerate(self.lines)
-        }
+        self._source_ids = {each: f"{prefix}s{number}" for number, each in enumerate(self.lines)}
 
     def of_code(self, code: HotCode) -> str:
         return f"{self.prefix}c{code.verdict.blob.origin.compile_id}"
@@ -56,7 +49,7 @@ class Destinations:
         return self._assembly.get(method) or self.of_source(method)
 
     def of_line(self, site: Frame) -> str | None:
-        id_, file = self.of_source(site.method), self._sources.of(site.method.holder)
+        id_, file = self.of_source(site.method), self.sources.of(site.method.holder)
         is_sampled = Frame(site.method, -1, site.line) in self.lines.get(site.method, {})
         if id_ and site.line and is_sampled and file.line(site.line):
             return source_pane.anchor(id_, site.line)
