@@ -27,7 +27,7 @@ _STUB_AFFIXES = regex(
 _GRAALS_STUB = regex(r"Stub(?:<|&lt;)(?:\w+\.)?(\w+)")
 """Such as `Stub<monitorenter(Object,Word)void>` or `Stub<IntrinsicStubsGen.indexOf1S1>`."""
 _SNIPPETS = regex(r"graal\S*\.compiler\.\S*Snippet(?:s|Utils)$")
-_OBJECT = regex(r"(?:a )?(.*?)(?: for \{method\}.*|\{0x\w+\}.*)?\)?")
+_OBJECT_AFFIXES = regex(r"^a | for \{method\}.*|\{0x\w+\}.*|\)$")
 _MIRRORS_ADDRESS = regex(r"(?<='java/lang/Class')\{0x\w+\}")
 """The class that it stands for follows."""
 _PRIMITIVE_ARRAY = regex(r"\{type array (\w+)\}")
@@ -123,6 +123,5 @@ def stub_name(printed: str) -> str:
 def _referent(relocation: str, printed: str) -> str:
     if relocation.endswith("_call"):
         return stub_name(printed)
-    found = _OBJECT.fullmatch(_MIRRORS_ADDRESS.sub("", printed))
-    name = _PRIMITIVE_ARRAY.sub(r"\1[]", found[1]) if found else ""
-    return name.replace("'", "").replace("/", ".")
+    name = _OBJECT_AFFIXES.sub("", _MIRRORS_ADDRESS.sub("", printed))
+    return _PRIMITIVE_ARRAY.sub(r"\1[]", name).replace("'", "").replace("/", ".")

@@ -36,19 +36,14 @@ _BY_X86_PREFIX = {0x62: "avx512f", 0xC4: "avx", 0xC5: "avx", 0xD5: "apx_f"}
 
 def needed_by(code: bytes, cpu: Cpu) -> tuple[str, ...]:
     """For the instruction that `code` starts with. Empty if it needs none, or none that we know."""
-    mnemonic, groups = _describe(code, cpu)
-    features = [_BY_GROUP[group] for group in groups if group in _BY_GROUP]
-    features += [name for stem, name in _BY_MNEMONIC.items() if re.match(stem, mnemonic)]
+    engine, features = new_engine(cpu), []
+    engine.detail = True
+    for decoded in engine.disasm(code, 0, 1):
+        groups = map(decoded.group_name, decoded.groups)
+        features += [_BY_GROUP[group] for group in groups if group in _BY_GROUP]
+        features += [x for stem, x in _BY_MNEMONIC.items() if re.match(stem, decoded.mnemonic)]
     # In 32-bit code these bytes may also begin older instructions.
     by_prefix = _BY_X86_PREFIX.get(code[0]) if cpu.name == "x86_64" else None
     if by_prefix and not (features and by_prefix == "avx"):
         features.insert(0, by_prefix)
     return tuple(dict.fromkeys(features))
-
-
-def _describe(code: bytes, cpu: Cpu) -> tuple[str, list[str]]:
-    engine = new_engine(cpu)
-    engine.detail = True
-    for instruction in engine.disasm(code, 0, 1):
-        return instruction.mnemonic, list(map(instruction.group_name, instruction.groups))
-    return "", []

@@ -66,7 +66,7 @@ def disassemble(owner: ClassFile, declared: Declared) -> list[Bytecode]:
     """Nothing if the code is damaged."""
     try:
         return list(_instructions(owner, declared))
-    except (struct.error, LookupError):
+    except (struct.error, LookupError, ValueError, RecursionError):
         return []
 
 
@@ -88,8 +88,8 @@ def _instructions(owner: ClassFile, declared: Declared) -> Iterator[Bytecode]:
             fields = struct.Struct(f">{layout.lstrip('#>')}")
             values, end = fields.unpack_from(code, start), start + fields.size
             if layout.startswith("#"):
-                operand, descriptor = _constant(owner, values[0]), _descriptor(owner, values[0])
-                holder, member = _member(owner, values[0])
+                operand = _constant(owner, values[0])
+                holder, member, descriptor = _member(owner, values[0])
                 dimensions = sum(values[1:])
             elif layout.startswith(">"):
                 operand, targets = str(bci + values[0]), (bci + values[0],)
@@ -109,16 +109,20 @@ def _literal(owner: ClassFile, name: str, operands: tuple[int, ...]) -> int | fl
         return operands[-1]
     if name.startswith("ldc"):
         tag, (value, *_) = owner.pool[operands[0]]
-        return value if tag in _NUMBERS and not isinstance(value, str) else None
+        return value if tag in _NUMBERS else None
     kind, is_constant, digit = name.partition("const_")
     return int(digit.replace("m", "-")) if is_constant and kind != "a" else None
 
 
-def _member(owner: ClassFile, index: int) -> tuple[str, str]:
+def _member(owner: ClassFile, index: int) -> tuple[str, str, str]:
+    """Its class, name and descriptor. What a bootstrap method links has only the last."""
     tag, indexes = owner.pool[index]
-    if tag not in _MEMBERS:
-        return "", ""
-    return _constant(owner, int(indexes[0])), _constant(owner, int(indexes[1]))
+    if tag not in (*_MEMBERS, *_DYNAMIC):
+        return "", "", ""
+    name, descriptor = (_constant(owner, each) for each in owner.pool[indexes[1]][1])
+    if tag in _DYNAMIC:
+        return "", "", descriptor
+    return _constant(owner, indexes[0]), name, descriptor
 
 
 def _switch(name: str, code: bytes, bci: int) -> tuple[tuple[int, ...], int]:
@@ -134,18 +138,11 @@ def _switch(name: str, code: bytes, bci: int) -> tuple[tuple[int, ...], int]:
     return tuple(bci + each for each in (default, *distances)), start + 4 * words * cases
 
 
-def _descriptor(owner: ClassFile, index: int) -> str:
-    tag, values = owner.pool[index]
-    if tag not in (*_MEMBERS, *_DYNAMIC):
-        return ""
-    return _constant(owner, int(owner.pool[int(values[1])][1][1]))
-
-
 def _constant(owner: ClassFile, index: int) -> str:
     tag, values = owner.pool[index]
 
     def part(number: int) -> str:
-        return _constant(owner, int(values[number]))
+        return _constant(owner, values[number])
 
     if tag == _CLASS:
         return part(0).replace("/", ".")

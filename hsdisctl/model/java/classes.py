@@ -71,6 +71,11 @@ class ClassPathEntry:
         text = (self.read("META-INF/MANIFEST.MF") or b"").decode(errors="replace")
         return dict(re.findall(r"(?m)^([\w-]+): (.*?)\r?$", re.sub(r"\r?\n ", "", text)))
 
+    @property
+    def main_class(self) -> str:
+        """Spring Boot's `Main-Class` is only its loader."""
+        return self.manifest.get("Start-Class") or self.manifest.get("Main-Class", "")
+
     @cached_property
     def _jar(self) -> zipfile.ZipFile | None:
         with suppress(*_UNREADABLE):

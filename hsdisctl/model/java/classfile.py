@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import itemgetter
+from typing import Any
 
 from msgspec import Struct
 
@@ -31,7 +32,7 @@ _FORMATS = {
     for tag in tags
 }
 
-Constant = tuple[int, tuple[str | int | float, ...]]
+Constant = tuple[int, tuple[Any, ...]]
 """Its tag, and its text, its number or the indexes that it refers to."""
 
 
@@ -129,7 +130,7 @@ class _Reader:
     def _class_name(self) -> str:
         """Empty for the superclass of Object."""
         index = self._number()
-        return self._text(int(self._pool[index][1][0])).replace("/", ".") if index else ""
+        return self._text(self._pool[index][1][0]).replace("/", ".") if index else ""
 
     def _read_pool(self) -> None:
         index, count = 1, self._number()

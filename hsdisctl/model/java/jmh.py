@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Frame
+from hsdisctl.patterns import regex
 
 BENCHMARK_LIST = "META-INF/BenchmarkList"
 
-_STUB = re.compile(r"(.+)_(thrpt|avgt|sample|ss)_jmhStub")
-_GENERATED_CLASS = re.compile(r"(.*?)(?:jmh_)?generated\.([^.]+)_jmhTest")
-_ENCODED = re.compile(rb"(?<= )[A-Za-z\d+/]+(?==* )")
+_STUB = regex(r"(.+)_(thrpt|avgt|sample|ss)_jmhStub")
+_GENERATED_CLASS = regex(r"(.*?)(?:jmh_)?generated\.([^.]+)_jmhTest")
+_ENCODED = regex(rb"(?<= )[A-Za-z\d+/]+(?==* )")
 
 
 def is_stub(method: Method) -> bool:

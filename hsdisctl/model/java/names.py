@@ -17,6 +17,7 @@ from hsdisctl.model.java.method import Method
 from hsdisctl.patterns import regex
 
 CONSTRUCTOR = "<init>"
+JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 PRIMITIVES = {
     "Z": "boolean",
     "B": "byte",
@@ -45,7 +46,6 @@ _PARAMETER = regex(
 _GUEST = regex(r"\*::`([^`]*[<\[:@][^`]*)`")
 """A Truffle language's function, whose name may hold what no Java name does."""
 _LOADER = regex(r"(?<=[\w$])@([0-9a-f]+)(?=::)")
-_JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 
 
 class Pattern(Struct, frozen=True, dict=True):
@@ -225,7 +225,12 @@ def told_apart(methods: Iterable[Method]) -> dict[Method, str]:
 
 
 def is_in_jdk(holder: str) -> bool:
-    return holder.startswith(_JDK_PACKAGES)
+    return holder.startswith(JDK_PACKAGES)
+
+
+def top_level(holder: str) -> str:
+    """The outermost class around a nested one or a lambda's."""
+    return re.sub(r"(?<=[^.$])\$.*", "", holder)
 
 
 def _names(name: str, holder: str) -> tuple[str, ...]:

@@ -36,10 +36,10 @@ def own_classes(holders: Collection[str], class_path: ClassPath, command: str) -
     If there are none, all but the JDK's count. The classes made for lambdas never do.
     """
     candidates = {each for each in holders if not is_in_jdk(each) and not is_lambda_class(each)}
-    manifest = class_path.entries[0].manifest if class_path.entries else {}
+    first = next(iter(class_path.entries), None)
     main = command.partition(" ")[0]
-    if manifest and class_path.entries[0].path.name in command:  # it was started with -jar
-        main = manifest.get("Start-Class") or manifest.get("Main-Class", "")
+    if first and first.manifest and first.path.name in command:  # it was started with -jar
+        main = first.main_class
     mains = [main.rpartition("/")[2]] if main and not main.startswith(_LAUNCHERS) else []
     mains += (each.replace(_JMH_PACKAGE, ".") for each in candidates if _JMH_PACKAGE in each)
     projects = tuple({_project(each) for each in mains} - {""})

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hsdisctl.model.java.classes import ClassPath, ClassPathEntry, is_newer, read_file
-from hsdisctl.model.java.names import is_in_jdk
+from hsdisctl.model.java.names import is_in_jdk, top_level
 from hsdisctl.patterns import regex
 
 SUFFIXES = (".java", ".kt", ".kts", ".scala", ".clj", ".cljc", ".groovy")
@@ -73,7 +73,7 @@ class Sources:
     def name_of(self, holder: str) -> str:
         """Its file's name. The JDK's follow from the class, and its archive is slow to open."""
         if is_in_jdk(holder) and not self._given:
-            return f"{_top_level(holder).rpartition('.')[2]}.java"
+            return f"{top_level(holder).rpartition('.')[2]}.java"
         return self.of(holder).name
 
     def has_changed(self, holder: str) -> bool:
@@ -106,9 +106,9 @@ class Sources:
         }
 
     def _on_disk(self, holder: str) -> SourceFile:
-        top_level = _top_level(holder)
-        package, _, simple = top_level.rpartition(".")
-        stated = self._stated_name(holder) or self._stated_name(top_level)
+        outermost = top_level(holder)
+        package, _, simple = outermost.rpartition(".")
+        stated = self._stated_name(holder) or self._stated_name(outermost)
         if (key := (package, stated or simple)) not in self._by_name:
             self._by_name[key] = self._find(package, simple, stated)
         return self._by_name[key]
@@ -167,10 +167,6 @@ class Sources:
             for root in (project, *(each for name in _LAYOUTS for each in project.glob(name)))
         ]
         return list(dict.fromkeys(roots))
-
-
-def _top_level(holder: str) -> str:
-    return re.sub(r"(?<=[^.$])\$.*", "", holder)
 
 
 def _in_package(files: Sequence[Path], package: str, declaring: str = "") -> Iterator[SourceFile]:

@@ -17,6 +17,7 @@ import psutil
 
 from hsdisctl import code_page
 from hsdisctl.listing.hotspot.headers import unescape
+from hsdisctl.patterns import regex
 from hsdisctl.sources.launched.flags import LOG_PREFIX, Flags, logging_flags
 from hsdisctl.sources.logs.compilelog.head import FLAG_LINE
 
@@ -25,15 +26,14 @@ Sink = Callable[[bytes], None]
 _INTERVAL = 0.1
 _CHUNK = 1 << 20
 _LEAST_FREE_BYTES = 256 * 1024
-_ARGUMENTS = re.compile(rb"(?s)<args>\r?\n(.*?)</args>")
-_LOG_SWITCH = re.compile(rb"-XX:([+-])(LogCompilation|LogVMOutput) ")
+_ARGUMENTS = regex(rb"(?s)<args>\r?\n(.*?)</args>")
+_LOG_SWITCH = regex(rb"-XX:([+-])(LogCompilation|LogVMOutput) ")
 """Without one of these, a JVM leaves the file that -XX:LogFile names alone."""
 _ONLY_FOR_US = rb"print_\w*nmethod|opto_assembly|statistics"
 # The start of an element to skip, the end of the console's part, or a line of text.
-_OF_INTEREST = re.compile(rb"\n(?:<(%s)\b.*|(</tty>)|(?!<)(.*)(?=\n))" % _ONLY_FOR_US)
-_CODE = re.compile(rb"\n<(print_\w*nmethod)\b.*")
-_FLAG_TABLE = re.compile(FLAG_LINE.pattern.encode())
-_BANNER = re.compile(rb"\d+ compiler directives added|=+ \S+-compiled nmethod =+|=+ Native .*=+")
+_OF_INTEREST = regex(rb"\n(?:<(%s)\b.*|(</tty>)|(?!<)(.*)(?=\n))" % _ONLY_FOR_US)
+_CODE = regex(rb"\n<(print_\w*nmethod)\b.*")
+_BANNER = regex(rb"\d+ compiler directives added|=+ \S+-compiled nmethod =+|=+ Native .*=+")
 _PROFILE_RULE, _PROFILE_END = b"-" * 72, b"Total MDO size: "
 
 
@@ -179,13 +179,8 @@ class _Console(_Reader):
         # From JDK 26 the profile of each method that was printed follows at exit.
         is_ours = self._in_profile or line == _PROFILE_RULE
         self._in_profile = is_ours and not line.startswith(_PROFILE_END)
-        if (
-            is_ours
-            or _BANNER.fullmatch(line)
-            or (_FLAG_TABLE.match(line) and not self._shows_flags)
-        ):
-            return []
-        return [*blank, line]
+        is_our_flag = not self._shows_flags and FLAG_LINE.match(line.decode(errors="replace"))
+        return [] if is_ours or is_our_flag or _BANNER.fullmatch(line) else [*blank, line]
 
 
 class _Copy(_Reader):

@@ -1,7 +1,6 @@
 """The JVM flags that make it print the methods, and keep that apart from the program's output."""
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from msgspec import Struct
 from hsdisctl import code_page
 from hsdisctl.listing import Syntax
 from hsdisctl.model.guests import GUEST_ROOT
-from hsdisctl.model.java.names import Pattern
+from hsdisctl.model.java.names import JDK_PACKAGES, Pattern
+from hsdisctl.patterns import regex
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program, add_options, as_options
 from hsdisctl.sources.launched.scope import Callees, Callers, PrintScope, scope_of
@@ -18,7 +18,7 @@ from hsdisctl.sources.launched.scope import Callees, Callers, PrintScope, scope_
 LOG_PREFIX = "jit-"
 COMMAND_FILE = "compile-commands"
 _COMMAND, _DIRECTIVES = "-XX:CompileCommand=", "-XX:CompilerDirectivesFile="
-_GRAAL = re.compile(r"-XX:([+-])(?:UseJVMCICompiler|UseGraalJIT|EnableJVMCIProduct)$")
+_GRAAL = regex(r"-XX:([+-])(?:UseJVMCICompiler|UseGraalJIT|EnableJVMCIProduct)$")
 _LONGEST_TOOL_OPTIONS = 1000
 """Bytes. JDK 8 ignores more than 1,024, and a command may start any JDK."""
 _WAITING_FOR_GRAAL = (
@@ -28,7 +28,6 @@ _WAITING_FOR_GRAAL = (
 )
 """A JVM does not wait for a Graal that has yet to start. And Graal's own Java code fills the queue,
 which would raise the number of calls after which the program's methods join it."""
-_JDK = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
 _BUILD_TOOLS = (
     *("org.gradle.", "org.apache.maven.", "org.eclipse.sisu.", "org.codehaus.", "groovy"),
     *("org.jetbrains.kotlin.", "scala.tools.", "scala.reflect.", "dotty.", "sbt.", "clojure.asm."),
@@ -148,7 +147,7 @@ def _directive_flags(
     if is_all:
         # To wait for the JDK's methods is also to wait for those that javac, Maven or JMH use.
         is_alone = program.arguments and not (program.source_file or jmh.is_benchmark(program))
-        shared = () if is_alone else (*_JDK, *_HARNESSES)
+        shared = () if is_alone else (*JDK_PACKAGES, *_HARNESSES)
         directives += [
             {"match": _within(_BUILD_TOOLS), "c2": untouched},
             {"match": _within(shared), "c2": printed},
@@ -156,7 +155,7 @@ def _directive_flags(
         ]
     elif scope.is_unknown:
         directives += [
-            {"match": _within((*_JDK, *_BUILD_TOOLS, *_HARNESSES)), "c2": untouched},
+            {"match": _within((*JDK_PACKAGES, *_BUILD_TOOLS, *_HARNESSES)), "c2": untouched},
             {"match": ["*::*"], "c2": printed},
         ]
     if not (scope.is_unknown or program.has_option("-XX:.Log")):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from hsdisctl.model.java.jmh import BENCHMARK_LIST
 from hsdisctl.model.recording import Recording
+from hsdisctl.patterns import regex
 from hsdisctl.sources.launched.jmh_report import JmhReport
 from hsdisctl.sources.launched.program import Program
 
@@ -14,7 +15,7 @@ STUBS = "*::*_jmhStub"
 """The generated loops that call the benchmarks."""
 
 _MAIN, FORK = "org.openjdk.jmh.Main", "org.openjdk.jmh.runner.ForkedMain"
-_LIST_OF_ARGUMENTS = re.compile(rb" L \d")
+_LIST_OF_ARGUMENTS = regex(rb" L \d")
 BLACKHOLES = (
     "-XX:+UnlockExperimentalVMOptions",
     "-DcompilerBlackholesEnabled=true",
@@ -47,11 +48,8 @@ def blackholes(program: Program) -> tuple[str, ...]:
     too and silence it, so JMH would fall back to a costly call.
     """
     is_chosen = any("jmh.blackhole." in word for word in program.words)
-    return (
-        BLACKHOLES
-        if program.jdk.row.has_blackholes and drops_flags(program) and not is_chosen
-        else ()
-    )
+    is_needed = program.jdk.row.has_blackholes and drops_flags(program) and not is_chosen
+    return BLACKHOLES if is_needed else ()
 
 
 def is_fork(recording: Recording) -> bool:

@@ -14,6 +14,7 @@ from hsdisctl.model.benchmark import Score
 from hsdisctl.model.java.classes import ClassPath
 from hsdisctl.model.java.jmh import declared_values
 from hsdisctl.model.recording import Jvm
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.arguments import masked_parameters
 
 _MODES = {
@@ -23,21 +24,21 @@ _MODES = {
     "Single shot invocation time": "ss",
 }
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "hr": 3600, "day": 86400}
-_LOG_LEVEL = re.compile(r"^(?:\x1b\[[\d;]*m)*\[\S{1,40}\](?:\x1b\[[\d;]*m)* ")
+_LOG_LEVEL = regex(r"^(?:\x1b\[[\d;]*m)*\[\S{1,40}\](?:\x1b\[[\d;]*m)* ")
 """sbt and Maven may put `[info]` before each line."""
-_HEADING = re.compile(r"# (Threads|Benchmark mode|Benchmark|Parameters|Fork|Warmup Fork): (.*)")
+_HEADING = regex(r"# (Threads|Benchmark mode|Benchmark|Parameters|Fork|Warmup Fork): (.*)")
 _NUMBER = r"\d+[.,]\d+"
 """JMH follows the locale."""
 _POWERS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _TIME = "|".join(_SECONDS)
-_SCORE = re.compile(
+_SCORE = regex(
     rf"(?:(?P<value>{_NUMBER})|≈ 10(?P<power>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{{1,2}}))"
     rf"(?: \S*\(99\.9%\) +(?P<error>{_NUMBER}))? (?P<unit>ops/(?:{_TIME})|(?:{_TIME}|B)/op)\b"
 )
-_ITERATION = re.compile(r"Iteration +\d+: +")
-_RESULT = re.compile(r'Result "[^"]+":')
-_BEFORE_MEAN = re.compile(r" +(?:mean = +)?")
-_ALLOCATION = re.compile(r'Secondary result "[^"]+gc\.alloc\.rate\.norm":')
+_ITERATION = regex(r"Iteration +\d+: +")
+_RESULT = regex(r'Result "[^"]+":')
+_BEFORE_MEAN = regex(r" +(?:mean = +)?")
+_ALLOCATION = regex(r'Secondary result "[^"]+gc\.alloc\.rate\.norm":')
 _REPORT_BEGINS_WITHIN = 4096
 
 

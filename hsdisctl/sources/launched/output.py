@@ -4,13 +4,14 @@ import re
 import threading
 
 from hsdisctl import code_page
+from hsdisctl.patterns import regex
 from hsdisctl.sources.launched.console import Sink
 from hsdisctl.sources.launched.jmh_report import JmhReport
 
 _KEPT = 4096
 """Bytes."""
 _ECHO = rb"(?:NOTE: )?Picked up \w+: "
-SKIPPED_TASK = re.compile(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?:UP-TO|FROM-C)")
+SKIPPED_TASK = regex(rb"(?m)^(?:> Task )?(:\S*(?:[tT]est|[jJ]mh|[rR]un)) (?:UP-TO|FROM-C)")
 
 
 class Output:
@@ -31,7 +32,9 @@ class Output:
         content, self._held = (content[: echo.start()], echo[0]) if echo else (content, b"")
         lines, _, line = (self._line + content).rpartition(b"\n")
         self._line = line[:_KEPT]
-        self._read(lines)
+        if b"UP-TO-DATE" in lines or b"FROM-CACHE" in lines:
+            self.skipped_tasks += (x.decode(errors="replace") for x in SKIPPED_TASK.findall(lines))
+        self.jmh.read(lines)
         self.from_jvm(content)
 
     def from_jvm(self, content: bytes) -> None:
@@ -47,8 +50,3 @@ class Output:
             self.from_jvm(b"\n")
         lines = code_page.decode(self._tail, "replace").splitlines()
         return tuple(line for line in lines if line.strip() and "Picked up " not in line)
-
-    def _read(self, lines: bytes) -> None:
-        if b"UP-TO-DATE" in lines or b"FROM-CACHE" in lines:
-            self.skipped_tasks += (x.decode(errors="replace") for x in SKIPPED_TASK.findall(lines))
-        self.jmh.read(lines)

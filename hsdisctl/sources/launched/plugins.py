@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hsdisctl import process
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.listing import CodeBlob
+from hsdisctl.model.code import CodeBlob, Instruction
 from hsdisctl.model.isa.cpus import parse
 from hsdisctl.model.java.method import Method
 from hsdisctl.plugin.supply import Supply
@@ -50,15 +50,13 @@ def _fault(block: CodeBlob, is_foreign: bool) -> str | None:
         return f"left out {block.lost_bytes} bytes of"
     if is_foreign and any(not each.certain for each in block.instructions):
         return "could not decode all of"
-    if is_foreign and any(_has_vector_index(each.text, block.cpu) for each in block.instructions):
+    if is_foreign and block.cpu == "x86_64" and any(map(_has_vector_index, block.instructions)):
         return "misread the AVX-512 instructions in"
     return None
 
 
-def _has_vector_index(text: str, cpu: str | None) -> bool:
+def _has_vector_index(instruction: Instruction) -> bool:
     """In an instruction that uses zmm16 or above, Capstone 4 prints the index r10 as xmm10."""
-    operation = parse(text, cpu or "")
+    operation = parse(instruction.text, "x86_64")
     index = operation.memory.index if operation.memory else None
-    return (
-        cpu == "x86_64" and index is not None and index.kind == "vector" and not operation.is_gather
-    )
+    return index is not None and index.kind == "vector" and not operation.is_gather

@@ -28,14 +28,15 @@ from hsdisctl.jdk.model import Jdk
 from hsdisctl.jvm_paths import spelled_for_jvm
 from hsdisctl.model.java import classes, classfile
 from hsdisctl.model.java.classes import ClassPath
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.arguments import USERS_ARGUMENTS
 
 _ARGUMENT_FILES_SINCE = (9,)
 _PATH_OPTIONS = (*CLASS_PATH, *MODULE_PATH)
 _MOST_NEIGHBOURS = 50
 # A JVM may take a byte of a letter beyond ASCII for a space.
-_NEEDS_QUOTES = re.compile(r"[ ']|[^\0-\x7f]")
-_NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
+_NEEDS_QUOTES = regex(r"[ ']|[^\0-\x7f]")
+_NOT_CODE = regex(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 _TYPE = r"\b(?:class|interface|enum|record)\s+([\w$]+)"
 
 
@@ -91,8 +92,7 @@ class Program(Struct, frozen=True, dict=True):
         if not given or not given.main or given.argument_files:
             return ""
         if given.jar:
-            manifest = self.likely_classes.entries[0].manifest
-            return manifest.get("Start-Class") or manifest.get("Main-Class", "")
+            return self.likely_classes.entries[0].main_class
         if given.module:
             return given.module.partition("/")[2]
         return "" if self.source_file or given.source_file else given.main.replace("/", ".")
@@ -109,10 +109,7 @@ class Program(Struct, frozen=True, dict=True):
 
     @cached_property
     def _expanded(self) -> JavaArguments | None:
-        if (
-            not self.arguments
-            or (self.jdk.version or _ARGUMENT_FILES_SINCE) < _ARGUMENT_FILES_SINCE
-        ):
+        if not self.arguments or (self.jdk.version and self.jdk.version < _ARGUMENT_FILES_SINCE):
             return self.arguments
         return self.arguments.expanded(os.environ.get("JDK_JAVA_OPTIONS", ""))
 

@@ -19,7 +19,7 @@ from hsdisctl.model.java import bytecode, classfile
 from hsdisctl.model.java.classes import ClassPathEntry
 from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
-from hsdisctl.model.java.names import Pattern, covering, is_in_jdk
+from hsdisctl.model.java.names import Pattern, covering, is_in_jdk, top_level
 from hsdisctl.sources.launched import jmh
 from hsdisctl.sources.launched.program import Program
 
@@ -85,9 +85,8 @@ def scope_of(
 def _relevant(patterns: Sequence[Pattern], program: Program) -> Iterator[ClassPathEntry]:
     """Listing every jar of a large application would take longer than all the rest."""
     words = [re.split(r"[.$]", each.holder)[-1].strip("*") for each in patterns]
-    names = [
-        f"{word}.class".encode() for word in [*words, program.main_class.rpartition(".")[2]] if word
-    ]
+    words.append(program.main_class.rpartition(".")[2])
+    names = [classfile.file_of(word).encode() for word in words if word]
     for number, entry in enumerate(program.likely_classes.entries):
         if entry.is_folder or number == 0 or _holds_any(entry, names):
             yield entry
@@ -190,7 +189,7 @@ def _callees(named: dict[Pattern, list[str]], program: Program) -> tuple[str, ..
 
 def _find_class(entries: list[ClassPathEntry], holder: str) -> ClassFile | None:
     """Moves the entry that has it to the front, since the next class is likely to be there too."""
-    name = [f"{holder.replace('.', '/')}.class".encode()]
+    name = [classfile.file_of(holder).encode()]
     for number, entry in enumerate(entries):
         if (entry.is_folder or _holds_any(entry, name)) and (content := entry.class_bytes(holder)):
             entries.insert(0, entries.pop(number))
@@ -213,7 +212,7 @@ def _has(content: bytes, constants: Sequence[bytes]) -> bool:
 
 def _families(holders: Sequence[str]) -> tuple[str, ...]:
     """With their nested classes and their lambdas."""
-    outermost = dict.fromkeys(re.sub(r"(?<=[^.$])\$.*", "", name) for name in holders)
+    outermost = dict.fromkeys(map(top_level, holders))
     names = [name for name in outermost if re.fullmatch(r"[\w.$]+", name) and covering(name) != "*"]
     classes = dict.fromkeys(covering(each) for name in names for each in (name, f"{name}$*"))
     return tuple(f"{each}::*" for each in classes)

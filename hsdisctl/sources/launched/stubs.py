@@ -10,6 +10,7 @@ from hsdisctl.errors import HsdisctlError, InputError
 from hsdisctl.jdk.choose import selecting, tool
 from hsdisctl.jdk.model import Jdk
 from hsdisctl.listing import CodeBlob, Options, Origin, Syntax, read_blocks
+from hsdisctl.patterns import regex
 from hsdisctl.plugin.install.installer import require_jit
 from hsdisctl.plugin.supply import supply
 from hsdisctl.progress import Progress
@@ -21,7 +22,7 @@ _PRINTING = (
     "-XX:-DelayCompilerStubsGeneration",
 )
 # The program's other options may start agents, or write over its logs.
-_SHAPES_CODE = re.compile(r"-Xmx\w+|-XX:[+-]?(?:Use|Unlock|MaxVector|AVX|ObjectAlign)\w*(?:=\d+)?")
+_SHAPES_CODE = regex(r"-Xmx\w+|-XX:[+-]?(?:Use|Unlock|MaxVector|AVX|ObjectAlign)\w*(?:=\d+)?")
 
 
 def find_stubs(

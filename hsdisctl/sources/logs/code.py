@@ -73,7 +73,7 @@ def compilation_in(span: Span, number: int, cpu: str | None) -> Compilation | No
         origins.append(origin)
         return False
 
-    next(read_blocks(span.read().decode(errors="replace"), cpu, Options(wanted=note)), None)
+    next(read_blocks(span.text(), cpu, Options(wanted=note)), None)
     origin = next(iter(origins), None)
     if not (origin and origin.method) or (origin.compile_id and not origin.compiler):
         return None

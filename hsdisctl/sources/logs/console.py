@@ -37,7 +37,7 @@ class ConsoleLog(Recording):
 
     def __init__(self) -> None:
         self.jvm, self.coverage, self.compilations = Jvm(), Coverage(), []
-        self._bailouts: list[Bailout] = []
+        self.bailouts: list[Bailout] = []
         self._compilations: dict[int, Compilation] = {}
         self._missed: dict[tuple[Frame | None, Method, str], MissedCall] = {}
         self._traps: Counter[tuple[int, str, str, Frame]] = Counter()
@@ -58,7 +58,7 @@ class ConsoleLog(Recording):
         if self._compilations or self._callers or self._traps or self.cache_was_full:
             self.coverage = Coverage(decisions="printed")
         self.compilations = list(self._compilations.values())
-        self.missed_calls, self.bailouts = list(self._missed.values()), self._bailouts
+        self.missed_calls = list(self._missed.values())
         deoptimized: dict[Method, list[Deoptimization]] = {}
         for (id_, reason, action, site), count in self._traps.items():
             method = self._compilations[id_].method if id_ in self._compilations else site.method
@@ -92,7 +92,7 @@ class ConsoleLog(Recording):
         if ending and not ending.startswith(("retry", "not retry")):
             reason = message.strip()
         if (skipped := self._compilations.pop(id_, None)) and is_failure(reason):
-            self._bailouts.append(Bailout(skipped.method, skipped.tier, reason))
+            self.bailouts.append(Bailout(skipped.method, skipped.tier, reason))
 
     def _add_decision(self, found: re.Match[str]) -> None:
         depth, callee = len(found["margin"]), _method(found)
@@ -103,11 +103,10 @@ class ConsoleLog(Recording):
         reason = found["said"].strip().partition("   ")[0].removeprefix("failed to inline: ")
         is_nested = under_c2 and depth == outer_depth + 2
         if reason in _ALWAYS_C2 or (is_nested and reason in _EITHER):
-            site = Frame(caller, int(found["bci"])) if caller and is_nested else None
+            bci = int(found["bci"])
+            site = Frame(caller, bci) if caller and is_nested else None
             outcome: Dispatch = "virtual" if reason == "virtual call" else "direct"
-            call = CallSite(
-                int(found["bci"]), callee, outcome, reason, bytecodes=int(found["size"])
-            )
+            call = CallSite(bci, callee, outcome, reason, bytecodes=int(found["size"]))
             self._missed[site, callee, reason] = MissedCall(call, site, None)
 
 

@@ -42,11 +42,8 @@ def _files(path: Path) -> list[Path]:
     if (path / saved.RECORDING.file_name).is_file():
         return [path / saved.RECORDING.file_name]
     tops = {each: _top_of(each) for each in sorted(path.glob("*")) if each.is_file()}
-    for mark in (
-        "<hotspot_log ",
-        "Compiled method (",
-        "<jitlog>",
-    ):  # console output adds nothing to a log
+    # Console output adds nothing to a log.
+    for mark in ("<hotspot_log ", "Compiled method (", "<jitlog>"):
         if logs := [each for each, top in tops.items() if mark in top]:
             return logs
     saved.RECORDING.refuse_other_kind(path)
@@ -90,7 +87,7 @@ def _saved(plain: Path, given: Path) -> list[Recording]:
 
 
 def _read(log: Path, folder: Path, arch: str | None) -> Sequence[Recording]:
-    top = Span(log, 0, _TOP).read().decode(errors="replace")
+    top = Span(log, 0, _TOP).text()
     if START.search(top):
         return [CompileLog(log, folder)]
     return [Traces([log])] if is_trace(top) else read_plain(log, arch)

@@ -25,7 +25,7 @@ class PlainLog(Recording):
         self.spans: dict[int, Span] = {}
 
     def _read_blob(self, compiled: Compilation, syntax: Syntax, constants: bool) -> CodeBlob | None:
-        blob = blob_in(_text(self.spans[compiled.id]), compiled, self.jvm.cpu, syntax, constants)
+        blob = blob_in(self.spans[compiled.id].text(), compiled, self.jvm.cpu, syntax, constants)
         return without_output(blob) if blob and not constants else blob
 
     def uses(self, pattern: Pattern) -> Iterator[Use]:
@@ -61,7 +61,3 @@ def read_plain(path: Path, arch: str | None) -> list[PlainLog]:
         logs[-1].compilations.append(compilation)
         logs[-1].spans[compilation.id] = span
     return logs
-
-
-def _text(span: Span) -> str:
-    return span.read().decode(errors="replace")

@@ -26,6 +26,9 @@ class Span(Struct, gc=False):
             file.seek(self.start)
             return file.read(size)
 
+    def text(self) -> str:
+        return self.read().decode(errors="replace")
+
 
 def pieces(file: BinaryIO, kept_together: bytes = b"\n") -> Iterator[tuple[int, bytes]]:
     """Each with its offset. A piece begins with the line break before its first line.

@@ -4,8 +4,6 @@ Whether a number stays depends on its place, and never on its value. If those th
 of the source stayed, a key's digits would show wherever the method also has them as literals.
 """
 
-import re
-
 from msgspec.structs import replace
 
 from hsdisctl.analysis import traps
@@ -13,10 +11,11 @@ from hsdisctl.analysis.code import Code
 from hsdisctl.model.code import Instruction
 from hsdisctl.model.isa.model import Operation, Register
 from hsdisctl.model.isa.tokens import WITHHELD
+from hsdisctl.patterns import regex
 
 # With its sign, and not as part of a name such as `r10`, `v0.4s` or `{1to16}`.
-_NUMBER = re.compile(r"-?(?<![\w.%{])\d[\w.]*(?:(?<=e)[-+]\d+)?")
-_ADDRESS = re.compile(r"(-?\w*\([^)]*\)|\[[^\]]*\])")
+_NUMBER = regex(r"-?(?<![\w.%{])\d[\w.]*(?:(?<=e)[-+]\d+)?")
+_ADDRESS = regex(r"(-?\w*\([^)]*\)|\[[^\]]*\])")
 _OPENJ9_GUARD = "vgnop"
 """Its only operand is the place that it may come to jump to."""
 _LONGEST_CALL_SETUP = 4

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hsdisctl.listing.reader import map_pages
 from hsdisctl.model.compilers import TOP_TIER
-from hsdisctl.model.task import Bailout, MissedCall
+from hsdisctl.model.task import Bailout, MissedCall, Task
 from hsdisctl.sources.logs.compilelog.index import Index, TaskSpan
 from hsdisctl.sources.logs.compilelog.tasks import read_task
 
@@ -44,16 +44,15 @@ def sweep(index: Index) -> Sweep:
 
 
 def _read(code_bytes: Mapping[int, int], tasks: list[TaskSpan]) -> list[_Found]:
-    return [each for entry in tasks for each in _in_task(entry, code_bytes)]
+    read = (read_task(entry.read(), entry.tier, code_bytes) for entry in tasks)
+    return [each for task in read if task for each in _in_task(task)]
 
 
-def _in_task(entry: TaskSpan, code_bytes: Mapping[int, int]) -> Iterator[_Found]:
-    if not (task := read_task(entry.read(), entry.tier, code_bytes)):
-        return
+def _in_task(task: Task) -> Iterator[_Found]:
     if task.is_whole:
         yield task.compilation.id
     if task.has_failed:
-        yield Bailout(task.method, entry.tier, task.failure or "")
+        yield Bailout(task.method, task.tier, task.failure or "")
     elif task.failure is None:
         for place, call in task.walk():
             if call.is_made and task.is_hot(call):

@@ -121,7 +121,7 @@ class _Reader:
             call.receivers = level.site[0].receivers
             if call.count and len(level.site) <= len(call.receivers):
                 call.count = round(call.count * call.receivers[len(level.site) - 1].share)
-            if level.calls and level.calls[-1] is level.site[-1] and not level.site[-1].reason:
+            if level.calls[-1] is level.site[-1] and not level.site[-1].reason:
                 level.calls.pop()  # only the declared method, for which a target was then found
         level.site.append(call)
         level.calls.append(call)
