@@ -14,6 +14,7 @@ from hsdisctl.model.isa import branches
 from hsdisctl.model.isa.model import Operation, Register
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.stack import Stack
+from hsdisctl.patterns import regex
 
 RANGE_CHECK = "range check"
 UNNAMED = "unnamed stub"
@@ -45,10 +46,8 @@ _PURPOSES: dict[str, tuple[CallKind, str]] = {
     "predicate_failed": ("trap", "predicate"),
     "deoptimize|UncommonTrapBlob|DeoptimizationBlob": ("trap", TRAP),
     "entry_barrier": ("runtime", "entry barrier"),
-    r"G1|g1_|\b[ZX]BarrierSet|[Ss]henandoah|(load|store|reference|write)_barrier": (
-        "collector",
-        "",
-    ),
+    r"G1|g1_|\b[ZX]BarrierSet|[Ss]henandoah": ("collector", ""),
+    "(load|store|reference|write)_barrier": ("collector", ""),
     "subtype_check|secondary_supers|SecondarySupers": ("runtime", "subtype check"),
     "monitorexit|unlocking": ("runtime", "unlocking"),
     "monitor(?!_notify)": ("runtime", LOCKING),
@@ -56,20 +55,18 @@ _PURPOSES: dict[str, tuple[CallKind, str]] = {
     "fixup": ("runtime", CONVERSION),  # of NaN, or of a number that does not fit
     "zero_blocks": ("runtime", "zeroing"),
     "OSR_migration": ("runtime", INTO_JVM),
+    "^counter_overflow$": ("runtime", "counter_overflow"),
 }
 """By a pattern for the stub's name."""
-_SLOW_PATHS = {name for kind, name in _PURPOSES.values() if kind == "runtime"} | {
-    "counter_overflow"
-}
+_SLOW_PATHS = {name for kind, name in _PURPOSES.values() if kind == "runtime"}
 _ALLOCATING = ("new", "newarray", "anewarray", "multianewarray")
 _ALLOCATING_INTRINSICS = ("clone", "copyOf", "copyOfRange", "newArray", "allocateInstance")
-_HAS_STUB = re.compile(
+_HAS_STUB = regex(
     r"arraycopy|copyOf(Range)?|clone|nanoTime|currentTimeMillis|sin|cos|tan|exp|log(10)?|pow"
     r"|vectorizedMismatch|(en|de)codeBlock|processBlocks|update\w*Byte\w+"
     r"|impl[A-Z]\w+|\w+ImplWorker"
 )
 """Intrinsics that compile to a call of a stub. Only these may lend an unnamed stub a name."""
-_SLOW_ARRAYCOPY = "slow_arraycopy"
 _LONGEST_SETUP = 8
 _MOST_SPILLS = 60
 _FAR_CALL = 3
@@ -111,9 +108,7 @@ def find_calls(
     for index in (calls.keys() & barrier).union(beginning):
         calls[index] = Call("runtime", "entry barrier")
     if code.blob.origin.osr:  # OSR code begins by freeing the interpreter's frame
-        first = next(
-            (index for index in indexes if index >= code.entry and index not in barrier), None
-        )
+        first = next((x for x in calls if x >= code.entry and x not in barrier), None)
         if first is not None and calls[first].kind == "leaf":
             calls[first] = Call("runtime", INTO_JVM)
     _mark_unnamed_traps(code, calls)
@@ -226,7 +221,7 @@ def _guess_slow_path(code: Code, index: int) -> str:
     # An intrinsic has no `new`, but it too hands a class to the JVM, which may be a constant.
     if member in _ALLOCATING_INTRINSICS or _class_passed(code, index):
         return ALLOCATION
-    return _SLOW_ARRAYCOPY if member == "arraycopy" else UNNAMED
+    return "slow_arraycopy" if member == "arraycopy" else UNNAMED
 
 
 def _pushes_float(operation: Operation) -> bool:

@@ -29,7 +29,7 @@ class Cold(Struct, frozen=True):
     """All cold blocks: the exits, the slow paths, and those that the entry does not lead to."""
 
 
-def find_cold(cfg: ControlFlowGraph, jdk: int | None = None) -> Cold:
+def find_cold(cfg: ControlFlowGraph, jdk: int | None) -> Cold:
     goals = [block for block in cfg.reachable if _is_goal(cfg, block)]
     goals += [*(loop.header for loop in cfg.loops), *cfg.guessed]
     # A method that can only throw or trap has nothing else to show.
@@ -49,21 +49,14 @@ def _is_goal(cfg: ControlFlowGraph, block: int) -> bool:
 
 
 def _exit_reason(cfg: ControlFlowGraph, block: int, jdk: int | None) -> str:
-    if (trap := cfg.trap_after(block)) is not None:
-        return _stored_reason(cfg, block, jdk) or cfg.calls[trap].name
-    stubs = " ".join(
-        cfg.code.annotations[index].referent for index in cfg.indexes_in(cfg.straight_from(block))
-    )
+    code, path = cfg.code, cfg.indexes_in(cfg.straight_from(block))
+    if (call := cfg.trap_after(block)) is not None:
+        trap = traps.stored_request(code, path, jdk) if code.jit.has_snippets else None
+        return trap.reason.replace("_", " ") if trap and trap.reason else cfg.calls[call].name
+    stubs = " ".join(code.annotations[index].referent for index in path)
     if "SafepointBlob" in stubs or "polling_page" in stubs:
         return "safepoint"
     return "exception" if "rethrow" in stubs else "rare path"
-
-
-def _stored_reason(cfg: ControlFlowGraph, block: int, jdk: int | None) -> str | None:
-    if not cfg.code.jit.has_snippets:
-        return None
-    trap = traps.stored_request(cfg.code, cfg.indexes_in(cfg.straight_from(block)), jdk)
-    return trap.reason.replace("_", " ") if trap and trap.reason else None
 
 
 def _barrier_slow_path(cfg: ControlFlowGraph, first: int, hot: set[int]) -> dict[int, str]:
@@ -153,8 +146,7 @@ def cold_reasons(cfg: ControlFlowGraph, cold: Cold) -> dict[int, str]:
         if block < cfg.entry:
             reason = "unused entry" if cfg.code.blob.origin.osr else "receiver check"
         elif block not in cfg.reachable:
-            traps = [call.name for call in cfg.calls_in([block]) if call.kind == "trap"]
-            reason = traps[0] if traps else "exception"
+            reason = next((x.name for x in cfg.calls_in([block]) if x.kind == "trap"), "exception")
         else:
             reason = cold.exits.get(block) or cold.slow_paths[block]
         found |= dict.fromkeys(cfg.blocks[block], reason)

@@ -4,25 +4,25 @@ That takes two facts: the bytecode has work to do, and the loop in which JMH mea
 for it. A tiny benchmark that is healthy lacks one of them.
 """
 
-import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 from hsdisctl.analysis.code import Code
+from hsdisctl.analysis.decisions.places import FrameResolver, innermost_loop
 from hsdisctl.analysis.hot_methods import HotCode, class_path_of, hot_code
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.model.benchmark import DeadWork
 from hsdisctl.model.compilers import TOP_TIER
 from hsdisctl.model.isa.model import Operation
 from hsdisctl.model.java import jmh
-from hsdisctl.model.java.bytecode import Bytecode, disassemble
-from hsdisctl.model.java.classes import ClassPath
-from hsdisctl.model.java.classfile import ClassFile, Declared
+from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.jit_state import BranchProfile
 from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples, totals
 from hsdisctl.model.stack import Frame, Stack
+from hsdisctl.patterns import regex
 
 _BLACKHOLE = "org.openjdk.jmh.infra.Blackhole"
 _SINKS = (f"{_BLACKHOLE}::consume", f"{_BLACKHOLE}::consumeFull")
@@ -31,39 +31,28 @@ _NEARLY_ALL = 0.9
 _LEAST_RUNS = 10
 """A loop that ran less often, and lies behind a test, may only have filled a cache."""
 _DEEPEST_CALL = 2
-_WORK = re.compile(r"[ilfd](add|sub|mul|div|rem|neg|u?sh[lr]|and|x?or)|(multi)?a?new(array)?")
-_STORE = re.compile(r"put\w+|.astore")
+_WORK = regex(r"[ilfd](add|sub|mul|div|rem|neg|u?sh[lr]|and|x?or)|(multi)?a?new(array)?")
+_STORE = regex(r"put\w+|.astore")
 
 
 class Bytecodes:
-    def __init__(self, classes: ClassPath, jvm_started: int) -> None:
-        self._classes, self._started = classes, jvm_started
-        self._known: dict[Method, list[Bytecode]] = {}
-
-    def of(self, method: Method) -> list[Bytecode]:
-        """Nothing if the class file may not be the one that ran."""
-        if method not in self._known:
-            file = self._classes.find_unchanged(method.holder, self._started)
-            found = _declared(file, method.name, method.signature) if file else None
-            self._known[method] = disassemble(file, found) if file and found else []
-        return self._known[method]
+    def __init__(self, jvm: Jvm) -> None:
+        self._classes = class_path_of(jvm.class_path, jvm.home)
+        find_class = partial(self._classes.find_unchanged, since=jvm.started)
+        self.of = FrameResolver(None, None, find_class).bytecodes
+        """Gives nothing if the class file may not be the one that ran."""
 
     def callee(self, call: Bytecode) -> Method:
         """With the class that declares it, which a call need not name."""
-        file = self._classes.find(call.holder)
-        while file and not _declared(file, call.member, call.descriptor):
+        file, called = self._classes.find(call.holder), (call.member, call.descriptor)
+        while file and all((x.method.name, x.method.signature) != called for x in file.methods):
             file = self._classes.find(file.superclass) if file.superclass else None
-        return Method(file.name if file else call.holder, call.member, call.descriptor)
-
-
-def _declared(file: ClassFile, name: str, signature: str | None) -> Declared | None:
-    named = (each for each in file.methods if each.method.name == name)
-    return next((each for each in named if each.method.signature == signature), None)
+        return Method(file.name if file else call.holder, *called)
 
 
 def find_dead_work(measured: Samples, warm_up: Samples, jvm: Jvm) -> DeadWork | None:
     """Both samples are of one JVM."""
-    bytecodes = Bytecodes(class_path_of(jvm.class_path, jvm.home), jvm.started)
+    bytecodes = Bytecodes(jvm)
     for code in hot_code(measured, jvm):
         stub = code.sampled.blob.origin.method
         if stub and jmh.is_stub(stub) and (loop := _only_loop(code, stub, measured)):
@@ -89,15 +78,16 @@ def _judge(
         for place, passes, runs in _loops_that_ran(stub, warm_up, bytecodes):
             each_run = round(passes / max(runs, 1))
             if each_run > len(loop):  # so it cannot have been unrolled whole
-                return DeadWork(
-                    "unused", place, len(loop), each_run if runs >= _LEAST_RUNS else None
-                )
+                known = each_run if runs >= _LEAST_RUNS else None
+                return DeadWork("unused", place, len(loop), known)
     work = _first_work(benchmark, bytecodes, _DEEPEST_CALL) if _reads_nothing(loop) else None
-    if work and is_unused:
+    if not work:
+        return None
+    if is_unused:
         return DeadWork("unused", work, len(loop))
     # If it drops a value, or has a field that is no longer read, the work may just be unused.
-    around = (*code, *bytecodes.of(work.method)) if work else ()
-    if work and gives_result and not any(x.name in ("pop", "pop2", "getfield") for x in around):
+    around = (*code, *bytecodes.of(work.method))
+    if gives_result and not any(x.name in ("pop", "pop2", "getfield") for x in around):
         return DeadWork("constant", work, len(loop))
     return None
 
@@ -182,11 +172,9 @@ def _loops_that_ran(
         for branch in state.branches if state else ():
             if counted := _counted_at(branch, bytecodes.of(method)):
                 line, passes, runs = counted
-                place = Frame(method, branch.bci, line)
-                tests = (
-                    y for x in (place, *callers) for y in bytecodes.of(x.method) if y.bci < x.bci
-                )
-                if runs >= _LEAST_RUNS or not any(each.targets for each in tests):
+                frames = (place := Frame(method, branch.bci, line), *callers)
+                above = (y for x in frames for y in bytecodes.of(x.method) if y.bci < x.bci)
+                if runs >= _LEAST_RUNS or not any(each.targets for each in above):
                     yield place, passes, runs
 
 
@@ -202,8 +190,7 @@ def _counted_at(
     branch: BranchProfile, code: Sequence[Bytecode]
 ) -> tuple[int | None, int, int] | None:
     """The line, the passes and the runs of a loop, if this branch is the only way out of it."""
-    spans = (range(to, x.bci + 1) for x in code for to in x.targets if to <= branch.bci <= x.bci)
-    span = min(spans, key=len, default=range(0))
+    span = innermost_loop(code, branch.bci)
 
     def is_exit(each: Bytecode) -> bool:
         falls_out = each.bci == span[-1] and each.name.startswith("if")

@@ -8,10 +8,10 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from hsdisctl.analysis.loops.verdicts import Loop
-from hsdisctl.analysis.masking import Masked, MaskedCode
+from hsdisctl.analysis.masking import Masked, MaskedCode, names_stack_pointer
 from hsdisctl.analysis.numbering import compute_the_same
 from hsdisctl.analysis.verdict import Verdict
-from hsdisctl.model.isa.model import OPPOSITES, Operation, Register
+from hsdisctl.model.isa.model import OPPOSITES, Operation
 from hsdisctl.model.stack import lines_of
 
 CONTEXT = 3
@@ -83,8 +83,8 @@ def _is_bookkeeping(operation: Operation) -> bool:
     is_from_table = operation.loads_literal or (operation.memory and operation.memory.area == "pc")
     if is_from_table and operation.action == "move":
         return True
-    has_frame = any(isinstance(x, Register) and x.kind == "stack" for x in operation.operands)
-    return has_frame or operation.control == "return" or any(x.sum == () for x in operation.effects)
+    is_zeroing = any(each.sum == () for each in operation.effects)
+    return is_zeroing or names_stack_pointer(operation) or operation.control == "return"
 
 
 def _job(operation: Operation, masked: Masked, ignores_numbers: bool) -> Hashable:
@@ -131,16 +131,13 @@ def _with_registers(masked: MaskedCode, index: int) -> Hashable:
 
 
 def _paired(first: Verdict, second: Verdict) -> Iterator[tuple[Loop | None, Loop | None]]:
-    jobs: dict[object, tuple[list[Loop], list[Loop]]] = {}
+    jobs: dict[object, tuple[list[Loop], list[Loop]]] = defaultdict(lambda: ([], []))
     for side, verdict in enumerate((first, second)):
         for loop in verdict.loops:
             if loop.is_from_java:
                 # The JDK's own lines move from release to release.
-                place = [
-                    lines_of(loop.place)[-1:],
-                    [frame.method.name for frame in loop.place],
-                ]
-                jobs.setdefault((str(place), loop.role), ([], []))[side].append(loop)
+                names = tuple(frame.method.name for frame in loop.place)
+                jobs[lines_of(loop.place)[-1:], names, loop.role][side].append(loop)
     for before, after in jobs.values():
         yield from zip_longest(before, after)
 
@@ -155,13 +152,11 @@ def _hunks(
         return Change(sign, side.code.instructions[index].address, shown)
 
     before, after = list(old.usual), list(new.usual)
-    keys = [[key(side, index) for index in side.usual] for side in (old, new)]
-    if keys[0] == keys[1]:
+    left, right = ([key(side, index) for index in side.usual] for side in (old, new))
+    if left == right:
         return
     # With autojunk, common lines would be ignored; without it, time grows with the square.
-    matcher = SequenceMatcher(
-        None, keys[0], keys[1], autojunk=len(keys[0]) * len(keys[1]) > 4_000_000
-    )
+    matcher = SequenceMatcher(None, left, right, autojunk=len(left) * len(right) > 4_000_000)
     for group in matcher.get_grouped_opcodes(CONTEXT):
         changes: list[Change] = []
         for tag, start, end, other_start, other_end in group:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,7 +28,8 @@ _PATCHED = {"entry-barrier", "zgc-load-barrier", "zgc-store-barrier"}
 class Referent(Struct, frozen=True):
     """What an instruction calls or loads. Not every source tells, so it is compared apart."""
 
-    kind: Literal["method", "stub", "intrinsic", "oop", "metadata", "constant", "unknown"]
+    kind: str
+    """`method`, `stub`, `intrinsic`, `oop`, `metadata`, `constant` or `unknown`."""
     name: str | int | None
     """For an unknown one, a clue such as its address, or None."""
 
@@ -111,7 +111,7 @@ class MaskedCode:
             return Referent("method" if is_static else "unknown", name)
         if call.name == UNNAMED:
             return Referent("unknown", instruction.target or self._constants.get(index - 1))
-        kind: Literal["intrinsic", "stub"] = "intrinsic" if STUB_FOR in call.name else "stub"
+        kind = "intrinsic" if STUB_FOR in call.name else "stub"
         return Referent(kind, call.name) if call.kind == "leaf" else None
 
     def _numbers(self, index: int) -> tuple[tuple[int, ...], Referent | None]:
@@ -132,30 +132,26 @@ class MaskedCode:
         if index in self._constants and _may_be_address(numbers[0], operation):
             if numbers[0] in self._addresses:
                 return (), None
-            if not any(map(_needs_number, self._uses(index))):
+            if not any(use and _needs_number(use) for use in self._uses(index)):
                 return (), Referent("unknown", numbers[0])
         return numbers, None
 
     def _is_jvms(self, index: int) -> bool:
         """Whether its number is a target, a frame's size, part of an address or an inline cache."""
         code, operation = self.code, self.code.operations[index]
-        if operation.builds_constant or any(
-            isinstance(each, Register) and each.kind == "stack" for each in operation.operands
-        ):
+        if operation.builds_constant or names_stack_pointer(operation):
             return True
         if not self.verdict.is_followed:
             return code.instructions[index].target is not None
         if index and code.operations[index - 1].mnemonic == "adrp" and operation.action == "add":
             return True
-        following = next(x for x in range(index + 1, len(code) + 1) if self._is_whole(x))
-        if following == len(code) or index not in self._constants:
+        if index not in self._constants:
             return False
+        below = (x for x in range(index + 1, len(code)) if x not in self._pieces)
+        following = next((x for x in below if not code.is_padding(x)), index)
         call = self.verdict.callees.get(code.instructions[following].address)
         is_argument = code.isa and operation.registers[0].whole in code.isa.argument_registers
         return bool(call and call.kind == "java" and not is_argument and operation.bits == 64)
-
-    def _is_whole(self, index: int) -> bool:
-        return index == len(self.code) or not (index in self._pieces or self.code.is_padding(index))
 
     def _object(self, index: int, address: int) -> Referent | None:
         """In a hex log, a relocation may stand on a neighbour that has no constant of its own."""
@@ -164,11 +160,10 @@ class MaskedCode:
             beside = (x for x in (index - 1, index + 1) if 0 <= x < len(code))
             near += (x for x in beside if code.operations[x].constant is None)
         for each in (code.annotations[x] for x in near):
-            if each.relocation in ("oop", "metadata") and not each.referent:
-                return Referent("unknown", address)
             if each.relocation in ("oop", "metadata"):
-                kind: Literal["oop", "metadata"] = "oop" if each.relocation == "oop" else "metadata"
-                return Referent(kind, stable(each.referent))
+                if not each.referent:
+                    return Referent("unknown", address)
+                return Referent(each.relocation, stable(each.referent))
         return None
 
     def _table_address(self, index: int) -> int | None:
@@ -197,7 +192,7 @@ class MaskedCode:
         for index, operation in enumerate(self.code.operations):
             if operation.loads_constant:
                 found[index] = operation.constant or 0
-            elif index in self._pieces and self._pieces[index] in found:
+            elif index in self._pieces:
                 shift = int(str(operation.operands[-1]).partition("lsl")[2] or 0)
                 rest = found[self._pieces[index]] & ~(0xFFFF << shift)
                 found[self._pieces[index]] = rest | (operation.constant or 0) << shift
@@ -245,6 +240,10 @@ class MaskedCode:
                 return
 
 
+def names_stack_pointer(operation: Operation) -> bool:
+    return any(isinstance(each, Register) and each.kind == "stack" for each in operation.operands)
+
+
 def _may_be_address(constant: int, load: Operation) -> bool:
     """A low address is loaded as 32 bits. A compact header holds the address of its class."""
     if load.bits < 64:
@@ -252,6 +251,6 @@ def _may_be_address(constant: int, load: Operation) -> bool:
     return abs(constant) in _ADDRESSES or (constant > _MARK_WORD and constant & _MARK_WORD == 1)
 
 
-def _needs_number(use: Operation | None) -> bool:
+def _needs_number(use: Operation) -> bool:
     """Whether the JVM never does this to an address."""
-    return bool(use) and not (use and use.action in ("move", "add", "xor", "compare"))
+    return use.action not in ("move", "add", "xor", "compare")

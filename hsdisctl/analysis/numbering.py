@@ -11,7 +11,7 @@ from hsdisctl.analysis.flow import ControlFlowGraph
 from hsdisctl.analysis.graphs import forward_order
 from hsdisctl.analysis.loops.values import Location, location_of
 from hsdisctl.analysis.masking import MaskedCode
-from hsdisctl.model.isa.model import OPPOSITES, Memory, Operand, Operation, Register
+from hsdisctl.model.isa.model import OPPOSITES, Operand, Operation, Register
 
 State = dict[Location, int]
 
@@ -121,7 +121,7 @@ class _Numbering:
             is_plain = all(isinstance(each, Register) for each in operation.operands)
             if is_plain and "andn" not in operation.mnemonic:
                 inputs.sort()
-        memory: Memory | None = operation.memory
+        memory = operation.memory
         if memory and memory.area != "pc" and location_of(memory) is None:
             inputs += (self._read(x.whole, state) for x in (memory.base, memory.index) if x)
             if operation.loads or operation.stores:

@@ -206,10 +206,9 @@ def _apportioned(
             for path in its_paths
             if path.index(consumer)
         )
-        callee = next((x for x, part in callees.items() if part > 0.5), None)
-        if isinstance(callee, Method):
-            return TimeChange(consumer, before, after, (old, new), callee)
-        return TimeChange(consumer, before, after, (old, new))
+        most = next((x for x, part in callees.items() if part > 0.5), None)
+        callee = most if isinstance(most, Method) else None
+        return TimeChange(consumer, before, after, (old, new), callee)
 
     def gain(path: tuple[Consumer, ...]) -> float:
         return sides[1].time_in(paths[path][1]) - sides[0].time_in(paths[path][0])

@@ -1,11 +1,12 @@
 """A benchmark is called dead only if its bytecode has work that its machine code has not."""
 
-from types import SimpleNamespace
+import time
 
 import pytest
 from msgspec.structs import replace
 
 from hsdisctl.analysis import dead_work, hot_methods
+from hsdisctl.analysis.decisions.places import FrameResolver
 from hsdisctl.model.java.bytecode import Bytecode
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.jit_state import BranchProfile, JitState, MethodState
@@ -13,6 +14,7 @@ from hsdisctl.model.recording import Jvm
 from hsdisctl.model.samples import Activation, SampledStack, Samples
 from hsdisctl.model.stack import Frame
 from tests.profile.jmh.support import looping, stub_of
+from tests.support.class_files import ClassWriter
 
 STUB = stub_of("run")
 BLACKHOLE = "org.openjdk.jmh.infra.Blackhole"
@@ -46,7 +48,7 @@ def judged(monkeypatch):
         holder, weights = methods.pop("holder", "a.Sum"), methods.pop("weights", {0x1004: 100})
         methods[STUB.name] = f"invokevirtual:run:(){result}"
         monkeypatch.setattr(
-            dead_work.Bytecodes, "of", lambda _, x: list(assembled(methods.get(x.name, "")))
+            FrameResolver, "_disassemble", lambda _, x: list(assembled(methods.get(x.name, "")))
         )
         called = [Frame(Method(holder, name), 1) for name in ("sum", caller)]
         in_sum = (Activation("interpreter", stack=(x,)) for x in (*called, Frame(STUB, 0)))
@@ -142,19 +144,17 @@ def test_a_benchmark_whose_class_file_is_unknown_is_alive():
     assert dead_work.find_dead_work(looping((Frame(STUB, 0),), EMPTY), Samples(), Jvm("21")) is None
 
 
-def test_a_method_is_found_by_its_signature_in_the_class_that_declares_it(monkeypatch):
-    def file(name, superclass, *signatures):
-        methods = [SimpleNamespace(method=Method(name, "run", each)) for each in signatures]
-        other = SimpleNamespace(method=Method(name, "other", "()V"))
-        return SimpleNamespace(name=name, superclass=superclass, methods=[other, *methods])
-
-    files = {"Sub": file("Sub", "Base", "()I"), "Base": file("Base", None, "()J", "()V")}
-    classes = SimpleNamespace(find=files.get, find_unchanged=lambda name, _: files.get(name))
-    monkeypatch.setattr(dead_work, "disassemble", lambda _, found: [found.method.signature])
-    bytecodes = dead_work.Bytecodes(classes, 0)
+@pytest.mark.parametrize("is_unchanged", [True, False])
+def test_a_method_is_found_by_its_signature_in_the_class_that_declares_it(tmp_path, is_unchanged):
+    ClassWriter("Sub", "Base").method("other").method("run", "()I", b"\xac").write(tmp_path)
+    ClassWriter("Base", "").method("run", "()J", b"\xad").method("run").write(tmp_path)
+    started = int(time.time() * 1000) if is_unchanged else 0
+    bytecodes = dead_work.Bytecodes(Jvm(class_path=(tmp_path,), started=started))
     calls = (Bytecode(0, "", "", 0, (), x, 0, "Sub", "run") for x in ("()I", "()V", "()D"))
-    found = [(each.holder, bytecodes.of(each)) for each in map(bytecodes.callee, calls)]
-    assert found == [("Sub", ["()I"]), ("Base", ["()V"]), ("Sub", [])]
+    callees = list(map(bytecodes.callee, calls))
+    assert [each.holder for each in callees] == ["Sub", "Base", "Sub"]
+    names = [x.name for each in callees for x in bytecodes.of(each)]
+    assert names == ["ireturn", "return"] * is_unchanged
 
 
 @pytest.mark.parametrize(

@@ -61,9 +61,9 @@ def _calls_in_code(verdict: Verdict | None) -> dict[tuple[int, ...], bool] | Non
         return None
     found: dict[tuple[int, ...], bool] = {}
     for address, call in verdict.callees.items():
-        if call.kind == "java" and not call.stack:
-            return None
         if call.kind == "java":
+            if not call.stack:
+                return None
             place = bcis_of(call.stack)
             found[place] = found.get(place, False) or address not in verdict.cold
     return found

@@ -126,10 +126,9 @@ class _EscapeSites:
 
     def of(self, place: Stack, type_: str, is_alone: bool) -> EscapeSite | None:
         """`is_alone` says that the code allocates no other object of this type."""
-        found = (
-            self._guess(place, type_, is_alone) if self.guesses else self._of_result(place, set())
-        )
-        return next(found, None)
+        if self.guesses:
+            return next(self._guess(place, type_, is_alone), None)
+        return next(self._of_result(place, set()), None)
 
     def _of_result(self, place: Stack, seen: set[object]) -> Iterator[EscapeSite]:
         site, outer = place[0], place[1:]
@@ -144,10 +143,8 @@ class _EscapeSites:
         """Down into the callees that were inlined, and up into the method's callers."""
         for use in uses:
             code, slot = use.code, use.slot
-            if code.name == "areturn" and outer:
-                yield from self._of_result(outer, seen)
-            elif code.name == "areturn":
-                yield "returned"
+            if code.name == "areturn":
+                yield from self._of_result(outer, seen) if outer else ["returned"]
             place = (Frame(method, code.bci), *outer)
             for call in self._calls.get(place, ()):
                 if call.is_made:

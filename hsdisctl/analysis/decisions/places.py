@@ -22,6 +22,12 @@ def bcis_of(stack: Iterable[Frame]) -> tuple[int, ...]:
     return tuple(frame.bci for frame in stack)
 
 
+def innermost_loop(code: Iterable[bytecode.Bytecode], bci: int) -> range:
+    """The indexes from the nearest jump back's target to that jump. Empty outside any loop."""
+    loops = (range(to, x.bci + 1) for x in code for to in x.targets if to <= bci <= x.bci)
+    return min(loops, key=len, default=range(0))
+
+
 class FrameResolver:
     def __init__(self, blob: CodeBlob | None, task: Task | None, find_class: FindClass) -> None:
         self._blob, self._task, self._find_class = blob, task, find_class
@@ -50,9 +56,8 @@ class FrameResolver:
 
     def field_tested_at(self, stack: Stack) -> str:
         """The one field on which the Java loop at this place branches, if there is just one."""
-        code, bci = self.bytecodes(self.method_of(stack)), stack[0].bci
-        loops = (range(to, x.bci + 1) for x in code for to in x.targets if to <= bci <= x.bci)
-        span = min(loops, key=len, default=range(0))
+        code = self.bytecodes(self.method_of(stack))
+        span = innermost_loop(code, stack[0].bci)
         body = [each for each in code if each.bci in span]
         fields = {
             each.member

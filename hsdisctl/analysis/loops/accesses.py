@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hsdisctl.analysis.loops import recurrences
 from hsdisctl.analysis.loops.body import LoopBody
-from hsdisctl.analysis.loops.values import Access, Symbol, just, origins
+from hsdisctl.analysis.loops.values import Access, Symbol, just
 
 _SCRAMBLING = ("multiply", "divide", "and", "xor", "shift")
 _LARGEST_ELEMENT = 8
@@ -30,11 +30,10 @@ def walks_numbers(loop: LoopBody) -> bool:
     """Whether it goes through an array, other than only to visit the objects in it."""
     annotations, parts = loop.cfg.code.annotations, loop.path.index_parts
     followed = {x for each in loop.accesses for x in each.address.symbols if x not in parts}
-    references = {each.index for each in loop.within(followed) if each.kind == "loaded"}
+    references = {each.index for each in followed if each.kind == "loaded" and loop.holds(each)}
 
     def is_element(access: Access) -> bool:
-        inputs = loop.within(origins([access.address], loop.computes))
-        counters = (each for each in inputs if each.kind == "loop-phi")
+        counters = (each for each in loop.feeding([access.address]) if each.kind == "loop-phi")
         return any(_counts(loop, each) for each in counters)
 
     def is_reference(access: Access) -> bool:
@@ -46,13 +45,13 @@ def walks_numbers(loop: LoopBody) -> bool:
 
 def _counts(loop: LoopBody, phi: Symbol) -> bool:
     """Whether it is worked out anew in each pass, and not loaded as the next of a list is."""
-    feeding = loop.within(origins(phi.back_edge_values, loop.computes))
+    feeding = loop.feeding(phi.back_edge_values)
     return loop.moves(just(phi)) or (phi in feeding and all(x.kind != "loaded" for x in feeding))
 
 
 def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
     def kind(access: Access) -> tuple[int | None, int, bool]:
-        operation = loop.cfg.code.operations[access.index]
+        operation = loop.operation_of(access)
         is_float = operation.uses_vector_registers and not operation.converts_integer
         return loop.step_of(access.address), access.size, is_float
 
@@ -63,7 +62,8 @@ def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
         return  # it is unrolled, so its offsets are those of several iterations
     for store, (step, *shape) in stores:
         for load in (x for x, other in moving if x.stored is None and other == (step, *shape)):
-            gap = loop.settled(store.address.minus(load.address))
+            gap = store.address.minus(load.address)
+            gap = loop.in_next_pass(gap) or gap  # by then, copies of the counter are in step
             distance = gap.constant if (step or 0) > 0 else -gap.constant
             is_fixed = loop.path.index_parts.isdisjoint(gap.symbols)
             yield Neighbours(not gap.terms, distance if is_fixed else None, store.size)
@@ -71,7 +71,7 @@ def neighbours(loop: LoopBody) -> Iterator[Neighbours]:
 
 def _is_element(loop: LoopBody, access: Access) -> bool:
     """False for a buffer's access: that adds an offset, and may differ from the array's type."""
-    fixed = set(access.address.symbols).difference(loop.within(access.address.symbols))
+    fixed = {each for each in access.address.symbols if not loop.holds(each)}
     return len(fixed - loop.path.index_parts) <= 1
 
 
@@ -97,7 +97,7 @@ def mixes_sizes(loop: LoopBody) -> bool:
     """Whether it stores what it has made from elements of another size."""
     for store in loop.accesses:
         if store.stored is not None and (step := loop.step_of(store.address)):
-            loads = (x for x in origins([store.stored], loop.computes) if x.kind == "loaded")
+            loads = (x for x in loop.feeding([store.stored]) if x.kind == "loaded")
             if any(abs(loop.step_of(x.inputs[0]) or step) != abs(step) for x in loads):
                 return True
     return False
@@ -116,9 +116,6 @@ def _is_scrambled(loop: LoopBody, access: Access) -> bool:
     """Whether its index is made from the induction variable by more than a constant step."""
     if (growth := loop.stride(access.address)) is not None:
         return bool(growth.terms)
-    steps = [x for x in loop.within(origins([access.address], loop.computes)) if loop.computes(x)]
-    operations = loop.cfg.code.operations
-    inputs = [
-        x for each in steps if operations[each.index].action in _SCRAMBLING for x in each.inputs
-    ]
-    return any(map(loop.moves, inputs))
+    steps = filter(loop.computes, loop.feeding([access.address]))
+    scrambling = (each for each in steps if loop.operation_of(each).action in _SCRAMBLING)
+    return any(loop.moves(x) for each in scrambling for x in each.inputs)

@@ -15,7 +15,7 @@ from hsdisctl.analysis.loops import accesses, recurrences
 from hsdisctl.analysis.loops.accesses import Neighbours
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.roles import LoopFamily
-from hsdisctl.analysis.loops.values import Value, origins
+from hsdisctl.analysis.loops.values import Value
 from hsdisctl.model.compilers import Compiler
 
 BlockerId = Literal[
@@ -124,14 +124,12 @@ def _has_generated_branches(loop: LoopBody, branching: list[int]) -> bool:
 def _branch_blockers(
     loop: LoopBody, branching: list[int], settings: JitSettings
 ) -> Iterator[Blocker]:
-    checks = loop.path.checks
-    if any(not loop.exits(x) and x not in checks for x in branching):
+    checks, leaving = loop.path.checks, list(filter(loop.exits, branching))
+    if any(x not in leaving and x not in checks for x in branching):
         yield Blocker("branch", "if")
-    elif any(loop.exits(x) and _rereads_limit(loop, x) for x in branching if x not in checks):
+    elif any(_rereads_limit(loop, x) for x in leaving if x not in checks):
         yield Blocker("not-counted")
-    elif any(
-        loop.exits(x) and checks.get(x, _PROGRAM_EXITS[0]) in _PROGRAM_EXITS for x in branching
-    ):
+    elif any(x not in checks or checks[x] in _PROGRAM_EXITS for x in leaving):
         yield Blocker("branch", "exit")
     elif settings.is_before(_WEIGHS_REDUCTIONS) and any(
         _is_data_select(loop, index) for index in loop.indexes
@@ -141,8 +139,8 @@ def _branch_blockers(
 
 def _rereads_limit(loop: LoopBody, block: int) -> bool:
     """Whether this exit compares the induction variable with a limit that is loaded each time."""
-    _, compared = loop.values.tested_by(loop.cfg.last_index(block))
-    loads = [x for each in compared for x in loop.within(each.symbols) if x.kind == "loaded"]
+    compared = loop.values.compared_at(block)
+    loads = [x for each in compared for x in each.symbols if x.kind == "loaded" and loop.holds(x)]
     is_reloaded = any(loop.stride(x.inputs[0]) == Value() for x in loads)
     return is_reloaded and any(map(loop.moves, compared))
 
@@ -153,10 +151,8 @@ def _is_data_select(loop: LoopBody, index: int) -> bool:
     if operation.action != "select" or operation.uses_vector_registers:
         return False
     _, compared = loop.values.tested_by(index)
-    is_data = any(each.kind == "loaded" for each in loop.within(origins(compared, loop.computes)))
-    is_extreme = len(compared) == 2 and not set(compared).isdisjoint(
-        loop.values.sources[index][:-1]
-    )
+    is_data = any(each.kind == "loaded" for each in loop.feeding(compared))
+    is_extreme = len(compared) == 2 and any(x in compared for x in loop.values.sources[index][:-1])
     return is_data and not is_extreme
 
 
@@ -196,7 +192,7 @@ def _unprofitable(main: LoopBody, single: LoopBody, settings: JitSettings) -> It
     if not main.iv or not single.iv or not moving or main.polls:
         return
     copies = main.iv.step // single.iv.step
-    size = len(main.indexes) // max(copies, 1)
+    size = len(main.indexes) // copies
     kinds = recurrences.kinds(single)
     only_folds = len({each.address.terms for each in moving}) == 1
     only_folds &= all(each.stored is None for each in moving)

@@ -1,6 +1,6 @@
 """A loop as the facts that each part of its verdict draws on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
@@ -12,17 +12,19 @@ from hsdisctl.analysis.flow import CfgLoop, ControlFlowGraph
 from hsdisctl.analysis.graphs import reach
 from hsdisctl.analysis.loops.values import (
     Access,
+    Location,
     Symbol,
     Value,
     Values,
-    in_next_pass,
+    just,
     origins,
-    stride,
+    total,
 )
 from hsdisctl.model.isa.model import Operation
 
 _INT = 32
 _WORD = 8
+_MOST_PASSES = 3
 _ZEROING = 4
 """Instructions: a store, an addition, a comparison and a branch."""
 _BUILTIN_IDIOMS = {"array-hash-code", "string-search", "subtype-search"}
@@ -53,10 +55,7 @@ class UsualPath:
     def index_parts(self) -> set[Symbol]:
         """The symbols that range checks test, which are thus parts of an index and not arrays."""
         guards = (x for x, name in self.checks.items() if name in (RANGE_CHECK, *PREDICATES))
-        unsigned = (
-            x for x in guards if self.cfg.last(x).is_unsigned and x in self.values.positions
-        )
-        tested = (self.values.tested_by(self.cfg.last_index(each))[1] for each in unsigned)
+        tested = (self.values.compared_at(x) for x in guards if self.cfg.last(x).is_unsigned)
         return {symbol for compared in tested for each in compared for symbol in each.symbols}
 
 
@@ -67,6 +66,7 @@ class LoopBody:
         self.path, self.cfg_loop = path, loop
         self.header, self.all_blocks = loop.header, loop.blocks
         self.cfg, self.cold, self.values = path.cfg, path.cold, path.values
+        self.phis: dict[Location, Symbol] = path.values.loop_phis.get(loop.header, {})
 
     @cached_property
     def inner(self) -> list["LoopBody"]:
@@ -87,11 +87,11 @@ class LoopBody:
     def is_builtin(self) -> bool:
         """Whether the JIT made it. A Java loop has a safepoint or a trap, or counts in an int."""
         cfg = self.cfg
+        if self.polls or self.java_loops or not self.is_followed:
+            return False
         if cfg.code.jit.has_snippets:
             return self._is_snippet
-        if self.polls or any(call.kind != "leaf" for call in self.calls) or self.java_loops:
-            return False
-        if not self.is_followed:
+        if any(call.kind != "leaf" for call in self.calls):
             return False
         if any(cfg.trap_after(x) for end in self.ends for x in self.exits(end) & self.cold.blocks):
             return False
@@ -103,8 +103,6 @@ class LoopBody:
     def _is_snippet(self) -> bool:
         """All of a snippet has the position of one bytecode, and that bytecode is no jump."""
         code = self.cfg.code
-        if self.polls or self.java_loops or not self.is_followed:
-            return False
         if not code.has_every_position:
             idioms = (code.idioms.get(index, ()) for index in self.indexes)
             return self._only_zeroes or any("subtype-search" in each for each in idioms)
@@ -186,8 +184,7 @@ class LoopBody:
     @cached_property
     def ends(self) -> list[int]:
         """The blocks whose branch may leave the loop, or jump outside this code blob."""
-        followed = (each for each in self.blocks if each in self.values.positions)
-        branching = (each for each in followed if self.cfg.last(each).control == "branch")
+        branching = (each for each in self.blocks if self.cfg.last(each).control == "branch")
         return [x for x in branching if self.exits(x) or len(self.cfg.successors[x]) < 2]
 
     @cached_property
@@ -209,11 +206,27 @@ class LoopBody:
         return set(self.cfg.successors[block]) - self.all_blocks
 
     def stride(self, value: Value) -> Value | None:
-        return stride(value, self.cfg_loop)
+        """How much it grows in one pass, if that is the same in each."""
+        for _ in range(_MOST_PASSES):  # a copy of the induction variable may lag a pass behind
+            following = self.in_next_pass(value)
+            if following is None:
+                return None
+            growth = following.minus(value)
+            if self.in_next_pass(growth) == growth:
+                return growth
+            value = following
+        return None
 
-    def settled(self, value: Value) -> Value:
-        """Its value from the second pass on, when copies of the induction variable are in step."""
-        return in_next_pass(value, self.cfg_loop) or value
+    def in_next_pass(self, value: Value) -> Value | None:
+        parts = [(Value(constant=value.constant), 1)]
+        for symbol, factor in value.terms:
+            if symbol.block not in self.all_blocks:
+                parts.append((just(symbol), factor))
+            elif symbol.block == self.header and len(set(symbol.back_edge_values)) == 1:
+                parts.append((symbol.back_edge_values[0], factor))
+            else:
+                return None
+        return total(parts)
 
     def step_of(self, value: Value) -> int | None:
         growth = self.stride(value)
@@ -223,26 +236,27 @@ class LoopBody:
         """Whether it grows by the same amount in each pass."""
         return self.stride(value) not in (None, Value())
 
-    def within(self, symbols: Iterable[Symbol]) -> list[Symbol]:
-        return [each for each in symbols if each.block in self.all_blocks]
+    def operation_of(self, made: Symbol | Access) -> Operation:
+        return self.cfg.code.operations[made.index]
+
+    def holds(self, symbol: Symbol) -> bool:
+        return symbol.block in self.all_blocks
+
+    def feeding(self, values: Iterable[Value]) -> set[Symbol]:
+        """The symbols of this loop from which one pass works out these values."""
+        return set(filter(self.holds, origins(values, self.computes)))
 
     def computes(self, symbol: Symbol) -> bool:
         """Whether one pass works it out from other values of that pass."""
-        return symbol.block in self.all_blocks and symbol.kind in ("computed", "phi")
+        return self.holds(symbol) and symbol.kind in ("computed", "phi")
 
     def is_indirect(self, access: Access) -> bool:
         """Whether its address depends on an element that the loop has loaded."""
-        feeding = self.within(origins([access.address], lambda x: x.block in self.all_blocks))
+        feeding = filter(self.holds, origins([access.address], self.holds))
         return any(each.kind == "loaded" and self.moves(each.inputs[0]) for each in feeding)
 
-    def walk(self) -> Iterator["LoopBody"]:
-        yield self
-        for each in self.inner:
-            yield from each.walk()
-
     def _iv_at(self, block: int) -> InductionVariable | None:
-        _, compared = self.values.tested_by(self.cfg.last_index(block))
-        first, second, *_ = [*compared, Value(), Value()]
+        first, second, *_ = [*self.values.compared_at(block), Value(), Value()]
         for value, limit in ((first, second), (second, first)):
             if step := self.step_of(value):
                 return InductionVariable(step, value, Value() if limit == value else limit, block)

@@ -1,6 +1,5 @@
 """Loop-carried dependences and reductions: the phis that are not induction variables."""
 
-from functools import partial
 from typing import Literal
 
 from hsdisctl.analysis.loops.body import LoopBody
@@ -14,38 +13,35 @@ _ARITHMETIC = {"add", "multiply", "and", "or", "xor", "shift", "divide", "scale"
 
 
 def kinds(loop: LoopBody) -> set[RecurrenceKind]:
-    phis = loop.values.loop_phis.get(loop.header, {}).values()
+    phis = loop.phis.values()
     varying = [x for x in phis if loop.stride(just(x)) is None and not _is_reloaded(loop, x)]
     if loop.polls:  # C2 may have rotated it, so that a phi only holds an element loaded early
-        varying = [x for x in varying if x in origins(x.back_edge_values, partial(_feeds, loop))]
+        varying = [x for x in varying if x in _handed_on(loop, x)]
     totals = {each: kind for each in varying if (kind := _reduction_kind(loop, each))}
     results = [x for each in loop.accesses for x in (each.address, each.stored) if x is not None]
-    used = origins(results, loop.computes).union(
-        *(origins(each.back_edge_values, loop.computes) - {each} for each in totals)
-    )
+    used = loop.feeding(results).union(*(loop.feeding(x.back_edge_values) - {x} for x in totals))
     return {"dependence"} if used.intersection(varying) else set(totals.values())
 
 
 def float_totals(loop: LoopBody) -> int:
-    phis = loop.values.loop_phis.get(loop.header, {}).items()
-    in_vectors = (phi for location, phi in phis if str(location).startswith("v"))
+    in_vectors = (phi for location, phi in loop.phis.items() if str(location).startswith("v"))
     return sum(_reduction_kind(loop, each) is not None for each in in_vectors)
 
 
-def _feeds(loop: LoopBody, symbol: Symbol) -> bool:
-    return symbol.kind == "loaded" or loop.computes(symbol)
+def _handed_on(loop: LoopBody, phi: Symbol) -> set[Symbol]:
+    """What its next value is made from, with the addresses of any loads."""
+    return origins(phi.back_edge_values, lambda x: x.kind == "loaded" or loop.computes(x))
 
 
 def _is_reloaded(loop: LoopBody, symbol: Symbol) -> bool:
     """Whether it only keeps what does not change, such as a field that is read again."""
-    feeding = loop.within(origins(symbol.back_edge_values, partial(_feeds, loop)))
+    feeding = filter(loop.holds, _handed_on(loop, symbol))
     return all(each.kind != "loop-phi" or loop.stride(just(each)) == Value() for each in feeding)
 
 
 def _reduction_kind(loop: LoopBody, total: Symbol) -> RecurrenceKind | None:
     """How this phi feeds itself. None if it does not, or may be a minimum or maximum."""
-    operations = loop.cfg.code.operations
-    steps = [each for each in origins(total.back_edge_values, loop.computes) if loop.computes(each)]
+    steps = filter(loop.computes, loop.feeding(total.back_edge_values))
     running, actions, taken = {total}, set[str](), set[tuple[Symbol, int]]()
 
     def follow(value: Value) -> bool:
@@ -59,7 +55,7 @@ def _reduction_kind(loop: LoopBody, total: Symbol) -> RecurrenceKind | None:
         others = [each for each in step.inputs if not follow(each)]
         if len(others) < len(step.inputs):
             running.add(step)
-            actions.add("select" if step.kind == "phi" else operations[step.index].action)
+            actions.add("select" if step.kind == "phi" else loop.operation_of(step).action)
             taken.update(term for each in others for term in each.terms)
     if not sum(map(follow, total.back_edge_values)):
         return None
@@ -72,8 +68,8 @@ def _reduction_kind(loop: LoopBody, total: Symbol) -> RecurrenceKind | None:
         return None
     if not taken or any(each.kind != "loaded" or abs(factor) != 1 for each, factor in taken):
         return "reduction"
-    if any(operations[each.index].uses_vector_registers for each in running - {total}):
+    if any(loop.operation_of(each).uses_vector_registers for each in running - {total}):
         return "plain float"
-    loads = (operations[each.index] for each, _ in taken)
+    loads = (loop.operation_of(each) for each, _ in taken)
     is_widened = any(each.memory and 8 * each.memory.size < each.bits for each in loads)
     return "reduction" if is_widened else "plain"

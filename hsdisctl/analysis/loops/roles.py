@@ -31,13 +31,10 @@ def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     """Groups sibling loops, and all the loops within them, by the Java loop that they came from."""
     links: list[LoopBody] = []
     for loop in loops:
-        if loop.is_builtin:
-            for each in loop.walk():
-                yield {each: "builtin"}
-        elif _is_strip(loop) or _is_counted(loop):
+        if not loop.is_builtin and (_is_strip(loop) or _is_counted(loop)):
             links.append(loop)
         else:
-            yield {loop: "outer" if loop.java_loops else "main"}
+            yield {loop: "builtin" if loop.is_builtin else "outer" if loop.java_loops else "main"}
             yield from families(loop.inner)
     for family in (family for chain in _chains(links) for family in _assign_roles(chain)):
         yield family
@@ -53,13 +50,10 @@ def is_tail(family: LoopFamily) -> bool:
     first = next(iter(family))
     if not (iv := _without_strip(first).iv):
         return False
-    own = first.all_blocks
-    start = origins([iv.value], lambda x: x.block in own or x.kind in ("phi", "computed"))
+    start = origins([iv.value], lambda x: first.holds(x) or x.kind in ("phi", "computed"))
     headers = {each.block for each in start if each.kind == "loop-phi"}
-    loops = (each for outermost in first.cfg.loops for each in outermost.walk())
-    earlier = first.path.bodies(
-        x for x in loops if x.header in headers and own.isdisjoint(x.blocks)
-    )
+    loops = (x for outermost in first.cfg.loops for x in outermost.walk() if x.header in headers)
+    earlier = first.path.bodies(each for each in loops if first.all_blocks.isdisjoint(each.blocks))
     return _is_rounded(start, first) or (bool(earlier) and all(map(_leaves_elements, earlier)))
 
 
@@ -72,7 +66,7 @@ def _leaves_elements(loop: LoopBody) -> bool:
 
 def _is_rounded(symbols: Iterable[Symbol], loop: LoopBody) -> bool:
     computed = (each for each in symbols if each.kind == "computed")
-    return any(_rounds_down(loop.cfg.code.operations[each.index]) for each in computed)
+    return any(_rounds_down(loop.operation_of(each)) for each in computed)
 
 
 def _rounds_down(operation: Operation) -> bool:
@@ -102,17 +96,13 @@ def _is_strip(loop: LoopBody) -> bool:
 def _is_paced_by(inner: LoopBody, outer: LoopBody) -> bool:
     """Whether `outer` caps each run of `inner`, and resumes it where the last run stopped."""
     assert inner.iv
-    operations, within = outer.cfg.code.operations, outer.all_blocks
-    limit = origins([inner.iv.limit], lambda each: each.block in within)
-    indexes = (each.index for each in limit if each.block in within and each.kind == "computed")
-    is_capped = any(operations[index].action in ("select", "extreme") for index in indexes)
+    limit = filter(outer.holds, origins([inner.iv.limit], outer.holds))
+    actions = {outer.operation_of(each).action for each in limit if each.kind == "computed"}
+    is_capped = "select" in actions or "extreme" in actions
     # Older JDKs keep the strip loop even where they have dropped the cap, for a short loop.
-    tested = (outer.values.tested_by(outer.cfg.last_index(end))[1] for end in outer.ends)
-    is_capped |= any(inner.iv.limit in each for each in tested)
+    is_capped |= any(inner.iv.limit in outer.values.compared_at(end) for end in outer.ends)
     start = origins([inner.iv.value], lambda each: each.block == inner.header)
-    resumed = [
-        value for each in start if each.block == outer.header for value in each.back_edge_values
-    ]
+    resumed = [x for each in start if each.block == outer.header for x in each.back_edge_values]
     handed_on = origins(resumed, lambda each: each.kind == "phi")
     return is_capped and not handed_on.isdisjoint(_iv_phis(inner))
 
@@ -130,8 +120,7 @@ def _step(loop: LoopBody) -> int:
 def _iv_phis(loop: LoopBody) -> set[Symbol]:
     """The loop's phis that advance by its step."""
     inner, step = _without_strip(loop), _step(loop)
-    phis = inner.values.loop_phis.get(inner.header, {}).values()
-    return {each for each in phis if step in map(inner.step_of, each.back_edge_values)}
+    return {x for x in inner.phis.values() if step in map(inner.step_of, x.back_edge_values)}
 
 
 def _chains(loops: Sequence[LoopBody]) -> list[list[LoopBody]]:
@@ -175,8 +164,7 @@ def _continues(first: LoopBody, second: LoopBody) -> bool:
         return False
     if slower == faster and _side_effects(first) != _side_effects(second):
         return False
-    own = second.all_blocks
-    start = origins([iv.value], lambda each: each.block in own or each.kind == "phi")
+    start = origins([iv.value], lambda each: second.holds(each) or each.kind == "phi")
     return not start.isdisjoint(_iv_phis(first))
 
 

@@ -6,6 +6,7 @@ spread its arithmetic over registers, and an induction variable grows by a const
 A pass is one trip round a machine loop, which is several Java iterations if it is unrolled.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from hsdisctl.analysis.calls import CONVERSION
 from hsdisctl.analysis.cold import Cold
-from hsdisctl.analysis.flow import CfgLoop, ControlFlowGraph
+from hsdisctl.analysis.flow import ControlFlowGraph
 from hsdisctl.analysis.graphs import forward_order
 from hsdisctl.model.isa.model import FLAGS, Memory, Operand, Register
 
@@ -21,7 +22,6 @@ Location = str | int
 """A register, or a stack slot's offset."""
 
 _LONGEST_SUM = 12
-_MOST_PASSES = 3
 
 
 class Symbol(Struct, eq=False):
@@ -45,6 +45,9 @@ class Value(Struct, frozen=True):
 
     def minus(self, other: "Value") -> "Value":
         return total([(self, 1), (other, -1)])
+
+
+_State = dict[Location, Value]
 
 
 class Access(Struct, frozen=True):
@@ -85,35 +88,10 @@ def origins(values: Iterable[Value], follows: Callable[[Symbol], bool]) -> set[S
     return found
 
 
-def stride(value: Value, loop: CfgLoop) -> Value | None:
-    """How much it grows in one pass, if that is the same in each."""
-    for _ in range(_MOST_PASSES):  # a copy of the induction variable may lag a pass behind
-        following = in_next_pass(value, loop)
-        if following is None:
-            return None
-        growth = following.minus(value)
-        if in_next_pass(growth, loop) == growth:
-            return growth
-        value = following
-    return None
-
-
-def in_next_pass(value: Value, loop: CfgLoop) -> Value | None:
-    parts = [(Value(constant=value.constant), 1)]
-    for symbol, factor in value.terms:
-        if symbol.block not in loop.blocks:
-            parts.append((just(symbol), factor))
-        elif symbol.block == loop.header and len(set(symbol.back_edge_values)) == 1:
-            parts.append((symbol.back_edge_values[0], factor))
-        else:
-            return None
-    return total(parts)
-
-
 class Values:
     def __init__(self, cfg: ControlFlowGraph, cold: Cold) -> None:
         self._cfg = cfg
-        self._given: dict[Location, Value] = {}
+        self._given: dict[Location, Value] = defaultdict(lambda: just(Symbol("given", -1, -1)))
         order = forward_order(cfg.roots, cfg.reachable - cold.blocks, cfg.successors)
         self.positions = {block: number for number, block in enumerate(order)}
         self.sources: dict[int, list[Value]] = {}
@@ -125,16 +103,14 @@ class Values:
         outermost = {block: loop for loop in cfg.loops for block in loop.blocks}
         by_header = {each.header: each for loop in cfg.loops for each in loop.walk()}
         usual = set(order)
-        ends: dict[int, dict[Location, Value]] = {}
+        ends: dict[int, _State] = {}
         for block in order:
             ways_in = usual.intersection(cfg.predecessors[block])
             state = self._join(block, [ends[each] for each in sorted(ways_in) if each in ends])
             if not ways_in <= ends.keys():
                 # A loop that has two ways in may be met at either.
                 loop = by_header.get(block) or outermost[block]
-                self._add_loop_phis(
-                    block, state, set(self._written(cfg.indexes_in(usual & loop.blocks)))
-                )
+                self._add_loop_phis(block, state, usual & loop.blocks)
             for index in cfg.blocks[block]:
                 self._execute(block, index, state)
             ends[block] = state
@@ -144,33 +120,28 @@ class Values:
 
     def tested_by(self, branch: int) -> tuple[int, list[Value]]:
         """The index that made the comparison for a branch or a select, and what it compared."""
-        sources = self.sources[branch]
-        if FLAGS not in self._cfg.code.operations[branch].sources:
+        sources = self.sources.get(branch, [])  # none in a block that only slow paths lead to
+        if not sources or FLAGS not in self._cfg.code.operations[branch].sources:
             return branch, sources
         (flags,) = sources[-1].symbols
         return (flags.index, flags.inputs) if flags.kind == "computed" else (branch, [])
 
-    def _value_at(self, location: Location, state: dict[Location, Value]) -> Value:
-        if location in state:
-            return state[location]
-        if location not in self._given:
-            self._given[location] = just(Symbol("given", -1, -1))
-        return self._given[location]
+    def compared_at(self, block: int) -> list[Value]:
+        return self.tested_by(self._cfg.last_index(block))[1]
 
-    def _join(self, block: int, states: list[dict[Location, Value]]) -> dict[Location, Value]:
+    def _value_at(self, location: Location, state: _State) -> Value:
+        return state[location] if location in state else self._given[location]
+
+    def _join(self, block: int, states: list[_State]) -> _State:
         state = dict(states[0]) if states else {}
-        for location in {
-            location for other in states[1:] for location, _ in other.items() ^ state.items()
-        }:
+        for location in {x for other in states[1:] for x, _ in other.items() ^ state.items()}:
             choices = [self._value_at(location, each) for each in states]
             state[location] = just(Symbol("phi", block, block, choices))
         return state
 
-    def _add_loop_phis(
-        self, header: int, state: dict[Location, Value], locations: set[Location]
-    ) -> None:
+    def _add_loop_phis(self, header: int, state: _State, blocks: Iterable[int]) -> None:
         self.loop_phis[header] = {}
-        for location in locations:
+        for location in set(self._written(self._cfg.indexes_in(blocks))):
             first = self._value_at(location, state)
             self.loop_phis[header][location] = symbol = Symbol("loop-phi", header, header, [first])
             state[location] = just(symbol)
@@ -187,7 +158,7 @@ class Values:
         call = self._cfg.calls.get(index)
         return self._cfg.isa.result_registers if call and call.name != CONVERSION else ()
 
-    def _execute(self, block: int, index: int, state: dict[Location, Value]) -> None:
+    def _execute(self, block: int, index: int, state: _State) -> None:
         operation = self._cfg.code.operations[index]
         loads: dict[Memory, Value] = {}
         accesses = []
@@ -220,13 +191,13 @@ class Values:
         if accesses:
             self.accesses[index] = accesses
 
-    def _read(self, operand: Operand, state: dict[Location, Value]) -> Value:
+    def _read(self, operand: Operand, state: _State) -> Value:
         if isinstance(operand, int):
             return Value(constant=operand)
         location = location_of(operand)
         return Value() if location is None else self._value_at(location, state)
 
-    def _address(self, memory: Memory, state: dict[Location, Value]) -> Value:
+    def _address(self, memory: Memory, state: _State) -> Value:
         parts = [(memory.offset, 1), (memory.base or 0, 1), (memory.index or 0, memory.scale)]
         return total([(self._read(each, state), factor) for each, factor in parts])
 

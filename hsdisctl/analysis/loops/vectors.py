@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from hsdisctl.analysis.calls import ALLOCATION, Call
 from hsdisctl.analysis.loops.body import LoopBody
-from hsdisctl.analysis.loops.values import Access, Symbol, Value, just, origins
+from hsdisctl.analysis.loops.values import Access, Value, just, origins
 from hsdisctl.model.isa.model import SCALABLE, Operation
 from hsdisctl.model.stack import Stack
 
@@ -36,11 +36,10 @@ UNKNOWN = Vectors(None, None)
 
 def find_vectors(loop: LoopBody, sve_bytes: int | None) -> Vectors:
     """`sve_bytes` is the length of a scalable register on the machine that ran the code."""
-    operations = loop.cfg.code.operations
     # Intrinsics use vectors too, but their addresses do not advance with this loop.
     has_builtin = bool(loop.inner) or any(call.kind == "leaf" for call in loop.calls)
     accesses = [
-        (operations[each.index], width)
+        (loop.operation_of(each), width)
         for each in loop.accesses
         if (width := _width(loop, each)) and not (has_builtin and _is_builtin(loop, each))
     ]
@@ -73,18 +72,13 @@ def is_in_vector_api(stack: Stack) -> bool:
 
 def fills_box(loop: LoopBody, outer: LoopBody) -> bool:
     """Whether it goes over the lanes of an array that the enclosing loop has just allocated."""
-    operations = loop.cfg.code.operations
-
-    def is_allocated(symbol: Symbol) -> bool:
-        memory = operations[symbol.index].memory if symbol.kind == "loaded" else None
-        return bool(memory and memory.area == "thread" and symbol.block in outer.all_blocks)
-
-    addresses = [each.address for each in loop.accesses]
-    return any(map(is_allocated, origins(addresses, lambda x: x.block in outer.all_blocks)))
+    parts = origins((each.address for each in loop.accesses), outer.holds)
+    loads = (loop.operation_of(x).memory for x in parts if x.kind == "loaded" and outer.holds(x))
+    return any(each and each.area == "thread" for each in loads)
 
 
 def _width(loop: LoopBody, access: Access) -> int:
-    operation = loop.cfg.code.operations[access.index]
+    operation = loop.operation_of(access)
     is_constant = not access.address.terms
     clears_object = access.stored == Value() and not loop.moves(access.address)
     if is_constant or clears_object:
@@ -104,7 +98,7 @@ def _short_vector_bits(loop: LoopBody, access: Access, operation: Operation) -> 
 
 def _is_builtin(loop: LoopBody, access: Access) -> bool:
     """Whether it is an intrinsic's, such as the masked move that does a short `arraycopy`."""
-    return loop.cfg.code.operations[access.index].is_masked or not loop.moves(access.address)
+    return loop.operation_of(access).is_masked or not loop.moves(access.address)
 
 
 def _computes(operation: Operation) -> bool:
@@ -118,15 +112,14 @@ def _may_be_scalar(operation: Operation) -> bool:
 
 def _adds_lanes(loop: LoopBody) -> bool:
     """Whether a total takes in a vector's lanes one by one, as floating point must."""
-    operations, values = loop.cfg.code.operations, loop.values
-    phis = values.loop_phis.get(loop.header, {}).values()
-    used = [x for index in loop.indexes for x in values.sources.get(index, ())]
+    phis = loop.phis.values()
+    used = [x for index in loop.indexes for x in loop.values.sources.get(index, ())]
     used += (x for each in phis for x in each.back_edge_values)
-    computed = {x for value in used for x in loop.within(value.symbols) if x.kind == "computed"}
-    lanes = {just(each) for each in computed if operations[each.index].action == "shuffle"}
+    computed = {x for each in used for x in each.symbols if x.kind == "computed" and loop.holds(x)}
+    lanes = {just(each) for each in computed if loop.operation_of(each).action == "shuffle"}
     totals = set(map(just, phis))
     for step in sorted(computed, key=lambda each: each.index):
-        operation = operations[step.index]
+        operation = loop.operation_of(step)
         if operation.action in ("add", "multiply") and not operation.vector_bits:
             takes_lane, goes_on = (not each.isdisjoint(step.inputs) for each in (lanes, totals))
             if operation.uses_vector_registers and takes_lane and goes_on:

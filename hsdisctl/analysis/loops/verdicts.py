@@ -108,12 +108,12 @@ def _verdict_on(
         return loop
     are_checks_known = PERHAPS_RANGE_CHECK not in body.checks and cfg.code.jit.shows_range_checks
     calls = [each for each in body.calls if each.is_usual]
+    is_harness = role == "harness"
+    found = vectors.UNKNOWN if is_harness else vectors.find_vectors(body, settings.vector_bytes)
     return replace(
         loop,
         step=body.iv.step if body.iv and role not in ("outer", "strip") else None,
-        vectors=loop.vectors
-        if role == "harness"
-        else vectors.find_vectors(body, settings.vector_bytes),
+        vectors=found,
         range_checks=body.checks.count(RANGE_CHECK) if are_checks_known else None,
         calls=tuple(call.name for call in calls),
         callees=tuple(call.full_name for call in calls),

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from hsdisctl.sources.saved.stored import (
     StoredCode,
@@ -110,7 +110,7 @@ class StoredSampledJvm(StoredRecord, frozen=True):
     cpu: str | None
     flags: dict[str, str]
     label: str = ""
-    source_checksums: dict[str, int] = {}
+    source_checksums: dict[str, int] = field(default_factory=dict)
 
 
 class StoredScore(StoredRecord, frozen=True):
