@@ -7,7 +7,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -80,7 +80,10 @@ def convert(
     skipped: set[str] = set()
     found, start = False, ""
     convert_page = partial(_convert_page, request=request, form=form)
-    pages = reader.map_pages(convert_page, reader.read_pages(stream, request.arch), in_parallel)
+    unread = reader.read_pages(stream, request.arch)
+    # Workers that are forked after the first page find Capstone loaded and the patterns compiled.
+    first = map(convert_page, islice(unread, 1))
+    pages = chain(first, reader.map_pages(convert_page, unread, in_parallel))
     for number, page in enumerate(pages):
         found = found or page.has_result
         if not found:

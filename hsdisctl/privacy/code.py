@@ -78,6 +78,11 @@ _INSTRUCTION = regex(
         | {_WITHOUT_OPERANDS} | \(\w+\).* | Fail\ to\ decode.* | invalid | )""",
     re.VERBOSE,
 )
+_REGISTER = r"%(?:r\d\d?[bwd]?|[re](?:[a-d]x|[sd]i|[sb]p)|[xyz]mm\d\d?)"
+_MEMORY = rf"(?:-?0x[0-9a-f]{{1,8}}|-?\d)?\({_REGISTER}(?:,\ ?{_REGISTER}(?:,\ ?\d)?)?\)"
+_OPERAND = rf"(?>{_REGISTER}|{_MEMORY}|\$?-?0x[0-9a-f]{{1,16}}|\$\d)"
+COMMONEST_INSTRUCTION = regex(rf"[a-z]++ \s++ (?:{_OPERAND}(?:,\ ?(?!$)|$))+", re.VERBOSE)
+"""Nearly all x86-64 in AT&T's syntax. It has no room for a foreign word, and is quick to tell."""
 
 
 def without_values(text: str) -> str:
@@ -92,10 +97,9 @@ def without_strings(trace: str) -> str:
 
 def without_output(block: CodeBlob) -> CodeBlob:
     """If anything has to go, so does the log's own text, and the block is laid out afresh."""
-    code = tuple(
-        shown_instruction(each, above) if each.comments or each.heading or not each.bytes else each
-        for above, each in zip((None, *block.instructions), block.instructions, strict=False)
-    )
+    code = block.instructions
+    if not _is_all_shown(code):
+        code = tuple(map(shown_instruction, code, (None, *code)))
     footer = _jvm_lines(block.footer)
     is_clean = code == block.instructions and footer == block.footer
     printed = block.printed if is_clean else None
@@ -108,7 +112,7 @@ def shown_instruction(instruction: Instruction, above: Instruction | None = None
         instruction = replace(instruction, heading=_jvm_lines(instruction.heading))
     has_our_text = instruction.bytes or instruction.text == NO_TEXT
     is_clean = has_our_text or _is_instruction(instruction.text)
-    if is_clean and (not instruction.comments or all(map(_is_shown, instruction.comments))):
+    if is_clean and all(map(_is_shown, instruction.comments)):
         return instruction
 
     # HotSpot words a stub's name freely, but repeats it in the relocation. For a call through a
@@ -124,6 +128,17 @@ def shown_instruction(instruction: Instruction, above: Instruction | None = None
     return replace(instruction, comments=comments)
 
 
+def _is_all_shown(code: tuple[Instruction, ...]) -> bool:
+    """True of nearly every block, and much quicker than a look at each instruction."""
+    texts = {each.text for each in code if not each.bytes}
+    comments = {comment for each in code if each.comments for comment in each.comments}
+    return (
+        all(map(_is_instruction, texts))
+        and all(map(_is_shown, comments))
+        and all(_jvm_lines(each.heading) == each.heading for each in code if each.heading)
+    )
+
+
 def _relocated_stub(instruction: Instruction) -> str | None:
     relocations = map(_RELOCATED_CALL.fullmatch, filter(_is_shown, instruction.comments))
     return next((found[1] for found in relocations if found), None)
@@ -131,7 +146,7 @@ def _relocated_stub(instruction: Instruction) -> str | None:
 
 @lru_cache(maxsize=16384)
 def _is_instruction(text: str) -> bool:
-    return _INSTRUCTION.fullmatch(text) is not None
+    return bool(COMMONEST_INSTRUCTION.fullmatch(text) or _INSTRUCTION.fullmatch(text))
 
 
 @lru_cache(maxsize=16384)

@@ -45,7 +45,7 @@ def test_why_nothing_was_decoded(log, methods, message, details):
 def test_eight_pages_without_code_are_held_back_and_their_start_is_kept(count, given, monkeypatch):
     monkeypatch.setattr(convert, "_TEXT_KEPT", 6)
     monkeypatch.setattr(
-        convert.reader, "read_pages", lambda *_: [pages.Page("text\n", None)] * count
+        convert.reader, "read_pages", lambda *_: iter([pages.Page("text\n", None)] * count)
     )
     found = []
     with pytest.raises(NoCodeError) as refusal:

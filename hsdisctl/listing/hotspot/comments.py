@@ -22,10 +22,10 @@ CommentLines = tuple[str, ...]
 
 # Where several instructions start in a window: by relocation, what to look for, best first.
 _RELOCATED = (
+    (regex(r"\{(?:oop|metadata|static_stub|\w+_word)"), ("movabs", "lea", "mov")),
     (regex(r"\{poll"), (("test", "cmp"),)),
     (regex(r"\{post_call_nop"), ("nop",)),
     (regex(r"\{(?:optimized )?\w+_call"), ("call", "movabs", "j")),
-    (regex(r"\{(?:oop|metadata|static_stub|\w+_word)"), ("movabs", "lea", "mov")),
 )
 
 
@@ -41,7 +41,7 @@ def attach(
     relocations: dict[int, CommentLines] = {}
     for address, text in comments:
         exception, debug, relocation = _by_kind(text)
-        first = max(bisect_right(starts, address) - 1, 0)
+        first = bisect_right(starts, address, 1) - 1
         starts_here = starts[first] == address
         after = bisect_left(starts, address + WINDOW, first) if in_windows else first + 1
 
@@ -80,7 +80,7 @@ def _by_kind(text: str) -> tuple[CommentLines, CommentLines, CommentLines]:
 def _ending_in(
     instructions: Sequence[Instruction], touching: range, window: int
 ) -> tuple[int, bool]:
-    if not touching:
+    if not touching:  # the window lies above the first instruction
         return touching.start, False
     last = instructions[touching[-1]]
     ending = touching if last.address + len(last.bytes) <= window + WINDOW else touching[:-1]

@@ -22,9 +22,9 @@ ROW = regex(
 LONGEST_ROW = 64 * 1024
 
 _LINE = regex(
-    r"""[ \t]*+(?:=>[ \t]*)? 0x([0-9a-fA-F]{8,16}):[ \t]*+
-        (?: (;.*(?>(?:\n\s*+;(?!;).*)*)) | ([0-9a-fA-F?| \t]*+)$ )
-      | (.+)""",
+    r"""(?: [ \t]*+ (?:=>[ \t]*|) 0x([0-9a-fA-F]{8,16}+):[ \t]*+
+            (?: (;.*+(?>(?:\n\ *+\s*+;(?!;).*+)*)) | ([0-9a-fA-F?| \t]*+)$ )
+          | (.+) ) \n*+""",
     re.MULTILINE | re.VERBOSE,
 )
 
@@ -100,7 +100,7 @@ def _annotated(
         return []
     comments.attach(instructions, rows.comments, in_windows)
     for address, lines in rows.headings.items():
-        index = max(bisect_right(instructions, address, key=attrgetter("address")) - 1, 0)
+        index = bisect_right(instructions, address, 1, key=attrgetter("address")) - 1
         heading = (*instructions[index].heading, *lines)
         instructions[index] = replace(
             instructions[index], heading=heading, sections=sections_in(heading)
@@ -119,11 +119,11 @@ def _row_bytes(row: str, cpu: Cpu) -> tuple[int, bytes]:
             f"The log has a row of more than {LONGEST_ROW >> 10} KB of hex, which no JVM prints.",
             "Give the log with its line breaks as the JVM wrote them.",
         )
-    if row[4:5] == " " and "?" not in row:  # [MachCode], which is nearly all that there is to read
+    if row[4:5] == " ":  # [MachCode], which is nearly all that there is to read
         try:
             return 0, bytes.fromhex(row.replace("|", ""))
         except ValueError:
-            pass  # it is cut off inside a byte
+            pass  # it is cut off inside a byte, or has unreadable ones
 
     tokens = row.replace("|", " ").split()
     skipped, code = 0, b""

@@ -35,7 +35,8 @@ def unwrapped(pieces: Iterable[str]) -> Iterator[str]:
     reader = _Reader()
     rest = _one_record_a_line(iter(pieces))
     for number, piece in enumerate(rest):
-        if not _RECORD.search(piece, 0, _LOOKED_AT) and not piece.startswith(("{", "[{", '["')):
+        has_record = '"' in piece[:_LOOKED_AT] and _RECORD.search(piece, 0, _LOOKED_AT)
+        if not has_record and not piece.startswith(("{", "[{", '["')):
             yield piece
             continue
         texts = reader.texts(piece)
