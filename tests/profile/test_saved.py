@@ -279,7 +279,7 @@ def test_a_profile_is_replaced_only_when_that_is_asked_for(hsdisctl, tmp_path):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        (("--log", VECTOR, "--pid", 1), "not from --pid and --log"),
+        (("--log", VECTOR, "--pid", 1), "not from --log and --pid"),
         (("--log", VECTOR, "--duration", 1), "--duration is about running a program"),
         (("--pid", 1, "--vs", 17), "--vs is about running a program, and --pid runs none"),
         (("--vs-log", VECTOR, "--vs", 17, "--", "A"), "--vs-log cannot go with --vs"),
