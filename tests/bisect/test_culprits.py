@@ -118,3 +118,11 @@ def test_two_callees_never_take_the_culprits_place():
     )
     found = findings(culprits)
     assert (found.methods, found.callees, found.callers) == ((CULPRIT,), pair, ())
+
+
+def test_a_method_that_must_be_inlined_into_itself_is_not_its_own_caller():
+    culprits = culprits_of(
+        lambda setup: compiles(setup, CULPRIT) and not setup.not_inlined, (CULPRIT,)
+    )
+    found = findings(culprits)
+    assert (found.methods, found.callees, found.callers) == ((CULPRIT,), (CULPRIT,), ())

@@ -222,3 +222,18 @@ def test_graals_logs_go_in_the_runs_folder(tmp_path):
         f"-Dgraal.OptimizationLogPath={tmp_path / 'optimization-log'}",
         f"-Dgraal.LogFile={tmp_path / 'graal-%p.log'}",
     ]
+
+
+def test_graals_logs_are_read_in_order_and_may_hold_no_inlining(tmp_path):
+    (folder := tmp_path / "optimization-log").mkdir()
+    for name in "cadbe":
+        tree = {"methodName": "a.Foo.work()", "invokes": [{"methodName": f"a.Foo.{name}()"}]}
+        compilations = {}, {"inliningTree": {"methodName": "a.Foo.leaf()"}}, {"inliningTree": tree}
+        (folder / name).write_text("\n".join(map(json.dumps, compilations)))
+    assert [callee.name for _, callee in graal.inlined_calls(tmp_path)] == list("abcde")
+
+
+def test_the_users_directives_may_have_space_around_them(tmp_path):
+    user = UserOptions(takes_directives=True, own_directives='\n[{"match": "a::*"}]\n')
+    flags.for_setup(Setup(only=(), compiler=C2), user, tmp_path)
+    assert json.loads((tmp_path / "directives.json").read_text())[0] == {"match": "a::*"}

@@ -13,7 +13,8 @@ from hsdisctl.bisect.hotspot.records import LogHead
 from hsdisctl.bisect.model import Failure, Inlining, Outcome, Setup, Switch
 from hsdisctl.model.compilers import C1, C2, JVMCI
 from hsdisctl.model.java.method import Method
-from tests.bisect.test_hotspot import GRAAL, JDK_8, log_of
+from hsdisctl.sources.logs.compilelog.log import CompileLog
+from tests.bisect.test_hotspot import GRAAL, JDK_8, SERVER, log_of
 
 A, B, C, D = (Method("a.Foo", name) for name in "abcd")
 NAMES = "<type id='0' name='void'/><klass id='9' name='a/Foo'/>" + "".join(
@@ -335,3 +336,48 @@ def test_the_replay_file_follows_the_crash_report(tmp_path):
         (tmp_path / name).touch()
     files = HotSpot([]).report_files(Outcome(None, folder=tmp_path), None)
     assert [(x.name, x.has_values) for x in files] == [("hs_err.log", True), ("replay.log", True)]
+
+
+def test_a_report_that_is_cut_short_is_a_crash_of_no_signal(tmp_path):
+    failure, suspects = crashes.read(tmp_path, BANNER)
+    assert (failure.mark, failure.message, suspects) == ("no signal", "crashes (no signal)", ())
+
+
+def test_a_compilers_frame_without_a_symbol_adds_nothing_to_the_mark(tmp_path):
+    report = BANNER + SIGNAL + IN_VM.replace("  Node::uncast()+0x4", "") + THREAD + COMPILING
+    assert crashes.read(tmp_path, report)[0].mark == "SIGSEGV "
+
+
+def test_a_jvm_that_listed_no_flags_is_passed_over(tmp_path):
+    (tmp_path / "jit-pid2.log").write_text(log_of(dict.fromkeys(SERVER), started=2))
+    driver = driver_after(run_in(tmp_path))
+    assert (driver.top_compiler, driver.limits_one_compiler) == (C2, True)
+
+
+def test_overloads_are_one_suspect_and_ids_give_the_order(tmp_path):
+    overload = nmethod(9, "a").replace("()V", "(I)V")
+    run = run_in(tmp_path, nmethod(1, "a"), nmethod(2, "b"), overload, nmethod(16, "c"))
+    assert Logs(run.folder).compiled(C2) == (C, A, B)
+
+
+def test_only_the_guilty_compilers_code_of_the_culprit_is_asked_for(busy, monkeypatch):
+    monkeypatch.setattr(CompileLog, "blocks", lambda log, wanted: {x: x.id for x in wanted})
+    assert list(driver_after(busy).code(busy, C2, (B,))) == [3]
+
+
+def test_what_graal_inlined_at_any_depth_belongs_to_the_compiled_method(tmp_path):
+    (log := tmp_path / "optimization-log").mkdir()
+    callee = {"methodName": "a.Foo.b()", "invokes": [{"methodName": "a.Foo.c()"}]}
+    tree = {"methodName": "a.Foo.a()", "invokes": [callee]}
+    (log / "1").write_text(json.dumps({"inliningTree": tree}))
+    assert [Logs(tmp_path).inlining(JVMCI, (x,)).callees for x in (A, B)] == [(C, B), ()]
+
+
+@pytest.mark.parametrize(("ending", "is_moved"), [("", True), ("</hotspot_log>\n", False)])
+def test_the_parts_of_a_killed_jvms_log_join_the_run(ending, is_moved, tmp_path, monkeypatch):
+    (part := tmp_path / "hs_c1_pid1.log").touch()
+    monkeypatch.setattr(CompileLog, "thread_files", [part])
+    (folder := tmp_path / "run").mkdir()
+    (folder / "jit-pid1.log").write_text(f"<hotspot_log version='160 1'>\n{ending}")
+    Logs(folder)
+    assert (folder / part.name).exists() is is_moved

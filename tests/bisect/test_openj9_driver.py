@@ -225,3 +225,37 @@ def test_each_method_has_a_set_and_a_trace_of_its_own(flags_of):
 def test_a_hidden_class_is_named_without_its_address(logged):
     (logged.folder / "vlog.20260101.2").write_text("+ (hot) a/Form/0x0000000012345678.run()V @")
     assert OpenJ9([]).compiled(logged, OPENJ9)[0] == Method("a.Form*", "run")
+
+
+def test_one_set_among_the_users_options_makes_ours_a_set(flags_of):
+    own = "count=1,{a/*}(bcount=2),disableInlining"
+    assert flags_of(ONLY_WORK | COLD, [f"-Xjit:{own}"]) == (
+        f"-Xjit:{own},{LIMIT},{{a/Foo.work(*}}(bcount=2,optLevel=cold)"
+    )
+
+
+def test_logs_and_overloads_are_taken_in_the_order_of_their_names(tmp_path):
+    for number, kind in zip("31425", "JZBIC", strict=True):
+        (tmp_path / f"gc-{number}.xml").touch()
+        (tmp_path / f"vlog.{number}").write_text(
+            f"+ (hot) a/Foo.work({kind})V @\n+ (hot) a/Foo.m{number}()V @\n"
+        )
+    driver = OpenJ9([])
+    assert [each.pid for each in driver.records(tmp_path, [])] == [1, 2, 3, 4, 5]
+    compiled = driver.compiled(Outcome(None, folder=tmp_path), OPENJ9)
+    assert [each.name for each in compiled] == ["m5", "work", "m4", "m3", "m2", "m1"]
+    driver.flags(Setup(only=(WORK,)), tmp_path)
+    assert [line[-5] for line in (tmp_path / "limit.txt").read_text().splitlines()] == list("BCIJZ")
+
+
+def test_a_callee_that_is_inlined_twice_is_named_once(logged):
+    (logged.folder / "vlog.20260101.2").write_text(VERBOSE_LOG)
+    assert len(OpenJ9([]).inlining(logged, OPENJ9, (WORK,)).callees) == 2
+
+
+def test_the_steps_that_openj9_has_no_need_of(logged):
+    driver = OpenJ9([])
+    assert driver.vm_output(logged.folder) == ""
+    assert driver.handler_check() is driver.false_pass(Setup(), logged.folder) is None
+    assert driver.switches(OPENJ9, Failure("exit"), Inlining()) == ()
+    assert list(driver.code(logged, OPENJ9, (WORK,))) == []

@@ -297,3 +297,27 @@ def test_gradle_is_not_rerun_if_only_a_plain_run_has_passed(machine, tmp_path):
     with pytest.raises(NotRunError):
         bisect(os.fspath(script))
     assert [command for command, _ in machine.launches] == [[str(script)]] * 2
+
+
+def test_openj9_gets_its_own_driver(machine, monkeypatch):
+    given = []
+    monkeypatch.setattr(session, "OpenJ9", lambda options: given.append(options) or machine)
+    request = session.BisectRequest(("-Xmx1g", "Main"), FailureCriteria())
+    session.bisect(request, paper_jdk(vm="OpenJ9"), TrialListener())
+    assert given == [("-Xmx1g",)]
+
+
+def test_a_file_of_options_sends_our_flags_through_the_variable(machine, tmp_path):
+    (file := tmp_path / "options").write_text("-Xss1m")
+    assert bisect(f"-XX:VMOptionsFile={file}", "Main").is_command
+
+
+def test_a_variable_that_is_full_leaves_all_flags_to_the_earlier_one(machine, monkeypatch):
+    monkeypatch.setenv("_JAVA_OPTIONS", "-Xss1m")
+    machine.variable_limit = 1
+    bisect("Main")
+    _, environment = machine.launches[0]
+    assert (environment["JAVA_TOOL_OPTIONS"], environment["_JAVA_OPTIONS"]) == (
+        "-XX:+Trial",
+        "-Xss1m",
+    )

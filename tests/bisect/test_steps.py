@@ -386,3 +386,53 @@ def test_a_replaced_handler_is_not_blamed_without_a_switch_that_does_without_it(
     )
     assert made.search().verdict == "jit"
     assert stages(made)[1] == "Checking the signal handlers"
+
+
+def test_a_vm_that_cannot_check_its_signal_handlers_is_searched_as_usual():
+    made = vm(lambda setup: Outcome(WRONG, lacks_crash_report=True) if setup == UNCHANGED else None)
+    assert made.search().verdict == "jit"
+    assert "Checking the signal handlers" not in stages(made)
+
+
+def test_a_search_that_needs_new_runs_in_each_round_is_given_up_after_eight():
+    rounds = []
+
+    def learn(logged):
+        rounds.append(logged)
+        made.trials.sample(UNCHANGED)
+
+    made = vm(learn=learn)
+    found = made.search()
+    assert (found.verdict, found.obstacle, len(rounds)) == ("inconclusive", "unsteady", 8)
+
+
+@pytest.mark.parametrize(
+    ("heeded_by", "runs"), [([[C2, C2]], 1), ([[C2, None]], 2), ([[None], [C2]], 1)]
+)
+def test_a_fix_confirms_c2_if_no_other_compiler_heeds_any_part_of_it(heeded_by, runs):
+    fixes = [
+        tuple(Switch(f"-{fix}.{part}", compiler=each) for part, each in enumerate(compilers))
+        for fix, compilers in enumerate(heeded_by)
+    ]
+    made = vm(
+        passing_if(lambda setup: any({*fix} <= {*setup.switches} for fix in fixes)),
+        switches=lambda *_: fixes,
+        limits_one_compiler=False,
+    )
+    assert made.search(switches=2).fixes == fixes
+    assert len(made.trials.series(WITHOUT_TOP)) == runs
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"rule": passing_if(lambda setup: setup.form == "bare"), "has_own_tuning": True},
+        {"callee": CALLEES[0], "stabilisers": lambda flaky: "a"},
+    ],
+    ids=["as plain flags", "with a callee kept out"],
+)
+def test_a_pass_that_held_c1_back_too_is_no_witness_against_c2(facts):
+    made = vm(fixes=SWITCHES[:1], crash_names=(CULPRIT,), **facts)
+    made.search()
+    assert any(x.result == "passed" and x.setup.only for x in made.trials.history)
+    assert len(made.trials.series(WITHOUT_TOP)) == 2

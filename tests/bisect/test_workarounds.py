@@ -125,3 +125,17 @@ def test_the_order_in_which_methods_are_excluded(failure, expected):
     )
     excluded = [list(x.setup.excluded) for x in trials.history if x.setup.excluded]
     assert excluded == [expected[: count + 1] for count in range(len(expected))]
+
+
+def test_a_vm_without_switches_has_no_other_ones_to_name():
+    assert tried(lambda setup: False, wanted=None)[0].fixes == []
+
+
+def test_no_other_switch_is_sought_if_a_part_of_the_fix_is_intended():
+    pair = (Switch("-meant", intended="It is meant."), SWITCHES[0])
+    found, _ = tried(
+        lambda setup: with_all(*pair)(setup) or with_any(SWITCHES[1])(setup),
+        (*pair, SWITCHES[1]),
+        wanted=None,
+    )
+    assert found.fixes == [pair]

@@ -83,3 +83,10 @@ def test_lines_are_looked_up_if_any_frame_lacks_one():
     shown = SimpleNamespace(why=SimpleNamespace(places=places))
     found = Observation("fails", "range-check", shown, (inner, frame("a.Foo::add", 2)))
     assert plain(check.lines(report(found)))[1] == f"  List.java:5 from Foo:9: {LEFT}"
+
+
+def test_a_methods_own_code_is_no_copy_whatever_it_calls():
+    way = (code("a.Foo::add"), code("a.B::f", copy_of=True))
+    assert plain(check.lines(report(range_check(7, way=way))))[-1] == (
+        "    in B::f, called from Foo::add"
+    )

@@ -174,3 +174,26 @@ def test_a_later_part_without_a_first_is_a_block_of_its_own():
 def test_a_crashs_sentences_are_wrapped_only_on_a_terminal(monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
     assert len(on_terminal(1, False).splitlines()[1]) <= 40 < len(in_pipe(1, False).splitlines()[1])
+
+
+@pytest.mark.parametrize(
+    ("certain", "kind", "mark"),
+    [
+        (True, "code", ""),
+        (False, "code", "  ; may be misaligned"),
+        (False, "unknown", "  ; not decoded"),
+    ],
+)
+def test_an_uncertain_instruction_is_marked_in_text_and_in_json(certain, kind, mark):
+    instruction = Instruction(1, b"", "add", certain=certain, kind=kind)
+    text = listing.as_text([CodeBlob(Origin(), "x86", (instruction,))])
+    assert text.decode() == f"  0x00000001:   add{mark}\n"
+    described = listing.instruction_json(instruction)
+    assert (described["certain"], described["kind"]) == (certain, kind)
+
+
+def test_the_mark_of_doubt_stays_in_front_of_a_comment():
+    code = (Instruction(1, b"", "add", comments=("*iadd",), certain=False),)
+    assert listing.as_text([CodeBlob(Origin(), "x86", code)]).decode() == (
+        f"{'  0x00000001:   add  ; may be misaligned':60};*iadd\n"
+    )

@@ -77,3 +77,11 @@ def test_each_asset_brings_its_style_and_its_script_in_order():
     (style, script), (more_style, more_script) = assets("page"), assets("profile/page")
     assert assets("page", "profile/page") == (style + more_style, script + more_script)
     assert ("addEventListener" in style, "addEventListener" in script) == (False, True)
+
+
+def test_a_table_without_rows_is_left_out():
+    assert html.table(["A"], []) == ""
+
+
+def test_text_that_leads_nowhere_is_still_escaped():
+    assert [html.link("<", id_) for id_ in ("c1", None)] == ['<a href="#c1">&lt;</a>', "&lt;"]

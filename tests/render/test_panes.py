@@ -354,3 +354,36 @@ def test_a_cheap_decision_is_given_only_if_all_are_asked_for():
     for in_full in (True, False):
         lines = callees.verdict_lines(found.shown[0], found.subject.sources, False, in_full)
         assert ("Lib::small" in "".join(plain(lines))) is in_full
+
+
+def test_a_constructor_is_found_by_its_classs_last_name(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/Out.java").write_text("package a;\nclass Out {\n  In() {\n    f();\n  }\n}\n")
+    assert numbers(pane_of(Sources([tmp_path], [], None), frame("a.Out$In::<init>", 4))) == "3 4! 5"
+
+
+@pytest.mark.parametrize(("line", "first"), [(301, "2"), (302, "299")])
+def test_a_declaration_is_sought_for_three_hundred_lines(line, first, sources, tmp_path):
+    (tmp_path / "Long.java").write_text("class Long {\n  void f() {\n" + "    g();\n" * 310)
+    assert numbers(pane_of(sources, frame("Long::f", line))).split()[0] == first
+
+
+def test_of_two_rows_at_one_address_the_first_has_the_anchor(sources):
+    (row,) = layout.lay_out(verdict_of("retq"))
+    tree = lxml.html.fromstring(panes.panes([row, replace(row, text="nop")], sources, "c", {}))
+    assert [each.findtext(".//b") for each in tree.xpath("//*[@id]")] == ["retq"]
+
+
+def test_code_that_is_all_cold_is_one_fold(sources):
+    rows = [replace(each, cold="trap") for each in layout.lay_out(verdict_of("retq"))]
+    tree = lxml.html.fromstring(panes.panes(rows, sources, "c", {}))
+    assert [each.text_content() for each in tree.iter("summary")] == ["1 cold instruction: trap"]
+
+
+@pytest.mark.usefixtures("sources")
+def test_a_callee_that_is_shown_elsewhere_is_named_once_for_each_place():
+    found = answered(log_of(calling("nop")), depth=1)
+    (callee,) = found.shown[0].callees
+    twice = replace(found.shown[0], callees=(callee, replace(callee)))
+    lines = callees.lines(twice, found.subject.sources, {id(callee.code.verdict)})
+    assert plain(lines) == ["", "Foo.java:5 calls Lib::kernel(), whose verdicts are shown apart"]

@@ -670,3 +670,55 @@ def test_a_cause_in_the_text_has_its_advice_after_its_message():
     (cause,) = answer.findings(whole())
     words = " ".join(plain(report.lines(whole(), NO_SOURCES, None, is_brief=True))).split()
     assert f"{cause.message} {cause.next_step} {cause.evidence[0]}" in " ".join(words)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [
+        ("_ZNK3FooclEv", "Foo::operator()"),
+        ("_Z3fooIPFviEEvT_", "void foo<void (*)(int)>"),
+        ("Node::hash(int) const", "Node::hash"),
+        ("StubRoutines (2)", "StubRoutines"),
+    ],
+)
+def test_a_function_loses_only_its_parameters(symbol, name):
+    assert collapsed.function_name(symbol) == name
+
+
+LAMBDA = "App$$Lambda/0x1::run"
+
+
+@pytest.mark.parametrize(
+    ("stacks", "command"),
+    [
+        ([stack(90, java(LAMBDA)), stack(30, RUN)], "App::run"),
+        ([stack(90, java("App::add", LAMBDA))], "App::add"),
+        ([stack(90, java("App::add", "App::main", osr=True))], "App::add"),
+        ([stack(90, java("App::main", osr=True))], "App::main --osr"),
+        ([stack(90, java("App::add", "java.util.A::each", tier=1))], "App::add --tier 1"),
+    ],
+)
+def test_the_next_command_names_only_what_can_be_typed_and_does_the_work(stacks, command):
+    assert answer.next_command(profile_of(*stacks), []) == f"hsdisctl asm {command}"
+
+
+def test_the_first_of_several_callers_is_the_heaviest():
+    stacks = stack(20, java("App::add", "App::b")), stack(30, java("App::add", "App::c"))
+    assert cells(content.inlined(profile_of(*stacks))) == ["5.0% 5.0% App::add App::c and 1 more"]
+
+
+def test_skid_is_explained_if_any_method_has_a_hot_instruction():
+    other = java("App::b", id_=2)
+    cold = code_of({0: 4})
+    cold = replace(cold, blob=replace(cold.blob, origin=Origin.of(other.compilation)))
+    profile = profile_of(stack(400, RUN), stack(4, other), code=(code_of({1: 400}), cold))
+    assert plain(report.lines(profile, NO_SOURCES, None, is_brief=False))[-1].startswith("Skid: ")
+
+
+def test_a_page_without_samples_has_no_table(sources):
+    assert not page_of(profile_of(total=0), sources).xpath("//table")
+
+
+def test_a_cause_without_a_line_leads_to_its_method(sources):
+    found = Destinations(profile_of(stack(9, java("App::a@2")), stack(9, java("App::a"))), sources)
+    assert [found.of_line(frame(x)) for x in ("App::a@2", "App::a")] == ["s0-line-0-2", "s0"]

@@ -224,3 +224,9 @@ def test_the_json_has_the_leading_terms_first_and_each_title_once():
     found = survey.as_json(Survey((), (), leading, terms, why_no_assembly=entry("off")))["entries"]
     assert [each["id"] for each in found] == ["c", "off", "a", "b"]
     assert (found[0]["line"], found[0]["detail"]) == ("quoted", "Here.")
+
+
+def test_a_region_without_a_title_ends_with_its_weight():
+    untitled = replace(region(), region=replace(region().region, title=""))
+    ((heading, _),) = map(list, survey.sections(Survey((), (untitled,), (), ()), None))
+    assert heading == [("Region 1, 12.35%", "bold"), ""]

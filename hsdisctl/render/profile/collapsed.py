@@ -10,6 +10,8 @@ from hsdisctl.patterns import regex
 CUT = "[cut]"
 """Stands for the callers that are not known."""
 _ROOTS = {"collector": "[garbage collector]", "compiler": "[JIT compilers]"}
+_PARAMETERS = regex(r"\((?:[^()]|\([^()]*\))*\)(?: const)?$")
+"""The last parentheses, since a name may have its own, as `operator()` has."""
 _BREAKS_FORMAT = regex(r"[;\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -39,7 +41,7 @@ def names(activation: Activation) -> list[str]:
 def function_name(symbol: str) -> str:
     """Without C++'s parameters."""
     name = demangled(symbol)
-    return name.partition("(")[0].strip().removesuffix(" const") or name
+    return _PARAMETERS.sub("", name).rstrip().removesuffix(" const") or name
 
 
 def _folded(activation: Activation) -> str:

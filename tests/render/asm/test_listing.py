@@ -11,6 +11,7 @@ from hsdisctl.render.asm import listing
 from tests.analysis.loops.support import verdict_of
 from tests.render.lines import plain
 from tests.support.listed import at
+from tests.support.screen import styled
 
 
 def rows_of(*lines):
@@ -74,3 +75,25 @@ def test_an_explanation_keeps_thirty_columns_on_a_narrow_terminal():
     assert [each.partition("; ")[2] for each in listed([row], explain=True, columns=20)[1:]] == [
         *(f"Title: {'a' * 23}", "b" * 29, "c")
     ]
+
+
+def test_code_that_is_all_cold_is_one_fold():
+    rows = [replace(each, cold="trap") for each in rows_of(1, 2)]
+    assert listed(rows) == ["... 2 cold instructions: trap"]
+
+
+def test_bytecodes_are_left_out_where_nothing_can_find_them():
+    assert listed(rows_of(1), bytecode=True) == listed(rows_of(1))
+
+
+def test_an_uncertain_instruction_is_a_warning():
+    (row,) = rows_of(1)
+    row = replace(row, instruction=replace(row.instruction, certain=False))
+    lines = listing.lines([row], Sources([], [], None), listing.Detail())
+    assert styled(lines, "warning") == ["incl %eax"]
+
+
+def test_a_note_gives_way_to_the_entry_of_that_title_in_any_case():
+    (row,) = rows_of(1)
+    row = replace(row, note="TITLE", entries=(entry(),))
+    assert listed([row], explain=True)[1:] == ["0 incl %eax ; Title: Said."]

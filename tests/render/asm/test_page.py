@@ -2,7 +2,9 @@
 
 from msgspec.structs import replace
 
+from hsdisctl.analysis.loops.vectors import UNKNOWN
 from hsdisctl.render.asm import panes
+from tests.profile.test_compare import WIDE
 from tests.render.test_asm_views import answer_with
 from tests.render.test_panes import page_of
 from tests.support.listed import call
@@ -54,3 +56,19 @@ def test_a_comparison_has_its_legend_its_notes_and_its_conclusion():
     assert [each.text_content() for each in tree.xpath("//section[@id='d0']/p")] == [
         *("- the log", "+ the log", "note (-): Mind.", "Only the first run has this code.")
     ]
+
+
+def gist_of(*loops):
+    found = answer_with()
+    (shown,) = found.shown
+    (main,) = shown.verdict.loops
+    verdict = replace(shown.verdict, loops=tuple(replace(main, **each) for each in loops))
+    tree = page_of(replace(found, shown=(replace(shown, verdict=verdict),) * 3))
+    gist = tree.find(".//nav//tr[2]/td[3]/span")
+    return gist.text, gist.get("class")
+
+
+def test_one_loop_with_vectors_makes_the_gist_good():
+    unknown = {"vectors": UNKNOWN, "step": None, "range_checks": None}
+    assert gist_of(unknown) == ("unknown", None)
+    assert gist_of(unknown, unknown | {"vectors": WIDE}) == ("unknown; 256-bit vectors", "good")

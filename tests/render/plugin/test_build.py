@@ -1,6 +1,7 @@
 """What `build`, `fetch`, `recipes` and `manifest` say."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from hsdisctl.jdk.manifest import row_for
 from hsdisctl.plugin.recipes.engine import BUNDLE, Built
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build
+from hsdisctl.plugin.recipes.recipe import Recipe
 from hsdisctl.plugin.recipes.request import BuildRequest
 from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.plugin.recipes.store import StoreEntry
@@ -220,3 +222,39 @@ def test_the_manifest_has_a_column_for_each_recipe():
     cells = dict(zip(*([x.strip() for x in each if x] for each in (headings, row)), strict=True))
     names = ("Boot JDK", "capstone", "jdk-capstone")
     assert [cells[name] for name in names] == ["16 or 17", "yes", "from 21"]
+
+
+def test_an_input_that_the_user_gave_is_not_listed_as_fetched():
+    given = [SimpleNamespace(given=Path("own"), follows_jdk=False)]
+    assert view.fetched_json(request(), given, [])["inputs"] == []
+    assert len(list(view.fetched_lines(request(), given, []))) == 2
+
+
+def test_inputs_for_this_machine_need_no_copying():
+    here = BuildRequest(LINUX, row_for((21,)), "capstone")
+    last = plain(view.fetched_lines(here, [], [])).splitlines()[-1]
+    assert last == "Next: hsdisctl build --recipe capstone --offline"
+
+
+def test_a_recipe_that_builds_for_no_target_says_why(monkeypatch):
+    monkeypatch.setattr(BuildRequest, "able_targets", lambda self: [])
+    monkeypatch.setattr(BuildRequest, "refusal", lambda self: "It cannot.")
+    assert "\n  targets  none: It cannot.\n" in plain(recipes.recipe_lines([request()]))
+
+
+def test_the_only_able_recipe_has_no_others(monkeypatch):
+    plan = plan_build(request())
+    monkeypatch.setattr(BuildRequest, "able_recipes", lambda self: ["capstone"])
+    assert "  others " not in plain(view.built_lines(plan, built(), Path("/out", NAME)))
+
+
+def test_a_recipe_that_does_not_serve_a_jdk_is_not_listed(monkeypatch):
+    monkeypatch.setattr(Recipe, "serves", lambda self, row: self.name == "capstone")
+    assert manifest.row_json(row_for((21,)))["recipes"] == [
+        {"name": "capstone", "jdk_source": None}
+    ]
+
+
+def test_our_own_plugin_needs_no_boot_jdk():
+    script = write_script(plan_build(request(target=WINDOWS, host=WINDOWS)))
+    assert "BOOT_JDK" not in plain(view.plan_lines(script))
