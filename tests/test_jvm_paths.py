@@ -157,3 +157,17 @@ def test_a_temporary_folder_that_is_gone_is_passed_over(temporary, tmp_path):
     temporary("gone").rmdir()
     with jvm_paths.scratch_folder() as folder:
         assert folder.parent == tmp_path / "system"
+
+
+def test_a_temporary_folder_behind_a_link_has_its_real_name(temporary, tmp_path):
+    link = temporary("link")
+    link.rmdir()
+    link.symlink_to(real := tmp_path / "real")
+    real.mkdir()
+    with jvm_paths.scratch_folder() as folder:
+        assert folder.parent == real
+
+
+def test_a_root_that_cannot_be_spelled_stays_as_it_is(monkeypatch):
+    monkeypatch.setattr(code_page, "can_spell", lambda text: not text.startswith("/"))
+    assert jvm_paths.spelled_for_jvm(Path("/a/b")) == Path("/a/b")

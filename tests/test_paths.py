@@ -57,3 +57,27 @@ def test_sudo_leaves_no_bytecode_of_roots(is_sudo, handed_over, monkeypatch):
     monkeypatch.setattr(os, "environ", {"SUDO_UID": "1000"} if is_sudo else {})
     handed_over(build)
     assert sys.dont_write_bytecode == is_sudo
+
+
+def test_a_wheel_has_its_shipped_files_inside_the_package(tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "_PACKAGE", tmp_path / "package")
+    assert paths.shipped("a") == tmp_path / "a"
+    (tmp_path / "package/shipped").mkdir(parents=True)
+    assert paths.shipped("a") == tmp_path / "package/shipped/a"
+
+
+@pytest.mark.parametrize("part", ["downloads", "tools", "work", "logs", "locks", "plugins"])
+def test_each_of_our_folders_changes_hands(part, handed_over):
+    assert f"new/home/{part}/a" in handed_over(lambda home: files.write(home / part / "a", b""))
+
+
+def test_a_home_behind_a_link_changes_hands_where_it_really_is(handed_over, tmp_path):
+    (tmp_path / "new").symlink_to("real")
+    changed = handed_over(lambda home: files.write(tmp_path / "real/home/logs/a", b""))
+    assert changed == {"real", "real/home", "real/home/logs", "real/home/logs/a"}
+
+
+def test_on_windows_a_home_outside_appdata_is_not_made_early(tmp_path, monkeypatch):
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(paths, "sys", SimpleNamespace(platform="win32"))
+    assert not paths.cache_dir().exists()

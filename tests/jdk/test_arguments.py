@@ -15,6 +15,7 @@ from hsdisctl.jdk import launcher, xjit
         (r'"-Da=\t\\\q" -Db=\t', ["-Da=\t\\q", r"-Db=\t"]),
         ('"-Da=x\\\n   y"', ["-Da=xy"]),
         ('"-Da=x\n-Db=y', ["-Da=x", "-Db=y"]),
+        (r'"-Da=\n\r\f"', ["-Da=\n\r\f"]),
         ("-Da=1#x\n-Db=2", ["-Db=2"]),
     ],
 )
@@ -38,6 +39,10 @@ def test_an_argument_file(text, options, tmp_path):
         ("-jar", "main", None),
         ("A.class", "class_file", Path("A.class")),
         ("A", "class_file", None),
+        ("A.class x", "class_file", Path("A.class")),
+        ("A x.class", "class_file", None),
+        ("-ea", "class_file", None),
+        ("-ea", "module", None),
         ("-jar A.java", "source_file", None),
         ("A.java x", "source_file", Path("A.java")),
         ("A", "source_file", None),
@@ -115,3 +120,20 @@ def test_openj9_takes_its_variables_in_this_order(monkeypatch):
     for name in ("JDK_JAVA", "IBM_JAVA", "OPENJ9_JAVA", "JAVA_TOOL", "_JAVA"):
         monkeypatch.setenv(f"{name}_OPTIONS", f"'{name}'")
     assert xjit.inherited() == ["JAVA_TOOL", "OPENJ9_JAVA", "IBM_JAVA", "JDK_JAVA"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        *("-cp", "-classpath", "--class-path", "-p", "--module-path", "--upgrade-module-path"),
+        *("--add-modules", "--add-exports", "--add-reads", "--add-opens", "--patch-module"),
+        *("--limit-modules", "--enable-native-access", "--describe-module", "-d", "--source"),
+    ],
+)
+def test_the_word_after_these_options_is_their_value(option):
+    assert launcher.parse([option, "value", "Main"]).main == "Main"
+
+
+def test_the_options_that_turn_openj9s_jit_on_or_off():
+    words = ["-Xint", "-Xjit", "-Xjit:count=0", "-Xaot", "-Xnoaot", "-Xinternalversion", "-Xmx1g"]
+    assert list(filter(xjit.ON_OR_OFF.match, words)) == words[:5]

@@ -11,6 +11,7 @@ from hsdisctl.jdk import choose, manifest
 from hsdisctl.jdk.discovery import DiscoveredJdk
 from hsdisctl.jdk.identify import has_compiler, java_home, version_in
 from hsdisctl.progress import Progress
+from tests.plugin.support import put
 from tests.support.paper_jdk import paper_jdk
 
 NEWEST = manifest.rows()[-1].major
@@ -196,3 +197,28 @@ def test_jdk_8_has_a_compiler_if_it_has_javac(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/javac.exe").touch()
     assert has_compiler(paper_jdk("1.8.0", home=tmp_path))
+
+
+@pytest.mark.parametrize("java", [None, "jdk/bin/java", "jdk/jre/bin/java"])
+def test_java_home_needs_no_note_if_the_path_has_no_other_jdk(java, monkeypatch):
+    jdk = paper_jdk()
+    monkeypatch.setenv("JAVA_HOME", "/jdk")
+    monkeypatch.setattr("shutil.which", lambda name: java and f"/{java}")
+    monkeypatch.setattr(choose, "identify", lambda path: jdk)
+    assert (choose.choose_jdk(None, notes := Notes()), notes) == (jdk, [])
+
+
+def test_a_java_that_is_nowhere_leaves_it_to_the_default_jdk(tmp_path, monkeypatch):
+    monkeypatch.setattr(choose, "default_jdk", lambda progress: "default")
+    assert choose.jdk_for_command(str(tmp_path / "java"), Notes()) == "default"
+
+
+def test_an_empty_release_file_is_not_opened_since_those_of_proc_look_so(tmp_path, monkeypatch):
+    put(tmp_path / "release")
+    monkeypatch.setattr(Path, "read_text", lambda *_, **__: "JAVA_VERSION=21")
+    assert version_in(tmp_path) is None
+
+
+def test_the_first_vm_variant_is_the_default():
+    variants = Path("/jdk/lib/client/libjvm.so"), Path("/jdk/lib/server/libjvm.so")
+    assert replace(paper_jdk(), jvm_libraries=variants).search_order()[0].parent.name == "client"

@@ -1,5 +1,7 @@
 """JDKs whose JVM libraries are mere text, so that their other files have to tell."""
 
+from pathlib import Path
+
 import pytest
 
 from hsdisctl import files
@@ -135,3 +137,48 @@ def test_windows_installers_and_the_registry_are_searched(tmp_path, monkeypatch)
     found = [each for each in discovery._candidates() if each[1].startswith(f"{tmp_path}/")]
     installed = [("system", f"{tmp_path}/Zulu/{name}") for name in "ab"]
     assert found == [*installed, ("registry", f"{tmp_path}/d")]
+
+
+@pytest.mark.parametrize(
+    "within",
+    ["Home", "Library/lib/jvm", "Library", "libexec/openjdk.jdk/Contents/Home", "jbr"],
+)
+def test_each_packagers_place_for_the_home(within, tmp_path):
+    assert jdk_with(tmp_path / within) == identify(tmp_path)
+
+
+def test_a_home_behind_a_link_has_its_real_name(tmp_path):
+    jdk = jdk_with(tmp_path / "real")
+    (tmp_path / "ide").mkdir()
+    (tmp_path / "ide/jbr").symlink_to(jdk.home)
+    assert identify(tmp_path / "ide") == jdk
+
+
+def test_a_launcher_alone_is_no_jdk(tmp_path):
+    files.write(tmp_path / "bin/java", b"")
+    with pytest.raises(NotAJdkError, match="holds no JVM library"):
+        identify(tmp_path)
+
+
+@pytest.mark.parametrize("library", ["bin/server/jvm.dll", "lib/server/libjvm.dylib"])
+def test_the_jvm_library_of_each_system(library, tmp_path):
+    files.write(tmp_path / library, b"")
+    assert jdk_with(tmp_path, variants=()).jvm_library == tmp_path / library
+
+
+@pytest.mark.parametrize("config", ["lib/jvm.cfg-default", "lib/x/jvm.cfg", "jre/lib/x/jvm.cfg"])
+def test_each_place_of_jvm_cfg(config, tmp_path):
+    files.write(tmp_path / config, b"-client KNOWN")
+    assert jdk_with(tmp_path, ("client", "server")).jvm_library.parent.name == "client"
+
+
+def test_a_file_that_cannot_be_read_says_nothing(tmp_path, monkeypatch):
+    def read_text(path, *arguments, **options):
+        if path.name == "jvm.cfg":
+            raise PermissionError
+        return usual(path, *arguments, **options)
+
+    usual = Path.read_text
+    monkeypatch.setattr(Path, "read_text", read_text)
+    jdk = jdk_with(tmp_path, ("client", "server"), config="-client KNOWN")
+    assert jdk.jvm_library.parent.name == "server"

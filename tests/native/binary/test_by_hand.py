@@ -202,3 +202,10 @@ def test_each_version_of_a_name_is_found_without_a_hash_table():
 def test_a_local_symbol_is_never_imported():
     symbols = dynamic(table_of(("f", LOCAL, 0)), calls=[(1, JUMP_SLOT)])
     assert symbols.imports() == []
+
+
+@pytest.mark.parametrize(("before", "is_found"), [(4095, True), (4096, False)])
+def test_a_chain_is_followed_for_4096_symbols(before, is_found):
+    gnu_hash = (*HEAD, 1, *[0] * before, HASH_OF_F)
+    symbols = dynamic(table_of(*[("", LOCAL, 0)] * before, F), gnu_hash=gnu_hash)
+    assert symbols.defines("f", None) is is_found

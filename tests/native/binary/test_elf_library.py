@@ -175,3 +175,11 @@ def test_each_cpu_has_its_own_number_for_a_got_entry(machine, glob_dat, read):
     table = relocations("RELA", "RELASZ", 3, (1, glob_dat), (2, glob_dat + 1))
     found = read(UNDEFINED, *table, machine=machine)
     assert found.symbols.imports() == [Import("a", deferrable=True), Import("b")]
+
+
+def test_a_file_without_a_dynamic_segment_is_no_library(tmp_path):
+    content = bytearray(elf(("NEEDED", "a.so")))
+    struct.pack_into("<I", content, 64 + 56, 0)
+    (tmp_path / "file").write_bytes(content)
+    found = read_binary(tmp_path / "file")
+    assert (found.is_library, found.needed) == (False, ())

@@ -157,3 +157,21 @@ def test_a_symbol_that_is_listed_twice_is_imported_once(read):
 def test_an_edge_without_a_label_is_not_followed(read):
     trie = b"\0\2\0\x08_f\0\x0a" + b"\0\0" + b"\1\0\0"
     assert read(with_tables(trie, command(EXPORTS_TRIE, TABLES, len(trie)))).exports("f")
+
+
+def test_a_command_may_be_all_head(read):
+    assert read(image(struct.pack("<II", 0x99, 8))).is_library
+
+
+def test_a_32_bit_image_has_shorter_symbols_and_its_first_tables_count(read):
+    tables = struct.pack("<I2xH4x", 1, 0) + struct.pack("<I2xH4x", 4, 0) + b"\0_a\0_b\0"
+    commands = b"".join(
+        [
+            command(SYMTAB, TABLES, 2, TABLES + 24, 7),
+            command(DYSYMTAB, 0, 0, 0, 0, 0, 2, *[0] * 12),
+            command(SYMTAB, 0, 0, 0, 0),
+            command(DYSYMTAB, 0, 0, 0, 0, 1, 0, *[0] * 12),
+        ]
+    )
+    head = struct.pack("<7I", 0xFEEDFACE, 7, 0, DYLIB, 4, len(commands), 0) + commands
+    assert read(head.ljust(TABLES, b"\0") + tables).symbols.imports() == [Import("a"), Import("b")]

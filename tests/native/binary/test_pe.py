@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from hsdisctl.native.binary import Import, Need, NotABinaryError, read_binary
+from hsdisctl.native.binary import Import, Need, NotABinaryError, pe, read_binary
 from tests.lab.libraries import build
 
 
@@ -72,6 +72,7 @@ def read(tmp_path):
         (0x200, b".text", ["PE machine 0x200"]),
         (0xAA64, b".text", ["aarch64"]),
         (0xAA64, b".hexpthk", ["aarch64", "x86_64"]),
+        (0xAA64, b".a64xrm", ["aarch64", "x86_64"]),
         (0x8664, b".hexpthk", ["x86_64"]),
     ],
 )
@@ -101,3 +102,16 @@ def test_a_dll_without_directories_exports_nothing(read):
 def test_a_dll_that_is_cut_short(size, read):
     with pytest.raises(NotABinaryError, match="is truncated"):
         read(dll()[:size])
+
+
+@pytest.mark.parametrize("field", [0, 4], ids=["address", "size"])
+def test_an_export_directory_needs_an_address_and_a_size(field, read):
+    content = bytearray(dll(("a", 16)))
+    struct.pack_into("<I", content, 200 + field, 0)
+    assert not read(content).exports("a")
+
+
+def test_a_header_cannot_have_a_huge_range_copied(read, monkeypatch):
+    monkeypatch.setattr(pe, "MAX_TABLE", 100)
+    with pytest.raises(NotABinaryError, match="is damaged"):
+        read(dll(("a", 16)))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hsdisctl.native import binary as module
 from hsdisctl.native.binary import Import, Need, NotABinaryError, read_binary
 from hsdisctl.target import all_targets
 from tests.lab import jvms
@@ -162,3 +163,18 @@ def test_a_lookalike_is_known_by_its_first_512_bytes(content, reason, tmp_path):
     with pytest.raises(NotABinaryError) as raised:
         read_binary(path)
     assert (raised.value.path, raised.value.reason) == (path, reason)
+
+
+def test_a_device_is_not_opened():
+    with pytest.raises(NotABinaryError, match="is a device or socket"):
+        read_binary(Path(os.devnull))
+
+
+@pytest.mark.parametrize("error", [ImportError, MemoryError])
+def test_our_own_failure_is_not_blamed_on_the_file(error, monkeypatch):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(module, "BinaryFile", fail)
+    with pytest.raises(error):
+        read_binary(Path(__file__))

@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl.native.binary.record import Binary, Import, Need, NotABinaryError
 from hsdisctl.native.loader import dyld, machine, process, search
@@ -397,8 +398,12 @@ def test_a_forward_to_a_missing_library_fails_when_it_is_bound(is_lazy, effect, 
         ("x86_64-linux", "x86_64-macos", __file__, False),
         ("aarch64-windows", "x86_64-windows", None, True),
         ("x86_64-windows", "aarch64-windows", None, False),
+        ("x86_64-linux", "x86_64-linux", None, True),
+        ("x86_64-windows", "x86-windows", None, True),
+        ("aarch64-windows", "x86-windows", None, True),
+        ("aarch64-macos", "x86_64-macos", None, True),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_which_programs_run_on_this_machine(
     here, target, interpreter, is_local, monkeypatch, tmp_path
@@ -539,3 +544,57 @@ def test_dyld_does_not_know_a_loaded_library_by_a_relative_name(disk_of):
 def test_dlopen_on_macos_ends_in_the_fallback_folders_that_are_given(disk_of):
     found = disk_of("macos").searched("x", DYLD_FALLBACK_LIBRARY_PATH="/b::/a")
     assert folders(found) == "/usr/lib . /b /a"
+
+
+def test_a_relative_path_starts_in_the_working_directory(disk_of, monkeypatch):
+    disk = disk_of("windows")
+    plugin = disk.add("own/p.dll")
+    monkeypatch.chdir(disk.root)
+    java = SimulatedProcess.java(Machine("windows"), Path("bin/java"), Path("jdk/server/jvm"))
+    assert [java.load(x).library.path for x in (Path("own/p.dll"), "own/p.dll")] == [plugin] * 2
+    assert java.load(Path("p.dll")).library.name == str(disk.root / "p.dll")
+    alone = SimulatedProcess.alone(Machine("windows"), replace(disk.read(plugin), path=Path("p")))
+    assert alone.search_folders()[0].path == disk.root
+
+
+def test_one_fatal_problem_among_others_stops_a_load(disk_of):
+    disk = disk_of("windows")
+    assert not disk.java().load(disk.add("p.dll", Need("a.dll", delayed=True), "b.dll")).succeeds
+
+
+def test_on_windows_a_name_with_a_backslash_is_not_searched_for(disk_of):
+    disk = disk_of("windows")
+    assert disk.searched(disk.add("p.dll", r"C:\own\a.dll")) == ["/own/a.dll"]
+
+
+def test_a_local_windows_without_a_path_has_no_unseen_one(disk_of):
+    disk = disk_of("windows")
+    java = SimulatedProcess.java(Machine("windows", is_local=True), disk.launcher, disk.jvm)
+    assert java.search_folders()[-1].rule == "working directory"
+
+
+def test_an_unseen_32_bit_windows_is_not_taken_to_be_redirected(disk_of):
+    disk = disk_of("windows")
+    disk.add("jdk/server/jvm", cpu="x86")
+    assert disk.java(is_seen=False).search_folders()[1].text == r"C:\Windows\System32"
+
+
+def test_dyld_does_not_remember_a_second_name_of_a_file(disk_of):
+    disk = disk_of("macos")
+    disk.add("a/x")
+    disk.add("b/n", "@loader_path/x")
+    plugin = disk.add("a/p", "/a/x", "@loader_path/x", "/b/n")
+    assert [x.needed_by for x in disk.java().load(plugin).problems] == [disk.root / "b/n"]
+
+
+@pytest.mark.parametrize(
+    ("system", "others"),
+    [
+        ("linux", ["libc.so", "libc.musl-x86.so.1", "ld-musl-x86.so.1"]),
+        ("linux-musl", ["libm.so.6", "libpthread.so.0", "ld-linux.so.2", "ld64.so.1"]),
+    ],
+)
+def test_each_file_of_the_other_c_library_gives_it_away(system, others, disk_of):
+    disk = disk_of(system)
+    loads = [disk.java().load(disk.add("p.so", other)) for other in others]
+    assert [[x.cause for x in each.problems] for each in loads] == [["wrong-libc"]] * len(others)

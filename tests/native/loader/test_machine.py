@@ -48,3 +48,20 @@ def test_the_exact_spelling_wins_and_else_the_first_in_order(tmp_path):
     found = [Machine("windows").respell(tmp_path / name).name for name in ("lib", "LIB")]
     assert found == ["lib", "Lib"]
     assert Machine("macos", is_local=True).respell(tmp_path / "LIB").name == "LIB"
+
+
+def test_this_machines_folder_may_have_been_deleted(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    assert Machine.local("linux").working_directory is None
+
+
+def test_on_a_local_windows_a_path_is_taken_as_it_is():
+    here = Machine("windows", None, {}, Path("/cwd"), is_local=True)
+    assert here.locate(r"C:\a") == Path(r"/cwd/C:\a")
+
+
+def test_a_drive_of_wines_leads_to_its_real_folder(tmp_path):
+    (tmp_path / "dosdevices").mkdir()
+    (tmp_path / "dosdevices/z:").symlink_to(tmp_path)
+    assert Machine("windows", tmp_path / "drive_c").locate(r"Z:\a") == tmp_path / "a"

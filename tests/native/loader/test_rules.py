@@ -9,7 +9,7 @@ import pytest
 from hsdisctl import files
 from hsdisctl.native.binary import Binary, Import, Need
 from hsdisctl.native.loader import process, search
-from hsdisctl.native.loader.facts import supplier_of
+from hsdisctl.native.loader.facts import comes_with, supplier_of
 from hsdisctl.native.loader.glibc import cached_paths
 from hsdisctl.native.loader.machine import Machine
 from hsdisctl.native.loader.process import SimulatedProcess
@@ -73,6 +73,7 @@ def test_the_cache_gives_the_plain_entries_of_that_very_name(cpu, order, old_tab
         ("opt", True, True),
         ("usr/lib/x", False, True),
         ("usr/lib/x", True, False),
+        ("lib/x", True, False),
     ],
 )
 def test_nodefaultlib_passes_over_the_caches_system_folders(folder, skips_system, loads, root):
@@ -277,3 +278,29 @@ def test_a_request_that_has_no_file_is_absent_and_needed_by_nothing(root):
 )
 def test_the_first_supplier_that_matches_counts(name, supplier):
     assert supplier_of(name) == supplier
+
+
+def test_a_folder_that_cannot_be_seen_does_not_make_java_restart(root):
+    assert root.folders(LD_LIBRARY_PATH="relative/lib/server")[0] == "relative/lib/server"
+
+
+def test_a_path_file_that_cannot_be_read_counts_as_absent(root, monkeypatch):
+    def open_(path, *arguments, **options):
+        if path.suffix == ".path":
+            raise PermissionError
+        return usual(path, *arguments, **options)
+
+    files.write(root.folder / "etc/ld-musl-x86_64.path", b"/a")
+    usual = Path.open
+    monkeypatch.setattr(Path, "open", open_)
+    assert root.folders("linux-musl")[2:] == ["/lib", "/usr/local/lib", "/usr/lib"]
+
+
+def test_a_file_that_has_gone_since_it_was_read_is_still_loaded(root):
+    java = root.java()
+    root.jvm.unlink()
+    assert java.load(root.add("p.so")).succeeds
+
+
+def test_the_known_dlls_come_with_windows_alone():
+    assert [comes_with(each, "KERNEL32.dll") for each in ("windows", "linux")] == [True, False]

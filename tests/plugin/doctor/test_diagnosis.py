@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.native.loader import search
 from hsdisctl.native.loader.results import Library
 from hsdisctl.plugin.doctor import diagnosis
 from hsdisctl.plugin.doctor.case import Case
@@ -14,6 +15,7 @@ from hsdisctl.target import host
 from tests.plugin.doctor.test_evidence import PRINTS, SILENT, levels
 from tests.plugin.support import (
     HERE,
+    binary,
     candidate,
     ending_at_the_plugin,
     finding_nothing,
@@ -165,3 +167,24 @@ def test_a_lone_file_that_is_no_library_is_an_error(tmp_path):
 def test_a_link_farm_is_told_to_install_for_the_user(jdk, examine):
     farm = replace(jdk, jvm_libraries=paper_jdk().jvm_libraries)
     assert examine(finding_nothing(farm)).findings[0].fix == f"hsdisctl install {jdk.home} --user"
+
+
+def test_a_plugin_that_was_loaded_already_names_no_place(jdk, examine):
+    load = found(jdk.plugin_path)
+    load.library.candidates = ()
+    prediction = predicted(jdk, load)
+    assert (examine(prediction).attempts[0].detail, prediction.last_file) == ("", None)
+
+
+def test_a_lone_program_is_not_said_to_lack_an_entry_point(tmp_path, monkeypatch):
+    program = binary(put(tmp_path / "a.exe"), is_library=False, format="pe", system="windows")
+    for reader in (diagnosis, search):
+        monkeypatch.setattr(reader, "read_binary", lambda *_: program)
+    report = diagnosis.diagnose_library(program.path)
+    assert (levels(report), report.trees) == (["error not-a-library"], ())
+
+
+def test_a_plugin_that_only_the_jvm_found_is_not_judged_for_apx(tmp_path, examine):
+    machine = replace(HERE, environment={"_JAVA_OPTIONS": "-XX:+UseAPX"})
+    report = examine(finding_nothing(paper_jdk("25", home=tmp_path), machine=machine), PRINTS)
+    assert levels(report) == ["warning prediction-differs"]

@@ -117,3 +117,14 @@ def test_a_mismatch_is_the_same_library_in_another_major_version(asked, soname, 
 def test_the_entry_point_that_is_missed_is_the_one_that_the_jdk_prefers():
     finding = missing_entry_point(found("/p", exports=()), ALONE, row_for((11,)))
     assert finding.message.startswith("p loads but does not export decode_instructions_virtual,")
+
+
+def test_the_dependency_folder_is_preferred_under_any_of_its_names(tmp_path):
+    jdk = paper_jdk(home=tmp_path)
+    plugin, copy = tmp_path / "lib/server/p", put(tmp_path / "lib/server/a.so")
+    (tmp_path / "bin").mkdir()
+    places = candidate(tmp_path / "bin/a.so"), candidate(tmp_path / "bin/../lib/a.so")
+    missing = problem("missing-dependency", name="a.so", candidates=places)
+    finding = only_finding(plugin, missing, jdk)
+    assert finding.fix == f"cp {copy} {tmp_path}/bin/../lib/a.so"
+    assert finding.installation == Installation(plugin)

@@ -49,3 +49,12 @@ def test_an_install_is_replayed_only_if_it_needs_a_library(need, state, tmp_path
     monkeypatch.setattr(module, "read_binary", lambda path: binary(needs=[need]))
     monkeypatch.setattr(module, "predict", finding_nothing)
     assert list(survey([jdk])) == [state]
+
+
+def test_an_install_is_not_vouched_for_while_one_earlier_file_hides_it(tmp_path, monkeypatch):
+    jdk = paper_jdk(home=tmp_path)
+    jdk.plugin_path.parent.mkdir()
+    place(InstallSite.inside(jdk), package())
+    hiding = put(jdk.search_order()[1])
+    monkeypatch.setattr(module, "predict", lambda jdk: ending_at_the_plugin(jdk, found(hiding)))
+    assert list(survey([jdk])) == ["other-plugin"]

@@ -1,6 +1,9 @@
 """Placing and removing files, with text in place of libraries."""
 
+from pathlib import Path
+
 import pytest
+from msgspec.structs import replace
 
 from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
@@ -233,3 +236,50 @@ def test_the_places_before_the_plugins_own_are_the_earlier_ones(site):
         "server/libhsdis-amd64.so",
         "server/hsdis-amd64.so",
     ]
+
+
+def test_a_file_that_an_unproved_receipt_names_twice_is_left_once(site):
+    twice = tuple(receipt.Placed(site.plugin.name, sha) for sha in ("old", "new"))
+    receipt.write(site, receipt.Receipt(receipt.FORMAT, "unproved", twice, {}))
+    site.plugin.write_text("theirs")
+    assert placement.plan_removal(site).left == (site.plugin,)
+
+
+def test_undoing_does_not_write_a_file_that_is_as_it_was(site, monkeypatch):
+    def write(path, *arguments):
+        if path == site.plugin:
+            attempts.append(arguments[0])
+            raise OSError("full")
+        usual(path, *arguments)
+
+    place(site, package())
+    usual, attempts, before = files.write, [], contents(site)
+    monkeypatch.setattr(files, "write", write)
+    with pytest.raises(OSError, match="full"):
+        place(site, package(b"new"))
+    assert (attempts, contents(site)) == ([b"new"], before)
+
+
+def test_a_file_that_cannot_be_moved_aside_is_the_error_and_stays(site, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    site.plugin.write_text("theirs")
+    before = contents(site)
+    monkeypatch.setattr(Path, "rename", refuse)
+    with pytest.raises(PermissionError):
+        place(site, package())
+    assert contents(site) == before
+
+
+def test_the_places_of_a_vm_that_lies_outside_the_jdk_are_never_touched(site):
+    jdk = paper_jdk(home=site.boundary)
+    jdk = replace(jdk, jvm_libraries=(jdk.jvm_library, paper_jdk().jvm_library))
+    assert InstallSite.inside(jdk) == site
+
+
+def test_a_users_folder_behind_a_link_still_holds_its_files(tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.setenv("HSDISCTL_HOME", str(tmp_path / "link"))
+    site = InstallSite.for_user(paper_jdk().target)
+    assert site.path_of("a") == tmp_path / "real/plugins/x86_64-linux/a"

@@ -231,3 +231,11 @@ def test_a_folder_with_a_cut_down_library_goes_last(shell, line, tmp_path, monke
 )
 def test_the_usual_shell(target, login, shell):
     assert usual_shell(parse_target(target), login) == shell
+
+
+def test_an_attempt_that_succeeded_is_no_evidence_against_a_silent_plugin(jdk, jvm):
+    jvm.seen = replace(SILENT, attempts=(TracedAttempt(str(jdk.plugin_path), None),))
+    build(jdk.plugin_path, TARGET, **GOOD)
+    with pytest.raises(HsdisctlError, match="printed no assembly") as refusal:
+        proof.prove(jdk, jdk.plugin_path)
+    assert refusal.value.details == ()

@@ -83,10 +83,13 @@ def test_the_probe_prints_three_methods_and_its_baseline_none(
         methods = [each.removeprefix(prefix) for each in probed if each.startswith(prefix)]
         assert methods == ["equals", "indexOf", "hashCode"]
     assert {"-Xcomp", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions"} <= set(probed)
+    assert {"-XX:AVX3Threshold=0", "-XX:CompileCommand=quiet"} <= set(probed)
     assert ("-Xlog:os=info" in probed, "-Xcomp" in baseline) == (is_traced, False)
     for command in runs:
         assert command[:2] == [str(jdk.java), "-XX:+IgnoreUnrecognizedVMOptions"]
         assert {"-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash"} <= set(command)
+        assert {"-XX:-CreateMinidumpOnCrash", "-XX:-DumpReplayDataOnError"} <= set(command)
+        assert "-XX:ErrorLogTimeout=4" in command
         assert (command[-2].partition("=")[0], command[-1]) == ("-XX:ErrorFile", "-version")
 
 

@@ -28,6 +28,7 @@ def script_for(host, **more):
         ("21", X64, X64, "javac.exe", True),
         ("20", X64, ARM64, "javac.exe", True),
         ("22", X64, X64, "javac.exe", False),
+        (None, X64, X64, "javac.exe", False),
         ("21", ARM64, X64, "javac.exe", False),
         ("21", X64, X64, "java.exe", False),
     ],

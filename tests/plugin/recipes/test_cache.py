@@ -19,6 +19,7 @@ def test_only_names_that_a_build_makes_are_ours(tmp_path, monkeypatch):
         "logs": [f"llvm-aarch64-macos-{KEY}.log"],
     }
     others = [KEY[1:], f"{archive}.old", f"zig-{KEY}", f"mine-{SHORT_KEY}", f"llvm-mine-{KEY}"]
+    others.append(f"{KEY}.mine")
     for part, names in ours.items():
         for name in (*names, *others):
             put(tmp_path / part / name, "123")

@@ -237,6 +237,7 @@ def test_fetches_the_tools_of_another_host(hsdisctl, tmp_path, jdk_source):
 def answers(tmp_path, monkeypatch):
     """Stands in for requests. Each answer is an error to raise, or a status with the body `ab`."""
     fake = SimpleNamespace(queue=[], asked=[], pauses=[], reports=[])
+    fake.headers = {"Content-Length": "2"}
 
     def get(url, headers, **options):
         fake.asked.append(headers)
@@ -244,7 +245,7 @@ def answers(tmp_path, monkeypatch):
             raise answer
         raw = SimpleNamespace(stream=lambda *_, **__: [b"a", b"b"])
         facts = {"status_code": answer, "ok": answer < 400, "reason": "No", "raw": raw}
-        return nullcontext(SimpleNamespace(headers={"Content-Length": "2"}, **facts))
+        return nullcontext(SimpleNamespace(headers=fake.headers, **facts))
 
     def download_with(*queue, content=b"ab"):
         fake.queue += queue
@@ -294,3 +295,22 @@ def test_a_whole_answer_replaces_what_was_kept(answers, tmp_path):
 def test_nothing_is_fetched_again_if_the_kept_part_is_whole(answers, tmp_path):
     put(tmp_path / "downloads/file.hsdisctl-partial", "ab")
     assert answers.download(416) == b"ab"
+
+
+def test_an_answer_of_unknown_length_moves_no_bar(answers):
+    answers.headers = {}
+    assert (answers.download(200), answers.reports) == (b"ab", [])
+
+
+def test_an_answer_may_be_as_large_as_the_limit(answers, monkeypatch):
+    monkeypatch.setattr(download, "_LARGEST", 2)
+    assert (answers.download(200), answers.reports) == (b"ab", [(1, 2), (2, 2)])
+
+
+def test_a_source_is_given_only_to_the_builds_that_have_that_input(tmp_path):
+    target, cmake = parse_target("aarch64-windows"), put(tmp_path / "cmake.whl")
+    request = BuildRequest(
+        target, manifest.row_for((21,)), "jdk-llvm", sources={"cmake": cmake}, host=Host(target)
+    )
+    given = {each.name: each.given for each in inputs_for_any_target(request) if each.given}
+    assert given == {"cmake": cmake}

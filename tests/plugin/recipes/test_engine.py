@@ -2,12 +2,15 @@
 
 import re
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from hsdisctl import files
 from hsdisctl.errors import HsdisctlError
-from hsdisctl.plugin.recipes import engine, workspace
+from hsdisctl.plugin.recipes import engine, runner, store, workspace
+from hsdisctl.plugin.recipes.script import write_script
 from hsdisctl.target import host
 from tests.lab import libraries
 from tests.plugin.recipes.conftest import ENTRY
@@ -156,3 +159,58 @@ def test_jobs_follow_cores_and_memory(gigabytes, expected, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(16))
     monkeypatch.setattr(workspace, "_memory_limits", lambda: [gigabytes << 30])
     assert workspace.jobs.__wrapped__() == expected
+
+
+def while_waiting_for(lock, work, monkeypatch):
+    @contextmanager
+    def locked(path):
+        if path.name == lock:
+            work()
+        yield
+
+    monkeypatch.setattr(files, "locked", locked)
+
+
+def test_what_another_process_built_during_the_wait_is_taken(shipped, prefix, monkeypatch):
+    plan = shipped.plan("copy", prefix=prefix)
+    entry = plan.name, "copy", host(), {host().plugin_name: b"theirs"}, {}
+    while_waiting_for(plan.name, lambda: store.add(*entry), monkeypatch)
+    built = engine.build(plan)
+    assert (built.cached, built.entry.library.read_bytes()) == (True, b"theirs")
+
+
+def test_a_stage_that_another_build_made_during_the_wait_is_not_run(shipped, prefix, monkeypatch):
+    (stage,) = write_script(shipped.plan("copy", prefix=prefix)).stages
+    while_waiting_for(
+        stage.folder.name, lambda: files.write(stage.folder / "made", b""), monkeypatch
+    )
+    assert run(shipped, prefix)[1].steps == ["First", "Second", "Inspect and store"]
+
+
+def test_a_stage_resumes_at_its_own_step(shipped, prefix):
+    shipped.append("build/copy.toml", '[[stages.steps]]\ndo = "run"\nname = "More"\ncommands = []')
+    with pytest.raises(KeyboardInterrupt):
+        run(shipped, prefix, Recorder(interrupt_at="More"))
+    assert run(shipped, prefix)[1].steps[:2] == ["More", "First"]
+
+
+def test_a_result_that_is_no_library_is_discarded_with_the_reason(shipped, prefix):
+    (prefix / "lib/plugin").write_text("words")
+    with pytest.raises(HsdisctlError, match="that copy built is a text file"):
+        run(shipped, prefix)
+
+
+def test_the_systems_own_libraries_neither_travel_nor_need_a_note(shipped, prefix, monkeypatch):
+    recipe = (shipped.root / "recipes/build/copy.toml").read_text()
+    shipped.write("build/copy.toml", recipe.replace('/lib"]', '/lib", "/lib", "/usr/lib"]'))
+    searched = []
+    monkeypatch.setattr(
+        runner, "run_time_libraries", lambda _, __, at: searched.extend(at) or ({}, ["libz.so.1"])
+    )
+    assert (run(shipped, prefix)[1].notes, searched) == ([], [prefix / "lib"])
+
+
+def test_a_source_that_is_unpacked_already_is_not_fetched(shipped, prefix, monkeypatch):
+    shipped.append("build/copy.toml", '[[inputs]]\nname = "zig"\nunpack = []')
+    monkeypatch.setattr(runner, "missing_parts", lambda *_: [])
+    assert run(shipped, prefix)[1].steps[0] == "Make the tool"

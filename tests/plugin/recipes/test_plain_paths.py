@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -66,3 +67,16 @@ def test_the_first_temporary_folder_that_is_plain_and_writable_is_taken(root, mo
     monkeypatch.setattr(plain_paths, "_temporary_folders", lambda: folders)
     monkeypatch.setattr(os, "access", lambda path, mode: path.name != "closed")
     assert work_folder(root / "my work").parent == root / "first"
+
+
+def test_a_temporary_folder_behind_a_link_is_used_by_its_real_name(root, monkeypatch):
+    (root / "my link").symlink_to(root)
+    monkeypatch.setattr(plain_paths, "_temporary_folders", lambda: [root / "my link"])
+    assert work_folder(root / "my work").parent == root
+
+
+@pytest.mark.parametrize(("system", "shared"), [("win32", "D:/Data"), ("linux", "/var/tmp")])
+def test_the_users_temporary_folder_comes_before_the_shared_one(system, shared, monkeypatch):
+    monkeypatch.setenv("PROGRAMDATA", "D:/Data")
+    monkeypatch.setattr(plain_paths, "sys", SimpleNamespace(platform=system))
+    assert plain_paths._temporary_folders() == [Path(tempfile.gettempdir()), Path(shared)]

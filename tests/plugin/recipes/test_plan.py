@@ -13,6 +13,7 @@ from hsdisctl.plugin.recipes import request, script
 from hsdisctl.plugin.recipes.hosts import Host
 from hsdisctl.plugin.recipes.plan import plan_build, plugin_files
 from hsdisctl.plugin.recipes.recipe import (
+    BootJdkNeed,
     BuildStage,
     Definitions,
     Input,
@@ -151,3 +152,15 @@ def test_a_stage_is_shared_by_builds_that_give_it_the_same_commands(plan):
 
     assert folders("a") == folders("a", summary="another key")
     assert len(folders("a") | folders("b")) == 4
+
+
+def test_a_recipe_that_refuses_the_given_sources_is_not_its_own_way_out(plan, tmp_path):
+    refusals = (Refusal("no", when={"backend": ("prefix",)}),)
+    with pytest.raises(InputError) as refusal:
+        plan(given={"prefix": tmp_path}, refusals=refusals)
+    assert "--recipe" not in refusal.value.next_step
+
+
+def test_the_boot_jdk_suits_the_input_that_the_recipe_names(plan):
+    made = plan(inputs=(Input("stone", (), "capstone-5"), JDK), boot_jdks=(BootJdkNeed("jdk"),))
+    assert script.write_script(made).boot_jdk == script.BootJdk(21, (20, 21), None)

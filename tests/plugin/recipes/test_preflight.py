@@ -80,3 +80,16 @@ def test_zig_is_offered_in_place_of_a_missing_msvc(toolchain, missing, way_out, 
         preflight.check(script(Prerequisite(file="a"), host=WINDOWS, toolchain=toolchain))
     assert [each.split()[0] for each in refusal.value.details] == missing
     assert refusal.value.next_step.startswith(f"Add all of these and run this again. {way_out}")
+
+
+def test_without_a_package_manager_no_command_is_made_up(monkeypatch):
+    monkeypatch.setattr("shutil.which", {}.get)
+    (line,) = lacked(boot_jdk=BootJdk(21, (21,), None))
+    assert line.startswith("a boot JDK 21: install one, or")
+
+
+def test_a_unix_shell_that_is_there_is_not_asked_for(monkeypatch):
+    monkeypatch.setattr(Host, "bash", __file__)
+    made = script(host=WINDOWS)
+    made.plan.uses_shell = True
+    assert preflight.missing_prerequisites(made) == []

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from hsdisctl.jdk import manifest
 from hsdisctl.jdk.manifest import row_for
 from hsdisctl.plugin.recipes import request as module
 from hsdisctl.plugin.recipes.hosts import Host
@@ -80,3 +81,9 @@ def test_a_recipe_is_able_whatever_sources_and_toolchain_were_named(request_for)
 def test_each_input_that_applies_can_be_named_once(facts, more, request_for):
     inputs = (*(Input(name, ()) for name in "bab"), Input("c", (), when={"os": ("macos",)}))
     assert request_for(inputs=inputs, **facts).source_names() == ["b", "a", more]
+
+
+def test_a_major_with_two_rows_is_served_once(monkeypatch):
+    rows = [replace(row_for((11,)), since=each) for each in ("11", "11.0.5", "12")]
+    monkeypatch.setattr(manifest, "rows", lambda: rows)
+    assert OLD.served_majors() == [11, 12]

@@ -3,10 +3,13 @@
 import shutil
 import tarfile
 import zipfile
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
 from hsdisctl.errors import InputError
+from hsdisctl.plugin.recipes import unpack as module
 from hsdisctl.plugin.recipes.sources import Archive, BuildInput, Pin, pins
 from hsdisctl.plugin.recipes.unpack import missing_parts, unpack
 from hsdisctl.target import host, parse_target
@@ -201,3 +204,38 @@ def test_what_another_build_has_unpacked_meanwhile_is_not_read_again(make_tar, t
     first = unpacked(source(archive), tmp_path / "out")
     archive.write_bytes(b"")
     assert unpacked(source(archive), tmp_path / "out") == first
+
+
+def test_a_source_without_its_version_file_is_of_no_known_version(tmp_path):
+    put(tmp_path / "cs.c")
+    with pytest.raises(InputError, match="unknown version: it has no include/"):
+        source(tmp_path).check(tmp_path)
+
+
+@pytest.mark.parametrize("given", ["zip"], indirect=True)
+def test_a_zip_is_known_whatever_the_case_of_its_suffix(given, tmp_path):
+    assert len(unpacked(source(given.rename(tmp_path / "A.ZIP")), tmp_path / "out")) == 3
+
+
+def test_unpacking_ends_once_it_is_told_to_stop(make_tar, tmp_path, monkeypatch):
+    def stop_and_run(work, report, workers, stop):
+        stop()
+        with pytest.raises(module._StoppedError):
+            work[0]()
+
+    monkeypatch.setattr(module, "in_parallel", stop_and_run)
+    assert unpacked(source(make_tar(CAPSTONE)), tmp_path / "out") == []
+
+
+@pytest.mark.parametrize("was_beaten", [True, False])
+def test_a_failed_move_is_fine_only_if_another_build_was_first(
+    was_beaten, make_tar, tmp_path, monkeypatch
+):
+    def rename(path, place):
+        if was_beaten:
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, place)
+        raise OSError("not moved")
+
+    monkeypatch.setattr(Path, "rename", rename)
+    with nullcontext() if was_beaten else pytest.raises(OSError, match="not moved"):
+        assert len(unpacked(source(make_tar(CAPSTONE)), tmp_path / "out")) == 3

@@ -8,7 +8,7 @@ from hsdisctl.plugin.recipes.hosts import Host, shells
 from hsdisctl.plugin.recipes.steps import Link, RunStep, Write
 from hsdisctl.plugin.recipes.variables import Variables, facts_of, holds
 from hsdisctl.plugin.recipes.workspace import StepFailedError, Workspace
-from hsdisctl.target import parse_target
+from hsdisctl.target import Target, parse_target
 
 
 @pytest.fixture
@@ -89,3 +89,8 @@ def test_a_windows_path_in_each_unix_shell(name, path):
     host = Host(parse_target("x86_64-windows"), name)
     assert host.in_shell(["make", "a b"], path)[1:] == ("-lc", f"cd '{path}' && make 'a b'")
     assert (host.shell, host.quote(["x", "a b"])) == (shells()[name], 'x "a b"')
+
+
+def test_a_host_that_is_not_built_for_compiles_natively():
+    facts = facts_of(parse_target("x86_64-linux"), Target("sparc", "linux"), "zig", False)
+    assert (facts["host.triple"], "host.cpu.llvm" in facts) == ("native", False)

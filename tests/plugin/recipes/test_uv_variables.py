@@ -1,6 +1,8 @@
 """uv's environment variables, in the words of pip's. Nothing is contacted."""
 
 import os
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -85,3 +87,31 @@ def test_a_login_in_variables_replaces_the_one_in_the_address(with_file):
     login = {"UV_INDEX_A_USERNAME": "me", "UV_INDEX_A_PASSWORD": "new"}
     found = with_file("", UV_DEFAULT_INDEX="a=https://me:old@a.example/@b", **login)
     assert found["PIP_INDEX_URL"] == "https://me:new@a.example/@b"
+
+
+@pytest.mark.parametrize(("texts", "name"), [(["uv\n", "pip"], "uv"), ([None], ""), ([], "")])
+def test_the_installer_is_read_from_the_first_distribution(texts, name, monkeypatch):
+    found = [SimpleNamespace(read_text={"INSTALLER": text}.get) for text in texts]
+    monkeypatch.setattr(uv_settings, "metadata", SimpleNamespace(distributions=lambda name: found))
+    assert uv_settings._installer() == name
+
+
+def test_a_relative_link_starts_in_the_working_directory(with_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = with_file("", UV_NO_CONFIG=1, UV_FIND_LINKS="wheels")
+    assert found == {"PIP_FIND_LINKS": (tmp_path / "wheels").as_uri()}
+
+
+@pytest.mark.parametrize(
+    ("system", "settings", "folders"),
+    [
+        ("win32", {"APPDATA": "/me", "PROGRAMDATA": "/all"}, ["/me", "/all"]),
+        ("win32", {"PROGRAMDATA": "/all"}, ["/all"]),
+        ("linux", {"HOME": "/me"}, ["/me/.config", "/etc/xdg", "/etc"]),
+        ("linux", {"XDG_CONFIG_HOME": "/a", "XDG_CONFIG_DIRS": "/b:"}, ["/a", "/b", "/etc"]),
+    ],
+)
+def test_where_each_system_keeps_uvs_settings(system, settings, folders, monkeypatch):
+    monkeypatch.setattr(os, "environ", settings)
+    monkeypatch.setattr(uv_settings, "sys", SimpleNamespace(platform=system))
+    assert uv_settings._config_files() == [Path(each, "uv/uv.toml") for each in folders]
