@@ -13,6 +13,7 @@ from hsdisctl.asm.question import Question, Subject
 from hsdisctl.asm.result import Shown
 from hsdisctl.listing import CodeBlob, Origin
 from hsdisctl.model.compilers import Compilation
+from hsdisctl.model.java.classfile import ClassFile
 from hsdisctl.model.java.method import Method
 from hsdisctl.model.java.names import stable
 from hsdisctl.model.recording import Recording
@@ -62,11 +63,18 @@ class Analyser:
         whole = Shown(method, recording, compiled, verdict, reasons, label, copy_of, opto=opto)
         if not copy_of:
             return whole
-        narrow, extent = narrowed(verdict, copy_of, recording.task(compiled))
+        narrow, extent = narrowed(verdict, copy_of, recording.task(compiled), self._any_class)
         # What C2 adds to a method has the position of its entry, which says nothing of a loop.
         places = (each.place for each in verdict.loops if each.is_from_java)
         is_unplaced = any(len(place) < 2 and all(x.bci < 0 for x in place) for place in places)
         return replace(whole, verdict=narrow, extent=extent, has_unplaced_loops=is_unplaced)
+
+    def _any_class(self, holder: str) -> ClassFile | None:
+        """A program's source file is compiled only for a class that is not at hand."""
+        found = (
+            self._subject.classes_to_quote(may_compile)(holder) for may_compile in (False, True)
+        )
+        return next(filter(None, found), None)
 
     def _read_verdict(self, recording: Recording, compilation: Compilation) -> Verdict | None:
         if not (blob := self._blob(recording, compilation)):

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from hsdisctl.analysis.decisions.places import FrameResolver
+from hsdisctl.analysis.decisions.places import FindClass, FrameResolver, loops_in
 from hsdisctl.analysis.loops.verdicts import Loop
 from hsdisctl.analysis.verdict import Verdict
 from hsdisctl.model.java.method import Method
@@ -31,14 +31,14 @@ def may_be_same(one: Method, other: Method) -> bool:
 
 
 def narrowed(
-    verdict: Verdict, methods: Sequence[Method], task: Task | None
+    verdict: Verdict, methods: Sequence[Method], task: Task | None, find_class: FindClass
 ) -> tuple[Verdict, range | None]:
     """The verdict for only these inlined methods, and the addresses that they span.
 
     It keeps their own loops, or else the caller's loops around them. If the code does not say
     which instructions are theirs, the verdict stays whole.
     """
-    places = FrameResolver(verdict.blob, task, lambda holder: None)
+    places = FrameResolver(verdict.blob, task, find_class)
     is_in_copy = cache(partial(lies_in, methods=methods, places=places))
 
     stacks = verdict.stacks.items()
@@ -53,6 +53,7 @@ def narrowed(
             loop
             for loop in verdict.loops
             if not addresses.isdisjoint(loop.addresses) or _calls_copy(loop, verdict, routes)
+            if _may_enclose(loop, routes, places)
         )
         lines = {lines_of(loop.place) for loop in (*loops, *around)}
         loops = [loop for loop in verdict.loops if lines_of(loop.place) in lines]
@@ -76,18 +77,30 @@ def _calls_copy(loop: Loop, verdict: Verdict, routes: set[Stack]) -> bool:
 
     C2 often credits a small method's instructions to their neighbours.
     """
-    if not loop.place:
-        return False
-    depth, name = len(loop.place), loop.place[0].method.name
-    callers = call_path(loop.place[1:])
+    body = _bcis_beside(loop.place, (verdict.stacks[address] for address in loop.addresses))
+    calls = _bcis_beside(loop.place, routes)
+    return bool(body) and any(min(body) <= bci <= max(body) for bci in calls)
 
-    def bcis_in_loops_method(stacks: Iterable[Stack]) -> list[int]:
-        outer = (stack[-depth:] for stack in stacks if len(stack) >= depth)
-        frames = (stack[0] for stack in outer if call_path(stack[1:]) == callers)
-        return [frame.bci for frame in frames if frame.method.name == name and frame.bci >= 0]
 
-    body = bcis_in_loops_method(verdict.stacks[address] for address in loop.addresses)
-    return bool(body) and any(min(body) <= bci <= max(body) for bci in bcis_in_loops_method(routes))
+def _may_enclose(loop: Loop, routes: set[Stack], places: FrameResolver) -> bool:
+    """False if the bytecode has those calls outside the loop.
+
+    C2 also credits some of a loop's instructions to what follows it.
+    """
+    spans = loops_in(places.bytecodes(places.method_of(loop.place))) if loop.place else []
+    own = [each for each in spans if loop.place[0].bci in each] or spans
+    calling = [x for x in spans if any(bci in x for bci in _bcis_beside(loop.place, routes))]
+    return not spans or any(x.start in y or y.start in x for x in own for y in calling)
+
+
+def _bcis_beside(place: Stack, stacks: Iterable[Stack]) -> list[int]:
+    """Where these stacks pass through the same inlined call that `place` is in."""
+    if not place:
+        return []
+    depth, name, callers = len(place), place[0].method.name, call_path(place[1:])
+    outer = (stack[-depth:] for stack in stacks if len(stack) >= depth)
+    frames = (stack[0] for stack in outer if call_path(stack[1:]) == callers)
+    return [frame.bci for frame in frames if frame.method.name == name and frame.bci >= 0]
 
 
 def call_path(stack: Stack) -> list[tuple[str, int]]:

@@ -10,7 +10,7 @@ from hsdisctl.jdk.choose import choose_jdk
 from hsdisctl.model.java.names import parse
 from hsdisctl.sources.launched.program import prepare
 from hsdisctl.sources.launched.scope import scope_of
-from tests.asm.support import main_loops, own
+from tests.asm.support import OWN_PROGRAMS, main_loops, own
 from tests.lab import jvms
 
 
@@ -117,10 +117,13 @@ def test_lambdas_have_the_same_names_in_each_run(asm, request, machine_jdk, vers
     assert not re.search(r"\$\$Lambda[^:]", said + json.dumps(frames))
 
 
-def test_a_method_without_a_loop_gets_those_that_it_runs_in(asm, classes):
-    answer = asm("Codec::small", "--", "-cp", classes, "com.acme.Codec")
-    copy = next(x for x in answer["compilations"] if x["method"] == "com.acme.Codec::sumSmall")
-    assert [x["source"][0]["method"] for x in main_loops(copy)] == ["com.acme.Codec::sumSmall"]
+@pytest.mark.parametrize("is_source", [False, True])
+def test_a_method_without_a_loop_gets_only_those_that_it_runs_in(asm, classes, is_source):
+    program = [OWN_PROGRAMS / "Around.java"] if is_source else ["-cp", classes, "Around"]
+    answer = asm("Around::small", "--", "-XX:+UseG1GC", *program)
+    copies = {x["method"]: main_loops(x) for x in answer["compilations"] if x["copy_of"]}
+    assert [x["source"][0]["method"] for x in copies["Around::within"]] == ["Around::within"]
+    assert copies["Around::after"] == []
 
 
 def test_a_large_program_has_only_the_classes_that_may_call_printed(classes, machine_jdk, tmp_path):

@@ -22,10 +22,14 @@ def bcis_of(stack: Iterable[Frame]) -> tuple[int, ...]:
     return tuple(frame.bci for frame in stack)
 
 
+def loops_in(code: Iterable[bytecode.Bytecode]) -> list[range]:
+    """For each jump back, the indexes from its target to that jump."""
+    return [range(to, each.bci + 1) for each in code for to in each.targets if to <= each.bci]
+
+
 def innermost_loop(code: Iterable[bytecode.Bytecode], bci: int) -> range:
-    """The indexes from the nearest jump back's target to that jump. Empty outside any loop."""
-    loops = (range(to, x.bci + 1) for x in code for to in x.targets if to <= bci <= x.bci)
-    return min(loops, key=len, default=range(0))
+    """Empty outside any loop."""
+    return min((each for each in loops_in(code) if bci in each), key=len, default=range(0))
 
 
 class FrameResolver:
