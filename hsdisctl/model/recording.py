@@ -99,12 +99,24 @@ class Recording:
     cache_was_full = False
     code_bytes: Mapping[int, int] = {}
     """The size of C2's code, by compilation."""
-    missed_calls: Sequence[MissedCall] = ()
-    bailouts: Sequence[Bailout] = ()
-    deoptimized: Mapping[Method, Sequence[Deoptimization]] = {}
-    """By the method whose compilation the trap was in."""
-    unread_tasks = 0
-    """How many methods have C2 code whose decisions are missing from the log, or damaged."""
+
+    @cached_property
+    def missed_calls(self) -> Sequence[MissedCall]:
+        return ()
+
+    @cached_property
+    def bailouts(self) -> Sequence[Bailout]:
+        return ()
+
+    @cached_property
+    def deoptimized(self) -> Mapping[Method, Sequence[Deoptimization]]:
+        """By the method whose compilation the trap was in."""
+        return {}
+
+    @cached_property
+    def unread_tasks(self) -> int:
+        """How many methods have C2 code whose decisions are missing from the log, or damaged."""
+        return 0
 
     @property
     def top_compiler(self) -> Compiler:

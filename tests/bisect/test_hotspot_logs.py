@@ -2,6 +2,7 @@
 
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -376,7 +377,8 @@ def test_what_graal_inlined_at_any_depth_belongs_to_the_compiled_method(tmp_path
 @pytest.mark.parametrize(("ending", "is_moved"), [("", True), ("</hotspot_log>\n", False)])
 def test_the_parts_of_a_killed_jvms_log_join_the_run(ending, is_moved, tmp_path, monkeypatch):
     (part := tmp_path / "hs_c1_pid1.log").touch()
-    monkeypatch.setattr(CompileLog, "thread_files", [part])
+    log = SimpleNamespace(thread_files=[part])
+    monkeypatch.setattr("hsdisctl.bisect.hotspot.logs.CompileLog", lambda path: log)
     (folder := tmp_path / "run").mkdir()
     (folder / "jit-pid1.log").write_text(f"<hotspot_log version='160 1'>\n{ending}")
     Logs(folder)

@@ -245,7 +245,7 @@ def test_logs_and_overloads_are_taken_in_the_order_of_their_names(tmp_path):
     compiled = driver.compiled(Outcome(None, folder=tmp_path), OPENJ9)
     assert [each.name for each in compiled] == ["m5", "work", "m4", "m3", "m2", "m1"]
     driver.flags(Setup(only=(WORK,)), tmp_path)
-    assert [line[-5] for line in (tmp_path / "limit.txt").read_text().splitlines()] == list("BCIJZ")
+    assert [line[-4] for line in (tmp_path / "limit.txt").read_text().splitlines()] == list("BCIJZ")
 
 
 def test_a_callee_that_is_inlined_twice_is_named_once(logged):

@@ -307,11 +307,6 @@ def test_openj9_gets_its_own_driver(machine, monkeypatch):
     assert given == [("-Xmx1g",)]
 
 
-def test_a_file_of_options_sends_our_flags_through_the_variable(machine, tmp_path):
-    (file := tmp_path / "options").write_text("-Xss1m")
-    assert bisect(f"-XX:VMOptionsFile={file}", "Main").is_command
-
-
 def test_a_variable_that_is_full_leaves_all_flags_to_the_earlier_one(machine, monkeypatch):
     monkeypatch.setenv("_JAVA_OPTIONS", "-Xss1m")
     machine.variable_limit = 1

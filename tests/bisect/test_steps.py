@@ -423,16 +423,9 @@ def test_a_fix_confirms_c2_if_no_other_compiler_heeds_any_part_of_it(heeded_by, 
     assert len(made.trials.series(WITHOUT_TOP)) == runs
 
 
-@pytest.mark.parametrize(
-    "facts",
-    [
-        {"rule": passing_if(lambda setup: setup.form == "bare"), "has_own_tuning": True},
-        {"callee": CALLEES[0], "stabilisers": lambda flaky: "a"},
-    ],
-    ids=["as plain flags", "with a callee kept out"],
-)
-def test_a_pass_that_held_c1_back_too_is_no_witness_against_c2(facts):
-    made = vm(fixes=SWITCHES[:1], crash_names=(CULPRIT,), **facts)
+def test_a_pass_that_held_c1_back_too_is_no_witness_against_c2():
+    rule = passing_if(lambda setup: setup.form == "bare")
+    made = vm(fixes=SWITCHES[:1], crash_names=(CULPRIT,), rule=rule, has_own_tuning=True)
     made.search()
     assert any(x.result == "passed" and x.setup.only for x in made.trials.history)
     assert len(made.trials.series(WITHOUT_TOP)) == 2

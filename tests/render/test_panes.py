@@ -369,15 +369,15 @@ def test_a_declaration_is_sought_for_three_hundred_lines(line, first, sources, t
 
 
 def test_of_two_rows_at_one_address_the_first_has_the_anchor(sources):
-    (row,) = layout.lay_out(verdict_of("retq"))
+    _, row = layout.lay_out(verdict_of("incl %eax | retq"))
     tree = lxml.html.fromstring(panes.panes([row, replace(row, text="nop")], sources, "c", {}))
     assert [each.findtext(".//b") for each in tree.xpath("//*[@id]")] == ["retq"]
 
 
 def test_code_that_is_all_cold_is_one_fold(sources):
-    rows = [replace(each, cold="trap") for each in layout.lay_out(verdict_of("retq"))]
+    rows = [replace(each, cold="trap") for each in layout.lay_out(verdict_of("incl %eax | retq"))]
     tree = lxml.html.fromstring(panes.panes(rows, sources, "c", {}))
-    assert [each.text_content() for each in tree.iter("summary")] == ["1 cold instruction: trap"]
+    assert [each.text_content() for each in tree.iter("summary")] == ["2 cold instructions: trap"]
 
 
 @pytest.mark.usefixtures("sources")

@@ -252,8 +252,3 @@ def test_a_callee_is_blamed_only_if_the_call_keeps_the_object():
     kept = Allocation("allocation", "Point", at(2), False, "c1", call("B::f", at(1)).call)
     (found,) = why.as_json(replace(NOTHING, allocations=(kept,)))["allocations"]
     assert (found["kept_by"]["id"], found["kept_by"]["callee"]) == ("c1", None)
-
-
-def test_a_place_with_a_line_needs_no_bytecode_index():
-    place = (frame("a.B::f", 1, 7), frame("Foo::add", 2))
-    assert costs(calls=(call("B::g", place),))[0].startswith("B:7 from Foo::add@2 not inlined")

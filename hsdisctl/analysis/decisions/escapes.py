@@ -143,8 +143,10 @@ class _EscapeSites:
         """Down into the callees that were inlined, and up into the method's callers."""
         for use in uses:
             code, slot = use.code, use.slot
-            if code.name == "areturn":
-                yield from self._of_result(outer, seen) if outer else ["returned"]
+            if code.name == "areturn" and outer:
+                yield from self._of_result(outer, seen)
+            elif code.name == "areturn":
+                yield "returned"
             place = (Frame(method, code.bci), *outer)
             for call in self._calls.get(place, ()):
                 if call.is_made:
