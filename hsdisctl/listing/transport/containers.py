@@ -25,6 +25,10 @@ class ReportSorter:
     def must_see(self, text: str) -> bool:
         return bool(self._open) or banners.holds_report(text)
 
+    def note_writers(self, sources: Iterable[str]) -> None:
+        """Of lines that it need not see."""
+        self._recent.extend(sources)
+
     def sorted(self, lines: Iterable[tuple[str, str]]) -> str:
         """Takes each line with its source, and gives the text that can pass now."""
         passing: list[str] = []

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, starmap
 
 from msgspec import Struct
 
@@ -35,6 +35,8 @@ _LONGEST_PREFIX = 300
 _MOST_AT_ONCE = 1024
 _LOOK_AHEAD = 4096
 _CONFIRMATIONS = 2
+_BEFORE_A_BANNER = 64
+"""Lines that other containers may write between a report's first line and its banner."""
 
 
 def without_prefixes(pieces: Iterable[str]) -> Iterator[str]:
@@ -44,8 +46,12 @@ def without_prefixes(pieces: Iterable[str]) -> Iterator[str]:
     for piece in chain(filter(None, pieces), [""]):
         text, held = remover.strip(held, piece, is_last=not piece)
         original += piece
-        if text != original[: len(text)] and reports.must_see(text):
-            text = reports.sorted(zip(_sources(original, text), text.split("\n"), strict=False))
+        if text != original[: len(text)]:
+            lines = zip(original.split("\n"), text.split("\n")[:-1], strict=False)
+            if reports.must_see(text):
+                text = reports.sorted((_source(whole, line), line) for whole, line in lines)
+            else:
+                reports.note_writers(starmap(_source, deque(lines, maxlen=_BEFORE_A_BANNER)))
         original = _last_lines(original, held.count("\n"))
         if text:
             yield text
@@ -57,10 +63,9 @@ def _last_lines(text: str, count: int) -> str:
     return "\n".join(text.rsplit("\n", count + 1)[-count - 1 :])
 
 
-def _sources(original: str, stripped: str) -> Iterator[str]:
-    """For each line of `stripped`, who wrote it."""
-    for whole, line in zip(original.split("\n"), stripped.split("\n")[:-1], strict=False):
-        yield _NOT_OF_THE_SOURCE.sub("", whole.removesuffix(line))
+def _source(whole: str, line: str) -> str:
+    """Who wrote it, by its prefix."""
+    return _NOT_OF_THE_SOURCE.sub("", whole.removesuffix(line))
 
 
 class _Prefix(Struct, frozen=True):

@@ -7,6 +7,7 @@ from itertools import product, zip_longest
 import pytest
 
 from hsdisctl.listing import Crash, read_log
+from hsdisctl.listing.transport.prefixes import without_prefixes
 from hsdisctl.render.crash import as_json
 from hsdisctl.render.text import table, text_of
 from tests.explain.crash.support import CASES, cause_in
@@ -105,3 +106,13 @@ def test_a_cut_gzip_gets_its_answer_and_the_error(hsdisctl, command, hs_err, tmp
 def test_a_wide_character_takes_two_columns():
     rows = ["".join(map(text_of, line)) for line in table(["File", "N"], [["崩溃.log", "1"]])]
     assert rows == ["File      N", "崩溃.log  1"]
+
+
+@pytest.mark.parametrize("cut", range(1, 5))
+def test_two_reports_are_parted_wherever_a_read_of_the_log_ends(cut, hs_err):
+    prefixes = ("api-1 | ", "web-1 | ")
+    earlier = interleaved(dict.fromkeys(prefixes, OTHER), 1000)  # so the prefixes are known
+    lines = interleaved(dict(zip(prefixes, (hs_err, OTHER), strict=True)), 1).splitlines(True)
+    quiet = "api-1 | up\n" * 5000
+    pieces = [earlier + quiet, "".join(lines[:cut]), "".join(lines[cut:])]
+    assert answers("".join(without_prefixes(pieces)))[2:] == answers(hs_err) + answers(OTHER)
