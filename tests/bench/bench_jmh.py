@@ -18,17 +18,9 @@ def benchmarks(bench):
     with_perfasm = jmh.perfasm_command(home, bench.folder)
     alone = [*with_perfasm[: with_perfasm.index("-f")], *ROUNDS]
     profiled = [HSDISCTL, "profile", "--", *alone]
-    pairs = [(timed(alone), timed(profiled)) for _ in range(PAIRS)]
-    before, after = (
-        statistics.median(x for scores, _ in side for x in scores)
-        for side in zip(*pairs, strict=True)
-    )
-    yield Budget(
-        "The change in a JMH score under `profile`",
-        abs(100 * (after / before - 1)),
-        MOST_PERCENT,
-        "%",
-    )
+    pairs = [in_turn(alone, profiled, is_reversed=n % 2) for n in range(PAIRS)]
+    change = statistics.median(after / before - 1 for (before, _), (after, _) in pairs)
+    yield Budget("The change in a JMH score under `profile`", abs(100 * change), MOST_PERCENT, "%")
     ours = statistics.median(delay for _, (_, delay) in pairs)
     _, theirs = timed([HSDISCTL, "run", "--jdk", home, "--", *alone, *with_perfasm[-2:]])
     yield Comparison(
@@ -40,8 +32,14 @@ def benchmarks(bench):
     )
 
 
+def in_turn(*commands, is_reversed):
+    """The machine's speed drifts, so each side goes first as often as the other."""
+    step = -1 if is_reversed else 1
+    return [timed(each) for each in commands[::step]][::step]
+
+
 def timed(command):
-    """The score of each measured iteration, and the seconds from the last to the end."""
+    """The median score of the measured iterations, and the seconds from the last to the end."""
     scores = []
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(list(map(str, command)), text=True, **streams) as child:
@@ -50,4 +48,4 @@ def timed(command):
                 scores.append(float(found[1]))
                 last = time.perf_counter()
     assert child.returncode == 0
-    return scores, time.perf_counter() - last
+    return statistics.median(scores), time.perf_counter() - last
