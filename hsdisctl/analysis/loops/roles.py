@@ -180,7 +180,8 @@ def _assign_roles(chain: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     for number, loop in enumerate(chain):
         strip_mined = loop.java_loops
         if "main" in family.values():
-            if not strip_mined and abs(_step(loop)) <= abs(_step(chain[number - 1])):
+            is_no_faster = abs(_step(loop)) <= abs(_step(chain[number - 1]))
+            if is_no_faster and not strip_mined and not _is_complete(family):
                 family[loop] = "post"
                 continue
             yield family
@@ -191,6 +192,13 @@ def _assign_roles(chain: Sequence[LoopBody]) -> Iterator[LoopFamily]:
         else:
             family[loop] = "pre" if not family and _is_pre(loop, chain[number + 1 :]) else "main"
     yield family
+
+
+def _is_complete(family: LoopFamily) -> bool:
+    """Its last post loop takes the Java loop's own steps, as the pre loop does."""
+    first, last = next(iter(family)), next(reversed(family))
+    own_step = abs(_step(first)) if family[first] == "pre" else 1
+    return family[last] == "post" and abs(_step(last)) == own_step
 
 
 def _is_pre(loop: LoopBody, rest: Sequence[LoopBody]) -> bool:

@@ -24,12 +24,16 @@ def roles(*pieces, **settings):
         ([1, 1], "main post"),
         ([1, 1, 1], "pre main post"),
         ([1, 8, 1, 4], "pre main post main"),
+        ([1, 8, 1, 1], "pre main post main"),
+        ([1, 8, 1, 1, 4, 1], "pre main post pre main post"),
+        ([8, 32, 8, 1, 4, 1], "pre main post pre main post"),
+        ([32, 8, 1, 1], "main post post main"),
         ([8, 3], "main main"),
         ([8, -1], "main main"),
     ],
 )
 def test_a_chain_of_loops(steps, expected):
-    assert roles(*map(counted, "abcd", steps)) == expected.split()
+    assert roles(*map(counted, "abcdef", steps)) == expected.split()
 
 
 @pytest.mark.parametrize(
