@@ -8,6 +8,7 @@ from hsdisctl.explain.crash.finding import RuleMatch, compiler_name, exclude_fla
 from hsdisctl.explain.crash.stack import (
     entered_by,
     exiting,
+    is_near_null,
     is_system,
     library_in_register,
     native_stack,
@@ -82,7 +83,8 @@ def unsafe(crash: Crash) -> RuleMatch | None:
         return None
     methods = (each.method for each in report.java_frames if each.method)
     user = next((it for it in methods if not it.holder.startswith(("sun.misc.", "jdk."))), None)
-    return found("unsafe", "general", [evidence], by=f" from {user}" if user else "")
+    case = "null" if is_near_null(report) else "general"
+    return found("unsafe", case, [evidence], by=f" from {user}" if user else "")
 
 
 def collector(crash: Crash) -> RuleMatch | None:

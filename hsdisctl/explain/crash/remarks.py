@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from hsdisctl.explain.crash.cause import cause_of
+from hsdisctl.explain.crash.stack import is_near_null
 from hsdisctl.explain.wording import counted
 from hsdisctl.listing import Crash
 from hsdisctl.model.isa.cpus import CPUS
-
-FIRST_PAGE = 4096
 
 
 def why_no_instruction(crash: Crash) -> str:
@@ -118,5 +117,5 @@ def _about_the_signal(crash: Crash) -> Iterator[str]:
             yield f"{access.address:#x} is not a canonical 48-bit address."
     elif report.is_memory_fault and report.fault_address == report.pc:
         yield "The fault's address is pc itself: fetching the instruction failed, not an operand."
-    elif report.names_data_address and (report.fault_address or 0) < FIRST_PAGE:
+    elif is_near_null(report):
         yield "The fault's address is in the first page, which is typical of a null pointer."

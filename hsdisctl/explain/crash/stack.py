@@ -11,6 +11,7 @@ _SYSTEM_LIBRARY = (
     r"|ld[-.]|linux-vdso|(?:ntdll|kernel32|kernelbase|aclayers|ucrtbase|msvc[rp]\w+|vcruntime\w+)\."
 )
 _JNI_FUNCTION = r"\bJava_\w+\+\w+ in (?:.*[/\\])?(\S+) at 0x"
+_FIRST_PAGE = 4096
 
 
 def responsible(report: CrashReport) -> CrashFrame | None:
@@ -68,3 +69,8 @@ def native_stack(report: CrashReport) -> tuple[CrashFrame, ...]:
 
 def is_system(frame: CrashFrame) -> bool:
     return re.match(_SYSTEM_LIBRARY, frame.library or "") is not None
+
+
+def is_near_null(report: CrashReport) -> bool:
+    """Whether the instruction read or wrote in the first page, as through a null pointer."""
+    return report.names_data_address and (report.fault_address or 0) < _FIRST_PAGE

@@ -330,6 +330,19 @@ def test_an_access_through_unsafe(frames, caller):
 
 
 @pytest.mark.parametrize(
+    ("facts", "case"),
+    [
+        ({"fault_address": 4095}, "null"),
+        ({"fault_address": 4096}, "general"),
+        ({"fault_address": 0, "signal_code": "SI_KERNEL"}, "general"),
+        ({}, "general"),
+    ],
+)
+def test_unsafe_near_null_is_not_blamed_on_unmapped_memory(facts, case):
+    assert case_of(places.unsafe, crash(in_vm("Unsafe_GetInt"), **facts)) == case
+
+
+@pytest.mark.parametrize(
     ("found", "expected"),
     [
         (crash(INTERPRETED), "interpreter/general"),
