@@ -52,7 +52,7 @@ def lines(crash: Crash, with_arrows: bool, most_frames: int = MOST_FRAMES) -> It
     yield from _code(crash, with_arrows)
     if core := crash.report.core_beside:
         yield []
-        yield [("Its core lies beside it, and has the inlined methods and their lines too.", "dim")]
+        yield [("Its core lies beside it, and has the whole Java stack, with lines.", "dim")]
         yield ["Next: ", (process.quote(["hsdisctl", "decode", core]), "command")]
 
 
