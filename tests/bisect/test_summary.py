@@ -45,6 +45,13 @@ def text(result):
     return "\n".join("".join(map(text_of, line)) for line in summary.lines(result))
 
 
+def test_a_crash_banner_announces_no_report_that_is_gone(result):
+    frame = "# V  [libjvm.so+0x10]  Unsafe_PutLong+0x4"
+    saved = "# An error report file with more information is saved as:"
+    banner = (frame, "#", saved, "# /a/run-4/hs_err_12.log", "#")
+    assert text(result(found=NOT_JIT, last_output=banner)).endswith(f"ends:\n  {frame}")
+
+
 def test_a_whole_answer(result):
     answer = result(
         found=replace(FOUND, callees=(HELPER,), fixes=[(SWITCH,), (Switch("-XX:-C"),)]),
@@ -102,6 +109,7 @@ MANY = tuple(Method("a.Foo", f"m{number}") for number in range(12))
         ({"fault": Failure("crash"), "found": replace(FOUND, fixes=[(INTENDED,)])}, "Unsafe"),
         ({"found": NOT_JIT, "last_output": ("bye",)}, "its output ends:\n  bye"),
         ({"found": NOT_JIT, "fault": Failure("hang")}, "much longer --timeout"),
+        ({"found": NOT_JIT, "fault": Failure("crash")}, "`hsdisctl decode`"),
         ({"found": NOT_JIT, "is_command": True}, "Picked up"),
         ({"found": replace(NOT_JIT, has_foreign_handler=True)}, "libjsig"),
         ({"found": Findings("not-reproduced"), "fault": None}, "under 78% of runs"),

@@ -7,11 +7,14 @@ from hsdisctl.bisect import statistics
 from hsdisctl.bisect.model import Obstacle
 from hsdisctl.bisect.result import BisectResult
 from hsdisctl.explain.wording import counted
+from hsdisctl.patterns import regex
 from hsdisctl.privacy.arguments import HIDDEN
 from hsdisctl.render.bisect import phrases
 from hsdisctl.render.text import Line
 
 _MOST_NAMES = 10
+# The crash report that the banner announces is removed with the run's folder.
+_BANNER_FILLER = regex(r"#\s*|# An error report file with .* saved as:|# .*hs_err_\d+\.log")
 _OBSTACLES: dict[Obstacle | None, str] = {
     "too-rare": "That is too seldom to search for. If a run leaves files that change the next one, "
     "remove them in a script. Otherwise give the program more work, or raise --repeat.",
@@ -31,9 +34,10 @@ def lines(result: BisectResult) -> Iterator[Line]:
     yield [(headline, "good" if result.found.verdict == "not-reproduced" else "bold")]
     for sentence in rest:
         yield [sentence]
-    if result.last_output and not result.found.compiler:
+    last_output = [line for line in result.last_output if not _BANNER_FILLER.fullmatch(line)]
+    if last_output and not result.found.compiler:
         yield from _section("Without the JIT, its output ends:")
-        for line in result.last_output:
+        for line in last_output:
             yield [(f"  {line}", "dim")]
     yield from _facts(result)
     yield from _workarounds(result)
@@ -61,6 +65,7 @@ def conclusion(result: BisectResult) -> list[str]:
     if found.verdict == "not-jit":
         caveats = [_MAY_BE_SLOW] if result.fault.kind == "hang" else []
         caveats += [_MAY_BE_OURS] if result.is_command and result.fault.kind == "exit" else []
+        caveats += [_READ_THE_CRASH] if result.fault.kind == "crash" else []
         proof = "It does so with -Xint too, in a run that is shown to have compiled nothing."
         return ["The JIT is not to blame.", f"{seen} {proof}", *caveats]
     return ["The search could not tell whether the JIT is to blame.", seen, _obstacle(result)]
@@ -87,6 +92,10 @@ _FOREIGN_HANDLER = (
     "Native code has replaced the JVM's handler for SIGSEGV, as java's -Xcheck:jni reports. "
     "Compiled code tests for null by faulting, and nothing catches that fault any more. Keep the "
     "native code from installing its handler, or preload the JDK's libjsig, which chains the two."
+)
+_READ_THE_CRASH = (
+    "Run it with -Xint yourself, and give its crash report to `hsdisctl decode`: nothing is "
+    "inlined then, so no Java frame is hidden."
 )
 _MAY_BE_SLOW = "If it may only be slow without the JIT, try again with a much longer --timeout."
 _MAY_BE_OURS = (
