@@ -94,7 +94,7 @@ def _missing_dependency(
     if copy:
         evidence.append(f"It lies nearby, at {copy}, where the loader does not look.")
     if destination:
-        evidence.append(f"It has to go in {destination.parent}.")
+        evidence.append(f"{name} has to go in {destination.parent}.")
     if copy and destination and jdk and plugin:
         by_hand = copy_command(copy, destination)
         # `install --from` takes along what lies beside the plugin, to the dependency folder.

@@ -120,7 +120,7 @@ def test_another_version_of_a_dependency_is_warned_of(tmp_path):
     (finding,) = diagnose(jdk_with(files, tmp_path), run=False).findings
     assert finding.evidence[0] == f"needed by: {tmp_path / PLUGIN}"
     assert finding.evidence[-2].startswith(f"{tmp_path}/lib/libstone.so.5 is another major version")
-    assert finding.evidence[-1] == f"It has to go in {tmp_path}/lib."
+    assert finding.evidence[-1] == f"libstone.so.4 has to go in {tmp_path}/lib."
     assert finding.fix == f"hsdisctl install {tmp_path}"
 
 

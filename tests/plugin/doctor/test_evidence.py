@@ -120,7 +120,7 @@ def test_a_missing_dependency_names_other_versions_and_where_it_was_sought(exami
     assert evidence[-2] == (
         "jdk/lib/libstone.so.5 is another major version: a link to it may load, and print garbage."
     )
-    assert evidence[-1].startswith("It has to go in jdk/lib")
+    assert evidence[-1].startswith("libstone.so.4 has to go in jdk/lib")
     assert (fix, finding.installation) == ("hsdisctl install jdk", Installation())
 
 
@@ -134,7 +134,7 @@ def test_fix_takes_along_a_dependency_that_lies_beside_the_plugin(folder, travel
     (finding,) = diagnose(jdk, run=False).findings
     assert told(finding)[-3:] == [
         f"It lies nearby, at jdk/{folder}/llvm-c.dll, where the loader does not look.",
-        "It has to go in jdk/bin.",
+        "LLVM-C.dll has to go in jdk/bin.",
         f"cp jdk/{folder}/llvm-c.dll jdk/bin/LLVM-C.dll",
     ]
     assert finding.installation == Installation(plugin if travels else None)
