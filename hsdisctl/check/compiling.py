@@ -28,6 +28,16 @@ def compiled(code: ExecutedCode) -> Iterator[Observation]:
         keeps_code = reason == "trapped" and each.code and not each.code.compilation.discarded
         if reason not in _HARMLESS and not keeps_code:
             yield replace(each, outcome="fails") if reason in _DISPROVING else each
+    yield from _lost_copies(code)
+
+
+def _lost_copies(code: ExecutedCode) -> Iterator[Observation]:
+    """A discarded copy still shows what the method did, but is no code for its next call."""
+    copies = [each for each in code.starts if each.copy_of]
+    own = [each.compilation for each in code.starts if not each.copy_of]
+    if all(each.osr for each in own) and all(each.compilation.is_lost_c2_code for each in copies):
+        for each in copies:
+            yield Observation("unknown" if own or code.missing else "fails", "discarded", each)
 
 
 def inlined(history: MethodHistory, subject: Subject, analyser: Analyser) -> list[Observation]:

@@ -290,6 +290,22 @@ UNSEEN = {
     "a callee's OSR": (calling("nop", osr=True), *["unknown osr-only"] * 2),
     "discarded": (jvm(**LOST), "unknown discarded", "fails discarded"),
     "discarded for a copy": (with_copy(jvm(**LOST), "nop"), "holds", "holds"),
+    "only a discarded copy": (
+        with_copy(ListedRecording(), "nop", **LOST),
+        "holds",
+        "fails discarded",
+    ),
+    "only a copy in a loop that ended": (
+        with_copy(ListedRecording(), "nop", osr=True, **LOST),
+        "holds",
+        "holds",
+    ),
+    "OSR and a discarded copy": (
+        with_copy(jvm(osr=True), "nop", **LOST),
+        "holds",
+        "unknown discarded",
+    ),
+    "its own code and a discarded copy": (with_copy(jvm(), "nop", **LOST), "holds", "holds"),
     "a discarded callee": (calling("nop", **LOST), "unknown discarded", "fails discarded"),
     "it keeps trapping": (storm(), "unknown keeps-trapping", "fails keeps-trapping"),
     "undecoded": (jvm("(bad)"), *["unknown not-analysed"] * 2),

@@ -144,12 +144,12 @@ TRAPS = {
     "in the only copy": (
         fired(with_copy(ListedRecording(), trap(*COPY), **LOST), 1, *COPY),
         "unknown trapped",
-        "unknown trapped",
+        "fails discarded",
     ),
     "in the caller around it": (
         fired(with_copy(ListedRecording(), "nop", **LOST), 1, "Main::main@7"),
         "holds",
-        "holds",
+        "fails discarded",
     ),
     "a later copy has the path": (
         fired(with_copy(jvm(trap(*OWN), **LOST), trap("Foo::add@2", "Main::main@1")), 1, *OWN),
