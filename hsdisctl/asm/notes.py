@@ -177,7 +177,7 @@ def _on_callers(shown: Shown, history: MethodHistory, subject: Subject) -> Itera
         yield f"It is also inlined into {others}."
     if not shown.blob.instructions:
         return
-    printed = set(_names(filter(history.recording.has_code, inliners)))
+    printed = set(_names(filter(history.recording.has_code, history.callers("inlined"))))
     if hidden := [name for name in _names(inliners) if name not in printed]:
         next_step = " Name that method too, or give --callers all." if subject.run else ""
         yield f"The code of {listed(hidden)} was not recorded.{next_step}"

@@ -166,6 +166,12 @@ def test_a_caller_whose_code_is_missing_is_named():
     assert notes(ADD, MAIN, of=run_of, **options).endswith("or give --callers all.")
 
 
+def test_a_caller_that_is_shown_is_not_called_missing_for_another_version():
+    osr = replace(MAIN, id=MAIN.id + 1, osr=True)
+    said = notes(MAIN, osr, uses=[*inlined(MAIN), *inlined(osr)], unprinted=[osr.id])
+    assert "was not recorded" not in said
+
+
 def test_of_several_jvms_the_last_counts_but_each_fork_does():
     def jvms(*commands):
         return answered(log_of(*(MadeUpRecording([ADD], command=x) for x in commands))).shown
