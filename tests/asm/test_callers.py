@@ -126,6 +126,12 @@ def test_a_method_without_a_loop_gets_only_those_that_it_runs_in(asm, classes, i
     assert copies["Around::after"] == []
 
 
+def test_a_method_is_not_shown_in_a_loop_that_has_instructions_credited_to_it(asm, classes):
+    answer = asm("Codec::small", "--", "-XX:+UseG1GC", "-cp", classes, "com.acme.Codec")
+    copy = next(x for x in answer["compilations"] if x["method"] == "com.acme.Codec::sumSmall")
+    assert main_loops(copy) == []
+
+
 def test_a_large_program_has_only_the_classes_that_may_call_printed(classes, machine_jdk, tmp_path):
     folder = shutil.copytree(classes, tmp_path / "classes")
     (folder / "Ballast.class").write_bytes(bytes(400_000))
