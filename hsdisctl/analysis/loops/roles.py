@@ -5,13 +5,12 @@ its induction variable to the next, with no check or call between them. Source p
 help: hex logs and running JVMs have few, and the short loops have too few to be told apart.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from hsdisctl.analysis.calls import PREDICATES
 from hsdisctl.analysis.loops.body import LoopBody
 from hsdisctl.analysis.loops.values import Symbol, origins
-from hsdisctl.model.isa.model import Operation
 
 LoopRole = Literal["main", "pre", "post", "outer", "strip", "builtin", "harness"]
 """A strip loop only wraps a main loop, to poll for safepoints. An outer loop holds another Java
@@ -23,8 +22,6 @@ LoopFamily = dict[LoopBody, LoopRole]
 
 _LONGEST_LINK = 40
 """Blocks between two loops of a chain."""
-_LARGEST_INT = (1 << 31) - 1
-_MOST_LANES = 256
 
 
 def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
@@ -39,40 +36,6 @@ def families(loops: Sequence[LoopBody]) -> Iterator[LoopFamily]:
     for family in (family for chain in _chains(links) for family in _assign_roles(chain)):
         yield family
         yield from families([x for each in family for x in each.inner if x not in family])
-
-
-def is_tail(family: LoopFamily) -> bool:
-    """Whether it takes the elements that another Java loop left over.
-
-    Its counter then starts at a length that was rounded down, or where a loop stopped that cannot
-    take single elements.
-    """
-    first = next(iter(family))
-    if not (iv := _without_strip(first).iv):
-        return False
-    start = origins([iv.value], lambda x: first.holds(x) or x.kind in ("phi", "computed"))
-    headers = {each.block for each in start if each.kind == "loop-phi"}
-    loops = (x for outermost in first.cfg.loops for x in outermost.walk() if x.header in headers)
-    earlier = first.path.bodies(each for each in loops if first.all_blocks.isdisjoint(each.blocks))
-    return _is_rounded(start, first) or (bool(earlier) and all(map(_leaves_elements, earlier)))
-
-
-def _leaves_elements(loop: LoopBody) -> bool:
-    """One that steps by 1 leaves nothing over, unless its limit was rounded down."""
-    if not loop.iv or abs(loop.iv.step) != 1:
-        return True
-    return _is_rounded(origins([loop.iv.limit], lambda x: x.kind in ("phi", "computed")), loop)
-
-
-def _is_rounded(symbols: Iterable[Symbol], loop: LoopBody) -> bool:
-    computed = (each for each in symbols if each.kind == "computed")
-    return any(_rounds_down(loop.operation_of(each)) for each in computed)
-
-
-def _rounds_down(operation: Operation) -> bool:
-    """Whether it clears the lowest bits of an int, as `VectorSpecies.loopBound` does."""
-    cleared = ~(operation.constant or 0) & _LARGEST_INT
-    return operation.mnemonic == "and" and 0 < cleared < _MOST_LANES and not cleared & (cleared + 1)
 
 
 def _is_counted(loop: LoopBody) -> bool:
@@ -107,19 +70,19 @@ def _is_paced_by(inner: LoopBody, outer: LoopBody) -> bool:
     return is_capped and not handed_on.isdisjoint(_iv_phis(inner))
 
 
-def _without_strip(loop: LoopBody) -> LoopBody:
+def without_strip(loop: LoopBody) -> LoopBody:
     """The loop itself, unless it is a strip loop."""
     return next(iter(loop.java_loops), loop)
 
 
 def _step(loop: LoopBody) -> int:
-    iv = _without_strip(loop).iv
+    iv = without_strip(loop).iv
     return iv.step if iv else 0
 
 
 def _iv_phis(loop: LoopBody) -> set[Symbol]:
     """The loop's phis that advance by its step."""
-    inner, step = _without_strip(loop), _step(loop)
+    inner, step = without_strip(loop), _step(loop)
     return {x for x in inner.phis.values() if step in map(inner.step_of, x.back_edge_values)}
 
 
@@ -138,7 +101,7 @@ def _chains(loops: Sequence[LoopBody]) -> list[list[LoopBody]]:
 def _next_link(loop: LoopBody, waiting: dict[int, LoopBody]) -> LoopBody | None:
     """The nearest loop that continues this one. Guards may skip it, so others are reachable too."""
     cfg = loop.cfg
-    ends = [loop.iv.block] if loop.iv and _without_strip(loop) is loop else loop.ends
+    ends = [loop.iv.block] if loop.iv and without_strip(loop) is loop else loop.ends
     between = [block for end in ends for block in loop.exits(end)]
     for block in between:
         if len(between) < _LONGEST_LINK and _may_link(loop, block):
@@ -157,7 +120,7 @@ def _may_link(loop: LoopBody, block: int) -> bool:
 
 
 def _continues(first: LoopBody, second: LoopBody) -> bool:
-    iv = _without_strip(second).iv
+    iv = without_strip(second).iv
     assert iv
     slower, faster = sorted((_step(first), _step(second)), key=abs)
     if slower * faster < 0 or faster % slower:
@@ -170,7 +133,7 @@ def _continues(first: LoopBody, second: LoopBody) -> bool:
 
 def _side_effects(loop: LoopBody) -> tuple[bool, bool]:
     """Whether it stores and whether it calls, which is the same for all copies of one Java loop."""
-    inner = _without_strip(loop)
+    inner = without_strip(loop)
     return any(each.stored is not None for each in inner.accesses), bool(inner.calls)
 
 
@@ -205,4 +168,4 @@ def _is_pre(loop: LoopBody, rest: Sequence[LoopBody]) -> bool:
     """The loop after a pre loop is more unrolled, strip-mined, or followed by a post loop."""
     if not rest or abs(_step(loop)) > abs(_step(rest[0])):
         return False
-    return _step(loop) != _step(rest[0]) or _without_strip(rest[0]) is not rest[0] or len(rest) > 1
+    return _step(loop) != _step(rest[0]) or without_strip(rest[0]) is not rest[0] or len(rest) > 1

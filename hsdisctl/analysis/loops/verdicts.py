@@ -9,7 +9,7 @@ from hsdisctl.analysis.calls import ALLOCATION, RANGE_CHECK
 from hsdisctl.analysis.checks import PERHAPS_RANGE_CHECK
 from hsdisctl.analysis.cold import Cold
 from hsdisctl.analysis.flow import ControlFlowGraph
-from hsdisctl.analysis.loops import roles, vectors
+from hsdisctl.analysis.loops import roles, tails, vectors
 from hsdisctl.analysis.loops.blockers import Blocker, JitSettings, find_blockers
 from hsdisctl.analysis.loops.body import LoopBody, UsualPath
 from hsdisctl.analysis.loops.positions import place_of
@@ -81,7 +81,7 @@ def find_loops(
             loop = replace(loop, vectors=vectors.BOXED)
         if loop.role == "main" and loop.vectors == vectors.SCALAR:
             blockers = find_blockers(body, family, settings)
-            loop = replace(loop, why_scalar=blockers, is_tail=roles.is_tail(family))
+            loop = replace(loop, why_scalar=blockers, is_tail=tails.is_tail(family))
         yield loop
         for inner in body.inner:
             yield from nest(inner, depth + 1, boxing)

@@ -110,11 +110,31 @@ def is_tail(*pieces):
         ("andl $-7, %ebx", False),
         ("andl %edx, %ebx", False),
         ("orl $-8, %ebx", False),
-        ("andl $-8, %ecx", False),
+        ("andl $-8, %edx", False),
     ],
 )
 def test_a_tail_starts_at_a_length_that_was_rounded_down(start, expected):
-    assert is_tail(start, counted("a", 1)) is expected
+    assert is_tail("movl %ecx, %ebx", start, counted("a", 1)) is expected
+
+
+LENGTH = "movl 0x10(%rbp), %r8d | movl 0xc(%r8), {}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("nop", "nop", False),
+        ("movl %ecx, %ebx", "decl %ecx", True),
+        ("movl %ecx, %ebx", "addl %edx, %ebx | addl %edx, %ecx", True),
+        ("movl %ecx, %ebx", "addl %edx, %ecx", False),
+        ("movl %ecx, %ebx | sarl $1, %ebx", "nop", False),
+        ("movl %ecx, %ebx", "movl $1000, %ecx", False),
+        (LENGTH.format("%ebx"), LENGTH.format("%ecx"), True),
+        (LENGTH.format("%ebx"), LENGTH.format("%ecx").replace("0x10", "0x14"), False),
+    ],
+)
+def test_what_was_rounded_is_the_tails_own_limit(before, after, expected):
+    assert is_tail(before, "andl $-8, %ebx", after, counted("a", 1)) is expected
 
 
 @pytest.mark.parametrize(

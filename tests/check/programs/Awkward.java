@@ -99,6 +99,11 @@ public class Awkward {
             for (; n < x.length / 2; n++) x[n] += 3;
             for (; n < x.length; n++) x[n] += y[z[n]];
         }
+        static void scalarFromRounded(int i) {
+            int[] x = a, y = b;
+            add();
+            for (int n = index[0] & ~7; n < x.length - 1; n++) y[n + 1] = y[n] * 3 + x[n];
+        }
         static void scalarLongLoop(int i) { add(); for (long n = 0; n < a.length; n++) total = total * 31 + (int) n; }
         static void scalarSearch(int i) { add(); int[] x = b; int n = 0; while (n < x.length && x[n] != -5) n++; total += n; }
         static void scalarAroundCopy(int i) { add(); for (int n = 0; n < (i & 15); n++) System.arraycopy(a, n, b, n, 4); }
@@ -169,6 +174,7 @@ public class Awkward {
         measure("scalarBeforeThrow", Cases::scalarBeforeThrow);
         measure("scalarInSwitch", Cases::scalarInSwitch);
         measure("scalarSecondHalf", Cases::scalarSecondHalf);
+        measure("scalarFromRounded", Cases::scalarFromRounded);
         measure("scalarLongLoop", Cases::scalarLongLoop);
         measure("scalarSearch", Cases::scalarSearch);
         measure("scalarAroundCopy", Cases::scalarAroundCopy);
