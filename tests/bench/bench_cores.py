@@ -15,7 +15,7 @@ def benchmarks(bench):
     )
     peer = [home / "bin/jhsdb", "jstack", "--exe", java, "--core", core]
     ours = [HSDISCTL, "decode", core]
-    yield bench.compare("`decode` of a core", ours, "`jhsdb jstack --core`", peer, goal=0.5, runs=5)
+    yield bench.compare("`decode` of a core", ours, "`jhsdb jstack --core`", peer, goal=0.5)
 
     # The heap is never touched, so the file has holes and takes little of the disk.
     core = dumps.crashed(

@@ -74,7 +74,8 @@ def _noted_by_jvm(memory: CoreMemory, vm: HotSpotVm) -> SignalFrame | None:
             inside = words[bisect_left(words, sp) : bisect_left(words, end)]
             yield from (each for each in inside if not each % WORD)
 
-    noted = set(in_frames(LibjvmVariables(vm).values()))
+    low, high = min(tops.values(), default=0), max(tops, default=0)
+    noted = set(in_frames(LibjvmVariables(vm).values_between(low, high)))
     for address in tuple(noted) if vm.version == 8 else ():
         with suppress(TornError):
             noted.update(in_frames(sorted(memory.words(address, _ERROR_OBJECT))))

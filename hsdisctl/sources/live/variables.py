@@ -37,9 +37,9 @@ class LibjvmVariables:
             places = dict(zip(words, count(page, WORD)))
             yield from ((places[word], word) for word in self.leading_out(places))
 
-    def values(self) -> list[int]:
+    def values_between(self, low: int, high: int) -> list[int]:
         """Each of them once, in order."""
-        return sorted(set().union(*(words for _, words in self._contents())))
+        return sorted({x for _, words in self._contents() for x in words if low <= x < high})
 
     def _contents(self) -> Iterator[tuple[int, Sequence[int]]]:
         for page in sorted(self._pages, key=lambda each: abs(each - self._known)):
