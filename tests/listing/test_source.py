@@ -87,6 +87,7 @@ def test_a_line_may_be_just_as_long_as_the_limit(monkeypatch):
 
 def test_colours_and_hard_spaces_are_undone():
     assert text_of("\x1b[31ma\x1b[0m\N{NO-BREAK SPACE}b\n") == "a b\n"
+    assert text_of("plain\n\x1b[31mred\x1b[0m\n") == "plain\nred\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-16le", "utf-16be", "utf-16", "utf-8-sig"])

@@ -108,6 +108,10 @@ def test_a_loop_that_polls_was_not_counted(end, expected):
     assert blockers(f"movl %eax, 0x10(%rdi, %rdx, 4) | {POLL}", end)[:1] == [expected]
 
 
+def test_a_loop_that_kept_its_poll_is_not_said_to_be_too_short_to_unroll():
+    assert blockers(f"{COPY} | {POLL}", padding="") == []
+
+
 @pytest.mark.parametrize(("nops", "expected"), [(0, "few-iterations"), (50, "large-body")])
 def test_why_a_loop_was_not_unrolled(nops, expected):
     assert blockers(COPY, padding="nop | " * nops) == [expected]

@@ -201,7 +201,10 @@ def test_the_fetch_command_names_the_way_round_a_failure(server, hsdisctl, tmp_p
 
 
 def test_the_fetch_command_lists_the_inputs(hsdisctl, host_plugin):
-    inputs = json.loads(hsdisctl("fetch", "--json").stdout)["inputs"]
+    fetched = json.loads(hsdisctl("fetch", "--json").stdout)
+    inputs = fetched["inputs"]
+    held = [each.name for each in Path(fetched["folder"]).iterdir()]
+    assert any(name.startswith("ziglang-") for name in held)
     assert [(each["name"], each["cached"]) for each in inputs] == [
         ("zig", True),
         ("capstone", True),
