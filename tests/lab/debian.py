@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,7 +45,8 @@ def files(suite, arch, *packages):
             for archive in state.glob("*.deb"):
                 run("dpkg", "-x", archive, root)
 
-    return cached(f"{packages[0]}-files-{suite}-{arch}", unpack)
+    digest = zlib.crc32(" ".join(packages).encode())  # two lists may start alike
+    return cached(f"{packages[0]}-{digest:08x}-files-{suite}-{arch}", unpack)
 
 
 def source_archive(suite, package):
