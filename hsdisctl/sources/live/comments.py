@@ -81,14 +81,16 @@ class Annotator:
         def index_of(address: int) -> int:
             return bisect_right(starts, address) - 1
 
-        for fault, handler in dict(reversed([*info.null_checks()])).items():
+        null_checks = {index_of(x[0]): x for x in reversed([*info.null_checks()])}
+        for index, (fault, handler) in null_checks.items():
             if fault == handler:
-                notes[index_of(fault)].add("implicit exception: deoptimizes")
+                notes[index].add("implicit exception: deoptimizes")
             else:
                 comment = f"implicit exception: dispatches to {handler:#018x}"
-                notes[index_of(fault)].add(comment, handler=handler)
-        for end, references in info.oop_maps():
-            notes[index_of(end - 1)].add(f"ImmutableOopMap {{{references}}}", has_oop_map=True)
+                notes[index].add(comment, handler=handler)
+        oop_maps = {index_of(end - 1): x for end, x in reversed([*info.oop_maps()])}
+        for index, references in oop_maps.items():
+            notes[index].add(f"ImmutableOopMap {{{references}}}", has_oop_map=True)
         for index, position in {index_of(x.end - 1): x for x in reversed(info.positions)}.items():
             self._add_position(notes[index], position)
         relocations = [each for each in info.relocations() if each.type]

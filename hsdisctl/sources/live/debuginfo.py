@@ -17,6 +17,8 @@ _OOP_MAP_COUNT = ("ImmutableOopMapSet::_count", "OopMapSet::_om_count")
 _SCOPE_HEAD = 15
 """The most bytes that a scope's caller, method and bytecode index take."""
 _MOST_DEPENDENCIES_BYTES = 4096
+_LARGEST_TABLE, _MOST_IN_OOP_MAP = 8 << 20, 1 << 15
+"""No compiler comes near them. To work through a damaged size could take minutes."""
 _REDEFINITION = 1
 """The kind of dependency that a compilation has on each method whose bytecodes it has read."""
 _JAVA_CALLS = (2, 3, 4)
@@ -153,18 +155,27 @@ class DebugInfo:
             read = tables.reader("OopMapSet::_om_data", "OopMapSet::_om_count")
             fields = ("_pc_offset", "_omv_count", "_omv_data", "_omv_data_size")
             read_map = tables.reader(*(f"OopMap::{name}" for name in fields))
-            for end, count, start, size in map(read_map, process.words(*read(first))):
+            table, length = read(first)
+            addresses = process.words(table, self._few_enough(length))
+            for end, count, start, size in map(read_map, addresses):
                 yield self.sections.code + end, self._oop_map(process.read(start, size), 0, count)
             return
         count, size = (tables.get(f"ImmutableOopMapSet::{x}", first) for x in ("_count", "_size"))
         content = process.read(first + tables.size("ImmutableOopMapSet"), size)
-        pairs, maps = content[: 8 * max(count, 0)], content[8 * max(count, 0) :]
+        pairs, maps = content[: 8 * self._few_enough(count)], content[8 * count :]
         for end, start in struct.iter_unpack("<iI", pairs[: len(pairs) & ~7]):
             count = int.from_bytes(maps[start : start + 4], "little")
             values = start + tables.size("ImmutableOopMap")
             yield self.sections.code + end, self._oop_map(maps, values, count)
 
+    def _few_enough(self, safepoints: int) -> int:
+        if not 0 <= safepoints <= self.sections.code_end - self.sections.code:
+            raise TornError
+        return safepoints
+
     def _oop_map(self, content: bytes, offset: int, count: int) -> str:
+        if count > _MOST_IN_OOP_MAP:
+            raise TornError
         values = Packed(content, self._vm.layout.bias, offset)
         bits = self._vm.tables.constant("OopMapValue::type_bits") & 15
         text = ""
@@ -182,6 +193,8 @@ class DebugInfo:
         return [table[tables.offset(name) // 4 :: size // 4] for name in _POSITION_FIELDS]
 
     def _between(self, start: int, end: int, unit: int) -> memoryview:
+        if end - start > _LARGEST_TABLE:
+            raise TornError
         return memoryview(self._vm.process.read(start, (end - start) // unit * unit))
 
 

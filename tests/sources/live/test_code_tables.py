@@ -68,7 +68,7 @@ OOP_KINDS = {
 
 def debug_info(vm=None, oop_maps=0, **tables):
     vm = vm or by_hand(POSITIONS)
-    sections = SimpleNamespace(code=CODE, constants=CODE, oop_maps=oop_maps)
+    sections = SimpleNamespace(code=CODE, code_end=CODE + 32, constants=CODE, oop_maps=oop_maps)
     for name, content in tables.items():
         setattr(sections, name, start := vm.process.allocate(content))
         setattr(sections, f"{name}_end", start + len(content))
@@ -134,15 +134,34 @@ MAP = bytes([1 << 2, 16 << 2 | 1, 19 << 2 | 3, 1, 17 << 2 | 2, 2])
 MAP_TEXT = "rbx=Oop [0]=NarrowOop [12]=Derived_oop_rbx [4]=Callers_rcx "
 
 
+MAP_SET = {
+    "ImmutableOopMapSet::_count": 0,
+    "ImmutableOopMapSet::_size": 8,
+    "ImmutableOopMapSet": 16,
+    "ImmutableOopMap": 4,
+}
+
+
+@pytest.mark.parametrize(
+    ("count", "content"),
+    [(33, bytes(300)), (1, ints(5, 0, 40_000) + bytes(40_000))],
+    ids=["more maps than bytes of code", "more references than a frame has slots"],
+)
+def test_damaged_oop_maps_are_not_worked_through(count, content):
+    vm = with_registers(MAP_SET, 16)
+    first = vm.process.allocate(words(count, len(content)) + content)
+    with pytest.raises(TornError):
+        list(debug_info(vm, first).oop_maps())
+
+
+def test_a_table_larger_than_any_methods_is_damaged():
+    with pytest.raises(TornError):
+        next(debug_info(relocations=bytes(9 << 20)).relocations())
+
+
 @pytest.mark.parametrize("first_slot", [16, LIBRARY])
 def test_oop_maps_since_jdk_9(first_slot):
-    fields = {
-        "ImmutableOopMapSet::_count": 0,
-        "ImmutableOopMapSet::_size": 8,
-        "ImmutableOopMapSet": 16,
-        "ImmutableOopMap": 4,
-    }
-    vm = with_registers(fields, first_slot)
+    vm = with_registers(MAP_SET, first_slot)
     content = ints(5, 5, 20, 0) + ints(1) + bytes([0]) + ints(4) + MAP
     first = vm.process.allocate(words(2, len(content)) + content)
     assert list(debug_info(vm, first).oop_maps()) == [(CODE + 5, MAP_TEXT), (CODE + 20, "rax=Oop ")]
@@ -234,6 +253,17 @@ def annotated(made, positions=(), relocations=()):
         null_checks=list, oop_maps=list, positions=positions, relocations=lambda: relocations
     )
     return annotator.annotated([x86("90")])[0]
+
+
+def test_an_instruction_has_one_oop_map_and_one_null_check():
+    made, info, _ = annotator()
+    at = x86("90").address
+    faults, maps = [(at, at), (at, at + 64)], [(at + 1, "rax=Oop "), (at + 1, "")]
+    vars(info).update(
+        null_checks=lambda: faults, oop_maps=lambda: maps, positions=(), relocations=list
+    )
+    (nop,) = made.annotated([x86("90")])
+    assert nop.comments == ("implicit exception: deoptimizes", "ImmutableOopMap {rax=Oop }")
 
 
 NO_FLAGS = "{reexecute=0 rethrow=0 return_oop=0}"
