@@ -84,6 +84,7 @@ def test_a_guests_functions_are_profiled_and_shown_by_name(version, hsdisctl, tm
     jdk, jars = jvms.linux_jdk(version), f"{graal.javascript(version)}{os.sep}*"
     run(jdk / "bin/javac", "-proc:none", "-cp", jars, "-d", tmp_path, PROGRAMS / "Script.java")
     options = ["AllowExperimentalOptions=true", "BackgroundCompilation=false"]
+    options.append("CompileOnly=checksum,scramble")  # else their caller may inline them
     flags = [*graal.truffle_flags(version), *(f"-Dpolyglot.engine.{each}" for each in options)]
     with java(jdk, tmp_path, *flags, "Script") as jvm:
         (code,) = ask_jvm(jvm.pid, "checksum")["compilations"]
