@@ -134,6 +134,16 @@ def test_only_a_pages_first_block_resumes_the_one_before(monkeypatch):
     assert found == [("a.B::long", 50), ("a.B::short", 2), ("a.B::last", 50)]
 
 
+def test_a_block_below_a_long_jump_table_is_read_in_parts_too(monkeypatch):
+    entry = "  {:#018x} (offset: {:4}): 0x00001000   0x0000000000001000\n"
+    table = "".join(entry.format(8 * n, 8 * n) for n in range(400))
+    code = logs.rows(dict.fromkeys(range(1500), "nop"))
+    monkeypatch.setattr(source, "CHUNK", 1000)
+    monkeypatch.setattr(pages, "LONGEST_PAGE", 40_000)
+    (block,) = reader.read_blocks(f"{logs.header(1500)}[Constants]\n{table}{code}")
+    assert (len(block.instructions), len(block.constants)) == (1500, 400)
+
+
 def test_a_small_log_is_read_in_this_process(monkeypatch):
     monkeypatch.setattr(parallel, "map_pages", lambda read, pages: "elsewhere")
     assert list(reader.map_pages(len, ["ab"], in_parallel=False)) == [2]

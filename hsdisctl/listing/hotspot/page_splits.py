@@ -12,7 +12,7 @@ from hsdisctl.patterns import regex
 _ROW = regex(r"(?m)^(?:[ \t]*(?:\[[A-Z].*\]|#.*)\n){0,20}.{0,100}?\b0x([0-9a-fA-F]{8,16}):\s")
 """A row of code, with the labels above it."""
 _NEAR = 16 * 1024
-"""How much of the text is searched, at either end of the block."""
+"""How much of the block's code is looked at, at either end."""
 
 
 class PageSplit(Struct, frozen=True):
@@ -26,15 +26,17 @@ def find(text: str, start: int, cpu: Cpu | None, resumed: Header | None) -> Page
 
     `resumed` is the block's header, if the text itself begins at a split.
     """
-    first = _ROW.search(text, start, start + _NEAR)
+    if not _ROW.search(text, len(text) - _NEAR) or not (first := _ROW.search(text, start)):
+        return None
     offsets: dict[int, int] = {}
-    for row in _ROW.finditer(text, max(len(text) - _NEAR, first.end() if first else start)):
+    for row in _ROW.finditer(text, max(len(text) - _NEAR, first.end())):
         offsets.setdefault(int(row[1], 16), row.start())
     addresses = list(offsets)[1:]  # the first may have lines above the part that was searched
-    if not first or not addresses:
+    if not addresses:
         return None
 
-    header = resumed or _header(text[start : start + _NEAR], first.start() - start, first[1])
+    top = text[start : first.start() + _NEAR]  # a switch's table may make the header long
+    header = resumed or _header(top, first.start() - start, first[1])
     rows = text[offsets[addresses[0]] :]
     starts = _instruction_starts(rows, cpu) if cpu and hexrows.ROW.search(rows) else {*addresses}
     address = next((each for each in reversed(addresses) if each in starts), addresses[-1])
