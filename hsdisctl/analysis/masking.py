@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from hsdisctl.model.java.names import java_name
 from hsdisctl.model.java.spellings import stable
 
 _ADDRESSES = range(1 << 28, 1 << 48)
+_CLASS_BASES, _CLASS_SHIFT = range(1 << 28, 1 << 48, 1 << 24), 10
 _PAGE = 4096
 _WORD = 8
 _MARK_WORD = (1 << 42) - 1
@@ -129,6 +131,9 @@ class MaskedCode:
             return (), referent
         if code.annotations[index].relocation not in ("", "poll", "poll_return"):
             return (), None
+        if self._may_be_class_base(index, numbers[0]):
+            is_read_through = None in self._uses(index, through_shifts=True)
+            return (), None if is_read_through else Referent("unknown", numbers[0])
         if index in self._constants and _may_be_address(numbers[0], operation):
             if numbers[0] in self._addresses:
                 return (), None
@@ -152,6 +157,19 @@ class MaskedCode:
         call = self.verdict.callees.get(code.instructions[following].address)
         is_argument = code.isa and operation.registers[0].whole in code.isa.argument_registers
         return bool(call and call.kind == "java" and not is_argument and operation.bits == 64)
+
+    def _may_be_class_base(self, index: int, number: int) -> bool:
+        """A compressed class pointer is decoded with a base that differs in each run.
+
+        AArch64 may put it in with an xor. For compact headers, x86 adds it before the shift.
+        """
+        operation = self.code.operations[index]
+        if operation.action == "xor" and operation.bits == 64:
+            return number in _CLASS_BASES
+        if index not in self._constants or number << _CLASS_SHIFT not in _CLASS_BASES:
+            return False
+        uses = [each and (each.action, each.constant) for each in islice(self._uses(index), 2)]
+        return uses == [("add", None), ("shift", _CLASS_SHIFT)]
 
     def _object(self, index: int, address: int) -> Referent | None:
         """In a hex log, a relocation may stand on a neighbour that has no constant of its own."""
@@ -221,7 +239,7 @@ class MaskedCode:
             if any(use is None for use in self._uses(index))
         }
 
-    def _uses(self, index: int) -> Iterator[Operation | None]:
+    def _uses(self, index: int, through_shifts: bool = False) -> Iterator[Operation | None]:
         """What works on this constant, or on a sum with it. None is a use as an address."""
         operations = self.code.operations
         holders = {operations[index].registers[0].whole}
@@ -235,7 +253,8 @@ class MaskedCode:
                 yield operation
             written = (each.destination for each in operation.effects)
             names = {each.whole for each in written if isinstance(each, Register)} - {"flags"}
-            is_passed_on = reads and (below in self._pieces or not _needs_number(operation))
+            goes_on = below in self._pieces or (through_shifts and operation.action == "shift")
+            is_passed_on = reads and (goes_on or not _needs_number(operation))
             if not (holders := holders | names if is_passed_on else holders - names):
                 return
 

@@ -11,6 +11,7 @@ from tests.analysis.loops.support import BASE, verdict_of
 
 HIGH = 0x7F1200000000
 LOAD_HIGH = f"movabsq ${HIGH}, %r10"
+COMPACT_CLASS = "movl $0xd8000, %r8d | addq %r11, %r8 | shlq $0xa, %r8"
 UNKNOWN = Referent("unknown", HIGH)
 
 
@@ -38,6 +39,10 @@ def first(listing, ignores_numbers=False, **settings):
         ("movl $0xffff000, %eax", (0xFFFF000,), None),
         (f"movabsq ${1 << 48}, %rax", (1 << 48,), None),
         (f"movabsq ${1 << 48 | 1}, %rax", (), Referent("unknown", 1 << 48 | 1)),
+        (f"{COMPACT_CLASS} | movq 0x38(%r8), %r11", (), None),
+        (f"{COMPACT_CLASS} | cmpq %r8, %r10", (), Referent("unknown", 0xD8000)),
+        (f"{COMPACT_CLASS.replace('$0xa', '$0xb')} | movq (%r8), %r11", (0xD8000,), None),
+        (f"{COMPACT_CLASS.replace('d8000', 'd8001')} | movq (%r8), %r11", (0xD8001,), None),
         ("vmulsd 8(%rip), %xmm0, %xmm0", (), Referent("unknown", None)),
         ("vxorpd 8(%rip), %xmm0, %xmm0 ;{external_word}", (), None),
     ],
@@ -51,6 +56,19 @@ def test_a_constant_in_the_table_may_be_half_a_word():
     listing = "vmulss -8(%rip), %xmm0, %xmm0 | retq"
     assert first(listing, constants=table) == ((), Referent("constant", "0x3fc00000"))
     assert first(listing, ignores_numbers=True, constants=table) == ((), None)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "use", "same"),
+    [
+        (0xF8 << 32, 8 << 32, "ldr x0, [x10, #0x38]", True),
+        (0xF8 << 32, 8 << 32, "mov x0, x10", None),
+        (0xF8, 8, "ldr x0, [x10, #0x38]", False),
+    ],
+)
+def test_aarch64_may_decode_a_class_with_an_xor(one, other, use, same):
+    sides = (verdict_of(f"eor x10, x1, #{x:#x} | {use} | ret", "aarch64") for x in (one, other))
+    assert diff(*sides).same is same
 
 
 def test_aarch64_builds_a_constant_in_pieces():
