@@ -41,16 +41,26 @@ def _outermost_jump(family: Sequence[LoopBody]) -> Stack:
     code = family[0].cfg.code
     if not code.has_every_position:
         return ()
-    ends = ((x, x.cfg.last_index(block), block) for x in family for block in x.blocks)
     jumps = [
-        (len(said.stack), not loop.exits(block) - loop.cold.blocks, said.stack[0].bci, said.stack)
-        for loop, index, block in ends
-        if (said := code.annotations[index]).stack and said.bytecode.startswith(_JUMPS)
+        (said.stack, not loop.exits(block) - loop.cold.blocks)
+        for loop in family
+        for block in loop.blocks
+        if (said := code.annotations[loop.cfg.last_index(block)]).stack
+        if said.bytecode.startswith(_JUMPS)
     ]
-    if jumps:
-        return min(jumps, key=lambda each: each[:3])[-1]
     positioned = (code.annotations[index] for loop in family for index in loop.indexes)
-    return min((each.stack for each in positioned if each.bytecode == "iinc"), key=len, default=())
+    steps = [each.stack for each in positioned if each.bytecode == "iinc" and each.stack]
+    if not jumps:
+        return min(steps, key=len, default=())
+    best, _ = min(jumps, key=lambda each: (len(each[0]), each[1], each[0][0].bci))
+    return _around_all(best, [*steps, *(stack for stack, _ in jumps)])
+
+
+def _around_all(place: Stack, within: Sequence[Stack]) -> Stack:
+    """A loop's own test may have no position. The loop is still outside each call in it."""
+    while len(place) > 1 and any(each[1 - len(place) :] != place[1:] for each in within):
+        place = place[1:]
+    return place
 
 
 def _exits(loop: LoopBody) -> list[Annotations]:

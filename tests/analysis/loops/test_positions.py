@@ -70,3 +70,16 @@ def test_a_test_in_another_inlined_copy_does_not_move_a_loop():
 def test_graals_loop_is_at_the_earliest_of_its_exits():
     body = f"je @out {on('ifeq', 12, 8)} | jo @out {on('ifeq', 2, 3)}"
     assert line_of(body, on("if_icmpge", 15, 6), compiler="jvmci") == 3
+
+
+@pytest.mark.parametrize(
+    ("other", "line"),
+    [
+        (f"jo @out {on('ifeq', 6, 4, CALLER)}", 3),
+        (f"jo @out {on('ifeq', 6, 4, 'Foo::bar@40 (line 11)')}", 9),
+        (f"incl %eax {on('iinc', 50, 12)}", 9),
+        (f"jo @out {on('return', 50, 12)}", 3),
+    ],
+)
+def test_graals_loop_is_outside_a_callee_that_holds_only_a_part_of_it(other, line):
+    assert line_of(f"je @out {on('ifeq', 2, 3, CALLER)} | {other}", "", compiler="jvmci") == line
