@@ -69,7 +69,12 @@ def test_a_foreign_handler_explains_a_missing_crash_report():
 
 @pytest.mark.parametrize(
     ("kind", "is_command", "caveats"),
-    [("exit", False, []), ("crash", True, []), ("exit", True, ["Each"]), ("hang", True, ["If"])],
+    [
+        ("exit", False, []),
+        ("crash", True, ["Run"]),
+        ("exit", True, ["Each"]),
+        ("hang", True, ["If"]),
+    ],
 )
 def test_the_caveats_on_clearing_the_jit(kind, is_command, caveats):
     cleared = result(Findings("not-jit"), fault=Failure(kind, "", "ends"), is_command=is_command)
