@@ -1,10 +1,12 @@
 package lab;
 
+import static org.openjdk.jmh.annotations.CompilerControl.Mode.DONT_INLINE;
+
 import org.openjdk.jmh.annotations.*;
 import org.openjdk.jmh.infra.IterationParams;
 import org.openjdk.jmh.runner.IterationType;
 
-/** It runs another method in each phase and for each parameter, so a stray sample shows. */
+/** It runs another method in each phase and for each parameter, so misplaced samples show. */
 @State(Scope.Thread)
 public class PhaseBenchmark {
     @Param({"left", "right"})
@@ -23,9 +25,10 @@ public class PhaseBenchmark {
         return isWarmUp ? warm() : side.equals("left") ? left() : right();
     }
 
-    Object warm() { return work(); }
-    Object left() { return work(); }
-    Object right() { work(); return new byte[4096]; }
+    // Inlined side by side, one of these could get a sample of another's instruction.
+    @CompilerControl(DONT_INLINE) Object warm() { return work(); }
+    @CompilerControl(DONT_INLINE) Object left() { return work(); }
+    @CompilerControl(DONT_INLINE) Object right() { work(); return new byte[4096]; }
 
     Object work() {
         long x = value;

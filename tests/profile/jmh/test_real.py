@@ -30,8 +30,9 @@ def profile(hsdisctl, class_path):
 
 
 def ran(benchmark):
-    """The benchmark's own methods that tell its phases and parameters apart."""
-    names = {each["method"].partition("::")[2] for each in benchmark["own_methods"]}
+    """The methods that tell its phases and parameters apart. A stray sample does not count."""
+    own = (each for each in benchmark["own_methods"] if each["share"] >= 0.01)
+    names = {each["method"].partition("::")[2] for each in own}
     return names & {"setUp", "warm", "left", "right"}
 
 
